@@ -1,0 +1,5 @@
+// `Edge` in src/umap/graph/csr.rs.
+struct Edge {
+    to: u32,
+    weight: f32,
+}

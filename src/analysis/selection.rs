@@ -1,0 +1,40 @@
+//! A set of table rows. It does not depend on any map, so it outlasts every rerun.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Combine {
+    Replace,
+    Add,
+    Subtract,
+}
+
+#[derive(Clone, Debug)]
+pub struct Selection {
+    is_selected: Vec<bool>,
+    count: usize,
+}
+
+impl Selection {
+    pub fn none_of(rows: usize) -> Self {
+        Self { is_selected: vec![false; rows], count: 0 }
+    }
+
+    pub fn combine(&mut self, how: Combine, rows: impl IntoIterator<Item = usize>) {
+        if how == Combine::Replace {
+            self.is_selected.fill(false);
+        }
+        rows.into_iter().for_each(|row| self.is_selected[row] = how != Combine::Subtract);
+        self.count = self.is_selected.iter().filter(|&&selected| selected).count();
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    pub fn contains(&self, row: usize) -> bool {
+        self.is_selected[row]
+    }
+
+    pub fn rows(&self) -> Vec<u32> {
+        (0..).zip(&self.is_selected).filter(|row| *row.1).map(|row| row.0).collect()
+    }
+}

@@ -1,0 +1,78 @@
+//! Cards in the corner: work in progress, results and errors.
+
+use std::time::{Duration, Instant};
+
+use egui::{Align2, ProgressBar, RichText};
+
+use super::command::Command;
+use super::style;
+use crate::error::Error;
+
+const SHOWN_FOR: Duration = Duration::from_secs(8);
+const WIDTH: f32 = 340.0;
+
+struct Notice {
+    text: String,
+    /// Errors stay until they are dismissed.
+    expires: Option<Instant>,
+}
+
+#[derive(Default)]
+pub struct Notices(Vec<Notice>);
+
+impl Notices {
+    pub fn tell(&mut self, text: String) {
+        self.0.push(Notice { text, expires: Some(Instant::now() + SHOWN_FOR) });
+    }
+
+    pub fn fail(&mut self, error: &Error) {
+        self.0.push(Notice { text: style::sentence(error), expires: None });
+    }
+
+    /// `work` holds each task's title, its progress and the command that cancels it.
+    pub fn ui(
+        &mut self,
+        egui: &egui::Context,
+        work: Vec<(String, f32, Command)>,
+        commands: &mut Vec<Command>,
+    ) {
+        self.0.retain(|notice| notice.expires.is_none_or(|expires| Instant::now() < expires));
+        if work.is_empty() && self.0.is_empty() {
+            return;
+        }
+        if !work.is_empty() {
+            egui.request_repaint_after(Duration::from_millis(50));
+        } else if let Some(expires) = self.0.iter().filter_map(|notice| notice.expires).min() {
+            egui.request_repaint_after(expires.saturating_duration_since(Instant::now()));
+        }
+        egui::Area::new(egui::Id::unique("notices"))
+            .anchor(Align2::RIGHT_BOTTOM, [-16.0, -16.0])
+            .order(egui::Order::Foreground)
+            .show(egui, |ui| {
+                for (title, fraction, cancel) in work {
+                    style::floating(ui).show(ui, |ui| {
+                        ui.set_width(WIDTH);
+                        egui::Sides::new().shrink_left().truncate().show(
+                            ui,
+                            |ui| ui.label(title),
+                            |ui| cancel.button_ui(ui, commands),
+                        );
+                        ui.add(ProgressBar::new(fraction).desired_height(6.0));
+                    });
+                }
+                self.0.retain(|notice| {
+                    let card = style::floating(ui).show(ui, |ui| {
+                        ui.set_width(WIDTH);
+                        let colour = if notice.expires.is_some() {
+                            ui.visuals().text_color()
+                        } else {
+                            ui.visuals().error_fg_color
+                        };
+                        ui.label(RichText::new(&notice.text).color(colour));
+                        notice.expires.is_none() && ui.button("Dismiss").clicked()
+                    });
+                    !card.inner
+                });
+            });
+    }
+}

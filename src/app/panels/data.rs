@@ -1,0 +1,90 @@
+//! The Data panel: the recipe from columns to features, and how the file was read.
+
+use egui::{DragValue, Ui};
+
+use super::columns::ColumnList;
+use super::parameters::setting_ui;
+use super::{field_picker, reading};
+use crate::app::command::Command;
+use crate::app::dialog::Purpose;
+use crate::app::session::Session;
+use crate::app::style;
+use crate::table::recipe::Choices;
+use crate::table::{Field, StoredMap};
+
+const SUGGESTED_COMPONENTS: usize = 50;
+
+#[derive(Default)]
+pub struct DataPanel {
+    columns: ColumnList,
+    /// The fields picked as coordinates, once the section has been opened.
+    axes: Option<[Option<Field>; 2]>,
+    axis_searches: [String; 2],
+}
+
+impl DataPanel {
+    pub fn ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+        let mut choices = session.choices.clone();
+        self.columns.ui(ui, &session.table, &mut choices);
+        style::section_ui(ui, "All features");
+        whole_table_ui(ui, &mut choices);
+        if choices != session.choices {
+            commands.push(Command::Choose(choices));
+        }
+
+        ui.add_space(6.0);
+        ui.collapsing("How the file is read", |ui| {
+            let mut options = session.reading.clone();
+            reading::options_ui(ui, &mut options, Some(&session.table.reading), &session.table.sheets);
+            ui.horizontal(|ui| {
+                Command::Ask(Purpose::Metadata).button_ui(ui, commands);
+                if options.metadata.is_some() && ui.button("Remove metadata").clicked() {
+                    options.metadata = None;
+                }
+            });
+            if options != session.reading {
+                commands.push(Command::Reread(options));
+            }
+        });
+        ui.collapsing("Show coordinates from the file", |ui| self.coordinates_ui(ui, session, commands));
+    }
+
+    fn coordinates_ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+        let axes = self
+            .axes
+            .get_or_insert_with(|| StoredMap::find(&session.table).map_or([None; 2], |axes| axes.map(Some)));
+        ui.horizontal(|ui| {
+            for ((name, axis), search) in
+                ["x", "y"].into_iter().zip(axes.iter_mut()).zip(&mut self.axis_searches)
+            {
+                ui.label(name);
+                field_picker::ui(ui, &format!("{name} axis"), &session.table, axis, search, 150.0);
+            }
+            if ui.add_enabled(axes.iter().all(Option::is_some), egui::Button::new("Show")).clicked()
+                && let [Some(x), Some(y)] = *axes
+            {
+                commands.push(Command::ShowCoordinates([x, y]));
+            }
+        });
+    }
+}
+
+fn whole_table_ui(ui: &mut Ui, choices: &mut Choices) {
+    let scaling = "auto standardises mixed units, and leaves vectors and pixel-like blocks as they are.";
+    setting_ui(ui, "Scaling", scaling, |ui, name| style::choice_ui(ui, name, &mut choices.scale));
+    let missing = "Put the column's median in their place, drop their rows, or refuse.";
+    setting_ui(ui, "Missing or infinite values", missing, |ui, name| {
+        style::choice_ui(ui, name, &mut choices.missing)
+    });
+    setting_ui(ui, "PCA first", "Fewer features are quicker to search, and carry less noise.", |ui, name| {
+        let mut is_on = choices.pca.is_some();
+        ui.checkbox(&mut is_on, "").accessible_name(name);
+        choices.pca = is_on.then(|| choices.pca.unwrap_or(SUGGESTED_COMPONENTS));
+        if let Some(components) = &mut choices.pca {
+            ui.add(
+                DragValue::new(components).range(1..=1000).suffix(" components").update_while_editing(false),
+            )
+            .accessible_name("PCA components");
+        }
+    });
+}

@@ -1,0 +1,114 @@
+//! The first page: every way to open something.
+
+use egui::{
+    Align, Align2, Color32, FontId, Key, Layout, Rect, RichText, Sense, TextEdit, Ui, UiBuilder, vec2,
+};
+
+use crate::app::command::Command;
+use crate::app::dialog::{Purpose, typed_path};
+use crate::app::style;
+use crate::figure::palette;
+use crate::random::signed_unit;
+use crate::table::read::{Sample, Source};
+
+const PAGE: egui::Vec2 = vec2(580.0, 470.0);
+
+pub fn ui(ui: &mut Ui, path: &mut String, commands: &mut Vec<Command>) {
+    let page = Rect::from_center_size(ui.max_rect().center(), PAGE);
+    ui.scope_builder(UiBuilder::new().max_rect(page), |ui| {
+        ui.vertical_centered(|ui| {
+            emblem_ui(ui);
+            ui.label(RichText::new("umapscope").size(32.0).strong());
+            ui.weak("Open a table and watch its map form.");
+        });
+        ui.add_space(18.0);
+        style::floating(ui).inner_margin(16).show(ui, |ui| {
+            ui.label("Drop a file on this window, type its path and press Enter, or browse.");
+            if path_ui(ui, path, false, Purpose::Open, commands) && !path.trim().is_empty() {
+                commands.push(Command::OpenPath(typed_path(path)));
+            }
+            style::hint_ui(ui, "CSV, TSV, Excel, ODS, Parquet, Arrow, JSON Lines, NumPy or AnnData");
+        });
+        samples_ui(ui, commands);
+    });
+}
+
+fn emblem_ui(ui: &mut Ui) {
+    let centre = ui.allocate_exact_size(vec2(160.0, 84.0), Sense::hover()).0.center();
+    for (group, place) in [vec2(-42.0, 14.0), vec2(0.0, -16.0), vec2(42.0, 16.0)].into_iter().enumerate() {
+        let [red, green, blue] = palette::category(group);
+        for dot in 0..34 {
+            // Sunflower spacing, shaken a little.
+            let offset = egui::Vec2::angled(2.4 * dot as f32) * 3.9 * (dot as f32 + 0.5).sqrt()
+                + egui::Vec2::splat(signed_unit(group as u32, dot));
+            ui.painter().circle_filled(centre + place + offset, 2.2, Color32::from_rgb(red, green, blue));
+        }
+    }
+}
+
+/// A field for a path, with a button for the system's dialog. True when Enter was pressed in it.
+pub fn path_ui(
+    ui: &mut Ui,
+    text: &mut String,
+    take_focus: bool,
+    purpose: Purpose,
+    commands: &mut Vec<Command>,
+) -> bool {
+    let row = ui.allocate_ui_with_layout(
+        vec2(ui.available_width(), 28.0),
+        Layout::right_to_left(Align::Center),
+        |ui| {
+            Command::Browse(purpose).button_ui(ui, commands);
+            let field = ui
+                .add(
+                    TextEdit::singleline(text)
+                        .hint_text("Path to the file")
+                        .desired_width(f32::INFINITY)
+                        .margin(vec2(8.0, 5.0)),
+                )
+                .accessible_name("Path");
+            let entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+            if take_focus {
+                field.request_focus();
+            }
+            entered
+        },
+    );
+    row.inner
+}
+
+pub fn samples_ui(ui: &mut Ui, commands: &mut Vec<Command>) {
+    style::section_ui(ui, "Or try a sample");
+    ui.columns(Sample::ALL.len(), |columns| {
+        for (ui, sample) in columns.iter_mut().zip(Sample::ALL) {
+            let layout = Layout::top_down(Align::Min);
+            style::floating(ui).show(ui, |ui| {
+                ui.set_width(ui.available_width());
+                ui.with_layout(layout, |ui| {
+                    ui.set_min_height(104.0);
+                    Command::Open(Source::Sample(sample))
+                        .attach(ui.add(style::primary_button(sample.title)), commands);
+                    ui.label(sample.about);
+                    style::hint_ui(ui, sample.credit);
+                });
+            });
+        }
+    });
+}
+
+pub fn drop_hint_ui(egui: &egui::Context) {
+    if egui.input(|input| !input.raw.hovered_files.is_empty()) {
+        let (painter, window) = (
+            egui.layer_painter(egui::LayerId::new(egui::Order::Foreground, egui::Id::unique("drop"))),
+            egui.content_rect(),
+        );
+        painter.rect_filled(window, 0.0, Color32::from_black_alpha(170));
+        painter.text(
+            window.center(),
+            Align2::CENTER_CENTER,
+            "Drop to open",
+            FontId::proportional(28.0),
+            Color32::WHITE,
+        );
+    }
+}

@@ -1,0 +1,238 @@
+//! One run as the window sees it: its progress, and a playhead that moves over its timeline.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use crate::engine::{Event, Frame, Outcome, RunId, Timeline};
+use crate::error::Error;
+use crate::linalg::Matrix;
+use crate::progress::Stage;
+use crate::table::recipe::Features;
+use crate::table::{RowMap, StoredMap};
+use crate::umap::Timings;
+
+/// A GPU finishes faster than the eye, so a run is played over this long.
+const PLAY_SECONDS: f32 = 4.0;
+
+pub enum Status {
+    Working(Stage, f32),
+    Done {
+        adapter: Option<String>,
+        timings: Timings,
+    },
+    Stopped,
+    Failed(Error),
+    /// Coordinates from the file; holds their names.
+    Stored(String),
+}
+
+pub struct Run {
+    id: Option<RunId>,
+    pub status: Status,
+    pub timeline: Arc<Mutex<Timeline>>,
+    pub features: Option<Arc<Features>>,
+    rows: RowMap,
+    pub warnings: Vec<String>,
+    /// Whether it carries on from an earlier map, and so differs from what `embed` gives.
+    pub is_continued: bool,
+    /// The share of the learning rate that its first epoch has.
+    first_heat: f32,
+    pub playhead: f32,
+    pub pace: Pace,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Pace {
+    Playing,
+    Paused,
+    /// Always on the newest epoch.
+    Latest,
+}
+
+/// What is on screen: a place between two frames.
+#[derive(Clone)]
+pub struct Picture {
+    pub frames: [Frame; 2],
+    /// From 0 at the first frame to 1 at the second.
+    pub progress: f32,
+    pub rows: RowMap,
+    /// The share of the learning rate at this point of its run.
+    pub heat: f32,
+}
+
+impl Picture {
+    pub fn len(&self) -> usize {
+        self.frames[0].positions.rows()
+    }
+
+    pub fn points(&self) -> impl Iterator<Item = [f32; 2]> + '_ {
+        let [earlier, later] =
+            self.frames.each_ref().map(|frame| frame.positions.values().as_chunks::<2>().0);
+        earlier.iter().zip(later).map(|(a, b)| [self.between(a[0], b[0]), self.between(a[1], b[1])])
+    }
+
+    pub fn positions(&self) -> Arc<Matrix> {
+        if self.progress == 0.0 {
+            self.frames[0].positions.clone()
+        } else {
+            Arc::new(Matrix::from_values(2, self.points().flatten().collect()))
+        }
+    }
+
+    pub fn extent(&self) -> [(f32, f32); 2] {
+        let [earlier, later] = [self.frames[0].extent, self.frames[1].extent];
+        [0, 1].map(|axis| {
+            (self.between(earlier[axis].0, later[axis].0), self.between(earlier[axis].1, later[axis].1))
+        })
+    }
+
+    pub fn nearest_frame(&self) -> &Frame {
+        &self.frames[usize::from(self.progress > 0.5)]
+    }
+
+    fn between(&self, earlier: f32, later: f32) -> f32 {
+        earlier + self.progress * (later - earlier)
+    }
+}
+
+impl Run {
+    /// `continued_heat` is the first epoch's share of the learning rate, if the run is not fresh.
+    pub fn requested(id: RunId, timeline: Arc<Mutex<Timeline>>, continued_heat: Option<f32>) -> Self {
+        Self {
+            id: Some(id),
+            timeline,
+            is_continued: continued_heat.is_some(),
+            first_heat: continued_heat.unwrap_or(1.0),
+            ..Self::idle(Status::Working(Stage::Device, 0.0))
+        }
+    }
+
+    pub fn stored(map: StoredMap, names: String) -> Self {
+        Self {
+            timeline: Arc::new(Mutex::new(Timeline::still(map.positions))),
+            rows: map.rows,
+            ..Self::idle(Status::Stored(names))
+        }
+    }
+
+    pub fn idle(status: Status) -> Self {
+        let (timeline, warnings) = (Arc::default(), Vec::new());
+        Self {
+            id: None,
+            status,
+            timeline,
+            features: None,
+            rows: RowMap::All,
+            warnings,
+            is_continued: false,
+            first_heat: 0.0,
+            playhead: 0.0,
+            pace: Pace::Playing,
+        }
+    }
+
+    /// Events of any other run are dropped.
+    pub fn hear(&mut self, run: RunId, event: Event) {
+        match event {
+            _ if self.id != Some(run) => {}
+            Event::Progress(stage, fraction) if self.is_working() => {
+                self.status = Status::Working(stage, fraction)
+            }
+            Event::Progress(..) => {}
+            Event::Warning(message) => self.warnings.push(message),
+            Event::Features(features) => (self.rows, self.features) = (features.rows.clone(), Some(features)),
+            Event::Ended(Ok(outcome)) => {
+                let Outcome { fit, adapter, .. } = *outcome;
+                self.status = Status::Done { adapter, timings: fit.timings };
+            }
+            Event::Ended(Err(error)) => self.status = Status::Failed(error),
+        }
+    }
+
+    pub fn is_working(&self) -> bool {
+        matches!(self.status, Status::Working(..))
+    }
+
+    pub fn stop(&mut self) {
+        if self.is_working() {
+            self.status = Status::Stopped;
+        }
+    }
+
+    /// The newest epoch that has been computed, and how many there will be.
+    pub fn reach(&self) -> (usize, usize) {
+        let timeline = self.timeline.lock();
+        (timeline.frames.last().map_or(0, |frame| frame.epoch), timeline.epochs)
+    }
+
+    /// Whether the playhead is moving, or waiting for epochs to move on to.
+    pub fn is_playing(&self) -> bool {
+        self.pace != Pace::Paused && (self.is_working() || self.playhead < self.reach().0 as f32)
+    }
+
+    /// Moves the playhead on, and tells whether it could move further at once.
+    pub fn advance(&mut self, seconds: f32) -> bool {
+        let (newest, epochs) = self.reach();
+        self.playhead = match self.pace {
+            // A stalled frame must not skip a stretch of the run.
+            Pace::Playing => self.playhead + seconds.min(0.25) * epochs as f32 / PLAY_SECONDS,
+            Pace::Paused => self.playhead,
+            Pace::Latest => f32::INFINITY,
+        }
+        .min(newest as f32);
+        self.pace == Pace::Playing && self.playhead < newest as f32
+    }
+
+    pub fn picture(&self) -> Option<Picture> {
+        // A frame can be in the timeline before the event that tells its rows has been heard.
+        if self.id.is_some() && self.features.is_none() {
+            return None;
+        }
+        let timeline = self.timeline.lock();
+        let [earlier, later] = timeline.around(self.playhead)?;
+        let progress = if later.epoch > earlier.epoch {
+            (self.playhead - earlier.epoch as f32) / (later.epoch - earlier.epoch) as f32
+        } else {
+            0.0
+        };
+        let heat = self.first_heat * (1.0 - self.playhead / timeline.epochs.max(1) as f32);
+        Some(Picture { frames: [earlier.clone(), later.clone()], progress, rows: self.rows.clone(), heat })
+    }
+
+    pub fn play_or_pause(&mut self) {
+        if self.is_playing() {
+            return self.seek(self.playhead);
+        }
+        if !self.is_working() && self.playhead >= self.reach().0 as f32 {
+            self.playhead = 0.0;
+        }
+        self.pace = Pace::Playing;
+    }
+
+    /// Pauses on the kept frame nearest to `epoch`.
+    pub fn seek(&mut self, epoch: f32) {
+        let distance = |kept: &f32| (kept - epoch).abs();
+        self.playhead =
+            self.kept_epochs().into_iter().min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(0.0);
+        self.pace = Pace::Paused;
+    }
+
+    pub fn step(&mut self, forward: bool) {
+        let mut kept = self.kept_epochs().into_iter();
+        let next = if forward {
+            kept.find(|&epoch| epoch > self.playhead)
+        } else {
+            kept.rfind(|&epoch| epoch < self.playhead)
+        };
+        self.seek(next.unwrap_or(self.playhead));
+    }
+
+    pub fn skip_to_end(&mut self) {
+        self.pace = Pace::Latest;
+    }
+
+    fn kept_epochs(&self) -> Vec<f32> {
+        self.timeline.lock().frames.iter().map(|frame| frame.epoch as f32).collect()
+    }
+}

@@ -1,0 +1,218 @@
+//! The flags, and how they lie over a settings file.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+
+use crate::choice::{Choice, choice};
+use crate::error::Result;
+use crate::gpu::Backend;
+use crate::project::Settings;
+use crate::table::read::{Decimal, Encoding, Separator};
+use crate::table::recipe::{Missing, Scale};
+use crate::umap::{Init, Metric};
+
+#[derive(Parser)]
+#[command(version, about, args_conflicts_with_subcommands = true)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// A table to open in the window
+    pub file: Option<PathBuf>,
+    #[command(flatten)]
+    pub run: RunFlags,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Make a map with no window
+    Embed(Box<Embed>),
+    /// Show how a file is read
+    Inspect(Box<Inspect>),
+    /// List the adapters, and which one `--backend auto` takes
+    Devices,
+}
+
+#[derive(Args)]
+pub struct Embed {
+    /// The table or matrix
+    pub file: PathBuf,
+    /// Where the map goes: .csv, .tsv, .parquet, or .npy for the coordinates alone
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
+    /// Also export vector columns and bare matrices
+    #[arg(long)]
+    pub keep_vectors: bool,
+    /// Write the settings as used, the warnings and the stage times
+    #[arg(long, value_name = "R.json")]
+    pub report: Option<PathBuf>,
+    /// Write each row's neighbours, as umap-learn's precomputed_knn
+    #[arg(long, value_name = "N.npz")]
+    pub save_neighbors: Option<PathBuf>,
+    /// Write the symmetric graph, for scipy.sparse.load_npz
+    #[arg(long, value_name = "G.npz")]
+    pub save_graph: Option<PathBuf>,
+    /// Write the settings and recipe, for --config
+    #[arg(long, value_name = "C.toml")]
+    pub save_config: Option<PathBuf>,
+    #[command(flatten)]
+    pub run: RunFlags,
+}
+
+#[derive(Args)]
+pub struct Inspect {
+    /// The table or matrix
+    pub file: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub table: TableFlags,
+}
+
+#[derive(Args)]
+pub struct TableFlags {
+    /// Start from these saved settings; other flags override them
+    #[arg(long, value_name = "C.toml")]
+    pub config: Option<PathBuf>,
+
+    /// A table with one row for each of FILE's, whose columns are added
+    #[arg(long, value_name = "TABLE", help_heading = "Reading")]
+    metadata: Option<PathBuf>,
+    /// comma, semicolon, tab, pipe or spaces, or the character [default: guessed]
+    #[arg(long, value_parser = separator, help_heading = "Reading")]
+    separator: Option<Separator>,
+    /// The line with the column names, from 1; 0 if there is none [default: guessed]
+    #[arg(long, value_name = "LINE", help_heading = "Reading")]
+    header_row: Option<usize>,
+    /// [default: guessed]
+    #[arg(long, value_parser = one_of::<Encoding>(), help_heading = "Reading")]
+    encoding: Option<Encoding>,
+    /// The decimal mark [default: guessed]
+    #[arg(long, value_parser = one_of::<Decimal>(), help_heading = "Reading")]
+    decimal: Option<Decimal>,
+    /// A workbook's sheet, or an .npz file's array [default: the one with the most numbers]
+    #[arg(long, value_name = "NAME", help_heading = "Reading")]
+    sheet: Option<String>,
+
+    /// Use exactly these columns as features
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Recipe")]
+    columns: Option<Vec<String>>,
+    /// Leave these columns out of the features
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Recipe")]
+    exclude: Vec<String>,
+    /// How features are scaled [default: auto]
+    #[arg(long, value_parser = one_of::<Scale>(), help_heading = "Recipe")]
+    scale: Option<Scale>,
+    /// What to do about missing and infinite values [default: impute]
+    #[arg(long, value_parser = one_of::<Missing>(), help_heading = "Recipe")]
+    missing: Option<Missing>,
+    /// Reduce the features to N principal components first
+    #[arg(long, value_name = "N", help_heading = "Recipe")]
+    pca: Option<usize>,
+}
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct RunFlags {
+    /// `auto` never takes a software adapter; `gpu` takes any
+    #[arg(long, default_value = "auto", value_parser = one_of::<Backend>())]
+    pub backend: Backend,
+    /// The neighbour search
+    #[arg(long, default_value = "auto", value_parser = one_of::<Knn>())]
+    knn: Knn,
+    #[command(flatten)]
+    pub table: TableFlags,
+
+    /// Rows in a neighbourhood, the row itself included [default: 15]
+    #[arg(long, value_name = "K", help_heading = "UMAP")]
+    n_neighbors: Option<usize>,
+    /// How close points may sit on the map [default: 0.1]
+    #[arg(long, value_name = "X", help_heading = "UMAP")]
+    min_dist: Option<f64>,
+    /// The scale of the map's clusters [default: 1]
+    #[arg(long, value_name = "X", help_heading = "UMAP")]
+    spread: Option<f64>,
+    /// The distance between rows [default: euclidean]
+    #[arg(long, value_parser = one_of::<Metric>(), help_heading = "UMAP")]
+    metric: Option<Metric>,
+    /// The map's dimensions [default: 2]
+    #[arg(long, value_name = "N", help_heading = "UMAP")]
+    n_components: Option<usize>,
+    /// [default: 500 up to 10,000 rows, else 200]
+    #[arg(long, value_name = "N", help_heading = "UMAP")]
+    n_epochs: Option<usize>,
+    /// Where points start [default: spectral]
+    #[arg(long, value_parser = one_of::<Init>(), help_heading = "UMAP")]
+    init: Option<Init>,
+    /// The first epoch's step size [default: 1]
+    #[arg(long, value_name = "X", help_heading = "UMAP")]
+    learning_rate: Option<f64>,
+    /// Random pushes for each pull [default: 5]
+    #[arg(long, value_name = "N", help_heading = "UMAP")]
+    negative_sample_rate: Option<usize>,
+    /// The weight of those pushes [default: 1]
+    #[arg(long, value_name = "X", help_heading = "UMAP")]
+    repulsion_strength: Option<f64>,
+    /// Neighbours that count as fully connected [default: 1]
+    #[arg(long, value_name = "X", help_heading = "UMAP")]
+    local_connectivity: Option<f64>,
+    /// 1 links rows if either lists the other, 0 only if both do [default: 1]
+    #[arg(long, value_name = "X", help_heading = "UMAP")]
+    set_op_mix_ratio: Option<f64>,
+    /// The same input, settings, seed and adapter give the same bits [default: 42]
+    #[arg(long, value_name = "N", help_heading = "UMAP")]
+    seed: Option<u64>,
+}
+
+/// Both mean the exact search, which is the only one.
+#[derive(Clone, Copy, PartialEq)]
+enum Knn {
+    Auto,
+    Exact,
+}
+choice!(Knn { Auto => "auto", Exact => "exact" });
+
+/// Copies each flag that was given to the field of the same name.
+macro_rules! overlay {
+    ($flags:expr => $target:expr; $($field:ident),+) => {
+        $(if let Some(value) = $flags.$field.clone() { $target.$field = value.into(); })+
+    };
+}
+
+impl TableFlags {
+    pub fn settings(&self) -> Result<Settings> {
+        let mut settings = self.config.as_deref().map(Settings::load).transpose()?.unwrap_or_default();
+        overlay!(self => settings.reading; metadata, separator, header_row, encoding, decimal, sheet);
+        overlay!(self => settings.recipe; scale, missing, pca);
+        settings.recipe.only = self.columns.clone().or(settings.recipe.only);
+        settings.recipe.exclude.extend_from_slice(&self.exclude);
+        Ok(settings)
+    }
+}
+
+impl RunFlags {
+    pub fn settings(&self) -> Result<Settings> {
+        let mut settings = self.table.settings()?;
+        overlay!(self => settings.umap; n_neighbors, min_dist, spread, metric, n_components, n_epochs, init, learning_rate,
+            negative_sample_rate, repulsion_strength, local_connectivity, set_op_mix_ratio, seed);
+        settings.validate()?;
+        Ok(settings)
+    }
+}
+
+fn one_of<T: Choice>() -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(T::ALL.iter().map(|choice| choice.name()))
+        .try_map(|name| T::named(&name).ok_or("not a possible value"))
+}
+
+fn separator(text: &str) -> std::result::Result<Separator, &'static str> {
+    let by_character = || {
+        Separator::ALL
+            .iter()
+            .copied()
+            .find(|separator| text.replace("\\t", "\t").as_bytes() == [separator.byte()])
+    };
+    Separator::named(text).or_else(by_character).ok_or("use comma, semicolon, tab, pipe or spaces")
+}

@@ -1,0 +1,31 @@
+//! `umapscope devices`.
+
+use crate::gpu::{self, Backend};
+use crate::text::counted;
+
+pub fn describe() -> String {
+    let adapters = gpu::adapters();
+    let mut lines = Vec::new();
+    for adapter in &adapters {
+        let (info, limits) = (&adapter.info, adapter.limits());
+        let kind = match info.device_type {
+            wgpu::DeviceType::DiscreteGpu => "discrete GPU",
+            wgpu::DeviceType::IntegratedGpu => "integrated GPU",
+            wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => "GPU",
+            wgpu::DeviceType::Cpu => "software",
+        };
+        let subgroups = if limits.subgroups { "subgroups" } else { "no subgroups" };
+        let usable = if adapter.is_usable() { "" } else { ", too small for the kernels" };
+        lines.push(format!(
+            "{}: {kind}, {}, {subgroups}, {} MiB a buffer{usable}",
+            info.name,
+            info.backend,
+            limits.binding_bytes >> 20
+        ));
+    }
+    lines.push(format!("CPU: {}\n", counted(rayon::current_num_threads(), "thread")));
+    let taken = |backend| gpu::choose(&adapters, backend).map(|index| adapters[index].info.name.as_str());
+    lines.push(format!("--backend auto takes: {}", taken(Backend::Auto).unwrap_or("CPU")));
+    lines.push(format!("--backend gpu takes:  {}", taken(Backend::Gpu).unwrap_or("nothing, and fails")));
+    lines.join("\n")
+}

@@ -1,0 +1,121 @@
+//! `umapscope embed`.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::args::Embed;
+use super::report::Report;
+use super::saved;
+use super::terminal::Terminal;
+use crate::engine::{Engine, Event, Outcome, Request};
+use crate::error::{Error, Result};
+use crate::progress::{Monitor, Stage};
+use crate::project::Settings;
+use crate::table::read::Source;
+use crate::table::recipe::Features;
+use crate::table::write::{Export, Format, atomic};
+use crate::text::counted;
+use crate::umap::Plan;
+
+pub fn run(flags: &Embed) -> Result<()> {
+    let started = Instant::now();
+    let settings = flags.run.settings()?;
+    check_outputs(flags, &settings)?;
+    let terminal = Terminal::new();
+    let mut engine = Engine::start(flags.run.backend, settings.umap.clone(), Arc::new(|| ()))?;
+
+    let table = Arc::new(Source::File(flags.file.clone()).open(&settings.reading, &terminal)?);
+    let load_seconds = started.elapsed().as_secs_f64();
+    table.notes.iter().for_each(|note| terminal.warn(note.clone()));
+    let choices = settings.recipe.resolve(&table)?;
+    let settings = Settings { recipe: choices.named(&table), ..settings };
+
+    terminal.progress(Stage::Device, 0.0)?;
+    let plan = Plan { params: settings.umap.clone(), ..Plan::default() };
+    engine.request(Request { table: table.clone(), choices, plan, timeline: None });
+    let (features, outcome) = follow(&engine, &terminal)?;
+
+    let export = Export {
+        table: &table,
+        map: &outcome.fit.map,
+        mapped: &features.rows,
+        selection: None,
+        keep_vectors: flags.keep_vectors,
+    };
+    export.write(&flags.output, &terminal)?;
+    if let Some(path) = &flags.save_neighbors {
+        saved::neighbors(path, &table, &features.rows, &outcome.fit.neighbors)?;
+    }
+    if let Some(path) = &flags.save_graph {
+        saved::graph(path, &table, &features.rows, &outcome.fit.graph)?;
+    }
+    if let Some(path) = &flags.save_config {
+        settings.save(path, &table.sources)?;
+    }
+    if let Some(path) = &flags.report {
+        let (warnings, total_seconds) = (terminal.warnings.take(), started.elapsed().as_secs_f64());
+        Report {
+            table: &table,
+            settings: &settings,
+            features: &features,
+            outcome: &outcome,
+            warnings,
+            load_seconds,
+            total_seconds,
+        }
+        .write(path)?;
+    }
+    let (rows, columns) =
+        (counted(features.matrix.rows(), "row"), counted(features.matrix.columns(), "feature"));
+    let (place, seconds) = (outcome.adapter.as_deref().unwrap_or("the CPU"), outcome.fit.timings.fit);
+    terminal.say(&format!(
+        "Embedded {rows} of {columns} on {place} in {seconds:.2} s, and wrote {}.",
+        flags.output.display()
+    ));
+    Ok(())
+}
+
+/// Finds a bad output name before the work, not after it.
+fn check_outputs(flags: &Embed, settings: &Settings) -> Result<()> {
+    Format::of(&flags.output)?;
+    let inputs: Vec<PathBuf> =
+        [Some(&flags.file), settings.reading.metadata.as_ref()].into_iter().flatten().cloned().collect();
+    let extras = [&flags.report, &flags.save_neighbors, &flags.save_graph, &flags.save_config];
+    let outputs: Vec<&PathBuf> = std::iter::once(&flags.output).chain(extras.into_iter().flatten()).collect();
+    let whole = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    for (index, output) in outputs.iter().enumerate() {
+        atomic::check_target(output, &inputs)?;
+        if flags.save_config.as_ref() != Some(output) {
+            atomic::check_target(output, flags.run.table.config.as_slice())?;
+        }
+        if outputs[..index].iter().any(|other| whole(other) == whole(output)) {
+            return Err(Error::Setting(format!("{} is named for two outputs", output.display())));
+        }
+    }
+    Ok(())
+}
+
+fn follow(engine: &Engine, terminal: &Terminal) -> Result<(Arc<Features>, Box<Outcome>)> {
+    let mut features = None;
+    loop {
+        match engine.wait()?.1 {
+            Event::Progress(stage, fraction) => terminal.progress(stage, fraction)?,
+            Event::Warning(message) => terminal.warn(message),
+            Event::Features(prepared) => {
+                // They come again if the CPU takes over from a failed GPU.
+                if features.is_none() {
+                    prepared.notes.iter().for_each(|note| terminal.warn(note.clone()));
+                }
+                features = Some(prepared);
+            }
+            Event::Ended(outcome) => {
+                let outcome = outcome?;
+                return Ok((
+                    features.ok_or_else(|| Error::Internal("a run ended without features".into()))?,
+                    outcome,
+                ));
+            }
+        }
+    }
+}

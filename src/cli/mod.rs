@@ -1,0 +1,59 @@
+//! The command line. Progress and warnings go to stderr.
+
+mod args;
+mod devices;
+mod embed;
+mod inspect;
+mod report;
+mod saved;
+mod terminal;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use self::args::{Arguments, Command};
+use crate::error::{Error, Result};
+
+/// Exits with 0 when done, 1 on bad input or failure, and 2 on bad usage.
+pub fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    // Panics are caught and reported as errors; the default hook would print them a second time.
+    if arguments.command.is_some() && std::env::var_os("RUST_BACKTRACE").is_none() {
+        std::panic::set_hook(Box::new(|_| ()));
+    }
+    let result = crate::error::catch_panic(|| match arguments.command {
+        Some(Command::Embed(embed)) => embed::run(&embed),
+        Some(Command::Inspect(inspect)) => inspect::run(&inspect),
+        Some(Command::Devices) => print(&devices::describe()),
+        None => window(arguments),
+    });
+    let Err(error) = result else { return ExitCode::SUCCESS };
+    let _ = writeln!(std::io::stderr(), "error: {error}");
+    ExitCode::from(if matches!(error, Error::Setting(_)) { 2 } else { 1 })
+}
+
+#[cfg(feature = "gui")]
+fn window(arguments: Arguments) -> Result<()> {
+    let settings = arguments.run.settings()?;
+    if settings.umap.n_components != 2 {
+        return Err(Error::Setting(
+            "the window draws 2 components; `umapscope embed` writes any number".into(),
+        ));
+    }
+    crate::app::run(crate::app::Launch { file: arguments.file, settings, backend: arguments.run.backend })
+}
+
+#[cfg(not(feature = "gui"))]
+fn window(_: Arguments) -> Result<()> {
+    Err(Error::Setting("this build has no window; see `umapscope embed --help`".into()))
+}
+
+fn print(text: &str) -> Result<()> {
+    match writeln!(std::io::stdout(), "{}", text.trim_end()) {
+        // A reader such as `head` has seen enough.
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+        result => result.map_err(|error| Error::write("the standard output".as_ref(), error)),
+    }
+}

@@ -1,0 +1,54 @@
+//! `--save-neighbors` and `--save-graph`. Both are indexed by table row, like the export: a dropped
+//! row has no edges, and a list of -1 at infinite distance.
+
+use std::path::Path;
+
+use crate::error::Result;
+use crate::table::write::atomic;
+use crate::table::write::numpy::Archive;
+use crate::table::{RowMap, Table};
+use crate::umap::graph::Graph;
+use crate::umap::neighbors::{NO_NEIGHBOR, Neighbors};
+
+pub fn neighbors(path: &Path, table: &Table, rows: &RowMap, neighbors: &Neighbors) -> Result<()> {
+    let k = neighbors.k;
+    let slots = || {
+        (0..table.rows)
+            .map(|row| rows.matrix_row(row))
+            .flat_map(|row| (0..k).map(move |place| row.map(|row| row * k + place)))
+    };
+    let index = |slot: Option<usize>| match slot.map_or(NO_NEIGHBOR, |slot| neighbors.indices[slot]) {
+        NO_NEIGHBOR => -1,
+        index => rows.table_row(index as usize) as i32,
+    };
+    atomic::replace(path, &table.sources, |out| {
+        let mut archive = Archive::new(out);
+        archive.add("indices", &[table.rows, k], slots().map(index))?;
+        archive.add(
+            "distances",
+            &[table.rows, k],
+            slots().map(|slot| slot.map_or(f32::INFINITY, |slot| neighbors.distances[slot])),
+        )?;
+        archive.finish()
+    })
+}
+
+pub fn graph(path: &Path, table: &Table, rows: &RowMap, graph: &Graph) -> Result<()> {
+    let ends = (0..table.rows).scan(0, |end, row| {
+        *end = rows.matrix_row(row).map_or(*end, |vertex| graph.starts[vertex + 1] as i64);
+        Some(*end)
+    });
+    atomic::replace(path, &table.sources, |out| {
+        let mut archive = Archive::new(out);
+        archive.add_word("format", "csr")?;
+        archive.add("shape", &[2], [table.rows as i64; 2])?;
+        archive.add("indptr", &[table.rows + 1], std::iter::once(0).chain(ends))?;
+        archive.add(
+            "indices",
+            &[graph.edges.len()],
+            graph.edges.iter().map(|edge| rows.table_row(edge.to as usize) as i32),
+        )?;
+        archive.add("data", &[graph.edges.len()], graph.edges.iter().map(|edge| edge.weight))?;
+        archive.finish()
+    })
+}

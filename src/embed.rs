@@ -1,0 +1,81 @@
+//! The public way in: a matrix to its map.
+
+use std::ops::ControlFlow;
+
+use crate::error::{Error, Result};
+use crate::gpu::{Backend, Gpu};
+use crate::linalg::Matrix;
+use crate::progress::Warnings;
+use crate::umap::layout::{Layout, Watcher};
+use crate::umap::{Params, Pipeline, Plan};
+
+/// A finished map.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Embedding {
+    /// One row for each of the data's, and `n_components` columns.
+    pub map: Matrix,
+    /// Sentences for the user about anything that was not done as asked.
+    pub warnings: Vec<String>,
+}
+
+/// The map while it forms.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Epoch<'a> {
+    /// How many epochs are done: 0 for the start, `total` for the result.
+    pub done: usize,
+    /// How many epochs the run has.
+    pub total: usize,
+    /// The positions now.
+    pub map: &'a Matrix,
+}
+
+/// Runs UMAP on the rows of `data`.
+///
+/// # Errors
+/// If a parameter is out of range, `data` has fewer than 3 rows or a value that is not finite, or
+/// the GPU fails.
+pub fn embed(data: &Matrix, params: &Params, backend: Backend) -> Result<Embedding, Error> {
+    fit(
+        data,
+        params,
+        backend,
+        &mut Callback { every_epoch: false, on_epoch: |_: Epoch<'_>| ControlFlow::Continue(()) },
+    )
+}
+
+/// As [`embed`], calling `on_epoch` with the start and after every epoch. The result is the same.
+///
+/// # Errors
+/// As [`embed`], and [`Error::Cancelled`] if `on_epoch` breaks.
+pub fn embed_with(
+    data: &Matrix,
+    params: &Params,
+    backend: Backend,
+    on_epoch: impl FnMut(Epoch<'_>) -> ControlFlow<()>,
+) -> Result<Embedding, Error> {
+    fit(data, params, backend, &mut Callback { every_epoch: true, on_epoch })
+}
+
+fn fit(data: &Matrix, params: &Params, backend: Backend, watcher: &mut dyn Watcher) -> Result<Embedding> {
+    params.validate()?;
+    let (plan, warnings) = (Plan { params: params.clone(), ..Plan::default() }, Warnings::default());
+    let fit = Pipeline::new(data, Gpu::open(backend)?).fit(&plan, watcher, &warnings)?;
+    Ok(Embedding { map: fit.map, warnings: warnings.take() })
+}
+
+struct Callback<F> {
+    every_epoch: bool,
+    on_epoch: F,
+}
+
+impl<F: FnMut(Epoch<'_>) -> ControlFlow<()>> Watcher for Callback<F> {
+    fn next_stop(&self, done: usize) -> usize {
+        if self.every_epoch { done + 1 } else { usize::MAX }
+    }
+
+    fn see(&mut self, layout: &Layout<'_>, done: usize, map: &Matrix) -> Result<()> {
+        (self.on_epoch)(Epoch { done, total: layout.epochs, map }).continue_value().ok_or(Error::Cancelled)
+    }
+}

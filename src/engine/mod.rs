@@ -1,0 +1,131 @@
+//! The background worker: requests in, events out. The window and the command line are both fronts
+//! over it.
+//!
+//! There is one slot for the next request, so the newest always replaces and cancels older ones.
+//! Positions go into a run's `Timeline` and not into events, so a slow window builds no backlog.
+
+mod task;
+#[cfg(test)]
+mod tests;
+mod timeline;
+mod worker;
+
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver};
+use std::thread::JoinHandle;
+
+use parking_lot::{Condvar, Mutex};
+
+pub use self::task::Task;
+pub use self::timeline::{Frame, Timeline};
+use crate::error::{Error, Result};
+use crate::gpu::Backend;
+use crate::progress::Stage;
+use crate::table::Table;
+use crate::table::recipe::{Choices, Features};
+use crate::umap::{Fit, Params, Plan};
+
+/// Called from another thread when there is something new to see.
+pub type Wake = Arc<dyn Fn() + Send + Sync>;
+
+/// Names one request, and so the table that it was made for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RunId(u64);
+
+pub struct Request {
+    pub table: Arc<Table>,
+    pub choices: Choices,
+    pub plan: Plan,
+    /// Where to keep epochs along the way, if anywhere.
+    pub timeline: Option<Arc<Mutex<Timeline>>>,
+}
+
+pub enum Event {
+    Progress(Stage, f32),
+    Warning(String),
+    /// Comes before the run's first frame.
+    Features(Arc<Features>),
+    /// The last event of a run that is not cancelled.
+    Ended(Result<Box<Outcome>>),
+}
+
+pub struct Outcome {
+    pub fit: Fit,
+    /// The GPU's name, or `None` for the CPU.
+    pub adapter: Option<String>,
+    /// Opening the device and compiling its kernels.
+    pub device_seconds: f64,
+    pub features_seconds: f64,
+}
+
+enum Order {
+    Run(RunId, Box<Request>),
+    Stop,
+    Quit,
+}
+
+#[derive(Default)]
+struct Mailbox {
+    next: Mutex<Option<Order>>,
+    filled: Condvar,
+}
+
+pub struct Engine {
+    mailbox: Arc<Mailbox>,
+    events: Receiver<(RunId, Event)>,
+    thread: Option<JoinHandle<()>>,
+    runs: u64,
+}
+
+impl Engine {
+    /// Opens the device at once and compiles what `likely` needs, so that both overlap with loading.
+    pub fn start(backend: Backend, likely: Params, wake: Wake) -> Result<Self> {
+        let (mailbox, (sender, events)) = (Arc::new(Mailbox::default()), mpsc::channel());
+        // A pool of its own: on the shared one, a long search would hold up loading and exporting.
+        let pool =
+            rayon::ThreadPoolBuilder::new().build().map_err(|error| Error::Internal(error.to_string()))?;
+        let post = worker::Post { mailbox: mailbox.clone(), sender, wake };
+        let thread = std::thread::Builder::new()
+            .name("engine".into())
+            .spawn(move || worker::serve(&post, &pool, backend, &likely));
+        Ok(Self {
+            mailbox,
+            events,
+            thread: Some(thread.map_err(|error| Error::Internal(error.to_string()))?),
+            runs: 0,
+        })
+    }
+
+    /// Cancels whatever was asked before.
+    pub fn request(&mut self, request: Request) -> RunId {
+        self.runs += 1;
+        self.order(Order::Run(RunId(self.runs), Box::new(request)));
+        RunId(self.runs)
+    }
+
+    pub fn stop(&self) {
+        self.order(Order::Stop);
+    }
+
+    pub fn poll(&self) -> Option<(RunId, Event)> {
+        self.events.try_recv().ok()
+    }
+
+    pub fn wait(&self) -> Result<(RunId, Event)> {
+        self.events.recv().map_err(|_| Error::Internal("the engine stopped".into()))
+    }
+
+    fn order(&self, order: Order) {
+        *self.mailbox.next.lock() = Some(order);
+        self.mailbox.filled.notify_one();
+    }
+}
+
+impl Drop for Engine {
+    /// Waits for the worker, since some drivers crash if the process ends under a busy device.
+    fn drop(&mut self) {
+        self.order(Order::Quit);
+        // A panic has been reported as an event already.
+        let _ = self.thread.take().map(JoinHandle::join);
+    }
+}

@@ -1,0 +1,110 @@
+use super::*;
+use crate::linalg::Matrix;
+use crate::testing::{groups_csv, open_text};
+use crate::umap::Continuation;
+
+fn request(table: &Arc<Table>, params: &Params) -> Request {
+    let plan = Plan { params: params.clone(), search_width: 40, continuation: None };
+    Request { table: table.clone(), choices: Choices::guessed(table), plan, timeline: None }
+}
+
+fn start(backend: Backend) -> (Engine, Arc<Table>, Params) {
+    let params = Params { n_epochs: Some(60), ..Params::default() };
+    (
+        Engine::start(backend, params.clone(), Arc::new(|| ())).unwrap(),
+        Arc::new(open_text(&groups_csv(300))),
+        params,
+    )
+}
+
+/// The next run to end must be this one.
+fn finish(engine: &mut Engine, request: Request) -> Result<Box<Outcome>> {
+    let wanted = engine.request(request);
+    loop {
+        if let (run, Event::Ended(outcome)) = engine.wait().unwrap() {
+            assert_eq!(run, wanted);
+            return outcome;
+        }
+    }
+}
+
+#[test]
+fn only_the_affected_stages_are_redone_and_the_cache_never_shows() {
+    for backend in [Backend::Cpu, Backend::Gpu] {
+        let (mut engine, table, params) = start(backend);
+        let steps = [
+            (params.clone(), (true, true)),
+            (Params { min_dist: 0.5, ..params.clone() }, (false, false)),
+            (Params { n_neighbors: 40, ..params.clone() }, (false, true)),
+            (Params { n_neighbors: 41, ..params.clone() }, (true, true)),
+            (Params { n_neighbors: 7, set_op_mix_ratio: 0.5, ..params.clone() }, (false, true)),
+        ];
+        for (params, redone) in steps {
+            let recorded = Request { timeline: Some(Arc::default()), ..request(&table, &params) };
+            let fit = finish(&mut engine, recorded).unwrap().fit;
+            assert_eq!((fit.timings.neighbors.is_some(), fit.timings.graph.is_some()), redone, "{params:?}");
+            let features =
+                Features::new(&table, &Choices::guessed(&table), true, &crate::progress::Warnings::default())
+                    .unwrap();
+            assert_eq!(
+                fit.map,
+                crate::embed(&features.matrix, &params, backend).unwrap().map,
+                "{backend}, {params:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_newest_request_cancels_older_ones() {
+    let (mut engine, table, params) = start(Backend::Cpu);
+    let endless = Params { n_epochs: Some(100_000), negative_sample_rate: 100, ..params.clone() };
+    engine.request(request(&table, &endless));
+    while !matches!(engine.wait().unwrap().1, Event::Progress(Stage::Layout, _)) {}
+    engine.request(request(&table, &endless));
+    assert_eq!(finish(&mut engine, request(&table, &params)).unwrap().fit.params, params);
+}
+
+#[test]
+fn a_continued_run_starts_where_the_map_was_and_keeps_its_orientation() {
+    let (mut engine, table, params) = start(Backend::Cpu);
+    let params = Params { n_epochs: None, ..params };
+    let before = Arc::new(finish(&mut engine, request(&table, &params)).unwrap().fit.map);
+    let (mut next, timeline) = (
+        request(&table, &Params { min_dist: 0.6, n_neighbors: 25, ..params }),
+        Arc::<Mutex<Timeline>>::default(),
+    );
+    (next.plan.continuation, next.timeline) =
+        (Some(Continuation { positions: before.clone(), heat: 0.0 }), Some(timeline.clone()));
+    let after = finish(&mut engine, next).unwrap().fit;
+
+    let timeline = timeline.lock();
+    assert!(timeline.frames.iter().map(|frame| frame.epoch).eq(0..=100));
+    assert_eq!(
+        (&timeline.frames[0].positions, &*timeline.frames[100].positions, after.timings.init),
+        (&before, &after.map, None)
+    );
+    assert!(
+        (0..2).all(|axis| crate::testing::correlation(before.column(axis), after.map.column(axis)) > 0.9)
+    );
+}
+
+#[test]
+fn a_failed_run_leaves_the_engine_working() {
+    let (mut engine, table, params) = start(Backend::Cpu);
+    let error = finish(&mut engine, request(&Arc::new(open_text("a,b\n1,2\n3,1\n")), &params)).err().unwrap();
+    assert!(error.to_string().contains("the data has 2 rows"));
+    assert_eq!(finish(&mut engine, request(&table, &params)).unwrap().fit.map.rows(), 300);
+}
+
+#[test]
+fn a_timeline_stays_within_its_budget_and_keeps_both_ends() {
+    for (epochs, rows) in [(500, 10_000), (200, 1_000_000), (201, 10_000_000), (100_000, 100)] {
+        let mut timeline = Timeline::new(epochs, 8 * rows);
+        (0..=epochs).for_each(|epoch| timeline.push(Frame::new(epoch, Matrix::zeros(1, 2), 0.0)));
+        let frames = &timeline.frames;
+        assert!(frames.len() * 8 * rows <= 256 << 20 && frames.len() <= 2000, "{rows} rows");
+        assert_eq!((frames[0].epoch, frames[frames.len() - 1].epoch), (0, epochs));
+        assert_eq!(frames.len() == epochs + 1, rows == 10_000);
+    }
+}

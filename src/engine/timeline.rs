@@ -1,0 +1,106 @@
+//! A run's epochs, kept in bounded memory for playing and scrubbing.
+//!
+//! The engine never waits for playback: it runs at full speed and leaves frames here. So pacing,
+//! pausing and stepping cannot change a result.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use crate::error::Result;
+use crate::linalg::Matrix;
+use crate::umap::layout::{Layout, LossSample, Watcher};
+
+const BUDGET_BYTES: usize = 256 << 20;
+const MAX_FRAMES: usize = 2000;
+/// Between kept frames, a slow run shows its latest epoch this often.
+const PEEK_INTERVAL: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Debug)]
+pub struct Frame {
+    /// How many epochs were done.
+    pub epoch: usize,
+    pub positions: Arc<Matrix>,
+    pub loss: f32,
+    /// The least and greatest x, then y.
+    pub extent: [(f32, f32); 2],
+}
+
+impl Frame {
+    pub fn new(epoch: usize, positions: Matrix, loss: f32) -> Self {
+        let extent = [0, positions.columns().min(2) - 1].map(|axis| positions.column_range(axis));
+        Self { epoch, positions: Arc::new(positions), loss, extent }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Timeline {
+    pub epochs: usize,
+    /// Every `stride`-th epoch, then the latest.
+    pub frames: Vec<Frame>,
+    stride: usize,
+}
+
+impl Timeline {
+    pub(super) fn new(epochs: usize, frame_bytes: usize) -> Self {
+        // Two frames are set aside for the start and the latest.
+        let room = (BUDGET_BYTES / frame_bytes).clamp(3, MAX_FRAMES) - 2;
+        Self { epochs, frames: Vec::new(), stride: epochs.div_ceil(room).max(1) }
+    }
+
+    /// A map that has no history.
+    pub fn still(positions: Matrix) -> Self {
+        Self { epochs: 0, frames: vec![Frame::new(0, positions, 0.0)], stride: 1 }
+    }
+
+    pub(super) fn push(&mut self, frame: Frame) {
+        self.frames.pop_if(|last| last.epoch % self.stride != 0);
+        self.frames.push(frame);
+    }
+
+    /// The last frame at or before `epoch`, and the first at or after it (or the latest).
+    pub fn around(&self, epoch: f32) -> Option<[&Frame; 2]> {
+        let before = self.frames.partition_point(|frame| frame.epoch as f32 <= epoch).checked_sub(1)?;
+        let after = self.frames.get(before + 1).filter(|_| (self.frames[before].epoch as f32) < epoch);
+        Some([&self.frames[before], after.unwrap_or(&self.frames[before])])
+    }
+}
+
+pub(super) struct Recorder<'a> {
+    timeline: Option<&'a Mutex<Timeline>>,
+    wake: &'a dyn Fn(),
+    loss: Option<LossSample>,
+    last_seen: Instant,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(timeline: Option<&'a Mutex<Timeline>>, wake: &'a dyn Fn()) -> Self {
+        Self { timeline, wake, loss: None, last_seen: Instant::now() }
+    }
+}
+
+impl Watcher for Recorder<'_> {
+    fn next_stop(&self, done: usize) -> usize {
+        self.timeline.map_or(usize::MAX, |timeline| (done + 1).next_multiple_of(timeline.lock().stride))
+    }
+
+    fn is_waiting(&self) -> bool {
+        self.timeline.is_some() && self.last_seen.elapsed() >= PEEK_INTERVAL
+    }
+
+    fn see(&mut self, layout: &Layout<'_>, done: usize, positions: &Matrix) -> Result<()> {
+        let Some(timeline) = self.timeline else { return Ok(()) };
+        let loss = self.loss.get_or_insert_with(|| LossSample::new(layout)).loss(positions);
+        let frame = Frame::new(done, positions.clone(), loss);
+        let mut timeline = timeline.lock();
+        if done == 0 {
+            *timeline = Timeline::new(layout.epochs, size_of_val(positions.values()));
+        }
+        timeline.push(frame);
+        drop(timeline);
+        self.last_seen = Instant::now();
+        (self.wake)();
+        Ok(())
+    }
+}

@@ -1,0 +1,169 @@
+//! The engine's thread: takes orders, keeps the stage cache, and reports.
+
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use super::timeline::Recorder;
+use super::{Event, Mailbox, Order, Outcome, Request, RunId, Wake};
+use crate::error::{Error, Result, catch_panic};
+use crate::gpu::{Backend, Gpu};
+use crate::linalg::Matrix;
+use crate::progress::{Monitor, Stage};
+use crate::table::Table;
+use crate::table::recipe::{Choices, Features};
+use crate::umap::{self, Params, Pipeline};
+
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(30);
+
+pub struct Post {
+    pub mailbox: Arc<Mailbox>,
+    pub sender: Sender<(RunId, Event)>,
+    pub wake: Wake,
+}
+
+impl Post {
+    fn send(&self, run: RunId, event: Event) {
+        // With nobody listening, an order to quit is on its way.
+        let _ = self.sender.send((run, event));
+        (self.wake)();
+    }
+
+    fn next_order(&self) -> Order {
+        let mut next = self.mailbox.next.lock();
+        loop {
+            match next.take() {
+                Some(order) => return order,
+                None => self.mailbox.filled.wait(&mut next),
+            }
+        }
+    }
+}
+
+pub fn serve(post: &Post, pool: &rayon::ThreadPool, backend: Backend, likely: &Params) {
+    let started = Instant::now();
+    let gpu = catch_panic(|| {
+        let gpu = Gpu::open(backend)?;
+        gpu.iter().try_for_each(|gpu| umap::compile(gpu, likely))?;
+        Ok(gpu)
+    });
+    let mut worker = Worker { backend, gpu, device_seconds: started.elapsed().as_secs_f64(), prepared: None };
+    loop {
+        match post.next_order() {
+            Order::Run(run, request) => {
+                let monitor = RunMonitor { post, run, request: &request, last_report: Mutex::new(None) };
+                match pool.install(|| worker.run_or_fall_back(&monitor)) {
+                    Err(Error::Cancelled) => {}
+                    result => post.send(run, Event::Ended(result.map(Box::new))),
+                }
+            }
+            Order::Stop => {}
+            Order::Quit => return,
+        }
+    }
+}
+
+/// The features of the last request, and the stages computed from them.
+struct Prepared {
+    table: Arc<Table>,
+    choices: Choices,
+    shifted: bool,
+    features: Arc<Features>,
+    pipeline: Pipeline<Arc<Matrix>>,
+}
+
+struct Worker {
+    backend: Backend,
+    gpu: Result<Option<Gpu>>,
+    device_seconds: f64,
+    prepared: Option<Prepared>,
+}
+
+impl Worker {
+    fn run_or_fall_back(&mut self, monitor: &RunMonitor<'_>) -> Result<Outcome> {
+        match catch_panic(|| self.run(monitor)) {
+            Err(Error::Gpu(reason)) if self.backend == Backend::Auto => {
+                monitor.warn(format!("The GPU failed, so the CPU takes over: {reason}"));
+                (self.gpu, self.prepared) = (Ok(None), None);
+                catch_panic(|| self.run(monitor))
+            }
+            result => result,
+        }
+    }
+
+    fn run(&mut self, monitor: &RunMonitor<'_>) -> Result<Outcome> {
+        let (request, gpu, started) = (monitor.request, self.gpu.clone()?, Instant::now());
+        request.plan.params.validate()?;
+        let adapter = gpu.as_ref().map(|gpu| gpu.name.clone());
+        let shifted = request.plan.params.metric.ignores_shifts();
+        let is_current = |old: &Prepared| {
+            Arc::ptr_eq(&old.table, &request.table)
+                && old.choices == request.choices
+                && old.shifted == shifted
+        };
+        let prepared = match self.prepared.take().filter(is_current) {
+            Some(prepared) => prepared,
+            None => {
+                let features = Arc::new(Features::new(&request.table, &request.choices, shifted, monitor)?);
+                let pipeline = Pipeline::new(features.matrix.clone(), gpu);
+                Prepared {
+                    table: request.table.clone(),
+                    choices: request.choices.clone(),
+                    shifted,
+                    features,
+                    pipeline,
+                }
+            }
+        };
+        let prepared = self.prepared.insert(prepared);
+        let features_seconds = started.elapsed().as_secs_f64();
+        monitor.post.send(monitor.run, Event::Features(prepared.features.clone()));
+
+        let mut recorder = Recorder::new(request.timeline.as_deref(), &*monitor.post.wake);
+        let fit = prepared.pipeline.fit(&request.plan, &mut recorder, monitor)?;
+        Ok(Outcome { fit, adapter, device_seconds: self.device_seconds, features_seconds })
+    }
+}
+
+struct RunMonitor<'a> {
+    post: &'a Post,
+    run: RunId,
+    request: &'a Request,
+    last_report: Mutex<Option<(Stage, Instant)>>,
+}
+
+impl RunMonitor<'_> {
+    /// Whether `next` would start by repeating the work up to the end of this run's search.
+    fn search_serves(&self, next: &Request) -> bool {
+        let (own, theirs) = (&self.request.plan, &next.plan.params);
+        Arc::ptr_eq(&self.request.table, &next.table)
+            && own.params.metric == theirs.metric
+            && own.search_width.max(own.params.n_neighbors) >= theirs.n_neighbors
+            && self.request.choices == next.choices
+    }
+}
+
+impl Monitor for RunMonitor<'_> {
+    fn progress(&self, stage: Stage, fraction: f32) -> Result<()> {
+        let run = match &*self.post.mailbox.next.lock() {
+            None => self.run,
+            // Moving min_dist during a long search must not start that search again.
+            Some(Order::Run(next_run, next)) if stage <= Stage::Neighbors && self.search_serves(next) => {
+                *next_run
+            }
+            Some(_) => return Err(Error::Cancelled),
+        };
+        let mut last = self.last_report.lock();
+        if last.is_none_or(|(last_stage, when)| last_stage != stage || when.elapsed() >= PROGRESS_INTERVAL) {
+            *last = Some((stage, Instant::now()));
+            self.post.send(run, Event::Progress(stage, fraction));
+        }
+        Ok(())
+    }
+
+    fn warn(&self, message: String) {
+        self.post.send(self.run, Event::Warning(message));
+    }
+}

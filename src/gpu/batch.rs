@@ -1,0 +1,73 @@
+//! Dispatches that are submitted together.
+
+use bytemuck::Pod;
+
+use super::{Gpu, Kernel};
+use crate::error::{Error, Result};
+
+/// `THREADS` in `shaders/common/thread_index.wgsl`.
+const THREADS: usize = 64;
+const MAX_GROUPS_PER_AXIS: usize = 65_535;
+
+pub struct Batch<'a> {
+    gpu: &'a Gpu,
+    pub(super) encoder: wgpu::CommandEncoder,
+}
+
+impl Gpu {
+    pub fn batch(&self) -> Batch<'_> {
+        Batch { gpu: self, encoder: self.device.create_command_encoder(&Default::default()) }
+    }
+}
+
+impl Batch<'_> {
+    /// Runs a kernel built on `thread_index` for at least `threads` indices.
+    pub fn for_each(
+        &mut self,
+        kernel: &Kernel,
+        uniform: &impl Pod,
+        buffers: &[&wgpu::Buffer],
+        threads: usize,
+    ) {
+        let groups = threads.div_ceil(THREADS).max(1);
+        let height = groups.div_ceil(MAX_GROUPS_PER_AXIS);
+        self.dispatch(kernel, uniform, buffers, [groups.div_ceil(height), height]);
+    }
+
+    /// Runs a grid of workgroups, with `uniform` at binding 0 and `buffers` from binding 1 on.
+    pub fn dispatch(
+        &mut self,
+        kernel: &Kernel,
+        uniform: &impl Pod,
+        buffers: &[&wgpu::Buffer],
+        groups: [usize; 2],
+    ) {
+        let bytes = bytemuck::bytes_of(uniform);
+        let uniform =
+            self.gpu.buffer(bytes.len() as u64, wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST);
+        self.gpu.write(&uniform, 0, bytes);
+        let entries: Vec<_> = (0..)
+            .zip(std::iter::once(&uniform).chain(buffers.iter().copied()))
+            .map(|(binding, buffer)| wgpu::BindGroupEntry { binding, resource: buffer.as_entire_binding() })
+            .collect();
+        let bindings = self.gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &kernel.layout,
+            entries: &entries,
+        });
+        let mut pass = self.encoder.begin_compute_pass(&Default::default());
+        pass.set_pipeline(&kernel.pipeline);
+        pass.set_bind_group(0, &bindings, &[]);
+        pass.dispatch_workgroups(groups[0] as u32, groups[1] as u32, 1);
+    }
+
+    /// Submits the batch, with any earlier writes, and waits for it.
+    pub fn finish(self) -> Result<()> {
+        let commands = self.encoder.finish();
+        self.gpu.check()?;
+        let index = self.gpu.queue.submit([commands]);
+        let wait = wgpu::PollType::Wait { submission_index: Some(index), timeout: None };
+        self.gpu.device.poll(wait).map_err(|error| Error::Gpu(error.to_string()))?;
+        self.gpu.check()
+    }
+}

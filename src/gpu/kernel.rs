@@ -1,0 +1,62 @@
+//! Shader loading: the one place where compute modules and pipelines are made.
+
+use super::Gpu;
+use crate::error::Result;
+
+/// A kernel's WGSL source, as a list of pieces. Its entry point is `main`.
+pub struct Shader {
+    pub name: &'static str,
+    pub pieces: &'static [&'static str],
+}
+
+/// `shader!("layout", "random")` is `shaders/layout.wgsl` after `shaders/common/random.wgsl`.
+macro_rules! shader {
+    ($name:literal $(, $common:literal)*) => {
+        $crate::gpu::Shader {
+            name: concat!($name $(, " + ", $common)*),
+            pieces: &[
+                $(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/common/", $common, ".wgsl")),)*
+                include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/", $name, ".wgsl")),
+            ],
+        }
+    };
+}
+pub(crate) use shader;
+
+#[derive(Clone)]
+pub struct Kernel {
+    pub(super) pipeline: wgpu::ComputePipeline,
+    pub(super) layout: wgpu::BindGroupLayout,
+}
+
+impl Gpu {
+    /// Compiles `shader` behind a prelude of `u32` constants, once for the life of the device.
+    pub fn kernel(&self, shader: &Shader, constants: &[(&str, usize)]) -> Result<Kernel> {
+        let prelude: String =
+            constants.iter().map(|(name, value)| format!("const {name} = {value}u;\n")).collect();
+        let key = format!("{}\n{prelude}", shader.name);
+        if let Some(kernel) = self.kernels.lock().get(&key) {
+            return Ok(kernel.clone());
+        }
+        let module = self.device.create_shader_module(wgpu::ShaderModuleDescriptor {
+            label: Some(shader.name),
+            source: wgpu::ShaderSource::Wgsl((prelude + &shader.pieces.concat()).into()),
+        });
+        let pipeline = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some(shader.name),
+            layout: None,
+            module: &module,
+            entry_point: Some("main"),
+            compilation_options: wgpu::PipelineCompilationOptions {
+                // Every kernel writes its workgroup memory before it reads it.
+                zero_initialize_workgroup_memory: false,
+                ..Default::default()
+            },
+            cache: None,
+        });
+        self.check()?;
+        let kernel = Kernel { layout: pipeline.get_bind_group_layout(0), pipeline };
+        self.kernels.lock().insert(key, kernel.clone());
+        Ok(kernel)
+    }
+}

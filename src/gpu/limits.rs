@@ -1,0 +1,34 @@
+//! What an adapter can take in one piece. Tests lower these to reach every edge with small data.
+
+use wgpu::DeviceType;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// The largest storage buffer that a kernel can see.
+    pub binding_bytes: usize,
+    /// Whether kernels may use subgroup operations.
+    pub subgroups: bool,
+    /// How many large workgroups keep the adapter busy.
+    pub busy_groups: usize,
+    /// How many loop iterations one invocation may run in all.
+    pub loop_budget: usize,
+}
+
+impl Limits {
+    pub(super) fn of(adapter: &wgpu::Adapter) -> Self {
+        let (limits, kind) = (adapter.limits(), adapter.get_info().device_type);
+        Self {
+            // Capped so that every index in a kernel fits an i32.
+            binding_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 30)
+                as usize,
+            subgroups: adapter.features().contains(wgpu::Features::SUBGROUP),
+            busy_groups: match kind {
+                DeviceType::DiscreteGpu => 2048,
+                DeviceType::Cpu => 16,
+                _ => 256,
+            },
+            // lavapipe silently ends an invocation's loops after 65,535 iterations.
+            loop_budget: if kind == DeviceType::Cpu { 60_000 } else { usize::MAX },
+        }
+    }
+}

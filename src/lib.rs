@@ -1,0 +1,46 @@
+//! UMAP on any GPU, or on all CPU cores.
+//!
+//! ```
+//! use umapscope::{Backend, Matrix, Params, embed};
+//!
+//! let values = (0..600).map(|index| (index as f32 * 0.37).sin()).collect();
+//! let data = Matrix::new(100, 6, values)?;
+//! let mut params = Params::default();
+//! params.min_dist = 0.3;
+//! let map = embed(&data, &params, Backend::Auto)?.map;
+//! assert_eq!((map.rows(), map.columns()), (100, 2));
+//! # Ok::<(), umapscope::Error>(())
+//! ```
+
+// Without the window, the parts of shared modules that only it uses are left over.
+#![cfg_attr(not(feature = "gui"), expect(unused))]
+
+#[cfg(feature = "gui")]
+mod analysis;
+#[cfg(feature = "gui")]
+mod app;
+mod choice;
+mod cli;
+mod embed;
+mod engine;
+mod error;
+#[cfg(feature = "gui")]
+mod figure;
+mod gpu;
+mod linalg;
+mod progress;
+mod project;
+mod random;
+mod table;
+#[cfg(test)]
+mod testing;
+mod text;
+mod umap;
+
+#[doc(hidden)]
+pub use self::cli::main as run_command_line;
+pub use self::embed::{Embedding, Epoch, embed, embed_with};
+pub use self::error::Error;
+pub use self::gpu::Backend;
+pub use self::linalg::Matrix;
+pub use self::umap::{Init, Metric, Params};

@@ -1,0 +1,66 @@
+//! The Rayleigh-Ritz step that subspace iteration shares between PCA and the spectral start.
+
+use nalgebra::{DMatrix, SymmetricEigen};
+
+use super::Matrix;
+use super::tall::{combine, inner_products};
+
+/// The best approximations to a symmetric operator's eigenpairs within a block's span, largest first.
+pub struct RitzPairs {
+    pub values: Vec<f64>,
+    /// Orthonormal columns. Those beyond the block's rank are zero.
+    pub vectors: Matrix,
+    /// The operator applied to `vectors`.
+    pub images: Matrix,
+}
+
+impl RitzPairs {
+    /// `images` is the operator applied to `block`. `None` if either holds a value that is not finite.
+    pub fn new(block: &Matrix, images: &Matrix) -> Option<Self> {
+        let whiten = whitening(inner_products(block, block))?;
+        let projected = whiten.transpose() * inner_products(block, images) * &whiten;
+        let (values, rotation) = sorted_eigenpairs((&projected + projected.transpose()) / 2.0)?;
+        let mix = whiten * rotation;
+        Some(Self { values, vectors: combine(block, &mix), images: combine(images, &mix) })
+    }
+
+    /// How far pair `index` is from being an eigenpair: the length of `A v - value v`.
+    pub fn residual(&self, index: usize) -> f64 {
+        let pairs = self.vectors.column(index).zip(self.images.column(index));
+        pairs
+            .map(|(vector, image)| (f64::from(image) - self.values[index] * f64::from(vector)).powi(2))
+            .sum::<f64>()
+            .sqrt()
+    }
+}
+
+/// Orthonormal columns with the span of `block`'s. Those beyond its rank are zero.
+pub fn orthonormal(block: &Matrix) -> Option<Matrix> {
+    Some(combine(block, &whitening(inner_products(block, block))?))
+}
+
+/// The mix that makes columns with these inner products orthonormal.
+fn whitening(products: DMatrix<f64>) -> Option<DMatrix<f64>> {
+    // Columns of very unequal length would otherwise look dependent.
+    let unit = DMatrix::from_diagonal(
+        &products.diagonal().map(|square| if square > 0.0 { square.sqrt().recip() } else { 0.0 }),
+    );
+    let (values, mut vectors) = sorted_eigenpairs(&unit * products * &unit)?;
+    for (mut vector, value) in vectors.column_iter_mut().zip(values) {
+        vector *= if value > 1e-12 { value.sqrt().recip() } else { 0.0 };
+    }
+    Some(unit * vectors)
+}
+
+fn sorted_eigenpairs(symmetric: DMatrix<f64>) -> Option<(Vec<f64>, DMatrix<f64>)> {
+    if !symmetric.iter().all(|value| value.is_finite()) {
+        return None;
+    }
+    let eigen = SymmetricEigen::try_new(symmetric, f64::EPSILON, 10_000)?;
+    let mut order: Vec<usize> = (0..eigen.eigenvalues.len()).collect();
+    order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
+    Some((
+        order.iter().map(|&index| eigen.eigenvalues[index]).collect(),
+        eigen.eigenvectors.select_columns(&order),
+    ))
+}

@@ -1,0 +1,101 @@
+//! The dense f32 matrix that every stage reads or writes.
+
+use crate::error::{Error, Result};
+
+/// A dense matrix of `f32`, stored row after row.
+#[derive(Clone, PartialEq)]
+pub struct Matrix {
+    columns: usize,
+    values: Vec<f32>,
+}
+
+impl Matrix {
+    /// Wraps `values`, which holds `rows` rows of `columns` values each.
+    ///
+    /// # Errors
+    /// If there are no columns, or the shape does not match the number of values.
+    pub fn new(rows: usize, columns: usize, values: Vec<f32>) -> Result<Self, Error> {
+        if columns == 0 {
+            return Err(Error::Data("a matrix needs at least one column".into()));
+        }
+        if rows.checked_mul(columns) != Some(values.len()) {
+            return Err(Error::Data(format!(
+                "{} values do not make a {rows} x {columns} matrix",
+                values.len()
+            )));
+        }
+        Ok(Self { columns, values })
+    }
+
+    pub(crate) fn from_values(columns: usize, values: Vec<f32>) -> Self {
+        assert!(columns > 0 && values.len().is_multiple_of(columns), "values must fill whole rows");
+        Self { columns, values }
+    }
+
+    pub(crate) fn zeros(rows: usize, columns: usize) -> Self {
+        Self::from_values(columns, vec![0.0; rows * columns])
+    }
+
+    /// Uniform noise in -1..1.
+    pub(crate) fn noise(rows: usize, columns: usize, key: u32) -> Self {
+        Self::from_values(
+            columns,
+            (0..rows * columns).map(|index| crate::random::signed_unit(key, index)).collect(),
+        )
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.values.len() / self.columns
+    }
+
+    /// The number of columns.
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// One row's values.
+    ///
+    /// # Panics
+    /// If there is no such row.
+    pub fn row(&self, row: usize) -> &[f32] {
+        &self.values[row * self.columns..][..self.columns]
+    }
+
+    /// All values, row after row.
+    pub fn values(&self) -> &[f32] {
+        &self.values
+    }
+
+    pub(crate) fn row_mut(&mut self, row: usize) -> &mut [f32] {
+        &mut self.values[row * self.columns..][..self.columns]
+    }
+
+    pub(crate) fn values_mut(&mut self) -> &mut [f32] {
+        &mut self.values
+    }
+
+    pub(crate) fn column(&self, column: usize) -> impl Iterator<Item = f32> + '_ {
+        self.values.iter().skip(column).step_by(self.columns).copied()
+    }
+
+    /// A column's least and greatest value.
+    pub(crate) fn column_range(&self, column: usize) -> (f32, f32) {
+        self.column(column)
+            .fold((f32::INFINITY, f32::NEG_INFINITY), |(low, high), value| (low.min(value), high.max(value)))
+    }
+
+    /// The largest magnitude; NaN or infinite if any value is.
+    pub(crate) fn largest_magnitude(&self) -> f32 {
+        use rayon::prelude::*;
+        // Magnitudes order as their bits do, with NaN above infinity.
+        let largest_in = |chunk: &[f32]| chunk.iter().map(|value| value.abs().to_bits()).max().unwrap_or(0);
+        f32::from_bits(self.values.par_chunks(1 << 16).map(largest_in).max().unwrap_or(0))
+    }
+}
+
+impl std::fmt::Debug for Matrix {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "Matrix({} x {})", self.rows(), self.columns)
+    }
+}

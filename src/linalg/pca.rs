@@ -1,0 +1,153 @@
+//! Leading principal components by subspace iteration on a sample of the rows. A covariance matrix
+//! would be simpler, but costs the square of the number of columns.
+
+use rayon::prelude::*;
+
+use super::eigen::{RitzPairs, orthonormal};
+use super::{Matrix, View, multiply};
+use crate::random;
+
+const SAMPLE_VALUES: usize = 1 << 22;
+const MIN_SAMPLE_ROWS: usize = 1000;
+const SPARE_COMPONENTS: usize = 6;
+const ITERATIONS: usize = 8;
+const BLOCK_ROWS: usize = 256;
+
+/// Each row's scores on the first `components` axes, in an arbitrary unit. Columns beyond the
+/// data's rank are zero.
+pub fn project(data: &Matrix, components: usize) -> Matrix {
+    Pca::fit(data, components, MIN_SAMPLE_ROWS).apply(data)
+}
+
+#[derive(serde::Serialize)]
+pub struct Pca {
+    centring: Centring,
+    components: usize,
+    /// One row for each of the data's columns.
+    axes: Vec<f32>,
+}
+
+impl Pca {
+    /// Fits on at least `sample_rows` rows, if there are so many.
+    pub fn fit(data: &Matrix, components: usize, sample_rows: usize) -> Self {
+        let columns = data.columns();
+        let mut sampled = random::shuffled(data.rows());
+        sampled.truncate((SAMPLE_VALUES / columns).max(sample_rows));
+        let centring = Centring::fit(data, &sampled);
+        let mut sample = vec![0.0; sampled.len() * columns];
+        sample
+            .par_chunks_mut(columns)
+            .zip(&sampled)
+            .for_each(|(out, &row)| centring.apply(data.row(row as usize), out));
+        let axes = leading_axes(&sample, columns, components + SPARE_COMPONENTS)
+            .unwrap_or_else(|| Matrix::zeros(columns, components));
+        Self {
+            centring,
+            components,
+            axes: (0..columns).flat_map(|column| &axes.row(column)[..components]).copied().collect(),
+        }
+    }
+
+    /// The scores, as multiples of `unit`.
+    pub fn apply(&self, data: &Matrix) -> Matrix {
+        let (columns, components) = (data.columns(), self.components);
+        let mut scores = Matrix::zeros(data.rows(), components);
+        let blocks = scores
+            .values_mut()
+            .par_chunks_mut(BLOCK_ROWS * components)
+            .zip(data.values().par_chunks(BLOCK_ROWS * columns));
+        blocks.for_each_init(Vec::new, |centred, (scores, rows)| {
+            centred.resize(rows.len(), 0.0);
+            rows.chunks(columns)
+                .zip(centred.chunks_mut(columns))
+                .for_each(|(row, out)| self.centring.apply(row, out));
+            multiply(View::new(centred, columns), View::new(&self.axes, components), scores);
+        });
+        scores
+    }
+
+    pub fn unit(&self) -> f64 {
+        self.centring.scale.recip()
+    }
+}
+
+fn leading_axes(sample: &[f32], columns: usize, count: usize) -> Option<Matrix> {
+    let mut axes = orthonormal(&Matrix::noise(columns, count, 0))?;
+    for _ in 0..ITERATIONS {
+        axes = orthonormal(&RitzPairs::new(&axes, &covariance_times(sample, &axes))?.images)?;
+    }
+    Some(RitzPairs::new(&axes, &covariance_times(sample, &axes))?.vectors)
+}
+
+fn covariance_times(sample: &[f32], axes: &Matrix) -> Matrix {
+    let (columns, count) = (axes.rows(), axes.columns());
+    let parts: Vec<Vec<f32>> = sample
+        .par_chunks(sample.len().div_ceil(16 * columns) * columns)
+        .map(|rows| {
+            let (mut scores, mut part) =
+                (vec![0.0; rows.len() / columns * count], vec![0.0; columns * count]);
+            multiply(View::new(rows, columns), View::new(axes.values(), count), &mut scores);
+            multiply(View::new(rows, columns).transposed(), View::new(&scores, count), &mut part);
+            part
+        })
+        .collect();
+    Matrix::from_values(
+        count,
+        (0..columns * count).map(|index| parts.iter().map(|part| part[index]).sum()).collect(),
+    )
+}
+
+/// Brings values near 1, so that extreme units neither overflow nor vanish when squared.
+#[derive(serde::Serialize)]
+struct Centring {
+    means: Vec<f64>,
+    scale: f64,
+}
+
+impl Centring {
+    fn fit(data: &Matrix, sampled: &[u32]) -> Self {
+        let rows = || sampled.iter().map(|&row| data.row(row as usize));
+        let mut means = vec![0.0; data.columns()];
+        rows().for_each(|row| means.iter_mut().zip(row).for_each(|(sum, &value)| *sum += f64::from(value)));
+        means.iter_mut().for_each(|sum| *sum /= sampled.len() as f64);
+        let reach = rows()
+            .flat_map(|row| row.iter().zip(&means).map(|(&value, mean)| (f64::from(value) - mean).abs()))
+            .fold(0.0, f64::max);
+        Self { means, scale: if reach > 0.0 { reach.recip() } else { 1.0 } }
+    }
+
+    fn apply(&self, row: &[f32], out: &mut [f32]) {
+        for ((out, &value), mean) in out.iter_mut().zip(row).zip(&self.means) {
+            // The clamp keeps the scores of an unsampled outlier finite.
+            *out = (((f64::from(value) - mean) * self.scale) as f32).clamp(-1e12, 1e12);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_planted_axes_in_any_unit() {
+        let latent = Matrix::noise(500, 3, 1);
+        for unit in [1e-20, 1.0, 1e30] {
+            let rows = (0..500).map(|row| latent.row(row)).flat_map(|z| {
+                let (long, short) = (9.0 * z[0], 3.0 * z[1]);
+                [long + short + 50.0, long - short, 0.1 * z[2], 7.0].map(|value| value * unit)
+            });
+            let scores = project(&Matrix::from_values(4, rows.collect()), 2);
+            for axis in 0..2 {
+                let fit = crate::testing::correlation(scores.column(axis), latent.column(axis));
+                assert!(fit.abs() > 0.99, "axis {axis} in unit {unit}: {fit}");
+            }
+        }
+    }
+
+    #[test]
+    fn components_beyond_the_rank_are_zero() {
+        let scores = project(&Matrix::from_values(1, vec![1.0, 2.0, 4.0]), 2);
+        assert!(scores.column(0).any(|score| score != 0.0));
+        assert!(scores.column(1).all(|score| score.abs() < 1e-6));
+    }
+}

@@ -1,0 +1,68 @@
+//! The TOML file that `embed --config` replays.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::table::read;
+use crate::table::recipe::NamedChoices;
+use crate::table::write::atomic;
+use crate::umap::Params;
+
+const VERSION: u32 = 1;
+
+/// Everything between a file and its map. Any key may be left out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub version: u32,
+    pub umap: Params,
+    pub reading: read::Options,
+    pub recipe: NamedChoices,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            version: VERSION,
+            umap: Params::default(),
+            reading: read::Options::default(),
+            recipe: NamedChoices::default(),
+        }
+    }
+}
+
+impl Settings {
+    pub fn validate(&self) -> Result<()> {
+        self.umap.validate()?;
+        self.recipe.validate()
+    }
+
+    pub fn load(path: &Path) -> Result<Self> {
+        let text = std::fs::read_to_string(path).map_err(|error| Error::read(path, error))?;
+        let table: toml::Table = toml::from_str(&text).map_err(|error| Error::read(path, error))?;
+        if let Some(version) =
+            table.get("version").and_then(toml::Value::as_integer).filter(|&version| version > VERSION.into())
+        {
+            return Err(Error::read(
+                path,
+                format!("it is of version {version}, from a newer umapscope; this one reads up to {VERSION}"),
+            ));
+        }
+        let mut settings: Self = toml::from_str(&text).map_err(|error| Error::read(path, error))?;
+        settings.reading.metadata =
+            settings.reading.metadata.map(|metadata| path.with_file_name("").join(metadata));
+        Ok(settings)
+    }
+
+    /// Never replaces one of `inputs`.
+    pub fn save(&self, path: &Path, inputs: &[PathBuf]) -> Result<()> {
+        let mut settings = self.clone();
+        // A relative path in the file is taken from the file's folder, not from the working one.
+        settings.reading.metadata = settings.reading.metadata.map(std::path::absolute).transpose()?;
+        let text = toml::to_string(&settings).map_err(|error| Error::write(path, error))?;
+        atomic::replace(path, inputs, |out| Ok(out.write_all(text.as_bytes())?))
+    }
+}

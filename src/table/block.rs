@@ -1,0 +1,129 @@
+//! Numbers that come as a matrix: a bare array, or a column of vectors.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::summary::Extent;
+use crate::error::{Error, Result};
+use crate::linalg::Matrix;
+use crate::progress::Monitor;
+
+/// Row after row; NaN marks a missing value.
+#[derive(Clone)]
+pub enum Block {
+    /// Shared with the pipeline as it is, when the recipe changes nothing.
+    Single(Arc<Matrix>),
+    /// For sources that f32 would round: the recipe removes large offsets before it casts.
+    Double { width: usize, values: Arc<Vec<f64>> },
+}
+
+/// A block being filled.
+pub enum BlockValues {
+    Single(Vec<f32>),
+    Double(Vec<f64>),
+}
+
+impl BlockValues {
+    /// Room for `rows` x `width` values, or an error that gives the size.
+    pub fn with_room(rows: usize, width: usize, double: bool) -> Result<Self> {
+        Ok(if double { Self::Double(room(rows, width)?) } else { Self::Single(room(rows, width)?) })
+    }
+
+    pub fn extend(&mut self, more: impl IntoIterator<Item = f64>) {
+        match self {
+            Self::Single(values) => values.extend(more.into_iter().map(|value| value as f32)),
+            Self::Double(values) => values.extend(more),
+        }
+    }
+
+    pub fn into_block(self, width: usize) -> Block {
+        match self {
+            Self::Single(values) => Block::Single(Arc::new(Matrix::from_values(width, values))),
+            Self::Double(values) => Block::Double { width, values: Arc::new(values) },
+        }
+    }
+
+    /// As `into_block`, for values that came column after column.
+    pub fn into_transposed_block(self, width: usize) -> Block {
+        fn transposed<T: Copy + Default + Send + Sync>(values: &[T], width: usize) -> Vec<T> {
+            const BAND: usize = 64;
+            let (rows, mut out) = (values.len() / width, vec![T::default(); values.len()]);
+            out.par_chunks_mut(BAND * width).enumerate().for_each(|(band, out)| {
+                for column in 0..width {
+                    out.chunks_mut(width)
+                        .zip(&values[column * rows + band * BAND..])
+                        .for_each(|(row, &value)| row[column] = value);
+                }
+            });
+            out
+        }
+        match self {
+            Self::Single(values) => Self::Single(transposed(&values, width)),
+            Self::Double(values) => Self::Double(transposed(&values, width)),
+        }
+        .into_block(width)
+    }
+}
+
+/// An empty vector with room for `rows` x `width` values.
+pub fn room<T>(rows: usize, width: usize) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    if rows.checked_mul(width).is_none_or(|count| values.try_reserve_exact(count).is_err()) {
+        let gigabytes = rows as f64 * width as f64 * size_of::<T>() as f64 / 1e9;
+        return Err(Error::Data(format!(
+            "a matrix of {rows} x {width} needs {gigabytes:.1} GB, which is more memory than is free"
+        )));
+    }
+    Ok(values)
+}
+
+impl Block {
+    pub fn width(&self) -> usize {
+        match self {
+            Self::Single(matrix) => matrix.columns(),
+            Self::Double { width, .. } => *width,
+        }
+    }
+
+    pub fn rows(&self) -> usize {
+        match self {
+            Self::Single(matrix) => matrix.rows(),
+            Self::Double { width, values } => values.len() / width,
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, row: usize, component: usize) -> f64 {
+        match self {
+            Self::Single(matrix) => matrix.values()[row * matrix.columns() + component].into(),
+            Self::Double { width, values } => values[row * width + component],
+        }
+    }
+
+    pub fn row(&self, row: usize) -> impl Iterator<Item = f64> + '_ {
+        (0..self.width()).map(move |component| self.get(row, component))
+    }
+
+    pub fn component(&self, component: usize) -> Vec<f64> {
+        (0..self.rows()).map(|row| self.get(row, component)).collect()
+    }
+
+    /// Every component's extent, in one pass over the rows.
+    pub fn extents(&self) -> Vec<Extent> {
+        let empty = || vec![Extent::EMPTY; self.width()];
+        let add_row = |mut extents: Vec<Extent>, row| {
+            extents.iter_mut().zip(self.row(row)).for_each(|(extent, value)| extent.add(value));
+            extents
+        };
+        let merge = |a: Vec<Extent>, b: Vec<Extent>| a.into_iter().zip(b).map(|(a, b)| a.merged(b)).collect();
+        (0..self.rows()).into_par_iter().with_min_len(1024).fold(empty, add_row).reduce(empty, merge)
+    }
+}
+
+/// Vectors that stay in their file until they are needed, such as a million cells' genes.
+pub trait OnDisk: Send + Sync {
+    fn width(&self) -> usize;
+    fn component(&self, component: usize) -> Result<Vec<f64>>;
+    fn load(&self, monitor: &dyn Monitor) -> Result<Block>;
+}

@@ -1,0 +1,45 @@
+//! A column as a list of its different values, and each row's place in that list.
+
+use polars::prelude::*;
+
+use crate::error::Result;
+
+pub struct Categories {
+    /// Sorted with numbers in numeric order, so that the list does not depend on the order of the rows.
+    pub names: Vec<String>,
+    pub counts: Vec<u32>,
+    /// An index into `names`, or `MISSING`.
+    pub codes: Vec<u32>,
+}
+
+impl Categories {
+    pub const MISSING: u32 = u32::MAX;
+
+    pub(super) fn of(values: &Series) -> Result<Self> {
+        let text = values.cast(&DataType::String)?;
+        let text = text.str()?;
+        let mut counted: Vec<_> = count_values(text).into_iter().collect();
+        counted.sort_by_cached_key(|&(name, _)| natural_key(name));
+        let codes: PlHashMap<&str, u32> = counted.iter().map(|entry| entry.0).zip(0..).collect();
+        Ok(Self {
+            names: counted.iter().map(|entry| entry.0.to_owned()).collect(),
+            counts: counted.iter().map(|entry| entry.1).collect(),
+            codes: text.iter().map(|value| value.map_or(Self::MISSING, |value| codes[value])).collect(),
+        })
+    }
+}
+
+pub(super) fn count_values(text: &StringChunked) -> PlHashMap<&str, u32> {
+    let mut counts = PlHashMap::default();
+    text.iter().flatten().for_each(|value| *counts.entry(value).or_insert(0) += 1);
+    counts
+}
+
+/// Puts "-1" before "2", and "cluster 2" before "cluster 10".
+fn natural_key(name: &str) -> (String, i64, &str) {
+    if let Ok(number) = name.parse::<f64>() {
+        return (String::new(), (number * 1e6) as i64, name);
+    }
+    let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
+    (stem.to_lowercase(), name[stem.len()..].parse().unwrap_or(0), name)
+}

@@ -1,0 +1,235 @@
+//! One column: what the file held, and what it is taken to mean.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use polars::prelude::{DataType, NamedFrom, Series};
+
+use super::block::{Block, OnDisk};
+use super::categories::{Categories, count_values};
+use super::summary::{Extent, Summary};
+use crate::choice::choice;
+use crate::error::{Error, Result};
+
+/// Text with more different values than this is a category only if each comes about 20 times.
+const FEW_VALUES: usize = 50;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Number,
+    Boolean,
+    Date,
+    Category,
+    Text,
+    Vector,
+    /// Nested or binary data. It is exported, and nothing else.
+    Other,
+}
+choice!(Kind { Number => "number", Boolean => "boolean", Date => "date", Category => "category", Text => "text", Vector => "vector", Other => "other" });
+
+pub(super) enum Data {
+    /// `stored` is exported. `meaning` has the same rows, with numbers parsed and markers such as NA as nulls.
+    Series {
+        stored: Series,
+        meaning: Series,
+    },
+    /// One column of a bare matrix.
+    Component(Block, usize),
+    /// `exported_as` is a list or array type.
+    Vectors {
+        block: Block,
+        exported_as: DataType,
+    },
+    OnDisk(Box<dyn OnDisk>),
+}
+
+pub struct Column {
+    pub name: String,
+    pub kind: Kind,
+    pub summary: Summary,
+    /// The names of a vector's components, such as genes, if they have any.
+    pub(super) component_names: Arc<[String]>,
+    pub(super) data: Data,
+}
+
+impl Column {
+    pub(super) fn new(values: Series) -> Result<Self> {
+        Self::interpreted(values.clone(), values)
+    }
+
+    pub(super) fn interpreted(stored: Series, meaning: Series) -> Result<Self> {
+        let dtype = meaning.dtype();
+        let (kind, summary) = if dtype.is_string() || dtype.is_categorical() || dtype.is_enum() {
+            let text = meaning.cast(&DataType::String)?;
+            let summary =
+                Summary::of_counts(count_values(text.str()?).into_values().collect(), meaning.null_count());
+            let present = meaning.len() - meaning.null_count();
+            let repeats = summary.distinct < present && summary.distinct <= FEW_VALUES.max(present / 20);
+            (if repeats || !dtype.is_string() { Kind::Category } else { Kind::Text }, summary)
+        } else if dtype.is_numeric() || dtype.is_bool() || dtype.is_temporal() || dtype.is_null() {
+            let numbers = series_numbers(&meaning, 0..meaning.len())?;
+            let kind = match dtype {
+                DataType::Boolean => Kind::Boolean,
+                _ if dtype.is_temporal() => Kind::Date,
+                _ => Kind::Number,
+            };
+            (
+                kind,
+                Summary::of_numbers(Extent::of(numbers.iter().copied()), numbers.len(), |row| numbers[row]),
+            )
+        } else {
+            (Kind::Other, Summary::only_missing(meaning.null_count()))
+        };
+        Ok(Self::with(stored.name().to_string(), kind, summary, Data::Series { stored, meaning }))
+    }
+
+    /// A bare matrix's columns, named by position from 0.
+    pub(super) fn components_of(block: &Block) -> Vec<Self> {
+        let column = |(index, extent)| {
+            let summary = Summary::of_numbers(extent, block.rows(), |row| block.get(row, index));
+            Self::with(format!("{index}"), Kind::Number, summary, Data::Component(block.clone(), index))
+        };
+        block.extents().into_iter().enumerate().map(column).collect()
+    }
+
+    pub(super) fn vectors(name: &str, block: Block, exported_as: Option<DataType>) -> Self {
+        let mut extent = block.extents().into_iter().fold(Extent::EMPTY, Extent::merged);
+        if extent.missing > 0 {
+            extent.missing = (0..block.rows()).filter(|&row| !block.row(row).all(f64::is_finite)).count();
+        }
+        let width = block.width();
+        let summary = Summary::of_numbers(extent, block.rows() * width, |index| {
+            block.get(index / width, index % width)
+        });
+        let exported_as = exported_as.unwrap_or_else(|| DataType::List(Box::new(float_type(&block))));
+        Self::with(name.to_owned(), Kind::Vector, summary, Data::Vectors { block, exported_as })
+    }
+
+    pub(super) fn on_disk(name: &str, vectors: impl OnDisk + 'static) -> Self {
+        Self::with(name.to_owned(), Kind::Vector, Summary::only_missing(0), Data::OnDisk(Box::new(vectors)))
+    }
+
+    fn with(name: String, kind: Kind, summary: Summary, data: Data) -> Self {
+        Self { name, kind, summary, component_names: Arc::default(), data }
+    }
+
+    /// How many numbers a vector has; 1 for anything else.
+    pub fn width(&self) -> usize {
+        match &self.data {
+            Data::Vectors { block, .. } => block.width(),
+            Data::OnDisk(vectors) => vectors.width(),
+            Data::Series { .. } | Data::Component(..) => 1,
+        }
+    }
+
+    pub fn missing(&self) -> usize {
+        self.summary.extent.missing
+    }
+
+    pub fn is_bare(&self) -> bool {
+        matches!(self.data, Data::Component(..))
+    }
+
+    /// Whether only `--keep-vectors` exports it.
+    pub fn is_bulky(&self) -> bool {
+        !matches!(self.data, Data::Series { .. })
+    }
+
+    pub fn is_integer(&self) -> bool {
+        matches!(&self.data, Data::Series { meaning, .. } if meaning.dtype().is_integer())
+    }
+
+    pub fn is_constant(&self) -> bool {
+        match self.kind {
+            Kind::Number | Kind::Boolean | Kind::Date => self.summary.extent.range() == 0.0,
+            Kind::Category | Kind::Text => self.summary.distinct <= 1,
+            Kind::Vector | Kind::Other => false,
+        }
+    }
+
+    /// What the column can be taken as: codes as categories, or a column with many words as numbers.
+    pub fn possible_kinds(&self) -> Vec<Kind> {
+        match self.kind {
+            Kind::Number | Kind::Date => vec![self.kind, Kind::Category],
+            Kind::Category | Kind::Text => vec![self.kind, Kind::Number],
+            Kind::Boolean | Kind::Vector | Kind::Other => vec![self.kind],
+        }
+    }
+
+    pub fn component_name(&self, component: usize) -> String {
+        match self.component_names.get(component) {
+            Some(name) if self.name == "X" => name.clone(),
+            Some(name) => format!("{name} ({})", self.name),
+            None => format!("{}[{component}]", self.name),
+        }
+    }
+
+    pub(super) fn numbers(&self, component: Option<usize>) -> Result<Vec<f64>> {
+        match (&self.data, component) {
+            (Data::Series { .. }, _) if matches!(self.kind, Kind::Category | Kind::Text) => {
+                let categories = self.categories()?;
+                let numbers = super::read::numbers_in(&categories.names);
+                Ok(categories
+                    .codes
+                    .iter()
+                    .map(|&code| numbers.get(code as usize).copied().unwrap_or(f64::NAN))
+                    .collect())
+            }
+            (Data::Series { meaning, .. }, _) => series_numbers(meaning, 0..meaning.len()),
+            (Data::Component(block, component), _) => Ok(block.component(*component)),
+            (Data::Vectors { block, .. }, Some(component)) => Ok(block.component(component)),
+            (Data::OnDisk(vectors), Some(component)) => vectors.component(component),
+            (_, None) => Err(Error::Data(format!("\"{}\" holds vectors, not single numbers", self.name))),
+        }
+    }
+
+    pub fn categories(&self) -> Result<Categories> {
+        match &self.data {
+            Data::Series { meaning, .. } => Categories::of(meaning),
+            _ => Categories::of(&Series::new("".into(), self.numbers(None)?)),
+        }
+    }
+
+    /// One cell, for a person to read.
+    pub fn cell(&self, row: usize) -> String {
+        match &self.data {
+            Data::Series { stored, .. } => stored
+                .get(row)
+                .ok()
+                .filter(|value| !value.is_null())
+                .map(|value| value.str_value().into_owned())
+                .unwrap_or_default(),
+            Data::Component(block, component) => (block.get(row, *component) as f32).to_string(),
+            Data::Vectors { .. } | Data::OnDisk(_) => format!("{} numbers", self.width()),
+        }
+    }
+
+    /// A number from `numbers`, written as the column's own values are.
+    pub fn format_date(&self, number: f64) -> Option<String> {
+        let Data::Series { meaning, .. } = &self.data else { return None };
+        let physical = Series::new("".into(), [number as i64]).cast(&meaning.dtype().to_physical()).ok()?;
+        (self.kind == Kind::Date).then_some(physical.cast(meaning.dtype()).ok()?.get(0).ok()?.to_string())
+    }
+}
+
+pub(super) fn float_type(block: &Block) -> DataType {
+    if matches!(block, Block::Single(_)) { DataType::Float32 } else { DataType::Float64 }
+}
+
+/// Dates count from 1970 in their own unit; true is 1; null is NaN.
+pub(super) fn series_numbers(series: &Series, rows: Range<usize>) -> Result<Vec<f64>> {
+    let part = series.slice(rows.start as i64, rows.len());
+    let floats = if part.dtype().is_temporal() {
+        part.to_physical_repr().cast(&DataType::Float64)?
+    } else {
+        part.cast(&DataType::Float64)?
+    };
+    let mut numbers = Vec::with_capacity(rows.len());
+    for chunk in floats.f64()?.downcast_iter() {
+        match chunk.validity() {
+            None => numbers.extend_from_slice(chunk.values()),
+            Some(_) => numbers.extend(chunk.iter().map(|value| value.copied().unwrap_or(f64::NAN))),
+        }
+    }
+    Ok(numbers)
+}

@@ -1,0 +1,130 @@
+//! Parquet and Arrow, whose columns come typed.
+
+use std::fs::File;
+use std::ops::Range;
+use std::path::Path;
+
+use polars::prelude::{DataFrame, IpcReader, ParquetReader, SerReader, Series};
+use rayon::prelude::*;
+
+use super::lists::{VectorBuilder, ragged_note};
+use super::{Contents, bad, interpret};
+use crate::error::Result;
+use crate::progress::{Monitor, Stage};
+use crate::table::Column;
+
+/// Parquet is read in pieces of about this size, for progress, cancelling and bounded memory.
+const PIECE_BYTES: usize = if cfg!(test) { 1 << 10 } else { 64 << 20 };
+
+pub fn read_parquet(path: &Path, monitor: &dyn Monitor) -> Result<Contents> {
+    let open = || File::open(path).map(ParquetReader::new).map_err(bad);
+    let metadata = open()?.get_metadata()?.clone();
+    let pieces = pieces(metadata.row_groups.iter().map(|group| (group.num_rows(), group.total_byte_size())));
+    let read_piece = |rows: &Range<usize>| {
+        let mut reader = open()?.with_slice(Some((rows.start, rows.len())));
+        reader.set_metadata(metadata.clone());
+        Ok(reader.finish()?)
+    };
+    gather(&pieces, &read_piece, monitor)
+}
+
+/// Whole row groups where they are small, and parts of one where it is large.
+fn pieces(groups: impl Iterator<Item = (usize, usize)>) -> Vec<Range<usize>> {
+    let (mut pieces, mut start, mut end, mut bytes_waiting) = (Vec::new(), 0, 0, 0);
+    for (rows, bytes) in groups {
+        end += rows;
+        bytes_waiting += bytes;
+        if bytes_waiting >= PIECE_BYTES && end > start {
+            let step = (end - start).div_ceil((bytes_waiting / PIECE_BYTES).min(32));
+            pieces.extend((start..end).step_by(step).map(|first| first..end.min(first + step)));
+            (start, bytes_waiting) = (end, 0);
+        }
+    }
+    pieces.extend((end > start).then_some(start..end));
+    pieces
+}
+
+pub fn read_arrow(file: File, monitor: &dyn Monitor) -> Result<Contents> {
+    from_frame(&IpcReader::new(file).finish()?, monitor)
+}
+
+pub fn read_arrow_stream(file: File, monitor: &dyn Monitor) -> Result<Contents> {
+    from_frame(&polars::prelude::IpcStreamReader::new(std::io::BufReader::new(file)).finish()?, monitor)
+}
+
+pub fn from_frame(frame: &DataFrame, monitor: &dyn Monitor) -> Result<Contents> {
+    let pieces = pieces(std::iter::once((frame.height(), frame.estimated_size())));
+    gather(&pieces, &|rows| Ok(frame.slice(rows.start as i64, rows.len())), monitor)
+}
+
+enum Gathering {
+    Plain(Series),
+    Vectors(VectorBuilder),
+    /// A list column that turned out not to hold vectors, and must be read again as it is.
+    Ragged,
+}
+
+fn gather(
+    pieces: &[Range<usize>],
+    read_piece: &dyn Fn(&Range<usize>) -> Result<DataFrame>,
+    monitor: &dyn Monitor,
+) -> Result<Contents> {
+    let rows = pieces.last().map_or(0, |last| last.end);
+    let mut gatherings = Vec::new();
+    for piece in pieces {
+        let frame = read_piece(piece)?;
+        if frame.height() != piece.len() {
+            return Err(bad("it has fewer rows than its footer says"));
+        }
+        for (index, part) in frame.materialized_column_iter().enumerate() {
+            if piece.start == 0 {
+                gatherings.push(
+                    VectorBuilder::new(part.name(), part.dtype(), rows)
+                        .map_or_else(|| Gathering::Plain(part.clear()), Gathering::Vectors),
+                );
+            }
+            match &mut gatherings[index] {
+                Gathering::Plain(series) => drop(series.append(part)?),
+                Gathering::Vectors(builder) => {
+                    if !builder.append(part)? {
+                        gatherings[index] = Gathering::Ragged;
+                    }
+                }
+                Gathering::Ragged => {}
+            }
+        }
+        monitor.progress(Stage::Load, 0.9 * piece.end as f32 / rows as f32)?;
+    }
+
+    let finish = |gathering| -> Result<_> {
+        let mut notes = Vec::new();
+        let column = match gathering {
+            Gathering::Plain(series) if series.dtype().is_string() => {
+                Some(interpret::typed_text(series.clone(), series.str()?, &mut notes)?)
+            }
+            Gathering::Plain(series) => Some(Column::new(series)?),
+            Gathering::Vectors(builder) => builder.finish(),
+            Gathering::Ragged => None,
+        };
+        Ok((column, notes))
+    };
+    let finished = gatherings.into_par_iter().map(finish).collect::<Result<Vec<_>>>()?;
+    let mut contents = Contents { rows, ..Contents::default() };
+    let mut whole = None;
+    for (index, (column, notes)) in finished.into_iter().enumerate() {
+        contents.notes.extend(notes);
+        contents.columns.push(match column {
+            Some(column) => column,
+            None => {
+                let whole = match &whole {
+                    Some(whole) => whole,
+                    None => whole.insert(read_piece(&(0..rows))?),
+                };
+                let series = whole.columns()[index].as_materialized_series().clone();
+                contents.notes.push(ragged_note(series.name()));
+                Column::new(series)?
+            }
+        });
+    }
+    Ok(contents)
+}

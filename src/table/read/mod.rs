@@ -1,0 +1,221 @@
+//! Opens a file as a `Table`. The format is told by the file's first bytes, never by its name alone.
+
+mod anndata;
+mod columnar;
+mod dates;
+mod decode;
+mod delimited;
+mod dialect;
+mod header;
+mod interpret;
+mod json;
+mod lists;
+mod numbers;
+mod numpy;
+mod options;
+mod records;
+mod samples;
+mod sheet;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+pub(super) use self::numbers::numbers_in;
+pub use self::options::{Decimal, Encoding, Options, Separator};
+pub use self::samples::Sample;
+use super::column::Data;
+use super::{Column, Kind, Role, Table, roles};
+use crate::error::{Error, Result, catch_panic};
+use crate::progress::{Monitor, Stage};
+use crate::text::{counted, listed};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Source {
+    File(PathBuf),
+    Sample(Sample),
+}
+
+/// What a format's reader delivers.
+#[derive(Default)]
+struct Contents {
+    rows: usize,
+    columns: Vec<Column>,
+    reading: Options,
+    sheets: Vec<String>,
+    notes: Vec<String>,
+}
+
+impl Source {
+    pub fn name(&self) -> String {
+        match self {
+            Self::File(path) => path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
+            Self::Sample(sample) => sample.title.to_owned(),
+        }
+    }
+
+    pub fn open(&self, options: &Options, monitor: &dyn Monitor) -> Result<Table> {
+        monitor.progress(Stage::Load, 0.0)?;
+        let (mut contents, mut sources) = match self {
+            Self::File(path) => (read_file(path, options, monitor)?, vec![path.clone()]),
+            Self::Sample(sample) => (delimited::read(sample.text, options, monitor)?, Vec::new()),
+        };
+        let own_columns = contents.columns.len();
+        if let Some(path) = &options.metadata {
+            add_metadata(&mut contents, path, monitor)?;
+            sources.push(path.clone());
+        }
+        let Contents { rows, mut columns, reading, sheets, mut notes } = contents;
+        make_names_unique(&mut columns, &mut notes);
+        let mut roles = roles::guess(&columns, rows, &mut notes);
+        roles[own_columns..]
+            .iter_mut()
+            .filter(|role| **role == Role::Feature)
+            .for_each(|role| *role = Role::Label);
+        Ok(Table { name: self.name(), sources, rows, columns, roles, reading, sheets, notes })
+    }
+}
+
+fn read_file(path: &Path, options: &Options, monitor: &dyn Monitor) -> Result<Contents> {
+    let contents =
+        catch_panic(|| read_by_signature(path, options, monitor)).map_err(|error| match error {
+            Error::Data(reason) => Error::read(path, reason),
+            Error::Internal(reason) => Error::read(
+                path,
+                format!("the file is damaged, or uses a feature that is not supported ({reason})"),
+            ),
+            other => other,
+        })?;
+    if contents.rows == 0 {
+        return Err(Error::read(path, "it has no rows"));
+    }
+    Ok(contents)
+}
+
+fn read_by_signature(path: &Path, options: &Options, monitor: &dyn Monitor) -> Result<Contents> {
+    if path.is_dir() {
+        return Err(bad("it is a folder"));
+    }
+    let mut file = File::open(path).map_err(bad)?;
+    let mut head = Vec::new();
+    file.by_ref().take(8).read_to_end(&mut head).map_err(bad)?;
+    let open = || File::open(path).map_err(bad);
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    match &head[..] {
+        [] => Err(bad("it is empty")),
+        [b'P', b'A', b'R', b'1', ..] => columnar::read_parquet(path, monitor),
+        [b'A', b'R', b'R', b'O', b'W', b'1', ..] => columnar::read_arrow(open()?, monitor),
+        [0xff, 0xff, 0xff, 0xff, ..] => columnar::read_arrow_stream(open()?, monitor),
+        [b'F', b'E', b'A', b'1', ..] => {
+            Err(bad("it is in the retired Feather 1 format; save it again as Feather 2 or Parquet"))
+        }
+        [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => numpy::read_npy(open()?, monitor),
+        [0x89, b'H', b'D', b'F', ..] => anndata::read(path, monitor),
+        [b'P', b'K', 3, 4, ..] if numpy::is_npz(open()?) => numpy::read_npz(open()?, options, monitor),
+        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => sheet::read(path, options, monitor),
+        _ if ["parquet", "feather", "arrow", "npy", "npz", "h5ad", "xlsx", "ods"]
+            .contains(&extension.as_str()) =>
+        {
+            Err(bad(format!(
+                "it does not begin as a .{extension} file does; it is damaged, or has the wrong extension"
+            )))
+        }
+        _ => {
+            // Read on from the open file, so that a pipe works too.
+            let size = file.metadata().map_or(0, |metadata| metadata.len());
+            let (text, encoding) = decode::text(head.clone(), file, size, options.encoding, monitor)?;
+            let mut contents = if json::is_json(&text) {
+                json::read(&text, monitor)?
+            } else {
+                delimited::read(&text, options, monitor)?
+            };
+            contents.reading.encoding = Some(encoding);
+            if encoding != Encoding::Utf8 && options.encoding.is_none() {
+                contents.notes.insert(0, format!("The text was read as {encoding}."));
+            }
+            Ok(contents)
+        }
+    }
+}
+
+/// A fault in the file being read. `read_file` adds its name.
+fn bad(reason: impl ToString) -> Error {
+    Error::Data(reason.to_string())
+}
+
+fn add_metadata(contents: &mut Contents, path: &Path, monitor: &dyn Monitor) -> Result<()> {
+    let mut metadata = read_file(path, &Options::default(), monitor)?;
+    if metadata.rows != contents.rows && metadata.reading.separator.is_some() {
+        // The count settles whether there is a header. The Embedding Projector's files have tabs, and none if there is one column.
+        let attempts = [metadata.reading.separator, Some(Separator::Tab)]
+            .into_iter()
+            .flat_map(|separator| [(separator, 1), (separator, 0)]);
+        let read = |(separator, row)| {
+            read_file(path, &Options { separator, header_row: Some(row), ..Options::default() }, monitor).ok()
+        };
+        metadata =
+            attempts.filter_map(read).find(|attempt| attempt.rows == contents.rows).unwrap_or(metadata);
+    }
+    if metadata.rows != contents.rows {
+        return Err(Error::read(
+            path,
+            format!(
+                "it has {}, and the data has {}; metadata needs one for each",
+                counted(metadata.rows, "row"),
+                contents.rows
+            ),
+        ));
+    }
+    // Numbers with no header, and metadata beside them, are a bare matrix.
+    if contents.reading.header_row == Some(0)
+        && contents.columns.iter().all(|column| column.kind == Kind::Number)
+    {
+        contents.columns = lists::as_bare_matrix(&contents.columns, contents.rows)?;
+    }
+    for (index, column) in metadata.columns.into_iter().enumerate() {
+        contents.columns.push(match column.data {
+            Data::Component(..) => Column::new(polars::prelude::NamedFrom::new(
+                format!("metadata_{index}").into(),
+                column.numbers(None)?,
+            ))?,
+            _ => column,
+        });
+    }
+    contents.notes.extend(metadata.notes.into_iter().map(|note| format!("Metadata: {note}")));
+    contents.reading.metadata = Some(path.to_owned());
+    Ok(())
+}
+
+fn make_names_unique(columns: &mut [Column], notes: &mut Vec<String>) {
+    let mut taken: HashSet<String> = columns.iter().map(|column| column.name.clone()).collect();
+    let (mut seen, mut renamed) = (HashSet::new(), Vec::new());
+    for (index, column) in columns.iter_mut().enumerate() {
+        if column.name.is_empty() || !seen.insert(column.name.clone()) {
+            column.name = match (column.name.as_str(), index) {
+                ("", 0) => free_name("index", &taken),
+                ("", _) => free_name(&format!("column_{}", index + 1), &taken),
+                (name, _) => free_name(name, &taken),
+            };
+            taken.insert(column.name.clone());
+            renamed.push(column.name.clone());
+        }
+    }
+    if !renamed.is_empty() {
+        notes.push(format!("Columns with no name, or a repeated one, were named {}.", listed(renamed)));
+    }
+}
+
+/// `wanted`, or it with the first of _2, _3, ... that is not taken.
+pub(super) fn free_name(wanted: &str, taken: &HashSet<String>) -> String {
+    let mut name = wanted.to_owned();
+    for number in 2.. {
+        if !taken.contains(&name) {
+            break;
+        }
+        name = format!("{wanted}_{number}");
+    }
+    name
+}

@@ -1,0 +1,194 @@
+//! NumPy's .npy, and .npz archives of them.
+
+use std::fs::File;
+use std::io::{BufReader, Read};
+
+use npyz::{DType, Endianness, NpyFile, NpyHeader, Order, TypeChar};
+use polars::prelude::{DataType, NamedFrom, Series};
+
+use super::{Contents, Options, bad};
+use crate::error::Result;
+use crate::progress::{Monitor, Stage};
+use crate::table::Column;
+use crate::table::block::{Block, BlockValues};
+use crate::text::listed;
+
+const PIECE_VALUES: usize = 1 << 18;
+
+pub fn read_npy(file: File, monitor: &dyn Monitor) -> Result<Contents> {
+    let size = file.metadata().map_err(bad)?.len();
+    let mut reader = BufReader::new(file);
+    let header = NpyHeader::from_reader(&mut reader).map_err(bad)?;
+    let block = read_block(&header, reader, size, monitor)?;
+    Ok(Contents {
+        rows: block.rows(),
+        columns: Column::components_of(&block),
+        notes: flattened_note(&header),
+        ..Contents::default()
+    })
+}
+
+pub fn is_npz(file: File) -> bool {
+    zip::ZipArchive::new(file).is_ok_and(|archive| array_names(&archive).len() == archive.len())
+}
+
+fn array_names(archive: &zip::ZipArchive<File>) -> Vec<String> {
+    archive.file_names().filter_map(|name| Some(name.ok()?.strip_suffix(".npy")?.to_owned())).collect()
+}
+
+/// The largest matrix is the data, and arrays with one value for each of its rows are columns beside it.
+pub fn read_npz(file: File, options: &Options, monitor: &dyn Monitor) -> Result<Contents> {
+    let mut archive = zip::ZipArchive::new(file).map_err(bad)?;
+    let names = array_names(&archive);
+    if ["indptr", "format"].iter().all(|part| names.iter().any(|name| name == part)) {
+        return Err(bad("it holds a SciPy sparse matrix; save it dense, or as X of an AnnData .h5ad file"));
+    }
+    let mut headers = Vec::new();
+    for name in &names {
+        headers.push((
+            name,
+            NpyHeader::from_reader(archive.by_name(&format!("{name}.npy")).map_err(bad)?).map_err(bad)?,
+        ));
+    }
+    let matrices =
+        || headers.iter().filter(|(_, header)| header.shape().len() >= 2 && number_type(header).is_ok());
+    let (main_name, main) =
+        match &options.sheet {
+            Some(wanted) => headers.iter().find(|(name, _)| *name == wanted).ok_or_else(|| {
+                bad(format!("it has no array named \"{wanted}\"; it has {}", listed(&names)))
+            })?,
+            None => matrices().rev().max_by_key(|(_, header)| header.len()).ok_or_else(|| {
+                bad(format!("none of its arrays is a matrix of numbers: {}", listed(&names)))
+            })?,
+        };
+    let rows = main.shape().first().copied().unwrap_or(0);
+    let mut contents = Contents { rows: rows as usize, notes: flattened_note(main), ..Contents::default() };
+    let (mut beside, mut unused) = (Vec::new(), Vec::new());
+    for (name, header) in &headers {
+        let entry = archive.by_name(&format!("{name}.npy")).map_err(bad)?;
+        let size = entry.size();
+        let array = NpyFile::new(BufReader::new(entry)).map_err(bad)?;
+        let is_text = matches!(header.dtype(), DType::Plain(plain) if matches!(plain.type_char(), TypeChar::UnicodeStr | TypeChar::ByteStr));
+        if name == main_name {
+            contents.columns = Column::components_of(&read_block(header, array.into_inner(), size, monitor)?);
+        } else if header.shape() == [rows] && is_text {
+            beside.push(Column::new(Series::new(
+                name.as_str().into(),
+                array.into_vec::<String>().map_err(bad)?,
+            ))?);
+        } else if let (true, Ok((letter, ..))) =
+            (header.shape() == [rows] || header.shape() == [rows, 1], number_type(header))
+        {
+            let series = Series::new(
+                name.as_str().into(),
+                read_block(header, array.into_inner(), size, monitor)?.component(0),
+            );
+            beside.push(Column::new(series.cast(if letter == TypeChar::Float {
+                &DataType::Float64
+            } else {
+                &DataType::Int64
+            })?)?);
+        } else {
+            unused.push(name);
+        }
+    }
+    contents.columns.append(&mut beside);
+    if !unused.is_empty() {
+        contents.notes.push(format!(
+            "The data is the array \"{main_name}\" (--sheet picks another). Not used: {}.",
+            listed(unused)
+        ));
+    }
+    contents.reading.sheet = Some((*main_name).clone());
+    Ok(Contents { sheets: matrices().map(|(name, _)| (*name).clone()).collect(), ..contents })
+}
+
+fn flattened_note(header: &NpyHeader) -> Vec<String> {
+    let note = (header.shape().len() > 2).then(|| {
+        format!(
+            "The array of shape {:?} was flattened to one row for each entry of its first axis.",
+            header.shape()
+        )
+    });
+    note.into_iter().collect()
+}
+
+/// The kind of number, its size in bytes, and whether it is big-endian.
+fn number_type(header: &NpyHeader) -> Result<(TypeChar, usize, bool)> {
+    match header.dtype() {
+        DType::Plain(plain)
+            if matches!(
+                (plain.type_char(), plain.size_field()),
+                (TypeChar::Bool | TypeChar::Int | TypeChar::Uint, 1 | 2 | 4 | 8)
+                    | (TypeChar::Float, 2 | 4 | 8)
+            ) =>
+        {
+            Ok((plain.type_char(), plain.size_field() as usize, plain.endianness() == Endianness::Big))
+        }
+        other if other.uses_pickled_array() => {
+            Err(bad("it holds pickled Python objects; save an array of numbers"))
+        }
+        other => Err(bad(format!(
+            "it holds values of type {}, which are not real numbers of up to 64 bits",
+            other.descr()
+        ))),
+    }
+}
+
+fn read_block(
+    header: &NpyHeader,
+    mut reader: impl Read,
+    file_bytes: u64,
+    monitor: &dyn Monitor,
+) -> Result<Block> {
+    let (letter, size, big_endian) = number_type(header)?;
+    let shape = header.shape();
+    let count = shape
+        .iter()
+        .try_fold(1u64, |count, &length| count.checked_mul(length))
+        .filter(|count| count.saturating_mul(size as u64) <= file_bytes);
+    let count = count.ok_or_else(|| {
+        bad(format!("it is cut short: an array of shape {shape:?} does not fit in its {file_bytes} bytes"))
+    })? as usize;
+    if shape.is_empty() || count == 0 {
+        return Err(bad(format!("its array has the shape {shape:?}, and a map needs rows and columns")));
+    }
+    let (rows, width) = (shape[0] as usize, count / shape[0] as usize);
+    let mut values =
+        BlockValues::with_room(rows, width, size > if letter == TypeChar::Float { 4 } else { 2 })?;
+    let mut bytes = Vec::new();
+    for first in (0..count).step_by(PIECE_VALUES) {
+        monitor.progress(Stage::Load, 0.8 * first as f32 / count as f32)?;
+        bytes.resize(PIECE_VALUES.min(count - first) * size, 0);
+        reader.read_exact(&mut bytes).map_err(|error| bad(format!("it is cut short or damaged: {error}")))?;
+        if big_endian {
+            bytes.chunks_mut(size).for_each(<[u8]>::reverse);
+        }
+        // npyz would do this a value at a time, at a tenth of the speed.
+        macro_rules! extend_from {
+            ($type:ty, $widen:expr) => {
+                values.extend(
+                    bytes.as_chunks().0.iter().map(|&bytes| <$type>::from_le_bytes(bytes)).map($widen),
+                )
+            };
+        }
+        match (letter, size) {
+            (TypeChar::Float, 2) => extend_from!(half::f16, f64::from),
+            (TypeChar::Float, 4) => extend_from!(f32, f64::from),
+            (TypeChar::Float, _) => extend_from!(f64, f64::from),
+            (TypeChar::Int, 1) => extend_from!(i8, f64::from),
+            (TypeChar::Int, 2) => extend_from!(i16, f64::from),
+            (TypeChar::Int, 4) => extend_from!(i32, f64::from),
+            (TypeChar::Int, _) => extend_from!(i64, |value| value as f64),
+            (_, 1) => extend_from!(u8, f64::from),
+            (_, 2) => extend_from!(u16, f64::from),
+            (_, 4) => extend_from!(u32, f64::from),
+            _ => extend_from!(u64, |value| value as f64),
+        }
+    }
+    Ok(if header.order() == Order::Fortran {
+        values.into_transposed_block(width)
+    } else {
+        values.into_block(width)
+    })
+}

@@ -1,0 +1,61 @@
+//! Overrides for each guess about how a file is read.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::choice::choice;
+
+/// `None` leaves it to be guessed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Options {
+    pub separator: Option<Separator>,
+    /// The line that holds the column names, from 1. 0 means that there is none.
+    pub header_row: Option<usize>,
+    pub encoding: Option<Encoding>,
+    pub decimal: Option<Decimal>,
+    /// A workbook's sheet, or an .npz file's array.
+    pub sheet: Option<String>,
+    /// A table with one row for each of the file's, whose columns are added.
+    pub metadata: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Separator {
+    Tab,
+    Semicolon,
+    Pipe,
+    Comma,
+    /// Any run of spaces and tabs.
+    Spaces,
+}
+choice!(Separator { Tab => "tab", Semicolon => "semicolon", Pipe => "pipe", Comma => "comma", Spaces => "spaces" });
+
+impl Separator {
+    pub fn byte(self) -> u8 {
+        match self {
+            Self::Tab => b'\t',
+            Self::Semicolon => b';',
+            Self::Pipe => b'|',
+            Self::Comma => b',',
+            Self::Spaces => b' ',
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    Utf8,
+    Utf16Le,
+    Utf16Be,
+    Windows1252,
+}
+choice!(Encoding { Utf8 => "utf-8", Utf16Le => "utf-16le", Utf16Be => "utf-16be", Windows1252 => "windows-1252" });
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decimal {
+    Point,
+    Comma,
+}
+choice!(Decimal { Point => "point", Comma => "comma" });

@@ -1,0 +1,140 @@
+//! Splits delimited text into records and cells.
+//!
+//! polars' and the csv crate's readers were weighed first. Neither splits on runs of spaces or
+//! allows padding around quotes, and a stray quote makes both swallow the lines after it. Here a
+//! quote counts only if it opens a cell and its partner ends that cell.
+
+use std::borrow::Cow;
+
+use super::Separator;
+
+#[derive(Clone, Copy)]
+pub struct Cell<'a> {
+    /// Without padding and outer quotes.
+    pub raw: &'a str,
+    quoted: bool,
+}
+
+impl<'a> Cell<'a> {
+    pub const EMPTY: Self = Self { raw: "", quoted: false };
+
+    pub fn text(self) -> Cow<'a, str> {
+        if self.quoted && self.raw.contains('"') {
+            self.raw.replace("\"\"", "\"").into()
+        } else {
+            self.raw.into()
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Records<'a> {
+    text: &'a str,
+    /// The byte at which the next record begins.
+    pub at: usize,
+    separator: u8,
+}
+
+impl<'a> Records<'a> {
+    pub fn new(text: &'a str, at: usize, separator: Separator) -> Self {
+        Self { text, at, separator: separator.byte() }
+    }
+
+    /// Replaces `cells` by the next record's. False at the end of the text.
+    pub fn next(&mut self, cells: &mut Vec<Cell<'a>>) -> bool {
+        cells.clear();
+        let bytes = self.text.as_bytes();
+        if self.at >= bytes.len() {
+            return false;
+        }
+        let mut at = self.at;
+        loop {
+            let start = self.skip_padding(at);
+            if let Some((closing, end)) = self.quoted_cell(start) {
+                cells.push(Cell { raw: &self.text[start + 1..closing], quoted: true });
+                at = end;
+            } else {
+                at = start
+                    + bytes[start..]
+                        .iter()
+                        .position(|&byte| self.ends_cell(byte))
+                        .unwrap_or(bytes.len() - start);
+                let mut end = at;
+                while end > start && self.is_padding(bytes[end - 1]) {
+                    end -= 1;
+                }
+                cells.push(Cell { raw: &self.text[start..end], quoted: false });
+            }
+            if self.separator == b' ' {
+                at = self.skip_padding(at);
+            }
+            match bytes.get(at) {
+                None | Some(b'\n' | b'\r') => break,
+                Some(_) => at += usize::from(self.separator != b' '),
+            }
+        }
+        self.at = after_line_end(bytes, at);
+        true
+    }
+
+    /// Moves to the first record that begins at `target` or later. Only lines with quotes are split.
+    pub fn skip_to(&mut self, target: usize) {
+        let (bytes, mut cells) = (self.text.as_bytes(), Vec::new());
+        while self.at < target.min(bytes.len()) {
+            match memchr::memchr3(b'\n', b'\r', b'"', &bytes[self.at..]).map(|offset| self.at + offset) {
+                Some(found) if bytes[found] == b'"' => drop(self.next(&mut cells)),
+                found => self.at = after_line_end(bytes, found.unwrap_or(bytes.len())),
+            }
+        }
+    }
+
+    /// The closing quote's place and the cell's end, if a well-formed quoted cell begins at `start`.
+    #[inline]
+    fn quoted_cell(&self, start: usize) -> Option<(usize, usize)> {
+        let bytes = self.text.as_bytes();
+        if bytes.get(start) != Some(&b'"') {
+            return None;
+        }
+        let mut at = start + 1;
+        loop {
+            at += memchr::memchr(b'"', &bytes[at..])?;
+            if bytes.get(at + 1) != Some(&b'"') {
+                let end = if self.separator == b' ' { at + 1 } else { self.skip_padding(at + 1) };
+                return bytes.get(end).is_none_or(|&byte| self.ends_cell(byte)).then_some((at, end));
+            }
+            at += 2;
+        }
+    }
+
+    #[inline]
+    fn ends_cell(&self, byte: u8) -> bool {
+        byte == self.separator || byte == b'\n' || byte == b'\r' || (byte == b'\t' && self.separator == b' ')
+    }
+
+    #[inline]
+    fn is_padding(&self, byte: u8) -> bool {
+        byte == b' ' || (byte == b'\t' && self.separator != b'\t')
+    }
+
+    #[inline]
+    fn skip_padding(&self, at: usize) -> usize {
+        at + self.text.as_bytes()[at..].iter().take_while(|&&byte| self.is_padding(byte)).count()
+    }
+}
+
+fn after_line_end(bytes: &[u8], at: usize) -> usize {
+    (at + if bytes[at..].starts_with(b"\r\n") { 2 } else { 1 }).min(bytes.len())
+}
+
+/// The number, from 1, of the line that holds byte `at`.
+pub fn line_number(text: &str, at: usize) -> usize {
+    let before = &text.as_bytes()[..at];
+    1 + memchr::memchr2_iter(b'\n', b'\r', before).filter(|&end| !before[end..].starts_with(b"\r\n")).count()
+}
+
+/// The byte at which line `number` begins, if the text has so many.
+pub fn line_start(text: &str, number: usize) -> Option<usize> {
+    let bytes = text.as_bytes();
+    let ends = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&end| !bytes[end..].starts_with(b"\r\n"));
+    std::iter::once(0).chain(ends.map(|end| end + 1)).nth(number - 1).filter(|&start| start < bytes.len())
+}

@@ -1,0 +1,88 @@
+//! Excel and ODS workbooks. A sheet is written out as delimited text and read as that, since it has
+//! the same titles, gaps and stray words.
+
+use std::fmt::Write as _;
+use std::io::Cursor;
+use std::path::Path;
+
+use calamine::{Data, DataType as _, Range, Reader};
+
+use super::{Contents, Decimal, Options, Separator, bad, delimited};
+use crate::error::Result;
+use crate::progress::{Monitor, Stage};
+use crate::text::listed;
+
+pub fn read(path: &Path, options: &Options, monitor: &dyn Monitor) -> Result<Contents> {
+    let bytes = std::fs::read(path).map_err(bad)?;
+    let mut workbook = calamine::open_workbook_auto_from_rs(Cursor::new(&bytes[..])).map_err(|_| {
+        bad("it is an archive, but not a readable Excel or ODS workbook; unpack it, or remove its password")
+    })?;
+    let sheets = workbook.sheet_names();
+    if let Some(name) = options.sheet.as_ref().filter(|name| !sheets.contains(name)) {
+        return Err(bad(format!("it has no sheet named \"{name}\"; it has {}", listed(&sheets))));
+    }
+    // A cover page often comes first, so the sheet with the most numbers is the likeliest.
+    let mut best: Option<((usize, usize), &String, Range<Data>)> = None;
+    for name in sheets.iter().filter(|&name| options.sheet.as_ref().is_none_or(|wanted| wanted == name)) {
+        monitor.progress(Stage::Load, 0.05)?;
+        let cells = workbook.worksheet_range(name).map_err(bad)?;
+        let size = (
+            cells.used_cells().filter(|cell| cell.2.is_float() || cell.2.is_int()).count(),
+            cells.used_cells().count(),
+        );
+        if best.as_ref().is_none_or(|best| size > best.0) {
+            best = Some((size, name, cells));
+        }
+    }
+    let (_, name, cells) = best.ok_or_else(|| bad("it has no sheets"))?;
+
+    let as_text = Options {
+        separator: Some(Separator::Tab),
+        header_row: options.header_row,
+        decimal: options.decimal,
+        ..Options::default()
+    };
+    let mut contents = delimited::read(&as_delimited(&cells, options.decimal), &as_text, monitor)?;
+    if sheets.len() > 1 && options.sheet.is_none() {
+        contents.notes.insert(
+            0,
+            format!(
+                "Read the sheet with the most numbers, \"{name}\", of {} (--sheet picks another).",
+                listed(&sheets)
+            ),
+        );
+    }
+    contents.reading = Options { separator: None, sheet: Some(name.clone()), ..contents.reading };
+    Ok(Contents { sheets, ..contents })
+}
+
+/// Line numbers are the sheet's row numbers.
+fn as_delimited(cells: &Range<Data>, decimal: Option<Decimal>) -> String {
+    let mut text = "\n".repeat(cells.start().map_or(0, |(row, _)| row as usize));
+    let mut cell_text = String::new();
+    for row in cells.rows() {
+        for (index, cell) in row.iter().enumerate() {
+            cell_text.clear();
+            // Writing to a string cannot fail.
+            let _ = match cell {
+                Data::String(words) => write!(cell_text, "\"{}\"", words.trim().replace('"', "\"\"")),
+                // Written in full, so many digits would be taken for an id.
+                Data::Float(number) if number.abs() >= 1e15 => write!(cell_text, "{number:e}"),
+                Data::DateTime(moment) if moment.is_datetime() => match moment.as_datetime() {
+                    Some(moment) if moment.time() == chrono::NaiveTime::MIN => {
+                        write!(cell_text, "{}", moment.date())
+                    }
+                    Some(moment) => write!(cell_text, "{moment}"),
+                    None => write!(cell_text, "{moment}"),
+                },
+                other => write!(cell_text, "{other}"),
+            };
+            if cell.is_float() && decimal == Some(Decimal::Comma) {
+                cell_text = cell_text.replace('.', ",");
+            }
+            text.extend([if index == 0 { "" } else { "\t" }, &cell_text]);
+        }
+        text.push('\n');
+    }
+    text
+}

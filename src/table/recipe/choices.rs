@@ -1,0 +1,183 @@
+//! What the user decides about features. Everything left at `auto` is decided when the recipe is fitted.
+
+use serde::{Deserialize, Serialize};
+
+use crate::choice::choice;
+use crate::error::{Error, Result};
+use crate::table::{Column, Kind, Role, Table};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Scale {
+    /// For one column: as the whole table's setting. For the table: standardise mixed units, and
+    /// keep the proportions within vectors and pixel-like blocks.
+    #[default]
+    Auto,
+    None,
+    /// Mean 0, standard deviation 1.
+    Standard,
+    /// Median 0, interquartile range 1.
+    Robust,
+    MinMax,
+    /// sign(x) ln(1 + |x|), then standardised.
+    Log,
+}
+choice!(Scale { Auto => "auto", None => "none", Standard => "standard", Robust => "robust", MinMax => "minmax", Log => "log" });
+
+/// What to do about missing and infinite values in features.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Missing {
+    /// The column's median; for a category, a level of its own.
+    #[default]
+    Impute,
+    Drop,
+    Fail,
+}
+choice!(Missing { Impute => "impute", Drop => "drop", Fail => "fail" });
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ColumnChoice {
+    /// One of the column's `possible_kinds`.
+    pub kind: Kind,
+    pub role: Role,
+    pub scale: Scale,
+    /// Multiplies the column after scaling.
+    pub weight: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Choices {
+    pub scale: Scale,
+    pub missing: Missing,
+    /// Reduce the features to this many principal components.
+    pub pca: Option<usize>,
+    /// One for each of the table's columns.
+    pub columns: Vec<ColumnChoice>,
+}
+
+/// `Choices` as flags and settings files give them: by name, and only in part.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct NamedChoices {
+    pub scale: Scale,
+    pub missing: Missing,
+    pub pca: Option<usize>,
+    /// If given, exactly these columns are features.
+    pub only: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub exclude: Vec<String>,
+    pub columns: Vec<NamedColumnChoice>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NamedColumnChoice {
+    pub name: String,
+    pub kind: Option<Kind>,
+    pub role: Option<Role>,
+    pub scale: Option<Scale>,
+    pub weight: Option<f64>,
+}
+
+impl Choices {
+    pub fn guessed(table: &Table) -> Self {
+        let columns = table
+            .columns
+            .iter()
+            .zip(&table.roles)
+            .map(|(column, &role)| ColumnChoice { kind: column.kind, role, scale: Scale::Auto, weight: 1.0 })
+            .collect();
+        Self { scale: Scale::Auto, missing: Missing::Impute, pca: None, columns }
+    }
+
+    pub fn features(&self) -> impl Iterator<Item = usize> + '_ {
+        (0..self.columns.len()).filter(|&index| self.columns[index].role == Role::Feature)
+    }
+
+    /// Spells out every role, so that replaying does not depend on guesses.
+    pub fn named(&self, table: &Table) -> NamedChoices {
+        let column = |(choice, column): (&ColumnChoice, &Column)| NamedColumnChoice {
+            name: column.name.clone(),
+            kind: Some(choice.kind).filter(|&kind| kind != column.kind),
+            role: Some(choice.role),
+            scale: Some(choice.scale).filter(|&scale| scale != Scale::Auto),
+            weight: Some(choice.weight).filter(|&weight| weight != 1.0),
+        };
+        let columns = self.columns.iter().zip(&table.columns).map(column).collect();
+        NamedChoices {
+            scale: self.scale,
+            missing: self.missing,
+            pca: self.pca,
+            only: None,
+            exclude: Vec::new(),
+            columns,
+        }
+    }
+}
+
+impl NamedChoices {
+    pub fn validate(&self) -> Result<()> {
+        if self.pca == Some(0) {
+            return Err(Error::Setting("pca must be at least 1".into()));
+        }
+        match self
+            .columns
+            .iter()
+            .find(|column| column.weight.is_some_and(|weight| !(0.0..=1e6).contains(&weight)))
+        {
+            Some(column) => Err(Error::Setting(format!(
+                "the weight of \"{}\" must be between 0 and 1000000",
+                column.name
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// These choices over the table's guesses.
+    pub fn resolve(&self, table: &Table) -> Result<Choices> {
+        let mut choices =
+            Choices { scale: self.scale, missing: self.missing, pca: self.pca, ..Choices::guessed(table) };
+        let places: std::collections::HashMap<&str, usize> =
+            table.columns.iter().map(|column| column.name.as_str()).zip(0..).collect();
+        let find = |name: &str| places.get(name).map_or_else(|| table.find(name), |&place| Ok(place));
+        for named in &self.columns {
+            // A column that plays no part may be absent from the next file.
+            if named.role.is_some_and(|role| role != Role::Feature)
+                && !places.contains_key(named.name.as_str())
+            {
+                continue;
+            }
+            let place = find(&named.name)?;
+            let (column, choice) = (&table.columns[place], &mut choices.columns[place]);
+            let kind = named.kind.unwrap_or(column.kind);
+            if !column.possible_kinds().contains(&kind) {
+                return Err(Error::Data(format!(
+                    "\"{}\" is of kind {}, and cannot be taken as {kind}",
+                    column.name, column.kind
+                )));
+            }
+            *choice = ColumnChoice {
+                kind,
+                role: named.role.unwrap_or(choice.role),
+                scale: named.scale.unwrap_or_default(),
+                weight: named.weight.unwrap_or(1.0),
+            };
+        }
+        if let Some(only) = &self.only {
+            choices
+                .columns
+                .iter_mut()
+                .filter(|choice| choice.role == Role::Feature)
+                .for_each(|choice| choice.role = Role::Ignored);
+            for name in only {
+                choices.columns[find(name)?].role = Role::Feature;
+            }
+        }
+        for name in &self.exclude {
+            let choice = &mut choices.columns[find(name)?];
+            if choice.role == Role::Feature {
+                choice.role = Role::Ignored;
+            }
+        }
+        Ok(choices)
+    }
+}

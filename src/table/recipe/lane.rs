@@ -1,0 +1,109 @@
+//! A lane is one column of the future matrix, before scaling.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use polars::prelude::{NamedFrom, Series};
+
+use super::Missing;
+use crate::error::{Error, Result};
+use crate::progress::Monitor;
+use crate::table::block::Block;
+use crate::table::column::{Data, series_numbers};
+use crate::table::summary::Extent;
+use crate::table::{Categories, Column, Kind};
+
+const MAX_LEVELS: usize = 1000;
+
+pub enum Source {
+    Series(Series),
+    Component(Block, usize),
+    /// 1 where a row has this category, else 0.
+    Level {
+        categories: Arc<Categories>,
+        code: u32,
+        missing: Missing,
+    },
+}
+
+pub struct Lane {
+    /// The table column that it comes from.
+    pub column: usize,
+    pub source: Source,
+    pub extent: Extent,
+}
+
+impl Lane {
+    pub fn all_of(
+        index: usize,
+        column: &Column,
+        kind: Kind,
+        missing: Missing,
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<Self>> {
+        let lane = |source, extent| Self { column: index, source, extent };
+        let components = |block: &Block| {
+            block
+                .extents()
+                .into_iter()
+                .enumerate()
+                .map(|(component, extent)| lane(Source::Component(block.clone(), component), extent))
+                .collect()
+        };
+        match (&column.data, kind) {
+            (_, Kind::Other) => Err(Error::Data(format!(
+                "\"{}\" holds nested or binary data, which cannot be a feature",
+                column.name
+            ))),
+            (_, Kind::Category | Kind::Text) => {
+                let categories = Arc::new(column.categories()?);
+                if categories.names.len() > MAX_LEVELS {
+                    let (name, distinct) = (&column.name, categories.names.len());
+                    return Err(Error::Data(format!(
+                        "\"{name}\" has {distinct} different values; a category can be a feature with up to {MAX_LEVELS}"
+                    )));
+                }
+                let own_level = missing == Missing::Impute && column.missing() > 0;
+                let extent =
+                    Extent { min: 0.0, max: 1.0, missing: if own_level { 0 } else { column.missing() } };
+                let codes =
+                    (0..categories.names.len() as u32).chain(own_level.then_some(Categories::MISSING));
+                Ok(codes
+                    .map(|code| lane(Source::Level { categories: categories.clone(), code, missing }, extent))
+                    .collect())
+            }
+            _ if kind != column.kind => {
+                let numbers = column.numbers(None)?;
+                Ok(vec![lane(Source::Series(Series::new("".into(), &numbers)), Extent::of(numbers))])
+            }
+            (Data::Series { meaning, .. }, _) => {
+                Ok(vec![lane(Source::Series(meaning.clone()), column.summary.extent)])
+            }
+            (Data::Component(block, component), _) => {
+                Ok(vec![lane(Source::Component(block.clone(), *component), column.summary.extent)])
+            }
+            (Data::Vectors { block, .. }, _) => Ok(components(block)),
+            (Data::OnDisk(vectors), _) => Ok(components(&vectors.load(monitor)?)),
+        }
+    }
+
+    /// NaN where a value is missing.
+    pub fn read(&self, rows: Range<usize>) -> Result<Vec<f64>> {
+        match &self.source {
+            Source::Series(series) => series_numbers(series, rows),
+            Source::Component(block, component) => Ok(rows.map(|row| block.get(row, *component)).collect()),
+            Source::Level { categories, code, missing } => {
+                let is_gap = |found: u32| found == Categories::MISSING && *missing != Missing::Impute;
+                Ok(categories.codes[rows]
+                    .iter()
+                    .map(|&found| if is_gap(found) { f64::NAN } else { f64::from(found == *code) })
+                    .collect())
+            }
+        }
+    }
+
+    /// Whether the values are f32 already, so that casting them loses nothing.
+    pub fn is_single(&self) -> bool {
+        matches!(self.source, Source::Component(Block::Single(_), _))
+    }
+}

@@ -1,0 +1,92 @@
+//! What a recipe did, in sentences.
+
+use std::collections::BTreeMap;
+
+use super::lane::{Lane, Source};
+use super::scaling::Scaling;
+use super::{Choices, Missing};
+use crate::table::{Column, Kind, Role, RowMap, Table};
+use crate::text::{counted, grouped, listed};
+
+pub fn columns(table: &Table, choices: &Choices, scalings: &BTreeMap<usize, Scaling>) -> Vec<String> {
+    let mut groups: Vec<(&str, Vec<&str>)> = Vec::new();
+    let mut add = |phrase, column: usize| {
+        let name = table.columns[column].name.as_str();
+        match groups.iter_mut().find(|group| group.0 == phrase) {
+            Some(group) => group.1.push(name),
+            None => groups.push((phrase, vec![name])),
+        }
+    };
+    for (&column, scaling) in scalings {
+        // Using a matrix as it is involves no guess.
+        if !(table.columns[column].is_bulky() && *scaling == Scaling::Each(super::Scale::None)) {
+            add(scaling.phrase(), column);
+        }
+        if choices.columns[column].kind == Kind::Date {
+            add("Dates used as numbers", column);
+        }
+    }
+    for (column, choice) in choices.columns.iter().enumerate() {
+        match choice.role {
+            Role::Feature => {}
+            Role::Id => add("Left out as ids", column),
+            Role::Label => add("Left out as labels", column),
+            Role::Ignored if table.columns[column].is_constant() => add("Left out as constant", column),
+            Role::Ignored => add("Left out", column),
+        }
+    }
+    groups.into_iter().map(|(phrase, names)| format!("{phrase}: {}.", listed(names))).collect()
+}
+
+pub fn missing(table: &Table, lanes: &[Lane], missing: Missing, rows: &RowMap) -> Vec<String> {
+    let (mut numbers, mut categories) = (BTreeMap::new(), BTreeMap::new());
+    for lane in lanes {
+        match lane.source {
+            Source::Level { .. } => {
+                *categories.entry(lane.column).or_default() = table.columns[lane.column].missing()
+            }
+            _ => *numbers.entry(lane.column).or_insert(0) += lane.extent.missing,
+        }
+    }
+    let gaps = |counts: &BTreeMap<usize, usize>| {
+        let named = |column: &Column, count| format!("{} ({})", column.name, grouped(count));
+        let gaps: Vec<_> = counts
+            .iter()
+            .filter(|gap| *gap.1 > 0)
+            .map(|(&column, &count)| named(&table.columns[column], count))
+            .collect();
+        (!gaps.is_empty()).then(|| listed(gaps))
+    };
+    match (missing, rows) {
+        (Missing::Impute, _) => {
+            let total = counted(numbers.values().sum(), "missing or infinite value");
+            let filled =
+                gaps(&numbers).map(|gaps| format!("Replaced {total} by the column's median: {gaps}."));
+            filled
+                .into_iter()
+                .chain(
+                    gaps(&categories).map(|gaps| format!("Missing counts as a category of its own: {gaps}.")),
+                )
+                .collect()
+        }
+        (_, RowMap::Only(kept)) => {
+            numbers.append(&mut categories);
+            let (dropped, gaps) =
+                (counted(table.rows - kept.len(), "row"), gaps(&numbers).unwrap_or_default());
+            vec![format!(
+                "Dropped {dropped} with missing or infinite values: {gaps}. An export keeps them, with empty coordinates."
+            )]
+        }
+        (_, RowMap::All) => Vec::new(),
+    }
+}
+
+pub fn pca(components: Option<usize>, features: usize) -> Option<String> {
+    components.map(|components| match components < features {
+        true => format!("PCA reduced {} to {components}.", counted(features, "feature")),
+        false => format!(
+            "PCA to {components} was skipped, since that is no fewer than the {}.",
+            counted(features, "feature")
+        ),
+    })
+}

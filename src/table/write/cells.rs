@@ -1,0 +1,44 @@
+//! Turns what a delimited file cannot hold into text: lists and structs as JSON, bytes as hex.
+
+use polars::prelude::{AnyValue, DataType, IntoSeries, Series, StringChunked};
+use serde_json::Value;
+
+pub fn flattened(series: Series) -> Series {
+    let dtype = series.dtype();
+    if !(dtype.is_nested()
+        || matches!(dtype, DataType::Binary | DataType::BinaryOffset | DataType::Duration(_)))
+    {
+        return series;
+    }
+    let text = |value| match json(value) {
+        Value::Null => None,
+        Value::String(text) => Some(text),
+        nested => Some(nested.to_string()),
+    };
+    series
+        .rechunk()
+        .iter()
+        .map(text)
+        .collect::<StringChunked>()
+        .with_name(series.name().clone())
+        .into_series()
+}
+
+fn json(value: AnyValue<'_>) -> Value {
+    match value.into_static() {
+        AnyValue::Null => Value::Null,
+        AnyValue::Boolean(truth) => truth.into(),
+        // By way of its shortest text, or 0.1 would grow to 0.10000000149.
+        AnyValue::Float32(number) => number.to_string().parse::<f64>().map_or(Value::Null, Value::from),
+        AnyValue::Float64(number) => number.into(),
+        AnyValue::List(items) | AnyValue::Array(items, _) => items.rechunk().iter().map(json).collect(),
+        AnyValue::StructOwned(parts) => {
+            parts.1.iter().map(|field| field.name.to_string()).zip(parts.0.into_iter().map(json)).collect()
+        }
+        AnyValue::BinaryOwned(bytes) => String::from_utf8(bytes)
+            .unwrap_or_else(|error| error.as_bytes().iter().map(|byte| format!("{byte:02x}")).collect())
+            .into(),
+        other if other.is_primitive_numeric() => other.to_string().parse().unwrap_or(Value::Null),
+        other => other.str_value().into(),
+    }
+}

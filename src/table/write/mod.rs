@@ -1,0 +1,192 @@
+//! Exports a map, alone or beside the table's own columns.
+
+pub mod atomic;
+mod cells;
+pub mod numpy;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashSet;
+use std::io::Write;
+use std::path::Path;
+
+use polars::prelude::{
+    CsvWriter, DataFrame, DataType, Float32Chunked, Float64Chunked, IdxCa, IntoSeries, ListChunked,
+    NamedFrom, ParquetWriter, SerWriter, Series,
+};
+
+use super::block::Block;
+use super::column::{Data, float_type};
+use super::read::free_name;
+use super::{Column, RowMap, Table};
+use crate::choice::{Choice, choice};
+use crate::error::{Error, Result, catch_panic};
+use crate::linalg::Matrix;
+use crate::progress::{Monitor, Stage};
+
+const BATCH_CELLS: usize = if cfg!(test) { 200 } else { 1 << 22 };
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Csv,
+    Tsv,
+    Parquet,
+    Npy,
+}
+choice!(Format { Csv => "csv", Tsv => "tsv", Parquet => "parquet", Npy => "npy" });
+
+impl Format {
+    pub fn of(path: &Path) -> Result<Self> {
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        Self::named(&extension).ok_or_else(|| {
+            Error::Setting(format!(
+                "{} must end in .csv, .tsv, .parquet or .npy, which picks the format",
+                path.display()
+            ))
+        })
+    }
+}
+
+pub struct Export<'a> {
+    pub table: &'a Table,
+    pub map: &'a Matrix,
+    /// The table rows that the map has. The others get empty coordinates.
+    pub mapped: &'a RowMap,
+    /// The table rows to write, rising. `None` is all.
+    pub selection: Option<&'a [u32]>,
+    pub keep_vectors: bool,
+}
+
+impl Export<'_> {
+    pub fn write(&self, path: &Path, monitor: &dyn Monitor) -> Result<()> {
+        let format = Format::of(path)?;
+        let all: Vec<u32> = (0..self.table.rows as u32).collect();
+        let rows = self.selection.unwrap_or(&all);
+        atomic::replace(path, &self.table.sources, |out| {
+            catch_panic(|| match format {
+                Format::Npy => {
+                    let values = rows.iter().flat_map(|&row| {
+                        (0..self.map.columns())
+                            .map(move |axis| self.coordinate(row, axis).unwrap_or(f32::NAN))
+                    });
+                    numpy::write_array(out, &[rows.len(), self.map.columns()], values)
+                }
+                _ => self.write_table(format, rows, out, monitor),
+            })?;
+            // The last moment at which cancelling leaves no file.
+            monitor.progress(Stage::Export, 1.0)
+        })
+    }
+
+    fn coordinate(&self, table_row: u32, axis: usize) -> Option<f32> {
+        self.mapped.matrix_row(table_row as usize).map(|row| self.map.row(row)[axis])
+    }
+
+    fn write_table(
+        &self,
+        format: Format,
+        rows: &[u32],
+        out: impl Write,
+        monitor: &dyn Monitor,
+    ) -> Result<()> {
+        let columns = self.own_columns(monitor)?;
+        let width: usize = columns.iter().map(|own| own.column.width()).sum();
+        let batch_rows = BATCH_CELLS.div_ceil(width + self.map.columns());
+        let frame = |rows: &[u32]| self.frame(&columns, rows, format != Format::Parquet);
+        let each_batch = |write: &mut dyn FnMut(&DataFrame) -> polars::error::PolarsResult<()>| {
+            rows.chunks(batch_rows).enumerate().try_for_each(|(index, batch)| -> Result<()> {
+                monitor.progress(Stage::Export, (index * batch_rows) as f32 / rows.len() as f32)?;
+                Ok(write(&frame(batch)?)?)
+            })
+        };
+        let schema = frame(&[])?.schema().clone();
+        if format == Format::Parquet {
+            let mut writer = ParquetWriter::new(out).batched(&schema)?;
+            each_batch(&mut |frame| writer.write_batch(frame))?;
+            writer.finish()?;
+        } else {
+            let mut writer = CsvWriter::new(out)
+                .with_separator(if format == Format::Tsv { b'\t' } else { b',' })
+                .batched(&schema)?;
+            each_batch(&mut |frame| writer.write_batch(frame))?;
+            writer.finish()?;
+        }
+        Ok(())
+    }
+
+    fn own_columns(&self, monitor: &dyn Monitor) -> Result<Vec<OwnColumn<'_>>> {
+        let mut taken: HashSet<String> =
+            self.table.columns.iter().map(|column| column.name.clone()).collect();
+        let mut columns = Vec::new();
+        for column in self.table.columns.iter().filter(|column| self.keep_vectors || !column.is_bulky()) {
+            let mut name = column.name.clone();
+            // Also a third axis that the new map lacks, or it would be read as part of it.
+            if name.strip_prefix("umap_").is_some_and(|axis| axis.parse::<u32>().is_ok()) {
+                name = free_name(&format!("{name}_previous"), &taken);
+                monitor.warn(format!("The table's own {} was exported as {name}.", column.name));
+                taken.insert(name.clone());
+            }
+            let loaded =
+                if let Data::OnDisk(vectors) = &column.data { Some(vectors.load(monitor)?) } else { None };
+            columns.push(OwnColumn { column, name, loaded });
+        }
+        Ok(columns)
+    }
+
+    fn frame(&self, columns: &[OwnColumn<'_>], rows: &[u32], flat: bool) -> Result<DataFrame> {
+        let indices = IdxCa::from_vec("".into(), rows.to_vec());
+        let mut all = columns.iter().map(|own| own.take(rows, &indices)).collect::<Result<Vec<_>>>()?;
+        // Nothing else would tell which rows of a bare matrix were selected.
+        if self.selection.is_some()
+            && self.table.columns.iter().all(Column::is_bulky)
+            && !all.iter().any(|series| series.name() == "row")
+        {
+            all.insert(0, Series::new("row".into(), rows));
+        }
+        for axis in 0..self.map.columns() {
+            let coordinates: Float32Chunked = rows.iter().map(|&row| self.coordinate(row, axis)).collect();
+            all.push(coordinates.into_series().with_name(format!("umap_{}", axis + 1).into()));
+        }
+        let all = all
+            .into_iter()
+            .map(|series| if flat { cells::flattened(series) } else { series }.rechunk().into());
+        Ok(DataFrame::new(rows.len(), all.collect())?)
+    }
+}
+
+struct OwnColumn<'a> {
+    column: &'a Column,
+    name: String,
+    /// The values of a column that was on disk.
+    loaded: Option<Block>,
+}
+
+impl OwnColumn<'_> {
+    fn take(&self, rows: &[u32], indices: &IdxCa) -> Result<Series> {
+        let vectors = |block: &Block, dtype: Option<&DataType>| {
+            let vector = |&row: &u32| {
+                let values = || block.row(row as usize).map(|value| (!value.is_nan()).then_some(value));
+                values()
+                    .any(|value| value.is_some())
+                    .then(|| values().collect::<Float64Chunked>().into_series())
+            };
+            let list = DataType::List(Box::new(float_type(block)));
+            let lists = rows.iter().map(vector).collect::<ListChunked>().into_series();
+            lists.cast(&DataType::List(Box::new(DataType::Float64)))?.cast(dtype.unwrap_or(&list))
+        };
+        let series = match (&self.column.data, &self.loaded) {
+            (Data::Series { stored, .. }, _) => stored.take(indices)?,
+            (Data::Component(block, component), _) => Series::new(
+                "".into(),
+                rows.iter().map(|&row| block.get(row as usize, *component)).collect::<Vec<_>>(),
+            )
+            .cast(&float_type(block))?,
+            (Data::Vectors { block, exported_as }, _) => vectors(block, Some(exported_as))?,
+            (Data::OnDisk(_), Some(block)) => vectors(block, None)?,
+            (Data::OnDisk(_), None) => {
+                return Err(Error::Internal(format!("{} was not loaded for export", self.name)));
+            }
+        };
+        Ok(series.with_name(self.name.as_str().into()))
+    }
+}

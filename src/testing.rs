@@ -1,0 +1,97 @@
+//! Helpers that the unit tests share.
+
+use std::sync::OnceLock;
+
+use crate::error::{Error, Result};
+use crate::gpu::{Backend, Gpu};
+use crate::linalg::Matrix;
+use crate::progress::{Monitor, Stage, Warnings};
+use crate::table::Table;
+use crate::table::read::{Options, Source};
+use crate::umap::layout::{Layout, LossSample, Watcher};
+
+/// The best adapter, software included. Having none is a failure.
+pub fn gpu() -> Gpu {
+    static GPU: OnceLock<Gpu> = OnceLock::new();
+    GPU.get_or_init(|| Gpu::open(Backend::Gpu).expect("the tests need an adapter: run tests/run").unwrap())
+        .clone()
+}
+
+pub fn back_ends() -> [Option<Gpu>; 2] {
+    [None, Some(gpu())]
+}
+
+/// One part of the fixture that `tests/fixtures/make_umap_learn.py` wrote.
+pub fn umap_learn<T: serde::de::DeserializeOwned>(part: &str) -> T {
+    let fixture: serde_json::Value =
+        serde_json::from_str(include_str!("../tests/fixtures/umap_learn.json")).unwrap();
+    T::deserialize(&fixture[part]).unwrap()
+}
+
+pub fn correlation(a: impl Iterator<Item = f32>, b: impl Iterator<Item = f32>) -> f64 {
+    let pairs: Vec<[f64; 2]> = a.zip(b).map(|(a, b)| [a.into(), b.into()]).collect();
+    let means = [0, 1].map(|side| pairs.iter().map(|pair| pair[side]).sum::<f64>() / pairs.len() as f64);
+    let moment = |a: usize, b: usize| {
+        pairs.iter().map(|pair| (pair[a] - means[a]) * (pair[b] - means[b])).sum::<f64>()
+    };
+    moment(0, 1) / (moment(0, 0) * moment(1, 1)).sqrt()
+}
+
+/// Notes the epoch and the loss at regular stops.
+pub struct StopEvery {
+    epochs: usize,
+    pub seen: Vec<(usize, f32)>,
+}
+
+impl StopEvery {
+    pub fn new(epochs: usize) -> Self {
+        Self { epochs, seen: Vec::new() }
+    }
+}
+
+impl Watcher for StopEvery {
+    fn next_stop(&self, done: usize) -> usize {
+        (done + 1).next_multiple_of(self.epochs)
+    }
+
+    fn see(&mut self, layout: &Layout<'_>, done: usize, positions: &Matrix) -> Result<()> {
+        self.seen.push((done, LossSample::new(layout).loss(positions)));
+        Ok(())
+    }
+}
+
+pub fn open_bytes(bytes: &[u8], options: &Options) -> Result<Table> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    Source::File(file.path().into()).open(options, &Warnings::default())
+}
+
+#[track_caller]
+pub fn open_text(text: &str) -> Table {
+    open_bytes(text.as_bytes(), &Options::default()).unwrap()
+}
+
+/// Three far-apart groups of equal size, as CSV: `id`, `group` (a, b or c) and five features.
+pub fn groups_csv(rows: usize) -> String {
+    let noise = Matrix::noise(rows, 5, 7);
+    let line = |row: usize| {
+        let features = noise
+            .row(row)
+            .iter()
+            .enumerate()
+            .map(|(column, noise)| (noise + if column % 3 == row % 3 { 20.0 } else { 0.0 }).to_string());
+        format!("{row:04},{},{}\n", ["a", "b", "c"][row % 3], features.collect::<Vec<_>>().join(","))
+    };
+    "id,group,p,q,r,s,t\n".to_owned() + &(0..rows).map(line).collect::<String>()
+}
+
+/// Cancels work once it reports more than this fraction.
+pub struct CancelPast(pub f32);
+
+impl Monitor for CancelPast {
+    fn progress(&self, _: Stage, fraction: f32) -> Result<()> {
+        if fraction > self.0 { Err(Error::Cancelled) } else { Ok(()) }
+    }
+
+    fn warn(&self, _: String) {}
+}

@@ -1,0 +1,33 @@
+//! Numbers and lists as they are written in messages.
+
+/// `1234567` as "1,234,567".
+pub fn grouped(number: usize) -> String {
+    indicatif::HumanCount(number as u64).to_string()
+}
+
+/// "1 row", "2,000 rows".
+pub fn counted(number: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+/// The first few of `items`, and how many more there are.
+pub fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
+    const SHOWN: usize = 6;
+    let mut items = items.into_iter();
+    let shown = items.by_ref().take(SHOWN).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
+    match items.count() {
+        0 => shown,
+        more => format!("{shown} and {} more", grouped(more)),
+    }
+}
+
+/// At most five significant digits, unless it is whole.
+pub fn short(number: f64) -> String {
+    let rounded: f64 = format!("{number:.4e}").parse().unwrap_or(number);
+    match number.abs() {
+        0.0 => "0".into(),
+        1e4..1e10 => format!("{number:.0}"),
+        1e-4..1e4 => rounded.to_string(),
+        _ => format!("{rounded:e}"),
+    }
+}

@@ -1,0 +1,75 @@
+//! The spectral start's sparse products on the GPU.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::spectral::{Recurrence, Step};
+use crate::error::Result;
+use crate::gpu::{Gpu, Kernel, Pacer, shader};
+use crate::linalg::Matrix;
+use crate::umap::graph::{Edge, Graph};
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct StepParams {
+    vertices: u32,
+    quads: u32,
+    scale: f32,
+    shift: f32,
+    keep: f32,
+}
+
+pub fn compile(gpu: &Gpu) -> Result<Kernel> {
+    gpu.kernel(&shader!("chebyshev_step", "thread_index", "edge"), &[])
+}
+
+pub fn fits(gpu: &Gpu, graph: &Graph, width: usize) -> bool {
+    gpu.fits::<Edge>(graph.edges.len())
+        && gpu.fits::<f32>(graph.vertices() * width)
+        && graph.starts.windows(2).all(|span| span[1] - span[0] < gpu.limits.loop_budget)
+}
+
+pub struct OnGpu<'a> {
+    gpu: &'a Gpu,
+    kernel: Kernel,
+    starts: wgpu::Buffer,
+    edges: wgpu::Buffer,
+}
+
+impl<'a> OnGpu<'a> {
+    pub fn new(gpu: &'a Gpu, graph: &Graph) -> Result<Self> {
+        Ok(Self {
+            gpu,
+            kernel: compile(gpu)?,
+            starts: gpu.upload(&graph.local_starts(0..graph.vertices())),
+            edges: gpu.upload(&graph.edges),
+        })
+    }
+}
+
+impl Recurrence for OnGpu<'_> {
+    fn run(
+        &self,
+        block: &Matrix,
+        steps: &[Step],
+        after_steps: &dyn Fn(usize) -> Result<()>,
+    ) -> Result<Matrix> {
+        let (gpu, values, quads) = (self.gpu, block.values().len(), block.columns() / 4);
+        let blocks = [gpu.upload(block.values()), gpu.zeroed::<f32>(values)];
+        let (mut pacer, mut done) = (Pacer::new(usize::MAX), 0);
+        while done < steps.len() {
+            done = pacer.slice(done..steps.len(), |slice| {
+                let mut batch = gpu.batch();
+                for index in slice {
+                    let Step { scale, shift, keep } = steps[index];
+                    let params =
+                        StepParams { vertices: block.rows() as u32, quads: quads as u32, scale, shift, keep };
+                    let buffers = [&self.starts, &self.edges, &blocks[index % 2], &blocks[1 - index % 2]];
+                    batch.for_each(&self.kernel, &params, &buffers, block.rows() * quads);
+                }
+                batch.finish()
+            })?;
+            after_steps(done)?;
+        }
+        Ok(Matrix::from_values(block.columns(), gpu.read(&blocks[steps.len() % 2], values)?))
+    }
+}

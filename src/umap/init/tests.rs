@@ -1,0 +1,77 @@
+use std::f32::consts::PI;
+
+use super::*;
+use crate::choice::Choice;
+use crate::progress::Warnings;
+use crate::testing::{self, correlation};
+use crate::umap::graph::Edge;
+
+/// `copies` separate grids, and each vertex's place in its grid, shifted by its grid's number.
+fn grids(copies: usize, width: usize, height: usize) -> (Matrix, Graph) {
+    let size = width * height;
+    let places =
+        (0..copies * size).flat_map(|vertex| [vertex % width, vertex % size / width, 1000 * (vertex / size)]);
+    let graph = Graph::collect(copies * size, |vertex| {
+        let (x, y) = (vertex % width, vertex % size / width);
+        let sides = [
+            (y > 0, vertex.wrapping_sub(width)),
+            (x > 0, vertex.wrapping_sub(1)),
+            (x + 1 < width, vertex + 1),
+            (y + 1 < height, vertex + width),
+        ];
+        sides.into_iter().filter(|side| side.0).map(|(_, to)| Edge { to: to as u32, weight: 1.0 })
+    });
+    (Matrix::from_values(3, places.map(|place| place as f32).collect()), graph)
+}
+
+#[test]
+fn the_spectral_start_finds_a_grids_two_slowest_waves() {
+    let (places, graph) = grids(1, 45, 30);
+    for gpu in testing::back_ends() {
+        let warnings = Warnings::default();
+        let positions = start(Init::Spectral, &places, &graph, 2, 1, gpu.as_ref(), &warnings).unwrap();
+        for (axis, length) in [45.0, 30.0].into_iter().enumerate() {
+            let wave = places.column(axis).map(|place| (PI * (place + 0.5) / length).cos());
+            let fit = correlation(positions.column(axis), wave).abs();
+            assert!(fit > 0.995, "axis {axis}: {fit}");
+        }
+        assert!(warnings.take().is_empty());
+    }
+}
+
+#[test]
+fn each_component_is_laid_out_in_a_place_of_its_own() {
+    let (places, graph) = grids(12, 9, 6);
+    for gpu in testing::back_ends() {
+        let positions =
+            start(Init::Spectral, &places, &graph, 2, 1, gpu.as_ref(), &Warnings::default()).unwrap();
+        let mut spans: Vec<_> =
+            positions.values().chunks(2 * 54).map(|piece| Matrix::from_values(2, piece.to_vec())).collect();
+        assert!(
+            spans.iter().all(|piece| correlation(piece.column(0), places.column(0).take(54)).abs() > 0.9)
+        );
+        spans.sort_by(|a, b| a.column_range(0).0.total_cmp(&b.column_range(0).0));
+        let centre = |piece: &Matrix| piece.column(0).sum::<f32>() / 54.0;
+        assert!(spans.windows(2).all(|pair| centre(&pair[1]) - centre(&pair[0]) > 0.3));
+    }
+}
+
+#[test]
+fn a_start_that_does_not_settle_falls_back_to_pca_and_says_so() {
+    let (places, chain) = grids(1, 20_000, 1);
+    let warnings = Warnings::default();
+    let positions = start(Init::Spectral, &places, &chain, 2, 1, None, &warnings).unwrap();
+    assert!(warnings.take()[0].contains("starts from PCA"));
+    assert!(correlation(positions.column(0), places.column(0)).abs() > 0.999);
+}
+
+#[test]
+fn every_start_spans_zero_to_ten() {
+    let (places, graph) = grids(2, 20, 10);
+    for &init in Init::ALL {
+        let positions = start(init, &places, &graph, 5, 1, None, &Warnings::default()).unwrap();
+        for (low, high) in (0..5).map(|axis| positions.column_range(axis)) {
+            assert!(low.abs() < 0.2 && (high - 10.0).abs() < 0.2, "{init}: {low} to {high}");
+        }
+    }
+}

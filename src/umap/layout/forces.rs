@@ -1,0 +1,50 @@
+//! The gradient of UMAP's loss, as coefficients on the offset between two points.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::curve;
+use crate::umap::Params;
+
+/// The largest force along one axis.
+pub const CLIP: f32 = 4.0;
+/// Squared distances are raised to this, so that nothing divides by zero.
+pub const TOUCHING: f32 = 1e-20;
+
+/// `Forces` in `shaders/layout_epoch.wgsl`.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Forces {
+    pub a: f32,
+    pub b: f32,
+    pub repulsion: f32,
+    pub negatives: u32,
+}
+
+impl Forces {
+    pub fn new(params: &Params) -> Self {
+        let (a, b) = curve::fit(params.min_dist, params.spread);
+        Self {
+            a: a as f32,
+            b: b as f32,
+            repulsion: params.repulsion_strength as f32,
+            negatives: params.negative_sample_rate as u32,
+        }
+    }
+
+    /// a d^2b, from the squared distance.
+    #[inline(always)]
+    pub fn scaled(&self, square: f32) -> f32 {
+        self.a * square.powf(self.b)
+    }
+
+    #[inline(always)]
+    pub fn attraction(&self, square: f32) -> f32 {
+        let scaled = self.scaled(square);
+        -2.0 * self.b * scaled / (square * (1.0 + scaled))
+    }
+
+    #[inline(always)]
+    pub fn repulsion(&self, square: f32) -> f32 {
+        2.0 * self.repulsion * self.b / ((0.001 + square) * (1.0 + self.scaled(square)))
+    }
+}

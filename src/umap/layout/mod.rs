@@ -1,0 +1,114 @@
+//! The layout: stochastic gradient descent with one thread a vertex and two position buffers.
+//!
+//! A vertex walks its edges in order, reads the others from the last epoch, and moves itself after
+//! each force. Nothing is shared, so there are no atomics and a run repeats to the bit. Summing the
+//! forces and applying them once an epoch is as parallel, but makes worse maps.
+//!
+//! Departures from umap-learn: an edge pulls its own end twice as hard instead of moving both ends,
+//! copies of a row share one position, and a hub walks a different share of its edges each epoch.
+
+mod cpu;
+mod curve;
+mod forces;
+mod gpu;
+mod loss;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+
+pub use self::forces::Forces;
+pub use self::gpu::compile;
+pub use self::loss::LossSample;
+use super::graph::Graph;
+use crate::error::Result;
+use crate::gpu::{Gpu, Pacer};
+use crate::linalg::Matrix;
+use crate::progress::{Monitor, Stage};
+
+/// A vertex has forgotten its earlier moves long before it has made this many more.
+const MAX_WALK: usize = 1024;
+
+/// A vertex that takes another's position after every epoch.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Follower {
+    pub vertex: u32,
+    pub leader: u32,
+}
+
+pub struct Layout<'a> {
+    /// Weights are relative to the largest. A vertex with no edges of its own is frozen.
+    pub graph: &'a Graph,
+    pub followers: &'a [Follower],
+    /// Each vertex's random key.
+    pub keys: &'a [u32],
+    pub forces: Forces,
+    pub epochs: usize,
+    pub first_rate: f32,
+}
+
+/// A back end that holds the positions.
+trait Optimiser {
+    fn advance(&mut self, epochs: Range<usize>) -> Result<()>;
+    fn positions(&self) -> Result<Matrix>;
+}
+
+/// Receives positions along the way. What it asks for never changes the result.
+pub trait Watcher {
+    /// The next count of finished epochs, above `done`, at which `see` must be called.
+    fn next_stop(&self, done: usize) -> usize;
+
+    /// Whether `see` is wanted now, between stops.
+    fn is_waiting(&self) -> bool {
+        false
+    }
+
+    /// Called with the start, at every stop, and with the result.
+    fn see(&mut self, layout: &Layout<'_>, done: usize, positions: &Matrix) -> Result<()>;
+}
+
+impl Layout<'_> {
+    pub fn run(
+        &self,
+        mut positions: Matrix,
+        gpu: Option<&Gpu>,
+        watcher: &mut dyn Watcher,
+        monitor: &dyn Monitor,
+    ) -> Result<Matrix> {
+        monitor.progress(Stage::Layout, 0.0)?;
+        self.follow(&mut positions);
+        watcher.see(self, 0, &positions)?;
+        let mut optimiser: Box<dyn Optimiser> = match gpu {
+            Some(gpu) => Box::new(gpu::OnGpu::new(gpu, self, &positions)?),
+            None => Box::new(cpu::OnCpu::new(self, &positions)),
+        };
+        let (mut pacer, mut done) = (Pacer::new(usize::MAX), 0);
+        while done < self.epochs {
+            let stop = watcher.next_stop(done).min(self.epochs);
+            done = pacer.slice(done..stop, |epochs| optimiser.advance(epochs))?;
+            monitor.progress(Stage::Layout, done as f32 / self.epochs as f32)?;
+            if done == stop || watcher.is_waiting() {
+                positions = optimiser.positions()?;
+                watcher.see(self, done, &positions)?;
+            }
+        }
+        Ok(positions)
+    }
+
+    fn rate(&self, epoch: usize) -> f32 {
+        self.first_rate * (1.0 - epoch as f32 / self.epochs as f32)
+    }
+
+    fn follow(&self, positions: &mut Matrix) {
+        let dimensions = positions.columns();
+        for follower in self.followers {
+            let leader = follower.leader as usize * dimensions;
+            positions
+                .values_mut()
+                .copy_within(leader..leader + dimensions, follower.vertex as usize * dimensions);
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! UMAP: matrix -> neighbours -> graph -> start -> layout. Each stage runs on the GPU or on its CPU twin.
+
+pub mod graph;
+mod init;
+pub mod layout;
+pub mod neighbors;
+pub mod params;
+mod pipeline;
+
+pub use self::init::Init;
+pub use self::neighbors::Metric;
+pub use self::params::Params;
+pub use self::pipeline::{Continuation, Fit, Pipeline, Plan, Timings, compile};

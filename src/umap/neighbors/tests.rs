@@ -1,0 +1,188 @@
+use super::*;
+use crate::choice::Choice;
+use crate::progress::Warnings;
+use crate::testing;
+
+fn true_distance(metric: Metric, a: &[f32], b: &[f32]) -> f64 {
+    let wide = |row: &[f32]| {
+        let mean = if metric == Metric::Correlation {
+            row.iter().map(|&v| f64::from(v)).sum::<f64>() / row.len() as f64
+        } else {
+            0.0
+        };
+        row.iter().map(|&value| f64::from(value) - mean).collect::<Vec<_>>()
+    };
+    let (a, b) = (wide(a), wide(b));
+    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+    let differences = a.iter().zip(&b).map(|(a, b)| a - b);
+    match metric {
+        Metric::Euclidean => differences.map(|d| d * d).sum::<f64>().sqrt(),
+        Metric::Manhattan => differences.map(f64::abs).sum(),
+        Metric::Cosine | Metric::Correlation => match (dot(&a, &a), dot(&b, &b)) {
+            (0.0, 0.0) => 0.0,
+            (0.0, _) | (_, 0.0) => 1.0,
+            (aa, bb) => (1.0 - dot(&a, &b) / (aa * bb).sqrt()).max(0.0),
+        },
+    }
+}
+
+/// The CPU, both selection kernels, and bindings so small that the data spans several.
+fn back_ends(columns: usize, k: usize) -> Vec<(&'static str, Option<Gpu>)> {
+    let mut plain = testing::gpu();
+    plain.limits.subgroups = false;
+    let mut small = testing::gpu();
+    small.limits.binding_bytes = 128 * (4 * (columns + 1).next_multiple_of(16)).max(8 * (k + k / 8 + 8));
+    assert!(testing::gpu().limits.subgroups, "the test adapter must have subgroups");
+    vec![
+        ("cpu", None),
+        ("subgroups", Some(testing::gpu())),
+        ("no subgroups", Some(plain)),
+        ("small bindings", Some(small)),
+    ]
+}
+
+/// Every back end must list, place by place, a row at the distance that an f64 search finds there.
+fn assert_exact(queries: &Matrix, references: &Matrix, metric: Metric, k: usize) {
+    let truth: Vec<(Vec<f64>, Vec<f64>)> = (0..queries.rows())
+        .into_par_iter()
+        .map(|query| {
+            let all: Vec<_> = (0..references.rows())
+                .map(|row| true_distance(metric, queries.row(query), references.row(row)))
+                .collect();
+            let mut sorted = all.clone();
+            sorted.sort_by(f64::total_cmp);
+            (all, sorted)
+        })
+        .collect();
+    for (name, gpu) in back_ends(queries.columns(), k) {
+        let found =
+            Neighbors::search(queries, references, metric, k, gpu.as_ref(), &Warnings::default()).unwrap();
+        for (query, (all, sorted)) in truth.iter().enumerate() {
+            let case = format!("{name}, {metric}, {queries:?} in {references:?}, k {k}, query {query}");
+            let (indices, distances) = (&found.indices[query * k..][..k], &found.distances[query * k..][..k]);
+            let listed = k.min(references.rows());
+            assert_eq!(
+                indices[..listed].iter().collect::<std::collections::HashSet<_>>().len(),
+                listed,
+                "{case}"
+            );
+            assert!(indices[listed..].iter().all(|&index| index == NO_NEIGHBOR), "{case}");
+            for place in 0..listed {
+                let tolerance = 3e-6 * sorted[place]
+                    + if metric.ignores_shifts() { 0.0 } else { 2e-7 * sorted[place].sqrt() + 1e-14 };
+                assert!(
+                    (all[indices[place] as usize] - sorted[place]).abs() <= tolerance,
+                    "{case}: wrong row at place {place}"
+                );
+                assert!(
+                    (f64::from(distances[place]) - sorted[place]).abs() <= tolerance,
+                    "{case}: wrong distance at place {place}"
+                );
+            }
+        }
+    }
+}
+
+fn assert_exact_among(data: &Matrix, metric: Metric, k: usize) {
+    assert_exact(data, data, metric, k);
+}
+
+fn mapped(data: &Matrix, change: impl Fn(usize, f32) -> f32) -> Matrix {
+    let values =
+        data.values().iter().enumerate().map(|(index, &value)| change(index / data.columns(), value));
+    Matrix::from_values(data.columns(), values.collect())
+}
+
+#[test]
+fn exact_on_both_sides_of_every_row_edge() {
+    // GPU tiles hold 128 rows, CPU blocks 256 and CPU tiles 512; small bindings hold one or two tiles.
+    for rows in [1, 2, 15, 16, 17, 127, 128, 129, 255, 256, 257, 511, 512, 513] {
+        assert_exact_among(&Matrix::noise(rows, 20, 1), Metric::Euclidean, 5);
+    }
+}
+
+#[test]
+fn exact_on_both_sides_of_every_column_edge() {
+    for columns in [1, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 130] {
+        assert_exact_among(&Matrix::noise(140, columns, 2), Metric::Euclidean, 6);
+    }
+}
+
+#[test]
+fn exact_on_both_sides_of_every_subgroup_and_queue_edge() {
+    // With 4 columns a list is k long; with 20 it has 8 spare places.
+    for k in [1, 2, 7, 8, 9, 15, 16, 17, 23, 24, 25, 31, 32, 33, 63, 64, 65, 127, 128, 129] {
+        assert_exact_among(&Matrix::noise(200, 4, 3), Metric::Euclidean, k);
+        assert_exact_among(&Matrix::noise(200, 20, 3), Metric::Euclidean, k);
+    }
+}
+
+#[test]
+fn exact_for_long_lists() {
+    for k in [255, 256, 257, crate::umap::params::MAX_NEIGHBORS] {
+        assert_exact(&Matrix::noise(130, 20, 4), &Matrix::noise(1100, 20, 5), Metric::Euclidean, k);
+    }
+}
+
+#[test]
+fn exact_over_many_stripes_and_several_runs_of_queries() {
+    assert_exact(&Matrix::noise(3, 24, 6), &Matrix::noise(9000, 24, 7), Metric::Euclidean, 15);
+    assert_exact(&Matrix::noise(4200, 24, 6), &Matrix::noise(300, 24, 7), Metric::Euclidean, 15);
+}
+
+#[test]
+fn exact_under_every_metric_with_zero_and_flat_rows() {
+    for &metric in Metric::ALL {
+        for columns in [5, 16, 40] {
+            let data = Matrix::noise(300, columns, 8);
+            assert_exact_among(&data, metric, 15);
+            assert_exact_among(
+                &mapped(&data, |row, value| [0.0, 2.5].get(row % 40).copied().unwrap_or(value)),
+                metric,
+                15,
+            );
+        }
+    }
+}
+
+#[test]
+fn exact_where_the_fast_form_fails() {
+    let data = Matrix::noise(300, 24, 9);
+    let far_on_either_side = mapped(&data, |row, value| value + if row % 2 == 0 { 1e5 } else { -1e5 });
+    let one_outlier = mapped(&data, |row, value| if row == 7 { 1e25 } else { value });
+    let tied = mapped(&data, |_, value| f32::from(value > 0.7));
+    let (tiny, huge) = (mapped(&data, |_, value| value * 1e-20), mapped(&data, |_, value| value * 1e30));
+    for data in [far_on_either_side, one_outlier, tied, tiny, huge] {
+        assert_exact_among(&data, Metric::Euclidean, 10);
+    }
+}
+
+#[test]
+fn a_wide_search_cut_short_is_the_narrow_search() {
+    // Tenths are not exact in binary, so these ties differ by rounding alone.
+    let data = mapped(&Matrix::noise(400, 24, 10), |row, value| {
+        (value * 1.5).round() * 0.1 + (row % 2) as f32 * 100.0
+    });
+    for (name, gpu) in back_ends(24, 60) {
+        let search =
+            |k| Neighbors::among(&data, Metric::Euclidean, k, gpu.as_ref(), &Warnings::default()).unwrap();
+        assert_eq!(search(60).narrowed(9), search(9), "{name}");
+    }
+}
+
+#[test]
+fn copies_list_themselves_first_and_share_a_representative() {
+    let data = mapped(&Matrix::noise(200, 20, 11), |row, value| if row < 50 { 0.5 } else { value });
+    for (name, gpu) in back_ends(20, 10) {
+        let found =
+            Neighbors::among(&data, Metric::Euclidean, 10, gpu.as_ref(), &Warnings::default()).unwrap();
+        assert!(
+            found.indices.chunks(10).zip(0..).all(|(list, row)| list[0] == row && !list[1..].contains(&row)),
+            "{name}"
+        );
+        assert!(found.indices[1..10].iter().any(|&row| row > 10), "{name}: ties must not follow file order");
+        let representatives = found.representatives();
+        assert!(representatives[..50].iter().all(|&row| row == representatives[0] && row < 50), "{name}");
+        assert!(representatives[50..].iter().copied().eq(50..200), "{name}");
+    }
+}

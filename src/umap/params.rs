@@ -1,0 +1,100 @@
+//! UMAP's parameters, and which values are possible.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Init, Metric};
+use crate::error::{Error, Result};
+
+/// The distance kernel's work on one tile must fit every adapter's loop budget.
+pub(crate) const MAX_NEIGHBORS: usize = 512;
+pub(crate) const MAX_COMPONENTS: usize = 100;
+pub(crate) const MAX_EPOCHS: usize = 100_000;
+pub(crate) const MAX_NEGATIVE_SAMPLES: usize = 100;
+
+/// UMAP's parameters, with umap-learn's names, meanings and defaults.
+///
+/// Start from [`Params::default`] and set the fields that differ.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Params {
+    /// How many rows make a neighbourhood, the row itself included.
+    pub n_neighbors: usize,
+    /// How close points may sit on the map.
+    pub min_dist: f64,
+    /// The scale of the map's clusters.
+    pub spread: f64,
+    /// How the distance between two rows is measured.
+    pub metric: Metric,
+    /// The map's number of dimensions.
+    pub n_components: usize,
+    /// `None` means 500 up to 10,000 rows, and 200 above.
+    pub n_epochs: Option<usize>,
+    /// Where points start.
+    pub init: Init,
+    /// The first epoch's step size; it falls linearly to zero.
+    pub learning_rate: f64,
+    /// How many random points push for each pull.
+    pub negative_sample_rate: usize,
+    /// The weight of those pushes.
+    pub repulsion_strength: f64,
+    /// How many neighbours count as fully connected. May be fractional.
+    pub local_connectivity: f64,
+    /// 1 links two rows if either lists the other; 0 only if both do.
+    pub set_op_mix_ratio: f64,
+    /// The same data, parameters, seed and adapter give the same bits.
+    pub seed: u64,
+}
+
+impl Default for Params {
+    fn default() -> Self {
+        Self {
+            n_neighbors: 15,
+            min_dist: 0.1,
+            spread: 1.0,
+            metric: Metric::Euclidean,
+            n_components: 2,
+            n_epochs: None,
+            init: Init::Spectral,
+            learning_rate: 1.0,
+            negative_sample_rate: 5,
+            repulsion_strength: 1.0,
+            local_connectivity: 1.0,
+            set_op_mix_ratio: 1.0,
+            seed: 42,
+        }
+    }
+}
+
+impl Params {
+    pub(crate) fn epochs_for(&self, rows: usize) -> usize {
+        self.n_epochs.unwrap_or(if rows <= 10_000 { 500 } else { 200 })
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        within("n_neighbors", self.n_neighbors, 2, MAX_NEIGHBORS)?;
+        within("spread", self.spread, 0.001, 1000.0)?;
+        if self.min_dist > self.spread {
+            return Err(Error::Setting(format!(
+                "min_dist ({}) must not be above spread ({})",
+                self.min_dist, self.spread
+            )));
+        }
+        within("min_dist", self.min_dist, 0.0, self.spread)?;
+        within("n_components", self.n_components, 1, MAX_COMPONENTS)?;
+        within("n_epochs", self.n_epochs.unwrap_or(0), 0, MAX_EPOCHS)?;
+        within("learning_rate", self.learning_rate, 0.000_001, 1000.0)?;
+        within("negative_sample_rate", self.negative_sample_rate, 0, MAX_NEGATIVE_SAMPLES)?;
+        within("repulsion_strength", self.repulsion_strength, 0.0, 1000.0)?;
+        within("local_connectivity", self.local_connectivity, 0.0, MAX_NEIGHBORS as f64)?;
+        within("set_op_mix_ratio", self.set_op_mix_ratio, 0.0, 1.0)
+    }
+}
+
+fn within<T: PartialOrd + std::fmt::Display>(name: &str, value: T, least: T, most: T) -> Result<()> {
+    if least <= value && value <= most {
+        Ok(())
+    } else {
+        Err(Error::Setting(format!("{name} must be between {least} and {most}, not {value}")))
+    }
+}

@@ -1,0 +1,221 @@
+//! The stages in order, each redone only when a setting that it reads has changed.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::graph::{self, Fuzziness, Graph};
+use super::layout::{self, Follower, Forces, Layout, Watcher};
+use super::neighbors::{self, Neighbors};
+use super::{Metric, Params, init};
+use crate::error::{Error, Result};
+use crate::gpu::Gpu;
+use crate::linalg::Matrix;
+use crate::progress::Monitor;
+use crate::random;
+use crate::text::counted;
+
+const MIN_ROWS: usize = 3;
+/// A finished map adapts to new settings in this many epochs, from this share of the learning rate,
+/// and then scores as well as a fresh one.
+const RETUNE: (usize, f32) = (100, 0.3);
+
+/// A map to carry on from.
+#[derive(Clone, Debug)]
+pub struct Continuation {
+    pub positions: Arc<Matrix>,
+    /// The share of the learning rate that the map had when it was left: 1 at a start, 0 at an end.
+    pub heat: f32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    pub params: Params,
+    /// How many neighbours to look for if a search is needed, so that later plans can reuse it.
+    pub search_width: usize,
+    pub continuation: Option<Continuation>,
+}
+
+impl Plan {
+    /// The number of epochs, and the share of the learning rate that the first one gets.
+    pub fn schedule(&self, rows: usize) -> (usize, f32) {
+        let full = self.params.epochs_for(rows);
+        match &self.continuation {
+            None => (full, 1.0),
+            // A map that had not finished forming is given the rest of its time as well.
+            Some(from) => (
+                RETUNE.0 + (from.heat * full.saturating_sub(RETUNE.0) as f32) as usize,
+                from.heat.max(RETUNE.1),
+            ),
+        }
+    }
+}
+
+/// Seconds a stage; `None` where an earlier result was reused.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Timings {
+    pub neighbors: Option<f64>,
+    pub graph: Option<f64>,
+    pub init: Option<f64>,
+    pub layout: f64,
+    pub fit: f64,
+}
+
+pub struct Fit {
+    pub map: Matrix,
+    /// As really used: `n_neighbors` fits the rows, and `n_epochs` is set.
+    pub params: Params,
+    pub neighbors: Arc<Neighbors>,
+    /// Before pruning.
+    pub graph: Arc<Graph>,
+    pub timings: Timings,
+}
+
+/// Compiles every kernel that `params` may need, so that a fit does not have to.
+pub fn compile(gpu: &Gpu, params: &Params) -> Result<()> {
+    neighbors::compile(gpu, params.metric)?;
+    graph::compile(gpu)?;
+    init::compile(gpu)?;
+    layout::compile(gpu, params.n_components).map(drop)
+}
+
+struct Linked {
+    fuzziness: Fuzziness,
+    neighbors: Arc<Neighbors>,
+    graph: Arc<Graph>,
+    followers: Vec<Follower>,
+}
+
+/// One matrix on one back end, with the results that the next plan may reuse.
+pub struct Pipeline<Data> {
+    data: Data,
+    gpu: Option<Gpu>,
+    searched: Option<(Metric, Arc<Neighbors>)>,
+    linked: Option<Linked>,
+}
+
+impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
+    pub fn new(data: Data, gpu: Option<Gpu>) -> Self {
+        Self { data, gpu, searched: None, linked: None }
+    }
+
+    pub fn fit(&mut self, plan: &Plan, watcher: &mut dyn Watcher, monitor: &dyn Monitor) -> Result<Fit> {
+        let started = Instant::now();
+        let (data, gpu, rows) = (&*self.data, self.gpu.as_ref(), self.data.rows());
+        let params = usable_params(&plan.params, rows, monitor)?;
+        let (k, mut timings) = (params.n_neighbors, Timings::default());
+
+        let found = match &self.searched {
+            Some((metric, found)) if *metric == params.metric && found.k >= k => found.clone(),
+            // The old search is kept until the new one is done, in case that is cancelled.
+            _ => timed(&mut timings.neighbors, || {
+                ensure_finite(data)?;
+                let width = plan.search_width.clamp(k, rows);
+                let found = Arc::new(Neighbors::among(data, params.metric, width, gpu, monitor)?);
+                (self.searched, self.linked) = (Some((params.metric, found.clone())), None);
+                Ok(found)
+            })?,
+        };
+
+        let fuzziness = Fuzziness {
+            local_connectivity: params.local_connectivity as f32,
+            mix_ratio: params.set_op_mix_ratio as f32,
+        };
+        let linked = match self
+            .linked
+            .take()
+            .filter(|linked| linked.fuzziness == fuzziness && linked.neighbors.k == k)
+        {
+            Some(linked) => linked,
+            None => timed(&mut timings.graph, || {
+                let neighbors = if found.k == k { found.clone() } else { Arc::new(found.narrowed(k)) };
+                let (_, graph) = graph::fuzzy_simplicial_set(&neighbors, fuzziness, gpu, monitor)?;
+                let copies =
+                    (0..).zip(neighbors.representatives()).filter(|(vertex, leader)| vertex != leader);
+                let followers = copies.map(|(vertex, leader)| Follower { vertex, leader }).collect();
+                Ok(Linked { fuzziness, neighbors, graph: Arc::new(graph), followers })
+            })?,
+        };
+        let linked = self.linked.insert(linked);
+
+        let key = random::key_from_seed(params.seed);
+        let (epochs, heat) = plan.schedule(rows);
+        // As in umap-learn, a handful of epochs prunes no more than the default number would.
+        let pruned =
+            linked.graph.pruned(if epochs > 10 { epochs } else { Params::default().epochs_for(rows) });
+        let start = match &plan.continuation {
+            Some(from)
+                if (from.positions.rows(), from.positions.columns()) == (rows, params.n_components) =>
+            {
+                (*from.positions).clone()
+            }
+            Some(_) => {
+                return Err(Error::Internal("the map to continue has other rows than the data".into()));
+            }
+            None => timed(&mut timings.init, || {
+                init::start(
+                    params.init,
+                    data,
+                    &pruned,
+                    params.n_components,
+                    random::draw(key, 0),
+                    gpu,
+                    monitor,
+                )
+            })?,
+        };
+
+        let layout_started = Instant::now();
+        let keys: Vec<u32> = (0..rows as u32).map(|row| random::draw(random::draw(key, 1), row)).collect();
+        let first_rate = heat * params.learning_rate as f32;
+        let layout = Layout {
+            graph: &pruned,
+            followers: &linked.followers,
+            keys: &keys,
+            forces: Forces::new(&params),
+            epochs,
+            first_rate,
+        };
+        let map = layout.run(start, gpu, watcher, monitor)?;
+        timings.layout = layout_started.elapsed().as_secs_f64();
+        timings.fit = started.elapsed().as_secs_f64();
+        let params = Params { n_epochs: Some(epochs), ..params };
+        Ok(Fit { map, params, neighbors: linked.neighbors.clone(), graph: linked.graph.clone(), timings })
+    }
+}
+
+fn timed<T>(seconds: &mut Option<f64>, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let started = Instant::now();
+    let result = work()?;
+    *seconds = Some(started.elapsed().as_secs_f64());
+    Ok(result)
+}
+
+fn usable_params(params: &Params, rows: usize, monitor: &dyn Monitor) -> Result<Params> {
+    params.validate()?;
+    if rows < MIN_ROWS || rows >= u32::MAX as usize {
+        return Err(Error::Data(format!(
+            "a map needs from {MIN_ROWS} rows to 4 billion, and the data has {}",
+            counted(rows, "row")
+        )));
+    }
+    let n_neighbors = params.n_neighbors.min(rows - 1);
+    if n_neighbors < params.n_neighbors {
+        monitor.warn(format!(
+            "n_neighbors was lowered from {} to {n_neighbors}, since there are only {rows} rows.",
+            params.n_neighbors
+        ));
+    }
+    Ok(Params { n_neighbors, ..params.clone() })
+}
+
+fn ensure_finite(data: &Matrix) -> Result<()> {
+    if data.largest_magnitude().is_finite() {
+        return Ok(());
+    }
+    let index = data.values().iter().take_while(|value| value.is_finite()).count();
+    let (row, column) = (index / data.columns(), index % data.columns());
+    Err(Error::Data(format!(
+        "the matrix holds {} at row {row}, column {column}; every value must be finite",
+        data.values()[index]
+    )))
+}

@@ -1,0 +1,202 @@
+use std::io::Read;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+/// A folder with penguins.csv in it, and no display.
+struct Shell(tempfile::TempDir);
+
+struct Ran {
+    status: i32,
+    out: String,
+    err: String,
+}
+
+impl Shell {
+    fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("penguins.csv"), include_str!("../../assets/penguins.csv"))
+            .unwrap();
+        Self(folder)
+    }
+
+    fn run(&self, arguments: &str, threads: usize) -> Ran {
+        // The variable lets these tests run where they were not built, such as on a GPU server.
+        let mut command =
+            Command::new(std::env::var("UMAPSCOPE_BINARY").unwrap_or(env!("CARGO_BIN_EXE_umapscope").into()));
+        command
+            .current_dir(&self.0)
+            .env_remove("DISPLAY")
+            .env_remove("WAYLAND_DISPLAY")
+            .env("RAYON_NUM_THREADS", threads.to_string());
+        let output = command.args(arguments.split_whitespace()).output().unwrap();
+        Ran {
+            status: output.status.code().unwrap(),
+            out: String::from_utf8(output.stdout).unwrap(),
+            err: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+
+    #[track_caller]
+    fn ok(&self, arguments: &str) -> Ran {
+        let ran = self.run(arguments, 2);
+        assert_eq!(ran.status, 0, "{}", ran.err);
+        ran
+    }
+
+    fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    fn array<T: npyz::Deserialize>(&self, archive: &str, name: &str) -> Vec<T> {
+        let mut archive =
+            zip::ZipArchive::new(std::fs::File::open(self.0.path().join(archive)).unwrap()).unwrap();
+        let mut bytes = Vec::new();
+        archive.by_name(&format!("{name}.npy")).unwrap().read_to_end(&mut bytes).unwrap();
+        npyz::NpyFile::new(&bytes[..]).unwrap().into_vec().unwrap()
+    }
+}
+
+#[test]
+fn embed_writes_the_table_and_a_report_on_either_back_end() {
+    let shell = Shell::new();
+    for backend in ["cpu", "gpu"] {
+        let ran = shell.ok(&format!(
+            "embed penguins.csv -o map.csv --backend {backend} --n-neighbors 10 --report report.json"
+        ));
+        assert!(ran.out.is_empty() && ran.err.contains("Replaced 8 missing"), "{}", ran.err);
+        let map = shell.read("map.csv");
+        assert!(
+            map.lines().count() == 345
+                && map.contains("sex,year,umap_1,umap_2\nAdelie,Torgersen,39.1,18.7,181,3750,male,2007,")
+        );
+
+        let report: Value = serde_json::from_str(&shell.read("report.json")).unwrap();
+        assert_eq!(
+            (&report["backend"], &report["knn"], report["adapter"].is_string()),
+            (&json!(backend), &json!("exact"), backend == "gpu")
+        );
+        assert_eq!(
+            (&report["settings"]["n_neighbors"], &report["settings"]["n_epochs"]),
+            (&json!(10), &json!(500))
+        );
+        assert!(
+            report["warnings"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .all(|warning| ran.err.contains(warning.as_str().unwrap()))
+        );
+        let seconds = |stage: &str| report["seconds"][stage].as_f64().unwrap();
+        assert!(["load", "device", "fit"].iter().all(|stage| seconds(stage) <= seconds("total")));
+        assert!(["neighbors", "graph", "init", "layout"].map(seconds).iter().sum::<f64>() <= seconds("fit"));
+    }
+}
+
+#[test]
+fn the_map_does_not_depend_on_the_number_of_cores() {
+    let shell = Shell::new();
+    std::fs::write(shell.0.path().join("digits.csv"), include_str!("../../assets/digits.csv")).unwrap();
+    let maps = [1, 5].map(|threads| {
+        assert_eq!(
+            shell.run("embed digits.csv -o map.csv --backend cpu --n-epochs 40 --pca 30", threads).status,
+            0
+        );
+        shell.read("map.csv")
+    });
+    assert!(maps[0] == maps[1]);
+}
+
+#[test]
+fn saved_neighbours_and_graph_are_indexed_by_table_row() {
+    let shell = Shell::new();
+    shell.ok("embed penguins.csv -o map.csv --backend cpu --missing drop --n-neighbors 5 --save-neighbors n.npz --save-graph g.npz");
+    assert_eq!(shell.read("map.csv").lines().nth(4), Some("Adelie,Torgersen,,,,,NA,2007,,"));
+    let (indices, distances) =
+        (shell.array::<i32>("n.npz", "indices"), shell.array::<f32>("n.npz", "distances"));
+    let (starts, columns) = (shell.array::<i64>("g.npz", "indptr"), shell.array::<i32>("g.npz", "indices"));
+    assert_eq!(
+        (indices.len(), starts.len(), shell.array::<i64>("g.npz", "shape")),
+        (344 * 5, 345, vec![344, 344])
+    );
+    assert_eq!(
+        (shell.array::<Vec<u8>>("g.npz", "format"), shell.array::<f32>("g.npz", "data").len()),
+        (vec![b"csr".to_vec()], columns.len())
+    );
+    for row in 0..344 {
+        let (list, edges) =
+            (&indices[5 * row..][..5], &columns[starts[row] as usize..starts[row + 1] as usize]);
+        if [3, 271].contains(&row) {
+            assert!(list == [-1; 5] && edges.is_empty());
+        } else {
+            assert!(
+                list[0] == row as i32 && distances[5 * row..][..5].is_sorted() && edges.contains(&list[1]),
+                "row {row}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_saved_config_replays_and_flags_override_it() {
+    let shell = Shell::new();
+    shell.ok("embed penguins.csv -o a.csv --backend cpu --min-dist 0.4 --exclude body_mass_g --scale robust --save-config c.toml");
+    shell.ok("embed penguins.csv -o b.csv --backend cpu --config c.toml");
+    shell.ok("embed penguins.csv -o c.csv --backend cpu --config c.toml --min-dist 0.1");
+    assert!(shell.read("a.csv") == shell.read("b.csv") && shell.read("a.csv") != shell.read("c.csv"));
+
+    for (config, cause) in
+        [("version = 2\nnew = 1", "from a newer umapscope"), ("[umap]\nn_neighbours = 4", "n_neighbours")]
+    {
+        std::fs::write(shell.0.path().join("c.toml"), config).unwrap();
+        let ran = shell.run("embed penguins.csv -o d.csv --config c.toml", 2);
+        assert!(ran.status == 1 && ran.err.contains(cause), "{}", ran.err);
+    }
+}
+
+#[test]
+fn inspect_and_devices_describe() {
+    let shell = Shell::new();
+    let table: Value = serde_json::from_str(&shell.ok("inspect penguins.csv --json").out).unwrap();
+    assert_eq!(table["rows"], 344);
+    assert_eq!(
+        table["columns"][2],
+        json!({"name": "bill_length_mm", "kind": "number", "role": "feature", "missing": 2, "width": 1})
+    );
+    assert!(
+        shell
+            .ok("inspect penguins.csv")
+            .out
+            .contains("sex                category  label         11  2 different")
+    );
+
+    let devices = shell.ok("devices").out;
+    let taken = devices.lines().find_map(|line| line.strip_prefix("--backend auto takes: ")).unwrap();
+    assert!(devices.lines().any(|line| line.starts_with(taken) && !line.contains("software")), "{devices}");
+}
+
+#[test]
+fn failures_name_their_cause_and_write_nothing() {
+    let shell = Shell::new();
+    let cases = [
+        ("embed absent.csv -o map.csv", 1, "cannot read absent.csv"),
+        ("embed penguins.csv -o ./penguins.csv", 1, "it is the input"),
+        ("embed penguins.csv -o map.csv --report penguins.csv", 1, "it is the input"),
+        ("embed penguins.csv -o nowhere/map.csv", 1, "there is no folder nowhere"),
+        ("embed penguins.csv -o map.csv --columns beak", 1, "no column named \"beak\""),
+        ("embed penguins.csv -o map.csv --missing fail", 1, "first in row 4"),
+        ("embed penguins.csv -o map.csv --report map.csv", 2, "two outputs"),
+        ("embed penguins.csv -o map.xyz", 2, "must end in"),
+        ("embed penguins.csv -o map.csv --n-neighbors 1", 2, "n_neighbors must be"),
+        ("embed penguins.csv -o map.csv --min-dist -1", 2, "min_dist must be"),
+        ("embed penguins.csv -o map.csv --metric fancy", 2, "fancy"),
+        ("embed penguins.csv", 2, "--output"),
+        ("penguins.csv", if cfg!(feature = "gui") { 1 } else { 2 }, "umapscope embed"),
+    ];
+    for (arguments, status, cause) in cases {
+        let ran = shell.run(arguments, 2);
+        assert!(ran.status == status && ran.err.contains(cause), "{arguments}: {} {}", ran.status, ran.err);
+    }
+    assert_eq!(shell.0.path().read_dir().unwrap().count(), 1);
+    assert_eq!(shell.read("penguins.csv"), include_str!("../../assets/penguins.csv"));
+}

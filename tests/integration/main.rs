@@ -1,0 +1,5 @@
+//! The product from outside: the public API and the binary. One test binary keeps linking short.
+
+mod api;
+mod command_line;
+mod quality;
