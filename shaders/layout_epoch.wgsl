@@ -1,17 +1,11 @@
 // One epoch, one thread a vertex. Others are read from the last epoch; the vertex itself moves in
-// registers after each force. Twin of `move_vertex` in src/umap/layout/cpu.rs. Needs DIMENSIONS.
-
-// `Forces` in src/umap/layout/forces.rs.
-struct Forces {
-    a: f32,
-    b: f32,
-    repulsion: f32,
-    negatives: u32,
-}
+// registers after each force. Twin of src/umap/layout/cpu.rs. Needs DIMENSIONS and NEGATIVES.
 
 // `EpochParams` in src/umap/layout/gpu.rs.
 struct Params {
-    forces: Forces,
+    a: f32,
+    b: f32,
+    repulsion: f32,
     epoch: u32,
     rate: f32,
     first_vertex: u32,
@@ -31,6 +25,8 @@ alias Point = array<f32, DIMENSIONS>;
 
 const CLIP = 4.0;
 const TOUCHING = 1e-20;
+// Edges are examined this many at a time, a bit each.
+const STRETCH = 32u;
 
 var<private> own: Point;
 var<private> offset: Point;
@@ -52,13 +48,18 @@ fn nudge(coefficient: f32, rate: f32) {
 }
 
 fn attraction(square: f32) -> f32 {
-    let scaled = params.forces.a * pow(square, params.forces.b);
-    return -2.0 * params.forces.b * scaled / (square * (1.0 + scaled));
+    let scaled = params.a * pow(square, params.b);
+    return -2.0 * params.b * scaled / (square * (1.0 + scaled));
 }
 
 fn repulsion(square: f32) -> f32 {
-    let scaled = params.forces.a * pow(square, params.forces.b);
-    return 2.0 * params.forces.repulsion * params.forces.b / ((0.001 + square) * (1.0 + scaled));
+    let scaled = params.a * pow(square, params.b);
+    return 2.0 * params.repulsion * params.b / ((0.001 + square) * (1.0 + scaled));
+}
+
+// The walk wraps round at the end of the vertex's edges.
+fn edge_at(slot: u32, end: u32, degree: u32) -> Edge {
+    return edges[select(slot, slot - degree, slot >= end)];
 }
 
 @compute @workgroup_size(THREADS)
@@ -73,17 +74,24 @@ fn main(thread: Thread) {
     var drawn = 0u;
     let epoch = f32(params.epoch);
     let end = starts[index + 1u];
-    let stride = (end - starts[index]) / params.max_walk + 1u;
-    for (var slot = starts[index] + key % stride; slot < end; slot += stride) {
-        let edge = edges[slot];
-        if floor((epoch + 1.0) * edge.weight) <= floor(epoch * edge.weight) {
-            continue;
+    let degree = end - starts[index];
+    let first = starts[index] + below(key, degree);
+    let last = first + min(degree, params.max_walk);
+    for (var stretch = first; stretch < last; stretch += STRETCH) {
+        // Finding the firing edges first keeps a subgroup's threads together in the costly part.
+        var firing = 0u;
+        for (var bit = 0u; bit < min(STRETCH, last - stretch); bit++) {
+            let weight = edge_at(stretch + bit, end, degree).weight;
+            firing |= u32(floor((epoch + 1.0) * weight) > epoch * weight) << bit;
         }
-        nudge(attraction(look_at(edge.to)), 2.0 * params.rate);
-        for (var negative = 0u; negative < params.forces.negatives; negative++) {
-            let other = draw(key, drawn) % params.vertices;
-            drawn++;
-            nudge(repulsion(look_at(other)), select(params.rate, 0.0, other == vertex));
+        for (; firing != 0u; firing &= firing - 1u) {
+            let neighbor = edge_at(stretch + firstTrailingBit(firing), end, degree).to;
+            nudge(attraction(look_at(neighbor)), 2.0 * params.rate);
+            for (var negative = 0u; negative < NEGATIVES; negative++) {
+                let other = below(draw(key, drawn + negative), params.vertices);
+                nudge(repulsion(look_at(other)), select(params.rate, 0.0, other == vertex));
+            }
+            drawn += NEGATIVES;
         }
     }
     next[vertex] = own;

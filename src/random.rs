@@ -15,6 +15,12 @@ pub fn draw(key: u32, counter: u32) -> u32 {
     hash(key.wrapping_add(counter.wrapping_add(1).wrapping_mul(0x9e37_79b9)))
 }
 
+/// Maps a random value to `0..bound` without dividing.
+#[inline]
+pub fn below(random: u32, bound: u32) -> u32 {
+    ((u64::from(random) * u64::from(bound)) >> 32) as u32
+}
+
 pub fn key_from_seed(seed: u64) -> u32 {
     draw(hash((seed >> 32) as u32), seed as u32)
 }
@@ -28,7 +34,7 @@ pub fn signed_unit(key: u32, counter: usize) -> f32 {
 pub fn shuffled(count: usize) -> Vec<u32> {
     let mut order: Vec<u32> = (0..count as u32).collect();
     for last in 1..count {
-        let pick = (u64::from(draw(0x5eed, last as u32)) * (last as u64 + 1)) >> 32;
+        let pick = below(draw(0x5eed, last as u32), last as u32 + 1);
         order.swap(last, pick as usize);
     }
     order

@@ -9,3 +9,11 @@ fn hash(seed: u32) -> u32 {
 fn draw(key: u32, counter: u32) -> u32 {
     return hash(key + (counter + 1u) * 0x9e3779b9u);
 }
+
+// The high word of a 64-bit product, which WGSL lacks.
+fn below(random: u32, bound: u32) -> u32 {
+    let a = vec2(random & 0xffffu, random >> 16u);
+    let b = vec2(bound & 0xffffu, bound >> 16u);
+    let middle = a.y * b.x + ((a.x * b.x) >> 16u);
+    return a.y * b.y + (middle >> 16u) + ((a.x * b.y + (middle & 0xffffu)) >> 16u);
+}

@@ -38,10 +38,18 @@ impl Gpu {
         if let Some(kernel) = self.kernels.lock().get(&key) {
             return Ok(kernel.clone());
         }
-        let module = self.device.create_shader_module(wgpu::ShaderModuleDescriptor {
-            label: Some(shader.name),
-            source: wgpu::ShaderSource::Wgsl((prelude + &shader.pieces.concat()).into()),
-        });
+        let source = wgpu::ShaderSource::Wgsl((prelude + &shader.pieces.concat()).into());
+        // The counter that wgpu adds to every loop keeps compilers from unrolling it.
+        let checks =
+            wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };
+        // SAFETY: bounds checks stay on. Without loop bounding a shader must have no endless loop, and
+        // every loop in `shaders/` counts up to a limit or uses up a finite set.
+        let module = unsafe {
+            self.device.create_shader_module_trusted(
+                wgpu::ShaderModuleDescriptor { label: Some(shader.name), source },
+                checks,
+            )
+        };
         let pipeline = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some(shader.name),
             layout: None,

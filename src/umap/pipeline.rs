@@ -75,7 +75,7 @@ pub fn compile(gpu: &Gpu, params: &Params) -> Result<()> {
     neighbors::compile(gpu, params.metric)?;
     graph::compile(gpu)?;
     init::compile(gpu)?;
-    layout::compile(gpu, params.n_components).map(drop)
+    layout::compile(gpu, params.n_components, params.negative_sample_rate).map(drop)
 }
 
 struct Linked {

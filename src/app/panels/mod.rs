@@ -9,7 +9,7 @@ mod reading;
 mod transport;
 mod welcome;
 
-use egui::{Align, Layout, Panel, RichText, Ui};
+use egui::{Align, Layout, Panel, RichText, ThemePreference, Ui};
 
 pub use self::reading::failure_ui;
 pub use self::welcome::{drop_hint_ui, path_ui, samples_ui};
@@ -100,7 +100,7 @@ fn title_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
                 Command::Ask(Purpose::SaveSettings).button_ui(ui, commands);
                 Command::Ask(Purpose::LoadSettings).button_ui(ui, commands);
                 ui.separator();
-                egui::widgets::global_theme_preference_buttons(ui);
+                theme_ui(ui);
             });
             if let Status::Done { adapter, timings } = &session.run.status {
                 let stages = [
@@ -118,6 +118,14 @@ fn title_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
             }
         });
     });
+}
+
+fn theme_ui(ui: &mut Ui) {
+    let mut theme = ui.options(|options| options.theme_preference);
+    ui.radio_value(&mut theme, ThemePreference::System, "Theme of the system");
+    ui.radio_value(&mut theme, ThemePreference::Light, "Light");
+    ui.radio_value(&mut theme, ThemePreference::Dark, "Dark");
+    ui.set_theme(theme);
 }
 
 /// Every guess and changed value, from reading the file to the run.

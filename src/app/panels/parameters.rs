@@ -15,13 +15,13 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
     let n_neighbors = Slider::new(&mut params.n_neighbors, 2..=slider_end)
         .logarithmic(true)
         .clamping(SliderClamping::Never);
-    slider_ui(ui, "n_neighbors", n_neighbors, "Low shows fine detail; high shows the overall shape.");
+    slider_ui(ui, "n_neighbors", n_neighbors, "Low for fine detail, high for the overall shape.");
     params.n_neighbors = params.n_neighbors.clamp(2, MAX_NEIGHBORS);
     let min_dist = Slider::new(&mut params.min_dist, 0.0..=session.params.spread)
         .clamping(SliderClamping::Edits)
         .min_decimals(2)
         .max_decimals(3);
-    slider_ui(ui, "min_dist", min_dist, "Low packs groups tightly; high spreads their points out.");
+    slider_ui(ui, "min_dist", min_dist, "Low packs groups, high spreads them out.");
 
     ui.add_space(6.0);
     ui.collapsing("Advanced", |ui| advanced_ui(ui, &mut params, session.table.rows));

@@ -85,7 +85,7 @@ pub fn samples_ui(ui: &mut Ui, commands: &mut Vec<Command>) {
             style::floating(ui).show(ui, |ui| {
                 ui.set_width(ui.available_width());
                 ui.with_layout(layout, |ui| {
-                    ui.set_min_height(104.0);
+                    ui.set_min_height(84.0);
                     Command::Open(Source::Sample(sample))
                         .attach(ui.add(style::primary_button(sample.title)), commands);
                     ui.label(sample.about);

@@ -38,7 +38,9 @@ pub fn text(
     }
     // DOS tools end a file with Ctrl-Z.
     text.truncate(text.trim_end_matches(['\u{1a}', '\0']).len());
-    if text.bytes().take(1 << 16).any(|byte| byte == 0) {
+    // A stray zero byte turns up in database dumps; a binary file is full of them.
+    let start = &text.as_bytes()[..text.len().min(1 << 16)];
+    if 100 * memchr::memchr_iter(0, start).count() > start.len() / 4 {
         return Err(bad("it is neither text nor Parquet, Arrow, NumPy, AnnData, Excel or ODS"));
     }
     Ok((text, encoding))

@@ -1,26 +1,17 @@
-//! Delimited text, parsed in parallel pieces.
-//!
-//! A column of plain numbers, the usual case, is parsed as it is split. Any other is gathered as
-//! text and judged as a whole by `interpret`, in a second pass if its first rows looked plain. So no
-//! type rests on a sample, and no cell is nulled unreported.
+//! Delimited text: from its dialect and header, through its body, to columns.
 
-use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-use polars::prelude::NewChunkedArray as _;
-use polars::prelude::{Float64Chunked, Int64Chunked, IntoSeries, Series, StringChunkedBuilder};
+use polars::prelude::Series;
 use rayon::prelude::*;
 
+use super::body::Body;
 use super::dialect::{self, Row};
 use super::interpret::{self, DecimalMark};
-use super::records::{Cell, Records, line_number, line_start};
-use super::{Contents, Decimal, Options, Separator, bad, decode, header, numbers};
+use super::records::{line_number, line_start};
+use super::{Contents, Decimal, Options, Separator, bad, footer, header};
 use crate::error::Result;
 use crate::progress::{Monitor, Stage};
 use crate::table::Column;
-use crate::text::{counted, listed};
-
-const PIECE_BYTES: usize = if cfg!(test) { 1 << 10 } else { 4 << 20 };
+use crate::text::counted;
 
 pub fn read(text: &str, options: &Options, monitor: &dyn Monitor) -> Result<Contents> {
     let from = match options.header_row {
@@ -43,14 +34,13 @@ pub fn read(text: &str, options: &Options, monitor: &dyn Monitor) -> Result<Cont
         describe_guesses(options, separator, mark, header_row, start.header.unwrap_or(start.body));
 
     let names = column_names(header, sampled_body, start.width);
-    let body_start = header.map_or_else(|| sampled_body[0].start, |row| row.end);
-    let body_end = end_before_footnotes(text, body_start, separator, names.len());
-    if body_end < text.len() {
-        notes.push(format!(
-            "The text from line {} on was skipped as a footnote.",
-            line_number(text, body_end)
-        ));
+    let mut body_start = header.map_or_else(|| sampled_body[0].start, |row| row.end);
+    if let Some(units) = start.header.map(|header| &rows[header + 1..start.body]).and_then(<[Row<'_>]>::first)
+    {
+        notes.push(format!("Line {} was skipped as a row of units.", line_number(text, units.start)));
+        body_start = units.end;
     }
+    let body_end = footer::body_end(text, body_start, separator, names.len(), &mut notes);
     let body = Body::new(&text[..body_end], body_start, separator, mark.decimal(), names.len());
     let (row_count, series) = body.parse(sampled_body, &mut notes, monitor)?;
 
@@ -118,246 +108,4 @@ fn column_names(header: Option<&Row<'_>>, body: &[Row<'_>], width: usize) -> Vec
         names.insert(0, String::new());
     }
     names
-}
-
-/// Footnotes are a few lines of one cell each, at the very end and after a blank line.
-fn end_before_footnotes(text: &str, body_start: usize, separator: Separator, width: usize) -> usize {
-    let (mut end, mut at, mut cells, mut seen_note) = (text.len(), text.len(), Vec::new(), false);
-    for line in text[body_start..].split_inclusive(['\n', '\r']).rev().take(40) {
-        at -= line.len();
-        if line == "\n" && text[..at].ends_with('\r') {
-            continue;
-        }
-        Records::new(line, 0, separator).next(&mut cells);
-        let filled: Vec<_> = cells.iter().filter(|cell| !cell.raw.is_empty()).collect();
-        match filled[..] {
-            [] if seen_note => end = at + line.len() + usize::from(text[at + line.len()..].starts_with('\n')),
-            [] => {}
-            [only] if width > 1 && !numbers::looks_numeric(only.raw) && !only.raw.ends_with('"') => {
-                seen_note = true
-            }
-            _ => break,
-        }
-    }
-    end
-}
-
-/// One column's cells within one piece.
-enum Gathering {
-    Numbers {
-        values: Vec<f64>,
-        integers: bool,
-        gaps: bool,
-    },
-    Text(Box<StringChunkedBuilder>),
-    /// Not wanted in this pass, or found not to be plain numbers.
-    Nothing,
-}
-
-/// Where the rows that needed a decision begin.
-#[derive(Default)]
-struct Oddities {
-    short_rows: Vec<usize>,
-    comments: Vec<usize>,
-    empty_rows: Vec<usize>,
-}
-
-struct Piece {
-    rows: usize,
-    columns: Vec<Gathering>,
-    oddities: Oddities,
-}
-
-struct Body<'a> {
-    text: &'a str,
-    pieces: Vec<Range<usize>>,
-    separator: Separator,
-    decimal: Decimal,
-    width: usize,
-}
-
-impl<'a> Body<'a> {
-    fn new(text: &'a str, start: usize, separator: Separator, decimal: Decimal, width: usize) -> Self {
-        let (mut records, mut pieces) = (Records::new(text, start, separator), Vec::new());
-        while records.at < text.len() {
-            let first = records.at;
-            records.skip_to(first + PIECE_BYTES);
-            pieces.push(first..records.at);
-        }
-        Self { text, pieces, separator, decimal, width }
-    }
-
-    /// The number of rows, and each column as numbers or as text.
-    fn parse(
-        &self,
-        sample: &[Row<'_>],
-        notes: &mut Vec<String>,
-        monitor: &dyn Monitor,
-    ) -> Result<(usize, Vec<Series>)> {
-        let is_plain = |cell: &str| numbers::plain(cell, self.decimal).is_some() || numbers::is_missing(cell);
-        let looks_plain = |column: usize| {
-            sample.iter().all(|row| row.is_comment || row.cells.get(column).is_none_or(|cell| is_plain(cell)))
-        };
-        let text = || Gathering::Text(Box::new(StringChunkedBuilder::new("".into(), 0)));
-        let plain: Vec<bool> = (0..self.width).map(looks_plain).collect();
-        let numbers_or_text = |column: usize, rows| {
-            if plain[column] {
-                Gathering::Numbers { values: Vec::with_capacity(rows), integers: true, gaps: false }
-            } else {
-                text()
-            }
-        };
-        let mut pieces = self.pass(&numbers_or_text, decode::SHARE..0.8, monitor)?;
-
-        let surprising: Vec<bool> = (0..self.width)
-            .map(|column| pieces.iter().any(|piece| matches!(piece.columns[column], Gathering::Nothing)))
-            .collect();
-        if surprising.contains(&true) {
-            let again = self.pass(
-                &|column, _| if surprising[column] { text() } else { Gathering::Nothing },
-                0.8..0.95,
-                monitor,
-            )?;
-            for (piece, again) in pieces.iter_mut().zip(again) {
-                let columns = piece.columns.iter_mut().zip(again.columns).zip(&surprising);
-                columns
-                    .filter(|(_, surprising)| **surprising)
-                    .for_each(|((column, again), _)| *column = again);
-            }
-        }
-        self.describe_oddities(&pieces, notes);
-
-        let rows = pieces.iter().map(|piece| piece.rows).sum();
-        let mut columns: Vec<Vec<Gathering>> = (0..self.width).map(|_| Vec::new()).collect();
-        pieces.into_iter().for_each(|piece| {
-            columns.iter_mut().zip(piece.columns).for_each(|(parts, part)| parts.push(part))
-        });
-        Ok((rows, columns.into_par_iter().map(join).collect::<Result<_>>()?))
-    }
-
-    fn pass(
-        &self,
-        gathering: &(dyn Fn(usize, usize) -> Gathering + Sync),
-        progress: Range<f32>,
-        monitor: &dyn Monitor,
-    ) -> Result<Vec<Piece>> {
-        let done = AtomicUsize::new(0);
-        let parse = |bytes: &Range<usize>| {
-            let share = done.fetch_add(1, Ordering::Relaxed) as f32 / self.pieces.len() as f32;
-            monitor.progress(Stage::Load, progress.start + share * (progress.end - progress.start))?;
-            // A row needs a line end, and a byte a cell unless it is short.
-            let lines = (1 + memchr::memchr_iter(b'\n', &self.text.as_bytes()[bytes.clone()]).count())
-                .min(1 + bytes.len() / self.width);
-            self.parse_piece(bytes.clone(), (0..self.width).map(|column| gathering(column, lines)).collect())
-        };
-        // Collected in two steps, so that the error is the first in the file.
-        self.pieces.par_iter().map(parse).collect::<Vec<_>>().into_iter().collect()
-    }
-
-    fn parse_piece(&self, bytes: Range<usize>, columns: Vec<Gathering>) -> Result<Piece> {
-        let mut piece = Piece { rows: 0, columns, oddities: Oddities::default() };
-        let (mut records, mut cells) = (Records::new(self.text, bytes.start, self.separator), Vec::new());
-        while records.at < bytes.end {
-            let start = records.at;
-            records.next(&mut cells);
-            let used = cells.iter().rposition(|cell| !cell.raw.is_empty()).map_or(0, |last| last + 1);
-            if used == 0 {
-                piece.oddities.empty_rows.extend((cells.len() > 1 || self.width == 1).then_some(start));
-                continue;
-            }
-            let line = &self.text[start..];
-            if dialect::has_comment_mark(line)
-                && (cells.len() != self.width
-                    || (line.starts_with("# ") && (used == 1 || self.separator == Separator::Spaces)))
-            {
-                piece.oddities.comments.push(start);
-                continue;
-            }
-            if used > self.width {
-                let (line, separator, width) = (line_number(self.text, start), self.separator, self.width);
-                return Err(bad(format!(
-                    "line {line} has {used} cells, and the table has {}; quote cells that hold the separator ({separator}), or set --separator or --header-row",
-                    counted(width, "column")
-                )));
-            }
-            piece.oddities.short_rows.extend((cells.len() < self.width).then_some(start));
-            cells.resize(self.width, Cell::EMPTY);
-            piece.columns.iter_mut().zip(&cells).for_each(|(column, &cell)| column.push(cell, self.decimal));
-            piece.rows += 1;
-        }
-        Ok(piece)
-    }
-
-    fn describe_oddities(&self, pieces: &[Piece], notes: &mut Vec<String>) {
-        let mut describe = |starts_in: fn(&Oddities) -> &Vec<usize>, sentence: &dyn Fn(usize) -> String| {
-            let starts: Vec<usize> =
-                pieces.iter().flat_map(|piece| starts_in(&piece.oddities)).copied().collect();
-            if !starts.is_empty() {
-                // Counting lines is slow, and only the first few are shown.
-                let lines = starts
-                    .iter()
-                    .enumerate()
-                    .map(|(index, &start)| if index < 10 { line_number(self.text, start) } else { 0 });
-                notes.push(format!("{} (line {}).", sentence(starts.len()), listed(lines)));
-            }
-        };
-        describe(|odd| &odd.short_rows, &|count| {
-            format!("{} had too few cells; the rest count as missing", counted(count, "row"))
-        });
-        describe(|odd| &odd.comments, &|count| format!("Skipped {}", counted(count, "comment line")));
-        describe(|odd| &odd.empty_rows, &|count| format!("Skipped {}", counted(count, "empty row")));
-    }
-}
-
-impl Gathering {
-    #[inline]
-    fn push(&mut self, cell: Cell<'_>, decimal: Decimal) {
-        match self {
-            Self::Numbers { values, integers, gaps } => match numbers::plain(cell.raw, decimal) {
-                Some(number) => {
-                    values.push(number.value);
-                    *integers &= number.is_integer;
-                }
-                None if numbers::is_missing(cell.raw) => {
-                    values.push(f64::NAN);
-                    *gaps = true;
-                }
-                None => *self = Self::Nothing,
-            },
-            Self::Text(cells) if cell.raw.is_empty() => cells.append_null(),
-            Self::Text(cells) => cells.append_value(cell.text()),
-            Self::Nothing => {}
-        }
-    }
-}
-
-fn join(parts: Vec<Gathering>) -> Result<Series> {
-    let all_integers = parts.iter().all(|part| matches!(part, Gathering::Numbers { integers: true, .. }));
-    let present = |value: f64| (!value.is_nan()).then_some(value);
-    let mut parts = parts.into_iter().filter_map(|part| match (part, all_integers) {
-        (Gathering::Numbers { values, gaps: false, .. }, true) => Some(
-            Int64Chunked::from_vec("".into(), values.into_iter().map(|value| value as i64).collect())
-                .into_series(),
-        ),
-        (Gathering::Numbers { values, gaps: false, .. }, false) => {
-            Some(Float64Chunked::from_vec("".into(), values).into_series())
-        }
-        (Gathering::Numbers { values, .. }, true) => Some(
-            Int64Chunked::from_iter_options(
-                "".into(),
-                values.into_iter().map(|value| present(value).map(|value| value as i64)),
-            )
-            .into_series(),
-        ),
-        (Gathering::Numbers { values, .. }, false) => {
-            Some(Float64Chunked::from_iter_options("".into(), values.into_iter().map(present)).into_series())
-        }
-        (Gathering::Text(cells), _) => Some(cells.finish().into_series()),
-        (Gathering::Nothing, _) => None,
-    });
-    let mut whole = parts.next().ok_or_else(|| bad("it has a header and no rows"))?;
-    for part in parts {
-        whole.append_owned(part)?;
-    }
-    Ok(whole)
 }

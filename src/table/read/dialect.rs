@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::interpret::DecimalMark;
-use super::numbers::{evident_decimal, looks_numeric};
+use super::numbers::{evident_decimal, is_missing, looks_numeric};
 use super::records::Records;
 use super::{Decimal, Separator};
 use crate::choice::Choice;
@@ -29,7 +29,7 @@ impl Row<'_> {
 
 /// "#N/A" and "#ff0000" begin with a hash too, so this alone does not make a line a comment.
 pub fn has_comment_mark(line: &str) -> bool {
-    line.starts_with(['#', '%']) || line.starts_with("//")
+    line.starts_with(['#', '%']) || line.starts_with("//") || line.starts_with("```")
 }
 
 pub fn sample(text: &str, from: usize, separator: Separator) -> Vec<Row<'_>> {
@@ -76,8 +76,8 @@ pub fn guess_separator(text: &str, from: usize) -> Separator {
         let rows = uncommented(&rows);
         let (width, agreeing) = mode(rows.iter().map(|row| row.cells.len()).filter(|&width| width > 1));
         let cells = || rows.iter().filter(|row| row.cells.len() == width).flat_map(|row| &row.cells);
-        let numeric =
-            cells().filter(|cell| looks_numeric(cell)).count() as f64 / cells().count().max(1) as f64;
+        let numeric = cells().filter(|cell| looks_numeric(cell)).count() as f64
+            / cells().filter(|cell| !is_missing(cell)).count().max(1) as f64;
         let agreement = agreeing as f64 / rows.len().max(1) as f64;
         // A lone column of "1,5" under a one-word header is not two columns.
         let lone_column = width == 2
@@ -93,7 +93,7 @@ pub fn guess_separator(text: &str, from: usize) -> Separator {
             _ => 1.0,
         };
         // Splitting at the wrong mark leaves the right one inside cells that are then not numbers.
-        if agreement < 0.3 { 0.0 } else { weight * agreement * (1.0 + numeric) }
+        if agreement < 0.3 { 0.0 } else { weight * agreement * (0.5 + numeric) }
     };
     // With one column nothing scores, and the first separator, which splits nothing, wins.
     Separator::ALL

@@ -19,7 +19,7 @@ pub fn find(rows: &[Row<'_>], has_header: Option<bool>) -> Start {
     let below_first = || plain.iter().skip(usize::from(plain.len() > 1));
     let (width, _) = mode(below_first().map(|row| row.cells.len()));
     if has_header == Some(true) {
-        return Start { header: Some(0), body: 1, width };
+        return Start { header: Some(0), body: below_header(rows, 0, width), width };
     }
     // A title is short, though a spreadsheet pads it with separators.
     let (usually_filled, _) = mode(below_first().map(|row| row.filled()));
@@ -45,7 +45,20 @@ pub fn find(rows: &[Row<'_>], has_header: Option<bool>) -> Start {
         Some(above) if !names_numbers(&rows[first], &rows[first + 1..], width) => Some(above),
         _ => is_header(&rows[first], &rows[first + 1..], width).then_some(first),
     };
-    Start { header, body: header.map_or(first, |header| header + 1), width }
+    Start { header, body: header.map_or(first, |header| below_header(rows, header, width)), width }
+}
+
+/// The first row of data, which a row of units may come before.
+fn below_header(rows: &[Row<'_>], header: usize, width: usize) -> usize {
+    let Some((next, body)) = rows[header + 1..].split_first() else { return header + 1 };
+    let cells = above_numbers(next, body, width);
+    let words = cells.iter().filter(|cell| !is_missing_number(cell)).count();
+    // One stray word in a row that has other data is just that.
+    let fills_only_numbers = cells.iter().filter(|cell| !numbers::is_missing(cell)).count() == next.filled();
+    let holds_units = (words >= 2 || fills_only_numbers)
+        && !cells.iter().any(|cell| looks_numeric(cell))
+        && !next.is_comment;
+    header + 1 + usize::from(holds_units && body.len() >= 3)
 }
 
 /// A title with separators in it can be nearly as wide as a narrow table. The true header then follows it.
@@ -58,12 +71,21 @@ fn skip_wide_titles(rows: &[Row<'_>], first: usize, width: usize) -> usize {
     let gap_below = |index: usize| rows.get(index + 1).is_some_and(|next| next.start > rows[index].end);
     let mut header = first;
     for candidate in first + 1..rows.len().min(first + 10) {
-        let above_is_title =
-            is_wordy(&rows[header]) && (!is_exact(&rows[header]) || gap_below(candidate - 1));
-        if above_is_title
-            && !rows[candidate].is_comment
-            && is_exact(&rows[candidate])
-            && names_numbers(&rows[candidate], &rows[candidate + 1..], width)
+        let (above, row, body) = (&rows[header], &rows[candidate], &rows[candidate + 1..]);
+        if row.is_comment || !is_exact(row) {
+            continue;
+        }
+        if !names_numbers(row, body, width) {
+            break;
+        }
+        // Of two full rows of words, the second is the header unless it reads as units.
+        let words = above_numbers(row, body, width);
+        let is_unit = |cell: &&str| cell.chars().count() <= 3 || cell.contains(['(', '[', '/']);
+        let outranks =
+            words.len() >= 2 && words.iter().all(|cell| !looks_numeric(cell)) && !words.iter().any(is_unit);
+        if above.cells.len() != width
+            || outranks
+            || (is_wordy(above) && (!is_exact(above) || gap_below(candidate - 1)))
         {
             header = candidate;
         }

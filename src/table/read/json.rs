@@ -10,15 +10,19 @@ use rayon::prelude::*;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::dialect::has_comment_mark;
 use super::interpret::{self, DecimalMark};
 use super::{Contents, Decimal, bad, decode};
 use crate::error::Result;
 use crate::progress::{Monitor, Stage};
 
-pub fn is_json(text: &str) -> bool {
-    let start = text.trim_start();
-    let start = start.strip_prefix('[').unwrap_or(start).trim_start();
-    start.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with(['"', '}']))
+/// The JSON in `text`, without comment lines or a code fence around it, if that is what it holds.
+pub fn within(text: &str) -> Option<&str> {
+    let is_padding = |line: &&str| line.trim().is_empty() || has_comment_mark(line);
+    let above: usize = text.split_inclusive('\n').take_while(is_padding).map(str::len).sum();
+    let json = text[above..].trim().trim_end_matches('`');
+    let first_key = json.strip_prefix('[').unwrap_or(json).trim_start().strip_prefix('{')?;
+    first_key.trim_start().starts_with(['"', '}']).then_some(json)
 }
 
 /// An object's entries in their order, with the values left unparsed.

@@ -1,11 +1,13 @@
 //! Opens a file as a `Table`. The format is told by the file's first bytes, never by its name alone.
 
 mod anndata;
+mod body;
 mod columnar;
 mod dates;
 mod decode;
 mod delimited;
 mod dialect;
+mod footer;
 mod header;
 mod interpret;
 mod json;
@@ -127,10 +129,9 @@ fn read_by_signature(path: &Path, options: &Options, monitor: &dyn Monitor) -> R
             // Read on from the open file, so that a pipe works too.
             let size = file.metadata().map_or(0, |metadata| metadata.len());
             let (text, encoding) = decode::text(head.clone(), file, size, options.encoding, monitor)?;
-            let mut contents = if json::is_json(&text) {
-                json::read(&text, monitor)?
-            } else {
-                delimited::read(&text, options, monitor)?
+            let mut contents = match json::within(&text) {
+                Some(json) => json::read(json, monitor)?,
+                None => delimited::read(&text, options, monitor)?,
             };
             contents.reading.encoding = Some(encoding);
             if encoding != Encoding::Utf8 && options.encoding.is_none() {

@@ -160,6 +160,19 @@ fn titles_comments_blank_rows_and_footnotes() {
 }
 
 #[test]
+fn units_totals_and_code_fences() {
+    let text = twin_text();
+    let table = open_text(&(text.replacen('\n', "\n,,mm,n,,\n", 1) + "Total,,13668.25,398,,\n"));
+    assert_twin(&table, "units and totals");
+    assert_noted(&table, "Line 2 was skipped as a row of units");
+    assert_noted(&table, "Line 15 was skipped as a row of totals");
+    assert_eq!(open_text("part,n\nTotal,1\nhalf,7\nTotal,3\n").rows, 3);
+    assert_twin(&open_text(&format!("```csv\n{text}```\n")), "fenced CSV");
+    let json = String::from_utf8(fixture("twin.jsonl")).unwrap();
+    assert_twin(&open_text(&format!("// made by hand\n```json\n{json}```\n")), "fenced JSON");
+}
+
+#[test]
 fn headers_that_are_missing_short_numeric_or_repeated() {
     let text = twin_text();
     let headless = open_text(text.split_once('\n').unwrap().1);
@@ -428,7 +441,9 @@ fn random_tables_in_random_dialects_read_back() {
             true => format!("\"{}\"", cell.replace('"', "\"\"")),
             false => cell,
         };
-        let mut text = ["", "A title\n", "# a comment\n\n"][below(3)].replace('\n', line_end);
+        let mut text = ["", "Survey\n", "A survey of many things, made in the spring\n", "# a comment\n\n"]
+            [below(4)]
+        .replace('\n', line_end);
         text +=
             &((0..kinds.len()).map(|column| quoted(format!("name{column}"))).collect::<Vec<_>>().join(&gap)
                 + line_end);

@@ -82,6 +82,7 @@ impl Features {
         }
         let scalings = scaling::decide(table, choices, &columns);
         let mut notes = report::columns(table, choices, &scalings);
+        notes.extend(report::near_duplicates(table, &lanes));
         let rows = rows_to_keep(table, &lanes, choices.missing)?;
         notes.extend(report::missing(table, &lanes, choices.missing, &rows));
 

@@ -38,6 +38,22 @@ pub fn columns(table: &Table, choices: &Choices, scalings: &BTreeMap<usize, Scal
     groups.into_iter().map(|(phrase, names)| format!("{phrase}: {}.", listed(names))).collect()
 }
 
+/// "Oslo" and "oslo." are probably one category, but only the user can know.
+pub fn near_duplicates(table: &Table, lanes: &[Lane]) -> Vec<String> {
+    let note = |lane: &Lane| {
+        let Source::Level { categories, code: 0, .. } = &lane.source else { return None };
+        let plain = |name: &str| name.trim_matches([' ', '.', ',']).to_lowercase();
+        let mut seen = BTreeMap::new();
+        let (one, other) =
+            categories.names.iter().find_map(|name| Some((seen.insert(plain(name), name)?, name)))?;
+        Some(format!(
+            "{} has both \"{one}\" and \"{other}\", which count as different categories.",
+            table.columns[lane.column].name
+        ))
+    };
+    lanes.iter().filter_map(note).collect()
+}
+
 pub fn missing(table: &Table, lanes: &[Lane], missing: Missing, rows: &RowMap) -> Vec<String> {
     let (mut numbers, mut categories) = (BTreeMap::new(), BTreeMap::new());
     for lane in lanes {

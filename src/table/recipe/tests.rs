@@ -109,6 +109,11 @@ fn a_table_of_mostly_categories_uses_them_but_not_its_label_or_constants() {
 }
 
 #[test]
+fn categories_that_differ_only_in_case_are_pointed_out() {
+    assert_noted(&features("town,size\nOslo,S\noslo.,L\nOslo,L\nBern,S\n"), "both \"Oslo\" and \"oslo.\"");
+}
+
+#[test]
 fn dates_and_changed_kinds_become_features() {
     let made = features_with(
         "day,grade,dose\n2024-03-01,7,low\n2024-03-31,9,2\n2024-03-04,7,high\n2024-03-07,7,4\n",

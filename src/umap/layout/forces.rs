@@ -1,8 +1,7 @@
 //! The gradient of UMAP's loss, as coefficients on the offset between two points.
 
-use bytemuck::{Pod, Zeroable};
-
 use super::curve;
+use super::power::power;
 use crate::umap::Params;
 
 /// The largest force along one axis.
@@ -10,9 +9,7 @@ pub const CLIP: f32 = 4.0;
 /// Squared distances are raised to this, so that nothing divides by zero.
 pub const TOUCHING: f32 = 1e-20;
 
-/// `Forces` in `shaders/layout_epoch.wgsl`.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
+#[derive(Clone, Copy, Debug)]
 pub struct Forces {
     pub a: f32,
     pub b: f32,
@@ -34,7 +31,7 @@ impl Forces {
     /// a d^2b, from the squared distance.
     #[inline(always)]
     pub fn scaled(&self, square: f32) -> f32 {
-        self.a * square.powf(self.b)
+        self.a * power(square, self.b)
     }
 
     #[inline(always)]

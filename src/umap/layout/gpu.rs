@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Forces, Layout, MAX_WALK, Optimiser};
+use super::{Layout, MAX_WALK, Optimiser};
 use crate::error::{Error, Result};
 use crate::gpu::{Gpu, Kernel, shader};
 use crate::linalg::Matrix;
@@ -13,7 +13,9 @@ use crate::umap::graph::Edge;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct EpochParams {
-    forces: Forces,
+    a: f32,
+    b: f32,
+    repulsion: f32,
     epoch: u32,
     rate: f32,
     first_vertex: u32,
@@ -22,11 +24,11 @@ struct EpochParams {
     max_walk: u32,
 }
 
-pub fn compile(gpu: &Gpu, dimensions: usize) -> Result<[Kernel; 2]> {
-    let constants = [("DIMENSIONS", dimensions)];
+pub fn compile(gpu: &Gpu, dimensions: usize, negatives: usize) -> Result<[Kernel; 2]> {
+    let constants = [("DIMENSIONS", dimensions), ("NEGATIVES", negatives)];
     Ok([
         gpu.kernel(&shader!("layout_epoch", "thread_index", "random", "edge"), &constants)?,
-        gpu.kernel(&shader!("layout_follow", "thread_index"), &constants)?,
+        gpu.kernel(&shader!("layout_follow", "thread_index"), &constants[..1])?,
     ])
 }
 
@@ -77,7 +79,7 @@ impl<'a> OnGpu<'a> {
             gpu,
             layout,
             dimensions: start.columns(),
-            kernels: compile(gpu, start.columns())?,
+            kernels: compile(gpu, start.columns(), layout.forces.negatives as usize)?,
             parts,
             keys: gpu.upload(layout.keys),
             followers: gpu.upload(layout.followers),
@@ -95,7 +97,9 @@ impl Optimiser for OnGpu<'_> {
             let [previous, next] = &self.positions;
             for part in &self.parts {
                 let params = EpochParams {
-                    forces: layout.forces,
+                    a: layout.forces.a,
+                    b: layout.forces.b,
+                    repulsion: layout.forces.repulsion,
                     epoch: epoch as u32,
                     rate: layout.rate(epoch),
                     first_vertex: part.vertices.start as u32,

@@ -4,14 +4,18 @@
 //! each force. Nothing is shared, so there are no atomics and a run repeats to the bit. Summing the
 //! forces and applying them once an epoch is as parallel, but makes worse maps.
 //!
+//! The walk starts at a different edge each epoch. A vertex ends up nearest the neighbours that
+//! pull last, and if those are always the same, groups tear apart.
+//!
 //! Departures from umap-learn: an edge pulls its own end twice as hard instead of moving both ends,
-//! copies of a row share one position, and a hub walks a different share of its edges each epoch.
+//! copies of a row share one position, and a hub walks only some of its edges each epoch.
 
 mod cpu;
 mod curve;
 mod forces;
 mod gpu;
 mod loss;
+mod power;
 #[cfg(test)]
 mod tests;
 

@@ -30,15 +30,18 @@ pub fn read(path: &Path, monitor: &dyn Monitor) -> Result<Contents> {
     }
     let mut contents = Contents::default();
     let (index_name, index) = frame::index(&file, "obs")?;
-    contents.rows = index.len();
+    let rows = index.len();
+    contents.rows = rows;
     contents.columns.push(Column::new(index.with_name(index_name.into()))?);
     // One part that cannot be read must not stop the rest.
-    let mut add = |name: &str, columns: Result<Vec<Column>>| match columns {
-        Ok(columns) => Ok(contents.columns.extend(columns)),
-        Err(Error::Data(reason)) => Ok(contents.notes.push(format!("{name} was skipped: {reason}."))),
-        Err(other) => Err(other),
+    let mut add = |name: &str, columns: Result<Vec<Column>>| {
+        match columns {
+            Ok(columns) => contents.columns.extend(columns),
+            Err(Error::Data(reason)) => contents.notes.push(format!("{name} was skipped: {reason}.")),
+            Err(other) => return Err(other),
+        }
+        Ok(())
     };
-    let rows = frame::index(&file, "obs")?.1.len();
     let scalar = |group: &str, name: &str, title: String| {
         Ok(vec![Column::new(frame::column(&file, group, name, rows)?.with_name(title.into()))?])
     };
@@ -64,7 +67,9 @@ pub fn read(path: &Path, monitor: &dyn Monitor) -> Result<Contents> {
         add(&path, StoredMatrix::open(&file, &path, rows).and_then(column))?;
     }
 
-    let layers = members(&file, "layers").into_iter().map(|name| (format!("layers/{name}"), name, "var"));
+    let layers = members(&file, "layers")
+        .into_iter()
+        .map(|name| (format!("layers/{name}"), format!("layers/{name}"), "var"));
     for (path, name, genes) in
         [("X".into(), "X".into(), "var"), ("raw/X".into(), "raw".into(), "raw/var")].into_iter().chain(layers)
     {

@@ -1,0 +1,115 @@
+//! How fast a large CSV opens beside polars' bare reader, and how much memory a large Parquet
+//! vector column takes. `cargo bench --bench loading`; the memory figure needs Linux.
+
+use std::error::Error;
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use polars::prelude::*;
+
+type Outcome<T> = Result<T, Box<dyn Error>>;
+
+fn main() -> Outcome<()> {
+    let folder = tempfile::tempdir()?;
+    // Half the pixels are blank, as in Fashion-MNIST.
+    csv(&folder.path().join("integers.csv"), &DataType::Int64, |bits| {
+        (bits % 512).saturating_sub(256).to_string()
+    })?;
+    csv(&folder.path().join("floats.csv"), &DataType::Float64, |bits| format!("{:.6}", unit(bits)))?;
+    parquet(&folder.path().join("groups.parquet"), 50_000)?;
+    parquet(&folder.path().join("whole.parquet"), 1_000_000)
+}
+
+fn bits(index: usize) -> u64 {
+    let mixed = (index as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (mixed ^ (mixed >> 29)).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 40
+}
+
+fn unit(bits: u64) -> f32 {
+    bits as f32 / (1 << 23) as f32 - 1.0
+}
+
+fn csv(path: &Path, dtype: &DataType, cell: impl Fn(u64) -> String) -> Outcome<()> {
+    const ROWS: usize = 70_000;
+    const COLUMNS: usize = 784;
+    let names: Vec<String> = (0..COLUMNS).map(|column| format!("pixel{column}")).collect();
+    let mut out = BufWriter::new(File::create(path)?);
+    writeln!(out, "{}", names.join(","))?;
+    for row in 0..ROWS {
+        writeln!(
+            out,
+            "{}",
+            (0..COLUMNS).map(|column| cell(bits(row * COLUMNS + column))).collect::<Vec<_>>().join(",")
+        )?;
+    }
+    out.into_inner()?.sync_all()?;
+
+    let schema =
+        Arc::new(names.iter().map(|name| Field::new(name.into(), dtype.clone())).collect::<Schema>());
+    let (mut bare, mut ours) = (f64::INFINITY, f64::INFINITY);
+    for _ in 0..3 {
+        let started = Instant::now();
+        let frame = CsvReadOptions::default()
+            .with_schema(Some(schema.clone()))
+            .try_into_reader_with_file_path(Some(path.into()))?
+            .finish()?;
+        bare = bare.min(started.elapsed().as_secs_f64());
+        assert_eq!(frame.shape(), (ROWS, COLUMNS));
+        drop(frame);
+        ours = ours.min(inspect(path)?.0);
+    }
+    println!(
+        "CSV, {ROWS} x {COLUMNS} {dtype}: {ours:.2} s, polars with types given {bare:.2} s, ratio {:.2}",
+        ours / bare
+    );
+    Ok(())
+}
+
+fn parquet(path: &Path, group_rows: usize) -> Outcome<()> {
+    const ROWS: usize = 1_000_000;
+    const WIDTH: usize = 384;
+    let values =
+        Float32Chunked::from_vec("vector".into(), (0..ROWS * WIDTH).map(|index| unit(bits(index))).collect());
+    let vectors = values
+        .into_series()
+        .reshape_list(&[ROWS, WIDTH].map(|length| ReshapeDimension::new(length as i64)))?;
+    ParquetWriter::new(File::create(path)?)
+        .with_compression(ParquetCompression::Snappy)
+        .with_row_group_size(Some(group_rows))
+        .finish(&mut DataFrame::new(ROWS, vec![vectors.into()])?)?;
+    let (seconds, peak_bytes) = inspect(path)?;
+    let ratio = peak_bytes / (ROWS * WIDTH * size_of::<f32>()) as f64;
+    println!(
+        "Parquet, {ROWS} x {WIDTH} in row groups of {group_rows}: {seconds:.1} s, peak memory {ratio:.2} x the matrix"
+    );
+    Ok(std::fs::remove_file(path)?)
+}
+
+/// The whole process's seconds, and its peak resident bytes.
+fn inspect(path: &Path) -> Outcome<(f64, f64)> {
+    let started = Instant::now();
+    let mut child = Command::new(env!("CARGO_BIN_EXE_umapscope"))
+        .arg("inspect")
+        .arg(path)
+        .stdout(Stdio::null())
+        .spawn()?;
+    let mut peak = f64::NAN;
+    loop {
+        if let Some(status) = child.try_wait()? {
+            return if status.success() {
+                Ok((started.elapsed().as_secs_f64(), peak))
+            } else {
+                Err("inspect failed".into())
+            };
+        }
+        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+        let kilobytes = status
+            .lines()
+            .find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse::<f64>().ok());
+        peak = kilobytes.map_or(peak, |kilobytes| kilobytes * 1024.0);
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
