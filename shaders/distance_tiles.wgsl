@@ -1,39 +1,50 @@
 // Distances in 128 x 128 tiles, fused with top-k selection: no distance is ever stored unless it
 // beats its row's threshold.
 //
-// A workgroup owns 128 queries and one stripe of the reference tiles. Each thread keeps 8 x 8 sums
+// A workgroup takes one visit: up to 128 queries and a range of references. Each thread keeps 8 x 8 sums
 // in registers, written out by name because an indexed array may be spilled to memory. Candidates
 // that pass wait in a short queue a row. When one overflows, `empty_queues` merges all of them into
 // the sorted lists in storage, and tightens the thresholds.
 //
 // Needs TILE (128), STEP_QUADS (4), QUEUE, FORM, and one of the common/select_*.wgsl files.
 
-// `TileParams` in src/umap/neighbors/gpu.rs.
+// `TileParams` in src/umap/neighbors/gpu/scan.rs.
 struct Params {
     quads: u32,
     width: u32,
-    first_query: u32,
-    query_count: u32,
+    first_run_id: u32,
+    first_query_id: u32,
     first_reference_id: u32,
-    reference_count: u32,
     first_tile: u32,
     end_tile: u32,
-    lists_are_new: u32,
+}
+
+// `Visit` in src/umap/neighbors/gpu/scan.rs.
+struct Visit {
+    first_visitor: u32,
+    visitors: u32,
+    first_reference: u32,
+    references: u32,
+    first_list: u32,
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
-@group(0) @binding(1) var<storage, read> queries: array<vec4<f32>>;
-@group(0) @binding(2) var<storage, read> query_norms: array<f32>;
-@group(0) @binding(3) var<storage, read> references: array<vec4<f32>>;
-@group(0) @binding(4) var<storage, read> reference_norms: array<f32>;
-@group(0) @binding(5) var<storage, read> centre: array<vec4<f32>>;
-@group(0) @binding(6) var<storage, read_write> lists: array<Candidate>;
+@group(0) @binding(1) var<storage, read> visits: array<Visit>;
+@group(0) @binding(2) var<storage, read> visitors: array<u32>;
+@group(0) @binding(3) var<storage, read> queries: array<vec4<f32>>;
+@group(0) @binding(4) var<storage, read> query_norms: array<f32>;
+@group(0) @binding(5) var<storage, read> references: array<vec4<f32>>;
+@group(0) @binding(6) var<storage, read> reference_norms: array<f32>;
+@group(0) @binding(7) var<storage, read> centre: array<vec4<f32>>;
+@group(0) @binding(8) var<storage, read_write> lists: array<Candidate>;
 
 // The padding spreads a step's stores over the memory banks.
 const PITCH = TILE + 2u;
 
 var<workgroup> query_tile: array<vec4<f32>, STEP_QUADS * PITCH>;
 var<workgroup> reference_tile: array<vec4<f32>, STEP_QUADS * PITCH>;
+var<workgroup> list_starts: array<u32, TILE>;
+var<workgroup> row_norms: array<f32, TILE>;
 var<workgroup> thresholds: array<Candidate, TILE>;
 var<workgroup> queues: array<Candidate, TILE * QUEUE>;
 var<workgroup> queued: array<atomic<u32>, TILE>;
@@ -56,10 +67,9 @@ fn four_references(first: u32) -> mat4x4<f32> {
     ));
 }
 
-fn four_norms(first: u32) -> vec4<f32> {
-    return vec4(
-        reference_norms[first], reference_norms[first + 16u], reference_norms[first + 32u], reference_norms[first + 48u],
-    );
+fn four_norms(first: u32, last: u32) -> vec4<f32> {
+    let rows = min(first + vec4(0u, 16u, 32u, 48u), vec4(last));
+    return vec4(reference_norms[rows.x], reference_norms[rows.y], reference_norms[rows.z], reference_norms[rows.w]);
 }
 
 fn accumulate(sums: Sums, query: vec4<f32>, low: mat4x4<f32>, high: mat4x4<f32>) -> Sums {
@@ -71,9 +81,9 @@ fn ordered_bits(distances: vec4<f32>) -> vec4<u32> {
     return vec4<u32>(max(bitcast<vec4<i32>>(distances), vec4(0)));
 }
 
-fn keys_from(sums: Sums, query: u32, norms: Sums) -> Keys {
+fn keys_from(sums: Sums, row: u32, norms: Sums) -> Keys {
     if FORM == DOT_PRODUCT {
-        let norm = query_norms[query];
+        let norm = row_norms[row];
         return Keys(ordered_bits(norm + norms.low - 2.0 * sums.low), ordered_bits(norm + norms.high - 2.0 * sums.high));
     }
     return Keys(ordered_bits(sums.low), ordered_bits(sums.high));
@@ -85,16 +95,16 @@ fn passing(keys: vec4<u32>, threshold: u32) -> u32 {
 }
 
 // Queues those of the `waiting` keys (a bit each) that pass, and returns those that found no room.
-fn offer(keys: Keys, row: u32, first_id: u32, waiting: u32) -> u32 {
+fn offer(keys: Keys, row: u32, first: u32, last: u32, waiting: u32) -> u32 {
     let threshold = thresholds[row];
     var left = waiting & (passing(keys.low, threshold.y) | (passing(keys.high, threshold.y) << 4u));
     while left != 0u {
         let index = firstTrailingBit(left);
         let four = select(keys.low, keys.high, index >= 4u);
         let two = select(four.xy, four.zw, (index & 2u) != 0u);
-        let reference = first_id + 16u * index;
+        let reference = first + 16u * index;
         let candidate = Candidate(params.first_reference_id + reference, select(two.x, two.y, (index & 1u) != 0u));
-        if reference < params.reference_count && before(candidate, threshold) {
+        if reference <= last && before(candidate, threshold) {
             let slot = atomicAdd(&queued[row], 1u);
             if slot >= QUEUE {
                 break;
@@ -106,19 +116,20 @@ fn offer(keys: Keys, row: u32, first_id: u32, waiting: u32) -> u32 {
     return left;
 }
 
-fn start_lists(first_list: u32, thread: u32, rows: u32) {
-    if params.lists_are_new != 0u {
-        for (var slot = thread; slot < TILE * params.width; slot += 256u) {
-            lists[first_list + slot] = NO_CANDIDATE;
-        }
-    }
-    storageBarrier();
-    if thread < TILE {
-        // Nothing comes before (0, 0), so the rows that pad the last tile queue nothing.
-        thresholds[thread] = select(Candidate(), lists[first_list + (thread + 1u) * params.width - 1u], thread < rows);
-        atomicStore(&queued[thread], 0u);
-    }
-    if thread == 0u {
+// A short tile repeats its last query.
+fn visitor(visit: Visit, row: u32) -> u32 {
+    return visitors[visit.first_visitor + min(row, visit.visitors - 1u)];
+}
+
+fn open_lists(visit: Visit, row: u32) {
+    if row < TILE {
+        let id = visitor(visit, row);
+        let list = (visit.first_list + id - params.first_run_id) * params.width;
+        list_starts[row] = list;
+        row_norms[row] = query_norms[id - params.first_query_id];
+        // Nothing comes before (0, 0), so the repeats queue nothing.
+        thresholds[row] = select(Candidate(), lists[list + params.width - 1u], row < visit.visitors);
+        atomicStore(&queued[row], 0u);
         overflowed = 0u;
     }
     storageBarrier();
@@ -126,27 +137,23 @@ fn start_lists(first_list: u32, thread: u32, rows: u32) {
 }
 
 @compute @workgroup_size(256)
-fn main(
-    @builtin(workgroup_id) group: vec3<u32>,
-    @builtin(num_workgroups) groups: vec3<u32>,
-    @builtin(local_invocation_index) thread: u32,
-    team: Team,
-) {
-    let first_query = params.first_query + group.x * TILE;
-    let first_list = (group.y * groups.x + group.x) * TILE * params.width;
-    start_lists(first_list, thread, params.query_count - group.x * TILE);
+fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32, team: Team) {
+    let visit = visits[group.x];
+    open_lists(visit, thread);
 
     let across = thread % 16u;
     let down = thread / 16u;
     // Each step, a thread fetches one quad of two queries and of two references.
     let fetch_quad = thread % STEP_QUADS;
-    let fetch_row = thread / STEP_QUADS;
-    let store_at = fetch_quad * PITCH + fetch_row;
-    let half_tile = TILE / 2u * params.quads;
-    let query_at = (first_query + fetch_row) * params.quads + fetch_quad;
+    let fetch_rows = thread / STEP_QUADS + vec2(0u, TILE / 2u);
+    let store_at = fetch_quad * PITCH + fetch_rows;
+    let fetched_queries = vec2(visitor(visit, fetch_rows.x), visitor(visit, fetch_rows.y)) - params.first_query_id;
+    let query_at = fetched_queries * params.quads + fetch_quad;
+    let last = visit.first_reference + visit.references - 1u;
 
-    for (var tile = params.first_tile + group.y; tile < params.end_tile; tile += groups.y) {
-        let reference_at = (tile * TILE + fetch_row) * params.quads + fetch_quad;
+    for (var tile = params.first_tile; tile < params.end_tile && tile * TILE < visit.references; tile++) {
+        let tile_start = visit.first_reference + tile * TILE;
+        let reference_at = min(tile_start + fetch_rows, vec2(last)) * params.quads + fetch_quad;
         var sums0 = Sums();
         var sums1 = Sums();
         var sums2 = Sums();
@@ -160,10 +167,10 @@ fn main(
             if FORM == DOT_PRODUCT {
                 shift = centre[step + fetch_quad];
             }
-            query_tile[store_at] = queries[query_at + step] - shift;
-            query_tile[store_at + TILE / 2u] = queries[query_at + half_tile + step] - shift;
-            reference_tile[store_at] = references[reference_at + step] - shift;
-            reference_tile[store_at + TILE / 2u] = references[reference_at + half_tile + step] - shift;
+            query_tile[store_at.x] = queries[query_at.x + step] - shift;
+            query_tile[store_at.y] = queries[query_at.y + step] - shift;
+            reference_tile[store_at.x] = references[reference_at.x + step] - shift;
+            reference_tile[store_at.y] = references[reference_at.y + step] - shift;
             workgroupBarrier();
             for (var quad = 0u; quad < STEP_QUADS; quad++) {
                 let low = four_references(quad * PITCH + across);
@@ -181,36 +188,35 @@ fn main(
             workgroupBarrier();
         }
 
-        let first_id = tile * TILE + across;
-        let query_row = first_query + down;
-        let norms = Sums(four_norms(first_id), four_norms(first_id + 64u));
-        let keys0 = keys_from(sums0, query_row + 0u, norms);
-        let keys1 = keys_from(sums1, query_row + 16u, norms);
-        let keys2 = keys_from(sums2, query_row + 32u, norms);
-        let keys3 = keys_from(sums3, query_row + 48u, norms);
-        let keys4 = keys_from(sums4, query_row + 64u, norms);
-        let keys5 = keys_from(sums5, query_row + 80u, norms);
-        let keys6 = keys_from(sums6, query_row + 96u, norms);
-        let keys7 = keys_from(sums7, query_row + 112u, norms);
+        let first = tile_start + across;
+        let norms = Sums(four_norms(first, last), four_norms(first + 64u, last));
+        let keys0 = keys_from(sums0, down + 0u, norms);
+        let keys1 = keys_from(sums1, down + 16u, norms);
+        let keys2 = keys_from(sums2, down + 32u, norms);
+        let keys3 = keys_from(sums3, down + 48u, norms);
+        let keys4 = keys_from(sums4, down + 64u, norms);
+        let keys5 = keys_from(sums5, down + 80u, norms);
+        let keys6 = keys_from(sums6, down + 96u, norms);
+        let keys7 = keys_from(sums7, down + 112u, norms);
 
         var waiting_low = vec4(0xffu);
         var waiting_high = vec4(0xffu);
         loop {
-            waiting_low.x = offer(keys0, down + 0u, first_id, waiting_low.x);
-            waiting_low.y = offer(keys1, down + 16u, first_id, waiting_low.y);
-            waiting_low.z = offer(keys2, down + 32u, first_id, waiting_low.z);
-            waiting_low.w = offer(keys3, down + 48u, first_id, waiting_low.w);
-            waiting_high.x = offer(keys4, down + 64u, first_id, waiting_high.x);
-            waiting_high.y = offer(keys5, down + 80u, first_id, waiting_high.y);
-            waiting_high.z = offer(keys6, down + 96u, first_id, waiting_high.z);
-            waiting_high.w = offer(keys7, down + 112u, first_id, waiting_high.w);
+            waiting_low.x = offer(keys0, down + 0u, first, last, waiting_low.x);
+            waiting_low.y = offer(keys1, down + 16u, first, last, waiting_low.y);
+            waiting_low.z = offer(keys2, down + 32u, first, last, waiting_low.z);
+            waiting_low.w = offer(keys3, down + 48u, first, last, waiting_low.w);
+            waiting_high.x = offer(keys4, down + 64u, first, last, waiting_high.x);
+            waiting_high.y = offer(keys5, down + 80u, first, last, waiting_high.y);
+            waiting_high.z = offer(keys6, down + 96u, first, last, waiting_high.z);
+            waiting_high.w = offer(keys7, down + 112u, first, last, waiting_high.w);
             if any((waiting_low | waiting_high) != vec4(0u)) {
                 overflowed = 1u;
             }
             if workgroupUniformLoad(&overflowed) == 0u {
                 break;
             }
-            empty_queues(first_list, thread, team);
+            empty_queues(thread, team);
             workgroupBarrier();
             if thread < TILE {
                 atomicStore(&queued[thread], 0u);
@@ -220,5 +226,5 @@ fn main(
         }
     }
     workgroupBarrier();
-    empty_queues(first_list, thread, team);
+    empty_queues(thread, team);
 }

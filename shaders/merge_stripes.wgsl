@@ -1,7 +1,7 @@
 // Merges the sorted lists that each stripe of distance_tiles.wgsl made for a query. An entry's
 // place is the number of entries before it, so every thread works alone.
 
-// `MergeParams` in src/umap/neighbors/gpu.rs.
+// `MergeParams` in src/umap/neighbors/gpu/scan.rs.
 struct Params {
     width: u32,
     stripes: u32,
@@ -38,7 +38,7 @@ fn main(thread: Thread) {
     for (var stripe = 0u; stripe < params.stripes && place < params.width; stripe++) {
         place += count_before(stripe * params.stripe_entries + list, candidate);
     }
-    // There are at least `width` references, so empty slots always fall off the end.
+    // Stripes are used only with many more references than `width`, so empty slots fall off the end.
     if place < params.width {
         merged[list + place] = candidate;
     }

@@ -1,6 +1,6 @@
 // The direct distance of every shortlisted pair whose reference is in the bound chunk. Needs FORM.
 
-// `RerankParams` in src/umap/neighbors/gpu.rs.
+// `RerankParams` in src/umap/neighbors/gpu/mod.rs.
 struct Params {
     quads: u32,
     width: u32,

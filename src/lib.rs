@@ -43,4 +43,4 @@ pub use self::embed::{Embedding, Epoch, embed, embed_with};
 pub use self::error::Error;
 pub use self::gpu::Backend;
 pub use self::linalg::Matrix;
-pub use self::umap::{Init, Metric, Params};
+pub use self::umap::{Init, Knn, Metric, Params};

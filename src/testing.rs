@@ -9,6 +9,7 @@ use crate::progress::{Monitor, Stage, Warnings};
 use crate::table::Table;
 use crate::table::read::{Options, Source};
 use crate::umap::layout::{Layout, LossSample, Watcher};
+use crate::umap::neighbors::{Knn, Metric, Neighbors, Search};
 
 /// The best adapter, software included. Having none is a failure.
 pub fn gpu() -> Gpu {
@@ -19,6 +20,11 @@ pub fn gpu() -> Gpu {
 
 pub fn back_ends() -> [Option<Gpu>; 2] {
     [None, Some(gpu())]
+}
+
+pub fn neighbors(data: &Matrix, metric: Metric, k: usize, gpu: Option<&Gpu>) -> Neighbors {
+    let found = Search { metric, knn: Knn::Exact, k }.run(data, k, gpu, &Warnings::default()).unwrap();
+    (*found.neighbors).clone()
 }
 
 /// One part of the fixture that `tests/fixtures/make_umap_learn.py` wrote.

@@ -31,3 +31,7 @@ pub fn short(number: f64) -> String {
         _ => format!("{rounded:e}"),
     }
 }
+
+pub fn recall_sentence(recall: f32) -> String {
+    format!("The approximate search found {:.1}% of a sample's true neighbours.", 100.0 * recall)
+}

@@ -40,7 +40,7 @@ fn merge_into_list(list: u32, candidate: Candidate, lane: u32, lanes: u32) -> Ca
     return last;
 }
 
-fn empty_queues(first_list: u32, thread: u32, team: Team) {
+fn empty_queues(thread: u32, team: Team) {
     for (var row = team.index; row < TILE; row += team.count) {
         let count = min(atomicLoad(&queued[row]), QUEUE);
         for (var first = 0u; first < count; first += team.lanes) {
@@ -48,7 +48,7 @@ fn empty_queues(first_list: u32, thread: u32, team: Team) {
             if first + team.lane < count {
                 candidate = queues[row * QUEUE + first + team.lane];
             }
-            let last = merge_into_list(first_list + row * params.width, candidate, team.lane, team.lanes);
+            let last = merge_into_list(list_starts[row], candidate, team.lane, team.lanes);
             if team.lane == 0u {
                 thresholds[row] = last;
             }

@@ -16,7 +16,7 @@ fn sort_queue(queue: u32, count: u32) {
     }
 }
 
-fn empty_queues(first_list: u32, row: u32, team: Team) {
+fn empty_queues(row: u32, team: Team) {
     if row >= TILE {
         return;
     }
@@ -25,7 +25,7 @@ fn empty_queues(first_list: u32, row: u32, team: Team) {
         return;
     }
     let queue = row * QUEUE;
-    let list = first_list + row * params.width;
+    let list = list_starts[row];
     sort_queue(queue, waiting);
     var listed = params.width;
     while waiting > 0u {

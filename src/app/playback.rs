@@ -34,6 +34,8 @@ pub struct Run {
     pub features: Option<Arc<Features>>,
     rows: RowMap,
     pub warnings: Vec<String>,
+    /// Set once an approximate search has been measured.
+    pub recall: Option<f32>,
     /// Whether it carries on from an earlier map, and so differs from what `embed` gives.
     pub is_continued: bool,
     /// The share of the learning rate that its first epoch has.
@@ -57,7 +59,7 @@ pub struct Picture {
     /// From 0 at the first frame to 1 at the second.
     pub progress: f32,
     pub rows: RowMap,
-    /// The share of the learning rate at this point of its run.
+    /// How far from finished it is, as in `Continuation`.
     pub heat: f32,
 }
 
@@ -125,6 +127,7 @@ impl Run {
             features: None,
             rows: RowMap::All,
             warnings,
+            recall: None,
             is_continued: false,
             first_heat: 0.0,
             playhead: 0.0,
@@ -144,6 +147,7 @@ impl Run {
             Event::Features(features) => (self.rows, self.features) = (features.rows.clone(), Some(features)),
             Event::Ended(Ok(outcome)) => {
                 let Outcome { fit, adapter, .. } = *outcome;
+                self.recall = fit.recall;
                 self.status = Status::Done { adapter, timings: fit.timings };
             }
             Event::Ended(Err(error)) => self.status = Status::Failed(error),

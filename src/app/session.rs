@@ -103,20 +103,13 @@ impl Session {
 
     pub fn choose(&mut self, choices: Choices, engine: &mut Engine) {
         let old = std::mem::replace(&mut self.choices, choices);
-        let changed =
-            || (0..old.columns.len()).filter(|&column| old.columns[column] != self.choices.columns[column]);
-        let is_feature = |column: usize| {
-            [&old, &self.choices]
-                .iter()
-                .any(|choices| choices.columns[column].role == crate::table::Role::Feature)
-        };
-        let reshapes_map = changed().any(is_feature)
-            || (old.scale, old.missing, old.pca)
-                != (self.choices.scale, self.choices.missing, self.choices.pca);
-        if changed().any(|column| self.coloured_by.is_some_and(|field| field.column == column)) {
+        if self
+            .coloured_by
+            .is_some_and(|field| old.columns[field.column] != self.choices.columns[field.column])
+        {
             self.colour_by(self.coloured_by);
         }
-        if reshapes_map {
+        if !old.same_features(&self.choices) {
             self.restart(engine);
         }
     }

@@ -20,6 +20,7 @@ pub fn install(egui: &egui::Context) {
             style.spacing.button_padding = [9.0, 4.0].into();
             style.spacing.interact_size.y = 24.0;
             style.spacing.slider_rail_height = 5.0;
+            style.spacing.scroll.floating_allocated_width = 10.0;
             style.interaction.selectable_labels = false;
 
             let pick = |dark: u32, light: u32| {

@@ -226,6 +226,17 @@ fn shift_adds_alt_subtracts_and_a_retune_keeps_view_and_selection() {
 }
 
 #[test]
+fn the_lasso_works_while_the_map_moves() {
+    let mut window = Window::with_groups(Backend::Cpu);
+    let around = window.harness.get_by_label("Map").rect().shrink(3.0);
+    window.drag(
+        &[around.left_bottom(), around.right_bottom(), around.right_top(), around.left_top()],
+        Modifiers::SHIFT,
+    );
+    assert!(window.session().run.is_playing() && window.selected_groups() == [100; 3]);
+}
+
+#[test]
 fn pausing_stepping_and_scrubbing_reach_every_epoch_and_change_nothing() {
     let mut window = Window::with_groups(Backend::Cpu);
     let expected = window.finished_map();

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
-use crate::choice::{Choice, choice};
+use crate::choice::Choice;
 use crate::error::Result;
 use crate::gpu::Backend;
 use crate::project::Settings;
 use crate::table::read::{Decimal, Encoding, Separator};
 use crate::table::recipe::{Missing, Scale};
-use crate::umap::{Init, Metric};
+use crate::umap::{Init, Knn, Metric};
 
 #[derive(Parser)]
 #[command(version, about, args_conflicts_with_subcommands = true)]
@@ -119,9 +119,9 @@ pub struct RunFlags {
     /// `auto` never takes a software adapter; `gpu` takes any
     #[arg(long, default_value = "auto", value_parser = one_of::<Backend>())]
     pub backend: Backend,
-    /// The neighbour search
-    #[arg(long, default_value = "auto", value_parser = one_of::<Knn>())]
-    knn: Knn,
+    /// The neighbour search; `auto` is exact while that is quick [default: auto]
+    #[arg(long, value_parser = one_of::<Knn>())]
+    knn: Option<Knn>,
     #[command(flatten)]
     pub table: TableFlags,
 
@@ -166,14 +166,6 @@ pub struct RunFlags {
     seed: Option<u64>,
 }
 
-/// Both mean the exact search, which is the only one.
-#[derive(Clone, Copy, PartialEq)]
-enum Knn {
-    Auto,
-    Exact,
-}
-choice!(Knn { Auto => "auto", Exact => "exact" });
-
 /// Copies each flag that was given to the field of the same name.
 macro_rules! overlay {
     ($flags:expr => $target:expr; $($field:ident),+) => {
@@ -195,7 +187,7 @@ impl TableFlags {
 impl RunFlags {
     pub fn settings(&self) -> Result<Settings> {
         let mut settings = self.table.settings()?;
-        overlay!(self => settings.umap; n_neighbors, min_dist, spread, metric, n_components, n_epochs, init, learning_rate,
+        overlay!(self => settings.umap; n_neighbors, min_dist, spread, metric, knn, n_components, n_epochs, init, learning_rate,
             negative_sample_rate, repulsion_strength, local_connectivity, set_op_mix_ratio, seed);
         settings.validate()?;
         Ok(settings)

@@ -36,6 +36,9 @@ pub fn run(flags: &Embed) -> Result<()> {
     engine.request(Request { table: table.clone(), choices, plan, timeline: None });
     let (features, outcome) = follow(&engine, &terminal)?;
 
+    if let Some(recall) = outcome.fit.recall {
+        terminal.say(&crate::text::recall_sentence(recall));
+    }
     let export = Export {
         table: &table,
         map: &outcome.fit.map,

@@ -35,7 +35,8 @@ impl Report<'_> {
             "recipe": { "scale": recipe.scale, "missing": recipe.missing, "pca": recipe.pca, "features": self.features.recipe.features },
             "adapter": outcome.adapter,
             "backend": if outcome.adapter.is_some() { "gpu" } else { "cpu" },
-            "knn": "exact",
+            "knn": if outcome.fit.recall.is_some() { "approximate" } else { "exact" },
+            "knn_recall": outcome.fit.recall,
             "warnings": self.warnings,
             "seconds": {
                 "load": self.load_seconds + outcome.features_seconds,

@@ -90,6 +90,22 @@ fn a_continued_run_starts_where_the_map_was_and_keeps_its_orientation() {
 }
 
 #[test]
+fn a_continued_run_ends_as_well_as_a_fresh_one() {
+    let (mut engine, ..) = start(Backend::Cpu);
+    let table = Arc::new(open_text(include_str!("../../assets/digits.csv")));
+    let before = Arc::new(finish(&mut engine, request(&table, &Params::default())).unwrap().fit.map);
+    let params = Params { min_dist: 0.5, n_neighbors: 25, ..Params::default() };
+    let [fresh, continued] =
+        [None, Some(Continuation { positions: before, heat: 0.0 })].map(|continuation| {
+            let (mut next, timeline) = (request(&table, &params), Arc::<Mutex<Timeline>>::default());
+            (next.plan.continuation, next.timeline) = (continuation, Some(timeline.clone()));
+            finish(&mut engine, next).unwrap();
+            timeline.lock().frames.last().unwrap().loss
+        });
+    assert!(continued < 1.1 * fresh, "{continued} against {fresh}");
+}
+
+#[test]
 fn a_failed_run_leaves_the_engine_working() {
     let (mut engine, table, params) = start(Backend::Cpu);
     let error = finish(&mut engine, request(&Arc::new(open_text("a,b\n1,2\n3,1\n")), &params)).err().unwrap();

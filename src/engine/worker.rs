@@ -14,7 +14,8 @@ use crate::linalg::Matrix;
 use crate::progress::{Monitor, Stage};
 use crate::table::Table;
 use crate::table::recipe::{Choices, Features};
-use crate::umap::{self, Params, Pipeline};
+use crate::umap::neighbors::tuning_k;
+use crate::umap::{self, Knn, Params, Pipeline};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(30);
 
@@ -100,7 +101,7 @@ impl Worker {
         let shifted = request.plan.params.metric.ignores_shifts();
         let is_current = |old: &Prepared| {
             Arc::ptr_eq(&old.table, &request.table)
-                && old.choices == request.choices
+                && old.choices.same_features(&request.choices)
                 && old.shifted == shifted
         };
         let prepared = match self.prepared.take().filter(is_current) {
@@ -139,9 +140,10 @@ impl RunMonitor<'_> {
     fn search_serves(&self, next: &Request) -> bool {
         let (own, theirs) = (&self.request.plan, &next.plan.params);
         Arc::ptr_eq(&self.request.table, &next.table)
-            && own.params.metric == theirs.metric
+            && (own.params.metric, own.params.knn) == (theirs.metric, theirs.knn)
+            && (theirs.knn == Knn::Exact || tuning_k(own.params.n_neighbors) == tuning_k(theirs.n_neighbors))
             && own.search_width.max(own.params.n_neighbors) >= theirs.n_neighbors
-            && self.request.choices == next.choices
+            && self.request.choices.same_features(&next.choices)
     }
 }
 

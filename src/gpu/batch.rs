@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 
 use super::{Gpu, Kernel};
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 /// `THREADS` in `shaders/common/thread_index.wgsl`.
 const THREADS: usize = 64;
@@ -67,7 +67,9 @@ impl Batch<'_> {
         self.gpu.check()?;
         let index = self.gpu.queue.submit([commands]);
         let wait = wgpu::PollType::Wait { submission_index: Some(index), timeout: None };
-        self.gpu.device.poll(wait).map_err(|error| Error::Gpu(error.to_string()))?;
+        if let Err(error) = self.gpu.device.poll(wait) {
+            self.gpu.fault.lock().get_or_insert_with(|| error.to_string());
+        }
         self.gpu.check()
     }
 }

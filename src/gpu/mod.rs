@@ -8,6 +8,7 @@ mod batch;
 mod kernel;
 mod limits;
 mod pacer;
+mod transfer;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -87,24 +88,6 @@ impl Gpu {
         let buffer = self.zeroed::<T>(values.len());
         self.write(&buffer, 0, values);
         buffer
-    }
-
-    /// Overwrites values from index `first` on, ahead of the next batch.
-    pub fn write<T: Pod>(&self, buffer: &wgpu::Buffer, first: usize, values: &[T]) {
-        self.queue.write_buffer(buffer, first as u64 * size_of::<T>() as u64, bytemuck::cast_slice(values));
-    }
-
-    /// The first `count` values of a buffer, once all submitted work is done.
-    pub fn read<T: Pod>(&self, buffer: &wgpu::Buffer, count: usize) -> Result<Vec<T>> {
-        let bytes = count * size_of::<T>();
-        let staging = self.buffer(bytes as u64, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST);
-        let mut batch = self.batch();
-        batch.encoder.copy_buffer_to_buffer(buffer, 0, &staging, 0, bytes as u64);
-        // A failed mapping shows below, when the range is asked for.
-        batch.encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., |_| ());
-        batch.finish()?;
-        let view = staging.get_mapped_range(..).map_err(|error| Error::Gpu(error.to_string()))?;
-        Ok(bytemuck::pod_collect_to_vec(&view[..bytes]))
     }
 
     /// Whether `count` values fit one storage binding.

@@ -19,6 +19,15 @@ impl Pacer {
         Self { units: 1, most_units: most_units.max(1) }
     }
 
+    /// Runs `work` on slices of `0..units` until all are done.
+    pub fn all(&mut self, units: usize, mut work: impl FnMut(Range<usize>) -> Result<()>) -> Result<()> {
+        let mut done = 0;
+        while done < units {
+            done = self.slice(done..units, &mut work)?;
+        }
+        Ok(())
+    }
+
     /// Runs `work` on a leading slice of `remaining`, and returns where the slice ended.
     pub fn slice(
         &mut self,

@@ -1,5 +1,7 @@
 //! The dense f32 matrix that every stage reads or writes.
 
+use rayon::prelude::*;
+
 use crate::error::{Error, Result};
 
 /// A dense matrix of `f32`, stored row after row.
@@ -40,7 +42,11 @@ impl Matrix {
     pub(crate) fn noise(rows: usize, columns: usize, key: u32) -> Self {
         Self::from_values(
             columns,
-            (0..rows * columns).map(|index| crate::random::signed_unit(key, index)).collect(),
+            (0..rows * columns)
+                .into_par_iter()
+                .with_min_len(1 << 14)
+                .map(|index| crate::random::signed_unit(key, index))
+                .collect(),
         )
     }
 
@@ -67,6 +73,13 @@ impl Matrix {
         &self.values
     }
 
+    pub(crate) fn select_rows(&self, rows: &[u32]) -> Self {
+        Self::from_values(
+            self.columns,
+            rows.iter().flat_map(|&row| self.row(row as usize)).copied().collect(),
+        )
+    }
+
     pub(crate) fn row_mut(&mut self, row: usize) -> &mut [f32] {
         &mut self.values[row * self.columns..][..self.columns]
     }
@@ -87,7 +100,6 @@ impl Matrix {
 
     /// The largest magnitude; NaN or infinite if any value is.
     pub(crate) fn largest_magnitude(&self) -> f32 {
-        use rayon::prelude::*;
         // Magnitudes order as their bits do, with NaN above infinity.
         let largest_in = |chunk: &[f32]| chunk.iter().map(|value| value.abs().to_bits()).max().unwrap_or(0);
         f32::from_bits(self.values.par_chunks(1 << 16).map(largest_in).max().unwrap_or(0))

@@ -8,3 +8,4 @@ mod tall;
 
 pub use self::matrix::Matrix;
 pub use self::product::{View, multiply};
+pub use self::tall::inner_products;

@@ -111,13 +111,18 @@ impl Block {
 
     /// Every component's extent, in one pass over the rows.
     pub fn extents(&self) -> Vec<Extent> {
-        let empty = || vec![Extent::EMPTY; self.width()];
-        let add_row = |mut extents: Vec<Extent>, row| {
-            extents.iter_mut().zip(self.row(row)).for_each(|(extent, value)| extent.add(value));
-            extents
-        };
-        let merge = |a: Vec<Extent>, b: Vec<Extent>| a.into_iter().zip(b).map(|(a, b)| a.merged(b)).collect();
-        (0..self.rows()).into_par_iter().with_min_len(1024).fold(empty, add_row).reduce(empty, merge)
+        fn in_bands<T: Copy + Into<f64> + Sync>(values: &[T], width: usize) -> Vec<Extent> {
+            let merge =
+                |a: Vec<Extent>, b: Vec<Extent>| a.into_iter().zip(b).map(|(a, b)| a.merged(b)).collect();
+            values
+                .par_chunks(1024 * width)
+                .map(|band| Extent::of_columns(band, width))
+                .reduce(|| vec![Extent::EMPTY; width], merge)
+        }
+        match self {
+            Self::Single(matrix) => in_bands(matrix.values(), matrix.columns()),
+            Self::Double { width, values } => in_bands(values, *width),
+        }
     }
 }
 

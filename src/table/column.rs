@@ -67,16 +67,12 @@ impl Column {
             let repeats = summary.distinct < present && summary.distinct <= FEW_VALUES.max(present / 20);
             (if repeats || !dtype.is_string() { Kind::Category } else { Kind::Text }, summary)
         } else if dtype.is_numeric() || dtype.is_bool() || dtype.is_temporal() || dtype.is_null() {
-            let numbers = series_numbers(&meaning, 0..meaning.len())?;
             let kind = match dtype {
                 DataType::Boolean => Kind::Boolean,
                 _ if dtype.is_temporal() => Kind::Date,
                 _ => Kind::Number,
             };
-            (
-                kind,
-                Summary::of_numbers(Extent::of(numbers.iter().copied()), numbers.len(), |row| numbers[row]),
-            )
+            (kind, summarise_numbers(&meaning)?)
         } else {
             (Kind::Other, Summary::only_missing(meaning.null_count()))
         };
@@ -137,6 +133,11 @@ impl Column {
 
     pub fn is_integer(&self) -> bool {
         matches!(&self.data, Data::Series { meaning, .. } if meaning.dtype().is_integer())
+    }
+
+    /// Whether it holds vectors of whole numbers, such as token ids.
+    pub fn is_integer_vector(&self) -> bool {
+        matches!(&self.data, Data::Vectors { exported_as, .. } if !exported_as.leaf_dtype().is_float())
     }
 
     pub fn is_constant(&self) -> bool {
@@ -210,6 +211,22 @@ impl Column {
         let physical = Series::new("".into(), [number as i64]).cast(&meaning.dtype().to_physical()).ok()?;
         (self.kind == Kind::Date).then_some(physical.cast(meaning.dtype()).ok()?.get(0).ok()?.to_string())
     }
+}
+
+/// In bands that stay in the cache: a wide table has tens of millions of numbers.
+fn summarise_numbers(series: &Series) -> Result<Summary> {
+    const BAND: usize = 8192;
+    let (mut extent, mut sample) = (Extent::EMPTY, Vec::new());
+    let mut sampled_rows = Summary::sampled_places(series.len()).into_iter().peekable();
+    for first in (0..series.len()).step_by(BAND) {
+        let numbers = series_numbers(series, first..series.len().min(first + BAND))?;
+        sample.extend(
+            std::iter::from_fn(|| sampled_rows.next_if(|&row| row < first + BAND))
+                .map(|row| numbers[row - first]),
+        );
+        extent = extent.merged(Extent::of(&numbers));
+    }
+    Ok(Summary::of_sample(extent, sample))
 }
 
 pub(super) fn float_type(block: &Block) -> DataType {

@@ -107,10 +107,12 @@ fn role_alone(column: &Column, index: usize, rows: usize, has_x: bool) -> Role {
     let named_as_label = label_rank(column).is_some() && !(has_x && words == ["y"]);
     match column.kind {
         Kind::Vector | Kind::Other => Role::Ignored,
+        // Nothing is measured to sixteen digits.
+        Kind::Number if column.is_integer() && column.summary.extent.min > 1e15 => Role::Id,
         _ if is_coordinate(column) || column.is_constant() => Role::Ignored,
         Kind::Number
             if column.is_integer()
-                && (named_as_id && !named_as_label || index == 0 && counts_rows(column, rows)) =>
+                && (named_as_id && !named_as_label || index < 2 && counts_rows(column, rows)) =>
         {
             Role::Id
         }
@@ -137,7 +139,7 @@ fn counts_rows(column: &Column, rows: usize) -> bool {
         && column.numbers(None).is_ok_and(|numbers| numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0))
 }
 
-/// AnnData's X_pca or X, or else the widest vector column that is not a finished map.
+/// AnnData's X_pca or X, or else the widest float vector column that is not a finished map.
 fn main_vector(columns: &[Column]) -> Option<usize> {
     let vectors = columns
         .iter()
@@ -145,7 +147,12 @@ fn main_vector(columns: &[Column]) -> Option<usize> {
         .filter(|(_, column)| column.kind == Kind::Vector && column.width() > 1 && !is_coordinate(column));
     vectors
         .min_by_key(|(_, column)| {
-            (column.name != "X_pca", column.name != "X", std::cmp::Reverse(column.width()))
+            (
+                column.name != "X_pca",
+                column.name != "X",
+                column.is_integer_vector(),
+                std::cmp::Reverse(column.width()),
+            )
         })
         .map(|(index, _)| index)
 }

@@ -11,20 +11,32 @@ pub struct Extent {
 impl Extent {
     pub const EMPTY: Self = Self { min: f64::INFINITY, max: f64::NEG_INFINITY, missing: 0 };
 
-    pub fn of(values: impl IntoIterator<Item = f64>) -> Self {
-        let mut extent = Self::EMPTY;
-        values.into_iter().for_each(|value| extent.add(value));
-        extent
+    pub fn of(values: &[f64]) -> Self {
+        const LANES: usize = 64;
+        let (rows, rest) = values.split_at(values.len() / LANES * LANES);
+        Self::of_columns(rows, LANES)
+            .into_iter()
+            .chain(Self::of_columns(rest, 1))
+            .fold(Self::EMPTY, Self::merged)
     }
 
-    #[inline]
-    pub fn add(&mut self, value: f64) {
-        if value.is_finite() {
-            self.min = if value < self.min { value } else { self.min };
-            self.max = if value > self.max { value } else { self.max };
-        } else {
-            self.missing += 1;
+    /// The extent of each column of whole rows.
+    pub fn of_columns<T: Copy + Into<f64>>(rows: &[T], width: usize) -> Vec<Self> {
+        // Apart and without branches, so that the loop vectorises.
+        let (mut mins, mut maxes, mut gaps) =
+            (vec![f64::INFINITY; width], vec![f64::NEG_INFINITY; width], vec![0.0; width]);
+        for row in rows.chunks_exact(width) {
+            for (((min, max), gaps), &value) in mins.iter_mut().zip(&mut maxes).zip(&mut gaps).zip(row) {
+                let is_finite = value.into().abs() < f64::INFINITY;
+                let value = if is_finite { value.into() } else { f64::NAN };
+                *min = if value < *min { value } else { *min };
+                *max = if value > *max { value } else { *max };
+                *gaps += if is_finite { 0.0 } else { 1.0 };
+            }
         }
+        (0..width)
+            .map(|column| Self { min: mins[column], max: maxes[column], missing: gaps[column] as usize })
+            .collect()
     }
 
     pub fn merged(self, other: Self) -> Self {
@@ -58,15 +70,22 @@ impl Summary {
         Self { extent: Extent { missing, ..Extent::EMPTY }, distinct: 0, bars: Vec::new() }
     }
 
+    /// Which of `count` values the histogram is made from, rising. Drawn at random, since a fixed
+    /// step may fall in with a pattern in the rows.
+    pub fn sampled_places(count: usize) -> Vec<usize> {
+        let stretch = count.div_ceil(SAMPLE).max(1);
+        (0..count / stretch)
+            .map(|draw| draw * stretch + crate::random::draw(0, draw as u32) as usize % stretch)
+            .collect()
+    }
+
     pub fn of_numbers(extent: Extent, count: usize, value_at: impl Fn(usize) -> f64) -> Self {
+        Self::of_sample(extent, Self::sampled_places(count).into_iter().map(value_at).collect())
+    }
+
+    pub fn of_sample(extent: Extent, sample: Vec<f64>) -> Self {
         let mut bars = vec![0; BARS];
-        // Drawn at random, since a fixed step may fall in with a pattern in the rows.
-        let place = |draw: usize| {
-            if count <= SAMPLE { draw } else { crate::random::draw(0, draw as u32) as usize % count }
-        };
-        for value in
-            (0..count.min(SAMPLE)).map(|draw| value_at(place(draw))).filter(|value| value.is_finite())
-        {
+        for value in sample.into_iter().filter(|value| value.is_finite()) {
             bars[(((value - extent.min) / extent.range() * BARS as f64) as usize).min(BARS - 1)] += 1;
         }
         Self { extent, distinct: 0, bars }

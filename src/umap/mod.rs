@@ -8,6 +8,6 @@ pub mod params;
 mod pipeline;
 
 pub use self::init::Init;
-pub use self::neighbors::Metric;
+pub use self::neighbors::{Knn, Metric};
 pub use self::params::Params;
 pub use self::pipeline::{Continuation, Fit, Pipeline, Plan, Timings, compile};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Init, Metric};
+use super::{Init, Knn, Metric};
 use crate::error::{Error, Result};
 
 /// The distance kernel's work on one tile must fit every adapter's loop budget.
@@ -26,13 +26,15 @@ pub struct Params {
     pub spread: f64,
     /// How the distance between two rows is measured.
     pub metric: Metric,
+    /// Which neighbour search is used.
+    pub knn: Knn,
     /// The map's number of dimensions.
     pub n_components: usize,
     /// `None` means 500 up to 10,000 rows, and 200 above.
     pub n_epochs: Option<usize>,
     /// Where points start.
     pub init: Init,
-    /// The first epoch's step size; it falls linearly to zero.
+    /// The first epoch's step size; it falls to zero.
     pub learning_rate: f64,
     /// How many random points push for each pull.
     pub negative_sample_rate: usize,
@@ -53,6 +55,7 @@ impl Default for Params {
             min_dist: 0.1,
             spread: 1.0,
             metric: Metric::Euclidean,
+            knn: Knn::Auto,
             n_components: 2,
             n_epochs: None,
             init: Init::Spectral,

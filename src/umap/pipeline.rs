@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use super::graph::{self, Fuzziness, Graph};
 use super::layout::{self, Follower, Forces, Layout, Watcher};
-use super::neighbors::{self, Neighbors};
-use super::{Metric, Params, init};
+use super::neighbors::{self, Found, Neighbors, Search};
+use super::{Params, init};
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
 use crate::linalg::Matrix;
@@ -15,15 +15,14 @@ use crate::random;
 use crate::text::counted;
 
 const MIN_ROWS: usize = 3;
-/// A finished map adapts to new settings in this many epochs, from this share of the learning rate,
-/// and then scores as well as a fresh one.
+/// A finished map adapts to new settings in this many epochs, from this share of the learning rate.
 const RETUNE: (usize, f32) = (100, 0.3);
 
 /// A map to carry on from.
 #[derive(Clone, Debug)]
 pub struct Continuation {
     pub positions: Arc<Matrix>,
-    /// The share of the learning rate that the map had when it was left: 1 at a start, 0 at an end.
+    /// How far the map was from finished: 1 at a fresh start, and 0 at an end.
     pub heat: f32,
 }
 
@@ -65,6 +64,8 @@ pub struct Fit {
     /// As really used: `n_neighbors` fits the rows, and `n_epochs` is set.
     pub params: Params,
     pub neighbors: Arc<Neighbors>,
+    /// The share of a sample's true neighbours that were found, if the search was approximate.
+    pub recall: Option<f32>,
     /// Before pruning.
     pub graph: Arc<Graph>,
     pub timings: Timings,
@@ -89,13 +90,13 @@ struct Linked {
 pub struct Pipeline<Data> {
     data: Data,
     gpu: Option<Gpu>,
-    searched: Option<(Metric, Arc<Neighbors>)>,
+    found: Option<Found>,
     linked: Option<Linked>,
 }
 
 impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
     pub fn new(data: Data, gpu: Option<Gpu>) -> Self {
-        Self { data, gpu, searched: None, linked: None }
+        Self { data, gpu, found: None, linked: None }
     }
 
     pub fn fit(&mut self, plan: &Plan, watcher: &mut dyn Watcher, monitor: &dyn Monitor) -> Result<Fit> {
@@ -104,17 +105,20 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
         let params = usable_params(&plan.params, rows, monitor)?;
         let (k, mut timings) = (params.n_neighbors, Timings::default());
 
-        let found = match &self.searched {
-            Some((metric, found)) if *metric == params.metric && found.k >= k => found.clone(),
+        let search = Search { metric: params.metric, knn: params.knn, k };
+        let found = match &self.found {
+            Some(found) if found.serves(search) => found,
             // The old search is kept until the new one is done, in case that is cancelled.
-            _ => timed(&mut timings.neighbors, || {
-                ensure_finite(data)?;
-                let width = plan.search_width.clamp(k, rows);
-                let found = Arc::new(Neighbors::among(data, params.metric, width, gpu, monitor)?);
-                (self.searched, self.linked) = (Some((params.metric, found.clone())), None);
-                Ok(found)
-            })?,
+            _ => {
+                let found = timed(&mut timings.neighbors, || {
+                    ensure_finite(data)?;
+                    search.run(data, plan.search_width, gpu, monitor)
+                })?;
+                self.linked = None;
+                self.found.insert(found)
+            }
         };
+        let (recall, found) = (found.recall(k), &found.neighbors);
 
         let fuzziness = Fuzziness {
             local_connectivity: params.local_connectivity as f32,
@@ -129,9 +133,11 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
             None => timed(&mut timings.graph, || {
                 let neighbors = if found.k == k { found.clone() } else { Arc::new(found.narrowed(k)) };
                 let (_, graph) = graph::fuzzy_simplicial_set(&neighbors, fuzziness, gpu, monitor)?;
-                let copies =
-                    (0..).zip(neighbors.representatives()).filter(|(vertex, leader)| vertex != leader);
-                let followers = copies.map(|(vertex, leader)| Follower { vertex, leader }).collect();
+                let followers = neighbors
+                    .copies()
+                    .into_iter()
+                    .map(|(vertex, leader)| Follower { vertex, leader })
+                    .collect();
                 Ok(Linked { fuzziness, neighbors, graph: Arc::new(graph), followers })
             })?,
         };
@@ -179,7 +185,14 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
         timings.layout = layout_started.elapsed().as_secs_f64();
         timings.fit = started.elapsed().as_secs_f64();
         let params = Params { n_epochs: Some(epochs), ..params };
-        Ok(Fit { map, params, neighbors: linked.neighbors.clone(), graph: linked.graph.clone(), timings })
+        Ok(Fit {
+            map,
+            params,
+            recall,
+            neighbors: linked.neighbors.clone(),
+            graph: linked.graph.clone(),
+            timings,
+        })
     }
 }
 

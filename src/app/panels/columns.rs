@@ -104,7 +104,12 @@ impl ColumnList {
                 if tick.accessible_name(format!("Use {}", column.name)).changed() {
                     choice.role = if is_feature { Role::Feature } else { Role::Ignored };
                 }
-                let name = egui::Button::selectable(self.picked.contains(&index), &column.name).truncate();
+                let name = egui::Button::selectable(
+                    self.picked.contains(&index),
+                    (&column.name, egui::Atom::grow()),
+                )
+                .truncate()
+                .min_size(vec2(ui.available_width(), 0.0));
                 if ui.add(name).clicked() {
                     self.pick(index, matches, ui.input(|input| input.modifiers));
                 }

@@ -49,7 +49,7 @@ impl Panels {
         Panel::top("title").frame(style::panel(ui)).show(ui, |ui| title_ui(ui, session, commands));
         // Each tab keeps a width of its own.
         let (name, widths) =
-            if self.tab == Tab::Data { ("data", 500.0..=760.0) } else { ("parameters", 290.0..=420.0) };
+            if self.tab == Tab::Data { ("data", 510.0..=760.0) } else { ("parameters", 300.0..=420.0) };
         Panel::left(name).frame(style::panel(ui)).default_size(*widths.start()).size_range(widths).show(
             ui,
             |ui| {
@@ -131,7 +131,8 @@ fn theme_ui(ui: &mut Ui) {
 /// Every guess and changed value, from reading the file to the run.
 fn notes_ui(ui: &mut Ui, session: &Session) {
     let recipe = session.run.features.iter().flat_map(|features| &features.notes);
-    let notes: Vec<&String> = session.table.notes.iter().chain(recipe).collect();
+    let recall = session.run.recall.map(crate::text::recall_sentence);
+    let notes: Vec<&String> = session.table.notes.iter().chain(recipe).chain(&recall).collect();
     if notes.is_empty() && session.run.warnings.is_empty() {
         return;
     }

@@ -41,6 +41,9 @@ fn advanced_ui(ui: &mut Ui, params: &mut Params, rows: usize) {
     setting_ui(ui, "metric", "How the distance between rows is measured.", |ui, name| {
         style::choice_ui(ui, name, &mut params.metric)
     });
+    setting_ui(ui, "knn", "auto is exact while that is quick.", |ui, name| {
+        style::choice_ui(ui, name, &mut params.knn)
+    });
     setting_ui(ui, "init", "Where points start.", |ui, name| style::choice_ui(ui, name, &mut params.init));
     let mut epochs = params.epochs_for(rows);
     number_ui(ui, "n_epochs", "More gives a more settled map.", &mut epochs, 0..=MAX_EPOCHS, 2.0);

@@ -21,6 +21,9 @@ use crate::text::{counted, listed};
 
 const PIECE_BYTES: usize = if cfg!(test) { 1 << 10 } else { 4 << 20 };
 
+/// Rows go to their columns a few at a time: in a wide table, each column's end is on a page of its own.
+const BATCH_ROWS: usize = 8;
+
 /// One column's cells within one piece.
 enum Gathering {
     Numbers {
@@ -38,6 +41,7 @@ enum Gathering {
 struct Oddities {
     short_rows: Vec<usize>,
     comments: Vec<usize>,
+    joined_lines: Vec<usize>,
     empty_rows: Vec<usize>,
 }
 
@@ -135,12 +139,15 @@ impl<'a> Body<'a> {
 
     fn parse_piece(&self, bytes: Range<usize>, columns: Vec<Gathering>) -> Result<Piece> {
         let mut piece = Piece { rows: 0, columns, oddities: Oddities::default() };
-        let (mut records, mut cells) = (Records::new(self.text, bytes.start, self.separator), Vec::new());
+        let (mut records, mut cells) =
+            (Records::new(self.text, bytes.start, self.separator).with_decimal(self.decimal), Vec::new());
+        let mut waiting = Vec::new();
         while records.at < bytes.end {
             let start = records.at;
             records.next(&mut cells);
             let used = cells.iter().rposition(|cell| !cell.raw.is_empty()).map_or(0, |last| last + 1);
-            if used == 0 {
+            // pandas writes a missing value that is alone on its line as "".
+            if used == 0 && !(self.width == 1 && cells[0].is_quoted()) {
                 piece.oddities.empty_rows.extend((cells.len() > 1 || self.width == 1).then_some(start));
                 continue;
             }
@@ -160,11 +167,33 @@ impl<'a> Body<'a> {
                 )));
             }
             piece.oddities.short_rows.extend((cells.len() < self.width).then_some(start));
+            piece
+                .oddities
+                .joined_lines
+                .extend(self.may_hide_rows(&self.text[start..records.at]).then_some(start));
             cells.resize(self.width, Cell::EMPTY);
-            piece.columns.iter_mut().zip(&cells).for_each(|(column, &cell)| column.push(cell, self.decimal));
+            waiting.extend_from_slice(&cells);
             piece.rows += 1;
+            if piece.rows.is_multiple_of(BATCH_ROWS) {
+                self.deal_out(&mut waiting, &mut piece.columns);
+            }
         }
+        self.deal_out(&mut waiting, &mut piece.columns);
         Ok(piece)
+    }
+
+    fn deal_out(&self, rows: &mut Vec<Cell<'_>>, columns: &mut [Gathering]) {
+        for (index, column) in columns.iter_mut().enumerate() {
+            rows.chunks_exact(self.width).for_each(|row| column.push(row[index], self.decimal));
+        }
+        rows.clear();
+    }
+
+    /// Whether a record runs over several lines that would each pass as a row.
+    fn may_hide_rows(&self, record: &str) -> bool {
+        let (record, separator) = (record.trim_end_matches(['\n', '\r']), self.separator.byte());
+        let is_row = |line: &str| memchr::memchr_iter(separator, line.as_bytes()).count() + 1 == self.width;
+        self.width > 1 && record.contains('\n') && record.lines().all(is_row)
     }
 
     fn describe_oddities(&self, pieces: &[Piece], notes: &mut Vec<String>) {
@@ -183,6 +212,12 @@ impl<'a> Body<'a> {
         describe(|odd| &odd.short_rows, &|count| {
             format!("{} had too few cells; the rest count as missing", counted(count, "row"))
         });
+        describe(|odd| &odd.joined_lines, &|count| {
+            format!(
+                "In {}, quotes join lines that could be rows of their own; check for a stray quote",
+                counted(count, "row")
+            )
+        });
         describe(|odd| &odd.comments, &|count| format!("Skipped {}", counted(count, "comment line")));
         describe(|odd| &odd.empty_rows, &|count| format!("Skipped {}", counted(count, "empty row")));
     }
@@ -192,17 +227,23 @@ impl Gathering {
     #[inline]
     fn push(&mut self, cell: Cell<'_>, decimal: Decimal) {
         match self {
-            Self::Numbers { values, integers, gaps } => match numbers::plain(cell.raw, decimal) {
-                Some(number) => {
-                    values.push(number.value);
-                    *integers &= number.is_integer;
+            // Quoted, "1.10" and "1E5" may be codes, which only the whole column can show.
+            Self::Numbers { .. } if cell.is_quoted() && numbers::has_other_spellings(cell.raw) => {
+                *self = Self::Nothing
+            }
+            Self::Numbers { values, integers, gaps } => {
+                match cell.number.or_else(|| numbers::plain(cell.raw, decimal)) {
+                    Some(number) => {
+                        values.push(number.value);
+                        *integers &= number.is_integer;
+                    }
+                    None if numbers::is_missing(cell.raw) => {
+                        values.push(f64::NAN);
+                        *gaps = true;
+                    }
+                    None => *self = Self::Nothing,
                 }
-                None if numbers::is_missing(cell.raw) => {
-                    values.push(f64::NAN);
-                    *gaps = true;
-                }
-                None => *self = Self::Nothing,
-            },
+            }
             Self::Text(cells) if cell.raw.is_empty() => cells.append_null(),
             Self::Text(cells) => cells.append_value(cell.text()),
             Self::Nothing => {}

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::ops::Range;
 use std::path::Path;
 
-use polars::prelude::{DataFrame, IpcReader, ParquetReader, SerReader, Series};
+use polars::prelude::{ArrowDataType, DataFrame, IpcReader, ParquetReader, SerReader, Series};
 use rayon::prelude::*;
 
 use super::lists::{VectorBuilder, ragged_note};
@@ -16,16 +16,30 @@ use crate::table::Column;
 /// Parquet is read in pieces of about this size, for progress, cancelling and bounded memory.
 const PIECE_BYTES: usize = if cfg!(test) { 1 << 10 } else { 64 << 20 };
 
+const PIECES_AT_ONCE: usize = 4;
+
+/// Types that a library has laid over Arrow's own, such as pandas' periods.
+fn is_extension(dtype: &ArrowDataType) -> bool {
+    matches!(dtype, ArrowDataType::Extension(_))
+}
+
 pub fn read_parquet(path: &Path, monitor: &dyn Monitor) -> Result<Contents> {
     let open = || File::open(path).map(ParquetReader::new).map_err(bad);
-    let metadata = open()?.get_metadata()?.clone();
+    let mut metadata = open()?.get_metadata()?.clone();
+    if open()?.schema()?.iter_values().any(|field| is_extension(&field.dtype)) {
+        // Without the Arrow schema, each column is read as the plain type that stores it.
+        std::sync::Arc::make_mut(&mut metadata).key_value_metadata = None;
+    }
     let pieces = pieces(metadata.row_groups.iter().map(|group| (group.num_rows(), group.total_byte_size())));
     let read_piece = |rows: &Range<usize>| {
         let mut reader = open()?.with_slice(Some((rows.start, rows.len())));
         reader.set_metadata(metadata.clone());
         Ok(reader.finish()?)
     };
-    gather(&pieces, &read_piece, monitor)
+    // polars decodes a list column on one core. Parts of one row group are read in turn all the same,
+    // since each maps the whole group.
+    let has_large_groups = metadata.row_groups.iter().any(|group| group.total_byte_size() >= 2 * PIECE_BYTES);
+    gather(&pieces, if has_large_groups { 1 } else { PIECES_AT_ONCE }, &read_piece, monitor)
 }
 
 /// Whole row groups where they are small, and parts of one where it is large.
@@ -45,16 +59,27 @@ fn pieces(groups: impl Iterator<Item = (usize, usize)>) -> Vec<Range<usize>> {
 }
 
 pub fn read_arrow(file: File, monitor: &dyn Monitor) -> Result<Contents> {
-    from_frame(&IpcReader::new(file).finish()?, monitor)
+    let mut reader = IpcReader::new(file);
+    let schema = reader.schema()?;
+    let (skipped, plain): (Vec<_>, Vec<_>) =
+        schema.iter_values().enumerate().partition(|(_, field)| is_extension(&field.dtype));
+    let mut contents = from_frame(
+        &reader.with_projection(Some(plain.iter().map(|plain| plain.0).collect())).finish()?,
+        monitor,
+    )?;
+    contents.notes.extend(skipped.iter().map(|(_, field)| {
+        format!("{} was skipped: it has an Arrow extension type. It can be read from Parquet.", field.name)
+    }));
+    Ok(contents)
 }
 
 pub fn read_arrow_stream(file: File, monitor: &dyn Monitor) -> Result<Contents> {
     from_frame(&polars::prelude::IpcStreamReader::new(std::io::BufReader::new(file)).finish()?, monitor)
 }
 
-pub fn from_frame(frame: &DataFrame, monitor: &dyn Monitor) -> Result<Contents> {
+fn from_frame(frame: &DataFrame, monitor: &dyn Monitor) -> Result<Contents> {
     let pieces = pieces(std::iter::once((frame.height(), frame.estimated_size())));
-    gather(&pieces, &|rows| Ok(frame.slice(rows.start as i64, rows.len())), monitor)
+    gather(&pieces, 1, &|rows| Ok(frame.slice(rows.start as i64, rows.len())), monitor)
 }
 
 enum Gathering {
@@ -66,13 +91,16 @@ enum Gathering {
 
 fn gather(
     pieces: &[Range<usize>],
-    read_piece: &dyn Fn(&Range<usize>) -> Result<DataFrame>,
+    at_once: usize,
+    read_piece: &(dyn Fn(&Range<usize>) -> Result<DataFrame> + Sync),
     monitor: &dyn Monitor,
 ) -> Result<Contents> {
     let rows = pieces.last().map_or(0, |last| last.end);
     let mut gatherings = Vec::new();
-    for piece in pieces {
-        let frame = read_piece(piece)?;
+    let frames =
+        pieces.chunks(at_once).flat_map(|pieces| pieces.par_iter().map(read_piece).collect::<Vec<_>>());
+    for (piece, frame) in pieces.iter().zip(frames) {
+        let frame = frame?;
         if frame.height() != piece.len() {
             return Err(bad("it has fewer rows than its footer says"));
         }

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use super::body::Body;
 use super::dialect::{self, Row};
 use super::interpret::{self, DecimalMark};
+use super::numbers::looks_numeric;
 use super::records::{line_number, line_start};
 use super::{Contents, Decimal, Options, Separator, bad, footer, header};
 use crate::error::Result;
@@ -33,6 +34,22 @@ pub fn read(text: &str, options: &Options, monitor: &dyn Monitor) -> Result<Cont
     let mut notes =
         describe_guesses(options, separator, mark, header_row, start.header.unwrap_or(start.body));
 
+    let has_dotted_number = || {
+        sampled_body.iter().flat_map(|row| &row.cells).any(|cell| cell.contains('.') && looks_numeric(cell))
+    };
+    if matches!(mark, DecimalMark::Assumed(Decimal::Point))
+        && separator == Separator::Semicolon
+        && has_dotted_number()
+    {
+        notes.push("Points were read as decimal marks. If they group thousands, set the decimal mark to comma (--decimal).".into());
+    }
+    if options.header_row.is_none()
+        && header.is_some_and(|row| row.cells.iter().all(|cell| looks_numeric(cell)))
+    {
+        notes.push(
+            "The first row's numbers were taken for column names (--header-row 0 makes them data).".into(),
+        );
+    }
     let names = column_names(header, sampled_body, start.width);
     let mut body_start = header.map_or_else(|| sampled_body[0].start, |row| row.end);
     if let Some(units) = start.header.map(|header| &rows[header + 1..start.body]).and_then(<[Row<'_>]>::first)

@@ -84,14 +84,21 @@ pub fn guess_separator(text: &str, from: usize) -> Separator {
             && rows[0].cells.len() == 1
             && rows.iter().all(|row| row.cells.len() <= 2)
             && numeric == 1.0;
+        let mostly_whole = rows.iter().filter(|row| row.cells.len() == 1).count() > agreeing
+            && rows[rows.len() - 1].cells.len() == 1;
         // Prose has spaces and commas in it; the rarer marks are seldom there by chance.
         let weight = match separator {
             Separator::Spaces if numeric == 0.0 || agreement < 0.6 => 0.0,
-            Separator::Comma if lone_column => 0.0,
+            Separator::Comma if lone_column || mostly_whole => 0.0,
             Separator::Spaces => 0.6,
             Separator::Comma => 0.8,
             _ => 1.0,
         };
+        let has_header = rows
+            .iter()
+            .find(|row| row.cells.len() == width)
+            .is_some_and(|row| !row.cells.iter().any(|cell| looks_numeric(cell)));
+        let weight = weight * if has_header && numeric > 0.0 { 1.5 } else { 1.0 };
         // Splitting at the wrong mark leaves the right one inside cells that are then not numbers.
         if agreement < 0.3 { 0.0 } else { weight * agreement * (0.5 + numeric) }
     };
@@ -108,10 +115,23 @@ pub fn guess_decimal(body: &[Row<'_>], separator: Separator) -> DecimalMark {
     let evident = evident_decimal(body.iter().flat_map(|row| &row.cells).map(|cell| &**cell));
     let has_comma =
         || body.iter().flat_map(|row| &row.cells).any(|cell| cell.contains(',') && looks_numeric(cell));
+    // 950 beside 1.200 is more likely to be a count than 950.000 beside 1.2.
+    let mixes_whole_and_dotted = |column: usize| {
+        let numbers =
+            || body.iter().filter_map(|row| row.cells.get(column)).filter(|cell| looks_numeric(cell));
+        numbers().any(|cell| cell.contains('.'))
+            && numbers().any(|cell| !cell.contains('.') && cell != "0")
+            && numbers().all(|cell| cell.contains('.') || cell.trim_start_matches('-').len() <= 3)
+    };
     match evident {
         Some(decimal) => DecimalMark::Evident(decimal),
         // Semicolons are what spreadsheets write where the comma is taken.
-        None if separator == Separator::Semicolon && has_comma() => DecimalMark::Assumed(Decimal::Comma),
+        None if separator == Separator::Semicolon
+            && (has_comma()
+                || (0..body.first().map_or(0, |row| row.cells.len())).any(mixes_whole_and_dotted)) =>
+        {
+            DecimalMark::Assumed(Decimal::Comma)
+        }
         None => DecimalMark::Assumed(Decimal::Point),
     }
 }

@@ -3,6 +3,7 @@
 use super::Decimal;
 use super::dialect::{Row, mode, uncommented};
 use super::numbers::{self, is_missing_number, looks_numeric};
+use crate::table::summary::Extent;
 
 pub struct Start {
     /// The index of the header among the sampled rows.
@@ -54,7 +55,8 @@ fn below_header(rows: &[Row<'_>], header: usize, width: usize) -> usize {
     let cells = above_numbers(next, body, width);
     let words = cells.iter().filter(|cell| !is_missing_number(cell)).count();
     // One stray word in a row that has other data is just that.
-    let fills_only_numbers = cells.iter().filter(|cell| !numbers::is_missing(cell)).count() == next.filled();
+    let fills_only_numbers =
+        cells.iter().filter(|&&cell| cell == "-" || !is_missing_number(cell)).count() == next.filled();
     let holds_units = (words >= 2 || fills_only_numbers)
         && !cells.iter().any(|cell| looks_numeric(cell))
         && !next.is_comment;
@@ -81,8 +83,10 @@ fn skip_wide_titles(rows: &[Row<'_>], first: usize, width: usize) -> usize {
         // Of two full rows of words, the second is the header unless it reads as units.
         let words = above_numbers(row, body, width);
         let is_unit = |cell: &&str| cell.chars().count() <= 3 || cell.contains(['(', '[', '/']);
-        let outranks =
-            words.len() >= 2 && words.iter().all(|cell| !looks_numeric(cell)) && !words.iter().any(is_unit);
+        let has_sentence = above.cells.iter().any(|cell| cell.split(' ').count() >= 4);
+        let outranks = (words.len() >= 2 || has_sentence)
+            && words.iter().all(|cell| !looks_numeric(cell))
+            && !words.iter().any(is_unit);
         if above.cells.len() != width
             || outranks
             || (is_wordy(above) && (!is_exact(above) || gap_below(candidate - 1)))
@@ -145,8 +149,26 @@ fn is_header(row: &Row<'_>, body: &[Row<'_>], width: usize) -> bool {
     // Names can be numbers: pandas' 0, 1, 2, or years, or wavelengths.
     let has_blank_corner = row.cells[0].is_empty() && body.iter().all(|other| !other.cells[0].is_empty());
     has_blank_corner
+        || stands_apart(row, body)
         || (counts_up(&cells)
             && !body.iter().take(3).any(|other| counts_up(&above_numbers(other, body, width))))
+}
+
+/// Whether the row's numbers rise, and nearly all lie far outside their columns, as doses or
+/// wavelengths do above measurements.
+fn stands_apart(row: &Row<'_>, body: &[Row<'_>]) -> bool {
+    let value =
+        |row: &Row<'_>, column: usize| Some(numbers::plain(row.cells.get(column)?, Decimal::Point)?.value);
+    let own: Vec<(usize, f64)> =
+        (0..row.cells.len()).filter_map(|column| Some((column, value(row, column)?))).collect();
+    let is_outside = |&&(column, own): &&(usize, f64)| {
+        let extent = Extent::of(&body.iter().filter_map(|row| value(row, column)).collect::<Vec<_>>());
+        own < extent.min - extent.range() || own > extent.max + extent.range()
+    };
+    body.len() >= 10
+        && own.len() >= 3
+        && own.is_sorted_by(|a, b| a.1 < b.1)
+        && 3 * own.iter().filter(is_outside).count() >= 2 * own.len()
 }
 
 /// Whether the cells rise in even steps.

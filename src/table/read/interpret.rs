@@ -69,9 +69,14 @@ fn as_numbers(stored: &Series, mark: DecimalMark, notes: &mut Vec<String>) -> Re
     // One stray word is allowed in the shortest tables, and one in twenty in the rest.
     let count = filled().count();
     let allowed_strays = (count / 20).max(usize::from(count >= 4));
-    if filled().any(numbers::is_code)
-        || filled().filter(|cell| !numbers::looks_numeric(cell)).nth(allowed_strays).is_some()
-    {
+    let words = || filled().filter(|cell| !numbers::looks_numeric(cell));
+    if filled().any(numbers::is_code) {
+        return Ok(None);
+    }
+    if let Some(word) = words().nth(allowed_strays) {
+        if count >= 20 && words().nth(count / 3).is_none() {
+            notes.push(format!("{name} stays text: it is mostly numbers, but has many values such as \"{word}\". Its kind can be changed."));
+        }
         return Ok(None);
     }
     if count == 0 && cells.iter().flatten().any(|cell| !numbers::is_missing(cell)) {
@@ -110,9 +115,11 @@ fn as_numbers(stored: &Series, mark: DecimalMark, notes: &mut Vec<String>) -> Re
     if has_units {
         notes.push(format!("{name} was read as numbers, without its percent or currency signs."));
     }
-    if let (DecimalMark::Assumed(_), None, Some(example)) =
-        (mark, evident, filled().find(|cell| cell.contains(',')))
-    {
+    if let (DecimalMark::Assumed(_), None, Some(example)) = (
+        mark,
+        evident,
+        filled().find(|cell| cell.contains(',') || (decimal == Decimal::Comma && cell.contains('.'))),
+    ) {
         let value = numbers::dressed(example, decimal).map_or(f64::NAN, |(number, _)| number.value);
         notes.push(format!(
             "{name}: \"{example}\" was read as {value}. If that is wrong, set the decimal mark (--decimal)."
@@ -130,6 +137,13 @@ fn as_numbers(stored: &Series, mark: DecimalMark, notes: &mut Vec<String>) -> Re
     })?;
     let has_words = !strays.is_empty()
         || cells.iter().flatten().any(|cell| numbers::is_missing_number(cell) && !numbers::is_missing(cell));
-    Column::interpreted(if has_units || has_words { stored.clone() } else { meaning.clone() }, meaning)
-        .map(Some)
+    let mut spellings = std::collections::HashMap::new();
+    let mut spelled =
+        cells.iter().zip(&parsed).filter_map(|(cell, parsed)| Some((cell?, (*parsed)?.0.value.to_bits())));
+    let would_merge = spelled.any(|(cell, value)| *spellings.entry(value).or_insert(cell) != cell);
+    Column::interpreted(
+        if has_units || has_words || would_merge { stored.clone() } else { meaning.clone() },
+        meaning,
+    )
+    .map(Some)
 }

@@ -119,6 +119,11 @@ pub fn read(text: &str, monitor: &dyn Monitor) -> Result<Contents> {
         }
     }
     let rows = columns.rows;
+    if rows == 1 && columns.places.len() > 1 {
+        return Err(bad(
+            "it is one JSON object, and a table needs one for each row; in pandas, save it with orient=\"records\"",
+        ));
+    }
     let interpret = |series| {
         let mut notes = Vec::new();
         Ok((interpret::any_text(series, DecimalMark::Assumed(Decimal::Point), &mut notes)?, notes))

@@ -12,6 +12,7 @@ mod header;
 mod interpret;
 mod json;
 mod lists;
+mod metadata;
 mod numbers;
 mod numpy;
 mod options;
@@ -29,11 +30,10 @@ use std::path::{Path, PathBuf};
 pub(super) use self::numbers::numbers_in;
 pub use self::options::{Decimal, Encoding, Options, Separator};
 pub use self::samples::Sample;
-use super::column::Data;
-use super::{Column, Kind, Role, Table, roles};
+use super::{Column, Role, Table, roles};
 use crate::error::{Error, Result, catch_panic};
 use crate::progress::{Monitor, Stage};
-use crate::text::{counted, listed};
+use crate::text::listed;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Source {
@@ -67,7 +67,7 @@ impl Source {
         };
         let own_columns = contents.columns.len();
         if let Some(path) = &options.metadata {
-            add_metadata(&mut contents, path, monitor)?;
+            metadata::add(&mut contents, path, monitor)?;
             sources.push(path.clone());
         }
         let Contents { rows, mut columns, reading, sheets, mut notes } = contents;
@@ -145,49 +145,6 @@ fn read_by_signature(path: &Path, options: &Options, monitor: &dyn Monitor) -> R
 /// A fault in the file being read. `read_file` adds its name.
 fn bad(reason: impl ToString) -> Error {
     Error::Data(reason.to_string())
-}
-
-fn add_metadata(contents: &mut Contents, path: &Path, monitor: &dyn Monitor) -> Result<()> {
-    let mut metadata = read_file(path, &Options::default(), monitor)?;
-    if metadata.rows != contents.rows && metadata.reading.separator.is_some() {
-        // The count settles whether there is a header. The Embedding Projector's files have tabs, and none if there is one column.
-        let attempts = [metadata.reading.separator, Some(Separator::Tab)]
-            .into_iter()
-            .flat_map(|separator| [(separator, 1), (separator, 0)]);
-        let read = |(separator, row)| {
-            read_file(path, &Options { separator, header_row: Some(row), ..Options::default() }, monitor).ok()
-        };
-        metadata =
-            attempts.filter_map(read).find(|attempt| attempt.rows == contents.rows).unwrap_or(metadata);
-    }
-    if metadata.rows != contents.rows {
-        return Err(Error::read(
-            path,
-            format!(
-                "it has {}, and the data has {}; metadata needs one for each",
-                counted(metadata.rows, "row"),
-                contents.rows
-            ),
-        ));
-    }
-    // Numbers with no header, and metadata beside them, are a bare matrix.
-    if contents.reading.header_row == Some(0)
-        && contents.columns.iter().all(|column| column.kind == Kind::Number)
-    {
-        contents.columns = lists::as_bare_matrix(&contents.columns, contents.rows)?;
-    }
-    for (index, column) in metadata.columns.into_iter().enumerate() {
-        contents.columns.push(match column.data {
-            Data::Component(..) => Column::new(polars::prelude::NamedFrom::new(
-                format!("metadata_{index}").into(),
-                column.numbers(None)?,
-            ))?,
-            _ => column,
-        });
-    }
-    contents.notes.extend(metadata.notes.into_iter().map(|note| format!("Metadata: {note}")));
-    contents.reading.metadata = Some(path.to_owned());
-    Ok(())
 }
 
 fn make_names_unique(columns: &mut [Column], notes: &mut Vec<String>) {

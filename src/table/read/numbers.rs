@@ -39,16 +39,47 @@ pub fn is_code(cell: &str) -> bool {
         && (cell.len() > MAX_DIGITS || (cell.len() > 1 && cell.starts_with('0')))
 }
 
+/// Whether writing the number back would lose something that may tell it from another.
+pub fn has_other_spellings(cell: &str) -> bool {
+    (cell.contains('.') && cell.ends_with('0')) || cell.contains('E')
+}
+
+/// The simplest kind of number at the start of `bytes`, and its length: a sign, up to 15 digits,
+/// and at most one decimal `mark`. Dividing two exact floats rounds as a full parser would.
+#[inline(always)]
+pub fn leading(bytes: &[u8], mark: u8) -> Option<(Number, usize)> {
+    const POWERS: [f64; 16] =
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+    let start = usize::from(*bytes.first()? == b'-');
+    let mut digits = 0i64;
+    let mut take_digits = |mut at: usize| {
+        while let Some(digit @ 0..=9) = bytes.get(at).map(|byte| byte.wrapping_sub(b'0')) {
+            digits = digits.wrapping_mul(10).wrapping_add(digit.into());
+            at += 1;
+        }
+        at
+    };
+    let whole_end = take_digits(start);
+    let is_integer = bytes.get(whole_end) != Some(&mark);
+    let end = if is_integer { whole_end } else { take_digits(whole_end + 1) };
+    let (whole_digits, decimals) = (whole_end - start, (end - whole_end).saturating_sub(1));
+    if whole_digits == 0
+        || whole_digits + decimals > MAX_DIGITS
+        || (is_integer && whole_digits > 1 && bytes[start] == b'0')
+    {
+        return None;
+    }
+    let signed = (if start == 0 { digits } else { -digits }) as f64;
+    Some((Number { value: if is_integer { signed } else { signed / POWERS[decimals] }, is_integer }, end))
+}
+
 /// A number as a program writes it: sign, digits, decimal mark and exponent, or an infinity.
-#[inline]
 pub fn plain(cell: &str, decimal: Decimal) -> Option<Number> {
     let digits = cell.strip_prefix('-').unwrap_or(cell).as_bytes();
-    if let Some(whole) = digits.iter().try_fold(0u64, |whole, byte| {
-        byte.is_ascii_digit().then(|| whole.wrapping_mul(10).wrapping_add(u64::from(byte - b'0')))
-    }) {
-        let is_code = digits.len() > MAX_DIGITS || (digits.len() > 1 && digits[0] == b'0');
-        let value = if digits.len() < cell.len() { 0.0 - whole as f64 } else { whole as f64 };
-        return (!digits.is_empty() && !is_code).then_some(Number { value, is_integer: true });
+    match leading(cell.as_bytes(), decimal.byte()) {
+        Some((number, length)) if length == cell.len() => return Some(number),
+        _ if digits.iter().all(u8::is_ascii_digit) => return None,
+        _ => {}
     }
     let value: f64 = match decimal {
         // Most likely a telephone number, or an offset that `dressed` will take.

@@ -59,3 +59,9 @@ pub enum Decimal {
     Comma,
 }
 choice!(Decimal { Point => "point", Comma => "comma" });
+
+impl Decimal {
+    pub(super) fn byte(self) -> u8 {
+        if self == Self::Point { b'.' } else { b',' }
+    }
+}

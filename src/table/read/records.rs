@@ -6,23 +6,30 @@
 
 use std::borrow::Cow;
 
-use super::Separator;
+use super::numbers::{self, Number};
+use super::{Decimal, Separator};
 
 #[derive(Clone, Copy)]
 pub struct Cell<'a> {
     /// Without padding and outer quotes.
     pub raw: &'a str,
-    quoted: bool,
+    /// In a quoted cell, the byte that comes before a quote that is part of the text.
+    escape: Option<u8>,
+    /// Set if the cell was found to be a simple number while it was split.
+    pub number: Option<Number>,
 }
 
 impl<'a> Cell<'a> {
-    pub const EMPTY: Self = Self { raw: "", quoted: false };
+    pub const EMPTY: Self = Self { raw: "", escape: None, number: None };
+
+    pub fn is_quoted(self) -> bool {
+        self.escape.is_some()
+    }
 
     pub fn text(self) -> Cow<'a, str> {
-        if self.quoted && self.raw.contains('"') {
-            self.raw.replace("\"\"", "\"").into()
-        } else {
-            self.raw.into()
+        match self.escape.filter(|_| self.raw.contains('"')) {
+            Some(escape) => self.raw.replace(&format!("{}\"", char::from(escape)), "\"").into(),
+            None => self.raw.into(),
         }
     }
 }
@@ -33,11 +40,18 @@ pub struct Records<'a> {
     /// The byte at which the next record begins.
     pub at: usize,
     separator: u8,
+    decimal_mark: u8,
 }
 
 impl<'a> Records<'a> {
     pub fn new(text: &'a str, at: usize, separator: Separator) -> Self {
-        Self { text, at, separator: separator.byte() }
+        Self { text, at, separator: separator.byte(), decimal_mark: b'.' }
+    }
+
+    /// Makes `Cell::number` follow this decimal mark.
+    pub fn with_decimal(self, decimal: Decimal) -> Self {
+        // Where the comma separates, only quoted cells have decimals. No text has the byte 0xff.
+        Self { decimal_mark: if decimal.byte() == self.separator { 0xff } else { decimal.byte() }, ..self }
     }
 
     /// Replaces `cells` by the next record's. False at the end of the text.
@@ -49,9 +63,18 @@ impl<'a> Records<'a> {
         }
         let mut at = self.at;
         loop {
+            // Most cells of most files are bare numbers, and are read in the same pass that finds their end.
+            if let Some((number, length)) = numbers::leading(&bytes[at..], self.decimal_mark)
+                && bytes.get(at + length) == Some(&self.separator)
+                && self.separator != b' '
+            {
+                cells.push(Cell { raw: &self.text[at..at + length], escape: None, number: Some(number) });
+                at += length + 1;
+                continue;
+            }
             let start = self.skip_padding(at);
-            if let Some((closing, end)) = self.quoted_cell(start) {
-                cells.push(Cell { raw: &self.text[start + 1..closing], quoted: true });
+            if let Some((closing, end, escape)) = self.quoted_cell(start) {
+                cells.push(Cell { raw: &self.text[start + 1..closing], escape: Some(escape), number: None });
                 at = end;
             } else {
                 at = start
@@ -63,7 +86,7 @@ impl<'a> Records<'a> {
                 while end > start && self.is_padding(bytes[end - 1]) {
                     end -= 1;
                 }
-                cells.push(Cell { raw: &self.text[start..end], quoted: false });
+                cells.push(Cell { raw: &self.text[start..end], escape: None, number: None });
             }
             if self.separator == b' ' {
                 at = self.skip_padding(at);
@@ -88,22 +111,33 @@ impl<'a> Records<'a> {
         }
     }
 
-    /// The closing quote's place and the cell's end, if a well-formed quoted cell begins at `start`.
+    /// The closing quote's place, the cell's end and its escape, if a well-formed quoted cell
+    /// begins at `start`. Most writers double a quote inside a cell; R puts a backslash before it.
     #[inline]
-    fn quoted_cell(&self, start: usize) -> Option<(usize, usize)> {
+    fn quoted_cell(&self, start: usize) -> Option<(usize, usize, u8)> {
         let bytes = self.text.as_bytes();
         if bytes.get(start) != Some(&b'"') {
             return None;
         }
-        let mut at = start + 1;
-        loop {
-            at += memchr::memchr(b'"', &bytes[at..])?;
-            if bytes.get(at + 1) != Some(&b'"') {
-                let end = if self.separator == b' ' { at + 1 } else { self.skip_padding(at + 1) };
-                return bytes.get(end).is_none_or(|&byte| self.ends_cell(byte)).then_some((at, end));
+        [b'"', b'\\'].into_iter().find_map(|escape| {
+            let mut at = start + 1;
+            loop {
+                at += memchr::memchr2(b'"', escape, &bytes[at..])?;
+                match (bytes[at], bytes.get(at + 1)) {
+                    (byte, Some(b'"')) if byte == escape => at += 2,
+                    (b'"', _) => break,
+                    _ => at += 1,
+                }
             }
-            at += 2;
-        }
+            let end = if self.separator == b' ' { at + 1 } else { self.skip_padding(at + 1) };
+            // Text has line breaks or tabs now and then, but with both it is rows between stray quotes.
+            let inside = &bytes[start..at];
+            let holds_rows = self.separator == b'\t'
+                && inside.contains(&b'\n')
+                && memchr::memchr_iter(b'\t', inside).nth(1).is_some();
+            (bytes.get(end).is_none_or(|&byte| self.ends_cell(byte)) && !holds_rows)
+                .then_some((at, end, escape))
+        })
     }
 
     #[inline]

@@ -37,7 +37,7 @@ pub fn read(path: &Path, options: &Options, monitor: &dyn Monitor) -> Result<Con
     let (_, name, cells) = best.ok_or_else(|| bad("it has no sheets"))?;
 
     let as_text = Options {
-        separator: Some(Separator::Tab),
+        separator: Some(Separator::Pipe),
         header_row: options.header_row,
         decimal: options.decimal,
         ..Options::default()
@@ -68,7 +68,21 @@ fn as_delimited(cells: &Range<Data>, decimal: Option<Decimal>) -> String {
                 Data::String(words) => write!(cell_text, "\"{}\"", words.trim().replace('"', "\"\"")),
                 // Written in full, so many digits would be taken for an id.
                 Data::Float(number) if number.abs() >= 1e15 => write!(cell_text, "{number:e}"),
-                Data::DateTime(moment) if moment.is_datetime() => match moment.as_datetime() {
+                // A duration, or a time of day with no date.
+                Data::DateTime(span) if span.is_duration() || span.as_f64() < 1.0 => {
+                    let (sign, seconds) = (
+                        if span.as_f64() < 0.0 { "-" } else { "" },
+                        (span.as_f64().abs() * 86_400.0).round() as u64,
+                    );
+                    write!(
+                        cell_text,
+                        "{sign}{:02}:{:02}:{:02}",
+                        seconds / 3600,
+                        seconds / 60 % 60,
+                        seconds % 60
+                    )
+                }
+                Data::DateTime(moment) => match moment.as_datetime() {
                     Some(moment) if moment.time() == chrono::NaiveTime::MIN => {
                         write!(cell_text, "{}", moment.date())
                     }
@@ -80,7 +94,7 @@ fn as_delimited(cells: &Range<Data>, decimal: Option<Decimal>) -> String {
             if cell.is_float() && decimal == Some(Decimal::Comma) {
                 cell_text = cell_text.replace('.', ",");
             }
-            text.extend([if index == 0 { "" } else { "\t" }, &cell_text]);
+            text.extend([if index == 0 { "" } else { "|" }, &cell_text]);
         }
         text.push('\n');
     }

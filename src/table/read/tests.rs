@@ -4,7 +4,7 @@ use super::*;
 use crate::choice::Choice;
 use crate::progress::Warnings;
 use crate::random;
-use crate::table::{Field, StoredMap};
+use crate::table::{Field, Kind, StoredMap};
 use crate::testing::{open_bytes, open_text};
 
 fn fixture(name: &str) -> Vec<u8> {
@@ -250,6 +250,37 @@ fn stray_quotes_swallow_nothing() {
 }
 
 #[test]
+fn stray_quotes_that_pair_up_are_split_or_pointed_out() {
+    let text = "t,a,b\n\"Hello,1,2\nmid,3,4\n12\",5,6\nx,7,8\ny,9,1\n";
+    assert_noted(&open_text(text), "check for a stray quote (line 2)");
+    assert_eq!(open_text(&text.replace(',', "\t")).rows, 5);
+    let from_r = open_text("\"t\" \"a\"\n\"1\" \"say \\\"hi\\\" x\" 5\n\"2\" \"C:\\\" 7\n");
+    assert_eq!(values(&from_r)[1].1, ["say \"hi\" x", "C:\\"]);
+}
+
+#[test]
+fn doubtful_readings_are_decided_with_a_note() {
+    let counts = open_text("n;k\n950;0\n1.200;1\n12.500;2\n");
+    assert_eq!(numbers(&counts, "n"), [950.0, 1200.0, 12500.0]);
+    assert_noted(&counts, "\"1.200\" was read as 1200");
+    assert_noted(&open_text("n;k\n5.123;0\n1.200;1\n"), "If they group thousands");
+    assert_noted(&open_text("0,1,2\n1,1,0\n2,0,0\n"), "taken for column names");
+    let doses = (0..20).map(|row| format!("G{row},0.{row},0.5,0.{}\n", row * 7)).collect::<String>();
+    assert_eq!(names(&open_text(&format!("gene,0,6,24\n{doses}"))), ["gene", "0", "6", "24"]);
+    assert_eq!(open_text("v,n\n\"1.1\",1\n\"1.10\",5\n").columns[0].cell(1), "1.10");
+    assert_eq!(open_text("label\n\"\"\na\nb\n").rows, 3);
+    assert_refused(br#"{"a": {"0": 1, "1": 2}}"#, "orient");
+}
+
+#[test]
+fn extension_types_and_token_ids_do_not_get_in_the_way() {
+    let table = open_fixture("vectors_beside_others.parquet", &Options::default());
+    assert_eq!(names(&table), ["month", "tokens", "vector"]);
+    assert_features_are_the_matrix(&table, 10);
+    assert_noted(&open_fixture("vectors_beside_others.feather", &Options::default()), "month was skipped");
+}
+
+#[test]
 fn each_guess_can_be_overridden() {
     let options = Options {
         separator: Some(Separator::Pipe),
@@ -371,8 +402,8 @@ fn metadata_joins_by_row() {
     assert_eq!((table.evident_label(), table.sources.len()), (Some(11), 2));
 
     // The Embedding Projector's pair: no header on the vectors, and none on a single column of labels.
-    let labels = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&labels, "a cat\na dog, barking\nan owl\n").unwrap();
+    let labels = tempfile::NamedTempFile::with_suffix(".tsv").unwrap();
+    std::fs::write(&labels, "#\na dog, barking\nan owl\n").unwrap();
     let table = open_bytes(b"0.1\t50\n0.3\t20\n0.2\t90\n", &options(labels.path())).unwrap();
     assert_eq!((table.columns[2].cell(1), table.columns[0].is_bare()), ("a dog, barking".into(), true));
     let error = open_bytes(&fixture("matrix_f4.npy"), &options(labels.path())).err().unwrap();

@@ -93,6 +93,15 @@ impl Choices {
         (0..self.columns.len()).filter(|&index| self.columns[index].role == Role::Feature)
     }
 
+    /// Whether both give the same matrix: they may differ in columns that neither uses.
+    pub fn same_features(&self, other: &Self) -> bool {
+        let alike = |(own, theirs): (&ColumnChoice, &ColumnChoice)| {
+            own == theirs || (own.role != Role::Feature && theirs.role != Role::Feature)
+        };
+        (self.scale, self.missing, self.pca) == (other.scale, other.missing, other.pca)
+            && self.columns.iter().zip(&other.columns).all(alike)
+    }
+
     /// Spells out every role, so that replaying does not depend on guesses.
     pub fn named(&self, table: &Table) -> NamedChoices {
         let column = |(choice, column): (&ColumnChoice, &Column)| NamedColumnChoice {

@@ -74,7 +74,7 @@ impl Lane {
             }
             _ if kind != column.kind => {
                 let numbers = column.numbers(None)?;
-                Ok(vec![lane(Source::Series(Series::new("".into(), &numbers)), Extent::of(numbers))])
+                Ok(vec![lane(Source::Series(Series::new("".into(), &numbers)), Extent::of(&numbers))])
             }
             (Data::Series { meaning, .. }, _) => {
                 Ok(vec![lane(Source::Series(meaning.clone()), column.summary.extent)])

@@ -113,7 +113,7 @@ impl Transform {
         if log {
             values.iter_mut().for_each(|value| *value = signed_log(*value));
         }
-        let extent = Extent::of(values.iter().copied());
+        let extent = Extent::of(&values);
         let (centre, spread) = match scale {
             Scale::Auto | Scale::None => (0.0, 1.0),
             _ if extent.range() == 0.0 => (values.first().copied().unwrap_or(0.0), f64::INFINITY),

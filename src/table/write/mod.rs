@@ -11,8 +11,8 @@ use std::io::Write;
 use std::path::Path;
 
 use polars::prelude::{
-    CsvWriter, DataFrame, DataType, Float32Chunked, Float64Chunked, IdxCa, IntoSeries, ListChunked,
-    NamedFrom, ParquetWriter, SerWriter, Series,
+    CompatLevel, CsvWriter, DataFrame, DataType, Float32Chunked, Float64Chunked, IdxCa, IntoSeries,
+    KeyValueMetadata, ListChunked, NamedFrom, ParquetWriter, Schema, SchemaExt, SerWriter, Series,
 };
 
 use super::block::Block;
@@ -101,7 +101,9 @@ impl Export<'_> {
         };
         let schema = frame(&[])?.schema().clone();
         if format == Format::Parquet {
-            let mut writer = ParquetWriter::new(out).batched(&schema)?;
+            let mut writer = ParquetWriter::new(out)
+                .with_key_value_metadata(Some(plain_arrow_schema(&schema)))
+                .batched(&schema)?;
             each_batch(&mut |frame| writer.write_batch(frame))?;
             writer.finish()?;
         } else {
@@ -152,6 +154,12 @@ impl Export<'_> {
             .map(|series| if flat { cells::flattened(series) } else { series }.rechunk().into());
         Ok(DataFrame::new(rows.len(), all.collect())?)
     }
+}
+
+/// polars would describe text as Arrow's newer view type, which pandas cannot always load.
+fn plain_arrow_schema(schema: &Schema) -> KeyValueMetadata {
+    let entry = polars_parquet::write::schema_to_metadata_key(&schema.to_arrow(CompatLevel::oldest()));
+    KeyValueMetadata::from_static(vec![(entry.key, entry.value.unwrap_or_default())])
 }
 
 struct OwnColumn<'a> {

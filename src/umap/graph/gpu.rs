@@ -58,28 +58,25 @@ pub fn build(
     let max_sorted_degree = (k << 14).isqrt();
     let mut steps_done = 0.0;
     let mut run = |kernel: &Kernel, threads_per_row: usize, buffers: &[&wgpu::Buffer]| -> Result<()> {
-        let (mut pacer, mut unit, units) = (Pacer::new(usize::MAX), 0, rows.div_ceil(ROWS_PER_UNIT));
-        while unit < units {
-            unit = pacer.slice(unit..units, |slice| {
-                let (first_row, end_row) = (slice.start * ROWS_PER_UNIT, rows.min(slice.end * ROWS_PER_UNIT));
-                let params = GraphParams {
-                    first_row: first_row as u32,
-                    end_row: end_row as u32,
-                    k: k as u32,
-                    max_sorted_degree: max_sorted_degree as u32,
-                    target_sum: (k as f32).log2(),
-                    local_connectivity: fuzziness.local_connectivity,
-                    mix_ratio: fuzziness.mix_ratio,
-                    mean_distance,
-                    tolerance: TOLERANCE,
-                    min_sigma: MIN_SIGMA,
-                };
-                let mut batch = gpu.batch();
-                batch.for_each(kernel, &params, buffers, (end_row - first_row) * threads_per_row);
-                batch.finish()
-            })?;
-            monitor.progress(Stage::Graph, (steps_done + unit as f32 / units as f32) / 4.0)?;
-        }
+        Pacer::new(usize::MAX).all(rows.div_ceil(ROWS_PER_UNIT), |slice| {
+            let (first_row, end_row) = (slice.start * ROWS_PER_UNIT, rows.min(slice.end * ROWS_PER_UNIT));
+            let params = GraphParams {
+                first_row: first_row as u32,
+                end_row: end_row as u32,
+                k: k as u32,
+                max_sorted_degree: max_sorted_degree as u32,
+                target_sum: (k as f32).log2(),
+                local_connectivity: fuzziness.local_connectivity,
+                mix_ratio: fuzziness.mix_ratio,
+                mean_distance,
+                tolerance: TOLERANCE,
+                min_sigma: MIN_SIGMA,
+            };
+            let mut batch = gpu.batch();
+            batch.for_each(kernel, &params, buffers, (end_row - first_row) * threads_per_row);
+            batch.finish()?;
+            monitor.progress(Stage::Graph, (steps_done + end_row as f32 / rows as f32) / 4.0)
+        })?;
         steps_done += 1.0;
         Ok(())
     };

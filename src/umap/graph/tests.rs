@@ -52,7 +52,7 @@ fn assert_alike(a: &Graph, b: &Graph, case: &str) {
 }
 
 fn neighbors_of(data: &Matrix, k: usize) -> Neighbors {
-    Neighbors::among(data, Metric::Euclidean, k, None, &Warnings::default()).unwrap()
+    testing::neighbors(data, Metric::Euclidean, k, None)
 }
 
 #[test]
@@ -70,8 +70,7 @@ fn rho_sigma_and_weights_match_umap_learn() {
         });
         for gpu in testing::back_ends() {
             let name = format!("case {index}, GPU {}", gpu.is_some());
-            let neighbors =
-                Neighbors::among(&data, case.metric, case.k, gpu.as_ref(), &Warnings::default()).unwrap();
+            let neighbors = testing::neighbors(&data, case.metric, case.k, gpu.as_ref());
             let (scales, graph) = build(
                 &neighbors,
                 Fuzziness { local_connectivity: case.local_connectivity, mix_ratio: case.mix_ratio },

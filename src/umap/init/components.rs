@@ -1,6 +1,9 @@
 //! A spectral start for a graph in several pieces: each is laid out alone, in a ball whose size
 //! follows its share of the rows, and the balls are placed by PCA of the pieces' centroids.
 
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
 use rayon::prelude::*;
 
 use super::spectral;
@@ -43,22 +46,20 @@ pub fn lay_out(
         let graph =
             Graph::collect(piece.len(), |place| graph.edges_of(piece[place] as usize).iter().map(renumbered));
         let modes = spectral::modes(graph, dimensions, key, gpu, progress)?;
-        Ok(modes.or_else(|| (index > 0).then(|| pca::project(&rows_of(data, piece), dimensions))))
+        Ok(modes.or_else(|| (index > 0).then(|| pca::project(&data.select_rows(piece), dimensions))))
     };
-    let large = pieces.partition_point(|piece| piece.len() >= GPU_VERTICES).max(1);
-    let mut shapes = Vec::new();
-    for index in 0..large {
-        let Some(shape) =
-            solve(index, gpu, &|done| monitor.progress(Stage::Init, (index as f32 + done) / large as f32))?
-        else {
-            return Ok(None);
+    // All at once: a piece spends most of its time waiting for the GPU or for one core.
+    let reported = AtomicU32::new(0);
+    let shapes = (0..pieces.len()).into_par_iter().with_max_len(1).map(|index| {
+        let progress = |done: f32| {
+            if index == 0 {
+                reported.store(done.to_bits(), Relaxed);
+            }
+            monitor.progress(Stage::Init, f32::from_bits(reported.load(Relaxed)))
         };
-        shapes.push(shape);
-    }
-    let small = (large..pieces.len())
-        .into_par_iter()
-        .map(|index| solve(index, None, &|_| monitor.progress(Stage::Init, 1.0)));
-    shapes.extend(small.collect::<Result<Vec<_>>>()?.into_iter().flatten());
+        solve(index, gpu.filter(|_| index == 0 || pieces[index].len() >= GPU_VERTICES), &progress)
+    });
+    let Some(mut shapes) = shapes.collect::<Result<Option<Vec<_>>>>()? else { return Ok(None) };
     if pieces.len() == 1 {
         return Ok(shapes.pop());
     }
@@ -87,35 +88,41 @@ pub fn lay_out(
 
 /// Each component's vertices in rising order, largest component first.
 fn connected_components(graph: &Graph) -> Vec<Vec<u32>> {
-    const UNSEEN: u32 = u32::MAX;
-    let mut labels = vec![UNSEEN; graph.vertices()];
-    let mut pieces: Vec<Vec<u32>> = Vec::new();
-    let mut frontier = Vec::new();
-    for seed in 0..graph.vertices() {
-        if labels[seed] == UNSEEN {
-            labels[seed] = pieces.len() as u32;
-            pieces.push(Vec::new());
-            frontier.push(seed);
-            while let Some(vertex) = frontier.pop() {
-                for next in graph.edges_of(vertex).iter().map(|edge| edge.to as usize) {
-                    if labels[next] == UNSEEN {
-                        labels[next] = labels[seed];
-                        frontier.push(next);
-                    }
+    // Union-find on all cores. A root only ever hangs under a lower one, so each component ends
+    // with its lowest vertex as the root, whatever the order of the work.
+    let parents: Vec<AtomicU32> = (0..graph.vertices() as u32).map(AtomicU32::new).collect();
+    let root_of = |mut vertex: u32| loop {
+        let parent = parents[vertex as usize].load(Relaxed);
+        let grandparent = parents[parent as usize].load(Relaxed);
+        if parent == grandparent {
+            return parent;
+        }
+        parents[vertex as usize].store(grandparent, Relaxed);
+        vertex = grandparent;
+    };
+    (0..graph.vertices() as u32).into_par_iter().with_min_len(1024).for_each(|vertex| {
+        for edge in graph.edges_of(vertex as usize).iter().take_while(|edge| edge.to < vertex) {
+            loop {
+                let (own, theirs) = (root_of(vertex), root_of(edge.to));
+                let (low, high) = (own.min(theirs), own.max(theirs));
+                if low == high || parents[high as usize].compare_exchange(high, low, Relaxed, Relaxed).is_ok()
+                {
+                    break;
                 }
             }
         }
-        pieces[labels[seed] as usize].push(seed as u32);
+    });
+    let (mut pieces, mut piece_of_root) = (Vec::<Vec<u32>>::new(), vec![0; graph.vertices()]);
+    for vertex in 0..graph.vertices() as u32 {
+        let root = root_of(vertex);
+        if root == vertex {
+            piece_of_root[root as usize] = pieces.len();
+            pieces.push(Vec::new());
+        }
+        pieces[piece_of_root[root as usize]].push(vertex);
     }
     pieces.sort_by_key(|piece| std::cmp::Reverse(piece.len()));
     pieces
-}
-
-fn rows_of(data: &Matrix, rows: &[u32]) -> Matrix {
-    Matrix::from_values(
-        data.columns(),
-        rows.iter().flat_map(|&row| data.row(row as usize)).copied().collect(),
-    )
 }
 
 fn centres(data: &Matrix, pieces: &[Vec<u32>], radii: &[f32], dimensions: usize, key: u32) -> Matrix {

@@ -2,10 +2,12 @@
 
 use rayon::prelude::*;
 
-use super::spectral::{Recurrence, Step};
+use super::spectral::{LANES, Recurrence, Step};
 use crate::error::Result;
 use crate::linalg::Matrix;
 use crate::umap::graph::Graph;
+
+const BAND_ROWS: usize = 1024;
 
 pub struct OnCpu<'a>(pub &'a Graph);
 
@@ -16,24 +18,53 @@ impl Recurrence for OnCpu<'_> {
         steps: &[Step],
         after_steps: &dyn Fn(usize) -> Result<()>,
     ) -> Result<Matrix> {
-        let quads = block.columns() / 4;
+        let (groups, simd) = (block.columns() / LANES, pulp::Arch::new());
         let (mut current, mut previous) = (block.clone(), Matrix::zeros(block.rows(), block.columns()));
-        for (done, step) in steps.iter().enumerate() {
+        for (done, &step) in steps.iter().enumerate() {
             after_steps(done)?;
-            let known = current.values().as_chunks::<4>().0;
-            let rows = previous.values_mut().as_chunks_mut::<4>().0.par_chunks_mut(quads).enumerate();
-            rows.with_min_len(512).for_each(|(vertex, row)| {
-                for (quad, out) in row.iter_mut().enumerate() {
-                    let mut sum = known[vertex * quads + quad].map(|value| -step.shift * value);
-                    for edge in self.0.edges_of(vertex) {
-                        let other = known[edge.to as usize * quads + quad];
-                        sum = std::array::from_fn(|lane| sum[lane] + edge.weight * other[lane]);
-                    }
-                    *out = std::array::from_fn(|lane| step.scale * sum[lane] - step.keep * out[lane]);
-                }
+            let known = current.values().as_chunks().0;
+            let bands =
+                previous.values_mut().as_chunks_mut().0.par_chunks_mut(BAND_ROWS * groups).enumerate();
+            bands.for_each(|(band, out)| {
+                simd.dispatch(Band { graph: self.0, step, groups, first: band * BAND_ROWS, known, out })
             });
             std::mem::swap(&mut current, &mut previous);
         }
         Ok(current)
+    }
+}
+
+struct Band<'a> {
+    graph: &'a Graph,
+    step: Step,
+    /// How many groups of `LANES` columns a row has.
+    groups: usize,
+    first: usize,
+    known: &'a [[f32; LANES]],
+    out: &'a mut [[f32; LANES]],
+}
+
+impl pulp::WithSimd for Band<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, _: S) {
+        let Self { graph, step, groups, first, known, out } = self;
+        for (vertex, row) in (first..).zip(out.chunks_exact_mut(groups)) {
+            for (group, out) in row.iter_mut().enumerate() {
+                let mut sum = [0.0; LANES];
+                for edge in graph.edges_of(vertex) {
+                    let other = known[edge.to as usize * groups + group];
+                    for lane in 0..LANES {
+                        sum[lane] += edge.weight * other[lane];
+                    }
+                }
+                let (own, mut next) = (known[vertex * groups + group], *out);
+                for lane in 0..LANES {
+                    next[lane] = step.scale * (sum[lane] - step.shift * own[lane]) - step.keep * next[lane];
+                }
+                *out = next;
+            }
+        }
     }
 }

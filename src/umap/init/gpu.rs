@@ -55,21 +55,18 @@ impl Recurrence for OnGpu<'_> {
     ) -> Result<Matrix> {
         let (gpu, values, quads) = (self.gpu, block.values().len(), block.columns() / 4);
         let blocks = [gpu.upload(block.values()), gpu.zeroed::<f32>(values)];
-        let (mut pacer, mut done) = (Pacer::new(usize::MAX), 0);
-        while done < steps.len() {
-            done = pacer.slice(done..steps.len(), |slice| {
-                let mut batch = gpu.batch();
-                for index in slice {
-                    let Step { scale, shift, keep } = steps[index];
-                    let params =
-                        StepParams { vertices: block.rows() as u32, quads: quads as u32, scale, shift, keep };
-                    let buffers = [&self.starts, &self.edges, &blocks[index % 2], &blocks[1 - index % 2]];
-                    batch.for_each(&self.kernel, &params, &buffers, block.rows() * quads);
-                }
-                batch.finish()
-            })?;
-            after_steps(done)?;
-        }
+        Pacer::new(usize::MAX).all(steps.len(), |slice| {
+            let mut batch = gpu.batch();
+            for index in slice.clone() {
+                let Step { scale, shift, keep } = steps[index];
+                let params =
+                    StepParams { vertices: block.rows() as u32, quads: quads as u32, scale, shift, keep };
+                let buffers = [&self.starts, &self.edges, &blocks[index % 2], &blocks[1 - index % 2]];
+                batch.for_each(&self.kernel, &params, &buffers, block.rows() * quads);
+            }
+            batch.finish()?;
+            after_steps(slice.end)
+        })?;
         Ok(Matrix::from_values(block.columns(), gpu.read(&blocks[steps.len() % 2], values)?))
     }
 }

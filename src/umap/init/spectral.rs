@@ -3,13 +3,17 @@
 //! Lanczos needs fewer products, but also inner products after each of them. A polynomial filter is
 //! a long run of sparse products and nothing else, which suits a GPU.
 
+use rayon::prelude::*;
+
 use super::{cpu, gpu};
 use crate::error::Result;
 use crate::gpu::Gpu;
-use crate::linalg::Matrix;
 use crate::linalg::eigen::RitzPairs;
+use crate::linalg::{Matrix, inner_products};
 use crate::umap::graph::Graph;
 
+/// The kernels work on whole groups of this many columns.
+pub const LANES: usize = 8;
 pub const MAX_STEPS: usize = 1000;
 const MAX_DEGREE: f64 = 100.0;
 /// The log of how much one filter may amplify. More would drown the weaker modes in f32 rounding.
@@ -36,9 +40,9 @@ pub trait Recurrence {
     ) -> Result<Matrix>;
 }
 
-/// Spare vectors speed convergence. The kernels work four columns at a time.
+/// Spare vectors speed convergence.
 pub fn block_width(dimensions: usize) -> usize {
-    (dimensions + 4).next_multiple_of(4)
+    (dimensions + 4).next_multiple_of(LANES)
 }
 
 /// The first `dimensions` non-trivial eigenvectors of the normalised Laplacian, or `None` if they
@@ -51,6 +55,7 @@ pub fn modes(
     progress: &dyn Fn(f32) -> Result<()>,
 ) -> Result<Option<Matrix>> {
     let roots: Vec<f32> = (0..graph.vertices())
+        .into_par_iter()
         .map(|vertex| graph.edges_of(vertex).iter().map(|edge| edge.weight).sum::<f32>().sqrt())
         .collect();
     graph.update(|vertex, edges| {
@@ -62,10 +67,11 @@ pub fn modes(
         _ => Box::new(cpu::OnCpu(&graph)),
     };
 
+    let trivial = Matrix::from_values(1, roots);
     let mut block = Matrix::noise(graph.vertices(), width, key);
     let mut steps_taken = 0;
     loop {
-        remove_direction(&mut block, &roots);
+        remove_direction(&mut block, &trivial);
         let images = recurrence.run(&block, &[Step { scale: 1.0, shift: 0.0, keep: 0.0 }], &|_| Ok(()))?;
         let Some(pairs) = RitzPairs::new(&block, &images) else { return Ok(None) };
         let cut = pairs.values[width - 1];
@@ -99,14 +105,10 @@ fn chebyshev_filter(cut: f64, most_steps: usize) -> Vec<Step> {
 }
 
 /// Takes the trivial eigenvector out of every column.
-fn remove_direction(block: &mut Matrix, direction: &[f32]) {
-    let square: f64 = direction.iter().map(|&value| f64::from(value).powi(2)).sum();
-    let mut shares = vec![0.0; block.columns()];
-    for (row, &along) in direction.iter().enumerate() {
-        let along = f64::from(along) / square;
-        shares.iter_mut().zip(block.row(row)).for_each(|(share, &value)| *share += along * f64::from(value));
-    }
-    for (row, &along) in direction.iter().enumerate() {
-        block.row_mut(row).iter_mut().zip(&shares).for_each(|(value, &share)| *value -= share as f32 * along);
-    }
+fn remove_direction(block: &mut Matrix, direction: &Matrix) {
+    let shares = (inner_products(direction, block) / inner_products(direction, direction)[0]).cast::<f32>();
+    let rows = block.values_mut().par_chunks_mut(shares.len()).zip(direction.values()).with_min_len(2048);
+    rows.for_each(|(row, along)| {
+        row.iter_mut().zip(shares.as_slice()).for_each(|(value, share)| *value -= share * along)
+    });
 }

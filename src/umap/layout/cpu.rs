@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::forces::{CLIP, TOUCHING};
+use super::forces::{CLIP, Forces, TOUCHING};
 use super::{Layout, MAX_WALK, Optimiser};
 use crate::error::Result;
 use crate::linalg::Matrix;
@@ -59,14 +59,13 @@ struct Block {
     targets: Vec<u32>,
     /// Each vertex's number of firings, its index, its key, and where its targets begin.
     vertices: Vec<[u32; 4]>,
-    /// For each group, one entry an axis.
+    /// For each group, one entry an axis: where its vertices are, and where `others` were.
     own: Vec<Lanes<f32>>,
-    offsets: Vec<Lanes<f32>>,
+    fetched: Vec<Lanes<f32>>,
     /// For each group: its vertices, their keys, and the others that they are about to meet.
     ids: Vec<Lanes<u32>>,
     keys: Vec<Lanes<u32>>,
     others: Vec<Lanes<u32>>,
-    coefficients: Vec<Lanes<f32>>,
 }
 
 struct Move<'a> {
@@ -97,7 +96,7 @@ impl Move<'_> {
     fn run(self, dimensions: usize) {
         let Self { block, layout, epoch, first, previous, next } = self;
         let (forces, rate, previous) = (layout.forces, layout.rate(epoch), previous.values());
-        let count = next.len() / dimensions;
+        let (count, vertices) = (next.len() / dimensions, layout.graph.vertices() as u32);
         block.find_firings(layout, epoch, first..first + count);
         block.load(previous, dimensions);
 
@@ -113,26 +112,13 @@ impl Move<'_> {
             {
                 *other = block.targets[(vertex[3] + firing) as usize];
             }
-            block.look(groups, previous, dimensions);
-            for square in block.coefficients[..groups].as_flattened_mut() {
-                *square = forces.attraction(*square);
-            }
-            block.nudge(groups, 2.0 * rate, dimensions);
+            block.fetch(groups, previous, dimensions);
+            block.apply::<true>(groups, forces, 2.0 * rate, dimensions);
 
             for drawn in firing * forces.negatives..(firing + 1) * forces.negatives {
-                for (other, &key) in
-                    block.others.as_flattened_mut().iter_mut().zip(block.keys[..groups].as_flattened())
-                {
-                    *other = random::below(random::draw(key, drawn), layout.graph.vertices() as u32);
-                }
-                let idle = at_work..groups * LANES;
-                block.others.as_flattened_mut()[idle.clone()]
-                    .copy_from_slice(&block.ids.as_flattened()[idle]);
-                block.look(groups, previous, dimensions);
-                for square in block.coefficients[..groups].as_flattened_mut() {
-                    *square = forces.repulsion(*square);
-                }
-                block.nudge(groups, rate, dimensions);
+                block.draw_negatives(at_work, drawn, vertices);
+                block.fetch(groups, previous, dimensions);
+                block.apply::<false>(groups, forces, rate, dimensions);
             }
         }
         for (place, vertex) in block.vertices.iter().enumerate() {
@@ -151,7 +137,7 @@ impl Block {
         let room = graph.starts[vertices.end] - graph.starts[vertices.start];
         self.targets.resize(self.targets.len().max(room), 0);
         self.vertices.clear();
-        let mut end = 0;
+        let (targets, mut end) = (&mut self.targets[..], 0);
         for vertex in vertices {
             let (edges, key, start) =
                 (graph.edges_of(vertex), random::draw(layout.keys[vertex], epoch as u32), end);
@@ -160,7 +146,7 @@ impl Block {
             for part in [sooner, &later[..later.len().min(MAX_WALK - sooner.len())]] {
                 // Without a branch, which would be mispredicted at every other edge.
                 for edge in part {
-                    self.targets[end] = edge.to;
+                    targets[end] = edge.to;
                     end += usize::from((next_epoch * edge.weight).floor() > this_epoch * edge.weight);
                 }
             }
@@ -175,10 +161,9 @@ impl Block {
         [&mut self.ids, &mut self.keys, &mut self.others]
             .into_iter()
             .for_each(|lanes| lanes.resize(groups, [0; LANES]));
-        [&mut self.own, &mut self.offsets]
+        [&mut self.own, &mut self.fetched]
             .into_iter()
             .for_each(|lanes| lanes.resize(groups * dimensions, [0.0; LANES]));
-        self.coefficients.resize(groups, [0.0; LANES]);
         for (place, &[_, vertex, key, _]) in self.vertices.iter().enumerate() {
             let (group, lane) = (place / LANES, place % LANES);
             (self.ids[group][lane], self.keys[group][lane]) = (vertex, key);
@@ -188,44 +173,65 @@ impl Block {
         }
     }
 
-    /// Sets `offsets` to the way from each of `others`, and `coefficients` to its squared length.
     #[inline(always)]
-    fn look(&mut self, groups: usize, previous: &[f32], dimensions: usize) {
-        // All the scattered reads first, so that their cache misses overlap.
-        for (offsets, others) in self.offsets.chunks_exact_mut(dimensions).zip(&self.others[..groups]) {
-            for (lane, &other) in others.iter().enumerate() {
-                let position = &previous[other as usize * dimensions..][..dimensions];
-                for axis in 0..dimensions {
-                    offsets[axis][lane] = position[axis];
-                }
+    fn draw_negatives(&mut self, at_work: usize, drawn: u32, vertices: u32) {
+        for group in 0..at_work.div_ceil(LANES) {
+            let (keys, mut others, busy_lanes) =
+                (self.keys[group], self.ids[group], (at_work - group * LANES) as u32);
+            for lane in 0..LANES {
+                let other = random::below(random::draw(keys[lane], drawn), vertices);
+                others[lane] = if (lane as u32) < busy_lanes { other } else { others[lane] };
             }
+            self.others[group] = others;
         }
-        for group in 0..groups {
-            let (ids, others, mut squares) = (self.ids[group], self.others[group], [0.0; LANES]);
-            for axis in group * dimensions..(group + 1) * dimensions {
-                let (own, mut offsets) = (self.own[axis], self.offsets[axis]);
-                for lane in 0..LANES {
-                    offsets[lane] = if ids[lane] == others[lane] { 0.0 } else { own[lane] - offsets[lane] };
-                    squares[lane] += offsets[lane] * offsets[lane];
+    }
+
+    /// All the scattered reads in one go, so that their cache misses overlap.
+    #[inline(always)]
+    fn fetch(&mut self, groups: usize, previous: &[f32], dimensions: usize) {
+        for (fetched, others) in self.fetched.chunks_exact_mut(dimensions).zip(&self.others[..groups]) {
+            if let [xs, ys] = fetched {
+                // One read for both axes. Gather instructions were measured, and are slower.
+                let mut points = [[0.0; 2]; LANES];
+                for (point, &other) in points.iter_mut().zip(others) {
+                    *point = previous.as_chunks().0[other as usize];
                 }
-                self.offsets[axis] = offsets;
+                for lane in 0..LANES {
+                    (xs[lane], ys[lane]) = (points[lane][0], points[lane][1]);
+                }
+                continue;
             }
-            for square in &mut squares {
-                *square = if *square > TOUCHING { *square } else { TOUCHING };
+            for (lane, &other) in others.iter().enumerate() {
+                for (fetched, &value) in fetched.iter_mut().zip(&previous[other as usize * dimensions..]) {
+                    fetched[lane] = value;
+                }
             }
-            self.coefficients[group] = squares;
         }
     }
 
     #[inline(always)]
-    fn nudge(&mut self, groups: usize, rate: f32, dimensions: usize) {
-        for axis in 0..groups * dimensions {
-            let (mut own, offsets, coefficients) =
-                (self.own[axis], self.offsets[axis], self.coefficients[axis / dimensions]);
-            for lane in 0..LANES {
-                own[lane] += rate * (coefficients[lane] * offsets[lane]).clamp(-CLIP, CLIP);
+    fn apply<const PULLS: bool>(&mut self, groups: usize, forces: Forces, rate: f32, dimensions: usize) {
+        let points = self.own.chunks_exact_mut(dimensions).zip(self.fetched.chunks_exact(dimensions));
+        for ((own, fetched), (&ids, &others)) in points.zip(self.ids.iter().zip(&self.others[..groups])) {
+            let mut coefficients = [0.0; LANES];
+            for (own, fetched) in own.iter().zip(fetched) {
+                for lane in 0..LANES {
+                    coefficients[lane] += (own[lane] - fetched[lane]) * (own[lane] - fetched[lane]);
+                }
             }
-            self.own[axis] = own;
+            for lane in 0..LANES {
+                let square = if coefficients[lane] > TOUCHING { coefficients[lane] } else { TOUCHING };
+                let coefficient = if PULLS { forces.attraction(square) } else { forces.repulsion(square) };
+                coefficients[lane] = if ids[lane] == others[lane] { 0.0 } else { coefficient };
+            }
+            for (own, &fetched) in own.iter_mut().zip(fetched) {
+                let mut moved = *own;
+                for lane in 0..LANES {
+                    moved[lane] +=
+                        rate * (coefficients[lane] * (moved[lane] - fetched[lane])).clamp(-CLIP, CLIP);
+                }
+                *own = moved;
+            }
         }
     }
 }

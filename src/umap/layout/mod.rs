@@ -102,8 +102,11 @@ impl Layout<'_> {
         Ok(positions)
     }
 
+    /// Departs from umap-learn's straight line, whose last steps are larger than the gaps between a
+    /// million points. This stays high about as long, and then lands softly.
     fn rate(&self, epoch: usize) -> f32 {
-        self.first_rate * (1.0 - epoch as f32 / self.epochs as f32)
+        let done = epoch as f32 / self.epochs as f32;
+        self.first_rate * (1.0 - done * done).powi(3)
     }
 
     fn follow(&self, positions: &mut Matrix) {

@@ -3,8 +3,6 @@
 //! Cosine and correlation distance are half the squared distance between unit vectors. Unlike
 //! 1 - dot, that keeps its precision for near-parallel rows.
 
-use std::ops::Range;
-
 use rayon::prelude::*;
 
 use super::Metric;
@@ -22,6 +20,8 @@ pub struct Space {
     metric: Metric,
     /// A power of two, so that scaling rounds nothing.
     scale: f64,
+    /// Their product is `scale`, which may not fit an f32.
+    scale_factors: [f32; 2],
     /// One more than the data has if a row has no direction: such rows point along the extra axis.
     pub columns: usize,
     /// Subtracted before dot products. A median, which outliers do not drag away from the data.
@@ -47,10 +47,13 @@ impl Space {
                     .any(|matrix| matrix.values().par_chunks(matrix.columns()).any(lacks_direction)),
             )
         };
-        let scale = 2f64.powi(SCALED_EXPONENT - largest.log2().ceil() as i32);
+        let exponent = SCALED_EXPONENT - largest.log2().ceil() as i32;
+        let (scale, scale_factors) =
+            (2f64.powi(exponent), [exponent / 2, exponent - exponent / 2].map(|half| 2f32.powi(half)));
         let mut space = Self {
             metric,
             scale,
+            scale_factors,
             columns: references.columns() + usize::from(extra_axis),
             centre: Vec::new(),
         };
@@ -60,7 +63,8 @@ impl Space {
             matrix: references,
             rows: &shuffled_rows[..shuffled_rows.len().min(CENTRE_SAMPLE)],
         };
-        let sample = Matrix::from_values(space.columns, sampled.gather(0..sampled.len()));
+        let mut sample = Matrix::zeros(sampled.len(), space.columns);
+        (0..sampled.len()).for_each(|id| sampled.write(id, sample.row_mut(id)));
         space.centre = (0..space.columns)
             .map(|column| {
                 *sample
@@ -94,36 +98,56 @@ impl Space {
     /// A point's squared distance from the centre, shrunk by the worst rounding error of the dot
     /// product, the centring and the direct form together. With these for |x|² and |y|², the fast
     /// form never exceeds the direct one.
+    #[inline(always)]
     pub fn shrunk_norm(&self, point: &[f32]) -> f32 {
         let error = (3 * self.columns + 16) as f64 * f64::from(f32::EPSILON) / 2.0;
-        let centred = point.iter().zip(&self.centre).map(|(value, centre)| f64::from(value - centre));
-        (centred.map(|value| value * value).sum::<f64>() * (1.0 - error).max(0.0)) as f32
+        let ((groups, rest), (centres, centre_rest)) =
+            (point[..self.columns].as_chunks::<8>(), self.centre.as_chunks::<8>());
+        let (square, mut lanes) = (|value: f32, centre: f32| f64::from(value - centre).powi(2), [0.0; 8]);
+        for (group, centres) in groups.iter().zip(centres) {
+            for lane in 0..8 {
+                lanes[lane] += square(group[lane], centres[lane]);
+            }
+        }
+        let rest: f64 = rest.iter().zip(centre_rest).map(|(&value, &centre)| square(value, centre)).sum();
+        ((lanes.iter().sum::<f64>() + rest) * (1.0 - error).max(0.0)) as f32
     }
 
+    #[inline(always)]
     fn place(&self, row: &[f32], point: &mut [f32]) {
         let mean = match self.metric {
             Metric::Euclidean | Metric::Manhattan => {
-                return point
-                    .iter_mut()
-                    .zip(row)
-                    .for_each(|(out, &value)| *out = (f64::from(value) * self.scale) as f32);
+                let [first, second] = self.scale_factors;
+                for (out, value) in point.iter_mut().zip(row) {
+                    *out = value * first * second;
+                }
+                return;
             }
             Metric::Cosine => 0.0,
             Metric::Correlation if is_flat(row) => f64::from(row[0]),
-            Metric::Correlation => row.iter().copied().map(f64::from).sum::<f64>() / row.len() as f64,
+            Metric::Correlation => sum_in_lanes(row, f64::from) / row.len() as f64,
         };
-        let length = row.iter().map(|&value| (f64::from(value) - mean).powi(2)).sum::<f64>().sqrt();
-        point.fill(0.0);
-        if length > 0.0 {
-            let scale = self.scale / length;
-            point
-                .iter_mut()
-                .zip(row)
-                .for_each(|(out, &value)| *out = ((f64::from(value) - mean) * scale) as f32);
-        } else {
-            point[row.len()] = self.scale as f32;
+        let length = sum_in_lanes(row, |value| (f64::from(value) - mean).powi(2)).sqrt();
+        let scale = if length > 0.0 { self.scale / length } else { 0.0 };
+        for (out, &value) in point.iter_mut().zip(row) {
+            *out = ((f64::from(value) - mean) * scale) as f32;
+        }
+        if let Some(extra_axis) = point.get_mut(row.len()) {
+            *extra_axis = if length > 0.0 { 0.0 } else { self.scale as f32 };
         }
     }
+}
+
+/// Independent sums, which the compiler turns into SIMD.
+#[inline(always)]
+fn sum_in_lanes(values: &[f32], term: impl Fn(f32) -> f64) -> f64 {
+    let ((groups, rest), mut lanes) = (values.as_chunks::<8>(), [0.0; 8]);
+    for group in groups {
+        for lane in 0..8 {
+            lanes[lane] += term(group[lane]);
+        }
+    }
+    lanes.iter().sum::<f64>() + rest.iter().map(|&value| term(value)).sum::<f64>()
 }
 
 fn is_flat(row: &[f32]) -> bool {
@@ -144,21 +168,35 @@ impl Points<'_> {
     }
 
     pub fn same_as(&self, other: &Points<'_>) -> bool {
-        std::ptr::eq(self.matrix, other.matrix) && self.rows == other.rows
+        std::ptr::eq(self.matrix, other.matrix)
+            && (std::ptr::eq(self.rows, other.rows) || self.rows == other.rows)
     }
 
     /// Writes a point to the front of `out`.
+    #[inline(always)]
     pub fn write(&self, id: usize, out: &mut [f32]) {
         self.space.place(self.matrix.row(self.rows[id] as usize), &mut out[..self.space.columns]);
     }
 
-    pub fn gather(&self, ids: Range<usize>) -> Vec<f32> {
-        let mut points = vec![0.0; ids.len() * self.space.columns];
-        points
-            .par_chunks_mut(self.space.columns)
-            .zip(ids)
-            .with_min_len(256)
-            .for_each(|(out, id)| self.write(id, out));
-        points
+    /// Writes a point less the centre, and returns its shrunk norm.
+    pub fn write_centred(&self, id: usize, out: &mut [f32]) -> f32 {
+        self.write(id, out);
+        let norm = self.space.shrunk_norm(out);
+        out.iter_mut().zip(&self.space.centre).for_each(|(value, centre)| *value -= centre);
+        norm
+    }
+
+    /// Writes a matrix row that lies at the mean of some points. With none, `row` is left as it is.
+    pub fn write_mean(&self, ids: &[u32], row: &mut [f32]) {
+        let (mut point, mut sums) = (vec![0.0; self.space.columns], vec![0.0; row.len()]);
+        for &id in ids {
+            self.write(id as usize, &mut point);
+            sums.iter_mut().zip(&point).for_each(|(sum, &value)| *sum += f64::from(value));
+        }
+        if !ids.is_empty() {
+            row.iter_mut()
+                .zip(sums)
+                .for_each(|(out, sum)| *out = (sum / (ids.len() as f64 * self.space.scale)) as f32);
+        }
     }
 }

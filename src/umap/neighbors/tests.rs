@@ -1,3 +1,5 @@
+use rayon::prelude::*;
+
 use super::*;
 use crate::choice::Choice;
 use crate::progress::Warnings;
@@ -55,8 +57,7 @@ fn assert_exact(queries: &Matrix, references: &Matrix, metric: Metric, k: usize)
         })
         .collect();
     for (name, gpu) in back_ends(queries.columns(), k) {
-        let found =
-            Neighbors::search(queries, references, metric, k, gpu.as_ref(), &Warnings::default()).unwrap();
+        let found = exact(queries, references, metric, k, gpu.as_ref(), &|_| Ok(())).unwrap();
         for (query, (all, sorted)) in truth.iter().enumerate() {
             let case = format!("{name}, {metric}, {queries:?} in {references:?}, k {k}, query {query}");
             let (indices, distances) = (&found.indices[query * k..][..k], &found.distances[query * k..][..k]);
@@ -164,8 +165,7 @@ fn a_wide_search_cut_short_is_the_narrow_search() {
         (value * 1.5).round() * 0.1 + (row % 2) as f32 * 100.0
     });
     for (name, gpu) in back_ends(24, 60) {
-        let search =
-            |k| Neighbors::among(&data, Metric::Euclidean, k, gpu.as_ref(), &Warnings::default()).unwrap();
+        let search = |k| testing::neighbors(&data, Metric::Euclidean, k, gpu.as_ref());
         assert_eq!(search(60).narrowed(9), search(9), "{name}");
     }
 }
@@ -174,15 +174,78 @@ fn a_wide_search_cut_short_is_the_narrow_search() {
 fn copies_list_themselves_first_and_share_a_representative() {
     let data = mapped(&Matrix::noise(200, 20, 11), |row, value| if row < 50 { 0.5 } else { value });
     for (name, gpu) in back_ends(20, 10) {
-        let found =
-            Neighbors::among(&data, Metric::Euclidean, 10, gpu.as_ref(), &Warnings::default()).unwrap();
+        let found = testing::neighbors(&data, Metric::Euclidean, 10, gpu.as_ref());
         assert!(
             found.indices.chunks(10).zip(0..).all(|(list, row)| list[0] == row && !list[1..].contains(&row)),
             "{name}"
         );
         assert!(found.indices[1..10].iter().any(|&row| row > 10), "{name}: ties must not follow file order");
-        let representatives = found.representatives();
-        assert!(representatives[..50].iter().all(|&row| row == representatives[0] && row < 50), "{name}");
-        assert!(representatives[50..].iter().copied().eq(50..200), "{name}");
+        let copies = found.copies();
+        assert!(
+            copies.len() == 49 && copies.iter().all(|&(row, leader)| row < 50 && leader == copies[0].1),
+            "{name}"
+        );
     }
+}
+
+/// A bent sheet of few dimensions, as real data is.
+fn sheet(rows: usize, columns: usize) -> Matrix {
+    let (latent, mix) = (Matrix::noise(rows, 4, 12), Matrix::noise(columns, 4, 13));
+    let value = |index: usize| {
+        latent
+            .row(index / columns)
+            .iter()
+            .zip(mix.row(index % columns))
+            .map(|(a, b)| a * b)
+            .sum::<f32>()
+            .sin()
+    };
+    Matrix::from_values(columns, (0..rows * columns).map(value).collect())
+}
+
+#[test]
+fn the_approximate_search_reaches_and_reports_its_recall() {
+    let data = sheet(2500, 20);
+    // The copies make some shortlists doubtful.
+    let data = mapped(&data, |row, value| if row < 60 { 0.25 } else { value });
+    for metric in [Metric::Euclidean, Metric::Cosine, Metric::Manhattan] {
+        let truth = testing::neighbors(&data, metric, 15, None);
+        for (name, gpu) in back_ends(20, 400) {
+            let search = Search { metric, knn: Knn::Approximate, k: 15 };
+            let found = search.run(&data, 15, gpu.as_ref(), &Warnings::default()).unwrap();
+            let lists = found.neighbors.distances.chunks(15).zip(truth.distances.chunks(15));
+            let hits: usize = lists
+                .map(|(own, truth)| {
+                    own[1..].iter().filter(|&&distance| distance <= truth[14] * 1.00001).count()
+                })
+                .sum();
+            let (recall, reported) = (hits as f32 / (2500.0 * 14.0), found.recall(15).unwrap());
+            assert!(
+                (0.95..1.0).contains(&recall) && (recall - reported).abs() < 0.015,
+                "{name}, {metric}: {recall}, reported as {reported}"
+            );
+            assert_eq!(found.neighbors.copies().len(), 59);
+
+            let wide =
+                Search { k: 20, ..search }.run(&data, 200, gpu.as_ref(), &Warnings::default()).unwrap();
+            assert!(wide.serves(search) && !wide.serves(Search { k: 33, ..search }));
+            assert!(
+                wide.neighbors.narrowed(15) == *found.neighbors && wide.recall(15) == found.recall(15),
+                "{name}, {metric}"
+            );
+        }
+    }
+}
+
+#[test]
+fn data_with_no_structure_is_searched_exactly_with_a_notice() {
+    let (data, warnings) = (Matrix::noise(2000, 100, 14), Warnings::default());
+    let found = Search { metric: Metric::Euclidean, knn: Knn::Approximate, k: 10 }
+        .run(&data, 10, None, &warnings)
+        .unwrap();
+    assert!(
+        found.recall(10).is_none()
+            && *found.neighbors == testing::neighbors(&data, Metric::Euclidean, 10, None)
+    );
+    assert!(warnings.take()[0].contains("the search was exact"));
 }

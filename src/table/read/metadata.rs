@@ -1,0 +1,69 @@
+//! A second table whose rows describe the first's, by position.
+
+use std::path::Path;
+
+use polars::prelude::NamedFrom;
+
+use super::{Contents, Decimal, Options, Separator, interpret, lists, read_file};
+use crate::error::{Error, Result};
+use crate::progress::Monitor;
+use crate::table::column::Data;
+use crate::table::{Column, Kind};
+use crate::text::counted;
+
+/// The number of rows settles what a text file leaves open.
+fn read_to_fit(path: &Path, rows: usize, monitor: &dyn Monitor) -> Result<Contents> {
+    // The Embedding Projector's single column has no header and no quoting: a line is a label.
+    let is_tsv = path.extension().is_some_and(|extension| extension == "tsv");
+    let text = is_tsv.then(|| std::fs::read_to_string(path).ok()).flatten();
+    if let Some(text) = text.filter(|text| !text.contains('\t') && text.lines().count() == rows) {
+        let labels =
+            NamedFrom::new("label".into(), text.trim_start_matches('\u{feff}').lines().collect::<Vec<_>>());
+        let mut notes = Vec::new();
+        let column =
+            interpret::any_text(labels, interpret::DecimalMark::Assumed(Decimal::Point), &mut notes)?;
+        return Ok(Contents { rows, columns: vec![column], notes, ..Contents::default() });
+    }
+    let guessed = read_file(path, &Options::default(), monitor)?;
+    if guessed.rows == rows || guessed.reading.separator.is_none() {
+        return Ok(guessed);
+    }
+    let attempts = [guessed.reading.separator, Some(Separator::Tab)]
+        .into_iter()
+        .flat_map(|separator| [(separator, 1), (separator, 0)]);
+    let read = |(separator, row)| {
+        read_file(path, &Options { separator, header_row: Some(row), ..Options::default() }, monitor).ok()
+    };
+    Ok(attempts.filter_map(read).find(|attempt| attempt.rows == rows).unwrap_or(guessed))
+}
+
+pub fn add(contents: &mut Contents, path: &Path, monitor: &dyn Monitor) -> Result<()> {
+    let metadata = read_to_fit(path, contents.rows, monitor)?;
+    if metadata.rows != contents.rows {
+        return Err(Error::read(
+            path,
+            format!(
+                "it has {}, and the data has {}; metadata needs one for each",
+                counted(metadata.rows, "row"),
+                contents.rows
+            ),
+        ));
+    }
+    // Numbers with no header, and metadata beside them, are a bare matrix.
+    if contents.reading.header_row == Some(0)
+        && contents.columns.iter().all(|column| column.kind == Kind::Number)
+    {
+        contents.columns = lists::as_bare_matrix(&contents.columns, contents.rows)?;
+    }
+    for (index, column) in metadata.columns.into_iter().enumerate() {
+        contents.columns.push(match column.data {
+            Data::Component(..) => {
+                Column::new(NamedFrom::new(format!("metadata_{index}").into(), column.numbers(None)?))?
+            }
+            _ => column,
+        });
+    }
+    contents.notes.extend(metadata.notes.into_iter().map(|note| format!("Metadata: {note}")));
+    contents.reading.metadata = Some(path.to_owned());
+    Ok(())
+}

@@ -1,0 +1,51 @@
+//! Scores a map against its data by brute force, with none of the product's own code.
+
+use rayon::prelude::*;
+use umapscope::Matrix;
+
+const K: usize = 15;
+const VOTERS: usize = 10;
+
+#[derive(Debug)]
+pub struct Scores {
+    /// Trustworthiness at 15 neighbours.
+    pub trust: f64,
+    /// The share of a row's 15 nearest on the map that are among its 15 nearest in the data.
+    pub recall: f64,
+    /// How often a vote of the 10 nearest on the map gives a row's own label.
+    pub label: f64,
+}
+
+/// Squared Euclidean distances to every row, with the row's own as infinity.
+fn squares_from(matrix: &Matrix, row: usize) -> Vec<f32> {
+    let square =
+        |other: usize| matrix.row(row).iter().zip(matrix.row(other)).map(|(a, b)| (a - b).powi(2)).sum();
+    (0..matrix.rows()).map(|other| if other == row { f32::INFINITY } else { square(other) }).collect()
+}
+
+/// Judged from about `queries` evenly spaced rows, each against all rows.
+pub fn score(data: &Matrix, map: &Matrix, labels: &[i64], queries: usize) -> Scores {
+    let judge = |row: usize| {
+        let (in_data, on_map) = (squares_from(data, row), squares_from(map, row));
+        let (mut near, by_distance): (Vec<usize>, _) =
+            ((0..map.rows()).collect(), |a: &usize, b: &usize| on_map[*a].total_cmp(&on_map[*b]));
+        near.select_nth_unstable_by(K, by_distance).0.sort_by(by_distance);
+        let ranks = near[..K]
+            .iter()
+            .map(|&near| 1 + in_data.iter().filter(|&&square| square < in_data[near]).count());
+        let (excess, kept) = ranks.fold((0, 0), |(excess, kept), rank| {
+            (excess + rank.saturating_sub(K), kept + usize::from(rank <= K))
+        });
+        let votes = || near[..VOTERS].iter().map(|&near| labels[near]);
+        let winner = votes().max_by_key(|&label| (votes().filter(|&vote| vote == label).count(), -label));
+        [excess, kept, usize::from(winner == Some(labels[row]))]
+    };
+    let judged: Vec<[usize; 3]> =
+        (0..data.rows()).into_par_iter().step_by((data.rows() / queries).max(1)).map(judge).collect();
+    let mean = |part: usize| judged.iter().map(|row| row[part] as f64).sum::<f64>() / judged.len() as f64;
+    Scores {
+        trust: 1.0 - 2.0 * mean(0) / (K * (2 * data.rows() - 3 * K - 1)) as f64,
+        recall: mean(1) / K as f64,
+        label: mean(2),
+    }
+}
