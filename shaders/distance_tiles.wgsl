@@ -1,12 +1,11 @@
 // Distances in 128 x 128 tiles, fused with top-k selection: no distance is ever stored unless it
 // beats its row's threshold.
 //
-// A workgroup takes one visit: up to 128 queries and a range of references. Each thread keeps 8 x 8 sums
-// in registers, written out by name because an indexed array may be spilled to memory. Candidates
-// that pass wait in a short queue a row. When one overflows, `empty_queues` merges all of them into
-// the sorted lists in storage, and tightens the thresholds.
+// A workgroup takes one visit: up to 128 queries and a range of references. Candidates that pass
+// wait in a short queue a row. When one overflows, `empty_queues` merges all of them into the
+// sorted lists in storage, and tightens the thresholds.
 //
-// Needs TILE (128), STEP_QUADS (4), QUEUE, FORM, and one of the common/select_*.wgsl files.
+// Needs TILE (128), QUEUE, FORM, one of common/sums_*.wgsl and one of common/select_*.wgsl.
 
 // `TileParams` in src/umap/neighbors/gpu/scan.rs.
 struct Params {
@@ -31,18 +30,10 @@ struct Visit {
 @group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(1) var<storage, read> visits: array<Visit>;
 @group(0) @binding(2) var<storage, read> visitors: array<u32>;
-@group(0) @binding(3) var<storage, read> queries: array<vec4<f32>>;
-@group(0) @binding(4) var<storage, read> query_norms: array<f32>;
-@group(0) @binding(5) var<storage, read> references: array<vec4<f32>>;
-@group(0) @binding(6) var<storage, read> reference_norms: array<f32>;
-@group(0) @binding(7) var<storage, read> centre: array<vec4<f32>>;
-@group(0) @binding(8) var<storage, read_write> lists: array<Candidate>;
+@group(0) @binding(3) var<storage, read> query_norms: array<f32>;
+@group(0) @binding(4) var<storage, read> reference_norms: array<f32>;
+@group(0) @binding(5) var<storage, read_write> lists: array<Candidate>;
 
-// The padding spreads a step's stores over the memory banks.
-const PITCH = TILE + 2u;
-
-var<workgroup> query_tile: array<vec4<f32>, STEP_QUADS * PITCH>;
-var<workgroup> reference_tile: array<vec4<f32>, STEP_QUADS * PITCH>;
 var<workgroup> list_starts: array<u32, TILE>;
 var<workgroup> row_norms: array<f32, TILE>;
 var<workgroup> thresholds: array<Candidate, TILE>;
@@ -56,24 +47,17 @@ struct Sums {
     high: vec4<f32>,
 }
 
+// A thread's eight queries, which lie 16 rows apart too.
+alias TileSums = array<Sums, 8>;
+
 struct Keys {
     low: vec4<u32>,
     high: vec4<u32>,
 }
 
-fn four_references(first: u32) -> mat4x4<f32> {
-    return transpose(mat4x4(
-        reference_tile[first], reference_tile[first + 16u], reference_tile[first + 32u], reference_tile[first + 48u],
-    ));
-}
-
 fn four_norms(first: u32, last: u32) -> vec4<f32> {
     let rows = min(first + vec4(0u, 16u, 32u, 48u), vec4(last));
     return vec4(reference_norms[rows.x], reference_norms[rows.y], reference_norms[rows.z], reference_norms[rows.w]);
-}
-
-fn accumulate(sums: Sums, query: vec4<f32>, low: mat4x4<f32>, high: mat4x4<f32>) -> Sums {
-    return Sums(add_terms(sums.low, query, low), add_terms(sums.high, query, high));
 }
 
 // Clamped as integers, which also turns -0 into 0.
@@ -143,61 +127,21 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
 
     let across = thread % 16u;
     let down = thread / 16u;
-    // Each step, a thread fetches one quad of two queries and of two references.
-    let fetch_quad = thread % STEP_QUADS;
-    let fetch_rows = thread / STEP_QUADS + vec2(0u, TILE / 2u);
-    let store_at = fetch_quad * PITCH + fetch_rows;
-    let fetched_queries = vec2(visitor(visit, fetch_rows.x), visitor(visit, fetch_rows.y)) - params.first_query_id;
-    let query_at = fetched_queries * params.quads + fetch_quad;
     let last = visit.first_reference + visit.references - 1u;
 
     for (var tile = params.first_tile; tile < params.end_tile && tile * TILE < visit.references; tile++) {
         let tile_start = visit.first_reference + tile * TILE;
-        let reference_at = min(tile_start + fetch_rows, vec2(last)) * params.quads + fetch_quad;
-        var sums0 = Sums();
-        var sums1 = Sums();
-        var sums2 = Sums();
-        var sums3 = Sums();
-        var sums4 = Sums();
-        var sums5 = Sums();
-        var sums6 = Sums();
-        var sums7 = Sums();
-        for (var step = 0u; step < params.quads; step += STEP_QUADS) {
-            var shift = vec4(0.0);
-            if FORM == DOT_PRODUCT {
-                shift = centre[step + fetch_quad];
-            }
-            query_tile[store_at.x] = queries[query_at.x + step] - shift;
-            query_tile[store_at.y] = queries[query_at.y + step] - shift;
-            reference_tile[store_at.x] = references[reference_at.x + step] - shift;
-            reference_tile[store_at.y] = references[reference_at.y + step] - shift;
-            workgroupBarrier();
-            for (var quad = 0u; quad < STEP_QUADS; quad++) {
-                let low = four_references(quad * PITCH + across);
-                let high = four_references(quad * PITCH + across + 64u);
-                let q = quad * PITCH + down;
-                sums0 = accumulate(sums0, query_tile[q + 0u], low, high);
-                sums1 = accumulate(sums1, query_tile[q + 16u], low, high);
-                sums2 = accumulate(sums2, query_tile[q + 32u], low, high);
-                sums3 = accumulate(sums3, query_tile[q + 48u], low, high);
-                sums4 = accumulate(sums4, query_tile[q + 64u], low, high);
-                sums5 = accumulate(sums5, query_tile[q + 80u], low, high);
-                sums6 = accumulate(sums6, query_tile[q + 96u], low, high);
-                sums7 = accumulate(sums7, query_tile[q + 112u], low, high);
-            }
-            workgroupBarrier();
-        }
-
+        let sums = tile_sums(visit, tile_start, thread, team);
         let first = tile_start + across;
         let norms = Sums(four_norms(first, last), four_norms(first + 64u, last));
-        let keys0 = keys_from(sums0, down + 0u, norms);
-        let keys1 = keys_from(sums1, down + 16u, norms);
-        let keys2 = keys_from(sums2, down + 32u, norms);
-        let keys3 = keys_from(sums3, down + 48u, norms);
-        let keys4 = keys_from(sums4, down + 64u, norms);
-        let keys5 = keys_from(sums5, down + 80u, norms);
-        let keys6 = keys_from(sums6, down + 96u, norms);
-        let keys7 = keys_from(sums7, down + 112u, norms);
+        let keys0 = keys_from(sums[0], down + 0u, norms);
+        let keys1 = keys_from(sums[1], down + 16u, norms);
+        let keys2 = keys_from(sums[2], down + 32u, norms);
+        let keys3 = keys_from(sums[3], down + 48u, norms);
+        let keys4 = keys_from(sums[4], down + 64u, norms);
+        let keys5 = keys_from(sums[5], down + 80u, norms);
+        let keys6 = keys_from(sums[6], down + 96u, norms);
+        let keys7 = keys_from(sums[7], down + 112u, norms);
 
         var waiting_low = vec4(0xffu);
         var waiting_high = vec4(0xffu);

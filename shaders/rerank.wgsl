@@ -1,4 +1,5 @@
-// The direct distance of every shortlisted pair whose reference is in the bound chunk. Needs FORM.
+// The direct distance of every shortlisted pair whose reference is in the bound chunk.
+// Needs FORM and STEP_QUADS.
 
 // `RerankParams` in src/umap/neighbors/gpu/mod.rs.
 struct Params {
@@ -31,9 +32,12 @@ fn main(thread: Thread) {
     let query_at = (params.first_query + pair / params.width) * params.quads;
     let reference_at = reference * params.quads;
     var sum = vec4(0.0);
-    for (var quad = 0u; quad < params.quads; quad++) {
-        let other = references[reference_at + quad];
-        sum = add_terms(sum, queries[query_at + quad], mat4x4(other.xxxx, other.yyyy, other.zzzz, other.wwww));
+    for (var step = 0u; step < params.quads; step += STEP_QUADS) {
+        // A fixed count is unrolled, which lets the reads overlap.
+        for (var quad = 0u; quad < STEP_QUADS; quad++) {
+            let other = references[reference_at + step + quad];
+            sum = add_terms(sum, queries[query_at + step + quad], mat4x4(other.xxxx, other.yyyy, other.zzzz, other.wwww));
+        }
     }
     distances[pair] = sum.x;
 }

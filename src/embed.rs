@@ -61,7 +61,7 @@ pub fn embed_with(
 fn fit(data: &Matrix, params: &Params, backend: Backend, watcher: &mut dyn Watcher) -> Result<Embedding> {
     params.validate()?;
     let (plan, warnings) = (Plan { params: params.clone(), ..Plan::default() }, Warnings::default());
-    let fit = Pipeline::new(data, Gpu::open(backend)?).fit(&plan, watcher, &warnings)?;
+    let fit = Pipeline::new(data, Gpu::open(backend.into())?).fit(&plan, watcher, &warnings)?;
     Ok(Embedding { map: fit.map, warnings: warnings.take() })
 }
 

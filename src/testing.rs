@@ -14,8 +14,10 @@ use crate::umap::neighbors::{Knn, Metric, Neighbors, Search};
 /// The best adapter, software included. Having none is a failure.
 pub fn gpu() -> Gpu {
     static GPU: OnceLock<Gpu> = OnceLock::new();
-    GPU.get_or_init(|| Gpu::open(Backend::Gpu).expect("the tests need an adapter: run tests/run").unwrap())
-        .clone()
+    GPU.get_or_init(|| {
+        Gpu::open(Backend::Gpu.into()).expect("the tests need an adapter: run tests/run").unwrap()
+    })
+    .clone()
 }
 
 pub fn back_ends() -> [Option<Gpu>; 2] {

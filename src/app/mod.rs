@@ -23,7 +23,7 @@ use self::panels::Panels;
 use self::session::Session;
 use crate::engine::{Engine, Task, Wake};
 use crate::error::{Error, Result};
-use crate::gpu::Backend;
+use crate::gpu::Means;
 use crate::project::Settings;
 use crate::table::Table;
 use crate::table::read::Source;
@@ -31,7 +31,7 @@ use crate::table::read::Source;
 pub struct Launch {
     pub file: Option<PathBuf>,
     pub settings: Settings,
-    pub backend: Backend,
+    pub means: Means,
 }
 
 pub fn run(launch: Launch) -> Result<()> {
@@ -91,7 +91,7 @@ impl App {
         let first =
             launch.file.map(|file| Opening { source: Source::File(file), settings: launch.settings.clone() });
         Ok(Self {
-            engine: Engine::start(launch.backend, launch.settings.umap.clone(), wake.clone())?,
+            engine: Engine::start(launch.means, launch.settings.umap.clone(), wake.clone())?,
             wake,
             session: None,
             // Flags about reading and columns were meant for the file named with them.

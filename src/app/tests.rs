@@ -10,6 +10,7 @@ use egui_kittest::kittest::Queryable;
 
 use super::playback::Status;
 use super::*;
+use crate::gpu::Backend;
 use crate::linalg::Matrix;
 use crate::testing::groups_csv;
 
@@ -22,7 +23,7 @@ struct Window {
 
 impl Window {
     fn new(backend: Backend) -> Self {
-        let launch = Launch { file: None, settings: Settings::default(), backend };
+        let launch = Launch { file: None, settings: Settings::default(), means: backend.into() };
         let builder = Harness::builder().with_size([1320.0, 840.0]).with_step_dt(0.1).wgpu();
         let window = Self {
             harness: builder.build_eframe(|context| App::new(context, launch).unwrap()),

@@ -7,7 +7,7 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::choice::Choice;
 use crate::error::Result;
-use crate::gpu::Backend;
+use crate::gpu::{Backend, Means};
 use crate::project::Settings;
 use crate::table::read::{Decimal, Encoding, Separator};
 use crate::table::recipe::{Missing, Scale};
@@ -118,7 +118,10 @@ pub struct TableFlags {
 pub struct RunFlags {
     /// `auto` never takes a software adapter; `gpu` takes any
     #[arg(long, default_value = "auto", value_parser = one_of::<Backend>())]
-    pub backend: Backend,
+    backend: Backend,
+    /// Keep to plain f32 arithmetic on the GPU; the map is the same
+    #[arg(long)]
+    no_cooperative_matrix: bool,
     /// The neighbour search; `auto` is exact while that is quick [default: auto]
     #[arg(long, value_parser = one_of::<Knn>())]
     knn: Option<Knn>,
@@ -185,6 +188,10 @@ impl TableFlags {
 }
 
 impl RunFlags {
+    pub fn means(&self) -> Means {
+        Means { backend: self.backend, cooperative_matrices: !self.no_cooperative_matrix }
+    }
+
     pub fn settings(&self) -> Result<Settings> {
         let mut settings = self.table.settings()?;
         overlay!(self => settings.umap; n_neighbors, min_dist, spread, metric, knn, n_components, n_epochs, init, learning_rate,

@@ -15,9 +15,10 @@ pub fn describe() -> String {
             wgpu::DeviceType::Cpu => "software",
         };
         let subgroups = if limits.subgroups { "subgroups" } else { "no subgroups" };
+        let matrices = if limits.cooperative_matrices { ", cooperative matrices" } else { "" };
         let usable = if adapter.is_usable() { "" } else { ", too small for the kernels" };
         lines.push(format!(
-            "{}: {kind}, {}, {subgroups}, {} MiB a buffer{usable}",
+            "{}: {kind}, {}, {subgroups}{matrices}, {} MiB a buffer{usable}",
             info.name,
             info.backend,
             limits.binding_bytes >> 20

@@ -23,7 +23,7 @@ pub fn run(flags: &Embed) -> Result<()> {
     let settings = flags.run.settings()?;
     check_outputs(flags, &settings)?;
     let terminal = Terminal::new();
-    let mut engine = Engine::start(flags.run.backend, settings.umap.clone(), Arc::new(|| ()))?;
+    let mut engine = Engine::start(flags.run.means(), settings.umap.clone(), Arc::new(|| ()))?;
 
     let table = Arc::new(Source::File(flags.file.clone()).open(&settings.reading, &terminal)?);
     let load_seconds = started.elapsed().as_secs_f64();

@@ -42,7 +42,7 @@ fn window(arguments: Arguments) -> Result<()> {
             "the window draws 2 components; `umapscope embed` writes any number".into(),
         ));
     }
-    crate::app::run(crate::app::Launch { file: arguments.file, settings, backend: arguments.run.backend })
+    crate::app::run(crate::app::Launch { file: arguments.file, settings, means: arguments.run.means() })
 }
 
 #[cfg(not(feature = "gui"))]

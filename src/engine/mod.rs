@@ -19,7 +19,7 @@ use parking_lot::{Condvar, Mutex};
 pub use self::task::Task;
 pub use self::timeline::{Frame, Timeline};
 use crate::error::{Error, Result};
-use crate::gpu::Backend;
+use crate::gpu::Means;
 use crate::progress::Stage;
 use crate::table::Table;
 use crate::table::recipe::{Choices, Features};
@@ -79,7 +79,7 @@ pub struct Engine {
 
 impl Engine {
     /// Opens the device at once and compiles what `likely` needs, so that both overlap with loading.
-    pub fn start(backend: Backend, likely: Params, wake: Wake) -> Result<Self> {
+    pub fn start(means: Means, likely: Params, wake: Wake) -> Result<Self> {
         let (mailbox, (sender, events)) = (Arc::new(Mailbox::default()), mpsc::channel());
         // A pool of its own: on the shared one, a long search would hold up loading and exporting.
         let pool =
@@ -87,7 +87,7 @@ impl Engine {
         let post = worker::Post { mailbox: mailbox.clone(), sender, wake };
         let thread = std::thread::Builder::new()
             .name("engine".into())
-            .spawn(move || worker::serve(&post, &pool, backend, &likely));
+            .spawn(move || worker::serve(&post, &pool, means, &likely));
         Ok(Self {
             mailbox,
             events,

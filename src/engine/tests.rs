@@ -1,4 +1,5 @@
 use super::*;
+use crate::gpu::Backend;
 use crate::linalg::Matrix;
 use crate::testing::{groups_csv, open_text};
 use crate::umap::Continuation;
@@ -11,7 +12,7 @@ fn request(table: &Arc<Table>, params: &Params) -> Request {
 fn start(backend: Backend) -> (Engine, Arc<Table>, Params) {
     let params = Params { n_epochs: Some(60), ..Params::default() };
     (
-        Engine::start(backend, params.clone(), Arc::new(|| ())).unwrap(),
+        Engine::start(backend.into(), params.clone(), Arc::new(|| ())).unwrap(),
         Arc::new(open_text(&groups_csv(300))),
         params,
     )

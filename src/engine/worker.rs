@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use super::timeline::Recorder;
 use super::{Event, Mailbox, Order, Outcome, Request, RunId, Wake};
 use crate::error::{Error, Result, catch_panic};
-use crate::gpu::{Backend, Gpu};
+use crate::gpu::{Backend, Gpu, Means};
 use crate::linalg::Matrix;
 use crate::progress::{Monitor, Stage};
 use crate::table::Table;
@@ -43,14 +43,19 @@ impl Post {
     }
 }
 
-pub fn serve(post: &Post, pool: &rayon::ThreadPool, backend: Backend, likely: &Params) {
+pub fn serve(post: &Post, pool: &rayon::ThreadPool, means: Means, likely: &Params) {
     let started = Instant::now();
     let gpu = catch_panic(|| {
-        let gpu = Gpu::open(backend)?;
+        let gpu = Gpu::open(means)?;
         gpu.iter().try_for_each(|gpu| umap::compile(gpu, likely))?;
         Ok(gpu)
     });
-    let mut worker = Worker { backend, gpu, device_seconds: started.elapsed().as_secs_f64(), prepared: None };
+    let mut worker = Worker {
+        backend: means.backend,
+        gpu,
+        device_seconds: started.elapsed().as_secs_f64(),
+        prepared: None,
+    };
     loop {
         match post.next_order() {
             Order::Run(run, request) => {

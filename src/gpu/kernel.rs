@@ -30,15 +30,16 @@ pub struct Kernel {
 }
 
 impl Gpu {
-    /// Compiles `shader` behind a prelude of `u32` constants, once for the life of the device.
+    /// Compiles `shader` with some `u32` constants, once for the life of the device.
     pub fn kernel(&self, shader: &Shader, constants: &[(&str, usize)]) -> Result<Kernel> {
-        let prelude: String =
+        // They go last, since `enable` lines must come first.
+        let declarations: String =
             constants.iter().map(|(name, value)| format!("const {name} = {value}u;\n")).collect();
-        let key = format!("{}\n{prelude}", shader.name);
+        let key = format!("{}\n{declarations}", shader.name);
         if let Some(kernel) = self.kernels.lock().get(&key) {
             return Ok(kernel.clone());
         }
-        let source = wgpu::ShaderSource::Wgsl((prelude + &shader.pieces.concat()).into());
+        let source = wgpu::ShaderSource::Wgsl((shader.pieces.concat() + &declarations).into());
         // The counter that wgpu adds to every loop keeps compilers from unrolling it.
         let checks =
             wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };

@@ -8,6 +8,8 @@ pub struct Limits {
     pub binding_bytes: usize,
     /// Whether kernels may use subgroup operations.
     pub subgroups: bool,
+    /// Whether the distance kernel may use matrix units.
+    pub cooperative_matrices: bool,
     /// How many large workgroups keep the adapter busy.
     pub busy_groups: usize,
     /// Roughly the multiply-adds that it does in the time that a user does not notice.
@@ -24,6 +26,7 @@ impl Limits {
             binding_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 30)
                 as usize,
             subgroups: adapter.features().contains(wgpu::Features::SUBGROUP),
+            cooperative_matrices: has_cooperative_matrices(adapter),
             busy_groups: match kind {
                 DeviceType::DiscreteGpu => 2048,
                 DeviceType::Cpu => 16,
@@ -38,4 +41,21 @@ impl Limits {
             loop_budget: if kind == DeviceType::Cpu { 60_000 } else { usize::MAX },
         }
     }
+}
+
+pub(super) const COOPERATIVE_FEATURES: wgpu::Features = wgpu::Features::SUBGROUP
+    .union(wgpu::Features::SHADER_F16)
+    .union(wgpu::Features::EXPERIMENTAL_COOPERATIVE_MATRIX);
+
+/// Only in the shape that `shaders/common/sums_cooperative.wgsl` is written for.
+fn has_cooperative_matrices(adapter: &wgpu::Adapter) -> bool {
+    use wgpu::CooperativeScalarType::{F16, F32};
+    let info = adapter.get_info();
+    let fits = |shape: &wgpu::CooperativeMatrixProperties| {
+        (shape.m_size, shape.n_size, shape.k_size, shape.ab_type, shape.cr_type) == (16, 16, 16, F16, F32)
+    };
+    adapter.features().contains(COOPERATIVE_FEATURES)
+        && (info.subgroup_min_size, info.subgroup_max_size) == (32, 32)
+        && adapter.limits().max_compute_workgroup_storage_size >= 48 << 10
+        && adapter.cooperative_matrix_properties().iter().any(fits)
 }

@@ -24,6 +24,19 @@ pub use self::limits::Limits;
 pub use self::pacer::Pacer;
 use crate::error::{Error, Result};
 
+/// What the work may use.
+#[derive(Clone, Copy)]
+pub struct Means {
+    pub backend: Backend,
+    pub cooperative_matrices: bool,
+}
+
+impl From<Backend> for Means {
+    fn from(backend: Backend) -> Self {
+        Self { backend, cooperative_matrices: true }
+    }
+}
+
 #[derive(Clone)]
 pub struct Gpu {
     pub name: String,
@@ -37,13 +50,13 @@ pub struct Gpu {
 
 impl Gpu {
     /// Opens the adapter that `backend` asks for. `None` means that the CPU does the work.
-    pub fn open(backend: Backend) -> Result<Option<Self>> {
+    pub fn open(Means { backend, cooperative_matrices }: Means) -> Result<Option<Self>> {
         if backend == Backend::Cpu {
             return Ok(None);
         }
         let adapters = adapters();
         match choose(&adapters, backend) {
-            Some(index) => Self::on(&adapters[index]).map(Some),
+            Some(index) => Self::on(&adapters[index], cooperative_matrices).map(Some),
             None if backend == Backend::Auto => Ok(None),
             None => Err(Error::Gpu(
                 "no usable Vulkan, Metal or DirectX 12 adapter was found; the cpu back end needs none".into(),
@@ -51,10 +64,20 @@ impl Gpu {
         }
     }
 
-    fn on(adapter: &Adapter) -> Result<Self> {
+    fn on(adapter: &Adapter, cooperative_matrices: bool) -> Result<Self> {
+        let mut limits = adapter.limits();
+        limits.cooperative_matrices &= cooperative_matrices;
+        let (required_features, experimental_features) = if limits.cooperative_matrices {
+            // SAFETY: this accepts that wgpu checks cooperative loads and stores less than others. Ours stay
+            // inside buffers that are padded to whole tiles.
+            (limits::COOPERATIVE_FEATURES, unsafe { wgpu::ExperimentalFeatures::enabled() })
+        } else {
+            (adapter.handle.features() & wgpu::Features::SUBGROUP, wgpu::ExperimentalFeatures::disabled())
+        };
         let (device, queue) = pollster::block_on(adapter.handle.request_device(&wgpu::DeviceDescriptor {
             label: Some("compute"),
-            required_features: adapter.handle.features() & wgpu::Features::SUBGROUP,
+            required_features,
+            experimental_features,
             required_limits: adapter.handle.limits(),
             ..Default::default()
         }))
@@ -68,14 +91,7 @@ impl Gpu {
         device.set_device_lost_callback(move |_, message| {
             on_loss.lock().get_or_insert_with(|| format!("the device was lost: {message}"));
         });
-        Ok(Self {
-            name: adapter.info.name.clone(),
-            limits: adapter.limits(),
-            device,
-            queue,
-            kernels: Arc::default(),
-            fault,
-        })
+        Ok(Self { name: adapter.info.name.clone(), limits, device, queue, kernels: Arc::default(), fault })
     }
 
     /// A storage buffer of `count` zeroed values.

@@ -5,7 +5,7 @@ mod overlay;
 mod points;
 
 use egui::{PointerButton, Pos2, Shape, Stroke, Ui, Vec2};
-use egui_plot::{Plot, PlotPoint, PlotTransform};
+use egui_plot::{Plot, PlotTransform};
 
 use self::points::Points;
 pub use self::points::install;
@@ -29,8 +29,8 @@ pub struct MapView {
     pub tool: Tool,
     /// Until the user pans or zooms, the view follows the whole map.
     is_user_placed: bool,
-    /// The outline being drawn, in map coordinates so that it stays put under zooming.
-    lasso: Option<(Vec<PlotPoint>, Combine)>,
+    /// The outline being drawn, on the screen: it stays under the hand while the view follows a running map.
+    lasso: Option<(Vec<Pos2>, Combine)>,
     pub screen_from_map: Option<PlotTransform>,
 }
 
@@ -114,8 +114,7 @@ impl MapView {
             (false, false) => Combine::Replace,
         };
         if response.drag_started_by(PointerButton::Primary) {
-            self.lasso =
-                Some((origin.map(|origin| transform.value_from_position(origin)).into_iter().collect(), how));
+            self.lasso = Some((origin.into_iter().collect(), how));
         } else if response.clicked() && how == Combine::Replace {
             commands.push(Command::ClearSelection);
         }
@@ -129,18 +128,13 @@ impl MapView {
         for place in
             ui.input(|input| input.events.iter().take_while(is_held).filter_map(moved).collect::<Vec<_>>())
         {
-            if outline
-                .last()
-                .is_none_or(|last| transform.position_from_point(last).distance(place) >= LASSO_STEP)
-            {
-                outline.push(transform.value_from_position(place));
+            if outline.last().is_none_or(|last| last.distance(place) >= LASSO_STEP) {
+                outline.push(place);
             }
         }
 
-        let on_screen: Vec<Pos2> =
-            outline.iter().map(|corner| transform.position_from_point(corner)).collect();
         let (painter, colour) = (ui.painter_at(*transform.frame()), ui.visuals().strong_text_color());
-        if let [first, .., last] = on_screen[..] {
+        if let [first, .., last] = outline[..] {
             painter.extend(Shape::dashed_line(
                 &[last, first],
                 Stroke::new(1.0, colour.gamma_multiply(0.6)),
@@ -148,14 +142,13 @@ impl MapView {
                 4.0,
             ));
         }
-        painter.line(on_screen, Stroke::new(1.5, colour));
+        painter.line(outline.clone(), Stroke::new(1.5, colour));
         if !response.dragged_by(PointerButton::Primary)
             && let Some((outline, how)) = self.lasso.take()
         {
-            commands.push(Command::Lasso(
-                outline.iter().map(|corner| [corner.x as f32, corner.y as f32]).collect(),
-                how,
-            ));
+            let on_map =
+                outline.into_iter().map(|corner| transform.value_from_position(corner).to_pos2().into());
+            commands.push(Command::Lasso(on_map.collect(), how));
         }
     }
 }

@@ -1,13 +1,17 @@
 //! Twins of `shaders/memberships.wgsl` and the `union_*` kernels.
 
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicUsize};
+
 use rayon::prelude::*;
 
+use super::csr::starts_from;
 use super::{BISECTION_STEPS, Edge, Fuzziness, Graph, MIN_SIGMA, Scale, TOLERANCE};
 use crate::error::Result;
 use crate::progress::{Monitor, Stage};
 use crate::umap::neighbors::{NO_NEIGHBOR, Neighbors};
 
-const BLOCK_ROWS: usize = 4096;
+const BLOCK_ROWS: usize = 1 << 15;
 
 pub fn build(
     neighbors: &Neighbors,
@@ -84,23 +88,33 @@ fn union(neighbors: &Neighbors, memberships: &[f32], mix_ratio: f32, monitor: &d
     let pairs: Vec<(f32, bool)> = (0..memberships.len()).into_par_iter().map(weigh).collect();
     monitor.progress(Stage::Graph, 0.8)?;
 
-    let for_each_edge = |visit: &mut dyn FnMut(usize, Edge)| {
-        for (slot, &(weight, one_sided)) in pairs.iter().enumerate().filter(|(_, pair)| pair.0 > 0.0) {
-            let (row, other) = (slot / k, neighbors.indices[slot]);
-            visit(row, Edge { to: other, weight });
-            if one_sided {
-                visit(other as usize, Edge { to: row as u32, weight });
-            }
-        }
+    // Atomics only count and hand out slots. Sorting each row then removes all trace of their order.
+    let for_each_edge = |visit: &(dyn Fn(usize, Edge) + Sync)| {
+        pairs.par_iter().enumerate().filter(|(_, pair)| pair.0 > 0.0).for_each(
+            |(slot, &(weight, one_sided))| {
+                let (row, other) = (slot / k, neighbors.indices[slot]);
+                visit(row, Edge { to: other, weight });
+                if one_sided {
+                    visit(other as usize, Edge { to: row as u32, weight });
+                }
+            },
+        );
     };
-    let mut degrees = vec![0; neighbors.rows()];
-    for_each_edge(&mut |from, _| degrees[from] += 1);
-    let mut graph = Graph::with_degrees(degrees);
-    let mut cursors = graph.starts.clone();
-    for_each_edge(&mut |from, edge| {
-        graph.edges[cursors[from]] = edge;
-        cursors[from] += 1;
+    let counts: Vec<AtomicUsize> = (0..neighbors.rows()).map(|_| AtomicUsize::new(0)).collect();
+    for_each_edge(&|from, _| _ = counts[from].fetch_add(1, Relaxed));
+    let starts = starts_from(counts.iter().map(|count| count.load(Relaxed)));
+    let slots: Vec<[AtomicU32; 2]> =
+        (0..starts[counts.len()]).into_par_iter().map(|_| Default::default()).collect();
+    for_each_edge(&|from, edge| {
+        let [to, weight] = &slots[starts[from] + counts[from].fetch_sub(1, Relaxed) - 1];
+        to.store(edge.to, Relaxed);
+        weight.store(edge.weight.to_bits(), Relaxed);
     });
+    let edge = |[to, weight]: [AtomicU32; 2]| Edge {
+        to: to.into_inner(),
+        weight: f32::from_bits(weight.into_inner()),
+    };
+    let mut graph = Graph { starts, edges: slots.into_iter().map(edge).collect() };
     graph.update(|_, edges| edges.sort_unstable_by_key(|edge| edge.to));
     Ok(graph)
 }

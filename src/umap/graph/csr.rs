@@ -20,17 +20,12 @@ pub struct Graph {
 }
 
 impl Graph {
-    /// A graph with these degrees, whose edges are yet to be written.
-    pub fn with_degrees(degrees: impl IntoIterator<Item = usize>) -> Self {
-        let starts = starts_from(degrees);
-        Self { edges: bytemuck::zeroed_vec(starts[starts.len() - 1]), starts }
-    }
-
     /// A graph whose vertex `v` has the edges that `edges_of(v)` yields. That is called twice.
     pub fn collect<I: Iterator<Item = Edge>>(vertices: usize, edges_of: impl Fn(usize) -> I + Sync) -> Self {
         let degrees: Vec<usize> =
             (0..vertices).into_par_iter().with_min_len(1024).map(|vertex| edges_of(vertex).count()).collect();
-        let mut graph = Self::with_degrees(degrees);
+        let starts = starts_from(degrees);
+        let mut graph = Self { edges: bytemuck::zeroed_vec(starts[vertices]), starts };
         graph.update(|vertex, edges| {
             edges.iter_mut().zip(edges_of(vertex)).for_each(|(slot, edge)| *slot = edge)
         });

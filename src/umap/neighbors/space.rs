@@ -10,7 +10,7 @@ use super::shortlist::Form;
 use crate::linalg::Matrix;
 
 /// The largest value is scaled to about 2^50: sums of squares stay finite, and differences 1e34
-/// times smaller still have a square.
+/// times smaller still have a square. `shaders/common/halves.wgsl` relies on it.
 const SCALED_EXPONENT: i32 = 50;
 /// Up to here, re-ranking costs more than the dot-product form saves.
 const DIRECT_COLUMNS: usize = 16;

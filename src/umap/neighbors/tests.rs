@@ -31,16 +31,22 @@ fn true_distance(metric: Metric, a: &[f32], b: &[f32]) -> f64 {
 /// The CPU, both selection kernels, and bindings so small that the data spans several.
 fn back_ends(columns: usize, k: usize) -> Vec<(&'static str, Option<Gpu>)> {
     let mut plain = testing::gpu();
-    plain.limits.subgroups = false;
+    (plain.limits.subgroups, plain.limits.cooperative_matrices) = (false, false);
+    let mut f32_only = testing::gpu();
+    f32_only.limits.cooperative_matrices = false;
     let mut small = testing::gpu();
     small.limits.binding_bytes = 128 * (4 * (columns + 1).next_multiple_of(16)).max(8 * (k + k / 8 + 8));
     assert!(testing::gpu().limits.subgroups, "the test adapter must have subgroups");
-    vec![
+    let mut all = vec![
         ("cpu", None),
-        ("subgroups", Some(testing::gpu())),
+        ("subgroups", Some(f32_only)),
         ("no subgroups", Some(plain)),
         ("small bindings", Some(small)),
-    ]
+    ];
+    all.extend(
+        testing::gpu().limits.cooperative_matrices.then(|| ("cooperative matrices", Some(testing::gpu()))),
+    );
+    all
 }
 
 /// Every back end must list, place by place, a row at the distance that an f64 search finds there.

@@ -1,6 +1,7 @@
 //! The search on the GPU: `distance_tiles`, then `merge_stripes`, `rerank` and `settle`.
 
 mod chunks;
+mod halves;
 mod scan;
 
 use std::ops::Range;
@@ -44,10 +45,14 @@ struct SettleParams {
 /// Compiles the kernels that a search under `metric` may need.
 pub fn compile(gpu: &Gpu, metric: Metric) -> Result<()> {
     if metric == Metric::Manhattan {
-        return scan::compile(gpu, Form::AbsoluteDifference).map(drop);
+        return scan::compile(gpu, Form::AbsoluteDifference, false).map(drop);
     }
-    scan::compile(gpu, Form::DotProduct)?;
-    scan::compile(gpu, Form::SquaredDifference)?;
+    if gpu.limits.cooperative_matrices {
+        halves::compile(gpu)?;
+        scan::compile(gpu, Form::DotProduct, true)?;
+    }
+    scan::compile(gpu, Form::DotProduct, false)?;
+    scan::compile(gpu, Form::SquaredDifference, false)?;
     settling_kernels(gpu).map(drop)
 }
 
@@ -55,7 +60,7 @@ fn settling_kernels(gpu: &Gpu) -> Result<[Kernel; 2]> {
     Ok([
         gpu.kernel(
             &shader!("rerank", "thread_index", "candidate", "distance_term"),
-            &[("FORM", Form::SquaredDifference as usize)],
+            &[("FORM", Form::SquaredDifference as usize), ("STEP_QUADS", STEP_QUADS)],
         )?,
         gpu.kernel(&shader!("settle", "thread_index", "candidate"), &[])?,
     ])
@@ -136,15 +141,35 @@ impl Shortlister for OnGpu<'_> {
             uploaded = chunks::upload(gpu, queries, progress)?;
             &uploaded
         };
-        let run_queries = (gpu.limits.binding_bytes / (ask.width() * size_of::<Candidate>())).max(1);
+        // Fragments cannot be gathered by probes, and packing does not pay for a few queries.
+        let suits_halves =
+            ask.shortlist.is_some() && ask.probes.is_none() && 16 * queries.len() >= self.references.len();
+        let half_references = (gpu.limits.cooperative_matrices && suits_halves)
+            .then(|| halves::pack(self, &self.chunks))
+            .transpose()?;
+        let half_queries = (half_references.is_some() && !std::ptr::eq(chunks, &self.chunks))
+            .then(|| halves::pack(self, chunks))
+            .transpose()?;
+
+        let run_queries =
+            (gpu.limits.binding_bytes / (TILE * ask.width() * size_of::<Candidate>())).max(1) * TILE;
         let mut answer =
             Answer { nearest: bytemuck::zeroed_vec(queries.len() * ask.k), doubtful: Vec::new() };
-        for chunk in chunks {
+        for (index, chunk) in chunks.iter().enumerate() {
             for first in chunk.ids.clone().step_by(run_queries) {
                 let run = Run { chunk, ids: first..chunk.ids.end.min(first + run_queries) };
                 let progress =
                     |done| progress((first as f32 + done * run.ids.len() as f32) / queries.len() as f32);
-                let mut lists = Scan::run(self, &run, ask, &progress)?;
+                let mut lists = match &half_references {
+                    Some(references) => {
+                        let run = Run {
+                            chunk: &half_queries.as_ref().unwrap_or(references)[index],
+                            ids: run.ids.clone(),
+                        };
+                        Scan::run(self, &run, Some(references), ask, &progress)?
+                    }
+                    None => Scan::run(self, &run, None, ask, &progress)?,
+                };
                 if ask.shortlist.is_some() {
                     let [nearest, doubts] = self.settle(&run, ask, &lists)?;
                     let doubts = run.ids.clone().zip(gpu.read::<u32>(&doubts, run.ids.len())?);

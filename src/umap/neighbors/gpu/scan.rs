@@ -12,12 +12,14 @@ use rayon::prelude::*;
 use super::chunks::Chunk;
 use super::{OnGpu, Run, STEP_QUADS, TILE};
 use crate::error::Result;
-use crate::gpu::{Gpu, Kernel, Pacer, shader};
+use crate::gpu::{Gpu, Kernel, Pacer, Shader, shader};
 use crate::umap::neighbors::shortlist::{Ask, Candidate, Form, Probes, Progress};
 
 /// How many candidates a row may have waiting in workgroup memory.
 const QUEUE: usize = 8;
 const MAX_STRIPES: usize = 32;
+pub(super) const COOPERATIVE_TILES: Shader =
+    shader!("distance_tiles", "sums_cooperative", "halves", "candidate", "distance_term", "select_subgroup");
 
 /// Up to a tile of queries, and the references that they meet. `Visit` in `shaders/distance_tiles.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -50,11 +52,15 @@ struct MergeParams {
     stripe_entries: u32,
 }
 
-pub fn compile(gpu: &Gpu, form: Form) -> Result<[Kernel; 3]> {
-    let tiles = if gpu.limits.subgroups {
-        shader!("distance_tiles", "candidate", "distance_term", "select_subgroup")
-    } else {
-        shader!("distance_tiles", "candidate", "distance_term", "select_workgroup")
+pub fn compile(gpu: &Gpu, form: Form, on_halves: bool) -> Result<[Kernel; 3]> {
+    let tiles = match (on_halves, gpu.limits.subgroups) {
+        (true, _) => COOPERATIVE_TILES,
+        (false, true) => {
+            shader!("distance_tiles", "sums_plain", "candidate", "distance_term", "select_subgroup")
+        }
+        (false, false) => {
+            shader!("distance_tiles", "sums_plain", "candidate", "distance_term", "select_workgroup")
+        }
     };
     Ok([
         gpu.kernel(&shader!("clear_lists", "thread_index", "candidate"), &[])?,
@@ -69,6 +75,8 @@ pub fn compile(gpu: &Gpu, form: Form) -> Result<[Kernel; 3]> {
 pub(super) struct Scan<'a> {
     search: &'a OnGpu<'a>,
     run: &'a Run<'a>,
+    /// The references in f16, if the run's queries are too.
+    halves: Option<&'a [Chunk]>,
     width: usize,
     kernel: Kernel,
     lists: wgpu::Buffer,
@@ -80,10 +88,12 @@ impl<'a> Scan<'a> {
     pub fn run(
         search: &'a OnGpu<'a>,
         run: &'a Run<'a>,
+        halves: Option<&'a [Chunk]>,
         ask: Ask<'_>,
         progress: Progress<'_>,
     ) -> Result<wgpu::Buffer> {
-        let (gpu, width, [clear, kernel, merge]) = (search.gpu, ask.width(), compile(search.gpu, ask.form)?);
+        let (gpu, width, [clear, kernel, merge]) =
+            (search.gpu, ask.width(), compile(search.gpu, ask.form, halves.is_some())?);
         let entries = run.ids.len() * width;
         let stripes = match ask.probes {
             Some(_) => 1,
@@ -102,6 +112,7 @@ impl<'a> Scan<'a> {
         let mut scan = Self {
             search,
             run,
+            halves,
             width,
             kernel,
             lists,
@@ -126,7 +137,7 @@ impl<'a> Scan<'a> {
     fn striped(&mut self, stripes: usize, progress: Progress<'_>) -> Result<()> {
         let (search, queries) = (self.search, self.run.ids.len());
         let visitors = search.gpu.upload(&self.run.ids.clone().map(|id| id as u32).collect::<Vec<_>>());
-        for chunk in &search.chunks {
+        for chunk in self.halves.unwrap_or(&search.chunks) {
             let length = chunk.ids.len().div_ceil(stripes).next_multiple_of(TILE);
             let stripe = |index: usize| {
                 visits(
@@ -199,17 +210,19 @@ impl<'a> Scan<'a> {
                 let buffers = [
                     &buffer,
                     visitors,
-                    &run.chunk.values,
                     &run.chunk.norms,
-                    &chunk.values,
                     &chunk.norms,
-                    &search.centre,
                     &self.lists,
+                    &run.chunk.values,
+                    &chunk.values,
+                    &search.centre,
                 ];
+                // Halves are centred already.
+                let buffers = &buffers[..buffers.len() - usize::from(self.halves.is_some())];
                 let unfinished =
                     visits.partition_point(|visit| visit.references as usize > slice.start * TILE);
                 let mut batch = gpu.batch();
-                batch.dispatch(&self.kernel, &params, &buffers, [unfinished, 1]);
+                batch.dispatch(&self.kernel, &params, buffers, [unfinished, 1]);
                 batch.finish()?;
                 progress((index as f32 + slice.end as f32 / tiles as f32) / groups as f32)
             })?;
