@@ -4,7 +4,7 @@ mod hover;
 mod overlay;
 mod points;
 
-use egui::{PointerButton, Pos2, Shape, Stroke, Ui, Vec2};
+use egui::{Event, PointerButton, Pos2, Shape, Stroke, Ui, Vec2};
 use egui_plot::{Plot, PlotTransform};
 
 use self::points::Points;
@@ -114,20 +114,20 @@ impl MapView {
             (false, false) => Combine::Replace,
         };
         if response.drag_started_by(PointerButton::Primary) {
-            self.lasso = Some((origin.into_iter().collect(), how));
+            // A drag is recognised only after the pointer has left its origin.
+            let since = ui.input(|input| {
+                input
+                    .pointer
+                    .latest_pos()
+                    .map(|place| place - input.pointer.delta())
+                    .filter(|_| !input.pointer.any_pressed())
+            });
+            self.lasso = Some((origin.into_iter().chain(since).collect(), how));
         } else if response.clicked() && how == Combine::Replace {
             commands.push(Command::ClearSelection);
         }
         let Some((outline, _)) = &mut self.lasso else { return };
-        // Every movement since the last frame, so that a slow frame does not cut corners.
-        let moved = |event: &egui::Event| {
-            if let egui::Event::PointerMoved(place) = event { Some(*place) } else { None }
-        };
-        let is_held =
-            |event: &&egui::Event| !matches!(event, egui::Event::PointerButton { pressed: false, .. });
-        for place in
-            ui.input(|input| input.events.iter().take_while(is_held).filter_map(moved).collect::<Vec<_>>())
-        {
+        for place in ui.input(dragged_through) {
             if outline.last().is_none_or(|last| last.distance(place) >= LASSO_STEP) {
                 outline.push(place);
             }
@@ -151,4 +151,19 @@ impl MapView {
             commands.push(Command::Lasso(on_map.collect(), how));
         }
     }
+}
+
+/// Every place that the held pointer has passed since the last frame, so that a slow frame does not cut corners.
+fn dragged_through(input: &egui::InputState) -> Vec<Pos2> {
+    let mut places = Vec::new();
+    let last_press =
+        input.events.iter().rposition(|event| matches!(event, Event::PointerButton { pressed: true, .. }));
+    for event in &input.events[last_press.unwrap_or(0)..] {
+        match event {
+            Event::PointerMoved(place) => places.push(*place),
+            Event::PointerButton { pressed: false, .. } => break,
+            _ => {}
+        }
+    }
+    places
 }

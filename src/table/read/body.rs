@@ -141,6 +141,7 @@ impl<'a> Body<'a> {
         let mut piece = Piece { rows: 0, columns, oddities: Oddities::default() };
         let (mut records, mut cells) =
             (Records::new(self.text, bytes.start, self.separator).with_decimal(self.decimal), Vec::new());
+        self.take_bare_numbers(&mut records, bytes.end, &mut piece);
         let mut waiting = Vec::new();
         while records.at < bytes.end {
             let start = records.at;
@@ -180,6 +181,27 @@ impl<'a> Body<'a> {
         }
         self.deal_out(&mut waiting, &mut piece.columns);
         Ok(piece)
+    }
+
+    /// A table of nothing but numbers needs no cells. Stops at the first row that is anything else.
+    fn take_bare_numbers(&self, records: &mut Records<'_>, end: usize, piece: &mut Piece) {
+        const ROWS_AT_ONCE: usize = 32;
+        if !piece.columns.iter().all(|column| matches!(column, Gathering::Numbers { .. })) {
+            return;
+        }
+        let (mut batch, mut are_integers) = (vec![0.0; ROWS_AT_ONCE * self.width], vec![true; self.width]);
+        let mut taken = ROWS_AT_ONCE;
+        while taken == ROWS_AT_ONCE {
+            let take = |row| (records.at < end && records.next_numbers(row, &mut are_integers)).then_some(());
+            taken = batch.chunks_mut(self.width).map_while(take).count();
+            for (index, column) in piece.columns.iter_mut().enumerate() {
+                if let Gathering::Numbers { values, integers, .. } = column {
+                    values.extend((0..taken).map(|row| batch[row * self.width + index]));
+                    *integers = are_integers[index];
+                }
+            }
+            piece.rows += taken;
+        }
     }
 
     fn deal_out(&self, rows: &mut Vec<Cell<'_>>, columns: &mut [Gathering]) {

@@ -100,6 +100,26 @@ impl<'a> Records<'a> {
         true
     }
 
+    /// Takes the next record if it is just `out.len()` bare numbers, and clears the flag of each
+    /// column where one is not an integer. Otherwise stays where it is, and may have written to both.
+    pub fn next_numbers(&mut self, out: &mut [f64], integers: &mut [bool]) -> bool {
+        let (bytes, mut at, last) = (self.text.as_bytes(), self.at, out.len() - 1);
+        for (column, (out, is_integer)) in out.iter_mut().zip(integers).enumerate() {
+            let Some((number, length)) = numbers::leading(&bytes[at..], self.decimal_mark) else {
+                return false;
+            };
+            at += length;
+            match bytes.get(at) {
+                Some(&byte) if column < last && byte == self.separator => at += 1,
+                None | Some(b'\n' | b'\r') if column == last => {}
+                _ => return false,
+            }
+            (*out, *is_integer) = (number.value, *is_integer & number.is_integer);
+        }
+        self.at = after_line_end(bytes, at);
+        true
+    }
+
     /// Moves to the first record that begins at `target` or later. Only lines with quotes are split.
     pub fn skip_to(&mut self, target: usize) {
         let (bytes, mut cells) = (self.text.as_bytes(), Vec::new());
