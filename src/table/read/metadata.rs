@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use polars::prelude::NamedFrom;
+use polars::prelude::{DataType, NamedFrom, Series};
 
 use super::{Contents, Decimal, Options, Separator, interpret, lists, read_file};
 use crate::error::{Error, Result};
 use crate::progress::Monitor;
-use crate::table::column::Data;
 use crate::table::{Column, Kind};
 use crate::text::counted;
 
@@ -55,15 +54,26 @@ pub fn add(contents: &mut Contents, path: &Path, monitor: &dyn Monitor) -> Resul
     {
         contents.columns = lists::as_bare_matrix(&contents.columns, contents.rows)?;
     }
-    for (index, column) in metadata.columns.into_iter().enumerate() {
-        contents.columns.push(match column.data {
-            Data::Component(..) => {
-                Column::new(NamedFrom::new(format!("metadata_{index}").into(), column.numbers(None)?))?
-            }
-            _ => column,
+    let is_lone = metadata.columns.len() == 1;
+    for column in metadata.columns {
+        let name = if is_lone { "label".into() } else { format!("metadata_{}", column.name) };
+        contents.columns.push(if column.is_bare() {
+            named_numbers(&name, column.numbers(None)?)?
+        } else {
+            column
         });
     }
     contents.notes.extend(metadata.notes.into_iter().map(|note| format!("Metadata: {note}")));
     contents.reading.metadata = Some(path.to_owned());
     Ok(())
+}
+
+/// A bare array beside the data describes its rows, and whole numbers there are class codes.
+fn named_numbers(name: &str, numbers: Vec<f64>) -> Result<Column> {
+    let are_codes = numbers.iter().all(|&number| number == number as i64 as f64);
+    Column::new(Series::new(name.into(), numbers).cast(if are_codes {
+        &DataType::Int64
+    } else {
+        &DataType::Float64
+    })?)
 }

@@ -401,6 +401,11 @@ fn metadata_joins_by_row() {
     assert_features_are_the_matrix(&table, 10);
     assert_eq!((table.evident_label(), table.sources.len()), (Some(11), 2));
 
+    let codes = tempfile::NamedTempFile::new().unwrap();
+    crate::table::write::numpy::write_array(&codes, &[12], (0..12).map(|row| row % 3)).unwrap();
+    let table = open_fixture("matrix_f4.npy", &options(codes.path()));
+    assert_eq!((table.evident_label(), table.columns[10].cell(5)), (Some(10), "2".into()));
+
     // The Embedding Projector's pair: no header on the vectors, and none on a single column of labels.
     let labels = tempfile::NamedTempFile::with_suffix(".tsv").unwrap();
     std::fs::write(&labels, "#\na dog, barking\nan owl\n").unwrap();
