@@ -1,16 +1,16 @@
 //! How fast a large CSV opens beside polars' bare reader, and how much memory a large Parquet
 //! vector column takes. `cargo bench --bench loading`; the memory figure needs Linux.
 
-use std::error::Error;
+mod common;
+
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use polars::prelude::*;
 
-type Outcome<T> = Result<T, Box<dyn Error>>;
+use self::common::{Outcome, bits, unit};
 
 fn main() -> Outcome<()> {
     let folder = tempfile::tempdir()?;
@@ -21,15 +21,6 @@ fn main() -> Outcome<()> {
     csv(&folder.path().join("floats.csv"), &DataType::Float64, |bits| format!("{:.6}", unit(bits)))?;
     parquet(&folder.path().join("groups.parquet"), 50_000)?;
     parquet(&folder.path().join("whole.parquet"), 1_000_000)
-}
-
-fn bits(index: usize) -> u64 {
-    let mixed = (index as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    (mixed ^ (mixed >> 29)).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 40
-}
-
-fn unit(bits: u64) -> f32 {
-    bits as f32 / (1 << 23) as f32 - 1.0
 }
 
 fn csv(path: &Path, dtype: &DataType, cell: impl Fn(u64) -> String) -> Outcome<()> {
@@ -90,26 +81,5 @@ fn parquet(path: &Path, group_rows: usize) -> Outcome<()> {
 
 /// The whole process's seconds, and its peak resident bytes.
 fn inspect(path: &Path) -> Outcome<(f64, f64)> {
-    let started = Instant::now();
-    let mut child = Command::new(env!("CARGO_BIN_EXE_umapscope"))
-        .arg("inspect")
-        .arg(path)
-        .stdout(Stdio::null())
-        .spawn()?;
-    let mut peak = f64::NAN;
-    loop {
-        if let Some(status) = child.try_wait()? {
-            return if status.success() {
-                Ok((started.elapsed().as_secs_f64(), peak))
-            } else {
-                Err("inspect failed".into())
-            };
-        }
-        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-        let kilobytes = status
-            .lines()
-            .find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse::<f64>().ok());
-        peak = kilobytes.map_or(peak, |kilobytes| kilobytes * 1024.0);
-        std::thread::sleep(Duration::from_millis(5));
-    }
+    common::watch(common::umapscope().arg("inspect").arg(path))
 }

@@ -1,92 +1,89 @@
-//! Stage times and quality, as a Markdown table.
+//! Stage times, memory and quality, as a Markdown table.
 //!
-//!     cargo bench --bench maps -- DATA.npy... [flags for `umapscope embed`]
+//!     cargo bench --bench maps -- [DATA...] [flags for `umapscope embed`]
 //!
-//! Each DATA.npy holds float32 rows, and DATA.labels.npy beside it one integer a row. Each is
-//! embedded three times; the quickest run is shown, and all three must give the same bits.
+//! DATA is `digits`, `cells` and a count such as `cells200k`, or a .npy of float32 rows, with its
+//! labels in DATA.labels.npy if it has any. Each is embedded three times without scaling; the quickest
+//! run is shown, and all three must give the same bits.
 
+mod common;
 #[path = "../tests/integration/scores.rs"]
 mod scores;
 
-use std::error::Error;
-use std::fs::File;
-use std::io::BufReader;
 use std::path::Path;
-use std::process::Command;
 
 use serde_json::Value;
 use umapscope::Matrix;
 
-type Outcome<T> = Result<T, Box<dyn Error>>;
+use self::common::Outcome;
+use self::common::data::{Data, read_matrix};
 
 const STAGES: [&str; 6] = ["neighbors", "graph", "init", "layout", "fit", "total"];
+const OTHERS: [&str; 6] = ["host MB", "GPU MB", "trust", "recall", "label", "global"];
 const SCORED_ROWS: usize = 2000;
 
-fn main() -> Outcome<()> {
-    let (files, flags): (Vec<String>, Vec<String>) =
-        std::env::args().skip(1).filter(|word| word != "--bench").partition(|word| word.ends_with(".npy"));
-    println!(
-        "| data | search | {} | trust | recall | label |\n|{}",
-        STAGES.join(" | "),
-        "---|".repeat(STAGES.len() + 5)
-    );
-    files.iter().try_for_each(|file| measure(file.as_ref(), &flags))
+struct Run {
+    report: Value,
+    map: Matrix,
+    peak_bytes: f64,
 }
 
-fn measure(file: &Path, flags: &[String]) -> Outcome<()> {
-    let runs = (0..3).map(|_| embed(file, flags)).collect::<Outcome<Vec<_>>>()?;
-    if runs.iter().any(|run| run.1 != runs[0].1) {
-        return Err(format!("{} gave different maps", file.display()).into());
+impl Run {
+    fn seconds(&self, stage: &str) -> f64 {
+        self.report["seconds"][stage].as_f64().unwrap_or(f64::NAN)
     }
-    let seconds = |report: &Value, stage: &str| report["seconds"][stage].as_f64().unwrap_or(f64::NAN);
-    let (report, map) =
-        runs.iter().min_by(|a, b| seconds(&a.0, "fit").total_cmp(&seconds(&b.0, "fit"))).ok_or("no run")?;
-    let scores =
-        scores::score(&matrix(file)?, map, &labels(&file.with_extension("labels.npy"))?, SCORED_ROWS);
-    let search = report["knn_recall"].as_f64().map_or("exact".into(), |recall| format!("recall {recall:.3}"));
-    let times = STAGES.map(|stage| format!("{:.2}", seconds(report, stage))).join(" | ");
-    let name = file.file_stem().unwrap_or_default().display();
-    println!(
-        "| {name} | {search} | {times} | {:.3} | {:.3} | {:.3} |",
-        scores.trust, scores.recall, scores.label
+}
+
+fn main() -> Outcome<()> {
+    let (mut sets, flags): (Vec<_>, Vec<_>) =
+        common::arguments().into_iter().partition(|word| Data::is_named_by(word));
+    if sets.is_empty() {
+        sets = ["digits", "cells200k", "cells1m"].map(String::from).into();
+    }
+    let header = [&["data", "search"], &STAGES[..], &OTHERS].concat();
+    println!("| {} |\n|{}", header.join(" | "), "---|".repeat(header.len()));
+    let folder = tempfile::tempdir()?;
+    sets.iter().try_for_each(|set| measure(Data::get(set, folder.path())?, &flags, folder.path()))
+}
+
+fn measure(data: Data, flags: &[String], folder: &Path) -> Outcome<()> {
+    let runs = (0..3).map(|_| embed(&data.file, flags, folder)).collect::<Outcome<Vec<_>>>()?;
+    if runs.iter().any(|run| run.map != runs[0].map) {
+        return Err(format!("{} gave different maps", data.name).into());
+    }
+    let run = runs.iter().min_by(|a, b| a.seconds("fit").total_cmp(&b.seconds("fit"))).ok_or("no run")?;
+    let matrix =
+        if run.report["settings"]["metric"] == "cosine" { unit_rows(&data.matrix)? } else { data.matrix };
+    let labels = data.labels.clone().unwrap_or_else(|| vec![0; matrix.rows()]);
+    let scores = scores::score(&matrix, &run.map, &labels, SCORED_ROWS);
+
+    let recall = run.report["knn_recall"].as_f64();
+    let mut cells = vec![data.name, recall.map_or("exact".into(), |recall| format!("recall {recall:.3}"))];
+    cells.extend(STAGES.map(|stage| format!("{:.2}", run.seconds(stage))));
+    let figure =
+        |value: Option<f64>, digits| value.map_or(String::new(), |value| format!("{value:.digits$}"));
+    cells.extend(
+        [Some(run.peak_bytes / 1e6), run.report["gpu_peak_mb"].as_f64()].map(|value| figure(value, 0)),
     );
+    let label = data.labels.map(|_| scores.label);
+    cells.extend([Some(scores.trust), Some(scores.recall), label].map(|score| figure(score, 3)));
+    println!("| {} | {:.2} |", cells.join(" | "), scores.global);
     Ok(())
 }
 
-fn embed(file: &Path, flags: &[String]) -> Outcome<(Value, Matrix)> {
-    let folder = tempfile::tempdir()?;
-    let [map, report] = ["map.npy", "report.json"].map(|name| folder.path().join(name));
-    let mut command =
-        Command::new(std::env::var("UMAPSCOPE_BINARY").unwrap_or(env!("CARGO_BIN_EXE_umapscope").into()));
-    let output = command
-        .arg("embed")
-        .arg(file)
-        .arg("-o")
-        .arg(&map)
-        .arg("--report")
-        .arg(&report)
-        .args(flags)
-        .output()?;
-    if !output.status.success() {
-        return Err(String::from_utf8_lossy(&output.stderr).into());
-    }
-    Ok((serde_json::from_slice(&std::fs::read(report)?)?, matrix(&map)?))
+fn embed(file: &Path, flags: &[String], folder: &Path) -> Outcome<Run> {
+    let [map, report] = ["map.npy", "report.json"].map(|name| folder.join(name));
+    let mut command = common::umapscope();
+    command.arg("embed").arg(file).args(["--scale", "none", "-o"]).arg(&map).arg("--report").arg(&report);
+    let (_, peak_bytes) = common::watch(command.args(flags))?;
+    Ok(Run { report: serde_json::from_slice(&std::fs::read(report)?)?, map: read_matrix(&map)?, peak_bytes })
 }
 
-fn array(path: &Path) -> Outcome<npyz::NpyFile<BufReader<File>>> {
-    Ok(npyz::NpyFile::new(BufReader::new(
-        File::open(path).map_err(|error| format!("{}: {error}", path.display()))?,
-    ))?)
-}
-
-fn matrix(path: &Path) -> Outcome<Matrix> {
-    let array = array(path)?;
-    let &[rows, columns] = array.shape() else { return Err("the data must have two dimensions".into()) };
-    Ok(Matrix::new(rows as usize, columns as usize, array.into_vec()?)?)
-}
-
-fn labels(path: &Path) -> Outcome<Vec<i64>> {
-    array(path)?
-        .into_vec::<i64>()
-        .or_else(|_| Ok(array(path)?.into_vec::<u8>()?.into_iter().map(i64::from).collect()))
+/// Their Euclidean distances rank as the rows' cosine distances do.
+fn unit_rows(matrix: &Matrix) -> Outcome<Matrix> {
+    let scaled = matrix.values().chunks(matrix.columns()).flat_map(|row| {
+        let length = row.iter().map(|value| value * value).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
+        row.iter().map(move |value| value / length)
+    });
+    Ok(Matrix::new(matrix.rows(), matrix.columns(), scaled.collect())?)
 }

@@ -3,6 +3,7 @@
 
 // `StepParams` in src/umap/init/gpu.rs.
 struct Params {
+    first_vertex: u32,
     vertices: u32,
     quads: u32,
     scale: f32,
@@ -18,8 +19,8 @@ struct Params {
 
 @compute @workgroup_size(THREADS)
 fn main(thread: Thread) {
-    let index = thread_index(thread);
-    let vertex = index / params.quads;
+    let index = params.first_vertex * params.quads + thread_index(thread);
+    let vertex = thread_index(thread) / params.quads;
     if vertex >= params.vertices {
         return;
     }

@@ -5,7 +5,7 @@
 // wait in a short queue a row. When one overflows, `empty_queues` merges all of them into the
 // sorted lists in storage, and tightens the thresholds.
 //
-// Needs TILE (128), QUEUE, FORM, one of common/sums_*.wgsl and one of common/select_*.wgsl.
+// Needs TILE (128), QUEUE, FORM, and from common/ one each of sums_*, team_* and select_*.
 
 // `TileParams` in src/umap/neighbors/gpu/scan.rs.
 struct Params {
@@ -18,76 +18,21 @@ struct Params {
     end_tile: u32,
 }
 
-// `Visit` in src/umap/neighbors/gpu/scan.rs.
-struct Visit {
-    first_visitor: u32,
-    visitors: u32,
-    first_reference: u32,
-    references: u32,
-    first_list: u32,
-}
-
 @group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(1) var<storage, read> visits: array<Visit>;
 @group(0) @binding(2) var<storage, read> visitors: array<u32>;
-@group(0) @binding(3) var<storage, read> query_norms: array<f32>;
-@group(0) @binding(4) var<storage, read> reference_norms: array<f32>;
 @group(0) @binding(5) var<storage, read_write> lists: array<Candidate>;
 
-var<workgroup> list_starts: array<u32, TILE>;
 var<workgroup> row_norms: array<f32, TILE>;
-var<workgroup> thresholds: array<Candidate, TILE>;
-var<workgroup> queues: array<Candidate, TILE * QUEUE>;
-var<workgroup> queued: array<atomic<u32>, TILE>;
-var<workgroup> overflowed: u32;
-
-// One query against a thread's eight references, which lie 16 rows apart.
-struct Sums {
-    low: vec4<f32>,
-    high: vec4<f32>,
-}
-
-// A thread's eight queries, which lie 16 rows apart too.
-alias TileSums = array<Sums, 8>;
-
-struct Keys {
-    low: vec4<u32>,
-    high: vec4<u32>,
-}
-
-fn four_norms(first: u32, last: u32) -> vec4<f32> {
-    let rows = min(first + vec4(0u, 16u, 32u, 48u), vec4(last));
-    return vec4(reference_norms[rows.x], reference_norms[rows.y], reference_norms[rows.z], reference_norms[rows.w]);
-}
-
-// Clamped as integers, which also turns -0 into 0.
-fn ordered_bits(distances: vec4<f32>) -> vec4<u32> {
-    return vec4<u32>(max(bitcast<vec4<i32>>(distances), vec4(0)));
-}
-
-fn keys_from(sums: Sums, row: u32, norms: Sums) -> Keys {
-    if FORM == DOT_PRODUCT {
-        let norm = row_norms[row];
-        return Keys(ordered_bits(norm + norms.low - 2.0 * sums.low), ordered_bits(norm + norms.high - 2.0 * sums.high));
-    }
-    return Keys(ordered_bits(sums.low), ordered_bits(sums.high));
-}
-
-fn passing(keys: vec4<u32>, threshold: u32) -> u32 {
-    let bits = select(vec4(0u), vec4(1u, 2u, 4u, 8u), keys <= vec4(threshold));
-    return bits.x | bits.y | bits.z | bits.w;
-}
 
 // Queues those of the `waiting` keys (a bit each) that pass, and returns those that found no room.
 fn offer(keys: Keys, row: u32, first: u32, last: u32, waiting: u32) -> u32 {
     let threshold = thresholds[row];
-    var left = waiting & (passing(keys.low, threshold.y) | (passing(keys.high, threshold.y) << 4u));
+    var left = waiting & bits_of(keys.low <= vec4(threshold.y), keys.high <= vec4(threshold.y));
     while left != 0u {
         let index = firstTrailingBit(left);
-        let four = select(keys.low, keys.high, index >= 4u);
-        let two = select(four.xy, four.zw, (index & 2u) != 0u);
         let reference = first + 16u * index;
-        let candidate = Candidate(params.first_reference_id + reference, select(two.x, two.y, (index & 1u) != 0u));
+        let candidate = Candidate(params.first_reference_id + reference, key_at(keys, index));
         if reference <= last && before(candidate, threshold) {
             let slot = atomicAdd(&queued[row], 1u);
             if slot >= QUEUE {
@@ -134,14 +79,14 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
         let sums = tile_sums(visit, tile_start, thread, team);
         let first = tile_start + across;
         let norms = Sums(four_norms(first, last), four_norms(first + 64u, last));
-        let keys0 = keys_from(sums[0], down + 0u, norms);
-        let keys1 = keys_from(sums[1], down + 16u, norms);
-        let keys2 = keys_from(sums[2], down + 32u, norms);
-        let keys3 = keys_from(sums[3], down + 48u, norms);
-        let keys4 = keys_from(sums[4], down + 64u, norms);
-        let keys5 = keys_from(sums[5], down + 80u, norms);
-        let keys6 = keys_from(sums[6], down + 96u, norms);
-        let keys7 = keys_from(sums[7], down + 112u, norms);
+        let keys0 = keys_from(sums[0], row_norms[down + 0u], norms);
+        let keys1 = keys_from(sums[1], row_norms[down + 16u], norms);
+        let keys2 = keys_from(sums[2], row_norms[down + 32u], norms);
+        let keys3 = keys_from(sums[3], row_norms[down + 48u], norms);
+        let keys4 = keys_from(sums[4], row_norms[down + 64u], norms);
+        let keys5 = keys_from(sums[5], row_norms[down + 80u], norms);
+        let keys6 = keys_from(sums[6], row_norms[down + 96u], norms);
+        let keys7 = keys_from(sums[7], row_norms[down + 112u], norms);
 
         var waiting_low = vec4(0xffu);
         var waiting_high = vec4(0xffu);
@@ -160,13 +105,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
             if workgroupUniformLoad(&overflowed) == 0u {
                 break;
             }
-            empty_queues(thread, team);
-            workgroupBarrier();
-            if thread < TILE {
-                atomicStore(&queued[thread], 0u);
-                overflowed = 0u;
-            }
-            workgroupBarrier();
+            start_queues_afresh(thread, team);
         }
     }
     workgroupBarrier();

@@ -1,13 +1,17 @@
 // One epoch, one thread a vertex. Others are read from the last epoch; the vertex itself moves in
-// registers after each force. Twin of src/umap/layout/cpu.rs. Needs DIMENSIONS and NEGATIVES.
+// registers after each force. Twin of src/umap/layout/cpu.rs. Needs DIMENSIONS, NEGATIVES,
+// and the TEAM of src/umap/layout/seats.rs.
 
 // `EpochParams` in src/umap/layout/gpu.rs.
 struct Params {
     a: f32,
     b: f32,
     repulsion: f32,
+    weight_scale: f32,
     epoch: u32,
+    key: u32,
     rate: f32,
+    first_seat: u32,
     first_vertex: u32,
     end_vertex: u32,
     vertices: u32,
@@ -19,7 +23,7 @@ alias Point = array<f32, DIMENSIONS>;
 @group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(1) var<storage, read> starts: array<u32>;
 @group(0) @binding(2) var<storage, read> edges: array<Edge>;
-@group(0) @binding(3) var<storage, read> keys: array<u32>;
+@group(0) @binding(3) var<storage, read> seats: array<u32>;
 @group(0) @binding(4) var<storage, read> previous: array<Point>;
 @group(0) @binding(5) var<storage, read_write> next: array<Point>;
 
@@ -33,12 +37,12 @@ var<private> offset: Point;
 
 // Sets `offset` to the way from another vertex to this one, and returns its squared length.
 fn look_at(other: u32) -> f32 {
-    var square = 0.0;
+    var square = TOUCHING;
     for (var axis = 0u; axis < DIMENSIONS; axis++) {
         offset[axis] = own[axis] - previous[other][axis];
         square += offset[axis] * offset[axis];
     }
-    return max(square, TOUCHING);
+    return square;
 }
 
 fn nudge(coefficient: f32, rate: f32) {
@@ -64,31 +68,36 @@ fn edge_at(slot: u32, end: u32, degree: u32) -> Edge {
 
 @compute @workgroup_size(THREADS)
 fn main(thread: Thread) {
-    let index = thread_index(thread);
-    let vertex = params.first_vertex + index;
-    if vertex >= params.end_vertex {
+    let seat = params.first_seat + thread_index(thread);
+    if seat >= params.vertices {
+        return;
+    }
+    let vertex = seats[seat];
+    if vertex < params.first_vertex || vertex >= params.end_vertex {
         return;
     }
     own = previous[vertex];
-    let key = draw(keys[vertex], params.epoch);
+    let key = draw(params.key, seat / TEAM);
+    let shift = seat % TEAM % params.vertices;
     var drawn = 0u;
     let epoch = f32(params.epoch);
-    let end = starts[index + 1u];
-    let degree = end - starts[index];
-    let first = starts[index] + below(key, degree);
+    let end = starts[vertex - params.first_vertex + 1u];
+    let degree = end - starts[vertex - params.first_vertex];
+    let first = end - degree + below(key, degree);
     let last = first + min(degree, params.max_walk);
     for (var stretch = first; stretch < last; stretch += STRETCH) {
         // Finding the firing edges first keeps a subgroup's threads together in the costly part.
         var firing = 0u;
         for (var bit = 0u; bit < min(STRETCH, last - stretch); bit++) {
-            let weight = edge_at(stretch + bit, end, degree).weight;
+            let weight = edge_at(stretch + bit, end, degree).weight * params.weight_scale;
             firing |= u32(floor((epoch + 1.0) * weight) > epoch * weight) << bit;
         }
         for (; firing != 0u; firing &= firing - 1u) {
             let neighbor = edge_at(stretch + firstTrailingBit(firing), end, degree).to;
             nudge(attraction(look_at(neighbor)), 2.0 * params.rate);
             for (var negative = 0u; negative < NEGATIVES; negative++) {
-                let other = below(draw(key, drawn + negative), params.vertices);
+                let unwrapped = below(draw(key, drawn + negative), params.vertices) + shift;
+                let other = min(unwrapped, unwrapped - params.vertices);
                 nudge(repulsion(look_at(other)), select(params.rate, 0.0, other == vertex));
             }
             drawn += NEGATIVES;

@@ -37,6 +37,9 @@ mod testing;
 mod text;
 mod umap;
 
+#[cfg(feature = "bench")]
+#[doc(hidden)]
+pub use self::app::bench::{time_drawing, time_window};
 #[doc(hidden)]
 pub use self::cli::main as run_command_line;
 pub use self::embed::{Embedding, Epoch, embed, embed_with};

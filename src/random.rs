@@ -40,6 +40,15 @@ pub fn shuffled(count: usize) -> Vec<u32> {
     order
 }
 
+/// A fixed choice of `wanted` of `0..count`, or all of it: one from each of as many even stretches.
+pub fn sample(count: usize, wanted: usize) -> Vec<u32> {
+    let wanted = wanted.min(count);
+    let start = |index: usize| (index as u64 * count as u64 / wanted as u64) as u32;
+    (0..wanted)
+        .map(|index| start(index) + below(draw(0x5a3b, index as u32), start(index + 1) - start(index)))
+        .collect()
+}
+
 /// Each value's place in `order`.
 pub fn inverse(order: &[u32]) -> Vec<u32> {
     let mut places = vec![0; order.len()];

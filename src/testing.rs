@@ -26,7 +26,22 @@ pub fn back_ends() -> [Option<Gpu>; 2] {
 
 pub fn neighbors(data: &Matrix, metric: Metric, k: usize, gpu: Option<&Gpu>) -> Neighbors {
     let found = Search { metric, knn: Knn::Exact, k }.run(data, k, gpu, &Warnings::default()).unwrap();
-    (*found.neighbors).clone()
+    std::sync::Arc::into_inner(found.neighbors).unwrap()
+}
+
+/// A bent sheet of few dimensions, as real data is.
+pub fn sheet(rows: usize, columns: usize) -> Matrix {
+    let (latent, mix) = (Matrix::noise(rows, 4, 12), Matrix::noise(columns, 4, 13));
+    let value = |index: usize| {
+        latent
+            .row(index / columns)
+            .iter()
+            .zip(mix.row(index % columns))
+            .map(|(a, b)| a * b)
+            .sum::<f32>()
+            .sin()
+    };
+    Matrix::from_values(columns, (0..rows * columns).map(value).collect())
 }
 
 /// One part of the fixture that `tests/fixtures/make_umap_learn.py` wrote.

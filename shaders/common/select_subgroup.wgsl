@@ -1,15 +1,8 @@
-// Empties the queues of distance_tiles.wgsl into their lists, one subgroup a list.
+// Empties those of queues.wgsl into their lists, one subgroup a list.
 //
 // A list is cut into segments of one entry a lane. Candidates are inserted into a segment with
 // shuffles, and what each pushes off its end becomes a candidate for the next segment. A lane only
 // ever touches its own slots in memory, so no barrier is needed.
-
-struct Team {
-    @builtin(subgroup_id) index: u32,
-    @builtin(num_subgroups) count: u32,
-    @builtin(subgroup_invocation_id) lane: u32,
-    @builtin(subgroup_size) lanes: u32,
-}
 
 // Merges one candidate a lane into a list, and returns the list's last entry.
 fn merge_into_list(list: u32, candidate: Candidate, lane: u32, lanes: u32) -> Candidate {

@@ -1,9 +1,5 @@
-// Empties the queues of distance_tiles.wgsl into their lists where there are no subgroups: one
+// Empties those of queues.wgsl into their lists where there are no subgroups: one
 // thread a list sorts its queue in workgroup memory, then merges it in from the back.
-
-struct Team {
-    @builtin(local_invocation_id) unused: vec3<u32>,
-}
 
 fn sort_queue(queue: u32, count: u32) {
     for (var next = 1u; next < count; next++) {

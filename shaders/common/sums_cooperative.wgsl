@@ -1,4 +1,4 @@
-// A tile's dot products on the matrix units, for distance_tiles.wgsl, from the fragments of
+// A tile's dot products on the matrix units, for tile.wgsl, from the fragments of
 // pack_halves.wgsl. Needs 32-lane subgroups, and visits of consecutive queries that begin, as the
 // references do, on a whole tile.
 
@@ -12,6 +12,8 @@ alias Queries = coop_mat16x16<f16, A>;
 alias References = coop_mat16x16<f16, B>;
 alias Products = coop_mat16x16<f32, C>;
 
+const FRAGMENT = 256u;
+const UNROLLED = 4u;
 // The padding spreads two rows over the memory banks.
 const PITCH = TILE + 16u;
 
@@ -27,6 +29,33 @@ fn sums_of(row: u32, across: u32) -> Sums {
 }
 
 // A subgroup takes 16 rows of each half of the tile, and 64 columns.
+var<private> top0: Products;
+var<private> top1: Products;
+var<private> top2: Products;
+var<private> top3: Products;
+var<private> bottom0: Products;
+var<private> bottom1: Products;
+var<private> bottom2: Products;
+var<private> bottom3: Products;
+
+// `band` is the length of 16 points.
+fn add_products(query_at: u32, reference_at: u32, band: u32) {
+    let upper = coopLoadT<Queries>(&queries[query_at], 16u);
+    let lower = coopLoadT<Queries>(&queries[query_at + 4u * band], 16u);
+    let others0 = coopLoad<References>(&references[reference_at + 0u * band], 16u);
+    let others1 = coopLoad<References>(&references[reference_at + 1u * band], 16u);
+    let others2 = coopLoad<References>(&references[reference_at + 2u * band], 16u);
+    let others3 = coopLoad<References>(&references[reference_at + 3u * band], 16u);
+    top0 = coopMultiplyAdd(upper, others0, top0);
+    top1 = coopMultiplyAdd(upper, others1, top1);
+    top2 = coopMultiplyAdd(upper, others2, top2);
+    top3 = coopMultiplyAdd(upper, others3, top3);
+    bottom0 = coopMultiplyAdd(lower, others0, bottom0);
+    bottom1 = coopMultiplyAdd(lower, others1, bottom1);
+    bottom2 = coopMultiplyAdd(lower, others2, bottom2);
+    bottom3 = coopMultiplyAdd(lower, others3, bottom3);
+}
+
 fn tile_sums(visit: Visit, tile_start: u32, thread: u32, team: Team) -> TileSums {
     let row = team.index / 2u * 16u;
     let column = team.index % 2u * 64u;
@@ -34,29 +63,23 @@ fn tile_sums(visit: Visit, tile_start: u32, thread: u32, team: Team) -> TileSums
     let band = 16u * length;
     let query_at = (visitor(visit, 0u) - params.first_query_id + row) * length;
     let reference_at = (tile_start + column) * length;
-    var top0 = Products();
-    var top1 = Products();
-    var top2 = Products();
-    var top3 = Products();
-    var bottom0 = Products();
-    var bottom1 = Products();
-    var bottom2 = Products();
-    var bottom3 = Products();
-    for (var step = 0u; step < band; step += 256u) {
-        let upper = coopLoadT<Queries>(&queries[query_at + step], 16u);
-        let lower = coopLoadT<Queries>(&queries[query_at + 4u * band + step], 16u);
-        let others0 = coopLoad<References>(&references[reference_at + 0u * band + step], 16u);
-        let others1 = coopLoad<References>(&references[reference_at + 1u * band + step], 16u);
-        let others2 = coopLoad<References>(&references[reference_at + 2u * band + step], 16u);
-        let others3 = coopLoad<References>(&references[reference_at + 3u * band + step], 16u);
-        top0 = coopMultiplyAdd(upper, others0, top0);
-        top1 = coopMultiplyAdd(upper, others1, top1);
-        top2 = coopMultiplyAdd(upper, others2, top2);
-        top3 = coopMultiplyAdd(upper, others3, top3);
-        bottom0 = coopMultiplyAdd(lower, others0, bottom0);
-        bottom1 = coopMultiplyAdd(lower, others1, bottom1);
-        bottom2 = coopMultiplyAdd(lower, others2, bottom2);
-        bottom3 = coopMultiplyAdd(lower, others3, bottom3);
+    top0 = Products();
+    top1 = Products();
+    top2 = Products();
+    top3 = Products();
+    bottom0 = Products();
+    bottom1 = Products();
+    bottom2 = Products();
+    bottom3 = Products();
+    var step = 0u;
+    for (; step + UNROLLED * FRAGMENT <= band; step += UNROLLED * FRAGMENT) {
+        // A fixed count is unrolled, which lets the reads overlap.
+        for (var inner = 0u; inner < UNROLLED * FRAGMENT; inner += FRAGMENT) {
+            add_products(query_at + step + inner, reference_at + step + inner, band);
+        }
+    }
+    for (; step < band; step += FRAGMENT) {
+        add_products(query_at + step, reference_at + step, band);
     }
 
     let store_at = row * PITCH + column;

@@ -1,4 +1,4 @@
-// A tile's sums in f32, for distance_tiles.wgsl. Each thread keeps its 8 x 8 in registers, written
+// A tile's sums in f32, for tile.wgsl. Each thread keeps its 8 x 8 in registers, written
 // out by name because an indexed array may be spilled to memory. Needs STEP_QUADS (4).
 
 @group(0) @binding(6) var<storage, read> queries: array<vec4<f32>>;

@@ -2,6 +2,8 @@
 //! a file, the engine or the GPU.
 
 mod apply;
+#[cfg(feature = "bench")]
+pub mod bench;
 mod command;
 mod dialog;
 mod map;
@@ -80,13 +82,19 @@ struct App {
 
 impl App {
     fn new(context: &eframe::CreationContext<'_>, launch: Launch) -> Result<Self> {
-        style::install(&context.egui_ctx);
-        let render_state = context
-            .wgpu_render_state
-            .as_ref()
-            .ok_or_else(|| Error::Gpu("the window has no wgpu renderer".into()))?;
-        map::install(render_state);
-        let egui = context.egui_ctx.clone();
+        let render_state = context.wgpu_render_state.as_ref();
+        let render_state =
+            render_state.ok_or_else(|| Error::Gpu("the window has no wgpu renderer".into()))?;
+        Self::on(context.egui_ctx.clone(), render_state, launch)
+    }
+
+    fn on(
+        egui: egui::Context,
+        render_state: &eframe::egui_wgpu::RenderState,
+        launch: Launch,
+    ) -> Result<Self> {
+        style::install(&egui);
+        map::renderer::install(render_state);
         let wake: Wake = Arc::new(move || egui.request_repaint());
         let first =
             launch.file.map(|file| Opening { source: Source::File(file), settings: launch.settings.clone() });

@@ -58,6 +58,10 @@ pub struct Picture {
     pub frames: [Frame; 2],
     /// From 0 at the first frame to 1 at the second.
     pub progress: f32,
+    /// The positions that playback will come to next.
+    pub upcoming: Option<Arc<Matrix>>,
+    /// Whether it will stay on its first frame.
+    pub is_at_rest: bool,
     pub rows: RowMap,
     /// How far from finished it is, as in `Continuation`.
     pub heat: f32,
@@ -72,14 +76,6 @@ impl Picture {
         let [earlier, later] =
             self.frames.each_ref().map(|frame| frame.positions.values().as_chunks::<2>().0);
         earlier.iter().zip(later).map(|(a, b)| [self.between(a[0], b[0]), self.between(a[1], b[1])])
-    }
-
-    pub fn positions(&self) -> Arc<Matrix> {
-        if self.progress == 0.0 {
-            self.frames[0].positions.clone()
-        } else {
-            Arc::new(Matrix::from_values(2, self.points().flatten().collect()))
-        }
     }
 
     pub fn extent(&self) -> [(f32, f32); 2] {
@@ -193,6 +189,7 @@ impl Run {
         if self.id.is_some() && self.features.is_none() {
             return None;
         }
+        let is_playing = self.is_playing();
         let timeline = self.timeline.lock();
         let [earlier, later] = timeline.around(self.playhead)?;
         let progress = if later.epoch > earlier.epoch {
@@ -201,7 +198,15 @@ impl Run {
             0.0
         };
         let heat = self.first_heat * (1.0 - self.playhead / timeline.epochs.max(1) as f32);
-        Some(Picture { frames: [earlier.clone(), later.clone()], progress, rows: self.rows.clone(), heat })
+        let upcoming = timeline.frames.iter().find(|frame| is_playing && frame.epoch > later.epoch);
+        Some(Picture {
+            frames: [earlier.clone(), later.clone()],
+            progress,
+            upcoming: upcoming.map(|frame| frame.positions.clone()),
+            is_at_rest: !is_playing && progress == 0.0,
+            rows: self.rows.clone(),
+            heat,
+        })
     }
 
     pub fn play_or_pause(&mut self) {

@@ -43,7 +43,7 @@ pub struct Session {
     can_continue: bool,
     colouring_task: Option<Task<Colouring>>,
     coordinates_task: Option<Task<Run>>,
-    wake: Wake,
+    pub wake: Wake,
 }
 
 impl Session {
@@ -120,11 +120,11 @@ impl Session {
     }
 
     fn request(&mut self, engine: &mut Engine) {
-        let continuation = self
-            .picture
-            .as_ref()
-            .filter(|_| self.can_continue)
-            .map(|picture| Continuation { positions: picture.positions(), heat: picture.heat });
+        let continuation = self.picture.as_ref().filter(|_| self.can_continue).map(|picture| Continuation {
+            between: picture.frames.each_ref().map(|frame| frame.positions.clone()),
+            progress: picture.progress,
+            heat: picture.heat,
+        });
         let k = self.params.n_neighbors;
         let search_width = (SPARE_SEARCH_ENTRIES / self.table.rows).max(2 * k).min(SLIDER_NEIGHBORS).max(k);
         let plan = Plan { params: self.params.clone(), search_width, continuation };
@@ -136,7 +136,9 @@ impl Session {
             plan,
             timeline: Some(Arc::clone(&timeline)),
         });
-        self.run = Run::requested(id, timeline, continued_heat);
+        let old = std::mem::replace(&mut self.run, Run::requested(id, timeline, continued_heat));
+        // Giving back its frames takes longer than a frame of the window may.
+        rayon::spawn(move || drop(old));
         self.requested = (self.params.clone(), Instant::now());
         self.coordinates_task = None;
     }

@@ -84,7 +84,11 @@ impl Window {
         });
         self.click("Skip to the end");
         assert!(matches!(self.session().run.status, Status::Done { .. }));
-        (*self.session().picture.as_ref().unwrap().positions()).clone()
+        self.positions()
+    }
+
+    fn positions(&self) -> Matrix {
+        Matrix::from_values(2, self.session().picture.as_ref().unwrap().points().flatten().collect())
     }
 
     fn drag(&mut self, path: &[Pos2], modifiers: Modifiers) {
@@ -146,7 +150,7 @@ fn load_watch_retune_lasso_and_export() {
     let mut window = Window::with_groups(Backend::Gpu);
     let mut seen: Vec<Arc<Matrix>> = Vec::new();
     while window.session().run.is_playing() {
-        let positions = window.session().picture.as_ref().unwrap().positions();
+        let positions = Arc::new(window.positions());
         seen.extend((seen.last() != Some(&positions)).then_some(positions));
         window.harness.step();
     }
@@ -220,6 +224,8 @@ fn shift_adds_alt_subtracts_and_a_retune_keeps_view_and_selection() {
 
     window.click("Fit");
     window.harness.hover_at(window.on_screen()[41]);
+    window.harness.run_steps(3);
+    window.wait_for("the index", |app| app.panels.map.hover.is_indexed());
     window.harness.run_steps(3);
     window.harness.get_by_label("0041");
     window.click("Clear selection");

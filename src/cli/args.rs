@@ -122,6 +122,9 @@ pub struct RunFlags {
     /// Keep to plain f32 arithmetic on the GPU; the map is the same
     #[arg(long)]
     no_cooperative_matrix: bool,
+    /// Hold at most this much on the GPU, and stream the rest [default: three quarters of its memory]
+    #[arg(long, value_name = "MB", value_parser = clap::value_parser!(u32).range(16..))]
+    gpu_memory: Option<u32>,
     /// The neighbour search; `auto` is exact while that is quick [default: auto]
     #[arg(long, value_parser = one_of::<Knn>())]
     knn: Option<Knn>,
@@ -189,7 +192,13 @@ impl TableFlags {
 
 impl RunFlags {
     pub fn means(&self) -> Means {
-        Means { backend: self.backend, cooperative_matrices: !self.no_cooperative_matrix }
+        Means {
+            backend: self.backend,
+            cooperative_matrices: !self.no_cooperative_matrix,
+            memory_bytes: self
+                .gpu_memory
+                .map_or(usize::MAX, |megabytes| (megabytes as usize).saturating_mul(1_000_000)),
+        }
     }
 
     pub fn settings(&self) -> Result<Settings> {

@@ -18,10 +18,10 @@ pub fn describe() -> String {
         let matrices = if limits.cooperative_matrices { ", cooperative matrices" } else { "" };
         let usable = if adapter.is_usable() { "" } else { ", too small for the kernels" };
         lines.push(format!(
-            "{}: {kind}, {}, {subgroups}{matrices}, {} MiB a buffer{usable}",
+            "{}: {kind}, {}, {subgroups}{matrices}, a budget of {} MB{usable}",
             info.name,
             info.backend,
-            limits.binding_bytes >> 20
+            limits.memory_bytes / 1_000_000
         ));
     }
     lines.push(format!("CPU: {}\n", counted(rayon::current_num_threads(), "thread")));

@@ -47,11 +47,12 @@ pub fn run(flags: &Embed) -> Result<()> {
         keep_vectors: flags.keep_vectors,
     };
     export.write(&flags.output, &terminal)?;
+    let fit = &outcome.fit;
     if let Some(path) = &flags.save_neighbors {
-        saved::neighbors(path, &table, &features.rows, &outcome.fit.neighbors)?;
+        saved::neighbors(path, &table, &features.rows, &fit.neighbors.by_row(fit.params.n_neighbors))?;
     }
     if let Some(path) = &flags.save_graph {
-        saved::graph(path, &table, &features.rows, &outcome.fit.graph)?;
+        saved::graph(path, &table, &features.rows, &fit.fuzzy_set.graph.by_row(&fit.neighbors.order))?;
     }
     if let Some(path) = &flags.save_config {
         settings.save(path, &table.sources)?;

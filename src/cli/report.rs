@@ -35,6 +35,7 @@ impl Report<'_> {
             "recipe": { "scale": recipe.scale, "missing": recipe.missing, "pca": recipe.pca, "features": self.features.recipe.features },
             "adapter": outcome.adapter,
             "backend": if outcome.adapter.is_some() { "gpu" } else { "cpu" },
+            "gpu_peak_mb": outcome.gpu_peak_bytes.map(|bytes| bytes.div_ceil(1_000_000)),
             "knn": if outcome.fit.recall.is_some() { "approximate" } else { "exact" },
             "knn_recall": outcome.fit.recall,
             "warnings": self.warnings,

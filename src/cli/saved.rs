@@ -8,9 +8,9 @@ use crate::table::write::atomic;
 use crate::table::write::numpy::Archive;
 use crate::table::{RowMap, Table};
 use crate::umap::graph::Graph;
-use crate::umap::neighbors::{NO_NEIGHBOR, Neighbors};
+use crate::umap::neighbors::{NO_NEIGHBOR, RowLists};
 
-pub fn neighbors(path: &Path, table: &Table, rows: &RowMap, neighbors: &Neighbors) -> Result<()> {
+pub fn neighbors(path: &Path, table: &Table, rows: &RowMap, neighbors: &RowLists) -> Result<()> {
     let k = neighbors.k;
     let slots = || {
         (0..table.rows)

@@ -53,6 +53,8 @@ pub struct Outcome {
     pub fit: Fit,
     /// The GPU's name, or `None` for the CPU.
     pub adapter: Option<String>,
+    /// The most that the GPU's buffers have held at once.
+    pub gpu_peak_bytes: Option<usize>,
     /// Opening the device and compiling its kernels.
     pub device_seconds: f64,
     pub features_seconds: f64,

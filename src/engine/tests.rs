@@ -18,6 +18,10 @@ fn start(backend: Backend) -> (Engine, Arc<Table>, Params) {
     )
 }
 
+fn finished(map: &Arc<Matrix>) -> Continuation {
+    Continuation { between: [map.clone(), map.clone()], progress: 0.0, heat: 0.0 }
+}
+
 /// The next run to end must be this one.
 fn finish(engine: &mut Engine, request: Request) -> Result<Box<Outcome>> {
     let wanted = engine.request(request);
@@ -75,8 +79,7 @@ fn a_continued_run_starts_where_the_map_was_and_keeps_its_orientation() {
         request(&table, &Params { min_dist: 0.6, n_neighbors: 25, ..params }),
         Arc::<Mutex<Timeline>>::default(),
     );
-    (next.plan.continuation, next.timeline) =
-        (Some(Continuation { positions: before.clone(), heat: 0.0 }), Some(timeline.clone()));
+    (next.plan.continuation, next.timeline) = (Some(finished(&before)), Some(timeline.clone()));
     let after = finish(&mut engine, next).unwrap().fit;
 
     let timeline = timeline.lock();
@@ -96,13 +99,12 @@ fn a_continued_run_ends_as_well_as_a_fresh_one() {
     let table = Arc::new(open_text(include_str!("../../assets/digits.csv")));
     let before = Arc::new(finish(&mut engine, request(&table, &Params::default())).unwrap().fit.map);
     let params = Params { min_dist: 0.5, n_neighbors: 25, ..Params::default() };
-    let [fresh, continued] =
-        [None, Some(Continuation { positions: before, heat: 0.0 })].map(|continuation| {
-            let (mut next, timeline) = (request(&table, &params), Arc::<Mutex<Timeline>>::default());
-            (next.plan.continuation, next.timeline) = (continuation, Some(timeline.clone()));
-            finish(&mut engine, next).unwrap();
-            timeline.lock().frames.last().unwrap().loss
-        });
+    let [fresh, continued] = [None, Some(finished(&before))].map(|continuation| {
+        let (mut next, timeline) = (request(&table, &params), Arc::<Mutex<Timeline>>::default());
+        (next.plan.continuation, next.timeline) = (continuation, Some(timeline.clone()));
+        finish(&mut engine, next).unwrap();
+        timeline.lock().frames.last().unwrap().loss
+    });
     assert!(continued < 1.1 * fresh, "{continued} against {fresh}");
 }
 

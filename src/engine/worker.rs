@@ -113,7 +113,7 @@ impl Worker {
             Some(prepared) => prepared,
             None => {
                 let features = Arc::new(Features::new(&request.table, &request.choices, shifted, monitor)?);
-                let pipeline = Pipeline::new(features.matrix.clone(), gpu);
+                let pipeline = Pipeline::new(features.matrix.clone(), gpu.clone());
                 Prepared {
                     table: request.table.clone(),
                     choices: request.choices.clone(),
@@ -129,7 +129,13 @@ impl Worker {
 
         let mut recorder = Recorder::new(request.timeline.as_deref(), &*monitor.post.wake);
         let fit = prepared.pipeline.fit(&request.plan, &mut recorder, monitor)?;
-        Ok(Outcome { fit, adapter, device_seconds: self.device_seconds, features_seconds })
+        Ok(Outcome {
+            fit,
+            adapter,
+            gpu_peak_bytes: gpu.as_ref().map(Gpu::peak_bytes),
+            device_seconds: self.device_seconds,
+            features_seconds,
+        })
     }
 }
 

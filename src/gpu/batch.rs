@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 
-use super::{Gpu, Kernel};
+use super::{Buffer, Gpu, Kernel};
 use crate::error::Result;
 
 /// `THREADS` in `shaders/common/thread_index.wgsl`.
@@ -10,7 +10,7 @@ const THREADS: usize = 64;
 const MAX_GROUPS_PER_AXIS: usize = 65_535;
 
 pub struct Batch<'a> {
-    gpu: &'a Gpu,
+    pub gpu: &'a Gpu,
     pub(super) encoder: wgpu::CommandEncoder,
 }
 
@@ -22,32 +22,20 @@ impl Gpu {
 
 impl Batch<'_> {
     /// Runs a kernel built on `thread_index` for at least `threads` indices.
-    pub fn for_each(
-        &mut self,
-        kernel: &Kernel,
-        uniform: &impl Pod,
-        buffers: &[&wgpu::Buffer],
-        threads: usize,
-    ) {
+    pub fn for_each(&mut self, kernel: &Kernel, uniform: &impl Pod, buffers: &[&Buffer], threads: usize) {
         let groups = threads.div_ceil(THREADS).max(1);
         let height = groups.div_ceil(MAX_GROUPS_PER_AXIS);
         self.dispatch(kernel, uniform, buffers, [groups.div_ceil(height), height]);
     }
 
     /// Runs a grid of workgroups, with `uniform` at binding 0 and `buffers` from binding 1 on.
-    pub fn dispatch(
-        &mut self,
-        kernel: &Kernel,
-        uniform: &impl Pod,
-        buffers: &[&wgpu::Buffer],
-        groups: [usize; 2],
-    ) {
+    pub fn dispatch(&mut self, kernel: &Kernel, uniform: &impl Pod, buffers: &[&Buffer], groups: [usize; 2]) {
         let bytes = bytemuck::bytes_of(uniform);
         let uniform =
-            self.gpu.buffer(bytes.len() as u64, wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST);
-        self.gpu.write(&uniform, 0, bytes);
+            self.gpu.buffer(bytes.len(), wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST);
+        self.gpu.queue.write_buffer(&uniform, 0, bytes);
         let entries: Vec<_> = (0..)
-            .zip(std::iter::once(&uniform).chain(buffers.iter().copied()))
+            .zip(std::iter::once(&uniform).chain(buffers.iter().map(|buffer| buffer.raw())))
             .map(|(binding, buffer)| wgpu::BindGroupEntry { binding, resource: buffer.as_entire_binding() })
             .collect();
         let bindings = self.gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
@@ -65,11 +53,6 @@ impl Batch<'_> {
     pub fn finish(self) -> Result<()> {
         let commands = self.encoder.finish();
         self.gpu.check()?;
-        let index = self.gpu.queue.submit([commands]);
-        let wait = wgpu::PollType::Wait { submission_index: Some(index), timeout: None };
-        if let Err(error) = self.gpu.device.poll(wait) {
-            self.gpu.fault.lock().get_or_insert_with(|| error.to_string());
-        }
-        self.gpu.check()
+        self.gpu.wait(self.gpu.queue.submit([commands]))
     }
 }

@@ -9,6 +9,14 @@ pub struct Shader {
     pub pieces: &'static [&'static str],
 }
 
+impl Shader {
+    pub fn source(&self, constants: &[(&str, usize)]) -> String {
+        // They go last, since `enable` lines must come first.
+        let declarations = constants.iter().map(|(name, value)| format!("const {name} = {value}u;\n"));
+        self.pieces.concat() + &declarations.collect::<String>()
+    }
+}
+
 /// `shader!("layout", "random")` is `shaders/layout.wgsl` after `shaders/common/random.wgsl`.
 macro_rules! shader {
     ($name:literal $(, $common:literal)*) => {
@@ -32,14 +40,11 @@ pub struct Kernel {
 impl Gpu {
     /// Compiles `shader` with some `u32` constants, once for the life of the device.
     pub fn kernel(&self, shader: &Shader, constants: &[(&str, usize)]) -> Result<Kernel> {
-        // They go last, since `enable` lines must come first.
-        let declarations: String =
-            constants.iter().map(|(name, value)| format!("const {name} = {value}u;\n")).collect();
-        let key = format!("{}\n{declarations}", shader.name);
+        let key = format!("{} {constants:?}", shader.name);
         if let Some(kernel) = self.kernels.lock().get(&key) {
             return Ok(kernel.clone());
         }
-        let source = wgpu::ShaderSource::Wgsl((shader.pieces.concat() + &declarations).into());
+        let source = wgpu::ShaderSource::Wgsl(shader.source(constants).into());
         // The counter that wgpu adds to every loop keeps compilers from unrolling it.
         let checks =
             wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };

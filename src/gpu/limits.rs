@@ -6,6 +6,8 @@ use wgpu::DeviceType;
 pub struct Limits {
     /// The largest storage buffer that a kernel can see.
     pub binding_bytes: usize,
+    /// The most that all storage buffers together may hold.
+    pub memory_bytes: usize,
     /// Whether kernels may use subgroup operations.
     pub subgroups: bool,
     /// Whether the distance kernel may use matrix units.
@@ -19,12 +21,18 @@ pub struct Limits {
 }
 
 impl Limits {
+    /// The size that large arrays are cut to.
+    pub fn piece_bytes(&self) -> usize {
+        self.binding_bytes.min(self.memory_bytes / 16)
+    }
+
     pub(super) fn of(adapter: &wgpu::Adapter) -> Self {
         let (limits, kind) = (adapter.limits(), adapter.get_info().device_type);
         Self {
             // Capped so that every index in a kernel fits an i32.
             binding_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 30)
                 as usize,
+            memory_bytes: super::memory::budget_of(adapter),
             subgroups: adapter.features().contains(wgpu::Features::SUBGROUP),
             cooperative_matrices: has_cooperative_matrices(adapter),
             busy_groups: match kind {

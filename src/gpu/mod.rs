@@ -7,21 +7,24 @@ mod adapters;
 mod batch;
 mod kernel;
 mod limits;
+mod memory;
 mod pacer;
 mod transfer;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use bytemuck::Pod;
 use parking_lot::Mutex;
 
 use self::adapters::Adapter;
 pub use self::adapters::{Backend, adapters, choose};
+pub use self::batch::Batch;
 pub(crate) use self::kernel::shader;
 pub use self::kernel::{Kernel, Shader};
 pub use self::limits::Limits;
+pub use self::memory::Buffer;
 pub use self::pacer::Pacer;
+pub use self::transfer::spans;
 use crate::error::{Error, Result};
 
 /// What the work may use.
@@ -29,11 +32,13 @@ use crate::error::{Error, Result};
 pub struct Means {
     pub backend: Backend,
     pub cooperative_matrices: bool,
+    /// Lowers the budget that the adapter's own memory gives.
+    pub memory_bytes: usize,
 }
 
 impl From<Backend> for Means {
     fn from(backend: Backend) -> Self {
-        Self { backend, cooperative_matrices: true }
+        Self { backend, cooperative_matrices: true, memory_bytes: usize::MAX }
     }
 }
 
@@ -44,19 +49,20 @@ pub struct Gpu {
     device: wgpu::Device,
     queue: wgpu::Queue,
     kernels: Arc<Mutex<HashMap<String, Kernel>>>,
+    meter: Arc<memory::Meter>,
     /// The first error that the device reported. wgpu delivers errors by callback, device loss included.
     fault: Arc<Mutex<Option<String>>>,
 }
 
 impl Gpu {
     /// Opens the adapter that `backend` asks for. `None` means that the CPU does the work.
-    pub fn open(Means { backend, cooperative_matrices }: Means) -> Result<Option<Self>> {
+    pub fn open(Means { backend, cooperative_matrices, memory_bytes }: Means) -> Result<Option<Self>> {
         if backend == Backend::Cpu {
             return Ok(None);
         }
         let adapters = adapters();
         match choose(&adapters, backend) {
-            Some(index) => Self::on(&adapters[index], cooperative_matrices).map(Some),
+            Some(index) => Ok(Some(Self::on(&adapters[index], cooperative_matrices)?.within(memory_bytes))),
             None if backend == Backend::Auto => Ok(None),
             None => Err(Error::Gpu(
                 "no usable Vulkan, Metal or DirectX 12 adapter was found; the cpu back end needs none".into(),
@@ -91,35 +97,34 @@ impl Gpu {
         device.set_device_lost_callback(move |_, message| {
             on_loss.lock().get_or_insert_with(|| format!("the device was lost: {message}"));
         });
-        Ok(Self { name: adapter.info.name.clone(), limits, device, queue, kernels: Arc::default(), fault })
+        Ok(Self {
+            name: adapter.info.name.clone(),
+            limits,
+            device,
+            queue,
+            kernels: Arc::default(),
+            meter: Arc::default(),
+            fault,
+        })
     }
 
-    /// A storage buffer of `count` zeroed values.
-    pub fn zeroed<T: Pod>(&self, count: usize) -> wgpu::Buffer {
-        use wgpu::BufferUsages as Usage;
-        self.buffer(count as u64 * size_of::<T>() as u64, Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST)
-    }
-
-    pub fn upload<T: Pod>(&self, values: &[T]) -> wgpu::Buffer {
-        let buffer = self.zeroed::<T>(values.len());
-        self.write(&buffer, 0, values);
-        buffer
-    }
-
-    /// Whether `count` values fit one storage binding.
-    pub fn fits<T>(&self, count: usize) -> bool {
-        count <= self.limits.binding_bytes / size_of::<T>()
-    }
-
-    fn buffer(&self, bytes: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+    fn buffer(&self, bytes: usize, usage: wgpu::BufferUsages) -> wgpu::Buffer {
         // An empty buffer cannot be bound, and uniforms are read in 16-byte units.
-        let size = bytes.max(1).next_multiple_of(16);
+        let size = (bytes as u64).max(1).next_multiple_of(16);
         self.device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
             size,
             usage,
             mapped_at_creation: false,
         })
+    }
+
+    fn wait(&self, submission: wgpu::SubmissionIndex) -> Result<()> {
+        let wait = wgpu::PollType::Wait { submission_index: Some(submission), timeout: None };
+        if let Err(error) = self.device.poll(wait) {
+            self.fault.lock().get_or_insert_with(|| error.to_string());
+        }
+        self.check()
     }
 
     fn check(&self) -> Result<()> {

@@ -1,66 +1,90 @@
-//! Copies between host and device. Large ones go in pieces, so that one small staging area is
-//! reused (pinning fresh memory costs more than the copy), and each piece is copied by all cores.
+//! Copies between host and device. Large ones go in loads, so that a small staging area is reused
+//! (pinning fresh memory costs more than the copy), and each load is filled by all cores.
+
+use std::ops::Range;
 
 use bytemuck::Pod;
 use rayon::prelude::*;
 
-use super::Gpu;
+use super::{Buffer, Gpu};
 use crate::error::{Error, Result};
 
-const PIECE_BYTES: usize = 16 << 20;
+const LOAD_BYTES: usize = 16 << 20;
 const TASK_BYTES: usize = 64 << 10;
 
 impl Gpu {
     /// Overwrites values from index `first` on, ahead of the next batch, which reports any failure.
-    pub fn write<T: Pod>(&self, buffer: &wgpu::Buffer, first: usize, values: &[T]) {
-        let bytes: &[u8] = bytemuck::cast_slice(values);
-        for (offset, piece) in
-            ((first * size_of::<T>()) as u64..).step_by(PIECE_BYTES).zip(bytes.chunks(PIECE_BYTES))
-        {
-            let size = wgpu::BufferSize::new(piece.len() as u64);
-            let Some(mut staging) = size.and_then(|size| self.queue.write_buffer_with(buffer, offset, size))
+    pub fn write<T: Pod + Sync>(&self, buffer: &Buffer, first: usize, values: &[T]) {
+        self.write_rows(buffer, first..first + values.len(), size_of::<T>(), |rows, out, _| {
+            out(bytemuck::cast_slice(&values[rows.start - first..rows.end - first]));
+        });
+    }
+
+    /// As `write`, for rows that are made on the way. `make` gets a few rows' numbers, a sink for
+    /// their bytes and scratch space. What it returns comes back in order.
+    pub fn write_rows<R: Send>(
+        &self,
+        buffer: &Buffer,
+        rows: Range<usize>,
+        row_bytes: usize,
+        make: impl Fn(Range<usize>, &mut dyn FnMut(&[u8]), &mut Vec<f32>) -> R + Sync,
+    ) -> Vec<R> {
+        let (mut results, mut in_flight) = (Vec::new(), None);
+        for load in spans(rows, LOAD_BYTES / row_bytes) {
+            let size = wgpu::BufferSize::new((load.len() * row_bytes) as u64);
+            let offset = (load.start * row_bytes) as u64;
+            let Some(mut staging) =
+                size.and_then(|size| self.queue.write_buffer_with(buffer.raw(), offset, size))
             else {
-                return;
+                break;
             };
-            let ((outs, mut out_rest), (parts, rest)) =
-                (staging.slice(..).into_chunks::<TASK_BYTES>(), piece.as_chunks());
-            outs.into_iter()
-                .collect::<Vec<_>>()
-                .into_par_iter()
-                .zip(parts)
-                .for_each(|(out, part)| out.write(*part));
-            out_rest.copy_from_slice(rest);
+            let (mut rest, mut tasks) = (staging.slice(..), Vec::new());
+            for rows in spans(load.clone(), TASK_BYTES / row_bytes) {
+                let out;
+                (out, rest) = rest.split_at(rows.len() * row_bytes);
+                tasks.push((rows, Sendable(out)));
+            }
+            results.par_extend(tasks.into_par_iter().map_init(Vec::new, |scratch, (rows, mut out)| {
+                make(rows, &mut |bytes| out.copy_from(bytes), scratch)
+            }));
             drop(staging);
-            if piece.len() > PIECE_BYTES / 4 && self.batch().finish().is_err() {
-                return;
+            // One load travels while the next is filled.
+            if load.len() * row_bytes > LOAD_BYTES / 4
+                && let Some(earlier) = in_flight.replace(self.queue.submit([]))
+                && self.wait(earlier).is_err()
+            {
+                break;
             }
         }
+        results
+    }
+
+    /// Has the driver set up its staging areas now, which the first transfers would otherwise wait for.
+    pub fn warm_up(&self) -> Result<()> {
+        self.read::<u32>(&self.upload(&[0u32]), 1).map(drop)
     }
 
     /// The first `count` values of a buffer, once all submitted work is done.
-    pub fn read<T: Pod>(&self, buffer: &wgpu::Buffer, count: usize) -> Result<Vec<T>> {
+    pub fn read<T: Pod>(&self, buffer: &Buffer, count: usize) -> Result<Vec<T>> {
         let mut values = bytemuck::zeroed_vec(count);
         self.read_into(buffer, &mut values)?;
         Ok(values)
     }
 
-    pub fn read_into<T: Pod>(&self, buffer: &wgpu::Buffer, values: &mut [T]) -> Result<()> {
+    pub fn read_into<T: Pod>(&self, buffer: &Buffer, values: &mut [T]) -> Result<()> {
         let bytes: &mut [u8] = bytemuck::cast_slice_mut(values);
-        let staging = self.buffer(
-            bytes.len().min(PIECE_BYTES) as u64,
-            wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
-        );
-        for (offset, piece) in (0..).step_by(PIECE_BYTES).zip(bytes.chunks_mut(PIECE_BYTES)) {
+        let staging = self
+            .buffer(bytes.len().min(LOAD_BYTES), wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST);
+        for (offset, load) in (0..).step_by(LOAD_BYTES).zip(bytes.chunks_mut(LOAD_BYTES)) {
             let mut batch = self.batch();
-            batch.encoder.copy_buffer_to_buffer(buffer, offset, &staging, 0, piece.len() as u64);
+            batch.encoder.copy_buffer_to_buffer(buffer.raw(), offset, &staging, 0, load.len() as u64);
             let (mapped, is_mapped) = std::sync::mpsc::channel::<()>();
             batch.encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |_| drop(mapped));
             batch.finish()?;
             // Another thread's poll may be the one doing the mapping. A failure shows in the next line.
             let _ = is_mapped.recv();
             let view = staging.get_mapped_range(..).map_err(|error| Error::Gpu(error.to_string()))?;
-            piece
-                .par_chunks_mut(TASK_BYTES)
+            load.par_chunks_mut(TASK_BYTES)
                 .zip(view.par_chunks(TASK_BYTES))
                 .for_each(|(out, part)| out.copy_from_slice(&part[..out.len()]));
             drop(view);
@@ -68,4 +92,22 @@ impl Gpu {
         }
         Ok(())
     }
+}
+
+/// wgpu marks `WriteOnly<T>` as `Send` for sized `T` alone.
+struct Sendable<'a>(wgpu::WriteOnly<'a, [u8]>);
+
+// SAFETY: it stands for a `&mut [u8]` that cannot be read, and that is `Send`.
+unsafe impl Send for Sendable<'_> {}
+
+impl Sendable<'_> {
+    fn copy_from(&mut self, bytes: &[u8]) {
+        self.0.copy_from_slice(bytes);
+    }
+}
+
+/// Cuts a range into consecutive ones of `length`, or of 1 if that is 0. The last may be shorter.
+pub fn spans(range: Range<usize>, length: usize) -> impl Iterator<Item = Range<usize>> + Clone {
+    let (end, length) = (range.end, length.max(1));
+    range.step_by(length).map(move |first| first..end.min(first.saturating_add(length)))
 }

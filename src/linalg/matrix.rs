@@ -74,9 +74,21 @@ impl Matrix {
     }
 
     pub(crate) fn select_rows(&self, rows: &[u32]) -> Self {
+        let mut selected = Self::zeros(rows.len(), self.columns);
+        let outs =
+            selected.values.par_chunks_mut(self.columns).zip(rows).with_min_len((1 << 14) / self.columns + 1);
+        outs.for_each(|(out, &row)| match (out, self.row(row as usize)) {
+            // A call to copy would cost more than the copy of a point on a map.
+            ([x, y], &[from_x, from_y]) => (*x, *y) = (from_x, from_y),
+            (out, row) => out.copy_from_slice(row),
+        });
+        selected
+    }
+
+    pub(crate) fn leading_columns(&self, count: usize) -> Self {
         Self::from_values(
-            self.columns,
-            rows.iter().flat_map(|&row| self.row(row as usize)).copied().collect(),
+            count,
+            self.values.chunks(self.columns).flat_map(|row| &row[..count]).copied().collect(),
         )
     }
 
@@ -94,14 +106,23 @@ impl Matrix {
 
     /// A column's least and greatest value.
     pub(crate) fn column_range(&self, column: usize) -> (f32, f32) {
-        self.column(column)
-            .fold((f32::INFINITY, f32::NEG_INFINITY), |(low, high), value| (low.min(value), high.max(value)))
+        let (empty, join) =
+            ((f32::INFINITY, f32::NEG_INFINITY), |a: (f32, f32), b: (f32, f32)| (a.0.min(b.0), a.1.max(b.1)));
+        let range_in = |rows: &[f32]| {
+            rows.chunks_exact(self.columns).map(|row| (row[column], row[column])).fold(empty, join)
+        };
+        self.values.par_chunks(self.columns << 15).map(range_in).reduce(|| empty, join)
     }
 
     /// The largest magnitude; NaN or infinite if any value is.
     pub(crate) fn largest_magnitude(&self) -> f32 {
         // Magnitudes order as their bits do, with NaN above infinity.
-        let largest_in = |chunk: &[f32]| chunk.iter().map(|value| value.abs().to_bits()).max().unwrap_or(0);
+        let largest_in = |chunk: &[f32]| {
+            pulp::Arch::new().dispatch(
+                #[inline(always)]
+                || chunk.iter().fold(0, |largest: u32, value| largest.max(value.abs().to_bits())),
+            )
+        };
         f32::from_bits(self.values.par_chunks(1 << 16).map(largest_in).max().unwrap_or(0))
     }
 }

@@ -4,8 +4,10 @@ pub mod eigen;
 mod matrix;
 pub mod pca;
 mod product;
+mod simd;
 mod tall;
 
 pub use self::matrix::Matrix;
 pub use self::product::{View, multiply};
-pub use self::tall::inner_products;
+pub use self::simd::{prefetch, sum_of_lanes};
+pub use self::tall::{combine, inner_products};

@@ -31,8 +31,7 @@ impl Pca {
     /// Fits on at least `sample_rows` rows, if there are so many.
     pub fn fit(data: &Matrix, components: usize, sample_rows: usize) -> Self {
         let columns = data.columns();
-        let mut sampled = random::shuffled(data.rows());
-        sampled.truncate((SAMPLE_VALUES / columns).max(sample_rows));
+        let sampled = random::sample(data.rows(), (SAMPLE_VALUES / columns).max(sample_rows));
         let centring = Centring::fit(data, &sampled);
         let mut sample = vec![0.0; sampled.len() * columns];
         sample
@@ -41,11 +40,7 @@ impl Pca {
             .for_each(|(out, &row)| centring.apply(data.row(row as usize), out));
         let axes = leading_axes(&sample, columns, components + SPARE_COMPONENTS)
             .unwrap_or_else(|| Matrix::zeros(columns, components));
-        Self {
-            centring,
-            components,
-            axes: (0..columns).flat_map(|column| &axes.row(column)[..components]).copied().collect(),
-        }
+        Self { centring, components, axes: axes.leading_columns(components).values().to_vec() }
     }
 
     /// The scores, as multiples of `unit`.
@@ -106,13 +101,23 @@ struct Centring {
 
 impl Centring {
     fn fit(data: &Matrix, sampled: &[u32]) -> Self {
-        let rows = || sampled.iter().map(|&row| data.row(row as usize));
-        let mut means = vec![0.0; data.columns()];
-        rows().for_each(|row| means.iter_mut().zip(row).for_each(|(sum, &value)| *sum += f64::from(value)));
-        means.iter_mut().for_each(|sum| *sum /= sampled.len() as f64);
-        let reach = rows()
-            .flat_map(|row| row.iter().zip(&means).map(|(&value, mean)| (f64::from(value) - mean).abs()))
-            .fold(0.0, f64::max);
+        let sums_of = |block: &[u32]| {
+            let mut sums = vec![0.0; data.columns()];
+            for &row in block {
+                sums.iter_mut()
+                    .zip(data.row(row as usize))
+                    .for_each(|(sum, &value)| *sum += f64::from(value));
+            }
+            sums
+        };
+        let parts: Vec<_> = sampled.par_chunks(sampled.len().div_ceil(16)).map(sums_of).collect();
+        let mean = |column: usize| parts.iter().map(|sums| sums[column]).sum::<f64>() / sampled.len() as f64;
+        let means: Vec<f64> = (0..data.columns()).map(mean).collect();
+        let reach_of = |&row: &u32| {
+            let offsets = data.row(row as usize).iter().zip(&means);
+            offsets.map(|(&value, mean)| (f64::from(value) - mean).abs()).fold(0.0, f64::max)
+        };
+        let reach = sampled.par_iter().map(reach_of).reduce(|| 0.0, f64::max);
         Self { means, scale: if reach > 0.0 { reach.recip() } else { 1.0 } }
     }
 

@@ -29,21 +29,26 @@ pub fn multiply(left: View<'_>, right: View<'_>, out: &mut [f32]) {
     // SAFETY: a `View`'s shape and strides stay inside its slice by construction, `out` was just
     // checked to hold rows x columns values, and as a unique borrow it overlaps neither input.
     unsafe {
-        matrixmultiply::sgemm(
+        gemm::gemm(
             rows,
-            inner,
             columns,
-            1.0,
-            left.values.as_ptr(),
-            left.strides[0],
-            left.strides[1],
-            right.values.as_ptr(),
-            right.strides[0],
-            right.strides[1],
-            0.0,
+            inner,
             out.as_mut_ptr(),
-            columns as isize,
             1,
+            columns as isize,
+            false,
+            left.values.as_ptr(),
+            left.strides[1],
+            left.strides[0],
+            right.values.as_ptr(),
+            right.strides[1],
+            right.strides[0],
+            0.0,
+            1.0,
+            false,
+            false,
+            false,
+            gemm::Parallelism::None,
         );
     }
 }

@@ -4,10 +4,13 @@ pub mod graph;
 mod init;
 pub mod layout;
 pub mod neighbors;
+mod order;
 pub mod params;
 mod pipeline;
+mod power;
 
 pub use self::init::Init;
 pub use self::neighbors::{Knn, Metric};
+pub use self::order::Order;
 pub use self::params::Params;
 pub use self::pipeline::{Continuation, Fit, Pipeline, Plan, Timings, compile};

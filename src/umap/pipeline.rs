@@ -3,10 +3,11 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::graph::{self, Fuzziness, Graph};
+use super::graph::{self, Fuzziness, FuzzySet};
+use super::init::{self, Ground};
 use super::layout::{self, Follower, Forces, Layout, Watcher};
 use super::neighbors::{self, Found, Neighbors, Search};
-use super::{Params, init};
+use super::{Order, Params};
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
 use crate::linalg::Matrix;
@@ -21,9 +22,23 @@ const RETUNE: (usize, f32) = (100, 0.3);
 /// A map to carry on from.
 #[derive(Clone, Debug)]
 pub struct Continuation {
-    pub positions: Arc<Matrix>,
+    /// Two epochs of it, and how far it was from the first to the second.
+    pub between: [Arc<Matrix>; 2],
+    pub progress: f32,
     /// How far the map was from finished: 1 at a fresh start, and 0 at an end.
     pub heat: f32,
+}
+
+impl Continuation {
+    fn by_vertex(&self, order: &Order) -> Matrix {
+        let mut positions = self.between[0].select_rows(&order.rows);
+        if self.progress > 0.0 {
+            let later = self.between[1].select_rows(&order.rows);
+            let values = positions.values_mut().iter_mut().zip(later.values());
+            values.for_each(|(value, later)| *value += self.progress * (later - *value));
+        }
+        positions
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -63,16 +78,17 @@ pub struct Fit {
     pub map: Matrix,
     /// As really used: `n_neighbors` fits the rows, and `n_epochs` is set.
     pub params: Params,
+    /// They may be wider than `n_neighbors`.
     pub neighbors: Arc<Neighbors>,
     /// The share of a sample's true neighbours that were found, if the search was approximate.
     pub recall: Option<f32>,
-    /// Before pruning.
-    pub graph: Arc<Graph>,
+    pub fuzzy_set: Arc<FuzzySet>,
     pub timings: Timings,
 }
 
 /// Compiles every kernel that `params` may need, so that a fit does not have to.
 pub fn compile(gpu: &Gpu, params: &Params) -> Result<()> {
+    gpu.warm_up()?;
     neighbors::compile(gpu, params.metric)?;
     graph::compile(gpu)?;
     init::compile(gpu)?;
@@ -81,8 +97,7 @@ pub fn compile(gpu: &Gpu, params: &Params) -> Result<()> {
 
 struct Linked {
     fuzziness: Fuzziness,
-    neighbors: Arc<Neighbors>,
-    graph: Arc<Graph>,
+    fuzzy_set: Arc<FuzzySet>,
     followers: Vec<Follower>,
 }
 
@@ -110,35 +125,29 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
             Some(found) if found.serves(search) => found,
             // The old search is kept until the new one is done, in case that is cancelled.
             _ => {
-                let found = timed(&mut timings.neighbors, || {
-                    ensure_finite(data)?;
-                    search.run(data, plan.search_width, gpu, monitor)
-                })?;
+                let found =
+                    timed(&mut timings.neighbors, || search.run(data, plan.search_width, gpu, monitor))?;
                 self.linked = None;
                 self.found.insert(found)
             }
         };
-        let (recall, found) = (found.recall(k), &found.neighbors);
+        let (recall, neighbors) = (found.recall(k), &found.neighbors);
 
         let fuzziness = Fuzziness {
+            k,
             local_connectivity: params.local_connectivity as f32,
             mix_ratio: params.set_op_mix_ratio as f32,
         };
-        let linked = match self
-            .linked
-            .take()
-            .filter(|linked| linked.fuzziness == fuzziness && linked.neighbors.k == k)
-        {
+        let linked = match self.linked.take().filter(|linked| linked.fuzziness == fuzziness) {
             Some(linked) => linked,
             None => timed(&mut timings.graph, || {
-                let neighbors = if found.k == k { found.clone() } else { Arc::new(found.narrowed(k)) };
-                let (_, graph) = graph::fuzzy_simplicial_set(&neighbors, fuzziness, gpu, monitor)?;
+                let fuzzy_set = Arc::new(graph::fuzzy_simplicial_set(neighbors, fuzziness, gpu, monitor)?);
                 let followers = neighbors
                     .copies()
                     .into_iter()
                     .map(|(vertex, leader)| Follower { vertex, leader })
                     .collect();
-                Ok(Linked { fuzziness, neighbors, graph: Arc::new(graph), followers })
+                Ok(Linked { fuzziness, fuzzy_set, followers })
             })?,
         };
         let linked = self.linked.insert(linked);
@@ -146,37 +155,36 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
         let key = random::key_from_seed(params.seed);
         let (epochs, heat) = plan.schedule(rows);
         // As in umap-learn, a handful of epochs prunes no more than the default number would.
-        let pruned =
-            linked.graph.pruned(if epochs > 10 { epochs } else { Params::default().epochs_for(rows) });
+        let pruning_epochs = if epochs > 10 { epochs } else { Params::default().epochs_for(rows) };
+        let (FuzzySet { graph, parts, largest_weight, .. }, order) = (&*linked.fuzzy_set, &neighbors.order);
+        let ground =
+            Ground { data, rows: &order.rows, graph, least_weight: largest_weight / pruning_epochs as f32 };
         let start = match &plan.continuation {
             Some(from)
-                if (from.positions.rows(), from.positions.columns()) == (rows, params.n_components) =>
+                if from
+                    .between
+                    .iter()
+                    .all(|map| (map.rows(), map.columns()) == (rows, params.n_components)) =>
             {
-                (*from.positions).clone()
+                from.by_vertex(order)
             }
             Some(_) => {
                 return Err(Error::Internal("the map to continue has other rows than the data".into()));
             }
             None => timed(&mut timings.init, || {
-                init::start(
-                    params.init,
-                    data,
-                    &pruned,
-                    params.n_components,
-                    random::draw(key, 0),
-                    gpu,
-                    monitor,
-                )
+                init::start(params.init, ground, params.n_components, random::draw(key, 0), gpu, monitor)
             })?,
         };
 
         let layout_started = Instant::now();
-        let keys: Vec<u32> = (0..rows as u32).map(|row| random::draw(random::draw(key, 1), row)).collect();
         let first_rate = heat * params.learning_rate as f32;
         let layout = Layout {
-            graph: &pruned,
+            graph,
+            parts,
+            weight_scale: largest_weight.recip(),
+            order,
             followers: &linked.followers,
-            keys: &keys,
+            key: random::draw(key, 1),
             forces: Forces::new(&params),
             epochs,
             first_rate,
@@ -189,8 +197,8 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
             map,
             params,
             recall,
-            neighbors: linked.neighbors.clone(),
-            graph: linked.graph.clone(),
+            neighbors: neighbors.clone(),
+            fuzzy_set: linked.fuzzy_set.clone(),
             timings,
         })
     }
@@ -221,14 +229,37 @@ fn usable_params(params: &Params, rows: usize, monitor: &dyn Monitor) -> Result<
     Ok(Params { n_neighbors, ..params.clone() })
 }
 
-fn ensure_finite(data: &Matrix) -> Result<()> {
-    if data.largest_magnitude().is_finite() {
-        return Ok(());
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::progress::Warnings;
+    use crate::testing::{self, StopEvery};
+    use crate::umap::Knn;
+
+    #[test]
+    fn data_beyond_the_budget_is_streamed_and_gives_the_same_bits() {
+        const BUDGET: usize = 1 << 20;
+        let data = testing::sheet(3000, 100);
+        assert!(size_of_val(data.values()) > BUDGET);
+        for knn in [Knn::Exact, Knn::Approximate] {
+            let plan =
+                Plan { params: Params { knn, n_epochs: Some(12), ..Params::default() }, ..Plan::default() };
+            let fit = |gpu: &Gpu| {
+                Pipeline::new(&data, Some(gpu.clone()))
+                    .fit(&plan, &mut StopEvery::new(12), &Warnings::default())
+                    .unwrap()
+            };
+            let [small, large] = [BUDGET, usize::MAX].map(|bytes| testing::gpu().within(bytes));
+            let streamed = fit(&small);
+            assert!(
+                streamed.map == fit(&large).map && streamed.recall.is_some() == (knn == Knn::Approximate),
+                "{knn}"
+            );
+            assert!(
+                small.peak_bytes() <= BUDGET && large.peak_bytes() > BUDGET,
+                "{knn}: {}",
+                small.peak_bytes()
+            );
+        }
     }
-    let index = data.values().iter().take_while(|value| value.is_finite()).count();
-    let (row, column) = (index / data.columns(), index % data.columns());
-    Err(Error::Data(format!(
-        "the matrix holds {} at row {row}, column {column}; every value must be finite",
-        data.values()[index]
-    )))
 }

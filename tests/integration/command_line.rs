@@ -62,7 +62,7 @@ fn embed_writes_the_table_and_a_report_on_either_back_end() {
     let shell = Shell::new();
     for backend in ["cpu", "gpu"] {
         let ran = shell.ok(&format!(
-            "embed penguins.csv -o map.csv --backend {backend} --n-neighbors 10 --report report.json"
+            "embed penguins.csv -o map.csv --backend {backend} --n-neighbors 10 --gpu-memory 16 --report report.json"
         ));
         assert!(ran.out.is_empty() && ran.err.contains("Replaced 8 missing"), "{}", ran.err);
         let map = shell.read("map.csv");
@@ -86,6 +86,10 @@ fn embed_writes_the_table_and_a_report_on_either_back_end() {
                 .unwrap()
                 .iter()
                 .all(|warning| ran.err.contains(warning.as_str().unwrap()))
+        );
+        assert_eq!(
+            report["gpu_peak_mb"].as_u64().is_some_and(|peak| (1..=16).contains(&peak)),
+            backend == "gpu"
         );
         let seconds = |stage: &str| report["seconds"][stage].as_f64().unwrap();
         assert!(["load", "device", "fit"].iter().all(|stage| seconds(stage) <= seconds("total")));

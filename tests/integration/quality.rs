@@ -1,4 +1,5 @@
 //! The digits map must stay at par with umap-learn's classic pipeline, which scores 0.987, 0.527 and 0.986.
+//! Its rank correlation of distances is 0.33, and the new pipeline's 0.54.
 
 use umapscope::{Backend, Knn, Matrix, Params, embed};
 
@@ -20,7 +21,10 @@ fn digits_are_at_par_on_both_back_ends_with_both_searches() {
             let scores = score(&data, &made.map, &labels, data.rows());
             assert!(made.warnings.is_empty(), "{:?}", made.warnings);
             assert!(
-                scores.trust >= 0.984 && scores.recall >= 0.95 * 0.527 && scores.label >= 0.971,
+                scores.trust >= 0.984
+                    && scores.recall >= 0.95 * 0.527
+                    && scores.label >= 0.971
+                    && scores.global >= 0.45,
                 "{backend}, {knn}: {scores:?}"
             );
         }

@@ -1,10 +1,13 @@
 //! Scores a map against its data by brute force, with none of the product's own code.
 
+use std::hash::{BuildHasher, DefaultHasher};
+
 use rayon::prelude::*;
 use umapscope::Matrix;
 
 const K: usize = 15;
 const VOTERS: usize = 10;
+const PAIRS: usize = 20_000;
 
 #[derive(Debug)]
 pub struct Scores {
@@ -14,13 +17,33 @@ pub struct Scores {
     pub recall: f64,
     /// How often a vote of the 10 nearest on the map gives a row's own label.
     pub label: f64,
+    /// The rank correlation of distances in the data and on the map, over scattered pairs.
+    pub global: f64,
+}
+
+fn square(matrix: &Matrix, row: usize, other: usize) -> f32 {
+    matrix.row(row).iter().zip(matrix.row(other)).map(|(a, b)| (a - b).powi(2)).sum()
+}
+
+fn rank_correlation(data: &Matrix, map: &Matrix) -> f64 {
+    let row = |index: usize| {
+        (std::hash::BuildHasherDefault::<DefaultHasher>::new().hash_one(index) % data.rows() as u64) as usize
+    };
+    let [in_data, on_map] = [data, map].map(|matrix| {
+        let (mut order, mut ranks): (Vec<usize>, _) = ((0..PAIRS).collect(), vec![0.0; PAIRS]);
+        order.sort_by_cached_key(|pair| square(matrix, row(2 * pair), row(2 * pair + 1)).to_bits());
+        order.into_iter().enumerate().for_each(|(rank, pair)| ranks[pair] = rank as f64);
+        ranks
+    });
+    let squares: f64 = in_data.iter().zip(on_map).map(|(a, b)| (a - b).powi(2)).sum();
+    1.0 - 6.0 * squares / ((PAIRS as f64).powi(3) - PAIRS as f64)
 }
 
 /// Squared Euclidean distances to every row, with the row's own as infinity.
 fn squares_from(matrix: &Matrix, row: usize) -> Vec<f32> {
-    let square =
-        |other: usize| matrix.row(row).iter().zip(matrix.row(other)).map(|(a, b)| (a - b).powi(2)).sum();
-    (0..matrix.rows()).map(|other| if other == row { f32::INFINITY } else { square(other) }).collect()
+    (0..matrix.rows())
+        .map(|other| if other == row { f32::INFINITY } else { square(matrix, row, other) })
+        .collect()
 }
 
 /// Judged from about `queries` evenly spaced rows, each against all rows.
@@ -47,5 +70,6 @@ pub fn score(data: &Matrix, map: &Matrix, labels: &[i64], queries: usize) -> Sco
         trust: 1.0 - 2.0 * mean(0) / (K * (2 * data.rows() - 3 * K - 1)) as f64,
         recall: mean(1) / K as f64,
         label: mean(2),
+        global: rank_correlation(data, map),
     }
 }

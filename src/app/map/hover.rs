@@ -1,44 +1,118 @@
 //! The row under the pointer.
 
+use std::sync::Arc;
+
 use egui::{RichText, Stroke, Ui};
 use egui_plot::{PlotPoint, PlotTransform};
 
 use super::points;
+use crate::analysis::PointIndex;
 use crate::app::playback::Picture;
 use crate::app::session::Session;
 use crate::app::style;
+use crate::engine::{Task, Wake};
+use crate::linalg::Matrix;
 use crate::table::Role;
 use crate::text::{counted, grouped};
 
 /// How far from a point, in screen points, the pointer still counts as on it.
 const REACH: f32 = 10.0;
+/// So many are looked through in about half a millisecond.
+const SCANNED_POINTS: usize = if cfg!(test) { 200 } else { 80_000 };
 const SHOWN_COLUMNS: usize = 12;
 const SHOWN_LETTERS: usize = 60;
 
-pub fn ui(
-    ui: &Ui,
-    response: &egui::Response,
-    transform: &PlotTransform,
-    session: &Session,
-    picture: &Picture,
-) {
-    let Some(pointer) = response.hover_pos().map(|place| transform.value_from_position(place)) else {
-        return;
-    };
-    let (pointer, reach) = ([pointer.x as f32, pointer.y as f32], REACH / transform.dpos_dvalue_x() as f32);
-    let square = |point: [f32; 2]| (point[0] - pointer[0]).powi(2) + (point[1] - pointer[1]).powi(2);
-    let near = picture.points().enumerate().filter(|&(_, point)| square(point) <= reach * reach);
-    let Some((row, [x, y])) = near.min_by(|a, b| square(a.1).total_cmp(&square(b.1))) else { return };
+#[derive(Default)]
+pub struct Hover {
+    /// For the positions that were last hovered at rest.
+    indexed: Option<(Arc<Matrix>, Indexing)>,
+}
 
-    let ring = Stroke::new(1.5, ui.visuals().strong_text_color());
-    ui.painter_at(*transform.frame()).circle_stroke(
-        transform.position_from_point(&PlotPoint::new(x, y)),
-        points::radius(picture, transform) + 3.0,
-        ring,
-    );
-    let tooltip =
-        egui::Tooltip::always_open(ui.ctx().clone(), ui.layer_id(), response.id, egui::PopupAnchor::Pointer);
-    tooltip.gap(16.0).show(|ui| row_ui(ui, session, picture.rows.table_row(row)));
+enum Indexing {
+    Working(Task<PointIndex>),
+    Done(Option<PointIndex>),
+}
+
+impl Hover {
+    /// The row and position of the point nearest to a place on the map. A large map has none while it
+    /// moves, and for a moment after.
+    pub fn nearest(&mut self, picture: &Picture, place: [f32; 2], wake: &Wake) -> Option<(usize, [f32; 2])> {
+        if picture.len() <= SCANNED_POINTS {
+            return picture
+                .points()
+                .enumerate()
+                .min_by(|a, b| distance(a.1, place).total_cmp(&distance(b.1, place)));
+        }
+        let positions = picture.is_at_rest.then_some(&picture.frames[0].positions)?;
+        if !self.indexed.as_ref().is_some_and(|(indexed, _)| Arc::ptr_eq(indexed, positions)) {
+            // One at a time, or scrubbing would pile them up.
+            if self.is_indexing() {
+                return None;
+            }
+            let (old, new) = (self.indexed.take().map(|indexed| indexed.1), positions.clone());
+            let task = Task::spawn(wake, move |_| {
+                drop(old);
+                Ok(PointIndex::new(&new))
+            });
+            self.indexed = Some((positions.clone(), Indexing::Working(task)));
+        }
+        self.is_indexing();
+        let Some((_, Indexing::Done(index))) = &self.indexed else { return None };
+        index.as_ref()?.nearest(place)
+    }
+
+    #[cfg(test)]
+    pub fn is_indexed(&self) -> bool {
+        matches!(self.indexed, Some((_, Indexing::Done(_))))
+    }
+
+    /// Takes in the index if it has been finished.
+    fn is_indexing(&mut self) -> bool {
+        let Some((_, indexing)) = &mut self.indexed else { return false };
+        if let Indexing::Working(task) = indexing
+            && let Some(index) = task.poll()
+        {
+            *indexing = Indexing::Done(index.ok());
+        }
+        matches!(indexing, Indexing::Working(_))
+    }
+
+    pub fn ui(
+        &mut self,
+        ui: &Ui,
+        response: &egui::Response,
+        transform: &PlotTransform,
+        session: &Session,
+        picture: &Picture,
+    ) {
+        let Some(pointer) = response.hover_pos().map(|place| transform.value_from_position(place)) else {
+            return;
+        };
+        let (pointer, reach) =
+            ([pointer.x as f32, pointer.y as f32], REACH / transform.dpos_dvalue_x() as f32);
+        let nearest = self.nearest(picture, pointer, &session.wake);
+        let Some((row, [x, y])) = nearest.filter(|&(_, point)| distance(point, pointer) <= reach) else {
+            return;
+        };
+
+        let ring = Stroke::new(1.5, ui.visuals().strong_text_color());
+        ui.painter_at(*transform.frame()).circle_stroke(
+            transform.position_from_point(&PlotPoint::new(x, y)),
+            points::radius(picture, transform) + 3.0,
+            ring,
+        );
+        let tooltip = egui::Tooltip::always_open(
+            ui.ctx().clone(),
+            ui.layer_id(),
+            response.id,
+            egui::PopupAnchor::Pointer,
+        );
+        tooltip.gap(16.0).show(|ui| row_ui(ui, session, picture.rows.table_row(row)));
+    }
+}
+
+fn distance(a: [f32; 2], b: [f32; 2]) -> f32 {
+    ((a[0] - b[0]).powi(2) + (a[1] - b[1]).powi(2)).sqrt()
 }
 
 fn row_ui(ui: &mut Ui, session: &Session, row: usize) {

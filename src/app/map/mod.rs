@@ -3,12 +3,13 @@
 mod hover;
 mod overlay;
 mod points;
+pub mod renderer;
+mod uploads;
 
 use egui::{Event, PointerButton, Pos2, Shape, Stroke, Ui, Vec2};
 use egui_plot::{Plot, PlotTransform};
 
 use self::points::Points;
-pub use self::points::install;
 use super::command::Command;
 use super::session::Session;
 use crate::analysis::Combine;
@@ -31,6 +32,7 @@ pub struct MapView {
     is_user_placed: bool,
     /// The outline being drawn, on the screen: it stays under the hand while the view follows a running map.
     lasso: Option<(Vec<Pos2>, Combine)>,
+    pub hover: hover::Hover,
     pub screen_from_map: Option<PlotTransform>,
 }
 
@@ -93,7 +95,7 @@ impl MapView {
                 );
             }
             if !response.dragged() {
-                hover::ui(ui, &response, &transform, session, picture);
+                self.hover.ui(ui, &response, &transform, session, picture);
             }
         }
         overlay::tools_ui(ui, area, self.tool, !self.is_user_placed, session, commands);

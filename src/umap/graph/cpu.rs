@@ -1,120 +1,131 @@
 //! Twins of `shaders/memberships.wgsl` and the `union_*` kernels.
 
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU32, AtomicUsize};
-
 use rayon::prelude::*;
 
 use super::csr::starts_from;
-use super::{BISECTION_STEPS, Edge, Fuzziness, Graph, MIN_SIGMA, Scale, TOLERANCE};
+use super::{BISECTION_STEPS, Edge, Fuzziness, FuzzySet, Graph, MIN_SIGMA, Scale, TOLERANCE};
 use crate::error::Result;
 use crate::progress::{Monitor, Stage};
 use crate::umap::neighbors::{NO_NEIGHBOR, Neighbors};
+use crate::umap::power::exp;
 
-const BLOCK_ROWS: usize = 1 << 15;
+const BLOCK_VERTICES: usize = 1 << 15;
+const LANES: usize = 16;
 
 pub fn build(
     neighbors: &Neighbors,
     fuzziness: Fuzziness,
     mean_distance: f32,
     monitor: &dyn Monitor,
-) -> Result<(Vec<Scale>, Graph)> {
-    let k = neighbors.k;
-    let mut memberships = vec![0.0; neighbors.distances.len()];
-    let mut scales = Vec::with_capacity(neighbors.rows());
-    for (distances, memberships) in
-        neighbors.distances.chunks(BLOCK_ROWS * k).zip(memberships.chunks_mut(BLOCK_ROWS * k))
-    {
-        let rows = distances.par_chunks(k).zip(memberships.par_chunks_mut(k));
-        scales.par_extend(rows.map(|(distances, memberships)| {
-            smooth(distances, fuzziness.local_connectivity, mean_distance, memberships)
+) -> Result<FuzzySet> {
+    let (per_vertex, vertices) = (fuzziness.k - 1, neighbors.vertices());
+    let mut arcs: Vec<Edge> = bytemuck::zeroed_vec(vertices * per_vertex);
+    let mut scales = Vec::with_capacity(vertices);
+    for block in arcs.chunks_mut(BLOCK_VERTICES * per_vertex) {
+        let first = scales.len();
+        let lists = block.par_chunks_mut(per_vertex).enumerate();
+        scales.par_extend(lists.map_init(Vec::new, |gaps, (index, arcs)| {
+            let mut listed = 0;
+            arcs.fill(Edge { to: NO_NEIGHBOR, weight: 0.0 });
+            for (to, distance) in neighbors.others(first + index, fuzziness.k) {
+                arcs[listed] = Edge { to, weight: distance };
+                listed += 1;
+            }
+            let scale = pulp::Arch::new().dispatch(
+                #[inline(always)]
+                || smooth(&mut arcs[..listed], fuzziness, mean_distance, gaps),
+            );
+            arcs.sort_unstable_by_key(|arc| arc.to);
+            scale
         }));
-        monitor.progress(Stage::Graph, 0.6 * scales.len() as f32 / neighbors.rows() as f32)?;
+        monitor.progress(Stage::Graph, 0.6 * scales.len() as f32 / vertices as f32)?;
     }
-    Ok((scales, union(neighbors, &memberships, fuzziness.mix_ratio, monitor)?))
+    let incoming = reversed(&arcs, per_vertex);
+    monitor.progress(Stage::Graph, 0.8)?;
+    let graph = Graph::collect(vertices, |vertex| {
+        union(&arcs[vertex * per_vertex..][..per_vertex], incoming.edges_of(vertex), fuzziness.mix_ratio)
+    });
+    Ok(FuzzySet::new(graph, scales, Vec::new()))
 }
 
-fn smooth(distances: &[f32], local_connectivity: f32, mean_distance: f32, memberships: &mut [f32]) -> Scale {
-    let target = (distances.len() as f32).log2();
-    let distances = &distances[..distances.partition_point(|distance| distance.is_finite())];
-    let rho = rho(&distances[distances.partition_point(|&distance| distance == 0.0)..], local_connectivity);
-    let mean: f32 = distances.iter().map(|distance| distance / distances.len() as f32).sum();
+/// Turns the distances that `arcs` hold into memberships.
+#[inline(always)]
+fn smooth(
+    arcs: &mut [Edge],
+    fuzziness: Fuzziness,
+    mean_distance: f32,
+    gaps: &mut Vec<[f32; LANES]>,
+) -> Scale {
+    let rho = rho(&arcs[arcs.partition_point(|arc| arc.weight == 0.0)..], fuzziness.local_connectivity);
+    let mean: f32 = arcs.iter().map(|arc| arc.weight / (arcs.len() + 1) as f32).sum();
     let unit = if mean > 0.0 { mean } else { 1.0 };
-    let membership = |distance: f32, sigma: f32| (-((distance - rho).max(0.0) / unit) / sigma).exp();
+    gaps.clear();
+    gaps.resize(arcs.len().div_ceil(LANES), [f32::INFINITY; LANES]);
+    for (gap, arc) in gaps.as_flattened_mut().iter_mut().zip(&*arcs) {
+        *gap = (arc.weight - rho).max(0.0) / unit;
+    }
 
-    let (mut low, mut high, mut sigma) = (0.0, None, 1.0);
+    let (target, mut low, mut high, mut sigma) = ((fuzziness.k as f32).log2(), 0.0, f32::INFINITY, 1.0);
     for _ in 0..BISECTION_STEPS {
-        let sum: f32 = distances[1..].iter().map(|&distance| membership(distance, sigma)).sum();
+        let mut sums = [0.0; LANES];
+        for gaps in &*gaps {
+            for lane in 0..LANES {
+                sums[lane] += exp(-gaps[lane] / sigma);
+            }
+        }
+        let sum = crate::linalg::sum_of_lanes(sums);
         if (sum - target).abs() < TOLERANCE {
             break;
         }
-        if sum > target {
-            high = Some(sigma);
-        } else {
-            low = sigma;
-        }
-        sigma = high.map_or(2.0 * sigma, |high| (low + high) / 2.0);
+        (low, high) = if sum > target { (low, sigma) } else { (sigma, high) };
+        sigma = if high.is_finite() { (low + high) / 2.0 } else { 2.0 * sigma };
     }
     let sigma = sigma.max(MIN_SIGMA * if rho > 0.0 { 1.0 } else { mean_distance / unit });
-    memberships
-        .iter_mut()
-        .zip(distances)
-        .skip(1)
-        .for_each(|(out, &distance)| *out = membership(distance, sigma));
+    for (arc, gap) in arcs.iter_mut().zip(gaps.as_flattened()) {
+        arc.weight = exp(-gap / sigma);
+    }
     Scale { rho, sigma: sigma * unit }
 }
 
-fn rho(positive_distances: &[f32], local_connectivity: f32) -> f32 {
-    // The 0th neighbour is the row itself, and any beyond the last is the last.
-    let nth = |n: usize| positive_distances[..n.min(positive_distances.len())].last().copied().unwrap_or(0.0);
+fn rho(positive: &[Edge], local_connectivity: f32) -> f32 {
+    // The 0th neighbour is the vertex itself, and any beyond the last is the last.
+    let nth = |n: usize| positive[..n.min(positive.len())].last().map_or(0.0, |arc| arc.weight);
     let whole = local_connectivity as usize;
     nth(whole) + local_connectivity.fract() * (nth(whole + 1) - nth(whole))
 }
 
-fn union(neighbors: &Neighbors, memberships: &[f32], mix_ratio: f32, monitor: &dyn Monitor) -> Result<Graph> {
-    let k = neighbors.k;
-    // Each listed pair's weight, and whether the other row needs to be told of it.
-    let weigh = |slot: usize| {
-        let (row, other) = ((slot / k) as u32, neighbors.indices[slot]);
-        if other == row || other == NO_NEIGHBOR {
-            return (0.0, false);
+/// Each vertex's incoming arcs, sorted by where they come from.
+fn reversed(arcs: &[Edge], per_vertex: usize) -> Graph {
+    let mut cursors = vec![0; arcs.len() / per_vertex];
+    arcs.iter().filter(|arc| arc.to != NO_NEIGHBOR).for_each(|arc| cursors[arc.to as usize] += 1);
+    let starts = starts_from(cursors.iter().copied());
+    cursors.copy_from_slice(&starts[..starts.len() - 1]);
+    let mut edges: Vec<Edge> = bytemuck::zeroed_vec(starts[cursors.len()]);
+    for (from, arcs) in (0..).zip(arcs.chunks(per_vertex)) {
+        for arc in arcs.iter().filter(|arc| arc.to != NO_NEIGHBOR) {
+            edges[cursors[arc.to as usize]] = Edge { to: from, ..*arc };
+            cursors[arc.to as usize] += 1;
         }
-        let place = neighbors.indices[other as usize * k..][..k].iter().position(|&index| index == row);
-        let (forth, back) =
-            (memberships[slot], place.map_or(0.0, |place| memberships[other as usize * k + place]));
-        let both = forth * back;
-        (mix_ratio * (forth + back - both) + (1.0 - mix_ratio) * both, place.is_none())
-    };
-    let pairs: Vec<(f32, bool)> = (0..memberships.len()).into_par_iter().map(weigh).collect();
-    monitor.progress(Stage::Graph, 0.8)?;
+    }
+    Graph { starts, edges }
+}
 
-    // Atomics only count and hand out slots. Sorting each row then removes all trace of their order.
-    let for_each_edge = |visit: &(dyn Fn(usize, Edge) + Sync)| {
-        pairs.par_iter().enumerate().filter(|(_, pair)| pair.0 > 0.0).for_each(
-            |(slot, &(weight, one_sided))| {
-                let (row, other) = (slot / k, neighbors.indices[slot]);
-                visit(row, Edge { to: other, weight });
-                if one_sided {
-                    visit(other as usize, Edge { to: row as u32, weight });
-                }
-            },
-        );
+/// Merges a vertex's sorted outgoing and incoming arcs into its edges.
+fn union<'a>(
+    mut outgoing: &'a [Edge],
+    mut incoming: &'a [Edge],
+    mix_ratio: f32,
+) -> impl Iterator<Item = Edge> {
+    let next_edge = move || {
+        let head = |arcs: &[Edge]| arcs.first().copied().unwrap_or(Edge { to: NO_NEIGHBOR, weight: 0.0 });
+        let to = Some(head(outgoing).to.min(head(incoming).to)).filter(|&to| to != NO_NEIGHBOR)?;
+        let [forth, back] = [&mut outgoing, &mut incoming].map(|arcs| {
+            let arc = head(arcs);
+            *arcs = &arcs[usize::from(arc.to == to)..];
+            if arc.to == to { arc.weight } else { 0.0 }
+        });
+        let both = forth * back;
+        Some(Edge { to, weight: mix_ratio * (forth + back - both) + (1.0 - mix_ratio) * both })
     };
-    let counts: Vec<AtomicUsize> = (0..neighbors.rows()).map(|_| AtomicUsize::new(0)).collect();
-    for_each_edge(&|from, _| _ = counts[from].fetch_add(1, Relaxed));
-    let starts = starts_from(counts.iter().map(|count| count.load(Relaxed)));
-    let slots: Vec<[AtomicU32; 2]> =
-        (0..starts[counts.len()]).into_par_iter().map(|_| Default::default()).collect();
-    for_each_edge(&|from, edge| {
-        let [to, weight] = &slots[starts[from] + counts[from].fetch_sub(1, Relaxed) - 1];
-        to.store(edge.to, Relaxed);
-        weight.store(edge.weight.to_bits(), Relaxed);
-    });
-    let edge = |[to, weight]: [AtomicU32; 2]| Edge {
-        to: to.into_inner(),
-        weight: f32::from_bits(weight.into_inner()),
-    };
-    let mut graph = Graph { starts, edges: slots.into_iter().map(edge).collect() };
-    graph.update(|_, edges| edges.sort_unstable_by_key(|edge| edge.to));
-    Ok(graph)
+    std::iter::from_fn(next_edge).filter(|edge| edge.weight >= f32::MIN_POSITIVE)
 }

@@ -3,6 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
+use crate::umap::Order;
+
 /// `Edge` in `shaders/common/edge.wgsl`.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
@@ -40,6 +42,10 @@ impl Graph {
         &self.edges[self.starts[vertex]..self.starts[vertex + 1]]
     }
 
+    pub fn edges_in(&self, vertices: &std::ops::Range<usize>) -> &[Edge] {
+        &self.edges[self.starts[vertices.start]..self.starts[vertices.end]]
+    }
+
     /// Changes every vertex's edges, in parallel.
     pub fn update(&mut self, change: impl Fn(usize, &mut [Edge]) + Sync) {
         const BLOCK: usize = 1024;
@@ -59,24 +65,14 @@ impl Graph {
         });
     }
 
-    /// Weights relative to the largest, without the edges too weak to fire once in `epochs`.
-    pub fn pruned(&self, epochs: usize) -> Self {
-        let largest = self.edges.par_iter().map(|edge| edge.weight).reduce(|| 0.0, f32::max);
-        let least = 1.0 / epochs as f32;
-        Self::collect(self.vertices(), |vertex| {
-            self.edges_of(vertex)
-                .iter()
-                .map(move |edge| Edge { weight: edge.weight / largest, ..*edge })
-                .filter(move |edge| edge.weight >= least)
-        })
-    }
-
-    /// Where the edges of `vertices` begin and end, counted from the first of them, for a kernel.
-    pub fn local_starts(&self, vertices: std::ops::Range<usize>) -> Vec<u32> {
-        self.starts[vertices.start..=vertices.end]
-            .iter()
-            .map(|start| (start - self.starts[vertices.start]) as u32)
-            .collect()
+    /// The same graph, numbered by matrix row.
+    pub fn by_row(&self, order: &Order) -> Self {
+        let rename = |edge: &Edge| Edge { to: order.rows[edge.to as usize], ..*edge };
+        let mut graph = Self::collect(self.vertices(), |row| {
+            self.edges_of(order.vertices[row] as usize).iter().map(rename)
+        });
+        graph.update(|_, edges| edges.sort_unstable_by_key(|edge| edge.to));
+        graph
     }
 }
 

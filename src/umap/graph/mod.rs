@@ -8,16 +8,20 @@
 mod cpu;
 mod csr;
 mod gpu;
+mod parts;
 #[cfg(test)]
 mod tests;
+
+use std::ops::Range;
 
 use rayon::prelude::*;
 
 pub use self::csr::{Edge, Graph};
 pub use self::gpu::compile;
+pub use self::parts::Part;
 use super::neighbors::Neighbors;
 use crate::error::Result;
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, spans};
 use crate::progress::{Monitor, Stage};
 
 const BISECTION_STEPS: usize = 64;
@@ -28,11 +32,13 @@ const MIN_SIGMA: f32 = 1e-3;
 /// The parameters that shape the graph once the neighbours are known.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Fuzziness {
+    /// How many neighbours count, the row itself included.
+    pub k: usize,
     pub local_connectivity: f32,
     pub mix_ratio: f32,
 }
 
-/// A row's local metric. `Scale` in `shaders/memberships.wgsl`.
+/// A vertex's local metric, in the neighbours' unit. `Scale` in `shaders/memberships.wgsl`.
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Scale {
@@ -40,38 +46,49 @@ pub struct Scale {
     pub sigma: f32,
 }
 
-/// Each row's scale and the graph, from a search among the rows of one matrix.
+/// By vertex, as the neighbours are.
+pub struct FuzzySet {
+    pub graph: Graph,
+    pub largest_weight: f32,
+    #[cfg_attr(not(test), expect(dead_code, reason = "the tests compare them with umap-learn's"))]
+    pub scales: Vec<Scale>,
+    /// The graph where a GPU made it. Empty on the CPU.
+    pub parts: Vec<Part>,
+}
+
+impl FuzzySet {
+    fn new(graph: Graph, scales: Vec<Scale>, parts: Vec<Part>) -> Self {
+        let largest_in = |edges: &[Edge]| edges.iter().map(|edge| edge.weight.to_bits()).max();
+        // Positive floats order as their bits do.
+        let largest_weight =
+            graph.edges.par_chunks(1 << 16).filter_map(largest_in).max().map_or(1.0, f32::from_bits);
+        Self { graph, largest_weight, scales, parts }
+    }
+}
+
 pub fn fuzzy_simplicial_set(
     neighbors: &Neighbors,
     fuzziness: Fuzziness,
     gpu: Option<&Gpu>,
     monitor: &dyn Monitor,
-) -> Result<(Vec<Scale>, Graph)> {
+) -> Result<FuzzySet> {
     monitor.progress(Stage::Graph, 0.0)?;
-    let mean_distance = mean_distance(&neighbors.distances);
+    let mean_distance = mean_distance(neighbors, fuzziness.k);
     match gpu {
-        Some(gpu) if gpu::fits(gpu, neighbors) => {
-            return gpu::build(gpu, neighbors, fuzziness, mean_distance, monitor);
-        }
-        Some(gpu) => monitor.warn(format!(
-            "The graph is larger than one buffer of {}, so it was built on the CPU.",
-            gpu.name
-        )),
-        None => {}
+        Some(gpu) => gpu::build(gpu, neighbors, fuzziness, mean_distance, monitor),
+        None => cpu::build(neighbors, fuzziness, mean_distance, monitor),
     }
-    cpu::build(neighbors, fuzziness, mean_distance, monitor)
 }
 
-fn mean_distance(distances: &[f32]) -> f32 {
+/// Each vertex counts as its own neighbour, at distance 0.
+fn mean_distance(neighbors: &Neighbors, k: usize) -> f32 {
     let add = |(sum, count): (f64, usize), (more, of): (f64, usize)| (sum + more, count + of);
-    let total_of = |chunk: &[f32]| {
-        chunk
-            .iter()
-            .filter(|distance| distance.is_finite())
-            .map(|&distance| (f64::from(distance), 1))
-            .fold((0.0, 0), add)
+    let total_of = |vertices: Range<usize>| {
+        let others = vertices.clone().flat_map(|vertex| neighbors.others(vertex, k));
+        others.map(|(_, distance)| (f64::from(distance), 1)).fold((0.0, vertices.len()), add)
     };
-    let parts: Vec<_> = distances.par_chunks(1 << 16).map(total_of).collect();
-    let (sum, count) = parts.into_iter().fold((0.0, 0), add);
+    let blocks: Vec<_> = spans(0..neighbors.vertices(), 4096).collect();
+    let (sum, count) =
+        blocks.into_par_iter().map(total_of).collect::<Vec<_>>().into_iter().fold((0.0, 0), add);
     (sum / count.max(1) as f64) as f32
 }

@@ -5,9 +5,6 @@ use crate::linalg::Matrix;
 use crate::progress::Warnings;
 use crate::testing;
 use crate::umap::Metric;
-use crate::umap::neighbors::NO_NEIGHBOR;
-
-const PLAIN: Fuzziness = Fuzziness { local_connectivity: 1.0, mix_ratio: 1.0 };
 
 #[derive(Deserialize)]
 struct Case {
@@ -20,8 +17,14 @@ struct Case {
     edges: Vec<(usize, usize, f32)>,
 }
 
+fn plain(neighbors: &Neighbors, gpu: Option<&Gpu>) -> Graph {
+    build(neighbors, Fuzziness { k: neighbors.width(), local_connectivity: 1.0, mix_ratio: 1.0 }, gpu).1
+}
+
+/// By row, and in the data's units.
 fn build(neighbors: &Neighbors, fuzziness: Fuzziness, gpu: Option<&Gpu>) -> (Vec<Scale>, Graph) {
-    let (scales, graph) = fuzzy_simplicial_set(neighbors, fuzziness, gpu, &Warnings::default()).unwrap();
+    let FuzzySet { scales, graph, .. } =
+        fuzzy_simplicial_set(neighbors, fuzziness, gpu, &Warnings::default()).unwrap();
     for vertex in 0..graph.vertices() {
         assert!(graph.edges_of(vertex).is_sorted_by(|a, b| a.to < b.to), "row {vertex} is not sorted");
         for edge in graph.edges_of(vertex) {
@@ -33,11 +36,17 @@ fn build(neighbors: &Neighbors, fuzziness: Fuzziness, gpu: Option<&Gpu>) -> (Vec
             );
         }
     }
-    (scales, graph)
+    let scale_of = |&vertex: &u32| {
+        let Scale { rho, sigma } = scales[vertex as usize];
+        let [rho, sigma] = [rho, sigma].map(|length| (f64::from(length) * neighbors.measure.unit) as f32);
+        Scale { rho, sigma }
+    };
+    (neighbors.order.vertices.iter().map(scale_of).collect(), graph.by_row(&neighbors.order))
 }
 
 fn weight(graph: &Graph, from: usize, to: usize) -> f32 {
-    graph.edges_of(from).iter().find(|edge| edge.to as usize == to).map_or(0.0, |edge| edge.weight)
+    let edges = graph.edges_of(from);
+    edges.binary_search_by_key(&(to as u32), |edge| edge.to).map_or(0.0, |place| edges[place].weight)
 }
 
 fn assert_alike(a: &Graph, b: &Graph, case: &str) {
@@ -62,18 +71,23 @@ fn rho_sigma_and_weights_match_umap_learn() {
     let cases: Vec<Case> = testing::umap_learn("graphs");
     assert!(cases.len() >= 8);
     for (index, case) in cases.iter().enumerate() {
-        let expected = Graph::collect(data.rows(), |from| {
+        let mut expected = Graph::collect(data.rows(), |from| {
             case.edges
                 .iter()
                 .filter(move |edge| edge.0 == from)
                 .map(|&(_, to, weight)| Edge { to: to as u32, weight })
         });
+        expected.update(|_, edges| edges.sort_by_key(|edge| edge.to));
         for gpu in testing::back_ends() {
             let name = format!("case {index}, GPU {}", gpu.is_some());
             let neighbors = testing::neighbors(&data, case.metric, case.k, gpu.as_ref());
             let (scales, graph) = build(
                 &neighbors,
-                Fuzziness { local_connectivity: case.local_connectivity, mix_ratio: case.mix_ratio },
+                Fuzziness {
+                    k: case.k,
+                    local_connectivity: case.local_connectivity,
+                    mix_ratio: case.mix_ratio,
+                },
                 gpu.as_ref(),
             );
             for (row, scale) in scales.iter().enumerate() {
@@ -95,47 +109,44 @@ fn rho_sigma_and_weights_match_umap_learn() {
 
 #[test]
 fn weights_do_not_depend_on_the_unit() {
-    let neighbors = neighbors_of(&Matrix::noise(200, 6, 1), 12);
-    let expected = build(&neighbors, PLAIN, None).1;
+    let data = Matrix::noise(200, 6, 1);
+    let expected = plain(&neighbors_of(&data, 12), None);
     for gpu in testing::back_ends() {
         for unit in [1e-20, 1e30] {
-            let distances = neighbors.distances.iter().map(|distance| distance * unit).collect();
-            assert_alike(
-                &build(&Neighbors { distances, ..neighbors.clone() }, PLAIN, gpu.as_ref()).1,
-                &expected,
-                "scaled",
-            );
+            let scaled = Matrix::from_values(6, data.values().iter().map(|value| value * unit).collect());
+            assert_alike(&plain(&neighbors_of(&scaled, 12), gpu.as_ref()), &expected, "scaled");
         }
     }
 }
 
 #[test]
 fn back_ends_agree_on_hubs_copies_short_lists_and_long_lists() {
-    let copies = neighbors_of(&Matrix::zeros(1000, 2), 4);
+    let copies = neighbors_of(&Matrix::zeros(4500, 2), 4);
     let mut short = neighbors_of(&Matrix::noise(100, 3, 2), 8);
-    short.indices[1..8].fill(NO_NEIGHBOR);
-    short.distances[1..8].fill(f32::INFINITY);
-    short.indices[13..16].fill(NO_NEIGHBOR);
-    short.distances[13..16].fill(f32::INFINITY);
+    short.truncate(0, 1);
+    short.truncate(1, 5);
     let long = neighbors_of(&Matrix::noise(300, 3, 3), 256);
-    let several_slices = neighbors_of(&Matrix::noise(9000, 3, 4), 5);
+    let several_slices = neighbors_of(&Matrix::noise(18_000, 3, 4), 60);
     for (name, neighbors) in
         [("copies", copies), ("short", short), ("long", long), ("several slices", several_slices)]
     {
-        assert_alike(
-            &build(&neighbors, PLAIN, None).1,
-            &build(&neighbors, PLAIN, Some(&testing::gpu())).1,
-            name,
-        );
+        assert_alike(&plain(&neighbors, None), &plain(&neighbors, Some(&testing::gpu())), name);
     }
 }
 
 #[test]
-fn a_graph_beyond_one_binding_is_built_on_the_cpu_with_a_notice() {
-    let neighbors = neighbors_of(&Matrix::noise(100, 3, 5), 8);
-    let (mut gpu, warnings) = (testing::gpu(), Warnings::default());
-    gpu.limits.binding_bytes = 4096;
-    let (_, graph) = fuzzy_simplicial_set(&neighbors, PLAIN, Some(&gpu), &warnings).unwrap();
-    assert_eq!(graph, build(&neighbors, PLAIN, None).1);
-    assert!(warnings.take()[0].contains("built on the CPU"));
+fn a_graph_in_many_pieces_has_the_same_bits() {
+    let neighbors = neighbors_of(&Matrix::noise(1000, 3, 5), 8);
+    let small = testing::gpu().within(100_000);
+    assert_eq!(plain(&neighbors, Some(&small)), plain(&neighbors, Some(&testing::gpu())));
+    assert!(small.peak_bytes() <= 100_000);
+}
+
+#[test]
+fn lists_that_stayed_on_the_gpu_give_the_graph_of_the_hosts_lists() {
+    // So far from the centre, shortlists are in doubt, and lists are mended after they were kept.
+    let mut data = Matrix::noise(300, 24, 6);
+    data.values_mut().iter_mut().take(24 * 100).for_each(|value| *value += 1e5);
+    let neighbors = testing::neighbors(&data, Metric::Euclidean, 10, Some(&testing::gpu()));
+    assert_alike(&plain(&neighbors, Some(&testing::gpu())), &plain(&neighbors, None), "mended");
 }

@@ -1,12 +1,16 @@
-//! A spectral start for a graph in several pieces: each is laid out alone, in a ball whose size
-//! follows its share of the rows, and the balls are placed by PCA of the pieces' centroids.
+//! The spectral start, piece by piece: each connected component is solved alone, and then put where
+//! the data's principal components have it.
+//!
+//! Where a small group hangs on by a few edges, a slow mode says only that, and not where the group
+//! belongs. Such a piece takes the mix of its slow modes that is nearest to those components.
 
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
-use super::spectral;
+use super::placing::{self, Shape};
+use super::{Ground, spectral};
 use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::linalg::{Matrix, pca};
@@ -16,21 +20,17 @@ use crate::umap::graph::{Edge, Graph};
 
 /// Below this, a piece other than the largest is solved before the GPU would have been set up for it.
 const GPU_VERTICES: usize = 4096;
-/// Only the largest balls are pushed apart, since that costs the square of their number.
-const SEPARATED_BALLS: usize = 400;
-const SEPARATION_ROUNDS: usize = 50;
-const CENTROID_SAMPLE: usize = 2000;
 
 /// `None` if the largest piece's modes do not settle.
 pub fn lay_out(
-    data: &Matrix,
-    graph: &Graph,
+    ground: Ground<'_>,
     dimensions: usize,
     key: u32,
     gpu: Option<&Gpu>,
     monitor: &dyn Monitor,
 ) -> Result<Option<Matrix>> {
-    let pieces = connected_components(graph);
+    let Ground { data, rows, graph, least_weight } = ground;
+    let pieces = connected_components(graph, least_weight);
     let mut places = vec![0; graph.vertices()];
     pieces
         .iter()
@@ -38,19 +38,22 @@ pub fn lay_out(
 
     let solve = |index: usize, gpu: Option<&Gpu>, progress: &dyn Fn(f32) -> Result<()>| {
         let (piece, key) = (&pieces[index], random::draw(key, index as u32));
-        let noise = || Matrix::noise(piece.len(), dimensions, key);
         if piece.len() <= spectral::block_width(dimensions) + 1 {
-            return Ok(Some(noise()));
+            return Ok(Some(Shape::Unknown));
         }
         let renumbered = |edge: &Edge| Edge { to: places[edge.to as usize], ..*edge };
-        let graph =
-            Graph::collect(piece.len(), |place| graph.edges_of(piece[place] as usize).iter().map(renumbered));
-        let modes = spectral::modes(graph, dimensions, key, gpu, progress)?;
-        Ok(modes.or_else(|| (index > 0).then(|| pca::project(&data.select_rows(piece), dimensions))))
+        let graph = Graph::collect(piece.len(), |place| {
+            graph
+                .edges_of(piece[place] as usize)
+                .iter()
+                .filter(|edge| edge.weight >= least_weight)
+                .map(renumbered)
+        });
+        let block = spectral::modes(graph, dimensions, key, gpu, progress)?;
+        Ok(block.map(|block| Shape::new(&block, dimensions)).or((index > 0).then_some(Shape::Unknown)))
     };
-    // All at once: a piece spends most of its time waiting for the GPU or for one core.
     let reported = AtomicU32::new(0);
-    let shapes = (0..pieces.len()).into_par_iter().with_max_len(1).map(|index| {
+    let shape = |index| {
         let progress = |done: f32| {
             if index == 0 {
                 reported.store(done.to_bits(), Relaxed);
@@ -58,36 +61,28 @@ pub fn lay_out(
             monitor.progress(Stage::Init, f32::from_bits(reported.load(Relaxed)))
         };
         solve(index, gpu.filter(|_| index == 0 || pieces[index].len() >= GPU_VERTICES), &progress)
-    });
-    let Some(mut shapes) = shapes.collect::<Result<Option<Vec<_>>>>()? else { return Ok(None) };
-    if pieces.len() == 1 {
-        return Ok(shapes.pop());
-    }
-
-    let radii: Vec<f32> = pieces
-        .iter()
-        .map(|piece| {
-            0.5 * (piece.len() as f32 / graph.vertices() as f32).powf(1.0 / dimensions.min(3) as f32)
-        })
-        .collect();
-    let centres = centres(data, &pieces, &radii, dimensions, key);
-    let mut positions = Matrix::zeros(graph.vertices(), dimensions);
-    for (index, (piece, shape)) in pieces.iter().zip(&shapes).enumerate() {
-        let scale = radii[index] / shape.largest_magnitude().max(f32::MIN_POSITIVE);
-        for (place, &vertex) in piece.iter().enumerate() {
-            let offsets = centres.row(index).iter().zip(shape.row(place));
-            positions
-                .row_mut(vertex as usize)
-                .iter_mut()
-                .zip(offsets)
-                .for_each(|(out, (centre, offset))| *out = centre + scale * offset);
+    };
+    // A piece spends most of its time waiting for the GPU or for one core, so all go at once if they fit.
+    let bytes =
+        size_of_val(&graph.edges[..]) + graph.vertices() * (2 * spectral::block_width(dimensions) + 1) * 4;
+    let shapes = || -> Result<Option<Vec<_>>> {
+        if gpu.is_none_or(|gpu| gpu.has_room(bytes)) {
+            (0..pieces.len()).into_par_iter().with_max_len(1).map(shape).collect()
+        } else {
+            (0..pieces.len()).map(shape).collect()
         }
-    }
-    Ok(Some(positions))
+    };
+    // Beside a GPU the cores have time to spare, even if the scores are then not needed.
+    let scores = || pca::project(data, dimensions).select_rows(rows);
+    let (shapes, early_scores) = rayon::join(shapes, || gpu.map(|_| scores()));
+    Ok(shapes?.map(|shapes| match &shapes[..] {
+        [Shape::Modes(modes)] => modes.clone(),
+        _ => placing::assemble(&early_scores.unwrap_or_else(scores), &pieces, &shapes, key),
+    }))
 }
 
 /// Each component's vertices in rising order, largest component first.
-fn connected_components(graph: &Graph) -> Vec<Vec<u32>> {
+fn connected_components(graph: &Graph, least_weight: f32) -> Vec<Vec<u32>> {
     // Union-find on all cores. A root only ever hangs under a lower one, so each component ends
     // with its lowest vertex as the root, whatever the order of the work.
     let parents: Vec<AtomicU32> = (0..graph.vertices() as u32).map(AtomicU32::new).collect();
@@ -101,7 +96,8 @@ fn connected_components(graph: &Graph) -> Vec<Vec<u32>> {
         vertex = grandparent;
     };
     (0..graph.vertices() as u32).into_par_iter().with_min_len(1024).for_each(|vertex| {
-        for edge in graph.edges_of(vertex as usize).iter().take_while(|edge| edge.to < vertex) {
+        let earlier = graph.edges_of(vertex as usize).iter().take_while(|edge| edge.to < vertex);
+        for edge in earlier.filter(|edge| edge.weight >= least_weight) {
             loop {
                 let (own, theirs) = (root_of(vertex), root_of(edge.to));
                 let (low, high) = (own.min(theirs), own.max(theirs));
@@ -123,53 +119,4 @@ fn connected_components(graph: &Graph) -> Vec<Vec<u32>> {
     }
     pieces.sort_by_key(|piece| std::cmp::Reverse(piece.len()));
     pieces
-}
-
-fn centres(data: &Matrix, pieces: &[Vec<u32>], radii: &[f32], dimensions: usize, key: u32) -> Matrix {
-    let centroid = |piece: &Vec<u32>| {
-        let sample = piece.iter().step_by(piece.len().div_ceil(CENTROID_SAMPLE));
-        let share = 1.0 / sample.len() as f64;
-        let mut mean = vec![0.0; data.columns()];
-        sample.for_each(|&row| {
-            mean.iter_mut()
-                .zip(data.row(row as usize))
-                .for_each(|(mean, &value)| *mean += share * f64::from(value))
-        });
-        mean.into_iter().map(|mean| mean as f32)
-    };
-    let mut centres = pca::project(
-        &Matrix::from_values(data.columns(), pieces.par_iter().flat_map_iter(centroid).collect()),
-        dimensions,
-    );
-    let reach = centres.largest_magnitude().max(f32::MIN_POSITIVE);
-    // The noise gives pieces with one centroid, such as nested rings, a direction to part in.
-    for (index, value) in centres.values_mut().iter_mut().enumerate() {
-        *value = *value / reach + 1e-3 * random::signed_unit(key, index);
-    }
-    separate(&mut centres, &radii[..radii.len().min(SEPARATED_BALLS)]);
-    centres
-}
-
-/// Pushes overlapping balls apart; the smaller of a pair gives way more.
-fn separate(centres: &mut Matrix, radii: &[f32]) {
-    for _ in 0..SEPARATION_ROUNDS {
-        let mut settled = true;
-        for (a, b) in (0..radii.len()).flat_map(|a| (0..a).map(move |b| (a, b))) {
-            let distance =
-                centres.row(a).iter().zip(centres.row(b)).map(|(a, b)| (a - b).powi(2)).sum::<f32>().sqrt();
-            let contact = radii[a] + radii[b];
-            if distance < 0.99 * contact && distance > 0.0 {
-                settled = false;
-                for axis in 0..centres.columns() {
-                    let push =
-                        (centres.row(a)[axis] - centres.row(b)[axis]) / distance * (1.0 - distance / contact);
-                    centres.row_mut(a)[axis] += push * radii[b];
-                    centres.row_mut(b)[axis] -= push * radii[a];
-                }
-            }
-        }
-        if settled {
-            break;
-        }
-    }
 }

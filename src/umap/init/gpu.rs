@@ -6,11 +6,12 @@ use super::spectral::{Recurrence, Step};
 use crate::error::Result;
 use crate::gpu::{Gpu, Kernel, Pacer, shader};
 use crate::linalg::Matrix;
-use crate::umap::graph::{Edge, Graph};
+use crate::umap::graph::{Graph, Part};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct StepParams {
+    first_vertex: u32,
     vertices: u32,
     quads: u32,
     scale: f32,
@@ -23,26 +24,20 @@ pub fn compile(gpu: &Gpu) -> Result<Kernel> {
 }
 
 pub fn fits(gpu: &Gpu, graph: &Graph, width: usize) -> bool {
-    gpu.fits::<Edge>(graph.edges.len())
-        && gpu.fits::<f32>(graph.vertices() * width)
+    gpu.fits_twice(graph.vertices() * width * size_of::<f32>())
         && graph.starts.windows(2).all(|span| span[1] - span[0] < gpu.limits.loop_budget)
 }
 
 pub struct OnGpu<'a> {
     gpu: &'a Gpu,
     kernel: Kernel,
-    starts: wgpu::Buffer,
-    edges: wgpu::Buffer,
+    graph: &'a Graph,
+    parts: Vec<Part>,
 }
 
 impl<'a> OnGpu<'a> {
-    pub fn new(gpu: &'a Gpu, graph: &Graph) -> Result<Self> {
-        Ok(Self {
-            gpu,
-            kernel: compile(gpu)?,
-            starts: gpu.upload(&graph.local_starts(0..graph.vertices())),
-            edges: gpu.upload(&graph.edges),
-        })
+    pub fn new(gpu: &'a Gpu, graph: &'a Graph) -> Result<Self> {
+        Ok(Self { gpu, kernel: compile(gpu)?, graph, parts: Part::all_of(graph, gpu) })
     }
 }
 
@@ -59,10 +54,13 @@ impl Recurrence for OnGpu<'_> {
             let mut batch = gpu.batch();
             for index in slice.clone() {
                 let Step { scale, shift, keep } = steps[index];
-                let params =
-                    StepParams { vertices: block.rows() as u32, quads: quads as u32, scale, shift, keep };
-                let buffers = [&self.starts, &self.edges, &blocks[index % 2], &blocks[1 - index % 2]];
-                batch.for_each(&self.kernel, &params, &buffers, block.rows() * quads);
+                Part::for_each(&self.parts, self.graph, &mut batch, |batch, vertices, [starts, edges]| {
+                    let (first_vertex, count) = (vertices.start as u32, vertices.len() as u32);
+                    let params =
+                        StepParams { first_vertex, vertices: count, quads: quads as u32, scale, shift, keep };
+                    let buffers = [starts, edges, &blocks[index % 2], &blocks[1 - index % 2]];
+                    batch.for_each(&self.kernel, &params, &buffers, vertices.len() * quads);
+                })?;
             }
             batch.finish()?;
             after_steps(slice.end)

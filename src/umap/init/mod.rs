@@ -6,9 +6,12 @@
 mod components;
 mod cpu;
 mod gpu;
+mod placing;
 mod spectral;
 #[cfg(test)]
 mod tests;
+
+use rayon::prelude::*;
 
 pub use self::gpu::compile;
 use super::graph::Graph;
@@ -36,32 +39,43 @@ pub enum Init {
 }
 choice!(Init { Spectral => "spectral", Pca => "pca", Random => "random" });
 
-/// Start positions, spanning 0..10 on each axis.
+/// What a start is made from.
+#[derive(Clone, Copy)]
+pub struct Ground<'a> {
+    pub data: &'a Matrix,
+    /// Each vertex's row of `data`.
+    pub rows: &'a [u32],
+    pub graph: &'a Graph,
+    /// Weaker edges are passed over.
+    pub least_weight: f32,
+}
+
+/// Start positions by vertex, spanning 0..10 on each axis.
 pub fn start(
     init: Init,
-    data: &Matrix,
-    graph: &Graph,
+    ground: Ground<'_>,
     dimensions: usize,
     key: u32,
     gpu: Option<&Gpu>,
     monitor: &dyn Monitor,
 ) -> Result<Matrix> {
     monitor.progress(Stage::Init, 0.0)?;
+    let by_pca = || pca::project(ground.data, dimensions).select_rows(ground.rows);
     let mut positions = match init {
-        Init::Random => Matrix::noise(data.rows(), dimensions, random::draw(key, 0)),
-        Init::Pca => pca::project(data, dimensions),
-        Init::Spectral => components::lay_out(data, graph, dimensions, random::draw(key, 0), gpu, monitor)?
+        Init::Random => Matrix::noise(ground.rows.len(), dimensions, random::draw(key, 0)),
+        Init::Pca => by_pca(),
+        Init::Spectral => components::lay_out(ground, dimensions, random::draw(key, 0), gpu, monitor)?
             .unwrap_or_else(|| {
                 monitor.warn(format!(
                     "The spectral start did not settle in {} steps, so the map starts from PCA.",
                     spectral::MAX_STEPS
                 ));
-                pca::project(data, dimensions)
+                by_pca()
             }),
     };
     let ranges: Vec<_> = (0..dimensions).map(|axis| positions.column_range(axis)).collect();
     let noise_key = random::draw(key, 1);
-    for (index, value) in positions.values_mut().iter_mut().enumerate() {
+    positions.values_mut().par_iter_mut().enumerate().with_min_len(1 << 14).for_each(|(index, value)| {
         let ((low, high), noise) = (ranges[index % dimensions], random::signed_unit(noise_key, index));
         // An axis that the data does not fill gets noise instead.
         *value = if high > low {
@@ -69,6 +83,6 @@ pub fn start(
         } else {
             EXTENT * (noise + 1.0) / 2.0
         };
-    }
+    });
     Ok(positions)
 }

@@ -45,7 +45,7 @@ pub fn block_width(dimensions: usize) -> usize {
     (dimensions + 4).next_multiple_of(LANES)
 }
 
-/// The first `dimensions` non-trivial eigenvectors of the normalised Laplacian, or `None` if they
+/// A block of the random walk's slowest non-trivial modes, or `None` if the first `dimensions` of them
 /// do not settle. The graph must have more vertices than the block has columns.
 pub fn modes(
     mut graph: Graph,
@@ -77,8 +77,10 @@ pub fn modes(
         let cut = pairs.values[width - 1];
         let tolerance = (TOLERANCE.0 * (1.0 - cut)).max(TOLERANCE.1);
         if (0..dimensions).all(|index| pairs.residual(index) <= tolerance) {
-            let leading = (0..graph.vertices()).flat_map(|vertex| &pairs.vectors.row(vertex)[..dimensions]);
-            return Ok(Some(Matrix::from_values(dimensions, leading.copied().collect())));
+            let mut modes = pairs.vectors;
+            let rows = modes.values_mut().par_chunks_mut(width).zip(trivial.values()).with_min_len(2048);
+            rows.for_each(|(row, root)| row.iter_mut().for_each(|value| *value /= root));
+            return Ok(Some(modes));
         }
         if steps_taken >= MAX_STEPS {
             return Ok(None);

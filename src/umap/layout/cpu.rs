@@ -1,79 +1,124 @@
-//! Twin of `shaders/layout_epoch.wgsl`, with SIMD across vertices.
+//! Twin of `shaders/layout_epoch.wgsl`, with SIMD across the vertices of a window.
 //!
-//! One vertex's forces form a chain, each waiting for the last. So a block of vertices moves
-//! together: first each one's first firing edge, then each one's second, and so on. Sorted by their
-//! number of firings, the vertices still at work are always a prefix, and every step is a plain
-//! loop over it. Nothing is fused, so the bits do not depend on the instruction set.
+//! One vertex's forces form a chain, each waiting for the last. So a window moves together: first
+//! each vertex's first pull, then each one's first push, and so on. With the busiest teams first,
+//! those still at work are a prefix, and every step is a few plain loops over it. They are kept
+//! short, since a processor overlaps the rounds of a short loop and not those of a long one.
+//! Nothing is fused, so the bits do not depend on the instruction set.
 
+use std::array::from_fn;
 use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::firings::{Firings, Walk};
 use super::forces::{CLIP, Forces, TOUCHING};
-use super::{Layout, MAX_WALK, Optimiser};
+use super::seats::{TEAM, WINDOW};
+use super::{Layout, Optimiser};
 use crate::error::Result;
-use crate::linalg::Matrix;
+use crate::linalg::{Matrix, prefetch};
 use crate::random;
+use crate::umap::power::{log2, two_to};
 
-const BLOCK: usize = 256;
-const LANES: usize = 16;
+const TEAMS: usize = WINDOW / TEAM;
 
-type Lanes<T> = [T; LANES];
+/// A value for each vertex of a window.
+type Lanes<T> = [T; WINDOW];
 
 pub struct OnCpu<'a> {
     layout: &'a Layout<'a>,
-    current: Matrix,
-    spare: Matrix,
+    seats: Vec<u32>,
+    dimensions: usize,
+    /// The positions, and then the first ones again, so that a team's run of negatives can wrap round.
+    current: Vec<f32>,
+    spare: Vec<f32>,
 }
 
 impl<'a> OnCpu<'a> {
-    pub fn new(layout: &'a Layout<'a>, start: &Matrix) -> Self {
-        Self { layout, current: start.clone(), spare: start.clone() }
+    pub fn new(layout: &'a Layout<'a>, seats: Vec<u32>, start: &Matrix) -> Self {
+        let (values, dimensions) = (start.values(), start.columns());
+        let current: Vec<f32> =
+            values.iter().chain(values.iter().cycle().take(TEAM * dimensions)).copied().collect();
+        Self { layout, seats, dimensions, spare: current.clone(), current }
     }
 }
 
 impl Optimiser for OnCpu<'_> {
     fn advance(&mut self, epochs: Range<usize>) -> Result<()> {
-        let simd = pulp::Arch::new();
+        let (layout, dimensions, simd) = (self.layout, self.dimensions, pulp::Arch::new());
         for epoch in epochs {
-            let (layout, previous) = (self.layout, &self.current);
-            let blocks = self.spare.values_mut().par_chunks_mut(BLOCK * previous.columns()).enumerate();
-            blocks.for_each_init(Block::default, |block, (index, next)| {
-                simd.dispatch(Move { block, layout, epoch, first: index * BLOCK, previous, next });
-            });
-            layout.follow(&mut self.spare);
+            let (next, wrapped) = self.spare.split_at_mut(self.seats.len() * dimensions);
+            let (windows, previous) = (next.par_chunks_mut(WINDOW * dimensions), &self.current[..]);
+            windows.zip(self.seats.par_chunks(WINDOW)).enumerate().for_each_init(
+                || Window::new(dimensions),
+                |window, (index, (next, seats))| {
+                    simd.dispatch(Move {
+                        window,
+                        layout,
+                        epoch,
+                        first: index * WINDOW,
+                        seats,
+                        previous,
+                        next,
+                    });
+                },
+            );
+            layout.follow(next, dimensions);
+            wrapped.iter_mut().zip(next.iter().cycle()).for_each(|(copy, &value)| *copy = value);
             std::mem::swap(&mut self.current, &mut self.spare);
         }
         Ok(())
     }
 
     fn positions(&self) -> Result<Matrix> {
-        Ok(self.current.clone())
+        Ok(Matrix::from_values(self.dimensions, self.current[..self.seats.len() * self.dimensions].to_vec()))
     }
 }
 
-/// Scratch space for one block. Vertices are in groups of `LANES`, the busiest first.
-#[derive(Default)]
-struct Block {
-    /// The far ends of the edges that fire, vertex after vertex.
-    targets: Vec<u32>,
-    /// Each vertex's number of firings, its index, its key, and where its targets begin.
-    vertices: Vec<[u32; 4]>,
-    /// For each group, one entry an axis: where its vertices are, and where `others` were.
-    own: Vec<Lanes<f32>>,
-    fetched: Vec<Lanes<f32>>,
-    /// For each group: its vertices, their keys, and the others that they are about to meet.
-    ids: Vec<Lanes<u32>>,
-    keys: Vec<Lanes<u32>>,
-    others: Vec<Lanes<u32>>,
+/// Scratch space. A team's members are in consecutive lanes.
+#[repr(C, align(64))]
+struct Window {
+    vertices: Lanes<u32>,
+    walk_lengths: Lanes<u32>,
+    /// Each walk over `Firings::targets`: its next place, and the range that it wraps within.
+    places: Lanes<u32>,
+    starts: Lanes<u32>,
+    ends: Lanes<u32>,
+    /// 0 for a vertex that has finished.
+    rates: Lanes<f32>,
+    squares: Lanes<f32>,
+    coefficients: Lanes<f32>,
+    /// For each team: its key, and the first of its next negatives.
+    keys: [u32; TEAMS],
+    negatives: [u32; TEAMS],
+    axes: Vec<Axis>,
+    teams: Vec<Team>,
+    firings: Firings,
 }
 
+#[derive(Clone)]
+#[repr(C, align(64))]
+struct Axis {
+    own: Lanes<f32>,
+    /// Where the vertex that each one is about to meet was.
+    other: Lanes<f32>,
+}
+
+struct Team {
+    /// Its place among the window's seats.
+    index: usize,
+    key: u32,
+    longest_walk: u32,
+}
+
+/// One window's part of an epoch.
 struct Move<'a> {
-    block: &'a mut Block,
+    window: &'a mut Window,
     layout: &'a Layout<'a>,
     epoch: usize,
     first: usize,
-    previous: &'a Matrix,
+    seats: &'a [u32],
+    previous: &'a [f32],
     next: &'a mut [f32],
 }
 
@@ -82,155 +127,182 @@ impl pulp::WithSimd for Move<'_> {
 
     /// Everything below is inlined, and so compiled once for each instruction set.
     #[inline(always)]
-    fn with_simd<S: pulp::Simd>(self, _: S) {
-        // A known number of axes lets the usual case be unrolled.
-        match self.previous.columns() {
-            2 => self.run(2),
-            dimensions => self.run(dimensions),
+    fn with_simd<S: pulp::Simd>(mut self, _: S) {
+        self.line_up();
+        let Self { window, layout, epoch, first, seats, previous, next } = self;
+        let (forces, rate, dimensions) = (layout.forces, layout.rate(epoch), window.axes.len());
+        window.draw_negatives(window.teams.len(), 0, previous);
+        for firing in 0..window.teams[0].longest_walk {
+            let teams = window.teams.iter().take_while(|team| team.longest_walk > firing).count();
+            window.fetch_neighbors(teams * TEAM, firing, rate, previous);
+            window.apply::<true>(teams * TEAM, forces);
+            for drawn in firing * forces.negatives..(firing + 1) * forces.negatives {
+                window.fetch_negatives(teams, first, previous);
+                window.draw_negatives(teams, drawn + 1, previous);
+                window.apply::<false>(teams * TEAM, forces);
+            }
+        }
+        for (place, team) in window.teams.iter().enumerate() {
+            for (lane, &vertex) in (place * TEAM..(place + 1) * TEAM).zip(&seats[team.index * TEAM..]) {
+                let out = &mut next[(vertex as usize - first) * dimensions..][..dimensions];
+                out.iter_mut().zip(&window.axes).for_each(|(out, axis)| *out = axis.own[lane]);
+            }
         }
     }
 }
 
 impl Move<'_> {
     #[inline(always)]
-    fn run(self, dimensions: usize) {
-        let Self { block, layout, epoch, first, previous, next } = self;
-        let (forces, rate, previous) = (layout.forces, layout.rate(epoch), previous.values());
-        let (count, vertices) = (next.len() / dimensions, layout.graph.vertices() as u32);
-        block.find_firings(layout, epoch, first..first + count);
-        block.load(previous, dimensions);
-
-        let mut at_work = count;
-        for firing in 0..block.vertices[0][0] {
-            while block.vertices[at_work - 1][0] <= firing {
-                at_work -= 1;
+    fn line_up(&mut self) {
+        let (window, layout, dimensions) =
+            (&mut *self.window, self.layout, self.next.len() / self.seats.len());
+        window.firings.find(
+            layout,
+            self.epoch,
+            self.first..self.first + self.seats.len(),
+            self.previous,
+            dimensions,
+        );
+        window.teams.clear();
+        let (mut walks, epoch_key) = ([Walk::default(); WINDOW], layout.epoch_key(self.epoch));
+        for (index, (members, walks)) in self.seats.chunks(TEAM).zip(walks.chunks_mut(TEAM)).enumerate() {
+            let (key, mut longest_walk) = (random::draw(epoch_key, (self.first / TEAM + index) as u32), 0);
+            for (&vertex, walk) in members.iter().zip(walks) {
+                *walk = window.firings.walk(layout.graph, vertex as usize, key);
+                longest_walk = longest_walk.max(walk.length);
             }
-            let groups = at_work.div_ceil(LANES);
-            // Meeting oneself moves nothing, which idles the spare lanes of the last group.
-            block.others[groups - 1] = block.ids[groups - 1];
-            for (other, vertex) in block.others.as_flattened_mut().iter_mut().zip(&block.vertices[..at_work])
-            {
-                *other = block.targets[(vertex[3] + firing) as usize];
-            }
-            block.fetch(groups, previous, dimensions);
-            block.apply::<true>(groups, forces, 2.0 * rate, dimensions);
-
-            for drawn in firing * forces.negatives..(firing + 1) * forces.negatives {
-                block.draw_negatives(at_work, drawn, vertices);
-                block.fetch(groups, previous, dimensions);
-                block.apply::<false>(groups, forces, rate, dimensions);
-            }
+            window.teams.push(Team { index, key, longest_walk });
         }
-        for (place, vertex) in block.vertices.iter().enumerate() {
-            for axis in 0..dimensions {
-                next[(vertex[1] as usize - first) * dimensions + axis] =
-                    block.own[place / LANES * dimensions + axis][place % LANES];
+        window.teams.reverse();
+        window.teams.sort_unstable_by_key(|team| std::cmp::Reverse(team.longest_walk));
+        for (place, team) in window.teams.iter().enumerate() {
+            window.keys[place] = team.key;
+            for (lane, seat) in (place * TEAM..(place + 1) * TEAM).zip(team.index * TEAM..) {
+                // An empty seat has a walk of no length.
+                let (vertex, walk) = (self.seats.get(seat).copied().unwrap_or(0), walks[seat]);
+                (window.vertices[lane], window.walk_lengths[lane]) = (vertex, walk.length);
+                (window.places[lane], window.starts[lane], window.ends[lane]) =
+                    (walk.first, walk.start, walk.end);
+                let point = &self.previous[vertex as usize * dimensions..];
+                window.axes.iter_mut().zip(point).for_each(|(axis, &value)| axis.own[lane] = value);
             }
         }
     }
 }
 
-impl Block {
-    #[inline(always)]
-    fn find_firings(&mut self, layout: &Layout<'_>, epoch: usize, vertices: Range<usize>) {
-        let (graph, this_epoch, next_epoch) = (layout.graph, epoch as f32, (epoch + 1) as f32);
-        let room = graph.starts[vertices.end] - graph.starts[vertices.start];
-        self.targets.resize(self.targets.len().max(room), 0);
-        self.vertices.clear();
-        let (targets, mut end) = (&mut self.targets[..], 0);
-        for vertex in vertices {
-            let (edges, key, start) =
-                (graph.edges_of(vertex), random::draw(layout.keys[vertex], epoch as u32), end);
-            let (later, sooner) = edges.split_at(random::below(key, edges.len() as u32) as usize);
-            let sooner = &sooner[..sooner.len().min(MAX_WALK)];
-            for part in [sooner, &later[..later.len().min(MAX_WALK - sooner.len())]] {
-                // Without a branch, which would be mispredicted at every other edge.
-                for edge in part {
-                    targets[end] = edge.to;
-                    end += usize::from((next_epoch * edge.weight).floor() > this_epoch * edge.weight);
-                }
-            }
-            self.vertices.push([(end - start) as u32, vertex as u32, key, start as u32]);
-        }
-        self.vertices.sort_unstable_by_key(|vertex| std::cmp::Reverse(vertex[0]));
-    }
-
-    #[inline(always)]
-    fn load(&mut self, previous: &[f32], dimensions: usize) {
-        let groups = self.vertices.len().div_ceil(LANES);
-        [&mut self.ids, &mut self.keys, &mut self.others]
-            .into_iter()
-            .for_each(|lanes| lanes.resize(groups, [0; LANES]));
-        [&mut self.own, &mut self.fetched]
-            .into_iter()
-            .for_each(|lanes| lanes.resize(groups * dimensions, [0.0; LANES]));
-        for (place, &[_, vertex, key, _]) in self.vertices.iter().enumerate() {
-            let (group, lane) = (place / LANES, place % LANES);
-            (self.ids[group][lane], self.keys[group][lane]) = (vertex, key);
-            for axis in 0..dimensions {
-                self.own[group * dimensions + axis][lane] = previous[vertex as usize * dimensions + axis];
-            }
+impl Window {
+    fn new(dimensions: usize) -> Self {
+        let (integers, floats) = ([0; WINDOW], [0.0; WINDOW]);
+        Self {
+            vertices: integers,
+            walk_lengths: integers,
+            places: integers,
+            starts: integers,
+            ends: integers,
+            rates: floats,
+            squares: floats,
+            coefficients: floats,
+            keys: [0; TEAMS],
+            negatives: [0; TEAMS],
+            axes: vec![Axis { own: floats, other: floats }; dimensions],
+            teams: Vec::new(),
+            firings: Firings::default(),
         }
     }
 
     #[inline(always)]
-    fn draw_negatives(&mut self, at_work: usize, drawn: u32, vertices: u32) {
-        for group in 0..at_work.div_ceil(LANES) {
-            let (keys, mut others, busy_lanes) =
-                (self.keys[group], self.ids[group], (at_work - group * LANES) as u32);
-            for lane in 0..LANES {
-                let other = random::below(random::draw(keys[lane], drawn), vertices);
-                others[lane] = if (lane as u32) < busy_lanes { other } else { others[lane] };
+    fn fetch_neighbors(&mut self, lanes: usize, firing: u32, rate: f32, previous: &[f32]) {
+        let (lanes, targets) = (lanes.min(WINDOW), &self.firings.targets[..]);
+        for lane in 0..lanes {
+            let place = self.places[lane] + u32::from(firing > 0);
+            self.places[lane] = if place >= self.ends[lane] { self.starts[lane] } else { place };
+            self.rates[lane] = if firing < self.walk_lengths[lane] { rate } else { 0.0 };
+        }
+        let (places, dimensions) = (&self.places[..lanes], self.axes.len());
+        if let [x, y] = &mut self.axes[..] {
+            // Gather instructions were measured, and are slower.
+            for ((x, y), &place) in x.other.iter_mut().zip(&mut y.other).zip(places) {
+                [*x, *y] = previous.as_chunks().0[targets[place as usize] as usize];
             }
-            self.others[group] = others;
+            return;
+        }
+        for (lane, &place) in places.iter().enumerate() {
+            let point = &previous[targets[place as usize] as usize * dimensions..];
+            self.axes.iter_mut().zip(point).for_each(|(axis, &value)| axis.other[lane] = value);
         }
     }
 
-    /// All the scattered reads in one go, so that their cache misses overlap.
+    /// One step ahead, so that they arrive in the cache while the last ones push.
     #[inline(always)]
-    fn fetch(&mut self, groups: usize, previous: &[f32], dimensions: usize) {
-        for (fetched, others) in self.fetched.chunks_exact_mut(dimensions).zip(&self.others[..groups]) {
-            if let [xs, ys] = fetched {
-                // One read for both axes. Gather instructions were measured, and are slower.
-                let mut points = [[0.0; 2]; LANES];
-                for (point, &other) in points.iter_mut().zip(others) {
-                    *point = previous.as_chunks().0[other as usize];
-                }
-                for lane in 0..LANES {
-                    (xs[lane], ys[lane]) = (points[lane][0], points[lane][1]);
-                }
-                continue;
+    fn draw_negatives(&mut self, teams: usize, drawn: u32, previous: &[f32]) {
+        let dimensions = self.axes.len();
+        let vertices = (previous.len() / dimensions - TEAM) as u32;
+        for (first, &key) in self.negatives.iter_mut().zip(&self.keys) {
+            *first = random::below(random::draw(key, drawn), vertices);
+        }
+        for &first in self.negatives.iter().take(teams) {
+            (0..=2).for_each(|line| prefetch(previous, first as usize * dimensions + 16 * line));
+        }
+    }
+
+    #[inline(always)]
+    fn fetch_negatives(&mut self, teams: usize, first_vertex: usize, previous: &[f32]) {
+        let dimensions = self.axes.len();
+        let vertices = previous.len() / dimensions - TEAM;
+        let firsts = &self.negatives[..teams];
+        if let [x, y] = &mut self.axes[..] {
+            let outs = x.other.as_chunks_mut::<TEAM>().0.iter_mut().zip(y.other.as_chunks_mut::<TEAM>().0);
+            for ((xs, ys), &first) in outs.zip(firsts) {
+                let points = &previous[2 * first as usize..][..2 * TEAM];
+                (*xs, *ys) = (from_fn(|lane| points[2 * lane]), from_fn(|lane| points[2 * lane + 1]));
             }
-            for (lane, &other) in others.iter().enumerate() {
-                for (fetched, &value) in fetched.iter_mut().zip(&previous[other as usize * dimensions..]) {
-                    fetched[lane] = value;
+        } else {
+            for lane in 0..teams * TEAM {
+                let point = &previous[(firsts[lane / TEAM] as usize + lane % TEAM) * dimensions..];
+                self.axes.iter_mut().zip(point).for_each(|(axis, &value)| axis.other[lane] = value);
+            }
+        }
+        // A vertex that drew itself is not pushed: it meets itself where it is now.
+        for (place, first) in firsts.iter().map(|&first| first as usize).enumerate() {
+            if (first + TEAM).wrapping_sub(first_vertex) < WINDOW + TEAM || first + TEAM > vertices {
+                for (lane, other) in (place * TEAM..(place + 1) * TEAM).zip(first..) {
+                    if self.vertices[lane] as usize == if other < vertices { other } else { other % vertices }
+                    {
+                        self.axes.iter_mut().for_each(|axis| axis.other[lane] = axis.own[lane]);
+                    }
                 }
             }
         }
     }
 
     #[inline(always)]
-    fn apply<const PULLS: bool>(&mut self, groups: usize, forces: Forces, rate: f32, dimensions: usize) {
-        let points = self.own.chunks_exact_mut(dimensions).zip(self.fetched.chunks_exact(dimensions));
-        for ((own, fetched), (&ids, &others)) in points.zip(self.ids.iter().zip(&self.others[..groups])) {
-            let mut coefficients = [0.0; LANES];
-            for (own, fetched) in own.iter().zip(fetched) {
-                for lane in 0..LANES {
-                    coefficients[lane] += (own[lane] - fetched[lane]) * (own[lane] - fetched[lane]);
-                }
+    fn apply<const PULLS: bool>(&mut self, lanes: usize, forces: Forces) {
+        let lanes = lanes.min(WINDOW) / TEAM * TEAM;
+        let (squares, coefficients) = (&mut self.squares[..lanes], &mut self.coefficients[..lanes]);
+        for (index, axis) in self.axes.iter().enumerate() {
+            for ((square, own), other) in squares.iter_mut().zip(&axis.own).zip(&axis.other) {
+                *square = if index == 0 { TOUCHING } else { *square } + (own - other) * (own - other);
             }
-            for lane in 0..LANES {
-                let square = if coefficients[lane] > TOUCHING { coefficients[lane] } else { TOUCHING };
-                let coefficient = if PULLS { forces.attraction(square) } else { forces.repulsion(square) };
-                coefficients[lane] = if ids[lane] == others[lane] { 0.0 } else { coefficient };
-            }
-            for (own, &fetched) in own.iter_mut().zip(fetched) {
-                let mut moved = *own;
-                for lane in 0..LANES {
-                    moved[lane] +=
-                        rate * (coefficients[lane] * (moved[lane] - fetched[lane])).clamp(-CLIP, CLIP);
-                }
-                *own = moved;
+        }
+        for (coefficient, &square) in coefficients.iter_mut().zip(&*squares) {
+            *coefficient = forces.b * log2(square);
+        }
+        for coefficient in &mut *coefficients {
+            *coefficient = forces.a * two_to(*coefficient);
+        }
+        for (coefficient, &square) in coefficients.iter_mut().zip(&*squares) {
+            *coefficient = if PULLS {
+                forces.attraction(square, *coefficient)
+            } else {
+                forces.repulsion(square, *coefficient)
+            };
+        }
+        for Axis { own, other } in &mut self.axes {
+            for (((own, other), coefficient), rate) in
+                own.iter_mut().zip(other).zip(&*coefficients).zip(&self.rates)
+            {
+                *own += if PULLS { 2.0 * rate } else { *rate }
+                    * (coefficient * (*own - *other)).clamp(-CLIP, CLIP);
             }
         }
     }

@@ -1,12 +1,12 @@
 //! The gradient of UMAP's loss, as coefficients on the offset between two points.
 
 use super::curve;
-use super::power::power;
 use crate::umap::Params;
+use crate::umap::power::{log2, two_to};
 
 /// The largest force along one axis.
 pub const CLIP: f32 = 4.0;
-/// Squared distances are raised to this, so that nothing divides by zero.
+/// This is added to squared distances, so that nothing divides by zero.
 pub const TOUCHING: f32 = 1e-20;
 
 #[derive(Clone, Copy, Debug)]
@@ -29,19 +29,17 @@ impl Forces {
     }
 
     /// a d^2b, from the squared distance.
-    #[inline(always)]
     pub fn scaled(&self, square: f32) -> f32 {
-        self.a * power(square, self.b)
+        self.a * two_to(self.b * log2(square))
     }
 
     #[inline(always)]
-    pub fn attraction(&self, square: f32) -> f32 {
-        let scaled = self.scaled(square);
+    pub fn attraction(&self, square: f32, scaled: f32) -> f32 {
         -2.0 * self.b * scaled / (square * (1.0 + scaled))
     }
 
     #[inline(always)]
-    pub fn repulsion(&self, square: f32) -> f32 {
-        2.0 * self.repulsion * self.b / ((0.001 + square) * (1.0 + self.scaled(square)))
+    pub fn repulsion(&self, square: f32, scaled: f32) -> f32 {
+        2.0 * self.repulsion * self.b / ((0.001 + square) * (1.0 + scaled))
     }
 }

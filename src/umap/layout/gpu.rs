@@ -1,14 +1,15 @@
-//! The layout on the GPU. The edges are cut at vertices into parts of one binding each.
+//! The layout on the GPU.
 
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
+use super::seats::{TEAM, WINDOW};
 use super::{Layout, MAX_WALK, Optimiser};
 use crate::error::{Error, Result};
-use crate::gpu::{Gpu, Kernel, shader};
+use crate::gpu::{Buffer, Gpu, Kernel, shader};
 use crate::linalg::Matrix;
-use crate::umap::graph::Edge;
+use crate::umap::graph::Part;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -16,8 +17,11 @@ struct EpochParams {
     a: f32,
     b: f32,
     repulsion: f32,
+    weight_scale: f32,
     epoch: u32,
+    key: u32,
     rate: f32,
+    first_seat: u32,
     first_vertex: u32,
     end_vertex: u32,
     vertices: u32,
@@ -25,17 +29,11 @@ struct EpochParams {
 }
 
 pub fn compile(gpu: &Gpu, dimensions: usize, negatives: usize) -> Result<[Kernel; 2]> {
-    let constants = [("DIMENSIONS", dimensions), ("NEGATIVES", negatives)];
+    let constants = [("DIMENSIONS", dimensions), ("NEGATIVES", negatives), ("TEAM", TEAM)];
     Ok([
         gpu.kernel(&shader!("layout_epoch", "thread_index", "random", "edge"), &constants)?,
         gpu.kernel(&shader!("layout_follow", "thread_index"), &constants[..1])?,
     ])
-}
-
-struct Part {
-    vertices: Range<usize>,
-    starts: wgpu::Buffer,
-    edges: wgpu::Buffer,
 }
 
 pub struct OnGpu<'a> {
@@ -43,45 +41,29 @@ pub struct OnGpu<'a> {
     layout: &'a Layout<'a>,
     dimensions: usize,
     kernels: [Kernel; 2],
-    parts: Vec<Part>,
-    keys: wgpu::Buffer,
-    followers: wgpu::Buffer,
+    seats: Buffer,
+    followers: Buffer,
     /// The current positions, then the spare buffer.
-    positions: [wgpu::Buffer; 2],
+    positions: [Buffer; 2],
 }
 
 impl<'a> OnGpu<'a> {
-    pub fn new(gpu: &'a Gpu, layout: &'a Layout<'a>, start: &Matrix) -> Result<Self> {
-        let graph = layout.graph;
-        if !gpu.fits::<f32>((start.rows() + 1) * start.columns().max(2)) {
+    pub fn new(gpu: &'a Gpu, layout: &'a Layout<'a>, seats: &[u32], start: &Matrix) -> Result<Self> {
+        if !gpu.fits_twice(size_of_val(start.values())) {
             return Err(Error::Gpu(format!(
-                "a map of {} x {} is larger than one buffer of {}",
+                "a map of {} x {} is too large for {} with {} MB",
                 start.rows(),
                 start.columns(),
-                gpu.name
+                gpu.name,
+                gpu.limits.memory_bytes / 1_000_000
             )));
-        }
-        let mut parts = Vec::new();
-        let mut first = 0;
-        while first < graph.vertices() {
-            let base = graph.starts[first];
-            let end =
-                first + graph.starts[first + 1..].partition_point(|end| gpu.fits::<Edge>(end - base)).max(1);
-            let edges = gpu.upload(&graph.edges[base..graph.starts[end]]);
-            parts.push(Part {
-                vertices: first..end,
-                starts: gpu.upload(&graph.local_starts(first..end)),
-                edges,
-            });
-            first = end;
         }
         Ok(Self {
             gpu,
             layout,
             dimensions: start.columns(),
             kernels: compile(gpu, start.columns(), layout.forces.negatives as usize)?,
-            parts,
-            keys: gpu.upload(layout.keys),
+            seats: gpu.upload(seats),
             followers: gpu.upload(layout.followers),
             positions: [gpu.upload(start.values()), gpu.zeroed::<f32>(start.values().len())],
         })
@@ -95,25 +77,29 @@ impl Optimiser for OnGpu<'_> {
         let mut batch = self.gpu.batch();
         for epoch in epochs {
             let [previous, next] = &self.positions;
-            for part in &self.parts {
+            Part::for_each(layout.parts, layout.graph, &mut batch, |batch, vertices, [starts, edges]| {
+                let seats = vertices.start / WINDOW * WINDOW..vertices.end.next_multiple_of(WINDOW);
                 let params = EpochParams {
                     a: layout.forces.a,
                     b: layout.forces.b,
                     repulsion: layout.forces.repulsion,
+                    weight_scale: layout.weight_scale,
                     epoch: epoch as u32,
+                    key: layout.epoch_key(epoch),
                     rate: layout.rate(epoch),
-                    first_vertex: part.vertices.start as u32,
-                    end_vertex: part.vertices.end as u32,
+                    first_seat: seats.start as u32,
+                    first_vertex: vertices.start as u32,
+                    end_vertex: vertices.end as u32,
                     vertices: layout.graph.vertices() as u32,
                     max_walk: MAX_WALK.min(self.gpu.limits.loop_budget / edge_iterations) as u32,
                 };
                 batch.for_each(
                     move_vertices,
                     &params,
-                    &[&part.starts, &part.edges, &self.keys, previous, next],
-                    part.vertices.len(),
+                    &[starts, edges, &self.seats, previous, next],
+                    seats.len(),
                 );
-            }
+            })?;
             if !layout.followers.is_empty() {
                 batch.for_each(
                     follow,

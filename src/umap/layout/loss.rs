@@ -10,7 +10,7 @@ const EDGES: u32 = 4096;
 /// The same edges and negatives serve every epoch, so the curve shows the map's progress and not
 /// the sampler's noise.
 pub struct LossSample {
-    /// A vertex, its neighbour, a random other, and the edge's weight.
+    /// A row, its neighbour, a random other, and the edge's weight.
     triples: Vec<([usize; 3], f32)>,
     forces: Forces,
 }
@@ -22,7 +22,10 @@ impl LossSample {
             let slot = (random::draw(1, index) as usize).checked_rem(graph.edges.len())?;
             let (from, edge) = (graph.starts.partition_point(|&start| start <= slot) - 1, graph.edges[slot]);
             let other = random::draw(2, index) as usize % graph.vertices();
-            (other != from).then_some(([from, edge.to as usize, other], edge.weight))
+            (other != from).then_some((
+                [from, edge.to as usize, other].map(|vertex| layout.order.rows[vertex] as usize),
+                edge.weight,
+            ))
         };
         Self { triples: (0..EDGES).filter_map(triple).collect(), forces: layout.forces }
     }
@@ -36,7 +39,7 @@ impl LossSample {
         let pushes = self.forces.repulsion * self.forces.negatives as f32 / 2.0;
         let (mut total, mut weights) = (0.0, f32::MIN_POSITIVE);
         for &([from, to, other], weight) in &self.triples {
-            let pull = self.forces.scaled(square(from, to).max(TOUCHING)).ln_1p();
+            let pull = self.forces.scaled(square(from, to) + TOUCHING).ln_1p();
             let push = self.forces.scaled(square(from, other) + 0.001).recip().ln_1p();
             total += weight * (pull + pushes * push);
             weights += weight;

@@ -8,14 +8,16 @@
 //! pull last, and if those are always the same, groups tear apart.
 //!
 //! Departures from umap-learn: an edge pulls its own end twice as hard instead of moving both ends,
-//! copies of a row share one position, and a hub walks only some of its edges each epoch.
+//! copies of a row share one position, a hub walks only some of its edges each epoch, and sixteen
+//! vertices draw their negatives together (see `seats`).
 
 mod cpu;
 mod curve;
+mod firings;
 mod forces;
 mod gpu;
 mod loss;
-mod power;
+mod seats;
 #[cfg(test)]
 mod tests;
 
@@ -26,11 +28,13 @@ use bytemuck::{Pod, Zeroable};
 pub use self::forces::Forces;
 pub use self::gpu::compile;
 pub use self::loss::LossSample;
-use super::graph::Graph;
+use super::Order;
+use super::graph::{Graph, Part};
 use crate::error::Result;
 use crate::gpu::{Gpu, Pacer};
 use crate::linalg::Matrix;
 use crate::progress::{Monitor, Stage};
+use crate::random;
 
 /// A vertex has forgotten its earlier moves long before it has made this many more.
 const MAX_WALK: usize = 1024;
@@ -44,11 +48,16 @@ pub struct Follower {
 }
 
 pub struct Layout<'a> {
-    /// Weights are relative to the largest. A vertex with no edges of its own is frozen.
+    /// A vertex with no edges of its own is frozen.
     pub graph: &'a Graph,
+    /// The same graph on the GPU, if that does the work.
+    pub parts: &'a [Part],
+    /// One over the weight that fires in every epoch. An edge too weak to fire once needs no pruning.
+    pub weight_scale: f32,
+    /// The start is by vertex; the result, and what a watcher sees, by row.
+    pub order: &'a Order,
     pub followers: &'a [Follower],
-    /// Each vertex's random key.
-    pub keys: &'a [u32],
+    pub key: u32,
     pub forces: Forces,
     pub epochs: usize,
     pub first_rate: f32,
@@ -77,17 +86,19 @@ pub trait Watcher {
 impl Layout<'_> {
     pub fn run(
         &self,
-        mut positions: Matrix,
+        mut start: Matrix,
         gpu: Option<&Gpu>,
         watcher: &mut dyn Watcher,
         monitor: &dyn Monitor,
     ) -> Result<Matrix> {
         monitor.progress(Stage::Layout, 0.0)?;
-        self.follow(&mut positions);
+        let (dimensions, seats) = (start.columns(), seats::assign(self.graph));
+        self.follow(start.values_mut(), dimensions);
+        let mut positions = start.select_rows(&self.order.vertices);
         watcher.see(self, 0, &positions)?;
         let mut optimiser: Box<dyn Optimiser> = match gpu {
-            Some(gpu) => Box::new(gpu::OnGpu::new(gpu, self, &positions)?),
-            None => Box::new(cpu::OnCpu::new(self, &positions)),
+            Some(gpu) => Box::new(gpu::OnGpu::new(gpu, self, &seats, &start)?),
+            None => Box::new(cpu::OnCpu::new(self, seats, &start)),
         };
         let (mut pacer, mut done) = (Pacer::new(usize::MAX), 0);
         while done < self.epochs {
@@ -95,7 +106,7 @@ impl Layout<'_> {
             done = pacer.slice(done..stop, |epochs| optimiser.advance(epochs))?;
             monitor.progress(Stage::Layout, done as f32 / self.epochs as f32)?;
             if done == stop || watcher.is_waiting() {
-                positions = optimiser.positions()?;
+                positions = optimiser.positions()?.select_rows(&self.order.vertices);
                 watcher.see(self, done, &positions)?;
             }
         }
@@ -109,13 +120,14 @@ impl Layout<'_> {
         self.first_rate * (1.0 - done * done).powi(3)
     }
 
-    fn follow(&self, positions: &mut Matrix) {
-        let dimensions = positions.columns();
+    fn epoch_key(&self, epoch: usize) -> u32 {
+        random::draw(self.key, epoch as u32)
+    }
+
+    fn follow(&self, positions: &mut [f32], dimensions: usize) {
         for follower in self.followers {
             let leader = follower.leader as usize * dimensions;
-            positions
-                .values_mut()
-                .copy_within(leader..leader + dimensions, follower.vertex as usize * dimensions);
+            positions.copy_within(leader..leader + dimensions, follower.vertex as usize * dimensions);
         }
     }
 }

@@ -30,10 +30,21 @@ fn run(
     gpu: Option<&Gpu>,
     watcher: &mut dyn Watcher,
 ) -> (Matrix, Matrix) {
-    let keys: Vec<u32> = (0..VERTICES as u32).map(crate::random::hash).collect();
+    let (graph, order) = (&ring(), &Order::new((0..VERTICES as u32).collect()));
+    let parts = &gpu.map(|gpu| Part::all_of(graph, gpu)).unwrap_or_default();
     // Few enough negatives that the hub's walk fits lavapipe's loop budget in 7 dimensions.
     let forces = Forces::new(&Params { negative_sample_rate: 2, ..Params::default() });
-    let layout = Layout { graph: &ring(), followers: &[COPY], keys: &keys, forces, epochs, first_rate };
+    let layout = Layout {
+        graph,
+        parts,
+        weight_scale: 1.0,
+        order,
+        followers: &[COPY],
+        key: 1,
+        forces,
+        epochs,
+        first_rate,
+    };
     let mut start = Matrix::noise(VERTICES, dimensions, 1);
     start.values_mut().iter_mut().for_each(|value| *value *= 10.0);
     (start.clone(), layout.run(start, gpu, watcher, &Warnings::default()).unwrap())

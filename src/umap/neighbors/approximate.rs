@@ -9,13 +9,15 @@
 
 use rayon::prelude::*;
 
-use super::shortlist::{Candidate, Probes, Progress};
+use super::probes::{Members, Probes};
+use super::shortlist::{Candidate, Progress};
 use super::space::{Points, Space};
 use super::{Knn, Neighbors, Search, back_end};
 use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::linalg::Matrix;
 use crate::random;
+use crate::umap::Order;
 
 /// Above the promised 0.95 by about twice the sample's error.
 const TARGET_RECALL: f64 = 0.965;
@@ -65,7 +67,7 @@ pub fn search(
     }
     let part = |from: f32, to: f32| move |done: f32| progress(from + done * (to - from));
     let shuffled = random::shuffled(data.rows());
-    let space = Space::new(search.metric, data, data, &shuffled);
+    let space = Space::new(search.metric, data, data, &shuffled)?;
     let points = Points { space: &space, matrix: data, rows: &shuffled };
 
     let centroids = k_means(points, cells, gpu, &part(0.0, 0.1))?;
@@ -74,6 +76,7 @@ pub fn search(
     let ranked_cells = |rows: &[u32], count, progress: Progress<'_>| -> Result<Vec<u32>> {
         Ok(to_cells
             .roughly_nearest(Points { rows, ..points }, count, progress)?
+            .candidates
             .par_iter()
             .map(|cell| cell.id)
             .collect())
@@ -84,8 +87,8 @@ pub fn search(
     let mut listed = most_probes.min(16);
     let mut nearest_cells = ranked_cells(&shuffled, listed, &part(0.1, 0.3))?;
     let own_cells: Vec<u32> = nearest_cells.par_iter().step_by(listed).copied().collect();
-    let (cell_starts, by_cell) = Probes { cell_starts: &vec![0; cells + 1], per_query: 1, cells: own_cells }
-        .visitors(0..data.rows(), 0..1);
+    let Members { starts: cell_starts, ids: by_cell } =
+        Members::new(cells, own_cells.into_iter().enumerate());
     let sorted_rows: Vec<u32> = by_cell.par_iter().map(|&id| shuffled[id as usize]).collect();
     let sorted = Points { rows: &sorted_rows, ..points };
     let among_rows = back_end(sorted, gpu, &part(0.3, 0.3))?;
@@ -94,7 +97,7 @@ pub fn search(
     let sample = &shuffled[data.rows() - if gpu.is_some() { 1024 } else { 384 }..];
     let truth = among_rows.nearest(Points { rows: sample, ..points }, tuned_for, None, &part(0.3, 0.4))?;
     let sample_cells = ranked_cells(sample, most_probes, &part(0.4, 0.4))?;
-    let per_query = probes_needed(&truth, tuned_for, &sample_cells, &cell_starts);
+    let per_query = probes_needed(&truth.candidates, tuned_for, &sample_cells, &cell_starts);
     let Some(per_query) = per_query else { return Ok(None) };
     if per_query > listed {
         (listed, nearest_cells) = (per_query, ranked_cells(&shuffled, per_query, &part(0.4, 0.5))?);
@@ -106,21 +109,18 @@ pub fn search(
 
     let nearest = among_rows.nearest(sorted, width, Some(&probes), &part(0.5, 1.0))?;
     drop((probes, among_rows));
-    let found = Neighbors::from_candidates(&nearest, sorted, sorted, width);
+    let order = Order::new(sorted_rows);
     let recall = |k: usize| {
         // By distance, so that either of two tied rows counts.
-        let hits = |(&row, truth): (&u32, &[Candidate])| {
-            let reach = space.distance_from(truth[k - 1].distance());
-            found.distances[row as usize * width..][1..k]
-                .iter()
-                .filter(|&&distance| distance <= reach)
-                .count()
+        let hits = |(index, &row): (usize, &u32)| {
+            let (found, reach) =
+                (nearest.of(order.vertices[row as usize] as usize), truth.of(index)[k - 1].distance());
+            found[1..k].iter().filter(|found| found.distance() <= reach).count()
         };
-        sample.iter().zip(truth.chunks(tuned_for)).map(hits).sum::<usize>() as f32
-            / (sample.len() * (k - 1)).max(1) as f32
+        sample.iter().enumerate().map(hits).sum::<usize>() as f32 / (sample.len() * (k - 1)).max(1) as f32
     };
     let recalls = (1..=width).map(recall).collect();
-    Ok(Some((found, recalls)))
+    Ok(Some((Neighbors { order, measure: space.measure(), lists: nearest }, recalls)))
 }
 
 /// The fewest probes that reach the target at every k, if the sample's ranked cells go so far.
@@ -157,19 +157,16 @@ fn k_means(points: Points<'_>, cells: usize, gpu: Option<&Gpu>, progress: Progre
         let nearest =
             back_end(Points { matrix: centroids, rows: &ids[..count], ..points }, gpu, &|_| progress(done))?
                 .roughly_nearest(of, 1, &|_| progress(done))?;
-        let cells = nearest.iter().map(|cell| cell.id).collect();
-        Ok(Probes { cell_starts: &vec![0; count + 1], per_query: 1, cells }.visitors(0..of.len(), 0..1))
+        Ok(Members::new(count, nearest.candidates.iter().map(|cell| cell.id).enumerate()))
     };
     let mut centroids = data.select_rows(&training.rows[..cells]);
     for round in 0..TRAINING_ROUNDS {
-        let (starts, members) = members(&centroids, cells, training, round as f32 / TRAINING_ROUNDS as f32)?;
-        centroids.values_mut().par_chunks_mut(data.columns()).zip(starts.par_windows(2)).for_each(
-            |(centroid, span)| {
-                training.write_mean(&members[span[0]..span[1]], centroid);
-            },
-        );
+        let members = members(&centroids, cells, training, round as f32 / TRAINING_ROUNDS as f32)?;
+        centroids.values_mut().par_chunks_mut(data.columns()).enumerate().for_each(|(cell, centroid)| {
+            training.write_mean(members.of(cell), centroid);
+        });
     }
-    let (_, by_region) =
+    let by_region =
         members(&centroids, cells.isqrt(), Points { matrix: &centroids, rows: &ids, ..points }, 1.0)?;
-    Ok(centroids.select_rows(&by_region))
+    Ok(centroids.select_rows(&by_region.ids))
 }

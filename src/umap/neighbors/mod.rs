@@ -14,6 +14,7 @@ mod approximate;
 mod cpu;
 mod gpu;
 mod lists;
+mod probes;
 mod shortlist;
 mod space;
 #[cfg(test)]
@@ -21,15 +22,16 @@ mod tests;
 
 pub use self::approximate::tuning_k;
 pub use self::gpu::compile;
-pub use self::lists::{NO_NEIGHBOR, Neighbors};
-use self::shortlist::{Progress, Shortlister};
-use self::space::{Points, Space};
+pub use self::lists::{NO_NEIGHBOR, Neighbors, RowLists};
+use self::shortlist::{Lists, Progress, Shortlister};
+use self::space::{Measure, Points, Space};
 use crate::choice::choice;
 use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::linalg::Matrix;
 use crate::progress::{Monitor, Stage};
 use crate::random;
+use crate::umap::Order;
 
 /// How the distance between two rows is measured.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,7 +76,7 @@ pub struct Search {
     pub k: usize,
 }
 
-/// Each row's neighbours among the rows of its own matrix, the row itself first.
+/// A search's result, and what else it may serve.
 pub struct Found {
     pub neighbors: std::sync::Arc<Neighbors>,
     search: Search,
@@ -88,7 +90,7 @@ impl Found {
     /// Whether cutting these lists short gives just what `search` would.
     pub fn serves(&self, search: Search) -> bool {
         Search { k: search.k, ..self.search } == search
-            && self.neighbors.k >= search.k
+            && self.neighbors.width() >= search.k
             && self.tuned_for.is_none_or(|tuned_for| tuned_for == tuning_k(search.k))
     }
 
@@ -108,38 +110,38 @@ impl Search {
             Some(tuned_for) => approximate::search(data, self, width, tuned_for, gpu, &progress)?,
             None => None,
         };
-        let (mut neighbors, recalls) = match found {
+        let (neighbors, recalls) = match found {
             Some((neighbors, recalls)) => (neighbors, Some(recalls)),
-            None => (exact(data, data, self.metric, width, gpu, &progress)?, None),
+            None => {
+                let rows = random::shuffled(data.rows());
+                let (lists, measure) = exact([(data, &rows); 2], self.metric, width, gpu, &progress)?;
+                (Neighbors { order: Order::new(rows), measure, lists }, None)
+            }
         };
         if self.knn == Knn::Approximate && recalls.is_none() {
             monitor.warn(
                 "An approximate search would save nothing on this data, so the search was exact.".into(),
             );
         }
-        neighbors.put_own_rows_first();
         Ok(Found { neighbors: neighbors.into(), search: self, tuned_for, recalls })
     }
 }
 
-/// Each query's `k` nearest among `references`. Both must be finite, and have the same columns.
+/// Each query's `k` nearest references. Both are shuffled rows of matrices with the same columns.
 fn exact(
-    queries: &Matrix,
-    references: &Matrix,
+    [queries, references]: [(&Matrix, &[u32]); 2],
     metric: Metric,
     k: usize,
     gpu: Option<&Gpu>,
     progress: Progress<'_>,
-) -> Result<Neighbors> {
+) -> Result<(Lists, Measure)> {
     progress(0.0)?;
-    let (query_rows, reference_rows) =
-        (random::shuffled(queries.rows()), random::shuffled(references.rows()));
-    let space = Space::new(metric, queries, references, &reference_rows);
-    let references = Points { space: &space, matrix: references, rows: &reference_rows };
-    let queries = Points { space: &space, matrix: queries, rows: &query_rows };
-    let nearest =
+    let space = Space::new(metric, queries.0, references.0, references.1)?;
+    let [queries, references] =
+        [queries, references].map(|(matrix, rows)| Points { space: &space, matrix, rows });
+    let lists =
         back_end(references, gpu, progress)?.nearest(queries, k.min(references.len()), None, progress)?;
-    Ok(Neighbors::from_candidates(&nearest, queries, references, k))
+    Ok((lists, space.measure()))
 }
 
 fn back_end<'a>(

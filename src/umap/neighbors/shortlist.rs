@@ -4,8 +4,10 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
+use super::probes::Probes;
 use super::space::Points;
 use crate::error::Result;
+use crate::gpu::{Buffer, Gpu, spans};
 
 /// What is summed over the columns. The numbers are `FORM` in `shaders/common/distance_term.wgsl`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,36 +52,38 @@ impl Candidate {
     }
 }
 
-/// Limits each query to a few cells of the references.
-pub struct Probes<'a> {
-    /// Where each cell's references begin, then where the last one's end.
-    pub cell_starts: &'a [usize],
-    pub per_query: usize,
-    /// Each query's cells, nearest first.
-    pub cells: Vec<u32>,
+/// A sorted list of candidates for each query.
+pub struct Lists {
+    pub width: usize,
+    pub candidates: Vec<Candidate>,
+    /// The runs of queries that a GPU made them in, with its own copy of each that it could keep.
+    pub runs: Vec<(Range<usize>, Option<Buffer>)>,
 }
 
-impl Probes<'_> {
-    pub fn references_in(&self, cell: usize) -> Range<usize> {
-        self.cell_starts[cell]..self.cell_starts[cell + 1]
+impl Lists {
+    pub fn blank(queries: usize, width: usize) -> Self {
+        Self { width, candidates: bytemuck::zeroed_vec(queries * width), runs: Vec::new() }
     }
 
-    /// For each cell, those of `queries` that have it at one of the places in `rounds`: where each
-    /// cell's visitors begin, and the visitors.
-    pub fn visitors(&self, queries: Range<usize>, rounds: Range<usize>) -> (Vec<usize>, Vec<u32>) {
-        let cells_of = |query: usize| &self.cells[query * self.per_query..][rounds.clone()];
-        let mut starts = vec![0; self.cell_starts.len() + 1];
-        queries.clone().flat_map(cells_of).for_each(|&cell| starts[cell as usize + 2] += 1);
-        (2..starts.len()).for_each(|cell| starts[cell] += starts[cell - 1]);
-        let mut visitors = vec![0; queries.len() * rounds.len()];
-        for query in queries {
-            for &cell in cells_of(query) {
-                visitors[starts[cell as usize + 1]] = query as u32;
-                starts[cell as usize + 1] += 1;
-            }
+    #[inline(always)]
+    pub fn of(&self, query: usize) -> &[Candidate] {
+        &self.candidates[query * self.width..][..self.width]
+    }
+
+    pub fn of_run(&mut self, queries: &Range<usize>) -> &mut [Candidate] {
+        &mut self.candidates[queries.start * self.width..queries.end * self.width]
+    }
+
+    pub fn pieces<'a>(&'a self, gpu: &'a Gpu) -> impl Iterator<Item = (Range<usize>, Buffer)> {
+        let mut runs = self.runs.clone();
+        if runs.is_empty() {
+            let length = gpu.limits.piece_bytes() / (self.width * size_of::<Candidate>());
+            runs.extend(spans(0..self.candidates.len() / self.width, length).map(|run| (run, None)));
         }
-        starts.pop();
-        (starts, visitors)
+        runs.into_iter().map(|(run, kept)| {
+            let lists = &self.candidates[run.start * self.width..run.end * self.width];
+            (run, kept.unwrap_or_else(|| gpu.upload(lists)))
+        })
     }
 }
 
@@ -100,8 +104,7 @@ impl Ask<'_> {
 }
 
 pub struct Answer {
-    /// `k` for each query, sorted.
-    pub nearest: Vec<Candidate>,
+    pub nearest: Lists,
     /// The queries whose full shortlist does not prove that no other reference belongs in their `k`.
     pub doubtful: Vec<usize>,
 }
@@ -114,13 +117,11 @@ pub trait Shortlister {
 
     fn answer(&self, queries: Points<'_>, ask: Ask<'_>, progress: Progress<'_>) -> Result<Answer>;
 
+    /// Brings the back end's own copies up to date, after the lists of `queries` were changed.
+    fn refresh(&self, _lists: &Lists, _queries: &[usize]) {}
+
     /// The `k` nearest by the fast form alone: nearly always the right ones.
-    fn roughly_nearest(
-        &self,
-        queries: Points<'_>,
-        k: usize,
-        progress: Progress<'_>,
-    ) -> Result<Vec<Candidate>> {
+    fn roughly_nearest(&self, queries: Points<'_>, k: usize, progress: Progress<'_>) -> Result<Lists> {
         Ok(self
             .answer(
                 queries,
@@ -137,7 +138,7 @@ pub trait Shortlister {
         k: usize,
         probes: Option<&Probes<'_>>,
         progress: Progress<'_>,
-    ) -> Result<Vec<Candidate>> {
+    ) -> Result<Lists> {
         let form = queries.space.first_form();
         // One more than there are references leaves a list unfilled, which settles all doubt.
         let shortlist =
@@ -149,16 +150,16 @@ pub trait Shortlister {
         }
         let rows: Vec<u32> = doubtful.iter().map(|&query| queries.rows[query]).collect();
         let probes = probes.map(|all| {
-            let cells =
-                doubtful.iter().flat_map(|&query| &all.cells[query * all.per_query..][..all.per_query]);
+            let cells = doubtful.iter().flat_map(|&query| all.of(query));
             Probes { cells: cells.copied().collect(), ..*all }
         });
         let ask = Ask { form: Form::SquaredDifference, k, shortlist: None, probes: probes.as_ref() };
         let again =
             self.answer(Points { rows: &rows, ..queries }, ask, &|done| progress(0.95 + 0.05 * done))?;
-        for (query, list) in doubtful.into_iter().zip(again.nearest.chunks(k)) {
-            nearest[query * k..][..k].copy_from_slice(list);
+        for (index, &query) in doubtful.iter().enumerate() {
+            nearest.of_run(&(query..query + 1)).copy_from_slice(again.nearest.of(index));
         }
+        self.refresh(&nearest, &doubtful);
         Ok(nearest)
     }
 }

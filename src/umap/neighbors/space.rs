@@ -7,7 +7,8 @@ use rayon::prelude::*;
 
 use super::Metric;
 use super::shortlist::Form;
-use crate::linalg::Matrix;
+use crate::error::{Error, Result};
+use crate::linalg::{Matrix, prefetch};
 
 /// The largest value is scaled to about 2^50: sums of squares stay finite, and differences 1e34
 /// times smaller still have a square. `shaders/common/halves.wgsl` relies on it.
@@ -15,6 +16,26 @@ const SCALED_EXPONENT: i32 = 50;
 /// Up to here, re-ranking costs more than the dot-product form saves.
 const DIRECT_COLUMNS: usize = 16;
 const CENTRE_SAMPLE: usize = 63;
+
+/// How a direct form's sum becomes a distance.
+#[derive(Clone, Copy)]
+pub struct Measure {
+    pub takes_root: bool,
+    /// A length of 1, in the data's units.
+    pub unit: f64,
+}
+
+impl Measure {
+    /// The distance as a multiple of `unit`, which suits an f32 whatever the data's units are.
+    #[inline(always)]
+    pub fn length(self, sum: f32) -> f32 {
+        if self.takes_root { sum.sqrt() } else { sum }
+    }
+
+    pub fn distance(self, sum: f32) -> f32 {
+        ((f64::from(self.length(sum)) * self.unit) as f32).min(f32::MAX)
+    }
+}
 
 pub struct Space {
     metric: Metric,
@@ -29,17 +50,17 @@ pub struct Space {
 }
 
 impl Space {
-    pub fn new(metric: Metric, queries: &Matrix, references: &Matrix, shuffled_rows: &[u32]) -> Self {
+    pub fn new(metric: Metric, queries: &Matrix, references: &Matrix, shuffled_rows: &[u32]) -> Result<Self> {
         let matrices =
             if std::ptr::eq(queries, references) { &[references][..] } else { &[queries, references] };
+        let mut largest = f32::MIN_POSITIVE;
+        for matrix in matrices {
+            largest = largest.max(largest_finite(matrix)?);
+        }
+        let lacks_direction = |row: &[f32]| is_flat(row) && (metric == Metric::Correlation || row[0] == 0.0);
         let (largest, extra_axis) = if metric.ignores_shifts() {
-            (
-                matrices.iter().map(|matrix| matrix.largest_magnitude()).fold(f32::MIN_POSITIVE, f32::max),
-                false,
-            )
+            (largest, false)
         } else {
-            let lacks_direction =
-                |row: &[f32]| is_flat(row) && (metric == Metric::Correlation || row[0] == 0.0);
             (
                 1.0,
                 matrices
@@ -74,7 +95,7 @@ impl Space {
                     .1
             })
             .collect();
-        space
+        Ok(space)
     }
 
     pub fn first_form(&self) -> Form {
@@ -85,14 +106,14 @@ impl Space {
         }
     }
 
-    /// The metric's distance, in the data's units, from a direct form's sum.
-    pub fn distance_from(&self, sum: f32) -> f32 {
-        let distance = match self.metric {
-            Metric::Euclidean => f64::from(sum).sqrt() / self.scale,
-            Metric::Manhattan => f64::from(sum) / self.scale,
-            Metric::Cosine | Metric::Correlation => f64::from(sum) / (2.0 * self.scale * self.scale),
-        };
-        (distance as f32).min(f32::MAX)
+    pub fn measure(&self) -> Measure {
+        match self.metric {
+            Metric::Euclidean => Measure { takes_root: true, unit: self.scale.recip() },
+            Metric::Manhattan => Measure { takes_root: false, unit: self.scale.recip() },
+            Metric::Cosine | Metric::Correlation => {
+                Measure { takes_root: false, unit: 0.5 / (self.scale * self.scale) }
+            }
+        }
     }
 
     /// A point's squared distance from the centre, shrunk by the worst rounding error of the dot
@@ -111,6 +132,11 @@ impl Space {
         }
         let rest: f64 = rest.iter().zip(centre_rest).map(|(&value, &centre)| square(value, centre)).sum();
         ((lanes.iter().sum::<f64>() + rest) * (1.0 - error).max(0.0)) as f32
+    }
+
+    #[inline(always)]
+    pub fn subtract_centre(&self, point: &mut [f32]) {
+        point.iter_mut().zip(&self.centre).for_each(|(value, centre)| *value -= centre);
     }
 
     #[inline(always)]
@@ -136,6 +162,17 @@ impl Space {
             *extra_axis = if length > 0.0 { 0.0 } else { self.scale as f32 };
         }
     }
+}
+
+fn largest_finite(matrix: &Matrix) -> Result<f32> {
+    Some(matrix.largest_magnitude()).filter(|largest| largest.is_finite()).ok_or_else(|| {
+        let index = matrix.values().iter().take_while(|value| value.is_finite()).count();
+        let (row, column) = (index / matrix.columns(), index % matrix.columns());
+        Error::Data(format!(
+            "the matrix holds {} at row {row}, column {column}; every value must be finite",
+            matrix.values()[index]
+        ))
+    })
 }
 
 /// Independent sums, which the compiler turns into SIMD.
@@ -178,12 +215,29 @@ impl Points<'_> {
         self.space.place(self.matrix.row(self.rows[id] as usize), &mut out[..self.space.columns]);
     }
 
-    /// Writes a point less the centre, and returns its shrunk norm.
-    pub fn write_centred(&self, id: usize, out: &mut [f32]) -> f32 {
-        self.write(id, out);
-        let norm = self.space.shrunk_norm(out);
-        out.iter_mut().zip(&self.space.centre).for_each(|(value, centre)| *value -= centre);
-        norm
+    /// Fills `out` with the points from `first` on, `stride` apart, and returns their shrunk norms.
+    pub fn write_all(&self, first: usize, out: &mut [f32], stride: usize) -> Vec<f32> {
+        let mut norms = Vec::with_capacity(out.len() / stride);
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || {
+                // All the scattered reads come first, so that their cache misses overlap.
+                for (id, point) in (first..).zip(out.chunks_mut(stride)) {
+                    self.write(id, point);
+                }
+                for point in out.chunks(stride) {
+                    norms.push(self.space.shrunk_norm(point));
+                }
+            },
+        );
+        norms
+    }
+
+    /// Calls the start of a point's row into the cache.
+    #[inline(always)]
+    pub fn prefetch(&self, id: usize) {
+        let row = self.matrix.row(self.rows[id] as usize);
+        (0..row.len().min(128)).step_by(16).for_each(|index| prefetch(row, index));
     }
 
     /// Writes a matrix row that lies at the mean of some points. With none, `row` is left as it is.

@@ -63,7 +63,11 @@ fn assert_exact(queries: &Matrix, references: &Matrix, metric: Metric, k: usize)
         })
         .collect();
     for (name, gpu) in back_ends(queries.columns(), k) {
-        let found = exact(queries, references, metric, k, gpu.as_ref(), &|_| Ok(())).unwrap();
+        let (order, rows) =
+            (Order::new(random::shuffled(queries.rows())), random::shuffled(references.rows()));
+        let sides = [(queries, &order.rows[..]), (references, &rows[..])];
+        let (lists, measure) = exact(sides, metric, k, gpu.as_ref(), &|_| Ok(())).unwrap();
+        let found = RowLists::new(&lists, &order.vertices, &rows, measure, k);
         for (query, (all, sorted)) in truth.iter().enumerate() {
             let case = format!("{name}, {metric}, {queries:?} in {references:?}, k {k}, query {query}");
             let (indices, distances) = (&found.indices[query * k..][..k], &found.distances[query * k..][..k]);
@@ -132,6 +136,14 @@ fn exact_for_long_lists() {
 }
 
 #[test]
+fn exact_over_several_rounds_of_pairs() {
+    // 13 and 14 tiles: half way round, an even number of them meet themselves.
+    for (rows, k) in [(1650, 15), (1700, 15), (700, 100)] {
+        assert_exact_among(&Matrix::noise(rows, 70, 15), Metric::Euclidean, k);
+    }
+}
+
+#[test]
 fn exact_over_many_stripes_and_several_runs_of_queries() {
     assert_exact(&Matrix::noise(3, 24, 6), &Matrix::noise(9000, 24, 7), Metric::Euclidean, 15);
     assert_exact(&Matrix::noise(4200, 24, 6), &Matrix::noise(300, 24, 7), Metric::Euclidean, 15);
@@ -172,7 +184,7 @@ fn a_wide_search_cut_short_is_the_narrow_search() {
     });
     for (name, gpu) in back_ends(24, 60) {
         let search = |k| testing::neighbors(&data, Metric::Euclidean, k, gpu.as_ref());
-        assert_eq!(search(60).narrowed(9), search(9), "{name}");
+        assert_eq!(search(60).by_row(9), search(9).by_row(9), "{name}");
     }
 }
 
@@ -180,46 +192,37 @@ fn a_wide_search_cut_short_is_the_narrow_search() {
 fn copies_list_themselves_first_and_share_a_representative() {
     let data = mapped(&Matrix::noise(200, 20, 11), |row, value| if row < 50 { 0.5 } else { value });
     for (name, gpu) in back_ends(20, 10) {
-        let found = testing::neighbors(&data, Metric::Euclidean, 10, gpu.as_ref());
+        let neighbors = testing::neighbors(&data, Metric::Euclidean, 10, gpu.as_ref());
+        let found = neighbors.by_row(10);
         assert!(
             found.indices.chunks(10).zip(0..).all(|(list, row)| list[0] == row && !list[1..].contains(&row)),
             "{name}"
         );
         assert!(found.indices[1..10].iter().any(|&row| row > 10), "{name}: ties must not follow file order");
-        let copies = found.copies();
+        let copies = neighbors.copies();
         assert!(
-            copies.len() == 49 && copies.iter().all(|&(row, leader)| row < 50 && leader == copies[0].1),
+            copies.len() == 49
+                && copies
+                    .iter()
+                    .all(|&(vertex, leader)| neighbors.order.rows[vertex as usize] < 50
+                        && leader == copies[0].1),
             "{name}"
         );
     }
 }
 
-/// A bent sheet of few dimensions, as real data is.
-fn sheet(rows: usize, columns: usize) -> Matrix {
-    let (latent, mix) = (Matrix::noise(rows, 4, 12), Matrix::noise(columns, 4, 13));
-    let value = |index: usize| {
-        latent
-            .row(index / columns)
-            .iter()
-            .zip(mix.row(index % columns))
-            .map(|(a, b)| a * b)
-            .sum::<f32>()
-            .sin()
-    };
-    Matrix::from_values(columns, (0..rows * columns).map(value).collect())
-}
-
 #[test]
 fn the_approximate_search_reaches_and_reports_its_recall() {
-    let data = sheet(2500, 20);
+    let data = testing::sheet(2500, 20);
     // The copies make some shortlists doubtful.
     let data = mapped(&data, |row, value| if row < 60 { 0.25 } else { value });
     for metric in [Metric::Euclidean, Metric::Cosine, Metric::Manhattan] {
-        let truth = testing::neighbors(&data, metric, 15, None);
+        let truth = testing::neighbors(&data, metric, 15, None).by_row(15);
         for (name, gpu) in back_ends(20, 400) {
             let search = Search { metric, knn: Knn::Approximate, k: 15 };
             let found = search.run(&data, 15, gpu.as_ref(), &Warnings::default()).unwrap();
-            let lists = found.neighbors.distances.chunks(15).zip(truth.distances.chunks(15));
+            let own = found.neighbors.by_row(15);
+            let lists = own.distances.chunks(15).zip(truth.distances.chunks(15));
             let hits: usize = lists
                 .map(|(own, truth)| {
                     own[1..].iter().filter(|&&distance| distance <= truth[14] * 1.00001).count()
@@ -236,7 +239,9 @@ fn the_approximate_search_reaches_and_reports_its_recall() {
                 Search { k: 20, ..search }.run(&data, 200, gpu.as_ref(), &Warnings::default()).unwrap();
             assert!(wide.serves(search) && !wide.serves(Search { k: 33, ..search }));
             assert!(
-                wide.neighbors.narrowed(15) == *found.neighbors && wide.recall(15) == found.recall(15),
+                wide.neighbors.by_row(15) == own
+                    && wide.neighbors.order.rows == found.neighbors.order.rows
+                    && wide.recall(15) == found.recall(15),
                 "{name}, {metric}"
             );
         }
@@ -251,7 +256,8 @@ fn data_with_no_structure_is_searched_exactly_with_a_notice() {
         .unwrap();
     assert!(
         found.recall(10).is_none()
-            && *found.neighbors == testing::neighbors(&data, Metric::Euclidean, 10, None)
+            && found.neighbors.by_row(10)
+                == testing::neighbors(&data, Metric::Euclidean, 10, None).by_row(10)
     );
     assert!(warnings.take()[0].contains("the search was exact"));
 }

@@ -1,20 +1,19 @@
-//! Points on the GPU, in chunks of at most one binding.
+//! Points on the GPU, in chunks of at most one piece.
 
-use rayon::prelude::*;
+use std::ops::Range;
 
 use super::{STEP_QUADS, TILE};
 use crate::error::{Error, Result};
-use crate::gpu::Gpu;
+use crate::gpu::{Buffer, Gpu, spans};
 use crate::umap::neighbors::shortlist::Progress;
 use crate::umap::neighbors::space::{Points, Space};
 
-const PIECE_BYTES: usize = 16 << 20;
-
 /// Consecutive points, each padded with zeros to whole steps.
+#[derive(Clone)]
 pub struct Chunk {
-    pub ids: std::ops::Range<usize>,
-    pub values: wgpu::Buffer,
-    pub norms: wgpu::Buffer,
+    pub ids: Range<usize>,
+    pub values: Buffer,
+    pub norms: Buffer,
 }
 
 /// A point's length on the GPU, in groups of four values.
@@ -22,35 +21,55 @@ pub fn quads(space: &Space) -> usize {
     space.columns.div_ceil(4).next_multiple_of(STEP_QUADS)
 }
 
-pub fn upload(gpu: &Gpu, points: Points<'_>, progress: Progress<'_>) -> Result<Vec<Chunk>> {
-    let stride = 4 * quads(points.space);
-    let chunk_rows = gpu.limits.binding_bytes / (stride * size_of::<f32>());
-    if chunk_rows < TILE || stride > gpu.limits.loop_budget {
-        return Err(Error::Gpu(format!("{} columns are too many for {}", points.matrix.columns(), gpu.name)));
-    }
-    let piece_rows = (PIECE_BYTES / (stride * size_of::<f32>())).clamp(1, points.len());
-    let mut piece = vec![0.0; piece_rows * stride];
-    let mut chunks = Vec::new();
-    for first_id in (0..points.len()).step_by(chunk_rows) {
-        let count = chunk_rows.min(points.len() - first_id);
-        let chunk = Chunk {
-            ids: first_id..first_id + count,
-            values: gpu.zeroed::<f32>(count * stride),
-            norms: gpu.zeroed::<f32>(count),
-        };
-        for first in (0..count).step_by(piece_rows) {
-            progress(0.0)?;
-            let piece = &mut piece[..piece_rows.min(count - first) * stride];
-            let write_point = |(index, out): (usize, &mut [f32])| {
-                points.write(first_id + first + index, out);
-                points.space.shrunk_norm(out)
-            };
-            let norms: Vec<f32> =
-                piece.par_chunks_mut(stride).enumerate().with_min_len(64).map(write_point).collect();
-            gpu.write(&chunk.values, first * stride, piece);
-            gpu.write(&chunk.norms, first, &norms);
+pub struct Chunks<'a> {
+    gpu: &'a Gpu,
+    pub points: Points<'a>,
+    /// Each chunk's ids.
+    pub spans: Vec<Range<usize>>,
+    /// The leading chunks. The others are uploaded whenever they are wanted.
+    kept: Vec<Chunk>,
+}
+
+impl<'a> Chunks<'a> {
+    pub fn streamed(gpu: &'a Gpu, points: Points<'a>) -> Result<Self> {
+        let stride = 4 * quads(points.space);
+        let tiles = gpu.limits.piece_bytes() / (TILE * stride * size_of::<f32>());
+        if tiles == 0 || stride > gpu.limits.loop_budget {
+            return Err(Error::Gpu(format!(
+                "{} columns are too many for {} with {} MB",
+                points.matrix.columns(),
+                gpu.name,
+                gpu.limits.memory_bytes / 1_000_000
+            )));
         }
-        chunks.push(chunk);
+        Ok(Self { gpu, points, spans: spans(0..points.len(), tiles * TILE).collect(), kept: Vec::new() })
     }
-    Ok(chunks)
+
+    /// Keeps as many chunks as there is room for.
+    pub fn kept(gpu: &'a Gpu, points: Points<'a>, progress: Progress<'_>) -> Result<Self> {
+        let mut chunks = Self::streamed(gpu, points)?;
+        for index in 0..chunks.spans.len() {
+            progress(0.0)?;
+            let Chunk { ids, values, norms } = chunks.get(index);
+            let Some([values, norms]) = gpu.keep([values, norms]) else { break };
+            chunks.kept.push(Chunk { ids, values, norms });
+        }
+        Ok(chunks)
+    }
+
+    pub fn get(&self, index: usize) -> Chunk {
+        self.kept.get(index).cloned().unwrap_or_else(|| self.upload(self.spans[index].clone()))
+    }
+
+    fn upload(&self, ids: Range<usize>) -> Chunk {
+        let (gpu, points, stride) = (self.gpu, self.points, 4 * quads(self.points.space));
+        let values = gpu.zeroed::<f32>(ids.len() * stride);
+        let norms = gpu.write_rows(&values, 0..ids.len(), stride * size_of::<f32>(), |rows, out, scratch| {
+            scratch.resize(rows.len() * stride, 0.0);
+            let norms = points.write_all(ids.start + rows.start, scratch, stride);
+            out(bytemuck::cast_slice(scratch));
+            norms
+        });
+        Chunk { ids, values, norms: gpu.upload(&norms.concat()) }
+    }
 }

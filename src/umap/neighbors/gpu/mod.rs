@@ -1,25 +1,29 @@
-//! The search on the GPU: `distance_tiles`, then `merge_stripes`, `rerank` and `settle`.
+//! The search on the GPU: a scan makes shortlists, then `rerank` and `settle` finish them.
 
 mod chunks;
 mod halves;
+mod kernels;
+mod pairs;
 mod scan;
 
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use self::chunks::Chunk;
-use self::scan::Scan;
-use super::Metric;
-use super::shortlist::{Answer, Ask, Candidate, Form, Progress, Shortlister};
+use self::chunks::{Chunk, Chunks};
+pub use self::kernels::compile;
+use self::scan::{Scan, Scanned};
+use super::shortlist::{Answer, Ask, Candidate, Lists, Progress, Shortlister};
 use super::space::Points;
 use crate::error::Result;
-use crate::gpu::{Gpu, Kernel, Pacer, shader};
+use crate::gpu::{Batch, Buffer, Gpu, Pacer, spans};
 
 const TILE: usize = 128;
 /// A tile takes this many groups of four columns at a step.
 const STEP_QUADS: usize = 4;
 const PAIRS_PER_UNIT: usize = 1 << 16;
+/// Writing this many lists costs about as much as starting another write.
+const CROWD_GAP: usize = 1024;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -42,67 +46,53 @@ struct SettleParams {
     end_pair: u32,
 }
 
-/// Compiles the kernels that a search under `metric` may need.
-pub fn compile(gpu: &Gpu, metric: Metric) -> Result<()> {
-    if metric == Metric::Manhattan {
-        return scan::compile(gpu, Form::AbsoluteDifference, false).map(drop);
-    }
-    if gpu.limits.cooperative_matrices {
-        halves::compile(gpu)?;
-        scan::compile(gpu, Form::DotProduct, true)?;
-    }
-    scan::compile(gpu, Form::DotProduct, false)?;
-    scan::compile(gpu, Form::SquaredDifference, false)?;
-    settling_kernels(gpu).map(drop)
-}
-
-fn settling_kernels(gpu: &Gpu) -> Result<[Kernel; 2]> {
-    Ok([
-        gpu.kernel(
-            &shader!("rerank", "thread_index", "candidate", "distance_term"),
-            &[("FORM", Form::SquaredDifference as usize), ("STEP_QUADS", STEP_QUADS)],
-        )?,
-        gpu.kernel(&shader!("settle", "thread_index", "candidate"), &[])?,
-    ])
-}
-
-/// Queries of one chunk whose lists fit one binding.
+/// Queries of one chunk whose lists fit one piece.
 struct Run<'a> {
     chunk: &'a Chunk,
     ids: Range<usize>,
+    /// Which chunk of the references that is, if the queries are the references.
+    own_index: Option<usize>,
 }
 
 pub struct OnGpu<'a> {
     gpu: &'a Gpu,
-    references: Points<'a>,
+    references: Chunks<'a>,
     quads: usize,
-    chunks: Vec<Chunk>,
-    centre: wgpu::Buffer,
+    centre: Buffer,
 }
 
 impl<'a> OnGpu<'a> {
     pub fn new(gpu: &'a Gpu, references: Points<'a>, progress: Progress<'_>) -> Result<Self> {
-        let (chunks, quads) = (chunks::upload(gpu, references, progress)?, chunks::quads(references.space));
+        let quads = chunks::quads(references.space);
         let centre = gpu.zeroed::<[f32; 4]>(quads);
         gpu.write(&centre, 0, &references.space.centre);
-        Ok(Self { gpu, references, quads, chunks, centre })
+        Ok(Self { gpu, references: Chunks::kept(gpu, references, progress)?, quads, centre })
+    }
+
+    fn chunk(&self, run: &Run<'_>, index: usize) -> Chunk {
+        if run.own_index == Some(index) { run.chunk.clone() } else { self.references.get(index) }
     }
 
     /// Each shortlist's best `k` by direct distance, and a flag for each query that is in doubt.
-    fn settle(&self, run: &Run<'_>, ask: Ask<'_>, lists: &wgpu::Buffer) -> Result<[wgpu::Buffer; 2]> {
-        let (gpu, [rerank, settle], width) = (self.gpu, settling_kernels(self.gpu)?, ask.width());
-        let pairs = run.ids.len() * width;
-        let (distances, nearest, doubts) = (
-            gpu.zeroed::<u32>(pairs),
-            gpu.zeroed::<Candidate>(run.ids.len() * ask.k),
-            gpu.zeroed::<u32>(run.ids.len()),
-        );
-        let unit_queries = PAIRS_PER_UNIT / width;
-        Pacer::new(usize::MAX).all(run.ids.len().div_ceil(unit_queries), |units| {
-            let [first_pair, end_pair] =
-                [units.start, units.end].map(|unit| pairs.min(unit * unit_queries * width) as u32);
-            let (mut batch, threads) = (gpu.batch(), (end_pair - first_pair) as usize);
-            for references in &self.chunks {
+    fn settle(&self, run: &Run<'_>, ask: Ask<'_>, scanned: Scanned) -> Result<[Buffer; 2]> {
+        let (gpu, [rerank, settle], width) = (self.gpu, kernels::settling(self.gpu)?, ask.width());
+        let (lists, pairs) = (&scanned.lists, run.ids.len() * width);
+        let (unit_pairs, mut pacer) = (PAIRS_PER_UNIT / width * width, Pacer::new(usize::MAX));
+        let mut for_pairs = |dispatch: &dyn Fn(&mut Batch<'_>, u32, u32)| {
+            pacer.all(pairs.div_ceil(unit_pairs), |units| {
+                let mut batch = gpu.batch();
+                dispatch(
+                    &mut batch,
+                    (units.start * unit_pairs) as u32,
+                    pairs.min(units.end * unit_pairs) as u32,
+                );
+                batch.finish()
+            })
+        };
+        let distances = gpu.zeroed::<u32>(pairs);
+        for &index in &scanned.chunks {
+            let references = self.chunk(run, index);
+            for_pairs(&|batch, first_pair, end_pair| {
                 let params = RerankParams {
                     quads: self.quads as u32,
                     width: width as u32,
@@ -112,16 +102,20 @@ impl<'a> OnGpu<'a> {
                     first_reference_id: references.ids.start as u32,
                     reference_count: references.ids.len() as u32,
                 };
-                batch.for_each(
-                    &rerank,
-                    &params,
-                    &[&run.chunk.values, &references.values, lists, &distances],
-                    threads,
-                );
-            }
+                let buffers = [&run.chunk.values, &references.values, lists, &distances];
+                batch.for_each(&rerank, &params, &buffers, (end_pair - first_pair) as usize);
+            })?;
+        }
+        let (nearest, doubts) =
+            (gpu.zeroed::<Candidate>(run.ids.len() * ask.k), gpu.zeroed::<u32>(run.ids.len()));
+        for_pairs(&|batch, first_pair, end_pair| {
             let params = SettleParams { width: width as u32, k: ask.k as u32, first_pair, end_pair };
-            batch.for_each(&settle, &params, &[lists, &distances, &nearest, &doubts], threads);
-            batch.finish()
+            batch.for_each(
+                &settle,
+                &params,
+                &[lists, &distances, &nearest, &doubts],
+                (end_pair - first_pair) as usize,
+            );
         })?;
         Ok([nearest, doubts])
     }
@@ -129,56 +123,55 @@ impl<'a> OnGpu<'a> {
 
 impl Shortlister for OnGpu<'_> {
     fn references(&self) -> Points<'_> {
-        self.references
+        self.references.points
     }
 
     fn answer(&self, queries: Points<'_>, ask: Ask<'_>, progress: Progress<'_>) -> Result<Answer> {
-        let gpu = self.gpu;
-        let uploaded;
-        let chunks = if queries.same_as(&self.references) {
-            &self.chunks
-        } else {
-            uploaded = chunks::upload(gpu, queries, progress)?;
-            &uploaded
-        };
+        let (gpu, is_own) = (self.gpu, queries.same_as(&self.references.points));
+        let streamed = Chunks::streamed(gpu, queries)?;
+        let chunks = if is_own { &self.references } else { &streamed };
         // Fragments cannot be gathered by probes, and packing does not pay for a few queries.
-        let suits_halves =
-            ask.shortlist.is_some() && ask.probes.is_none() && 16 * queries.len() >= self.references.len();
-        let half_references = (gpu.limits.cooperative_matrices && suits_halves)
-            .then(|| halves::pack(self, &self.chunks))
-            .transpose()?;
-        let half_queries = (half_references.is_some() && !std::ptr::eq(chunks, &self.chunks))
-            .then(|| halves::pack(self, chunks))
-            .transpose()?;
+        let on_halves = gpu.limits.cooperative_matrices
+            && ask.shortlist.is_some()
+            && ask.probes.is_none()
+            && 16 * queries.len() >= self.references.points.len();
+        let query_bytes = (ask.width() * size_of::<Candidate>())
+            .max(ask.probes.map_or(0, |probes| probes.per_query * size_of::<u32>()));
+        let run_queries = (gpu.limits.piece_bytes() / (TILE * query_bytes)).max(1) * TILE;
 
-        let run_queries =
-            (gpu.limits.binding_bytes / (TILE * ask.width() * size_of::<Candidate>())).max(1) * TILE;
-        let mut answer =
-            Answer { nearest: bytemuck::zeroed_vec(queries.len() * ask.k), doubtful: Vec::new() };
-        for (index, chunk) in chunks.iter().enumerate() {
-            for first in chunk.ids.clone().step_by(run_queries) {
-                let run = Run { chunk, ids: first..chunk.ids.end.min(first + run_queries) };
+        let mut answer = Answer { nearest: Lists::blank(queries.len(), ask.k), doubtful: Vec::new() };
+        for index in 0..chunks.spans.len() {
+            let chunk = &chunks.get(index);
+            for ids in spans(chunk.ids.clone(), run_queries) {
                 let progress =
-                    |done| progress((first as f32 + done * run.ids.len() as f32) / queries.len() as f32);
-                let mut lists = match &half_references {
-                    Some(references) => {
-                        let run = Run {
-                            chunk: &half_queries.as_ref().unwrap_or(references)[index],
-                            ids: run.ids.clone(),
-                        };
-                        Scan::run(self, &run, Some(references), ask, &progress)?
-                    }
-                    None => Scan::run(self, &run, None, ask, &progress)?,
-                };
-                if ask.shortlist.is_some() {
-                    let [nearest, doubts] = self.settle(&run, ask, &lists)?;
-                    let doubts = run.ids.clone().zip(gpu.read::<u32>(&doubts, run.ids.len())?);
+                    |done| progress((ids.start as f32 + done * ids.len() as f32) / queries.len() as f32);
+                let run = Run { chunk, ids: ids.clone(), own_index: is_own.then_some(index) };
+                let scanned = Scan::run(self, &run, on_halves, ask, &progress)?;
+                let lists = if ask.shortlist.is_some() {
+                    let [nearest, doubts] = self.settle(&run, ask, scanned)?;
+                    let doubts = ids.clone().zip(gpu.read::<u32>(&doubts, ids.len())?);
                     answer.doubtful.extend(doubts.filter(|doubt| doubt.1 != 0).map(|doubt| doubt.0));
-                    lists = nearest;
-                }
-                gpu.read_into(&lists, &mut answer.nearest[run.ids.start * ask.k..run.ids.end * ask.k])?;
+                    nearest
+                } else {
+                    scanned.lists
+                };
+                gpu.read_into(&lists, answer.nearest.of_run(&ids))?;
+                // Only a search of the rows among themselves goes on to a graph.
+                let kept = is_own.then(|| gpu.keep([lists])).flatten();
+                answer.nearest.runs.push((ids, kept.map(|[lists]| lists)));
             }
         }
         Ok(answer)
+    }
+
+    fn refresh(&self, lists: &Lists, queries: &[usize]) {
+        for (ids, buffer) in lists.runs.iter().filter_map(|(ids, kept)| Some((ids, kept.as_ref()?))) {
+            let [first, end] = [ids.start, ids.end].map(|id| queries.partition_point(|&query| query < id));
+            // A few far-apart lists are written one by one, and a crowd at once.
+            for crowd in queries[first..end].chunk_by(|a, b| b - a < CROWD_GAP) {
+                let changed = crowd[0] * lists.width..(crowd[crowd.len() - 1] + 1) * lists.width;
+                self.gpu.write(buffer, changed.start - ids.start * lists.width, &lists.candidates[changed]);
+            }
+        }
     }
 }

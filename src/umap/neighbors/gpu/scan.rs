@@ -10,16 +10,13 @@ use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
 use super::chunks::Chunk;
-use super::{OnGpu, Run, STEP_QUADS, TILE};
+use super::{OnGpu, Run, TILE, halves, kernels, pairs};
 use crate::error::Result;
-use crate::gpu::{Gpu, Kernel, Pacer, Shader, shader};
-use crate::umap::neighbors::shortlist::{Ask, Candidate, Form, Probes, Progress};
+use crate::gpu::{Buffer, Kernel, Pacer, spans};
+use crate::umap::neighbors::probes::Probes;
+use crate::umap::neighbors::shortlist::{Ask, Candidate, Progress};
 
-/// How many candidates a row may have waiting in workgroup memory.
-const QUEUE: usize = 8;
 const MAX_STRIPES: usize = 32;
-pub(super) const COOPERATIVE_TILES: Shader =
-    shader!("distance_tiles", "sums_cooperative", "halves", "candidate", "distance_term", "select_subgroup");
 
 /// Up to a tile of queries, and the references that they meet. `Visit` in `shaders/distance_tiles.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -52,61 +49,64 @@ struct MergeParams {
     stripe_entries: u32,
 }
 
-pub fn compile(gpu: &Gpu, form: Form, on_halves: bool) -> Result<[Kernel; 3]> {
-    let tiles = match (on_halves, gpu.limits.subgroups) {
-        (true, _) => COOPERATIVE_TILES,
-        (false, true) => {
-            shader!("distance_tiles", "sums_plain", "candidate", "distance_term", "select_subgroup")
-        }
-        (false, false) => {
-            shader!("distance_tiles", "sums_plain", "candidate", "distance_term", "select_workgroup")
-        }
-    };
-    Ok([
-        gpu.kernel(&shader!("clear_lists", "thread_index", "candidate"), &[])?,
-        gpu.kernel(
-            &tiles,
-            &[("TILE", TILE), ("STEP_QUADS", STEP_QUADS), ("QUEUE", QUEUE), ("FORM", form as usize)],
-        )?,
-        gpu.kernel(&shader!("merge_stripes", "thread_index", "candidate"), &[])?,
-    ])
+pub(super) struct Scanned {
+    /// The run's lists, each sorted by the form's own distance.
+    pub lists: Buffer,
+    /// The chunks of references that the run has met.
+    pub chunks: Vec<usize>,
 }
 
 pub(super) struct Scan<'a> {
     search: &'a OnGpu<'a>,
     run: &'a Run<'a>,
-    /// The references in f16, if the run's queries are too.
-    halves: Option<&'a [Chunk]>,
+    /// The run's chunk in f16, if the references are to be too.
+    halves: Option<Chunk>,
     width: usize,
     kernel: Kernel,
-    lists: wgpu::Buffer,
+    lists: Buffer,
     pacer: Pacer,
 }
 
 impl<'a> Scan<'a> {
-    /// The run's lists, each sorted by the form's own distance.
     pub fn run(
         search: &'a OnGpu<'a>,
         run: &'a Run<'a>,
-        halves: Option<&'a [Chunk]>,
+        on_halves: bool,
         ask: Ask<'_>,
         progress: Progress<'_>,
-    ) -> Result<wgpu::Buffer> {
-        let (gpu, width, [clear, kernel, merge]) =
-            (search.gpu, ask.width(), compile(search.gpu, ask.form, halves.is_some())?);
+    ) -> Result<Scanned> {
+        let (gpu, width) = (search.gpu, ask.width());
+        let by_pairs = run.own_index.is_some()
+            && run.ids.len() == search.references.points.len()
+            && ask.shortlist.is_some()
+            && ask.probes.is_none()
+            && pairs::fit(gpu, run.ids.len(), width);
         let entries = run.ids.len() * width;
         let stripes = match ask.probes {
             Some(_) => 1,
+            None if by_pairs => 1,
             None => (gpu.limits.busy_groups / run.ids.len().div_ceil(TILE))
-                .min(search.references.len() / (8 * width).max(TILE))
-                .min(gpu.limits.binding_bytes / (entries * size_of::<Candidate>()))
+                .min(search.references.points.len() / (8 * width).max(TILE))
+                .min(gpu.limits.piece_bytes() / (entries * size_of::<Candidate>()))
                 .clamp(1, MAX_STRIPES),
         };
         let lists = gpu.zeroed::<Candidate>(stripes * entries);
         let mut batch = gpu.batch();
-        batch.for_each(&clear, &((stripes * entries) as u32), &[&lists], stripes * entries);
+        batch.for_each(
+            &kernels::clear_lists(gpu)?,
+            &((stripes * entries) as u32),
+            &[&lists],
+            stripes * entries,
+        );
         batch.finish()?;
 
+        let halves = on_halves.then(|| halves::pack(search, run.chunk)).transpose()?;
+        if by_pairs {
+            pairs::scan(search, halves.as_ref().unwrap_or(run.chunk), on_halves, width, &lists, progress)?;
+            return Ok(Scanned { lists, chunks: vec![0] });
+        }
+
+        let [kernel, merge] = kernels::scanning(gpu, ask.form, on_halves)?;
         // The most loop iterations that one tile can take, with 8-lane subgroups.
         let tile_iterations = 2 * search.quads + 80 * width + 1000;
         let mut scan = Self {
@@ -118,12 +118,12 @@ impl<'a> Scan<'a> {
             lists,
             pacer: Pacer::new(gpu.limits.loop_budget / tile_iterations),
         };
-        match ask.probes {
+        let chunks = match ask.probes {
             Some(probes) => scan.probed(probes, progress)?,
             None => scan.striped(stripes, progress)?,
-        }
+        };
         if stripes == 1 {
-            return Ok(scan.lists);
+            return Ok(Scanned { lists: scan.lists, chunks });
         }
         let merged = gpu.zeroed::<Candidate>(entries);
         let params =
@@ -131,69 +131,86 @@ impl<'a> Scan<'a> {
         let mut batch = gpu.batch();
         batch.for_each(&merge, &params, &[&scan.lists, &merged], stripes * entries);
         batch.finish()?;
-        Ok(merged)
+        Ok(Scanned { lists: merged, chunks })
     }
 
-    fn striped(&mut self, stripes: usize, progress: Progress<'_>) -> Result<()> {
+    fn striped(&mut self, stripes: usize, progress: Progress<'_>) -> Result<Vec<usize>> {
         let (search, queries) = (self.search, self.run.ids.len());
         let visitors = search.gpu.upload(&self.run.ids.clone().map(|id| id as u32).collect::<Vec<_>>());
-        for chunk in self.halves.unwrap_or(&search.chunks) {
-            let length = chunk.ids.len().div_ceil(stripes).next_multiple_of(TILE);
-            let stripe = |index: usize| {
-                visits(
-                    0..queries,
-                    chunk.ids.start + index * length..chunk.ids.start + (index + 1) * length,
-                    chunk,
-                    index * queries,
-                )
+        for index in 0..search.references.spans.len() {
+            let chunk = match &self.halves {
+                Some(own) if self.run.own_index == Some(index) => own.clone(),
+                Some(_) => halves::pack(search, &search.chunk(self.run, index))?,
+                None => search.chunk(self.run, index),
             };
-            let progress = |done| {
-                progress(
-                    (chunk.ids.start as f32 + done * chunk.ids.len() as f32) / search.references.len() as f32,
-                )
-            };
-            self.visit((0..stripes).flat_map(stripe).collect(), &visitors, chunk, &progress)?;
+            let Range { start, end } = chunk.ids;
+            let stripes =
+                spans(start..end, (end - start).div_ceil(stripes).next_multiple_of(TILE)).enumerate();
+            let visits =
+                stripes.flat_map(|(stripe, ids)| visits(0..queries, ids, &chunk.ids, stripe * queries));
+            self.visit(visits.collect(), &visitors, &chunk, &|done| {
+                progress((start as f32 + done * (end - start) as f32) / search.references.points.len() as f32)
+            })?;
         }
-        Ok(())
+        Ok((0..search.references.spans.len()).collect())
     }
 
-    fn probed(&mut self, probes: &Probes<'_>, progress: Progress<'_>) -> Result<()> {
-        let (search, rounds): (_, Vec<usize>) = (self.search, (0..probes.per_query).collect());
-        let buffer = search.gpu.zeroed::<u32>(self.run.ids.len());
-        for rounds in rounds.chunks(rayon::current_num_threads()) {
-            let grouped: Vec<_> = rounds
-                .par_iter()
-                .map(|&round| probes.visitors(self.run.ids.clone(), round..round + 1))
-                .collect();
-            for (&round, (starts, visitors)) in rounds.iter().zip(grouped) {
-                search.gpu.write(&buffer, 0, &visitors);
-                for chunk in &search.chunks {
-                    let to_cell = |(cell, span): (usize, &[usize])| {
-                        visits(span[0]..span[1], probes.references_in(cell), chunk, 0)
-                    };
-                    let visits = starts.windows(2).enumerate().flat_map(to_cell).collect();
-                    self.visit(visits, &buffer, chunk, &|_| {
-                        progress(round as f32 / probes.per_query as f32)
-                    })?;
-                }
+    fn probed(&mut self, probes: &Probes<'_>, progress: Progress<'_>) -> Result<Vec<usize>> {
+        let (search, run) = (self.search, self.run);
+        // For each round: its visitors, and its visits to each chunk.
+        let plan = |round| {
+            let visitors = probes.visitors(run.ids.clone(), round..round + 1);
+            let to_chunk = |chunk: &Range<usize>| -> Vec<Visit> {
+                let first = probes.cell_starts.partition_point(|&start| start <= chunk.start) - 1;
+                let cells =
+                    (first..probes.cell_count()).take_while(|&cell| probes.cell_starts[cell] < chunk.end);
+                let to_cell = |cell: usize| {
+                    visits(
+                        visitors.starts[cell]..visitors.starts[cell + 1],
+                        probes.references_in(cell),
+                        chunk,
+                        0,
+                    )
+                };
+                cells.flat_map(to_cell).collect()
+            };
+            let visits: Vec<_> = search.references.spans.iter().map(to_chunk).collect();
+            (visitors.ids, visits)
+        };
+        let rounds: Vec<_> = (0..probes.per_query).into_par_iter().map(plan).collect();
+        let mut rounds: Vec<_> =
+            rounds.into_iter().map(|(ids, visits)| (search.gpu.upload(&ids), visits)).collect();
+
+        let mut chunks: Vec<usize> = (0..search.references.spans.len()).collect();
+        chunks.retain(|&index| rounds.iter().any(|round| !round.1[index].is_empty()));
+        // Each row's own cell goes first, so that the others meet tight thresholds.
+        chunks.sort_by_key(|&index| run.own_index != Some(index));
+        let (total, mut done) = (rounds.iter().flat_map(|round| &round.1).map(Vec::len).sum::<usize>(), 0);
+        for &index in &chunks {
+            let chunk = search.chunk(run, index);
+            for (visitors, visits) in &mut rounds {
+                let (visits, fraction) = (std::mem::take(&mut visits[index]), done as f32 / total as f32);
+                done += visits.len();
+                self.visit(visits, visitors, &chunk, &|_| progress(fraction))?;
             }
         }
-        Ok(())
+        Ok(chunks)
     }
 
     fn visit(
         &mut self,
         mut visits: Vec<Visit>,
-        visitors: &wgpu::Buffer,
+        visitors: &Buffer,
         chunk: &Chunk,
         progress: Progress<'_>,
     ) -> Result<()> {
         let (search, run, gpu) = (self.search, self.run, self.search.gpu);
+        let queries = self.halves.as_ref().unwrap_or(run.chunk);
         // The longest go first, so that none is left running alone at the end.
         visits.sort_by_key(|visit| std::cmp::Reverse((visit.references as usize).div_ceil(TILE)));
         // A dispatch does at least one tile a workgroup, so wide data gets fewer workgroups.
         let most = (gpu.limits.busy_groups * 256 / search.quads.max(16))
-            .clamp(1, gpu.limits.binding_bytes / size_of::<Visit>());
+            .clamp(1, gpu.limits.piece_bytes() / size_of::<Visit>());
         let groups = visits.len().div_ceil(most);
         for (index, visits) in visits.chunks(visits.len().div_ceil(groups.max(1)).max(1)).enumerate() {
             let (buffer, tiles) = (gpu.upload(visits), (visits[0].references as usize).div_ceil(TILE));
@@ -210,10 +227,10 @@ impl<'a> Scan<'a> {
                 let buffers = [
                     &buffer,
                     visitors,
-                    &run.chunk.norms,
+                    &queries.norms,
                     &chunk.norms,
                     &self.lists,
-                    &run.chunk.values,
+                    &queries.values,
                     &chunk.values,
                     &search.centre,
                 ];
@@ -235,11 +252,10 @@ impl<'a> Scan<'a> {
 fn visits(
     visitors: Range<usize>,
     references: Range<usize>,
-    chunk: &Chunk,
+    chunk: &Range<usize>,
     first_list: usize,
 ) -> impl Iterator<Item = Visit> + use<> {
-    let (references, base) =
-        (references.start.max(chunk.ids.start)..references.end.min(chunk.ids.end), chunk.ids.start);
+    let (references, base) = (references.start.max(chunk.start)..references.end.min(chunk.end), chunk.start);
     let end = if references.is_empty() { visitors.start } else { visitors.end };
     (visitors.start..end).step_by(TILE).map(move |first| Visit {
         first_visitor: first as u32,

@@ -1,5 +1,7 @@
 //! The search on all cores: blocks of queries against tiles of references, by matrix product.
 
+mod select;
+
 use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -7,10 +9,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::shortlist::{Answer, Ask, Candidate, Form, Progress, Shortlister};
+use self::select::{Rank, SEGMENT, select};
+use super::shortlist::{Answer, Ask, Candidate, Form, Lists, Progress, Shortlister};
 use super::space::Points;
 use crate::error::Result;
-use crate::linalg::{View, multiply};
+use crate::gpu::spans;
+use crate::linalg::{View, multiply, prefetch, sum_of_lanes};
 
 const BLOCK_QUERIES: usize = 256;
 const TILE_REFERENCES: usize = 512;
@@ -20,27 +24,14 @@ const LANES: usize = 16;
 
 pub struct OnCpu<'a> {
     references: Points<'a>,
-    /// Made at the first search by dot products.
-    centred: OnceCell<Centred>,
-}
-
-struct Centred {
-    values: Vec<f32>,
-    norms: Vec<f32>,
-}
-
-impl Centred {
-    fn new(points: Points<'_>) -> Self {
-        let mut values = vec![0.0; points.len() * points.space.columns];
-        let rows = values.par_chunks_mut(points.space.columns).enumerate().with_min_len(BLOCK_QUERIES);
-        let norms = rows.map(|(id, point)| points.write_centred(id, point)).collect();
-        Self { values, norms }
-    }
+    /// Their shrunk norms, from the first search by dot products on. The points themselves are
+    /// centred a tile at a time: a centred copy would double the memory.
+    norms: OnceCell<Vec<f32>>,
 }
 
 impl<'a> OnCpu<'a> {
     pub fn new(references: Points<'a>) -> Self {
-        Self { references, centred: OnceCell::new() }
+        Self { references, norms: OnceCell::new() }
     }
 }
 
@@ -51,22 +42,24 @@ impl Shortlister for OnCpu<'_> {
 
     fn answer(&self, queries: Points<'_>, ask: Ask<'_>, progress: Progress<'_>) -> Result<Answer> {
         let (references, width) = (self.references, ask.width());
-        let centred =
-            (ask.form == Form::DotProduct).then(|| self.centred.get_or_init(|| Centred::new(references)));
-        let mut answer = Answer { nearest: Vec::with_capacity(queries.len() * ask.k), doubtful: Vec::new() };
-        for first in (0..queries.len()).step_by(RUN_ENTRIES / width) {
-            let run = first..queries.len().min(first + RUN_ENTRIES / width);
-            let mut candidates = vec![Candidate::NONE; run.len() * width];
+        let stride = width.next_multiple_of(SEGMENT);
+        let norms =
+            (ask.form == Form::DotProduct).then(|| &self.norms.get_or_init(|| shrunk_norms(references))[..]);
+        let mut answer = Answer { nearest: Lists::blank(queries.len(), ask.k), doubtful: Vec::new() };
+        for first in (0..queries.len()).step_by(RUN_ENTRIES / stride) {
+            let run = first..queries.len().min(first + RUN_ENTRIES / stride);
+            let mut ranks = vec![select::rank(Candidate::NONE); run.len() * stride];
             // A list's content does not depend on the order of arrival, so tasks may share it.
-            let lists = candidates.chunks_mut(width).map(Mutex::new).collect();
-            let scan = Scan { queries, references, centred, form: ask.form, first, lists };
+            let lists = ranks.chunks_mut(stride).map(Mutex::new).collect();
+            let scan = Scan { queries, references, norms, form: ask.form, first, width, lists };
             scan.run(run.clone(), ask, &|done| {
                 progress((first as f32 + done * run.len() as f32) / queries.len() as f32)
             })?;
             drop(scan);
+            let mut candidates: Vec<Candidate> = ranks.into_iter().map(select::candidate).collect();
 
             if ask.shortlist.is_some() {
-                let lists = candidates.par_chunks_mut(width).zip(run);
+                let lists = candidates.par_chunks_mut(stride).map(|list| &mut list[..width]).zip(run.clone());
                 let is_doubtful = |scratch: &mut Scratch, (shortlist, query)| {
                     pulp::Arch::new()
                         .dispatch(Settle { queries, references, query, shortlist, k: ask.k, scratch })
@@ -74,10 +67,20 @@ impl Shortlister for OnCpu<'_> {
                 };
                 answer.doubtful.par_extend(lists.map_init(Scratch::default, is_doubtful).flatten());
             }
-            candidates.chunks(width).for_each(|list| answer.nearest.extend_from_slice(&list[..ask.k]));
+            let heads = answer.nearest.of_run(&run).par_chunks_mut(ask.k).zip(candidates.par_chunks(stride));
+            heads.for_each(|(head, list)| head.copy_from_slice(&list[..ask.k]));
         }
         Ok(answer)
     }
+}
+
+fn shrunk_norms(points: Points<'_>) -> Vec<f32> {
+    let (columns, blocks) = (points.space.columns, spans(0..points.len(), 32).collect::<Vec<_>>());
+    let of_block = |scratch: &mut Vec<f32>, ids: Range<usize>| {
+        scratch.resize(ids.len() * columns, 0.0);
+        points.write_all(ids.start, scratch, columns)
+    };
+    blocks.into_par_iter().map_init(Vec::new, of_block).flatten_iter().collect()
 }
 
 #[derive(Default)]
@@ -85,17 +88,22 @@ struct Scratch {
     queries: Vec<f32>,
     query_norms: Vec<f32>,
     references: Vec<f32>,
+    /// Those that `references` holds.
+    reference_ids: Range<usize>,
     sums: Vec<f32>,
 }
 
 struct Scan<'a> {
     queries: Points<'a>,
     references: Points<'a>,
-    centred: Option<&'a Centred>,
+    /// The references' norms, in a scan by dot products.
+    norms: Option<&'a [f32]>,
     form: Form,
     /// The query that the first list belongs to.
     first: usize,
-    lists: Vec<Mutex<&'a mut [Candidate]>>,
+    /// The entries that count. Lists are padded to whole segments.
+    width: usize,
+    lists: Vec<Mutex<&'a mut [Rank]>>,
 }
 
 impl Scan<'_> {
@@ -106,11 +114,9 @@ impl Scan<'_> {
         };
         // Each row's own cell goes first, so that the others meet tight thresholds.
         for (rounds, from, to) in [(0..1, 0.0, 0.2), (1..probes.per_query, 0.2, 1.0)] {
-            let (starts, visitors) = probes.visitors(run.clone(), rounds);
-            let visits: Vec<_> = starts
-                .windows(2)
-                .enumerate()
-                .map(|(cell, span)| (&visitors[span[0]..span[1]], probes.references_in(cell)))
+            let visitors = probes.visitors(run.clone(), rounds);
+            let visits: Vec<_> = (0..probes.cell_count())
+                .map(|cell| (visitors.of(cell), probes.references_in(cell)))
                 .collect();
             self.visit(&visits, &|done| progress(from + done * (to - from)))?;
         }
@@ -130,7 +136,10 @@ impl Scan<'_> {
             blocks.iter().map(|(_, references)| references.len().div_ceil(TILE_REFERENCES)).sum();
         let tiles_done = AtomicUsize::new(0);
         blocks.into_par_iter().try_for_each_init(Scratch::default, |scratch, (block, references)| {
-            self.gather(block, scratch);
+            pulp::Arch::new().dispatch(
+                #[inline(always)]
+                || self.gather(block, scratch),
+            );
             references.clone().step_by(TILE_REFERENCES).try_for_each(|first| {
                 let references = first..references.end.min(first + TILE_REFERENCES);
                 pulp::Arch::new().dispatch(Tile { scan: self, block, references, scratch });
@@ -139,21 +148,24 @@ impl Scan<'_> {
         })
     }
 
+    #[inline(always)]
     fn gather(&self, block: &[u32], scratch: &mut Scratch) {
-        let columns = self.queries.space.columns;
+        let (queries, columns) = (self.queries, self.queries.space.columns);
         scratch.queries.resize(block.len() * columns, 0.0);
         scratch.query_norms.clear();
-        let is_own = self.queries.same_as(&self.references);
-        for (query, point) in
-            block.iter().map(|&query| query as usize).zip(scratch.queries.chunks_mut(columns))
-        {
-            match self.centred {
-                Some(centred) if is_own => {
-                    point.copy_from_slice(&centred.values[query * columns..][..columns]);
-                    scratch.query_norms.push(centred.norms[query]);
-                }
-                Some(_) => scratch.query_norms.push(self.queries.write_centred(query, point)),
-                None => self.queries.write(query, point),
+        let known_norms = self.norms.filter(|_| queries.same_as(&self.references));
+        for (index, point) in scratch.queries.chunks_mut(columns).enumerate() {
+            let query = block[index] as usize;
+            queries.prefetch(block.get(index + 2).map_or(query, |&ahead| ahead as usize));
+            queries.write(query, point);
+            if self.norms.is_some() {
+                let norm = if let Some(norms) = known_norms {
+                    norms[query]
+                } else {
+                    queries.space.shrunk_norm(point)
+                };
+                scratch.query_norms.push(norm);
+                queries.space.subtract_centre(point);
             }
         }
     }
@@ -175,20 +187,31 @@ impl pulp::WithSimd for Tile<'_, '_> {
         let (columns, count) = (scan.queries.space.columns, references.len());
         scratch.sums.resize(scratch.sums.len().max(block.len() * count), 0.0);
         let sums = &mut scratch.sums[..block.len() * count];
-        if let Some(centred) = scan.centred {
-            let points =
-                View::new(&centred.values[references.start * columns..references.end * columns], columns);
-            multiply(View::new(&scratch.queries, columns), points.transposed(), sums);
-        } else {
+        if scratch.reference_ids != references {
             scratch.references.resize(count * columns, 0.0);
             for (id, point) in references.clone().zip(scratch.references.chunks_mut(columns)) {
+                scan.references.prefetch((id + 2).min(references.end - 1));
                 scan.references.write(id, point);
+                if scan.norms.is_some() {
+                    scan.references.space.subtract_centre(point);
+                }
             }
+            scratch.reference_ids = references.clone();
+        }
+        if scan.norms.is_some() {
+            multiply(
+                View::new(&scratch.queries, columns),
+                View::new(&scratch.references, columns).transposed(),
+                sums,
+            );
         }
         for (index, (&query, sums)) in block.iter().zip(sums.chunks_mut(count)).enumerate() {
-            if let Some(centred) = scan.centred {
+            if let Some(&ahead) = block.get(index + 4) {
+                prefetch(&scan.lists, ahead as usize - scan.first);
+            }
+            if let Some(norms) = scan.norms {
                 let own_norm = scratch.query_norms[index];
-                for (sum, norm) in sums.iter_mut().zip(&centred.norms[references.clone()]) {
+                for (sum, norm) in sums.iter_mut().zip(&norms[references.clone()]) {
                     *sum = own_norm + norm - 2.0 * *sum;
                 }
             } else {
@@ -196,37 +219,12 @@ impl pulp::WithSimd for Tile<'_, '_> {
                     *sum = direct(scan.form, &scratch.queries[index * columns..][..columns], other);
                 }
             }
-            select(&mut scan.lists[query as usize - scan.first].lock(), references.start, sums);
-        }
-    }
-}
-
-/// Inserts into a sorted list those of a run of references that beat its last entry.
-#[inline(always)]
-fn select(list: &mut [Candidate], first_id: usize, distances: &[f32]) {
-    let last = list.len() - 1;
-    let (groups, rest) = distances.as_chunks::<LANES>();
-    let mut padded = [f32::NAN; LANES];
-    padded[..rest.len()].copy_from_slice(rest);
-    for index in 0..groups.len() + usize::from(!rest.is_empty()) {
-        // Without branches, most groups are passed over in a few instructions.
-        let (group, threshold, mut passing) =
-            (groups.get(index).unwrap_or(&padded), list[last].distance(), 0u32);
-        for (lane, &distance) in group.iter().enumerate() {
-            passing |= u32::from(distance <= threshold) << lane;
-        }
-        while passing != 0 {
-            let lane = passing.trailing_zeros() as usize;
-            passing &= passing - 1;
-            let (candidate, mut place) =
-                (Candidate::new((first_id + index * LANES + lane) as u32, group[lane]), last);
-            if candidate.rank() < list[last].rank() {
-                while place > 0 && candidate.rank() < list[place - 1].rank() {
-                    list[place] = list[place - 1];
-                    place -= 1;
-                }
-                list[place] = candidate;
-            }
+            select(
+                &mut scan.lists[query as usize - scan.first].lock(),
+                scan.width - 1,
+                references.start,
+                sums,
+            );
         }
     }
 }
@@ -260,6 +258,9 @@ impl pulp::WithSimd for Settle<'_> {
             && (measured < k || shortlist[measured].distance() <= farthest)
         {
             let id = shortlist[measured].id;
+            if let Some(next) = shortlist.get(measured + 1).filter(|next| next.is_some()) {
+                references.prefetch(next.id as usize);
+            }
             references.write(id as usize, other);
             shortlist[measured] = Candidate::new(id, direct(Form::SquaredDifference, own, other));
             farthest = if measured < k { farthest.max(shortlist[measured].distance()) } else { farthest };
@@ -285,12 +286,7 @@ fn direct(form: Form, a: &[f32], b: &[f32]) -> f32 {
                 lanes[lane] += term(a[lane] - b[lane]);
             }
         }
-        for width in [8, 4, 2, 1] {
-            for lane in 0..width {
-                lanes[lane] += lanes[lane + width];
-            }
-        }
-        sum = lanes[0];
+        sum = sum_of_lanes(lanes);
     }
     for (a, b) in a_rest.iter().zip(b_rest) {
         sum += term(a - b);

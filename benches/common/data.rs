@@ -1,0 +1,107 @@
+//! The benchmarks' data: `digits`, `cells` and a count such as `cells200k`, or a .npy file.
+
+use std::fs::File;
+use std::io::{BufReader, BufWriter};
+use std::path::{Path, PathBuf};
+
+use npyz::WriterBuilder;
+use rayon::prelude::*;
+use umapscope::Matrix;
+
+use super::{Outcome, bits, normal, unit};
+
+const GROUPS: usize = 40;
+const LATENT: usize = 12;
+const HIDDEN: usize = 24;
+const COLUMNS: usize = 50;
+
+pub struct Data {
+    pub name: String,
+    pub file: PathBuf,
+    pub matrix: Matrix,
+    pub labels: Option<Vec<i64>>,
+}
+
+impl Data {
+    pub fn is_named_by(word: &str) -> bool {
+        word == "digits" || word.starts_with("cells") || word.ends_with(".npy")
+    }
+
+    /// Data that is made here is written to `folder`.
+    pub fn get(word: &str, folder: &Path) -> Outcome<Self> {
+        let path = Path::new(word);
+        let name = path.file_stem().unwrap_or_default().display().to_string();
+        if word.ends_with(".npy") {
+            let labels = Some(path.with_extension("labels.npy")).filter(|labels| labels.exists());
+            let labels = labels.map(|labels| read_labels(&labels)).transpose()?;
+            return Ok(Self { name, file: path.into(), matrix: read_matrix(path)?, labels });
+        }
+        let (matrix, labels) = match word.strip_prefix("cells") {
+            Some(count) => cells(count.replace('k', "000").replace('m', "000000").parse()?)?,
+            None => digits()?,
+        };
+        let file = folder.join(format!("{name}.npy"));
+        let shape = [matrix.rows() as u64, matrix.columns() as u64];
+        let options = npyz::WriteOptions::new().default_dtype().shape(&shape);
+        let mut writer = options.writer(BufWriter::new(File::create(&file)?)).begin_nd()?;
+        writer.extend(matrix.values().iter().copied())?;
+        writer.finish()?;
+        Ok(Self { name, file, matrix, labels: Some(labels) })
+    }
+}
+
+fn digits() -> Outcome<(Matrix, Vec<i64>)> {
+    let (mut values, mut labels) = (Vec::<f32>::new(), Vec::new());
+    for line in include_str!("../../assets/digits.csv").lines().skip(1) {
+        let (label, pixels) = line.split_once(',').ok_or("digits.csv has one column")?;
+        labels.push(label.parse()?);
+        values.extend(pixels.split(',').map(str::parse).collect::<Result<Vec<f32>, _>>()?);
+    }
+    Ok((Matrix::new(labels.len(), 64, values)?, labels))
+}
+
+/// A group for each row. The g-th has a share in proportion to 1 / g.
+pub fn groups(rows: usize) -> Vec<i64> {
+    let ends: Vec<f32> = (1..=GROUPS).map(|end| (1..=end).map(|group| 1.0 / group as f32).sum()).collect();
+    let group =
+        |row: usize| ends.partition_point(|&end| end < ends[GROUPS - 1] * (0.5 + 0.5 * unit(bits(!row))));
+    (0..rows).map(|row| group(row) as i64).collect()
+}
+
+/// Shaped like 50 principal components of single-cell data: each group is a bent sheet, plus noise.
+fn cells(rows: usize) -> Outcome<(Matrix, Vec<i64>)> {
+    const SHAPE: usize = COLUMNS + HIDDEN * (LATENT + COLUMNS);
+    let shapes: Vec<f32> = (0..GROUPS * SHAPE).map(normal).collect();
+    let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
+    let (labels, mut values) = (groups(rows), vec![0.0; rows * COLUMNS]);
+    values.par_chunks_mut(COLUMNS).zip(&labels).enumerate().for_each(|(row, (out, &group))| {
+        let (centre, weights) = shapes[group as usize * SHAPE..][..SHAPE].split_at(COLUMNS);
+        let (bend, lift) = weights.split_at(HIDDEN * LATENT);
+        let noise = |index| normal(shapes.len() + row * (LATENT + COLUMNS) + index);
+        let latent: [f32; LATENT] = std::array::from_fn(|axis| noise(axis) / (axis as f32 + 1.0).sqrt());
+        let hidden: [f32; HIDDEN] =
+            std::array::from_fn(|axis| (dot(&latent, &bend[axis * LATENT..]) / 2.0).tanh());
+        for (column, out) in out.iter_mut().enumerate() {
+            let signal = 3.0 * centre[column] + dot(&hidden, &lift[column * HIDDEN..]);
+            *out = signal / (column as f32 + 1.0).sqrt() + 0.25 * noise(LATENT + column);
+        }
+    });
+    Ok((Matrix::new(rows, COLUMNS, values)?, labels))
+}
+
+fn array(path: &Path) -> Outcome<npyz::NpyFile<BufReader<File>>> {
+    let file = File::open(path).map_err(|error| format!("{}: {error}", path.display()))?;
+    Ok(npyz::NpyFile::new(BufReader::new(file))?)
+}
+
+pub fn read_matrix(path: &Path) -> Outcome<Matrix> {
+    let array = array(path)?;
+    let &[rows, columns] = array.shape() else { return Err("the data must have two dimensions".into()) };
+    Ok(Matrix::new(rows as usize, columns as usize, array.into_vec()?)?)
+}
+
+fn read_labels(path: &Path) -> Outcome<Vec<i64>> {
+    array(path)?
+        .into_vec::<i64>()
+        .or_else(|_| Ok(array(path)?.into_vec::<u8>()?.into_iter().map(i64::from).collect()))
+}

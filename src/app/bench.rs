@@ -1,0 +1,213 @@
+//! The whole window without a screen, timed for `benches/window.rs`.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use eframe::App as _;
+use eframe::egui_wgpu::{RenderState, ScreenDescriptor, WgpuConfiguration};
+
+use super::command::Command;
+use super::map::renderer::{clearing_pass, render_target};
+use super::playback::{Picture, Status};
+use super::session::Session;
+use super::{App, Launch};
+use crate::analysis::Combine;
+use crate::error::{Error, Result};
+use crate::gpu::Backend;
+use crate::linalg::Matrix;
+use crate::project::Settings;
+use crate::table::recipe::Scale;
+use crate::umap::Params;
+
+const PIXELS: [u32; 2] = [2560, 1440];
+const FRAME_SECONDS: f32 = 1.0 / 60.0;
+
+/// What was timed, and each of its times.
+type Times = Vec<(String, Vec<Duration>)>;
+
+/// Embeds a table, and times what a user then does.
+///
+/// # Errors
+/// If there is no adapter, or the table cannot be embedded.
+pub fn time_window(file: &Path) -> Result<Times> {
+    let (mut window, mut times) = (Window::open(file)?, Times::new());
+    window.settle()?;
+    window.app.apply(Command::PlayOrPause);
+    times.push(("the UI thread's work a frame, playing".into(), window.frames(230, |_| Vec::new())));
+    window.settle()?;
+
+    let (picture, wake) = (window.picture()?, window.app.wake.clone());
+    let [(left, right), (bottom, top)] = picture.extent();
+    let on_map = |[x, y]: [f32; 2]| {
+        [egui::remap(x, -1.0..=1.0, left..=right), egui::remap(y, -1.0..=1.0, bottom..=top)]
+    };
+    let (hover, places) = (&mut window.app.panels.map.hover, Matrix::noise(1000, 2, 1));
+    let places = places.values().as_chunks().0;
+    let indexing = timed(|| {
+        while hover.nearest(&picture, [0.0; 2], &wake).is_none() {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    });
+    times.push(("indexing for hover, in the background".into(), vec![indexing]));
+    let hovers = places.iter().map(|&place| timed(|| hover.nearest(&picture, on_map(place), &wake)));
+    times.push(("hover".into(), hovers.collect()));
+    let pointer = |frame: usize| {
+        let [x, y] = places[frame];
+        vec![egui::Event::PointerMoved(egui::pos2(1300.0 + 500.0 * x, 700.0 + 500.0 * y))]
+    };
+    times.push(("the UI thread's work a frame, hovering".into(), window.frames(200, pointer)));
+
+    let corner = |index: usize| {
+        let (angle, radius) =
+            (index as f32 * std::f32::consts::TAU / 200.0, 0.75 + 0.1 * (0.4 * index as f32).sin());
+        on_map([radius * angle.cos(), radius * angle.sin()])
+    };
+    let lasso = |_| {
+        timed(|| window.app.apply(Command::Lasso((0..200).map(corner).collect(), Combine::Replace)))
+            + window.frame(Vec::new())
+    };
+    times.push(("a lasso of 200 corners, and its frame".into(), (0..9).map(lasso).collect()));
+
+    let moves =
+        [0.5, 0.05, 0.3, 0.8, 0.1].map(|min_dist| window.tune(Params { min_dist, ..Params::default() }));
+    times.push(("min_dist moved, to the first new epoch".into(), moves.into_iter().collect::<Result<_>>()?));
+    let moves =
+        [30, 10, 25, 20, 30].map(|n_neighbors| window.tune(Params { n_neighbors, ..Params::default() }));
+    times.push((
+        "n_neighbors moved, to the first new epoch".into(),
+        moves.into_iter().collect::<Result<_>>()?,
+    ));
+    Ok(times)
+}
+
+/// Times whole frames, up to the GPU's last pixel, of a table that holds a map.
+///
+/// # Errors
+/// If there is no adapter, or the table cannot be read.
+pub fn time_drawing(file: &Path) -> Result<Times> {
+    let mut window = Window::open(file)?;
+    window.settle()?;
+    window.draws = true;
+    let centre = egui::Event::PointerMoved(egui::pos2(1300.0, 700.0));
+    // The view changes every frame, so the points are drawn anew.
+    let wobble = |frame: usize| vec![centre.clone(), egui::Event::Zoom([1.01, 1.0 / 1.01][frame % 2])];
+    window.frames(3, wobble);
+    let mut times = vec![("a frame, all in view".into(), window.frames(30, wobble))];
+    times.push(("a frame, at rest".into(), window.frames(30, |_| Vec::new())));
+    window.frames(3, |_| vec![centre.clone(), egui::Event::Zoom(3.0)]);
+    times.push(("a frame, zoomed in 27 times".into(), window.frames(30, wobble)));
+    Ok(times)
+}
+
+fn timed<T>(work: impl FnOnce() -> T) -> Duration {
+    let started = Instant::now();
+    std::hint::black_box(work());
+    started.elapsed()
+}
+
+struct Window {
+    app: App,
+    egui: egui::Context,
+    gpu: RenderState,
+    target: wgpu::TextureView,
+    /// Otherwise a frame is prepared in full, and its drawing is never submitted.
+    draws: bool,
+}
+
+impl Window {
+    fn open(file: &Path) -> Result<Self> {
+        let configuration = WgpuConfiguration::default();
+        let instance = pollster::block_on(configuration.wgpu_setup.new_instance());
+        let gpu =
+            pollster::block_on(RenderState::create(&configuration, &instance, None, Default::default()))
+                .map_err(|error| Error::Gpu(error.to_string()))?;
+        let (egui, mut settings) = (egui::Context::default(), Settings::default());
+        settings.recipe.scale = Scale::None;
+        let app = App::on(
+            egui.clone(),
+            &gpu,
+            Launch { file: Some(file.into()), settings, means: Backend::Auto.into() },
+        )?;
+        let target = render_target(&gpu.device, PIXELS, gpu.target_format);
+        Ok(Self { app, egui, gpu, target, draws: false })
+    }
+
+    fn session(&self) -> Result<&Session> {
+        self.app.session.as_ref().ok_or_else(|| Error::Internal("no table is open".into()))
+    }
+
+    fn picture(&self) -> Result<Picture> {
+        self.session()?.picture.clone().ok_or_else(|| Error::Internal("there is no map".into()))
+    }
+
+    /// Waits for the end of the run, and shows it.
+    fn settle(&mut self) -> Result<()> {
+        let is_done =
+            |session: &Session| session.is_settled() && !session.is_colouring() && session.picture.is_some();
+        while !self.session().is_ok_and(is_done) {
+            match (&self.app.failed, self.session().map(|session| &session.run.status)) {
+                (Some((_, error)), _) | (_, Ok(Status::Failed(error))) => return Err(error.clone()),
+                _ => std::thread::sleep(Duration::from_millis(20)),
+            }
+            self.frame(Vec::new());
+        }
+        self.app.apply(Command::SkipToEnd);
+        self.frames(10, |_| Vec::new());
+        Ok(())
+    }
+
+    fn tune(&mut self, params: Params) -> Result<Duration> {
+        let started = Instant::now();
+        self.app.apply(Command::Tune(params));
+        self.frame(Vec::new());
+        while self.session()?.run.picture().is_none_or(|picture| picture.frames[1].epoch == 0) {
+            if let Status::Failed(error) = &self.session()?.run.status {
+                return Err(error.clone());
+            }
+            std::thread::sleep(Duration::from_millis(1));
+            self.frame(Vec::new());
+        }
+        let waited = started.elapsed();
+        self.settle().map(|()| waited)
+    }
+
+    /// At the pace of a screen.
+    fn frames(&mut self, count: usize, events: impl Fn(usize) -> Vec<egui::Event>) -> Vec<Duration> {
+        let frame = |index| {
+            let took = self.frame(events(index));
+            std::thread::sleep(Duration::from_secs_f32(FRAME_SECONDS).saturating_sub(took));
+            took
+        };
+        (0..count).map(frame).collect()
+    }
+
+    fn frame(&mut self, events: Vec<egui::Event>) -> Duration {
+        let (started, RenderState { device, queue, renderer, .. }) = (Instant::now(), &self.gpu);
+        let screen_rect =
+            Some(egui::Rect::from_min_size(egui::Pos2::ZERO, PIXELS.map(|length| length as f32).into()));
+        let input = egui::RawInput { screen_rect, events, predicted_dt: FRAME_SECONDS, ..Default::default() };
+        let mut output = self.egui.run_ui(input, |ui| {
+            let mut frame = eframe::Frame::_new_kittest();
+            self.app.logic(&self.egui, &mut frame);
+            self.app.ui(ui, &mut frame);
+        });
+        let (mut renderer, mut encoder) =
+            (renderer.write(), device.create_command_encoder(&Default::default()));
+        for (id, images) in output.textures_delta.set.drain() {
+            images.iter().for_each(|image| renderer.update_texture(device, queue, id, image));
+        }
+        output.textures_delta.free.drain().for_each(|id| renderer.free_texture(&id));
+        let (meshes, screen) = (
+            self.egui.tessellate(output.shapes, 1.0),
+            ScreenDescriptor { size_in_pixels: PIXELS, pixels_per_point: 1.0 },
+        );
+        renderer.update_buffers(device, queue, &mut encoder, &meshes, &screen);
+        renderer.render(&mut clearing_pass(&mut encoder, &self.target).forget_lifetime(), &meshes, &screen);
+        let commands = encoder.finish();
+        queue.submit(self.draws.then_some(commands));
+        let prepared = started.elapsed();
+        // A lost device shows in the figures.
+        let _ = device.poll(wgpu::PollType::wait_indefinitely());
+        if self.draws { started.elapsed() } else { prepared }
+    }
+}

@@ -1,0 +1,120 @@
+//! The memory budget, and buffers that count against it.
+//!
+//! Half of the budget is for data that is kept between uses. The other half is for the step at
+//! work, which holds at most eight pieces (`Limits::piece_bytes`). What is not kept is streamed:
+//! uploaded again, a piece at a time, whenever a step needs it. Neither changes a result.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use bytemuck::Pod;
+
+use super::Gpu;
+
+#[derive(Default)]
+pub(super) struct Meter {
+    live: AtomicUsize,
+    peak: AtomicUsize,
+    kept: AtomicUsize,
+}
+
+/// A storage buffer. Clones share it.
+#[derive(Clone)]
+pub struct Buffer(Arc<Metered>);
+
+struct Metered {
+    raw: wgpu::Buffer,
+    meter: Arc<Meter>,
+    /// Its size if it is kept, else 0.
+    kept: AtomicUsize,
+}
+
+impl Buffer {
+    pub(super) fn raw(&self) -> &wgpu::Buffer {
+        &self.0.raw
+    }
+
+    fn bytes(&self) -> usize {
+        self.0.raw.size() as usize
+    }
+}
+
+impl Drop for Metered {
+    fn drop(&mut self) {
+        self.meter.live.fetch_sub(self.raw.size() as usize, Relaxed);
+        self.meter.kept.fetch_sub(*self.kept.get_mut(), Relaxed);
+    }
+}
+
+impl Gpu {
+    /// The same device under a lower budget, with a meter of its own.
+    pub fn within(mut self, bytes: usize) -> Self {
+        self.limits.memory_bytes = self.limits.memory_bytes.min(bytes);
+        Self { meter: Arc::default(), ..self }
+    }
+
+    /// A storage buffer of `count` zeroed values.
+    pub fn zeroed<T: Pod>(&self, count: usize) -> Buffer {
+        use wgpu::BufferUsages as Usage;
+        let raw = self.buffer(count * size_of::<T>(), Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST);
+        let bytes = raw.size() as usize;
+        self.meter.peak.fetch_max(self.meter.live.fetch_add(bytes, Relaxed) + bytes, Relaxed);
+        Buffer(Arc::new(Metered { raw, meter: self.meter.clone(), kept: AtomicUsize::new(0) }))
+    }
+
+    pub fn upload<T: Pod + Sync>(&self, values: &[T]) -> Buffer {
+        let buffer = self.zeroed::<T>(values.len());
+        self.write(&buffer, 0, values);
+        buffer
+    }
+
+    /// Whether `bytes` more could be kept now.
+    pub fn has_room(&self, bytes: usize) -> bool {
+        self.meter.kept.load(Relaxed) + bytes <= self.limits.memory_bytes / 2
+    }
+
+    /// The buffers back, if there is room to keep them beyond the step at work.
+    pub fn keep<const N: usize>(&self, buffers: [Buffer; N]) -> Option<[Buffer; N]> {
+        let bytes: usize = buffers.iter().map(Buffer::bytes).sum();
+        let more = |kept| Some(kept + bytes).filter(|&kept| kept <= self.limits.memory_bytes / 2);
+        self.meter.kept.try_update(Relaxed, Relaxed, more).ok()?;
+        buffers.iter().for_each(|buffer| buffer.0.kept.store(buffer.bytes(), Relaxed));
+        Some(buffers)
+    }
+
+    /// Whether a step may hold two arrays of this size whole, beside its pieces.
+    pub fn fits_twice(&self, bytes: usize) -> bool {
+        bytes <= self.limits.binding_bytes.min(self.limits.memory_bytes / 8)
+    }
+
+    /// The most that storage buffers have held at once.
+    pub fn peak_bytes(&self) -> usize {
+        self.meter.peak.load(Relaxed)
+    }
+}
+
+/// Three quarters of the adapter's own memory: the rest is the desktop's and the window's.
+pub(super) fn budget_of(adapter: &wgpu::Adapter) -> usize {
+    // wgpu does not tell. Where the driver is not asked, the largest buffer is a cautious stand-in.
+    let bytes = largest_local_heap(adapter).unwrap_or(adapter.limits().max_buffer_size);
+    usize::try_from(bytes / 4 * 3).unwrap_or(usize::MAX)
+}
+
+#[cfg(any(windows, target_os = "linux"))]
+fn largest_local_heap(adapter: &wgpu::Adapter) -> Option<u64> {
+    const DEVICE_LOCAL: u32 = 1;
+    // SAFETY: the handles are only queried, never destroyed, and `adapter` keeps them alive.
+    let memory = unsafe {
+        let vulkan = adapter.as_hal::<wgpu::hal::api::Vulkan>()?;
+        let instance = vulkan.shared_instance().raw_instance();
+        instance.get_physical_device_memory_properties(vulkan.raw_physical_device())
+    };
+    let heaps = memory.memory_heaps_as_slice().iter();
+    heaps.filter(|heap| heap.flags.as_raw() & DEVICE_LOCAL != 0).map(|heap| heap.size).max()
+}
+
+#[cfg(not(any(windows, target_os = "linux")))]
+fn largest_local_heap(_: &wgpu::Adapter) -> Option<u64> {
+    None
+}

@@ -1,0 +1,139 @@
+//! The search's kernels, each put together for what the adapter has.
+
+use super::{STEP_QUADS, TILE};
+use crate::error::Result;
+use crate::gpu::{Gpu, Kernel, Shader, shader};
+use crate::umap::neighbors::Metric;
+use crate::umap::neighbors::shortlist::Form;
+
+/// How many candidates a row may have waiting in workgroup memory.
+const QUEUE: usize = 8;
+
+/// On matrix units, with subgroups, and with neither.
+const TILES: [Shader; 3] = [
+    shader!(
+        "distance_tiles",
+        "sums_cooperative",
+        "halves",
+        "candidate",
+        "distance_term",
+        "tile",
+        "queues",
+        "team_subgroup",
+        "select_subgroup"
+    ),
+    shader!(
+        "distance_tiles",
+        "sums_plain",
+        "candidate",
+        "distance_term",
+        "tile",
+        "queues",
+        "team_subgroup",
+        "select_subgroup"
+    ),
+    shader!(
+        "distance_tiles",
+        "sums_plain",
+        "candidate",
+        "distance_term",
+        "tile",
+        "queues",
+        "team_workgroup",
+        "select_workgroup"
+    ),
+];
+/// On matrix units, and not.
+const PAIRS: [Shader; 2] = [
+    shader!(
+        "distance_pairs",
+        "sums_cooperative",
+        "halves",
+        "candidate",
+        "distance_term",
+        "tile",
+        "team_subgroup"
+    ),
+    shader!("distance_pairs", "sums_plain", "candidate", "distance_term", "tile", "team_workgroup"),
+];
+/// With subgroups, and without.
+const INBOXES: [Shader; 2] = [
+    shader!("merge_inboxes", "candidate", "queues", "team_subgroup", "select_subgroup"),
+    shader!("merge_inboxes", "candidate", "queues", "team_workgroup", "select_workgroup"),
+];
+
+fn constants(form: Form) -> [(&'static str, usize); 4] {
+    [("TILE", TILE), ("STEP_QUADS", STEP_QUADS), ("QUEUE", QUEUE), ("FORM", form as usize)]
+}
+
+/// Compiles the kernels that a search under `metric` may need.
+pub fn compile(gpu: &Gpu, metric: Metric) -> Result<()> {
+    clear_lists(gpu)?;
+    if metric == Metric::Manhattan {
+        return scanning(gpu, Form::AbsoluteDifference, false).map(drop);
+    }
+    if gpu.limits.cooperative_matrices {
+        pack_halves(gpu)?;
+        scanning(gpu, Form::DotProduct, true)?;
+    }
+    pairs(gpu, gpu.limits.cooperative_matrices)?;
+    scanning(gpu, Form::DotProduct, false)?;
+    scanning(gpu, Form::SquaredDifference, false)?;
+    settling(gpu).map(drop)
+}
+
+pub fn clear_lists(gpu: &Gpu) -> Result<Kernel> {
+    gpu.kernel(&shader!("clear_lists", "thread_index", "candidate"), &[])
+}
+
+pub fn pack_halves(gpu: &Gpu) -> Result<Kernel> {
+    gpu.kernel(&shader!("pack_halves", "thread_index", "halves"), &[])
+}
+
+/// `distance_tiles` and `merge_stripes`.
+pub fn scanning(gpu: &Gpu, form: Form, on_halves: bool) -> Result<[Kernel; 2]> {
+    let tiles = &TILES[if on_halves { 0 } else { 2 - usize::from(gpu.limits.subgroups) }];
+    Ok([
+        gpu.kernel(tiles, &constants(form))?,
+        gpu.kernel(&shader!("merge_stripes", "thread_index", "candidate"), &[])?,
+    ])
+}
+
+/// `distance_pairs` and `merge_inboxes`.
+pub fn pairs(gpu: &Gpu, on_halves: bool) -> Result<[Kernel; 2]> {
+    let constants = constants(Form::DotProduct);
+    Ok([
+        gpu.kernel(&PAIRS[usize::from(!on_halves)], &constants)?,
+        gpu.kernel(&INBOXES[usize::from(!gpu.limits.subgroups)], &constants)?,
+    ])
+}
+
+/// `rerank` and `settle`.
+pub fn settling(gpu: &Gpu) -> Result<[Kernel; 2]> {
+    Ok([
+        gpu.kernel(
+            &shader!("rerank", "thread_index", "candidate", "distance_term"),
+            &constants(Form::SquaredDifference),
+        )?,
+        gpu.kernel(&shader!("settle", "thread_index", "candidate"), &[])?,
+    ])
+}
+
+#[cfg(test)]
+mod tests {
+    use wgpu::naga::valid::{Capabilities, ValidationFlags, Validator};
+
+    use super::*;
+
+    /// Few adapters can run these kernels, but any machine can check them.
+    #[test]
+    fn the_cooperative_kernels_are_valid() {
+        for shader in [&TILES[0], &PAIRS[0]] {
+            let source = shader.source(&constants(Form::DotProduct));
+            let module = wgpu::naga::front::wgsl::parse_str(&source)
+                .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
+            let outcome = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module);
+            outcome.unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
+        }
+    }
+}
