@@ -1,4 +1,4 @@
-// Lays what points.wgsl drew over the viewport.
+// Lays the layer of points over the viewport.
 
 // Set if the window's target encodes sRGB itself.
 override LINEAR_OUTPUT: bool;
@@ -11,7 +11,7 @@ struct Corner {
 }
 
 @vertex
-fn corner(@builtin(vertex_index) vertex: u32) -> Corner {
+fn place(@builtin(vertex_index) vertex: u32) -> Corner {
     let share = vec2(f32(vertex & 1u), f32(vertex >> 1u));
     return Corner(vec4(2.0 * share.x - 1.0, 1.0 - 2.0 * share.y, 0.0, 1.0), share);
 }

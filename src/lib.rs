@@ -28,6 +28,7 @@ mod error;
 mod figure;
 mod gpu;
 mod linalg;
+mod pages;
 mod progress;
 mod project;
 mod random;

@@ -18,11 +18,16 @@ impl Selection {
         Self { is_selected: vec![false; rows], count: 0 }
     }
 
-    pub fn combine(&mut self, how: Combine, rows: impl IntoIterator<Item = usize>) {
+    /// `rows` pairs a row with whether it was picked. Skipping the others instead would cost a
+    /// mispredicted branch for each.
+    pub fn combine(&mut self, how: Combine, rows: impl IntoIterator<Item = (usize, bool)>) {
         if how == Combine::Replace {
             self.is_selected.fill(false);
         }
-        rows.into_iter().for_each(|row| self.is_selected[row] = how != Combine::Subtract);
+        let adds = how != Combine::Subtract;
+        rows.into_iter().for_each(|(row, picked)| {
+            self.is_selected[row] = (picked & adds) | (!picked & self.is_selected[row]);
+        });
         self.count = self.is_selected.iter().filter(|&&selected| selected).count();
     }
 

@@ -7,7 +7,7 @@ use eframe::App as _;
 use eframe::egui_wgpu::{RenderState, ScreenDescriptor, WgpuConfiguration};
 
 use super::command::Command;
-use super::map::renderer::{clearing_pass, render_target};
+use super::map::plumbing::{clearing_pass, render_target};
 use super::playback::{Picture, Status};
 use super::session::Session;
 use super::{App, Launch};
@@ -20,6 +20,8 @@ use crate::table::recipe::Scale;
 use crate::umap::Params;
 
 const PIXELS: [u32; 2] = [2560, 1440];
+/// Above this, ten more runs would keep a CPU busy for minutes, so the sliders are not timed.
+const CPU_TUNING_ROWS: usize = 250_000;
 const FRAME_SECONDS: f32 = 1.0 / 60.0;
 
 /// What was timed, and each of its times.
@@ -68,6 +70,11 @@ pub fn time_window(file: &Path) -> Result<Times> {
     };
     times.push(("a lasso of 200 corners, and its frame".into(), (0..9).map(lasso).collect()));
 
+    if matches!(window.session()?.run.status, Status::Done { adapter: None, .. })
+        && picture.len() > CPU_TUNING_ROWS
+    {
+        return Ok(times);
+    }
     let moves =
         [0.5, 0.05, 0.3, 0.8, 0.1].map(|min_dist| window.tune(Params { min_dist, ..Params::default() }));
     times.push(("min_dist moved, to the first new epoch".into(), moves.into_iter().collect::<Result<_>>()?));
@@ -128,7 +135,7 @@ impl Window {
             &gpu,
             Launch { file: Some(file.into()), settings, means: Backend::Auto.into() },
         )?;
-        let target = render_target(&gpu.device, PIXELS, gpu.target_format);
+        let target = render_target(&gpu.device, PIXELS, gpu.target_format, wgpu::TextureUsages::empty());
         Ok(Self { app, egui, gpu, target, draws: false })
     }
 

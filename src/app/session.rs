@@ -173,8 +173,8 @@ impl Session {
 
     pub fn lasso(&mut self, outline: &[[f32; 2]], how: Combine) {
         let (Some(picture), lasso) = (&self.picture, Lasso::new(outline)) else { return };
-        let inside = picture.points().enumerate().filter(|&(_, point)| lasso.contains(point));
-        self.selection.combine(how, inside.map(|(row, _)| picture.rows.table_row(row)));
+        let picked = |(row, point)| (picture.rows.table_row(row), lasso.contains(point));
+        self.selection.combine(how, picture.points().enumerate().map(picked));
         self.restyle();
     }
 
@@ -225,7 +225,7 @@ impl Session {
                 red,
                 green,
                 blue,
-                if self.selection.count() == 0 || self.selection.contains(row) { u8::MAX } else { 0 },
+                u8::MAX * u8::from((self.selection.count() == 0) | self.selection.contains(row)),
             ]
         };
         self.point_styles = Arc::new((0..picture.len()).map(style).collect());

@@ -333,3 +333,39 @@ fn a_dropped_anndata_file_shows_its_own_map_coloured_by_a_gene() {
     window.wait_for("the colours", |app| app.session.as_ref().is_some_and(|session| !session.is_colouring()));
     assert_eq!(window.session().colouring.as_ref().unwrap().legend.bar, Some(["0".into(), "107".into()]));
 }
+
+#[test]
+fn points_of_one_pixel_keep_their_colours_and_the_selection_lies_on_top() {
+    // Two crowded places. In the first, one row in a hundred is of the kind that also has the second.
+    const CROWD: usize = 300_000;
+    let row = |row: usize| match row % 100 {
+        0 => "0,0,b\n",
+        1..50 => "0,0,a\n",
+        _ => "5,3,b\n",
+    };
+    let mut window = Window::new(Backend::Cpu);
+    std::fs::write(
+        window.path("map.csv"),
+        "umap_1,umap_2,label\n".to_owned() + &(0..CROWD).map(row).collect::<String>(),
+    )
+    .unwrap();
+    window.enter_path(&window.path("map.csv"));
+    window.wait_for("the colours", |app| {
+        app.session.as_ref().is_some_and(|session| session.picture.is_some() && session.colouring.is_some())
+    });
+    window.harness.run_steps(3);
+    // How many pixels beside a row's point have the very colour of a kind.
+    let pixels_of = |window: &mut Window, row: usize, kind: usize| {
+        let (place, image) = (window.on_screen()[row], window.harness.render().unwrap());
+        let around =
+            (0..25).map(|step| image.get_pixel(place.x as u32 + step % 5 - 2, place.y as u32 + step / 5 - 2));
+        around.filter(|pixel| pixel.0[..3] == crate::figure::palette::category(kind)).count()
+    };
+    assert_eq!([(1, 0), (1, 1), (50, 1)].map(|(row, kind)| pixels_of(&mut window, row, kind)), [1, 0, 1]);
+
+    let session = window.harness.state_mut().session.as_mut().unwrap();
+    session.selection.combine(crate::analysis::Combine::Replace, (0..CROWD).map(|row| (row, row % 100 == 0)));
+    session.lasso(&[], crate::analysis::Combine::Add);
+    window.harness.run_steps(3);
+    assert_eq!([(1, 0), (1, 1), (50, 1)].map(|(row, kind)| pixels_of(&mut window, row, kind)), [0, 1, 0]);
+}

@@ -9,6 +9,13 @@ use crate::error::Result;
 const THREADS: usize = 64;
 const MAX_GROUPS_PER_AXIS: usize = 65_535;
 
+/// The workgroups that give a kernel built on `thread_index` at least `threads` indices.
+pub fn grid_for(threads: usize) -> [usize; 2] {
+    let groups = threads.div_ceil(THREADS).max(1);
+    let height = groups.div_ceil(MAX_GROUPS_PER_AXIS);
+    [groups.div_ceil(height), height]
+}
+
 pub struct Batch<'a> {
     pub gpu: &'a Gpu,
     pub(super) encoder: wgpu::CommandEncoder,
@@ -23,9 +30,7 @@ impl Gpu {
 impl Batch<'_> {
     /// Runs a kernel built on `thread_index` for at least `threads` indices.
     pub fn for_each(&mut self, kernel: &Kernel, uniform: &impl Pod, buffers: &[&Buffer], threads: usize) {
-        let groups = threads.div_ceil(THREADS).max(1);
-        let height = groups.div_ceil(MAX_GROUPS_PER_AXIS);
-        self.dispatch(kernel, uniform, buffers, [groups.div_ceil(height), height]);
+        self.dispatch(kernel, uniform, buffers, grid_for(threads));
     }
 
     /// Runs a grid of workgroups, with `uniform` at binding 0 and `buffers` from binding 1 on.

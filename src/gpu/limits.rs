@@ -14,7 +14,7 @@ pub struct Limits {
     pub cooperative_matrices: bool,
     /// How many large workgroups keep the adapter busy.
     pub busy_groups: usize,
-    /// Roughly the multiply-adds that it does in the time that a user does not notice.
+    /// Roughly the rows² x columns that it searches exactly in the time that a user does not notice.
     pub quick_work: f64,
     /// How many loop iterations one invocation may run in all.
     pub loop_budget: usize,
@@ -41,9 +41,9 @@ impl Limits {
                 _ => 256,
             },
             quick_work: match kind {
-                DeviceType::DiscreteGpu => 5e12,
+                DeviceType::DiscreteGpu => 1e13,
                 DeviceType::Cpu => 2e9,
-                _ => 3e11,
+                _ => 6e11,
             },
             // lavapipe silently ends an invocation's loops after 65,535 iterations.
             loop_budget: if kind == DeviceType::Cpu { 60_000 } else { usize::MAX },

@@ -18,7 +18,7 @@ use parking_lot::Mutex;
 
 use self::adapters::Adapter;
 pub use self::adapters::{Backend, adapters, choose};
-pub use self::batch::Batch;
+pub use self::batch::{Batch, grid_for};
 pub(crate) use self::kernel::shader;
 pub use self::kernel::{Kernel, Shader};
 pub use self::limits::Limits;

@@ -66,7 +66,7 @@ impl Gpu {
 
     /// The first `count` values of a buffer, once all submitted work is done.
     pub fn read<T: Pod>(&self, buffer: &Buffer, count: usize) -> Result<Vec<T>> {
-        let mut values = bytemuck::zeroed_vec(count);
+        let mut values = crate::pages::zeroed(count);
         self.read_into(buffer, &mut values)?;
         Ok(values)
     }

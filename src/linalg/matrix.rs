@@ -35,7 +35,7 @@ impl Matrix {
     }
 
     pub(crate) fn zeros(rows: usize, columns: usize) -> Self {
-        Self::from_values(columns, vec![0.0; rows * columns])
+        Self::from_values(columns, crate::pages::zeroed(rows * columns))
     }
 
     /// Uniform noise in -1..1.

@@ -75,6 +75,7 @@ pub fn room<T>(rows: usize, width: usize) -> Result<Vec<T>> {
             "a matrix of {rows} x {width} needs {gigabytes:.1} GB, which is more memory than is free"
         )));
     }
+    crate::pages::prefer_huge(&mut values);
     Ok(values)
 }
 

@@ -1,7 +1,9 @@
 //! The map: panning, zooming, the lasso and hovering.
 
+mod dots;
 mod hover;
 mod overlay;
+pub mod plumbing;
 mod points;
 pub mod renderer;
 mod uploads;

@@ -42,12 +42,13 @@ impl PlotItem for Points<'_> {
             centre: [bounds.center().x as f32, bounds.center().y as f32],
             clip_per_unit: [(2.0 / bounds.width()) as f32, (2.0 / bounds.height()) as f32],
             // Rounded as the viewport is, so that the layer's pixels are the window's.
-            pixels: ((frame.max * scale).round() - (frame.min * scale).round()).into(),
+            pixels: ((frame.max * scale).round() - (frame.min * scale).round()).max(egui::Vec2::ONE).into(),
             radius: (radius(self.picture, transform) * scale).max(0.6),
             progress: self.picture.progress,
             opacity,
             dimmed_opacity: if self.any_dimmed { dimmed_opacity } else { 0.0 },
-            unused: [0; 2],
+            points: self.picture.len() as u32,
+            unused: 0,
         };
         let positions = self.picture.frames.each_ref().map(|frame| frame.positions.clone());
         let draw =

@@ -1,4 +1,4 @@
-//! Vertex buffers that are written only when their data changes.
+//! Buffers that are written only when their data changes.
 
 use std::sync::Arc;
 
@@ -6,6 +6,7 @@ use std::sync::Arc;
 const AHEAD_STEPS: usize = 5;
 
 pub struct Uploads<T> {
+    usage: wgpu::BufferUsages,
     bytes_of: fn(&T) -> &[u8],
     slots: Vec<Slot<T>>,
 }
@@ -17,8 +18,8 @@ struct Slot<T> {
 }
 
 impl<T> Uploads<T> {
-    pub fn new(bytes_of: fn(&T) -> &[u8]) -> Self {
-        Self { bytes_of, slots: Vec::new() }
+    pub fn new(usage: wgpu::BufferUsages, bytes_of: fn(&T) -> &[u8]) -> Self {
+        Self { usage: usage | wgpu::BufferUsages::COPY_DST, bytes_of, slots: Vec::new() }
     }
 
     /// The buffers of `needed`. Also gets on with `upcoming`, and lets go of everything else.
@@ -37,8 +38,7 @@ impl<T> Uploads<T> {
             let bytes = (self.bytes_of)(source);
             let place =
                 self.slots.iter().position(|slot| Arc::ptr_eq(&slot.source, source)).unwrap_or_else(|| {
-                    let (size, usage) =
-                        (bytes.len() as u64, wgpu::BufferUsages::VERTEX | wgpu::BufferUsages::COPY_DST);
+                    let (size, usage) = (bytes.len() as u64, self.usage);
                     let buffer = spares.pop().filter(|spare| spare.size() == size).unwrap_or_else(|| {
                         device.create_buffer(&wgpu::BufferDescriptor {
                             label: None,

@@ -19,7 +19,7 @@ pub fn build(
     monitor: &dyn Monitor,
 ) -> Result<FuzzySet> {
     let (per_vertex, vertices) = (fuzziness.k - 1, neighbors.vertices());
-    let mut arcs: Vec<Edge> = bytemuck::zeroed_vec(vertices * per_vertex);
+    let mut arcs: Vec<Edge> = crate::pages::zeroed(vertices * per_vertex);
     let mut scales = Vec::with_capacity(vertices);
     for block in arcs.chunks_mut(BLOCK_VERTICES * per_vertex) {
         let first = scales.len();
@@ -100,7 +100,7 @@ fn reversed(arcs: &[Edge], per_vertex: usize) -> Graph {
     arcs.iter().filter(|arc| arc.to != NO_NEIGHBOR).for_each(|arc| cursors[arc.to as usize] += 1);
     let starts = starts_from(cursors.iter().copied());
     cursors.copy_from_slice(&starts[..starts.len() - 1]);
-    let mut edges: Vec<Edge> = bytemuck::zeroed_vec(starts[cursors.len()]);
+    let mut edges: Vec<Edge> = crate::pages::zeroed(starts[cursors.len()]);
     for (from, arcs) in (0..).zip(arcs.chunks(per_vertex)) {
         for arc in arcs.iter().filter(|arc| arc.to != NO_NEIGHBOR) {
             edges[cursors[arc.to as usize]] = Edge { to: from, ..*arc };

@@ -27,7 +27,7 @@ impl Graph {
         let degrees: Vec<usize> =
             (0..vertices).into_par_iter().with_min_len(1024).map(|vertex| edges_of(vertex).count()).collect();
         let starts = starts_from(degrees);
-        let mut graph = Self { edges: bytemuck::zeroed_vec(starts[vertices]), starts };
+        let mut graph = Self { edges: crate::pages::zeroed(starts[vertices]), starts };
         graph.update(|vertex, edges| {
             edges.iter_mut().zip(edges_of(vertex)).for_each(|(slot, edge)| *slot = edge)
         });

@@ -102,7 +102,7 @@ pub fn build(
 ) -> Result<FuzzySet> {
     let mut builder = Builder { gpu, fuzziness, kernels: compile(gpu)?, monitor, done: 0.0 };
     let share = |vertices: &Range<usize>| vertices.len() as f32 / neighbors.vertices() as f32 / 3.0;
-    let (mut scales, mut blocks) = (bytemuck::zeroed_vec(neighbors.vertices()), Vec::new());
+    let (mut scales, mut blocks) = (crate::pages::zeroed(neighbors.vertices()), Vec::new());
     for (vertices, lists) in neighbors.pieces(gpu) {
         blocks.push(builder.smooth(neighbors, vertices.clone(), &lists, mean_distance, &mut scales)?);
         builder.done += share(&vertices);
@@ -117,7 +117,7 @@ pub fn build(
     }
     let starts = starts_from(degrees.into_iter().map(|degree| degree as usize));
 
-    let (mut edges, mut parts) = (bytemuck::zeroed_vec(starts[neighbors.vertices()]), Vec::new());
+    let (mut edges, mut parts) = (crate::pages::zeroed(starts[neighbors.vertices()]), Vec::new());
     for block in &blocks {
         for vertices in parts::cut(&starts, block.vertices.clone(), gpu) {
             let local_starts = parts::local_starts(&starts, &vertices);

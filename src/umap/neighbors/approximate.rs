@@ -23,6 +23,8 @@ use crate::umap::Order;
 const TARGET_RECALL: f64 = 0.965;
 const MIN_PROBES: usize = 3;
 const MAX_PROBES: usize = 256;
+/// What a pair costs a GPU in a probe, against one of the exact search's full, shared tiles.
+const GPU_PROBE_SLOWDOWN: usize = 16;
 const MIN_CELL_ROWS: usize = 128;
 const MIN_CELLS: usize = 8;
 const TRAINING_ROWS_PER_CELL: usize = 24;
@@ -82,8 +84,10 @@ pub fn search(
             .collect())
     };
 
+    // Beyond this many probes, the exact search is quicker.
+    let slowdown = if gpu.is_some() && search.knn == Knn::Auto { GPU_PROBE_SLOWDOWN } else { 2 };
+    let most_probes = (cells / slowdown).clamp(MIN_PROBES, MAX_PROBES);
     // Most data needs no more probes than this, which then saves a second pass.
-    let most_probes = (cells / 2).min(MAX_PROBES);
     let mut listed = most_probes.min(16);
     let mut nearest_cells = ranked_cells(&shuffled, listed, &part(0.1, 0.3))?;
     let own_cells: Vec<u32> = nearest_cells.par_iter().step_by(listed).copied().collect();
@@ -102,7 +106,8 @@ pub fn search(
     if per_query > listed {
         (listed, nearest_cells) = (per_query, ranked_cells(&shuffled, per_query, &part(0.4, 0.5))?);
     }
-    let mut probes = Probes { cell_starts: &cell_starts, per_query, cells: vec![0; data.rows() * per_query] };
+    let mut probes =
+        Probes { cell_starts: &cell_starts, per_query, cells: crate::pages::zeroed(data.rows() * per_query) };
     let rows = probes.cells.par_chunks_mut(per_query).zip(by_cell);
     rows.for_each(|(cells, id)| cells.copy_from_slice(&nearest_cells[id as usize * listed..][..per_query]));
     drop(nearest_cells);

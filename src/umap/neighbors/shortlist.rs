@@ -62,7 +62,7 @@ pub struct Lists {
 
 impl Lists {
     pub fn blank(queries: usize, width: usize) -> Self {
-        Self { width, candidates: bytemuck::zeroed_vec(queries * width), runs: Vec::new() }
+        Self { width, candidates: crate::pages::zeroed(queries * width), runs: Vec::new() }
     }
 
     #[inline(always)]

@@ -1,0 +1,18 @@
+// One thread a pixel: colours it by its tally, as opaque as that many discs would make it.
+
+@group(0) @binding(3) var layer: texture_storage_2d<rgba8unorm, write>;
+
+@compute @workgroup_size(THREADS)
+fn main(thread: Thread) {
+    let pixel = thread_index(thread);
+    let size = vec2<u32>(view.pixels);
+    if pixel >= size.x * size.y {
+        return;
+    }
+    let rank = atomicLoad(&tallies[pixel].top);
+    let style = unpack4x8unorm(styles[(rank * POINT_PER_RANK) & ~IN_FULL_COLOUR]);
+    let colour = colour_of(style);
+    let count = atomicLoad(&tallies[pixel].counts[u32(is_dimmed(style))]);
+    let alpha = select(0.0, 1.0 - pow(1.0 - colour.a, f32(count)), count > 0u);
+    textureStore(layer, vec2(pixel % size.x, pixel / size.x), vec4(colour.rgb * alpha, alpha));
+}

@@ -1,0 +1,25 @@
+//! Large arrays on huge pages. With small ones, touching fresh memory costs more than filling it.
+
+use bytemuck::Zeroable;
+
+pub fn zeroed<T: Zeroable>(count: usize) -> Vec<T> {
+    let mut values = bytemuck::zeroed_vec(count);
+    prefer_huge(&mut values);
+    values
+}
+
+/// Only a hint, for memory that has not been touched yet.
+#[cfg(target_os = "linux")]
+pub fn prefer_huge<T>(values: &mut Vec<T>) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let (start, bytes) = (values.as_mut_ptr().cast::<u8>(), values.capacity() * size_of::<T>());
+    let skipped = start.align_offset(HUGE_PAGE);
+    let length = bytes.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if length > 0 {
+        // SAFETY: the range lies within the vector's own allocation, and this advice changes no content.
+        unsafe { libc::madvise(start.add(skipped).cast(), length, libc::MADV_HUGEPAGE) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn prefer_huge<T>(_: &mut Vec<T>) {}
