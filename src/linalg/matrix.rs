@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::vectorised;
 use crate::error::{Error, Result};
 
 /// A dense matrix of `f32`, stored row after row.
@@ -118,7 +119,7 @@ impl Matrix {
     pub(crate) fn largest_magnitude(&self) -> f32 {
         // Magnitudes order as their bits do, with NaN above infinity.
         let largest_in = |chunk: &[f32]| {
-            pulp::Arch::new().dispatch(
+            vectorised(
                 #[inline(always)]
                 || chunk.iter().fold(0, |largest: u32, value| largest.max(value.abs().to_bits())),
             )

@@ -9,5 +9,5 @@ mod tall;
 
 pub use self::matrix::Matrix;
 pub use self::product::{View, multiply};
-pub use self::simd::{prefetch, sum_of_lanes};
+pub use self::simd::{prefetch, sum_of_lanes, vectorised};
 pub use self::tall::{combine, inner_products};

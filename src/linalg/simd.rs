@@ -1,5 +1,13 @@
 //! Small helpers for loops that are compiled once for each instruction set.
 
+/// Runs `work` compiled for the best instruction set that this processor has. It and all that it
+/// calls must be `#[inline(always)]`.
+#[inline(always)]
+pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+    // Given to pulp directly, a closure is not taken as `FnOnce`, and is called through a shim that is not inlined.
+    pulp::Arch::new().dispatch(work)
+}
+
 /// Adds by halves, which vectorises, and gives the same bits on every instruction set.
 #[inline(always)]
 pub fn sum_of_lanes(mut lanes: [f32; 16]) -> f32 {

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::csr::starts_from;
 use super::{BISECTION_STEPS, Edge, Fuzziness, FuzzySet, Graph, MIN_SIGMA, Scale, TOLERANCE};
 use crate::error::Result;
+use crate::linalg::{sum_of_lanes, vectorised};
 use crate::progress::{Monitor, Stage};
 use crate::umap::neighbors::{NO_NEIGHBOR, Neighbors};
 use crate::umap::power::exp;
@@ -31,7 +32,7 @@ pub fn build(
                 arcs[listed] = Edge { to, weight: distance };
                 listed += 1;
             }
-            let scale = pulp::Arch::new().dispatch(
+            let scale = vectorised(
                 #[inline(always)]
                 || smooth(&mut arcs[..listed], fuzziness, mean_distance, gaps),
             );
@@ -73,7 +74,7 @@ fn smooth(
                 sums[lane] += exp(-gaps[lane] / sigma);
             }
         }
-        let sum = crate::linalg::sum_of_lanes(sums);
+        let sum = sum_of_lanes(sums);
         if (sum - target).abs() < TOLERANCE {
             break;
         }

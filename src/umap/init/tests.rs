@@ -40,7 +40,8 @@ fn start_of(
 fn groups_that_hang_on_by_one_edge_start_in_the_datas_order() {
     // Each is tied to the first. The slowest mode only singles out the one with the weakest tie.
     let (places, apart) = grids(12, 9, 6);
-    let bridge = |vertex: usize, step: usize| vertex.is_multiple_of(54).then_some((vertex + 54 * step) % (12 * 54));
+    let bridge =
+        |vertex: usize, step: usize| vertex.is_multiple_of(54).then_some((vertex + 54 * step) % (12 * 54));
     let mut graph = Graph::collect(apart.vertices(), |vertex| {
         let ends = if vertex == 0 {
             (1..12).map(|step| bridge(0, step)).collect()

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::Metric;
 use super::shortlist::Form;
 use crate::error::{Error, Result};
-use crate::linalg::{Matrix, prefetch};
+use crate::linalg::{Matrix, prefetch, vectorised};
 
 /// The largest value is scaled to about 2^50: sums of squares stay finite, and differences 1e34
 /// times smaller still have a square. `shaders/common/halves.wgsl` relies on it.
@@ -218,7 +218,7 @@ impl Points<'_> {
     /// Fills `out` with the points from `first` on, `stride` apart, and returns their shrunk norms.
     pub fn write_all(&self, first: usize, out: &mut [f32], stride: usize) -> Vec<f32> {
         let mut norms = Vec::with_capacity(out.len() / stride);
-        pulp::Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || {
                 // All the scattered reads come first, so that their cache misses overlap.

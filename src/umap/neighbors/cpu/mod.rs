@@ -14,7 +14,7 @@ use super::shortlist::{Answer, Ask, Candidate, Form, Lists, Progress, Shortliste
 use super::space::Points;
 use crate::error::Result;
 use crate::gpu::spans;
-use crate::linalg::{View, multiply, prefetch, sum_of_lanes};
+use crate::linalg::{View, multiply, prefetch, sum_of_lanes, vectorised};
 
 const BLOCK_QUERIES: usize = 256;
 const TILE_REFERENCES: usize = 512;
@@ -136,7 +136,7 @@ impl Scan<'_> {
             blocks.iter().map(|(_, references)| references.len().div_ceil(TILE_REFERENCES)).sum();
         let tiles_done = AtomicUsize::new(0);
         blocks.into_par_iter().try_for_each_init(Scratch::default, |scratch, (block, references)| {
-            pulp::Arch::new().dispatch(
+            vectorised(
                 #[inline(always)]
                 || self.gather(block, scratch),
             );
