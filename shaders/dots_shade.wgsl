@@ -10,9 +10,9 @@ fn main(thread: Thread) {
         return;
     }
     let rank = atomicLoad(&tallies[pixel].top);
-    let style = unpack4x8unorm(styles[(rank * POINT_PER_RANK) & ~IN_FULL_COLOUR]);
+    let style = unpack4x8unorm(styles[(rank * POINT_PER_RANK) & POINT_BITS]);
     let colour = colour_of(style);
-    let count = atomicLoad(&tallies[pixel].counts[u32(is_dimmed(style))]);
-    let alpha = select(0.0, 1.0 - pow(1.0 - colour.a, f32(count)), count > 0u);
+    let covers = f32(atomicLoad(&tallies[pixel].covers[u32(is_dimmed(style))])) / WHOLE_COVER;
+    let alpha = 1.0 - pow(1.0 - colour.a, covers);
     textureStore(layer, vec2(pixel % size.x, pixel / size.x), vec4(colour.rgb * alpha, alpha));
 }

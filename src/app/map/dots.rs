@@ -1,12 +1,12 @@
-//! Draws points that are no larger than a pixel, by compute: `dots_count`, then `dots_shade`.
-//! A GPU's rasteriser takes primitives one after another, however small they are.
+//! Draws a crowd of points by compute: `dots_count`, then `dots_shade`.
+//! A GPU's rasteriser takes primitives one after another, however small or far out of view they are.
 
 use super::plumbing::{bind, module};
 use super::renderer::View;
 use crate::gpu::{Shader, grid_for, shader};
 
-/// In pixels.
-const LARGEST_RADIUS: f32 = 0.7;
+/// Fewer are left to the rasteriser, which blends their colours where they overlap.
+const CROWD: u32 = 250_000;
 /// `Tally` in `shaders/common/tally.wgsl`.
 const TALLY_BYTES: u64 = 12;
 
@@ -39,7 +39,7 @@ impl Dots {
     pub fn suit(view: &View, device: &wgpu::Device) -> bool {
         let largest =
             (pixel_count(view) * TALLY_BYTES).max(u64::from(view.points) * size_of::<[f32; 2]>() as u64);
-        view.radius <= LARGEST_RADIUS && largest <= device.limits().max_storage_buffer_binding_size
+        view.points >= CROWD && largest <= device.limits().max_storage_buffer_binding_size
     }
 
     pub fn draw(

@@ -65,7 +65,11 @@ pub fn assemble(scores: &Matrix, pieces: &[Vec<u32>], shapes: &[Shape], key: u32
         let mean = |axis| (own.column(axis).map(f64::from).sum::<f64>() / piece.len() as f64) as f32;
         let centre: Vec<f32> = (0..dimensions).map(mean).collect();
         own.values_mut().iter_mut().zip(centre.iter().cycle()).for_each(|(value, centre)| *value -= centre);
-        let size = radius.max((reach_of(&own) / reach).min(1.0));
+        // One group keeps to its ball, clear of the others. Several spread as they do in the data.
+        let size = match shape {
+            Shape::Modes(_) => *radius,
+            _ => radius.max((reach_of(&own) / reach).min(1.0)),
+        };
         let mut offsets = shape.fitted_to(own);
         let unit = reach_of(&offsets);
         offsets.values_mut().iter_mut().for_each(|offset| *offset = size * tamed(*offset / unit));
