@@ -24,6 +24,7 @@ struct Window {
 impl Window {
     fn new(backend: Backend) -> Self {
         let launch = Launch { file: None, settings: Settings::default(), means: backend.into() };
+        let _opening = crate::gpu::OPENING.lock();
         let builder = Harness::builder().with_size([1320.0, 840.0]).with_step_dt(0.1).wgpu();
         let window = Self {
             harness: builder.build_eframe(|context| App::new(context, launch).unwrap()),

@@ -27,6 +27,9 @@ pub use self::pacer::Pacer;
 pub use self::transfer::spans;
 use crate::error::{Error, Result};
 
+/// Held while a device is opened. NVIDIA's driver has hung when many threads opened one at once.
+pub static OPENING: Mutex<()> = Mutex::new(());
+
 /// What the work may use.
 #[derive(Clone, Copy)]
 pub struct Means {
@@ -60,6 +63,7 @@ impl Gpu {
         if backend == Backend::Cpu {
             return Ok(None);
         }
+        let _opening = OPENING.lock();
         let adapters = adapters();
         match choose(&adapters, backend) {
             Some(index) => Ok(Some(Self::on(&adapters[index], cooperative_matrices)?.within(memory_bytes))),
