@@ -19,16 +19,21 @@ const ROWS: usize = 300;
 struct Window {
     harness: Harness<'static, App>,
     folder: tempfile::TempDir,
+    /// Dropped last. NVIDIA's driver has hung when one window closed its devices while another opened them.
+    _turn: parking_lot::ReentrantMutexGuard<'static, ()>,
 }
 
 impl Window {
     fn new(backend: Backend) -> Self {
         let launch = Launch { file: None, settings: Settings::default(), means: backend.into() };
+        static ONE_WINDOW: parking_lot::ReentrantMutex<()> = parking_lot::ReentrantMutex::new(());
+        let _turn = ONE_WINDOW.lock();
         let _opening = crate::gpu::OPENING.lock();
         let builder = Harness::builder().with_size([1320.0, 840.0]).with_step_dt(0.1).wgpu();
         let window = Self {
             harness: builder.build_eframe(|context| App::new(context, launch).unwrap()),
             folder: tempfile::tempdir().unwrap(),
+            _turn,
         };
         std::fs::write(window.path("groups.csv"), groups_csv(ROWS)).unwrap();
         window
