@@ -1,5 +1,6 @@
 //! Questions about a map, as plain functions.
 
+pub mod explain;
 mod lasso;
 mod point_index;
 mod selection;

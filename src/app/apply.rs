@@ -70,6 +70,8 @@ impl App {
             Command::ColourBy(field) => session.colour_by(field),
             Command::Lasso(outline, how) => session.lasso(&outline, how),
             Command::ClearSelection => session.lasso(&[], crate::analysis::Combine::Replace),
+            Command::KeepToCompare => session.keep_to_compare(),
+            Command::CompareWithRest => session.compare_with_rest(),
             _ => {}
         }
     }
@@ -142,6 +144,11 @@ impl App {
                     .write(path, monitor)?;
                     Ok(counted(selection.map_or(table.rows, <[u32]>::len), "row"))
                 });
+            }
+            (Purpose::ExportFindings, Some(session)) => {
+                let Some(Ok(explanation)) = session.explainer.result.clone() else { return };
+                let table = session.table.clone();
+                self.save(path, move |path, _| Ok(counted(explanation.write(&table, path)?, "finding")));
             }
             (_, None) => {}
         }

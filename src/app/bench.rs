@@ -64,11 +64,19 @@ pub fn time_window(file: &Path) -> Result<Times> {
             (index as f32 * std::f32::consts::TAU / 200.0, 0.75 + 0.1 * (0.4 * index as f32).sin());
         on_map([radius * angle.cos(), radius * angle.sin()])
     };
+    let mut waits = Vec::new();
     let lasso = |_| {
-        timed(|| window.app.apply(Command::Lasso((0..200).map(corner).collect(), Combine::Replace)))
-            + window.frame(Vec::new())
+        let started = Instant::now();
+        window.app.apply(Command::Lasso((0..200).map(corner).collect(), Combine::Replace));
+        let took = started.elapsed() + window.frame(Vec::new());
+        while window.session().is_ok_and(|session| session.explainer.progress().is_some()) {
+            window.frames(1, |_| Vec::new());
+        }
+        waits.push(started.elapsed());
+        took
     };
     times.push(("a lasso of 200 corners, and its frame".into(), (0..9).map(lasso).collect()));
+    times.push(("from that lasso to its explanation".into(), waits));
 
     if matches!(window.session()?.run.status, Status::Done { adapter: None, .. })
         && picture.len() > CPU_TUNING_ROWS

@@ -44,6 +44,8 @@ pub enum Command {
     /// An outline in map coordinates.
     Lasso(Vec<[f32; 2]>, Combine),
     ClearSelection,
+    KeepToCompare,
+    CompareWithRest,
 }
 
 /// How a command appears on a button.
@@ -83,6 +85,13 @@ impl Command {
                 ("Save settings…", "Save the parameters and recipe, for `embed --config`", None)
             }
             Self::Ask(Purpose::LoadSettings) => ("Load settings…", "Apply saved parameters and recipe", None),
+            Self::Ask(Purpose::ExportFindings) => {
+                ("Export list…", "Write every column's effect as CSV", None)
+            }
+            Self::KeepToCompare => {
+                ("Compare with…", "Keep these rows, and select others to compare with them", None)
+            }
+            Self::CompareWithRest => ("Compare with all", "Forget the kept rows", None),
             Self::Browse(_) => ("Browse…", "Use the system's file dialog", None),
             Self::CloseDialog | Self::CancelLoad | Self::CancelSave => ("Cancel", "", None),
             Self::Restart => {

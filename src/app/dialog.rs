@@ -23,13 +23,14 @@ pub enum Purpose {
     Open,
     Metadata,
     Export,
+    ExportFindings,
     SaveSettings,
     LoadSettings,
 }
 
 impl Purpose {
     fn writes(self) -> bool {
-        matches!(self, Self::Export | Self::SaveSettings)
+        matches!(self, Self::Export | Self::ExportFindings | Self::SaveSettings)
     }
 
     /// Must be called on the main thread, and awaited on another.
@@ -49,6 +50,7 @@ impl Purpose {
                 "Tables and matrices",
                 &Format::ALL.iter().map(|format| format.name()).collect::<Vec<_>>(),
             ),
+            Self::ExportFindings => dialog.add_filter("CSV", &["csv"]),
             Self::SaveSettings | Self::LoadSettings => dialog.add_filter("Settings", &["toml"]),
         };
         if self.writes() {
@@ -101,9 +103,13 @@ impl Dialog {
                 stem
             };
             let suggested = PathBuf::from(format!(
-                "{}_umap.{}",
+                "{}_{}",
                 stem.display(),
-                if purpose == Purpose::Export { "csv" } else { "toml" }
+                match purpose {
+                    Purpose::Export => "umap.csv",
+                    Purpose::ExportFindings => "findings.csv",
+                    _ => "umap.toml",
+                }
             ));
             dialog.set_path(&std::path::absolute(&suggested).unwrap_or(suggested));
             dialog.only_selection = session.selection.count() > 0;
@@ -124,6 +130,7 @@ impl Dialog {
             Purpose::Open => ("Open a table", "Open"),
             Purpose::Metadata => ("Add metadata", "Add"),
             Purpose::Export => ("Export the map", "Export"),
+            Purpose::ExportFindings => ("Export the findings as CSV", "Export"),
             Purpose::SaveSettings => ("Save settings", "Save"),
             Purpose::LoadSettings => ("Load settings", "Load"),
         };

@@ -6,6 +6,7 @@ mod apply;
 pub mod bench;
 mod command;
 mod dialog;
+mod explainer;
 mod map;
 mod notices;
 mod panels;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Opening;
+use super::explainer::Explainer;
 use super::notices::Notices;
 use super::playback::{Picture, Run, Status};
 use crate::analysis::{Combine, Lasso, Selection};
@@ -33,6 +34,7 @@ pub struct Session {
     /// The last picture stays until a new run has one.
     pub picture: Option<Picture>,
     pub selection: Selection,
+    pub explainer: Explainer,
     pub coloured_by: Option<Field>,
     pub colouring: Option<Colouring>,
     /// Each point's colour, with alpha 0 if it is dimmed.
@@ -70,6 +72,7 @@ impl Session {
             params,
             run: Run::idle(Status::Stopped),
             picture: None,
+            explainer: Explainer::default(),
             coloured_by: None,
             colouring: None,
             point_styles: Arc::default(),
@@ -108,6 +111,14 @@ impl Session {
             .is_some_and(|field| old.columns[field.column] != self.choices.columns[field.column])
         {
             self.colour_by(self.coloured_by);
+        }
+        if old
+            .columns
+            .iter()
+            .zip(&self.choices.columns)
+            .any(|(old, new)| (old.kind, old.role) != (new.kind, new.role))
+        {
+            self.explain();
         }
         if !old.same_features(&self.choices) {
             self.restart(engine);
@@ -176,10 +187,27 @@ impl Session {
         let picked = |(row, point)| (picture.rows.table_row(row), lasso.contains(point));
         self.selection.combine(how, picture.points().enumerate().map(picked));
         self.restyle();
+        self.explain();
+    }
+
+    /// Sets the selection aside, for the next one to be compared with.
+    pub fn keep_to_compare(&mut self) {
+        self.explainer.other = Some(Arc::new(self.selection.clone()));
+        self.lasso(&[], Combine::Replace);
+    }
+
+    pub fn compare_with_rest(&mut self) {
+        self.explainer.other = None;
+        self.explain();
+    }
+
+    fn explain(&mut self) {
+        self.explainer.restart(&self.table, &self.choices, &self.selection, &self.wake);
     }
 
     /// Takes in finished background work, and sends changed parameters to the engine.
     pub fn collect(&mut self, engine: &mut Engine, notices: &mut Notices) {
+        self.explainer.collect();
         if let Some(result) = self.colouring_task.as_ref().and_then(Task::poll) {
             self.colouring = result.inspect_err(|error| notices.fail(error)).ok();
             self.colouring_task = None;

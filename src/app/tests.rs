@@ -129,9 +129,14 @@ impl Window {
     }
 
     fn lasso_group(&mut self, group: usize, modifiers: Modifiers) {
-        let around =
-            Rect::from_points(&self.on_screen().into_iter().skip(group).step_by(3).collect::<Vec<_>>())
-                .expand(4.0);
+        self.lasso_around(
+            &self.on_screen().into_iter().skip(group).step_by(3).collect::<Vec<_>>(),
+            modifiers,
+        );
+    }
+
+    fn lasso_around(&mut self, places: &[Pos2], modifiers: Modifiers) {
+        let around = Rect::from_points(places).expand(4.0);
         self.drag(
             &[around.left_bottom(), around.right_bottom(), around.right_top(), around.left_top()],
             modifiers,
@@ -374,4 +379,40 @@ fn points_of_one_pixel_keep_their_colours_and_the_selection_lies_on_top() {
     session.lasso(&[], crate::analysis::Combine::Add);
     window.harness.run_steps(3);
     assert_eq!([(1, 0), (1, 1), (50, 1)].map(|(row, kind)| pixels_of(&mut window, row, kind)), [0, 1, 0]);
+}
+
+#[test]
+fn the_gentoo_island_is_explained_compared_and_exported() {
+    let mut window = Window::new(Backend::Cpu);
+    std::fs::write(window.path("penguins.csv"), include_str!("../../assets/penguins.csv")).unwrap();
+    window.enter_path(&window.path("penguins.csv"));
+    window.finished_map();
+    let explained = |window: &mut Window, species: &str| {
+        let table = window.session().table.clone();
+        let is_measured = |row: usize| !["", "NA"].contains(&table.columns[2].cell(row).as_str());
+        let points = window.on_screen().into_iter().enumerate();
+        let own = points.filter(|&(row, _)| table.columns[0].cell(row) == species && is_measured(row));
+        window.lasso_around(&own.map(|(_, place)| place).collect::<Vec<_>>(), Modifiers::SHIFT);
+        window.wait_for("the explanation", |app| app.session.as_ref().unwrap().explainer.result.is_some());
+        let explanation = window.session().explainer.result.clone().unwrap().unwrap();
+        (table.field_name(explanation.numbers[0].field), explanation)
+    };
+
+    let (leader, gentoo) = explained(&mut window, "Gentoo");
+    assert!(["flipper_length_mm", "bill_depth_mm"].contains(&leader.as_str()), "{leader}");
+    let rule = gentoo.rule.as_ref().unwrap();
+    assert!(gentoo.categories[0].levels[0].name == "Gentoo" && rule.precision.min(rule.recall) > 0.95);
+    window.harness.get_by_label(&rule.text);
+    window.click(&format!("Colour by {leader}"));
+    assert_eq!(window.session().coloured_by, Some(gentoo.numbers[0].field));
+
+    window.click("Export list…");
+    window.enter_path(&window.path("why.csv"));
+    window.wait_for("the export", |app| app.saving.is_empty());
+    let written = std::fs::read_to_string(window.path("why.csv")).unwrap();
+    assert!(written.lines().nth(1).unwrap().starts_with(&format!("{leader},auc,")), "{written}");
+
+    window.click("Compare with…");
+    assert!(window.session().explainer.result.is_none() && window.session().selection.count() == 0);
+    assert_eq!(explained(&mut window, "Chinstrap").1.counts[1], gentoo.counts[0]);
 }

@@ -28,11 +28,7 @@ impl Colouring {
     /// `kind` and `role` are what the user takes the field's column for.
     pub fn new(table: &Table, field: Field, kind: Kind, role: Role) -> Result<Self> {
         let column = &table.columns[field.column];
-        let holds_codes = column.kind == Kind::Number
-            && column.is_integer()
-            && role == Role::Label
-            && column.summary.extent.range() < MAX_CATEGORIES as f64;
-        if holds_codes || matches!(kind, Kind::Category | Kind::Text | Kind::Boolean) {
+        if column.holds_categories(kind, role) {
             return Ok(Self::of_categories(&column.categories()?));
         }
         let numbers = table.numbers(field)?;

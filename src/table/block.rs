@@ -131,5 +131,7 @@ impl Block {
 pub trait OnDisk: Send + Sync {
     fn width(&self) -> usize;
     fn component(&self, component: usize) -> Result<Vec<f64>>;
+    /// The nonzero values, with their rows, of as many components as memory allows, and at least one.
+    fn nonzeros_from(&self, first: usize, carry_on: &dyn Fn() -> Result<()>) -> Result<Vec<Vec<(u32, f64)>>>;
     fn load(&self, monitor: &dyn Monitor) -> Result<Block>;
 }

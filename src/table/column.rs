@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use polars::prelude::{DataType, NamedFrom, Series};
+use rayon::prelude::*;
 
+use super::Role;
 use super::block::{Block, OnDisk};
 use super::categories::{Categories, count_values};
 use super::summary::{Extent, Summary};
@@ -13,6 +15,8 @@ use crate::error::{Error, Result};
 
 /// Text with more different values than this is a category only if each comes about 20 times.
 const FEW_VALUES: usize = 50;
+/// A label of whole numbers within this range is taken for codes.
+const CODE_RANGE: f64 = 100.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -26,6 +30,14 @@ pub enum Kind {
     Other,
 }
 choice!(Kind { Number => "number", Boolean => "boolean", Date => "date", Category => "category", Text => "text", Vector => "vector", Other => "other" });
+
+/// A field's values, NaN where one is missing.
+#[derive(Clone, Copy)]
+pub enum Numbers<'a> {
+    All(&'a [f64]),
+    /// With their rows. All other rows hold 0.
+    Nonzero(&'a [(u32, f64)]),
+}
 
 pub(super) enum Data {
     /// `stored` is exported. `meaning` has the same rows, with numbers parsed and markers such as NA as nulls.
@@ -140,6 +152,24 @@ impl Column {
         matches!(&self.data, Data::Vectors { exported_as, .. } if !exported_as.leaf_dtype().is_float())
     }
 
+    /// Whether it is best shown as categories, if the user takes it for this kind and role.
+    pub fn holds_categories(&self, kind: Kind, role: Role) -> bool {
+        let holds_codes = self.kind == Kind::Number
+            && self.is_integer()
+            && role == Role::Label
+            && self.summary.extent.range() < CODE_RANGE;
+        holds_codes || matches!(kind, Kind::Category | Kind::Text | Kind::Boolean)
+    }
+
+    /// Whether its name says that it is part of a finished map.
+    pub fn is_coordinate(&self) -> bool {
+        super::stored_map::is_coordinate(self)
+    }
+
+    pub fn has_component_names(&self) -> bool {
+        !self.component_names.is_empty()
+    }
+
     pub fn is_constant(&self) -> bool {
         match self.kind {
             Kind::Number | Kind::Boolean | Kind::Date => self.summary.extent.range() == 0.0,
@@ -181,6 +211,32 @@ impl Column {
             (Data::Vectors { block, .. }, Some(component)) => Ok(block.component(component)),
             (Data::OnDisk(vectors), Some(component)) => vectors.component(component),
             (_, None) => Err(Error::Data(format!("\"{}\" holds vectors, not single numbers", self.name))),
+        }
+    }
+
+    /// Shows `visit` each of its fields, on all cores. Vectors on disk are read many at a time, until
+    /// `carry_on` fails.
+    pub fn visit_numbers(
+        &self,
+        carry_on: &dyn Fn() -> Result<()>,
+        visit: &(dyn Fn(Option<usize>, Numbers<'_>) -> Result<()> + Sync),
+    ) -> Result<()> {
+        let visit_all = |component| visit(component, Numbers::All(&self.numbers(component)?));
+        match &self.data {
+            Data::Series { .. } | Data::Component(..) => visit_all(None),
+            Data::Vectors { .. } => (0..self.width()).into_par_iter().map(Some).try_for_each(visit_all),
+            Data::OnDisk(vectors) => {
+                let mut first = 0;
+                while first < vectors.width() {
+                    let batch = vectors.nonzeros_from(first, carry_on)?;
+                    let components = batch.par_iter().enumerate();
+                    components.try_for_each(|(index, values)| {
+                        visit(Some(first + index), Numbers::Nonzero(values))
+                    })?;
+                    first += batch.len();
+                }
+                Ok(())
+            }
         }
     }
 

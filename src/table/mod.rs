@@ -13,7 +13,7 @@ pub mod write;
 use std::path::PathBuf;
 
 pub use self::categories::Categories;
-pub use self::column::{Column, Kind};
+pub use self::column::{Column, Kind, Numbers};
 pub use self::roles::Role;
 pub use self::stored_map::StoredMap;
 use crate::error::{Error, Result};

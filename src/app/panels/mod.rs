@@ -2,6 +2,7 @@
 
 mod columns;
 mod data;
+mod explanation;
 mod field_picker;
 mod legend;
 mod parameters;
@@ -35,6 +36,7 @@ pub struct Panels {
     tab: Tab,
     data: data::DataPanel,
     colour_search: String,
+    shows_more_findings: bool,
     typed_path: String,
 }
 
@@ -60,7 +62,10 @@ impl Panels {
                 ui.separator();
                 egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
                     match self.tab {
-                        Tab::Parameters => parameters::ui(ui, session, commands),
+                        Tab::Parameters => {
+                            parameters::ui(ui, session, commands);
+                            explanation::ui(ui, session, &mut self.shows_more_findings, commands);
+                        }
                         Tab::Data => self.data.ui(ui, session, commands),
                     }
                     notes_ui(ui, session);

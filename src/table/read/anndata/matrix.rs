@@ -12,6 +12,8 @@ use crate::table::block::{Block, BlockValues, OnDisk, room};
 use crate::table::read::bad;
 
 const BAND_VALUES: usize = if cfg!(test) { 64 } else { 1 << 22 };
+/// About half a gigabyte, with their rows.
+const BATCH_VALUES: usize = if cfg!(test) { 64 } else { 1 << 25 };
 
 pub struct StoredMatrix {
     rows: usize,
@@ -143,6 +145,24 @@ impl OnDisk for StoredMatrix {
             }
         })?;
         Ok(values)
+    }
+
+    fn nonzeros_from(&self, first: usize, carry_on: &dyn Fn() -> Result<()>) -> Result<Vec<Vec<(u32, f64)>>> {
+        let stored = self.values.shape()?.iter().product::<u64>() as usize;
+        let count = (BATCH_VALUES / stored.div_ceil(self.width).max(1)).clamp(1, self.width - first);
+        let mut batch = vec![Vec::new(); count];
+        let lines = if self.is_by_column() { first..first + count } else { 0..self.rows };
+        self.visit(lines, &|_| carry_on(), |row, column, value| {
+            if let Some(values) = batch.get_mut(column.wrapping_sub(first)).filter(|_| value != 0.0) {
+                values.push((row as u32, value));
+            }
+        })?;
+        // A sparse matrix may give one place several values, which add up.
+        for values in &mut batch {
+            values.sort_by_key(|entry| entry.0);
+            values.dedup_by(|next, kept| (next.0 == kept.0).then(|| kept.1 += next.1).is_some());
+        }
+        Ok(batch)
     }
 
     fn load(&self, monitor: &dyn Monitor) -> Result<Block> {

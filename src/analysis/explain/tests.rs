@@ -1,0 +1,140 @@
+use super::*;
+use crate::analysis::{Combine, Selection};
+use crate::linalg::Matrix;
+use crate::progress::Warnings;
+use crate::table::read::{Options, Source};
+use crate::testing::{CancelPast, open_text};
+
+fn selection(table: &Table, picks: impl Fn(usize) -> bool) -> Selection {
+    let mut selection = Selection::none_of(table.rows);
+    selection.combine(Combine::Replace, (0..table.rows).map(|row| (row, picks(row))));
+    selection
+}
+
+fn explain(table: &Table, inside: impl Fn(usize) -> bool, other: Option<&Selection>) -> Explanation {
+    let sides = Sides::new(&selection(table, inside), other, table.rows);
+    Explanation::new(table, &Choices::guessed(table), &sides, &Warnings::default()).unwrap()
+}
+
+#[test]
+fn aucs_and_medians_match_scipy_with_ties_and_missing_values() {
+    #[derive(serde::Deserialize)]
+    struct Fixture {
+        csv: String,
+        /// For each column: its AUC and both medians, against the rest and against every third row.
+        expected: std::collections::BTreeMap<String, [[f64; 3]; 2]>,
+    }
+    let fixture: Fixture =
+        serde_json::from_str(include_str!("../../../tests/fixtures/scipy_auc.json")).unwrap();
+    let table = open_text(&fixture.csv);
+    for (case, other) in [None, Some(selection(&table, |row| row % 3 == 0))].iter().enumerate() {
+        let numbers = explain(&table, |row| row < 40, other.as_ref()).numbers;
+        assert!(
+            numbers.len() == fixture.expected.len()
+                && numbers.is_sorted_by(|a, b| a.strength() >= b.strength())
+        );
+        for finding in numbers {
+            let (name, ours) =
+                (table.field_name(finding.field), [finding.auc, finding.medians[0], finding.medians[1]]);
+            let theirs = fixture.expected[&name][case];
+            assert!(
+                (0..3).all(|part| (ours[part] - theirs[part]).abs() <= 1e-12 * theirs[part].abs()),
+                "{name}: {ours:?}, not {theirs:?}"
+            );
+            assert!(
+                finding.histograms.iter().all(|bins| (bins.iter().sum::<f32>() - 1.0).abs() < 1e-5),
+                "{name}"
+            );
+        }
+    }
+}
+
+#[test]
+fn genes_left_on_disk_score_as_their_dense_columns_do() {
+    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/formats"));
+    let mut genes = 0;
+    for path in folder
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension().is_some_and(|end| end == "h5ad"))
+    {
+        let table = Source::File(path).open(&Options::default(), &Warnings::default()).unwrap();
+        let sides = Sides::new(&selection(&table, |row| row % 3 == 0), None, table.rows);
+        for finding in explain(&table, |row| row % 3 == 0, None).numbers {
+            let values = table.numbers(finding.field).unwrap();
+            let dense =
+                NumberFinding::new(finding.field, crate::table::Numbers::All(&values), &sides).unwrap();
+            assert_eq!(
+                (finding.auc, finding.medians, finding.histograms),
+                (dense.auc, dense.medians, dense.histograms)
+            );
+            genes += usize::from(table.columns[finding.field.column].name == "X");
+        }
+    }
+    assert!(genes > 0);
+}
+
+fn planted() -> (Table, impl Fn(usize) -> bool) {
+    let noise = Matrix::noise(3000, 3, 1);
+    let is_inside = {
+        let noise = noise.clone();
+        move |row: usize| noise.row(row)[0] > 0.3 && noise.row(row)[1] < -0.2
+    };
+    let line = |row: usize| {
+        let (inside, values) = (is_inside(row), noise.row(row));
+        let plan = if inside && row.is_multiple_of(2) || row.is_multiple_of(10) { "gold" } else { "plain" };
+        let remark = format!("the parcel {row} was {}", if inside { "Late, late" } else { "fine" });
+        format!(
+            "{},{},{},{plan},\"{remark}\",{},1\n",
+            100.0 * values[0],
+            values[1],
+            values[2],
+            u8::from(inside)
+        )
+    };
+    (
+        open_text(
+            &("length,depth,noise,plan,remark,umap_1,umap_2\n".to_owned()
+                + &(0..3000).map(line).collect::<String>()),
+        ),
+        is_inside,
+    )
+}
+
+#[test]
+fn a_planted_rule_category_and_word_are_found_and_exported() {
+    let (table, is_inside) = planted();
+    let explanation = explain(&table, is_inside, None);
+    let rule = explanation.rule.as_ref().unwrap();
+    assert_eq!((rule.text.as_str(), rule.precision, rule.recall), ("length > 30 and depth < -0.2", 1.0, 1.0));
+
+    let [words, plan] = &explanation.categories[..] else { panic!("two columns have levels") };
+    assert_eq!(
+        (words.levels.len(), words.levels[0].name.as_str(), words.levels[0].shares),
+        (1, "late", [1.0, 0.0])
+    );
+    assert!(plan.levels[0].name == "gold" && (4.0..6.0).contains(&plan.levels[0].lift()));
+
+    let folder = tempfile::tempdir().unwrap();
+    assert_eq!(explanation.write(&table, &folder.path().join("why.csv")).unwrap(), 5);
+    let written = std::fs::read_to_string(folder.path().join("why.csv")).unwrap();
+    assert!(written.starts_with("column,measure,value,effect,selected,others\nlength,auc,,0.8"), "{written}");
+    assert!(
+        written.contains("\nremark,word lift,late,inf,1.0,0.0\n") && !written.contains("umap"),
+        "{written}"
+    );
+}
+
+#[test]
+fn an_empty_side_has_no_findings_and_the_work_can_be_cancelled() {
+    let (table, is_inside) = planted();
+    for all in [false, true] {
+        let explanation = explain(&table, |_| all, None);
+        assert!(
+            explanation.numbers.is_empty() && explanation.categories.is_empty() && explanation.rule.is_none()
+        );
+    }
+    let sides = Sides::new(&selection(&table, is_inside), None, table.rows);
+    let cancelled = Explanation::new(&table, &Choices::guessed(&table), &sides, &CancelPast(0.3));
+    assert!(matches!(cancelled, Err(crate::Error::Cancelled)));
+}

@@ -1,0 +1,188 @@
+//! What sets the selection apart. A click on a finding colours the map by it.
+
+use egui::{Color32, Rect, RichText, Sense, Ui, WidgetInfo, pos2, vec2};
+
+use crate::analysis::explain::{CategoryFinding, Explanation, Level, NumberFinding};
+use crate::app::command::Command;
+use crate::app::dialog::Purpose;
+use crate::app::session::Session;
+use crate::app::style;
+use crate::table::Field;
+use crate::text::{counted, grouped, short};
+
+const CHART: egui::Vec2 = vec2(76.0, 28.0);
+/// How many of each list are shown at first, and at most. The export has all.
+const SHOWN: [usize; 2] = [4, 100];
+
+pub fn ui(ui: &mut Ui, session: &Session, shows_more: &mut bool, commands: &mut Vec<Command>) {
+    let (explainer, selected) = (&session.explainer, session.selection.count());
+    if selected == 0 && explainer.other.is_none() {
+        return;
+    }
+    style::section_ui(ui, "What sets them apart");
+    if let Some(fraction) = explainer.progress() {
+        ui.add(egui::ProgressBar::new(fraction).desired_height(6.0));
+        ui.request_repaint_after_secs(0.1);
+    }
+    match (&explainer.result, &explainer.other) {
+        (Some(Ok(explanation)), _) => findings_ui(ui, session, explanation, shows_more, commands),
+        (Some(Err(error)), _) => drop(ui.colored_label(ui.visuals().error_fg_color, style::sentence(error))),
+        (None, Some(other)) if selected == 0 => {
+            style::hint_ui(
+                ui,
+                format!("Now select the rows to compare with the {} kept.", grouped(other.count())),
+            );
+        }
+        (None, _) => {}
+    }
+    ui.horizontal_wrapped(|ui| {
+        if explainer.other.is_some() { Command::CompareWithRest } else { Command::KeepToCompare }
+            .button_ui(ui, commands);
+        if matches!(explainer.result, Some(Ok(_))) {
+            Command::Ask(Purpose::ExportFindings).button_ui(ui, commands);
+        }
+    });
+}
+
+fn findings_ui(
+    ui: &mut Ui,
+    session: &Session,
+    explanation: &Explanation,
+    shows_more: &mut bool,
+    commands: &mut Vec<Command>,
+) {
+    let Explanation { counts: [inside, other], numbers, categories, rule } = explanation;
+    if *other == 0 {
+        return style::hint_ui(ui, "No rows are left to compare them with.");
+    }
+    ui.horizontal_wrapped(|ui| {
+        ui.spacing_mut().interact_size.y = 0.0;
+        let others = if session.explainer.other.is_some() { "kept" } else { "other" };
+        ui.label(
+            RichText::new(format!("{} selected", grouped(*inside))).small().color(style::ACCENT).strong(),
+        );
+        style::hint_ui(ui, format!("against {}", counted(*other, &format!("{others} row"))));
+    });
+    if let Some(rule) = rule {
+        ui.label(RichText::new(&rule.text).strong());
+        let [recall, precision] = [rule.recall, rule.precision].map(percent);
+        style::hint_ui(
+            ui,
+            format!("Finds {recall} of them (recall); {precision} of what it finds is selected (precision)."),
+        );
+    }
+    let shown = SHOWN[usize::from(*shows_more)];
+    ui.scope(|ui| {
+        ui.spacing_mut().item_spacing.y = 0.0;
+        numbers.iter().take(shown).for_each(|finding| number_ui(ui, session, finding, commands));
+        ui.add_space(6.0);
+        categories.iter().take(shown).for_each(|finding| category_ui(ui, session, finding, commands));
+    });
+    if numbers.len().max(categories.len()) > SHOWN[0]
+        && ui.link(if *shows_more { "Show fewer" } else { "Show more" }).clicked()
+    {
+        *shows_more = !*shows_more;
+    }
+}
+
+fn number_ui(ui: &mut Ui, session: &Session, finding: &NumberFinding, commands: &mut Vec<Command>) {
+    let column = &session.table.columns[finding.field.column];
+    let [inside, other] =
+        finding.medians.map(|median| column.format_date(median).unwrap_or_else(|| short(median)));
+    let way = match finding.auc {
+        0.55.. => "higher",
+        ..=0.45 => "lower",
+        _ => "alike",
+    };
+    let detail = format!("{way}, AUC {:.2}: {inside} against {other}", finding.auc);
+    let help = format!(
+        "Medians: {inside} against {other}.\nA selected row has the higher value in {} of pairs.",
+        percent(finding.auc)
+    );
+    let chart = row_ui(ui, session, finding.field, &detail, &help, commands);
+    let tallest = finding.histograms.as_flattened().iter().copied().fold(0.0, f32::max);
+    for (bins, colour) in finding.histograms.iter().zip(side_colours(ui)).rev() {
+        let width = chart.width() / bins.len() as f32;
+        for (bin, share) in bins.iter().enumerate() {
+            let corner =
+                pos2(chart.left() + bin as f32 * width, chart.bottom() - chart.height() * share / tallest);
+            ui.painter().rect_filled(
+                Rect::from_min_max(corner, pos2(corner.x + width, chart.bottom())),
+                0.0,
+                colour,
+            );
+        }
+    }
+}
+
+fn category_ui(ui: &mut Ui, session: &Session, finding: &CategoryFinding, commands: &mut Vec<Command>) {
+    let describe = |level: &Level| {
+        let ([inside, other], lift) = (level.shares.map(percent), level.lift());
+        let lift = if lift.is_finite() { format!("lift {lift:.1}") } else { "only here".into() };
+        format!("{}: {inside} against {other}, {lift}", level.name)
+    };
+    let detail = if finding.is_words {
+        finding.levels.iter().map(|level| level.name.as_str()).collect::<Vec<_>>().join(", ")
+    } else {
+        describe(&finding.levels[0])
+    };
+    let help =
+        finding.levels.iter().map(describe).chain(finding.is_sampled.then(|| "Counted in a sample.".into()));
+    let chart = row_ui(
+        ui,
+        session,
+        Field::whole(finding.column),
+        &detail,
+        &help.collect::<Vec<_>>().join("\n"),
+        commands,
+    );
+    for ((share, colour), top) in finding.levels[0].shares.into_iter().zip(side_colours(ui)).zip([5.0, 15.0])
+    {
+        let bar =
+            |share: f32| Rect::from_min_size(chart.min + vec2(0.0, top), vec2(share * chart.width(), 8.0));
+        ui.painter().rect_filled(bar(1.0), 2.0, ui.visuals().extreme_bg_color);
+        ui.painter().rect_filled(bar(share as f32), 2.0, colour);
+    }
+}
+
+/// Returns the place for its chart.
+fn row_ui(
+    ui: &mut Ui,
+    session: &Session,
+    field: Field,
+    detail: &str,
+    help: &str,
+    commands: &mut Vec<Command>,
+) -> Rect {
+    let name = session.table.field_name(field);
+    let (area, response) = ui.allocate_exact_size(vec2(ui.available_width(), CHART.y + 10.0), Sense::click());
+    response.widget_info(|| {
+        WidgetInfo::labeled(egui::accesskit::Role::Button, true, format!("Colour by {name}"))
+    });
+    if response.hovered() || response.has_focus() || session.coloured_by == Some(field) {
+        ui.painter().rect_filled(area, 4.0, ui.visuals().widgets.inactive.weak_bg_fill);
+    }
+    let inner = area.shrink2(vec2(4.0, 3.0));
+    for (text, top) in [(RichText::new(&name), 0.0), (RichText::new(detail).small().weak(), 18.0)] {
+        let (wrap, width) = (Some(egui::TextWrapMode::Truncate), inner.width() - CHART.x - 6.0);
+        let line = egui::WidgetText::from(text).into_galley(ui, wrap, width, egui::TextStyle::Body);
+        ui.painter().galley(inner.min + vec2(0.0, top), line, ui.visuals().text_color());
+    }
+    if response.on_hover_text(format!("{name}\n{help}\nClick to colour the map by it.")).clicked() {
+        commands.push(Command::ColourBy(Some(field)));
+    }
+    Rect::from_min_size(inner.right_bottom() - CHART - vec2(0.0, 2.0), CHART)
+}
+
+fn side_colours(ui: &Ui) -> [Color32; 2] {
+    [style::ACCENT.gamma_multiply(0.8), ui.visuals().weak_text_color().gamma_multiply(0.6)]
+}
+
+/// Never rounds to all or none.
+fn percent(share: f64) -> String {
+    match 100.0 * share {
+        percent if percent > 0.0 && percent < 1.0 => "under 1%".into(),
+        percent if percent < 100.0 => format!("{:.0}%", percent.min(99.0)),
+        _ => "100%".into(),
+    }
+}
