@@ -402,7 +402,7 @@ fn the_gentoo_island_is_explained_compared_and_exported() {
     assert!(["flipper_length_mm", "bill_depth_mm"].contains(&leader.as_str()), "{leader}");
     let rule = gentoo.rule.as_ref().unwrap();
     assert!(gentoo.categories[0].levels[0].name == "Gentoo" && rule.precision.min(rule.recall) > 0.95);
-    window.harness.get_by_label(&rule.text);
+    window.harness.get_by_label(&rule.conditions.join("\nand "));
     window.click(&format!("Colour by {leader}"));
     assert_eq!(window.session().coloured_by, Some(gentoo.numbers[0].field));
 

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::summary::Extent;
 use crate::error::{Error, Result};
-use crate::linalg::Matrix;
+use crate::linalg::{Matrix, prefetch};
 use crate::progress::Monitor;
 
 /// Row after row; NaN marks a missing value.
@@ -107,7 +107,19 @@ impl Block {
     }
 
     pub fn component(&self, component: usize) -> Vec<f64> {
-        (0..self.rows()).map(|row| self.get(row, component)).collect()
+        fn strided<T: Copy + Into<f64>>(values: &[T], width: usize, component: usize) -> Vec<f64> {
+            let mut out = crate::pages::zeroed(values.len() / width);
+            for (out, index) in out.iter_mut().zip((component..).step_by(width)) {
+                // A processor does not foresee strides this long.
+                prefetch(values, index + 24 * width);
+                *out = values[index].into();
+            }
+            out
+        }
+        match self {
+            Self::Single(matrix) => strided(matrix.values(), matrix.columns(), component),
+            Self::Double { width, values } => strided(values, *width, component),
+        }
     }
 
     /// Every component's extent, in one pass over the rows.

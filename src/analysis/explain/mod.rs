@@ -7,6 +7,7 @@ mod categories;
 mod export;
 mod numbers;
 mod rule;
+mod runs;
 mod sides;
 #[cfg(test)]
 mod tests;
@@ -24,7 +25,7 @@ pub use self::sides::Sides;
 use crate::error::Result;
 use crate::progress::{Monitor, Stage};
 use crate::table::recipe::Choices;
-use crate::table::{Field, Kind, Table};
+use crate::table::{Field, Kind, Role, Table};
 
 /// Each list has the strongest effect first.
 pub struct Explanation {
@@ -37,7 +38,8 @@ pub struct Explanation {
 }
 
 impl Explanation {
-    /// A stored map's coordinates are left out: they explain any lasso, and say nothing.
+    /// A stored map's coordinates are left out: they explain any lasso, and say nothing. Nor do
+    /// the words of an id.
     pub fn new(table: &Table, choices: &Choices, sides: &Sides, monitor: &dyn Monitor) -> Result<Self> {
         let columns: Vec<usize> =
             (0..table.columns.len()).filter(|&index| !table.columns[index].is_coordinate()).collect();
@@ -51,6 +53,7 @@ impl Explanation {
             let (column, choice) = (&table.columns[index], choices.columns[index]);
             let finding = match choice.kind {
                 Kind::Other => None,
+                Kind::Text if choice.role == Role::Id => None,
                 Kind::Text => CategoryFinding::of_words(index, column, sides),
                 kind if column.holds_categories(kind, choice.role) => {
                     CategoryFinding::of_levels(index, &column.categories()?, sides)

@@ -1,7 +1,8 @@
 //! A numeric field's effect: the AUC, which is the chance that a row inside has a higher value than
 //! one on the other side. Ties count half, and missing or infinite values are left out.
 
-use super::sides::{NEITHER, Sides};
+use super::runs::{Run, runs_of, totals};
+use super::sides::Sides;
 use crate::table::{Field, Numbers};
 
 const BINS: usize = 28;
@@ -20,25 +21,24 @@ pub struct NumberFinding {
 impl NumberFinding {
     /// `None` if a side has no values.
     pub(super) fn new(field: Field, values: Numbers<'_>, sides: &Sides) -> Option<Self> {
-        let both = match values {
-            Numbers::All(values) => {
-                Sorted::split(sides.of_row.iter().copied().zip(values.iter().copied()), sides.counts)
-            }
-            Numbers::Nonzero(values) => Sorted::split(
-                values.iter().map(|&(row, value)| (sides.of_row[row as usize], value)),
-                sides.counts,
-            ),
-        };
-        let [inside, other] = Some(&both).filter(|both| both.iter().all(|side| side.len() > 0))?;
-        let (low, high) = (
-            inside.quantile(TAIL).min(other.quantile(TAIL)),
-            inside.quantile(1.0 - TAIL).max(other.quantile(1.0 - TAIL)),
-        );
+        let runs = runs_of(values, sides);
+        let totals = Some(totals(&runs)).filter(|totals| !totals.contains(&0))?;
+        let quantiles = |share| [0, 1].map(|side| quantile(&runs, side, share * (totals[side] - 1) as f64));
+        let (lows, highs) = (quantiles(TAIL), quantiles(1.0 - TAIL));
+        let (low, high) = (lows[0].min(lows[1]), highs[0].max(highs[1]));
+
+        let (mut counts, mut doubled_wins, mut others_below) = ([[0; BINS]; 2], 0, 0);
+        for run in &runs {
+            let bin = (((run.value - low) / (high - low) * BINS as f64) as usize).min(BINS - 1);
+            (0..2).for_each(|side| counts[side][bin] += run.counts[side]);
+            doubled_wins += run.counts[0] * (2 * others_below + run.counts[1]);
+            others_below += run.counts[1];
+        }
         Some(Self {
             field,
-            auc: auc(inside, other),
-            medians: both.each_ref().map(|side| side.quantile(0.5)),
-            histograms: both.each_ref().map(|side| side.histogram(low, high)),
+            auc: doubled_wins as f64 / (2 * totals[0] * totals[1]) as f64,
+            medians: quantiles(0.5),
+            histograms: [0, 1].map(|side| counts[side].map(|count| count as f32 / totals[side] as f32)),
         })
     }
 
@@ -48,85 +48,15 @@ impl NumberFinding {
     }
 }
 
-/// One side's values. Zeros are only counted: most of a gene's or a pixel's values are.
-struct Sorted {
-    nonzero: Vec<f64>,
-    negatives: usize,
-    zeros: usize,
-}
-
-impl Sorted {
-    /// Of each side's `counts` rows, those that `values` leaves out are zeros.
-    fn split(values: impl ExactSizeIterator<Item = (u8, f64)>, counts: [usize; 2]) -> [Self; 2] {
-        // A row's side picks a list and not a branch, which would be mispredicted. The last list is a sink.
-        let mut lists = [counts[0], counts[1], 0].map(|count| vec![0.0; count.min(values.len()) + 1]);
-        let (mut lengths, mut missing) = ([0; 3], [0; 3]);
-        for (side, value) in values {
-            let list = usize::from(side);
-            lists[list][lengths[list]] = value;
-            lengths[list] += usize::from((side != NEITHER) & value.is_finite() & (value != 0.0));
-            if !value.is_finite() {
-                missing[list] += 1;
-            }
-        }
-        [0, 1].map(|side| {
-            let mut nonzero = std::mem::take(&mut lists[side]);
-            nonzero.truncate(lengths[side]);
-            // An f32 key halves the passes, and leaves little to settle.
-            radsort::sort_by_key(&mut nonzero, |&value| value as f32);
-            if !nonzero.is_sorted() {
-                nonzero
-                    .chunk_by_mut(|&a, &b| a as f32 == b as f32)
-                    .for_each(|run| run.sort_unstable_by(f64::total_cmp));
-            }
-            let negatives = nonzero.partition_point(|&value| value < 0.0);
-            Self { negatives, zeros: counts[side] - missing[side] - nonzero.len(), nonzero }
-        })
-    }
-
-    fn len(&self) -> usize {
-        self.nonzero.len() + self.zeros
-    }
-
-    fn nth(&self, rank: usize) -> f64 {
-        match rank.checked_sub(self.negatives) {
-            None => self.nonzero[rank],
-            Some(beyond) if beyond < self.zeros => 0.0,
-            Some(_) => self.nonzero[rank - self.zeros],
-        }
-    }
-
-    fn quantile(&self, share: f64) -> f64 {
-        let rank = share * (self.len() - 1) as f64;
-        let (below, above) = (self.nth(rank.floor() as usize), self.nth(rank.ceil() as usize));
-        below + rank.fract() * (above - below)
-    }
-
-    fn histogram(&self, low: f64, high: f64) -> [f32; BINS] {
-        let below = |edge: usize| match low + (high - low) * edge as f64 / BINS as f64 {
-            _ if edge == 0 => 0,
-            _ if edge == BINS => self.len(),
-            at => self.nonzero.partition_point(|&value| value < at) + if at > 0.0 { self.zeros } else { 0 },
+/// One side's value at a rank, from 0. Between two ranks it is interpolated.
+fn quantile(runs: &[Run], side: usize, rank: f64) -> f64 {
+    let [below, above] = [rank.floor(), rank.ceil()].map(|rank| {
+        let mut passed = 0;
+        let holds_rank = |run: &&Run| {
+            passed += run.counts[side];
+            passed > rank as usize
         };
-        std::array::from_fn(|bin| below(bin + 1).saturating_sub(below(bin)) as f32 / self.len() as f32)
-    }
-}
-
-fn auc(inside: &Sorted, other: &Sorted) -> f64 {
-    // Twice the pairs won and once those tied: the pairs that are won, and those that are not lost.
-    let among_nonzero = count_pairs(&inside.nonzero, &other.nonzero, |own, theirs| own > theirs)
-        + count_pairs(&inside.nonzero, &other.nonzero, |own, theirs| own >= theirs);
-    let positives = inside.nonzero.len() - inside.negatives;
-    let with_zeros = inside.zeros * (2 * other.negatives + other.zeros) + 2 * positives * other.zeros;
-    (among_nonzero + with_zeros) as f64 / (2 * inside.len() * other.len()) as f64
-}
-
-/// How many pairs from two sorted lists are in order by `beats`. A merge without a branch.
-fn count_pairs(own: &[f64], theirs: &[f64], beats: impl Fn(f64, f64) -> bool) -> usize {
-    let (mut place, mut beaten, mut pairs) = (0, 0, 0);
-    while place < own.len() && beaten < theirs.len() {
-        let wins = usize::from(beats(own[place], theirs[beaten]));
-        (pairs, place, beaten) = (pairs + wins * (own.len() - place), place + 1 - wins, beaten + wins);
-    }
-    pairs
+        runs.iter().find(holds_rank).map_or(f64::NAN, |run| run.value)
+    });
+    below + rank.fract() * (above - below)
 }

@@ -1,6 +1,7 @@
 //! A few conditions that together pick out the rows inside.
 //!
-//! They are chosen one after another, each for the best F1 on a sample. Precision and recall are then
+//! They are chosen one after another, each for the best F1 on a sample. A second try begins with a
+//! generous condition, since later ones can only narrow it. Precision and recall are then
 //! counted over all rows, with the thresholds as they are printed.
 
 use rayon::prelude::*;
@@ -20,7 +21,7 @@ const WORTHWHILE: f64 = 0.01;
 const NEGLIGIBLE: f64 = 0.002;
 
 pub struct Rule {
-    pub text: String,
+    pub conditions: Vec<String>,
     /// The share of the rows that meet it which are inside.
     pub precision: f64,
     /// The share of the rows inside which meet it.
@@ -53,18 +54,42 @@ impl Test {
 }
 
 /// The sampled rows that meet the conditions so far, each with how many rows it stands for on each side.
+#[derive(Clone)]
 struct Pool {
     rows: Vec<(usize, [f64; 2])>,
     inside: f64,
+    /// How much more a missed row counts than a stray one: 1 for F1.
+    miss_weight: f64,
 }
 
 impl Pool {
-    fn f1(&self, [hits, strays]: [f64; 2]) -> f64 {
-        2.0 * hits / (hits + strays + self.inside)
+    fn f_score(&self, [hits, strays]: [f64; 2]) -> f64 {
+        (1.0 + self.miss_weight) * hits / (hits + strays + self.miss_weight * self.inside)
     }
 
     fn score(&self, candidate: &Candidate, test: Test) -> f64 {
-        self.f1(total(self.rows.iter().filter(|(row, _)| test.passes(candidate.values[*row]))))
+        self.f_score(total(self.rows.iter().filter(|(row, _)| test.passes(candidate.values[*row]))))
+    }
+
+    /// The conditions and their F1.
+    fn grow(mut self, candidates: &[Candidate], first_miss_weight: f64) -> (Vec<(&Candidate, Test)>, f64) {
+        let (mut conditions, mut f1) = (Vec::new(), self.f_score(total(&self.rows)));
+        self.miss_weight = first_miss_weight;
+        while conditions.len() < MAX_CONDITIONS {
+            let tests: Vec<_> =
+                candidates.par_iter().filter_map(|own| Some((own, self.best_test(own)?))).collect();
+            // Backwards, so that the stronger finding wins a tie.
+            let best = tests.into_iter().rev().max_by(|a, b| a.1.0.total_cmp(&b.1.0));
+            self.miss_weight = 1.0;
+            let best = best.map(|(candidate, (_, test))| (candidate, test, self.score(candidate, test)));
+            let Some((candidate, test, better)) = best.filter(|best| best.2 >= f1 + WORTHWHILE) else {
+                break;
+            };
+            self.rows.retain(|&(row, _)| test.passes(candidate.values[row]));
+            conditions.push((candidate, test));
+            f1 = better;
+        }
+        (conditions, f1)
     }
 
     fn best_test(&self, candidate: &Candidate) -> Option<(f64, Test)> {
@@ -75,14 +100,14 @@ impl Pool {
         let (all, runs): (_, Vec<_>) = (total(&sorted), sorted.chunk_by(|a, b| a.0 == b.0).collect());
         let mut tests = Vec::new();
         if candidate.levels.is_some() {
-            tests.extend(runs.iter().map(|run| (self.f1(total(*run)), Test::Is(run[0].0))));
+            tests.extend(runs.iter().map(|run| (self.f_score(total(*run)), Test::Is(run[0].0))));
         } else {
             let mut below = [0.0; 2];
             for pair in runs.windows(2) {
                 let (run, threshold) = (total(pair[0]), pair[0][0].0.midpoint(pair[1][0].0));
                 below = [below[0] + run[0], below[1] + run[1]];
-                tests.push((self.f1(below), Test::Below(threshold)));
-                tests.push((self.f1([all[0] - below[0], all[1] - below[1]]), Test::Above(threshold)));
+                tests.push((self.f_score(below), Test::Below(threshold)));
+                tests.push((self.f_score([all[0] - below[0], all[1] - below[1]]), Test::Above(threshold)));
             }
         }
         let (score, test) = tests.into_iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
@@ -118,21 +143,9 @@ impl Rule {
             [sides.counts[0] as f64 / inside.len() as f64, sides.counts[1] as f64 / other.len() as f64];
         let rows = inside.into_iter().map(|row| (row, [weights[0], 0.0]));
         let rows = rows.chain(other.into_iter().map(|row| (row, [0.0, weights[1]]))).collect();
-        let mut pool = Pool { rows, inside: sides.counts[0] as f64 };
-
-        let (mut conditions, mut score) = (Vec::new(), pool.f1(total(&pool.rows)));
-        while conditions.len() < MAX_CONDITIONS {
-            let tests: Vec<_> =
-                candidates.par_iter().filter_map(|own| Some((own, pool.best_test(own)?))).collect();
-            // Backwards, so that the stronger finding wins a tie.
-            let best = tests.into_iter().rev().max_by(|a, b| a.1.0.total_cmp(&b.1.0));
-            let Some((candidate, (better, test))) = best.filter(|best| best.1.0 >= score + WORTHWHILE) else {
-                break;
-            };
-            pool.rows.retain(|&(row, _)| test.passes(candidate.values[row]));
-            conditions.push((candidate, test));
-            score = better;
-        }
+        let pool = Pool { rows, inside: sides.counts[0] as f64, miss_weight: 1.0 };
+        let [even, generous] = [1.0, 9.0].map(|miss_weight| pool.clone().grow(&candidates, miss_weight));
+        let conditions = if generous.1 > even.1 + WORTHWHILE { generous.0 } else { even.0 };
 
         let mut met = [0usize; 3];
         for (row, &side) in sides.of_row.iter().enumerate() {
@@ -142,8 +155,8 @@ impl Rule {
         let [hits, strays] = [INSIDE, OTHER].map(|side| met[usize::from(side)] as f64);
         let words: Vec<String> =
             conditions.iter().map(|&(candidate, test)| candidate.describe(test)).collect();
-        Ok((!words.is_empty()).then(|| Self {
-            text: words.join(" and "),
+        Ok((!conditions.is_empty()).then(|| Self {
+            conditions: words,
             precision: hits / (hits + strays),
             recall: hits / sides.counts[0] as f64,
         }))

@@ -2,6 +2,7 @@ use super::*;
 use crate::analysis::{Combine, Selection};
 use crate::linalg::Matrix;
 use crate::progress::Warnings;
+use crate::table::Numbers;
 use crate::table::read::{Options, Source};
 use crate::testing::{CancelPast, open_text};
 
@@ -62,8 +63,7 @@ fn genes_left_on_disk_score_as_their_dense_columns_do() {
         let sides = Sides::new(&selection(&table, |row| row % 3 == 0), None, table.rows);
         for finding in explain(&table, |row| row % 3 == 0, None).numbers {
             let values = table.numbers(finding.field).unwrap();
-            let dense =
-                NumberFinding::new(finding.field, crate::table::Numbers::All(&values), &sides).unwrap();
+            let dense = NumberFinding::new(finding.field, Numbers::All(&values), &sides).unwrap();
             assert_eq!(
                 (finding.auc, finding.medians, finding.histograms),
                 (dense.auc, dense.medians, dense.histograms)
@@ -72,6 +72,27 @@ fn genes_left_on_disk_score_as_their_dense_columns_do() {
         }
     }
     assert!(genes > 0);
+}
+
+#[test]
+fn a_long_column_is_within_its_bound_however_its_values_lie() {
+    const ROWS: usize = 120_000;
+    let (noise, mut inside) = (Matrix::noise(ROWS, 1, 3), Selection::none_of(ROWS));
+    inside.combine(Combine::Replace, (0..ROWS).map(|row| (row, row % 4 == 0)));
+    let sides = Sides::new(&inside, None, ROWS);
+    // Even, tied, with gaps, constant, and so skewed that bins cannot tell its values apart.
+    let shapes: [fn(f64) -> f64; 5] =
+        [|x| x, |x| (3.0 * x).round(), f64::sqrt, |_| 7.0, |x| (60.0 * x).exp()];
+    for (index, shape) in shapes.into_iter().enumerate() {
+        let value =
+            |row: usize| shape(f64::from(noise.values()[row]) + if inside.contains(row) { 0.2 } else { 0.0 });
+        let listed: Vec<(u32, f64)> = (0..ROWS).map(|row| (row as u32, value(row))).collect();
+        let all: Vec<f64> = listed.iter().map(|entry| entry.1).collect();
+        let [quick, exact] = [Numbers::All(&all), Numbers::Nonzero(&listed)]
+            .map(|values| NumberFinding::new(Field::whole(0), values, &sides).unwrap());
+        assert!((quick.auc - exact.auc).abs() <= runs::BINNING_ERROR, "shape {index}");
+        assert!((0..2).all(|side| (quick.medians[side] - exact.medians[side]).abs() < 1e-3), "shape {index}");
+    }
 }
 
 fn planted() -> (Table, impl Fn(usize) -> bool) {
@@ -106,7 +127,10 @@ fn a_planted_rule_category_and_word_are_found_and_exported() {
     let (table, is_inside) = planted();
     let explanation = explain(&table, is_inside, None);
     let rule = explanation.rule.as_ref().unwrap();
-    assert_eq!((rule.text.as_str(), rule.precision, rule.recall), ("length > 30 and depth < -0.2", 1.0, 1.0));
+    assert_eq!(
+        (rule.conditions.join(" and ").as_str(), rule.precision, rule.recall),
+        ("length > 30 and depth < -0.2", 1.0, 1.0)
+    );
 
     let [words, plan] = &explanation.categories[..] else { panic!("two columns have levels") };
     assert_eq!(

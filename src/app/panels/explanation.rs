@@ -10,7 +10,7 @@ use crate::app::style;
 use crate::table::Field;
 use crate::text::{counted, grouped, short};
 
-const CHART: egui::Vec2 = vec2(76.0, 28.0);
+const CHART: egui::Vec2 = vec2(96.0, 17.0);
 /// How many of each list are shown at first, and at most. The export has all.
 const SHOWN: [usize; 2] = [4, 100];
 
@@ -20,6 +20,13 @@ pub fn ui(ui: &mut Ui, session: &Session, shows_more: &mut bool, commands: &mut 
         return;
     }
     style::section_ui(ui, "What sets them apart");
+    ui.horizontal_wrapped(|ui| {
+        if explainer.other.is_some() { Command::CompareWithRest } else { Command::KeepToCompare }
+            .button_ui(ui, commands);
+        if matches!(explainer.result, Some(Ok(_))) {
+            Command::Ask(Purpose::ExportFindings).button_ui(ui, commands);
+        }
+    });
     if let Some(fraction) = explainer.progress() {
         ui.add(egui::ProgressBar::new(fraction).desired_height(6.0));
         ui.request_repaint_after_secs(0.1);
@@ -35,13 +42,6 @@ pub fn ui(ui: &mut Ui, session: &Session, shows_more: &mut bool, commands: &mut 
         }
         (None, _) => {}
     }
-    ui.horizontal_wrapped(|ui| {
-        if explainer.other.is_some() { Command::CompareWithRest } else { Command::KeepToCompare }
-            .button_ui(ui, commands);
-        if matches!(explainer.result, Some(Ok(_))) {
-            Command::Ask(Purpose::ExportFindings).button_ui(ui, commands);
-        }
-    });
 }
 
 fn findings_ui(
@@ -64,7 +64,7 @@ fn findings_ui(
         style::hint_ui(ui, format!("against {}", counted(*other, &format!("{others} row"))));
     });
     if let Some(rule) = rule {
-        ui.label(RichText::new(&rule.text).strong());
+        ui.label(RichText::new(rule.conditions.join("\nand ")).strong());
         let [recall, precision] = [rule.recall, rule.precision].map(percent);
         style::hint_ui(
             ui,
@@ -87,22 +87,23 @@ fn findings_ui(
 
 fn number_ui(ui: &mut Ui, session: &Session, finding: &NumberFinding, commands: &mut Vec<Command>) {
     let column = &session.table.columns[finding.field.column];
-    let [inside, other] =
-        finding.medians.map(|median| column.format_date(median).unwrap_or_else(|| short(median)));
+    // Three digits, which hold for a long column too.
+    let [inside, other] = finding.medians.map(|median| {
+        column.format_date(median).unwrap_or_else(|| short(format!("{median:.2e}").parse().unwrap_or(median)))
+    });
     let way = match finding.auc {
         0.55.. => "higher",
         ..=0.45 => "lower",
         _ => "alike",
     };
-    let detail = format!("{way}, AUC {:.2}: {inside} against {other}", finding.auc);
+    let detail = format!("{way}, AUC {:.2}; median {inside} against {other}", finding.auc);
     let help = format!(
         "Medians: {inside} against {other}.\nA selected row has the higher value in {} of pairs.",
         percent(finding.auc)
     );
     let chart = row_ui(ui, session, finding.field, &detail, &help, commands);
-    let tallest = finding.histograms.as_flattened().iter().copied().fold(0.0, f32::max);
     for (bins, colour) in finding.histograms.iter().zip(side_colours(ui)).rev() {
-        let width = chart.width() / bins.len() as f32;
+        let (width, tallest) = (chart.width() / bins.len() as f32, bins.iter().copied().fold(0.0, f32::max));
         for (bin, share) in bins.iter().enumerate() {
             let corner =
                 pos2(chart.left() + bin as f32 * width, chart.bottom() - chart.height() * share / tallest);
@@ -136,10 +137,9 @@ fn category_ui(ui: &mut Ui, session: &Session, finding: &CategoryFinding, comman
         &help.collect::<Vec<_>>().join("\n"),
         commands,
     );
-    for ((share, colour), top) in finding.levels[0].shares.into_iter().zip(side_colours(ui)).zip([5.0, 15.0])
-    {
+    for ((share, colour), top) in finding.levels[0].shares.into_iter().zip(side_colours(ui)).zip([1.0, 9.0]) {
         let bar =
-            |share: f32| Rect::from_min_size(chart.min + vec2(0.0, top), vec2(share * chart.width(), 8.0));
+            |share: f32| Rect::from_min_size(chart.min + vec2(0.0, top), vec2(share * chart.width(), 7.0));
         ui.painter().rect_filled(bar(1.0), 2.0, ui.visuals().extreme_bg_color);
         ui.painter().rect_filled(bar(share as f32), 2.0, colour);
     }
@@ -155,7 +155,7 @@ fn row_ui(
     commands: &mut Vec<Command>,
 ) -> Rect {
     let name = session.table.field_name(field);
-    let (area, response) = ui.allocate_exact_size(vec2(ui.available_width(), CHART.y + 10.0), Sense::click());
+    let (area, response) = ui.allocate_exact_size(vec2(ui.available_width(), 38.0), Sense::click());
     response.widget_info(|| {
         WidgetInfo::labeled(egui::accesskit::Role::Button, true, format!("Colour by {name}"))
     });
@@ -163,15 +163,17 @@ fn row_ui(
         ui.painter().rect_filled(area, 4.0, ui.visuals().widgets.inactive.weak_bg_fill);
     }
     let inner = area.shrink2(vec2(4.0, 3.0));
-    for (text, top) in [(RichText::new(&name), 0.0), (RichText::new(detail).small().weak(), 18.0)] {
-        let (wrap, width) = (Some(egui::TextWrapMode::Truncate), inner.width() - CHART.x - 6.0);
+    let lines =
+        [(RichText::new(&name), 0.0, CHART.x + 6.0), (RichText::new(detail).small().weak(), 18.0, 0.0)];
+    for (text, top, taken) in lines {
+        let (wrap, width) = (Some(egui::TextWrapMode::Truncate), inner.width() - taken);
         let line = egui::WidgetText::from(text).into_galley(ui, wrap, width, egui::TextStyle::Body);
         ui.painter().galley(inner.min + vec2(0.0, top), line, ui.visuals().text_color());
     }
     if response.on_hover_text(format!("{name}\n{help}\nClick to colour the map by it.")).clicked() {
         commands.push(Command::ColourBy(Some(field)));
     }
-    Rect::from_min_size(inner.right_bottom() - CHART - vec2(0.0, 2.0), CHART)
+    Rect::from_min_size(inner.right_top() - vec2(CHART.x, 0.0), CHART)
 }
 
 fn side_colours(ui: &Ui) -> [Color32; 2] {
