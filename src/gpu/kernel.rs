@@ -17,7 +17,7 @@ impl Shader {
     }
 }
 
-/// `shader!("layout", "random")` is `shaders/layout.wgsl` after `shaders/common/random.wgsl`.
+/// `shader!("settle", "candidate")` is `shaders/settle.wgsl` after `shaders/common/candidate.wgsl`.
 macro_rules! shader {
     ($name:literal $(, $common:literal)*) => {
         $crate::gpu::Shader {
