@@ -54,11 +54,15 @@ impl CategoryFinding {
         Some(Self { column, is_words: false, is_sampled: false, levels })
     }
 
-    pub(super) fn of_words(index: usize, column: &Column, sides: &Sides) -> Option<Self> {
+    pub(super) fn of_words(index: usize, column: &Column, is_id: bool, sides: &Sides) -> Option<Self> {
         let (sample, mut counts) = (sides.sample(WORD_ROWS), BTreeMap::<String, [usize; 2]>::new());
         for (side, rows) in sample.iter().enumerate() {
             for &row in rows {
                 let text = column.cell(row).to_lowercase();
+                // Free text that never repeats passes for an id, but the pieces of a code are no words.
+                if is_id && !text.contains(char::is_whitespace) {
+                    continue;
+                }
                 let words: BTreeSet<&str> = text.split(|letter: char| !letter.is_alphanumeric()).collect();
                 for word in words.into_iter().filter(|word| !word.is_empty()) {
                     counts.entry(word.to_owned()).or_default()[side] += 1;

@@ -38,8 +38,7 @@ pub struct Explanation {
 }
 
 impl Explanation {
-    /// A stored map's coordinates are left out: they explain any lasso, and say nothing. Nor do
-    /// the words of an id.
+    /// A stored map's coordinates are left out: they explain any lasso, and say nothing.
     pub fn new(table: &Table, choices: &Choices, sides: &Sides, monitor: &dyn Monitor) -> Result<Self> {
         let columns: Vec<usize> =
             (0..table.columns.len()).filter(|&index| !table.columns[index].is_coordinate()).collect();
@@ -53,8 +52,7 @@ impl Explanation {
             let (column, choice) = (&table.columns[index], choices.columns[index]);
             let finding = match choice.kind {
                 Kind::Other => None,
-                Kind::Text if choice.role == Role::Id => None,
-                Kind::Text => CategoryFinding::of_words(index, column, sides),
+                Kind::Text => CategoryFinding::of_words(index, column, choice.role == Role::Id, sides),
                 kind if column.holds_categories(kind, choice.role) => {
                     CategoryFinding::of_levels(index, &column.categories()?, sides)
                 }
