@@ -46,8 +46,8 @@ impl Shortlister for OnCpu<'_> {
         let norms =
             (ask.form == Form::DotProduct).then(|| &self.norms.get_or_init(|| shrunk_norms(references))[..]);
         let mut answer = Answer { nearest: Lists::blank(queries.len(), ask.k), doubtful: Vec::new() };
-        for first in (0..queries.len()).step_by(RUN_ENTRIES / stride) {
-            let run = first..queries.len().min(first + RUN_ENTRIES / stride);
+        for run in spans(0..queries.len(), RUN_ENTRIES / stride) {
+            let first = run.start;
             let mut ranks = vec![select::rank(Candidate::NONE); run.len() * stride];
             // A list's content does not depend on the order of arrival, so tasks may share it.
             let lists = ranks.chunks_mut(stride).map(Mutex::new).collect();
@@ -140,8 +140,7 @@ impl Scan<'_> {
                 #[inline(always)]
                 || self.gather(block, scratch),
             );
-            references.clone().step_by(TILE_REFERENCES).try_for_each(|first| {
-                let references = first..references.end.min(first + TILE_REFERENCES);
+            spans(references, TILE_REFERENCES).try_for_each(|references| {
                 pulp::Arch::new().dispatch(Tile { scan: self, block, references, scratch });
                 progress(tiles_done.fetch_add(1, Ordering::Relaxed) as f32 / tiles as f32)
             })

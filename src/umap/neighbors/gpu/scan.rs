@@ -18,7 +18,7 @@ use crate::umap::neighbors::shortlist::{Ask, Candidate, Progress};
 
 const MAX_STRIPES: usize = 32;
 
-/// Up to a tile of queries, and the references that they meet. `Visit` in `shaders/distance_tiles.wgsl`.
+/// Up to a tile of queries, and the references that they meet. `Visit` in `shaders/common/tile.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Visit {
