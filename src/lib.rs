@@ -15,7 +15,6 @@
 // Without the window, the parts of shared modules that only it uses are left over.
 #![cfg_attr(not(feature = "gui"), expect(unused))]
 
-#[cfg(feature = "gui")]
 mod analysis;
 #[cfg(feature = "gui")]
 mod app;
@@ -24,7 +23,6 @@ mod cli;
 mod embed;
 mod engine;
 mod error;
-#[cfg(feature = "gui")]
 mod figure;
 mod gpu;
 mod linalg;

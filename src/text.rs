@@ -32,6 +32,13 @@ pub fn short(number: f64) -> String {
     }
 }
 
+/// On one line, and cut after `most` letters.
+pub fn clipped(text: &str, most: usize) -> String {
+    let mut letters = text.chars().map(|letter| if letter.is_control() { ' ' } else { letter });
+    let head: String = letters.by_ref().take(most).collect();
+    if letters.next().is_some() { head + "…" } else { head }
+}
+
 pub fn recall_sentence(recall: f32) -> String {
     format!("The approximate search found {:.1}% of a sample's true neighbours.", 100.0 * recall)
 }

@@ -1,45 +1,91 @@
 //! A set of table rows. It does not depend on any map, so it outlasts every rerun.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use crate::table::RowMap;
+
+const FEW: usize = 500;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Combine {
+    #[default]
     Replace,
     Add,
     Subtract,
+    Intersect,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Selection {
     is_selected: Vec<bool>,
     count: usize,
+    few_rows: Vec<u32>,
 }
 
 impl Selection {
+    /// From one value a table row.
+    pub fn new(is_selected: Vec<bool>) -> Self {
+        let count = is_selected.iter().filter(|&&selected| selected).count();
+        let selection = Self { is_selected, count, few_rows: Vec::new() };
+        Self { few_rows: if count <= FEW { selection.rows() } else { Vec::new() }, ..selection }
+    }
+
     pub fn none_of(rows: usize) -> Self {
-        Self { is_selected: vec![false; rows], count: 0 }
+        Self { is_selected: vec![false; rows], count: 0, few_rows: Vec::new() }
+    }
+
+    pub fn of(rows: &RowMap, table_rows: usize) -> Self {
+        Self::none_of(table_rows).combined(Combine::Replace, rows.iter(table_rows).map(|row| (row, true)))
     }
 
     /// `rows` pairs a row with whether it was picked. Skipping the others instead would cost a
     /// mispredicted branch for each.
-    pub fn combine(&mut self, how: Combine, rows: impl IntoIterator<Item = (usize, bool)>) {
-        if how == Combine::Replace {
-            self.is_selected.fill(false);
-        }
-        let adds = how != Combine::Subtract;
+    pub fn combined(&self, how: Combine, rows: impl IntoIterator<Item = (usize, bool)>) -> Self {
+        let old = &self.is_selected;
+        let mut new = match how {
+            Combine::Replace | Combine::Intersect => vec![false; old.len()],
+            Combine::Add | Combine::Subtract => old.clone(),
+        };
+        let (adds, needs_old) = (how != Combine::Subtract, how == Combine::Intersect);
         rows.into_iter().for_each(|(row, picked)| {
-            self.is_selected[row] = (picked & adds) | (!picked & self.is_selected[row]);
+            new[row] = (picked & adds & (old[row] | !needs_old)) | (!picked & new[row]);
         });
-        self.count = self.is_selected.iter().filter(|&&selected| selected).count();
+        Self::new(new)
     }
 
     pub fn count(&self) -> usize {
         self.count
     }
 
+    #[inline]
     pub fn contains(&self, row: usize) -> bool {
         self.is_selected[row]
     }
 
+    /// Its rows, or none if there are too many to mark one by one.
+    pub fn few_rows(&self) -> &[u32] {
+        &self.few_rows
+    }
+
+    /// One value a table row.
+    pub fn flags(&self) -> &[bool] {
+        &self.is_selected
+    }
+
     pub fn rows(&self) -> Vec<u32> {
         (0..).zip(&self.is_selected).filter(|row| *row.1).map(|row| row.0).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_way_of_combining_treats_rows_off_the_map_rightly() {
+        let old = Selection::new(vec![true, true, false, false, true]);
+        let rows = |how| old.combined(how, [(0, true), (1, false), (2, true), (3, false)]).rows();
+        assert_eq!(rows(Combine::Replace), [0, 2]);
+        assert_eq!(rows(Combine::Add), [0, 1, 2, 4]);
+        assert_eq!(rows(Combine::Subtract), [1, 4]);
+        assert_eq!(rows(Combine::Intersect), [0]);
     }
 }

@@ -1,20 +1,27 @@
 //! The one place where commands are carried out.
 
-use std::path::{Path, PathBuf};
-
 use super::command::Command;
 use super::dialog::{Dialog, Purpose};
-use super::{App, Opening};
+use super::prompt::Prompt;
+use super::{App, Opening, style};
 use crate::engine::Task;
 use crate::error::Result;
 use crate::project::Settings;
-use crate::table::read::{self, Source};
-use crate::table::write::Export;
-use crate::text::counted;
+use crate::table::read::Source;
 
 impl App {
     pub(super) fn apply(&mut self, command: Command) {
         match command {
+            Command::Load(opening)
+                if self.session.as_ref().is_some_and(|session| session.hands_on_all_to(&opening)) =>
+            {
+                self.load(*opening)
+            }
+            Command::Load(_) | Command::Quit
+                if self.session.as_ref().is_some_and(|session| session.would_lose_work()) =>
+            {
+                (self.dialog, self.failed, self.prompt) = (None, None, Some(Prompt::Unsaved(command)));
+            }
             Command::Ask(purpose) => self.dialog = Dialog::new(purpose, self.session.as_ref()),
             Command::Browse(purpose) => self.browse(purpose),
             Command::Picked(Purpose::Open, Some(path)) => self.commands.push(Command::OpenPath(path)),
@@ -26,142 +33,115 @@ impl App {
                 "No file was chosen. A path can also be typed, or a file dropped on the window.".into(),
             ),
             Command::Confirm => self.confirm(),
-            Command::CloseDialog => (self.dialog, self.failed) = (None, None),
+            Command::CloseDialog => {
+                (self.dialog, self.failed, self.prompt, self.after_saving) = (None, None, None, None)
+            }
             Command::OpenPath(path) if path.extension().is_some_and(|extension| extension == "toml") => {
                 self.load_settings(&path)
             }
             Command::OpenPath(path) => self.commands.push(Command::Open(Source::File(path))),
             Command::Open(source) => {
                 let settings = match &self.session {
-                    Some(session) => Settings { umap: session.params.clone(), ..Settings::default() },
+                    Some(session) => Settings { umap: session.params().clone(), ..Settings::default() },
                     None => self.launch_settings.clone(),
                 };
-                self.load(Opening { source, settings });
+                self.commands.push(Command::Load(Box::new(Opening { source, settings, orphan: None })));
             }
             Command::Load(opening) => self.load(*opening),
             Command::Reread(reading) => self.reread(reading),
-            Command::CancelLoad => self.loading = None,
+            Command::CancelLoad => self.abandon_load(),
             Command::CancelSave => self.saving.iter().for_each(Task::cancel),
-            Command::UseTool(tool) => self.panels.map.tool = tool,
-            Command::FitView => self.panels.map.fit(),
-            other => self.apply_to_session(other),
+            Command::Save => self.save_project(None),
+            Command::SaveThen(next) => {
+                (self.prompt, self.after_saving) = (None, Some(*next));
+                self.save_project(None);
+            }
+            Command::DiscardThen(next) => {
+                self.session
+                    .iter_mut()
+                    .for_each(|session| session.keeper.given_up = Some(session.keeper.edition));
+                self.prompt = None;
+                self.commands.push(*next);
+            }
+            Command::DiscardOrphan(orphan) => {
+                orphan.adopt().map_or_else(|error| self.notices.fail(&error), |autosave| autosave.remove());
+                self.prompt = None;
+            }
+            Command::Quit => self.egui.send_viewport_cmd(egui::ViewportCommand::Close),
+            Command::Help => self.prompt = Some(Prompt::Help),
+            Command::UseTheme(theme) => {
+                style::use_theme(&self.egui, theme);
+                self.prefer(|preferences| preferences.theme = theme);
+            }
+            Command::UseTool(tool) => self.panels.tools.tool = tool,
+            Command::FitView => self.panels.fit(),
+            Command::ToggleRows => self.panels.shows_rows ^= true,
+            Command::Find => self.panels.start_finding(),
+            Command::StartNaming => self.panels.start_naming(),
+            Command::CopyRows => self.copy_rows(),
+            other => self.apply_to_session(other).unwrap_or_else(|error| self.notices.fail(&error)),
         }
     }
 
-    fn apply_to_session(&mut self, command: Command) {
-        let Some(session) = &mut self.session else { return };
+    fn apply_to_session(&mut self, command: Command) -> Result<()> {
+        let Some(session) = &mut self.session else { return Ok(()) };
         match command {
+            Command::Undo => session.undo_or_redo(false),
+            Command::Redo => session.undo_or_redo(true),
             Command::Tune(params) => session.tune(params),
-            Command::Choose(choices) => session.choose(choices, &mut self.engine),
+            Command::Choose(choices) => session.choose(choices),
             Command::ShowCoordinates(axes) => {
                 session.show_coordinates(axes);
-                self.panels.map.fit();
+                self.panels.fit();
             }
-            Command::Restart => session.restart(&mut self.engine),
-            Command::Stop => {
-                self.engine.stop();
-                session.run.stop();
-            }
+            Command::Restart => session.restart(),
+            Command::Stop => session.stop(),
             Command::PlayOrPause => session.run.play_or_pause(),
             Command::StepBack => session.run.step(false),
             Command::StepForward => session.run.step(true),
             Command::SkipToEnd => session.run.skip_to_end(),
             Command::Seek(epoch) => session.run.seek(epoch),
             Command::ColourBy(field) => session.colour_by(field),
-            Command::Lasso(outline, how) => session.lasso(&outline, how),
-            Command::ClearSelection => session.lasso(&[], crate::analysis::Combine::Replace),
+            Command::NameBy(field) => session.work.view.named_by = field,
+            Command::Restyle(look) => session.work.view.look = look,
+            Command::Lasso(pane, outline, how) => session.lasso(pane, &outline, how),
+            Command::SelectEntry(entry, how) => session.select_entry(entry, how),
+            Command::SelectRows(rows, how) => session.select_rows(&rows, how),
+            Command::Filter(query) => session.ask(query),
+            Command::InvertSelection => session.invert_selection(),
+            Command::ClearSelection if session.sweep.is_shown => session.sweep.is_shown = false,
+            Command::ClearSelection => {
+                session.clear_selection();
+                session.focus.row = None;
+            }
+            Command::Focus(row) => session.focus.row = row,
             Command::KeepToCompare => session.keep_to_compare(),
-            Command::CompareWithRest => session.compare_with_rest(),
+            Command::CompareWithRest => session.explainer.other = None,
+            Command::DrillIn => session.drill_in()?,
+            Command::GoUp => session.go_to(session.work.levels[session.work.level].parent.unwrap_or(0)),
+            Command::GoTo(level) => session.go_to(level),
+            Command::ForgetLevel => session.forget_level(),
+            Command::Rescale(on_own_rows) => session.rescale(on_own_rows),
+            Command::Label(place, edit) => session.edit_labels(place, edit)?,
+            Command::CopyToLabels => session.copy_to_labels()?,
+            Command::Cluster(resolution, replaces) => session.cluster(resolution, replaces),
+            Command::CancelClusters => session.clusterer.cancel(),
+            Command::Pin => {
+                session.pin();
+                self.panels.show_runs();
+            }
+            Command::EditPin(place, edit) => session.edit_pin(place, edit),
+            Command::ShowBeside(place) => session.work.view.beside = place,
+            Command::Sweep(grid) => {
+                (session.sweep.is_shown, session.sweep.grid) =
+                    (grid.is_some(), grid.unwrap_or(session.sweep.grid))
+            }
+            Command::AdoptCell(place) => {
+                session.adopt_cell(place);
+                self.panels.fit();
+            }
             _ => {}
         }
-    }
-
-    fn load(&mut self, opening: Opening) {
-        let (source, options) = (opening.source.clone(), opening.settings.reading.clone());
-        self.loading =
-            Some((opening, Task::spawn(&self.wake, move |monitor| source.open(&options, monitor))));
-        (self.dialog, self.failed) = (None, None);
-    }
-
-    fn reread(&mut self, reading: read::Options) {
-        let Some(session) = &self.session else { return };
-        let mut settings = Settings { reading, ..session.settings() };
-        // Read another way, the file may have other columns, or columns of other kinds.
-        settings.recipe.columns.clear();
-        self.load(Opening { source: session.source.clone(), settings });
-    }
-
-    fn load_settings(&mut self, path: &Path) {
-        match (
-            Settings::load(path).and_then(|settings| settings.validate().map(|()| settings)),
-            &self.session,
-        ) {
-            (Err(error), _) => self.notices.fail(&error),
-            (Ok(settings), Some(session)) => self.load(Opening { source: session.source.clone(), settings }),
-            (Ok(settings), None) => {
-                self.launch_settings = settings;
-                self.notices.tell("These settings will be used for the next table that is opened.".into());
-            }
-        }
-    }
-
-    fn browse(&mut self, purpose: Purpose) {
-        if self.file_picker.is_none() {
-            let choosing = purpose.choose_file(self.dialog.as_ref().map(Dialog::path).unwrap_or_default());
-            self.file_picker =
-                Some((purpose, Task::spawn(&self.wake, move |_| Ok(pollster::block_on(choosing)))));
-        }
-    }
-
-    fn confirm(&mut self) {
-        let Some(dialog) = self.dialog.take() else { return };
-        let path = dialog.path();
-        match (dialog.purpose, &self.session) {
-            (Purpose::Open, _) => self.commands.push(Command::OpenPath(path)),
-            (Purpose::LoadSettings, _) => self.load_settings(&path),
-            (Purpose::Metadata, Some(session)) => {
-                self.reread(read::Options { metadata: Some(path), ..session.reading.clone() })
-            }
-            (Purpose::SaveSettings, Some(session)) => {
-                let (settings, table) = (session.settings(), session.table.clone());
-                self.save(path, move |path, _| {
-                    settings.save(path, &table.sources).map(|()| "the settings".into())
-                });
-            }
-            (Purpose::Export, Some(session)) => {
-                let Some(picture) = session.picture.clone() else { return };
-                let (table, keep_vectors) = (session.table.clone(), dialog.keep_vectors);
-                let selection = dialog.only_selection.then(|| session.selection.rows());
-                self.save(path, move |path, monitor| {
-                    let (map, selection) = (picture.nearest_frame(), selection.as_deref());
-                    Export {
-                        table: &table,
-                        map: &map.positions,
-                        mapped: &picture.rows,
-                        selection,
-                        keep_vectors,
-                    }
-                    .write(path, monitor)?;
-                    Ok(counted(selection.map_or(table.rows, <[u32]>::len), "row"))
-                });
-            }
-            (Purpose::ExportFindings, Some(session)) => {
-                let Some(Ok(explanation)) = session.explainer.result.clone() else { return };
-                let table = session.table.clone();
-                self.save(path, move |path, _| Ok(counted(explanation.write(&table, path)?, "finding")));
-            }
-            (_, None) => {}
-        }
-    }
-
-    /// `write` tells what it wrote.
-    fn save(
-        &mut self,
-        path: PathBuf,
-        write: impl FnOnce(&Path, &dyn crate::progress::Monitor) -> Result<String> + Send + 'static,
-    ) {
-        self.saving.push(Task::spawn(&self.wake, move |monitor| {
-            Ok(format!("Wrote {} to {}.", write(&path, monitor)?, path.display()))
-        }));
+        Ok(())
     }
 }

@@ -7,7 +7,10 @@ use egui::{Key, KeyboardShortcut, Modifiers};
 use super::Opening;
 use super::dialog::Purpose;
 use super::map::Tool;
-use crate::analysis::Combine;
+use super::session::{Grid, LabelEdit, Pane, PinEdit};
+use crate::analysis::{Combine, Query};
+use crate::figure::Look;
+use crate::project::{Orphan, Theme};
 use crate::table::Field;
 use crate::table::read::{self, Source};
 use crate::table::recipe::Choices;
@@ -21,13 +24,24 @@ pub enum Command {
     Picked(Purpose, Option<PathBuf>),
     Confirm,
     CloseDialog,
-    /// A table, or a settings file.
+    /// A table, a project or a settings file.
     OpenPath(PathBuf),
     Open(Source),
     Load(Box<Opening>),
     Reread(read::Options),
     CancelLoad,
     CancelSave,
+    Save,
+    /// The two answers about unsaved work, each with what was to be done.
+    SaveThen(Box<Command>),
+    DiscardThen(Box<Command>),
+    DiscardOrphan(Box<Orphan>),
+    Quit,
+    Help,
+    UseTheme(Theme),
+    Undo,
+    Redo,
+
     Tune(Params),
     Choose(Choices),
     ShowCoordinates([Field; 2]),
@@ -38,43 +52,121 @@ pub enum Command {
     StepForward,
     SkipToEnd,
     Seek(f32),
+
     ColourBy(Option<Field>),
+    NameBy(Option<Field>),
+    Restyle(Look),
     UseTool(Tool),
     FitView,
-    /// An outline in map coordinates.
-    Lasso(Vec<[f32; 2]>, Combine),
+    ToggleRows,
+    Find,
+
+    /// An outline in the pane's map coordinates.
+    Lasso(Pane, Vec<[f32; 2]>, Combine),
+    /// By its place in the legend.
+    SelectEntry(usize, Combine),
+    SelectRows(Vec<u32>, Combine),
+    Filter(Query),
+    InvertSelection,
     ClearSelection,
+    CopyRows,
+    Focus(Option<usize>),
     KeepToCompare,
     CompareWithRest,
+
+    DrillIn,
+    GoUp,
+    GoTo(usize),
+    ForgetLevel,
+    /// Whether on the level's own rows.
+    Rescale(bool),
+
+    StartNaming,
+    /// Of a label column, or of a new one.
+    Label(Option<usize>, LabelEdit),
+    CopyToLabels,
+    /// A resolution, and the label column to replace.
+    Cluster(f64, Option<usize>),
+    CancelClusters,
+
+    Pin,
+    EditPin(usize, PinEdit),
+    ShowBeside(Option<usize>),
+    /// `None` closes it.
+    Sweep(Option<Grid>),
+    AdoptCell(usize),
 }
 
 /// How a command appears on a button.
 pub struct Face {
     pub label: &'static str,
     tooltip: &'static str,
-    shortcut: Option<KeyboardShortcut>,
+    pub shortcut: Option<KeyboardShortcut>,
 }
 
 impl Command {
-    const WITH_SHORTCUTS: [Self; 11] = [
-        Self::Ask(Purpose::Open),
-        Self::Ask(Purpose::Export),
+    /// In the order of the help sheet. A shortcut with Shift comes before the one without, which it also matches.
+    pub const WITH_SHORTCUTS: [Self; 26] = [
+        Self::UseTool(Tool::Pan),
+        Self::UseTool(Tool::Lasso),
+        Self::UseTool(Tool::Box),
+        Self::FitView,
+        Self::Find,
+        Self::InvertSelection,
+        Self::ClearSelection,
+        Self::StartNaming,
+        Self::ToggleRows,
+        Self::CopyRows,
+        Self::DrillIn,
+        Self::GoUp,
+        Self::Pin,
         Self::Restart,
         Self::PlayOrPause,
         Self::StepBack,
         Self::StepForward,
         Self::SkipToEnd,
-        Self::UseTool(Tool::Pan),
-        Self::UseTool(Tool::Lasso),
-        Self::FitView,
-        Self::ClearSelection,
+        Self::Redo,
+        Self::Undo,
+        Self::Ask(Purpose::Open),
+        Self::Ask(Purpose::SaveProject),
+        Self::Save,
+        Self::Ask(Purpose::Export),
+        Self::Ask(Purpose::Figure),
+        Self::Help,
     ];
 
     pub fn face(&self) -> Face {
         let key = |key| Some(KeyboardShortcut::new(Modifiers::NONE, key));
         let command_key = |key| Some(KeyboardShortcut::new(Modifiers::COMMAND, key));
+        let shifted_key = |key| Some(KeyboardShortcut::new(Modifiers::COMMAND | Modifiers::SHIFT, key));
         let (label, tooltip, shortcut) = match self {
-            Self::Ask(Purpose::Open) => ("Open…", "Open a table or a sample", command_key(Key::O)),
+            Self::Save => {
+                ("Save", "Keep the data, maps, labels and view in one project file", command_key(Key::S))
+            }
+            Self::Ask(Purpose::SaveProject) => ("Save as…", "", shifted_key(Key::S)),
+            Self::Ask(Purpose::Figure) => ("Figure…", "Write the map as PNG or SVG", command_key(Key::P)),
+            Self::Help => ("Help", "The mouse and the keys", key(Key::F1)),
+            Self::Undo => ("Undo", "", command_key(Key::Z)),
+            Self::Redo => ("Redo", "", shifted_key(Key::Z)),
+            Self::UseTool(Tool::Box) => ("Box", "Drag a box around points", key(Key::B)),
+            Self::ToggleRows => ("Rows", "Show or hide the table of the selected rows", key(Key::T)),
+            Self::Find => ("Find", "Search text, and filter by value", command_key(Key::F)),
+            Self::InvertSelection => ("Invert", "Select the other rows", key(Key::I)),
+            Self::CopyRows => ("Copy rows", "Copy them as tab-separated text", command_key(Key::C)),
+            Self::DrillIn => ("Drill in", "Make a map of just these rows", key(Key::D)),
+            Self::GoUp => ("Back up", "Go to the map that this one is part of", key(Key::Backspace)),
+            Self::ForgetLevel => ("Forget this map", "And those made from it. Its labels stay", None),
+            Self::StartNaming => ("Name the selection", "", key(Key::N)),
+            Self::CopyToLabels => {
+                ("Edit a copy", "Copy this column to one that can be renamed, merged and recoloured", None)
+            }
+            Self::Cluster(..) => ("Find clusters", "Label the Leiden clusters of the neighbour graph", None),
+            Self::Pin => {
+                ("Pin this map", "Keep it with its settings, to compare or to come back to", key(Key::K))
+            }
+            Self::Sweep(Some(_)) => ("Sweep settings", "See nine maps, over n_neighbors and min_dist", None),
+            Self::Sweep(None) => ("Close the sweep", "", None),
+            Self::Ask(Purpose::Open) => ("Open…", "Open a table, a project or a sample", command_key(Key::O)),
             Self::Ask(Purpose::Export) => {
                 ("Export…", "Write the map, with all rows or the selection", command_key(Key::E))
             }
@@ -93,7 +185,9 @@ impl Command {
             }
             Self::CompareWithRest => ("Compare with all", "Forget the kept rows", None),
             Self::Browse(_) => ("Browse…", "Use the system's file dialog", None),
-            Self::CloseDialog | Self::CancelLoad | Self::CancelSave => ("Cancel", "", None),
+            Self::CloseDialog | Self::CancelLoad | Self::CancelSave | Self::CancelClusters => {
+                ("Cancel", "", None)
+            }
             Self::Restart => {
                 ("Restart", "Start afresh: gives exactly the map that `embed` gives", key(Key::R))
             }
@@ -103,28 +197,41 @@ impl Command {
             Self::StepForward => ("Step forward", "", key(Key::ArrowRight)),
             Self::SkipToEnd => ("Skip to the end", "", key(Key::End)),
             Self::UseTool(Tool::Pan) => ("Pan", "Drag to move the map, and scroll to zoom", key(Key::P)),
-            Self::UseTool(Tool::Lasso) => {
-                ("Lasso", "Draw around points. Shift adds, Alt subtracts", key(Key::L))
-            }
+            Self::UseTool(Tool::Lasso) => ("Lasso", "Draw around points", key(Key::L)),
             Self::FitView => ("Fit", "Keep the whole map in view", key(Key::F)),
-            Self::ClearSelection => ("Clear selection", "", key(Key::Escape)),
+            Self::ClearSelection => ("Clear", "Clear the selection", key(Key::Escape)),
             _ => ("", "", None),
         };
         Face { label, tooltip, shortcut }
     }
 
-    pub fn from_keyboard(egui: &egui::Context) -> Option<Self> {
+    /// `was_typing` tells of the frame before, since the Escape that leaves a field is still in the input.
+    pub fn from_keyboard(egui: &egui::Context, was_typing: bool) -> Option<Self> {
         // Plain keys belong to whichever widget has the focus, and to an open menu.
-        let is_busy = egui.memory(|memory| memory.focused().is_some()) || egui.any_popup_open();
-        let is_pressed = |shortcut: KeyboardShortcut| {
-            (!is_busy || shortcut.modifiers.any())
-                && egui.input_mut(|input| input.consume_shortcut(&shortcut))
+        let is_busy = was_typing || egui.memory(|memory| memory.focused().is_some()) || egui.any_popup_open();
+        let is_pressed = |command: &Self| {
+            let Some(shortcut) = command.face().shortcut else { return false };
+            let is_ours = if matches!(command, Self::Undo | Self::Redo | Self::CopyRows) {
+                !was_typing
+            } else {
+                !is_busy || shortcut.modifiers.any()
+            };
+            let is_copy =
+                |event: &egui::Event| matches!((command, event), (Self::CopyRows, egui::Event::Copy));
+            is_ours
+                && egui
+                    .input_mut(|input| input.consume_shortcut(&shortcut) || input.events.iter().any(is_copy))
         };
-        Self::WITH_SHORTCUTS.into_iter().find(|command| command.face().shortcut.is_some_and(is_pressed))
+        Self::WITH_SHORTCUTS.into_iter().find(is_pressed)
     }
 
     pub fn button_ui(self, ui: &mut egui::Ui, commands: &mut Vec<Self>) {
         let response = ui.button(self.face().label);
+        self.attach(response, commands);
+    }
+
+    pub fn enabled_button_ui(self, ui: &mut egui::Ui, is_enabled: bool, commands: &mut Vec<Self>) {
+        let response = ui.add_enabled(is_enabled, egui::Button::new(self.face().label));
         self.attach(response, commands);
     }
 

@@ -6,35 +6,40 @@ mod apply;
 pub mod bench;
 mod command;
 mod dialog;
-mod explainer;
+mod files;
 mod map;
 mod notices;
 mod panels;
 mod playback;
+mod prompt;
 mod session;
 mod style;
 #[cfg(test)]
 mod tests;
 
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use self::command::Command;
 use self::dialog::{Dialog, Purpose};
+use self::files::Finished;
 use self::notices::Notices;
 use self::panels::Panels;
+use self::prompt::Prompt;
 use self::session::Session;
 use crate::engine::{Engine, Task, Wake};
 use crate::error::{Error, Result};
 use crate::gpu::Means;
-use crate::project::Settings;
-use crate::table::Table;
+use crate::project::{Orphan, Preferences, Project, Settings};
 use crate::table::read::Source;
 
 pub struct Launch {
     pub file: Option<PathBuf>,
     pub settings: Settings,
     pub means: Means,
+    /// For preferences and autosaves.
+    pub state_folder: Option<PathBuf>,
 }
 
 pub fn run(launch: Launch) -> Result<()> {
@@ -60,21 +65,30 @@ pub fn run(launch: Launch) -> Result<()> {
 struct Opening {
     source: Source,
     settings: Settings,
+    /// Unsaved work on it, to be recovered.
+    orphan: Option<Orphan>,
 }
 
 struct App {
-    engine: Engine,
+    egui: egui::Context,
+    engine: Rc<Engine>,
     wake: Wake,
     /// The table on show. It stays until another has loaded.
     session: Option<Session>,
     /// What a file opened from the welcome page gets.
     launch_settings: Settings,
-    loading: Option<(Opening, Task<Table>)>,
+    loading: Option<(Opening, Task<Project>)>,
     /// The last load, if it failed, so that it can be tried with other options.
     failed: Option<(Opening, Error)>,
-    /// Ends with a sentence for the user.
-    saving: Vec<Task<String>>,
+    saving: Vec<Task<Finished>>,
     dialog: Option<Dialog>,
+    prompt: Option<Prompt>,
+    /// What waits for the project to be given a name and saved.
+    after_saving: Option<Command>,
+    state_folder: Option<PathBuf>,
+    preferences: Preferences,
+    title: String,
+    was_typing: bool,
     file_picker: Option<(Purpose, Task<Option<PathBuf>>)>,
     notices: Notices,
     panels: Panels,
@@ -96,11 +110,18 @@ impl App {
     ) -> Result<Self> {
         style::install(&egui);
         map::renderer::install(render_state);
-        let wake: Wake = Arc::new(move || egui.request_repaint());
-        let first =
-            launch.file.map(|file| Opening { source: Source::File(file), settings: launch.settings.clone() });
+        let preferences = launch.state_folder.as_deref().map(Preferences::load).unwrap_or_default();
+        style::use_theme(&egui, preferences.theme);
+        let window = egui.clone();
+        let wake: Wake = Arc::new(move || window.request_repaint());
+        let first = launch.file.map(|file| Opening {
+            source: Source::File(file),
+            settings: launch.settings.clone(),
+            orphan: None,
+        });
         Ok(Self {
-            engine: Engine::start(launch.means, launch.settings.umap.clone(), wake.clone())?,
+            egui,
+            engine: Rc::new(Engine::start(launch.means, launch.settings.umap.clone(), wake.clone())?),
             wake,
             session: None,
             // Flags about reading and columns were meant for the file named with them.
@@ -113,6 +134,12 @@ impl App {
             failed: None,
             saving: Vec::new(),
             dialog: None,
+            prompt: Prompt::for_orphan(launch.state_folder.as_deref(), |_| first.is_none()),
+            after_saving: None,
+            state_folder: launch.state_folder,
+            preferences,
+            title: String::new(),
+            was_typing: false,
             file_picker: None,
             notices: Notices::default(),
             panels: Panels::default(),
@@ -120,55 +147,22 @@ impl App {
         })
     }
 
-    fn apply_commands(&mut self, egui: &egui::Context) {
+    fn apply_commands(&mut self) {
         while !self.commands.is_empty() {
             for command in std::mem::take(&mut self.commands) {
                 self.apply(command);
             }
-            egui.request_repaint();
+            self.egui.request_repaint();
         }
     }
 
-    fn collect_background_work(&mut self, egui: &egui::Context) {
-        while let Some((run, event)) = self.engine.poll() {
-            if let Some(session) = &mut self.session {
-                session.run.hear(run, event);
-            }
-        }
-        if let Some(result) = self.loading.as_ref().and_then(|(_, task)| task.poll())
-            && let Some((opening, _)) = self.loading.take()
-        {
-            self.finish_loading(opening, result, egui);
-        }
-        self.saving.retain(|task| {
-            let Some(result) = task.poll() else { return true };
-            task.take_warnings().into_iter().for_each(|warning| self.notices.tell(warning));
-            match result {
-                Ok(sentence) => self.notices.tell(sentence),
-                Err(Error::Cancelled) => self.notices.tell("Cancelled. Nothing was written.".into()),
-                Err(error) => self.notices.fail(&error),
-            }
-            false
-        });
-        if let Some(result) = self.file_picker.as_ref().and_then(|(_, task)| task.poll())
-            && let Some((purpose, _)) = self.file_picker.take()
-        {
-            self.commands.push(Command::Picked(purpose, result.ok().flatten()));
-        }
-        if let Some(session) = &mut self.session {
-            session.collect(&mut self.engine, &mut self.notices);
-        }
-    }
-
-    fn finish_loading(&mut self, opening: Opening, result: Result<Table>, egui: &egui::Context) {
-        match result {
-            Ok(table) => {
-                egui.send_viewport_cmd(egui::ViewportCommand::Title(format!("{} - umapscope", table.name)));
-                self.panels = Panels::default();
-                self.session =
-                    Some(Session::open(opening, table, &mut self.engine, &self.wake, &mut self.notices));
-            }
-            Err(error) => self.failed = Some((opening, error)),
+    fn retitle(&mut self) {
+        let Some(session) = &self.session else { return };
+        let title =
+            format!("{}{} - umapscope", session.name(), if session.is_unsaved() { " (unsaved)" } else { "" });
+        if title != self.title {
+            self.egui.send_viewport_cmd(egui::ViewportCommand::Title(title.clone()));
+            self.title = title;
         }
     }
 }
@@ -176,29 +170,54 @@ impl App {
 impl eframe::App for App {
     /// Also runs while the window is hidden.
     fn logic(&mut self, egui: &egui::Context, _: &mut eframe::Frame) {
-        self.collect_background_work(egui);
-        self.apply_commands(egui);
+        while let Some((run, event)) = self.engine.poll() {
+            if let Some(session) = &mut self.session {
+                session.hear(run, event);
+            }
+        }
+        self.collect_files();
+        if egui.input(|input| input.viewport().close_requested())
+            && self.session.as_ref().is_some_and(Session::would_lose_work)
+        {
+            egui.send_viewport_cmd(egui::ViewportCommand::CancelClose);
+            self.commands.push(Command::Quit);
+        }
+        self.apply_commands();
+        if let Some(session) = &mut self.session {
+            session.follow(&mut self.notices);
+            session.autosave_wait().into_iter().for_each(|wait| egui.request_repaint_after(wait));
+        }
+        self.retitle();
     }
 
     fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
         let egui = ui.ctx().clone();
         let dropped = egui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()));
         self.commands.extend(dropped.map(Command::OpenPath));
-        if self.dialog.is_none() && self.failed.is_none() {
-            self.commands.extend(Command::from_keyboard(&egui));
+        if self.dialog.is_none() && self.failed.is_none() && self.prompt.is_none() {
+            self.commands.extend(Command::from_keyboard(&egui, self.was_typing));
         }
-        if let Some(session) = &mut self.session
-            && session.advance(egui.input(|input| input.stable_dt))
-        {
-            egui.request_repaint();
+        if let Some(session) = &mut self.session {
+            if egui.input(|input| input.pointer.any_pressed()) {
+                session.history.end_gesture();
+            }
+            if session.advance(egui.input(|input| input.stable_dt)) {
+                egui.request_repaint();
+            }
         }
 
-        self.panels.ui(ui, self.session.as_ref(), &mut self.commands);
+        self.panels.ui(ui, self.session.as_ref(), &self.preferences, &mut self.commands);
+        if let Some(session) = &mut self.session {
+            session.work.view.bounds = self.panels.map.chosen_bounds();
+        }
         if let Some(dialog) = &mut self.dialog {
-            dialog.ui(&egui, self.session.as_ref(), &mut self.commands);
+            dialog.ui(&egui, self.session.as_ref(), &self.preferences, &mut self.commands);
         }
         if let Some((opening, error)) = &mut self.failed {
             panels::failure_ui(&egui, opening, error, &mut self.commands);
+        }
+        if let Some(prompt) = &self.prompt {
+            prompt.ui(&egui, &mut self.commands);
         }
         let loading = self.loading.as_ref().map(|(opening, task)| {
             (format!("Reading {}", opening.source.name()), task.fraction(), Command::CancelLoad)
@@ -207,12 +226,14 @@ impl eframe::App for App {
             self.saving.first().map(|task| ("Writing".to_owned(), task.fraction(), Command::CancelSave));
         self.notices.ui(&egui, loading.into_iter().chain(saving).collect(), &mut self.commands);
         panels::drop_hint_ui(&egui);
-        self.apply_commands(&egui);
+        self.was_typing = egui.text_edit_focused() || egui.any_popup_open();
+        self.apply_commands();
     }
 
     /// An export that was asked for is finished, even if the window is closed first.
     fn on_exit(&mut self) {
         self.engine.stop();
         self.saving.drain(..).for_each(Task::wait);
+        self.session.take().map(Session::close);
     }
 }

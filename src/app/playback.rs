@@ -8,8 +8,9 @@ use crate::engine::{Event, Frame, Outcome, RunId, Timeline};
 use crate::error::Error;
 use crate::linalg::Matrix;
 use crate::progress::Stage;
+use crate::project::{Map, Origin, Setup};
+use crate::table::RowMap;
 use crate::table::recipe::Features;
-use crate::table::{RowMap, StoredMap};
 use crate::umap::Timings;
 
 /// A GPU finishes faster than the eye, so a run is played over this long.
@@ -23,12 +24,13 @@ pub enum Status {
     },
     Stopped,
     Failed(Error),
-    /// Coordinates from the file; holds their names.
-    Stored(String),
+    /// A map that was made earlier, or came with the file. It has no timeline.
+    Kept(Map),
 }
 
 pub struct Run {
-    id: Option<RunId>,
+    pub id: Option<RunId>,
+    setup: Arc<Setup>,
     pub status: Status,
     pub timeline: Arc<Mutex<Timeline>>,
     pub features: Option<Arc<Features>>,
@@ -68,13 +70,29 @@ pub struct Picture {
 }
 
 impl Picture {
+    pub fn still(positions: Arc<Matrix>, rows: RowMap) -> Self {
+        let frame = Frame::new(0, positions, 0.0);
+        Self {
+            frames: [frame.clone(), frame],
+            progress: 0.0,
+            upcoming: None,
+            is_at_rest: true,
+            rows,
+            heat: 0.0,
+        }
+    }
+
+    pub fn point(&self, point: usize) -> [f32; 2] {
+        let [earlier, later] = self.frames.each_ref().map(|frame| frame.positions.points()[point]);
+        [0, 1].map(|axis| self.between(earlier[axis], later[axis]))
+    }
+
     pub fn len(&self) -> usize {
         self.frames[0].positions.rows()
     }
 
     pub fn points(&self) -> impl Iterator<Item = [f32; 2]> + '_ {
-        let [earlier, later] =
-            self.frames.each_ref().map(|frame| frame.positions.values().as_chunks::<2>().0);
+        let [earlier, later] = self.frames.each_ref().map(|frame| frame.positions.points());
         earlier.iter().zip(later).map(|(a, b)| [self.between(a[0], b[0]), self.between(a[1], b[1])])
     }
 
@@ -96,28 +114,34 @@ impl Picture {
 
 impl Run {
     /// `continued_heat` is the first epoch's share of the learning rate, if the run is not fresh.
-    pub fn requested(id: RunId, timeline: Arc<Mutex<Timeline>>, continued_heat: Option<f32>) -> Self {
+    pub fn requested(
+        id: RunId,
+        setup: Arc<Setup>,
+        timeline: Arc<Mutex<Timeline>>,
+        continued_heat: Option<f32>,
+    ) -> Self {
         Self {
             id: Some(id),
             timeline,
             is_continued: continued_heat.is_some(),
             first_heat: continued_heat.unwrap_or(1.0),
-            ..Self::idle(Status::Working(Stage::Device, 0.0))
+            ..Self::idle(setup, Status::Working(Stage::Device, 0.0))
         }
     }
 
-    pub fn stored(map: StoredMap, names: String) -> Self {
+    pub fn kept(map: Map) -> Self {
         Self {
-            timeline: Arc::new(Mutex::new(Timeline::still(map.positions))),
-            rows: map.rows,
-            ..Self::idle(Status::Stored(names))
+            timeline: Arc::new(Mutex::new(Timeline::still(map.positions.clone()))),
+            rows: map.rows.clone(),
+            ..Self::idle(map.setup.clone(), Status::Kept(map))
         }
     }
 
-    pub fn idle(status: Status) -> Self {
+    pub fn idle(setup: Arc<Setup>, status: Status) -> Self {
         let (timeline, warnings) = (Arc::default(), Vec::new());
         Self {
             id: None,
+            setup,
             status,
             timeline,
             features: None,
@@ -131,10 +155,8 @@ impl Run {
         }
     }
 
-    /// Events of any other run are dropped.
-    pub fn hear(&mut self, run: RunId, event: Event) {
+    pub fn hear(&mut self, event: Event) {
         match event {
-            _ if self.id != Some(run) => {}
             Event::Progress(stage, fraction) if self.is_working() => {
                 self.status = Status::Working(stage, fraction)
             }
@@ -154,10 +176,34 @@ impl Run {
         matches!(self.status, Status::Working(..))
     }
 
-    pub fn stop(&mut self) {
-        if self.is_working() {
-            self.status = Status::Stopped;
+    /// The newest epoch, wherever the playhead is.
+    pub fn map(&self) -> Option<Map> {
+        self.map_at(f32::INFINITY)
+    }
+
+    /// The epoch that the user has paused on, or else the newest.
+    pub fn chosen_map(&self) -> Option<Map> {
+        if self.pace == Pace::Paused { self.map_at(self.playhead) } else { self.map() }
+    }
+
+    fn map_at(&self, epoch: f32) -> Option<Map> {
+        if let Status::Kept(map) = &self.status {
+            return Some(map.clone());
         }
+        let (recipe, timeline) = (Some(self.features.as_ref()?.recipe.clone()), self.timeline.lock());
+        let [frame, _] = timeline.around(epoch)?;
+        let origin = match self.is_continued {
+            _ if frame.epoch < timeline.epochs => Origin::Unfinished,
+            true => Origin::Continued,
+            false => Origin::Fresh,
+        };
+        Some(Map {
+            setup: self.setup.clone(),
+            origin,
+            positions: frame.positions.clone(),
+            rows: self.rows.clone(),
+            recipe,
+        })
     }
 
     /// The newest epoch that has been computed, and how many there will be.

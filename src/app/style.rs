@@ -3,6 +3,8 @@
 use egui::{Color32, CornerRadius, FontId, Frame, Margin, RichText, Stroke, TextStyle, Theme, Ui};
 
 use crate::choice::Choice;
+use crate::figure::palette::Rgb;
+use crate::project;
 
 pub const ACCENT: Color32 = Color32::from_rgb(62, 116, 224);
 
@@ -55,6 +57,61 @@ pub fn install(egui: &egui::Context) {
             }
         });
     }
+}
+
+pub fn use_theme(egui: &egui::Context, theme: project::Theme) {
+    egui.set_theme(match theme {
+        project::Theme::System => egui::ThemePreference::System,
+        project::Theme::Light => egui::ThemePreference::Light,
+        project::Theme::Dark => egui::ThemePreference::Dark,
+    });
+}
+
+pub fn colour([red, green, blue]: Rgb) -> Color32 {
+    Color32::from_rgb(red, green, blue)
+}
+
+/// One line of text in `area`, cut to fit, with no widget. Returns where it lies.
+pub fn paint_line(ui: &Ui, area: egui::Rect, side: egui::Align, text: RichText) -> egui::Rect {
+    paint_line_with(ui, ui.painter(), area, side, text)
+}
+
+pub fn paint_line_with(
+    ui: &Ui,
+    painter: &egui::Painter,
+    area: egui::Rect,
+    side: egui::Align,
+    text: RichText,
+) -> egui::Rect {
+    let wrap = Some(egui::TextWrapMode::Truncate);
+    let line = egui::WidgetText::from(text).into_galley(ui, wrap, area.width().max(0.0), TextStyle::Body);
+    let place = egui::Align2([side, egui::Align::Center]).align_size_within_rect(line.size(), area);
+    painter.with_clip_rect(area.expand(1.0)).galley(place.min, line, ui.visuals().text_color());
+    place
+}
+
+/// A menu that a click inside leaves open.
+pub fn form_menu_ui(ui: &mut Ui, button: egui::Button<'_>, contents: impl FnOnce(&mut Ui)) -> egui::Response {
+    let config = egui::menu::MenuConfig::new().close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside);
+    egui::menu::MenuButton::from_button(button).config(config).ui(ui, contents).0
+}
+
+pub fn text_field<'a>(text: &'a mut String, hint: &str, width: f32) -> egui::TextEdit<'a> {
+    egui::TextEdit::singleline(text).hint_text(hint).desired_width(width).margin(egui::vec2(8.0, 4.0))
+}
+
+pub fn was_entered(field: &egui::Response) -> bool {
+    field.lost_focus() && field.ctx.input(|input| input.key_pressed(egui::Key::Enter))
+}
+
+/// A row of buttons at a dialog's foot, from the right.
+pub fn buttons_ui(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
+    ui.add_space(8.0);
+    ui.allocate_ui_with_layout(
+        [ui.available_width(), 26.0].into(),
+        egui::Layout::right_to_left(egui::Align::Center),
+        contents,
+    );
 }
 
 pub fn panel(ui: &Ui) -> Frame {

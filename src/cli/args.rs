@@ -1,14 +1,15 @@
 //! The flags, and how they lie over a settings file.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
 use crate::choice::Choice;
 use crate::error::Result;
+use crate::figure::Page;
 use crate::gpu::{Backend, Means};
-use crate::project::Settings;
+use crate::project::{self, Settings};
 use crate::table::read::{Decimal, Encoding, Separator};
 use crate::table::recipe::{Missing, Scale};
 use crate::umap::{Init, Knn, Metric};
@@ -18,7 +19,7 @@ use crate::umap::{Init, Knn, Metric};
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,
-    /// A table to open in the window
+    /// A table or a project to open in the window
     pub file: Option<PathBuf>,
     #[command(flatten)]
     pub run: RunFlags,
@@ -36,11 +37,26 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Embed {
-    /// The table or matrix
+    /// The table, matrix or project
     pub file: PathBuf,
     /// Where the map goes: .csv, .tsv, .parquet, or .npy for the coordinates alone
-    #[arg(short, long, value_name = "OUT")]
-    pub output: PathBuf,
+    #[arg(short, long, value_name = "OUT", required_unless_present_any = ["project", "plot"])]
+    pub output: Option<PathBuf>,
+    /// Write the data, the settings and the map as one file, which the window opens
+    #[arg(long, value_name = "P.umapscope")]
+    pub project: Option<PathBuf>,
+    /// Draw the map, as .png or .svg
+    #[arg(long, value_name = "P.png")]
+    pub plot: Option<PathBuf>,
+    /// The column or gene that colours the plot and the project [default: an evident label]
+    #[arg(long, value_name = "COLUMN")]
+    pub color: Option<String>,
+    /// The plot's title [default: the table's name]
+    #[arg(long, requires = "plot")]
+    pub title: Option<String>,
+    /// The plot's size in pixels [default: 2400x1800]
+    #[arg(long, value_name = "WxH", value_parser = plot_size, requires = "plot")]
+    pub plot_size: Option<[u32; 2]>,
     /// Also export vector columns and bare matrices
     #[arg(long)]
     pub keep_vectors: bool,
@@ -62,7 +78,7 @@ pub struct Embed {
 
 #[derive(Args)]
 pub struct Inspect {
-    /// The table or matrix
+    /// The table, matrix or project
     pub file: PathBuf,
     /// Print JSON
     #[arg(long)]
@@ -180,8 +196,13 @@ macro_rules! overlay {
 }
 
 impl TableFlags {
-    pub fn settings(&self) -> Result<Settings> {
-        let mut settings = self.config.as_deref().map(Settings::load).transpose()?.unwrap_or_default();
+    /// Without `--config`, they lie over the settings in `file`, if that is a project.
+    pub fn settings(&self, file: Option<&Path>) -> Result<Settings> {
+        let mut settings = match (&self.config, file) {
+            (Some(config), _) => Settings::load(config)?,
+            (None, Some(file)) if project::is_project(file) => project::settings_in(file)?,
+            (None, _) => Settings::default(),
+        };
         overlay!(self => settings.reading; metadata, separator, header_row, encoding, decimal, sheet);
         overlay!(self => settings.recipe; scale, missing, pca);
         settings.recipe.only = self.columns.clone().or(settings.recipe.only);
@@ -201,8 +222,8 @@ impl RunFlags {
         }
     }
 
-    pub fn settings(&self) -> Result<Settings> {
-        let mut settings = self.table.settings()?;
+    pub fn settings(&self, file: Option<&Path>) -> Result<Settings> {
+        let mut settings = self.table.settings(file)?;
         overlay!(self => settings.umap; n_neighbors, min_dist, spread, metric, knn, n_components, n_epochs, init, learning_rate,
             negative_sample_rate, repulsion_strength, local_connectivity, set_op_mix_ratio, seed);
         settings.validate()?;
@@ -213,6 +234,14 @@ impl RunFlags {
 fn one_of<T: Choice>() -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(T::ALL.iter().map(|choice| choice.name()))
         .try_map(|name| T::named(&name).ok_or("not a possible value"))
+}
+
+fn plot_size(text: &str) -> std::result::Result<[u32; 2], String> {
+    let side = |side: &str| side.parse().ok().filter(|side| Page::SIDES.contains(side));
+    let sides = text.split_once('x').and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    sides.ok_or_else(|| {
+        format!("write it as 1200x900, with sides from {} to {}", Page::SIDES.start(), Page::SIDES.end())
+    })
 }
 
 fn separator(text: &str) -> std::result::Result<Separator, &'static str> {

@@ -6,30 +6,39 @@ use std::time::Instant;
 
 use super::args::Embed;
 use super::report::Report;
-use super::saved;
 use super::terminal::Terminal;
+use super::{plot, saved};
 use crate::engine::{Engine, Event, Outcome, Request};
 use crate::error::{Error, Result};
+use crate::figure;
 use crate::progress::{Monitor, Stage};
-use crate::project::Settings;
+use crate::project::{Map, Origin, Project, Settings, Setup, Work};
 use crate::table::read::Source;
 use crate::table::recipe::Features;
 use crate::table::write::{Export, Format, atomic};
-use crate::text::counted;
+use crate::text::{counted, listed};
 use crate::umap::Plan;
 
 pub fn run(flags: &Embed) -> Result<()> {
     let started = Instant::now();
-    let settings = flags.run.settings()?;
+    let settings = flags.run.settings(Some(&flags.file))?;
     check_outputs(flags, &settings)?;
     let terminal = Terminal::new();
-    let mut engine = Engine::start(flags.run.means(), settings.umap.clone(), Arc::new(|| ()))?;
+    let engine = Engine::start(flags.run.means(), settings.umap.clone(), Arc::new(|| ()))?;
 
-    let table = Arc::new(Source::File(flags.file.clone()).open(&settings.reading, &terminal)?);
+    let Project { table, work } =
+        Project::open(&Source::File(flags.file.clone()), &settings.reading, &terminal)?;
     let load_seconds = started.elapsed().as_secs_f64();
     table.notes.iter().for_each(|note| terminal.warn(note.clone()));
     let choices = settings.recipe.resolve(&table)?;
     let settings = Settings { recipe: choices.named(&table), ..settings };
+
+    let setup = Arc::new(Setup { params: settings.umap.clone(), choices: choices.clone() });
+    let mut work = work.unwrap_or_else(|| Work::new(&table, setup.clone(), None));
+    let labelled = work.labelled(&table);
+    if let Some(name) = &flags.color {
+        work.view.coloured_by = Some(labelled.find_field(name)?);
+    }
 
     terminal.progress(Stage::Device, 0.0)?;
     let plan = Plan { params: settings.umap.clone(), ..Plan::default() };
@@ -39,15 +48,26 @@ pub fn run(flags: &Embed) -> Result<()> {
     if let Some(recall) = outcome.fit.recall {
         terminal.say(&crate::text::recall_sentence(recall));
     }
-    let export = Export {
-        table: &table,
-        map: &outcome.fit.map,
-        mapped: &features.rows,
-        selection: None,
-        keep_vectors: flags.keep_vectors,
-    };
-    export.write(&flags.output, &terminal)?;
     let fit = &outcome.fit;
+    if let Some(path) = &flags.output {
+        let keep_vectors = flags.keep_vectors;
+        Export { table: &labelled, map: &fit.map, mapped: &features.rows, selection: None, keep_vectors }
+            .write(path, &terminal)?;
+    }
+    if flags.project.is_some() || flags.plot.is_some() {
+        let (positions, recipe) = (Arc::new(fit.map.clone()), Some(features.recipe.clone()));
+        let map = Map {
+            setup: setup.clone(),
+            origin: Origin::Fresh,
+            positions,
+            rows: features.rows.clone(),
+            recipe,
+        };
+        (work.level, work.view.bounds, work.levels[0].setup, work.levels[0].map) =
+            (0, None, setup, Some(map.clone()));
+        flags.project.iter().try_for_each(|path| Project::save(path, &table, &work, &terminal))?;
+        flags.plot.iter().try_for_each(|path| plot::write(path, flags, &labelled, &work, &map, &terminal))?;
+    }
     if let Some(path) = &flags.save_neighbors {
         saved::neighbors(path, &table, &features.rows, &fit.neighbors.by_row(fit.params.n_neighbors))?;
     }
@@ -75,18 +95,35 @@ pub fn run(flags: &Embed) -> Result<()> {
     let (place, seconds) = (outcome.adapter.as_deref().unwrap_or("the CPU"), outcome.fit.timings.fit);
     terminal.say(&format!(
         "Embedded {rows} of {columns} on {place} in {seconds:.2} s, and wrote {}.",
-        flags.output.display()
+        listed([&flags.output, &flags.project, &flags.plot].into_iter().flatten().map(|path| path.display()))
     ));
     Ok(())
 }
 
 /// Finds a bad output name before the work, not after it.
 fn check_outputs(flags: &Embed, settings: &Settings) -> Result<()> {
-    Format::of(&flags.output)?;
+    flags.output.as_deref().map(Format::of).transpose()?;
+    flags.plot.as_deref().map(figure::Format::of).transpose()?;
+    flags.project.as_deref().map(Project::check_name).transpose()?;
+    match (flags.plot.is_some() || flags.project.is_some(), settings.umap.n_components, &flags.color) {
+        (false, _, Some(_)) => return Err(Error::Setting("--color needs --plot or --project".into())),
+        (true, 1 | 3.., _) => {
+            return Err(Error::Setting("--plot and --project take a map of 2 components".into()));
+        }
+        _ => {}
+    }
     let inputs: Vec<PathBuf> =
         [Some(&flags.file), settings.reading.metadata.as_ref()].into_iter().flatten().cloned().collect();
-    let extras = [&flags.report, &flags.save_neighbors, &flags.save_graph, &flags.save_config];
-    let outputs: Vec<&PathBuf> = std::iter::once(&flags.output).chain(extras.into_iter().flatten()).collect();
+    let outputs = [
+        &flags.output,
+        &flags.project,
+        &flags.plot,
+        &flags.report,
+        &flags.save_neighbors,
+        &flags.save_graph,
+        &flags.save_config,
+    ];
+    let outputs: Vec<&PathBuf> = outputs.into_iter().flatten().collect();
     let whole = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
     for (index, output) in outputs.iter().enumerate() {
         atomic::check_target(output, &inputs)?;

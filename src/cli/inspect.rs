@@ -6,30 +6,48 @@ use super::args::Inspect;
 use super::terminal::Terminal;
 use crate::error::Result;
 use crate::progress::Monitor;
+use crate::project::{Map, Project, Work};
 use crate::table::read::Source;
 use crate::table::recipe::{Choices, ColumnChoice};
 use crate::table::{Column, Kind, Table};
-use crate::text::{counted, grouped, short};
+use crate::text::{counted, grouped};
 
 pub fn run(flags: &Inspect) -> Result<()> {
-    let (settings, terminal) = (flags.table.settings()?, Terminal::new());
-    let table = Source::File(flags.file.clone()).open(&settings.reading, &terminal)?;
+    let (settings, terminal) = (flags.table.settings(Some(&flags.file))?, Terminal::new());
+    let Project { table, work } =
+        Project::open(&Source::File(flags.file.clone()), &settings.reading, &terminal)?;
     table.notes.iter().for_each(|note| terminal.warn(note.clone()));
     drop(terminal);
     let choices = settings.recipe.resolve(&table)?;
-    super::print(&if flags.json { as_json(&table, &choices) } else { as_text(&table, &choices) })
+    let labelled = work.as_ref().map(|work| work.labelled(&table));
+    let (table, work) = (labelled.as_ref().unwrap_or(&table), work.as_ref());
+    super::print(&if flags.json { as_json(table, &choices, work) } else { as_text(table, &choices, work) })
 }
 
-fn as_json(table: &Table, choices: &Choices) -> String {
-    let column = |(column, choice): (&Column, &ColumnChoice)| json!({ "name": column.name, "kind": choice.kind, "role": choice.role, "missing": column.missing(), "width": column.width() });
-    let columns: Vec<_> = table.columns.iter().zip(&choices.columns).map(column).collect();
-    format!(
-        "{:#}",
-        json!({ "rows": table.rows, "columns": columns, "reading": table.reading, "warnings": table.notes })
-    )
+/// Each with its name, and whether it is pinned.
+fn maps(work: &Work) -> impl Iterator<Item = (&str, &Map, bool)> {
+    let of_levels =
+        work.levels.iter().filter_map(|level| Some((level.name.as_str(), level.map.as_ref()?, false)));
+    of_levels.chain(work.pins.iter().map(|pin| (pin.name.as_str(), &pin.map, true)))
 }
 
-fn as_text(table: &Table, choices: &Choices) -> String {
+fn as_json(table: &Table, choices: &Choices, work: Option<&Work>) -> String {
+    let column = |(index, column): (usize, &Column)| {
+        let ColumnChoice { kind, role, .. } = choices.of(index);
+        json!({ "name": column.name, "kind": kind, "role": role, "missing": column.missing(), "width": column.width() })
+    };
+    let columns: Vec<_> = table.columns.iter().enumerate().map(column).collect();
+    let mut report =
+        json!({ "rows": table.rows, "columns": columns, "reading": table.reading, "warnings": table.notes });
+    if let Some(work) = work {
+        let map = |(name, map, pinned): (&str, &Map, bool)| json!({ "name": name, "pinned": pinned, "rows": map.positions.rows(), "settings": map.setup.params });
+        let labels: Vec<_> = work.labels.iter().map(|labels| &labels.name).collect();
+        report["project"] = json!({ "maps": maps(work).map(map).collect::<Vec<_>>(), "labels": labels });
+    }
+    format!("{report:#}")
+}
+
+fn as_text(table: &Table, choices: &Choices, work: Option<&Work>) -> String {
     let width = table.columns.iter().map(|column| column.name.chars().count()).fold(6, usize::max).min(40);
     let line = |name: &str, kind: &str, role: &str, missing: &str, values: &str| {
         format!("{name:<width$}  {kind:<8}  {role:<7}  {missing:>7}  {values}").trim_end().to_owned()
@@ -39,9 +57,9 @@ fn as_text(table: &Table, choices: &Choices) -> String {
         String::new(),
     ];
     lines.push(line("column", "kind", "role", "missing", "values"));
-    for (column, choice) in table.columns.iter().zip(&choices.columns) {
-        let extent = column.summary.extent;
-        let value = |number| column.format_date(number).unwrap_or_else(|| short(number));
+    for (index, column) in table.columns.iter().enumerate() {
+        let (choice, extent) = (choices.of(index), column.summary.extent);
+        let value = |number| column.format_number(number);
         let values = match column.kind {
             Kind::Number | Kind::Date if extent.min <= extent.max => {
                 format!("{} to {}", value(extent.min), value(extent.max))
@@ -57,6 +75,12 @@ fn as_text(table: &Table, choices: &Choices) -> String {
             &grouped(column.missing()),
             &values,
         ));
+    }
+    lines.push(String::new());
+    for (name, map, is_pinned) in work.into_iter().flat_map(maps) {
+        let (kind, rows) =
+            (if is_pinned { "pinned map" } else { "map" }, counted(map.positions.rows(), "row"));
+        lines.push(format!("{kind} \"{name}\": {rows}, {}", map.setup.summary()));
     }
     lines.join("\n")
 }

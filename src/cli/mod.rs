@@ -4,6 +4,7 @@ mod args;
 mod devices;
 mod embed;
 mod inspect;
+mod plot;
 mod report;
 mod saved;
 mod terminal;
@@ -36,13 +37,14 @@ pub fn main() -> ExitCode {
 
 #[cfg(feature = "gui")]
 fn window(arguments: Arguments) -> Result<()> {
-    let settings = arguments.run.settings()?;
+    let settings = arguments.run.settings(None)?;
     if settings.umap.n_components != 2 {
         return Err(Error::Setting(
             "the window draws 2 components; `umapscope embed` writes any number".into(),
         ));
     }
-    crate::app::run(crate::app::Launch { file: arguments.file, settings, means: arguments.run.means() })
+    let (means, state_folder) = (arguments.run.means(), crate::project::state_folder());
+    crate::app::run(crate::app::Launch { file: arguments.file, settings, means, state_folder })
 }
 
 #[cfg(not(feature = "gui"))]

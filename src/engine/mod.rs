@@ -4,18 +4,21 @@
 //! There is one slot for the next request, so the newest always replaces and cancels older ones.
 //! Positions go into a run's `Timeline` and not into events, so a slow window builds no backlog.
 
+mod background;
 mod task;
 #[cfg(test)]
 mod tests;
 mod timeline;
 mod worker;
 
+use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 use std::thread::JoinHandle;
 
 use parking_lot::{Condvar, Mutex};
 
+pub use self::background::{Background, Same};
 pub use self::task::Task;
 pub use self::timeline::{Frame, Timeline};
 use crate::error::{Error, Result};
@@ -76,7 +79,7 @@ pub struct Engine {
     mailbox: Arc<Mailbox>,
     events: Receiver<(RunId, Event)>,
     thread: Option<JoinHandle<()>>,
-    runs: u64,
+    runs: Cell<u64>,
 }
 
 impl Engine {
@@ -94,15 +97,16 @@ impl Engine {
             mailbox,
             events,
             thread: Some(thread.map_err(|error| Error::Internal(error.to_string()))?),
-            runs: 0,
+            runs: Cell::new(0),
         })
     }
 
     /// Cancels whatever was asked before.
-    pub fn request(&mut self, request: Request) -> RunId {
-        self.runs += 1;
-        self.order(Order::Run(RunId(self.runs), Box::new(request)));
-        RunId(self.runs)
+    pub fn request(&self, request: Request) -> RunId {
+        self.runs.update(|runs| runs + 1);
+        let id = RunId(self.runs.get());
+        self.order(Order::Run(id, Box::new(request)));
+        id
     }
 
     pub fn stop(&self) {

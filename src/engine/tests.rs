@@ -23,7 +23,7 @@ fn finished(map: &Arc<Matrix>) -> Continuation {
 }
 
 /// The next run to end must be this one.
-fn finish(engine: &mut Engine, request: Request) -> Result<Box<Outcome>> {
+fn finish(engine: &Engine, request: Request) -> Result<Box<Outcome>> {
     let wanted = engine.request(request);
     loop {
         if let (run, Event::Ended(outcome)) = engine.wait().unwrap() {
@@ -36,7 +36,7 @@ fn finish(engine: &mut Engine, request: Request) -> Result<Box<Outcome>> {
 #[test]
 fn only_the_affected_stages_are_redone_and_the_cache_never_shows() {
     for backend in [Backend::Cpu, Backend::Gpu] {
-        let (mut engine, table, params) = start(backend);
+        let (engine, table, params) = start(backend);
         let steps = [
             (params.clone(), (true, true)),
             (Params { min_dist: 0.5, ..params.clone() }, (false, false)),
@@ -46,7 +46,7 @@ fn only_the_affected_stages_are_redone_and_the_cache_never_shows() {
         ];
         for (params, redone) in steps {
             let recorded = Request { timeline: Some(Arc::default()), ..request(&table, &params) };
-            let fit = finish(&mut engine, recorded).unwrap().fit;
+            let fit = finish(&engine, recorded).unwrap().fit;
             assert_eq!((fit.timings.neighbors.is_some(), fit.timings.graph.is_some()), redone, "{params:?}");
             let features =
                 Features::new(&table, &Choices::guessed(&table), true, &crate::progress::Warnings::default())
@@ -62,25 +62,25 @@ fn only_the_affected_stages_are_redone_and_the_cache_never_shows() {
 
 #[test]
 fn the_newest_request_cancels_older_ones() {
-    let (mut engine, table, params) = start(Backend::Cpu);
+    let (engine, table, params) = start(Backend::Cpu);
     let endless = Params { n_epochs: Some(100_000), negative_sample_rate: 100, ..params.clone() };
     engine.request(request(&table, &endless));
     while !matches!(engine.wait().unwrap().1, Event::Progress(Stage::Layout, _)) {}
     engine.request(request(&table, &endless));
-    assert_eq!(finish(&mut engine, request(&table, &params)).unwrap().fit.params, params);
+    assert_eq!(finish(&engine, request(&table, &params)).unwrap().fit.params, params);
 }
 
 #[test]
 fn a_continued_run_starts_where_the_map_was_and_keeps_its_orientation() {
-    let (mut engine, table, params) = start(Backend::Cpu);
+    let (engine, table, params) = start(Backend::Cpu);
     let params = Params { n_epochs: None, ..params };
-    let before = Arc::new(finish(&mut engine, request(&table, &params)).unwrap().fit.map);
+    let before = Arc::new(finish(&engine, request(&table, &params)).unwrap().fit.map);
     let (mut next, timeline) = (
         request(&table, &Params { min_dist: 0.6, n_neighbors: 25, ..params }),
         Arc::<Mutex<Timeline>>::default(),
     );
     (next.plan.continuation, next.timeline) = (Some(finished(&before)), Some(timeline.clone()));
-    let after = finish(&mut engine, next).unwrap().fit;
+    let after = finish(&engine, next).unwrap().fit;
 
     let timeline = timeline.lock();
     assert!(timeline.frames.iter().map(|frame| frame.epoch).eq(0..=100));
@@ -95,14 +95,14 @@ fn a_continued_run_starts_where_the_map_was_and_keeps_its_orientation() {
 
 #[test]
 fn a_continued_run_ends_as_well_as_a_fresh_one() {
-    let (mut engine, ..) = start(Backend::Cpu);
+    let (engine, ..) = start(Backend::Cpu);
     let table = Arc::new(open_text(include_str!("../../assets/digits.csv")));
-    let before = Arc::new(finish(&mut engine, request(&table, &Params::default())).unwrap().fit.map);
+    let before = Arc::new(finish(&engine, request(&table, &Params::default())).unwrap().fit.map);
     let params = Params { min_dist: 0.5, n_neighbors: 25, ..Params::default() };
     let [fresh, continued] = [None, Some(finished(&before))].map(|continuation| {
         let (mut next, timeline) = (request(&table, &params), Arc::<Mutex<Timeline>>::default());
         (next.plan.continuation, next.timeline) = (continuation, Some(timeline.clone()));
-        finish(&mut engine, next).unwrap();
+        finish(&engine, next).unwrap();
         timeline.lock().frames.last().unwrap().loss
     });
     assert!(continued < 1.1 * fresh, "{continued} against {fresh}");
@@ -110,10 +110,10 @@ fn a_continued_run_ends_as_well_as_a_fresh_one() {
 
 #[test]
 fn a_failed_run_leaves_the_engine_working() {
-    let (mut engine, table, params) = start(Backend::Cpu);
-    let error = finish(&mut engine, request(&Arc::new(open_text("a,b\n1,2\n3,1\n")), &params)).err().unwrap();
+    let (engine, table, params) = start(Backend::Cpu);
+    let error = finish(&engine, request(&Arc::new(open_text("a,b\n1,2\n3,1\n")), &params)).err().unwrap();
     assert!(error.to_string().contains("the data has 2 rows"));
-    assert_eq!(finish(&mut engine, request(&table, &params)).unwrap().fit.map.rows(), 300);
+    assert_eq!(finish(&engine, request(&table, &params)).unwrap().fit.map.rows(), 300);
 }
 
 #[test]

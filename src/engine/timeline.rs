@@ -28,9 +28,10 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub fn new(epoch: usize, positions: Matrix, loss: f32) -> Self {
-        let extent = [0, positions.columns().min(2) - 1].map(|axis| positions.column_range(axis));
-        Self { epoch, positions: Arc::new(positions), loss, extent }
+    pub fn new(epoch: usize, positions: impl Into<Arc<Matrix>>, loss: f32) -> Self {
+        let positions = positions.into();
+        let extent = positions.extent();
+        Self { epoch, positions, loss, extent }
     }
 }
 
@@ -50,7 +51,7 @@ impl Timeline {
     }
 
     /// A map that has no history.
-    pub fn still(positions: Matrix) -> Self {
+    pub fn still(positions: Arc<Matrix>) -> Self {
         Self { epochs: 0, frames: vec![Frame::new(0, positions, 0.0)], stride: 1 }
     }
 

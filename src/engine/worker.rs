@@ -18,6 +18,8 @@ use crate::umap::neighbors::tuning_k;
 use crate::umap::{self, Knn, Params, Pipeline};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(30);
+/// So that drilling in, or sweeping a sample, does not cost the whole table's search.
+const KEPT_PIPELINES: usize = 3;
 
 pub struct Post {
     pub mailbox: Arc<Mailbox>,
@@ -54,7 +56,7 @@ pub fn serve(post: &Post, pool: &rayon::ThreadPool, means: Means, likely: &Param
         backend: means.backend,
         gpu,
         device_seconds: started.elapsed().as_secs_f64(),
-        prepared: None,
+        prepared: Vec::new(),
     };
     loop {
         match post.next_order() {
@@ -71,7 +73,7 @@ pub fn serve(post: &Post, pool: &rayon::ThreadPool, means: Means, likely: &Param
     }
 }
 
-/// The features of the last request, and the stages computed from them.
+/// The features of a request, and the stages computed from them.
 struct Prepared {
     table: Arc<Table>,
     choices: Choices,
@@ -84,7 +86,8 @@ struct Worker {
     backend: Backend,
     gpu: Result<Option<Gpu>>,
     device_seconds: f64,
-    prepared: Option<Prepared>,
+    /// One for each set of rows.
+    prepared: Vec<Prepared>,
 }
 
 impl Worker {
@@ -92,7 +95,7 @@ impl Worker {
         match catch_panic(|| self.run(monitor)) {
             Err(Error::Gpu(reason)) if self.backend == Backend::Auto => {
                 monitor.warn(format!("The GPU failed, so the CPU takes over: {reason}"));
-                (self.gpu, self.prepared) = (Ok(None), None);
+                (self.gpu, self.prepared) = (Ok(None), Vec::new());
                 catch_panic(|| self.run(monitor))
             }
             result => result,
@@ -104,12 +107,19 @@ impl Worker {
         request.plan.params.validate()?;
         let adapter = gpu.as_ref().map(|gpu| gpu.name.clone());
         let shifted = request.plan.params.metric.ignores_shifts();
-        let is_current = |old: &Prepared| {
-            Arc::ptr_eq(&old.table, &request.table)
-                && old.choices.same_features(&request.choices)
-                && old.shifted == shifted
-        };
-        let prepared = match self.prepared.take().filter(is_current) {
+        self.prepared.retain(|old| Arc::ptr_eq(&old.table, &request.table));
+        let same_rows =
+            self.prepared.iter().position(|old| old.choices.scope.rows == request.choices.scope.rows);
+        let same_rows = same_rows.map(|place| self.prepared.remove(place));
+        if self.prepared.len() == KEPT_PIPELINES {
+            // The smallest is the cheapest to make again.
+            let smallest =
+                (0..KEPT_PIPELINES).min_by_key(|&place| self.prepared[place].features.matrix.rows());
+            self.prepared.remove(smallest.unwrap_or(0));
+        }
+        let is_current =
+            |old: &Prepared| old.choices.same_features(&request.choices) && old.shifted == shifted;
+        let prepared = match same_rows.filter(is_current) {
             Some(prepared) => prepared,
             None => {
                 let features = Arc::new(Features::new(&request.table, &request.choices, shifted, monitor)?);
@@ -123,7 +133,7 @@ impl Worker {
                 }
             }
         };
-        let prepared = self.prepared.insert(prepared);
+        let prepared = self.prepared.push_mut(prepared);
         let features_seconds = started.elapsed().as_secs_f64();
         monitor.post.send(monitor.run, Event::Features(prepared.features.clone()));
 

@@ -1,87 +1,143 @@
 //! A colour for each table row, from one of its fields.
 
-use super::palette::{self, Rgb};
+use super::palette::{self, Ramp, Rgb};
+use super::scale::{Scale, ScaleChoice};
 use crate::error::Result;
-use crate::table::{Categories, Field, Kind, Role, Table};
-use crate::text::{counted, short};
-
-const MAX_CATEGORIES: usize = 100;
+use crate::table::recipe::Choices;
+use crate::table::{Categories, Field, RowMap, Table};
+use crate::text::counted;
 
 pub struct Colouring {
+    pub field: Field,
     pub colours: Vec<Rgb>,
+    /// Each table row's place among the legend's entries, or `NO_ENTRY`.
+    pub entry_of_row: Vec<u32>,
     pub legend: Legend,
 }
 
+const NO_ENTRY: u32 = u32::MAX;
+
+/// It tells of the rows in scope only.
+#[derive(Clone)]
 pub struct Legend {
-    /// The values at the two ends of the colour bar, if there is one.
-    pub bar: Option<[String; 2]>,
+    pub title: String,
+    pub bar: Option<Bar>,
     pub entries: Vec<LegendEntry>,
 }
 
+#[derive(Clone)]
+pub struct Bar {
+    pub ramp: Ramp,
+    /// At its start, middle and end.
+    pub ticks: [String; 3],
+}
+
+#[derive(Clone)]
 pub struct LegendEntry {
     pub name: String,
     pub colour: Rgb,
     pub count: usize,
+    /// Not so for the entries of missing and of rare values.
+    pub is_value: bool,
+}
+
+impl Legend {
+    pub fn of_density(on_dark: bool) -> Self {
+        let bar =
+            Bar { ramp: Ramp::Density { on_dark }, ticks: ["few", "log scale", "many"].map(Into::into) };
+        Self { title: "density of rows".into(), bar: Some(bar), entries: Vec::new() }
+    }
 }
 
 impl Colouring {
-    /// `kind` and `role` are what the user takes the field's column for.
-    pub fn new(table: &Table, field: Field, kind: Kind, role: Role) -> Result<Self> {
-        let column = &table.columns[field.column];
-        if column.holds_categories(kind, role) {
-            return Ok(Self::of_categories(&column.categories()?));
+    /// A label column has `own_colours`, one for each of its values.
+    pub fn new(
+        table: &Table,
+        choices: &Choices,
+        field: Field,
+        scale: ScaleChoice,
+        own_colours: Option<&[Rgb]>,
+    ) -> Result<Self> {
+        let (column, rows, title) =
+            (&table.columns[field.column], &choices.scope.rows, table.field_name(field));
+        if choices.takes_for_categories(table, field.column) {
+            return Ok(Self::of_categories(field, title, &column.categories()?, rows, own_colours));
         }
         let numbers = table.numbers(field)?;
-        let finite = || numbers.iter().copied().filter(|number| number.is_finite());
-        let ends = finite().reduce(f64::min).zip(finite().reduce(f64::max));
-        let colour = |&number: &f64| match ends {
-            Some((low, high)) if number.is_finite() => {
-                palette::continuous(if high > low { (number - low) / (high - low) } else { 0.5 })
-            }
+        let scale = Scale::fit(rows.iter(table.rows).map(|row| numbers[row]).collect(), scale);
+        let ramp = scale.as_ref().map_or(Ramp::Rising, |scale| scale.ramp);
+        let steps: Vec<Rgb> = (0..=u8::MAX).map(|step| ramp.at(f64::from(step) / 255.0)).collect();
+        let colour = |&number: &f64| match &scale {
+            Some(scale) if number.is_finite() => steps[(255.0 * scale.share(number)).round() as usize],
             _ => palette::MISSING,
         };
-        let bar = ends
-            .map(|(low, high)| [low, high].map(|end| column.format_date(end).unwrap_or_else(|| short(end))));
-        let entries = missing_entry(numbers.len() - finite().count()).into_iter().collect();
-        Ok(Self { colours: numbers.iter().map(colour).collect(), legend: Legend { bar, entries } })
+        let bar = scale.as_ref().map(|scale| {
+            let [low, middle, high] = scale.rounded_ticks().map(|tick| column.format_number(tick));
+            let beyond =
+                |end: usize, sign: &str| if scale.is_clipped[end] { sign.to_owned() } else { String::new() };
+            Bar { ramp, ticks: [beyond(0, "≤ ") + &low, middle, beyond(1, "≥ ") + &high] }
+        });
+        let count = rows.iter(table.rows).filter(|&row| !numbers[row].is_finite()).count();
+        let missing =
+            LegendEntry { name: "missing".into(), colour: palette::MISSING, count, is_value: false };
+        Ok(Self {
+            field,
+            colours: numbers.iter().map(colour).collect(),
+            entry_of_row: numbers
+                .iter()
+                .map(|number| if number.is_finite() { NO_ENTRY } else { 0 })
+                .collect(),
+            legend: Legend { title, bar, entries: (count > 0).then_some(missing).into_iter().collect() },
+        })
     }
 
-    fn of_categories(categories: &Categories) -> Self {
-        let mut shown: Vec<usize> = (0..categories.names.len()).collect();
-        shown.sort_by_key(|&code| std::cmp::Reverse(categories.counts[code]));
-        let rare = shown.split_off(shown.len().min(MAX_CATEGORIES));
+    fn of_categories(
+        field: Field,
+        title: String,
+        categories: &Categories,
+        rows: &RowMap,
+        own_colours: Option<&[Rgb]>,
+    ) -> Self {
+        // Missing values take the code after the last.
+        let values = categories.names.len();
+        let (code_of, mut counts) =
+            (|row: usize| (categories.codes[row] as usize).min(values), vec![0; values + 1]);
+        rows.iter(categories.codes.len()).for_each(|row| counts[code_of(row)] += 1);
+        let mut shown: Vec<usize> = (0..values).filter(|&code| counts[code] > 0).collect();
+        shown.sort_by_key(|&code| std::cmp::Reverse(counts[code]));
+        let rare = shown.split_off(shown.len().min(own_colours.map_or(palette::CATEGORIES, <[Rgb]>::len)));
         shown.sort_unstable();
 
-        let mut colours = vec![palette::OTHER; categories.names.len()];
-        let mut entries = Vec::new();
-        for (index, &code) in shown.iter().enumerate() {
-            colours[code] = palette::category(index);
-            entries.push(LegendEntry {
-                name: categories.names[code].clone(),
-                colour: colours[code],
-                count: categories.counts[code] as usize,
-            });
-        }
-        if !rare.is_empty() {
-            let count = rare.iter().map(|&code| categories.counts[code] as usize).sum();
-            entries.push(LegendEntry {
-                name: counted(rare.len(), "other value"),
-                colour: palette::OTHER,
-                count,
-            });
-        }
-        entries.extend(missing_entry(
-            categories.codes.iter().filter(|&&code| code == Categories::MISSING).count(),
-        ));
-        let colours = categories
-            .codes
-            .iter()
-            .map(|&code| colours.get(code as usize).copied().unwrap_or(palette::MISSING))
-            .collect();
-        Self { colours, legend: Legend { bar: None, entries } }
-    }
-}
+        // By code while there are enough, so that a value keeps its colour after drilling in.
+        let mut colours: Vec<Rgb> = match own_colours {
+            Some(own) => own.into(),
+            None if values <= palette::CATEGORIES => (0..values).map(palette::category).collect(),
+            None => {
+                let mut colours = vec![palette::OTHER; values];
+                shown.iter().enumerate().for_each(|(index, &code)| colours[code] = palette::category(index));
+                colours
+            }
+        };
+        colours.push(palette::MISSING);
 
-fn missing_entry(count: usize) -> Option<LegendEntry> {
-    (count > 0).then(|| LegendEntry { name: "missing".into(), colour: palette::MISSING, count })
+        let (mut entries, mut entry_of_code) = (Vec::new(), vec![NO_ENTRY; values + 1]);
+        let mut add = |codes: &[usize], name: String, is_value: bool| {
+            let count = codes.iter().map(|&code| counts[code]).sum();
+            if count > 0 {
+                codes.iter().for_each(|&code| entry_of_code[code] = entries.len() as u32);
+                entries.push(LegendEntry { name, colour: colours[codes[0]], count, is_value });
+            }
+        };
+        shown.iter().for_each(|&code| add(&[code], categories.names[code].clone(), true));
+        add(&rare, counted(rare.len(), "other value"), false);
+        add(&[values], if own_colours.is_some() { "unlabelled" } else { "missing" }.into(), false);
+
+        let codes = || (0..categories.codes.len()).map(code_of);
+        Self {
+            field,
+            colours: codes().map(|code| colours[code]).collect(),
+            entry_of_row: codes().map(|code| entry_of_code[code]).collect(),
+            legend: Legend { title, bar: None, entries },
+        }
+    }
 }

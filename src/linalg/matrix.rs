@@ -115,6 +115,16 @@ impl Matrix {
         self.values.par_chunks(self.columns << 15).map(range_in).reduce(|| empty, join)
     }
 
+    /// A map's least and greatest x, then y.
+    pub(crate) fn extent(&self) -> [(f32, f32); 2] {
+        [0, self.columns.min(2) - 1].map(|axis| self.column_range(axis))
+    }
+
+    /// The rows of a map of two columns.
+    pub(crate) fn points(&self) -> &[[f32; 2]] {
+        self.values.as_chunks().0
+    }
+
     /// The largest magnitude; NaN or infinite if any value is.
     pub(crate) fn largest_magnitude(&self) -> f32 {
         // Magnitudes order as their bits do, with NaN above infinity.

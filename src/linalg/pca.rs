@@ -19,7 +19,7 @@ pub fn project(data: &Matrix, components: usize) -> Matrix {
     Pca::fit(data, components, MIN_SAMPLE_ROWS).apply(data)
 }
 
-#[derive(serde::Serialize)]
+#[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Pca {
     centring: Centring,
     components: usize,
@@ -93,7 +93,7 @@ fn covariance_times(sample: &[f32], axes: &Matrix) -> Matrix {
 }
 
 /// Brings values near 1, so that extreme units neither overflow nor vanish when squared.
-#[derive(serde::Serialize)]
+#[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 struct Centring {
     means: Vec<f64>,
     scale: f64,

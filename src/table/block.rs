@@ -7,7 +7,6 @@ use rayon::prelude::*;
 use super::summary::Extent;
 use crate::error::{Error, Result};
 use crate::linalg::{Matrix, prefetch};
-use crate::progress::Monitor;
 
 /// Row after row; NaN marks a missing value.
 #[derive(Clone)]
@@ -137,13 +136,4 @@ impl Block {
             Self::Double { width, values } => in_bands(values, *width),
         }
     }
-}
-
-/// Vectors that stay in their file until they are needed, such as a million cells' genes.
-pub trait OnDisk: Send + Sync {
-    fn width(&self) -> usize;
-    fn component(&self, component: usize) -> Result<Vec<f64>>;
-    /// The nonzero values, with their rows, of as many components as memory allows, and at least one.
-    fn nonzeros_from(&self, first: usize, carry_on: &dyn Fn() -> Result<()>) -> Result<Vec<Vec<(u32, f64)>>>;
-    fn load(&self, monitor: &dyn Monitor) -> Result<Block>;
 }

@@ -4,8 +4,9 @@ use polars::prelude::*;
 
 use crate::error::Result;
 
+#[derive(Clone, Debug, PartialEq)]
 pub struct Categories {
-    /// Sorted with numbers in numeric order, so that the list does not depend on the order of the rows.
+    /// A file's are sorted, with numbers in numeric order, so that the order of the rows plays no part.
     pub names: Vec<String>,
     pub counts: Vec<u32>,
     /// An index into `names`, or `MISSING`.
@@ -14,6 +15,10 @@ pub struct Categories {
 
 impl Categories {
     pub const MISSING: u32 = u32::MAX;
+
+    pub fn name_of(&self, row: usize) -> Option<&str> {
+        self.names.get(self.codes[row] as usize).map(String::as_str)
+    }
 
     pub(super) fn of(values: &Series) -> Result<Self> {
         let text = values.cast(&DataType::String)?;

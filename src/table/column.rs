@@ -7,9 +7,11 @@ use polars::prelude::{DataType, NamedFrom, Series};
 use rayon::prelude::*;
 
 use super::Role;
-use super::block::{Block, OnDisk};
+use super::block::Block;
 use super::categories::{Categories, count_values};
+use super::on_disk::OnDisk;
 use super::summary::{Extent, Summary};
+use super::write::cells;
 use crate::choice::choice;
 use crate::error::{Error, Result};
 
@@ -39,6 +41,7 @@ pub enum Numbers<'a> {
     Nonzero(&'a [(u32, f64)]),
 }
 
+#[derive(Clone)]
 pub(super) enum Data {
     /// `stored` is exported. `meaning` has the same rows, with numbers parsed and markers such as NA as nulls.
     Series {
@@ -52,9 +55,12 @@ pub(super) enum Data {
         block: Block,
         exported_as: DataType,
     },
-    OnDisk(Box<dyn OnDisk>),
+    OnDisk(Arc<dyn OnDisk>),
+    /// Labels that the user gave.
+    Codes(Arc<Categories>),
 }
 
+#[derive(Clone)]
 pub struct Column {
     pub name: String,
     pub kind: Kind,
@@ -114,7 +120,13 @@ impl Column {
     }
 
     pub(super) fn on_disk(name: &str, vectors: impl OnDisk + 'static) -> Self {
-        Self::with(name.to_owned(), Kind::Vector, Summary::only_missing(0), Data::OnDisk(Box::new(vectors)))
+        Self::with(name.to_owned(), Kind::Vector, Summary::only_missing(0), Data::OnDisk(Arc::new(vectors)))
+    }
+
+    pub fn of_labels(name: &str, categories: Arc<Categories>) -> Self {
+        let missing = categories.codes.len() - categories.counts.iter().sum::<u32>() as usize;
+        let summary = Summary::of_counts(categories.counts.clone(), missing);
+        Self::with(name.to_owned(), Kind::Category, summary, Data::Codes(categories))
     }
 
     fn with(name: String, kind: Kind, summary: Summary, data: Data) -> Self {
@@ -126,7 +138,7 @@ impl Column {
         match &self.data {
             Data::Vectors { block, .. } => block.width(),
             Data::OnDisk(vectors) => vectors.width(),
-            Data::Series { .. } | Data::Component(..) => 1,
+            Data::Series { .. } | Data::Component(..) | Data::Codes(_) => 1,
         }
     }
 
@@ -140,7 +152,12 @@ impl Column {
 
     /// Whether only `--keep-vectors` exports it.
     pub fn is_bulky(&self) -> bool {
-        !matches!(self.data, Data::Series { .. })
+        !matches!(self.data, Data::Series { .. } | Data::Codes(_))
+    }
+
+    /// Whether the user made it.
+    pub fn is_label(&self) -> bool {
+        matches!(self.data, Data::Codes(_))
     }
 
     pub fn is_integer(&self) -> bool {
@@ -197,7 +214,7 @@ impl Column {
 
     pub(super) fn numbers(&self, component: Option<usize>) -> Result<Vec<f64>> {
         match (&self.data, component) {
-            (Data::Series { .. }, _) if matches!(self.kind, Kind::Category | Kind::Text) => {
+            (Data::Series { .. } | Data::Codes(_), _) if matches!(self.kind, Kind::Category | Kind::Text) => {
                 let categories = self.categories()?;
                 let numbers = super::read::numbers_in(&categories.names);
                 Ok(categories
@@ -210,7 +227,7 @@ impl Column {
             (Data::Component(block, component), _) => Ok(block.component(*component)),
             (Data::Vectors { block, .. }, Some(component)) => Ok(block.component(component)),
             (Data::OnDisk(vectors), Some(component)) => vectors.component(component),
-            (_, None) => Err(Error::Data(format!("\"{}\" holds vectors, not single numbers", self.name))),
+            _ => Err(Error::Data(format!("\"{}\" holds vectors, not single numbers", self.name))),
         }
     }
 
@@ -223,7 +240,7 @@ impl Column {
     ) -> Result<()> {
         let visit_all = |component| visit(component, Numbers::All(&self.numbers(component)?));
         match &self.data {
-            Data::Series { .. } | Data::Component(..) => visit_all(None),
+            Data::Series { .. } | Data::Component(..) | Data::Codes(_) => visit_all(None),
             Data::Vectors { .. } => (0..self.width()).into_par_iter().map(Some).try_for_each(visit_all),
             Data::OnDisk(vectors) => {
                 let mut first = 0;
@@ -243,22 +260,47 @@ impl Column {
     pub fn categories(&self) -> Result<Categories> {
         match &self.data {
             Data::Series { meaning, .. } => Categories::of(meaning),
+            Data::Codes(categories) => Ok(Categories::clone(categories)),
             _ => Categories::of(&Series::new("".into(), self.numbers(None)?)),
         }
     }
 
-    /// One cell, for a person to read.
+    /// One cell with all its digits. Of a vector, only its length.
     pub fn cell(&self, row: usize) -> String {
         match &self.data {
-            Data::Series { stored, .. } => stored
-                .get(row)
-                .ok()
-                .filter(|value| !value.is_null())
-                .map(|value| value.str_value().into_owned())
-                .unwrap_or_default(),
-            Data::Component(block, component) => (block.get(row, *component) as f32).to_string(),
+            Data::Series { stored, .. } => stored.get(row).map(cells::text).unwrap_or_default(),
+            Data::Component(block, component) => cells::text(match (block, block.get(row, *component)) {
+                (Block::Single(_), number) => (number as f32).into(),
+                (Block::Double { .. }, number) => number.into(),
+            }),
             Data::Vectors { .. } | Data::OnDisk(_) => format!("{} numbers", self.width()),
+            Data::Codes(categories) => categories.name_of(row).unwrap_or_default().to_owned(),
         }
+    }
+
+    /// Sets `found` for the rows whose text has a match.
+    pub fn mark_matches(&self, pattern: &regex::Regex, found: &mut [bool]) -> Result<()> {
+        match &self.data {
+            Data::Series { stored, .. } => {
+                let text = stored.cast(&DataType::String)?;
+                for (found, text) in found.iter_mut().zip(text.str()?.iter()) {
+                    *found = *found || text.is_some_and(|text| pattern.is_match(text));
+                }
+            }
+            Data::Codes(categories) => {
+                let matches: Vec<bool> = categories.names.iter().map(|name| pattern.is_match(name)).collect();
+                for (found, &code) in found.iter_mut().zip(&categories.codes) {
+                    *found |= matches.get(code as usize) == Some(&true);
+                }
+            }
+            Data::Component(..) | Data::Vectors { .. } | Data::OnDisk(_) => {}
+        }
+        Ok(())
+    }
+
+    /// A number from `numbers`, for a person to read.
+    pub fn format_number(&self, number: f64) -> String {
+        self.format_date(number).unwrap_or_else(|| crate::text::short(number))
     }
 
     /// A number from `numbers`, written as the column's own values are.

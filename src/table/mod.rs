@@ -1,11 +1,14 @@
 //! file -> `Table` -> `Recipe` -> `Matrix`, and `Table` -> file.
 
+pub mod archive;
 mod block;
 mod categories;
 mod column;
+mod on_disk;
 pub mod read;
 pub mod recipe;
 mod roles;
+mod row_map;
 mod stored_map;
 mod summary;
 pub mod write;
@@ -15,11 +18,13 @@ use std::path::PathBuf;
 pub use self::categories::Categories;
 pub use self::column::{Column, Kind, Numbers};
 pub use self::roles::Role;
+pub use self::row_map::RowMap;
 pub use self::stored_map::StoredMap;
 use crate::error::{Error, Result};
 use crate::text::listed;
 
 /// A file as it was read. It never changes.
+#[derive(Clone)]
 pub struct Table {
     pub name: String,
     /// The files that it came from, which an export must not replace.
@@ -37,7 +42,7 @@ pub struct Table {
 }
 
 /// One value a row: a column, or one component of a vector column.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Field {
     pub column: usize,
     pub component: Option<usize>,
@@ -55,6 +60,37 @@ impl Table {
             let names = listed(self.columns.iter().map(|column| format!("\"{}\"", column.name)));
             Error::Data(format!("{} has no column named \"{name}\"; it has {names}", self.name))
         })
+    }
+
+    /// A column, gene or vector component.
+    pub fn find_field(&self, name: &str) -> Result<Field> {
+        match self.fields_named(name).find(|&field| self.field_name(field) == name) {
+            Some(field) => Ok(field),
+            None => Err(Error::Data(format!(
+                "\"{}\" does not hold one value a row",
+                self.columns[self.find(name)?].name
+            ))),
+        }
+    }
+
+    pub fn has_field(&self, field: Field) -> bool {
+        self.columns.get(field.column).is_some_and(|column| match field.component {
+            Some(component) => column.kind == Kind::Vector && component < column.width(),
+            None => !matches!(column.kind, Kind::Vector | Kind::Other),
+        })
+    }
+
+    /// The same table with label columns after its own. The values are shared.
+    pub fn with_labels(&self, labels: impl IntoIterator<Item = Column>) -> Self {
+        let mut table = self.clone();
+        table.columns.extend(labels);
+        table.roles.resize(table.columns.len(), Role::Label);
+        table
+    }
+
+    /// `wanted`, numbered if a column has that name.
+    pub fn free_name(&self, wanted: &str) -> String {
+        read::free_name(wanted, &self.columns.iter().map(|column| column.name.clone()).collect())
     }
 
     pub fn field_name(&self, field: Field) -> String {
@@ -86,54 +122,6 @@ impl Table {
     /// The column that the map is coloured by at first.
     pub fn evident_label(&self) -> Option<usize> {
         roles::evident_label(&self.columns, &self.roles)
-    }
-}
-
-/// Which table row each row of a matrix or map stands for, in rising order.
-#[derive(Clone, Debug, PartialEq)]
-pub enum RowMap {
-    All,
-    Only(std::sync::Arc<[u32]>),
-}
-
-impl RowMap {
-    /// The rows for which `keep` is true.
-    pub fn keeping(keep: &[bool]) -> Self {
-        if keep.iter().all(|&keep| keep) {
-            Self::All
-        } else {
-            Self::Only((0..).zip(keep).filter(|row| *row.1).map(|row| row.0).collect())
-        }
-    }
-
-    /// Whether the two are one and the same, which is quicker to tell than whether they are equal.
-    pub fn is(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Only(own), Self::Only(theirs)) => std::sync::Arc::ptr_eq(own, theirs),
-            _ => matches!((self, other), (Self::All, Self::All)),
-        }
-    }
-
-    pub fn table_row(&self, matrix_row: usize) -> usize {
-        match self {
-            Self::All => matrix_row,
-            Self::Only(rows) => rows[matrix_row] as usize,
-        }
-    }
-
-    pub fn matrix_row(&self, table_row: usize) -> Option<usize> {
-        match self {
-            Self::All => Some(table_row),
-            Self::Only(rows) => rows.binary_search(&(table_row as u32)).ok(),
-        }
-    }
-
-    /// From one value a table row, those of the matrix's rows.
-    pub fn pick<T: Copy>(&self, values: Vec<T>) -> Vec<T> {
-        match self {
-            Self::All => values,
-            Self::Only(rows) => rows.iter().map(|&row| values[row as usize]).collect(),
-        }
     }
 }
 

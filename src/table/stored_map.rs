@@ -47,11 +47,11 @@ impl StoredMap {
         })
     }
 
-    pub fn read(table: &Table, axes: [Field; 2]) -> Result<Self> {
+    pub fn read(table: &Table, axes: [Field; 2], among: &RowMap) -> Result<Self> {
         let (xs, ys) = (table.numbers(axes[0])?, table.numbers(axes[1])?);
         let points: Vec<[f32; 2]> = xs.into_iter().zip(ys).map(|(x, y)| [x as f32, y as f32]).collect();
         let rows =
-            RowMap::keeping(&points.iter().map(|[x, y]| x.is_finite() && y.is_finite()).collect::<Vec<_>>());
+            among.narrowed(&points.iter().map(|[x, y]| x.is_finite() && y.is_finite()).collect::<Vec<_>>());
         let points = rows.pick(points);
         if points.is_empty() {
             return Err(Error::Data(format!(

@@ -13,4 +13,4 @@ pub use self::init::Init;
 pub use self::neighbors::{Knn, Metric};
 pub use self::order::Order;
 pub use self::params::Params;
-pub use self::pipeline::{Continuation, Fit, Pipeline, Plan, Timings, compile};
+pub use self::pipeline::{Continuation, Fit, MIN_ROWS, Pipeline, Plan, Timings, compile};

@@ -15,7 +15,7 @@ use crate::progress::Monitor;
 use crate::random;
 use crate::text::counted;
 
-const MIN_ROWS: usize = 3;
+pub const MIN_ROWS: usize = 3;
 /// A finished map adapts to new settings in this many epochs, from this share of the learning rate.
 const RETUNE: (usize, f32) = (100, 0.3);
 

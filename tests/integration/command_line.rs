@@ -204,3 +204,48 @@ fn failures_name_their_cause_and_write_nothing() {
     assert_eq!(shell.0.path().read_dir().unwrap().count(), 1);
     assert_eq!(shell.read("penguins.csv"), include_str!("../../assets/penguins.csv"));
 }
+
+#[test]
+fn a_project_gives_the_same_table_and_map_after_its_source_is_gone() {
+    let shell = Shell::new();
+    shell.ok("embed penguins.csv -o first.csv --project p.umapscope --backend cpu --n-neighbors 9 --exclude body_mass_g");
+    let inspected =
+        |file: &str| serde_json::from_str::<Value>(&shell.ok(&format!("inspect {file} --json")).out).unwrap();
+    let source = inspected("penguins.csv --exclude body_mass_g");
+    std::fs::remove_file(shell.0.path().join("penguins.csv")).unwrap();
+
+    let project = inspected("p.umapscope");
+    assert_eq!((&project["rows"], &project["columns"]), (&source["rows"], &source["columns"]));
+    assert_eq!(project["project"]["maps"][0]["settings"]["n_neighbors"], 9);
+    shell.ok("embed p.umapscope -o again.csv --backend cpu");
+    assert_eq!(shell.read("again.csv"), shell.read("first.csv"));
+    assert!(shell.run("embed p.umapscope --project p.umapscope", 2).err.contains("it is the input"));
+}
+
+#[test]
+fn plots_need_no_display_and_bad_ones_are_refused_before_the_work() {
+    let shell = Shell::new();
+    shell.ok("embed penguins.csv --plot p.svg --color island --title Islands --backend cpu");
+    let svg = shell.read("p.svg");
+    assert!(
+        svg.contains(">Torgersen</text>")
+            && svg.contains(">Islands</text>")
+            && svg.matches("<circle").count() == 344 + 3
+    );
+    shell.ok("embed penguins.csv --plot p.png --plot-size 640x200 --color body_mass_g --backend cpu");
+    let png = std::fs::read(shell.0.path().join("p.png")).unwrap();
+    assert_eq!((&png[1..4], &png[16..24]), (&b"PNG"[..], &[0, 0, 2, 128, 0, 0, 0, 200][..]));
+
+    for (flags, status, cause) in [
+        ("--plot q.jpg", 2, ".png or .svg"),
+        ("--plot q.png --color beak", 1, "no column named \"beak\""),
+        ("--plot q.png --plot-size 5x5", 2, "from 64 to 20000"),
+        ("--plot q.png --n-components 3", 2, "2 components"),
+        ("--color island", 2, "needs --plot"),
+        ("--project q.zip", 2, "must end in .umapscope"),
+    ] {
+        let ran = shell.run(&format!("embed penguins.csv -o q.csv {flags}"), 2);
+        assert!(ran.status == status && ran.err.contains(cause), "{flags}: {}", ran.err);
+    }
+    assert!(!shell.0.path().join("q.csv").exists());
+}

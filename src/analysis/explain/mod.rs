@@ -49,7 +49,7 @@ impl Explanation {
         };
         let (numbers, categories) = (Mutex::new(Vec::new()), Mutex::new(Vec::new()));
         let explain = |&index: &usize| {
-            let (column, choice) = (&table.columns[index], choices.columns[index]);
+            let (column, choice) = (&table.columns[index], choices.of(index));
             let finding = match choice.kind {
                 Kind::Other => None,
                 Kind::Text => CategoryFinding::of_words(index, column, choice.role == Role::Id, sides),

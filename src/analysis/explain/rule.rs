@@ -194,7 +194,7 @@ fn candidates(
     explanation: &Explanation,
     carry_on: &(dyn Fn() -> Result<()> + Sync),
 ) -> Result<Vec<Candidate>> {
-    let may_serve = |column: usize| match choices.columns[column] {
+    let may_serve = |column: usize| match choices.of(column) {
         choice if choice.kind == Kind::Vector => true,
         choice => {
             !matches!(choice.role, Role::Label | Role::Id) && !matches!(choice.kind, Kind::Date | Kind::Text)

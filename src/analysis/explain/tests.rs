@@ -8,7 +8,7 @@ use crate::testing::{CancelPast, open_text};
 
 fn selection(table: &Table, picks: impl Fn(usize) -> bool) -> Selection {
     let mut selection = Selection::none_of(table.rows);
-    selection.combine(Combine::Replace, (0..table.rows).map(|row| (row, picks(row))));
+    selection = selection.combined(Combine::Replace, (0..table.rows).map(|row| (row, picks(row))));
     selection
 }
 
@@ -78,7 +78,7 @@ fn genes_left_on_disk_score_as_their_dense_columns_do() {
 fn a_long_column_is_within_its_bound_however_its_values_lie() {
     const ROWS: usize = 120_000;
     let (noise, mut inside) = (Matrix::noise(ROWS, 1, 3), Selection::none_of(ROWS));
-    inside.combine(Combine::Replace, (0..ROWS).map(|row| (row, row % 4 == 0)));
+    inside = inside.combined(Combine::Replace, (0..ROWS).map(|row| (row, row % 4 == 0)));
     let sides = Sides::new(&inside, None, ROWS);
     // Even, tied, with gaps, constant, and so skewed that bins cannot tell its values apart.
     let shapes: [fn(f64) -> f64; 5] =

@@ -52,7 +52,7 @@ impl Dots {
     ) {
         let (size, usage) =
             (pixel_count(view) * TALLY_BYTES, wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST);
-        self.tallies.take_if(|old| old.size() != size);
+        self.tallies.take_if(|old| old.size() < size);
         let tallies = self.tallies.get_or_insert_with(|| {
             device.create_buffer(&wgpu::BufferDescriptor {
                 label: None,

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use egui::{RichText, Stroke, Ui};
-use egui_plot::{PlotPoint, PlotTransform};
+use egui::{RichText, Ui};
+use egui_plot::PlotTransform;
 
-use super::points;
 use crate::analysis::PointIndex;
 use crate::app::playback::Picture;
 use crate::app::session::Session;
@@ -13,7 +12,7 @@ use crate::app::style;
 use crate::engine::{Task, Wake};
 use crate::linalg::Matrix;
 use crate::table::Role;
-use crate::text::{counted, grouped};
+use crate::text::{clipped, counted, grouped};
 
 /// How far from a point, in screen points, the pointer still counts as on it.
 const REACH: f32 = 10.0;
@@ -77,6 +76,7 @@ impl Hover {
         matches!(indexing, Indexing::Working(_))
     }
 
+    /// Returns the table row under the pointer.
     pub fn ui(
         &mut self,
         ui: &Ui,
@@ -84,30 +84,20 @@ impl Hover {
         transform: &PlotTransform,
         session: &Session,
         picture: &Picture,
-    ) {
-        let Some(pointer) = response.hover_pos().map(|place| transform.value_from_position(place)) else {
-            return;
-        };
+    ) -> Option<usize> {
+        let pointer = transform.value_from_position(response.hover_pos()?);
         let (pointer, reach) =
             ([pointer.x as f32, pointer.y as f32], REACH / transform.dpos_dvalue_x() as f32);
         let nearest = self.nearest(picture, pointer, &session.wake);
-        let Some((row, [x, y])) = nearest.filter(|&(_, point)| distance(point, pointer) <= reach) else {
-            return;
-        };
-
-        let ring = Stroke::new(1.5, ui.visuals().strong_text_color());
-        ui.painter_at(*transform.frame()).circle_stroke(
-            transform.position_from_point(&PlotPoint::new(x, y)),
-            points::radius(picture, transform) + 3.0,
-            ring,
-        );
+        let row = picture.rows.table_row(nearest.filter(|&(_, point)| distance(point, pointer) <= reach)?.0);
         let tooltip = egui::Tooltip::always_open(
             ui.ctx().clone(),
             ui.layer_id(),
             response.id,
             egui::PopupAnchor::Pointer,
         );
-        tooltip.gap(16.0).show(|ui| row_ui(ui, session, picture.rows.table_row(row)));
+        tooltip.gap(16.0).show(|ui| row_ui(ui, session, row));
+        Some(row)
     }
 }
 
@@ -115,14 +105,16 @@ fn distance(a: [f32; 2], b: [f32; 2]) -> f32 {
     ((a[0] - b[0]).powi(2) + (a[1] - b[1]).powi(2)).sqrt()
 }
 
-fn row_ui(ui: &mut Ui, session: &Session, row: usize) {
+pub fn row_ui(ui: &mut Ui, session: &Session, row: usize) {
     let table = &session.table;
-    let coloured = session.coloured_by.map(|field| field.column);
+    let coloured = session.work.view.coloured_by.map(|field| field.column);
     let is_telling = |&column: &usize| {
-        Some(column) == coloured || matches!(session.choices.columns[column].role, Role::Id | Role::Label)
+        Some(column) == coloured || matches!(session.choices().of(column).role, Role::Id | Role::Label)
     };
+    let own = session.own_table.columns.len();
+    // The user's own labels first.
     let (telling, others) = (
-        (0..table.columns.len()).filter(is_telling),
+        (own..table.columns.len()).chain(0..own).filter(is_telling),
         (0..table.columns.len()).filter(|column| !is_telling(column)),
     );
     // A few of hundreds of features say nothing about a row.
@@ -133,18 +125,12 @@ fn row_ui(ui: &mut Ui, session: &Session, row: usize) {
     ui.label(RichText::new(format!("Row {}", grouped(row + 1))).strong());
     egui::Grid::new("row").spacing([14.0, 2.0]).show(ui, |ui| {
         for column in shown.iter().map(|&column| &table.columns[column]) {
-            ui.weak(clipped(&column.name));
-            ui.add(egui::Label::new(clipped(&column.cell(row))).extend());
+            ui.weak(clipped(&column.name, SHOWN_LETTERS));
+            ui.add(egui::Label::new(clipped(&column.cell(row), SHOWN_LETTERS)).extend());
             ui.end_row();
         }
     });
     if shown.len() < table.columns.len() {
         style::hint_ui(ui, format!("and {}", counted(table.columns.len() - shown.len(), "more column")));
     }
-}
-
-fn clipped(text: &str) -> String {
-    let mut letters = text.chars().map(|letter| if letter.is_control() { ' ' } else { letter });
-    let head: String = letters.by_ref().take(SHOWN_LETTERS).collect();
-    if letters.next().is_some() { head + "…" } else { head }
 }

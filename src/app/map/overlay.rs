@@ -2,7 +2,8 @@
 
 use egui::{Align, Layout, ProgressBar, Rect, RichText, Ui, UiBuilder, vec2};
 
-use super::Tool;
+use super::{Tool, Tools};
+use crate::analysis::Combine;
 use crate::app::command::Command;
 use crate::app::playback::Status;
 use crate::app::session::Session;
@@ -16,28 +17,40 @@ const STAGES: [Stage; 6] =
 pub fn tools_ui(
     ui: &mut Ui,
     area: Rect,
-    tool: Tool,
+    tools: &mut Tools,
     is_fitted: bool,
-    session: &Session,
+    shows_rows: bool,
     commands: &mut Vec<Command>,
 ) {
-    if session.picture.is_none() {
-        return;
-    }
     let mut ui = ui.new_child(UiBuilder::new().max_rect(area.shrink(12.0)));
     style::floating(&ui).inner_margin(4).show(&mut ui, |ui| {
+        ui.spacing_mut().item_spacing = vec2(2.0, 4.0);
         ui.horizontal(|ui| {
-            ui.spacing_mut().item_spacing.x = 2.0;
-            for (command, is_on) in [
-                (Command::UseTool(Tool::Pan), tool == Tool::Pan),
-                (Command::UseTool(Tool::Lasso), tool == Tool::Lasso),
-            ] {
-                let button = ui.selectable_label(is_on, command.face().label);
+            for tool in [Tool::Pan, Tool::Lasso, Tool::Box] {
+                let command = Command::UseTool(tool);
+                let button = ui.selectable_label(tools.tool == tool, command.face().label);
                 command.attach(button, commands);
             }
+            if tools.tool != Tool::Pan {
+                let ways = [
+                    (Combine::Replace, "New", "Start a new selection"),
+                    (Combine::Add, "Add", "Or hold Shift"),
+                    (Combine::Subtract, "Subtract", "Or hold Alt"),
+                    (Combine::Intersect, "Intersect", "Or hold Shift and Alt"),
+                ];
+                let shown = ways.iter().find(|way| way.0 == tools.how).map_or("", |way| way.1);
+                let menu =
+                    egui::ComboBox::from_id_salt("how").selected_text(shown).width(60.0).show_ui(ui, |ui| {
+                        for (how, name, help) in ways {
+                            ui.selectable_value(&mut tools.how, how, name).on_hover_text(help);
+                        }
+                    });
+                menu.response.accessible_name("Way of selecting");
+            }
             ui.add_space(6.0);
-            Command::FitView.attach(
-                ui.add_enabled(!is_fitted, egui::Button::new(Command::FitView.face().label)),
+            Command::FitView.enabled_button_ui(ui, !is_fitted, commands);
+            Command::ToggleRows.attach(
+                ui.add(egui::Button::new(Command::ToggleRows.face().label).selected(shows_rows)),
                 commands,
             );
         });
@@ -48,7 +61,7 @@ pub fn tools_ui(
 pub fn status_ui(ui: &mut Ui, area: Rect, session: &Session, commands: &mut Vec<Command>) {
     let has_map = session.picture.is_some();
     let corner = if has_map {
-        area.right_top() + vec2(-CARD_WIDTH - 38.0, 12.0)
+        area.right_top() + vec2(-CARD_WIDTH - 38.0, if area.width() > 2.2 * CARD_WIDTH { 12.0 } else { 56.0 })
     } else {
         area.center() - vec2(CARD_WIDTH / 2.0 + 13.0, 120.0)
     };
@@ -88,7 +101,7 @@ pub fn status_ui(ui: &mut Ui, area: Rect, session: &Session, commands: &mut Vec<
             ui.label("There is no map yet.");
             Command::Restart.attach(ui.add(style::primary_button("Compute it")), commands);
         }),
-        Status::Stopped | Status::Done { .. } | Status::Stored(_) => {}
+        Status::Stopped | Status::Done { .. } | Status::Kept(_) => {}
     }
 }
 

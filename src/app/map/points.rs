@@ -3,57 +3,83 @@
 //! `egui_plot::Points` tessellates every point each frame, which takes seconds at a million. This item
 //! only hands the view to the renderer.
 
-use std::sync::Arc;
-
 use eframe::egui_wgpu;
-use egui::{Color32, Shape, Ui};
+use egui::{Color32, Rect, Shape, Ui};
 use egui_plot::{PlotBounds, PlotGeometry, PlotItem, PlotItemBase, PlotTransform};
 
 use super::renderer::{Draw, View};
 use crate::app::playback::Picture;
+use crate::app::session::Session;
+use crate::figure::Look;
 
 pub struct Points<'a> {
     base: PlotItemBase,
+    canvas: egui::Id,
     picture: &'a Picture,
-    styles: &'a Arc<Vec<[u8; 4]>>,
-    any_dimmed: bool,
+    session: &'a Session,
+    /// The density view draws itself.
+    pub is_hidden: bool,
 }
 
 impl<'a> Points<'a> {
-    pub fn new(picture: &'a Picture, styles: &'a Arc<Vec<[u8; 4]>>, any_dimmed: bool) -> Self {
-        Self { base: PlotItemBase::new("points".into()), picture, styles, any_dimmed }
+    pub fn new(canvas: egui::Id, picture: &'a Picture, session: &'a Session) -> Self {
+        Self { base: PlotItemBase::new("points".into()), canvas, picture, session, is_hidden: false }
     }
-}
 
-/// In screen points. Fewer rows, or a closer view, get larger discs.
-pub fn radius(picture: &Picture, transform: &PlotTransform) -> f32 {
-    let [(left, right), (bottom, top)] = picture.extent();
-    let span = ((right - left) * transform.dpos_dvalue_x() as f32)
-        .max((bottom - top) * transform.dpos_dvalue_y() as f32);
-    (0.75 * span.sqrt() / (picture.len() as f32).powf(0.3)).min(5.0)
-}
-
-impl PlotItem for Points<'_> {
-    /// Only this call has the frame's own transform; the one in `PlotUi` is a frame old.
-    fn shapes(&self, ui: &Ui, transform: &PlotTransform, shapes: &mut Vec<Shape>) {
+    pub fn shape(&self, ui: &Ui, transform: &PlotTransform) -> Shape {
         let (bounds, frame, scale) = (transform.bounds(), transform.frame(), ui.pixels_per_point());
-        let (opacity, dimmed_opacity) = if self.picture.len() > 20_000 { (0.65, 0.08) } else { (0.88, 0.2) };
+        let (picture, look) = (self.picture, &self.session.work.view.look);
+        let [opacity, dimmed_opacity] = look.opacities(picture.len());
         let view = View {
             centre: [bounds.center().x as f32, bounds.center().y as f32],
             clip_per_unit: [(2.0 / bounds.width()) as f32, (2.0 / bounds.height()) as f32],
             // Rounded as the viewport is, so that the layer's pixels are the window's.
             pixels: ((frame.max * scale).round() - (frame.min * scale).round()).max(egui::Vec2::ONE).into(),
-            radius: (radius(self.picture, transform) * scale).max(0.6),
-            progress: self.picture.progress,
+            radius: (radius(picture, look, transform) * scale).max(0.6),
+            progress: picture.progress,
             opacity,
-            dimmed_opacity: if self.any_dimmed { dimmed_opacity } else { 0.0 },
-            points: self.picture.len() as u32,
+            dimmed_opacity: if self.session.highlighted().is_some() { dimmed_opacity } else { 0.0 },
+            points: picture.len() as u32,
             unused: 0,
         };
-        let positions = self.picture.frames.each_ref().map(|frame| frame.positions.clone());
-        let draw =
-            Draw { view, positions, upcoming: self.picture.upcoming.clone(), styles: self.styles.clone() };
-        shapes.push(egui_wgpu::Callback::new_paint_callback(*transform.frame(), draw).into());
+        let draw = Draw {
+            canvas: self.canvas,
+            frame: ui.ctx().cumulative_frame_nr(),
+            view,
+            positions: picture.frames.each_ref().map(|frame| frame.positions.clone()),
+            upcoming: picture.upcoming.clone(),
+            styles: self.session.styles(&picture.rows),
+        };
+        egui_wgpu::Callback::new_paint_callback(*frame, draw).into()
+    }
+}
+
+/// In screen points.
+pub fn radius(picture: &Picture, look: &Look, transform: &PlotTransform) -> f32 {
+    let [(left, right), (bottom, top)] = picture.extent();
+    let span = ((right - left) * transform.dpos_dvalue_x() as f32)
+        .max((top - bottom) * transform.dpos_dvalue_x() as f32);
+    look.radius(picture.len(), span)
+}
+
+/// The whole map in `area`, with no way to move it.
+pub fn thumbnail_ui(ui: &Ui, canvas: egui::Id, area: Rect, picture: &Picture, session: &Session) {
+    let [(left, right), (bottom, top)] = picture.extent();
+    let per_point = 1.1 * ((right - left) / area.width()).max((top - bottom) / area.height()).max(1e-6);
+    let shown =
+        Rect::from_center_size([left.midpoint(right), bottom.midpoint(top)].into(), per_point * area.size());
+    let bounds = PlotBounds::from_min_max(
+        [shown.min.x.into(), shown.min.y.into()],
+        [shown.max.x.into(), shown.max.y.into()],
+    );
+    ui.painter()
+        .add(Points::new(canvas, picture, session).shape(ui, &PlotTransform::new(area, bounds, false)));
+}
+
+impl PlotItem for Points<'_> {
+    /// Only this call has the frame's own transform; the one in `PlotUi` is a frame old.
+    fn shapes(&self, ui: &Ui, transform: &PlotTransform, shapes: &mut Vec<Shape>) {
+        shapes.extend((!self.is_hidden).then(|| self.shape(ui, transform)));
     }
 
     fn initialize(&mut self, _: std::ops::RangeInclusive<f64>) {}

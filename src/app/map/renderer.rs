@@ -3,6 +3,7 @@
 //! The layer is redrawn only when the picture changes, so a tooltip or a menu over millions of
 //! points costs one copy. The GPU blends between two epochs.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
@@ -12,6 +13,7 @@ use wgpu::{BufferUsages, TextureUsages};
 use super::dots::Dots;
 use super::plumbing::{bind, clearing_pass, quad_pipeline, render_target};
 use super::uploads::Uploads;
+use crate::figure::Style;
 use crate::gpu::shader;
 use crate::linalg::Matrix;
 
@@ -36,20 +38,31 @@ pub struct View {
 
 #[derive(Clone)]
 pub struct Draw {
+    /// Names one of the maps on screen.
+    pub canvas: egui::Id,
+    /// Counts the window's frames.
+    pub frame: u64,
     pub view: View,
     pub positions: [Arc<Matrix>; 2],
     /// What playback will need next.
     pub upcoming: Option<Arc<Matrix>>,
-    pub styles: Arc<Vec<[u8; 4]>>,
+    pub styles: Arc<Vec<Style>>,
 }
 
 struct Renderer {
     discs: wgpu::RenderPipeline,
     dots: Option<Dots>,
     show_layer: wgpu::RenderPipeline,
+    canvases: HashMap<egui::Id, Canvas>,
+}
+
+struct Canvas {
+    last_frame: u64,
+    /// How many points its buffers hold, and whether for `Dots`.
+    holds: (u32, bool),
     view: wgpu::Buffer,
     positions: Uploads<Matrix>,
-    styles: Uploads<Vec<[u8; 4]>>,
+    styles: Uploads<Vec<Style>>,
     layer: Option<Layer>,
 }
 
@@ -67,22 +80,12 @@ pub fn install(state: &RenderState) {
         let (array_stride, step_mode) = (attributes[0].format.size(), wgpu::VertexStepMode::Instance);
         Some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes })
     });
-    let usage =
-        if dots.is_some() { BufferUsages::VERTEX | BufferUsages::STORAGE } else { BufferUsages::VERTEX };
     let linear_output = [("LINEAR_OUTPUT", f64::from(state.target_format.is_srgb()))];
     let renderer = Renderer {
         discs: quad_pipeline(device, &shader!("discs", "view"), &[], &buffers, LAYER_FORMAT),
         dots,
         show_layer: quad_pipeline(device, &shader!("show_layer"), &linear_output, &[], state.target_format),
-        view: device.create_buffer(&wgpu::BufferDescriptor {
-            label: None,
-            size: size_of::<View>() as u64,
-            usage: BufferUsages::UNIFORM | BufferUsages::COPY_DST,
-            mapped_at_creation: false,
-        }),
-        positions: Uploads::new(usage, |positions| bytemuck::cast_slice(positions.values())),
-        styles: Uploads::new(usage, |styles| styles.as_flattened()),
-        layer: None,
+        canvases: HashMap::new(),
     };
     state.renderer.write().callback_resources.insert(renderer);
 }
@@ -95,19 +98,40 @@ impl Draw {
     }
 }
 
-impl Renderer {
+impl Canvas {
+    fn new(holds @ (points, are_dots): (u32, bool), device: &wgpu::Device) -> Self {
+        // Discs cover each other in the order of their buffers, which must not be the file's.
+        let order: Option<Arc<[u32]>> = (!are_dots).then(|| crate::random::shuffled(points as usize).into());
+        let usage = if are_dots { BufferUsages::STORAGE } else { BufferUsages::VERTEX };
+        Self {
+            last_frame: 0,
+            holds,
+            view: device.create_buffer(&wgpu::BufferDescriptor {
+                label: None,
+                size: size_of::<View>() as u64,
+                usage: BufferUsages::UNIFORM | BufferUsages::COPY_DST,
+                mapped_at_creation: false,
+            }),
+            positions: Uploads::new(usage, order.clone(), |positions| {
+                bytemuck::cast_slice(positions.values())
+            }),
+            styles: Uploads::new(usage, order, |styles| styles.as_flattened()),
+            layer: None,
+        }
+    }
+
     /// The old layer if it has the right size.
-    fn layer_for(&mut self, draw: &Draw, device: &wgpu::Device) -> Layer {
+    fn layer_for(&mut self, draw: &Draw, show_layer: &wgpu::RenderPipeline, device: &wgpu::Device) -> Layer {
         if let Some(old) = self.layer.take().filter(|old| old.holds.view.pixels == draw.view.pixels) {
             return Layer { holds: draw.clone(), ..old };
         }
         let mut usage = TextureUsages::TEXTURE_BINDING;
-        usage.set(TextureUsages::STORAGE_BINDING, self.dots.is_some());
+        usage.set(TextureUsages::STORAGE_BINDING, self.holds.1);
         let target = render_target(device, draw.view.pixels.map(|length| length as u32), LAYER_FORMAT, usage);
         let resource = wgpu::BindingResource::TextureView(&target);
         Layer {
             holds: draw.clone(),
-            bindings: bind(device, &self.show_layer.get_bind_group_layout(0), [resource]),
+            bindings: bind(device, &show_layer.get_bind_group_layout(0), [resource]),
             target,
         }
     }
@@ -122,28 +146,30 @@ impl CallbackTrait for Draw {
         encoder: &mut wgpu::CommandEncoder,
         resources: &mut CallbackResources,
     ) -> Vec<wgpu::CommandBuffer> {
-        let Some(renderer) = resources.get_mut::<Renderer>() else { return Vec::new() };
+        let Some(Renderer { discs, dots, show_layer, canvases }) = resources.get_mut() else {
+            return Vec::new();
+        };
+        let dots = dots.as_mut().filter(|_| Dots::suit(&self.view, device));
+        let holds = (self.view.points, dots.is_some());
+        canvases.retain(|&id, canvas| {
+            if id == self.canvas { canvas.holds == holds } else { canvas.last_frame + 1 >= self.frame }
+        });
+        let canvas = canvases.entry(self.canvas).or_insert_with(|| Canvas::new(holds, device));
+        canvas.last_frame = self.frame;
         let [earlier, later] =
-            renderer.positions.get(self.positions.each_ref(), self.upcoming.as_ref(), device, queue);
-        if renderer.layer.as_ref().is_some_and(|layer| layer.holds.looks_like(self)) {
+            canvas.positions.get(self.positions.each_ref(), self.upcoming.as_ref(), device, queue);
+        if canvas.layer.as_ref().is_some_and(|layer| layer.holds.looks_like(self)) {
             return Vec::new();
         }
-        let [styles] = renderer.styles.get([&self.styles], None, device, queue);
-        queue.write_buffer(&renderer.view, 0, bytemuck::bytes_of(&self.view));
-        let layer = renderer.layer_for(self, device);
-        if let Some(dots) = renderer.dots.as_mut().filter(|_| Dots::suit(&self.view, device)) {
-            dots.draw(
-                &self.view,
-                [&renderer.view, &earlier, &later, &styles],
-                &layer.target,
-                device,
-                encoder,
-            );
+        let [styles] = canvas.styles.get([&self.styles], None, device, queue);
+        queue.write_buffer(&canvas.view, 0, bytemuck::bytes_of(&self.view));
+        let layer = canvas.layer_for(self, show_layer, device);
+        if let Some(dots) = dots {
+            dots.draw(&self.view, [&canvas.view, &earlier, &later, &styles], &layer.target, device, encoder);
         } else {
-            let (mut pass, layout) =
-                (clearing_pass(encoder, &layer.target), renderer.discs.get_bind_group_layout(0));
-            pass.set_pipeline(&renderer.discs);
-            pass.set_bind_group(0, &bind(device, &layout, [renderer.view.as_entire_binding()]), &[]);
+            let (mut pass, layout) = (clearing_pass(encoder, &layer.target), discs.get_bind_group_layout(0));
+            pass.set_pipeline(discs);
+            pass.set_bind_group(0, &bind(device, &layout, [canvas.view.as_entire_binding()]), &[]);
             for (slot, buffer) in (0..).zip([earlier, later, styles]) {
                 pass.set_vertex_buffer(slot, buffer.slice(..));
             }
@@ -152,7 +178,7 @@ impl CallbackTrait for Draw {
             }
             pass.draw(0..4, 0..self.view.points);
         }
-        renderer.layer = Some(layer);
+        canvas.layer = Some(layer);
         Vec::new()
     }
 
@@ -162,7 +188,9 @@ impl CallbackTrait for Draw {
         pass: &mut wgpu::RenderPass<'static>,
         resources: &CallbackResources,
     ) {
-        if let Some(Renderer { show_layer, layer: Some(layer), .. }) = resources.get() {
+        if let Some(Renderer { show_layer, canvases, .. }) = resources.get()
+            && let Some(Canvas { layer: Some(layer), .. }) = canvases.get(&self.canvas)
+        {
             pass.set_pipeline(show_layer);
             pass.set_bind_group(0, &layer.bindings, &[]);
             pass.draw(0..4, 0..1);

@@ -8,6 +8,8 @@ const AHEAD_STEPS: usize = 5;
 pub struct Uploads<T> {
     usage: wgpu::BufferUsages,
     bytes_of: fn(&T) -> &[u8],
+    /// The order in which the points are written, if not their own.
+    order: Option<Arc<[u32]>>,
     slots: Vec<Slot<T>>,
 }
 
@@ -18,8 +20,8 @@ struct Slot<T> {
 }
 
 impl<T> Uploads<T> {
-    pub fn new(usage: wgpu::BufferUsages, bytes_of: fn(&T) -> &[u8]) -> Self {
-        Self { usage: usage | wgpu::BufferUsages::COPY_DST, bytes_of, slots: Vec::new() }
+    pub fn new(usage: wgpu::BufferUsages, order: Option<Arc<[u32]>>, bytes_of: fn(&T) -> &[u8]) -> Self {
+        Self { usage: usage | wgpu::BufferUsages::COPY_DST, bytes_of, order, slots: Vec::new() }
     }
 
     /// The buffers of `needed`. Also gets on with `upcoming`, and lets go of everything else.
@@ -51,9 +53,18 @@ impl<T> Uploads<T> {
                     self.slots.len() - 1
                 });
             let slot = &mut self.slots[place];
-            let end = bytes.len().min(slot.written + bytes.len().div_ceil(steps).next_multiple_of(4));
+            let end = bytes.len().min(slot.written + bytes.len().div_ceil(steps).next_multiple_of(8));
             if slot.written < end {
-                queue.write_buffer(&slot.buffer, slot.written as u64, &bytes[slot.written..end]);
+                let stretch = slot.written..end;
+                let ordered = self.order.as_ref().map(|order| match bytes.len() / order.len() {
+                    4 => gathered::<4>(bytes, order, &stretch),
+                    _ => gathered::<8>(bytes, order, &stretch),
+                });
+                queue.write_buffer(
+                    &slot.buffer,
+                    slot.written as u64,
+                    ordered.as_deref().unwrap_or(&bytes[stretch]),
+                );
                 slot.written = end;
             }
             slot.buffer.clone()
@@ -64,4 +75,14 @@ impl<T> Uploads<T> {
         }
         buffers
     }
+}
+
+/// A stretch of what `bytes`, with `SIZE` a point, would be in `order`.
+fn gathered<const SIZE: usize>(bytes: &[u8], order: &[u32], stretch: &std::ops::Range<usize>) -> Vec<u8> {
+    let points = bytes.as_chunks::<SIZE>().0;
+    order[stretch.start / SIZE..stretch.end / SIZE]
+        .iter()
+        .map(|&point| points[point as usize])
+        .collect::<Vec<_>>()
+        .into_flattened()
 }

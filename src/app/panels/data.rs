@@ -24,18 +24,26 @@ pub struct DataPanel {
 
 impl DataPanel {
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-        let mut choices = session.choices.clone();
-        self.columns.ui(ui, &session.table, &mut choices);
+        let mut choices = session.choices().clone();
+        self.columns.ui(ui, &session.own_table, &mut choices);
         style::section_ui(ui, "All features");
         whole_table_ui(ui, &mut choices);
-        if choices != session.choices {
+        if choices != *session.choices() {
             commands.push(Command::Choose(choices));
         }
 
         ui.add_space(6.0);
         ui.collapsing("How the file is read", |ui| {
+            if session.keeper.was_opened_as_project {
+                return style::hint_ui(ui, "A project holds its table as it was read.");
+            }
             let mut options = session.reading.clone();
-            reading::options_ui(ui, &mut options, Some(&session.table.reading), &session.table.sheets);
+            reading::options_ui(
+                ui,
+                &mut options,
+                Some(&session.own_table.reading),
+                &session.own_table.sheets,
+            );
             ui.horizontal(|ui| {
                 Command::Ask(Purpose::Metadata).button_ui(ui, commands);
                 if options.metadata.is_some() && ui.button("Remove metadata").clicked() {
@@ -50,15 +58,23 @@ impl DataPanel {
     }
 
     fn coordinates_ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-        let axes = self
-            .axes
-            .get_or_insert_with(|| StoredMap::find(&session.table).map_or([None; 2], |axes| axes.map(Some)));
+        let axes = self.axes.get_or_insert_with(|| {
+            StoredMap::find(&session.own_table).map_or([None; 2], |axes| axes.map(Some))
+        });
         ui.horizontal(|ui| {
             for ((name, axis), search) in
                 ["x", "y"].into_iter().zip(axes.iter_mut()).zip(&mut self.axis_searches)
             {
                 ui.label(name);
-                field_picker::ui(ui, &format!("{name} axis"), &session.table, axis, search, 150.0);
+                field_picker::ui(
+                    ui,
+                    &format!("{name} axis"),
+                    "None",
+                    &session.own_table,
+                    axis,
+                    search,
+                    150.0,
+                );
             }
             if ui.add_enabled(axes.iter().all(Option::is_some), egui::Button::new("Show")).clicked()
                 && let [Some(x), Some(y)] = *axes

@@ -23,15 +23,18 @@ pub fn ui(ui: &mut Ui, session: &Session, shows_more: &mut bool, commands: &mut 
     ui.horizontal_wrapped(|ui| {
         if explainer.other.is_some() { Command::CompareWithRest } else { Command::KeepToCompare }
             .button_ui(ui, commands);
-        if matches!(explainer.result, Some(Ok(_))) {
+        if explainer.explanation.current().is_some() {
             Command::Ask(Purpose::ExportFindings).button_ui(ui, commands);
         }
     });
-    if let Some(fraction) = explainer.progress() {
+    if let Some(fraction) = explainer.explanation.progress() {
         ui.add(egui::ProgressBar::new(fraction).desired_height(6.0));
         ui.request_repaint_after_secs(0.1);
     }
-    match (&explainer.result, &explainer.other) {
+    match (
+        explainer.explanation.current().map(Ok).or(explainer.explanation.error().map(Err)),
+        &explainer.other,
+    ) {
         (Some(Ok(explanation)), _) => findings_ui(ui, session, explanation, shows_more, commands),
         (Some(Err(error)), _) => drop(ui.colored_label(ui.visuals().error_fg_color, style::sentence(error))),
         (None, Some(other)) if selected == 0 => {
@@ -159,16 +162,19 @@ fn row_ui(
     response.widget_info(|| {
         WidgetInfo::labeled(egui::accesskit::Role::Button, true, format!("Colour by {name}"))
     });
-    if response.hovered() || response.has_focus() || session.coloured_by == Some(field) {
+    if response.hovered() || response.has_focus() || session.work.view.coloured_by == Some(field) {
         ui.painter().rect_filled(area, 4.0, ui.visuals().widgets.inactive.weak_bg_fill);
     }
     let inner = area.shrink2(vec2(4.0, 3.0));
     let lines =
-        [(RichText::new(&name), 0.0, CHART.x + 6.0), (RichText::new(detail).small().weak(), 18.0, 0.0)];
+        [(RichText::new(&name), 0.0, CHART.x + 6.0), (RichText::new(detail).small().weak(), 17.0, 0.0)];
     for (text, top, taken) in lines {
-        let (wrap, width) = (Some(egui::TextWrapMode::Truncate), inner.width() - taken);
-        let line = egui::WidgetText::from(text).into_galley(ui, wrap, width, egui::TextStyle::Body);
-        ui.painter().galley(inner.min + vec2(0.0, top), line, ui.visuals().text_color());
+        style::paint_line(
+            ui,
+            Rect::from_min_size(inner.min + vec2(0.0, top), vec2(inner.width() - taken, 16.0)),
+            egui::Align::Min,
+            text,
+        );
     }
     if response.on_hover_text(format!("{name}\n{help}\nClick to colour the map by it.")).clicked() {
         commands.push(Command::ColourBy(Some(field)));

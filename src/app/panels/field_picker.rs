@@ -7,15 +7,17 @@ use crate::table::{Field, Table};
 
 const LISTED: usize = 200;
 
+/// `nothing` is shown while no field is chosen.
 pub fn ui(
     ui: &mut Ui,
     name: &str,
+    nothing: &str,
     table: &Table,
     field: &mut Option<Field>,
     search: &mut String,
     width: f32,
 ) {
-    let shown = field.map_or_else(|| "None".into(), |field| table.field_name(field));
+    let shown = field.map_or_else(|| nothing.into(), |field| table.field_name(field));
     let menu = egui::ComboBox::from_id_salt(name).selected_text(shown).width(width).height(420.0).truncate();
     let menu = menu.close_behavior(PopupCloseBehavior::CloseOnClickOutside).show_ui(ui, |ui| {
         ui.add(TextEdit::singleline(search).hint_text("Search"))
@@ -24,8 +26,15 @@ pub fn ui(
         let mut matches = table.fields_named(search);
         let mut listed: Vec<_> =
             matches.by_ref().take(LISTED).map(|field| (Some(field), table.field_name(field))).collect();
-        listed.sort_by_key(|(_, name)| !name.eq_ignore_ascii_case(search));
+        // The user's labels come last in the table, and would be lost behind hundreds of columns.
         if search.is_empty() {
+            let labels =
+                (0..table.columns.len()).filter(|&column| table.columns[column].is_label()).map(Field::whole);
+            listed.retain(|(field, _)| field.is_some_and(|field| !table.columns[field.column].is_label()));
+            listed.splice(..0, labels.map(|field| (Some(field), table.field_name(field))));
+        }
+        listed.sort_by_key(|(_, name)| !name.eq_ignore_ascii_case(search));
+        if search.is_empty() && field.is_some() {
             listed.insert(0, (None, "None".into()));
         }
         let mut takes_first = ui.input(|input| input.key_pressed(egui::Key::Enter)) && !search.is_empty();

@@ -1,31 +1,41 @@
 //! The window's layout. The panels read the session and queue commands.
 
+mod breadcrumb;
+mod colour;
 mod columns;
 mod data;
 mod explanation;
 mod field_picker;
+mod find;
+mod histogram;
 mod legend;
+mod nearest;
 mod parameters;
 mod reading;
+mod rows;
+mod runs;
+mod selection;
+mod sweep;
+mod title;
 mod transport;
 mod welcome;
 
-use egui::{Align, Layout, Panel, RichText, ThemePreference, Ui};
+use egui::{Panel, RichText, Ui, UiBuilder};
 
 pub use self::reading::failure_ui;
-pub use self::welcome::{drop_hint_ui, path_ui, samples_ui};
+pub use self::welcome::{drop_hint_ui, path_ui, recent_ui, samples_ui};
 use super::command::Command;
-use super::dialog::Purpose;
-use super::map::MapView;
-use super::playback::Status;
-use super::session::Session;
+use super::map::{MapView, Pointed, Tools, overlay};
+use super::session::{Pane, Session};
 use super::style;
-use crate::text::counted;
+use crate::project::Preferences;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Tab {
     #[default]
     Parameters,
+    Find,
+    Runs,
     Data,
 }
 
@@ -33,104 +43,170 @@ enum Tab {
 #[derive(Default)]
 pub struct Panels {
     pub map: MapView,
+    pub beside: MapView,
+    pub tools: Tools,
+    pub shows_rows: bool,
+    pointed: Pointed,
     tab: Tab,
     data: data::DataPanel,
-    colour_search: String,
+    find: find::FindPanel,
+    rows: rows::RowTable,
+    colour: colour::ColourPanel,
+    selection: selection::SelectionPanel,
     shows_more_findings: bool,
     typed_path: String,
 }
 
 impl Panels {
-    pub fn ui(&mut self, ui: &mut Ui, session: Option<&Session>, commands: &mut Vec<Command>) {
+    pub fn for_session(session: &Session) -> Self {
+        let tab = if session.work.query.narrows() { Tab::Find } else { Tab::default() };
+        Self { map: MapView::as_saved(session), tab, ..Self::default() }
+    }
+
+    pub fn fit(&mut self) {
+        self.map.fit();
+        self.beside.fit();
+    }
+
+    pub fn start_finding(&mut self) {
+        (self.tab, self.find.takes_focus) = (Tab::Find, true);
+    }
+
+    pub fn start_naming(&mut self) {
+        self.selection.takes_focus = true;
+    }
+
+    #[cfg(test)]
+    pub fn is_listing(&self) -> bool {
+        self.rows.rows.is_working()
+    }
+
+    pub fn show_runs(&mut self) {
+        self.tab = Tab::Runs;
+    }
+
+    /// The rows that Copy takes: the selection, or all if the table is open on them.
+    pub fn listing(&self, session: &Session) -> Option<rows::Listing> {
+        (self.shows_rows || session.selection.count() > 0).then(|| self.rows.listing(session))
+    }
+
+    pub fn ui(
+        &mut self,
+        ui: &mut Ui,
+        session: Option<&Session>,
+        preferences: &Preferences,
+        commands: &mut Vec<Command>,
+    ) {
         let canvas =
             egui::CentralPanel::no_frame().frame(egui::Frame::new().fill(ui.visuals().extreme_bg_color));
         let Some(session) = session else {
-            canvas.frame(style::panel(ui)).show(ui, |ui| welcome::ui(ui, &mut self.typed_path, commands));
+            canvas
+                .frame(style::panel(ui))
+                .show(ui, |ui| welcome::ui(ui, &mut self.typed_path, preferences, commands));
             return;
         };
-        Panel::top("title").frame(style::panel(ui)).show(ui, |ui| title_ui(ui, session, commands));
-        // Each tab keeps a width of its own.
+        Panel::top("title")
+            .frame(style::panel(ui))
+            .show(ui, |ui| title::ui(ui, session, preferences, commands));
+        // The list of columns keeps a width of its own.
         let (name, widths) =
             if self.tab == Tab::Data { ("data", 510.0..=760.0) } else { ("parameters", 300.0..=420.0) };
-        Panel::left(name).frame(style::panel(ui)).default_size(*widths.start()).size_range(widths).show(
-            ui,
-            |ui| {
-                ui.horizontal(|ui| {
-                    ui.selectable_value(&mut self.tab, Tab::Parameters, "Parameters");
-                    ui.selectable_value(&mut self.tab, Tab::Data, "Data");
-                });
-                ui.separator();
-                egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-                    match self.tab {
-                        Tab::Parameters => {
-                            parameters::ui(ui, session, commands);
-                            explanation::ui(ui, session, &mut self.shows_more_findings, commands);
-                        }
-                        Tab::Data => self.data.ui(ui, session, commands),
-                    }
-                    notes_ui(ui, session);
-                });
-            },
-        );
+        let left = Panel::left(name).frame(style::panel(ui)).default_size(*widths.start()).size_range(widths);
+        left.show(ui, |ui| self.tabs_ui(ui, session, commands));
         // A narrow window has no room for the legend beside the list of columns.
         if ui.available_width() > 560.0 {
-            let legend =
-                Panel::right("legend").frame(style::panel(ui)).default_size(220.0).size_range(190.0..=400.0);
-            legend.show(ui, |ui| legend::ui(ui, session, &mut self.colour_search, commands));
-        }
-        Panel::bottom("transport")
-            .frame(style::panel(ui))
-            .show(ui, |ui| transport::ui(ui, session, commands));
-        canvas.show(ui, |ui| self.map.ui(ui, session, commands));
-    }
-}
-
-fn title_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-    ui.horizontal(|ui| {
-        Command::Ask(Purpose::Open).button_ui(ui, commands);
-        ui.add_space(4.0);
-        ui.label(RichText::new(&session.table.name).size(15.0).strong());
-        let features = session
-            .run
-            .features
-            .as_ref()
-            .map(|features| format!(", {}", counted(features.matrix.columns(), "feature")));
-        ui.weak(counted(session.table.rows, "row") + &features.unwrap_or_default());
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            let export = Command::Ask(Purpose::Export);
-            let button =
-                ui.add_enabled(session.picture.is_some(), style::primary_button(export.face().label));
-            export.attach(button, commands);
-            ui.menu_button("Settings", |ui| {
-                Command::Ask(Purpose::SaveSettings).button_ui(ui, commands);
-                Command::Ask(Purpose::LoadSettings).button_ui(ui, commands);
-                ui.separator();
-                theme_ui(ui);
+            let right =
+                Panel::right("legend").frame(style::panel(ui)).default_size(240.0).size_range(230.0..=400.0);
+            right.show(ui, |ui| {
+                let foot = Panel::bottom("selection").frame(egui::Frame::NONE).resizable(false);
+                foot.show(ui, |ui| self.selection.ui(ui, session, commands));
+                self.colour.ui(ui, session, commands);
             });
-            if let Status::Done { adapter, timings } = &session.run.status {
-                let stages = [
-                    ("Neighbours", timings.neighbors),
-                    ("Graph", timings.graph),
-                    ("Start", timings.init),
-                    ("Layout", Some(timings.layout)),
-                ];
-                let stage = |(name, seconds): (&str, Option<f64>)| {
-                    seconds.map_or(format!("{name}: kept"), |seconds| format!("{name}: {seconds:.2} s"))
-                };
-                let summary = format!("{:.2} s on {}", timings.fit, adapter.as_deref().unwrap_or("the CPU"));
-                ui.add(egui::Label::new(RichText::new(summary).weak()).truncate())
-                    .on_hover_text(stages.map(stage).join("\n"));
+        }
+        if session.work.levels.len() > 1 {
+            let frame = style::panel(ui).inner_margin(egui::Margin::symmetric(14, 4));
+            Panel::top("breadcrumb").frame(frame).show(ui, |ui| breadcrumb::ui(ui, session, commands));
+        }
+        if session.sweep.is_shown {
+            canvas.frame(style::panel(ui)).show(ui, |ui| sweep::ui(ui, session, commands));
+        } else {
+            self.foot_ui(ui, session, commands);
+            canvas.show(ui, |ui| self.maps_ui(ui, session, commands));
+        }
+        if self.pointed.row != self.pointed.next {
+            ui.request_repaint();
+        }
+        self.pointed.row = self.pointed.next.take();
+    }
+
+    fn tabs_ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+        ui.horizontal(|ui| {
+            ui.spacing_mut().item_spacing.x = 4.0;
+            for (tab, name) in [
+                (Tab::Parameters, "Parameters"),
+                (Tab::Find, "Find"),
+                (Tab::Runs, "Runs"),
+                (Tab::Data, "Data"),
+            ] {
+                ui.selectable_value(&mut self.tab, tab, name);
             }
         });
-    });
-}
+        ui.separator();
+        egui::ScrollArea::vertical().id_salt(self.tab as u8).auto_shrink(false).show(ui, |ui| {
+            match self.tab {
+                Tab::Parameters => parameters::ui(ui, session, commands),
+                Tab::Find => self.find.ui(ui, session, commands),
+                Tab::Runs => runs::ui(ui, session, commands),
+                Tab::Data => self.data.ui(ui, session, commands),
+            }
+            if self.tab != Tab::Data {
+                nearest::ui(ui, session, &mut self.pointed, commands);
+                explanation::ui(ui, session, &mut self.shows_more_findings, commands);
+            }
+            if matches!(self.tab, Tab::Parameters | Tab::Data) {
+                notes_ui(ui, session);
+            }
+        });
+    }
 
-fn theme_ui(ui: &mut Ui) {
-    let mut theme = ui.options(|options| options.theme_preference);
-    ui.radio_value(&mut theme, ThemePreference::System, "Theme of the system");
-    ui.radio_value(&mut theme, ThemePreference::Light, "Light");
-    ui.radio_value(&mut theme, ThemePreference::Dark, "Dark");
-    ui.set_theme(theme);
+    /// The table takes the timeline's place, since a laptop has no height to spare.
+    fn foot_ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+        if self.shows_rows {
+            let height = ui.available_height();
+            let panel =
+                Panel::bottom("rows").frame(style::panel(ui)).resizable(true).default_size(0.36 * height);
+            panel
+                .size_range(110.0..=(0.75 * height).max(110.0))
+                .show(ui, |ui| self.rows.ui(ui, session, &mut self.pointed, commands));
+        } else {
+            Panel::bottom("transport")
+                .frame(style::panel(ui))
+                .show(ui, |ui| transport::ui(ui, session, commands));
+        }
+    }
+
+    fn maps_ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+        let (whole, pin) = (
+            ui.available_rect_before_wrap(),
+            session.work.view.beside.map(|place| &session.work.pins[place]),
+        );
+        let (main, beside) = whole.split_left_right_at_fraction(if pin.is_some() { 0.5 } else { 1.0 });
+        let mut pane_ui = |view: &mut MapView, pane, area| {
+            let mut ui = ui.new_child(UiBuilder::new().id_salt(pane).max_rect(area));
+            view.ui(&mut ui, pane, session, self.tools, &mut self.pointed, commands);
+        };
+        pane_ui(&mut self.map, Pane::Main, main);
+        if let Some(pin) = pin {
+            pane_ui(&mut self.beside, Pane::Beside, beside);
+            ui.painter().vline(beside.left(), beside.y_range(), ui.visuals().window_stroke);
+            runs::captions_ui(ui, [main, beside], pin, session, commands);
+        }
+        if session.picture.is_some() {
+            let is_fitted = self.map.is_fitted() && self.beside.is_fitted();
+            overlay::tools_ui(ui, whole, &mut self.tools, is_fitted, self.shows_rows, commands);
+        }
+        overlay::status_ui(ui, main, session, commands);
+    }
 }
 
 /// Every guess and changed value, from reading the file to the run.

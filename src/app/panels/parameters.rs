@@ -9,23 +9,23 @@ use crate::umap::Params;
 use crate::umap::params::{MAX_EPOCHS, MAX_NEGATIVE_SAMPLES, MAX_NEIGHBORS};
 
 pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-    let mut params = session.params.clone();
+    let mut params = session.params().clone();
     ui.spacing_mut().slider_width = ui.available_width() - 64.0;
-    let slider_end = SLIDER_NEIGHBORS.min(session.table.rows.max(4) - 1);
+    let slider_end = SLIDER_NEIGHBORS.min(session.row_count().max(4) - 1);
     let n_neighbors = Slider::new(&mut params.n_neighbors, 2..=slider_end)
         .logarithmic(true)
         .clamping(SliderClamping::Never);
     slider_ui(ui, "n_neighbors", n_neighbors, "Low for fine detail, high for the overall shape.");
     params.n_neighbors = params.n_neighbors.clamp(2, MAX_NEIGHBORS);
-    let min_dist = Slider::new(&mut params.min_dist, 0.0..=session.params.spread)
+    let min_dist = Slider::new(&mut params.min_dist, 0.0..=session.params().spread)
         .clamping(SliderClamping::Edits)
         .min_decimals(2)
         .max_decimals(3);
     slider_ui(ui, "min_dist", min_dist, "Low packs groups, high spreads them out.");
 
     ui.add_space(6.0);
-    ui.collapsing("Advanced", |ui| advanced_ui(ui, &mut params, session.table.rows));
-    if params != session.params {
+    ui.collapsing("Advanced", |ui| advanced_ui(ui, &mut params, session.row_count()));
+    if params != *session.params() {
         commands.push(Command::Tune(params));
     }
 }

@@ -9,15 +9,33 @@ use crate::app::command::Command;
 use crate::app::playback::{Run, Status};
 use crate::app::session::Session;
 use crate::app::style;
+use crate::project::Origin;
 
 const TIMELINE_HEIGHT: f32 = 48.0;
 
 pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
     let run = &session.run;
-    if let Status::Stored(names) = &run.status {
+    if let Status::Kept(map) = &run.status {
+        let summary = map.setup.summary();
+        let (button, remark) = match &map.origin {
+            Origin::File(names) => {
+                (style::primary_button("Compute a new map"), format!("Showing {names} from the file."))
+            }
+            Origin::Fresh => (egui::Button::new("Restart"), format!("Made earlier, with {summary}.")),
+            Origin::Turned => (
+                egui::Button::new("Restart"),
+                format!("Made with {summary}, and turned to match the last map."),
+            ),
+            Origin::Continued => {
+                (egui::Button::new("Restart"), format!("Continued from another map, with {summary}."))
+            }
+            Origin::Unfinished => {
+                (style::primary_button("Restart"), format!("Left unfinished, with {summary}."))
+            }
+        };
         ui.horizontal(|ui| {
-            Command::Restart.attach(ui.add(style::primary_button("Compute a new map")), commands);
-            ui.add(egui::Label::new(format!("Showing {names} from the file.")).truncate());
+            Command::Restart.attach(ui.add(button), commands);
+            ui.add(egui::Label::new(remark).truncate());
         });
         return;
     }

@@ -1,20 +1,22 @@
 //! The first page: every way to open something.
 
-use egui::{
-    Align, Align2, Color32, FontId, Key, Layout, Rect, RichText, Sense, TextEdit, Ui, UiBuilder, vec2,
-};
+use egui::{Align, Align2, Color32, FontId, Layout, Rect, RichText, Sense, TextEdit, Ui, UiBuilder, vec2};
 
 use crate::app::command::Command;
 use crate::app::dialog::{Purpose, typed_path};
 use crate::app::style;
 use crate::figure::palette;
+use crate::project::Preferences;
 use crate::random::signed_unit;
 use crate::table::read::{Sample, Source};
 
 const PAGE: egui::Vec2 = vec2(580.0, 470.0);
 
-pub fn ui(ui: &mut Ui, path: &mut String, commands: &mut Vec<Command>) {
-    let page = Rect::from_center_size(ui.max_rect().center(), PAGE);
+pub fn ui(ui: &mut Ui, path: &mut String, preferences: &Preferences, commands: &mut Vec<Command>) {
+    let page = Rect::from_center_size(
+        ui.max_rect().center(),
+        PAGE + vec2(0.0, if preferences.recent.is_empty() { 0.0 } else { 70.0 }),
+    );
     ui.scope_builder(UiBuilder::new().max_rect(page), |ui| {
         ui.vertical_centered(|ui| {
             emblem_ui(ui);
@@ -27,8 +29,12 @@ pub fn ui(ui: &mut Ui, path: &mut String, commands: &mut Vec<Command>) {
             if path_ui(ui, path, false, Purpose::Open, commands) && !path.trim().is_empty() {
                 commands.push(Command::OpenPath(typed_path(path)));
             }
-            style::hint_ui(ui, "CSV, TSV, Excel, ODS, Parquet, Arrow, JSON Lines, NumPy or AnnData");
+            style::hint_ui(
+                ui,
+                "CSV, TSV, Excel, ODS, Parquet, Arrow, JSON Lines, NumPy, AnnData or a saved project",
+            );
         });
+        recent_ui(ui, preferences, commands);
         samples_ui(ui, commands);
     });
 }
@@ -36,12 +42,11 @@ pub fn ui(ui: &mut Ui, path: &mut String, commands: &mut Vec<Command>) {
 fn emblem_ui(ui: &mut Ui) {
     let centre = ui.allocate_exact_size(vec2(160.0, 84.0), Sense::hover()).0.center();
     for (group, place) in [vec2(-42.0, 14.0), vec2(0.0, -16.0), vec2(42.0, 16.0)].into_iter().enumerate() {
-        let [red, green, blue] = palette::category(group);
         for dot in 0..34 {
             // Sunflower spacing, shaken a little.
             let offset = egui::Vec2::angled(2.4 * dot as f32) * 3.9 * (dot as f32 + 0.5).sqrt()
                 + egui::Vec2::splat(signed_unit(group as u32, dot));
-            ui.painter().circle_filled(centre + place + offset, 2.2, Color32::from_rgb(red, green, blue));
+            ui.painter().circle_filled(centre + place + offset, 2.2, style::colour(palette::category(group)));
         }
     }
 }
@@ -62,12 +67,14 @@ pub fn path_ui(
             let field = ui
                 .add(
                     TextEdit::singleline(text)
+                        // It keeps the focus while what is typed changes the lines above it.
+                        .id(egui::Id::unique(("path", purpose as u8)))
                         .hint_text("Path to the file")
                         .desired_width(f32::INFINITY)
                         .margin(vec2(8.0, 5.0)),
                 )
                 .accessible_name("Path");
-            let entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+            let entered = style::was_entered(&field);
             if take_focus {
                 field.request_focus();
             }
@@ -75,6 +82,21 @@ pub fn path_ui(
         },
     );
     row.inner
+}
+
+pub fn recent_ui(ui: &mut Ui, preferences: &Preferences, commands: &mut Vec<Command>) {
+    if preferences.recent.is_empty() {
+        return;
+    }
+    style::section_ui(ui, "Recent");
+    ui.horizontal_wrapped(|ui| {
+        for path in &preferences.recent {
+            let source = Source::File(path.clone());
+            let button = egui::Button::new(crate::text::clipped(&source.name(), 30))
+                .wrap_mode(egui::TextWrapMode::Extend);
+            Command::Open(source).attach(ui.add(button).on_hover_text(path.display().to_string()), commands);
+        }
+    });
 }
 
 pub fn samples_ui(ui: &mut Ui, commands: &mut Vec<Command>) {

@@ -429,7 +429,10 @@ fn anndata_gives_obs_genes_and_the_stored_map() {
     let table = open_fixture("cells_csr.h5ad", &Options::default());
     assert_features_are_the_matrix(&table, 4);
     assert_eq!(
-        StoredMap::read(&table, StoredMap::find(&table).unwrap()).unwrap().positions.row(0),
+        StoredMap::read(&table, StoredMap::find(&table).unwrap(), &crate::table::RowMap::All)
+            .unwrap()
+            .positions
+            .row(0),
         [4.0, 5.0]
     );
 }
@@ -447,7 +450,13 @@ fn ids_labels_and_old_maps_are_left_out() {
         ["id", "id", "id", "feature", "label", "ignored", "ignored", "ignored", "feature", "feature"]
     );
     assert_eq!((table.evident_label(), StoredMap::find(&table)), (Some(4), Some([5, 6].map(Field::whole))));
-    assert_eq!(StoredMap::read(&table, [5, 6].map(Field::whole)).unwrap().rows.table_row(0), 1);
+    assert_eq!(
+        StoredMap::read(&table, [5, 6].map(Field::whole), &crate::table::RowMap::All)
+            .unwrap()
+            .rows
+            .table_row(0),
+        1
+    );
 }
 
 #[test]

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::choice::choice;
 use crate::error::{Error, Result};
-use crate::table::{Column, Kind, Role, Table};
+use crate::table::{Column, Kind, Role, RowMap, Table};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Scale {
@@ -52,6 +52,15 @@ pub struct Choices {
     pub pca: Option<usize>,
     /// One for each of the table's columns.
     pub columns: Vec<ColumnChoice>,
+    pub scope: Scope,
+}
+
+/// The part of a table that is embedded.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Scope {
+    pub rows: RowMap,
+    /// The rows that scaling and medians are fitted on. They include `rows`.
+    pub scaled_on: RowMap,
 }
 
 /// `Choices` as flags and settings files give them: by name, and only in part.
@@ -86,7 +95,17 @@ impl Choices {
             .zip(&table.roles)
             .map(|(column, &role)| ColumnChoice { kind: column.kind, role, scale: Scale::Auto, weight: 1.0 })
             .collect();
-        Self { scale: Scale::Auto, missing: Missing::Impute, pca: None, columns }
+        Self { scale: Scale::Auto, missing: Missing::Impute, pca: None, columns, scope: Scope::default() }
+    }
+
+    /// Label columns come after the table's own, and have no choice of their own.
+    pub fn of(&self, column: usize) -> ColumnChoice {
+        let label = ColumnChoice { kind: Kind::Category, role: Role::Label, scale: Scale::Auto, weight: 1.0 };
+        self.columns.get(column).copied().unwrap_or(label)
+    }
+
+    pub fn takes_for_categories(&self, table: &Table, column: usize) -> bool {
+        table.columns[column].holds_categories(self.of(column).kind, self.of(column).role)
     }
 
     pub fn features(&self) -> impl Iterator<Item = usize> + '_ {
@@ -98,7 +117,8 @@ impl Choices {
         let alike = |(own, theirs): (&ColumnChoice, &ColumnChoice)| {
             own == theirs || (own.role != Role::Feature && theirs.role != Role::Feature)
         };
-        (self.scale, self.missing, self.pca) == (other.scale, other.missing, other.pca)
+        (self.scale, self.missing, self.pca, &self.scope)
+            == (other.scale, other.missing, other.pca, &other.scope)
             && self.columns.iter().zip(&other.columns).all(alike)
     }
 

@@ -11,7 +11,7 @@ use crate::progress::Monitor;
 use crate::table::block::Block;
 use crate::table::column::{Data, series_numbers};
 use crate::table::summary::Extent;
-use crate::table::{Categories, Column, Kind};
+use crate::table::{Categories, Column, Kind, RowMap};
 
 const MAX_LEVELS: usize = 1000;
 
@@ -55,7 +55,7 @@ impl Lane {
                 "\"{}\" holds nested or binary data, which cannot be a feature",
                 column.name
             ))),
-            (_, Kind::Category | Kind::Text) => {
+            (Data::Codes(_), _) | (_, Kind::Category | Kind::Text) => {
                 let categories = Arc::new(column.categories()?);
                 if categories.names.len() > MAX_LEVELS {
                     let (name, distinct) = (&column.name, categories.names.len());
@@ -100,6 +100,20 @@ impl Lane {
                     .collect())
             }
         }
+    }
+
+    /// As `read`, for a stretch of `rows`.
+    pub fn read_among(&self, rows: &RowMap, stretch: Range<usize>) -> Result<Vec<f64>> {
+        let RowMap::Only(rows) = rows else { return self.read(stretch) };
+        let rows = rows[stretch].iter().map(|&row| row as usize);
+        if let Source::Component(block, component) = &self.source {
+            return Ok(rows.map(|row| block.get(row, *component)).collect());
+        }
+        let Some((first, last)) = rows.clone().next().zip(rows.clone().next_back()) else {
+            return Ok(Vec::new());
+        };
+        let values = self.read(first..last + 1)?;
+        Ok(rows.map(|row| values[row - first]).collect())
     }
 
     /// Whether the values are f32 already, so that casting them loses nothing.

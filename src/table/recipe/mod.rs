@@ -13,9 +13,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-pub use self::choices::{Choices, ColumnChoice, Missing, NamedChoices, Scale};
+pub use self::choices::{Choices, ColumnChoice, Missing, NamedChoices, Scale, Scope};
 use self::lane::{Lane, Source};
 use self::scaling::{Scaling, Transform};
 use super::block::{Block, room};
@@ -32,13 +32,13 @@ const PCA_SAMPLE_ROWS: usize = 20_000;
 const LARGE_OFFSET: f64 = 1000.0;
 
 /// The fitted way from a table's values to features.
-#[derive(Serialize)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Recipe {
     pub features: Vec<Feature>,
     pca: Option<Pca>,
 }
 
-#[derive(Serialize)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Feature {
     pub column: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -53,7 +53,7 @@ pub struct Feature {
 pub struct Features {
     pub matrix: Arc<Matrix>,
     pub rows: RowMap,
-    pub recipe: Recipe,
+    pub recipe: Arc<Recipe>,
     /// What was done, as sentences.
     pub notes: Vec<String>,
 }
@@ -83,10 +83,12 @@ impl Features {
         let scalings = scaling::decide(table, choices, &columns);
         let mut notes = report::columns(table, choices, &scalings);
         notes.extend(report::near_duplicates(table, &lanes));
-        let rows = rows_to_keep(table, &lanes, choices.missing)?;
-        notes.extend(report::missing(table, &lanes, choices.missing, &rows));
+        let is_usable = usable_rows(table, &lanes, choices)?;
+        let [rows, scaled_on] =
+            [&choices.scope.rows, &choices.scope.scaled_on].map(|rows| rows.narrowed(&is_usable));
+        notes.extend(report::missing(table, &lanes, choices, &rows));
 
-        let transforms = fit_transforms(table, choices, &lanes, &scalings, &rows, may_shift, monitor)?;
+        let transforms = fit_transforms(table, choices, &lanes, &scalings, &scaled_on, may_shift, monitor)?;
         let mut matrix = match whole_block(&lanes, &transforms, &rows) {
             Some(matrix) => matrix,
             None => Arc::new(fill_matrix(table, &lanes, &transforms, &rows, monitor)?),
@@ -110,7 +112,7 @@ impl Features {
             .zip(transforms)
             .map(|(lane, transform)| Feature::new(table, lane, transform))
             .collect();
-        Ok(Self { matrix, rows, recipe: Recipe { features, pca }, notes })
+        Ok(Self { matrix, rows, recipe: Arc::new(Recipe { features, pca }), notes })
     }
 }
 
@@ -128,12 +130,12 @@ impl Feature {
     }
 }
 
-fn rows_to_keep(table: &Table, lanes: &[Lane], missing: Missing) -> Result<RowMap> {
-    let mut keep = vec![true; table.rows];
+fn usable_rows(table: &Table, lanes: &[Lane], choices: &Choices) -> Result<Vec<bool>> {
+    let (mut keep, missing) = (vec![true; table.rows], choices.missing);
     for lane in lanes.iter().filter(|lane| lane.extent.missing > 0 && missing != Missing::Impute) {
         let gaps = lane.read(0..table.rows)?.into_iter().enumerate().filter(|(_, value)| !value.is_finite());
         for (row, _) in gaps {
-            if missing == Missing::Fail {
+            if missing == Missing::Fail && choices.scope.rows.matrix_row(row).is_some() {
                 let (name, count) = (
                     &table.columns[lane.column].name,
                     counted(lane.extent.missing, "missing or infinite value"),
@@ -146,7 +148,7 @@ fn rows_to_keep(table: &Table, lanes: &[Lane], missing: Missing) -> Result<RowMa
             keep[row] = false;
         }
     }
-    Ok(RowMap::keeping(&keep))
+    Ok(keep)
 }
 
 fn fit_transforms(
@@ -235,27 +237,21 @@ fn fill_matrix(
     rows: &RowMap,
     monitor: &dyn Monitor,
 ) -> Result<Matrix> {
-    let width = lanes.len();
-    let mut values = room(table.rows, width)?;
-    values.resize(table.rows * width, 0.0);
+    let (height, width) = (rows.count(table.rows), lanes.len());
+    let mut values = room(height, width)?;
+    values.resize(height * width, 0.0);
     let rows_done = AtomicUsize::new(0);
     values.par_chunks_mut(BAND_ROWS * width).enumerate().try_for_each(|(band, out)| {
         let band = band * BAND_ROWS..band * BAND_ROWS + out.len() / width;
         for (index, (lane, transform)) in lanes.iter().zip(transforms).enumerate() {
             out.chunks_mut(width)
-                .zip(lane.read(band.clone())?)
+                .zip(lane.read_among(rows, band.clone())?)
                 .for_each(|(row, value)| row[index] = transform.apply(value));
         }
         monitor.progress(
             Stage::Features,
-            0.5 + 0.5 * rows_done.fetch_add(band.len(), Ordering::Relaxed) as f32 / table.rows as f32,
+            0.5 + 0.5 * rows_done.fetch_add(band.len(), Ordering::Relaxed) as f32 / height as f32,
         )
     })?;
-    if let RowMap::Only(kept) = rows {
-        for (place, &row) in kept.iter().enumerate() {
-            values.copy_within(row as usize * width..(row as usize + 1) * width, place * width);
-        }
-        values.truncate(kept.len() * width);
-    }
     Ok(Matrix::from_values(width, values))
 }

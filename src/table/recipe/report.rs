@@ -54,7 +54,7 @@ pub fn near_duplicates(table: &Table, lanes: &[Lane]) -> Vec<String> {
     lanes.iter().filter_map(note).collect()
 }
 
-pub fn missing(table: &Table, lanes: &[Lane], missing: Missing, rows: &RowMap) -> Vec<String> {
+pub fn missing(table: &Table, lanes: &[Lane], choices: &Choices, rows: &RowMap) -> Vec<String> {
     let (mut numbers, mut categories) = (BTreeMap::new(), BTreeMap::new());
     for lane in lanes {
         match lane.source {
@@ -73,27 +73,29 @@ pub fn missing(table: &Table, lanes: &[Lane], missing: Missing, rows: &RowMap) -
             .collect();
         (!gaps.is_empty()).then(|| listed(gaps))
     };
-    match (missing, rows) {
+    // The columns' counts are the whole table's.
+    let within = if choices.scope.rows == RowMap::All { "" } else { " (counted in the whole table)" };
+    match (choices.missing, choices.scope.rows.count(table.rows) - rows.count(table.rows)) {
         (Missing::Impute, _) => {
             let total = counted(numbers.values().sum(), "missing or infinite value");
-            let filled =
-                gaps(&numbers).map(|gaps| format!("Replaced {total} by the column's median: {gaps}."));
+            let filled = gaps(&numbers)
+                .map(|gaps| format!("Replaced {total} by the column's median{within}: {gaps}."));
             filled
                 .into_iter()
                 .chain(
-                    gaps(&categories).map(|gaps| format!("Missing counts as a category of its own: {gaps}.")),
+                    gaps(&categories)
+                        .map(|gaps| format!("Missing counts as a category of its own{within}: {gaps}.")),
                 )
                 .collect()
         }
-        (_, RowMap::Only(kept)) => {
+        (_, 0) => Vec::new(),
+        (_, dropped) => {
             numbers.append(&mut categories);
-            let (dropped, gaps) =
-                (counted(table.rows - kept.len(), "row"), gaps(&numbers).unwrap_or_default());
+            let (dropped, gaps) = (counted(dropped, "row"), gaps(&numbers).unwrap_or_default());
             vec![format!(
-                "Dropped {dropped} with missing or infinite values: {gaps}. An export keeps them, with empty coordinates."
+                "Dropped {dropped} with missing or infinite values{within}: {gaps}. An export keeps them, with empty coordinates."
             )]
         }
-        (_, RowMap::All) => Vec::new(),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Choices, Scale};
 use crate::table::summary::Extent;
@@ -94,7 +94,7 @@ fn blocks(table: &Table, features: &[usize]) -> BTreeMap<usize, usize> {
 }
 
 /// From a table's value to a feature: `(log(value) - centre) * factor`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Transform {
     /// Stands in for a missing value.
     pub fill: f64,

@@ -53,7 +53,11 @@ pub fn replace(
     out.flush().map_err(failed)?;
     drop(out);
     temporary.as_file().sync_all().map_err(failed)?;
-    temporary.persist(&target).map(drop).map_err(|error| failed(error.error))
+    // Unlike `persist`, this replaces an open file on Windows too, as a project's own file is.
+    let mut name = temporary.into_temp_path();
+    std::fs::rename(&name, &target).map_err(failed)?;
+    name.disable_cleanup(true);
+    Ok(())
 }
 
 fn folder_of(path: &Path) -> &Path {

@@ -24,6 +24,21 @@ pub fn flattened(series: Series) -> Series {
         .into_series()
 }
 
+/// polars would round numbers and shorten lists.
+pub fn text(value: AnyValue<'_>) -> String {
+    let without_point = |number: String| number.strip_suffix(".0").map(str::to_owned).unwrap_or(number);
+    match value {
+        AnyValue::Null => String::new(),
+        AnyValue::Float32(number) => without_point(format!("{number:?}")),
+        AnyValue::Float64(number) => without_point(format!("{number:?}")),
+        AnyValue::List(_) | AnyValue::Array(..) | AnyValue::Struct(..) | AnyValue::StructOwned(_) => {
+            json(value).to_string()
+        }
+        AnyValue::Binary(_) | AnyValue::BinaryOwned(_) => json(value).as_str().unwrap_or_default().to_owned(),
+        value => value.str_value().into_owned(),
+    }
+}
+
 fn json(value: AnyValue<'_>) -> Value {
     match value.into_static() {
         AnyValue::Null => Value::Null,

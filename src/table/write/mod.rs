@@ -1,7 +1,7 @@
 //! Exports a map, alone or beside the table's own columns.
 
 pub mod atomic;
-mod cells;
+pub(super) mod cells;
 pub mod numpy;
 #[cfg(test)]
 mod tests;
@@ -13,6 +13,7 @@ use std::path::Path;
 use polars::prelude::{
     CompatLevel, CsvWriter, DataFrame, DataType, Float32Chunked, Float64Chunked, IdxCa, IntoSeries,
     KeyValueMetadata, ListChunked, NamedFrom, ParquetWriter, Schema, SchemaExt, SerWriter, Series,
+    StringChunked,
 };
 
 use super::block::Block;
@@ -45,6 +46,11 @@ impl Format {
             ))
         })
     }
+}
+
+/// Whether an export could give this name to a coordinate.
+pub fn is_axis_name(name: &str) -> bool {
+    name.strip_prefix("umap_").is_some_and(|axis| axis.parse::<u32>().is_ok())
 }
 
 pub struct Export<'a> {
@@ -123,7 +129,7 @@ impl Export<'_> {
         for column in self.table.columns.iter().filter(|column| self.keep_vectors || !column.is_bulky()) {
             let mut name = column.name.clone();
             // Also a third axis that the new map lacks, or it would be read as part of it.
-            if name.strip_prefix("umap_").is_some_and(|axis| axis.parse::<u32>().is_ok()) {
+            if is_axis_name(&name) {
                 name = free_name(&format!("{name}_previous"), &taken);
                 monitor.warn(format!("The table's own {} was exported as {name}.", column.name));
                 taken.insert(name.clone());
@@ -140,7 +146,7 @@ impl Export<'_> {
         let mut all = columns.iter().map(|own| own.take(rows, &indices)).collect::<Result<Vec<_>>>()?;
         // Nothing else would tell which rows of a bare matrix were selected.
         if self.selection.is_some()
-            && self.table.columns.iter().all(Column::is_bulky)
+            && self.table.columns.iter().all(|column| column.is_bulky() || column.is_label())
             && !all.iter().any(|series| series.name() == "row")
         {
             all.insert(0, Series::new("row".into(), rows));
@@ -190,6 +196,11 @@ impl OwnColumn<'_> {
             )
             .cast(&float_type(block))?,
             (Data::Vectors { block, exported_as }, _) => vectors(block, Some(exported_as))?,
+            (Data::Codes(categories), _) => rows
+                .iter()
+                .map(|&row| categories.name_of(row as usize))
+                .collect::<StringChunked>()
+                .into_series(),
             (Data::OnDisk(_), Some(block)) => vectors(block, None)?,
             (Data::OnDisk(_), None) => {
                 return Err(Error::Internal(format!("{} was not loaded for export", self.name)));

@@ -1,4 +1,4 @@
-//! Writes NumPy's .npy and .npz.
+//! Writes NumPy's .npy, and ZIP files of them: .npz and projects.
 
 use std::io::{Seek, Write};
 
@@ -35,16 +35,15 @@ impl<W: Write + Seek> Archive<W> {
         shape: &[usize],
         values: impl IntoIterator<Item = T>,
     ) -> Result<()> {
-        self.start(name)?;
-        write_array(&mut self.0, shape, values)
+        write_array(self.start_entry(&format!("{name}.npy"))?, shape, values)
     }
 
     /// A byte string with no dimensions, as SciPy names a sparse format.
     pub fn add_word(&mut self, name: &str, word: &str) -> Result<()> {
-        self.start(name)?;
+        let entry = self.start_entry(&format!("{name}.npy"))?;
         let dtype = DType::Plain(format!("|S{}", word.len()).parse().map_err(failed)?);
         let mut writer =
-            npyz::WriteOptions::<[u8]>::new().dtype(dtype).shape(&[]).writer(&mut self.0).begin_nd()?;
+            npyz::WriteOptions::<[u8]>::new().dtype(dtype).shape(&[]).writer(entry).begin_nd()?;
         writer.push(word.as_bytes())?;
         Ok(writer.finish()?)
     }
@@ -53,10 +52,18 @@ impl<W: Write + Seek> Archive<W> {
         self.0.finish().map(drop).map_err(failed)
     }
 
-    fn start(&mut self, name: &str) -> Result<()> {
+    pub fn add_json(&mut self, name: &str, value: &impl serde::Serialize) -> Result<()> {
+        let text = serde_json::to_vec_pretty(value).map_err(failed)?;
+        self.0.start_file(name, SimpleFileOptions::default()).map_err(failed)?;
+        Ok(self.0.write_all(&text)?)
+    }
+
+    /// Not compressed, so that it can be read in place.
+    pub fn start_entry(&mut self, name: &str) -> Result<&mut zip::ZipWriter<W>> {
         let options =
             SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored).large_file(true);
-        self.0.start_file(format!("{name}.npy"), options).map_err(failed)
+        self.0.start_file(name, options).map_err(failed)?;
+        Ok(&mut self.0)
     }
 }
 

@@ -127,6 +127,25 @@ impl Search {
     }
 }
 
+/// A row's `count` nearest others and their distances, exactly, on the CPU.
+pub fn nearest_to(
+    data: &Matrix,
+    row: usize,
+    metric: Metric,
+    count: usize,
+    monitor: &dyn Monitor,
+) -> Result<Vec<(u32, f32)>> {
+    let (query, rows) = (data.select_rows(&[row as u32]), random::shuffled(data.rows()));
+    let (k, progress) = (data.rows().min(count + 1), |done| monitor.progress(Stage::Neighbors, done));
+    let (lists, measure) = exact([(&query, &[0]), (data, &rows)], metric, k, None, &progress)?;
+    let RowLists { indices, distances, .. } = RowLists::new(&lists, &[0], &rows, measure, k);
+    let others = indices
+        .into_iter()
+        .zip(distances)
+        .filter(|&(other, _)| other as usize != row && other != NO_NEIGHBOR);
+    Ok(others.take(count).collect())
+}
+
 /// Each query's `k` nearest references. Both are shuffled rows of matrices with the same columns.
 fn exact(
     [queries, references]: [(&Matrix, &[u32]); 2],

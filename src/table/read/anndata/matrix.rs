@@ -7,13 +7,10 @@ use hdf5_pure::{DType, Dataset, File};
 
 use super::text_attribute;
 use crate::error::Result;
-use crate::progress::{Monitor, Stage};
-use crate::table::block::{Block, BlockValues, OnDisk, room};
+use crate::table::on_disk::{OnDisk, Progress, Visit};
 use crate::table::read::bad;
 
 const BAND_VALUES: usize = if cfg!(test) { 64 } else { 1 << 22 };
-/// About half a gigabyte, with their rows.
-const BATCH_VALUES: usize = if cfg!(test) { 64 } else { 1 << 25 };
 
 pub struct StoredMatrix {
     rows: usize,
@@ -68,26 +65,39 @@ impl StoredMatrix {
         }
         Ok(Self { rows, width, values, sparse })
     }
+}
 
-    /// Calls `visit(row, column, value)` for each stored value of `lines`: columns if the matrix is
-    /// CSC, and rows otherwise.
-    fn visit(
-        &self,
-        lines: Range<usize>,
-        progress: &dyn Fn(f32) -> Result<()>,
-        mut visit: impl FnMut(usize, usize, f64),
-    ) -> Result<()> {
+impl OnDisk for StoredMatrix {
+    fn shape(&self) -> [usize; 2] {
+        [self.rows, self.width]
+    }
+
+    fn stored_values(&self) -> Result<usize> {
+        Ok(self.values.shape()?.iter().product::<u64>() as usize)
+    }
+
+    /// Sparse values sit near zero, so they have no offset for f64 to preserve.
+    fn is_double(&self) -> Result<bool> {
+        Ok(self.sparse.is_none() && matches!(self.values.dtype()?, DType::F64))
+    }
+
+    fn visit(&self, columns: Range<usize>, progress: Progress<'_>, visit: Visit<'_>) -> Result<()> {
+        let mut cells = Vec::new();
         let Some(sparse) = &self.sparse else {
             let band = BAND_VALUES.div_ceil(self.width);
-            for first in lines.clone().step_by(band) {
-                progress(first as f32 / lines.end as f32)?;
-                let values = self.values.read_f64_rows(first as u64, band.min(lines.end - first) as u64)?;
-                (first..).zip(values.chunks(self.width)).for_each(|(row, values)| {
-                    values.iter().enumerate().for_each(|(column, &value)| visit(row, column, value))
-                });
+            for first in (0..self.rows).step_by(band) {
+                progress(first as f32 / self.rows as f32)?;
+                let values = self.values.read_f64_rows(first as u64, band.min(self.rows - first) as u64)?;
+                for (row, values) in (first as u32..).zip(values.chunks(self.width)) {
+                    let wanted = columns.clone().map(|column| (row, column as u32, values[column]));
+                    cells.extend(wanted.filter(|cell| cell.2 != 0.0));
+                }
+                visit(&cells)?;
+                cells.clear();
             }
             return Ok(());
         };
+        let lines = if sparse.by_row { 0..self.rows } else { columns.clone() };
         let (mut line, end) = (lines.start, sparse.starts[lines.end]);
         for first in (sparse.starts[lines.start]..end).step_by(BAND_VALUES) {
             progress(first as f32 / end as f32)?;
@@ -106,71 +116,13 @@ impl StoredMatrix {
                 if row >= self.rows || column >= self.width {
                     return Err(bad("a sparse matrix has an index outside its shape"));
                 }
-                visit(row, column, value);
+                if columns.contains(&column) && value != 0.0 {
+                    cells.push((row as u32, column as u32, value));
+                }
             }
+            visit(&cells)?;
+            cells.clear();
         }
         Ok(())
-    }
-
-    fn is_by_column(&self) -> bool {
-        self.sparse.as_ref().is_some_and(|sparse| !sparse.by_row)
-    }
-
-    fn dense<T: Copy + Default + std::ops::AddAssign>(
-        &self,
-        narrow: fn(f64) -> T,
-        monitor: &dyn Monitor,
-    ) -> Result<Vec<T>> {
-        let mut values = room(self.rows, self.width)?;
-        values.resize(self.rows * self.width, T::default());
-        let lines = if self.is_by_column() { self.width } else { self.rows };
-        self.visit(0..lines, &|done| monitor.progress(Stage::Load, done), |row, column, value| {
-            values[row * self.width + column] += narrow(value)
-        })?;
-        Ok(values)
-    }
-}
-
-impl OnDisk for StoredMatrix {
-    fn width(&self) -> usize {
-        self.width
-    }
-
-    fn component(&self, component: usize) -> Result<Vec<f64>> {
-        let mut values = vec![0.0; self.rows];
-        let lines = if self.is_by_column() { component..component + 1 } else { 0..self.rows };
-        self.visit(lines, &|_| Ok(()), |row, column, value| {
-            if column == component {
-                values[row] += value;
-            }
-        })?;
-        Ok(values)
-    }
-
-    fn nonzeros_from(&self, first: usize, carry_on: &dyn Fn() -> Result<()>) -> Result<Vec<Vec<(u32, f64)>>> {
-        let stored = self.values.shape()?.iter().product::<u64>() as usize;
-        let count = (BATCH_VALUES / stored.div_ceil(self.width).max(1)).clamp(1, self.width - first);
-        let mut batch = vec![Vec::new(); count];
-        let lines = if self.is_by_column() { first..first + count } else { 0..self.rows };
-        self.visit(lines, &|_| carry_on(), |row, column, value| {
-            if let Some(values) = batch.get_mut(column.wrapping_sub(first)).filter(|_| value != 0.0) {
-                values.push((row as u32, value));
-            }
-        })?;
-        // A sparse matrix may give one place several values, which add up.
-        for values in &mut batch {
-            values.sort_by_key(|entry| entry.0);
-            values.dedup_by(|next, kept| (next.0 == kept.0).then(|| kept.1 += next.1).is_some());
-        }
-        Ok(batch)
-    }
-
-    fn load(&self, monitor: &dyn Monitor) -> Result<Block> {
-        // Sparse values sit near zero, so they have no offset for f64 to preserve.
-        let values = match (&self.sparse, self.values.dtype()?) {
-            (None, DType::F64) => BlockValues::Double(self.dense(|value| value, monitor)?),
-            _ => BlockValues::Single(self.dense(|value| value as f32, monitor)?),
-        };
-        Ok(values.into_block(self.width))
     }
 }

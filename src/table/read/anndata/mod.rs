@@ -15,7 +15,7 @@ use super::{Contents, bad};
 use crate::error::{Error, Result};
 use crate::progress::{Monitor, Stage};
 use crate::table::Column;
-use crate::table::block::OnDisk;
+use crate::table::on_disk::OnDisk;
 
 /// Wider `obsm` entries stay on disk until they are needed, as `X` does.
 const LOADED_WIDTH: usize = 256;

@@ -1,5 +1,7 @@
 //! The whole window without a screen, timed for `benches/window.rs`.
 
+mod workbench;
+
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -9,7 +11,7 @@ use eframe::egui_wgpu::{RenderState, ScreenDescriptor, WgpuConfiguration};
 use super::command::Command;
 use super::map::plumbing::{clearing_pass, render_target};
 use super::playback::{Picture, Status};
-use super::session::Session;
+use super::session::{Pane, Session};
 use super::{App, Launch};
 use crate::analysis::Combine;
 use crate::error::{Error, Result};
@@ -66,10 +68,12 @@ pub fn time_window(file: &Path) -> Result<Times> {
     };
     let mut waits = Vec::new();
     let lasso = |_| {
+        // The same rows again would be no change.
+        window.app.apply(Command::ClearSelection);
         let started = Instant::now();
-        window.app.apply(Command::Lasso((0..200).map(corner).collect(), Combine::Replace));
+        window.app.apply(Command::Lasso(Pane::Main, (0..200).map(corner).collect(), Combine::Replace));
         let took = started.elapsed() + window.frame(Vec::new());
-        while window.session().is_ok_and(|session| session.explainer.progress().is_some()) {
+        while window.session().is_ok_and(|session| session.explainer.explanation.is_working()) {
             window.frames(1, |_| Vec::new());
         }
         waits.push(started.elapsed());
@@ -77,6 +81,7 @@ pub fn time_window(file: &Path) -> Result<Times> {
     };
     times.push(("a lasso of 200 corners, and its frame".into(), (0..9).map(lasso).collect()));
     times.push(("from that lasso to its explanation".into(), waits));
+    workbench::time(&mut window, &mut times)?;
 
     if matches!(window.session()?.run.status, Status::Done { adapter: None, .. })
         && picture.len() > CPU_TUNING_ROWS
@@ -141,7 +146,7 @@ impl Window {
         let app = App::on(
             egui.clone(),
             &gpu,
-            Launch { file: Some(file.into()), settings, means: Backend::Auto.into() },
+            Launch { file: Some(file.into()), settings, means: Backend::Auto.into(), state_folder: None },
         )?;
         let target = render_target(&gpu.device, PIXELS, gpu.target_format, wgpu::TextureUsages::empty());
         Ok(Self { app, egui, gpu, target, draws: false })
@@ -157,8 +162,9 @@ impl Window {
 
     /// Waits for the end of the run, and shows it.
     fn settle(&mut self) -> Result<()> {
-        let is_done =
-            |session: &Session| session.is_settled() && !session.is_colouring() && session.picture.is_some();
+        let is_done = |session: &Session| {
+            session.is_settled() && !session.painter.is_working() && session.picture.is_some()
+        };
         while !self.session().is_ok_and(is_done) {
             match (&self.app.failed, self.session().map(|session| &session.run.status)) {
                 (Some((_, error)), _) | (_, Ok(Status::Failed(error))) => return Err(error.clone()),

@@ -1,0 +1,83 @@
+//! A list of table rows, sorted or as text.
+
+use rayon::prelude::*;
+
+use crate::error::{Error, Result};
+use crate::progress::{Monitor, Stage};
+use crate::table::{Categories, Field, Kind, Table};
+use crate::text::grouped;
+
+/// About 50 MB of text. Spreadsheets stall on more.
+const MAX_COPIED_CELLS: usize = 5_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sorting {
+    pub field: Field,
+    pub is_falling: bool,
+}
+
+impl Sorting {
+    /// Ties keep their order, and missing values come last either way.
+    pub fn apply(self, table: &Table, rows: &mut [u32]) -> Result<()> {
+        let column = &table.columns[self.field.column];
+        let keys = if matches!(column.kind, Kind::Category | Kind::Text) {
+            let key = |code| if code == Categories::MISSING { f64::NAN } else { f64::from(code) };
+            column.categories()?.codes.into_iter().map(key).collect()
+        } else {
+            table.numbers(self.field)?
+        };
+        let sign = if self.is_falling { -1.0 } else { 1.0 };
+        let mut keyed: Vec<(f64, u32)> = rows.iter().map(|&row| (sign * keys[row as usize], row)).collect();
+        keyed.par_sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or_else(|| a.0.is_nan().cmp(&b.0.is_nan())));
+        rows.iter_mut().zip(keyed).for_each(|(slot, (_, row))| *slot = row);
+        Ok(())
+    }
+}
+
+/// With a header, quoted as spreadsheets expect.
+pub fn as_tsv(table: &Table, columns: &[usize], rows: &[u32], monitor: &dyn Monitor) -> Result<String> {
+    if rows.len().saturating_mul(columns.len()) > MAX_COPIED_CELLS {
+        let most = grouped(MAX_COPIED_CELLS);
+        return Err(Error::Data(format!(
+            "the clipboard takes up to {most} cells; select fewer rows, or export them"
+        )));
+    }
+    let line = |cell: &dyn Fn(usize) -> String| {
+        let quoted = |text: String| match text.contains(['\t', '\n', '\r', '"']) {
+            true => format!("\"{}\"", text.replace('"', "\"\"")),
+            false => text,
+        };
+        columns.iter().map(|&column| quoted(cell(column))).collect::<Vec<_>>().join("\t") + "\n"
+    };
+    let mut text = line(&|column| table.columns[column].name.clone());
+    for (done, &row) in rows.iter().enumerate() {
+        monitor.progress(Stage::Export, done as f32 / rows.len() as f32)?;
+        text += &line(&|column| table.columns[column].cell(row as usize));
+    }
+    Ok(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::progress::Warnings;
+
+    #[test]
+    fn rows_sort_with_gaps_last_and_copy_whole() {
+        let text = "name,size\nb10,0.123456789012\n\"say \"\"hi\"\"\tthen\",\nb2,-1\n,0.123456789012\n";
+        let table = crate::testing::open_text(text);
+        let sorted = |column, is_falling| {
+            let mut rows = [0, 1, 2, 3];
+            Sorting { field: Field::whole(column), is_falling }.apply(&table, &mut rows).unwrap();
+            rows
+        };
+        assert_eq!(
+            [sorted(0, false), sorted(1, false), sorted(1, true)],
+            [[2, 0, 1, 3], [2, 0, 3, 1], [0, 3, 2, 1]]
+        );
+        assert_eq!(
+            as_tsv(&table, &[0, 1], &[1, 0], &Warnings::default()).unwrap(),
+            "name\tsize\n\"say \"\"hi\"\"\tthen\"\t\nb10\t0.123456789012\n"
+        );
+    }
+}

@@ -1,0 +1,65 @@
+//! How long the work behind the workbench's commands takes.
+
+use std::time::{Duration, Instant};
+
+use super::{Times, Window, timed};
+use crate::analysis::{Condition, Filter, Query};
+use crate::app::command::Command;
+use crate::app::session::{LabelEdit, Session};
+use crate::error::Result;
+use crate::figure::Page;
+use crate::progress::Warnings;
+use crate::project::Project;
+use crate::table::Field;
+use crate::table::read::{Options, Source};
+
+pub fn time(window: &mut Window, times: &mut Times) -> Result<()> {
+    let mut add = |what: &str, each: Vec<Duration>| times.push((what.into(), each));
+    let each = [1, 2, 3]
+        .map(|row| window.until(Command::Focus(Some(row)), |session| session.focus.nearest().is_some()));
+    add("a click, to its neighbours", each.into());
+    let name = |name: &str| Command::Label(None, LabelEdit::NameSelection(name.into()));
+    let each = ["a", "b", "c"].map(|own| window.until(name(own), |session| !session.painter.is_working()));
+    add("naming a selection, to its colours", each.into());
+
+    let brush = |high: f64| {
+        let filter = Filter { field: Field::whole(0), condition: Condition::Between([0.0, high]) };
+        Command::Filter(Query { filters: vec![filter], ..Query::default() })
+    };
+    let each = [1.0, 2.0, 3.0, 4.0, 5.0]
+        .map(|high| window.until(brush(high), |session| !session.finder.is_working()));
+    add("a brush moved, to its selection", each.into());
+    window.app.apply(Command::ClearSelection);
+    let each = [0.3, 1.0, 3.0].map(|resolution| {
+        window.until(Command::Cluster(resolution, None), |session| session.clusterer.resolution().is_none())
+    });
+    add("Leiden clusters", each.into());
+
+    let (session, folder, quiet) = (window.session()?, tempfile::tempdir()?, Warnings::default());
+    let mut once = |what: &str, work: &dyn Fn() -> Result<()>| {
+        let mut result = Ok(());
+        add(what, vec![timed(|| result = work())]);
+        result
+    };
+    let path = folder.path().join("work.umapscope");
+    once("saving the project", &|| Project::save(&path, &session.own_table, &session.snapshot(), &quiet))?;
+    once("opening it", &|| {
+        Project::open(&Source::File(path.clone()), &Options::default(), &quiet).map(drop)
+    })?;
+    let figure = session.figure(Page { title: session.title(), pixels: Page::USUAL_PIXELS, is_dark: false });
+    once("a PNG of 2400 x 1800", &|| {
+        figure.iter().try_for_each(|figure| figure.write(&folder.path().join("map.png"), &[], &quiet))
+    })
+}
+
+impl Window {
+    fn until(&mut self, command: Command, is_done: impl Fn(&Session) -> bool) -> Duration {
+        let started = Instant::now();
+        self.app.apply(command);
+        self.frame(Vec::new());
+        while !self.session().is_ok_and(&is_done) {
+            self.frames(1, |_| Vec::new());
+        }
+        started.elapsed()
+    }
+}

@@ -1,0 +1,60 @@
+//! What an export of the map holds.
+
+use std::path::Path;
+
+use egui::{RichText, Ui};
+
+use crate::app::command::Command;
+use crate::app::session::Session;
+use crate::app::style;
+use crate::table::Column;
+use crate::table::write::Format;
+use crate::text::{counted, grouped};
+
+#[derive(Default)]
+pub struct ExportOptions {
+    pub only_selection: bool,
+    pub keep_vectors: bool,
+}
+
+impl ExportOptions {
+    pub fn ui(&mut self, ui: &mut Ui, path: &Path, session: &Session, commands: &mut Vec<Command>) {
+        let (is_bare, selected) = (Format::of(path).ok() == Some(Format::Npy), session.selection.count());
+        ui.horizontal(|ui| {
+            let whose = if session.work.level == 0 { "" } else { " of this map" };
+            ui.radio_value(
+                &mut self.only_selection,
+                false,
+                format!("All {}{whose}", counted(session.row_count(), "row")),
+            );
+            ui.add_enabled_ui(selected > 0, |ui| {
+                ui.radio_value(
+                    &mut self.only_selection,
+                    true,
+                    format!("The selection ({})", grouped(selected)),
+                )
+            });
+        });
+        let contents = match session.work.labels.is_empty() {
+            _ if is_bare => "The coordinates alone.",
+            true => "The table's columns, then umap_1 and umap_2.",
+            false => "The table's columns, your labels, then umap_1 and umap_2.",
+        };
+        style::hint_ui(ui, contents);
+        if !is_bare && session.table.columns.iter().any(Column::is_bulky) {
+            ui.checkbox(&mut self.keep_vectors, "Include vectors and matrices");
+        }
+        unfinished_ui(ui, session, commands);
+    }
+}
+
+pub fn unfinished_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+    let (shown, epochs) = (session.run.playhead.round() as usize, session.run.reach().1);
+    if shown < epochs || !session.is_settled() {
+        ui.horizontal(|ui| {
+            let warning = format!("The map is unfinished, and is exported as shown: epoch {shown}.");
+            ui.label(RichText::new(warning).color(ui.visuals().warn_fg_color));
+            Command::SkipToEnd.attach(ui.button("Go to the last epoch"), commands);
+        });
+    }
+}

@@ -1,0 +1,238 @@
+//! Asking for a path. It can always be typed, since a system may have no file dialog.
+
+mod export;
+mod figure;
+
+use std::path::{Path, PathBuf};
+
+use egui::Ui;
+
+use self::export::ExportOptions;
+use self::figure::FigureOptions;
+use super::command::Command;
+use super::session::Session;
+use super::{panels, style};
+use crate::choice::Choice;
+use crate::error::Result;
+use crate::figure::Format as FigureFormat;
+use crate::project::{self, Preferences, Project};
+use crate::table::write::{Format, atomic};
+
+const TABLE_EXTENSIONS: &[&str] = &[
+    "csv", "tsv", "tab", "txt", "gz", "parquet", "arrow", "feather", "ipc", "json", "jsonl", "ndjson",
+    "xlsx", "xlsm", "xlsb", "xls", "ods", "npy", "npz", "h5ad",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Purpose {
+    Open,
+    Metadata,
+    Export,
+    ExportFindings,
+    Figure,
+    SaveProject,
+    SaveSettings,
+    LoadSettings,
+}
+
+impl Purpose {
+    fn writes(self) -> bool {
+        !matches!(self, Self::Open | Self::Metadata | Self::LoadSettings)
+    }
+
+    /// The usual one first.
+    fn extensions(self) -> Vec<&'static str> {
+        match self {
+            Self::Open => [TABLE_EXTENSIONS, &[project::EXTENSION]].concat(),
+            Self::Metadata => TABLE_EXTENSIONS.into(),
+            Self::Export => Format::ALL.iter().map(|format| format.name()).collect(),
+            Self::ExportFindings => vec!["csv"],
+            Self::Figure => FigureFormat::ALL.iter().map(|format| format.name()).collect(),
+            Self::SaveProject => vec![project::EXTENSION],
+            Self::SaveSettings | Self::LoadSettings => vec!["toml"],
+        }
+    }
+
+    /// Must be called on the main thread, and awaited on another.
+    pub fn choose_file(
+        self,
+        suggested: PathBuf,
+    ) -> std::pin::Pin<Box<dyn Future<Output = Option<PathBuf>> + Send>> {
+        let mut dialog = rfd::AsyncFileDialog::new();
+        if let Some(folder) = suggested.parent().filter(|folder| folder.is_dir()) {
+            dialog = dialog.set_directory(folder);
+        }
+        dialog = dialog.add_filter("Files that fit", &self.extensions()).add_filter("All files", &["*"]);
+        if self.writes() {
+            let chosen =
+                dialog.set_file_name(suggested.file_name().unwrap_or_default().to_string_lossy()).save_file();
+            Box::pin(async { chosen.await.map(PathBuf::from) })
+        } else {
+            let chosen = dialog.pick_file();
+            Box::pin(async { chosen.await.map(PathBuf::from) })
+        }
+    }
+}
+
+/// A typed or pasted path, without the quotes, "~" or "file://" that it may come with.
+pub fn typed_path(text: &str) -> PathBuf {
+    let text = text.trim().trim_matches(['"', '\'']);
+    let text = text.strip_prefix("file://").unwrap_or(text);
+    text.strip_prefix("~/")
+        .and_then(|rest| Some(std::env::home_dir()?.join(rest)))
+        .unwrap_or_else(|| text.into())
+}
+
+pub struct Dialog {
+    pub purpose: Purpose,
+    text: String,
+    pub export: ExportOptions,
+    pub figure: FigureOptions,
+    /// The text that was last checked, and whether writing there would replace a file.
+    checked: Option<(String, Result<bool>)>,
+}
+
+impl Dialog {
+    /// `None` if there is nothing to do it to.
+    pub fn new(purpose: Purpose, session: Option<&Session>) -> Option<Self> {
+        let mut dialog = Self {
+            purpose,
+            text: String::new(),
+            export: ExportOptions::default(),
+            figure: FigureOptions::new(session.map(Session::title).unwrap_or_default()),
+            checked: None,
+        };
+        if purpose.writes() {
+            let needs_map = matches!(purpose, Purpose::Export | Purpose::Figure);
+            let session = session.filter(|session| !needs_map || session.picture.is_some())?;
+            let source = session.keeper.project.as_ref().or(session.table.sources.first());
+            let source = source.cloned().unwrap_or_else(|| session.table.name.to_lowercase().into());
+            let stem = source.with_extension("");
+            let is_packed = source.extension().is_some_and(|extension| extension == "gz");
+            let stem = if is_packed { stem.with_extension("") } else { stem };
+            let suffix = match purpose {
+                Purpose::SaveProject => "",
+                Purpose::ExportFindings => "_findings",
+                _ => "_umap",
+            };
+            let suggested = PathBuf::from(format!("{}{suffix}.{}", stem.display(), purpose.extensions()[0]));
+            dialog.set_path(&std::path::absolute(&suggested).unwrap_or(suggested));
+            // Those who have labelled rows want them all, though the last group is still selected.
+            dialog.export.only_selection = session.selection.count() > 0 && session.work.labels.is_empty();
+        }
+        Some(dialog)
+    }
+
+    pub fn path(&self) -> PathBuf {
+        typed_path(&self.text)
+    }
+
+    pub fn set_path(&mut self, path: &Path) {
+        self.text = path.display().to_string();
+    }
+
+    pub fn ui(
+        &mut self,
+        egui: &egui::Context,
+        session: Option<&Session>,
+        preferences: &Preferences,
+        commands: &mut Vec<Command>,
+    ) {
+        let (title, verb) = match self.purpose {
+            Purpose::Open => ("Open a table or a project", "Open"),
+            Purpose::Figure => ("Make a figure", "Write"),
+            Purpose::SaveProject => ("Save the project", "Save it"),
+            Purpose::Metadata => ("Add metadata", "Add"),
+            Purpose::Export => ("Export the map", "Export"),
+            Purpose::ExportFindings => ("Export the findings as CSV", "Export"),
+            Purpose::SaveSettings => ("Save settings", "Save"),
+            Purpose::LoadSettings => ("Load settings", "Load"),
+        };
+        let modal = style::modal(egui, title, |ui| {
+            match (self.purpose, session, self.path()) {
+                (Purpose::Export, Some(session), path) => {
+                    self.export.ui(ui, &path, session, commands);
+                    self.formats_ui(ui);
+                }
+                (Purpose::Figure, Some(session), path) => {
+                    self.figure.ui(ui, session, FigureFormat::of(&path).ok() == Some(FigureFormat::Svg));
+                    export::unfinished_ui(ui, session, commands);
+                    self.formats_ui(ui);
+                }
+                (Purpose::SaveProject, ..) => {
+                    style::hint_ui(ui, "One file with a copy of the data, and your maps, labels and view.")
+                }
+                _ => {}
+            }
+            let entered = panels::path_ui(ui, &mut self.text, self.checked.is_none(), self.purpose, commands);
+            let verdict = self.check(session);
+            match &verdict {
+                Err(error) => drop(ui.colored_label(ui.visuals().error_fg_color, style::sentence(error))),
+                Ok(true) => drop(ui.colored_label(
+                    ui.visuals().warn_fg_color,
+                    "A file of this name exists, and will be replaced.",
+                )),
+                Ok(false) => {}
+            }
+            if self.purpose == Purpose::Open {
+                panels::recent_ui(ui, preferences, commands);
+                panels::samples_ui(ui, commands);
+            }
+            style::buttons_ui(ui, |ui| {
+                let (is_ready, replaces) =
+                    (verdict.is_ok() && !self.text.trim().is_empty(), matches!(verdict, Ok(true)));
+                // Replacing a file takes a click, not a habitual Enter.
+                if ui
+                    .add_enabled(is_ready, style::primary_button(if replaces { "Replace" } else { verb }))
+                    .clicked()
+                    || (entered && is_ready && !replaces)
+                {
+                    commands.push(Command::Confirm);
+                }
+                Command::CloseDialog.button_ui(ui, commands);
+            });
+        });
+        if modal.should_close() {
+            commands.push(Command::CloseDialog);
+        }
+    }
+
+    /// Looks at the disk only when the text has changed.
+    fn check(&mut self, session: Option<&Session>) -> Result<bool> {
+        if let Some((_, verdict)) = self.checked.as_ref().filter(|(text, _)| *text == self.text) {
+            return verdict.clone();
+        }
+        let path = self.path();
+        let verdict = match session {
+            Some(session) if self.purpose.writes() && !self.text.trim().is_empty() => {
+                let (name, inputs) = match self.purpose {
+                    Purpose::SaveProject => (Project::check_name(&path), Project::inputs(&session.table)),
+                    _ => {
+                        let name = match self.purpose {
+                            Purpose::Export => Format::of(&path).map(drop),
+                            Purpose::Figure => FigureFormat::of(&path).map(drop),
+                            _ => Ok(()),
+                        };
+                        (name, session.table.sources.iter().chain(&session.keeper.project).cloned().collect())
+                    }
+                };
+                atomic::check_target(&path, &inputs).and(name).map(|()| path.exists())
+            }
+            _ => Ok(false),
+        };
+        self.checked = Some((self.text.clone(), verdict.clone()));
+        verdict
+    }
+
+    fn formats_ui(&mut self, ui: &mut Ui) {
+        let (path, extensions) = (self.path(), self.purpose.extensions());
+        ui.horizontal(|ui| {
+            for extension in extensions {
+                let is_chosen = path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
+                if ui.selectable_label(is_chosen, format!(".{extension}")).clicked() {
+                    self.set_path(&path.with_extension(extension));
+                }
+            }
+        });
+    }
+}

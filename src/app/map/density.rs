@@ -1,0 +1,58 @@
+//! The density view. Its image is made in the background, and moves with the map until the next is in.
+
+use egui::{ColorImage, Rect, TextureHandle, Ui};
+use egui_plot::{PlotPoint, PlotTransform};
+
+use crate::app::playback::Picture;
+use crate::app::session::Session;
+use crate::engine::{Background, Same};
+use crate::figure::{Bounds, Density, Style};
+use crate::linalg::Matrix;
+
+#[derive(Clone, PartialEq)]
+struct Key {
+    positions: Same<Matrix>,
+    styles: Same<Vec<Style>>,
+    bounds: Bounds,
+    view: [f32; 2],
+    on_dark: bool,
+}
+
+#[derive(Default)]
+pub struct DensityLayer {
+    density: Background<Key, Density>,
+    texture: Option<TextureHandle>,
+}
+
+impl DensityLayer {
+    pub fn ui(&mut self, ui: &Ui, transform: &PlotTransform, picture: &Picture, session: &Session) {
+        let key = Key {
+            positions: Same::of(&picture.nearest_frame().positions),
+            styles: Same(session.styles(&picture.rows)),
+            bounds: super::bounds_of(transform),
+            view: transform.frame().size().into(),
+            on_dark: ui.visuals().dark_mode,
+        };
+        let is_fresh = self.density.want(key, &session.wake, |key, _| {
+            Ok(Density::new(key.positions.points(), &key.styles, key.bounds, key.view, key.on_dark))
+        });
+        let Some((Key { bounds: [(left, right), (bottom, top)], .. }, density)) = self.density.last() else {
+            return;
+        };
+        if is_fresh {
+            let image = ColorImage::from_rgba_premultiplied(density.size, density.pixels.as_flattened());
+            self.texture = Some(ui.ctx().load_texture("density", image, Default::default()));
+        }
+        let [near, far] = [(*left, *top), (*right, *bottom)]
+            .map(|(x, y)| transform.position_from_point(&PlotPoint::new(x, y)));
+        if let Some(texture) = &self.texture {
+            let whole = Rect::from_min_max([0.0; 2].into(), [1.0; 2].into());
+            ui.painter_at(*transform.frame()).image(
+                texture.id(),
+                Rect::from_min_max(near, far),
+                whole,
+                egui::Color32::WHITE,
+            );
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! What is drawn over the points: names, the clicked row with its neighbours, and the row pointed at.
+
+use egui::{Align2, FontId, Pos2, Rect, Stroke, Ui, vec2};
+use egui_plot::{PlotPoint, PlotTransform};
+
+use super::points;
+use crate::app::playback::Picture;
+use crate::app::session::{Pane, Session};
+use crate::app::style;
+use crate::figure::palette;
+use crate::text::clipped;
+
+const NAME_LETTERS: usize = 32;
+const SPECK_RADIUS: f32 = 1.2;
+
+pub fn ui(
+    ui: &Ui,
+    transform: &PlotTransform,
+    pane: Pane,
+    picture: &Picture,
+    session: &Session,
+    pointed: Option<usize>,
+) {
+    let (painter, visuals) = (ui.painter_at(*transform.frame()), ui.visuals());
+    let (ink, paper) = (visuals.strong_text_color(), visuals.extreme_bg_color);
+    let place_of = |point: usize| {
+        let [x, y] = picture.point(point);
+        transform.position_from_point(&PlotPoint::new(x, y))
+    };
+    if let Some(names) = session.painter.names(pane, &picture.rows) {
+        let galley =
+            |name: &str| painter.layout_no_wrap(clipped(name, NAME_LETTERS), FontId::proportional(13.0), ink);
+        let padding = vec2(10.0, 3.0);
+        for (entry, centre) in
+            names.placed(|point| place_of(point).into(), |name| (galley(name).size() + padding).into())
+        {
+            let galley = galley(&entry.name);
+            let tag = Rect::from_center_size(centre.into(), galley.size() + padding);
+            painter.rect(
+                tag,
+                5.0,
+                paper.gamma_multiply(0.78),
+                Stroke::new(1.0, style::colour(entry.colour)),
+                egui::StrokeKind::Inside,
+            );
+            painter.galley(Align2::CENTER_CENTER.anchor_size(tag.center(), galley.size()).min, galley, ink);
+        }
+    }
+
+    let radius = points::radius(picture, &session.work.view.look, transform);
+    let place_of_row = |row: usize| picture.rows.matrix_row(row).map(place_of);
+    // A few selected specks would be lost among a million.
+    for row in session.selection.few_rows().iter().map(|&row| row as usize).filter(|_| radius < SPECK_RADIUS)
+    {
+        let colour = style::colour(
+            session.painter.colouring().map_or(palette::PLAIN, |colouring| colouring.colours[row]),
+        );
+        place_of_row(row)
+            .map(|place| painter.circle(place, 2.0 * SPECK_RADIUS, colour, Stroke::new(1.0, ink)));
+    }
+    let radius = radius.max(1.5);
+    let ring = |place: Pos2, gap: f32, width: f32| {
+        painter.circle_stroke(place, radius + gap, Stroke::new(width + 2.0, paper.gamma_multiply(0.7)));
+        painter.circle_stroke(place, radius + gap, Stroke::new(width, ink));
+    };
+    if let Some(own) = session.focus.row.and_then(place_of_row) {
+        let nearest = session.focus.nearest().and_then(Result::ok).into_iter().flatten();
+        for other in nearest.filter_map(|&(row, _)| place_of_row(row as usize)) {
+            painter.line_segment([own, other], Stroke::new(1.0, ink.gamma_multiply(0.5)));
+            ring(other, 1.0, 1.0);
+        }
+        ring(own, 4.0, 2.5);
+    }
+    pointed.and_then(place_of_row).into_iter().for_each(|place| ring(place, 3.0, 1.5));
+}

@@ -1,0 +1,66 @@
+//! The way from the whole table to the map on show, and on to those made from it.
+
+use egui::{Align, Layout, Ui};
+
+use crate::app::command::Command;
+use crate::app::session::Session;
+use crate::text::clipped;
+
+const LETTERS: usize = 28;
+/// More than this many parts go in a menu.
+const LISTED_PARTS: usize = 2;
+
+pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+    let (work, scope) = (&session.work, &session.choices().scope);
+    ui.allocate_ui_with_layout(
+        [ui.available_width(), 24.0].into(),
+        Layout::right_to_left(Align::Center),
+        |ui| {
+            if work.level > 0 {
+                ui.menu_button("Options", |ui| {
+                    let mut is_own = scope.scaled_on == scope.rows;
+                    let help = "Otherwise columns keep the scaling that they have on the map above.";
+                    if ui.checkbox(&mut is_own, "Fit the scaling on these rows").on_hover_text(help).changed()
+                    {
+                        commands.push(Command::Rescale(is_own));
+                    }
+                    Command::ForgetLevel.button_ui(ui, commands);
+                });
+            }
+            ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+                egui::ScrollArea::horizontal()
+                    .stick_to_right(true)
+                    .show(ui, |ui| path_ui(ui, session, commands));
+            });
+        },
+    );
+}
+
+fn path_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+    let (work, arrow) = (&session.work, || egui::RichText::new(" › ").size(19.0));
+    let mut crumb_ui = |ui: &mut Ui, level: usize| {
+        let name = clipped(&work.levels[level].name, LETTERS);
+        let crumb = ui.selectable_label(level == work.level, &name).accessible_name(format!("Go to {name}"));
+        Command::GoTo(level).attach(crumb, commands);
+    };
+    ui.spacing_mut().item_spacing.x = 3.0;
+    for level in work.path_to(work.level) {
+        if level > 0 {
+            ui.weak(arrow());
+        }
+        crumb_ui(ui, level);
+    }
+    let parts: Vec<usize> =
+        (0..work.levels.len()).filter(|&level| work.levels[level].parent == Some(work.level)).collect();
+    if parts.len() > LISTED_PARTS {
+        ui.weak(arrow());
+        ui.menu_button(format!("{} maps", parts.len()), |ui| {
+            parts.into_iter().for_each(|level| crumb_ui(ui, level))
+        });
+    } else {
+        for (level, sign) in parts.into_iter().zip([arrow(), "or".into()]) {
+            ui.weak(sign);
+            crumb_ui(ui, level);
+        }
+    }
+}

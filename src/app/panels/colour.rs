@@ -1,0 +1,192 @@
+//! What the colours stand for, and how the points look.
+
+use egui::{DragValue, Slider, Ui};
+
+use super::field_picker;
+use super::legend::{self, LegendPanel};
+use crate::app::command::Command;
+use crate::app::session::{LabelEdit, Session};
+use crate::app::style;
+use crate::figure::{Legend, Look};
+use crate::project::MAX_LABELS;
+
+const RESOLUTIONS: std::ops::RangeInclusive<f64> = 0.02..=10.0;
+
+#[derive(Default)]
+pub struct ColourPanel {
+    search: String,
+    column_name: String,
+    legend: LegendPanel,
+}
+
+impl ColourPanel {
+    pub fn ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+        let view = &session.work.view;
+        let (mut field, mut look) = (view.coloured_by, view.look);
+        style::section_ui(ui, "Colour");
+        field_picker::ui(
+            ui,
+            "Colour by",
+            "None",
+            &session.table,
+            &mut field,
+            &mut self.search,
+            ui.available_width(),
+        );
+        if field != view.coloured_by {
+            commands.push(Command::ColourBy(field));
+        }
+        let place = view.coloured_by.and_then(|field| session.work.label_place(field));
+        let colouring =
+            session.painter.colouring().filter(|colouring| Some(colouring.field) == view.coloured_by);
+        ui.horizontal(|ui| {
+            style::form_menu_ui(ui, egui::Button::new("Look"), |ui| {
+                look_ui(ui, session, &mut look, commands)
+            });
+            let has_values = colouring.is_some_and(|colouring| colouring.legend.bar.is_none());
+            if style::form_menu_ui(ui, egui::Button::new("Labels"), |ui| {
+                self.labels_ui(ui, session, place, has_values, commands)
+            })
+            .clicked()
+            {
+                self.column_name =
+                    place.map(|place| session.work.labels[place].name.clone()).unwrap_or_default();
+            }
+            if session.painter.is_working() && colouring.is_none() {
+                ui.spinner();
+            }
+        });
+        clusters_ui(ui, session, place, commands);
+        if look.density {
+            let legend = Legend::of_density(ui.visuals().dark_mode);
+            legend.bar.iter().for_each(|bar| legend::bar_ui(ui, bar));
+            ui.checkbox(&mut look.density, "Density of rows");
+        }
+        if let Some(colouring) = colouring {
+            if let (Some(bar), false) = (&colouring.legend.bar, look.density) {
+                legend::bar_ui(ui, bar);
+                scale_ui(ui, &mut look);
+            }
+            self.legend.ui(ui, &colouring.legend, place, commands);
+        }
+        if look != view.look {
+            commands.push(Command::Restyle(look));
+        }
+    }
+
+    fn labels_ui(
+        &mut self,
+        ui: &mut Ui,
+        session: &Session,
+        place: Option<usize>,
+        has_values: bool,
+        commands: &mut Vec<Command>,
+    ) {
+        let queued = commands.len();
+        ui.set_width(210.0);
+        Command::Cluster(1.0, None).button_ui(ui, commands);
+        let is_few =
+            |field: crate::table::Field| session.table.columns[field.column].summary.distinct <= MAX_LABELS;
+        Command::CopyToLabels.enabled_button_ui(
+            ui,
+            has_values && session.work.view.coloured_by.is_some_and(is_few),
+            commands,
+        );
+        if place.is_some() {
+            ui.separator();
+            let field =
+                ui.add(style::text_field(&mut self.column_name, "", 200.0)).accessible_name("Column name");
+            if ui.button("Rename the column").clicked() || style::was_entered(&field) {
+                commands.push(Command::Label(place, LabelEdit::RenameColumn(self.column_name.clone())));
+            }
+            Command::Label(place, LabelEdit::RemoveColumn).attach(ui.button("Remove the column"), commands);
+        }
+        if commands.len() > queued {
+            ui.close();
+        }
+    }
+}
+
+fn clusters_ui(ui: &mut Ui, session: &Session, place: Option<usize>, commands: &mut Vec<Command>) {
+    let (found, wanted) =
+        (place.and_then(|place| session.work.labels[place].resolution), session.clusterer.resolution());
+    if let Some(found) = found {
+        let mut resolution = wanted.unwrap_or(found);
+        let label = ui.small("Resolution: higher gives more clusters");
+        ui.spacing_mut().slider_width = ui.available_width() - 60.0;
+        let slider = Slider::new(&mut resolution, RESOLUTIONS)
+            .logarithmic(true)
+            .max_decimals(2)
+            .update_while_editing(false);
+        ui.add(slider).labelled_by(label.id);
+        if resolution != wanted.unwrap_or(found) {
+            commands.push(Command::Cluster(resolution, place));
+        }
+    }
+    if wanted.is_some() {
+        ui.horizontal(|ui| {
+            ui.spinner();
+            ui.small(match &session.errand {
+                _ if !session.is_settled() => "Waiting for the map".into(),
+                Some(errand) => format!("{} {:.0}%", errand.progress.0.label(), 100.0 * errand.progress.1),
+                None => "Finding clusters".into(),
+            });
+            Command::CancelClusters.attach(ui.small_button("Cancel"), commands);
+        });
+    }
+}
+
+fn scale_ui(ui: &mut Ui, look: &mut Look) {
+    ui.horizontal(|ui| {
+        ui.checkbox(&mut look.scale.log, "Log");
+        let help = "Around zero, or around the median if all values are on one side of it.";
+        ui.checkbox(&mut look.scale.diverging, "Diverging").on_hover_text(help);
+    });
+    ui.horizontal(|ui| {
+        ui.label("Clip");
+        let clip =
+            DragValue::new(&mut look.scale.clip).range(0.0..=25.0).speed(0.05).max_decimals(1).suffix("%");
+        ui.add(clip.update_while_editing(false)).accessible_name("Clip");
+        ui.weak("at each end");
+    });
+}
+
+fn look_ui(ui: &mut Ui, session: &Session, look: &mut Look, commands: &mut Vec<Command>) {
+    ui.set_width(240.0);
+    ui.spacing_mut().item_spacing.y = 6.0;
+    ui.add(
+        Slider::new(&mut look.point_size, Look::POINT_SIZES)
+            .logarithmic(true)
+            .max_decimals(2)
+            .text("Point size"),
+    );
+    let shown = look.opacities(session.picture.as_ref().map_or(0, |picture| picture.len()))[0];
+    let mut opacity = shown;
+    if ui.add(Slider::new(&mut opacity, 0.02..=1.0).max_decimals(2).text("Opacity")).changed()
+        && opacity != shown
+    {
+        look.opacity = Some(opacity);
+    }
+    if ui
+        .add_enabled(
+            look.point_size != 1.0 || look.opacity.is_some(),
+            egui::Button::new("Suit the number of points"),
+        )
+        .clicked()
+    {
+        (look.point_size, look.opacity) = (1.0, None);
+    }
+    ui.separator();
+    ui.checkbox(&mut look.density, "Show density")
+        .on_hover_text("How crowded each place is, where points would only pile up.");
+    let view = &session.work.view;
+    let coloured =
+        view.coloured_by.filter(|field| session.choices().takes_for_categories(&session.table, field.column));
+    for field in view.named_by.filter(|&named| Some(named) != coloured).into_iter().chain(coloured) {
+        let mut is_on = view.named_by == Some(field);
+        if ui.checkbox(&mut is_on, format!("Write {} on the map", session.table.field_name(field))).changed()
+        {
+            commands.push(Command::NameBy(is_on.then_some(field)));
+        }
+    }
+}

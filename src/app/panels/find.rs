@@ -1,0 +1,112 @@
+//! The Find tab: a search, and a filter for each column that the user adds.
+
+use egui::{Label, RichText, Ui};
+
+use super::{field_picker, histogram};
+use crate::analysis::chart::Values;
+use crate::analysis::{Condition, Filter, Query, Selection};
+use crate::app::command::Command;
+use crate::app::session::{Charts, Session};
+use crate::app::style;
+use crate::engine::{Background, Same};
+use crate::text::counted;
+
+type CountsKey = (Same<Charts>, Same<Selection>);
+
+#[derive(Default)]
+pub struct FindPanel {
+    pub takes_focus: bool,
+    field_search: String,
+    no_charts: std::sync::Arc<Charts>,
+    /// How many rows of each chart's bars are selected.
+    selected: Background<CountsKey, Vec<Vec<u32>>>,
+}
+
+impl FindPanel {
+    pub fn ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+        let mut query = Query::clone(&session.work.query);
+        let search =
+            ui.add(style::text_field(&mut query.search, "Search text, categories and ids", f32::INFINITY));
+        if std::mem::take(&mut self.takes_focus) {
+            search.request_focus();
+        }
+        search.accessible_name("Search rows");
+        let mut added = None;
+        field_picker::ui(
+            ui,
+            "Add a filter",
+            "Add a filter",
+            &session.table,
+            &mut added,
+            &mut self.field_search,
+            ui.available_width(),
+        );
+        if let Some(field) = added.filter(|&field| query.filters.iter().all(|filter| filter.field != field)) {
+            query.filters.insert(0, Filter { field, condition: Condition::Any });
+        }
+        match &query.picked {
+            Some(picked) => {
+                ui.horizontal(|ui| {
+                    ui.small(format!("Within the {} picked before.", counted(picked.count(), "row")));
+                    ui.small_button("All").on_hover_text("Search and filter all rows").clicked()
+                })
+                .inner
+                .then(|| query.picked = None);
+            }
+            None => style::hint_ui(ui, "The rows that pass the search and every filter are selected."),
+        }
+        self.filters_ui(ui, session, &mut query.filters);
+        let old = &session.work.query;
+        if (&query.search, &query.filters, query.picked.is_some())
+            != (&old.search, &old.filters, old.picked.is_some())
+        {
+            commands.push(Command::Filter(query));
+        }
+    }
+
+    fn filters_ui(&mut self, ui: &mut Ui, session: &Session, filters: &mut Vec<Filter>) {
+        // A filter whose column cannot be read must still be there to remove.
+        let charts = &session.finder.charts().unwrap_or(&self.no_charts).clone();
+        self.selected.want(
+            (Same::of(charts), Same::of(&session.selection)),
+            &session.wake,
+            |(charts, selection), _| Ok(charts.iter().map(|chart| chart.counts_of(selection)).collect()),
+        );
+        let counts =
+            self.selected.last().filter(|(key, _)| key.0 == Same::of(charts)).map(|(_, counts)| counts);
+        filters.retain_mut(|Filter { field, condition }| {
+            let name = session.table.field_name(*field);
+            ui.add_space(4.0);
+            let title_ui = |ui: &mut Ui| ui.add(Label::new(RichText::new(&name).strong()).truncate());
+            let (_, is_removed) = egui::Sides::new().shrink_left().show(ui, title_ui, |ui| {
+                let is_removed = ui.small_button("×").accessible_name(format!("Remove {name}")).clicked();
+                if *condition != Condition::Any
+                    && ui.small_button("Reset").accessible_name(format!("Reset {name}")).clicked()
+                {
+                    *condition = Condition::Any;
+                }
+                is_removed
+            });
+            let Some(place) = charts.iter().position(|chart| chart.field == *field) else {
+                if session.finder.is_working() {
+                    ui.spinner();
+                }
+                return !is_removed;
+            };
+            let (chart, column) = (&charts[place], &session.table.columns[field.column]);
+            let counts = histogram::Counts {
+                all: &chart.counts,
+                selected: counts.map(|counts| counts[place].as_slice()),
+            };
+            ui.push_id(&name, |ui| match &chart.values {
+                Values::Numbers { bars, .. } => {
+                    histogram::numbers_ui(ui, &name, column, bars, &counts, condition)
+                }
+                Values::Categories(categories) => {
+                    histogram::categories_ui(ui, &name, &categories.names, &counts, condition)
+                }
+            });
+            !is_removed
+        });
+    }
+}

@@ -1,0 +1,78 @@
+//! The clicked row's nearest neighbours.
+
+use egui::{Align, RichText, Sense, Ui, vec2};
+
+use crate::analysis::Combine;
+use crate::app::command::Command;
+use crate::app::map::{Pointed, hover};
+use crate::app::session::Session;
+use crate::app::style;
+use crate::figure::palette;
+use crate::table::Role;
+use crate::text::{grouped, short};
+
+pub fn ui(ui: &mut Ui, session: &Session, pointed: &mut Pointed, commands: &mut Vec<Command>) {
+    let Some(own) = session.focus.row else { return };
+    style::section_ui(ui, "Nearest in the data");
+    let nearest = match session.focus.nearest() {
+        None => return drop(ui.spinner()),
+        Some(Err(error)) => return style::hint_ui(ui, style::sentence(error)),
+        Some(Ok(nearest)) => nearest,
+    };
+    ui.horizontal(|ui| {
+        if ui.button("Select them").clicked() {
+            let rows = nearest.iter().map(|other| other.0).chain([own as u32]);
+            commands.push(Command::SelectRows(rows.collect(), Combine::Replace));
+        }
+        Command::Focus(None).attach(ui.button("Hide"), commands);
+        ui.small(format!("{} distance", session.params().metric));
+    });
+    let colouring = session.painter.colouring();
+    let id = (0..session.table.columns.len()).find(|&column| session.choices().of(column).role == Role::Id);
+    let lines = std::iter::once((own, None))
+        .chain(nearest.iter().map(|&(row, distance)| (row as usize, Some(distance))));
+    ui.scope(|ui| {
+        ui.spacing_mut().item_spacing.y = 0.0;
+        for (row, distance) in lines {
+            let (area, response) = ui.allocate_exact_size(vec2(ui.available_width(), 19.0), Sense::click());
+            let name = id.map_or_else(
+                || format!("Row {}", grouped(row + 1)),
+                |id| session.table.columns[id].cell(row),
+            );
+            response.widget_info(|| {
+                egui::WidgetInfo::labeled(egui::accesskit::Role::Button, true, format!("Neighbour {name}"))
+            });
+            if response.hovered() {
+                pointed.next = Some(row);
+            }
+            if response.hovered() || pointed.row == Some(row) {
+                ui.painter().rect_filled(area, 4.0, ui.visuals().widgets.inactive.weak_bg_fill);
+            }
+            let colour = colouring.map_or(palette::PLAIN, |colouring| colouring.colours[row]);
+            ui.painter().circle_filled(area.left_center() + vec2(8.0, 0.0), 4.0, style::colour(colour));
+            let figure = distance
+                .map_or("clicked".into(), |distance| short(format!("{distance:.2e}").parse().unwrap_or(0.0)));
+            let figure = style::paint_line(
+                ui,
+                area.shrink2(vec2(4.0, 0.0)),
+                Align::Max,
+                RichText::new(figure).small().weak(),
+            );
+            let rest = area.with_min_x(area.left() + 18.0).with_max_x(figure.left() - 6.0);
+            let name = style::paint_line(ui, rest, Align::Min, RichText::new(name).small());
+            if let Some(entry) = colouring
+                .and_then(|colouring| colouring.legend.entries.get(colouring.entry_of_row[row] as usize))
+            {
+                style::paint_line(
+                    ui,
+                    rest.with_min_x(name.right() + 8.0),
+                    Align::Min,
+                    RichText::new(&entry.name).small().weak(),
+                );
+            }
+            if response.on_hover_ui(|ui| hover::row_ui(ui, session, row)).clicked() {
+                commands.push(Command::Focus(Some(row)));
+            }
+        }
+    });
+}

@@ -1,0 +1,101 @@
+//! The Runs tab: pinned maps, and the way to a sweep.
+
+use egui::{Align, Layout, Rect, RichText, Ui, UiBuilder};
+
+use crate::app::command::Command;
+use crate::app::session::{PinEdit, Session};
+use crate::app::style;
+use crate::project::{Map, Origin, Pin};
+use crate::text::counted;
+
+pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+    ui.horizontal(|ui| {
+        Command::Pin.enabled_button_ui(ui, session.picture.is_some(), commands);
+        Command::Sweep((!session.sweep.is_shown).then_some(session.sweep.grid)).button_ui(ui, commands);
+    });
+    if session.work.pins.is_empty() {
+        style::hint_ui(ui, "Pin a map, change the settings, and see the two side by side.");
+    }
+    for (place, pin) in session.work.pins.iter().enumerate() {
+        let is_beside = session.work.view.beside == Some(place);
+        let named =
+            |response: egui::Response, verb: &str| response.accessible_name(format!("{verb} {}", pin.name));
+        ui.push_id(place, |ui| {
+            style::floating(ui).inner_margin(8).show(ui, |ui| {
+                let mut name = pin.name.clone();
+                if named(ui.add(style::text_field(&mut name, "Name", f32::INFINITY)), "Name of").changed() {
+                    commands.push(Command::EditPin(place, PinEdit::Rename(name)));
+                }
+                style::hint_ui(ui, described(&pin.map, session));
+                ui.horizontal(|ui| {
+                    let compare = ui
+                        .add(egui::Button::new("Compare").selected(is_beside))
+                        .on_hover_text("Show it beside the map");
+                    Command::ShowBeside((!is_beside).then_some(place))
+                        .attach(named(compare, "Compare"), commands);
+                    let adopt = ui.button("Use").on_hover_text("Make it the map, with its settings");
+                    Command::EditPin(place, PinEdit::Adopt).attach(named(adopt, "Use"), commands);
+                    Command::EditPin(place, PinEdit::Remove)
+                        .attach(named(ui.button("Remove"), "Remove"), commands);
+                });
+            })
+        });
+    }
+}
+
+/// Its two main settings, and whatever else sets it apart from today's.
+fn described(map: &Map, session: &Session) -> String {
+    if let Origin::File(names) = &map.origin {
+        return format!("{names}, from the file");
+    }
+    let (own, today) = (&map.setup, session.work.setup());
+    let mut parts = vec![own.summary()];
+    if let (Ok(serde_json::Value::Object(own)), Ok(today)) =
+        (serde_json::to_value(&own.params), serde_json::to_value(&today.params))
+    {
+        let others = own.iter().filter(|(name, value)| {
+            !["n_neighbors", "min_dist"].contains(&name.as_str()) && today[name] != **value
+        });
+        parts.extend(others.map(|(name, value)| {
+            format!("{name} {}", value.to_string().trim_matches('"').replace("null", "default"))
+        }));
+    }
+    if own.choices.scope.rows != today.choices.scope.rows {
+        parts.push(counted(map.positions.rows(), "row"));
+    } else if !own.choices.same_features(&today.choices) {
+        parts.push("another recipe".into());
+    }
+    parts.extend(match map.origin {
+        Origin::Continued => Some("continued".into()),
+        Origin::Unfinished => Some("unfinished".into()),
+        Origin::Fresh | Origin::Turned | Origin::File(_) => None,
+    });
+    parts.join(", ")
+}
+
+/// Under the two maps that are side by side.
+pub fn captions_ui(
+    ui: &mut Ui,
+    [main, beside]: [Rect; 2],
+    pin: &Pin,
+    session: &Session,
+    commands: &mut Vec<Command>,
+) {
+    let now =
+        session.run.map().map_or_else(|| session.work.setup().summary(), |map| described(&map, session));
+    for (area, name, about) in
+        [(main, "Now", now), (beside, pin.name.as_str(), described(&pin.map, session) + "; turned to match")]
+    {
+        let foot = area.shrink(8.0).with_min_y(area.bottom() - 38.0);
+        let mut ui =
+            ui.new_child(UiBuilder::new().max_rect(foot).layout(Layout::left_to_right(Align::Center)));
+        style::floating(&ui).inner_margin(egui::Margin::symmetric(8, 2)).show(&mut ui, |ui| {
+            if area == beside {
+                Command::ShowBeside(None)
+                    .attach(ui.small_button("×").accessible_name("Stop comparing"), commands);
+            }
+            ui.add(egui::Label::new(RichText::new(name).strong()).truncate());
+            ui.add(egui::Label::new(RichText::new(about).small().weak()).truncate());
+        });
+    }
+}

@@ -1,0 +1,76 @@
+//! The bar at the top: files, undo, and what is open.
+
+use egui::{Align, Button, Label, Layout, RichText, Ui};
+
+use crate::app::command::Command;
+use crate::app::dialog::Purpose;
+use crate::app::playback::Status;
+use crate::app::session::Session;
+use crate::app::style;
+use crate::project::{Preferences, Theme};
+use crate::text::counted;
+
+pub fn ui(ui: &mut Ui, session: &Session, preferences: &Preferences, commands: &mut Vec<Command>) {
+    ui.horizontal(|ui| {
+        Command::Ask(Purpose::Open).button_ui(ui, commands);
+        Command::Save.button_ui(ui, commands);
+        for (command, forward) in [(Command::Undo, false), (Command::Redo, true)] {
+            let (step, label) = (session.history.next(forward), command.face().label);
+            let button = ui.add_enabled(step.is_some(), Button::new(label));
+            command.attach(
+                button.on_hover_text(format!("{label} {}", step.map_or("", |step| step.0))),
+                commands,
+            );
+        }
+        ui.add_space(4.0);
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            let (export, has_map) = (Command::Ask(Purpose::Export), session.picture.is_some());
+            let button = ui.add_enabled(has_map, style::primary_button(export.face().label));
+            export.attach(button, commands);
+            Command::Ask(Purpose::Figure).enabled_button_ui(ui, has_map, commands);
+            ui.menu_button("More", |ui| more_ui(ui, preferences, commands));
+            ui.with_layout(Layout::left_to_right(Align::Center), |ui| about_ui(ui, session));
+        });
+    });
+}
+
+fn more_ui(ui: &mut Ui, preferences: &Preferences, commands: &mut Vec<Command>) {
+    for purpose in [Purpose::SaveProject, Purpose::SaveSettings, Purpose::LoadSettings] {
+        Command::Ask(purpose).button_ui(ui, commands);
+    }
+    ui.separator();
+    for (theme, name) in
+        [(Theme::System, "Theme of the system"), (Theme::Light, "Light"), (Theme::Dark, "Dark")]
+    {
+        Command::UseTheme(theme).attach(ui.radio(preferences.theme == theme, name), commands);
+    }
+    ui.separator();
+    Command::Help.button_ui(ui, commands);
+}
+
+fn about_ui(ui: &mut Ui, session: &Session) {
+    let mut label_ui =
+        |text: RichText| (ui.available_width() > 40.0).then(|| ui.add(Label::new(text).truncate()));
+    label_ui(RichText::new(session.name()).size(15.0).strong());
+    let features = session
+        .run
+        .features
+        .as_ref()
+        .map(|features| format!(", {}", counted(features.matrix.columns(), "feature")));
+    label_ui(RichText::new(counted(session.row_count(), "row") + &features.unwrap_or_default()).weak());
+    if let Status::Done { adapter, timings } = &session.run.status {
+        let stages = [
+            ("Neighbours", timings.neighbors),
+            ("Graph", timings.graph),
+            ("Start", timings.init),
+            ("Layout", Some(timings.layout)),
+        ];
+        let stage = |(name, seconds): (&str, Option<f64>)| {
+            seconds.map_or(format!("{name}: kept"), |seconds| format!("{name}: {seconds:.2} s"))
+        };
+        let summary = format!("· {:.2} s on {}", timings.fit, adapter.as_deref().unwrap_or("the CPU"));
+        if let Some(label) = label_ui(RichText::new(summary).weak()) {
+            label.on_hover_text(stages.map(stage).join("\n"));
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Dialogs that ask for no path: unsaved work, work to recover, and the help sheet.
+
+use std::path::Path;
+
+use egui::{RichText, Ui};
+
+use super::command::Command;
+use super::{Opening, style};
+use crate::project::{Orphan, Settings};
+
+const MOUSE: [(&str, &str); 8] = [
+    ("Drag", "Pan, or draw with Lasso or Box. The right button always pans."),
+    ("Scroll, pinch", "Zoom. A double click fits the map."),
+    ("Shift-drag", "Add to the selection."),
+    ("Alt-drag", "Subtract from it."),
+    ("Shift-Alt-drag", "Keep only what is in both."),
+    ("Click a point", "List and mark its nearest neighbours."),
+    ("Click the legend", "Select those rows. Shift and Alt work as above."),
+    ("Drag a histogram", "Under Find: filter by a range."),
+];
+
+pub enum Prompt {
+    /// Holds what would lose it.
+    Unsaved(Command),
+    Recover(Box<Orphan>),
+    Help,
+}
+
+impl Prompt {
+    pub fn for_orphan(state_folder: Option<&Path>, is_offered: impl Fn(&Orphan) -> bool) -> Option<Self> {
+        Orphan::all(state_folder?).into_iter().find(is_offered).map(|orphan| Self::Recover(Box::new(orphan)))
+    }
+
+    pub fn ui(&self, egui: &egui::Context, commands: &mut Vec<Command>) {
+        let mut answers_ui = |ui: &mut Ui, answers: Vec<(&str, Command)>| {
+            style::buttons_ui(ui, |ui| {
+                for (index, (label, command)) in answers.into_iter().enumerate() {
+                    if ui
+                        .add(if index == 0 { style::primary_button(label) } else { egui::Button::new(label) })
+                        .clicked()
+                    {
+                        commands.push(command);
+                    }
+                }
+            })
+        };
+        let modal = match self {
+            Self::Unsaved(next) => style::modal(egui, "Save your work?", |ui| {
+                ui.label("Labels, maps or settings have changed since they were last saved.");
+                let (save, discard) =
+                    (Command::SaveThen(next.clone().into()), Command::DiscardThen(next.clone().into()));
+                answers_ui(
+                    ui,
+                    vec![("Save it", save), ("Cancel", Command::CloseDialog), ("Discard it", discard)],
+                );
+            }),
+            Self::Recover(orphan) => style::modal(egui, "Recover unsaved work?", |ui| {
+                ui.label(format!(
+                    "umapscope ended before your work on {} was saved.",
+                    orphan.source().name()
+                ));
+                let settings = Settings { reading: orphan.reading().clone(), ..Settings::default() };
+                let recover = Command::Load(Box::new(Opening {
+                    source: orphan.source(),
+                    settings,
+                    orphan: Some(Orphan::clone(orphan)),
+                }));
+                answers_ui(
+                    ui,
+                    vec![
+                        ("Recover it", recover),
+                        ("Later", Command::CloseDialog),
+                        ("Discard it", Command::DiscardOrphan(orphan.clone())),
+                    ],
+                );
+            }),
+            Self::Help => style::modal(egui, "Mouse and keys", |ui| {
+                help_ui(ui);
+                answers_ui(ui, vec![("Close", Command::CloseDialog)]);
+            }),
+        };
+        if modal.should_close() {
+            commands.push(Command::CloseDialog);
+        }
+    }
+}
+
+fn help_ui(ui: &mut Ui) {
+    let grid = |name| egui::Grid::new(name).min_row_height(16.0).spacing([16.0, 1.0]);
+    grid("mouse").show(ui, |ui| {
+        for (gesture, effect) in MOUSE {
+            ui.label(RichText::new(gesture).strong());
+            ui.label(effect);
+            ui.end_row();
+        }
+    });
+    ui.separator();
+    let all = Command::WITH_SHORTCUTS;
+    let (left, right) = all.split_at(all.len().div_ceil(2));
+    grid("keys").show(ui, |ui| {
+        for line in 0..left.len() {
+            for face in [left, right].iter().filter_map(|half| half.get(line)).map(Command::face) {
+                ui.label(
+                    RichText::new(
+                        face.shortcut.map(|keys| ui.ctx().format_shortcut(&keys)).unwrap_or_default(),
+                    )
+                    .strong(),
+                );
+                ui.label(face.label.trim_end_matches('…'));
+            }
+            ui.end_row();
+        }
+    });
+}

@@ -1,0 +1,84 @@
+//! Pinned maps, and the one that is shown beside the run.
+
+use super::Session;
+use super::undoing::Change;
+use crate::analysis::aligned;
+use crate::app::playback::Picture;
+use crate::engine::{Background, Same};
+use crate::linalg::Matrix;
+use crate::project::{Map, Pin};
+use crate::text::counted;
+
+#[derive(Clone, Debug)]
+pub enum PinEdit {
+    Rename(String),
+    /// Makes it the map, with its settings.
+    Adopt,
+    Remove,
+}
+
+/// The pin's positions, and those that it is turned to.
+#[derive(Default)]
+pub struct Beside(Background<[Same<Matrix>; 2], Picture>);
+
+impl Beside {
+    pub fn picture(&self) -> Option<&Picture> {
+        self.0.last().map(|(_, picture)| &**picture)
+    }
+}
+
+impl Session {
+    pub fn pin(&mut self) {
+        let Some(map) = self.run.chosen_map().or_else(|| self.level().map.clone()) else { return };
+        self.record("pinning", Change::Names);
+        let is_free = |name: &String| self.work.pins.iter().all(|pin| pin.name != *name);
+        let name = (1..).map(|number| format!("Run {number}")).find(is_free).unwrap_or_default();
+        self.work.pins.push(Pin { name, map });
+    }
+
+    pub fn edit_pin(&mut self, place: usize, edit: PinEdit) {
+        let Some(pin) = self.work.pins.get(place) else { return };
+        match edit {
+            PinEdit::Rename(name) => {
+                self.record_gesture("renaming a run", Change::Names);
+                self.work.pins[place].name = name;
+            }
+            PinEdit::Adopt => self.adopt(pin.map.clone()),
+            PinEdit::Remove => {
+                self.record("removing a run", Change::Names);
+                self.work.remove_pin(place);
+            }
+        }
+    }
+
+    /// In the level that has its rows, which is made again if it was forgotten.
+    pub(super) fn adopt(&mut self, map: Map) {
+        self.record("adopting a run", Change::Maps);
+        let rows = &map.setup.choices.scope.rows;
+        if self.rows() != rows {
+            match self.work.levels.iter().position(|level| level.setup.choices.scope.rows == *rows) {
+                Some(level) => self.leave_for(level),
+                None => self.add_level(counted(rows.count(self.table.rows), "row"), 0, map.setup.clone()),
+            }
+        }
+        let level = self.level();
+        (level.setup, level.map, level.is_due) = (map.setup.clone(), Some(map), false);
+        self.show_level();
+    }
+
+    pub(super) fn follow_beside(&mut self) {
+        let Some(pin) = self.work.view.beside.and_then(|place| self.work.pins.get(place)) else {
+            return self.beside = Beside::default();
+        };
+        let (own, rows) = (Same::of(&pin.map.positions), pin.map.rows.clone());
+        // While the map moves, the pin keeps still.
+        let last = self.beside.0.last().filter(|(key, _)| key[0] == own && !self.is_settled());
+        if last.is_some() {
+            return;
+        }
+        let reference = self.run.map().filter(|_| self.is_settled()).unwrap_or_else(|| pin.map.clone());
+        self.beside.0.want([own, Same::of(&reference.positions)], &self.wake, move |[own, _], _| {
+            Ok(Picture::still(aligned((own, &rows), (&reference.positions, &reference.rows)).into(), rows))
+        });
+    }
+}

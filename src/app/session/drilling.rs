@@ -1,0 +1,81 @@
+//! Maps of parts of the table, and the way between them.
+
+use std::sync::Arc;
+
+use super::Session;
+use super::undoing::Change;
+use crate::analysis::Selection;
+use crate::error::{Error, Result};
+use crate::project::{Level, Setup};
+use crate::table::recipe::Scope;
+use crate::text::counted;
+use crate::umap::MIN_ROWS;
+
+impl Session {
+    pub fn drill_in(&mut self) -> Result<()> {
+        let rows = self.selected_here();
+        let count = rows.count(self.table.rows);
+        if count < MIN_ROWS || count == self.row_count() {
+            return Err(Error::Data(format!(
+                "to drill in, select at least {MIN_ROWS} of this map's rows, and not all"
+            )));
+        }
+        self.record("drilling in", Change::Maps);
+        let mut setup = Setup::clone(self.work.setup());
+        setup.choices.scope.rows = rows;
+        let name = self.shared_name().unwrap_or_else(|| counted(count, "row"));
+        self.add_level(name, self.work.level, Arc::new(setup));
+        // All of the new map would be selected.
+        self.pick(Arc::new(Selection::none_of(self.table.rows)));
+        self.show_level();
+        Ok(())
+    }
+
+    /// The legend's entry, if the selection is just that.
+    fn shared_name(&self) -> Option<String> {
+        let (colouring, rows) = (self.painter.colouring()?, self.selected_here());
+        let mut entries = rows.iter(self.table.rows).map(|row| colouring.entry_of_row[row]);
+        let first = entries.next()?;
+        let entry = colouring.legend.entries.get(first as usize)?;
+        (entry.count == rows.count(self.table.rows) && entries.all(|other| other == first))
+            .then(|| format!("{}: {}", colouring.legend.title, entry.name))
+    }
+
+    pub(super) fn add_level(&mut self, name: String, parent: usize, setup: Arc<Setup>) {
+        self.work.levels.push(Level { name, parent: Some(parent), setup, map: None, is_due: false });
+        self.leave_for(self.work.levels.len() - 1);
+    }
+
+    /// To be followed by `show_level`.
+    pub(super) fn leave_for(&mut self, level: usize) {
+        self.work = self.snapshot();
+        // A filter would find other rows there.
+        self.pick(self.selection.clone());
+        self.clusterer.cancel();
+        (self.work.level, self.focus.row) = (level, None);
+    }
+
+    pub fn go_to(&mut self, level: usize) {
+        if level != self.work.level && level < self.work.levels.len() {
+            self.leave_for(level);
+            self.show_level();
+        }
+    }
+
+    pub fn forget_level(&mut self) {
+        self.record("forgetting a map", Change::Maps);
+        self.leave_for(self.work.level);
+        self.work.remove_level();
+        self.show_level();
+    }
+
+    /// Fits the scaling on the level's own rows, or takes its parent's.
+    pub fn rescale(&mut self, on_own_rows: bool) {
+        let Some(parent) = self.level().parent else { return };
+        let (rows, mut choices) = (self.rows().clone(), self.choices().clone());
+        let scaled_on =
+            if on_own_rows { &rows } else { &self.work.levels[parent].setup.choices.scope.scaled_on };
+        choices.scope = Scope { scaled_on: scaled_on.clone(), rows };
+        self.choose(choices);
+    }
+}

@@ -1,0 +1,163 @@
+//! Whether there is unsaved work, and its autosave.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::Session;
+use crate::app::Opening;
+use crate::app::notices::Notices;
+use crate::engine::Task;
+use crate::error::Result;
+use crate::project::{Autosave, Orphan, is_project};
+use crate::table::read::{Options, Source};
+
+const AUTOSAVE_INTERVAL: Duration = Duration::from_millis(if cfg!(test) { 10 } else { 2000 });
+
+/// Counts changes, other than to the selection and the view.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Edition(u64);
+
+pub struct Keeper {
+    /// Where Save writes.
+    pub project: Option<PathBuf>,
+    pub was_opened_as_project: bool,
+    pub edition: Edition,
+    saved: Edition,
+    /// The edition that the user chose not to save.
+    pub given_up: Option<Edition>,
+    /// `None` if there is none, or after autosaving has failed.
+    state_folder: Option<PathBuf>,
+    autosave: Option<Arc<Autosave>>,
+    autosaved: (Edition, Instant),
+    task: Option<Task<()>>,
+}
+
+impl Keeper {
+    pub fn new(
+        source: &Source,
+        state_folder: Option<PathBuf>,
+        orphan: Option<Orphan>,
+        notices: &mut Notices,
+    ) -> Self {
+        let project = match source {
+            Source::File(path) if is_project(path) => Some(path.clone()),
+            _ => None,
+        };
+        Self {
+            was_opened_as_project: project.is_some(),
+            project,
+            edition: Edition(orphan.is_some().into()),
+            saved: Edition(0),
+            given_up: None,
+            state_folder,
+            autosave: orphan
+                .and_then(|orphan| orphan.adopt().inspect_err(|error| notices.fail(error)).ok())
+                .map(Arc::new),
+            autosaved: (Edition(0), Instant::now()),
+            task: None,
+        }
+    }
+
+    pub fn note_edit(&mut self) {
+        self.edition.0 += 1;
+    }
+
+    pub fn note_saved(&mut self, path: &Path, edition: Edition) {
+        (self.project, self.saved) = (Some(path.into()), edition);
+        // The next one starts from the project, and so does not need the source.
+        self.remove_autosave();
+    }
+
+    fn remove_autosave(&mut self) {
+        self.task.take().into_iter().for_each(Task::wait);
+        self.autosave.take().inspect(|autosave| autosave.remove());
+        self.autosaved.0 = self.saved;
+    }
+}
+
+impl Session {
+    /// Moving the sliders over a plain table is not yet work to keep.
+    pub fn is_unsaved(&self) -> bool {
+        let is_worth_keeping = self.keeper.project.is_some()
+            || !self.work.labels.is_empty()
+            || !self.work.pins.is_empty()
+            || self.work.levels.len() > 1;
+        is_worth_keeping && self.keeper.edition != self.keeper.saved
+    }
+
+    /// Whether the user must be asked before it is closed.
+    pub fn would_lose_work(&self) -> bool {
+        self.is_unsaved() && self.keeper.given_up != Some(self.keeper.edition)
+    }
+
+    /// Whether `next` is this file read another way, and so takes over the labels.
+    pub fn is_reread_by(&self, next: &Opening) -> bool {
+        let (old, new) = (&self.reading, &next.settings.reading);
+        // Another sheet holds other rows, however many.
+        next.source == self.source
+            && next.orphan.is_none()
+            && old != new
+            && old.sheet == new.sheet
+            && !self.keeper.was_opened_as_project
+    }
+
+    pub fn hands_on_all_to(&self, next: &Opening) -> bool {
+        self.is_reread_by(next) && self.work.pins.is_empty() && self.work.levels.len() == 1
+    }
+
+    /// How long until an autosave is due, if one is wanted.
+    pub fn autosave_wait(&self) -> Option<Duration> {
+        let Keeper { state_folder, edition, autosaved, .. } = &self.keeper;
+        (state_folder.is_some() && self.is_unsaved() && autosaved.0 != *edition)
+            .then(|| AUTOSAVE_INTERVAL.saturating_sub(autosaved.1.elapsed()))
+    }
+
+    #[cfg(test)]
+    pub fn is_autosaved(&self) -> bool {
+        self.autosave_wait().is_none() && self.keeper.task.is_none()
+    }
+
+    fn start_autosave(&mut self) -> Result<()> {
+        let (table, work, keeper) = (self.own_table.clone(), self.snapshot(), &mut self.keeper);
+        let Some(folder) = &keeper.state_folder else { return Ok(()) };
+        let autosave = match (&keeper.autosave, &keeper.project) {
+            (Some(autosave), _) => autosave.clone(),
+            (None, Some(path)) => {
+                Arc::new(Autosave::new(folder, &Source::File(path.clone()), &Options::default(), table.rows)?)
+            }
+            (None, None) => Arc::new(Autosave::new(folder, &self.source, &self.reading, table.rows)?),
+        };
+        (keeper.autosave, keeper.autosaved) = (Some(autosave.clone()), (keeper.edition, Instant::now()));
+        keeper.task = Some(Task::spawn(&self.wake, move |_| autosave.write(&table, &work)));
+        Ok(())
+    }
+
+    pub(super) fn follow_autosave(&mut self, notices: &mut Notices) {
+        let result = match self.keeper.task.as_ref().map(Task::poll) {
+            Some(None) => return,
+            Some(Some(result)) => {
+                self.keeper.task = None;
+                result
+            }
+            None if self.autosave_wait() == Some(Duration::ZERO) => self.start_autosave(),
+            None if !self.is_unsaved() => return self.keeper.remove_autosave(),
+            None => return,
+        };
+        if let Err(error) = result {
+            notices.fail(&crate::error::Error::Data(format!("autosaving is off for this table: {error}")));
+            self.keeper.state_folder = None;
+        }
+    }
+
+    /// Work that the user was not asked about stays in the autosave. Tells whether any does.
+    pub fn close(mut self) -> bool {
+        if !self.would_lose_work() {
+            self.keeper.remove_autosave();
+            return false;
+        }
+        self.keeper.task.take().into_iter().for_each(Task::wait);
+        let is_kept = self.start_autosave().is_ok();
+        self.keeper.task.take().map(Task::wait).is_some() && is_kept
+    }
+}

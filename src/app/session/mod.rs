@@ -1,0 +1,228 @@
+//! One open table, and what the user has done with it. Commands change `work`; `follow` then brings
+//! everything that depends on it up to date, in the background.
+
+mod clusterer;
+mod comparing;
+mod drilling;
+mod errand;
+mod explainer;
+mod finder;
+mod focus;
+mod keeper;
+mod labelling;
+mod painter;
+mod running;
+mod selecting;
+mod sweep;
+mod undoing;
+
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Instant;
+
+use self::clusterer::Clusterer;
+use self::comparing::Beside;
+pub use self::comparing::PinEdit;
+use self::errand::Errand;
+use self::explainer::Explainer;
+pub use self::finder::Charts;
+use self::finder::Finder;
+use self::focus::Focus;
+pub use self::keeper::Edition;
+use self::keeper::Keeper;
+pub use self::labelling::LabelEdit;
+use self::painter::Painter;
+pub use self::running::SLIDER_NEIGHBORS;
+pub use self::sweep::{Grid, Sweep};
+use self::undoing::Step;
+use super::Opening;
+use super::notices::Notices;
+use super::playback::{Picture, Run, Status};
+use crate::analysis::Selection;
+use crate::engine::{Engine, Task, Wake};
+use crate::figure::{Figure, Page};
+use crate::project::{History, Map, Project, Settings, Setup, Work};
+use crate::table::read::{self, Source};
+use crate::table::recipe::Choices;
+use crate::table::{Field, RowMap, StoredMap, Table};
+use crate::umap::Params;
+
+/// One of the two maps that can be shown side by side.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Pane {
+    Main,
+    Beside,
+}
+
+pub struct Session {
+    pub source: Source,
+    /// The user's overrides; the table knows what was really used.
+    pub reading: read::Options,
+    /// As it was read.
+    pub own_table: Arc<Table>,
+    /// With the label columns after its own.
+    pub table: Arc<Table>,
+    /// The map of the level on show is the run's, and only `snapshot` has it up to date.
+    pub work: Work,
+    pub history: History<Step>,
+    pub run: Run,
+    /// The last picture stays until a new run has one.
+    pub picture: Option<Picture>,
+    /// The answer to the work's query.
+    pub selection: Arc<Selection>,
+    pub finder: Finder,
+    pub explainer: Explainer,
+    pub painter: Painter,
+    pub focus: Focus,
+    pub clusterer: Clusterer,
+    pub sweep: Sweep,
+    pub keeper: Keeper,
+    pub errand: Option<Errand>,
+    pub wake: Wake,
+    beside: Beside,
+    last_request: Instant,
+    coordinates_task: Option<Task<Map>>,
+    engine: Rc<Engine>,
+}
+
+impl Session {
+    pub fn open(
+        opening: Opening,
+        Project { table, work }: Project,
+        engine: &Rc<Engine>,
+        wake: &Wake,
+        state_folder: Option<PathBuf>,
+        notices: &mut Notices,
+    ) -> Self {
+        let Opening { source, settings, orphan } = opening;
+        let is_new = work.is_none();
+        let work = work.unwrap_or_else(|| {
+            let choices = settings.recipe.resolve(&table).unwrap_or_else(|error| {
+                notices.fail(&error);
+                Choices::guessed(&table)
+            });
+            Work::new(
+                &table,
+                Arc::new(Setup { params: Params { n_components: 2, ..settings.umap }, choices }),
+                None,
+            )
+        });
+        let mut session = Self {
+            keeper: Keeper::new(&source, state_folder, orphan, notices),
+            source,
+            reading: settings.reading,
+            table: Arc::new(work.labelled(&table)),
+            history: History::for_rows(table.rows),
+            run: Run::idle(work.setup().clone(), Status::Stopped),
+            picture: None,
+            selection: Arc::new(Selection::none_of(table.rows)),
+            finder: Finder::default(),
+            explainer: Explainer::new(&work.setup().choices),
+            painter: Painter::default(),
+            focus: Focus::default(),
+            clusterer: Clusterer::default(),
+            sweep: Sweep::default(),
+            errand: None,
+            wake: wake.clone(),
+            beside: Beside::default(),
+            last_request: Instant::now(),
+            coordinates_task: None,
+            engine: engine.clone(),
+            own_table: table,
+            work,
+        };
+        match StoredMap::find(&session.own_table).filter(|_| is_new) {
+            Some(axes) => session.show_coordinates(axes),
+            None => session.show_level(),
+        }
+        session
+    }
+
+    pub fn params(&self) -> &Params {
+        &self.work.setup().params
+    }
+
+    pub fn choices(&self) -> &Choices {
+        &self.work.setup().choices
+    }
+
+    /// Those of the level on show.
+    pub fn rows(&self) -> &RowMap {
+        &self.choices().scope.rows
+    }
+
+    pub fn row_count(&self) -> usize {
+        self.rows().count(self.table.rows)
+    }
+
+    pub fn settings(&self) -> Settings {
+        Settings {
+            umap: self.params().clone(),
+            reading: self.reading.clone(),
+            recipe: self.choices().named(&self.table),
+            ..Settings::default()
+        }
+    }
+
+    pub fn name(&self) -> String {
+        self.keeper.project.clone().map_or_else(|| self.table.name.clone(), |path| Source::File(path).name())
+    }
+
+    /// For a figure.
+    pub fn title(&self) -> String {
+        match self.work.level {
+            0 => self.table.name.clone(),
+            level => format!("{}, {}", self.table.name, self.work.levels[level].name),
+        }
+    }
+
+    /// The work, with the run's map in it.
+    pub fn snapshot(&self) -> Work {
+        let mut work = self.work.clone();
+        let level = &mut work.levels[work.level];
+        level.map = self.run.map().or(level.map.take());
+        level.is_due |= self.run.is_working();
+        work
+    }
+
+    pub fn picture_in(&self, pane: Pane) -> Option<&Picture> {
+        match pane {
+            Pane::Main => self.picture.as_ref(),
+            Pane::Beside => self.beside.picture(),
+        }
+    }
+
+    /// What is on screen.
+    pub fn figure(&self, page: Page) -> Option<Figure> {
+        let picture = self.picture.as_ref()?;
+        Some(Figure {
+            page,
+            positions: picture.nearest_frame().positions.clone(),
+            styles: self.styles(&picture.rows),
+            legend: self.painter.colouring().map(|colouring| colouring.legend.clone()),
+            names: self.painter.names(Pane::Main, &picture.rows).cloned(),
+            look: self.work.view.look,
+            bounds: self.work.view.bounds,
+        })
+    }
+
+    /// The table that a field's values depend on: editing labels must not have a gene read again.
+    fn table_of(&self, field: Field) -> &Arc<Table> {
+        if self.work.label_place(field).is_some() { &self.table } else { &self.own_table }
+    }
+
+    /// Takes in finished background work, and starts what is now needed.
+    pub fn follow(&mut self, notices: &mut Notices) {
+        self.follow_run(notices);
+        self.follow_clusters(notices);
+        self.follow_sweep();
+        self.follow_errands();
+        self.follow_query(notices);
+        self.follow_explanation();
+        self.follow_beside();
+        self.follow_colours(notices);
+        self.follow_focus();
+        self.follow_autosave(notices);
+    }
+}

@@ -1,0 +1,102 @@
+//! Keeps the points' colours, and the names written on the map, up to date.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use super::{Pane, Session};
+use crate::analysis::Selection;
+use crate::app::notices::Notices;
+use crate::engine::{Background, Same};
+use crate::figure::{self, Colouring, Names, ScaleChoice, Style};
+use crate::project::Work;
+use crate::table::recipe::ColumnChoice;
+use crate::table::{Field, RowMap, Table};
+
+/// The map, a pin beside it, and a sweep of a sample.
+const STYLED_ROW_SETS: usize = 3;
+
+type Key = (Same<Table>, Field, ColumnChoice, RowMap, ScaleChoice);
+type StyleKey = (RowMap, Option<Same<Colouring>>, Option<Same<Selection>>);
+
+#[derive(Default)]
+pub struct Painter {
+    colouring: Background<Key, Colouring>,
+    /// For each pane, with its rows.
+    names: [Background<(Key, RowMap), Names>; 2],
+    styles: RefCell<Vec<(StyleKey, Arc<Vec<Style>>)>>,
+}
+
+impl Painter {
+    /// It may be of the field before, while the next is read.
+    pub fn colouring(&self) -> Option<&Arc<Colouring>> {
+        self.colouring.last().map(|(_, colouring)| colouring)
+    }
+
+    pub fn names(&self, pane: Pane, rows: &RowMap) -> Option<&Arc<Names>> {
+        self.names[pane as usize].last().filter(|(key, _)| key.1 == *rows).map(|(_, names)| names)
+    }
+
+    pub fn is_working(&self) -> bool {
+        self.colouring.is_working() || self.names.iter().any(Background::is_working)
+    }
+}
+
+impl Session {
+    /// A label column brings its names along, and they stay when the colours move on.
+    pub fn colour_by(&mut self, field: Option<Field>) {
+        self.work.view.coloured_by = field;
+        if field.is_some_and(|field| self.work.label_place(field).is_some()) {
+            self.work.view.named_by = field;
+        }
+    }
+
+    /// One for each of `rows`.
+    pub fn styles(&self, rows: &RowMap) -> Arc<Vec<Style>> {
+        let key = (rows.clone(), self.painter.colouring().map(Same::of), self.highlighted().map(Same::of));
+        let mut known = self.painter.styles.borrow_mut();
+        known.retain(|(old, _)| (&old.1, &old.2) == (&key.1, &key.2));
+        let styles = match known.iter().position(|(old, _)| *old == key) {
+            Some(place) => known.remove(place).1,
+            None => Arc::new(figure::styles(rows, self.table.rows, key.1.as_deref(), key.2.as_deref())),
+        };
+        known.insert(0, (key, styles.clone()));
+        known.truncate(STYLED_ROW_SETS);
+        styles
+    }
+
+    fn colouring_key(&self, field: Field) -> Key {
+        (
+            Same::of(self.table_of(field)),
+            field,
+            self.choices().of(field.column),
+            self.rows().clone(),
+            self.work.view.look.scale,
+        )
+    }
+
+    pub(super) fn follow_colours(&mut self, notices: &mut Notices) {
+        match self.work.view.coloured_by.map(|field| (self.colouring_key(field), self.work.clone())) {
+            Some((key, work)) => {
+                let colouring = &mut self.painter.colouring;
+                let is_fresh = colouring.want(key, &self.wake, move |key, _| work.colouring(&key.0, key.1));
+                colouring.error().filter(|_| is_fresh).into_iter().for_each(|error| notices.fail(error));
+            }
+            None => self.painter.colouring = Background::default(),
+        }
+        for pane in [Pane::Main, Pane::Beside] {
+            let rows = self.picture_in(pane).map(|picture| picture.rows.clone());
+            let key = self.work.view.named_by.map(|field| self.colouring_key(field)).zip(rows);
+            let names = &mut self.painter.names[pane as usize];
+            // A pin may have rows from outside the level.
+            let level = if pane == Pane::Main { self.work.level } else { 0 };
+            match key.map(|key| (key, Work { level, ..self.work.clone() })) {
+                Some((key, work)) => {
+                    names.want(key, &self.wake, move |(key, rows), _| {
+                        Ok(Names::new(Arc::new(work.colouring(&key.0, key.1)?), rows))
+                    });
+                }
+                None => *names = Background::default(),
+            }
+        }
+    }
+}

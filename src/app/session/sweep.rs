@@ -1,0 +1,126 @@
+//! A grid of maps over n_neighbors and min_dist, made one after another while it is on show.
+
+use std::sync::Arc;
+
+use super::Session;
+use crate::analysis::aligned;
+use crate::app::playback::Picture;
+use crate::engine::Same;
+use crate::error::Result;
+use crate::figure::Bounds;
+use crate::linalg::Matrix;
+use crate::project::{Map, Origin, Setup};
+use crate::random;
+use crate::table::RowMap;
+use crate::table::recipe::Features;
+use crate::umap::{Fit, Params};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Grid {
+    pub n_neighbors: [usize; 3],
+    pub min_dist: [f64; 3],
+    /// Whether a large table is swept on a sample.
+    pub samples: bool,
+}
+
+impl Default for Grid {
+    fn default() -> Self {
+        Self { n_neighbors: [5, 15, 50], min_dist: [0.0, 0.1, 0.5], samples: true }
+    }
+}
+
+pub struct Cell {
+    pub setup: Arc<Setup>,
+    pub made: Option<Result<(Map, Picture)>>,
+}
+
+#[derive(Default)]
+pub struct Sweep {
+    pub is_shown: bool,
+    pub grid: Grid,
+    /// By n_neighbors, then by min_dist, so that three in a row share a graph.
+    pub cells: Vec<Cell>,
+    cells_for: Option<(Same<Setup>, Grid)>,
+}
+
+impl Sweep {
+    /// Above this many rows, nine maps would take a CPU minutes.
+    pub const WHOLE_ROWS: usize = if cfg!(test) { 1000 } else { 100_000 };
+    pub const SAMPLE_ROWS: usize = Self::WHOLE_ROWS / 2;
+
+    pub(super) fn wanted_map(&self) -> Option<&Arc<Setup>> {
+        self.cells.iter().find(|cell| self.is_shown && cell.made.is_none()).map(|cell| &cell.setup)
+    }
+
+    /// It is turned to face as `reference` does.
+    pub(super) fn take_map(
+        &mut self,
+        setup: Arc<Setup>,
+        result: Result<(Arc<Features>, Fit)>,
+        reference: Option<Map>,
+    ) {
+        let Some(cell) = self.cells.iter_mut().find(|cell| Arc::ptr_eq(&cell.setup, &setup)) else { return };
+        cell.made = Some(result.map(|(features, fit)| {
+            let (rows, recipe) = (features.rows.clone(), Some(features.recipe.clone()));
+            let (positions, origin) = match reference {
+                Some(other) => (aligned((&fit.map, &rows), (&other.positions, &other.rows)), Origin::Turned),
+                None => (fit.map, Origin::Fresh),
+            };
+            let mut picture = Picture::still(Arc::new(positions), rows.clone());
+            let positions = picture.frames[0].positions.clone();
+            picture.frames.iter_mut().for_each(|frame| frame.extent = extent_without_strays(&positions));
+            (Map { setup, origin, positions, rows, recipe }, picture)
+        }));
+    }
+}
+
+/// One far speck would shrink a thumbnail to a dot.
+fn extent_without_strays(positions: &Matrix) -> Bounds {
+    let (sample, whole) =
+        (positions.select_rows(&random::sample(positions.rows(), 2000)), positions.extent());
+    [0, 1].map(|axis| {
+        let mut values: Vec<f32> = sample.column(axis).collect();
+        values.sort_by(f32::total_cmp);
+        let (low, high) = (values[values.len() / 100], values[values.len() - 1 - values.len() / 100]);
+        (whole[axis].0.max(low - 0.2 * (high - low)), whole[axis].1.min(high + 0.2 * (high - low)))
+    })
+}
+
+impl Session {
+    pub(super) fn follow_sweep(&mut self) {
+        let (setup, grid) = (self.work.setup().clone(), self.sweep.grid);
+        if !self.sweep.is_shown || self.sweep.cells_for == Some((Same::of(&setup), grid)) {
+            return;
+        }
+        let mut choices = setup.choices.clone();
+        if grid.samples && self.row_count() > Sweep::WHOLE_ROWS {
+            let sample = random::sample(self.row_count(), Sweep::SAMPLE_ROWS).into_iter();
+            choices.scope.rows =
+                RowMap::Only(sample.map(|place| self.rows().table_row(place as usize) as u32).collect());
+        }
+        let mut old = std::mem::take(&mut self.sweep.cells);
+        for (n_neighbors, min_dist) in
+            grid.n_neighbors.into_iter().flat_map(|k| grid.min_dist.map(|min_dist| (k, min_dist)))
+        {
+            let params =
+                Params { n_neighbors, min_dist: min_dist.min(setup.params.spread), ..setup.params.clone() };
+            let setup = Arc::new(Setup { params, choices: choices.clone() });
+            let known = old.iter().position(|cell| cell.setup == setup).map(|place| old.swap_remove(place));
+            self.sweep.cells.push(known.unwrap_or(Cell { setup, made: None }));
+        }
+        self.sweep.cells_for = Some((Same(setup), grid));
+    }
+
+    /// A sample's map cannot stand for the whole, so then only its parameters are taken.
+    pub fn adopt_cell(&mut self, place: usize) {
+        let Some(Cell { setup, made }) = self.sweep.cells.get(place) else { return };
+        match made {
+            Some(Ok((map, _))) if setup.choices.scope == self.choices().scope => self.adopt(map.clone()),
+            _ => {
+                self.tune(setup.params.clone());
+                self.history.end_gesture();
+            }
+        }
+        self.sweep.is_shown = false;
+    }
+}

@@ -1,0 +1,201 @@
+//! Projects, autosaves and figures.
+
+use super::*;
+
+impl Window {
+    fn with_a_label() -> Self {
+        let mut window = Self::with_groups(Backend::Cpu);
+        window.finished_map();
+        window.click("b");
+        window.name_selection("middle");
+        window
+    }
+
+    fn autosaves(&self) -> usize {
+        std::fs::read_dir(self.path("state/autosaves")).map_or(0, Iterator::count)
+    }
+
+    /// As the window's close button does. Tells whether the window lets itself be closed.
+    fn lets_close(&mut self) -> bool {
+        let viewports = &mut self.harness.input_mut().viewports;
+        viewports.entry(egui::ViewportId::ROOT).or_default().events.push(egui::ViewportEvent::Close);
+        self.harness.step();
+        let is_cancelled = self.has_sent(&egui::ViewportCommand::CancelClose);
+        self.harness.run_steps(3);
+        !is_cancelled
+    }
+
+    fn has_sent(&self, command: &egui::ViewportCommand) -> bool {
+        self.harness.output().viewport_output.values().any(|viewport| viewport.commands.contains(command))
+    }
+}
+
+#[test]
+fn a_saved_project_opens_with_everything_equal_when_its_source_is_gone() {
+    let mut window = Window::with_a_label();
+    window.press(Modifiers::NONE, Key::K);
+    window.click("Invert");
+    window.click("Drill in");
+    window.click("Parameters");
+    window.drag_slider("min_dist", 0.4);
+    let map = window.finished_map();
+    window.click("Find");
+    window.enter("Search rows", "02");
+    window.click("Add a filter");
+    window.enter("Search fields", "group");
+    window.settle();
+    window.click("group is a");
+    window.click("Colour by");
+    window.enter("Search fields", "q");
+    window.settle();
+    window.click("Log");
+    window.click("Runs");
+    window.click("Compare Run 1");
+    let middle = window.harness.get_by_label("Map").rect().center();
+    window.drag(&[middle, middle + vec2(20.0, 5.0), middle + vec2(40.0, 10.0)], Modifiers::NONE);
+    window.settle();
+
+    window.press(Modifiers::COMMAND, Key::S);
+    window.enter_path(&window.path("work.umapscope"));
+    window.settle();
+    let (work, selection, places) =
+        (window.session().snapshot(), window.session().selection.clone(), window.on_screen());
+    let cells = |table: &crate::table::Table| {
+        Vec::from_iter(
+            table
+                .columns
+                .iter()
+                .flat_map(|column| (0..ROWS).map(|row| (column.name.clone(), column.cell(row)))),
+        )
+    };
+    let saved_cells = cells(&window.session().table);
+    assert!(
+        work.view.bounds.is_some()
+            && work.view.look.scale.log
+            && selection.count() > 0
+            && work.levels.len() == 2
+    );
+    assert!(!window.session().is_unsaved() && window.autosaves() == 0 && window.lets_close());
+
+    let mut window = window.restarted();
+    std::fs::remove_file(window.path("groups.csv")).unwrap();
+    window.click("work.umapscope");
+    window.settle();
+    let mut opened = window.session().snapshot();
+    assert!(
+        window.on_screen().iter().zip(&places).all(|(now, then)| now.distance(*then) < 60.0)
+            && opened.view.bounds.is_some()
+    );
+    // The window fits the saved bounds to its own shape.
+    opened.view.bounds = work.view.bounds;
+    assert_eq!((opened, &window.session().selection, window.positions()), (work, &selection, map));
+    assert!(cells(&window.session().table) == saved_cells && !window.session().is_unsaved());
+
+    window.name_selection("found");
+    window.press(Modifiers::COMMAND, Key::S);
+    window.settle();
+    let source = Source::File(window.path("work.umapscope"));
+    let again = Project::open(&source, &Default::default(), &crate::progress::Warnings::default()).unwrap();
+    assert_eq!(again.work.unwrap().labels[0].categories.names, ["middle", "found"]);
+}
+
+#[test]
+fn labels_come_back_after_a_crash_and_a_running_windows_autosave_is_left_alone() {
+    let mut window = Window::with_a_label();
+    let (labels, map) = (window.session().work.labels.clone(), window.positions());
+    window.wait_for("the autosave", |app| app.session.as_ref().unwrap().is_autosaved());
+    assert!(window.autosaves() == 2 && Orphan::all(&window.path("state")).is_empty());
+
+    let mut window = window.restarted();
+    window.click("Later");
+    window.click("groups.csv");
+    window.wait_for("the offer", |app| app.prompt.is_some());
+    window.harness.run_steps(2);
+    window.click("Recover it");
+    window.settle();
+    assert!(
+        window.session().work.labels == labels && window.positions() == map && window.session().is_unsaved()
+    );
+
+    let mut window = window.restarted();
+    std::fs::write(window.path("groups.csv"), groups_csv(ROWS + 3)).unwrap();
+    window.click("Recover it");
+    window.wait_for("the refusal", |app| app.failed.is_some());
+    window.harness.get_by_label_contains("now has 303 rows");
+    let mut window = window.restarted();
+    window.click("Discard it");
+    assert_eq!(window.autosaves(), 0);
+}
+
+#[test]
+fn closing_or_opening_another_table_asks_only_when_there_is_work_to_lose() {
+    assert!(Window::with_sample("Penguins").lets_close());
+    let mut window = Window::with_a_label();
+    assert!(!window.lets_close());
+    window.click("Cancel");
+
+    window.click("Open…");
+    window.enter_path(&window.path("absent.csv"));
+    window.click("Discard it");
+    window.wait_for("the error", |app| app.failed.is_some());
+    window.harness.run_steps(2);
+    window.click("Close");
+    assert!(window.labels(0) == [("middle", 100)] && !window.lets_close());
+    window.click("Cancel");
+
+    window.click("Open…");
+    window.click("Penguins");
+    window.click("Save it");
+    window.enter_path(&window.path("kept.umapscope"));
+    window.wait_for("the next table", |app| app.session.as_ref().unwrap().table.rows == 344);
+    assert!(window.path("kept.umapscope").is_file() && window.autosaves() == 0);
+}
+
+#[test]
+fn a_figure_has_the_title_legend_and_names_on_screen_and_the_theme_is_remembered() {
+    let mut window = Window::with_a_label();
+    window.click("Figure…");
+    window.enter("Title", "Three groups");
+    window.enter_path(&window.path("map.svg"));
+    window.settle();
+    let svg = std::fs::read_to_string(window.path("map.svg")).unwrap();
+    let counts =
+        [">Three groups<", ">middle<", ">unlabelled<", "<circle"].map(|part| svg.matches(part).count());
+    assert_eq!(counts, [1, 2, 1, ROWS + 2]);
+
+    window.press(Modifiers::NONE, Key::F1);
+    window.harness.get_by_label("Ctrl+Shift+Z");
+    window.click("Close");
+    window.click("More");
+    window.click("Light");
+    assert_eq!(window.harness.ctx.theme(), egui::Theme::Light);
+    assert_eq!(window.restarted().harness.state().preferences.theme, crate::project::Theme::Light);
+}
+
+#[test]
+fn neither_scrubbing_back_nor_zooming_without_end_spoils_a_save() {
+    let mut window = Window::with_a_label();
+    let finished = window.positions();
+    window.drag_slider("Timeline", 0.1);
+    window.harness.hover_at(window.on_screen()[0]);
+    (0..14).for_each(|_| window.harness.event(Event::Zoom(0.001)));
+    window.press(Modifiers::COMMAND, Key::S);
+    window.enter_path(&window.path("work.umapscope"));
+    window.settle();
+    let mut window = window.restarted();
+    window.click("work.umapscope");
+    window.settle();
+    assert_eq!((window.positions(), window.session().work.view.bounds), (finished, None));
+}
+
+#[test]
+fn labels_outlast_adding_metadata() {
+    let mut window = Window::with_a_label();
+    std::fs::write(window.path("more.csv"), "label\n".to_owned() + &"x\ny\n".repeat(ROWS / 2)).unwrap();
+    window.harness.state_mut().commands.push(Command::Ask(Purpose::Metadata));
+    window.harness.run_steps(3);
+    window.enter_path(&window.path("more.csv"));
+    window.settle();
+    assert!(window.labels(0) == [("middle", 100)] && window.session().work.labels[0].name == "label_2");
+    assert!(window.session().own_table.columns.len() == 8 && window.session().is_unsaved());
+}

@@ -1,0 +1,71 @@
+use resvg::usvg::roxmltree::Document;
+
+use super::*;
+use crate::table::recipe::Choices;
+use crate::table::{Field, RowMap};
+use crate::testing::open_text;
+
+/// The first half of the rows has one class, and the second another. All lie at `place_of` their row.
+fn figure(rows: usize, classes: [&str; 2], place_of: impl Fn(usize) -> [f32; 2]) -> Figure {
+    let lines: String = (0..rows).map(|row| format!("{},{row}\n", classes[2 * row / rows])).collect();
+    let table = open_text(&format!("class,x\n{lines}"));
+    let colouring =
+        Colouring::new(&table, &Choices::guessed(&table), Field::whole(0), ScaleChoice::default(), None)
+            .unwrap();
+    Figure {
+        page: Page { title: "Cats & <dogs>".into(), pixels: [480, 360], is_dark: false },
+        positions: Arc::new(Matrix::from_values(2, (0..rows).flat_map(place_of).collect())),
+        styles: Arc::new(styles(&RowMap::All, rows, Some(&colouring), None)),
+        legend: Some(colouring.legend.clone()),
+        names: Some(Arc::new(Names::new(Arc::new(colouring), &RowMap::All))),
+        look: Look { opacity: Some(1.0), ..Look::default() },
+        bounds: None,
+    }
+}
+
+fn scattered(row: usize) -> [f32; 2] {
+    [0, 1].map(|axis| crate::random::signed_unit(axis, row))
+}
+
+fn pixels_of(image: &Pixmap, colour: Rgb) -> usize {
+    image.data().chunks(4).filter(|pixel| pixel[..3] == colour).count()
+}
+
+#[test]
+fn svg_keeps_text_as_text_and_many_points_as_an_image() {
+    for (rows, circles, images) in [(VECTOR_POINTS, VECTOR_POINTS + 2, 0), (VECTOR_POINTS + 2, 2, 1)] {
+        let svg =
+            figure(rows, ["</text><script>", "東京"], |row| [(2 * row / rows) as f32, scattered(row)[1]])
+                .svg()
+                .unwrap();
+        let document = Document::parse(&svg).unwrap();
+        let tagged = |tag: &'static str| document.descendants().filter(move |node| node.has_tag_name(tag));
+        let texts: Vec<_> = tagged("text").filter_map(|node| node.text()).collect();
+        assert_eq!(texts, ["</text><script>", "東京", "class", "</text><script>", "東京", "Cats & <dogs>"]);
+        assert_eq!((tagged("circle").count(), tagged("image").count()), (circles, images));
+    }
+}
+
+#[test]
+fn the_class_that_comes_last_in_the_file_does_not_lie_on_top() {
+    let crowded = figure(40_000, ["a", "b"], scattered);
+    let image = Figure { look: Look { point_size: 4.0, ..crowded.look }, ..crowded }.image().unwrap();
+    let [first, last] = [0, 1].map(|class| pixels_of(&image, palette::category(class)) as f32);
+    assert!(first > 5000.0 && (first / last - 1.0).abs() < 0.1, "{first} against {last}");
+    assert!(pixels_of(&image, [28, 31, 36]) > 20, "the title must be drawn");
+}
+
+#[test]
+fn density_is_darkest_where_most_rows_are_and_one_place_is_enough_for_a_figure() {
+    let mut pile = figure(3000, ["a", "b"], |row| if row % 2 == 0 { [0.5, 0.5] } else { scattered(row) });
+    (pile.look.density, pile.names, pile.page.title) = (true, None, String::new());
+    let (image, layout) = (pile.image().unwrap(), pile.layout());
+    let green_at = |place| {
+        let [x, y] = layout.page_from_map(place).map(|length| (length * layout.pixels_per_unit) as u32);
+        image.pixel(x, y).unwrap().green()
+    };
+    assert!(green_at([0.5, 0.5]) < 40 && green_at([0.5, -0.5]) > 150 && green_at([-0.5, 0.5]) > 150);
+
+    let one_place = Figure { legend: None, names: None, ..figure(10, ["a", "a"], |_| [3.0, 3.0]) };
+    assert!(pixels_of(&one_place.image().unwrap(), [255; 3]) < 480 * 360 - 1);
+}

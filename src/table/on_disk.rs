@@ -1,0 +1,77 @@
+//! Vectors that stay in their file until they are needed, such as a million cells' genes.
+
+use std::ops::Range;
+
+use super::block::{Block, BlockValues, room};
+use crate::error::Result;
+use crate::progress::{Monitor, Stage};
+
+/// About half a gigabyte, with their rows.
+const BATCH_VALUES: usize = if cfg!(test) { 64 } else { 1 << 25 };
+
+pub type Progress<'a> = &'a dyn Fn(f32) -> Result<()>;
+/// Is shown some cells at a time, as (row, column, value).
+pub type Visit<'a> = &'a mut dyn FnMut(&[(u32, u32, f64)]) -> Result<()>;
+
+pub trait OnDisk: Send + Sync {
+    fn shape(&self) -> [usize; 2];
+    fn stored_values(&self) -> Result<usize>;
+    /// Whether it is loaded as f64.
+    fn is_double(&self) -> Result<bool>;
+    /// Shows every nonzero value of `columns`. One place may have several, which add up.
+    fn visit(&self, columns: Range<usize>, progress: Progress<'_>, visit: Visit<'_>) -> Result<()>;
+
+    fn width(&self) -> usize {
+        self.shape()[1]
+    }
+
+    fn component(&self, component: usize) -> Result<Vec<f64>> {
+        let mut values = vec![0.0; self.shape()[0]];
+        self.visit(component..component + 1, &|_| Ok(()), &mut |cells| {
+            cells.iter().for_each(|&(row, _, value)| values[row as usize] += value);
+            Ok(())
+        })?;
+        Ok(values)
+    }
+
+    /// The nonzero values, with their rows, of as many components as memory allows, and at least one.
+    fn nonzeros_from(&self, first: usize, carry_on: &dyn Fn() -> Result<()>) -> Result<Vec<Vec<(u32, f64)>>> {
+        let count = (BATCH_VALUES / self.stored_values()?.div_ceil(self.width()).max(1))
+            .clamp(1, self.width() - first);
+        let mut batch = vec![Vec::new(); count];
+        self.visit(first..first + count, &|_| carry_on(), &mut |cells| {
+            cells.iter().for_each(|&(row, column, value)| batch[column as usize - first].push((row, value)));
+            Ok(())
+        })?;
+        for values in &mut batch {
+            values.sort_by_key(|entry| entry.0);
+            values.dedup_by(|next, kept| (next.0 == kept.0).then(|| kept.1 += next.1).is_some());
+        }
+        Ok(batch)
+    }
+
+    fn load(&self, monitor: &dyn Monitor) -> Result<Block> {
+        let values = match self.is_double()? {
+            true => BlockValues::Double(dense(self, |value| value, monitor)?),
+            false => BlockValues::Single(dense(self, |value| value as f32, monitor)?),
+        };
+        Ok(values.into_block(self.width()))
+    }
+}
+
+fn dense<T: Copy + Default + std::ops::AddAssign>(
+    vectors: &(impl OnDisk + ?Sized),
+    narrow: impl Fn(f64) -> T,
+    monitor: &dyn Monitor,
+) -> Result<Vec<T>> {
+    let [rows, width] = vectors.shape();
+    let mut values = room(rows, width)?;
+    values.resize(rows * width, T::default());
+    vectors.visit(0..width, &|done| monitor.progress(Stage::Load, done), &mut |cells| {
+        cells.iter().for_each(|&(row, column, value)| {
+            values[row as usize * width + column as usize] += narrow(value)
+        });
+        Ok(())
+    })?;
+    Ok(values)
+}
