@@ -12,6 +12,7 @@ pub enum Stage {
     Graph,
     Init,
     Layout,
+    Check,
     Export,
 }
 
@@ -25,6 +26,7 @@ impl Stage {
             Self::Graph => "Building the graph",
             Self::Init => "Placing the start",
             Self::Layout => "Laying out",
+            Self::Check => "Checking the map",
             Self::Export => "Writing",
         }
     }

@@ -32,6 +32,20 @@ pub fn short(number: f64) -> String {
     }
 }
 
+/// Three significant digits.
+pub fn rough(number: f64) -> String {
+    short(format!("{number:.2e}").parse().unwrap_or(number))
+}
+
+/// Never rounds to all or none.
+pub fn percent(share: f64) -> String {
+    match 100.0 * share {
+        percent if percent > 0.0 && percent < 1.0 => "under 1%".into(),
+        percent if percent < 100.0 => format!("{:.0}%", percent.min(99.0)),
+        _ => "100%".into(),
+    }
+}
+
 /// On one line, and cut after `most` letters.
 pub fn clipped(text: &str, most: usize) -> String {
     let mut letters = text.chars().map(|letter| if letter.is_control() { ' ' } else { letter });

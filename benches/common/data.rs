@@ -38,7 +38,12 @@ impl Data {
         }
         let (matrix, labels) = match word.strip_prefix("cells") {
             Some(count) => cells(count.replace('k', "000").replace('m', "000000").parse()?)?,
-            None => digits()?,
+            None if word == "digits" => digits()?,
+            None => {
+                return Err(
+                    format!("there is no data named {word}; use digits, cells1m or an .npy file").into()
+                );
+            }
         };
         let file = folder.join(format!("{name}.npy"));
         let shape = [matrix.rows() as u64, matrix.columns() as u64];

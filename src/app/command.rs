@@ -74,6 +74,11 @@ pub enum Command {
     KeepToCompare,
     CompareWithRest,
 
+    /// Whether the checks that only the Trust tab shows are wanted.
+    Check(bool),
+    ShowTears(bool),
+    Lens(Option<usize>),
+
     DrillIn,
     GoUp,
     GoTo(usize),

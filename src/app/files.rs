@@ -201,6 +201,8 @@ impl App {
             (Purpose::Export, Some(session)) => {
                 let Some(picture) = session.picture.clone() else { return };
                 let (table, keep_vectors) = (session.table.clone(), dialog.export.keep_vectors);
+                let measures =
+                    if dialog.export.with_measures { session.shown_measures() } else { Vec::new() };
                 let rows = if dialog.export.only_selection {
                     RowMap::Only(session.selection.rows().into())
                 } else {
@@ -209,8 +211,15 @@ impl App {
                 self.write(path, move |path, monitor| {
                     let selection = if let RowMap::Only(rows) = &rows { Some(&**rows) } else { None };
                     let map = &picture.nearest_frame().positions;
-                    Export { table: &table, map, mapped: &picture.rows, selection, keep_vectors }
-                        .write(path, monitor)?;
+                    Export {
+                        table: &table,
+                        map,
+                        mapped: &picture.rows,
+                        selection,
+                        keep_vectors,
+                        measures: &measures,
+                    }
+                    .write(path, monitor)?;
                     Ok(counted(rows.count(table.rows), "row"))
                 });
             }

@@ -30,7 +30,7 @@ pub enum Status {
 
 pub struct Run {
     pub id: Option<RunId>,
-    setup: Arc<Setup>,
+    pub setup: Arc<Setup>,
     pub status: Status,
     pub timeline: Arc<Mutex<Timeline>>,
     pub features: Option<Arc<Features>>,

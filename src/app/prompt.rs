@@ -8,13 +8,14 @@ use super::command::Command;
 use super::{Opening, style};
 use crate::project::{Orphan, Settings};
 
-const MOUSE: [(&str, &str); 8] = [
+const MOUSE: [(&str, &str); 9] = [
     ("Drag", "Pan, or draw with Lasso or Box. The right button always pans."),
     ("Scroll, pinch", "Zoom. A double click fits the map."),
     ("Shift-drag", "Add to the selection."),
     ("Alt-drag", "Subtract from it."),
     ("Shift-Alt-drag", "Keep only what is in both."),
     ("Click a point", "List and mark its nearest neighbours."),
+    ("Hold X, and point", "Colour all rows by their true distance from that one."),
     ("Click the legend", "Select those rows. Shift and Alt work as above."),
     ("Drag a histogram", "Under Find: filter by a range."),
 ];

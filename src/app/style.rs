@@ -71,6 +71,17 @@ pub fn colour([red, green, blue]: Rgb) -> Color32 {
     Color32::from_rgb(red, green, blue)
 }
 
+/// A line of a list that can be clicked. The caller paints what it holds.
+pub fn list_line_ui(ui: &mut Ui, height: f32, name: &str, is_lit: bool) -> (egui::Rect, egui::Response) {
+    let (area, response) =
+        ui.allocate_exact_size(egui::vec2(ui.available_width(), height), egui::Sense::click());
+    response.widget_info(|| egui::WidgetInfo::labeled(egui::accesskit::Role::Button, true, name));
+    if is_lit || response.hovered() || response.has_focus() {
+        ui.painter().rect_filled(area, 4.0, ui.visuals().widgets.inactive.weak_bg_fill);
+    }
+    (area, response)
+}
+
 /// One line of text in `area`, cut to fit, with no widget. Returns where it lies.
 pub fn paint_line(ui: &Ui, area: egui::Rect, side: egui::Align, text: RichText) -> egui::Rect {
     paint_line_with(ui, ui.painter(), area, side, text)

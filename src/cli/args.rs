@@ -57,6 +57,9 @@ pub struct Embed {
     /// The plot's size in pixels [default: 2400x1800]
     #[arg(long, value_name = "WxH", value_parser = plot_size, requires = "plot")]
     pub plot_size: Option<[u32; 2]>,
+    /// Also export how far each row's place can be trusted: neighbors_kept and trustworthiness
+    #[arg(long)]
+    pub reliability: bool,
     /// Also export vector columns and bare matrices
     #[arg(long)]
     pub keep_vectors: bool,

@@ -5,9 +5,13 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::args::Embed;
+use super::reliability::{MEASURES, Reliability};
 use super::report::Report;
 use super::terminal::Terminal;
 use super::{plot, saved};
+use crate::analysis::Ground;
+use crate::analysis::reliability::Measure;
+use crate::choice::Choice;
 use crate::engine::{Engine, Event, Outcome, Request};
 use crate::error::{Error, Result};
 use crate::figure;
@@ -37,7 +41,10 @@ pub fn run(flags: &Embed) -> Result<()> {
     let mut work = work.unwrap_or_else(|| Work::new(&table, setup.clone(), None));
     let labelled = work.labelled(&table);
     if let Some(name) = &flags.color {
-        work.view.coloured_by = Some(labelled.find_field(name)?);
+        let measure = Measure::named(name).filter(|measure| flags.reliability && MEASURES.contains(measure));
+        work.view.coloured_by = Some(
+            measure.map_or_else(|| labelled.find_field(name), |measure| Ok(work.measure_field(measure)))?,
+        );
     }
 
     terminal.progress(Stage::Device, 0.0)?;
@@ -49,10 +56,25 @@ pub fn run(flags: &Embed) -> Result<()> {
         terminal.say(&crate::text::recall_sentence(recall));
     }
     let fit = &outcome.fit;
+    let checked = flags
+        .reliability
+        .then(|| Reliability::new(&Ground::new(features.clone(), fit), &fit.map, table.rows, &terminal))
+        .transpose()?;
+    checked.iter().for_each(|checked| {
+        terminal.say(&format!("At {} neighbours: {}.", checked.scores.k, checked.scores.summary()))
+    });
+    let measures = checked.as_ref().map_or(&[][..], |checked| &checked.columns);
     if let Some(path) = &flags.output {
         let keep_vectors = flags.keep_vectors;
-        Export { table: &labelled, map: &fit.map, mapped: &features.rows, selection: None, keep_vectors }
-            .write(path, &terminal)?;
+        Export {
+            table: &labelled,
+            map: &fit.map,
+            mapped: &features.rows,
+            selection: None,
+            keep_vectors,
+            measures,
+        }
+        .write(path, &terminal)?;
     }
     if flags.project.is_some() || flags.plot.is_some() {
         let (positions, recipe) = (Arc::new(fit.map.clone()), Some(features.recipe.clone()));
@@ -66,7 +88,9 @@ pub fn run(flags: &Embed) -> Result<()> {
         (work.level, work.view.bounds, work.levels[0].setup, work.levels[0].map) =
             (0, None, setup, Some(map.clone()));
         flags.project.iter().try_for_each(|path| Project::save(path, &table, &work, &terminal))?;
-        flags.plot.iter().try_for_each(|path| plot::write(path, flags, &labelled, &work, &map, &terminal))?;
+        flags.plot.iter().try_for_each(|path| {
+            plot::write(path, flags, &labelled.with_more(measures.iter().cloned()), &work, &map, &terminal)
+        })?;
     }
     if let Some(path) = &flags.save_neighbors {
         saved::neighbors(path, &table, &features.rows, &fit.neighbors.by_row(fit.params.n_neighbors))?;
@@ -84,6 +108,7 @@ pub fn run(flags: &Embed) -> Result<()> {
             settings: &settings,
             features: &features,
             outcome: &outcome,
+            reliability: checked.map(|checked| checked.summary),
             warnings,
             load_seconds,
             total_seconds,
@@ -102,7 +127,15 @@ pub fn run(flags: &Embed) -> Result<()> {
 
 /// Finds a bad output name before the work, not after it.
 fn check_outputs(flags: &Embed, settings: &Settings) -> Result<()> {
-    flags.output.as_deref().map(Format::of).transpose()?;
+    if flags.output.as_deref().map(Format::of).transpose()? == Some(Format::Npy)
+        && flags.reliability
+        && flags.report.is_none()
+    {
+        return Err(Error::Setting(
+            "an .npy file has no room for --reliability; write a table, or add --report for the scores alone"
+                .into(),
+        ));
+    }
     flags.plot.as_deref().map(figure::Format::of).transpose()?;
     flags.project.as_deref().map(Project::check_name).transpose()?;
     match (flags.plot.is_some() || flags.project.is_some(), settings.umap.n_components, &flags.color) {

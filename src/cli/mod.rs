@@ -5,6 +5,7 @@ mod devices;
 mod embed;
 mod inspect;
 mod plot;
+mod reliability;
 mod report;
 mod saved;
 mod terminal;

@@ -17,6 +17,7 @@ pub struct Report<'a> {
     pub settings: &'a Settings,
     pub features: &'a Features,
     pub outcome: &'a Outcome,
+    pub reliability: Option<serde_json::Value>,
     pub warnings: Vec<String>,
     pub load_seconds: f64,
     pub total_seconds: f64,
@@ -38,6 +39,7 @@ impl Report<'_> {
             "gpu_peak_mb": outcome.gpu_peak_bytes.map(|bytes| bytes.div_ceil(1_000_000)),
             "knn": if outcome.fit.recall.is_some() { "approximate" } else { "exact" },
             "knn_recall": outcome.fit.recall,
+            "reliability": self.reliability,
             "warnings": self.warnings,
             "seconds": {
                 "load": self.load_seconds + outcome.features_seconds,

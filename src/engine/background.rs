@@ -70,6 +70,12 @@ impl<Key: Clone + PartialEq + Send + 'static, T: Send + 'static> Background<Key,
         is_fresh
     }
 
+    /// In place of `want`, while nothing needs the value: lets go of all but a finished one for `key`.
+    pub fn keep_for(&mut self, key: Option<&Key>) {
+        self.running = None;
+        self.done.take_if(|(done, _)| Some(&*done) != key);
+    }
+
     /// The last result, with the key that it is for.
     pub fn last(&self) -> Option<(&Key, &Arc<T>)> {
         self.done.as_ref().and_then(|(key, result)| Some((key, result.as_ref().ok()?)))

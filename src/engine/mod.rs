@@ -22,7 +22,7 @@ pub use self::background::{Background, Same};
 pub use self::task::Task;
 pub use self::timeline::{Frame, Timeline};
 use crate::error::{Error, Result};
-use crate::gpu::Means;
+use crate::gpu::{Gpu, Means};
 use crate::progress::Stage;
 use crate::table::Table;
 use crate::table::recipe::{Choices, Features};
@@ -73,6 +73,8 @@ enum Order {
 struct Mailbox {
     next: Mutex<Option<Order>>,
     filled: Condvar,
+    /// The worker's, for other work to share.
+    gpu: Mutex<Option<Gpu>>,
 }
 
 pub struct Engine {
@@ -111,6 +113,11 @@ impl Engine {
 
     pub fn stop(&self) {
         self.order(Order::Stop);
+    }
+
+    /// `None` also until it has been opened, and after it has failed.
+    pub fn gpu(&self) -> Option<Gpu> {
+        self.mailbox.gpu.lock().clone()
     }
 
     pub fn poll(&self) -> Option<(RunId, Event)> {

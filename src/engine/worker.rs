@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 
 use super::timeline::Recorder;
 use super::{Event, Mailbox, Order, Outcome, Request, RunId, Wake};
+use crate::analysis::reliability::dominance_warning;
 use crate::error::{Error, Result, catch_panic};
 use crate::gpu::{Backend, Gpu, Means};
 use crate::linalg::Matrix;
@@ -52,6 +53,7 @@ pub fn serve(post: &Post, pool: &rayon::ThreadPool, means: Means, likely: &Param
         gpu.iter().try_for_each(|gpu| umap::compile(gpu, likely))?;
         Ok(gpu)
     });
+    *post.mailbox.gpu.lock() = gpu.clone().ok().flatten();
     let mut worker = Worker {
         backend: means.backend,
         gpu,
@@ -79,6 +81,8 @@ struct Prepared {
     choices: Choices,
     shifted: bool,
     features: Arc<Features>,
+    /// About a column that drowns the others.
+    warning: Option<String>,
     pipeline: Pipeline<Arc<Matrix>>,
 }
 
@@ -96,6 +100,7 @@ impl Worker {
             Err(Error::Gpu(reason)) if self.backend == Backend::Auto => {
                 monitor.warn(format!("The GPU failed, so the CPU takes over: {reason}"));
                 (self.gpu, self.prepared) = (Ok(None), Vec::new());
+                *monitor.post.mailbox.gpu.lock() = None;
                 catch_panic(|| self.run(monitor))
             }
             result => result,
@@ -128,12 +133,14 @@ impl Worker {
                     table: request.table.clone(),
                     choices: request.choices.clone(),
                     shifted,
+                    warning: dominance_warning(&request.table, &features, request.plan.params.metric),
                     features,
                     pipeline,
                 }
             }
         };
         let prepared = self.prepared.push_mut(prepared);
+        prepared.warning.iter().for_each(|warning| monitor.warn(warning.clone()));
         let features_seconds = started.elapsed().as_secs_f64();
         monitor.post.send(monitor.run, Event::Features(prepared.features.clone()));
 

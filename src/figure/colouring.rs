@@ -49,26 +49,44 @@ impl Legend {
     }
 }
 
+/// Colours that a field brings along.
+#[derive(Clone, Copy)]
+pub enum Paint<'a> {
+    Usual,
+    /// One for each value of a label column.
+    Values(&'a [Rgb]),
+    /// It spans at least these values, so that a good map does not look as alarming as a bad one.
+    Ramp(Ramp, [f64; 2]),
+}
+
 impl Colouring {
-    /// A label column has `own_colours`, one for each of its values.
     pub fn new(
         table: &Table,
         choices: &Choices,
         field: Field,
         scale: ScaleChoice,
-        own_colours: Option<&[Rgb]>,
+        paint: Paint<'_>,
     ) -> Result<Self> {
         let (column, rows, title) =
             (&table.columns[field.column], &choices.scope.rows, table.field_name(field));
         if choices.takes_for_categories(table, field.column) {
+            let own_colours = if let Paint::Values(colours) = paint { Some(colours) } else { None };
             return Ok(Self::of_categories(field, title, &column.categories()?, rows, own_colours));
         }
-        let numbers = table.numbers(field)?;
-        let scale = Scale::fit(rows.iter(table.rows).map(|row| numbers[row]).collect(), scale);
-        let ramp = scale.as_ref().map_or(Ramp::Rising, |scale| scale.ramp);
-        let steps: Vec<Rgb> = (0..=u8::MAX).map(|step| ramp.at(f64::from(step) / 255.0)).collect();
+        let (numbers, span) =
+            (table.numbers(field)?, if let Paint::Ramp(_, span) = paint { Some(span) } else { None });
+        let scale = Scale::fit(
+            rows.iter(table.rows).map(|row| numbers[row]).chain(span.into_iter().flatten()).collect(),
+            scale,
+        );
+        let ramp = if let Paint::Ramp(own, _) = paint {
+            own
+        } else {
+            scale.as_ref().map_or(Ramp::Rising, |scale| scale.ramp)
+        };
+        let colour_at = ramp.table();
         let colour = |&number: &f64| match &scale {
-            Some(scale) if number.is_finite() => steps[(255.0 * scale.share(number)).round() as usize],
+            Some(scale) if number.is_finite() => colour_at(scale.share(number)),
             _ => palette::MISSING,
         };
         let bar = scale.as_ref().map(|scale| {

@@ -40,11 +40,9 @@ impl Density {
         let [full, dimmed] =
             counts.map(|counts| blurred_and_turned(&blurred_and_turned(&counts, width), height));
         let most = full.iter().copied().fold(1.0, f32::max).ln_1p();
-        let ramp: Vec<_> =
-            (0..=u8::MAX).map(|step| Ramp::Density { on_dark }.at(f64::from(step) / 255.0)).collect();
+        let ramp = Ramp::Density { on_dark }.table();
         let pixel = |(&full, &dimmed): (&f32, &f32)| {
-            let (colour, alpha) =
-                (ramp[(255.0 * full.ln_1p() / most) as usize], (full / LONE_POINT).min(1.0));
+            let (colour, alpha) = (ramp((full.ln_1p() / most).into()), (full / LONE_POINT).min(1.0));
             let ground = 0.25 * (dimmed / LONE_POINT).min(1.0) * (1.0 - alpha);
             let channel =
                 |own: usize| f32::from(colour[own]) * alpha + f32::from(palette::MISSING[own]) * ground;

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Colouring, ScaleChoice, palette};
+use super::ScaleChoice;
+use super::palette::{self, Rgb};
 use crate::analysis::Selection;
 use crate::table::RowMap;
 
@@ -50,11 +51,11 @@ impl Look {
 pub fn styles(
     rows: &RowMap,
     table_rows: usize,
-    colouring: Option<&Colouring>,
+    colours: Option<&[Rgb]>,
     selection: Option<&Selection>,
 ) -> Vec<Style> {
     let style = |row: usize| {
-        let [red, green, blue] = colouring.map_or(palette::PLAIN, |colouring| colouring.colours[row]);
+        let [red, green, blue] = colours.map_or(palette::PLAIN, |colours| colours[row]);
         [red, green, blue, u8::MAX * u8::from(selection.is_none_or(|selection| selection.contains(row)))]
     };
     rows.iter(table_rows).map(style).collect()

@@ -3,6 +3,7 @@
 mod colouring;
 mod density;
 mod layout;
+mod lens;
 mod look;
 mod names;
 pub mod palette;
@@ -18,9 +19,10 @@ use std::sync::Arc;
 
 use resvg::tiny_skia::{Color, Pixmap};
 
-pub use self::colouring::{Bar, Colouring, Legend, LegendEntry};
+pub use self::colouring::{Bar, Colouring, Legend, LegendEntry, Paint};
 pub use self::density::Density;
 use self::layout::Layout;
+pub use self::lens::Shading;
 pub use self::look::{Bounds, Look, Style, styles};
 pub use self::names::Names;
 use self::palette::Rgb;

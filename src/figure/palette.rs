@@ -81,6 +81,10 @@ pub fn category(index: usize) -> Rgb {
 pub enum Ramp {
     Rising,
     Diverging,
+    /// From a quiet blue to red, or the other way.
+    Alarm {
+        at_high: bool,
+    },
     /// Fades into the background at its low end.
     Density {
         on_dark: bool,
@@ -88,6 +92,12 @@ pub enum Ramp {
 }
 
 impl Ramp {
+    /// For many rows, looking a colour up is much quicker than `at`.
+    pub fn table(self) -> impl Fn(f64) -> Rgb + Sync {
+        let steps: [Rgb; 256] = std::array::from_fn(|step| self.at(step as f64 / 255.0));
+        move |share| steps[usize::from((255.0 * share + 0.5) as u8)]
+    }
+
     /// The ends that would vanish into the background are left off.
     pub fn at(self, share: f64) -> Rgb {
         let share = share.clamp(0.0, 1.0);
@@ -99,6 +109,13 @@ impl Ramp {
                     .eval_continuous(0.92 - 0.84 * share)
                     .into_array()
                     .map(|channel| (f64::from(channel) * shade) as u8)
+            }
+            Self::Alarm { at_high } => {
+                let heat = if at_high { share } else { 1.0 - share };
+                colorous::RED_YELLOW_BLUE
+                    .eval_continuous(0.92 - 0.85 * heat)
+                    .into_array()
+                    .map(|channel| (f64::from(channel) * 0.9) as u8)
             }
             Self::Density { on_dark: true } => {
                 colorous::MAGMA.eval_continuous(0.22 + 0.78 * share).into_array()

@@ -9,13 +9,18 @@ use crate::testing::open_text;
 fn figure(rows: usize, classes: [&str; 2], place_of: impl Fn(usize) -> [f32; 2]) -> Figure {
     let lines: String = (0..rows).map(|row| format!("{},{row}\n", classes[2 * row / rows])).collect();
     let table = open_text(&format!("class,x\n{lines}"));
-    let colouring =
-        Colouring::new(&table, &Choices::guessed(&table), Field::whole(0), ScaleChoice::default(), None)
-            .unwrap();
+    let colouring = Colouring::new(
+        &table,
+        &Choices::guessed(&table),
+        Field::whole(0),
+        ScaleChoice::default(),
+        Paint::Usual,
+    )
+    .unwrap();
     Figure {
         page: Page { title: "Cats & <dogs>".into(), pixels: [480, 360], is_dark: false },
         positions: Arc::new(Matrix::from_values(2, (0..rows).flat_map(place_of).collect())),
-        styles: Arc::new(styles(&RowMap::All, rows, Some(&colouring), None)),
+        styles: Arc::new(styles(&RowMap::All, rows, Some(&colouring.colours), None)),
         legend: Some(colouring.legend.clone()),
         names: Some(Arc::new(Names::new(Arc::new(colouring), &RowMap::All))),
         look: Look { opacity: Some(1.0), ..Look::default() },

@@ -61,6 +61,14 @@ impl Pca {
         scores
     }
 
+    /// Scores as points among the data's columns, with the same distances between them.
+    pub fn turned_back(&self, scores: &Matrix) -> Matrix {
+        let axes = View::new(&self.axes, self.components).transposed();
+        let mut points = Matrix::zeros(scores.rows(), self.centring.means.len());
+        multiply(View::new(scores.values(), self.components), axes, points.values_mut());
+        points
+    }
+
     pub fn unit(&self) -> f64 {
         self.centring.scale.recip()
     }

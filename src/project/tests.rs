@@ -28,7 +28,14 @@ fn new_work(table: &Table) -> Work {
 fn everything_in(table: &Table) -> impl PartialEq + use<> {
     let (folder, map) = (tempfile::tempdir().unwrap(), Matrix::noise(table.rows, 2, 1));
     let exported = ["all.csv", "all.parquet"].map(|name| {
-        let export = Export { table, map: &map, mapped: &RowMap::All, selection: None, keep_vectors: true };
+        let export = Export {
+            table,
+            map: &map,
+            mapped: &RowMap::All,
+            selection: None,
+            keep_vectors: true,
+            measures: &[],
+        };
         export.write(&folder.path().join(name), &Warnings::default()).unwrap();
         std::fs::read(folder.path().join(name)).unwrap()
     });

@@ -6,10 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use super::LabelColumn;
 use crate::analysis::Query;
+use crate::analysis::reliability::Measure;
+use crate::choice::Choice;
 use crate::error::Result;
-use crate::figure::{Bounds, Colouring, Look};
+use crate::figure::palette::Ramp;
+use crate::figure::{Bounds, Colouring, Look, Paint};
 use crate::linalg::Matrix;
-use crate::table::recipe::{Choices, Recipe};
+use crate::progress::Monitor;
+use crate::table::recipe::{Choices, Features, Recipe};
 use crate::table::{Column, Field, RowMap, Table};
 use crate::umap::Params;
 
@@ -72,7 +76,7 @@ pub struct Pin {
     pub map: Map,
 }
 
-/// Its fields are of the table with the label columns after its own.
+/// Its fields are of the table's own columns, then the label columns, then one for each `Measure`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct View {
     pub coloured_by: Option<Field>,
@@ -83,9 +87,28 @@ pub struct View {
     pub bounds: Option<Bounds>,
     /// The pin that is shown beside the map.
     pub beside: Option<usize>,
+    #[serde(default)]
+    pub tears: bool,
 }
 
 impl Setup {
+    pub fn features(&self, table: &Table, monitor: &dyn Monitor) -> Result<Features> {
+        Features::new(table, &self.choices, self.params.metric.ignores_shifts(), monitor)
+    }
+
+    pub fn same_graph(&self, other: &Self) -> bool {
+        let shape = |params: &Params| {
+            (
+                params.metric,
+                params.knn,
+                params.n_neighbors,
+                params.local_connectivity,
+                params.set_op_mix_ratio,
+            )
+        };
+        shape(&self.params) == shape(&other.params) && self.choices.same_features(&other.choices)
+    }
+
     pub fn summary(&self) -> String {
         format!(
             "n_neighbors {}, min_dist {}",
@@ -112,7 +135,7 @@ impl Work {
     }
 
     pub fn labelled(&self, table: &Table) -> Table {
-        table.with_labels(
+        table.with_more(
             self.labels.iter().map(|labels| Column::of_labels(&labels.name, labels.categories.clone())),
         )
     }
@@ -129,10 +152,35 @@ impl Work {
         Field::whole(self.setup().choices.columns.len() + place)
     }
 
-    /// `table` has the label columns.
+    pub fn measure_of(&self, field: Field) -> Option<Measure> {
+        Measure::ALL.iter().copied().find(|&measure| self.measure_field(measure) == field)
+    }
+
+    pub fn measure_field(&self, measure: Measure) -> Field {
+        self.label_field(self.labels.len() + measure as usize)
+    }
+
+    /// Those that the view and the filters use.
+    pub fn fields(&self) -> impl Iterator<Item = Field> {
+        self.query
+            .filters
+            .iter()
+            .map(|filter| filter.field)
+            .chain(self.view.coloured_by)
+            .chain(self.view.named_by)
+    }
+
+    /// `table` has the field's column.
     pub fn colouring(&self, table: &Table, field: Field) -> Result<Colouring> {
-        let own_colours = self.label_place(field).map(|place| self.labels[place].colours.as_slice());
-        Colouring::new(table, &self.setup().choices, field, self.view.look.scale, own_colours)
+        let paint = match (self.label_place(field), self.measure_of(field)) {
+            (Some(place), _) => Paint::Values(&self.labels[place].colours),
+            (_, Some(Measure::Trustworthiness)) => Paint::Ramp(Ramp::Alarm { at_high: false }, [0.8, 1.0]),
+            (_, Some(measure)) => {
+                Paint::Ramp(Ramp::Alarm { at_high: measure == Measure::Instability }, [0.0, 1.0])
+            }
+            _ => Paint::Usual,
+        };
+        Colouring::new(table, &self.setup().choices, field, self.view.look.scale, paint)
     }
 
     /// From the whole table down to `level`.
@@ -154,14 +202,21 @@ impl Work {
         (self.levels, self.level) = (kept.iter().map(level).collect(), moved(parent));
     }
 
-    /// Fields after it move up, and whatever used it lets go.
+    pub fn add_labels(&mut self, labels: LabelColumn) {
+        let first_measure = self.label_field(self.labels.len()).column;
+        self.labels.push(Arc::new(labels));
+        self.move_fields(|column| Some(column + usize::from(column >= first_measure)));
+    }
+
     pub fn remove_labels(&mut self, place: usize) {
         let gone = self.label_field(place).column;
-        let moved = |field: Field| {
-            (field.column != gone)
-                .then(|| Field { column: field.column - usize::from(field.column > gone), ..field })
-        };
         self.labels.remove(place);
+        self.move_fields(|column| (column != gone).then(|| column - usize::from(column > gone)));
+    }
+
+    /// Whatever used a column that is gone lets go of it.
+    fn move_fields(&mut self, new_place: impl Fn(usize) -> Option<usize>) {
+        let moved = |field: Field| Some(Field { column: new_place(field.column)?, ..field });
         (self.view.coloured_by, self.view.named_by) =
             (self.view.coloured_by.and_then(moved), self.view.named_by.and_then(moved));
         Arc::make_mut(&mut self.query)

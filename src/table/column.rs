@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use polars::prelude::{DataType, NamedFrom, Series};
+use polars::prelude::{DataType, Float32Chunked, IntoSeries, NamedFrom, Series};
 use rayon::prelude::*;
 
 use super::Role;
@@ -127,6 +127,23 @@ impl Column {
         let missing = categories.codes.len() - categories.counts.iter().sum::<u32>() as usize;
         let summary = Summary::of_counts(categories.counts.clone(), missing);
         Self::with(name.to_owned(), Kind::Category, summary, Data::Codes(categories))
+    }
+
+    /// Of numbers that are all missing.
+    pub fn blank(name: &str, rows: usize) -> Self {
+        let series = Series::full_null(name.into(), rows, &DataType::Float32);
+        Self::with(
+            name.to_owned(),
+            Kind::Number,
+            Summary::only_missing(rows),
+            Data::Series { stored: series.clone(), meaning: series },
+        )
+    }
+
+    /// NaN is a missing value.
+    pub fn of_numbers(name: &str, numbers: impl Iterator<Item = f32>) -> Result<Self> {
+        let numbers: Float32Chunked = numbers.map(|number| (!number.is_nan()).then_some(number)).collect();
+        Self::new(numbers.into_series().with_name(name.into()))
     }
 
     fn with(name: String, kind: Kind, summary: Summary, data: Data) -> Self {

@@ -80,10 +80,10 @@ impl Table {
         })
     }
 
-    /// The same table with label columns after its own. The values are shared.
-    pub fn with_labels(&self, labels: impl IntoIterator<Item = Column>) -> Self {
+    /// The same table with more columns after its own, none of them a feature. The values are shared.
+    pub fn with_more(&self, columns: impl IntoIterator<Item = Column>) -> Self {
         let mut table = self.clone();
-        table.columns.extend(labels);
+        table.columns.extend(columns);
         table.roles.resize(table.columns.len(), Role::Label);
         table
     }

@@ -45,6 +45,7 @@ const LABEL_WORDS: &[&str] = &[
 ];
 const ID_WORDS: &[&str] =
     &["id", "index", "idx", "uuid", "guid", "barcode", "rowid", "rownames", "zip", "zipcode", "postcode"];
+const MAP_MEASURES: &[&str] = &["neighbors_kept", "trustworthiness", "instability"];
 const NUMBERED_THINGS: &[&str] = &[
     "sample", "row", "record", "case", "serial", "subject", "patient", "customer", "order", "account",
     "phone",
@@ -57,6 +58,14 @@ pub(super) fn guess(columns: &[Column], rows: usize, notes: &mut Vec<String>) ->
     let has_x = columns.iter().any(|column| column.name.eq_ignore_ascii_case("x"));
     let mut roles: Vec<Role> =
         columns.iter().enumerate().map(|(index, column)| role_alone(column, index, rows, has_x)).collect();
+
+    // What an export measured of its map must not shape the next one.
+    let after_map = columns.iter().position(is_coordinate).unwrap_or(columns.len());
+    for (role, column) in roles.iter_mut().zip(columns).skip(after_map) {
+        if MAP_MEASURES.contains(&column.name.trim_end_matches("_previous")) {
+            *role = Role::Label;
+        }
+    }
 
     // A table that comes with vectors is about them, and its other columns describe the rows.
     let vector = main_vector(columns);

@@ -249,3 +249,36 @@ fn plots_need_no_display_and_bad_ones_are_refused_before_the_work() {
     }
     assert!(!shell.0.path().join("q.csv").exists());
 }
+
+#[test]
+fn reliability_is_exported_and_a_column_that_drowns_the_others_is_named() {
+    let shell = Shell::new();
+    let ran =
+        shell.ok("embed penguins.csv -o map.csv --reliability --missing drop --report r.json --backend cpu");
+    let (written, report) =
+        (shell.read("map.csv"), serde_json::from_str::<Value>(&shell.read("r.json")).unwrap());
+    assert!(
+        written.lines().next().unwrap().ends_with("umap_1,umap_2,neighbors_kept,trustworthiness")
+            && !ran.err.contains("makes up")
+    );
+    let trust: Vec<f64> = written.lines().filter_map(|line| line.rsplit(',').next()?.parse().ok()).collect();
+    let (checked, mean) = (&report["reliability"], trust.iter().sum::<f64>() / 342.0);
+    assert_eq!(
+        (trust.len(), &checked["k"], &checked["exact"], &checked["scores"]["k"]),
+        (342, &json!(14), &json!(true), &json!(15))
+    );
+    assert!(mean > 0.95 && (mean - checked["scores"]["trustworthiness"].as_f64().unwrap()).abs() < 0.002);
+
+    shell.ok("embed map.csv -o again.csv --reliability --missing drop --backend cpu");
+    let coordinates = |text: String| {
+        text.lines().map(|line| line.rsplit(',').take(4).collect::<String>()).collect::<Vec<_>>()
+    };
+    assert_eq!(coordinates(shell.read("again.csv")), coordinates(written));
+    assert!(
+        shell
+            .ok("embed penguins.csv -o map.npy --scale none --backend cpu")
+            .err
+            .contains("\"body_mass_g\" makes up 99%")
+    );
+    assert_eq!(shell.run("embed penguins.csv -o map.npy --reliability", 2).status, 2);
+}

@@ -1,5 +1,6 @@
 //! The whole window without a screen, timed for `benches/window.rs`.
 
+mod checks;
 mod workbench;
 
 use std::path::Path;
@@ -36,6 +37,7 @@ type Times = Vec<(String, Vec<Duration>)>;
 pub fn time_window(file: &Path) -> Result<Times> {
     let (mut window, mut times) = (Window::open(file)?, Times::new());
     window.settle()?;
+    window.until(Command::SkipToEnd, |session| !session.scorer.is_working());
     window.app.apply(Command::PlayOrPause);
     times.push(("the UI thread's work a frame, playing".into(), window.frames(230, |_| Vec::new())));
     window.settle()?;
@@ -81,6 +83,7 @@ pub fn time_window(file: &Path) -> Result<Times> {
     };
     times.push(("a lasso of 200 corners, and its frame".into(), (0..9).map(lasso).collect()));
     times.push(("from that lasso to its explanation".into(), waits));
+    checks::time(&mut window, &mut times)?;
     workbench::time(&mut window, &mut times)?;
 
     if matches!(window.session()?.run.status, Status::Done { adapter: None, .. })
@@ -190,6 +193,20 @@ impl Window {
         }
         let waited = started.elapsed();
         self.settle().map(|()| waited)
+    }
+
+    fn until(&mut self, command: Command, is_done: impl Fn(&Session) -> bool) -> Duration {
+        let started = Instant::now();
+        self.app.apply(command);
+        self.frame(Vec::new());
+        while !self.session().is_ok_and(&is_done) {
+            std::thread::sleep(Duration::from_millis(1));
+            // As in the real window. Needless frames would take a core from the work.
+            if self.egui.has_requested_repaint() {
+                self.frame(Vec::new());
+            }
+        }
+        started.elapsed()
     }
 
     /// At the pace of a screen.

@@ -1,11 +1,11 @@
 //! How long the work behind the workbench's commands takes.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::{Times, Window, timed};
 use crate::analysis::{Condition, Filter, Query};
 use crate::app::command::Command;
-use crate::app::session::{LabelEdit, Session};
+use crate::app::session::LabelEdit;
 use crate::error::Result;
 use crate::figure::Page;
 use crate::progress::Warnings;
@@ -15,8 +15,8 @@ use crate::table::read::{Options, Source};
 
 pub fn time(window: &mut Window, times: &mut Times) -> Result<()> {
     let mut add = |what: &str, each: Vec<Duration>| times.push((what.into(), each));
-    let each = [1, 2, 3]
-        .map(|row| window.until(Command::Focus(Some(row)), |session| session.focus.nearest().is_some()));
+    let each =
+        [1, 2, 3].map(|row| window.until(Command::Focus(Some(row)), |session| session.nearest().is_some()));
     add("a click, to its neighbours", each.into());
     let name = |name: &str| Command::Label(None, LabelEdit::NameSelection(name.into()));
     let each = ["a", "b", "c"].map(|own| window.until(name(own), |session| !session.painter.is_working()));
@@ -50,16 +50,4 @@ pub fn time(window: &mut Window, times: &mut Times) -> Result<()> {
     once("a PNG of 2400 x 1800", &|| {
         figure.iter().try_for_each(|figure| figure.write(&folder.path().join("map.png"), &[], &quiet))
     })
-}
-
-impl Window {
-    fn until(&mut self, command: Command, is_done: impl Fn(&Session) -> bool) -> Duration {
-        let started = Instant::now();
-        self.app.apply(command);
-        self.frame(Vec::new());
-        while !self.session().is_ok_and(&is_done) {
-            self.frames(1, |_| Vec::new());
-        }
-        started.elapsed()
-    }
 }

@@ -9,12 +9,13 @@ use crate::app::session::Session;
 use crate::app::style;
 use crate::table::Column;
 use crate::table::write::Format;
-use crate::text::{counted, grouped};
+use crate::text::{counted, grouped, listed};
 
 #[derive(Default)]
 pub struct ExportOptions {
     pub only_selection: bool,
     pub keep_vectors: bool,
+    pub with_measures: bool,
 }
 
 impl ExportOptions {
@@ -43,6 +44,13 @@ impl ExportOptions {
         style::hint_ui(ui, contents);
         if !is_bare && session.table.columns.iter().any(Column::is_bulky) {
             ui.checkbox(&mut self.keep_vectors, "Include vectors and matrices");
+        }
+        let measures = session.shown_measures();
+        if !is_bare && !measures.is_empty() {
+            ui.checkbox(
+                &mut self.with_measures,
+                format!("Include {}", listed(measures.iter().map(|column| &column.name))),
+            );
         }
         unfinished_ui(ui, session, commands);
     }

@@ -6,13 +6,15 @@ use egui::{RichText, Ui};
 use egui_plot::PlotTransform;
 
 use crate::analysis::PointIndex;
+use crate::analysis::reliability::Measure;
 use crate::app::playback::Picture;
 use crate::app::session::Session;
 use crate::app::style;
+use crate::choice::Choice;
 use crate::engine::{Task, Wake};
 use crate::linalg::Matrix;
 use crate::table::Role;
-use crate::text::{clipped, counted, grouped};
+use crate::text::{clipped, counted, grouped, rough};
 
 /// How far from a point, in screen points, the pointer still counts as on it.
 const REACH: f32 = 10.0;
@@ -90,6 +92,10 @@ impl Hover {
             ([pointer.x as f32, pointer.y as f32], REACH / transform.dpos_dvalue_x() as f32);
         let nearest = self.nearest(picture, pointer, &session.wake);
         let row = picture.rows.table_row(nearest.filter(|&(_, point)| distance(point, pointer) <= reach)?.0);
+        // It would cover just what the lens shows.
+        if session.lens.row.is_some() {
+            return Some(row);
+        }
         let tooltip = egui::Tooltip::always_open(
             ui.ctx().clone(),
             ui.layer_id(),
@@ -130,6 +136,15 @@ pub fn row_ui(ui: &mut Ui, session: &Session, row: usize) {
             ui.end_row();
         }
     });
+    for (measure, column) in
+        Measure::ALL.iter().filter_map(|&measure| Some((measure, session.checker.column(measure)?)))
+    {
+        column
+            .cell(row)
+            .parse()
+            .into_iter()
+            .for_each(|value| style::hint_ui(ui, format!("{measure} {}", rough(value))));
+    }
     if shown.len() < table.columns.len() {
         style::hint_ui(ui, format!("and {}", counted(table.columns.len() - shown.len(), "more column")));
     }

@@ -49,6 +49,18 @@ pub fn ui(
 
     let radius = points::radius(picture, &session.work.view.look, transform);
     let place_of_row = |row: usize| picture.rows.matrix_row(row).map(place_of);
+    for ends in session
+        .checker
+        .tears
+        .current()
+        .filter(|_| pane == Pane::Main)
+        .into_iter()
+        .flat_map(|tears| tears.iter())
+    {
+        if let [Some(from), Some(to)] = ends.map(place_of_row) {
+            painter.line_segment([from, to], Stroke::new(1.0, ink.gamma_multiply(0.45)));
+        }
+    }
     // A few selected specks would be lost among a million.
     for row in session.selection.few_rows().iter().map(|&row| row as usize).filter(|_| radius < SPECK_RADIUS)
     {
@@ -64,12 +76,18 @@ pub fn ui(
         painter.circle_stroke(place, radius + gap, Stroke::new(width, ink));
     };
     if let Some(own) = session.focus.row.and_then(place_of_row) {
-        let nearest = session.focus.nearest().and_then(Result::ok).into_iter().flatten();
+        let nearest = session.nearest().and_then(Result::ok).into_iter().flatten();
         for other in nearest.filter_map(|&(row, _)| place_of_row(row as usize)) {
             painter.line_segment([own, other], Stroke::new(1.0, ink.gamma_multiply(0.5)));
             ring(other, 1.0, 1.0);
         }
         ring(own, 4.0, 2.5);
     }
+    session
+        .lens
+        .shading()
+        .and_then(|(row, _)| place_of_row(row))
+        .into_iter()
+        .for_each(|place| ring(place, 4.0, 2.5));
     pointed.and_then(place_of_row).into_iter().for_each(|place| ring(place, 3.0, 1.5));
 }

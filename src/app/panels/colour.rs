@@ -2,8 +2,8 @@
 
 use egui::{DragValue, Slider, Ui};
 
-use super::field_picker;
 use super::legend::{self, LegendPanel};
+use super::{field_picker, trust};
 use crate::app::command::Command;
 use crate::app::session::{LabelEdit, Session};
 use crate::app::style;
@@ -28,7 +28,7 @@ impl ColourPanel {
             ui,
             "Colour by",
             "None",
-            &session.table,
+            &session.measured,
             &mut field,
             &mut self.search,
             ui.available_width(),
@@ -52,11 +52,20 @@ impl ColourPanel {
                 self.column_name =
                     place.map(|place| session.work.labels[place].name.clone()).unwrap_or_default();
             }
-            if session.painter.is_working() && colouring.is_none() {
+            if (session.painter.is_working() && colouring.is_none())
+                || (session.lens.row.is_some() && session.grounding.ruler().is_none())
+            {
                 ui.spinner();
             }
         });
         clusters_ui(ui, session, place, commands);
+        if let Some(Legend { title, bar: Some(bar), .. }) = session.lens_legend() {
+            ui.small(title);
+            return legend::bar_ui(ui, &bar);
+        }
+        let measure = view.coloured_by.and_then(|field| session.work.measure_of(field));
+        let colouring =
+            colouring.filter(|_| measure.is_none_or(|measure| trust::measuring_ui(ui, session, measure)));
         if look.density {
             let legend = Legend::of_density(ui.visuals().dark_mode);
             legend.bar.iter().for_each(|bar| legend::bar_ui(ui, bar));
@@ -85,8 +94,9 @@ impl ColourPanel {
         let queued = commands.len();
         ui.set_width(210.0);
         Command::Cluster(1.0, None).button_ui(ui, commands);
-        let is_few =
-            |field: crate::table::Field| session.table.columns[field.column].summary.distinct <= MAX_LABELS;
+        let is_few = |field: crate::table::Field| {
+            session.measured.columns[field.column].summary.distinct <= MAX_LABELS
+        };
         Command::CopyToLabels.enabled_button_ui(
             ui,
             has_values && session.work.view.coloured_by.is_some_and(is_few),
@@ -125,12 +135,12 @@ fn clusters_ui(ui: &mut Ui, session: &Session, place: Option<usize>, commands: &
     }
     if wanted.is_some() {
         ui.horizontal(|ui| {
-            ui.spinner();
-            ui.small(match &session.errand {
-                _ if !session.is_settled() => "Waiting for the map".into(),
-                Some(errand) => format!("{} {:.0}%", errand.progress.0.label(), 100.0 * errand.progress.1),
-                None => "Finding clusters".into(),
-            });
+            if session.grounding.ground().is_some() {
+                ui.spinner();
+                ui.small("Finding clusters");
+            } else {
+                trust::waiting_ui(ui, session);
+            }
             Command::CancelClusters.attach(ui.small_button("Cancel"), commands);
         });
     }
@@ -180,11 +190,14 @@ fn look_ui(ui: &mut Ui, session: &Session, look: &mut Look, commands: &mut Vec<C
     ui.checkbox(&mut look.density, "Show density")
         .on_hover_text("How crowded each place is, where points would only pile up.");
     let view = &session.work.view;
-    let coloured =
-        view.coloured_by.filter(|field| session.choices().takes_for_categories(&session.table, field.column));
+    let coloured = view
+        .coloured_by
+        .filter(|field| session.choices().takes_for_categories(&session.measured, field.column));
     for field in view.named_by.filter(|&named| Some(named) != coloured).into_iter().chain(coloured) {
         let mut is_on = view.named_by == Some(field);
-        if ui.checkbox(&mut is_on, format!("Write {} on the map", session.table.field_name(field))).changed()
+        if ui
+            .checkbox(&mut is_on, format!("Write {} on the map", session.measured.field_name(field)))
+            .changed()
         {
             commands.push(Command::NameBy(is_on.then_some(field)));
         }

@@ -1,6 +1,6 @@
 //! What sets the selection apart. A click on a finding colours the map by it.
 
-use egui::{Color32, Rect, RichText, Sense, Ui, WidgetInfo, pos2, vec2};
+use egui::{Color32, Rect, RichText, Ui, pos2, vec2};
 
 use crate::analysis::explain::{CategoryFinding, Explanation, Level, NumberFinding};
 use crate::app::command::Command;
@@ -8,7 +8,7 @@ use crate::app::dialog::Purpose;
 use crate::app::session::Session;
 use crate::app::style;
 use crate::table::Field;
-use crate::text::{counted, grouped, short};
+use crate::text::{counted, grouped, percent, rough};
 
 const CHART: egui::Vec2 = vec2(96.0, 17.0);
 /// How many of each list are shown at first, and at most. The export has all.
@@ -66,6 +66,7 @@ fn findings_ui(
         );
         style::hint_ui(ui, format!("against {}", counted(*other, &format!("{others} row"))));
     });
+    super::group::brief_ui(ui, session);
     if let Some(rule) = rule {
         ui.label(RichText::new(rule.conditions.join("\nand ")).strong());
         let [recall, precision] = [rule.recall, rule.precision].map(percent);
@@ -91,9 +92,8 @@ fn findings_ui(
 fn number_ui(ui: &mut Ui, session: &Session, finding: &NumberFinding, commands: &mut Vec<Command>) {
     let column = &session.table.columns[finding.field.column];
     // Three digits, which hold for a long column too.
-    let [inside, other] = finding.medians.map(|median| {
-        column.format_date(median).unwrap_or_else(|| short(format!("{median:.2e}").parse().unwrap_or(median)))
-    });
+    let [inside, other] =
+        finding.medians.map(|median| column.format_date(median).unwrap_or_else(|| rough(median)));
     let way = match finding.auc {
         0.55.. => "higher",
         ..=0.45 => "lower",
@@ -158,13 +158,12 @@ fn row_ui(
     commands: &mut Vec<Command>,
 ) -> Rect {
     let name = session.table.field_name(field);
-    let (area, response) = ui.allocate_exact_size(vec2(ui.available_width(), 38.0), Sense::click());
-    response.widget_info(|| {
-        WidgetInfo::labeled(egui::accesskit::Role::Button, true, format!("Colour by {name}"))
-    });
-    if response.hovered() || response.has_focus() || session.work.view.coloured_by == Some(field) {
-        ui.painter().rect_filled(area, 4.0, ui.visuals().widgets.inactive.weak_bg_fill);
-    }
+    let (area, response) = style::list_line_ui(
+        ui,
+        38.0,
+        &format!("Colour by {name}"),
+        session.work.view.coloured_by == Some(field),
+    );
     let inner = area.shrink2(vec2(4.0, 3.0));
     let lines =
         [(RichText::new(&name), 0.0, CHART.x + 6.0), (RichText::new(detail).small().weak(), 17.0, 0.0)];
@@ -184,13 +183,4 @@ fn row_ui(
 
 fn side_colours(ui: &Ui) -> [Color32; 2] {
     [style::ACCENT.gamma_multiply(0.8), ui.visuals().weak_text_color().gamma_multiply(0.6)]
-}
-
-/// Never rounds to all or none.
-fn percent(share: f64) -> String {
-    match 100.0 * share {
-        percent if percent > 0.0 && percent < 1.0 => "under 1%".into(),
-        percent if percent < 100.0 => format!("{:.0}%", percent.min(99.0)),
-        _ => "100%".into(),
-    }
 }

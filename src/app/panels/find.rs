@@ -36,7 +36,7 @@ impl FindPanel {
             ui,
             "Add a filter",
             "Add a filter",
-            &session.table,
+            &session.measured,
             &mut added,
             &mut self.field_search,
             ui.available_width(),
@@ -75,7 +75,7 @@ impl FindPanel {
         let counts =
             self.selected.last().filter(|(key, _)| key.0 == Same::of(charts)).map(|(_, counts)| counts);
         filters.retain_mut(|Filter { field, condition }| {
-            let name = session.table.field_name(*field);
+            let name = session.measured.field_name(*field);
             ui.add_space(4.0);
             let title_ui = |ui: &mut Ui| ui.add(Label::new(RichText::new(&name).strong()).truncate());
             let (_, is_removed) = egui::Sides::new().shrink_left().show(ui, title_ui, |ui| {
@@ -93,7 +93,7 @@ impl FindPanel {
                 }
                 return !is_removed;
             };
-            let (chart, column) = (&charts[place], &session.table.columns[field.column]);
+            let (chart, column) = (&charts[place], &session.measured.columns[field.column]);
             let counts = histogram::Counts {
                 all: &chart.counts,
                 selected: counts.map(|counts| counts[place].as_slice()),

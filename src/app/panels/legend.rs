@@ -124,11 +124,7 @@ impl LegendPanel {
 }
 
 fn entry_ui(ui: &mut Ui, line: usize, entry: &LegendEntry, commands: &mut Vec<Command>) {
-    let (area, response) = ui.allocate_exact_size(vec2(ui.available_width(), LINE_HEIGHT), Sense::click());
-    response.widget_info(|| egui::WidgetInfo::labeled(egui::accesskit::Role::Button, true, &entry.name));
-    if response.hovered() || response.has_focus() {
-        ui.painter().rect_filled(area, 4.0, ui.visuals().widgets.inactive.weak_bg_fill);
-    }
+    let (area, response) = style::list_line_ui(ui, LINE_HEIGHT, &entry.name, false);
     ui.painter().circle_filled(area.left_center() + vec2(9.0, 0.0), 5.0, style::colour(entry.colour));
     let count = style::paint_line(
         ui,

@@ -7,6 +7,7 @@ mod data;
 mod explanation;
 mod field_picker;
 mod find;
+mod group;
 mod histogram;
 mod legend;
 mod nearest;
@@ -18,6 +19,7 @@ mod selection;
 mod sweep;
 mod title;
 mod transport;
+mod trust;
 mod welcome;
 
 use egui::{Panel, RichText, Ui, UiBuilder};
@@ -36,6 +38,7 @@ enum Tab {
     Parameters,
     Find,
     Runs,
+    Trust,
     Data,
 }
 
@@ -54,6 +57,7 @@ pub struct Panels {
     colour: colour::ColourPanel,
     selection: selection::SelectionPanel,
     shows_more_findings: bool,
+    pub lens_stays_on: bool,
     typed_path: String,
 }
 
@@ -137,15 +141,26 @@ impl Panels {
             ui.request_repaint();
         }
         self.pointed.row = self.pointed.next.take();
+        let is_held = ui.input(|input| input.key_down(egui::Key::X) && !input.modifiers.command)
+            && !ui.ctx().text_edit_focused();
+        // Between two points, the lens stays on the last.
+        let lens = self.pointed.row.or(session.lens.row).filter(|_| is_held || self.lens_stays_on);
+        if lens != session.lens.row {
+            commands.push(Command::Lens(lens));
+        }
+        if (self.tab == Tab::Trust) != session.checker.is_open {
+            commands.push(Command::Check(self.tab == Tab::Trust));
+        }
     }
 
     fn tabs_ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         ui.horizontal(|ui| {
-            ui.spacing_mut().item_spacing.x = 4.0;
+            (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (1.0, 7.0);
             for (tab, name) in [
                 (Tab::Parameters, "Parameters"),
                 (Tab::Find, "Find"),
                 (Tab::Runs, "Runs"),
+                (Tab::Trust, "Trust"),
                 (Tab::Data, "Data"),
             ] {
                 ui.selectable_value(&mut self.tab, tab, name);
@@ -157,10 +172,13 @@ impl Panels {
                 Tab::Parameters => parameters::ui(ui, session, commands),
                 Tab::Find => self.find.ui(ui, session, commands),
                 Tab::Runs => runs::ui(ui, session, commands),
+                Tab::Trust => trust::ui(ui, session, &mut self.lens_stays_on, commands),
                 Tab::Data => self.data.ui(ui, session, commands),
             }
             if self.tab != Tab::Data {
                 nearest::ui(ui, session, &mut self.pointed, commands);
+            }
+            if !matches!(self.tab, Tab::Data | Tab::Trust) {
                 explanation::ui(ui, session, &mut self.shows_more_findings, commands);
             }
             if matches!(self.tab, Tab::Parameters | Tab::Data) {

@@ -1,6 +1,6 @@
 //! The clicked row's nearest neighbours.
 
-use egui::{Align, RichText, Sense, Ui, vec2};
+use egui::{Align, RichText, Ui, vec2};
 
 use crate::analysis::Combine;
 use crate::app::command::Command;
@@ -9,12 +9,12 @@ use crate::app::session::Session;
 use crate::app::style;
 use crate::figure::palette;
 use crate::table::Role;
-use crate::text::{grouped, short};
+use crate::text::{grouped, rough};
 
 pub fn ui(ui: &mut Ui, session: &Session, pointed: &mut Pointed, commands: &mut Vec<Command>) {
     let Some(own) = session.focus.row else { return };
     style::section_ui(ui, "Nearest in the data");
-    let nearest = match session.focus.nearest() {
+    let nearest = match session.nearest() {
         None => return drop(ui.spinner()),
         Some(Err(error)) => return style::hint_ui(ui, style::sentence(error)),
         Some(Ok(nearest)) => nearest,
@@ -34,24 +34,18 @@ pub fn ui(ui: &mut Ui, session: &Session, pointed: &mut Pointed, commands: &mut 
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
         for (row, distance) in lines {
-            let (area, response) = ui.allocate_exact_size(vec2(ui.available_width(), 19.0), Sense::click());
             let name = id.map_or_else(
                 || format!("Row {}", grouped(row + 1)),
                 |id| session.table.columns[id].cell(row),
             );
-            response.widget_info(|| {
-                egui::WidgetInfo::labeled(egui::accesskit::Role::Button, true, format!("Neighbour {name}"))
-            });
+            let (area, response) =
+                style::list_line_ui(ui, 19.0, &format!("Neighbour {name}"), pointed.row == Some(row));
             if response.hovered() {
                 pointed.next = Some(row);
             }
-            if response.hovered() || pointed.row == Some(row) {
-                ui.painter().rect_filled(area, 4.0, ui.visuals().widgets.inactive.weak_bg_fill);
-            }
             let colour = colouring.map_or(palette::PLAIN, |colouring| colouring.colours[row]);
             ui.painter().circle_filled(area.left_center() + vec2(8.0, 0.0), 4.0, style::colour(colour));
-            let figure = distance
-                .map_or("clicked".into(), |distance| short(format!("{distance:.2e}").parse().unwrap_or(0.0)));
+            let figure = distance.map_or("clicked".into(), |distance| rough(distance.into()));
             let figure = style::paint_line(
                 ui,
                 area.shrink2(vec2(4.0, 0.0)),

@@ -23,7 +23,12 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         .max_decimals(3);
     slider_ui(ui, "min_dist", min_dist, "Low packs groups, high spreads them out.");
 
-    ui.add_space(6.0);
+    ui.add_space(4.0);
+    match session.judged_map() {
+        Some(map) => super::trust::scores_ui(ui, session, &map),
+        // Keeps its line, so that nothing jumps under a dragging hand.
+        None => style::hint_ui(ui, " "),
+    }
     ui.collapsing("Advanced", |ui| advanced_ui(ui, &mut params, session.row_count()));
     if params != *session.params() {
         commands.push(Command::Tune(params));

@@ -13,6 +13,7 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         Command::Pin.enabled_button_ui(ui, session.picture.is_some(), commands);
         Command::Sweep((!session.sweep.is_shown).then_some(session.sweep.grid)).button_ui(ui, commands);
     });
+    session.judged_map().iter().for_each(|map| super::trust::scores_ui(ui, session, map));
     if session.work.pins.is_empty() {
         style::hint_ui(ui, "Pin a map, change the settings, and see the two side by side.");
     }
@@ -27,6 +28,7 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
                     commands.push(Command::EditPin(place, PinEdit::Rename(name)));
                 }
                 style::hint_ui(ui, described(&pin.map, session));
+                super::trust::scores_ui(ui, session, &pin.map);
                 ui.horizontal(|ui| {
                     let compare = ui
                         .add(egui::Button::new("Compare").selected(is_beside))

@@ -65,7 +65,7 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
 
 fn cell_ui(ui: &mut Ui, area: Rect, place: usize, session: &Session, commands: &mut Vec<Command>) {
     let (cell, id) = (&session.sweep.cells[place], egui::Id::unique(("thumbnail", place)));
-    let response = ui.interact(area, id, Sense::click()).on_hover_cursor(egui::CursorIcon::PointingHand);
+    let mut response = ui.interact(area, id, Sense::click()).on_hover_cursor(egui::CursorIcon::PointingHand);
     response.widget_info(|| {
         egui::WidgetInfo::labeled(
             egui::accesskit::Role::Button,
@@ -79,11 +79,16 @@ fn cell_ui(ui: &mut Ui, area: Rect, place: usize, session: &Session, commands: &
         drop(ui.put(area.shrink(8.0), egui::Label::new(RichText::new(text).small().weak()).wrap()))
     };
     match (&cell.made, errand) {
-        (Some(Ok((_, picture))), _) => thumbnail_ui(ui, id, area, picture, session),
-        (Some(Err(error)), _) => say(style::sentence(error)),
-        (None, Some(errand)) => {
-            say(format!("{} {:.0}%", errand.progress.0.label(), 100.0 * errand.progress.1))
+        (Some(Ok(made)), _) => {
+            let (above, foot) = area.split_top_bottom_at_y(area.bottom() - 18.0);
+            thumbnail_ui(ui, id, above, &made.picture, session);
+            if let Some(Ok(scores)) = session.scorer.of(&made.map) {
+                style::paint_line(ui, foot, Align::Center, RichText::new(scores.summary()).small().weak());
+                response = response.on_hover_text(super::trust::scores_help(scores));
+            }
         }
+        (Some(Err(error)), _) => say(style::sentence(error)),
+        (None, Some(errand)) => say(errand.status()),
         (None, None) => say("Waiting".into()),
     }
     if response.hovered() || response.has_focus() || cell.setup.params == *session.params() {

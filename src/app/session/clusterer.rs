@@ -1,35 +1,27 @@
-//! From a wish for clusters to a label column: the engine gives the graph, and a task clusters it.
+//! From a wish for clusters to a label column.
 
 use std::sync::Arc;
 
 use super::Session;
 use super::undoing::Change;
-use crate::analysis::leiden;
+use crate::analysis::{Ground, leiden};
 use crate::app::notices::Notices;
 use crate::engine::{Background, Same};
-use crate::error::Result;
-use crate::project::{LabelColumn, MAX_LABELS, Setup};
+use crate::project::{LabelColumn, MAX_LABELS};
 use crate::table::Categories;
-use crate::table::recipe::Features;
 use crate::text::grouped;
-use crate::umap::{Fit, Init, Params};
-
-type Graph = (Arc<Features>, Fit);
 
 #[derive(Default)]
 pub struct Clusterer {
     wish: Option<Wish>,
-    graph: Option<Result<Arc<Graph>>>,
     /// Each table row's cluster.
-    clusters: Background<(Same<Graph>, f64), Vec<u32>>,
+    clusters: Background<(Same<Ground>, f64), Vec<u32>>,
 }
 
 struct Wish {
     resolution: f64,
     /// The name of the column that it takes the place of.
     replaces: Option<String>,
-    /// The level's, with no layout.
-    setup: Arc<Setup>,
 }
 
 impl Clusterer {
@@ -41,51 +33,36 @@ impl Clusterer {
     pub fn cancel(&mut self) {
         *self = Self::default();
     }
-
-    pub(super) fn wanted_graph(&self) -> Option<&Arc<Setup>> {
-        self.wish.as_ref().filter(|_| self.graph.is_none()).map(|wish| &wish.setup)
-    }
-
-    pub(super) fn take_graph(&mut self, graph: Result<Graph>) {
-        self.graph = Some(graph.map(Arc::new));
-    }
 }
 
 impl Session {
     pub fn cluster(&mut self, resolution: f64, replaces: Option<usize>) {
         let replaces =
             replaces.and_then(|place| self.work.labels.get(place)).map(|column| column.name.clone());
-        let params = Params { n_epochs: Some(0), init: Init::Random, ..self.params().clone() };
-        let mut setup = Arc::new(Setup { params, choices: self.choices().clone() });
-        match self.clusterer.wish.take() {
-            Some(old) if old.setup == setup => setup = old.setup,
-            _ => self.clusterer.cancel(),
-        }
-        self.clusterer.wish = Some(Wish { resolution, replaces, setup });
+        self.clusterer.wish = Some(Wish { resolution, replaces });
     }
 
     pub(super) fn follow_clusters(&mut self, notices: &mut Notices) {
-        let Clusterer { wish: Some(wish), graph: Some(graph), clusters } = &mut self.clusterer else {
+        let (Clusterer { wish: Some(wish), clusters }, Some(ground)) =
+            (&mut self.clusterer, self.grounding.ground())
+        else {
             return;
         };
         let rows = self.table.rows;
-        if let Ok(graph) = graph {
+        if let Ok(ground) = ground {
             clusters.want(
-                (Same::of(graph), wish.resolution),
+                (Same::of(ground), wish.resolution),
                 &self.wake,
-                move |(graph, resolution), monitor| {
-                    let ((features, fit), mut codes) = (&**graph, vec![Categories::MISSING; rows]);
-                    for (cluster, &row) in leiden(&fit.fuzzy_set.graph, *resolution, monitor)?
-                        .into_iter()
-                        .zip(&fit.neighbors.order.rows)
-                    {
-                        codes[features.rows.table_row(row as usize)] = cluster;
-                    }
-                    Ok(codes)
+                move |(ground, resolution), monitor| {
+                    Ok(ground.by_table_row(
+                        leiden(&ground.fuzzy_set.graph, *resolution, monitor)?,
+                        rows,
+                        Categories::MISSING,
+                    ))
                 },
             );
         }
-        if let Some(error) = graph.as_ref().err().or(clusters.error()) {
+        if let Some(error) = ground.err().or(clusters.error()) {
             notices.fail(error);
             return self.clusterer.cancel();
         }

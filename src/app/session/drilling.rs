@@ -52,7 +52,7 @@ impl Session {
         // A filter would find other rows there.
         self.pick(self.selection.clone());
         self.clusterer.cancel();
-        (self.work.level, self.focus.row) = (level, None);
+        (self.work.level, self.focus.row, self.lens.row) = (level, None, None);
     }
 
     pub fn go_to(&mut self, level: usize) {

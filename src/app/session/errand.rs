@@ -1,31 +1,54 @@
-//! What the engine does when the map on show does not need it: a graph to cluster, or a sweep's
-//! thumbnail. A run for the map cancels an errand, which is then sent again.
+//! What the engine does when the map on show does not need it: the graph of a kept map, a sweep's
+//! thumbnail, or another seed. A run for the map cancels an errand, which is then sent again.
 
 use std::sync::Arc;
 
 use super::Session;
+use crate::analysis::Ground;
 use crate::engine::{Event, RunId};
 use crate::error::Error;
 use crate::progress::Stage;
 use crate::project::Setup;
 use crate::table::recipe::Features;
 
+#[derive(Clone, Copy)]
+enum Goal {
+    Graph,
+    Thumbnail,
+    Rerun,
+}
+
 pub struct Errand {
     id: RunId,
+    goal: Goal,
     pub setup: Arc<Setup>,
-    pub progress: (Stage, f32),
+    progress: (Stage, f32),
     features: Option<Arc<Features>>,
+}
+
+impl Errand {
+    pub fn status(&self) -> String {
+        format!("{} {:.0}%", self.progress.0.label(), 100.0 * self.progress.1)
+    }
 }
 
 impl Session {
     pub(super) fn follow_errands(&mut self) {
-        let wanted = self.clusterer.wanted_graph().or(self.sweep.wanted_map()).filter(|_| self.is_settled());
+        let reruns = self.checker.reruns.as_ref().and_then(|reruns| reruns.wanted());
+        let wishes = [
+            (Goal::Graph, self.grounding.wanted()),
+            (Goal::Thumbnail, self.sweep.wanted_map()),
+            (Goal::Rerun, reruns),
+        ];
+        let wanted =
+            wishes.into_iter().find_map(|(goal, setup)| Some((goal, setup?))).filter(|_| self.is_settled());
         match (wanted, &self.errand) {
-            (Some(setup), Some(errand)) if Arc::ptr_eq(setup, &errand.setup) => {}
-            (Some(setup), _) => {
+            (Some((_, setup)), Some(errand)) if Arc::ptr_eq(setup, &errand.setup) => {}
+            (Some((goal, setup)), _) => {
                 let id = self.engine.request(self.request_for(setup, None));
                 self.errand = Some(Errand {
                     id,
+                    goal,
                     setup: setup.clone(),
                     progress: (Stage::Features, 0.0),
                     features: None,
@@ -45,16 +68,21 @@ impl Session {
         match event {
             Event::Progress(stage, fraction) => errand.progress = (stage, fraction),
             Event::Features(features) => errand.features = Some(features),
-            // They are about the data or the device, and the map on show has told of them.
-            Event::Warning(_) => {}
+            // A sweep would repeat each nine times.
+            Event::Warning(_) if !matches!(errand.goal, Goal::Graph) => {}
+            Event::Warning(message) if self.run.warnings.contains(&message) => {}
+            Event::Warning(message) => self.run.warnings.push(message),
             Event::Ended(outcome) => {
-                let Some(Errand { setup, features, .. }) = self.errand.take() else { return };
+                let Some(Errand { goal, setup, features, .. }) = self.errand.take() else { return };
                 let features = features.ok_or_else(|| Error::Internal("a run ended without features".into()));
                 let result = outcome.and_then(|outcome| Ok((features?, outcome.fit)));
-                if self.clusterer.wanted_graph().is_some_and(|wanted| Arc::ptr_eq(wanted, &setup)) {
-                    self.clusterer.take_graph(result);
-                } else {
-                    self.sweep.take_map(setup, result, self.run.map());
+                match (goal, &mut self.checker.reruns) {
+                    (Goal::Graph, _) => {
+                        self.grounding.take(setup, result.map(|(features, fit)| Ground::new(features, &fit)))
+                    }
+                    (Goal::Thumbnail, _) => self.sweep.take_map(setup, result, self.run.map()),
+                    (Goal::Rerun, Some(reruns)) => reruns.take(result.map(|(_, fit)| fit.map)),
+                    (Goal::Rerun, None) => {}
                 }
             }
         }

@@ -3,10 +3,8 @@
 use super::Session;
 use crate::engine::{Background, Same};
 use crate::error::{Error, Result};
-use crate::project::Setup;
 use crate::table::recipe::Features;
-use crate::umap::Metric;
-use crate::umap::neighbors::nearest_to;
+use crate::umap::neighbors::Ruler;
 
 /// Table rows with their distances, nearest first.
 pub type Nearest = Vec<(u32, f32)>;
@@ -14,43 +12,29 @@ pub type Nearest = Vec<(u32, f32)>;
 #[derive(Default)]
 pub struct Focus {
     pub row: Option<usize>,
-    /// For a map that did not come with its features.
-    features: Background<Same<Setup>, Features>,
-    nearest: Background<(Same<Features>, usize, Metric, usize), Nearest>,
+    nearest: Background<(Same<Ruler>, usize, usize), Nearest>,
 }
 
-impl Focus {
-    /// `None` until they are found.
-    pub fn nearest(&self) -> Option<Result<&Nearest, &Error>> {
-        self.features
-            .error()
-            .or(self.nearest.error())
-            .map(Err)
-            .or(self.nearest.current().map(|nearest| Ok(&**nearest)))
-    }
+pub fn matrix_row(features: &Features, row: usize) -> Result<usize> {
+    features.rows.matrix_row(row).ok_or_else(|| Error::Data("this row is not part of the map".into()))
 }
 
 impl Session {
+    /// `None` until they are found.
+    pub fn nearest(&self) -> Option<Result<&Nearest, &Error>> {
+        let error = self.grounding.ruler()?.err().or(self.focus.nearest.error());
+        error.map(Err).or(self.focus.nearest.current().map(|nearest| Ok(&**nearest)))
+    }
+
     pub(super) fn follow_focus(&mut self) {
-        let (focus, setup, table) = (&mut self.focus, self.work.setup(), self.own_table.clone());
-        if self.run.features.is_some() || self.run.is_working() {
-            focus.features = Background::default();
-        } else if focus.row.is_some() {
-            focus.features.want(Same::of(setup), &self.wake, move |setup, monitor| {
-                Features::new(&table, &setup.choices, setup.params.metric.ignores_shifts(), monitor)
-            });
-        }
-        let Some((row, features)) = focus.row.zip(self.run.features.as_ref().or(focus.features.current()))
+        let Some((row, (features, ruler))) = self.focus.row.zip(self.grounding.ruler().and_then(Result::ok))
         else {
-            return focus.nearest = Background::default();
+            return self.focus.nearest = Background::default();
         };
-        let key = (Same::of(features), row, setup.params.metric, setup.params.n_neighbors - 1);
-        focus.nearest.want(key, &self.wake, |&(ref features, row, metric, count), monitor| {
-            let own = features
-                .rows
-                .matrix_row(row)
-                .ok_or_else(|| Error::Data("this row is not part of the map".into()))?;
-            let nearest = nearest_to(&features.matrix, own, metric, count, monitor)?.into_iter();
+        let (key, features, gpu) =
+            ((Same::of(ruler), row, self.params().n_neighbors - 1), features.clone(), self.engine.gpu());
+        self.focus.nearest.want(key, &self.wake, move |&(ref ruler, row, count), _| {
+            let nearest = ruler.nearest_to(matrix_row(&features, row)?, count, gpu.as_ref()).into_iter();
             Ok(nearest
                 .map(|(other, distance)| (features.rows.table_row(other as usize) as u32, distance))
                 .collect())

@@ -38,7 +38,7 @@ impl Session {
             LabelEdit::RenameColumn(name) => {
                 let name = name.trim().to_owned();
                 if name != old.name
-                    && (name.is_empty() || is_axis_name(&name) || self.table.find(&name).is_ok())
+                    && (name.is_empty() || is_axis_name(&name) || self.measured.find(&name).is_ok())
                 {
                     return Err(Error::Data(format!(
                         "a column cannot be named \"{name}\": that is taken, or empty"
@@ -72,7 +72,7 @@ impl Session {
     /// The file's own column stays as it is.
     pub fn copy_to_labels(&mut self) -> Result<()> {
         let Some(field) = self.work.view.coloured_by else { return Ok(()) };
-        let column = &self.table.columns[field.column];
+        let column = &self.measured.columns[field.column];
         let categories = column.categories()?;
         if categories.names.len() > MAX_LABELS {
             return Err(Error::Data(format!(
@@ -107,7 +107,10 @@ impl Session {
     /// And shows them.
     pub(super) fn put_labels(&mut self, place: Option<usize>, column: LabelColumn) {
         let place = place.unwrap_or(usize::MAX).min(self.work.labels.len());
-        self.work.labels.splice(place..self.work.labels.len().min(place + 1), [Arc::new(column)]);
+        match self.work.labels.get_mut(place) {
+            Some(old) => *old = Arc::new(column),
+            None => self.work.add_labels(column),
+        }
         self.relabel_table();
         let field = Some(self.work.label_field(place));
         // Someone who names groups by a gene's colours wants to keep those.
@@ -118,5 +121,6 @@ impl Session {
 
     pub(super) fn relabel_table(&mut self) {
         self.table = Arc::new(self.work.labelled(&self.own_table));
+        self.join_measures();
     }
 }

@@ -1,6 +1,7 @@
 //! One open table, and what the user has done with it. Commands change `work`; `follow` then brings
 //! everything that depends on it up to date, in the background.
 
+mod checker;
 mod clusterer;
 mod comparing;
 mod drilling;
@@ -8,10 +9,13 @@ mod errand;
 mod explainer;
 mod finder;
 mod focus;
+mod grounding;
 mod keeper;
 mod labelling;
+mod lens;
 mod painter;
 mod running;
+mod scorer;
 mod selecting;
 mod sweep;
 mod undoing;
@@ -21,6 +25,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
+use self::checker::Checker;
+pub use self::checker::{SEEDS, Subject};
 use self::clusterer::Clusterer;
 use self::comparing::Beside;
 pub use self::comparing::PinEdit;
@@ -29,11 +35,14 @@ use self::explainer::Explainer;
 pub use self::finder::Charts;
 use self::finder::Finder;
 use self::focus::Focus;
+use self::grounding::Grounding;
 pub use self::keeper::Edition;
 use self::keeper::Keeper;
 pub use self::labelling::LabelEdit;
+use self::lens::Lens;
 use self::painter::Painter;
 pub use self::running::SLIDER_NEIGHBORS;
+use self::scorer::Scorer;
 pub use self::sweep::{Grid, Sweep};
 use self::undoing::Step;
 use super::Opening;
@@ -63,6 +72,8 @@ pub struct Session {
     pub own_table: Arc<Table>,
     /// With the label columns after its own.
     pub table: Arc<Table>,
+    /// With a column for each `Measure` after those. Any field of the view or of a filter is in this one.
+    pub measured: Arc<Table>,
     /// The map of the level on show is the run's, and only `snapshot` has it up to date.
     pub work: Work,
     pub history: History<Step>,
@@ -74,7 +85,11 @@ pub struct Session {
     pub finder: Finder,
     pub explainer: Explainer,
     pub painter: Painter,
+    pub grounding: Grounding,
     pub focus: Focus,
+    pub lens: Lens,
+    pub checker: Checker,
+    pub scorer: Scorer,
     pub clusterer: Clusterer,
     pub sweep: Sweep,
     pub keeper: Keeper,
@@ -120,7 +135,12 @@ impl Session {
             finder: Finder::default(),
             explainer: Explainer::new(&work.setup().choices),
             painter: Painter::default(),
+            measured: table.clone(),
+            grounding: Grounding::default(),
             focus: Focus::default(),
+            lens: Lens::default(),
+            checker: Checker::default(),
+            scorer: Scorer::default(),
             clusterer: Clusterer::default(),
             sweep: Sweep::default(),
             errand: None,
@@ -132,6 +152,7 @@ impl Session {
             own_table: table,
             work,
         };
+        session.join_measures();
         match StoredMap::find(&session.own_table).filter(|_| is_new) {
             Some(axes) => session.show_coordinates(axes),
             None => session.show_level(),
@@ -200,7 +221,9 @@ impl Session {
             page,
             positions: picture.nearest_frame().positions.clone(),
             styles: self.styles(&picture.rows),
-            legend: self.painter.colouring().map(|colouring| colouring.legend.clone()),
+            legend: self
+                .lens_legend()
+                .or_else(|| self.painter.colouring().map(|colouring| colouring.legend.clone())),
             names: self.painter.names(Pane::Main, &picture.rows).cloned(),
             look: self.work.view.look,
             bounds: self.work.view.bounds,
@@ -209,20 +232,27 @@ impl Session {
 
     /// The table that a field's values depend on: editing labels must not have a gene read again.
     fn table_of(&self, field: Field) -> &Arc<Table> {
-        if self.work.label_place(field).is_some() { &self.table } else { &self.own_table }
+        [&self.own_table, &self.table]
+            .into_iter()
+            .find(|table| field.column < table.columns.len())
+            .unwrap_or(&self.measured)
     }
 
     /// Takes in finished background work, and starts what is now needed.
     pub fn follow(&mut self, notices: &mut Notices) {
         self.follow_run(notices);
+        self.follow_ground();
         self.follow_clusters(notices);
         self.follow_sweep();
+        self.follow_checks();
+        self.follow_scores();
         self.follow_errands();
         self.follow_query(notices);
         self.follow_explanation();
         self.follow_beside();
         self.follow_colours(notices);
         self.follow_focus();
+        self.follow_lens();
         self.follow_autosave(notices);
     }
 }

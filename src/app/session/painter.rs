@@ -7,7 +7,7 @@ use super::{Pane, Session};
 use crate::analysis::Selection;
 use crate::app::notices::Notices;
 use crate::engine::{Background, Same};
-use crate::figure::{self, Colouring, Names, ScaleChoice, Style};
+use crate::figure::{self, Colouring, Names, ScaleChoice, Shading, Style};
 use crate::project::Work;
 use crate::table::recipe::ColumnChoice;
 use crate::table::{Field, RowMap, Table};
@@ -16,7 +16,7 @@ use crate::table::{Field, RowMap, Table};
 const STYLED_ROW_SETS: usize = 3;
 
 type Key = (Same<Table>, Field, ColumnChoice, RowMap, ScaleChoice);
-type StyleKey = (RowMap, Option<Same<Colouring>>, Option<Same<Selection>>);
+type StyleKey = (RowMap, (Option<Same<Shading>>, Option<Same<Colouring>>, Option<Same<Selection>>));
 
 #[derive(Default)]
 pub struct Painter {
@@ -52,12 +52,18 @@ impl Session {
 
     /// One for each of `rows`.
     pub fn styles(&self, rows: &RowMap) -> Arc<Vec<Style>> {
-        let key = (rows.clone(), self.painter.colouring().map(Same::of), self.highlighted().map(Same::of));
+        let shading = self.lens.shading().map(|(_, shading)| Same::of(shading));
+        // The lens is about all rows, so it dims none.
+        let selection = self.highlighted().filter(|_| shading.is_none()).map(Same::of);
+        let key = (rows.clone(), (shading, self.painter.colouring().map(Same::of), selection));
+        let (shading, colouring, selection) = &key.1;
+        let colours =
+            shading.as_ref().map(|own| &own.colours[..]).or(colouring.as_ref().map(|own| &own.colours[..]));
         let mut known = self.painter.styles.borrow_mut();
-        known.retain(|(old, _)| (&old.1, &old.2) == (&key.1, &key.2));
+        known.retain(|(old, _)| old.1 == key.1);
         let styles = match known.iter().position(|(old, _)| *old == key) {
             Some(place) => known.remove(place).1,
-            None => Arc::new(figure::styles(rows, self.table.rows, key.1.as_deref(), key.2.as_deref())),
+            None => Arc::new(figure::styles(rows, self.table.rows, colours, selection.as_deref())),
         };
         known.insert(0, (key, styles.clone()));
         known.truncate(STYLED_ROW_SETS);

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::Session;
 use super::undoing::Change;
-use crate::analysis::Filter;
+use crate::analysis::{Filter, Ground};
 use crate::app::notices::Notices;
 use crate::app::playback::{Run, Status};
 use crate::engine::{Event, Request, RunId, Task};
@@ -150,8 +150,11 @@ impl Session {
 
     pub fn hear(&mut self, run: RunId, event: Event) {
         if self.run.id == Some(run) {
-            if matches!(event, Event::Ended(Ok(_))) && self.keeper.given_up.is_none() {
-                self.keeper.note_edit();
+            if let (Event::Ended(Ok(outcome)), Some(features)) = (&event, &self.run.features) {
+                self.grounding.take(self.run.setup.clone(), Ok(Ground::new(features.clone(), &outcome.fit)));
+                if self.keeper.given_up.is_none() {
+                    self.keeper.note_edit();
+                }
             }
             self.run.hear(event);
         } else {

@@ -31,7 +31,13 @@ impl Default for Grid {
 
 pub struct Cell {
     pub setup: Arc<Setup>,
-    pub made: Option<Result<(Map, Picture)>>,
+    pub made: Option<Result<Made>>,
+}
+
+pub struct Made {
+    pub map: Map,
+    pub picture: Picture,
+    pub features: Arc<Features>,
 }
 
 #[derive(Default)]
@@ -69,7 +75,7 @@ impl Sweep {
             let mut picture = Picture::still(Arc::new(positions), rows.clone());
             let positions = picture.frames[0].positions.clone();
             picture.frames.iter_mut().for_each(|frame| frame.extent = extent_without_strays(&positions));
-            (Map { setup, origin, positions, rows, recipe }, picture)
+            Made { map: Map { setup, origin, positions, rows, recipe }, picture, features }
         }));
     }
 }
@@ -115,7 +121,9 @@ impl Session {
     pub fn adopt_cell(&mut self, place: usize) {
         let Some(Cell { setup, made }) = self.sweep.cells.get(place) else { return };
         match made {
-            Some(Ok((map, _))) if setup.choices.scope == self.choices().scope => self.adopt(map.clone()),
+            Some(Ok(Made { map, .. })) if setup.choices.scope == self.choices().scope => {
+                self.adopt(map.clone())
+            }
             _ => {
                 self.tune(setup.params.clone());
                 self.history.end_gesture();

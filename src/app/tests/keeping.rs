@@ -179,12 +179,7 @@ fn neither_scrubbing_back_nor_zooming_without_end_spoils_a_save() {
     window.drag_slider("Timeline", 0.1);
     window.harness.hover_at(window.on_screen()[0]);
     (0..14).for_each(|_| window.harness.event(Event::Zoom(0.001)));
-    window.press(Modifiers::COMMAND, Key::S);
-    window.enter_path(&window.path("work.umapscope"));
-    window.settle();
-    let mut window = window.restarted();
-    window.click("work.umapscope");
-    window.settle();
+    let window = window.saved_and_reopened();
     assert_eq!((window.positions(), window.session().work.view.bounds), (finished, None));
 }
 

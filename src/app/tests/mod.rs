@@ -1,5 +1,6 @@
 //! Flows through the real window, driven by its accessibility labels.
 
+mod checking;
 mod keeping;
 mod viewing;
 mod workbench;
@@ -40,6 +41,16 @@ impl Window {
         let Self { harness, folder, _turn } = self;
         drop(harness);
         Self::in_folder(folder, Backend::Cpu)
+    }
+
+    fn saved_and_reopened(mut self) -> Self {
+        self.press(Modifiers::COMMAND, Key::S);
+        self.enter_path(&self.path("work.umapscope"));
+        self.settle();
+        let mut window = self.restarted();
+        window.click("work.umapscope");
+        window.settle();
+        window
     }
 
     fn in_folder(folder: tempfile::TempDir, backend: Backend) -> Self {

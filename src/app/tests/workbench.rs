@@ -218,7 +218,7 @@ fn the_table_sorts_copies_and_is_linked_with_the_map_and_its_neighbours() {
     window.harness.hover_at(window.on_screen()[own]);
     window.wait_for("the index", |app| app.panels.map.hover.is_indexed());
     window.click_at(window.on_screen()[own]);
-    window.wait_for("the neighbours", |app| app.session.as_ref().unwrap().focus.nearest().is_some());
+    window.wait_for("the neighbours", |app| app.session.as_ref().unwrap().nearest().is_some());
     window.harness.get_by_label(&line_of(own));
     let features = window.session().run.features.clone().unwrap();
     let square = |row: usize| {
@@ -232,7 +232,7 @@ fn the_table_sorts_copies_and_is_linked_with_the_map_and_its_neighbours() {
     };
     let mut nearest = Vec::from_iter(0..ROWS);
     nearest.sort_by(|&a, &b| square(a).total_cmp(&square(b)));
-    let listed = window.session().focus.nearest().unwrap().unwrap().clone();
+    let listed = window.session().nearest().unwrap().unwrap().clone();
     assert!(listed.iter().map(|other| other.0 as usize).eq(nearest[1..15].iter().copied()));
     assert!((listed[0].1 - square(nearest[1]).sqrt()).abs() < 1e-5);
     window.harness.get_by_label(&format!("Neighbour {:04}", nearest[1]));
@@ -342,7 +342,7 @@ fn a_large_table_is_swept_on_a_sample_and_adopts_only_the_settings() {
     window.click("Runs");
     window.click("Sweep settings");
     window.wait_for("a thumbnail", |app| app.session.as_ref().unwrap().sweep.cells[0].made.is_some());
-    assert_eq!(window.session().sweep.cells[0].made.as_ref().unwrap().as_ref().unwrap().1.len(), 500);
+    assert_eq!(window.session().sweep.cells[0].made.as_ref().unwrap().as_ref().unwrap().picture.len(), 500);
     window.click("Adopt n_neighbors 5, min_dist 0");
     assert_eq!((window.finished_map().rows(), window.session().params().n_neighbors), (1797, 5));
     assert!(

@@ -34,12 +34,10 @@ pub fn read_work(entries: &Entries, table: &Table) -> Result<Work> {
     let follows_parent =
         |(place, level): (usize, &Level)| level.parent.map_or(place == 0, |parent| parent < place);
     let (labelled, view) = (work.labelled(table), &work.view);
-    let mut fields =
-        work.query.filters.iter().map(|filter| filter.field).chain(view.coloured_by).chain(view.named_by);
     let is_sound = work.level < work.levels.len()
         && work.levels.iter().enumerate().all(follows_parent)
         && view.beside.is_none_or(|pin| pin < work.pins.len())
-        && fields.all(|field| labelled.has_field(field));
+        && work.fields().all(|field| labelled.has_field(field) || work.measure_of(field).is_some());
     if is_sound {
         Ok(work)
     } else {

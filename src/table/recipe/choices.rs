@@ -105,7 +105,8 @@ impl Choices {
     }
 
     pub fn takes_for_categories(&self, table: &Table, column: usize) -> bool {
-        table.columns[column].holds_categories(self.of(column).kind, self.of(column).role)
+        let (own, choice) = (&table.columns[column], self.columns.get(column));
+        choice.map_or(own.is_label(), |choice| own.holds_categories(choice.kind, choice.role))
     }
 
     pub fn features(&self) -> impl Iterator<Item = usize> + '_ {

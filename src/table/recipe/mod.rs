@@ -42,7 +42,7 @@ pub struct Recipe {
 pub struct Feature {
     pub column: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    component: Option<usize>,
+    pub component: Option<usize>,
     /// The category that a one-hot feature stands for; empty for the missing one.
     #[serde(skip_serializing_if = "Option::is_none")]
     level: Option<String>,
@@ -113,6 +113,13 @@ impl Features {
             .map(|(lane, transform)| Feature::new(table, lane, transform))
             .collect();
         Ok(Self { matrix, rows, recipe: Arc::new(Recipe { features, pca }), notes })
+    }
+}
+
+impl Recipe {
+    /// Rows of the matrix with one column for each feature. `None` if there is no PCA, and they are so already.
+    pub fn turned_back(&self, rows: &Matrix) -> Option<Matrix> {
+        self.pca.as_ref().map(|pca| pca.turned_back(rows))
     }
 }
 

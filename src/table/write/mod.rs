@@ -61,6 +61,8 @@ pub struct Export<'a> {
     /// The table rows to write, rising. `None` is all.
     pub selection: Option<&'a [u32]>,
     pub keep_vectors: bool,
+    /// What was measured of the map. They come after its coordinates.
+    pub measures: &'a [Column],
 }
 
 impl Export<'_> {
@@ -129,7 +131,7 @@ impl Export<'_> {
         for column in self.table.columns.iter().filter(|column| self.keep_vectors || !column.is_bulky()) {
             let mut name = column.name.clone();
             // Also a third axis that the new map lacks, or it would be read as part of it.
-            if is_axis_name(&name) {
+            if is_axis_name(&name) || self.measures.iter().any(|measure| measure.name == name) {
                 name = free_name(&format!("{name}_previous"), &taken);
                 monitor.warn(format!("The table's own {} was exported as {name}.", column.name));
                 taken.insert(name.clone());
@@ -154,6 +156,9 @@ impl Export<'_> {
         for axis in 0..self.map.columns() {
             let coordinates: Float32Chunked = rows.iter().map(|&row| self.coordinate(row, axis)).collect();
             all.push(coordinates.into_series().with_name(format!("umap_{}", axis + 1).into()));
+        }
+        for column in self.measures {
+            all.push(OwnColumn { column, name: column.name.clone(), loaded: None }.take(rows, &indices)?);
         }
         let all = all
             .into_iter()

@@ -12,7 +12,7 @@ fn counting_map(rows: usize) -> Matrix {
 }
 
 fn whole<'a>(table: &'a Table, map: &'a Matrix) -> Export<'a> {
-    Export { table, map, mapped: &RowMap::All, selection: None, keep_vectors: false }
+    Export { table, map, mapped: &RowMap::All, selection: None, keep_vectors: false, measures: &[] }
 }
 
 fn as_csv(export: &Export<'_>) -> String {

@@ -15,6 +15,7 @@ mod cpu;
 mod gpu;
 mod lists;
 mod probes;
+mod ruler;
 mod shortlist;
 mod space;
 #[cfg(test)]
@@ -23,6 +24,7 @@ mod tests;
 pub use self::approximate::tuning_k;
 pub use self::gpu::compile;
 pub use self::lists::{NO_NEIGHBOR, Neighbors, RowLists};
+pub use self::ruler::Ruler;
 use self::shortlist::{Lists, Progress, Shortlister};
 use self::space::{Measure, Points, Space};
 use crate::choice::choice;
@@ -125,25 +127,6 @@ impl Search {
         }
         Ok(Found { neighbors: neighbors.into(), search: self, tuned_for, recalls })
     }
-}
-
-/// A row's `count` nearest others and their distances, exactly, on the CPU.
-pub fn nearest_to(
-    data: &Matrix,
-    row: usize,
-    metric: Metric,
-    count: usize,
-    monitor: &dyn Monitor,
-) -> Result<Vec<(u32, f32)>> {
-    let (query, rows) = (data.select_rows(&[row as u32]), random::shuffled(data.rows()));
-    let (k, progress) = (data.rows().min(count + 1), |done| monitor.progress(Stage::Neighbors, done));
-    let (lists, measure) = exact([(&query, &[0]), (data, &rows)], metric, k, None, &progress)?;
-    let RowLists { indices, distances, .. } = RowLists::new(&lists, &[0], &rows, measure, k);
-    let others = indices
-        .into_iter()
-        .zip(distances)
-        .filter(|&(other, _)| other as usize != row && other != NO_NEIGHBOR);
-    Ok(others.take(count).collect())
 }
 
 /// Each query's `k` nearest references. Both are shuffled rows of matrices with the same columns.

@@ -15,7 +15,6 @@ use crate::linalg::{Matrix, prefetch, vectorised};
 const SCALED_EXPONENT: i32 = 50;
 /// Up to here, re-ranking costs more than the dot-product form saves.
 const DIRECT_COLUMNS: usize = 16;
-const CENTRE_SAMPLE: usize = 63;
 
 /// How a direct form's sum becomes a distance.
 #[derive(Clone, Copy)]
@@ -50,6 +49,9 @@ pub struct Space {
 }
 
 impl Space {
+    /// How many of the first shuffled rows the centre is taken from.
+    pub const CENTRE_SAMPLE: usize = 63;
+
     pub fn new(metric: Metric, queries: &Matrix, references: &Matrix, shuffled_rows: &[u32]) -> Result<Self> {
         let matrices =
             if std::ptr::eq(queries, references) { &[references][..] } else { &[queries, references] };
@@ -82,7 +84,7 @@ impl Space {
         let sampled = Points {
             space: &space,
             matrix: references,
-            rows: &shuffled_rows[..shuffled_rows.len().min(CENTRE_SAMPLE)],
+            rows: &shuffled_rows[..shuffled_rows.len().min(Self::CENTRE_SAMPLE)],
         };
         let mut sample = Matrix::zeros(sampled.len(), space.columns);
         (0..sampled.len()).for_each(|id| sampled.write(id, sample.row_mut(id)));
@@ -116,12 +118,17 @@ impl Space {
         }
     }
 
-    /// A point's squared distance from the centre, shrunk by the worst rounding error of the dot
-    /// product, the centring and the direct form together. With these for |x|² and |y|², the fast
-    /// form never exceeds the direct one.
+    /// The worst of the dot product, the centring and the direct form together, as a share of |x|² + |y|².
+    #[inline(always)]
+    pub fn rounding_error(&self) -> f64 {
+        (3 * self.columns + 16) as f64 * f64::from(f32::EPSILON) / 2.0
+    }
+
+    /// A point's squared distance from the centre, shrunk by that error. With these for |x|² and |y|², the
+    /// fast form never exceeds the direct one.
     #[inline(always)]
     pub fn shrunk_norm(&self, point: &[f32]) -> f32 {
-        let error = (3 * self.columns + 16) as f64 * f64::from(f32::EPSILON) / 2.0;
+        let error = self.rounding_error();
         let ((groups, rest), (centres, centre_rest)) =
             (point[..self.columns].as_chunks::<8>(), self.centre.as_chunks::<8>());
         let (square, mut lanes) = (|value: f32, centre: f32| f64::from(value - centre).powi(2), [0.0; 8]);
@@ -140,7 +147,7 @@ impl Space {
     }
 
     #[inline(always)]
-    fn place(&self, row: &[f32], point: &mut [f32]) {
+    pub fn place(&self, row: &[f32], point: &mut [f32]) {
         let mean = match self.metric {
             Metric::Euclidean | Metric::Manhattan => {
                 let [first, second] = self.scale_factors;

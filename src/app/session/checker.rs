@@ -1,0 +1,237 @@
+//! Checks the map on show against its data. Each check is made only while something shows it.
+
+use std::sync::Arc;
+
+use super::Session;
+use super::scorer::check_rows;
+use crate::analysis::reliability::{self, Driver, Group, Measure};
+use crate::analysis::{Ground, Selection};
+use crate::choice::Choice;
+use crate::engine::{Background, Same};
+use crate::error::{Error, Result};
+use crate::linalg::Matrix;
+use crate::project::Setup;
+use crate::table::{Column, Table};
+use crate::umap::Params;
+
+/// How many other seeds judge stability.
+pub const SEEDS: usize = 4;
+
+type MapKey = (Same<Ground>, Same<Matrix>);
+type MeasuredKey = (Same<Table>, [Option<Same<Column>>; 3]);
+/// With how many rows were asked about, and how many were looked at.
+type Drivers = (Vec<Driver>, [usize; 2]);
+
+/// Whose neighbour distances are taken apart.
+#[derive(Clone, PartialEq)]
+pub enum Subject {
+    Row(usize),
+    Selection(Same<Selection>),
+    Map,
+}
+
+#[derive(Default)]
+pub struct Checker {
+    /// Whether the Trust tab is on show.
+    pub is_open: bool,
+    measures: [Background<MapKey, Column>; 3],
+    pub tears: Background<MapKey, Vec<[usize; 2]>>,
+    pub group: Background<(Same<Ground>, Same<Selection>), Option<Group>>,
+    pub drivers: Background<(Same<Ground>, Subject), Drivers>,
+    pub reruns: Option<Reruns>,
+    /// What the session's `measured` table was made of.
+    joined: Option<MeasuredKey>,
+    blanks: Vec<Column>,
+}
+
+/// The level's map with other seeds.
+pub struct Reruns {
+    of: Arc<Setup>,
+    pub maps: Vec<Arc<Matrix>>,
+    next: Option<Arc<Setup>>,
+    error: Option<Error>,
+}
+
+impl Reruns {
+    fn new(of: Arc<Setup>) -> Self {
+        Self { of, maps: Vec::new(), next: None, error: None }
+    }
+
+    pub(super) fn wanted(&self) -> Option<&Arc<Setup>> {
+        self.next.as_ref()
+    }
+
+    pub(super) fn take(&mut self, map: Result<Matrix>) {
+        self.next = None;
+        map.map_or_else(|error| self.error = Some(error), |map| self.maps.push(Arc::new(map)));
+    }
+
+    fn carry_on(&mut self) {
+        if self.next.is_none() && self.error.is_none() && self.maps.len() < SEEDS {
+            let seed = self.of.params.seed.wrapping_add(self.maps.len() as u64 + 1);
+            self.next = Some(Arc::new(Setup {
+                params: Params { seed, ..self.of.params.clone() },
+                choices: self.of.choices.clone(),
+            }));
+        }
+    }
+}
+
+impl Checker {
+    /// One value a table row.
+    pub fn column(&self, measure: Measure) -> Option<&Arc<Column>> {
+        self.measures[measure as usize].current()
+    }
+
+    pub fn progress(&self, measure: Measure) -> Option<f32> {
+        self.measures[measure as usize].progress()
+    }
+}
+
+impl Session {
+    pub fn uses(&self, measure: Measure) -> bool {
+        self.work.fields().any(|field| field == self.work.measure_field(measure))
+    }
+
+    pub(super) fn checks_need_graph(&self) -> bool {
+        self.checker.is_open || self.work.view.tears || Measure::ALL.iter().any(|&measure| self.uses(measure))
+    }
+
+    /// Why the map cannot be checked, if it cannot.
+    pub fn check_error(&self) -> Option<Error> {
+        let checker = &self.checker;
+        match self.grounding.ground()? {
+            Err(error) => Some(error.clone()),
+            Ok(ground) => {
+                self.judged_map().and_then(|map| check_rows(&map, &ground.features).err()).or_else(|| {
+                    let errors =
+                        checker.measures.iter().map(Background::error).chain([checker.drivers.error()]);
+                    errors
+                        .flatten()
+                        .chain(checker.reruns.iter().flat_map(|reruns| &reruns.error))
+                        .next()
+                        .cloned()
+                })
+            }
+        }
+    }
+
+    /// Those that have been made of the very map on screen.
+    pub fn shown_measures(&self) -> Vec<Column> {
+        let is_shown = self
+            .judged_map()
+            .zip(self.picture.as_ref())
+            .is_some_and(|(map, picture)| Arc::ptr_eq(&map.positions, &picture.nearest_frame().positions));
+        Measure::ALL
+            .iter()
+            .filter_map(|&measure| self.checker.column(measure))
+            .filter(|_| is_shown)
+            .map(|column| Column::clone(column))
+            .collect()
+    }
+
+    fn subject(&self) -> Subject {
+        match self.focus.row {
+            Some(row) => Subject::Row(row),
+            None if self.selection.count() > 0 => Subject::Selection(Same::of(&self.selection)),
+            None => Subject::Map,
+        }
+    }
+
+    pub(super) fn follow_checks(&mut self) {
+        let ground = self.grounding.ground().and_then(Result::ok).map(Same::of);
+        let map = self
+            .judged_map()
+            .filter(|map| ground.as_ref().is_some_and(|ground| map.rows == ground.features.rows));
+        let key = ground.clone().zip(map.map(|map| Same(map.positions)));
+        self.follow_measures(key.as_ref());
+        self.join_measures();
+
+        let (subject, table, gpu, checker) =
+            (self.subject(), self.own_table.clone(), self.engine.gpu(), &mut self.checker);
+        match key.filter(|_| self.work.view.tears) {
+            Some(key) => drop(
+                checker.tears.want(key, &self.wake, |(ground, map), _| Ok(reliability::tears(ground, map))),
+            ),
+            None => checker.tears = Background::default(),
+        }
+        match ground
+            .clone()
+            .filter(|_| self.selection.count() > 0)
+            .map(|ground| (ground, Same::of(&self.selection)))
+        {
+            Some(key) => drop(
+                checker
+                    .group
+                    .want(key, &self.wake, |(ground, selection), _| Ok(Group::new(ground, selection))),
+            ),
+            None => checker.group = Background::default(),
+        }
+        let Some(ground) = ground.filter(|_| checker.is_open) else {
+            return checker.drivers = Background::default();
+        };
+        checker.drivers.want((ground, subject), &self.wake, move |(ground, subject), _| {
+            let is_asked = |&vertex: &u32| match (subject, ground.table_row(vertex as usize)) {
+                (Subject::Row(own), row) => *own == row,
+                (Subject::Selection(selection), row) => selection.contains(row),
+                (Subject::Map, _) => true,
+            };
+            let vertices: Vec<u32> = (0..ground.vertices() as u32).filter(is_asked).collect();
+            // The engine falls back to the CPU as well.
+            let (drivers, looked_at) = reliability::drivers(&table, ground, &vertices, gpu.as_ref())
+                .or_else(|_| reliability::drivers(&table, ground, &vertices, None))?;
+            Ok((drivers, [vertices.len(), looked_at]))
+        });
+    }
+
+    fn follow_measures(&mut self, key: Option<&MapKey>) {
+        let (setup, rows, wants_reruns) =
+            (self.work.setup().clone(), self.table.rows, self.uses(Measure::Instability));
+        self.checker.reruns.take_if(|reruns| reruns.of != setup);
+        match (wants_reruns && key.is_some(), &mut self.checker.reruns) {
+            (true, reruns) => reruns.get_or_insert_with(|| Reruns::new(setup)).carry_on(),
+            (false, reruns) => reruns.iter_mut().for_each(|reruns| reruns.next = None),
+        }
+        let others = self.checker.reruns.as_ref().map(|reruns| reruns.maps.clone()).unwrap_or_default();
+        for &measure in Measure::ALL {
+            let (is_due, others) = (
+                self.uses(measure) && (measure != Measure::Instability || others.len() == SEEDS),
+                others.clone(),
+            );
+            let own = &mut self.checker.measures[measure as usize];
+            let Some(key) = key.filter(|_| is_due) else {
+                own.keep_for(key);
+                continue;
+            };
+            own.want(key.clone(), &self.wake, move |(ground, map), monitor| {
+                measure.column(
+                    ground,
+                    map,
+                    &others.iter().map(|other| &**other).collect::<Vec<_>>(),
+                    rows,
+                    monitor,
+                )
+            });
+        }
+    }
+
+    /// A measure that is not up to date has no values, so that none is shown against another map.
+    pub(super) fn join_measures(&mut self) {
+        let checker = &mut self.checker;
+        let parts =
+            Some((Same::of(&self.table), checker.measures.each_ref().map(|own| own.current().map(Same::of))));
+        if checker.joined != parts {
+            if checker.blanks.is_empty() {
+                checker.blanks = Measure::ALL
+                    .iter()
+                    .map(|measure| Column::blank(measure.name(), self.table.rows))
+                    .collect();
+            }
+            let columns = parts.iter().flat_map(|parts| &parts.1).zip(&checker.blanks);
+            self.measured = Arc::new(
+                self.table.with_more(columns.map(|(own, blank)| own.as_deref().unwrap_or(blank).clone())),
+            );
+            checker.joined = parts;
+        }
+    }
+}
