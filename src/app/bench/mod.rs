@@ -79,6 +79,7 @@ pub fn time_window(file: &Path) -> Result<Times> {
             window.frames(1, |_| Vec::new());
         }
         waits.push(started.elapsed());
+        window.until(Command::SkipToEnd, |session| !session.checker.group.is_working());
         took
     };
     times.push(("a lasso of 200 corners, and its frame".into(), (0..9).map(lasso).collect()));

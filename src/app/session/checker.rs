@@ -155,18 +155,6 @@ impl Session {
             ),
             None => checker.tears = Background::default(),
         }
-        match ground
-            .clone()
-            .filter(|_| self.selection.count() > 0)
-            .map(|ground| (ground, Same::of(&self.selection)))
-        {
-            Some(key) => drop(
-                checker
-                    .group
-                    .want(key, &self.wake, |(ground, selection), _| Ok(Group::new(ground, selection))),
-            ),
-            None => checker.group = Background::default(),
-        }
         let Some(ground) = ground.filter(|_| checker.is_open) else {
             return checker.drivers = Background::default();
         };
@@ -182,6 +170,21 @@ impl Session {
                 .or_else(|_| reliability::drivers(&table, ground, &vertices, None))?;
             Ok((drivers, [vertices.len(), looked_at]))
         });
+    }
+
+    /// Outside the Trust tab it waits for the explanation, which would otherwise lose a core to it.
+    pub(super) fn follow_group(&mut self) {
+        let is_due =
+            self.selection.count() > 0 && (self.checker.is_open || !self.explainer.explanation.is_working());
+        match self.grounding.ground().and_then(Result::ok).filter(|_| is_due) {
+            Some(ground) => {
+                let key = (Same::of(ground), Same::of(&self.selection));
+                self.checker
+                    .group
+                    .want(key, &self.wake, |(ground, selection), _| Ok(Group::new(ground, selection)));
+            }
+            None => self.checker.group = Background::default(),
+        }
     }
 
     fn follow_measures(&mut self, key: Option<&MapKey>) {

@@ -249,6 +249,7 @@ impl Session {
         self.follow_errands();
         self.follow_query(notices);
         self.follow_explanation();
+        self.follow_group();
         self.follow_beside();
         self.follow_colours(notices);
         self.follow_focus();
