@@ -47,7 +47,7 @@ pub fn run(launch: Launch) -> Result<()> {
         .with_title("umapscope")
         .with_app_id("umapscope")
         .with_inner_size([1320.0, 840.0])
-        .with_min_inner_size([900.0, 560.0])
+        .with_min_inner_size([980.0, 560.0])
         .with_icon(
             eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png")).unwrap_or_default(),
         );

@@ -57,7 +57,9 @@ fn the_class_that_comes_last_in_the_file_does_not_lie_on_top() {
     let image = Figure { look: Look { point_size: 4.0, ..crowded.look }, ..crowded }.image().unwrap();
     let [first, last] = [0, 1].map(|class| pixels_of(&image, palette::category(class)) as f32);
     assert!(first > 5000.0 && (first / last - 1.0).abs() < 0.1, "{first} against {last}");
-    assert!(pixels_of(&image, [28, 31, 36]) > 20, "the title must be drawn");
+    // Above the map. With no system fonts the letters are too thin for any pixel to be pure ink.
+    let inked = image.data().chunks(4).take(480 * 28).filter(|pixel| pixel[0] < 200);
+    assert!(inked.count() > 80, "the title must be drawn");
 }
 
 #[test]

@@ -52,7 +52,7 @@ fn aucs_and_medians_match_scipy_with_ties_and_missing_values() {
 
 #[test]
 fn genes_left_on_disk_score_as_their_dense_columns_do() {
-    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/formats"));
+    let folder = std::fs::read_dir("tests/fixtures/formats");
     let mut genes = 0;
     for path in folder
         .unwrap()
