@@ -65,6 +65,20 @@ fn open_lists(visit: Visit, row: u32) {
     workgroupBarrier();
 }
 
+fn whole_sums(visit: Visit, tile_start: u32, thread: u32, team: Team) -> TileSums {
+    if FORM != QUOTIENT {
+        return tile_sums(visit, tile_start, thread, team);
+    }
+    mirrors_references = true;
+    var totals = tile_sums(visit, tile_start, thread, team);
+    mirrors_references = false;
+    var sums = tile_sums(visit, tile_start, thread, team);
+    for (var row = 0u; row < 8u; row++) {
+        sums[row] = Sums(quotient(sums[row].low, totals[row].low), quotient(sums[row].high, totals[row].high));
+    }
+    return sums;
+}
+
 @compute @workgroup_size(256)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32, team: Team) {
     let visit = visits[group.x];
@@ -76,7 +90,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
 
     for (var tile = params.first_tile; tile < params.end_tile && tile * TILE < visit.references; tile++) {
         let tile_start = visit.first_reference + tile * TILE;
-        let sums = tile_sums(visit, tile_start, thread, team);
+        let sums = whole_sums(visit, tile_start, thread, team);
         let first = tile_start + across;
         let norms = Sums(four_norms(first, last), four_norms(first + 64u, last));
         let keys0 = keys_from(sums[0], row_norms[down + 0u], norms);

@@ -1,12 +1,14 @@
 // One epoch, one thread a vertex. Others are read from the last epoch; the vertex itself moves in
 // registers after each force. Twin of src/umap/layout/cpu.rs. Needs DIMENSIONS, NEGATIVES,
-// and the TEAM of src/umap/layout/seats.rs.
+// DENSMAP (0 or 1), and the TEAM of src/umap/layout/seats.rs.
 
 // `EpochParams` in src/umap/layout/gpu.rs.
 struct Params {
-    a: f32,
-    b: f32,
-    repulsion: f32,
+    forces: Forces,
+    // `Moments` in src/umap/layout/density.rs.
+    mean: f32,
+    slope: f32,
+    gain: f32,
     weight_scale: f32,
     epoch: u32,
     key: u32,
@@ -18,47 +20,28 @@ struct Params {
     max_walk: u32,
 }
 
-alias Point = array<f32, DIMENSIONS>;
-
 @group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(1) var<storage, read> starts: array<u32>;
 @group(0) @binding(2) var<storage, read> edges: array<Edge>;
 @group(0) @binding(3) var<storage, read> seats: array<u32>;
 @group(0) @binding(4) var<storage, read> previous: array<Point>;
 @group(0) @binding(5) var<storage, read_write> next: array<Point>;
+@group(0) @binding(6) var<storage, read> radii: array<Radius>;
 
-const CLIP = 4.0;
-const TOUCHING = 1e-20;
 // Edges are examined this many at a time, a bit each.
 const STRETCH = 32u;
 
-var<private> own: Point;
-var<private> offset: Point;
-
-// Sets `offset` to the way from another vertex to this one, and returns its squared length.
-fn look_at(other: u32) -> f32 {
-    var square = TOUCHING;
-    for (var axis = 0u; axis < DIMENSIONS; axis++) {
-        offset[axis] = own[axis] - previous[other][axis];
-        square += offset[axis] * offset[axis];
-    }
-    return square;
+fn density_share(end: Radius, square: f32, decay: f32) -> f32 {
+    let error = end.wanted - params.slope * (end.log - params.mean);
+    return error / max(end.closeness, TOUCHING) * ((1.0 - decay) / end.square + decay / square);
 }
 
-fn nudge(coefficient: f32, rate: f32) {
-    for (var axis = 0u; axis < DIMENSIONS; axis++) {
-        own[axis] += rate * clamp(coefficient * offset[axis], -CLIP, CLIP);
-    }
-}
-
-fn attraction(square: f32) -> f32 {
-    let scaled = params.a * pow(square, params.b);
-    return -2.0 * params.b * scaled / (square * (1.0 + scaled));
-}
-
-fn repulsion(square: f32) -> f32 {
-    let scaled = params.a * pow(square, params.b);
-    return 2.0 * params.repulsion * params.b / ((0.001 + square) * (1.0 + scaled));
+// Twin of `Moments::force` in src/umap/layout/density.rs.
+fn density_force(vertex: u32, edge: Edge, square: f32) -> f32 {
+    let scaled = scaled_by_curve(square);
+    let decay = params.forces.b * scaled / (1.0 + scaled);
+    let shares = density_share(radii[vertex], square, decay) + density_share(radii[edge.to], square, decay);
+    return 2.0 * params.gain / edge.weight / (1.0 + scaled) * shares;
 }
 
 // The walk wraps round at the end of the vertex's edges.
@@ -80,7 +63,6 @@ fn main(thread: Thread) {
     let key = draw(params.key, seat / TEAM);
     let shift = seat % TEAM % params.vertices;
     var drawn = 0u;
-    let epoch = f32(params.epoch);
     let end = starts[vertex - params.first_vertex + 1u];
     let degree = end - starts[vertex - params.first_vertex];
     let first = end - degree + below(key, degree);
@@ -90,11 +72,15 @@ fn main(thread: Thread) {
         var firing = 0u;
         for (var bit = 0u; bit < min(STRETCH, last - stretch); bit++) {
             let weight = edge_at(stretch + bit, end, degree).weight * params.weight_scale;
-            firing |= u32(floor((epoch + 1.0) * weight) > epoch * weight) << bit;
+            firing |= u32(fires(weight, params.epoch)) << bit;
         }
         for (; firing != 0u; firing &= firing - 1u) {
-            let neighbor = edge_at(stretch + firstTrailingBit(firing), end, degree).to;
-            nudge(attraction(look_at(neighbor)), 2.0 * params.rate);
+            let edge = edge_at(stretch + firstTrailingBit(firing), end, degree);
+            let square = look_at(edge.to);
+            nudge(attraction(square), 2.0 * params.rate);
+            if DENSMAP != 0u {
+                nudge(density_force(vertex, edge, square), 2.0 * params.rate);
+            }
             for (var negative = 0u; negative < NEGATIVES; negative++) {
                 let unwrapped = below(draw(key, drawn + negative), params.vertices) + shift;
                 let other = min(unwrapped, unwrapped - params.vertices);

@@ -30,6 +30,7 @@ mod pages;
 mod progress;
 mod project;
 mod random;
+mod same;
 mod table;
 #[cfg(test)]
 mod testing;

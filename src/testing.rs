@@ -4,12 +4,12 @@ use std::sync::OnceLock;
 
 use crate::error::{Error, Result};
 use crate::gpu::{Backend, Gpu};
-use crate::linalg::Matrix;
+use crate::linalg::{Matrix, squared_distance};
 use crate::progress::{Monitor, Stage, Warnings};
 use crate::table::Table;
 use crate::table::read::{Options, Source};
 use crate::umap::layout::{Layout, LossSample, Watcher};
-use crate::umap::neighbors::{Knn, Metric, Neighbors, Search};
+use crate::umap::neighbors::{Gauge, Knn, Metric, Neighbors, Search};
 
 /// The best adapter, software included. Having none is a failure.
 pub fn gpu() -> Gpu {
@@ -24,8 +24,9 @@ pub fn back_ends() -> [Option<Gpu>; 2] {
     [None, Some(gpu())]
 }
 
-pub fn neighbors(data: &Matrix, metric: Metric, k: usize, gpu: Option<&Gpu>) -> Neighbors {
-    let found = Search { metric, knn: Knn::Exact, k }.run(data, k, gpu, &Warnings::default()).unwrap();
+pub fn neighbors(data: &Matrix, gauge: impl Into<Gauge>, k: usize, gpu: Option<&Gpu>) -> Neighbors {
+    let found =
+        Search { gauge: gauge.into(), knn: Knn::Exact, k }.run(data, k, gpu, &Warnings::default()).unwrap();
     std::sync::Arc::into_inner(found.neighbors).unwrap()
 }
 
@@ -46,9 +47,41 @@ pub fn sheet(rows: usize, columns: usize) -> Matrix {
 
 /// One part of the fixture that `tests/fixtures/make_umap_learn.py` wrote.
 pub fn umap_learn<T: serde::de::DeserializeOwned>(part: &str) -> T {
-    let fixture: serde_json::Value =
-        serde_json::from_str(include_str!("../tests/fixtures/umap_learn.json")).unwrap();
-    T::deserialize(&fixture[part]).unwrap()
+    part_of(include_str!("../tests/fixtures/umap_learn.json"), part)
+}
+
+/// As `umap_learn`, from `make_variants.py`.
+pub fn variants<T: serde::de::DeserializeOwned>(part: &str) -> T {
+    part_of(include_str!("../tests/fixtures/variants.json"), part)
+}
+
+fn part_of<T: serde::de::DeserializeOwned>(fixture: &str, part: &str) -> T {
+    T::deserialize(&serde_json::from_str::<serde_json::Value>(fixture).unwrap()[part]).unwrap()
+}
+
+/// `data`, changed as little as `metric` needs.
+pub fn measurable(metric: Metric, mut data: Matrix) -> Matrix {
+    match metric {
+        Metric::Hellinger => data.values_mut().iter_mut().for_each(|value| *value = value.abs()),
+        Metric::Haversine => {
+            return Matrix::from_values(
+                2,
+                data.values()
+                    .chunks(data.columns())
+                    .flat_map(|row| [row[1] + row[4] / 9.0, row[2] + row[3] / 7.0])
+                    .collect(),
+            );
+        }
+        Metric::Precomputed => {
+            let (rows, distance) = (data.rows(), |a, b| squared_distance(data.row(a), data.row(b)).sqrt());
+            return Matrix::from_values(
+                rows,
+                (0..rows * rows).map(|slot| distance(slot / rows, slot % rows)).collect(),
+            );
+        }
+        _ => {}
+    }
+    data
 }
 
 pub fn correlation(a: impl Iterator<Item = f32>, b: impl Iterator<Item = f32>) -> f64 {

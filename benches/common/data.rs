@@ -46,11 +46,7 @@ impl Data {
             }
         };
         let file = folder.join(format!("{name}.npy"));
-        let shape = [matrix.rows() as u64, matrix.columns() as u64];
-        let options = npyz::WriteOptions::new().default_dtype().shape(&shape);
-        let mut writer = options.writer(BufWriter::new(File::create(&file)?)).begin_nd()?;
-        writer.extend(matrix.values().iter().copied())?;
-        writer.finish()?;
+        write_matrix(&file, matrix.columns(), matrix.values())?;
         Ok(Self { name, file, matrix, labels: Some(labels) })
     }
 }
@@ -97,6 +93,14 @@ fn cells(rows: usize) -> Outcome<(Matrix, Vec<i64>)> {
 fn array(path: &Path) -> Outcome<npyz::NpyFile<BufReader<File>>> {
     let file = File::open(path).map_err(|error| format!("{}: {error}", path.display()))?;
     Ok(npyz::NpyFile::new(BufReader::new(file))?)
+}
+
+pub fn write_matrix(path: &Path, columns: usize, values: &[f32]) -> Outcome<()> {
+    let shape = [(values.len() / columns) as u64, columns as u64];
+    let options = npyz::WriteOptions::new().default_dtype().shape(&shape);
+    let mut writer = options.writer(BufWriter::new(File::create(path)?)).begin_nd()?;
+    writer.extend(values.iter().copied())?;
+    Ok(writer.finish()?)
 }
 
 pub fn read_matrix(path: &Path) -> Outcome<Matrix> {

@@ -17,6 +17,10 @@ fn four_references(first: u32) -> mat4x4<f32> {
     ));
 }
 
+fn facing(reference: vec4<f32>) -> vec4<f32> {
+    return select(reference, -reference, FORM == QUOTIENT && mirrors_references);
+}
+
 fn accumulate(sums: Sums, query: vec4<f32>, low: mat4x4<f32>, high: mat4x4<f32>) -> Sums {
     return Sums(add_terms(sums.low, query, low), add_terms(sums.high, query, high));
 }
@@ -47,8 +51,8 @@ fn tile_sums(visit: Visit, tile_start: u32, thread: u32, team: Team) -> TileSums
         }
         query_tile[store_at.x] = queries[query_at.x + step] - shift;
         query_tile[store_at.y] = queries[query_at.y + step] - shift;
-        reference_tile[store_at.x] = references[reference_at.x + step] - shift;
-        reference_tile[store_at.y] = references[reference_at.y + step] - shift;
+        reference_tile[store_at.x] = facing(references[reference_at.x + step] - shift);
+        reference_tile[store_at.y] = facing(references[reference_at.y + step] - shift);
         workgroupBarrier();
         for (var quad = 0u; quad < STEP_QUADS; quad++) {
             let low = four_references(quad * PITCH + across);

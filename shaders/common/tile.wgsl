@@ -22,6 +22,9 @@ struct Sums {
 // A thread's eight queries, which lie 16 rows apart too.
 alias TileSums = array<Sums, 8>;
 
+// Turns the differences x - y into x + y, for a quotient's denominator.
+var<private> mirrors_references: bool;
+
 struct Keys {
     low: vec4<u32>,
     high: vec4<u32>,

@@ -1,12 +1,13 @@
 //! Turns one map to face as another does: orthogonal Procrustes, with no scaling.
 
-use crate::linalg::Matrix;
+use crate::linalg::{Matrix, best_turn, combine};
 use crate::random;
 use crate::table::RowMap;
 
 const SAMPLE_ROWS: usize = 5000;
 
 /// `map`, rotated and perhaps mirrored so that the rows it shares with `reference` lie most alike.
+/// Maps of unequal dimensions stay as they are.
 pub fn aligned((map, rows): (&Matrix, &RowMap), (reference, reference_rows): (&Matrix, &RowMap)) -> Matrix {
     let sampled = |count| random::sample(count, SAMPLE_ROWS).into_iter().map(|place| place as usize);
     // From the smaller map, or a sample might miss all that they share.
@@ -14,27 +15,19 @@ pub fn aligned((map, rows): (&Matrix, &RowMap), (reference, reference_rows): (&M
         true => sampled(map.rows()).map(|place| rows.table_row(place)).collect(),
         false => sampled(reference.rows()).map(|place| reference_rows.table_row(place)).collect(),
     };
-    let pair = |row| {
-        Some([map.points()[rows.matrix_row(row)?], reference.points()[reference_rows.matrix_row(row)?]])
-    };
-    let pairs: Vec<_> = table_rows.into_iter().filter_map(pair).collect();
-    let mean = |side: usize, axis: usize| {
-        pairs.iter().map(|pair| f64::from(pair[side][axis])).sum::<f64>() / pairs.len() as f64
-    };
-    let [[xx, xy], [yx, yy]] = [0, 1].map(|own| {
-        [0, 1].map(|theirs| {
-            let means = (mean(0, own), mean(1, theirs));
-            pairs
-                .iter()
-                .map(|[a, b]| (f64::from(a[own]) - means.0) * (f64::from(b[theirs]) - means.1))
-                .sum::<f64>()
-        })
-    });
-    let mirror = if xx * yy < xy * yx { -1.0 } else { 1.0 };
-    let angle = if pairs.len() < 2 { 0.0 } else { (xy - mirror * yx).atan2(xx + mirror * yy) };
-    let ((sine, cosine), mirror) = ((angle as f32).sin_cos(), mirror as f32);
-    let turned = |&[x, y]: &[f32; 2]| [cosine * x - sine * mirror * y, sine * x + cosine * mirror * y];
-    Matrix::from_values(2, map.points().iter().map(turned).collect::<Vec<_>>().into_flattened())
+    let pair = |row| Some((rows.matrix_row(row)? as u32, reference_rows.matrix_row(row)? as u32));
+    let (own, theirs): (Vec<u32>, Vec<u32>) = table_rows.into_iter().filter_map(pair).unzip();
+    if own.len() < 2 || map.columns() != reference.columns() {
+        return map.clone();
+    }
+    // With one side centred, the other's mean adds nothing to the products.
+    let mut shared = map.select_rows(&own);
+    let means: Vec<f32> = (0..map.columns())
+        .map(|axis| (shared.column(axis).map(f64::from).sum::<f64>() / own.len() as f64) as f32)
+        .collect();
+    shared.values_mut().iter_mut().zip(means.iter().cycle()).for_each(|(value, mean)| *value -= mean);
+    best_turn(&shared, &reference.select_rows(&theirs))
+        .map_or_else(|| map.clone(), |turn| combine(map, &turn))
 }
 
 #[cfg(test)]

@@ -5,21 +5,22 @@ use std::sync::Arc;
 use crate::table::recipe::Features;
 use crate::umap::graph::FuzzySet;
 use crate::umap::neighbors::Neighbors;
-use crate::umap::{Fit, Metric};
+use crate::umap::{Fit, Gauge};
 
 pub struct Ground {
     pub features: Arc<Features>,
-    pub metric: Metric,
+    pub gauge: Gauge,
     /// How many other rows a neighbourhood has: n_neighbors - 1.
     pub others: usize,
     pub neighbors: Arc<Neighbors>,
+    /// Of the data alone, so that a target cannot vouch for itself.
     pub fuzzy_set: Arc<FuzzySet>,
 }
 
 impl Ground {
     pub fn new(features: Arc<Features>, fit: &Fit) -> Self {
         let (neighbors, fuzzy_set) = (fit.neighbors.clone(), fit.fuzzy_set.clone());
-        Self { features, metric: fit.params.metric, others: fit.params.n_neighbors - 1, neighbors, fuzzy_set }
+        Self { features, gauge: fit.params.gauge(), others: fit.params.n_neighbors - 1, neighbors, fuzzy_set }
     }
 
     pub fn vertices(&self) -> usize {

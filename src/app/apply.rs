@@ -90,6 +90,10 @@ impl App {
             Command::Redo => session.undo_or_redo(true),
             Command::Tune(params) => session.tune(params),
             Command::Choose(choices) => session.choose(choices),
+            Command::Give(named, kept) => session.give(named, kept),
+            Command::CancelAdding => session.adder.cancel(),
+            Command::RemoveAdded(place) => session.remove_added(place),
+            Command::See(sight) => session.work.view.sight = sight,
             Command::ShowCoordinates(axes) => {
                 session.show_coordinates(axes);
                 self.panels.fit();

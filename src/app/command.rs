@@ -9,9 +9,10 @@ use super::dialog::Purpose;
 use super::map::Tool;
 use super::session::{Grid, LabelEdit, Pane, PinEdit};
 use crate::analysis::{Combine, Query};
-use crate::figure::Look;
+use crate::figure::{Look, Sight};
 use crate::project::{Orphan, Theme};
 use crate::table::Field;
+use crate::table::given::{Given, NamedGiven};
 use crate::table::read::{self, Source};
 use crate::table::recipe::Choices;
 use crate::umap::Params;
@@ -44,6 +45,10 @@ pub enum Command {
 
     Tune(Params),
     Choose(Choices),
+    /// What is named is read, and takes its place among what is kept.
+    Give(NamedGiven, Given),
+    CancelAdding,
+    RemoveAdded(usize),
     ShowCoordinates([Field; 2]),
     Restart,
     Stop,
@@ -56,6 +61,7 @@ pub enum Command {
     ColourBy(Option<Field>),
     NameBy(Option<Field>),
     Restyle(Look),
+    See(Sight),
     UseTool(Tool),
     FitView,
     ToggleRows,
@@ -185,14 +191,26 @@ impl Command {
             Self::Ask(Purpose::ExportFindings) => {
                 ("Export list…", "Write every column's effect as CSV", None)
             }
+            Self::Ask(Purpose::AddRows) => {
+                ("Add rows…", "Place the rows of another table on this map, which does not move", None)
+            }
+            Self::Ask(Purpose::ExportAdded(_)) => {
+                ("Export these…", "Write these rows with their places", None)
+            }
+            Self::RemoveAdded(_) => ("Remove these", "", None),
+            Self::Ask(Purpose::SaveNetwork) => {
+                ("Save network…", "Write its weights and recipe, for `umapscope transform`", None)
+            }
             Self::KeepToCompare => {
                 ("Compare with…", "Keep these rows, and select others to compare with them", None)
             }
             Self::CompareWithRest => ("Compare with all", "Forget the kept rows", None),
             Self::Browse(_) => ("Browse…", "Use the system's file dialog", None),
-            Self::CloseDialog | Self::CancelLoad | Self::CancelSave | Self::CancelClusters => {
-                ("Cancel", "", None)
-            }
+            Self::CloseDialog
+            | Self::CancelLoad
+            | Self::CancelSave
+            | Self::CancelClusters
+            | Self::CancelAdding => ("Cancel", "", None),
             Self::Restart => {
                 ("Restart", "Start afresh: gives exactly the map that `embed` gives", key(Key::R))
             }

@@ -10,10 +10,12 @@ use super::prompt::Prompt;
 use super::session::{Edition, Session};
 use super::{App, Opening};
 use crate::analysis::rows::as_tsv;
-use crate::engine::{Same, Task};
+use crate::engine::Task;
 use crate::error::{Error, Result};
 use crate::progress::Monitor;
-use crate::project::{Preferences, Project, Settings};
+use crate::project::{Added, Preferences, Project, Settings};
+use crate::same::Same;
+use crate::table::given::NamedGiven;
 use crate::table::read::{self, Source};
 use crate::table::write::Export;
 use crate::table::{RowMap, Table};
@@ -185,12 +187,38 @@ impl App {
     pub(super) fn confirm(&mut self) {
         let Some(dialog) = self.dialog.take() else { return };
         let path = dialog.path();
+        if let (Purpose::AddRows, Some(session)) = (dialog.purpose, &mut self.session) {
+            return session.add_rows(path).unwrap_or_else(|error| self.notices.fail(&error));
+        }
         match (dialog.purpose, &self.session) {
             (Purpose::Open, _) => self.commands.push(Command::OpenPath(path)),
             (Purpose::LoadSettings, _) => self.load_settings(&path),
             (Purpose::SaveProject, _) => self.save_project(Some(path)),
             (Purpose::Metadata, Some(session)) => {
                 self.reread(read::Options { metadata: Some(path), ..session.reading.clone() })
+            }
+            (Purpose::Neighbors | Purpose::Start, Some(session)) => {
+                let [neighbors, start] = [Purpose::Neighbors, Purpose::Start]
+                    .map(|purpose| (purpose == dialog.purpose).then(|| path.clone()));
+                self.commands.push(Command::Give(
+                    NamedGiven { neighbors, start, ..NamedGiven::default() },
+                    session.work.setup().given.clone(),
+                ));
+            }
+            (Purpose::ExportAdded(place), Some(session)) => {
+                let Some(Added { table, placed: Some((_, placed)) }) = session.work.added.get(place).cloned()
+                else {
+                    return;
+                };
+                self.write(path, move |path, monitor| {
+                    placed.export(&table, path, false, monitor).map(|()| counted(table.rows, "row"))
+                });
+            }
+            (Purpose::SaveNetwork, Some(session)) => {
+                let (Some(map), table) = (session.run.map(), session.table.clone()) else { return };
+                self.write(path, move |path, _| {
+                    map.save_network(path, &table.sources).map(|()| "the network".into())
+                });
             }
             (Purpose::SaveSettings, Some(session)) => {
                 let (settings, table) = (session.settings(), session.table.clone());
@@ -201,7 +229,8 @@ impl App {
             (Purpose::Export, Some(session)) => {
                 let Some(picture) = session.picture.clone() else { return };
                 let (table, keep_vectors) = (session.table.clone(), dialog.export.keep_vectors);
-                let measures =
+                let shown = session.shown_map();
+                let mut measures =
                     if dialog.export.with_measures { session.shown_measures() } else { Vec::new() };
                 let rows = if dialog.export.only_selection {
                     RowMap::Only(session.selection.rows().into())
@@ -210,7 +239,9 @@ impl App {
                 };
                 self.write(path, move |path, monitor| {
                     let selection = if let RowMap::Only(rows) = &rows { Some(&**rows) } else { None };
-                    let map = &picture.nearest_frame().positions;
+                    let map = &picture.whole[picture.nearest()];
+                    measures
+                        .extend(shown.map(|map| map.disconnected_column(table.rows)).transpose()?.flatten());
                     Export {
                         table: &table,
                         map,
@@ -237,7 +268,7 @@ impl App {
                     figure.write(path, &table.sources, monitor).map(|()| "the figure".into())
                 });
             }
-            (_, None) => {}
+            (Purpose::AddRows, _) | (_, None) => {}
         }
     }
 

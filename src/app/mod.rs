@@ -7,6 +7,7 @@ pub mod bench;
 mod command;
 mod dialog;
 mod files;
+mod flattener;
 mod map;
 mod notices;
 mod panels;
@@ -224,7 +225,9 @@ impl eframe::App for App {
         });
         let saving =
             self.saving.first().map(|task| ("Writing".to_owned(), task.fraction(), Command::CancelSave));
-        self.notices.ui(&egui, loading.into_iter().chain(saving).collect(), &mut self.commands);
+        let adding = self.session.as_ref().and_then(|session| session.adder.loading_progress());
+        let adding = adding.map(|fraction| ("Placing rows".to_owned(), fraction, Command::CancelAdding));
+        self.notices.ui(&egui, loading.into_iter().chain(saving).chain(adding).collect(), &mut self.commands);
         panels::drop_hint_ui(&egui);
         self.was_typing = egui.text_edit_focused() || egui.any_popup_open();
         self.apply_commands();

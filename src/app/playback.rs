@@ -6,12 +6,13 @@ use parking_lot::Mutex;
 
 use crate::engine::{Event, Frame, Outcome, RunId, Timeline};
 use crate::error::Error;
+use crate::figure::Projection;
 use crate::linalg::Matrix;
 use crate::progress::Stage;
 use crate::project::{Map, Origin, Setup};
 use crate::table::RowMap;
 use crate::table::recipe::Features;
-use crate::umap::Timings;
+use crate::umap::{Network, Timings};
 
 /// A GPU finishes faster than the eye, so a run is played over this long.
 const PLAY_SECONDS: f32 = 4.0;
@@ -38,6 +39,9 @@ pub struct Run {
     pub warnings: Vec<String>,
     /// Set once an approximate search has been measured.
     pub recall: Option<f32>,
+    /// These two come with its end.
+    disconnected: Arc<[u32]>,
+    network: Option<Arc<Network>>,
     /// Whether it carries on from an earlier map, and so differs from what `embed` gives.
     pub is_continued: bool,
     /// The share of the learning rate that its first epoch has.
@@ -57,7 +61,11 @@ pub enum Pace {
 /// What is on screen: a place between two frames.
 #[derive(Clone)]
 pub struct Picture {
+    /// Of two columns, once a `Flattener` has been over it.
     pub frames: [Frame; 2],
+    /// Their positions in all dimensions, and how the nearer is seen.
+    pub whole: [Arc<Matrix>; 2],
+    pub projection: Projection,
     /// From 0 at the first frame to 1 at the second.
     pub progress: f32,
     /// The positions that playback will come to next.
@@ -73,6 +81,8 @@ impl Picture {
     pub fn still(positions: Arc<Matrix>, rows: RowMap) -> Self {
         let frame = Frame::new(0, positions, 0.0);
         Self {
+            whole: [frame.positions.clone(), frame.positions.clone()],
+            projection: Projection::Flat([0, 1]),
             frames: [frame.clone(), frame],
             progress: 0.0,
             upcoming: None,
@@ -103,8 +113,21 @@ impl Picture {
         })
     }
 
+    pub fn dimensions(&self) -> usize {
+        self.whole[0].columns()
+    }
+
+    pub fn has_depth(&self) -> bool {
+        matches!(self.projection, Projection::Solid(_))
+    }
+
+    /// Which of the two frames it is nearer to.
+    pub fn nearest(&self) -> usize {
+        usize::from(self.progress > 0.5)
+    }
+
     pub fn nearest_frame(&self) -> &Frame {
-        &self.frames[usize::from(self.progress > 0.5)]
+        &self.frames[self.nearest()]
     }
 
     fn between(&self, earlier: f32, later: f32) -> f32 {
@@ -148,6 +171,8 @@ impl Run {
             rows: RowMap::All,
             warnings,
             recall: None,
+            disconnected: Arc::default(),
+            network: None,
             is_continued: false,
             first_heat: 0.0,
             playhead: 0.0,
@@ -165,7 +190,7 @@ impl Run {
             Event::Features(features) => (self.rows, self.features) = (features.rows.clone(), Some(features)),
             Event::Ended(Ok(outcome)) => {
                 let Outcome { fit, adapter, .. } = *outcome;
-                self.recall = fit.recall;
+                (self.recall, self.disconnected, self.network) = (fit.recall, fit.disconnected, fit.network);
                 self.status = Status::Done { adapter, timings: fit.timings };
             }
             Event::Ended(Err(error)) => self.status = Status::Failed(error),
@@ -203,6 +228,8 @@ impl Run {
             positions: frame.positions.clone(),
             rows: self.rows.clone(),
             recipe,
+            disconnected: self.disconnected.clone(),
+            network: self.network.clone().filter(|_| frame.epoch == timeline.epochs),
         })
     }
 
@@ -247,6 +274,8 @@ impl Run {
         let upcoming = timeline.frames.iter().find(|frame| is_playing && frame.epoch > later.epoch);
         Some(Picture {
             frames: [earlier.clone(), later.clone()],
+            whole: [earlier, later].map(|frame| frame.positions.clone()),
+            projection: Projection::Flat([0, 1]),
             progress,
             upcoming: upcoming.map(|frame| frame.positions.clone()),
             is_at_rest: !is_playing && progress == 0.0,

@@ -9,7 +9,7 @@ use super::{Opening, style};
 use crate::project::{Orphan, Settings};
 
 const MOUSE: [(&str, &str); 9] = [
-    ("Drag", "Pan, or draw with Lasso or Box. The right button always pans."),
+    ("Drag", "Pan or orbit, or draw with Lasso or Box. The right button always pans."),
     ("Scroll, pinch", "Zoom. A double click fits the map."),
     ("Shift-drag", "Add to the selection."),
     ("Alt-drag", "Subtract from it."),

@@ -10,9 +10,10 @@ use crate::error::Result;
 use crate::figure::Page;
 use crate::gpu::{Backend, Means};
 use crate::project::{self, Settings};
-use crate::table::read::{Decimal, Encoding, Separator};
+use crate::table::given::TargetMetric;
+use crate::table::read::{Decimal, Encoding, Options, Separator};
 use crate::table::recipe::{Missing, Scale};
-use crate::umap::{Init, Knn, Metric};
+use crate::umap::{Init, Knn, Metric, Params};
 
 #[derive(Parser)]
 #[command(version, about, args_conflicts_with_subcommands = true)]
@@ -29,6 +30,8 @@ pub struct Arguments {
 pub enum Command {
     /// Make a map with no window
     Embed(Box<Embed>),
+    /// Place new rows on a saved map
+    Transform(Box<Transform>),
     /// Show how a file is read
     Inspect(Box<Inspect>),
     /// List the adapters, and which one `--backend auto` takes
@@ -40,7 +43,7 @@ pub struct Embed {
     /// The table, matrix or project
     pub file: PathBuf,
     /// Where the map goes: .csv, .tsv, .parquet, or .npy for the coordinates alone
-    #[arg(short, long, value_name = "OUT", required_unless_present_any = ["project", "plot"])]
+    #[arg(short, long, value_name = "OUT", required_unless_present_any = ["project", "plot", "save_network"])]
     pub output: Option<PathBuf>,
     /// Write the data, the settings and the map as one file, which the window opens
     #[arg(long, value_name = "P.umapscope")]
@@ -72,6 +75,9 @@ pub struct Embed {
     /// Write the symmetric graph, for scipy.sparse.load_npz
     #[arg(long, value_name = "G.npz")]
     pub save_graph: Option<PathBuf>,
+    /// Write a parametric map's weights and recipe, which are all that `transform` needs
+    #[arg(long, value_name = "W.safetensors")]
+    pub save_network: Option<PathBuf>,
     /// Write the settings and recipe, for --config
     #[arg(long, value_name = "C.toml")]
     pub save_config: Option<PathBuf>,
@@ -91,11 +97,41 @@ pub struct Inspect {
 }
 
 #[derive(Args)]
-pub struct TableFlags {
-    /// Start from these saved settings; other flags override them
-    #[arg(long, value_name = "C.toml")]
-    pub config: Option<PathBuf>,
+pub struct Transform {
+    /// A project, or a network from --save-network
+    pub project: PathBuf,
+    /// The new rows
+    pub file: PathBuf,
+    /// Where they go with their places: .csv, .tsv, .parquet, or .npy for the coordinates alone
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
+    /// Also export vector columns and bare matrices
+    #[arg(long)]
+    pub keep_vectors: bool,
+    /// Write the far rows, the warnings and the times
+    #[arg(long, value_name = "R.json")]
+    pub report: Option<PathBuf>,
+    #[command(flatten)]
+    pub device: DeviceFlags,
+    #[command(flatten)]
+    pub reading: ReadingFlags,
+}
 
+#[derive(Args)]
+pub struct DeviceFlags {
+    /// `auto` never takes a software adapter; `gpu` takes any
+    #[arg(long, default_value = "auto", value_parser = one_of::<Backend>())]
+    backend: Backend,
+    /// Keep to plain f32 arithmetic on the GPU; the map is the same
+    #[arg(long)]
+    no_cooperative_matrix: bool,
+    /// Hold at most this much on the GPU, and stream the rest [default: three quarters of its memory]
+    #[arg(long, value_name = "MB", value_parser = clap::value_parser!(u32).range(16..))]
+    gpu_memory: Option<u32>,
+}
+
+#[derive(Args)]
+pub struct ReadingFlags {
     /// A table with one row for each of FILE's, whose columns are added
     #[arg(long, value_name = "TABLE", help_heading = "Reading")]
     metadata: Option<PathBuf>,
@@ -114,6 +150,16 @@ pub struct TableFlags {
     /// A workbook's sheet, or an .npz file's array [default: the one with the most numbers]
     #[arg(long, value_name = "NAME", help_heading = "Reading")]
     sheet: Option<String>,
+}
+
+#[derive(Args)]
+pub struct TableFlags {
+    /// Start from these saved settings; other flags override them
+    #[arg(long, value_name = "C.toml")]
+    pub config: Option<PathBuf>,
+
+    #[command(flatten)]
+    reading: ReadingFlags,
 
     /// Use exactly these columns as features
     #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Recipe")]
@@ -135,15 +181,8 @@ pub struct TableFlags {
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
 pub struct RunFlags {
-    /// `auto` never takes a software adapter; `gpu` takes any
-    #[arg(long, default_value = "auto", value_parser = one_of::<Backend>())]
-    backend: Backend,
-    /// Keep to plain f32 arithmetic on the GPU; the map is the same
-    #[arg(long)]
-    no_cooperative_matrix: bool,
-    /// Hold at most this much on the GPU, and stream the rest [default: three quarters of its memory]
-    #[arg(long, value_name = "MB", value_parser = clap::value_parser!(u32).range(16..))]
-    gpu_memory: Option<u32>,
+    #[command(flatten)]
+    pub device: DeviceFlags,
     /// The neighbour search; `auto` is exact while that is quick [default: auto]
     #[arg(long, value_parser = one_of::<Knn>())]
     knn: Option<Knn>,
@@ -162,10 +201,13 @@ pub struct RunFlags {
     /// The distance between rows [default: euclidean]
     #[arg(long, value_parser = one_of::<Metric>(), help_heading = "UMAP")]
     metric: Option<Metric>,
+    /// The exponent of the minkowski metric [default: 2]
+    #[arg(long, value_name = "P", help_heading = "UMAP")]
+    minkowski_p: Option<f64>,
     /// The map's dimensions [default: 2]
     #[arg(long, value_name = "N", help_heading = "UMAP")]
     n_components: Option<usize>,
-    /// [default: 500 up to 10,000 rows, else 200]
+    /// [default: 500 up to 10,000 rows, else 200; densMAP adds 200]
     #[arg(long, value_name = "N", help_heading = "UMAP")]
     n_epochs: Option<usize>,
     /// Where points start [default: spectral]
@@ -189,6 +231,51 @@ pub struct RunFlags {
     /// The same input, settings, seed and adapter give the same bits [default: 42]
     #[arg(long, value_name = "N", help_heading = "UMAP")]
     seed: Option<u64>,
+    /// Use these neighbours, as --save-neighbors writes them, in place of a search
+    #[arg(long, value_name = "N.npz", help_heading = "UMAP")]
+    neighbors: Option<PathBuf>,
+    /// Start from these coordinates, in place of --init: an earlier export, or a matrix
+    #[arg(long, value_name = "FILE", help_heading = "UMAP")]
+    start: Option<PathBuf>,
+
+    /// Shape the map by this column; a missing value is unlabelled
+    #[arg(long, value_name = "COLUMN", help_heading = "Supervised")]
+    target: Option<String>,
+    /// l2 takes the target as numbers [default: categorical for text and for a few whole numbers]
+    #[arg(long, value_parser = one_of::<TargetMetric>(), requires = "target", help_heading = "Supervised")]
+    target_metric: Option<TargetMetric>,
+    /// 0 favours the data, 1 the target [default: 0.5]
+    #[arg(long, value_name = "X", help_heading = "Supervised")]
+    target_weight: Option<f64>,
+
+    /// Keep dense regions of the data dense on the map
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", help_heading = "densMAP")]
+    densmap: Option<bool>,
+    /// How much density counts [default: 2]
+    #[arg(long, value_name = "X", help_heading = "densMAP")]
+    dens_lambda: Option<f64>,
+    /// The last share of the epochs in which it does [default: 0.3]
+    #[arg(long, value_name = "X", help_heading = "densMAP")]
+    dens_frac: Option<f64>,
+
+    /// Train a network that gives the map
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", help_heading = "Parametric")]
+    parametric: Option<bool>,
+    /// The widths of its hidden layers [default: 128,128,128]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Parametric")]
+    hidden_sizes: Option<Vec<usize>>,
+    /// Edges in a step of training [default: 512]
+    #[arg(long, value_name = "N", help_heading = "Parametric")]
+    batch_size: Option<usize>,
+    /// Adam's first step size [default: 0.003]
+    #[arg(long, value_name = "X", help_heading = "Parametric")]
+    network_learning_rate: Option<f64>,
+    /// As in AdamW [default: 0]
+    #[arg(long, value_name = "X", help_heading = "Parametric")]
+    weight_decay: Option<f64>,
+    /// Stop early, once the loss has not fallen for N epochs [default: 0, which is never]
+    #[arg(long, value_name = "N", help_heading = "Parametric")]
+    patience: Option<usize>,
 }
 
 /// Copies each flag that was given to the field of the same name.
@@ -196,6 +283,25 @@ macro_rules! overlay {
     ($flags:expr => $target:expr; $($field:ident),+) => {
         $(if let Some(value) = $flags.$field.clone() { $target.$field = value.into(); })+
     };
+}
+
+impl DeviceFlags {
+    pub fn means(&self) -> Means {
+        Means {
+            backend: self.backend,
+            cooperative_matrices: !self.no_cooperative_matrix,
+            memory_bytes: self
+                .gpu_memory
+                .map_or(usize::MAX, |megabytes| (megabytes as usize).saturating_mul(1_000_000)),
+        }
+    }
+}
+
+impl ReadingFlags {
+    pub fn over(&self, mut options: Options) -> Options {
+        overlay!(self => options; metadata, separator, header_row, encoding, decimal, sheet);
+        options
+    }
 }
 
 impl TableFlags {
@@ -206,7 +312,7 @@ impl TableFlags {
             (None, Some(file)) if project::is_project(file) => project::settings_in(file)?,
             (None, _) => Settings::default(),
         };
-        overlay!(self => settings.reading; metadata, separator, header_row, encoding, decimal, sheet);
+        settings.reading = self.reading.over(settings.reading);
         overlay!(self => settings.recipe; scale, missing, pca);
         settings.recipe.only = self.columns.clone().or(settings.recipe.only);
         settings.recipe.exclude.extend_from_slice(&self.exclude);
@@ -215,20 +321,45 @@ impl TableFlags {
 }
 
 impl RunFlags {
-    pub fn means(&self) -> Means {
-        Means {
-            backend: self.backend,
-            cooperative_matrices: !self.no_cooperative_matrix,
-            memory_bytes: self
-                .gpu_memory
-                .map_or(usize::MAX, |megabytes| (megabytes as usize).saturating_mul(1_000_000)),
-        }
+    /// Those that were given, and that `params` has no use for.
+    pub fn idle_flags(&self, params: &Params, has_target: bool) -> Vec<String> {
+        let network = [
+            self.hidden_sizes.is_some(),
+            self.batch_size.is_some(),
+            self.network_learning_rate.is_some(),
+            self.weight_decay.is_some(),
+            self.patience.is_some(),
+        ];
+        let groups = [
+            (
+                self.minkowski_p.is_some() && params.metric != Metric::Minkowski,
+                "--minkowski-p has",
+                "--metric minkowski",
+            ),
+            (self.target_weight.is_some() && !has_target, "--target-weight has", "--target"),
+            (
+                self.dens_lambda.or(self.dens_frac).is_some() && !params.densmap,
+                "--dens-lambda and --dens-frac have",
+                "--densmap",
+            ),
+            (network.contains(&true) && !params.parametric, "The network's settings have", "--parametric"),
+        ];
+        groups
+            .into_iter()
+            .filter(|group| group.0)
+            .map(|(_, flags, needed)| format!("{flags} no effect without {needed}."))
+            .collect()
     }
 
     pub fn settings(&self, file: Option<&Path>) -> Result<Settings> {
         let mut settings = self.table.settings(file)?;
         overlay!(self => settings.umap; n_neighbors, min_dist, spread, metric, knn, n_components, n_epochs, init, learning_rate,
-            negative_sample_rate, repulsion_strength, local_connectivity, set_op_mix_ratio, seed);
+            negative_sample_rate, repulsion_strength, local_connectivity, set_op_mix_ratio, seed, minkowski_p, target_weight, densmap,
+            dens_lambda, dens_frac, parametric, hidden_sizes, batch_size, network_learning_rate, weight_decay, patience);
+        if self.target.is_some() {
+            settings.given.target_metric = self.target_metric;
+        }
+        overlay!(self => settings.given; target, neighbors, start);
         settings.validate()?;
         Ok(settings)
     }

@@ -1,6 +1,6 @@
 //! `umapscope embed`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -16,10 +16,12 @@ use crate::engine::{Engine, Event, Outcome, Request};
 use crate::error::{Error, Result};
 use crate::figure;
 use crate::progress::{Monitor, Stage};
-use crate::project::{Map, Origin, Project, Settings, Setup, Work};
+use crate::project::{Map, Project, Settings, Setup, Work, check_network_name};
+use crate::table::Table;
+use crate::table::given::Given;
 use crate::table::read::Source;
-use crate::table::recipe::Features;
-use crate::table::write::{Export, Format, atomic};
+use crate::table::recipe::{Choices, Features};
+use crate::table::write::{Export, Format};
 use crate::text::{counted, listed};
 use crate::umap::Plan;
 
@@ -28,18 +30,19 @@ pub fn run(flags: &Embed) -> Result<()> {
     let settings = flags.run.settings(Some(&flags.file))?;
     check_outputs(flags, &settings)?;
     let terminal = Terminal::new();
-    let engine = Engine::start(flags.run.means(), settings.umap.clone(), Arc::new(|| ()))?;
+    let engine = Engine::start(flags.run.device.means(), settings.umap.clone(), Arc::new(|| ()))?;
 
     let Project { table, work } =
         Project::open(&Source::File(flags.file.clone()), &settings.reading, &terminal)?;
     let load_seconds = started.elapsed().as_secs_f64();
     table.notes.iter().for_each(|note| terminal.warn(note.clone()));
     let choices = settings.recipe.resolve(&table)?;
-    let settings = Settings { recipe: choices.named(&table), ..settings };
-
-    let setup = Arc::new(Setup { params: settings.umap.clone(), choices: choices.clone() });
-    let mut work = work.unwrap_or_else(|| Work::new(&table, setup.clone(), None));
+    let mut work = work.unwrap_or_else(|| {
+        Work::new(&table, Arc::new(Setup::new(settings.umap.clone(), choices.clone())), None)
+    });
     let labelled = work.labelled(&table);
+    let setup = Arc::new(set_up(flags, &settings, choices, &work, &labelled, &terminal)?);
+    let settings = Settings { recipe: setup.choices.named(&table), given: setup.given.named(), ..settings };
     if let Some(name) = &flags.color {
         let measure = Measure::named(name).filter(|measure| flags.reliability && MEASURES.contains(measure));
         work.view.coloured_by = Some(
@@ -48,8 +51,8 @@ pub fn run(flags: &Embed) -> Result<()> {
     }
 
     terminal.progress(Stage::Device, 0.0)?;
-    let plan = Plan { params: settings.umap.clone(), ..Plan::default() };
-    engine.request(Request { table: table.clone(), choices, plan, timeline: None });
+    let plan = Plan { params: settings.umap.clone(), given: setup.given.clone(), ..Plan::default() };
+    engine.request(Request { table: table.clone(), choices: setup.choices.clone(), plan, timeline: None });
     let (features, outcome) = follow(&engine, &terminal)?;
 
     if let Some(recall) = outcome.fit.recall {
@@ -64,6 +67,7 @@ pub fn run(flags: &Embed) -> Result<()> {
         terminal.say(&format!("At {} neighbours: {}.", checked.scores.k, checked.scores.summary()))
     });
     let measures = checked.as_ref().map_or(&[][..], |checked| &checked.columns);
+    let map = Map::fresh(setup.clone(), &features, fit);
     if let Some(path) = &flags.output {
         let keep_vectors = flags.keep_vectors;
         Export {
@@ -72,19 +76,11 @@ pub fn run(flags: &Embed) -> Result<()> {
             mapped: &features.rows,
             selection: None,
             keep_vectors,
-            measures,
+            measures: &Vec::from_iter(measures.iter().cloned().chain(map.disconnected_column(table.rows)?)),
         }
         .write(path, &terminal)?;
     }
     if flags.project.is_some() || flags.plot.is_some() {
-        let (positions, recipe) = (Arc::new(fit.map.clone()), Some(features.recipe.clone()));
-        let map = Map {
-            setup: setup.clone(),
-            origin: Origin::Fresh,
-            positions,
-            rows: features.rows.clone(),
-            recipe,
-        };
         (work.level, work.view.bounds, work.levels[0].setup, work.levels[0].map) =
             (0, None, setup, Some(map.clone()));
         flags.project.iter().try_for_each(|path| Project::save(path, &table, &work, &terminal))?;
@@ -96,8 +92,9 @@ pub fn run(flags: &Embed) -> Result<()> {
         saved::neighbors(path, &table, &features.rows, &fit.neighbors.by_row(fit.params.n_neighbors))?;
     }
     if let Some(path) = &flags.save_graph {
-        saved::graph(path, &table, &features.rows, &fit.fuzzy_set.graph.by_row(&fit.neighbors.order))?;
+        saved::graph(path, &table, &features.rows, &fit.laid_out.graph.by_row(&fit.neighbors.order))?;
     }
+    flags.save_network.iter().try_for_each(|path| map.save_network(path, &table.sources))?;
     if let Some(path) = &flags.save_config {
         settings.save(path, &table.sources)?;
     }
@@ -120,12 +117,16 @@ pub fn run(flags: &Embed) -> Result<()> {
     let (place, seconds) = (outcome.adapter.as_deref().unwrap_or("the CPU"), outcome.fit.timings.fit);
     terminal.say(&format!(
         "Embedded {rows} of {columns} on {place} in {seconds:.2} s, and wrote {}.",
-        listed([&flags.output, &flags.project, &flags.plot].into_iter().flatten().map(|path| path.display()))
+        listed(
+            [&flags.output, &flags.project, &flags.plot, &flags.save_network]
+                .into_iter()
+                .flatten()
+                .map(|path| path.display())
+        )
     ));
     Ok(())
 }
 
-/// Finds a bad output name before the work, not after it.
 fn check_outputs(flags: &Embed, settings: &Settings) -> Result<()> {
     if flags.output.as_deref().map(Format::of).transpose()? == Some(Format::Npy)
         && flags.reliability
@@ -138,15 +139,19 @@ fn check_outputs(flags: &Embed, settings: &Settings) -> Result<()> {
     }
     flags.plot.as_deref().map(figure::Format::of).transpose()?;
     flags.project.as_deref().map(Project::check_name).transpose()?;
-    match (flags.plot.is_some() || flags.project.is_some(), settings.umap.n_components, &flags.color) {
-        (false, _, Some(_)) => return Err(Error::Setting("--color needs --plot or --project".into())),
-        (true, 1 | 3.., _) => {
-            return Err(Error::Setting("--plot and --project take a map of 2 components".into()));
-        }
-        _ => {}
+    flags.save_network.as_deref().map(check_network_name).transpose()?;
+    if flags.save_network.is_some() && !settings.umap.parametric {
+        return Err(Error::Setting("--save-network needs --parametric".into()));
     }
-    let inputs: Vec<PathBuf> =
-        [Some(&flags.file), settings.reading.metadata.as_ref()].into_iter().flatten().cloned().collect();
+    if flags.color.is_some() && flags.plot.is_none() && flags.project.is_none() {
+        return Err(Error::Setting("--color needs --plot or --project".into()));
+    }
+    let inputs: Vec<PathBuf> = [&flags.file]
+        .into_iter()
+        .chain(&settings.reading.metadata)
+        .chain(settings.given.paths())
+        .cloned()
+        .collect();
     let outputs = [
         &flags.output,
         &flags.project,
@@ -154,20 +159,38 @@ fn check_outputs(flags: &Embed, settings: &Settings) -> Result<()> {
         &flags.report,
         &flags.save_neighbors,
         &flags.save_graph,
-        &flags.save_config,
+        &flags.save_network,
     ];
     let outputs: Vec<&PathBuf> = outputs.into_iter().flatten().collect();
-    let whole = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    for (index, output) in outputs.iter().enumerate() {
-        atomic::check_target(output, &inputs)?;
-        if flags.save_config.as_ref() != Some(output) {
-            atomic::check_target(output, flags.run.table.config.as_slice())?;
-        }
-        if outputs[..index].iter().any(|other| whole(other) == whole(output)) {
-            return Err(Error::Setting(format!("{} is named for two outputs", output.display())));
-        }
+    // --save-config alone may replace the settings that it started from.
+    super::check_outputs(&outputs, flags.run.table.config.as_slice())?;
+    super::check_outputs(&Vec::from_iter(outputs.into_iter().chain(&flags.save_config)), &inputs)
+}
+
+/// `labelled` has the label columns, which can be a target too.
+fn set_up(
+    flags: &Embed,
+    settings: &Settings,
+    choices: Choices,
+    work: &Work,
+    labelled: &Table,
+    terminal: &Terminal,
+) -> Result<Setup> {
+    // As with the other settings, a project's own count unless --config takes their place.
+    let known =
+        if flags.run.table.config.is_some() { Given::default() } else { work.levels[0].setup.given.clone() };
+    let mut setup = Setup {
+        params: settings.umap.clone(),
+        choices,
+        given: settings.given.read(labelled, known, terminal)?,
+    };
+    let mut notes = flags.run.idle_flags(&setup.params, setup.given.target.is_some());
+    if settings.given.target.is_some() && settings.recipe.only.is_none() {
+        notes.extend(setup.leave_target_out(labelled));
     }
-    Ok(())
+    notes.extend(setup.given.target.iter().map(|target| target.sentence()));
+    notes.into_iter().for_each(|note| terminal.warn(note));
+    Ok(setup)
 }
 
 fn follow(engine: &Engine, terminal: &Terminal) -> Result<(Arc<Features>, Box<Outcome>)> {

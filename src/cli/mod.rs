@@ -9,14 +9,17 @@ mod reliability;
 mod report;
 mod saved;
 mod terminal;
+mod transform;
 
 use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
 
 use self::args::{Arguments, Command};
 use crate::error::{Error, Result};
+use crate::table::write::atomic;
 
 /// Exits with 0 when done, 1 on bad input or failure, and 2 on bad usage.
 pub fn main() -> ExitCode {
@@ -27,6 +30,7 @@ pub fn main() -> ExitCode {
     }
     let result = crate::error::catch_panic(|| match arguments.command {
         Some(Command::Embed(embed)) => embed::run(&embed),
+        Some(Command::Transform(transform)) => transform::run(&transform),
         Some(Command::Inspect(inspect)) => inspect::run(&inspect),
         Some(Command::Devices) => print(&devices::describe()),
         None => window(arguments),
@@ -39,18 +43,25 @@ pub fn main() -> ExitCode {
 #[cfg(feature = "gui")]
 fn window(arguments: Arguments) -> Result<()> {
     let settings = arguments.run.settings(None)?;
-    if settings.umap.n_components != 2 {
-        return Err(Error::Setting(
-            "the window draws 2 components; `umapscope embed` writes any number".into(),
-        ));
-    }
-    let (means, state_folder) = (arguments.run.means(), crate::project::state_folder());
+    let (means, state_folder) = (arguments.run.device.means(), crate::project::state_folder());
     crate::app::run(crate::app::Launch { file: arguments.file, settings, means, state_folder })
 }
 
 #[cfg(not(feature = "gui"))]
 fn window(_: Arguments) -> Result<()> {
     Err(Error::Setting("this build has no window; see `umapscope embed --help`".into()))
+}
+
+/// Finds a bad output name before the work, not after it.
+fn check_outputs(outputs: &[&PathBuf], inputs: &[PathBuf]) -> Result<()> {
+    let whole = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    for (index, output) in outputs.iter().enumerate() {
+        atomic::check_target(output, inputs)?;
+        if outputs[..index].iter().any(|other| whole(other) == whole(output)) {
+            return Err(Error::Setting(format!("{} is named for two outputs", output.display())));
+        }
+    }
+    Ok(())
 }
 
 fn print(text: &str) -> Result<()> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::args::Embed;
 use crate::error::Result;
-use crate::figure::{self, Figure, Names, Page};
+use crate::figure::{self, Figure, Names, Page, Projection};
 use crate::progress::Monitor;
 use crate::project::{Map, Work};
 use crate::table::Table;
@@ -23,10 +23,15 @@ pub fn write(
         field.filter(|&field| table.has_field(field)).map(|field| work.colouring(table, field)).transpose()
     };
     let (colours, names) = (colouring(work.view.coloured_by)?, colouring(work.view.named_by)?);
-    let title = flags.title.clone().unwrap_or_else(|| table.name.clone());
+    let title = flags.title.clone().unwrap_or_else(|| map.title(&table.name));
+    if map.positions.columns() > 3 {
+        monitor
+            .warn(format!("The plot shows only some of the map's {} components.", map.positions.columns()));
+    }
     let figure = Figure {
         page: Page { title, pixels: flags.plot_size.unwrap_or(Page::USUAL_PIXELS), is_dark: false },
-        positions: map.positions.clone(),
+        positions: Projection::new(&work.view.sight, &map.positions).flattened(&map.positions),
+        markers: Vec::new(),
         styles: Arc::new(figure::styles(
             &map.rows,
             table.rows,

@@ -27,7 +27,7 @@ impl Reliability {
             .iter()
             .map(|measure| measure.column(ground, map, &[], table_rows, monitor))
             .collect::<Result<_>>()?;
-        let scores = Scores::new(&Ruler::new(ground.features.matrix.clone(), ground.metric)?, map, monitor)?;
+        let scores = Scores::new(&Ruler::new(ground.features.matrix.clone(), ground.gauge)?, map, monitor)?;
         let summary = json!({ "k": ground.others, "exact": note.is_none(), "scores": scores });
         note.into_iter().for_each(|note| monitor.warn(note));
         Ok(Self { columns, scores, summary })

@@ -37,8 +37,10 @@ impl Report<'_> {
             "adapter": outcome.adapter,
             "backend": if outcome.adapter.is_some() { "gpu" } else { "cpu" },
             "gpu_peak_mb": outcome.gpu_peak_bytes.map(|bytes| bytes.div_ceil(1_000_000)),
-            "knn": if outcome.fit.recall.is_some() { "approximate" } else { "exact" },
+            "knn": if self.settings.given.neighbors.is_some() { "given" } else if outcome.fit.recall.is_some() { "approximate" } else { "exact" },
             "knn_recall": outcome.fit.recall,
+            "given": self.settings.given,
+            "disconnected_rows": *outcome.fit.disconnected,
             "reliability": self.reliability,
             "warnings": self.warnings,
             "seconds": {

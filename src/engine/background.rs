@@ -6,35 +6,6 @@ use super::{Task, Wake};
 use crate::error::{Error, Result};
 use crate::progress::Monitor;
 
-/// Equal only to its own clones, so that a large value can be part of a key.
-pub struct Same<T>(pub Arc<T>);
-
-impl<T> Same<T> {
-    pub fn of(value: &Arc<T>) -> Self {
-        Self(value.clone())
-    }
-}
-
-impl<T> Clone for Same<T> {
-    fn clone(&self) -> Self {
-        Self::of(&self.0)
-    }
-}
-
-impl<T> PartialEq for Same<T> {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-}
-
-impl<T> std::ops::Deref for Same<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.0
-    }
-}
-
 /// Runs one task at a time, so that a drag piles nothing up. The last result stays until the next is in.
 pub struct Background<Key, T> {
     done: Option<(Key, Result<Arc<T>>)>,

@@ -18,7 +18,7 @@ use std::thread::JoinHandle;
 
 use parking_lot::{Condvar, Mutex};
 
-pub use self::background::{Background, Same};
+pub use self::background::Background;
 pub use self::task::Task;
 pub use self::timeline::{Frame, Timeline};
 use crate::error::{Error, Result};

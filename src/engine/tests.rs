@@ -5,7 +5,7 @@ use crate::testing::{groups_csv, open_text};
 use crate::umap::Continuation;
 
 fn request(table: &Arc<Table>, params: &Params) -> Request {
-    let plan = Plan { params: params.clone(), search_width: 40, continuation: None };
+    let plan = Plan { params: params.clone(), search_width: 40, ..Plan::default() };
     Request { table: table.clone(), choices: Choices::guessed(table), plan, timeline: None }
 }
 
@@ -48,9 +48,13 @@ fn only_the_affected_stages_are_redone_and_the_cache_never_shows() {
             let recorded = Request { timeline: Some(Arc::default()), ..request(&table, &params) };
             let fit = finish(&engine, recorded).unwrap().fit;
             assert_eq!((fit.timings.neighbors.is_some(), fit.timings.graph.is_some()), redone, "{params:?}");
-            let features =
-                Features::new(&table, &Choices::guessed(&table), true, &crate::progress::Warnings::default())
-                    .unwrap();
+            let features = Features::new(
+                &table,
+                &Choices::guessed(&table),
+                crate::table::recipe::Intake::Differences,
+                &crate::progress::Warnings::default(),
+            )
+            .unwrap();
             assert_eq!(
                 fit.map,
                 crate::embed(&features.matrix, &params, backend).unwrap().map,

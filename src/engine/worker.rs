@@ -14,7 +14,7 @@ use crate::gpu::{Backend, Gpu, Means};
 use crate::linalg::Matrix;
 use crate::progress::{Monitor, Stage};
 use crate::table::Table;
-use crate::table::recipe::{Choices, Features};
+use crate::table::recipe::{Choices, Features, Intake};
 use crate::umap::neighbors::tuning_k;
 use crate::umap::{self, Knn, Params, Pipeline};
 
@@ -79,7 +79,7 @@ pub fn serve(post: &Post, pool: &rayon::ThreadPool, means: Means, likely: &Param
 struct Prepared {
     table: Arc<Table>,
     choices: Choices,
-    shifted: bool,
+    intake: Intake,
     features: Arc<Features>,
     /// About a column that drowns the others.
     warning: Option<String>,
@@ -111,7 +111,7 @@ impl Worker {
         let (request, gpu, started) = (monitor.request, self.gpu.clone()?, Instant::now());
         request.plan.params.validate()?;
         let adapter = gpu.as_ref().map(|gpu| gpu.name.clone());
-        let shifted = request.plan.params.metric.ignores_shifts();
+        let intake = request.plan.params.metric.intake();
         self.prepared.retain(|old| Arc::ptr_eq(&old.table, &request.table));
         let same_rows =
             self.prepared.iter().position(|old| old.choices.scope.rows == request.choices.scope.rows);
@@ -122,18 +122,17 @@ impl Worker {
                 (0..KEPT_PIPELINES).min_by_key(|&place| self.prepared[place].features.matrix.rows());
             self.prepared.remove(smallest.unwrap_or(0));
         }
-        let is_current =
-            |old: &Prepared| old.choices.same_features(&request.choices) && old.shifted == shifted;
+        let is_current = |old: &Prepared| old.choices.same_features(&request.choices) && old.intake == intake;
         let prepared = match same_rows.filter(is_current) {
             Some(prepared) => prepared,
             None => {
-                let features = Arc::new(Features::new(&request.table, &request.choices, shifted, monitor)?);
-                let pipeline = Pipeline::new(features.matrix.clone(), gpu.clone());
+                let features = Arc::new(Features::new(&request.table, &request.choices, intake, monitor)?);
+                let pipeline = Pipeline::of_rows(features.matrix.clone(), features.rows.clone(), gpu.clone());
                 Prepared {
                     table: request.table.clone(),
                     choices: request.choices.clone(),
-                    shifted,
-                    warning: dominance_warning(&request.table, &features, request.plan.params.metric),
+                    intake,
+                    warning: dominance_warning(&request.table, &features, request.plan.params.gauge()),
                     features,
                     pipeline,
                 }
@@ -168,7 +167,8 @@ impl RunMonitor<'_> {
     fn search_serves(&self, next: &Request) -> bool {
         let (own, theirs) = (&self.request.plan, &next.plan.params);
         Arc::ptr_eq(&self.request.table, &next.table)
-            && (own.params.metric, own.params.knn) == (theirs.metric, theirs.knn)
+            && (own.params.gauge(), own.params.knn) == (theirs.gauge(), theirs.knn)
+            && own.given.neighbors == next.plan.given.neighbors
             && (theirs.knn == Knn::Exact || tuning_k(own.params.n_neighbors) == tuning_k(theirs.n_neighbors))
             && own.search_width.max(own.params.n_neighbors) >= theirs.n_neighbors
             && self.request.choices.same_features(&next.choices)

@@ -5,10 +5,12 @@ mod density;
 mod layout;
 mod lens;
 mod look;
+mod markers;
 mod names;
 pub mod palette;
 mod raster;
 mod scale;
+mod sight;
 mod svg;
 #[cfg(test)]
 mod tests;
@@ -24,9 +26,11 @@ pub use self::density::Density;
 use self::layout::Layout;
 pub use self::lens::Shading;
 pub use self::look::{Bounds, Look, Style, styles};
+pub use self::markers::{FAR_RIM, Marker};
 pub use self::names::Names;
 use self::palette::Rgb;
 pub use self::scale::ScaleChoice;
+pub use self::sight::{Projection, Sight};
 use self::svg::Svg;
 use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};
@@ -82,6 +86,7 @@ pub struct Figure {
     pub styles: Arc<Vec<Style>>,
     pub legend: Option<Legend>,
     pub names: Option<Arc<Names>>,
+    pub markers: Vec<Marker>,
     pub look: Look,
     /// The part of the map to show, if not all of it.
     pub bounds: Option<Bounds>,
@@ -142,6 +147,7 @@ impl Figure {
     }
 
     fn lettered(&self, mut svg: Svg<'_>) -> Result<String> {
+        svg.markers(&self.markers)?;
         self.names.iter().try_for_each(|names| svg.names(names, self.positions.points()))?;
         self.shown_legend().iter().try_for_each(|legend| svg.legend(legend))?;
         if !self.page.title.is_empty() {

@@ -6,7 +6,7 @@ use base64::Engine;
 
 use super::layout::{BAR, INDENT, LINE, Layout, MARGIN, TEXT_SIZE, TITLE_SIZE, text_width};
 use super::palette::Rgb;
-use super::{Disc, Legend, Names, Page};
+use super::{Disc, FAR_RIM, Legend, Marker, Names, Page};
 
 const FONTS: [&str; 4] = ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"];
 const MOST_LETTERS: usize = 48;
@@ -63,6 +63,29 @@ impl<'a> Svg<'a> {
                 self.text,
                 r#"<circle cx="{x:.2}" cy="{y:.2}" r="{radius:.2}" fill="{colour}" fill-opacity="{opacity:.2}"/>"#
             )?;
+        }
+        writeln!(self.text, "</g>")
+    }
+
+    pub fn markers(&mut self, markers: &[Marker]) -> Result {
+        if markers.is_empty() {
+            return Ok(());
+        }
+        let (reach, ink) = (Marker::reach(markers.len()), self.page.ink());
+        writeln!(self.text, r#"<g id="added">"#)?;
+        for marker in [false, true]
+            .into_iter()
+            .flat_map(|is_far| markers.iter().filter(move |marker| marker.is_far == is_far))
+        {
+            let ([x, y], colour) = (self.layout.page_from_map(marker.place), hex(marker.colour));
+            let (rim, width) = if marker.is_far { (hex(FAR_RIM), 1.8) } else { (hex(ink), 0.7) };
+            if self.layout.frames([x, y]) {
+                let (left, right, top, bottom) = (x - reach, x + reach, y - reach, y + reach);
+                writeln!(
+                    self.text,
+                    r#"<path d="M{left:.2} {y:.2} {x:.2} {top:.2} {right:.2} {y:.2} {x:.2} {bottom:.2}Z" fill="{colour}" stroke="{rim}" stroke-width="{width}"/>"#
+                )?;
+            }
         }
         writeln!(self.text, "</g>")
     }

@@ -23,6 +23,7 @@ fn figure(rows: usize, classes: [&str; 2], place_of: impl Fn(usize) -> [f32; 2])
         styles: Arc::new(styles(&RowMap::All, rows, Some(&colouring.colours), None)),
         legend: Some(colouring.legend.clone()),
         names: Some(Arc::new(Names::new(Arc::new(colouring), &RowMap::All))),
+        markers: Vec::new(),
         look: Look { opacity: Some(1.0), ..Look::default() },
         bounds: None,
     }

@@ -86,6 +86,16 @@ impl Matrix {
         selected
     }
 
+    pub(crate) fn followed_by(&self, more: &Self) -> Self {
+        let mut all = Self::zeros(self.rows() + more.rows(), self.columns);
+        let (head, tail) = all.values.split_at_mut(self.values.len());
+        head.par_chunks_mut(1 << 16)
+            .zip(self.values.par_chunks(1 << 16))
+            .for_each(|(out, part)| out.copy_from_slice(part));
+        tail.copy_from_slice(&more.values);
+        all
+    }
+
     pub(crate) fn leading_columns(&self, count: usize) -> Self {
         Self::from_values(
             count,
@@ -136,6 +146,12 @@ impl Matrix {
         };
         f32::from_bits(self.values.par_chunks(1 << 16).map(largest_in).max().unwrap_or(0))
     }
+}
+
+/// Between two points of a map.
+#[inline(always)]
+pub fn squared_distance(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum()
 }
 
 impl std::fmt::Debug for Matrix {

@@ -7,7 +7,7 @@ mod product;
 mod simd;
 mod tall;
 
-pub use self::matrix::Matrix;
+pub use self::matrix::{Matrix, squared_distance};
 pub use self::product::{View, multiply};
 pub use self::simd::{prefetch, sum_of_lanes, vectorised};
-pub use self::tall::{combine, inner_products};
+pub use self::tall::{best_turn, combine, inner_products};

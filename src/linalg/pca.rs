@@ -51,12 +51,15 @@ impl Pca {
             .values_mut()
             .par_chunks_mut(BLOCK_ROWS * components)
             .zip(data.values().par_chunks(BLOCK_ROWS * columns));
-        blocks.for_each_init(Vec::new, |centred, (scores, rows)| {
-            centred.resize(rows.len(), 0.0);
+        // Always a whole block: a short product is summed in another order, and a row's scores would
+        // depend on how many rows there are.
+        let scratch = || (vec![0.0; BLOCK_ROWS * columns], vec![0.0; BLOCK_ROWS * components]);
+        blocks.for_each_init(scratch, |(centred, products), (scores, rows)| {
             rows.chunks(columns)
                 .zip(centred.chunks_mut(columns))
                 .for_each(|(row, out)| self.centring.apply(row, out));
-            multiply(View::new(centred, columns), View::new(&self.axes, components), scores);
+            multiply(View::new(centred, columns), View::new(&self.axes, components), products);
+            scores.copy_from_slice(&products[..scores.len()]);
         });
         scores
     }
@@ -67,6 +70,12 @@ impl Pca {
         let mut points = Matrix::zeros(scores.rows(), self.centring.means.len());
         multiply(View::new(scores.values(), self.components), axes, points.values_mut());
         points
+    }
+
+    pub fn takes(&self, columns: usize) -> bool {
+        self.components > 0
+            && self.centring.means.len() == columns
+            && columns.checked_mul(self.components) == Some(self.axes.len())
     }
 
     pub fn unit(&self) -> f64 {

@@ -26,6 +26,12 @@ pub fn inner_products(left: &Matrix, right: &Matrix) -> DMatrix<f64> {
     parts.into_iter().fold(DMatrix::zeros(height, width), |total, part| total + part)
 }
 
+/// The rotation, perhaps with a mirror, that brings `block` nearest to `goal`: orthogonal Procrustes.
+pub fn best_turn(block: &Matrix, goal: &Matrix) -> Option<DMatrix<f64>> {
+    let parts = inner_products(block, goal).try_svd(true, true, f64::EPSILON, 1000)?;
+    Some(parts.u? * parts.v_t?)
+}
+
 /// `block * mix`: new columns as combinations of the old.
 pub fn combine(block: &Matrix, mix: &DMatrix<f64>) -> Matrix {
     let mut mixed = Matrix::zeros(block.rows(), mix.ncols());

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
+use crate::table::given::NamedGiven;
 use crate::table::read;
 use crate::table::recipe::NamedChoices;
 use crate::table::write::atomic;
@@ -21,6 +22,7 @@ pub struct Settings {
     pub umap: Params,
     pub reading: read::Options,
     pub recipe: NamedChoices,
+    pub given: NamedGiven,
 }
 
 impl Default for Settings {
@@ -30,6 +32,7 @@ impl Default for Settings {
             umap: Params::default(),
             reading: read::Options::default(),
             recipe: NamedChoices::default(),
+            given: NamedGiven::default(),
         }
     }
 }
@@ -38,6 +41,10 @@ impl Settings {
     pub fn validate(&self) -> Result<()> {
         self.umap.validate()?;
         self.recipe.validate()
+    }
+
+    fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        [&mut self.reading.metadata, &mut self.given.neighbors, &mut self.given.start].into_iter().flatten()
     }
 
     pub fn load(path: &Path) -> Result<Self> {
@@ -52,8 +59,7 @@ impl Settings {
             ));
         }
         let mut settings: Self = toml::from_str(&text).map_err(|error| Error::read(path, error))?;
-        settings.reading.metadata =
-            settings.reading.metadata.map(|metadata| path.with_file_name("").join(metadata));
+        settings.paths_mut().for_each(|own| *own = path.with_file_name("").join(&own));
         Ok(settings)
     }
 
@@ -61,7 +67,9 @@ impl Settings {
     pub fn save(&self, path: &Path, inputs: &[PathBuf]) -> Result<()> {
         let mut settings = self.clone();
         // A relative path in the file is taken from the file's folder, not from the working one.
-        settings.reading.metadata = settings.reading.metadata.map(std::path::absolute).transpose()?;
+        for own in settings.paths_mut() {
+            *own = std::path::absolute(&own)?;
+        }
         let text = toml::to_string(&settings).map_err(|error| Error::write(path, error))?;
         atomic::replace(path, inputs, |out| Ok(out.write_all(text.as_bytes())?))
     }

@@ -21,7 +21,7 @@ fn open(path: impl AsRef<Path>) -> Result<Project> {
 }
 
 fn new_work(table: &Table) -> Work {
-    Work::new(table, Arc::new(Setup { params: Params::default(), choices: Choices::guessed(table) }), None)
+    Work::new(table, Arc::new(Setup::new(Params::default(), Choices::guessed(table))), None)
 }
 
 /// All that a table gives: its description, its features, its fields and cells, and its exports with their types.
@@ -45,7 +45,14 @@ fn everything_in(table: &Table) -> impl PartialEq + use<> {
         .fields_named("")
         .map(|field| format!("{} {:?}", table.field_name(field), table.numbers(field).ok()));
     let cells = table.columns.iter().flat_map(|column| (0..table.rows).map(|row| column.cell(row)));
-    let features = Features::new(table, &Choices::guessed(table), true, &Warnings::default()).unwrap().matrix;
+    let features = Features::new(
+        table,
+        &Choices::guessed(table),
+        crate::table::recipe::Intake::Differences,
+        &Warnings::default(),
+    )
+    .unwrap()
+    .matrix;
     (
         described.chain(fields).chain(cells).collect::<Vec<_>>(),
         table.roles.clone(),

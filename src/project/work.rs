@@ -4,18 +4,20 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::LabelColumn;
+use super::{LabelColumn, Placed};
 use crate::analysis::Query;
 use crate::analysis::reliability::Measure;
 use crate::choice::Choice;
 use crate::error::Result;
 use crate::figure::palette::Ramp;
-use crate::figure::{Bounds, Colouring, Look, Paint};
+use crate::figure::{Bounds, Colouring, Look, Paint, Sight};
 use crate::linalg::Matrix;
 use crate::progress::Monitor;
+use crate::same::Same;
+use crate::table::given::{Given, Target};
 use crate::table::recipe::{Choices, Features, Recipe};
-use crate::table::{Column, Field, RowMap, Table};
-use crate::umap::Params;
+use crate::table::{Column, Field, Role, RowMap, Table};
+use crate::umap::{Fit, Network, Params};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Work {
@@ -25,6 +27,7 @@ pub struct Work {
     pub level: usize,
     pub pins: Vec<Pin>,
     pub labels: Vec<Arc<LabelColumn>>,
+    pub added: Vec<Added>,
     pub query: Arc<Query>,
     pub view: View,
 }
@@ -34,6 +37,7 @@ pub struct Work {
 pub struct Setup {
     pub params: Params,
     pub choices: Choices,
+    pub given: Given,
 }
 
 /// The whole table, or a part that was drilled into.
@@ -55,6 +59,18 @@ pub struct Map {
     pub positions: Arc<Matrix>,
     pub rows: RowMap,
     pub recipe: Option<Arc<Recipe>>,
+    /// The table rows that had no edge, rising.
+    pub disconnected: Arc<[u32]>,
+    /// Of a finished parametric map.
+    pub network: Option<Arc<Network>>,
+}
+
+/// Another table, whose rows are placed on the map.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Added {
+    pub table: Same<Table>,
+    /// The positions of the last map that it was placed on, and its places there.
+    pub placed: Option<(Same<Matrix>, Same<Placed>)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -89,24 +105,89 @@ pub struct View {
     pub beside: Option<usize>,
     #[serde(default)]
     pub tears: bool,
+    #[serde(default)]
+    pub sight: Sight,
+}
+
+impl Added {
+    pub fn placed_on(&self, positions: &Arc<Matrix>) -> Option<&Same<Placed>> {
+        self.placed.as_ref().filter(|(on, _)| Arc::ptr_eq(&on.0, positions)).map(|(_, placed)| placed)
+    }
+}
+
+impl Map {
+    /// With no recipe, no network and no disconnected row.
+    pub fn new(setup: Arc<Setup>, origin: Origin, positions: Arc<Matrix>, rows: RowMap) -> Self {
+        Self { setup, origin, positions, rows, recipe: None, disconnected: Arc::default(), network: None }
+    }
+
+    pub fn fresh(setup: Arc<Setup>, features: &Features, fit: &Fit) -> Self {
+        Self {
+            recipe: Some(features.recipe.clone()),
+            disconnected: fit.disconnected.clone(),
+            network: fit.network.clone(),
+            ..Self::new(setup, Origin::Fresh, Arc::new(fit.map.clone()), features.rows.clone())
+        }
+    }
+
+    /// The target that shaped it.
+    pub fn target(&self) -> Option<&Same<Target>> {
+        self.setup.given.target.as_ref().filter(|_| !matches!(self.origin, Origin::File(_)))
+    }
+
+    /// For an export, if it has such rows. With a set_op_mix_ratio of 0, rows alone were asked for.
+    pub fn disconnected_column(&self, table_rows: usize) -> Result<Option<Column>> {
+        let flag = |row: usize| {
+            self.rows.matrix_row(row).map(|_| self.disconnected.binary_search(&(row as u32)).is_ok())
+        };
+        let is_due = !self.disconnected.is_empty() && self.setup.params.set_op_mix_ratio > 0.0;
+        is_due.then(|| Column::of_flags("disconnected", (0..table_rows).map(flag))).transpose()
+    }
+
+    /// A figure's, which must not hide that labels shaped it.
+    pub fn title(&self, name: &str) -> String {
+        self.target().map_or_else(|| name.into(), |target| format!("{name}, shaped by {}", target.name))
+    }
 }
 
 impl Setup {
+    pub fn new(params: Params, choices: Choices) -> Self {
+        Self { params, choices, given: Given::default() }
+    }
+
+    pub fn with(&self, params: Params) -> Self {
+        Self { params, ..self.clone() }
+    }
+
+    /// A target among the features would count twice, and new rows would need it. Returns a note if it was one.
+    pub fn leave_target_out(&mut self, table: &Table) -> Option<String> {
+        let name = &self.given.target.as_ref()?.name;
+        let choice = self
+            .choices
+            .columns
+            .get_mut(table.find(name).ok()?)
+            .filter(|choice| choice.role == Role::Feature)?;
+        choice.role = Role::Label;
+        Some(format!("\"{name}\" is the target, so it is not used as a feature."))
+    }
+
     pub fn features(&self, table: &Table, monitor: &dyn Monitor) -> Result<Features> {
-        Features::new(table, &self.choices, self.params.metric.ignores_shifts(), monitor)
+        Features::new(table, &self.choices, self.params.metric.intake(), monitor)
     }
 
     pub fn same_graph(&self, other: &Self) -> bool {
         let shape = |params: &Params| {
             (
-                params.metric,
+                params.gauge(),
                 params.knn,
                 params.n_neighbors,
                 params.local_connectivity,
                 params.set_op_mix_ratio,
             )
         };
-        shape(&self.params) == shape(&other.params) && self.choices.same_features(&other.choices)
+        shape(&self.params) == shape(&other.params)
+            && self.choices.same_features(&other.choices)
+            && self.given.neighbors == other.given.neighbors
     }
 
     pub fn summary(&self) -> String {
@@ -125,6 +206,7 @@ impl Work {
             level: 0,
             pins: Vec::new(),
             labels: Vec::new(),
+            added: Vec::new(),
             query: Arc::default(),
             view: View { coloured_by: table.evident_label().map(Field::whole), ..View::default() },
         }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use polars::prelude::{DataType, Float32Chunked, IntoSeries, NamedFrom, Series};
+use polars::prelude::{BooleanChunked, DataType, Float32Chunked, IntoSeries, NamedFrom, Series, TimeUnit};
 use rayon::prelude::*;
 
 use super::Role;
@@ -146,6 +146,11 @@ impl Column {
         Self::new(numbers.into_series().with_name(name.into()))
     }
 
+    /// `None` is a missing value.
+    pub fn of_flags(name: &str, flags: impl Iterator<Item = Option<bool>>) -> Result<Self> {
+        Self::new(flags.collect::<BooleanChunked>().into_series().with_name(name.into()))
+    }
+
     fn with(name: String, kind: Kind, summary: Summary, data: Data) -> Self {
         Self { name, kind, summary, component_names: Arc::default(), data }
     }
@@ -198,6 +203,20 @@ impl Column {
     /// Whether its name says that it is part of a finished map.
     pub fn is_coordinate(&self) -> bool {
         super::stored_map::is_coordinate(self)
+    }
+
+    /// How many of its numbers make a day, if it holds dates.
+    pub fn ticks_per_day(&self) -> Option<f64> {
+        let Data::Series { meaning, .. } = &self.data else { return None };
+        match meaning.dtype() {
+            DataType::Date => Some(1.0),
+            DataType::Datetime(unit, _) | DataType::Duration(unit) => Some(match unit {
+                TimeUnit::Milliseconds => 864e5,
+                TimeUnit::Microseconds => 864e8,
+                TimeUnit::Nanoseconds => 864e11,
+            }),
+            _ => None,
+        }
     }
 
     pub fn has_component_names(&self) -> bool {

@@ -4,6 +4,7 @@ pub mod archive;
 mod block;
 mod categories;
 mod column;
+pub mod given;
 mod on_disk;
 pub mod read;
 pub mod recipe;

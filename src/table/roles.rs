@@ -45,7 +45,8 @@ const LABEL_WORDS: &[&str] = &[
 ];
 const ID_WORDS: &[&str] =
     &["id", "index", "idx", "uuid", "guid", "barcode", "rowid", "rownames", "zip", "zipcode", "postcode"];
-const MAP_MEASURES: &[&str] = &["neighbors_kept", "trustworthiness", "instability"];
+const MAP_MEASURES: &[&str] =
+    &["neighbors_kept", "trustworthiness", "instability", "disconnected", "far_from_training"];
 const NUMBERED_THINGS: &[&str] = &[
     "sample", "row", "record", "case", "serial", "subject", "patient", "customer", "order", "account",
     "phone",

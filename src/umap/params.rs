@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Init, Knn, Metric};
+use super::{Gauge, Init, Knn, Metric};
 use crate::error::{Error, Result};
 
 /// The distance kernel's work on one tile must fit every adapter's loop budget.
@@ -10,6 +10,11 @@ pub(crate) const MAX_NEIGHBORS: usize = 512;
 pub(crate) const MAX_COMPONENTS: usize = 100;
 pub(crate) const MAX_EPOCHS: usize = 100_000;
 pub(crate) const MAX_NEGATIVE_SAMPLES: usize = 100;
+/// Beyond these, powers of differences leave the range of an f32.
+pub(crate) const MINKOWSKI_POWERS: [f64; 2] = [0.5, 10.0];
+pub(crate) const MAX_HIDDEN_LAYERS: usize = 8;
+pub(crate) const MAX_HIDDEN_SIZE: usize = 2048;
+pub(crate) const MAX_BATCH: usize = 8192;
 
 /// UMAP's parameters, with umap-learn's names, meanings and defaults.
 ///
@@ -30,7 +35,7 @@ pub struct Params {
     pub knn: Knn,
     /// The map's number of dimensions.
     pub n_components: usize,
-    /// `None` means 500 up to 10,000 rows, and 200 above.
+    /// `None` means 500 up to 10,000 rows, and 200 above. densMAP adds 200.
     pub n_epochs: Option<usize>,
     /// Where points start.
     pub init: Init,
@@ -46,6 +51,28 @@ pub struct Params {
     pub set_op_mix_ratio: f64,
     /// The same data, parameters, seed and adapter give the same bits.
     pub seed: u64,
+    /// The exponent of `Metric::Minkowski`.
+    pub minkowski_p: f64,
+    /// How much a target counts against the data, from 0 to 1. Only the command line and the window take one.
+    pub target_weight: f64,
+    /// Whether the map also keeps local density: dense regions of the data stay dense.
+    pub densmap: bool,
+    /// The weight of that aim.
+    pub dens_lambda: f64,
+    /// The share of the epochs, at the end, that pursue it.
+    pub dens_frac: f64,
+    /// Whether a network is trained to give the map. It does not use `init` or `learning_rate`.
+    pub parametric: bool,
+    /// The widths of its hidden layers.
+    pub hidden_sizes: Vec<usize>,
+    /// How many edges make one step of its training.
+    pub batch_size: usize,
+    /// Adam's first step size; it falls to zero.
+    pub network_learning_rate: f64,
+    /// The share of each weight that a step takes off, for a step size of 1.
+    pub weight_decay: f64,
+    /// Training stops once the loss has not fallen for this many epochs. 0 means never.
+    pub patience: usize,
 }
 
 impl Default for Params {
@@ -65,13 +92,28 @@ impl Default for Params {
             local_connectivity: 1.0,
             set_op_mix_ratio: 1.0,
             seed: 42,
+            minkowski_p: 2.0,
+            target_weight: 0.5,
+            densmap: false,
+            dens_lambda: 2.0,
+            dens_frac: 0.3,
+            parametric: false,
+            hidden_sizes: vec![128; 3],
+            batch_size: 512,
+            network_learning_rate: 0.003,
+            weight_decay: 0.0,
+            patience: 0,
         }
     }
 }
 
 impl Params {
     pub(crate) fn epochs_for(&self, rows: usize) -> usize {
-        self.n_epochs.unwrap_or(if rows <= 10_000 { 500 } else { 200 })
+        self.n_epochs.unwrap_or(if rows <= 10_000 { 500 } else { 200 } + if self.densmap { 200 } else { 0 })
+    }
+
+    pub(crate) fn gauge(&self) -> Gauge {
+        Gauge::new(self.metric, self.minkowski_p)
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
@@ -90,7 +132,29 @@ impl Params {
         within("negative_sample_rate", self.negative_sample_rate, 0, MAX_NEGATIVE_SAMPLES)?;
         within("repulsion_strength", self.repulsion_strength, 0.0, 1000.0)?;
         within("local_connectivity", self.local_connectivity, 0.0, MAX_NEIGHBORS as f64)?;
-        within("set_op_mix_ratio", self.set_op_mix_ratio, 0.0, 1.0)
+        within("set_op_mix_ratio", self.set_op_mix_ratio, 0.0, 1.0)?;
+        within("minkowski_p", self.minkowski_p, MINKOWSKI_POWERS[0], MINKOWSKI_POWERS[1])?;
+        within("target_weight", self.target_weight, 0.0, 1.0)?;
+        within("dens_lambda", self.dens_lambda, 0.0, 1000.0)?;
+        within("dens_frac", self.dens_frac, 0.0, 1.0)?;
+        within("the number of hidden_sizes", self.hidden_sizes.len(), 1, MAX_HIDDEN_LAYERS)?;
+        self.hidden_sizes
+            .iter()
+            .try_for_each(|&size| within("each of hidden_sizes", size, 1, MAX_HIDDEN_SIZE))?;
+        // An edge's negatives are other edges of its batch.
+        within(
+            "batch_size",
+            self.batch_size,
+            if self.parametric { self.negative_sample_rate + 1 } else { 1 },
+            MAX_BATCH,
+        )?;
+        within("network_learning_rate", self.network_learning_rate, 0.000_001, 1.0)?;
+        within("weight_decay", self.weight_decay, 0.0, 100.0)?;
+        within("patience", self.patience, 0, MAX_EPOCHS)?;
+        match self.densmap && self.parametric {
+            true => Err(Error::Setting("densmap and parametric cannot be combined".into())),
+            false => Ok(()),
+        }
     }
 }
 

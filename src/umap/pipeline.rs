@@ -3,16 +3,19 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::graph::{self, Fuzziness, FuzzySet};
+use super::graph::{self, FuzzySet};
 use super::init::{self, Ground};
-use super::layout::{self, Follower, Forces, Layout, Watcher};
+use super::layout::{self, Density, Forces, Layout, Watcher};
+use super::linking::{Linked, Links};
 use super::neighbors::{self, Found, Neighbors, Search};
-use super::{Order, Params};
+use super::{Network, Order, Params, parametric};
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
 use crate::linalg::Matrix;
 use crate::progress::Monitor;
 use crate::random;
+use crate::table::RowMap;
+use crate::table::given::Given;
 use crate::text::counted;
 
 pub const MIN_ROWS: usize = 3;
@@ -47,6 +50,7 @@ pub struct Plan {
     /// How many neighbours to look for if a search is needed, so that later plans can reuse it.
     pub search_width: usize,
     pub continuation: Option<Continuation>,
+    pub given: Given,
 }
 
 impl Plan {
@@ -60,6 +64,33 @@ impl Plan {
                 RETUNE.0 + (from.heat * full.saturating_sub(RETUNE.0) as f32) as usize,
                 from.heat.max(RETUNE.1),
             ),
+        }
+    }
+
+    /// By vertex.
+    fn start(
+        &self,
+        ground: Ground<'_>,
+        order: &Order,
+        rows: &RowMap,
+        gpu: Option<&Gpu>,
+        timings: &mut Timings,
+        monitor: &dyn Monitor,
+    ) -> Result<Matrix> {
+        let (dimensions, key) =
+            (self.params.n_components, random::draw(random::key_from_seed(self.params.seed), 0));
+        let fits = |map: &Arc<Matrix>| (map.rows(), map.columns()) == (order.rows.len(), dimensions);
+        match (&self.continuation, &self.given.start) {
+            (Some(from), _) if from.between.iter().all(fits) => Ok(from.by_vertex(order)),
+            (Some(_), _) => Err(Error::Internal("the map to continue has other rows than the data".into())),
+            (None, Some(start)) => timed(&mut timings.init, || {
+                let table_rows: Vec<u32> =
+                    order.rows.iter().map(|&row| rows.table_row(row as usize) as u32).collect();
+                init::given(start, &table_rows, dimensions, key)
+            }),
+            (None, None) => timed(&mut timings.init, || {
+                init::start(self.params.init, ground, dimensions, key, gpu, monitor)
+            }),
         }
     }
 }
@@ -82,28 +113,33 @@ pub struct Fit {
     pub neighbors: Arc<Neighbors>,
     /// The share of a sample's true neighbours that were found, if the search was approximate.
     pub recall: Option<f32>,
+    /// Of the data alone.
     pub fuzzy_set: Arc<FuzzySet>,
+    /// The one that was laid out: the same, unless a target shaped it.
+    pub laid_out: Arc<FuzzySet>,
+    /// The table rows that have no edge in that, rising. They stay where they started.
+    pub disconnected: Arc<[u32]>,
+    pub network: Option<Arc<Network>>,
     pub timings: Timings,
 }
 
 /// Compiles every kernel that `params` may need, so that a fit does not have to.
 pub fn compile(gpu: &Gpu, params: &Params) -> Result<()> {
     gpu.warm_up()?;
-    neighbors::compile(gpu, params.metric)?;
+    neighbors::compile(gpu, params.gauge())?;
     graph::compile(gpu)?;
+    if params.parametric {
+        return parametric::compile(gpu, params.n_components).map(drop);
+    }
     init::compile(gpu)?;
-    layout::compile(gpu, params.n_components, params.negative_sample_rate).map(drop)
-}
-
-struct Linked {
-    fuzziness: Fuzziness,
-    fuzzy_set: Arc<FuzzySet>,
-    followers: Vec<Follower>,
+    layout::compile(gpu, params.n_components, params.negative_sample_rate, params.densmap).map(drop)
 }
 
 /// One matrix on one back end, with the results that the next plan may reuse.
 pub struct Pipeline<Data> {
     data: Data,
+    /// The table rows that the matrix holds. What a plan is given goes by those.
+    rows: RowMap,
     gpu: Option<Gpu>,
     found: Option<Found>,
     linked: Option<Linked>,
@@ -111,73 +147,53 @@ pub struct Pipeline<Data> {
 
 impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
     pub fn new(data: Data, gpu: Option<Gpu>) -> Self {
-        Self { data, gpu, found: None, linked: None }
+        Self::of_rows(data, RowMap::All, gpu)
+    }
+
+    pub fn of_rows(data: Data, rows: RowMap, gpu: Option<Gpu>) -> Self {
+        Self { data, rows, gpu, found: None, linked: None }
     }
 
     pub fn fit(&mut self, plan: &Plan, watcher: &mut dyn Watcher, monitor: &dyn Monitor) -> Result<Fit> {
-        let started = Instant::now();
-        let (data, gpu, rows) = (&*self.data, self.gpu.as_ref(), self.data.rows());
-        let params = usable_params(&plan.params, rows, monitor)?;
-        let (k, mut timings) = (params.n_neighbors, Timings::default());
+        let (started, count) = (Instant::now(), self.data.rows());
+        let (params, mut timings) = (usable_params(plan, count, monitor)?, Timings::default());
+        let (neighbors, recall) = self.search(plan, &params, &mut timings, monitor)?;
+        let (data, gpu, order) = (&*self.data, self.gpu.as_ref(), &neighbors.order);
 
-        let search = Search { metric: params.metric, knn: params.knn, k };
-        let found = match &self.found {
-            Some(found) if found.serves(search) => found,
-            // The old search is kept until the new one is done, in case that is cancelled.
-            _ => {
-                let found =
-                    timed(&mut timings.neighbors, || search.run(data, plan.search_width, gpu, monitor))?;
-                self.linked = None;
-                self.found.insert(found)
+        let links = Links::new(&params, &plan.given);
+        let linked = match self.linked.take() {
+            Some(linked) if linked.links == links => linked,
+            old => {
+                timed(&mut timings.graph, || Linked::new(links, old, &neighbors, &self.rows, gpu, monitor))?
             }
-        };
-        let (recall, neighbors) = (found.recall(k), &found.neighbors);
-
-        let fuzziness = Fuzziness {
-            k,
-            local_connectivity: params.local_connectivity as f32,
-            mix_ratio: params.set_op_mix_ratio as f32,
-        };
-        let linked = match self.linked.take().filter(|linked| linked.fuzziness == fuzziness) {
-            Some(linked) => linked,
-            None => timed(&mut timings.graph, || {
-                let fuzzy_set = Arc::new(graph::fuzzy_simplicial_set(neighbors, fuzziness, gpu, monitor)?);
-                let followers = neighbors
-                    .copies()
-                    .into_iter()
-                    .map(|(vertex, leader)| Follower { vertex, leader })
-                    .collect();
-                Ok(Linked { fuzziness, fuzzy_set, followers })
-            })?,
         };
         let linked = self.linked.insert(linked);
+        linked.warning().into_iter().for_each(|warning| monitor.warn(warning));
 
-        let key = random::key_from_seed(params.seed);
-        let (epochs, heat) = plan.schedule(rows);
+        let (key, (epochs, heat)) = (random::key_from_seed(params.seed), plan.schedule(count));
         // As in umap-learn, a handful of epochs prunes no more than the default number would.
-        let pruning_epochs = if epochs > 10 { epochs } else { Params::default().epochs_for(rows) };
-        let (FuzzySet { graph, parts, largest_weight, .. }, order) = (&*linked.fuzzy_set, &neighbors.order);
+        let pruning_epochs = if epochs > 10 { epochs } else { Params::default().epochs_for(count) };
+        let FuzzySet { graph, parts, largest_weight, .. } = &*linked.laid_out;
         let ground =
             Ground { data, rows: &order.rows, graph, least_weight: largest_weight / pruning_epochs as f32 };
-        let start = match &plan.continuation {
-            Some(from)
-                if from
-                    .between
-                    .iter()
-                    .all(|map| (map.rows(), map.columns()) == (rows, params.n_components)) =>
-            {
-                from.by_vertex(order)
-            }
-            Some(_) => {
-                return Err(Error::Internal("the map to continue has other rows than the data".into()));
-            }
-            None => timed(&mut timings.init, || {
-                init::start(params.init, ground, params.n_components, random::draw(key, 0), gpu, monitor)
-            })?,
+        let start = match params.parametric {
+            true => None,
+            false => Some(plan.start(ground, order, &self.rows, gpu, &mut timings, monitor)?),
         };
 
         let layout_started = Instant::now();
-        let first_rate = heat * params.learning_rate as f32;
+        let density = (params.densmap && params.dens_lambda > 0.0 && params.dens_frac > 0.0).then(|| {
+            // A continued map has formed already, and would lose its density in epochs without the force.
+            let plain_share = if plan.continuation.is_some() { 0.0 } else { 1.0 - params.dens_frac };
+            let first_epoch = (plain_share * epochs as f64) as usize;
+            Density::new(
+                graph,
+                (&neighbors, params.n_neighbors),
+                ground.least_weight,
+                params.dens_lambda,
+                first_epoch,
+            )
+        });
         let layout = Layout {
             graph,
             parts,
@@ -187,20 +203,59 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
             key: random::draw(key, 1),
             forces: Forces::new(&params),
             epochs,
-            first_rate,
+            first_rate: heat * params.learning_rate as f32,
+            density: density.as_ref(),
         };
-        let map = layout.run(start, gpu, watcher, monitor)?;
+        let (network, map) = match start {
+            Some(start) => (None, layout.run(start, gpu, watcher, monitor)?),
+            None => parametric::train(&layout, data, &params, gpu, watcher, monitor)
+                .map(|(network, map)| (Some(Arc::new(network)), map))?,
+        };
         timings.layout = layout_started.elapsed().as_secs_f64();
+        // A network has no start stage.
+        timings.init = timings.init.or(params.parametric.then_some(0.0));
         timings.fit = started.elapsed().as_secs_f64();
-        let params = Params { n_epochs: Some(epochs), ..params };
         Ok(Fit {
             map,
-            params,
+            params: Params { n_epochs: Some(epochs), ..params },
             recall,
-            neighbors: neighbors.clone(),
             fuzzy_set: linked.fuzzy_set.clone(),
+            laid_out: linked.laid_out.clone(),
+            disconnected: linked.disconnected.clone(),
+            neighbors,
+            network,
             timings,
         })
+    }
+
+    /// Also gives the recall, if the search was approximate.
+    fn search(
+        &mut self,
+        plan: &Plan,
+        params: &Params,
+        timings: &mut Timings,
+        monitor: &dyn Monitor,
+    ) -> Result<(Arc<Neighbors>, Option<f32>)> {
+        let (data, given) = (&*self.data, plan.given.neighbors.as_ref());
+        let search = Search { gauge: params.gauge(), knn: params.knn, k: params.n_neighbors };
+        let found = match &self.found {
+            Some(found) if given.map_or_else(|| found.serves(search), |lists| found.is_from(lists)) => found,
+            // The old search is kept until the new one is done, in case that is cancelled.
+            _ => {
+                let found = timed(&mut timings.neighbors, || match given {
+                    Some(lists) => Ok(Found::given(lists, &self.rows, data.rows())),
+                    None => search.run(data, plan.search_width, self.gpu.as_ref(), monitor),
+                })?;
+                self.linked = None;
+                self.found.insert(found)
+            }
+        };
+        if given.is_some() && self.rows != RowMap::All {
+            monitor.warn(
+                "Given neighbours that are not among the embedded rows were left out of the lists.".into(),
+            );
+        }
+        Ok((found.neighbors.clone(), found.recall(search.k)))
     }
 }
 
@@ -211,7 +266,8 @@ fn timed<T>(seconds: &mut Option<f64>, work: impl FnOnce() -> Result<T>) -> Resu
     Ok(result)
 }
 
-fn usable_params(params: &Params, rows: usize, monitor: &dyn Monitor) -> Result<Params> {
+fn usable_params(plan: &Plan, rows: usize, monitor: &dyn Monitor) -> Result<Params> {
+    let params = &plan.params;
     params.validate()?;
     if rows < MIN_ROWS || rows >= u32::MAX as usize {
         return Err(Error::Data(format!(
@@ -219,14 +275,24 @@ fn usable_params(params: &Params, rows: usize, monitor: &dyn Monitor) -> Result<
             counted(rows, "row")
         )));
     }
-    let n_neighbors = params.n_neighbors.min(rows - 1);
-    if n_neighbors < params.n_neighbors {
-        monitor.warn(format!(
-            "n_neighbors was lowered from {} to {n_neighbors}, since there are only {rows} rows.",
-            params.n_neighbors
-        ));
+    let (most, reason) = match &plan.given.neighbors {
+        Some(file) if file.contents.k < rows => (file.contents.k, format!("{} lists no more", file.name())),
+        _ => (rows - 1, format!("there are only {rows} rows")),
+    };
+    if most < params.n_neighbors {
+        monitor
+            .warn(format!("n_neighbors was lowered from {} to {most}, since {reason}.", params.n_neighbors));
     }
-    Ok(Params { n_neighbors, ..params.clone() })
+    let usual = Params::default();
+    if params.parametric
+        && (plan.given.start.is_some()
+            || (params.init, params.learning_rate) != (usual.init, usual.learning_rate))
+    {
+        monitor.warn(
+            "A network uses no start and no learning_rate; its step size is network_learning_rate.".into(),
+        );
+    }
+    Ok(Params { n_neighbors: params.n_neighbors.min(most), ..params.clone() })
 }
 
 #[cfg(test)]

@@ -240,7 +240,6 @@ fn plots_need_no_display_and_bad_ones_are_refused_before_the_work() {
         ("--plot q.jpg", 2, ".png or .svg"),
         ("--plot q.png --color beak", 1, "no column named \"beak\""),
         ("--plot q.png --plot-size 5x5", 2, "from 64 to 20000"),
-        ("--plot q.png --n-components 3", 2, "2 components"),
         ("--color island", 2, "needs --plot"),
         ("--project q.zip", 2, "must end in .umapscope"),
     ] {
@@ -281,4 +280,86 @@ fn reliability_is_exported_and_a_column_that_drowns_the_others_is_named() {
             .contains("\"body_mass_g\" makes up 99%")
     );
     assert_eq!(shell.run("embed penguins.csv -o map.npy --reliability", 2).status, 2);
+}
+
+/// The coordinates that end each line, without the flag after them.
+fn places(table: &str) -> Vec<String> {
+    let place = |line: &str| Vec::from_iter(line.trim_end_matches(",false").rsplit(',').take(2)).join(" ");
+    table.lines().skip(1).map(place).collect()
+}
+
+#[test]
+fn transform_puts_training_rows_on_themselves_from_a_project_or_a_network() {
+    let shell = Shell::new();
+    for backend in ["cpu", "gpu"] {
+        let embed =
+            format!("embed penguins.csv -o map.csv --project p.umapscope --n-epochs 9 --backend {backend}");
+        shell.ok(&format!("{embed} --target body_mass_g --densmap"));
+        shell.ok(&format!(
+            "transform p.umapscope penguins.csv -o new.csv --backend {backend} --report r.json"
+        ));
+        let (placed, report) =
+            (shell.read("new.csv"), serde_json::from_str::<Value>(&shell.read("r.json")).unwrap());
+        assert!(
+            placed.contains("year,umap_1,umap_2,far_from_training\n")
+                && places(&placed) == places(&shell.read("map.csv"))
+        );
+        assert!(
+            report["far_rows"] == json!([])
+                && report["backend"] == backend
+                && report["seconds"]["place"].is_f64(),
+            "{report}"
+        );
+
+        let parametric = format!("{embed} --parametric --hidden-sizes 8,8 --save-network w.safetensors");
+        shell.ok(&parametric);
+        let map = shell.read("map.csv");
+        shell.ok(&format!("transform w.safetensors penguins.csv -o new.csv --backend {backend}"));
+        assert_eq!(shell.read("new.csv"), map);
+        assert!(shell.run(&parametric, 3).status == 0 && shell.read("map.csv") == map);
+    }
+    std::fs::write(shell.0.path().join("few.csv"), "bill_length_mm,year\n40,2007\n").unwrap();
+    for (arguments, status, fault) in [
+        ("transform p.umapscope few.csv -o x.csv", 1, "\"bill_depth_mm\""),
+        ("transform penguins.csv few.csv -o x.csv", 1, "neither a project"),
+        ("transform p.umapscope penguins.csv -o penguins.csv", 1, "penguins.csv"),
+        ("embed penguins.csv -o x.csv --densmap --parametric", 2, "cannot be combined"),
+        ("embed penguins.csv --save-network x.safetensors", 2, "needs --parametric"),
+        ("embed penguins.csv -o x.csv --target nothing", 1, "no column named \"nothing\""),
+        ("embed penguins.csv -o x.csv --metric haversine", 1, "latitude and longitude alone"),
+        ("embed penguins.csv -o x.csv --metric precomputed", 1, "square matrix"),
+    ] {
+        let ran = shell.run(arguments, 2);
+        assert!(
+            ran.status == status && ran.err.contains(fault) && !shell.0.path().join("x.csv").exists(),
+            "{arguments}: {}",
+            ran.err
+        );
+    }
+}
+
+#[test]
+fn what_a_map_was_given_is_replayed_from_its_settings_and_from_its_project_alone() {
+    let shell = Shell::new();
+    shell.ok("embed penguins.csv -o first.csv --n-components 3 --save-neighbors n.npz --backend cpu");
+    shell.ok("embed penguins.csv -o again.csv --n-components 3 --neighbors n.npz --backend cpu");
+    assert_eq!(shell.read("again.csv"), shell.read("first.csv"));
+    let ran = shell.ok(
+        "embed penguins.csv -o map.csv --n-components 3 --neighbors n.npz --start first.csv --target sex \
+         --project p.umapscope --plot p.png --save-config c.toml --backend cpu",
+    );
+    assert!(
+        ran.err.contains("shaped by \"sex\", taken as categories, with 11 of 344 rows unlabelled"),
+        "{}",
+        ran.err
+    );
+    shell.ok("embed penguins.csv -o again.csv --config c.toml --backend cpu");
+    assert!(
+        shell.read("again.csv") == shell.read("map.csv") && shell.read("map.csv") != shell.read("first.csv")
+    );
+    ["n.npz", "first.csv"]
+        .into_iter()
+        .for_each(|name| std::fs::remove_file(shell.0.path().join(name)).unwrap());
+    shell.ok("embed p.umapscope -o again.csv --backend cpu");
+    assert_eq!(shell.read("again.csv"), shell.read("map.csv"));
 }

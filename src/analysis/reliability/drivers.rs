@@ -12,9 +12,9 @@ use crate::linalg::Matrix;
 use crate::random;
 use crate::table::recipe::Features;
 use crate::table::{Field, Table};
-use crate::umap::Metric;
 use crate::umap::gradient::{self, Distance};
 use crate::umap::neighbors::{NO_NEIGHBOR, Ruler};
+use crate::umap::{Gauge, Metric};
 
 /// The most values that are looked at: of the rows asked about with their neighbours, and of random pairs.
 const NEIGHBOR_VALUES: usize = 1 << 24;
@@ -50,17 +50,17 @@ pub fn drivers(
             });
         }
     }
-    Ok((shares(table, &ground.features, ground.metric, &rows, k, indices, gpu)?, asked.len()))
+    Ok((shares(table, &ground.features, ground.gauge, &rows, k, indices, gpu)?, asked.len()))
 }
 
 /// Judged by random pairs. Among neighbours, a column that decides who they are can look ordinary.
-pub fn dominance_warning(table: &Table, features: &Features, metric: Metric) -> Option<String> {
+pub fn dominance_warning(table: &Table, features: &Features, gauge: Gauge) -> Option<String> {
     let pairs = (PAIR_VALUES / (2 * features.recipe.features.len())).clamp(10, MOST_PAIRS) as u32;
     let rows: Vec<u32> = (0..2 * pairs)
         .map(|index| random::below(random::draw(3, index), features.matrix.rows() as u32))
         .collect();
     // Data that cannot be measured is refused by the search, which knows its rows.
-    let drivers = shares(table, features, metric, &rows, 1, (pairs..2 * pairs).collect(), None).ok()?;
+    let drivers = shares(table, features, gauge, &rows, 1, (pairs..2 * pairs).collect(), None).ok()?;
     // Of two or three columns, one often has most.
     let too_much = (1.0 - 0.05 * (drivers.len() as f64 - 1.0)).max(0.7);
     // A vector's components share a unit, so there it is the data and not the scaling.
@@ -73,26 +73,29 @@ pub fn dominance_warning(table: &Table, features: &Features, metric: Metric) -> 
     })
 }
 
-/// `indices` has `k` places in `rows` for each of the first of them. Empty if all distances are zero.
+/// `indices` has `k` places in `rows` for each of the first of them. Empty if all distances are zero, or do not split by column.
 fn shares(
     table: &Table,
     features: &Features,
-    metric: Metric,
+    gauge: Gauge,
     rows: &[u32],
     k: usize,
     indices: Vec<u32>,
     gpu: Option<&Gpu>,
 ) -> Result<Vec<Driver>> {
-    if features.matrix.rows() == 0 || rows.is_empty() {
+    if features.matrix.rows() == 0 || rows.is_empty() || !gauge.splits_by_column() {
         return Ok(Vec::new());
     }
-    let ruler = Ruler::new(features.matrix.select_rows(rows).into(), metric)?;
+    let ruler = Ruler::new(features.matrix.select_rows(rows).into(), gauge)?;
     let placed =
         ruler.placed(&Vec::from_iter(0..rows.len() as u32)).leading_columns(features.matrix.columns());
     // Turning principal components back keeps Euclidean distances, and no others.
     let (data, distance) = match features.recipe.turned_back(&placed) {
         Some(data) => (data, Distance::Euclidean),
-        None => (placed, if metric == Metric::Manhattan { Distance::Manhattan } else { Distance::Euclidean }),
+        None => (
+            placed,
+            if gauge.metric == Metric::Manhattan { Distance::Manhattan } else { Distance::Euclidean },
+        ),
     };
     let lists = gradient::measured(&data, k, indices, distance);
     let parts = column_parts(

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use crate::error::Result;
 use crate::gpu::spans;
-use crate::linalg::Matrix;
+use crate::linalg::{Matrix, squared_distance};
 
 const LEAF_POINTS: usize = 24;
 const PARALLEL_POINTS: usize = 4096;
@@ -119,7 +119,7 @@ impl MapTree {
         let last = best.len() - 1;
         let Some(split) = split else {
             for point in stretch.filter(|&point| Some(self.ids[point]) != own) {
-                let square = self.points.row(point).iter().zip(place).map(|(a, b)| (a - b) * (a - b)).sum();
+                let square = squared_distance(self.points.row(point), place);
                 let candidate = found(square, self.ids[point]);
                 if candidate < best[last] {
                     let rank = best.partition_point(|&other| other < candidate);

@@ -7,7 +7,7 @@ use super::trust_of;
 use crate::analysis::Ground;
 use crate::choice::{Choice, choice};
 use crate::error::Result;
-use crate::linalg::Matrix;
+use crate::linalg::{Matrix, squared_distance};
 use crate::progress::{Monitor, Stage};
 use crate::random;
 use crate::table::Column;
@@ -80,7 +80,7 @@ pub fn trustworthiness(ground: &Ground, map: &Matrix, monitor: &dyn Monitor) -> 
     let on_map = nearest_on(map, ground, &|done| monitor.progress(Stage::Check, 0.2 * done))?;
     let targets: Vec<u32> = on_map.par_iter().map(|&vertex| rows[vertex as usize]).collect();
     let references = random::sample(count, if count <= EXACT_ROWS { count } else { SAMPLE_ROWS });
-    let ruler = Ruler::new(ground.features.matrix.clone(), ground.metric)?;
+    let ruler = Ruler::new(ground.features.matrix.clone(), ground.gauge)?;
     let nearer = ruler.count_nearer(rows, &targets, &references, &|done| {
         monitor.progress(Stage::Check, 0.2 + 0.8 * done)
     })?;
@@ -123,9 +123,7 @@ pub fn instability(
                 let place = other.row(vertex);
                 let reach =
                     tree.nearest(place, None, reach_points, scratch).last().map_or(0.0, |(_, square)| square);
-                let square = |&near: &u32| {
-                    other.row(near as usize).iter().zip(place).map(|(a, b)| (a - b) * (a - b)).sum::<f32>()
-                };
+                let square = |&near: &u32| squared_distance(other.row(near as usize), place);
                 *moved += on_map.iter().filter(|near| square(near) > reach).count() as f32;
             },
         );

@@ -3,7 +3,7 @@
 use super::map_tree::MapTree;
 use super::trust_of;
 use crate::error::Result;
-use crate::linalg::Matrix;
+use crate::linalg::{Matrix, squared_distance};
 use crate::progress::{Monitor, Stage};
 use crate::random;
 use crate::umap::neighbors::Ruler;
@@ -50,13 +50,7 @@ impl Scores {
             [first, (first + 1 + random::below(random::draw(2, index), count as u32 - 1)) % count as u32]
         };
         let pairs: Vec<[u32; 2]> = (0..PAIRS as u32).map(pair).collect();
-        let on_map = |pair: &[u32; 2]| {
-            map.row(pair[0] as usize)
-                .iter()
-                .zip(map.row(pair[1] as usize))
-                .map(|(a, b)| (a - b) * (a - b))
-                .sum()
-        };
+        let on_map = |pair: &[u32; 2]| squared_distance(map.row(pair[0] as usize), map.row(pair[1] as usize));
         let [in_data, on_map] =
             [ruler.between(&pairs), pairs.iter().map(on_map).collect()].map(centred_ranks);
         let product = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();

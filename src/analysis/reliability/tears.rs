@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::analysis::Ground;
-use crate::linalg::Matrix;
+use crate::linalg::{Matrix, squared_distance};
 use crate::random;
 
 const MOST_TEARS: usize = 150;
@@ -25,9 +25,7 @@ pub fn tears(ground: &Ground, map: &Matrix) -> Vec<[usize; 2]> {
             .iter()
             .filter(move |edge| edge.weight >= least && edge.to as usize > vertex);
         edges.map(move |edge| {
-            let square: f32 =
-                map.row(vertex).iter().zip(map.row(edge.to as usize)).map(|(a, b)| (a - b) * (a - b)).sum();
-            (square, [vertex, edge.to as usize])
+            (squared_distance(map.row(vertex), map.row(edge.to as usize)), [vertex, edge.to as usize])
         })
     };
     let sample = random::sample(ground.vertices(), SAMPLE_VERTICES)

@@ -29,7 +29,10 @@ impl Fitted {
                 + &rows.collect::<String>()),
         );
         let choices = Choices { scale: Scale::None, pca, ..Choices::guessed(&table) };
-        let features = Arc::new(Features::new(&table, &choices, false, &Warnings::default()).unwrap());
+        let features = Arc::new(
+            Features::new(&table, &choices, crate::table::recipe::Intake::Directions, &Warnings::default())
+                .unwrap(),
+        );
         let plan = Plan { params, ..Plan::default() };
         let fit = Pipeline::new(features.matrix.clone(), None)
             .fit(&plan, &mut StopEvery::new(1000), &Warnings::default())
@@ -198,14 +201,14 @@ fn a_column_a_thousand_times_too_large_is_named_also_behind_pca() {
         let (drivers, looked_at) = drivers(&table, &ground, &all, gpu.as_ref()).unwrap();
         assert!(table.field_name(drivers[0].field) == "c3" && drivers[0].share > 0.9 && looked_at == 500);
         assert!(
-            dominance_warning(&table, &ground.features, Metric::Euclidean)
+            dominance_warning(&table, &ground.features, Metric::Euclidean.into())
                 .unwrap()
                 .starts_with("\"c3\" makes up 99%")
         );
     }
 
     let Fitted { table, ground, .. } = Fitted::new(&plain, params, None);
-    assert_eq!(dominance_warning(&table, &ground.features, Metric::Euclidean), None);
+    assert_eq!(dominance_warning(&table, &ground.features, Metric::Euclidean.into()), None);
     // One point's shares, straight from their meaning.
     let (own, mut parts) = (plain.row(ground.table_row(7)), [0.0; 8]);
     for other in ground.nearest(7).map(|other| plain.row(ground.table_row(other as usize))) {

@@ -40,7 +40,7 @@ pub fn time(window: &mut Window, times: &mut Times) -> Result<()> {
         .judged_map()
         .zip(session.features())
         .ok_or_else(|| Error::Internal("there is no map".into()))?;
-    let ruler = Ruler::new(features.matrix.clone(), session.params().metric)?;
+    let ruler = Ruler::new(features.matrix.clone(), session.params().gauge())?;
     times.push((
         "a run's scores".into(),
         vec![timed(|| Scores::new(&ruler, &map.positions, &Warnings::default()))],

@@ -5,6 +5,7 @@ use std::path::Path;
 use egui::{RichText, Ui};
 
 use crate::app::command::Command;
+use crate::app::playback::Picture;
 use crate::app::session::Session;
 use crate::app::style;
 use crate::table::Column;
@@ -36,10 +37,15 @@ impl ExportOptions {
                 )
             });
         });
+        let axes = match session.picture.as_ref().map_or(2, Picture::dimensions) {
+            1 => "umap_1".into(),
+            2 => "umap_1 and umap_2".into(),
+            last => format!("umap_1 to umap_{last}"),
+        };
         let contents = match session.work.labels.is_empty() {
-            _ if is_bare => "The coordinates alone.",
-            true => "The table's columns, then umap_1 and umap_2.",
-            false => "The table's columns, your labels, then umap_1 and umap_2.",
+            _ if is_bare => "The coordinates alone.".into(),
+            true => format!("The table's columns, then {axes}."),
+            false => format!("The table's columns, your labels, then {axes}."),
         };
         style::hint_ui(ui, contents);
         if !is_bare && session.table.columns.iter().any(Column::is_bulky) {

@@ -4,9 +4,10 @@ use egui::{ColorImage, DragValue, Rect, Sense, TextureHandle, Ui, vec2};
 
 use crate::app::session::Session;
 use crate::app::style;
-use crate::engine::{Background, Same};
+use crate::engine::Background;
 use crate::figure::{Page, VECTOR_POINTS};
 use crate::linalg::Matrix;
+use crate::same::Same;
 use crate::text::grouped;
 
 pub struct FigureOptions {

@@ -27,7 +27,13 @@ const TABLE_EXTENSIONS: &[&str] = &[
 pub enum Purpose {
     Open,
     Metadata,
+    AddRows,
+    Neighbors,
+    Start,
     Export,
+    /// By its place among the added tables.
+    ExportAdded(usize),
+    SaveNetwork,
     ExportFindings,
     Figure,
     SaveProject,
@@ -37,15 +43,20 @@ pub enum Purpose {
 
 impl Purpose {
     fn writes(self) -> bool {
-        !matches!(self, Self::Open | Self::Metadata | Self::LoadSettings)
+        !matches!(
+            self,
+            Self::Open | Self::Metadata | Self::LoadSettings | Self::AddRows | Self::Neighbors | Self::Start
+        )
     }
 
     /// The usual one first.
     fn extensions(self) -> Vec<&'static str> {
         match self {
             Self::Open => [TABLE_EXTENSIONS, &[project::EXTENSION]].concat(),
-            Self::Metadata => TABLE_EXTENSIONS.into(),
-            Self::Export => Format::ALL.iter().map(|format| format.name()).collect(),
+            Self::Metadata | Self::AddRows | Self::Start => TABLE_EXTENSIONS.into(),
+            Self::Neighbors => vec!["npz"],
+            Self::SaveNetwork => vec![project::NETWORK_EXTENSION],
+            Self::Export | Self::ExportAdded(_) => Format::ALL.iter().map(|format| format.name()).collect(),
             Self::ExportFindings => vec!["csv"],
             Self::Figure => FigureFormat::ALL.iter().map(|format| format.name()).collect(),
             Self::SaveProject => vec![project::EXTENSION],
@@ -113,6 +124,7 @@ impl Dialog {
             let suffix = match purpose {
                 Purpose::SaveProject => "",
                 Purpose::ExportFindings => "_findings",
+                Purpose::ExportAdded(_) => "_added",
                 _ => "_umap",
             };
             let suggested = PathBuf::from(format!("{}{suffix}.{}", stem.display(), purpose.extensions()[0]));
@@ -143,6 +155,11 @@ impl Dialog {
             Purpose::Figure => ("Make a figure", "Write"),
             Purpose::SaveProject => ("Save the project", "Save it"),
             Purpose::Metadata => ("Add metadata", "Add"),
+            Purpose::AddRows => ("Add rows to the map", "Place them"),
+            Purpose::Neighbors => ("Use neighbours that were found elsewhere", "Use them"),
+            Purpose::Start => ("Start from given coordinates", "Use them"),
+            Purpose::ExportAdded(_) => ("Export the added rows", "Export"),
+            Purpose::SaveNetwork => ("Save the network", "Save it"),
             Purpose::Export => ("Export the map", "Export"),
             Purpose::ExportFindings => ("Export the findings as CSV", "Export"),
             Purpose::SaveSettings => ("Save settings", "Save"),
@@ -158,6 +175,10 @@ impl Dialog {
                     self.figure.ui(ui, session, FigureFormat::of(&path).ok() == Some(FigureFormat::Svg));
                     export::unfinished_ui(ui, session, commands);
                     self.formats_ui(ui);
+                }
+                (Purpose::ExportAdded(_), ..) => self.formats_ui(ui),
+                (Purpose::AddRows, ..) => {
+                    style::hint_ui(ui, "The table needs the columns that are features here, in any order.")
                 }
                 (Purpose::SaveProject, ..) => {
                     style::hint_ui(ui, "One file with a copy of the data, and your maps, labels and view.")
@@ -208,12 +229,24 @@ impl Dialog {
                 let (name, inputs) = match self.purpose {
                     Purpose::SaveProject => (Project::check_name(&path), Project::inputs(&session.table)),
                     _ => {
+                        let added = session.work.added.iter().flat_map(|added| &added.table.sources);
                         let name = match self.purpose {
-                            Purpose::Export => Format::of(&path).map(drop),
+                            Purpose::Export | Purpose::ExportAdded(_) => Format::of(&path).map(drop),
+                            Purpose::SaveNetwork => project::check_network_name(&path),
                             Purpose::Figure => FigureFormat::of(&path).map(drop),
                             _ => Ok(()),
                         };
-                        (name, session.table.sources.iter().chain(&session.keeper.project).cloned().collect())
+                        (
+                            name,
+                            session
+                                .table
+                                .sources
+                                .iter()
+                                .chain(&session.keeper.project)
+                                .chain(added)
+                                .cloned()
+                                .collect(),
+                        )
                     }
                 };
                 atomic::check_target(&path, &inputs).and(name).map(|()| path.exists())

@@ -5,9 +5,10 @@ use egui_plot::{PlotPoint, PlotTransform};
 
 use crate::app::playback::Picture;
 use crate::app::session::Session;
-use crate::engine::{Background, Same};
+use crate::engine::Background;
 use crate::figure::{Bounds, Density, Style};
 use crate::linalg::Matrix;
+use crate::same::Same;
 
 #[derive(Clone, PartialEq)]
 struct Key {

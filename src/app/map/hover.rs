@@ -13,7 +13,7 @@ use crate::app::style;
 use crate::choice::Choice;
 use crate::engine::{Task, Wake};
 use crate::linalg::Matrix;
-use crate::table::Role;
+use crate::table::{Role, Table};
 use crate::text::{clipped, counted, grouped, rough};
 
 /// How far from a point, in screen points, the pointer still counts as on it.
@@ -96,13 +96,7 @@ impl Hover {
         if session.lens.row.is_some() {
             return Some(row);
         }
-        let tooltip = egui::Tooltip::always_open(
-            ui.ctx().clone(),
-            ui.layer_id(),
-            response.id,
-            egui::PopupAnchor::Pointer,
-        );
-        tooltip.gap(16.0).show(|ui| row_ui(ui, session, row));
+        tooltip_ui(ui, response, |ui| row_ui(ui, session, row));
         Some(row)
     }
 }
@@ -111,30 +105,21 @@ fn distance(a: [f32; 2], b: [f32; 2]) -> f32 {
     ((a[0] - b[0]).powi(2) + (a[1] - b[1]).powi(2)).sqrt()
 }
 
-pub fn row_ui(ui: &mut Ui, session: &Session, row: usize) {
-    let table = &session.table;
-    let coloured = session.work.view.coloured_by.map(|field| field.column);
-    let is_telling = |&column: &usize| {
-        Some(column) == coloured || matches!(session.choices().of(column).role, Role::Id | Role::Label)
-    };
-    let own = session.own_table.columns.len();
-    // The user's own labels first.
-    let (telling, others) = (
-        (own..table.columns.len()).chain(0..own).filter(is_telling),
-        (0..table.columns.len()).filter(|column| !is_telling(column)),
-    );
-    // A few of hundreds of features say nothing about a row.
-    let others = others.take(if table.columns.len() > 3 * SHOWN_COLUMNS { 3 } else { SHOWN_COLUMNS });
-    let shown: Vec<usize> = telling.chain(others).take(SHOWN_COLUMNS).collect();
+pub fn tooltip_ui(ui: &Ui, response: &egui::Response, contents: impl FnOnce(&mut Ui)) {
+    let tooltip =
+        egui::Tooltip::always_open(ui.ctx().clone(), ui.layer_id(), response.id, egui::PopupAnchor::Pointer);
+    tooltip.gap(16.0).show(|ui| {
+        ui.spacing_mut().interact_size.y = 0.0;
+        contents(ui)
+    });
+}
 
+pub fn row_ui(ui: &mut Ui, session: &Session, row: usize) {
+    let coloured = session.work.view.coloured_by.map(|field| field.column);
     ui.spacing_mut().interact_size.y = 0.0;
     ui.label(RichText::new(format!("Row {}", grouped(row + 1))).strong());
-    egui::Grid::new("row").spacing([14.0, 2.0]).show(ui, |ui| {
-        for column in shown.iter().map(|&column| &table.columns[column]) {
-            ui.weak(clipped(&column.name, SHOWN_LETTERS));
-            ui.add(egui::Label::new(clipped(&column.cell(row), SHOWN_LETTERS)).extend());
-            ui.end_row();
-        }
+    cells_ui(ui, &session.table, row, |column| {
+        if Some(column) == coloured { Role::Label } else { session.choices().of(column).role }
     });
     for (measure, column) in
         Measure::ALL.iter().filter_map(|&measure| Some((measure, session.checker.column(measure)?)))
@@ -145,7 +130,26 @@ pub fn row_ui(ui: &mut Ui, session: &Session, row: usize) {
             .into_iter()
             .for_each(|value| style::hint_ui(ui, format!("{measure} {}", rough(value))));
     }
-    if shown.len() < table.columns.len() {
-        style::hint_ui(ui, format!("and {}", counted(table.columns.len() - shown.len(), "more column")));
+}
+
+/// The user's own labels first, then ids and the file's labels, then the rest.
+pub fn cells_ui(ui: &mut Ui, table: &Table, row: usize, role_of: impl Fn(usize) -> Role) {
+    let (count, is_telling) =
+        (table.columns.len(), |&column: &usize| matches!(role_of(column), Role::Id | Role::Label));
+    let own = table.columns.partition_point(|column| !column.is_label());
+    let (telling, others) =
+        ((own..count).chain(0..own).filter(is_telling), (0..count).filter(|column| !is_telling(column)));
+    // A few of hundreds of features say nothing about a row.
+    let others = others.take(if count > 3 * SHOWN_COLUMNS { 3 } else { SHOWN_COLUMNS });
+    let shown: Vec<usize> = telling.chain(others).take(SHOWN_COLUMNS).collect();
+    egui::Grid::new("row").spacing([14.0, 2.0]).show(ui, |ui| {
+        for column in shown.iter().map(|&column| &table.columns[column]) {
+            ui.weak(clipped(&column.name, SHOWN_LETTERS));
+            ui.add(egui::Label::new(clipped(&column.cell(row), SHOWN_LETTERS)).extend());
+            ui.end_row();
+        }
+    });
+    if shown.len() < count {
+        style::hint_ui(ui, format!("and {}", counted(count - shown.len(), "more column")));
     }
 }

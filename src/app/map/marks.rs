@@ -11,6 +11,8 @@ use crate::figure::palette;
 use crate::text::clipped;
 
 const NAME_LETTERS: usize = 32;
+/// For disconnected rows. More would hide the map.
+const MOST_CROSSES: usize = 2000;
 const SPECK_RADIUS: f32 = 1.2;
 
 pub fn ui(
@@ -59,6 +61,16 @@ pub fn ui(
     {
         if let [Some(from), Some(to)] = ends.map(place_of_row) {
             painter.line_segment([from, to], Stroke::new(1.0, ink.gamma_multiply(0.45)));
+        }
+    }
+    let map = if pane == Pane::Main { session.shown_map() } else { None };
+    for place in map
+        .iter()
+        .flat_map(|map| map.disconnected.iter().take(MOST_CROSSES))
+        .filter_map(|&row| place_of_row(row as usize))
+    {
+        for arm in [vec2(3.5, 3.5), vec2(3.5, -3.5)] {
+            painter.line_segment([place - arm, place + arm], Stroke::new(1.3, visuals.warn_fg_color));
         }
     }
     // A few selected specks would be lost among a million.

@@ -1,6 +1,8 @@
 //! One map on screen: panning, zooming, selecting and hovering.
 
+mod added;
 mod density;
+mod depth;
 mod dots;
 pub mod hover;
 mod marks;
@@ -102,7 +104,8 @@ impl MapView {
             .grid_spacing(40.0..=400.0)
             .allow_scroll(false)
             .allow_boxed_zoom(false)
-            .allow_drag(!draws_outline);
+            .show_grid(!picture.has_depth())
+            .allow_drag(!draws_outline && !picture.has_depth());
         let shown = plot.show(ui, |plot| {
             if let Some([(left, right), (bottom, top)]) = self.restored.take() {
                 plot.set_plot_bounds(PlotBounds::from_min_max(
@@ -134,14 +137,24 @@ impl MapView {
         );
         let zoomed = response.hovered()
             && ui.input(|input| input.smooth_scroll_delta.y != 0.0 || input.zoom_delta() != 1.0);
-        let panned = response.dragged() && !(draws_outline && response.dragged_by(PointerButton::Primary));
+        let panned = response.dragged()
+            && !((draws_outline || picture.has_depth()) && response.dragged_by(PointerButton::Primary));
+        if picture.has_depth()
+            && !draws_outline
+            && response.dragged_by(PointerButton::Primary)
+            && response.drag_delta() != Vec2::ZERO
+        {
+            commands.push(Command::See(depth::orbited(session.work.view.sight, response.drag_delta())));
+        }
         self.is_user_placed = (self.is_user_placed || zoomed || panned) && !response.double_clicked();
         self.screen_from_map = Some(transform);
 
         if shows_density {
             self.density.ui(ui, &transform, picture, session);
         }
-        let hovered = (!response.dragged())
+        depth::box_ui(ui, &transform, picture);
+        let is_on_added = pane == Pane::Main && added::ui(ui, &response, &transform, session);
+        let hovered = (!response.dragged() && !is_on_added)
             .then(|| self.hover.ui(ui, &response, &transform, session, picture))
             .flatten();
         pointed.next = hovered.or(pointed.next);

@@ -1,6 +1,6 @@
 //! What floats over the map: the tools, and how the run is going.
 
-use egui::{Align, Layout, ProgressBar, Rect, RichText, Ui, UiBuilder, vec2};
+use egui::{Align, Label, Layout, ProgressBar, Rect, RichText, Ui, UiBuilder, vec2};
 
 use super::{Tool, Tools};
 use crate::analysis::Combine;
@@ -9,6 +9,7 @@ use crate::app::playback::Status;
 use crate::app::session::Session;
 use crate::app::style;
 use crate::progress::Stage;
+use crate::text::{clipped, counted};
 
 const CARD_WIDTH: f32 = 320.0;
 const STAGES: [Stage; 6] =
@@ -17,18 +18,22 @@ const STAGES: [Stage; 6] =
 pub fn tools_ui(
     ui: &mut Ui,
     area: Rect,
+    session: &Session,
     tools: &mut Tools,
     is_fitted: bool,
     shows_rows: bool,
     commands: &mut Vec<Command>,
 ) {
+    let Some(picture) = &session.picture else { return };
     let mut ui = ui.new_child(UiBuilder::new().max_rect(area.shrink(12.0)));
     style::floating(&ui).inner_margin(4).show(&mut ui, |ui| {
         ui.spacing_mut().item_spacing = vec2(2.0, 4.0);
         ui.horizontal(|ui| {
             for tool in [Tool::Pan, Tool::Lasso, Tool::Box] {
                 let command = Command::UseTool(tool);
-                let button = ui.selectable_label(tools.tool == tool, command.face().label);
+                let label =
+                    if tool == Tool::Pan && picture.has_depth() { "Orbit" } else { command.face().label };
+                let button = ui.selectable_label(tools.tool == tool, label);
                 command.attach(button, commands);
             }
             if tools.tool != Tool::Pan {
@@ -55,6 +60,38 @@ pub fn tools_ui(
             );
         });
     });
+    let mut bar_ui = |contents: &mut dyn FnMut(&mut Ui)| {
+        style::floating(&ui)
+            .inner_margin(egui::Margin::symmetric(8, 3))
+            .show(&mut ui, |ui| ui.horizontal(contents));
+    };
+    if picture.dimensions() > 2 {
+        bar_ui(&mut |ui| {
+            super::depth::chooser_ui(ui, session.work.view.sight, picture.dimensions(), commands)
+        });
+    }
+    let Some(map) = session.shown_map() else { return };
+    let warning_ui = |ui: &mut Ui, text: String| {
+        ui.add(Label::new(RichText::new(text).color(ui.visuals().warn_fg_color)).truncate())
+    };
+    if let Some(target) = map.target() {
+        let text = format!(
+            "Shaped by its labels: \"{}\" made these groups, not the data alone.",
+            clipped(&target.name, 30)
+        );
+        bar_ui(&mut |ui| {
+            drop(warning_ui(ui, text.clone()).on_hover_ui(|ui| drop(ui.label(target.sentence()))))
+        });
+    }
+    if !map.disconnected.is_empty() {
+        bar_ui(&mut |ui| {
+            warning_ui(ui, format!("× {} disconnected", counted(map.disconnected.len(), "row")))
+                .on_hover_text("They have no neighbour, so their places mean nothing.");
+            if ui.small_button("Select them").clicked() {
+                commands.push(Command::SelectRows(map.disconnected.to_vec(), Combine::Replace));
+            }
+        });
+    }
 }
 
 /// In the middle while there is no map, and out of its way once there is.

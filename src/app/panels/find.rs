@@ -8,7 +8,8 @@ use crate::analysis::{Condition, Filter, Query, Selection};
 use crate::app::command::Command;
 use crate::app::session::{Charts, Session};
 use crate::app::style;
-use crate::engine::{Background, Same};
+use crate::engine::Background;
+use crate::same::Same;
 use crate::text::counted;
 
 type CountsKey = (Same<Charts>, Same<Selection>);

@@ -1,5 +1,6 @@
 //! The window's layout. The panels read the session and queue commands.
 
+mod added;
 mod breadcrumb;
 mod colour;
 mod columns;
@@ -20,6 +21,7 @@ mod sweep;
 mod title;
 mod transport;
 mod trust;
+mod variants;
 mod welcome;
 
 use egui::{Panel, RichText, Ui, UiBuilder};
@@ -59,6 +61,7 @@ pub struct Panels {
     shows_more_findings: bool,
     pub lens_stays_on: bool,
     typed_path: String,
+    target_search: String,
 }
 
 impl Panels {
@@ -169,7 +172,10 @@ impl Panels {
         ui.separator();
         egui::ScrollArea::vertical().id_salt(self.tab as u8).auto_shrink(false).show(ui, |ui| {
             match self.tab {
-                Tab::Parameters => parameters::ui(ui, session, commands),
+                Tab::Parameters => {
+                    parameters::ui(ui, session, &mut self.target_search, commands);
+                    added::ui(ui, session, commands);
+                }
                 Tab::Find => self.find.ui(ui, session, commands),
                 Tab::Runs => runs::ui(ui, session, commands),
                 Tab::Trust => trust::ui(ui, session, &mut self.lens_stays_on, commands),
@@ -219,10 +225,8 @@ impl Panels {
             ui.painter().vline(beside.left(), beside.y_range(), ui.visuals().window_stroke);
             runs::captions_ui(ui, [main, beside], pin, session, commands);
         }
-        if session.picture.is_some() {
-            let is_fitted = self.map.is_fitted() && self.beside.is_fitted();
-            overlay::tools_ui(ui, whole, &mut self.tools, is_fitted, self.shows_rows, commands);
-        }
+        let is_fitted = self.map.is_fitted() && self.beside.is_fitted();
+        overlay::tools_ui(ui, whole, session, &mut self.tools, is_fitted, self.shows_rows, commands);
         overlay::status_ui(ui, main, session, commands);
     }
 }

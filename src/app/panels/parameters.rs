@@ -2,13 +2,14 @@
 
 use egui::{DragValue, RichText, Slider, SliderClamping, Ui};
 
+use super::variants;
 use crate::app::command::Command;
 use crate::app::session::{SLIDER_NEIGHBORS, Session};
 use crate::app::style;
-use crate::umap::Params;
-use crate::umap::params::{MAX_EPOCHS, MAX_NEGATIVE_SAMPLES, MAX_NEIGHBORS};
+use crate::umap::params::{MAX_EPOCHS, MAX_NEGATIVE_SAMPLES, MAX_NEIGHBORS, MINKOWSKI_POWERS};
+use crate::umap::{Metric, Params};
 
-pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+pub fn ui(ui: &mut Ui, session: &Session, target_search: &mut String, commands: &mut Vec<Command>) {
     let mut params = session.params().clone();
     ui.spacing_mut().slider_width = ui.available_width() - 64.0;
     let slider_end = SLIDER_NEIGHBORS.min(session.row_count().max(4) - 1);
@@ -29,7 +30,8 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         // Keeps its line, so that nothing jumps under a dragging hand.
         None => style::hint_ui(ui, " "),
     }
-    ui.collapsing("Advanced", |ui| advanced_ui(ui, &mut params, session.row_count()));
+    ui.collapsing("Kind of map", |ui| variants::ui(ui, session, &mut params, target_search, commands));
+    ui.collapsing("Advanced", |ui| advanced_ui(ui, session, &mut params, commands));
     if params != *session.params() {
         commands.push(Command::Tune(params));
     }
@@ -42,14 +44,26 @@ fn slider_ui(ui: &mut Ui, name: &str, slider: Slider<'_>, explanation: &str) {
     style::hint_ui(ui, explanation);
 }
 
-fn advanced_ui(ui: &mut Ui, params: &mut Params, rows: usize) {
+fn advanced_ui(ui: &mut Ui, session: &Session, params: &mut Params, commands: &mut Vec<Command>) {
+    let rows = session.row_count();
     setting_ui(ui, "metric", "How the distance between rows is measured.", |ui, name| {
         style::choice_ui(ui, name, &mut params.metric)
     });
+    if params.metric == Metric::Minkowski {
+        number_ui(
+            ui,
+            "minkowski_p",
+            "1 is manhattan, and 2 euclidean.",
+            &mut params.minkowski_p,
+            MINKOWSKI_POWERS[0]..=MINKOWSKI_POWERS[1],
+            0.02,
+        );
+    }
     setting_ui(ui, "knn", "auto is exact while that is quick.", |ui, name| {
         style::choice_ui(ui, name, &mut params.knn)
     });
     setting_ui(ui, "init", "Where points start.", |ui, name| style::choice_ui(ui, name, &mut params.init));
+    variants::files_ui(ui, session, commands);
     let mut epochs = params.epochs_for(rows);
     number_ui(ui, "n_epochs", "More gives a more settled map.", &mut epochs, 0..=MAX_EPOCHS, 2.0);
     if epochs != params.epochs_for(rows) {
@@ -102,7 +116,7 @@ fn advanced_ui(ui: &mut Ui, params: &mut Params, rows: usize) {
     }
 }
 
-fn number_ui<T: egui::emath::Numeric>(
+pub fn number_ui<T: egui::emath::Numeric>(
     ui: &mut Ui,
     name: &str,
     explanation: &str,

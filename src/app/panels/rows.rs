@@ -10,8 +10,9 @@ use crate::app::command::Command;
 use crate::app::map::{Pointed, combine_by};
 use crate::app::session::Session;
 use crate::app::style;
-use crate::engine::{Background, Same};
+use crate::engine::Background;
 use crate::error::Result;
+use crate::same::Same;
 use crate::table::{Field, Kind, RowMap, Table};
 use crate::text::{clipped, counted, grouped};
 

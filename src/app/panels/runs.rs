@@ -67,6 +67,9 @@ fn described(map: &Map, session: &Session) -> String {
     } else if !own.choices.same_features(&today.choices) {
         parts.push("another recipe".into());
     }
+    parts.extend(map.target().map(|target| format!("shaped by {}", target.name)));
+    parts.extend(own.given.neighbors.iter().map(|file| format!("neighbours from {}", file.name())));
+    parts.extend(own.given.start.iter().map(|file| format!("start from {}", file.name())));
     parts.extend(match map.origin {
         Origin::Continued => Some("continued".into()),
         Origin::Unfinished => Some("unfinished".into()),

@@ -28,6 +28,7 @@ pub fn ui(ui: &mut Ui, session: &Session, preferences: &Preferences, commands: &
             let button = ui.add_enabled(has_map, style::primary_button(export.face().label));
             export.attach(button, commands);
             Command::Ask(Purpose::Figure).enabled_button_ui(ui, has_map, commands);
+            Command::Ask(Purpose::AddRows).enabled_button_ui(ui, has_map, commands);
             ui.menu_button("More", |ui| more_ui(ui, preferences, commands));
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| about_ui(ui, session));
         });

@@ -149,6 +149,12 @@ fn drivers_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         Subject::Selection(_) => format!("the {}", counted(*asked, "selected row")),
         Subject::Map => "all rows".into(),
     };
+    if !session.params().gauge().splits_by_column() {
+        return style::hint_ui(
+            ui,
+            format!("The {} metric does not split into columns' shares.", session.params().metric),
+        );
+    }
     if drivers.is_empty() {
         return style::hint_ui(ui, format!("Nothing: no neighbour of {whose} differs from it."));
     }

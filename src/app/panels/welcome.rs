@@ -68,7 +68,7 @@ pub fn path_ui(
                 .add(
                     TextEdit::singleline(text)
                         // It keeps the focus while what is typed changes the lines above it.
-                        .id(egui::Id::unique(("path", purpose as u8)))
+                        .id(egui::Id::unique(("path", std::mem::discriminant(&purpose))))
                         .hint_text("Path to the file")
                         .desired_width(f32::INFINITY)
                         .margin(vec2(8.0, 5.0)),

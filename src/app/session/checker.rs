@@ -7,10 +7,11 @@ use super::scorer::check_rows;
 use crate::analysis::reliability::{self, Driver, Group, Measure};
 use crate::analysis::{Ground, Selection};
 use crate::choice::Choice;
-use crate::engine::{Background, Same};
+use crate::engine::Background;
 use crate::error::{Error, Result};
 use crate::linalg::Matrix;
 use crate::project::Setup;
+use crate::same::Same;
 use crate::table::{Column, Table};
 use crate::umap::Params;
 
@@ -69,10 +70,7 @@ impl Reruns {
     fn carry_on(&mut self) {
         if self.next.is_none() && self.error.is_none() && self.maps.len() < SEEDS {
             let seed = self.of.params.seed.wrapping_add(self.maps.len() as u64 + 1);
-            self.next = Some(Arc::new(Setup {
-                params: Params { seed, ..self.of.params.clone() },
-                choices: self.of.choices.clone(),
-            }));
+            self.next = Some(Arc::new(self.of.with(Params { seed, ..self.of.params.clone() })));
         }
     }
 }
@@ -121,7 +119,7 @@ impl Session {
         let is_shown = self
             .judged_map()
             .zip(self.picture.as_ref())
-            .is_some_and(|(map, picture)| Arc::ptr_eq(&map.positions, &picture.nearest_frame().positions));
+            .is_some_and(|(map, picture)| Arc::ptr_eq(&map.positions, &picture.whole[picture.nearest()]));
         Measure::ALL
             .iter()
             .filter_map(|&measure| self.checker.column(measure))

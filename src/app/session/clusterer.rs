@@ -6,8 +6,9 @@ use super::Session;
 use super::undoing::Change;
 use crate::analysis::{Ground, leiden};
 use crate::app::notices::Notices;
-use crate::engine::{Background, Same};
+use crate::engine::Background;
 use crate::project::{LabelColumn, MAX_LABELS};
+use crate::same::Same;
 use crate::table::Categories;
 use crate::text::grouped;
 

@@ -3,10 +3,12 @@
 use super::Session;
 use super::undoing::Change;
 use crate::analysis::aligned;
+use crate::app::flattener::Flattener;
 use crate::app::playback::Picture;
-use crate::engine::{Background, Same};
+use crate::engine::Background;
 use crate::linalg::Matrix;
 use crate::project::{Map, Pin};
+use crate::same::Same;
 use crate::text::counted;
 
 #[derive(Clone, Debug)]
@@ -17,13 +19,17 @@ pub enum PinEdit {
     Remove,
 }
 
-/// The pin's positions, and those that it is turned to.
 #[derive(Default)]
-pub struct Beside(Background<[Same<Matrix>; 2], Picture>);
+pub struct Beside {
+    /// From the pin's positions, and those that it is turned to.
+    turned: Background<[Same<Matrix>; 2], Picture>,
+    flattener: Flattener,
+    picture: Option<Picture>,
+}
 
 impl Beside {
     pub fn picture(&self) -> Option<&Picture> {
-        self.0.last().map(|(_, picture)| &**picture)
+        self.picture.as_ref()
     }
 }
 
@@ -67,17 +73,24 @@ impl Session {
     }
 
     pub(super) fn follow_beside(&mut self) {
+        self.turn_beside();
+        let Beside { turned, flattener, picture } = &mut self.beside;
+        *picture =
+            turned.last().map(|(_, turned)| flattener.flatten(Picture::clone(turned), &self.work.view.sight));
+    }
+
+    fn turn_beside(&mut self) {
         let Some(pin) = self.work.view.beside.and_then(|place| self.work.pins.get(place)) else {
             return self.beside = Beside::default();
         };
         let (own, rows) = (Same::of(&pin.map.positions), pin.map.rows.clone());
         // While the map moves, the pin keeps still.
-        let last = self.beside.0.last().filter(|(key, _)| key[0] == own && !self.is_settled());
+        let last = self.beside.turned.last().filter(|(key, _)| key[0] == own && !self.is_settled());
         if last.is_some() {
             return;
         }
         let reference = self.run.map().filter(|_| self.is_settled()).unwrap_or_else(|| pin.map.clone());
-        self.beside.0.want([own, Same::of(&reference.positions)], &self.wake, move |[own, _], _| {
+        self.beside.turned.want([own, Same::of(&reference.positions)], &self.wake, move |[own, _], _| {
             Ok(Picture::still(aligned((own, &rows), (&reference.positions, &reference.rows)).into(), rows))
         });
     }

@@ -80,7 +80,9 @@ impl Session {
                     (Goal::Graph, _) => {
                         self.grounding.take(setup, result.map(|(features, fit)| Ground::new(features, &fit)))
                     }
-                    (Goal::Thumbnail, _) => self.sweep.take_map(setup, result, self.run.map()),
+                    (Goal::Thumbnail, _) => {
+                        self.sweep.take_map(setup, result, self.run.map(), &self.work.view.sight)
+                    }
                     (Goal::Rerun, Some(reruns)) => reruns.take(result.map(|(_, fit)| fit.map)),
                     (Goal::Rerun, None) => {}
                 }

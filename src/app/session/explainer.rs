@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::Session;
 use crate::analysis::Selection;
 use crate::analysis::explain::{Explanation, Sides};
-use crate::engine::{Background, Same};
+use crate::engine::Background;
+use crate::same::Same;
 use crate::table::recipe::Choices;
 use crate::table::{RowMap, Table};
 

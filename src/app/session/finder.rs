@@ -6,7 +6,8 @@ use super::Session;
 use crate::analysis::chart::Chart;
 use crate::analysis::{Query, Selection};
 use crate::app::notices::Notices;
-use crate::engine::{Background, Same};
+use crate::engine::Background;
+use crate::same::Same;
 use crate::table::recipe::ColumnChoice;
 use crate::table::{Field, RowMap, Table};
 

@@ -1,8 +1,9 @@
 //! The row that was clicked, and its nearest neighbours among the features.
 
 use super::Session;
-use crate::engine::{Background, Same};
+use crate::engine::Background;
 use crate::error::{Error, Result};
+use crate::same::Same;
 use crate::table::recipe::Features;
 use crate::umap::neighbors::Ruler;
 

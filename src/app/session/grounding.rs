@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use super::Session;
 use crate::analysis::Ground;
-use crate::engine::{Background, Same};
+use crate::engine::Background;
 use crate::error::{Error, Result};
 use crate::project::Setup;
+use crate::same::Same;
+use crate::table::given::Given;
 use crate::table::recipe::Features;
 use crate::umap::neighbors::Ruler;
-use crate::umap::{Init, Metric, Params};
+use crate::umap::{Gauge, Init, Params};
 
 /// A ruler, and the features that it measures.
 type Measured<'a> = (&'a Arc<Features>, &'a Arc<Ruler>);
@@ -21,7 +23,7 @@ pub struct Grounding {
     wanted: Option<Arc<Setup>>,
     ground: Option<(Arc<Setup>, Result<Arc<Ground>>)>,
     features: Background<Same<Setup>, Features>,
-    ruler: Background<(Same<Features>, Metric), Ruler>,
+    ruler: Background<(Same<Features>, Gauge), Ruler>,
 }
 
 impl Grounding {
@@ -62,8 +64,18 @@ impl Session {
         }
         grounding.wanted.take_if(|own| !needs_graph || !own.same_graph(&setup));
         if needs_graph && grounding.ground.is_none() && grounding.wanted.is_none() {
-            let params = Params { n_epochs: Some(0), init: Init::Random, ..setup.params.clone() };
-            grounding.wanted = Some(Arc::new(Setup { params, choices: setup.choices.clone() }));
+            let params = Params {
+                n_epochs: Some(0),
+                init: Init::Random,
+                densmap: false,
+                parametric: false,
+                ..setup.params.clone()
+            };
+            grounding.wanted = Some(Arc::new(Setup {
+                params,
+                choices: setup.choices.clone(),
+                given: Given { neighbors: setup.given.neighbors.clone(), ..Given::default() },
+            }));
         }
 
         let is_supplied =
@@ -75,10 +87,10 @@ impl Session {
         } else {
             grounding.features.keep_for(Some(&Same::of(&setup)).filter(|_| !is_supplied));
         }
-        match self.features().map(|features| (Same::of(features), setup.params.metric)) {
+        match self.features().map(|features| (Same::of(features), setup.params.gauge())) {
             Some(key) if needs_ruler => {
-                self.grounding.ruler.want(key, &self.wake, |(features, metric), _| {
-                    Ruler::new(features.matrix.clone(), *metric)
+                self.grounding.ruler.want(key, &self.wake, |(features, gauge), _| {
+                    Ruler::new(features.matrix.clone(), *gauge)
                 });
             }
             key => self.grounding.ruler.keep_for(key.as_ref()),

@@ -82,6 +82,7 @@ impl Session {
         let is_worth_keeping = self.keeper.project.is_some()
             || !self.work.labels.is_empty()
             || !self.work.pins.is_empty()
+            || !self.work.added.is_empty()
             || self.work.levels.len() > 1;
         is_worth_keeping && self.keeper.edition != self.keeper.saved
     }
@@ -103,7 +104,10 @@ impl Session {
     }
 
     pub fn hands_on_all_to(&self, next: &Opening) -> bool {
-        self.is_reread_by(next) && self.work.pins.is_empty() && self.work.levels.len() == 1
+        self.is_reread_by(next)
+            && self.work.pins.is_empty()
+            && self.work.added.is_empty()
+            && self.work.levels.len() == 1
     }
 
     /// How long until an autosave is due, if one is wanted.

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::Session;
 use super::focus::matrix_row;
-use crate::engine::{Background, Same};
+use crate::engine::Background;
 use crate::figure::{Legend, Shading};
+use crate::same::Same;
 use crate::text::grouped;
 use crate::umap::neighbors::Ruler;
 

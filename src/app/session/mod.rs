@@ -1,6 +1,7 @@
 //! One open table, and what the user has done with it. Commands change `work`; `follow` then brings
 //! everything that depends on it up to date, in the background.
 
+mod adding;
 mod checker;
 mod clusterer;
 mod comparing;
@@ -9,6 +10,7 @@ mod errand;
 mod explainer;
 mod finder;
 mod focus;
+mod giving;
 mod grounding;
 mod keeper;
 mod labelling;
@@ -25,6 +27,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
+use self::adding::Adder;
 use self::checker::Checker;
 pub use self::checker::{SEEDS, Subject};
 use self::clusterer::Clusterer;
@@ -35,6 +38,7 @@ use self::explainer::Explainer;
 pub use self::finder::Charts;
 use self::finder::Finder;
 use self::focus::Focus;
+use self::giving::Outdated;
 use self::grounding::Grounding;
 pub use self::keeper::Edition;
 use self::keeper::Keeper;
@@ -46,12 +50,14 @@ use self::scorer::Scorer;
 pub use self::sweep::{Grid, Sweep};
 use self::undoing::Step;
 use super::Opening;
+use super::flattener::Flattener;
 use super::notices::Notices;
 use super::playback::{Picture, Run, Status};
 use crate::analysis::Selection;
 use crate::engine::{Engine, Task, Wake};
 use crate::figure::{Figure, Page};
 use crate::project::{History, Map, Project, Settings, Setup, Work};
+use crate::table::given::{Given, NamedGiven};
 use crate::table::read::{self, Source};
 use crate::table::recipe::Choices;
 use crate::table::{Field, RowMap, StoredMap, Table};
@@ -92,12 +98,16 @@ pub struct Session {
     pub scorer: Scorer,
     pub clusterer: Clusterer,
     pub sweep: Sweep,
+    pub adder: Adder,
     pub keeper: Keeper,
     pub errand: Option<Errand>,
     pub wake: Wake,
     beside: Beside,
     last_request: Instant,
+    flattener: Flattener,
     coordinates_task: Option<Task<Map>>,
+    giving_task: Option<Task<Given>>,
+    outdated_target: Outdated,
     engine: Rc<Engine>,
 }
 
@@ -117,11 +127,7 @@ impl Session {
                 notices.fail(&error);
                 Choices::guessed(&table)
             });
-            Work::new(
-                &table,
-                Arc::new(Setup { params: Params { n_components: 2, ..settings.umap }, choices }),
-                None,
-            )
+            Work::new(&table, Arc::new(Setup::new(settings.umap, choices)), None)
         });
         let mut session = Self {
             keeper: Keeper::new(&source, state_folder, orphan, notices),
@@ -147,6 +153,10 @@ impl Session {
             wake: wake.clone(),
             beside: Beside::default(),
             last_request: Instant::now(),
+            adder: Adder::default(),
+            flattener: Flattener::default(),
+            giving_task: None,
+            outdated_target: Outdated::default(),
             coordinates_task: None,
             engine: engine.clone(),
             own_table: table,
@@ -154,6 +164,9 @@ impl Session {
         };
         session.join_measures();
         match StoredMap::find(&session.own_table).filter(|_| is_new) {
+            _ if is_new && settings.given != NamedGiven::default() => {
+                session.give(settings.given, Given::default())
+            }
             Some(axes) => session.show_coordinates(axes),
             None => session.show_level(),
         }
@@ -182,6 +195,7 @@ impl Session {
             umap: self.params().clone(),
             reading: self.reading.clone(),
             recipe: self.choices().named(&self.table),
+            given: self.work.setup().given.named(),
             ..Settings::default()
         }
     }
@@ -192,10 +206,16 @@ impl Session {
 
     /// For a figure.
     pub fn title(&self) -> String {
-        match self.work.level {
+        let name = match self.work.level {
             0 => self.table.name.clone(),
             level => format!("{}, {}", self.table.name, self.work.levels[level].name),
-        }
+        };
+        self.shown_map().map(|map| map.title(&name)).unwrap_or(name)
+    }
+
+    /// The one whose epochs are on screen. It is the last run's until a new run has a picture.
+    pub fn shown_map(&self) -> Option<Map> {
+        self.run.map().or_else(|| self.work.levels[self.work.level].map.clone())
     }
 
     /// The work, with the run's map in it.
@@ -225,6 +245,7 @@ impl Session {
                 .lens_legend()
                 .or_else(|| self.painter.colouring().map(|colouring| colouring.legend.clone())),
             names: self.painter.names(Pane::Main, &picture.rows).cloned(),
+            markers: self.markers().into_iter().map(|marker| marker.0).collect(),
             look: self.work.view.look,
             bounds: self.work.view.bounds,
         })
@@ -240,7 +261,9 @@ impl Session {
 
     /// Takes in finished background work, and starts what is now needed.
     pub fn follow(&mut self, notices: &mut Notices) {
+        self.follow_giving(notices);
         self.follow_run(notices);
+        self.follow_added(notices);
         self.follow_ground();
         self.follow_clusters(notices);
         self.follow_sweep();

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use super::{Pane, Session};
 use crate::analysis::Selection;
 use crate::app::notices::Notices;
-use crate::engine::{Background, Same};
+use crate::engine::Background;
 use crate::figure::{self, Colouring, Names, ScaleChoice, Shading, Style};
 use crate::project::Work;
+use crate::same::Same;
 use crate::table::recipe::ColumnChoice;
 use crate::table::{Field, RowMap, Table};
 

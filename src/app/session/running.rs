@@ -7,10 +7,11 @@ use super::Session;
 use super::undoing::Change;
 use crate::analysis::{Filter, Ground};
 use crate::app::notices::Notices;
-use crate::app::playback::{Run, Status};
+use crate::app::playback::{Picture, Run, Status};
 use crate::engine::{Event, Request, RunId, Task};
 use crate::error::Result;
 use crate::project::{Level, Map, Origin, Settings, Setup};
+use crate::table::given::{Given, NamedGiven};
 use crate::table::recipe::Choices;
 use crate::table::{Field, StoredMap};
 use crate::umap::{Continuation, Params, Plan};
@@ -31,7 +32,7 @@ impl Session {
     pub fn tune(&mut self, params: Params) {
         self.record_gesture("the parameters", Change::Maps);
         let params = Params { min_dist: params.min_dist.min(params.spread), ..params };
-        self.level().setup = Arc::new(Setup { params, choices: self.choices().clone() });
+        self.level().setup = Arc::new(self.work.setup().with(params));
         self.level().is_due = true;
     }
 
@@ -44,7 +45,7 @@ impl Session {
             self.pick(self.selection.clone());
         }
         let changes_map = !choices.same_features(self.choices());
-        self.level().setup = Arc::new(Setup { params: self.params().clone(), choices });
+        self.level().setup = Arc::new(Setup { choices, ..Setup::clone(self.work.setup()) });
         if changes_map {
             self.request(false);
         }
@@ -55,9 +56,17 @@ impl Session {
         let choices =
             Choices { scope: self.choices().scope.clone(), ..settings.recipe.resolve(&self.own_table)? };
         self.record("loading settings", Change::Maps);
-        self.level().setup =
-            Arc::new(Setup { params: Params { n_components: 2, ..settings.umap.clone() }, choices });
+        let given = self.work.setup().given.clone();
+        let is_given = given.named() == settings.given;
+        self.level().setup = Arc::new(Setup {
+            params: settings.umap.clone(),
+            choices,
+            given: if is_given { given } else { Given::default() },
+        });
         self.request(false);
+        if !is_given && settings.given != NamedGiven::default() {
+            self.give(settings.given.clone(), Given::default());
+        }
         Ok(())
     }
 
@@ -76,20 +85,33 @@ impl Session {
     pub(super) fn request_for(&self, setup: &Setup, continuation: Option<Continuation>) -> Request {
         let (k, rows) = (setup.params.n_neighbors, setup.choices.scope.rows.count(self.table.rows));
         let search_width = (SPARE_SEARCH_ENTRIES / rows).max(2 * k).min(SLIDER_NEIGHBORS).max(k);
-        let plan = Plan { params: setup.params.clone(), search_width, continuation };
+        let plan =
+            Plan { params: setup.params.clone(), search_width, continuation, given: setup.given.clone() };
         Request { table: self.own_table.clone(), choices: setup.choices.clone(), plan, timeline: None }
     }
 
-    fn request(&mut self, may_continue: bool) {
+    pub(super) fn request(&mut self, may_continue: bool) {
         let (setup, map) = (self.work.setup().clone(), self.run.map());
         let is_restarting = map.is_none() && !self.run.is_continued;
         let level = self.level();
         (level.map, level.is_due) = (map.or(level.map.take()), false);
         // These only have a meaning for a whole run.
-        let whole_run = |params: &Params| (params.metric, params.init, params.seed, params.n_epochs);
+        let whole_run = |params: &Params| {
+            (
+                params.gauge(),
+                params.init,
+                params.seed,
+                params.n_epochs,
+                params.n_components,
+                params.densmap,
+                params.parametric,
+            )
+        };
         let can_continue = level.map.as_ref().is_some_and(|map| {
             !matches!(map.origin, Origin::File(_))
                 && map.setup.choices.same_features(&setup.choices)
+                && map.setup.given == setup.given
+                && !setup.params.parametric
                 && whole_run(&map.setup.params) == whole_run(&setup.params)
         });
         let picture = self
@@ -98,7 +120,7 @@ impl Session {
             .or(self.picture.clone())
             .filter(|_| may_continue && can_continue && !is_restarting);
         let continuation = picture.map(|picture| Continuation {
-            between: picture.frames.each_ref().map(|frame| frame.positions.clone()),
+            between: picture.whole.clone(),
             progress: picture.progress,
             heat: picture.heat,
         });
@@ -120,14 +142,16 @@ impl Session {
     /// Shows the level's kept map, and makes a new one if that is due.
     pub(super) fn show_level(&mut self) {
         self.engine.stop();
+        self.giving_task = None;
         let Level { setup, map, is_due, .. } = self.level().clone();
         let is_outdated = map.as_ref().is_some_and(|map| {
-            let is_alike =
-                map.setup.params == setup.params && map.setup.choices.same_features(&setup.choices);
+            let is_alike = map.setup.params == setup.params
+                && map.setup.given == setup.given
+                && map.setup.choices.same_features(&setup.choices);
             !is_alike && !matches!(map.origin, Origin::File(_))
         });
         self.replace_run(map.map_or_else(|| Run::idle(setup, Status::Stopped), Run::kept));
-        self.picture = self.run.picture();
+        self.show(self.run.picture());
         if is_due || is_outdated || self.picture.is_none() {
             self.request(false);
         }
@@ -139,13 +163,16 @@ impl Session {
         let origin = Origin::File(axes.map(|axis| table.field_name(axis)).join(" and "));
         self.coordinates_task = Some(Task::spawn(&self.wake, move |_| {
             let StoredMap { positions, rows } = StoredMap::read(&table, axes, &setup.choices.scope.rows)?;
-            Ok(Map { setup, origin, positions: Arc::new(positions), rows, recipe: None })
+            Ok(Map::new(setup, origin, Arc::new(positions), rows))
         }));
     }
 
     /// Whether the run is for today's settings, and has ended.
     pub fn is_settled(&self) -> bool {
-        !self.work.levels[self.work.level].is_due && !self.run.is_working() && self.coordinates_task.is_none()
+        !self.work.levels[self.work.level].is_due
+            && !self.run.is_working()
+            && self.coordinates_task.is_none()
+            && self.giving_task.is_none()
     }
 
     pub fn hear(&mut self, run: RunId, event: Event) {
@@ -178,10 +205,15 @@ impl Session {
         }
     }
 
+    fn show(&mut self, picture: Option<Picture>) {
+        self.picture = picture.map(|picture| self.flattener.flatten(picture, &self.work.view.sight));
+    }
+
     /// Moves playback on, and tells whether another frame should follow at once.
     pub fn advance(&mut self, seconds: f32) -> bool {
         let is_moving = self.run.advance(seconds);
-        self.picture = self.run.picture().or(self.picture.take());
+        let picture = self.run.picture().or(self.picture.take());
+        self.show(picture);
         is_moving || self.level().is_due
     }
 }

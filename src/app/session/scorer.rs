@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use super::Session;
 use crate::analysis::reliability::Scores;
-use crate::engine::{Background, Same};
+use crate::engine::Background;
 use crate::error::{Error, Result};
 use crate::linalg::Matrix;
 use crate::project::{Map, Origin};
+use crate::same::Same;
 use crate::table::recipe::Features;
 use crate::umap::neighbors::Ruler;
 
@@ -47,7 +48,8 @@ impl Session {
         let cells = cells.map(|made| (made.map.clone(), Some(made.features.clone())));
         let with_features = |map: Map| {
             let (own, today) = (&map.setup, self.work.setup());
-            let fits = own.choices.same_features(&today.choices) && own.params.metric == today.params.metric;
+            let fits =
+                own.choices.same_features(&today.choices) && own.params.gauge() == today.params.gauge();
             (map, self.features().filter(|_| fits).cloned())
         };
         let others = self.judged_map().into_iter().chain(self.work.pins.iter().map(|pin| pin.map.clone()));
@@ -68,7 +70,7 @@ impl Session {
             let features = features.map_or_else(|| map.setup.features(&table, monitor).map(Arc::new), Ok)?;
             check_rows(&map, &features)?;
             Scores::new(
-                &Ruler::new(features.matrix.clone(), map.setup.params.metric)?,
+                &Ruler::new(features.matrix.clone(), map.setup.params.gauge())?,
                 &map.positions,
                 monitor,
             )

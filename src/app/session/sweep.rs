@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use super::Session;
 use crate::analysis::aligned;
+use crate::app::flattener::Flattener;
 use crate::app::playback::Picture;
-use crate::engine::Same;
 use crate::error::Result;
-use crate::figure::Bounds;
+use crate::figure::{Bounds, Sight};
 use crate::linalg::Matrix;
 use crate::project::{Map, Origin, Setup};
 use crate::random;
+use crate::same::Same;
 use crate::table::RowMap;
 use crate::table::recipe::Features;
 use crate::umap::{Fit, Params};
@@ -64,18 +65,25 @@ impl Sweep {
         setup: Arc<Setup>,
         result: Result<(Arc<Features>, Fit)>,
         reference: Option<Map>,
+        sight: &Sight,
     ) {
         let Some(cell) = self.cells.iter_mut().find(|cell| Arc::ptr_eq(&cell.setup, &setup)) else { return };
         cell.made = Some(result.map(|(features, fit)| {
-            let (rows, recipe) = (features.rows.clone(), Some(features.recipe.clone()));
-            let (positions, origin) = match reference {
-                Some(other) => (aligned((&fit.map, &rows), (&other.positions, &other.rows)), Origin::Turned),
-                None => (fit.map, Origin::Fresh),
-            };
-            let mut picture = Picture::still(Arc::new(positions), rows.clone());
-            let positions = picture.frames[0].positions.clone();
-            picture.frames.iter_mut().for_each(|frame| frame.extent = extent_without_strays(&positions));
-            Made { map: Map { setup, origin, positions, rows, recipe }, picture, features }
+            let mut map = Map::fresh(setup, &features, &fit);
+            // A network would no longer give a turned map.
+            if let Some(other) = reference
+                .filter(|other| map.network.is_none() && other.positions.columns() == fit.map.columns())
+            {
+                (map.positions, map.origin) =
+                    (aligned((&fit.map, &map.rows), (&other.positions, &other.rows)).into(), Origin::Turned);
+            }
+            let mut picture =
+                Flattener::default().flatten(Picture::still(map.positions.clone(), map.rows.clone()), sight);
+            picture
+                .frames
+                .iter_mut()
+                .for_each(|frame| frame.extent = extent_without_strays(&frame.positions));
+            Made { map, picture, features }
         }));
     }
 }
@@ -99,7 +107,8 @@ impl Session {
             return;
         }
         let mut choices = setup.choices.clone();
-        if grid.samples && self.row_count() > Sweep::WHOLE_ROWS {
+        // A sample would hold few of a row's given neighbours.
+        if grid.samples && setup.given.neighbors.is_none() && self.row_count() > Sweep::WHOLE_ROWS {
             let sample = random::sample(self.row_count(), Sweep::SAMPLE_ROWS).into_iter();
             choices.scope.rows =
                 RowMap::Only(sample.map(|place| self.rows().table_row(place as usize) as u32).collect());
@@ -110,7 +119,7 @@ impl Session {
         {
             let params =
                 Params { n_neighbors, min_dist: min_dist.min(setup.params.spread), ..setup.params.clone() };
-            let setup = Arc::new(Setup { params, choices: choices.clone() });
+            let setup = Arc::new(Setup { params, choices: choices.clone(), given: setup.given.clone() });
             let known = old.iter().position(|cell| cell.setup == setup).map(|place| old.swap_remove(place));
             self.sweep.cells.push(known.unwrap_or(Cell { setup, made: None }));
         }

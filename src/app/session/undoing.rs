@@ -8,7 +8,7 @@ use crate::project::Work;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Change {
     Selection,
-    /// Labels or pins.
+    /// Labels, pins or added rows.
     Names,
     /// Settings, maps or levels. Only undoing one of these changes the map on show.
     Maps,
@@ -43,13 +43,19 @@ impl Session {
         let Some(change) = self.history.next(forward).map(|(_, step)| step.change) else { return };
         let today = self.step_before(change);
         let Some(Step { work, .. }) = self.history.step(forward, today) else { return };
-        let Work { levels, level, pins, labels, query, view } = work;
+        let Work { levels, level, pins, labels, added, query, view } = work;
         self.clusterer.cancel();
         self.work.query = query;
         if pins.len() != self.work.pins.len() {
             self.work.view.beside = view.beside;
         }
         self.work.pins = pins;
+        // A step that has the same tables may be from before they were placed on this map.
+        if change == Change::Maps
+            || !added.iter().map(|added| &added.table).eq(self.work.added.iter().map(|added| &added.table))
+        {
+            self.work.added = added;
+        }
         if labels.len() != self.work.labels.len() {
             (self.work.view.coloured_by, self.work.view.named_by) = (view.coloured_by, view.named_by);
         }

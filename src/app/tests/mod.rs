@@ -2,6 +2,7 @@
 
 mod checking;
 mod keeping;
+mod variants;
 mod viewing;
 mod workbench;
 
@@ -112,6 +113,7 @@ impl Window {
         let is_idle = |session: &Session| {
             let is_working = session.finder.is_working()
                 || session.painter.is_working()
+                || session.adder.is_working()
                 || session.explainer.explanation.is_working();
             session.is_settled()
                 && !is_working

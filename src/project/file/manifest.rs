@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::analysis::Filter;
 use crate::figure::palette::Rgb;
 use crate::project::{Origin, View};
+use crate::table::given::TargetMetric;
 use crate::table::recipe::NamedChoices;
 use crate::umap::Params;
 
@@ -20,6 +21,8 @@ pub struct Manifest {
     pub level: usize,
     pub pins: Vec<Pin>,
     pub labels: Vec<Labels>,
+    #[serde(default)]
+    pub added: Vec<Added>,
     pub selection: Selection,
     pub view: View,
 }
@@ -41,6 +44,50 @@ pub struct Settings {
     pub recipe: NamedChoices,
     pub rows: Rows,
     pub scaled_on: Rows,
+    #[serde(default)]
+    pub target: Option<Target>,
+    #[serde(default)]
+    pub neighbors: Option<Neighbors>,
+    #[serde(default)]
+    pub start: Option<Start>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Target {
+    pub name: String,
+    pub metric: TargetMetric,
+    pub values: String,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Neighbors {
+    pub name: String,
+    pub indices: String,
+    pub distances: String,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Start {
+    pub name: String,
+    pub positions: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Added {
+    /// What the names of its table's entries begin with.
+    pub folder: String,
+    pub placed: Option<Placed>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Placed {
+    /// Whose map it was placed on.
+    pub level: usize,
+    pub positions: String,
+    pub rows: Rows,
+    /// The entry of the rows that are far from all training rows, if any are.
+    pub far: Option<String>,
+    pub notes: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -50,6 +97,11 @@ pub struct Map {
     pub positions: String,
     pub rows: Rows,
     pub fitted_recipe: Option<String>,
+    /// The entry of the rows that had no edge, if any had none.
+    #[serde(default)]
+    pub disconnected: Option<String>,
+    #[serde(default)]
+    pub network: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]

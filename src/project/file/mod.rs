@@ -3,6 +3,7 @@
 //! Every later release must open what this one writes. Add keys with defaults; any other change takes a
 //! new `FORMAT`, a migration and a fixture.
 
+mod given;
 mod manifest;
 mod read;
 mod write;
@@ -43,7 +44,7 @@ impl Project {
                 if reading.metadata.is_some() {
                     return Err(Error::Data("metadata cannot be added to a project".into()));
                 }
-                let table = archive::read(path, entries, monitor)?;
+                let table = archive::read(vec![path.into()], "", entries, monitor)?;
                 Ok(Self { work: Some(read_work(entries, &table)?), table: Arc::new(table) })
             }),
             _ => Ok(Self { table: Arc::new(source.open(reading, monitor)?), work: None }),
@@ -56,7 +57,7 @@ impl Project {
             catch_panic(|| {
                 let mut archive = Archive::new(out);
                 write_work(work, table, &mut archive)?;
-                archive::write(table, &mut archive, monitor)?;
+                archive::write(table, "", &mut archive, monitor)?;
                 archive.finish()
             })?;
             monitor.progress(Stage::Export, 1.0)

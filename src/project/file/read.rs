@@ -4,28 +4,43 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::MANIFEST_ENTRY;
+use super::given::Known;
 use super::manifest::{self, Manifest};
 use crate::analysis::{Query, Selection};
 use crate::error::Result;
 use crate::linalg::Matrix;
-use crate::project::{LabelColumn, Level, Map, Pin, Setup, Work};
-use crate::table::archive::{Entries, damaged};
-use crate::table::recipe::{Choices, Scope};
+use crate::progress::Warnings;
+use crate::project::{Added, LabelColumn, Level, Map, Pin, Placed, Setup, Work};
+use crate::same::Same;
+use crate::table::archive::{self, Entries, damaged};
+use crate::table::recipe::{Choices, Recipe, Scope};
 use crate::table::{RowMap, Table};
+use crate::umap::Network;
 
 pub fn read_work(entries: &Entries, table: &Table) -> Result<Work> {
-    let Manifest { levels, level, pins, labels, selection, view } = entries.json(MANIFEST_ENTRY)?;
-    let mut reader = Reader { entries, table, row_sets: HashMap::new() };
+    let Manifest { levels, level, pins, labels, added, selection, view } = entries.json(MANIFEST_ENTRY)?;
+    let mut reader = Reader { entries, table, row_sets: HashMap::new(), given: Known::default() };
     let picked = selection.picked.map(|entry| reader.rows(Some(entry))).transpose()?;
     let picked = picked.map(|rows| Arc::new(Selection::of(&rows, table.rows)));
     let query = Arc::new(Query { picked, search: selection.search, filters: selection.filters });
-    let mut work = Work { levels: Vec::new(), level, pins: Vec::new(), labels: Vec::new(), query, view };
+    let mut work = Work {
+        levels: Vec::new(),
+        level,
+        pins: Vec::new(),
+        labels: Vec::new(),
+        added: Vec::new(),
+        query,
+        view,
+    };
     for manifest::Level { name, parent, settings, map } in levels {
         let (setup, map) = (reader.setup(settings)?, map.map(|map| reader.map(map)).transpose()?);
         work.levels.push(Level { name, parent, setup, map, is_due: false });
     }
     for manifest::Pin { name, map } in pins {
         work.pins.push(Pin { name, map: reader.map(map)? });
+    }
+    for added in added {
+        work.added.push(reader.added(added, &work.levels)?);
     }
     for column in labels {
         work.labels.push(Arc::new(reader.labels(column)?));
@@ -48,49 +63,103 @@ pub fn read_work(entries: &Entries, table: &Table) -> Result<Work> {
 struct Reader<'a> {
     entries: &'a Entries,
     table: &'a Table,
-    row_sets: HashMap<String, RowMap>,
+    row_sets: HashMap<String, Arc<[u32]>>,
+    given: Known,
 }
 
 impl Reader<'_> {
     fn rows(&mut self, entry: manifest::Rows) -> Result<RowMap> {
+        self.rows_of(entry, self.table.rows)
+    }
+
+    fn rows_of(&mut self, entry: manifest::Rows, table_rows: usize) -> Result<RowMap> {
         let Some(entry) = entry else { return Ok(RowMap::All) };
-        if let Some(known) = self.row_sets.get(&entry) {
-            return Ok(known.clone());
-        }
-        let rows: Vec<u32> = self.entries.values(&entry)?;
-        if !rows.is_sorted_by(|a, b| a < b)
-            || rows.last().is_none_or(|&last| last as usize >= self.table.rows)
-        {
+        let rows = match self.row_sets.get(&entry) {
+            Some(known) => known.clone(),
+            None => self.entries.values::<u32>(&entry)?.into(),
+        };
+        if !rows.is_sorted_by(|a, b| a < b) || rows.last().is_none_or(|&last| last as usize >= table_rows) {
             return Err(damaged(&entry, "does not list rows of the table in order"));
         }
-        Ok(self.row_sets.entry(entry).or_insert(RowMap::Only(rows.into())).clone())
+        self.row_sets.insert(entry, rows.clone());
+        Ok(RowMap::Only(rows))
+    }
+
+    fn flagged(&mut self, entry: Option<String>, table_rows: usize) -> Result<Arc<[u32]>> {
+        Ok(if let RowMap::Only(rows) = self.rows_of(entry, table_rows)? { rows } else { Arc::default() })
     }
 
     fn setup(&mut self, settings: manifest::Settings) -> Result<Arc<Setup>> {
-        if settings.umap.n_components != 2 {
-            return Err(damaged(MANIFEST_ENTRY, "has a map that is not of two dimensions"));
-        }
         let scope = Scope { rows: self.rows(settings.rows)?, scaled_on: self.rows(settings.scaled_on)? };
         Ok(Arc::new(Setup {
             params: settings.umap,
             choices: Choices { scope, ..settings.recipe.resolve(self.table)? },
+            given: self.given.read(
+                (settings.target, settings.neighbors, settings.start),
+                self.table.rows,
+                self.entries,
+            )?,
         }))
     }
 
+    fn positions(&self, entry: &str, rows: usize) -> Result<Matrix> {
+        let positions = self
+            .entries
+            .matrix(entry, rows)
+            .ok()
+            .filter(|positions| positions.largest_magnitude().is_finite());
+        positions.ok_or_else(|| damaged(entry, "does not hold a place for each of its rows"))
+    }
+
     fn map(&mut self, map: manifest::Map) -> Result<Map> {
-        let (rows, values) = (self.rows(map.rows)?, self.entries.values::<f32>(&map.positions)?);
-        if values.is_empty()
-            || values.len() != 2 * rows.count(self.table.rows)
-            || !values.iter().all(|value| value.is_finite())
-        {
-            return Err(damaged(&map.positions, "does not hold a place for each of its rows"));
-        }
+        let rows = self.rows(map.rows)?;
+        let positions = self.positions(&map.positions, rows.count(self.table.rows))?;
+        let recipe = |entry: String| {
+            Some(self.entries.json::<Recipe>(&entry)?)
+                .filter(Recipe::is_sound)
+                .ok_or_else(|| damaged(&entry, "is no recipe"))
+        };
+        let network = |entry: String| {
+            let network = Network::from_safetensors(&self.entries.bytes(&entry)?)?.0;
+            Some(network)
+                .filter(|network| network.outputs() == positions.columns())
+                .ok_or_else(|| damaged(&entry, "is of another map"))
+        };
         Ok(Map {
+            recipe: map.fitted_recipe.map(recipe).transpose()?.map(Arc::new),
+            network: map.network.map(network).transpose()?.map(Arc::new),
             setup: self.setup(map.settings)?,
             origin: map.origin,
-            positions: Arc::new(Matrix::from_values(2, values)),
+            positions: Arc::new(positions),
             rows,
-            recipe: map.fitted_recipe.map(|entry| self.entries.json(&entry)).transpose()?.map(Arc::new),
+            disconnected: self.flagged(map.disconnected, self.table.rows)?,
+        })
+    }
+
+    fn added(&mut self, added: manifest::Added, levels: &[Level]) -> Result<Added> {
+        let table = Same::new(archive::read(
+            self.table.sources.clone(),
+            &added.folder,
+            self.entries,
+            &Warnings::default(),
+        )?);
+        let Some(manifest::Placed { level, positions: entry, rows, far, notes }) = added.placed else {
+            return Ok(Added { table, placed: None });
+        };
+        let rows = self.rows_of(rows, table.rows)?;
+        let (positions, far) =
+            (self.positions(&entry, rows.count(table.rows))?, self.flagged(far, table.rows)?);
+        let map = levels
+            .get(level)
+            .and_then(|level| level.map.as_ref())
+            .filter(|map| map.positions.columns() == positions.columns());
+        let on = Same::of(&map.ok_or_else(|| damaged(&entry, "is of a map that is not there"))?.positions);
+        Ok(Added {
+            table,
+            placed: Some((
+                on,
+                Same::new(Placed { positions, rows, far: Some(far.to_vec()), notes, seconds: 0.0 }),
+            )),
         })
     }
 

@@ -2,17 +2,20 @@
 
 use std::io::{Seek, Write};
 
+use super::given::Known;
 use super::manifest::{self, Manifest, Version};
 use super::{FORMAT, MANIFEST_ENTRY, VERSION_ENTRY};
 use crate::error::Result;
-use crate::project::{Map, Setup, Work};
+use crate::linalg::Matrix;
+use crate::progress::Warnings;
+use crate::project::{Added, Level, Map, NETWORK_EXTENSION, Setup, Work};
 use crate::table::write::numpy::Archive;
-use crate::table::{RowMap, Table};
+use crate::table::{RowMap, Table, archive};
 
 pub fn write_work(work: &Work, table: &Table, archive: &mut Archive<impl Write + Seek>) -> Result<()> {
     let written_by = concat!("umapscope ", env!("CARGO_PKG_VERSION")).into();
     archive.add_json(VERSION_ENTRY, &Version { format: FORMAT, written_by })?;
-    let mut writer = Writer { archive, table, row_sets: Vec::new(), maps: 0 };
+    let mut writer = Writer { archive, table, row_sets: Vec::new(), maps: 0, given: Known::default() };
     let (mut levels, mut pins, mut labels) = (Vec::new(), Vec::new(), Vec::new());
     for level in &work.levels {
         let (settings, map) =
@@ -35,6 +38,12 @@ pub fn write_work(work: &Work, table: &Table, archive: &mut Archive<impl Write +
             resolution: column.resolution,
         });
     }
+    let added = work
+        .added
+        .iter()
+        .enumerate()
+        .map(|(place, added)| writer.added(place, added, work))
+        .collect::<Result<_>>()?;
     let picked = work.query.picked.as_ref().map(|picked| writer.rows(&RowMap::Only(picked.rows().into())));
     let selection = manifest::Selection {
         picked: picked.transpose()?.flatten(),
@@ -43,7 +52,7 @@ pub fn write_work(work: &Work, table: &Table, archive: &mut Archive<impl Write +
     };
     archive.add_json(
         MANIFEST_ENTRY,
-        &Manifest { levels, level: work.level, pins, labels, selection, view: work.view.clone() },
+        &Manifest { levels, level: work.level, pins, labels, added, selection, view: work.view.clone() },
     )
 }
 
@@ -53,6 +62,7 @@ struct Writer<'a, W: Write + Seek> {
     /// Those written so far, since many maps share one.
     row_sets: Vec<RowMap>,
     maps: usize,
+    given: Known,
 }
 
 impl<W: Write + Seek> Writer<'_, W> {
@@ -66,31 +76,67 @@ impl<W: Write + Seek> Writer<'_, W> {
         Ok(Some(format!("rows/{place}.npy")))
     }
 
-    fn settings(&mut self, Setup { params, choices }: &Setup) -> Result<manifest::Settings> {
-        Ok(manifest::Settings {
-            umap: params.clone(),
-            recipe: choices.named(self.table),
-            rows: self.rows(&choices.scope.rows)?,
-            scaled_on: self.rows(&choices.scope.scaled_on)?,
-        })
+    fn flagged(&mut self, rows: &[u32]) -> Result<Option<String>> {
+        if rows.is_empty() { Ok(None) } else { self.rows(&RowMap::Only(rows.into())) }
     }
 
-    fn map(&mut self, map: &Map) -> Result<manifest::Map> {
-        let (entry, positions) = (format!("maps/{}", self.maps), &map.positions);
-        self.maps += 1;
+    fn positions(&mut self, entry: String, positions: &Matrix) -> Result<String> {
         self.archive.add(
             &entry,
             &[positions.rows(), positions.columns()],
             positions.values().iter().copied(),
         )?;
+        Ok(entry + ".npy")
+    }
+
+    /// Its places are kept only if they are on a level's map. Otherwise they are found again.
+    fn added(&mut self, place: usize, added: &Added, work: &Work) -> Result<manifest::Added> {
+        let folder = format!("added/{place}/");
+        archive::write(&added.table, &folder, self.archive, &Warnings::default())?;
+        let placed_on =
+            |(level, own): (usize, &Level)| Some((level, added.placed_on(&own.map.as_ref()?.positions)?));
+        let placed = work.levels.iter().enumerate().find_map(placed_on).map(|(level, placed)| -> Result<_> {
+            Ok(manifest::Placed {
+                level,
+                positions: self.positions(format!("{folder}positions"), &placed.positions)?,
+                rows: self.rows(&placed.rows)?,
+                far: self.flagged(placed.far.as_deref().unwrap_or_default())?,
+                notes: placed.notes.clone(),
+            })
+        });
+        Ok(manifest::Added { placed: placed.transpose()?, folder })
+    }
+
+    fn settings(&mut self, Setup { params, choices, given }: &Setup) -> Result<manifest::Settings> {
+        let (target, neighbors, start) = self.given.write(given, self.table.rows, self.archive)?;
+        Ok(manifest::Settings {
+            umap: params.clone(),
+            recipe: choices.named(self.table),
+            rows: self.rows(&choices.scope.rows)?,
+            scaled_on: self.rows(&choices.scope.scaled_on)?,
+            target,
+            neighbors,
+            start,
+        })
+    }
+
+    fn map(&mut self, map: &Map) -> Result<manifest::Map> {
+        let entry = format!("maps/{}", self.maps);
+        self.maps += 1;
+        let network_entry = format!("{entry}.{NETWORK_EXTENSION}");
+        if let Some(network) = &map.network {
+            self.archive.start_entry(&network_entry)?.write_all(&network.to_safetensors(None)?)?;
+        }
         let recipe_entry = format!("{entry}.recipe.json");
         map.recipe.iter().try_for_each(|recipe| self.archive.add_json(&recipe_entry, &**recipe))?;
         Ok(manifest::Map {
             settings: self.settings(&map.setup)?,
             origin: map.origin.clone(),
-            positions: entry + ".npy",
+            positions: self.positions(entry, &map.positions)?,
             rows: self.rows(&map.rows)?,
             fitted_recipe: map.recipe.is_some().then_some(recipe_entry),
+            disconnected: self.flagged(&map.disconnected)?,
+            network: map.network.is_some().then_some(network_entry),
         })
     }
 }

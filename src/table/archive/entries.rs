@@ -11,6 +11,7 @@ use npyz::{AutoSerialize, NpyHeader};
 use parking_lot::Mutex;
 
 use crate::error::{Error, Result};
+use crate::linalg::Matrix;
 use crate::table::block::room;
 
 pub fn damaged(entry: &str, fault: impl std::fmt::Display) -> Error {
@@ -111,6 +112,15 @@ impl Entries {
             .and_then(|()| entry.read(&mut [0]))
             .map_err(|error| unreadable(name, error))?;
         Ok(values)
+    }
+
+    pub fn matrix(&self, name: &str, rows: usize) -> Result<Matrix> {
+        match self.locate(name)?.shape[..] {
+            [height, width] if height == rows && height > 0 && width > 0 => {
+                Ok(Matrix::from_values(width, self.values(name)?))
+            }
+            _ => Err(damaged(name, "has the wrong shape")),
+        }
     }
 
     pub fn stretch<T: AutoSerialize + Pod>(&self, array: &Array, places: Range<usize>) -> Result<Vec<T>> {

@@ -5,7 +5,7 @@ mod entries;
 mod sparse;
 
 use std::io::{Cursor, Seek, Write};
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use polars::prelude::{
@@ -20,7 +20,6 @@ use super::column::Data;
 use super::write::numpy::Archive;
 use super::{Column, Role, Table, read};
 use crate::error::Result;
-use crate::linalg::Matrix;
 use crate::progress::{Monitor, Stage};
 
 const DESCRIPTION: &str = "table.json";
@@ -57,13 +56,18 @@ enum Place {
     Sparse { parts: Vec<String>, width: usize, float64: bool },
 }
 
-/// Label columns are left to the caller.
-pub fn write(table: &Table, archive: &mut Archive<impl Write + Seek>, monitor: &dyn Monitor) -> Result<()> {
+/// Every entry's name begins with `folder`. Label columns are left to the caller.
+pub fn write(
+    table: &Table,
+    folder: &str,
+    archive: &mut Archive<impl Write + Seek>,
+    monitor: &dyn Monitor,
+) -> Result<()> {
     let (mut stored, mut meanings, mut vector_types) = (Vec::new(), Vec::new(), Vec::new());
     let (mut columns, mut bare_entry) = (Vec::new(), String::new());
     for (index, (column, &role)) in table.columns.iter().zip(&table.roles).enumerate() {
         monitor.progress(Stage::Export, index as f32 / table.columns.len() as f32)?;
-        let (entry, name) = (format!("table/matrix_{index}"), column.name.as_str());
+        let (entry, name) = (format!("{folder}table/matrix_{index}"), column.name.as_str());
         let place = match &column.data {
             Data::Codes(_) => continue,
             Data::Series { stored: own, meaning } => {
@@ -103,7 +107,7 @@ pub fn write(table: &Table, archive: &mut Archive<impl Write + Seek>, monitor: &
             let mut frame = DataFrame::new(height, all.into_iter().map(Into::into).collect())?;
             // An Arrow file has one dictionary for a column, where polars has one for each piece of it.
             frame.rechunk_mut();
-            IpcWriter::new(archive.start_entry(entry)?)
+            IpcWriter::new(archive.start_entry(&format!("{folder}{entry}"))?)
                 .with_compression(Some(IpcCompression::default()))
                 .with_compat_level(CompatLevel::oldest())
                 .finish(&mut frame)?;
@@ -113,7 +117,7 @@ pub fn write(table: &Table, archive: &mut Archive<impl Write + Seek>, monitor: &
     // The metadata file's columns are in the table now, and its path is nobody else's business.
     let reading = read::Options { metadata: None, ..reading.clone() };
     archive.add_json(
-        DESCRIPTION,
+        &format!("{folder}{DESCRIPTION}"),
         &Description { name: name.clone(), rows: *rows, reading, notes: notes.clone(), columns },
     )
 }
@@ -129,9 +133,11 @@ fn write_block(archive: &mut Archive<impl Write + Seek>, name: &str, block: &Blo
 }
 
 /// Sparse matrices stay in the file until they are needed.
-pub fn read(path: &Path, entries: &Entries, monitor: &dyn Monitor) -> Result<Table> {
-    let Description { name, rows, reading, notes, columns } = entries.json(DESCRIPTION)?;
-    let frame = |entry, height| -> Result<DataFrame> {
+pub fn read(sources: Vec<PathBuf>, folder: &str, entries: &Entries, monitor: &dyn Monitor) -> Result<Table> {
+    let Description { name, rows, reading, notes, columns } =
+        entries.json(&format!("{folder}{DESCRIPTION}"))?;
+    let frame = |name: &str, height| -> Result<DataFrame> {
+        let entry = &format!("{folder}{name}");
         if !entries.has(entry) {
             return Ok(DataFrame::empty());
         }
@@ -172,7 +178,7 @@ pub fn read(path: &Path, entries: &Entries, monitor: &dyn Monitor) -> Result<Tab
     };
     Ok(Table {
         name,
-        sources: vec![path.into()],
+        sources,
         rows,
         roles: columns.iter().map(|described| described.role).collect(),
         columns: columns.par_iter().map(restore).collect::<Result<_>>()?,
@@ -188,9 +194,6 @@ fn read_block(entries: &Entries, entry: &str, rows: usize) -> Result<Block> {
         [height, width] if height == rows && width > 0 && array.holds::<f64>() => {
             Ok(Block::Double { width, values: Arc::new(entries.values(entry)?) })
         }
-        [height, width] if height == rows && width > 0 => {
-            Ok(Block::Single(Arc::new(Matrix::from_values(width, entries.values(entry)?))))
-        }
-        _ => Err(damaged(entry, "has the wrong shape")),
+        _ => Ok(Block::Single(Arc::new(entries.matrix(entry, rows)?))),
     }
 }

@@ -28,6 +28,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 pub(super) use self::numbers::numbers_in;
+pub(super) use self::numpy::read_arrays;
 pub use self::options::{Decimal, Encoding, Options, Separator};
 pub use self::samples::Sample;
 use super::{Column, Role, Table, roles};
@@ -81,16 +82,20 @@ impl Source {
     }
 }
 
+/// Puts the file's name on any fault.
+fn reading<T>(path: &Path, read: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_panic(read).map_err(|error| match error {
+        Error::Data(reason) => Error::read(path, reason),
+        Error::Internal(reason) => Error::read(
+            path,
+            format!("the file is damaged, or uses a feature that is not supported ({reason})"),
+        ),
+        other => other,
+    })
+}
+
 fn read_file(path: &Path, options: &Options, monitor: &dyn Monitor) -> Result<Contents> {
-    let contents =
-        catch_panic(|| read_by_signature(path, options, monitor)).map_err(|error| match error {
-            Error::Data(reason) => Error::read(path, reason),
-            Error::Internal(reason) => Error::read(
-                path,
-                format!("the file is damaged, or uses a feature that is not supported ({reason})"),
-            ),
-            other => other,
-        })?;
+    let contents = reading(path, || read_by_signature(path, options, monitor))?;
     if contents.rows == 0 {
         return Err(Error::read(path, "it has no rows"));
     }
@@ -142,7 +147,7 @@ fn read_by_signature(path: &Path, options: &Options, monitor: &dyn Monitor) -> R
     }
 }
 
-/// A fault in the file being read. `read_file` adds its name.
+/// A fault in the file being read. `reading` adds its name.
 fn bad(reason: impl ToString) -> Error {
     Error::Data(reason.to_string())
 }

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{BufReader, Read};
+use std::path::Path;
 
 use npyz::{DType, Endianness, NpyFile, NpyHeader, Order, TypeChar};
 use polars::prelude::{DataType, NamedFrom, Series};
@@ -101,6 +102,29 @@ pub fn read_npz(file: File, options: &Options, monitor: &dyn Monitor) -> Result<
     }
     contents.reading.sheet = Some((*main_name).clone());
     Ok(Contents { sheets: matrices().map(|(name, _)| (*name).clone()).collect(), ..contents })
+}
+
+/// Some arrays of an .npz file, by name.
+pub fn read_arrays<const N: usize>(
+    path: &Path,
+    names: [&str; N],
+    monitor: &dyn Monitor,
+) -> Result<[Block; N]> {
+    let read = || {
+        let mut archive = zip::ZipArchive::new(File::open(path).map_err(bad)?)
+            .map_err(|error| bad(format!("it is not an .npz file ({error})")))?;
+        let (known, mut blocks) = (listed(array_names(&archive)), Vec::new());
+        for name in names {
+            let entry = archive
+                .by_name(&format!("{name}.npy"))
+                .map_err(|_| bad(format!("it has no array named \"{name}\"; it has {known}")))?;
+            let (size, mut reader) = (entry.size(), BufReader::new(entry));
+            let header = NpyHeader::from_reader(&mut reader).map_err(bad)?;
+            blocks.push(read_block(&header, reader, size, monitor)?);
+        }
+        Ok(std::array::from_fn(|index| blocks[index].clone()))
+    };
+    super::reading(path, read)
 }
 
 fn flattened_note(header: &NpyHeader) -> Vec<String> {

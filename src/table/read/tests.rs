@@ -360,7 +360,7 @@ fn assert_features_are_the_matrix(table: &Table, width: usize) {
     let features = crate::table::recipe::Features::new(
         table,
         &crate::table::recipe::Choices::guessed(table),
-        true,
+        crate::table::recipe::Intake::Differences,
         &Warnings::default(),
     )
     .unwrap();

@@ -14,7 +14,9 @@ use crate::table::summary::Extent;
 use crate::table::{Categories, Column, Kind, RowMap};
 
 const MAX_LEVELS: usize = 1000;
+const SAMPLE_ROWS: usize = 255;
 
+#[derive(Clone)]
 pub enum Source {
     Series(Series),
     Component(Block, usize),
@@ -26,6 +28,7 @@ pub enum Source {
     },
 }
 
+#[derive(Clone)]
 pub struct Lane {
     /// The table column that it comes from.
     pub column: usize,
@@ -72,10 +75,7 @@ impl Lane {
                     .map(|code| lane(Source::Level { categories: categories.clone(), code, missing }, extent))
                     .collect())
             }
-            _ if kind != column.kind => {
-                let numbers = column.numbers(None)?;
-                Ok(vec![lane(Source::Series(Series::new("".into(), &numbers)), Extent::of(&numbers))])
-            }
+            _ if kind != column.kind => Ok(vec![Self::of_numbers(index, &column.numbers(None)?)]),
             (Data::Series { meaning, .. }, _) => {
                 Ok(vec![lane(Source::Series(meaning.clone()), column.summary.extent)])
             }
@@ -85,6 +85,10 @@ impl Lane {
             (Data::Vectors { block, .. }, _) => Ok(components(block)),
             (Data::OnDisk(vectors), _) => Ok(components(&vectors.load(monitor)?)),
         }
+    }
+
+    pub fn of_numbers(column: usize, numbers: &[f64]) -> Self {
+        Self { column, source: Source::Series(Series::new("".into(), numbers)), extent: Extent::of(numbers) }
     }
 
     /// NaN where a value is missing.
@@ -114,6 +118,16 @@ impl Lane {
         };
         let values = self.read(first..last + 1)?;
         Ok(rows.map(|row| values[row - first]).collect())
+    }
+
+    /// A fixed few of `rows`.
+    pub fn sample_among(&self, rows: &RowMap, table_rows: usize) -> Result<Vec<f64>> {
+        let places = crate::random::sample(rows.count(table_rows), SAMPLE_ROWS).into_iter();
+        let sample: Vec<u32> = places.map(|place| rows.table_row(place as usize) as u32).collect();
+        match &self.source {
+            Source::Series(series) => series_numbers(&series.take_slice(&sample)?, 0..sample.len()),
+            _ => self.read_among(&RowMap::Only(sample.as_slice().into()), 0..sample.len()),
+        }
     }
 
     /// Whether the values are f32 already, so that casting them loses nothing.

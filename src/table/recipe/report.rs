@@ -1,6 +1,6 @@
 //! What a recipe did, in sentences.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::lane::{Lane, Source};
 use super::scaling::Scaling;
@@ -97,6 +97,32 @@ pub fn missing(table: &Table, lanes: &[Lane], choices: &Choices, rows: &RowMap) 
             )]
         }
     }
+}
+
+pub fn missing_distances(lanes: &[Lane]) -> Option<String> {
+    let count: usize = lanes.iter().map(|lane| lane.extent.missing).sum();
+    (count > 0).then(|| {
+        format!("Took {} as no link between the two rows.", counted(count, "missing or infinite distance"))
+    })
+}
+
+pub fn missing_in_new_rows(table: &Table, lanes: &[Lane], missing: Missing, rows: &RowMap) -> Option<String> {
+    let with_gaps = lanes.iter().filter(|lane| lane.extent.missing > 0);
+    let columns: BTreeSet<usize> = with_gaps.clone().map(|lane| lane.column).collect();
+    let names = listed(columns.iter().map(|&column| &table.columns[column].name));
+    (!columns.is_empty()).then(|| match missing {
+        Missing::Impute => {
+            let count = with_gaps.map(|lane| lane.extent.missing).sum();
+            format!(
+                "Filled {} as the map's recipe does: {names}.",
+                counted(count, "missing or infinite value")
+            )
+        }
+        _ => format!(
+            "Left {} unplaced, for missing or infinite values: {names}.",
+            counted(table.rows - rows.count(table.rows), "row")
+        ),
+    })
 }
 
 pub fn pca(components: Option<usize>, features: usize) -> Option<String> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Choices, Scale};
+use super::{Choices, Intake, Scale};
 use crate::table::summary::Extent;
 use crate::table::{Kind, Table};
 
@@ -40,12 +40,18 @@ impl Scaling {
 }
 
 /// The scaling of each of `features`, never `Each(Auto)`.
-pub fn decide(table: &Table, choices: &Choices, features: &[usize]) -> BTreeMap<usize, Scaling> {
+pub fn decide(
+    table: &Table,
+    choices: &Choices,
+    features: &[usize],
+    intake: Intake,
+) -> BTreeMap<usize, Scaling> {
     let blocks = blocks(table, features);
     let one_block = features.iter().all(|column| blocks.get(column) == blocks.get(&features[0]));
     let scaling =
         |column: usize| match (choices.columns[column].kind, choices.columns[column].scale, choices.scale) {
             (Kind::Category | Kind::Text, ..) => Scaling::OneHot,
+            (_, Scale::Auto, Scale::Auto) if intake.is_unscaled() => Scaling::Each(Scale::None),
             (_, Scale::Auto, Scale::Auto) => match blocks.get(&column) {
                 Some(_) if one_block => Scaling::Each(Scale::None),
                 Some(&first) => Scaling::Together(first),

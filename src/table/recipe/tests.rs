@@ -7,7 +7,7 @@ fn features_with(text: &str, change: impl FnOnce(&mut Choices)) -> Result<Featur
     let table = open_text(text);
     let mut choices = Choices::guessed(&table);
     change(&mut choices);
-    Features::new(&table, &choices, true, &Warnings::default())
+    Features::new(&table, &choices, Intake::Differences, &Warnings::default())
 }
 
 fn features(text: &str) -> Features {
@@ -141,7 +141,7 @@ fn large_offsets_go_before_the_cast_unless_the_metric_minds() {
     let unshifted = Features::new(
         &table,
         &Choices { scale: Scale::None, ..Choices::guessed(&table) },
-        false,
+        Intake::Directions,
         &Warnings::default(),
     )
     .unwrap();
@@ -185,4 +185,111 @@ fn named_choices_replay_and_name_what_is_absent() {
     assert!(flags.resolve(&table).unwrap().features().eq([1]));
     let error = choices.named(&table).resolve(&open_text("a,b\n1,2\n3,1\n")).unwrap_err();
     assert!(error.to_string().contains("no column named \"c\""));
+}
+
+fn applied(fitted: &Features, text: &str, missing: Missing) -> Result<Features> {
+    fitted.recipe.apply(&open_text(text), &RowMap::All, missing, &Warnings::default())
+}
+
+#[test]
+fn a_recipe_finds_its_columns_by_name_however_the_next_file_is_read() {
+    let text = "size,city,grade,day\n1.5,Oslo,1,2024-01-01\n2.5,Rome,2,2024-01-03\n,Oslo,1,2024-01-09\n7.5,Rome,2,2024-01-20\n";
+    let fit = |pca| {
+        features_with(text, |choices| {
+            choices.columns.iter_mut().for_each(|column| column.role = Role::Feature);
+            (choices.columns[2].kind, choices.pca) = (Kind::Category, pca);
+        })
+    };
+    for fitted in [None, Some(3)].map(|pca| fit(pca).unwrap()) {
+        assert_eq!(applied(&fitted, text, Missing::Impute).unwrap().matrix, fitted.matrix);
+        // Alone, the city is text, the grade a float and the day a moment.
+        let alone = applied(
+            &fitted,
+            "day,extra,grade,city,size\n2024-01-09 00:00:00,x,1.0,Oslo,\n2024-01-09 12:00:00,y,1.5,Bern,3\n",
+            Missing::Impute,
+        )
+        .unwrap();
+        assert_eq!(alone.matrix.row(0), fitted.matrix.row(2));
+        assert!(
+            alone.notes[0].contains("city has a value that the map has not seen in 1 row: \"Bern\"")
+                && alone.notes[2].contains("Filled 1 missing"),
+            "{:?}",
+            alone.notes
+        );
+    }
+    let fitted = fit(None).unwrap();
+    let stranger = applied(&fitted, "size,city,grade,day\n1,Bern,1,2024-01-01\n", Missing::Impute).unwrap();
+    assert_eq!(stranger.matrix.row(0)[1..5], [0.0, 0.0, 1.0, 0.0]);
+    assert_eq!(applied(&fitted, text, Missing::Drop).unwrap().rows, RowMap::Only([0, 1, 3].into()));
+    for (text, missing, fault) in [
+        (
+            "size,grade\n1,1\n",
+            Missing::Impute,
+            "lacks 2 columns that the map was made from: \"city\", \"day\"",
+        ),
+        ("size,city,grade,day\nbig,Oslo,1,2024-01-01\n", Missing::Impute, "\"size\" holds text"),
+        ("size,city,grade,day\n1,Oslo,1,17\n", Missing::Impute, "\"day\" does not hold dates"),
+        (
+            "size,city,grade,day\n1e300,Oslo,1,2024-01-01\n",
+            Missing::Impute,
+            "too large for 32-bit floats, in row 1",
+        ),
+        (text, Missing::Fail, "first in row 3"),
+    ] {
+        let error = applied(&fitted, text, missing).err().unwrap().to_string();
+        assert!(error.contains(fault), "{error}");
+    }
+}
+
+#[test]
+fn a_bare_matrix_is_matched_by_position_on_either_side() {
+    let bare = |columns: usize| {
+        let mut bytes = Vec::new();
+        crate::table::write::numpy::write_array(
+            &mut bytes,
+            &[6 / columns, columns],
+            [1.5f32, 2.5, 3.5, 4.5, 0.5, 6.5],
+        )
+        .unwrap();
+        crate::testing::open_bytes(&bytes, &Default::default()).unwrap()
+    };
+    let (quiet, text) = (Warnings::default(), "name,x,y\na,1.5,2.5\nb,3.5,4.5\nc,0.5,6.5\n");
+    let of_bare = Features::new(&bare(2), &Choices::guessed(&bare(2)), Intake::Differences, &quiet).unwrap();
+    assert_eq!(applied(&of_bare, text, Missing::Impute).unwrap().matrix, of_bare.matrix);
+    for fitted in [of_bare, features(text)] {
+        let apply = |columns| fitted.recipe.apply(&bare(columns), &RowMap::All, Missing::Impute, &quiet);
+        assert_eq!(apply(2).unwrap().matrix, fitted.matrix);
+        assert!(
+            apply(3)
+                .err()
+                .unwrap()
+                .to_string()
+                .contains("has 3 columns of numbers, and the map was made from 2")
+        );
+    }
+}
+
+#[test]
+fn metrics_that_read_zeros_angles_or_distances_get_them_as_they_need() {
+    let taken = |text: &str, intake, rows| {
+        let table = open_text(text);
+        let choices = Choices { scope: Scope { rows, scaled_on: RowMap::All }, ..Choices::guessed(&table) };
+        Features::new(&table, &choices, intake, &Warnings::default())
+            .map(|features| features.matrix.values().to_vec())
+    };
+    assert_eq!(taken("a,b\n0,2.5\n3.5,0\n", Intake::Amounts, RowMap::All).unwrap(), [0.0, 2.5, 3.5, 0.0]);
+    let radians = [45f32, 180.0, 10.5, -90.5].map(|degrees| f64::from(degrees).to_radians() as f32);
+    assert_eq!(taken("lng,lat\n180,45\n-90.5,10.5\n", Intake::Angles, RowMap::All).unwrap(), radians);
+    assert_eq!(taken("p,q\n0.5,3.5\n1.5,-2\n", Intake::Angles, RowMap::All).unwrap(), [0.5, 3.5, 1.5, -2.0]);
+    assert!(
+        taken("p,q\n100.5,3.5\n1.5,-2\n", Intake::Angles, RowMap::All)
+            .unwrap_err()
+            .to_string()
+            .contains("no latitude")
+    );
+    let distances = "p,q,r\n0,1.5,inf\n1.5,0,2.5\n3.5,2.5,0\n";
+    assert_eq!(
+        taken(distances, Intake::Distances, RowMap::Only([0, 2].into())).unwrap(),
+        [0.0, Intake::NO_LINK, 3.5, 0.0]
+    );
 }

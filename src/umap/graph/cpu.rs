@@ -49,6 +49,15 @@ pub fn build(
     Ok(FuzzySet::new(graph, scales, Vec::new()))
 }
 
+/// As `smooth`, for a row that is not part of the graph. Its strongest arc gets the weight 1.
+pub fn weigh_alone(arcs: &mut [Edge], k: usize, local_connectivity: f32) {
+    let Some(nearest) = arcs.first().map(|arc| arc.weight) else { return };
+    smooth(arcs, Fuzziness { k, local_connectivity, mix_ratio: 1.0 }, nearest, &mut Vec::new());
+    let strongest = arcs[0].weight.max(f32::MIN_POSITIVE);
+    arcs.iter_mut().for_each(|arc| arc.weight /= strongest);
+    arcs[0].weight = 1.0;
+}
+
 /// Turns the distances that `arcs` hold into memberships.
 #[inline(always)]
 fn smooth(
@@ -111,22 +120,11 @@ fn reversed(arcs: &[Edge], per_vertex: usize) -> Graph {
     Graph { starts, edges }
 }
 
-/// Merges a vertex's sorted outgoing and incoming arcs into its edges.
-fn union<'a>(
-    mut outgoing: &'a [Edge],
-    mut incoming: &'a [Edge],
-    mix_ratio: f32,
-) -> impl Iterator<Item = Edge> {
-    let next_edge = move || {
-        let head = |arcs: &[Edge]| arcs.first().copied().unwrap_or(Edge { to: NO_NEIGHBOR, weight: 0.0 });
-        let to = Some(head(outgoing).to.min(head(incoming).to)).filter(|&to| to != NO_NEIGHBOR)?;
-        let [forth, back] = [&mut outgoing, &mut incoming].map(|arcs| {
-            let arc = head(arcs);
-            *arcs = &arcs[usize::from(arc.to == to)..];
-            if arc.to == to { arc.weight } else { 0.0 }
-        });
+/// A vertex's edges, from its sorted outgoing and incoming arcs.
+fn union<'a>(outgoing: &'a [Edge], incoming: &'a [Edge], mix_ratio: f32) -> impl Iterator<Item = Edge> {
+    let edge = move |(to, [forth, back]): (u32, [f32; 2])| {
         let both = forth * back;
-        Some(Edge { to, weight: mix_ratio * (forth + back - both) + (1.0 - mix_ratio) * both })
+        Edge { to, weight: mix_ratio * (forth + back - both) + (1.0 - mix_ratio) * both }
     };
-    std::iter::from_fn(next_edge).filter(|edge| edge.weight >= f32::MIN_POSITIVE)
+    Edge::merged(outgoing, incoming).map(edge).filter(|edge| edge.weight >= f32::MIN_POSITIVE)
 }

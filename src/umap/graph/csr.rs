@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
 use crate::umap::Order;
+use crate::umap::neighbors::NO_NEIGHBOR;
 
 /// `Edge` in `shaders/common/edge.wgsl`.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -11,6 +12,26 @@ use crate::umap::Order;
 pub struct Edge {
     pub to: u32,
     pub weight: f32,
+}
+
+impl Edge {
+    /// Each end that either sorted list has, with its weight in both. A lacking one is 0.
+    pub fn merged<'a>(
+        mut first: &'a [Self],
+        mut second: &'a [Self],
+    ) -> impl Iterator<Item = (u32, [f32; 2])> {
+        std::iter::from_fn(move || {
+            let head =
+                |edges: &[Self]| edges.first().copied().unwrap_or(Self { to: NO_NEIGHBOR, weight: 0.0 });
+            let to = Some(head(first).to.min(head(second).to)).filter(|&to| to != NO_NEIGHBOR)?;
+            let weights = [&mut first, &mut second].map(|edges| {
+                let edge = head(edges);
+                *edges = &edges[usize::from(edge.to == to)..];
+                if edge.to == to { edge.weight } else { 0.0 }
+            });
+            Some((to, weights))
+        })
+    }
 }
 
 /// Each vertex's edges are sorted by `to`, and have positive weights.
@@ -40,6 +61,11 @@ impl Graph {
 
     pub fn edges_of(&self, vertex: usize) -> &[Edge] {
         &self.edges[self.starts[vertex]..self.starts[vertex + 1]]
+    }
+
+    /// The vertex that the edge at this place among `edges` starts from.
+    pub fn source_of(&self, slot: usize) -> usize {
+        self.starts.partition_point(|&start| start <= slot) - 1
     }
 
     pub fn edges_in(&self, vertices: &std::ops::Range<usize>) -> &[Edge] {

@@ -13,7 +13,7 @@ use super::{BISECTION_STEPS, Edge, Fuzziness, FuzzySet, Graph, MIN_SIGMA, Scale,
 use crate::error::Result;
 use crate::gpu::{Buffer, Gpu, Kernel, Pacer, shader};
 use crate::progress::{Monitor, Stage};
-use crate::umap::neighbors::Neighbors;
+use crate::umap::neighbors::{Curve, Neighbors};
 
 /// About the loop iterations that the pacer's smallest slice has, over all of its threads.
 const UNIT_STEPS: usize = 1 << 26;
@@ -169,7 +169,7 @@ impl Builder<'_> {
             end_row,
             width: neighbors.width() as u32,
             k: k as u32,
-            takes_root: neighbors.measure.takes_root.into(),
+            takes_root: (neighbors.measure.curve == Curve::Root).into(),
             target_sum: (k as f32).log2(),
             local_connectivity: self.fuzziness.local_connectivity,
             mean_distance,

@@ -9,6 +9,7 @@ mod cpu;
 mod csr;
 mod gpu;
 mod parts;
+mod supervision;
 #[cfg(test)]
 mod tests;
 
@@ -16,9 +17,11 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+pub use self::cpu::weigh_alone;
 pub use self::csr::{Edge, Graph};
 pub use self::gpu::compile;
 pub use self::parts::Part;
+pub use self::supervision::{Labels, supervised};
 use super::neighbors::Neighbors;
 use crate::error::Result;
 use crate::gpu::{Gpu, spans};

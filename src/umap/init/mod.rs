@@ -16,11 +16,13 @@ use rayon::prelude::*;
 pub use self::gpu::compile;
 use super::graph::Graph;
 use crate::choice::choice;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::gpu::Gpu;
 use crate::linalg::{Matrix, pca};
 use crate::progress::{Monitor, Stage};
 use crate::random;
+use crate::table::given::FromFile;
+use crate::text::counted;
 
 const EXTENT: f32 = 10.0;
 /// Parts rows that the start puts in one place.
@@ -61,7 +63,7 @@ pub fn start(
 ) -> Result<Matrix> {
     monitor.progress(Stage::Init, 0.0)?;
     let by_pca = || pca::project(ground.data, dimensions).select_rows(ground.rows);
-    let mut positions = match init {
+    let positions = match init {
         Init::Random => Matrix::noise(ground.rows.len(), dimensions, random::draw(key, 0)),
         Init::Pca => by_pca(),
         Init::Spectral => components::lay_out(ground, dimensions, random::draw(key, 0), gpu, monitor)?
@@ -73,6 +75,30 @@ pub fn start(
                 by_pca()
             }),
     };
+    Ok(scaled(positions, key))
+}
+
+/// A start that the user gave by table row, scaled as any other.
+pub fn given(start: &FromFile<Matrix>, table_rows: &[u32], dimensions: usize, key: u32) -> Result<Matrix> {
+    let (name, columns) = (start.name(), start.contents.columns());
+    if columns != dimensions {
+        return Err(Error::Setting(format!(
+            "the start in {name} has {}, and n_components is {dimensions}",
+            counted(columns, "column")
+        )));
+    }
+    match table_rows
+        .iter()
+        .filter(|&&row| !start.contents.row(row as usize).iter().all(|value| value.abs() < f32::MAX / 2.0))
+        .min()
+    {
+        Some(row) => Err(Error::Data(format!("the start in {name} has no place for row {}", row + 1))),
+        None => Ok(scaled(start.contents.select_rows(table_rows), key)),
+    }
+}
+
+fn scaled(mut positions: Matrix, key: u32) -> Matrix {
+    let dimensions = positions.columns();
     let ranges: Vec<_> = (0..dimensions).map(|axis| positions.column_range(axis)).collect();
     let noise_key = random::draw(key, 1);
     positions.values_mut().par_iter_mut().enumerate().with_min_len(1 << 14).for_each(|(index, value)| {
@@ -84,5 +110,5 @@ pub fn start(
             EXTENT * (noise + 1.0) / 2.0
         };
     });
-    Ok(positions)
+    positions
 }

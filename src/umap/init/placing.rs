@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::linalg::eigen::orthonormal;
-use crate::linalg::{Matrix, combine, inner_products};
+use crate::linalg::{Matrix, best_turn, combine, inner_products};
 use crate::random;
 
 /// Only the largest balls are pushed apart, since that costs the square of their number.
@@ -43,9 +43,7 @@ impl Shape {
     fn fitted_to(&self, scores: Matrix) -> Matrix {
         match self {
             Self::Modes(modes) => {
-                let turn = inner_products(modes, &scores).try_svd(true, true, f64::EPSILON, 1000);
-                turn.and_then(|turn| Some(combine(modes, &(turn.u? * turn.v_t?))))
-                    .unwrap_or_else(|| modes.clone())
+                best_turn(modes, &scores).map_or_else(|| modes.clone(), |turn| combine(modes, &turn))
             }
             Self::Basis(basis) => combine(basis, &inner_products(basis, &scores)),
             Self::Unknown => scores,

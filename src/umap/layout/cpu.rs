@@ -11,6 +11,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::density::{Moments, Radius};
 use super::firings::{Firings, Walk};
 use super::forces::{CLIP, Forces, TOUCHING};
 use super::seats::{TEAM, WINDOW};
@@ -47,6 +48,10 @@ impl Optimiser for OnCpu<'_> {
     fn advance(&mut self, epochs: Range<usize>) -> Result<()> {
         let (layout, dimensions, simd) = (self.layout, self.dimensions, pulp::Arch::new());
         for epoch in epochs {
+            let measured = layout.density_in(epoch).map(|density| {
+                let radii = density.radii(layout, &self.current, dimensions);
+                (density.moments(&radii), radii)
+            });
             let (next, wrapped) = self.spare.split_at_mut(self.seats.len() * dimensions);
             let (windows, previous) = (next.par_chunks_mut(WINDOW * dimensions), &self.current[..]);
             windows.zip(self.seats.par_chunks(WINDOW)).enumerate().for_each_init(
@@ -60,6 +65,7 @@ impl Optimiser for OnCpu<'_> {
                         seats,
                         previous,
                         next,
+                        density: measured.as_ref(),
                     });
                 },
             );
@@ -120,6 +126,7 @@ struct Move<'a> {
     seats: &'a [u32],
     previous: &'a [f32],
     next: &'a mut [f32],
+    density: Option<&'a (Moments, Vec<Radius>)>,
 }
 
 impl pulp::WithSimd for Move<'_> {
@@ -129,13 +136,19 @@ impl pulp::WithSimd for Move<'_> {
     #[inline(always)]
     fn with_simd<S: pulp::Simd>(mut self, _: S) {
         self.line_up();
-        let Self { window, layout, epoch, first, seats, previous, next } = self;
+        let Self { window, layout, epoch, first, seats, previous, next, density } = self;
+        if density.is_some() {
+            window.firings.weigh(layout.graph);
+        }
         let (forces, rate, dimensions) = (layout.forces, layout.rate(epoch), window.axes.len());
         window.draw_negatives(window.teams.len(), 0, previous);
         for firing in 0..window.teams[0].longest_walk {
             let teams = window.teams.iter().take_while(|team| team.longest_walk > firing).count();
             window.fetch_neighbors(teams * TEAM, firing, rate, previous);
-            window.apply::<true>(teams * TEAM, forces);
+            match density {
+                Some((moments, radii)) => window.pull_with_density(teams * TEAM, forces, moments, radii),
+                None => window.apply::<true>(teams * TEAM, forces),
+            }
             for drawn in firing * forces.negatives..(firing + 1) * forces.negatives {
                 window.fetch_negatives(teams, first, previous);
                 window.draw_negatives(teams, drawn + 1, previous);
@@ -271,6 +284,24 @@ impl Window {
                         self.axes.iter_mut().for_each(|axis| axis.other[lane] = axis.own[lane]);
                     }
                 }
+            }
+        }
+    }
+
+    fn pull_with_density(&mut self, lanes: usize, forces: Forces, moments: &Moments, radii: &[Radius]) {
+        for lane in (0..lanes.min(WINDOW)).filter(|&lane| self.rates[lane] > 0.0) {
+            let (place, offset) =
+                (self.places[lane] as usize, |axis: &Axis| axis.own[lane] - axis.other[lane]);
+            let square = self.axes.iter().map(offset).fold(TOUCHING, |sum, offset| sum + offset * offset);
+            let ends = [self.vertices[lane], self.firings.targets[place]].map(|end| radii[end as usize]);
+            let coefficients = [
+                forces.attraction(square, forces.scaled(square)),
+                moments.force(ends, self.firings.weights[place], square, forces),
+            ];
+            for axis in &mut self.axes {
+                let [pull, spread] =
+                    coefficients.map(|coefficient| (coefficient * offset(axis)).clamp(-CLIP, CLIP));
+                axis.own[lane] += 2.0 * self.rates[lane] * (pull + spread);
             }
         }
     }

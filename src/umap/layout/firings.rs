@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::{Layout, MAX_WALK};
+use super::{Layout, MAX_WALK, fires};
 use crate::linalg::prefetch;
 use crate::random;
 use crate::umap::graph::Graph;
@@ -18,6 +18,8 @@ pub struct Firings {
     pub targets: Vec<u32>,
     /// For each stretch of edges: how many fired before it, and which of its own do.
     stretches: Vec<(u32, u32)>,
+    /// One for each target, after `weigh`.
+    pub weights: Vec<f32>,
     first_edge: usize,
 }
 
@@ -42,10 +44,7 @@ impl Firings {
         positions: &[f32],
         dimensions: usize,
     ) {
-        let (edges, this_epoch, next_epoch) =
-            (layout.graph.edges_in(&vertices), epoch as f32, (epoch + 1) as f32);
-        let scale = layout.weight_scale;
-        let fires = |weight: f32| (next_epoch * weight).floor() > this_epoch * weight;
+        let (edges, epoch, scale) = (layout.graph.edges_in(&vertices), epoch as f32, layout.weight_scale);
         self.first_edge = layout.graph.starts[vertices.start];
         self.targets.resize(self.targets.len().max(edges.len() + 1), 0);
         self.stretches.clear();
@@ -62,13 +61,23 @@ impl Firings {
             }
             (0..4).for_each(|line| prefetch(edges, (index + 4) * STRETCH + 8 * line));
             for (bit, weight) in weights.iter().enumerate() {
-                bits |= u32::from(fires(weight * scale)) << bit;
+                bits |= u32::from(fires(weight * scale, epoch)) << bit;
             }
             self.stretches.push((fired as u32, bits));
             while bits != 0 {
                 targets[fired] = stretch[bits.trailing_zeros() as usize].to;
                 prefetch(positions, targets[fired] as usize * dimensions);
                 (fired, bits) = (fired + 1, bits & (bits - 1));
+            }
+        }
+    }
+
+    pub fn weigh(&mut self, graph: &Graph) {
+        self.weights.clear();
+        for (first, &(_, mut bits)) in (self.first_edge..).step_by(STRETCH).zip(&self.stretches) {
+            while bits != 0 {
+                self.weights.push(graph.edges[first + bits.trailing_zeros() as usize].weight);
+                bits &= bits - 1;
             }
         }
     }

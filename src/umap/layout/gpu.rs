@@ -4,19 +4,19 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
+use super::density::{Moments, Radius};
 use super::seats::{TEAM, WINDOW};
-use super::{Layout, MAX_WALK, Optimiser};
+use super::{Density, Forces, Layout, MAX_WALK, Optimiser};
 use crate::error::{Error, Result};
-use crate::gpu::{Buffer, Gpu, Kernel, shader};
+use crate::gpu::{Batch, Buffer, Gpu, Kernel, shader};
 use crate::linalg::Matrix;
 use crate::umap::graph::Part;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct EpochParams {
-    a: f32,
-    b: f32,
-    repulsion: f32,
+    forces: Forces,
+    moments: Moments,
     weight_scale: f32,
     epoch: u32,
     key: u32,
@@ -28,12 +28,38 @@ struct EpochParams {
     max_walk: u32,
 }
 
-pub fn compile(gpu: &Gpu, dimensions: usize, negatives: usize) -> Result<[Kernel; 2]> {
-    let constants = [("DIMENSIONS", dimensions), ("NEGATIVES", negatives), ("TEAM", TEAM)];
-    Ok([
-        gpu.kernel(&shader!("layout_epoch", "thread_index", "random", "edge"), &constants)?,
-        gpu.kernel(&shader!("layout_follow", "thread_index"), &constants[..1])?,
-    ])
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct RadiiParams {
+    forces: Forces,
+    least_weight: f32,
+    first_vertex: u32,
+    end_vertex: u32,
+    max_walk: u32,
+}
+
+/// An epoch without densMAP, and `layout_follow`. With `densmap`, its two kernels are compiled as well.
+pub fn compile(gpu: &Gpu, dimensions: usize, negatives: usize, densmap: bool) -> Result<[Kernel; 2]> {
+    if densmap {
+        density_kernels(gpu, dimensions, negatives)?;
+    }
+    let follow = gpu.kernel(&shader!("layout_follow", "thread_index"), &[("DIMENSIONS", dimensions)])?;
+    Ok([epoch_kernel(gpu, dimensions, negatives, false)?, follow])
+}
+
+fn epoch_kernel(gpu: &Gpu, dimensions: usize, negatives: usize, densmap: bool) -> Result<Kernel> {
+    let constants =
+        [("DIMENSIONS", dimensions), ("NEGATIVES", negatives), ("TEAM", TEAM), ("DENSMAP", densmap.into())];
+    gpu.kernel(&shader!("layout_epoch", "thread_index", "random", "edge", "forces", "radius"), &constants)
+}
+
+/// `layout_radii`, and an epoch with densMAP.
+fn density_kernels(gpu: &Gpu, dimensions: usize, negatives: usize) -> Result<[Kernel; 2]> {
+    let radii = gpu.kernel(
+        &shader!("layout_radii", "thread_index", "edge", "forces", "radius"),
+        &[("DIMENSIONS", dimensions)],
+    )?;
+    Ok([radii, epoch_kernel(gpu, dimensions, negatives, true)?])
 }
 
 pub struct OnGpu<'a> {
@@ -43,13 +69,17 @@ pub struct OnGpu<'a> {
     kernels: [Kernel; 2],
     seats: Buffer,
     followers: Buffer,
+    /// Empty without densMAP.
+    wanted: Buffer,
+    radii: Buffer,
     /// The current positions, then the spare buffer.
     positions: [Buffer; 2],
 }
 
 impl<'a> OnGpu<'a> {
     pub fn new(gpu: &'a Gpu, layout: &'a Layout<'a>, seats: &[u32], start: &Matrix) -> Result<Self> {
-        if !gpu.fits_twice(size_of_val(start.values())) {
+        let wanted = layout.density.map_or(&[][..], |density| &density.wanted);
+        if !gpu.fits_twice(size_of_val(start.values()).max(wanted.len() * size_of::<Radius>())) {
             return Err(Error::Gpu(format!(
                 "a map of {} x {} is too large for {} with {} MB",
                 start.rows(),
@@ -62,27 +92,66 @@ impl<'a> OnGpu<'a> {
             gpu,
             layout,
             dimensions: start.columns(),
-            kernels: compile(gpu, start.columns(), layout.forces.negatives as usize)?,
+            kernels: compile(gpu, start.columns(), layout.forces.negatives as usize, false)?,
             seats: gpu.upload(seats),
             followers: gpu.upload(layout.followers),
+            wanted: gpu.upload(wanted),
+            radii: gpu.zeroed::<Radius>(wanted.len()),
             positions: [gpu.upload(start.values()), gpu.zeroed::<f32>(start.values().len())],
         })
+    }
+
+    fn max_walk(&self) -> u32 {
+        let iterations = self.layout.forces.edge_iterations(self.dimensions)
+            + self.layout.density.map_or(0, |_| self.dimensions);
+        MAX_WALK.min(self.gpu.limits.loop_budget / iterations) as u32
+    }
+
+    /// Submits `batch`. The host sums the radii, in the order that its twin does.
+    fn measure(&self, density: &Density, kernel: &Kernel, mut batch: Batch<'_>) -> Result<Moments> {
+        let layout = self.layout;
+        Part::for_each(layout.parts, layout.graph, &mut batch, |batch, vertices, [starts, edges]| {
+            let params = RadiiParams {
+                forces: layout.forces,
+                least_weight: density.least_weight,
+                first_vertex: vertices.start as u32,
+                end_vertex: vertices.end as u32,
+                max_walk: self.max_walk(),
+            };
+            batch.for_each(
+                kernel,
+                &params,
+                &[starts, edges, &self.positions[0], &self.wanted, &self.radii],
+                vertices.len(),
+            );
+        })?;
+        batch.finish()?;
+        Ok(density.moments(&self.gpu.read(&self.radii, layout.graph.vertices())?))
     }
 }
 
 impl Optimiser for OnGpu<'_> {
     fn advance(&mut self, epochs: Range<usize>) -> Result<()> {
-        let (layout, [move_vertices, follow]) = (self.layout, &self.kernels);
-        let edge_iterations = (layout.forces.negatives as usize + 1) * (2 * self.dimensions + 3);
+        let (layout, [plain_epoch, follow]) = (self.layout, &self.kernels);
         let mut batch = self.gpu.batch();
         for epoch in epochs {
             let [previous, next] = &self.positions;
+            let (move_vertices, moments) = match layout.density_in(epoch) {
+                Some(density) => {
+                    let [radii, dense_epoch] =
+                        density_kernels(self.gpu, self.dimensions, layout.forces.negatives as usize)?;
+                    (
+                        dense_epoch,
+                        self.measure(density, &radii, std::mem::replace(&mut batch, self.gpu.batch()))?,
+                    )
+                }
+                None => (plain_epoch.clone(), Moments::default()),
+            };
             Part::for_each(layout.parts, layout.graph, &mut batch, |batch, vertices, [starts, edges]| {
                 let seats = vertices.start / WINDOW * WINDOW..vertices.end.next_multiple_of(WINDOW);
                 let params = EpochParams {
-                    a: layout.forces.a,
-                    b: layout.forces.b,
-                    repulsion: layout.forces.repulsion,
+                    forces: layout.forces,
+                    moments,
                     weight_scale: layout.weight_scale,
                     epoch: epoch as u32,
                     key: layout.epoch_key(epoch),
@@ -91,12 +160,12 @@ impl Optimiser for OnGpu<'_> {
                     first_vertex: vertices.start as u32,
                     end_vertex: vertices.end as u32,
                     vertices: layout.graph.vertices() as u32,
-                    max_walk: MAX_WALK.min(self.gpu.limits.loop_budget / edge_iterations) as u32,
+                    max_walk: self.max_walk(),
                 };
                 batch.for_each(
-                    move_vertices,
+                    &move_vertices,
                     &params,
-                    &[starts, edges, &self.seats, previous, next],
+                    &[starts, edges, &self.seats, previous, next, &self.radii],
                     seats.len(),
                 );
             })?;

@@ -2,7 +2,7 @@
 
 use super::Layout;
 use super::forces::{Forces, TOUCHING};
-use crate::linalg::Matrix;
+use crate::linalg::{Matrix, squared_distance};
 use crate::random;
 
 const EDGES: u32 = 4096;
@@ -20,7 +20,7 @@ impl LossSample {
         let graph = layout.graph;
         let triple = |index| {
             let slot = (random::draw(1, index) as usize).checked_rem(graph.edges.len())?;
-            let (from, edge) = (graph.starts.partition_point(|&start| start <= slot) - 1, graph.edges[slot]);
+            let (from, edge) = (graph.source_of(slot), graph.edges[slot]);
             let other = random::draw(2, index) as usize % graph.vertices();
             (other != from).then_some((
                 [from, edge.to as usize, other].map(|vertex| layout.order.rows[vertex] as usize),
@@ -32,9 +32,7 @@ impl LossSample {
 
     /// The mean cross-entropy of one firing of an edge: its pull and its pushes.
     pub fn loss(&self, positions: &Matrix) -> f32 {
-        let square = |a: usize, b: usize| {
-            positions.row(a).iter().zip(positions.row(b)).map(|(a, b)| (a - b).powi(2)).sum::<f32>()
-        };
+        let square = |a: usize, b: usize| squared_distance(positions.row(a), positions.row(b));
         // Each edge pulls twice, once from each end.
         let pushes = self.forces.repulsion * self.forces.negatives as f32 / 2.0;
         let (mut total, mut weights) = (0.0, f32::MIN_POSITIVE);

@@ -13,6 +13,7 @@
 
 mod cpu;
 mod curve;
+mod density;
 mod firings;
 mod forces;
 mod gpu;
@@ -25,7 +26,8 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-pub use self::forces::Forces;
+pub use self::density::Density;
+pub use self::forces::{Forces, fires};
 pub use self::gpu::compile;
 pub use self::loss::LossSample;
 use super::Order;
@@ -61,12 +63,19 @@ pub struct Layout<'a> {
     pub forces: Forces,
     pub epochs: usize,
     pub first_rate: f32,
+    pub density: Option<&'a Density>,
 }
 
 /// A back end that holds the positions.
-trait Optimiser {
+pub trait Optimiser {
     fn advance(&mut self, epochs: Range<usize>) -> Result<()>;
+    /// By vertex.
     fn positions(&self) -> Result<Matrix>;
+
+    /// Whether the remaining epochs are to be skipped.
+    fn has_stopped(&self) -> bool {
+        false
+    }
 }
 
 /// Receives positions along the way. What it asks for never changes the result.
@@ -94,18 +103,31 @@ impl Layout<'_> {
         monitor.progress(Stage::Layout, 0.0)?;
         let (dimensions, seats) = (start.columns(), seats::assign(self.graph));
         self.follow(start.values_mut(), dimensions);
-        let mut positions = start.select_rows(&self.order.vertices);
-        watcher.see(self, 0, &positions)?;
         let mut optimiser: Box<dyn Optimiser> = match gpu {
             Some(gpu) => Box::new(gpu::OnGpu::new(gpu, self, &seats, &start)?),
             None => Box::new(cpu::OnCpu::new(self, seats, &start)),
         };
+        self.drive(&mut *optimiser, &start, watcher, monitor)
+    }
+
+    pub fn drive(
+        &self,
+        optimiser: &mut dyn Optimiser,
+        start: &Matrix,
+        watcher: &mut dyn Watcher,
+        monitor: &dyn Monitor,
+    ) -> Result<Matrix> {
+        let mut positions = start.select_rows(&self.order.vertices);
+        watcher.see(self, 0, &positions)?;
         let (mut pacer, mut done) = (Pacer::new(usize::MAX), 0);
         while done < self.epochs {
             let stop = watcher.next_stop(done).min(self.epochs);
             done = pacer.slice(done..stop, |epochs| optimiser.advance(epochs))?;
+            if optimiser.has_stopped() {
+                done = self.epochs;
+            }
             monitor.progress(Stage::Layout, done as f32 / self.epochs as f32)?;
-            if done == stop || watcher.is_waiting() {
+            if done >= stop || watcher.is_waiting() {
                 positions = optimiser.positions()?.select_rows(&self.order.vertices);
                 watcher.see(self, done, &positions)?;
             }
@@ -117,7 +139,12 @@ impl Layout<'_> {
     /// million points. This stays high about as long, and then lands softly.
     fn rate(&self, epoch: usize) -> f32 {
         let done = epoch as f32 / self.epochs as f32;
-        self.first_rate * (1.0 - done * done).powi(3)
+        // densMAP does its work in the last epochs, which must therefore still move.
+        self.first_rate * if self.density.is_some() { 1.0 - done } else { (1.0 - done * done).powi(3) }
+    }
+
+    fn density_in(&self, epoch: usize) -> Option<&Density> {
+        self.density.filter(|density| epoch >= density.first_epoch)
     }
 
     fn epoch_key(&self, epoch: usize) -> u32 {

@@ -44,6 +44,7 @@ fn run(
         forces,
         epochs,
         first_rate,
+        density: None,
     };
     let mut start = Matrix::noise(VERTICES, dimensions, 1);
     start.values_mut().iter_mut().for_each(|value| *value *= 10.0);

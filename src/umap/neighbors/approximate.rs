@@ -69,7 +69,7 @@ pub fn search(
     }
     let part = |from: f32, to: f32| move |done: f32| progress(from + done * (to - from));
     let shuffled = random::shuffled(data.rows());
-    let space = Space::new(search.metric, data, data, &shuffled)?;
+    let space = Space::new(search.gauge, data, data, &shuffled)?;
     let points = Points { space: &space, matrix: data, rows: &shuffled };
 
     let centroids = k_means(points, cells, gpu, &part(0.0, 0.1))?;

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::Measure;
 use super::shortlist::Lists;
-use super::space::Measure;
 use crate::gpu::{Buffer, Gpu};
 use crate::umap::Order;
 

@@ -12,8 +12,12 @@
 
 mod approximate;
 mod cpu;
+mod form;
 mod gpu;
 mod lists;
+mod measure;
+mod metric;
+mod precomputed;
 mod probes;
 mod ruler;
 mod shortlist;
@@ -24,38 +28,21 @@ mod tests;
 pub use self::approximate::tuning_k;
 pub use self::gpu::compile;
 pub use self::lists::{NO_NEIGHBOR, Neighbors, RowLists};
+pub use self::measure::{Curve, Measure};
+pub use self::metric::{Gauge, Metric};
 pub use self::ruler::Ruler;
 use self::shortlist::{Lists, Progress, Shortlister};
-use self::space::{Measure, Points, Space};
+use self::space::{Points, Space};
 use crate::choice::choice;
 use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::linalg::Matrix;
 use crate::progress::{Monitor, Stage};
 use crate::random;
+use crate::same::Same;
+use crate::table::RowMap;
+use crate::table::given::{FromFile, NeighborLists};
 use crate::umap::Order;
-
-/// How the distance between two rows is measured.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Metric {
-    /// Straight-line distance.
-    Euclidean,
-    /// One minus the cosine of the angle. All-zero rows are at 0 from each other, and at 1 from the rest.
-    Cosine,
-    /// Cosine distance after each row's mean is taken off it.
-    Correlation,
-    /// The sum of absolute differences.
-    Manhattan,
-}
-choice!(Metric { Euclidean => "euclidean", Cosine => "cosine", Correlation => "correlation", Manhattan => "manhattan" });
-
-impl Metric {
-    /// Whether adding a constant to a column leaves every distance as it was.
-    pub(crate) fn ignores_shifts(self) -> bool {
-        matches!(self, Self::Euclidean | Self::Manhattan)
-    }
-}
 
 /// Which neighbour search is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,7 +59,7 @@ choice!(Knn { Auto => "auto", Exact => "exact", Approximate => "approximate" });
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Search {
-    pub metric: Metric,
+    pub gauge: Gauge,
     pub knn: Knn,
     /// How many neighbours are needed, the row itself included.
     pub k: usize,
@@ -81,17 +68,32 @@ pub struct Search {
 /// A search's result, and what else it may serve.
 pub struct Found {
     pub neighbors: std::sync::Arc<Neighbors>,
-    search: Search,
+    source: Source,
     /// If an approximate search was weighed, the k that it was tuned for.
     tuned_for: Option<usize>,
     /// If it was then used, the share of a sample's true neighbours that each k finds.
     recalls: Option<Vec<f32>>,
 }
 
+enum Source {
+    Search(Search),
+    Given(Same<FromFile<NeighborLists>>),
+}
+
 impl Found {
+    /// For `count` of the table's rows.
+    pub fn given(lists: &Same<FromFile<NeighborLists>>, rows: &RowMap, count: usize) -> Self {
+        let neighbors = Neighbors::given(&lists.contents, rows, count).into();
+        Self { neighbors, source: Source::Given(lists.clone()), tuned_for: None, recalls: None }
+    }
+
+    pub fn is_from(&self, lists: &Same<FromFile<NeighborLists>>) -> bool {
+        matches!(&self.source, Source::Given(own) if own == lists)
+    }
+
     /// Whether cutting these lists short gives just what `search` would.
     pub fn serves(&self, search: Search) -> bool {
-        Search { k: search.k, ..self.search } == search
+        matches!(self.source, Source::Search(own) if Search { k: search.k, ..own } == search)
             && self.neighbors.width() >= search.k
             && self.tuned_for.is_none_or(|tuned_for| tuned_for == tuning_k(search.k))
     }
@@ -106,39 +108,67 @@ impl Search {
     /// Looks for up to `width` neighbours, so that the result may serve a larger k as well.
     pub fn run(self, data: &Matrix, width: usize, gpu: Option<&Gpu>, monitor: &dyn Monitor) -> Result<Found> {
         let progress = |done| monitor.progress(Stage::Neighbors, done);
-        let tuned_for = approximate::is_wanted(self.knn, data, gpu).then(|| tuning_k(self.k));
+        let is_looked_up = self.gauge.metric == Metric::Precomputed;
+        let tuned_for =
+            (!is_looked_up && approximate::is_wanted(self.knn, data, gpu)).then(|| tuning_k(self.k));
         let width = width.min(tuned_for.unwrap_or(usize::MAX)).clamp(self.k, data.rows());
         let found = match tuned_for {
             Some(tuned_for) => approximate::search(data, self, width, tuned_for, gpu, &progress)?,
             None => None,
         };
-        let (neighbors, recalls) = match found {
+        let (mut neighbors, recalls) = match found {
             Some((neighbors, recalls)) => (neighbors, Some(recalls)),
+            None if is_looked_up => {
+                (space::check(Metric::Precomputed, data).and_then(|_| precomputed::among(data, width))?, None)
+            }
             None => {
                 let rows = random::shuffled(data.rows());
-                let (lists, measure) = exact([(data, &rows); 2], self.metric, width, gpu, &progress)?;
+                let (lists, measure) = exact([(data, &rows); 2], self.gauge, width, gpu, &progress)?;
                 (Neighbors { order: Order::new(rows), measure, lists }, None)
             }
         };
+        neighbors.measure =
+            neighbors.lists.finish(neighbors.measure, self.gauge.metric.disconnection_distance());
         if self.knn == Knn::Approximate && recalls.is_none() {
             monitor.warn(
                 "An approximate search would save nothing on this data, so the search was exact.".into(),
             );
         }
-        Ok(Found { neighbors: neighbors.into(), search: self, tuned_for, recalls })
+        Ok(Found { neighbors: neighbors.into(), source: Source::Search(self), tuned_for, recalls })
     }
+}
+
+/// Each new row's `k` nearest references, by an exact search. No row's list depends on the other new rows.
+pub fn of_new_rows(
+    rows: &Matrix,
+    references: &Matrix,
+    gauge: Gauge,
+    k: usize,
+    gpu: Option<&Gpu>,
+    progress: Progress<'_>,
+) -> Result<RowLists> {
+    let (ids, order) =
+        (Vec::from_iter(0..rows.rows() as u32), Order::new(random::shuffled(references.rows())));
+    let (mut lists, measure) = if gauge.metric == Metric::Precomputed {
+        space::check(gauge.metric, rows)?;
+        (precomputed::from_columns(rows, &order, k), Measure::PLAIN)
+    } else {
+        exact([(rows, &ids), (references, &order.rows)], gauge, k, gpu, progress)?
+    };
+    let measure = lists.finish(measure, gauge.metric.disconnection_distance());
+    Ok(RowLists::new(&lists, &ids, &order.rows, measure, k))
 }
 
 /// Each query's `k` nearest references. Both are shuffled rows of matrices with the same columns.
 fn exact(
     [queries, references]: [(&Matrix, &[u32]); 2],
-    metric: Metric,
+    gauge: Gauge,
     k: usize,
     gpu: Option<&Gpu>,
     progress: Progress<'_>,
 ) -> Result<(Lists, Measure)> {
     progress(0.0)?;
-    let space = Space::new(metric, queries.0, references.0, references.1)?;
+    let space = Space::new(gauge, queries.0, references.0, references.1)?;
     let [queries, references] =
         [queries, references].map(|(matrix, rows)| Points { space: &space, matrix, rows });
     let lists =

@@ -3,20 +3,14 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
+use rayon::prelude::*;
 
+use super::form::Form;
+use super::measure::{Curve, Measure};
 use super::probes::Probes;
 use super::space::Points;
 use crate::error::Result;
 use crate::gpu::{Buffer, Gpu, spans};
-
-/// What is summed over the columns. The numbers are `FORM` in `shaders/common/distance_term.wgsl`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
-    /// Gives a lower bound of the squared distance, at half the cost of the direct form.
-    DotProduct = 0,
-    SquaredDifference = 1,
-    AbsoluteDifference = 2,
-}
 
 /// `Candidate` in `shaders/common/candidate.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -63,6 +57,45 @@ pub struct Lists {
 impl Lists {
     pub fn blank(queries: usize, width: usize) -> Self {
         Self { width, candidates: crate::pages::zeroed(queries * width), runs: Vec::new() }
+    }
+
+    /// The nearest of each query's candidates.
+    pub fn best_of<I: Iterator<Item = Candidate>>(
+        queries: usize,
+        width: usize,
+        candidates_of: impl Fn(usize) -> I + Sync,
+    ) -> Self {
+        let mut lists = Self::blank(queries, width);
+        lists.candidates.par_chunks_mut(width).enumerate().for_each_init(Vec::new, |all, (query, list)| {
+            all.clear();
+            all.extend(candidates_of(query));
+            all.resize(all.len().max(width), Candidate::NONE);
+            all.select_nth_unstable_by_key(width - 1, Candidate::rank)
+                .0
+                .sort_unstable_by_key(Candidate::rank);
+            list.copy_from_slice(&all[..width]);
+        });
+        lists
+    }
+
+    /// Drops those at `limit` or beyond, and applies any curve that `shaders/memberships.wgsl` lacks.
+    /// Returns the measure of what is left.
+    pub fn finish(&mut self, measure: Measure, limit: f32) -> Measure {
+        let is_beyond = |found: &Candidate| found.is_some() && measure.distance(found.distance()) >= limit;
+        let is_curved = !matches!(measure.curve, Curve::Straight | Curve::Root);
+        let is_cut = |list: &[Candidate]| list.iter().rfind(|found| found.is_some()).is_some_and(is_beyond);
+        if !is_curved && (limit.is_infinite() || !self.candidates.par_chunks(self.width).any(is_cut)) {
+            return measure;
+        }
+        self.runs.clear();
+        self.candidates.par_iter_mut().filter(|found| found.is_some()).for_each(|found| {
+            *found = match is_beyond(found) {
+                true => Candidate::NONE,
+                false if is_curved => Candidate::new(found.id, measure.length(found.distance())),
+                false => *found,
+            }
+        });
+        if is_curved { Measure { curve: Curve::Straight, ..measure } } else { measure }
     }
 
     #[inline(always)]

@@ -1,14 +1,18 @@
-//! Turns every metric into a plain distance between scaled rows.
+//! Turns every metric into one of a few forms, between rows that are scaled or otherwise placed.
 //!
 //! Cosine and correlation distance are half the squared distance between unit vectors. Unlike
-//! 1 - dot, that keeps its precision for near-parallel rows.
+//! 1 - dot, that keeps its precision for near-parallel rows. Hellinger's and the haversine are
+//! distances between unit vectors too. Dice's is Bray and Curtis's on zeros and ones, and Jaccard's
+//! rises with it.
 
 use rayon::prelude::*;
 
-use super::Metric;
-use super::shortlist::Form;
+use super::form::Form;
+use super::measure::{Curve, Measure};
+use super::{Gauge, Metric};
 use crate::error::{Error, Result};
 use crate::linalg::{Matrix, prefetch, vectorised};
+use crate::text::counted;
 
 /// The largest value is scaled to about 2^50: sums of squares stay finite, and differences 1e34
 /// times smaller still have a square. `shaders/common/halves.wgsl` relies on it.
@@ -16,33 +20,20 @@ const SCALED_EXPONENT: i32 = 50;
 /// Up to here, re-ranking costs more than the dot-product form saves.
 const DIRECT_COLUMNS: usize = 16;
 
-/// How a direct form's sum becomes a distance.
-#[derive(Clone, Copy)]
-pub struct Measure {
-    pub takes_root: bool,
-    /// A length of 1, in the data's units.
-    pub unit: f64,
-}
-
-impl Measure {
-    /// The distance as a multiple of `unit`, which suits an f32 whatever the data's units are.
-    #[inline(always)]
-    pub fn length(self, sum: f32) -> f32 {
-        if self.takes_root { sum.sqrt() } else { sum }
-    }
-
-    pub fn distance(self, sum: f32) -> f32 {
-        ((f64::from(self.length(sum)) * self.unit) as f32).min(f32::MAX)
-    }
-}
+/// New rows may be 2^4 times as large as the references, and are clamped beyond. Their own size
+/// plays no part, or a row's neighbours would depend on the rows beside it.
+const HEADROOM_EXPONENT: i32 = 4;
 
 pub struct Space {
-    metric: Metric,
+    pub metric: Metric,
+    pub form: Form,
     /// A power of two, so that scaling rounds nothing.
     scale: f64,
     /// Their product is `scale`, which may not fit an f32.
     scale_factors: [f32; 2],
-    /// One more than the data has if a row has no direction: such rows point along the extra axis.
+    /// The largest magnitude that a point may have.
+    reach: f32,
+    /// One more than the data has if a row may have no direction: such rows point along the extra axis.
     pub columns: usize,
     /// Subtracted before dot products. A median, which outliers do not drag away from the data.
     pub centre: Vec<f32>,
@@ -52,31 +43,29 @@ impl Space {
     /// How many of the first shuffled rows the centre is taken from.
     pub const CENTRE_SAMPLE: usize = 63;
 
-    pub fn new(metric: Metric, queries: &Matrix, references: &Matrix, shuffled_rows: &[u32]) -> Result<Self> {
-        let matrices =
-            if std::ptr::eq(queries, references) { &[references][..] } else { &[queries, references] };
-        let mut largest = f32::MIN_POSITIVE;
-        for matrix in matrices {
-            largest = largest.max(largest_finite(matrix)?);
+    pub fn new(gauge: Gauge, queries: &Matrix, references: &Matrix, shuffled_rows: &[u32]) -> Result<Self> {
+        let (metric, has_new_rows) = (gauge.metric, !std::ptr::eq(queries, references));
+        let largest = check(metric, references)?.max(f32::MIN_POSITIVE);
+        if has_new_rows {
+            check(metric, queries)?;
         }
         let lacks_direction = |row: &[f32]| is_flat(row) && (metric == Metric::Correlation || row[0] == 0.0);
-        let (largest, extra_axis) = if metric.ignores_shifts() {
-            (largest, false)
-        } else {
-            (
-                1.0,
-                matrices
-                    .iter()
-                    .any(|matrix| matrix.values().par_chunks(matrix.columns()).any(lacks_direction)),
-            )
+        let (largest, extra_axis) = match metric {
+            Metric::Cosine | Metric::Correlation | Metric::Hellinger => {
+                (0, has_new_rows || references.values().par_chunks(references.columns()).any(lacks_direction))
+            }
+            Metric::Haversine => (0, true),
+            Metric::Jaccard | Metric::Dice => (0, false),
+            _ => (largest.log2().ceil() as i32 + HEADROOM_EXPONENT * i32::from(has_new_rows), false),
         };
-        let exponent = SCALED_EXPONENT - largest.log2().ceil() as i32;
-        let (scale, scale_factors) =
-            (2f64.powi(exponent), [exponent / 2, exponent - exponent / 2].map(|half| 2f32.powi(half)));
+        let reach = SCALED_EXPONENT.min((96.0 / gauge.power.max(1.0)) as i32);
+        let exponent = reach - largest;
         let mut space = Self {
             metric,
-            scale,
-            scale_factors,
+            form: Form::of(gauge),
+            scale: 2f64.powi(exponent),
+            scale_factors: [exponent / 2, exponent - exponent / 2].map(|half| 2f32.powi(half)),
+            reach: 2f32.powi(reach),
             columns: references.columns() + usize::from(extra_axis),
             centre: Vec::new(),
         };
@@ -101,21 +90,26 @@ impl Space {
     }
 
     pub fn first_form(&self) -> Form {
-        match self.metric {
-            Metric::Manhattan => Form::AbsoluteDifference,
-            _ if self.columns <= DIRECT_COLUMNS => Form::SquaredDifference,
-            _ => Form::DotProduct,
+        if self.form == Form::SquaredDifference && self.columns > DIRECT_COLUMNS {
+            Form::DotProduct
+        } else {
+            self.form
         }
     }
 
     pub fn measure(&self) -> Measure {
-        match self.metric {
-            Metric::Euclidean => Measure { takes_root: true, unit: self.scale.recip() },
-            Metric::Manhattan => Measure { takes_root: false, unit: self.scale.recip() },
-            Metric::Cosine | Metric::Correlation => {
-                Measure { takes_root: false, unit: 0.5 / (self.scale * self.scale) }
-            }
-        }
+        let (curve, unit) = match (self.metric, self.form) {
+            (Metric::Euclidean, _) => (Curve::Root, self.scale.recip()),
+            (_, Form::PoweredDifference(power)) => (Curve::Power(power), self.scale.recip()),
+            (Metric::Manhattan | Metric::Chebyshev, _) => (Curve::Straight, self.scale.recip()),
+            (Metric::Cosine | Metric::Correlation, _) => (Curve::Straight, 0.5 / (self.scale * self.scale)),
+            (Metric::Hellinger, _) => (Curve::Root, std::f64::consts::FRAC_1_SQRT_2 / self.scale),
+            (Metric::Haversine, _) => (Curve::Arc(2.0 * self.scale as f32), 1.0),
+            (Metric::Hamming, _) => (Curve::Straight, (self.columns as f64).recip()),
+            (Metric::Jaccard, _) => (Curve::Jaccard, 1.0),
+            _ => (Curve::Straight, 1.0),
+        };
+        Measure { curve, unit }
     }
 
     /// The worst of the dot product, the centring and the direct form together, as a share of |x|² + |y|².
@@ -148,22 +142,44 @@ impl Space {
 
     #[inline(always)]
     pub fn place(&self, row: &[f32], point: &mut [f32]) {
-        let mean = match self.metric {
-            Metric::Euclidean | Metric::Manhattan => {
-                let [first, second] = self.scale_factors;
-                for (out, value) in point.iter_mut().zip(row) {
-                    *out = value * first * second;
-                }
-                return;
+        match self.metric {
+            Metric::Cosine => self.place_direction(row, point, f64::from),
+            Metric::Correlation => {
+                let mean = if is_flat(row) {
+                    f64::from(row[0])
+                } else {
+                    sum_in_lanes(row, f64::from) / row.len() as f64
+                };
+                self.place_direction(row, point, |value| f64::from(value) - mean)
             }
-            Metric::Cosine => 0.0,
-            Metric::Correlation if is_flat(row) => f64::from(row[0]),
-            Metric::Correlation => sum_in_lanes(row, f64::from) / row.len() as f64,
-        };
-        let length = sum_in_lanes(row, |value| (f64::from(value) - mean).powi(2)).sqrt();
+            Metric::Hellinger => self.place_direction(row, point, |value| f64::from(value).sqrt()),
+            Metric::Haversine => {
+                let [(north, level), (east, front)] =
+                    [row[0], row[1]].map(|angle| f64::from(angle).sin_cos());
+                point.copy_from_slice(
+                    &[level * front, level * east, north].map(|axis| (axis * self.scale) as f32),
+                );
+            }
+            Metric::Jaccard | Metric::Dice => {
+                for (out, &value) in point.iter_mut().zip(row) {
+                    *out = f32::from(value != 0.0);
+                }
+            }
+            _ => {
+                let ([first, second], reach) = (self.scale_factors, self.reach);
+                for (out, value) in point.iter_mut().zip(row) {
+                    *out = (value * first * second).clamp(-reach, reach);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn place_direction(&self, row: &[f32], point: &mut [f32], component: impl Fn(f32) -> f64) {
+        let length = sum_in_lanes(row, |value| component(value).powi(2)).sqrt();
         let scale = if length > 0.0 { self.scale / length } else { 0.0 };
         for (out, &value) in point.iter_mut().zip(row) {
-            *out = ((f64::from(value) - mean) * scale) as f32;
+            *out = (component(value) * scale) as f32;
         }
         if let Some(extra_axis) = point.get_mut(row.len()) {
             *extra_axis = if length > 0.0 { 0.0 } else { self.scale as f32 };
@@ -171,15 +187,33 @@ impl Space {
     }
 }
 
-fn largest_finite(matrix: &Matrix) -> Result<f32> {
-    Some(matrix.largest_magnitude()).filter(|largest| largest.is_finite()).ok_or_else(|| {
-        let index = matrix.values().iter().take_while(|value| value.is_finite()).count();
-        let (row, column) = (index / matrix.columns(), index % matrix.columns());
-        Error::Data(format!(
-            "the matrix holds {} at row {row}, column {column}; every value must be finite",
-            matrix.values()[index]
-        ))
-    })
+/// Returns the largest magnitude, if the metric can measure the matrix.
+pub fn check(metric: Metric, matrix: &Matrix) -> Result<f32> {
+    let refuse = |is_bad: fn(&f32) -> bool, rule: &str| {
+        let Some(index) = matrix.values().par_iter().with_min_len(1 << 14).position_first(is_bad) else {
+            return Ok(());
+        };
+        let (value, row, column) =
+            (matrix.values()[index], index / matrix.columns(), index % matrix.columns());
+        Err(Error::Data(format!("the matrix holds {value} at row {row}, column {column}; {rule}")))
+    };
+    let largest = matrix.largest_magnitude();
+    if !largest.is_finite() {
+        refuse(|value| !value.is_finite(), "every value must be finite")?;
+    }
+    match metric {
+        Metric::Hellinger | Metric::Precomputed => {
+            refuse(|&value| value < 0.0, &format!("the {metric} metric takes no negative value"))?
+        }
+        Metric::Haversine if matrix.columns() != 2 => {
+            return Err(Error::Data(format!(
+                "the haversine metric takes latitude and longitude alone, not {}",
+                counted(matrix.columns(), "feature")
+            )));
+        }
+        _ => {}
+    }
+    Ok(largest)
 }
 
 /// Independent sums, which the compiler turns into SIMD.
@@ -247,17 +281,24 @@ impl Points<'_> {
         (0..row.len().min(128)).step_by(16).for_each(|index| prefetch(row, index));
     }
 
-    /// Writes a matrix row that lies at the mean of some points. With none, `row` is left as it is.
+    /// Writes a matrix row that lies at the mean of some points. With none, or under a metric that asks
+    /// only whether values are equal or zero, `row` is left as it is.
     pub fn write_mean(&self, ids: &[u32], row: &mut [f32]) {
-        let (mut point, mut sums) = (vec![0.0; self.space.columns], vec![0.0; row.len()]);
+        let (space, mut point) = (self.space, vec![0.0; self.space.columns]);
+        if ids.is_empty() || matches!(space.metric, Metric::Hamming | Metric::Jaccard | Metric::Dice) {
+            return;
+        }
+        let mut sums = vec![0.0; space.columns];
         for &id in ids {
             self.write(id as usize, &mut point);
             sums.iter_mut().zip(&point).for_each(|(sum, &value)| *sum += f64::from(value));
         }
-        if !ids.is_empty() {
-            row.iter_mut()
-                .zip(sums)
-                .for_each(|(out, sum)| *out = (sum / (ids.len() as f64 * self.space.scale)) as f32);
+        if let (Metric::Haversine, &[front, east, north]) = (space.metric, &sums[..]) {
+            return row.copy_from_slice(&[north.atan2(front.hypot(east)) as f32, east.atan2(front) as f32]);
+        }
+        for (out, sum) in row.iter_mut().zip(sums) {
+            let mean = sum / (ids.len() as f64 * space.scale);
+            *out = if space.metric == Metric::Hellinger { mean * mean } else { mean } as f32;
         }
     }
 }

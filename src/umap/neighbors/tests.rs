@@ -25,6 +25,7 @@ fn true_distance(metric: Metric, a: &[f32], b: &[f32]) -> f64 {
             (0.0, _) | (_, 0.0) => 1.0,
             (aa, bb) => (1.0 - dot(&a, &b) / (aa * bb).sqrt()).max(0.0),
         },
+        _ => unreachable!("the others are compared with SciPy's"),
     }
 }
 
@@ -66,7 +67,7 @@ fn assert_exact(queries: &Matrix, references: &Matrix, metric: Metric, k: usize)
         let (order, rows) =
             (Order::new(random::shuffled(queries.rows())), random::shuffled(references.rows()));
         let sides = [(queries, &order.rows[..]), (references, &rows[..])];
-        let (lists, measure) = exact(sides, metric, k, gpu.as_ref(), &|_| Ok(())).unwrap();
+        let (lists, measure) = exact(sides, metric.into(), k, gpu.as_ref(), &|_| Ok(())).unwrap();
         let found = RowLists::new(&lists, &order.vertices, &rows, measure, k);
         for (query, (all, sorted)) in truth.iter().enumerate() {
             let case = format!("{name}, {metric}, {queries:?} in {references:?}, k {k}, query {query}");
@@ -80,7 +81,11 @@ fn assert_exact(queries: &Matrix, references: &Matrix, metric: Metric, k: usize)
             assert!(indices[listed..].iter().all(|&index| index == NO_NEIGHBOR), "{case}");
             for place in 0..listed {
                 let tolerance = 3e-6 * sorted[place]
-                    + if metric.ignores_shifts() { 0.0 } else { 2e-7 * sorted[place].sqrt() + 1e-14 };
+                    + if matches!(metric, Metric::Euclidean | Metric::Manhattan) {
+                        0.0
+                    } else {
+                        2e-7 * sorted[place].sqrt() + 1e-14
+                    };
                 assert!(
                     (all[indices[place] as usize] - sorted[place]).abs() <= tolerance,
                     "{case}: wrong row at place {place}"
@@ -150,8 +155,8 @@ fn exact_over_many_stripes_and_several_runs_of_queries() {
 }
 
 #[test]
-fn exact_under_every_metric_with_zero_and_flat_rows() {
-    for &metric in Metric::ALL {
+fn exact_with_zero_and_flat_rows() {
+    for metric in [Metric::Euclidean, Metric::Cosine, Metric::Correlation, Metric::Manhattan] {
         for columns in [5, 16, 40] {
             let data = Matrix::noise(300, columns, 8);
             assert_exact_among(&data, metric, 15);
@@ -160,6 +165,58 @@ fn exact_under_every_metric_with_zero_and_flat_rows() {
                 metric,
                 15,
             );
+        }
+    }
+}
+
+#[test]
+fn distances_equal_scipys_or_umap_learns_up_to_disconnection() {
+    #[derive(serde::Deserialize)]
+    struct Case {
+        metric: Metric,
+        power: f64,
+        data: Vec<Vec<f32>>,
+        distances: Vec<Vec<f32>>,
+    }
+    let cases: Vec<Case> = testing::variants("metrics");
+    assert_eq!(cases.len(), 14);
+    for Case { metric, power, data, distances } in cases {
+        let (rows, data) = (data.len(), Matrix::from_values(data[0].len(), data.concat()));
+        let disconnects = matches!(metric, Metric::Jaccard | Metric::Dice | Metric::Hellinger);
+        for (name, gpu) in back_ends(data.columns(), rows) {
+            let found = testing::neighbors(&data, Gauge::new(metric, power), rows, gpu.as_ref()).by_row(rows);
+            for (row, other) in (0..rows).flat_map(|row| (0..rows).map(move |other| (row, other))) {
+                let place =
+                    found.indices[row * rows..][..rows].iter().position(|&index| index as usize == other);
+                let (own, expected) =
+                    (place.map(|place| found.distances[row * rows + place]), distances[row][other]);
+                let is_right = own.map_or(disconnects && expected == 1.0, |own| {
+                    (own - expected).abs() <= 2e-5 * expected + 2e-7 && !(disconnects && expected == 1.0)
+                });
+                assert!(is_right, "{name}, {metric} {power}: {row} to {other} is {own:?}, not {expected}");
+            }
+        }
+    }
+}
+
+#[test]
+fn every_metric_finds_its_nearest_on_the_gpu_and_approximately() {
+    let sheet = mapped(&testing::sheet(1100, 20), |_, value| (3.0 * value).round().max(0.0) * value);
+    for &metric in Metric::ALL {
+        let (gauge, data) = (Gauge::new(metric, 3.0), testing::measurable(metric, sheet.clone()));
+        let truth = testing::neighbors(&data, gauge, 10, None).by_row(10).distances;
+        for (knn, gpu, least) in [(Knn::Exact, Some(testing::gpu()), 1.0), (Knn::Approximate, None, 0.95)] {
+            let found = Search { gauge, knn, k: 10 }
+                .run(&data, 10, gpu.as_ref(), &Warnings::default())
+                .unwrap()
+                .neighbors
+                .by_row(10);
+            let is_hit = |(slot, &distance): (usize, &f32)| {
+                distance <= 1.0001 * truth[slot / 10 * 10 + 9] && distance >= 0.9999 * truth[slot]
+            };
+            let share =
+                found.distances.iter().enumerate().filter(|&found| is_hit(found)).count() as f32 / 11_000.0;
+            assert!(share >= least, "{metric}, {knn}: {share}");
         }
     }
 }
@@ -219,7 +276,7 @@ fn the_approximate_search_reaches_and_reports_its_recall() {
     for metric in [Metric::Euclidean, Metric::Cosine, Metric::Manhattan] {
         let truth = testing::neighbors(&data, metric, 15, None).by_row(15);
         for (name, gpu) in back_ends(20, 400) {
-            let search = Search { metric, knn: Knn::Approximate, k: 15 };
+            let search = Search { gauge: metric.into(), knn: Knn::Approximate, k: 15 };
             let found = search.run(&data, 15, gpu.as_ref(), &Warnings::default()).unwrap();
             let own = found.neighbors.by_row(15);
             let lists = own.distances.chunks(15).zip(truth.distances.chunks(15));
@@ -251,7 +308,7 @@ fn the_approximate_search_reaches_and_reports_its_recall() {
 #[test]
 fn data_with_no_structure_is_searched_exactly_with_a_notice() {
     let (data, warnings) = (Matrix::noise(2000, 100, 14), Warnings::default());
-    let found = Search { metric: Metric::Euclidean, knn: Knn::Approximate, k: 10 }
+    let found = Search { gauge: Metric::Euclidean.into(), knn: Knn::Approximate, k: 10 }
         .run(&data, 10, None, &warnings)
         .unwrap();
     assert!(

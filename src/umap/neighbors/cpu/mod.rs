@@ -10,17 +10,17 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use self::select::{Rank, SEGMENT, select};
-use super::shortlist::{Answer, Ask, Candidate, Form, Lists, Progress, Shortlister};
+use super::form::Form;
+use super::shortlist::{Answer, Ask, Candidate, Lists, Progress, Shortlister};
 use super::space::Points;
 use crate::error::Result;
 use crate::gpu::spans;
-use crate::linalg::{View, multiply, prefetch, sum_of_lanes, vectorised};
+use crate::linalg::{View, multiply, prefetch, vectorised};
 
 const BLOCK_QUERIES: usize = 256;
 const TILE_REFERENCES: usize = 512;
 /// Bounds the memory that shortlists take.
 const RUN_ENTRIES: usize = if cfg!(test) { 1 << 16 } else { 1 << 23 };
-const LANES: usize = 16;
 
 pub struct OnCpu<'a> {
     references: Points<'a>,
@@ -215,7 +215,7 @@ impl pulp::WithSimd for Tile<'_, '_> {
                 }
             } else {
                 for (sum, other) in sums.iter_mut().zip(scratch.references.chunks_exact(columns)) {
-                    *sum = direct(scan.form, &scratch.queries[index * columns..][..columns], other);
+                    *sum = scan.form.direct(&scratch.queries[index * columns..][..columns], other);
                 }
             }
             select(
@@ -261,34 +261,11 @@ impl pulp::WithSimd for Settle<'_> {
                 references.prefetch(next.id as usize);
             }
             references.write(id as usize, other);
-            shortlist[measured] = Candidate::new(id, direct(Form::SquaredDifference, own, other));
+            shortlist[measured] = Candidate::new(id, Form::SquaredDifference.direct(own, other));
             farthest = if measured < k { farthest.max(shortlist[measured].distance()) } else { farthest };
             measured += 1;
         }
         shortlist[..measured].sort_unstable_by_key(Candidate::rank);
         measured == shortlist.len()
     }
-}
-
-/// Sums in a fixed number of lanes, so that the result does not depend on the instruction set.
-#[inline(always)]
-fn direct(form: Form, a: &[f32], b: &[f32]) -> f32 {
-    let term = |difference: f32| {
-        if form == Form::AbsoluteDifference { difference.abs() } else { difference * difference }
-    };
-    let ((a_groups, a_rest), (b_groups, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
-    let mut sum = 0.0;
-    if !a_groups.is_empty() {
-        let mut lanes = [0.0; LANES];
-        for (a, b) in a_groups.iter().zip(b_groups) {
-            for lane in 0..LANES {
-                lanes[lane] += term(a[lane] - b[lane]);
-            }
-        }
-        sum = sum_of_lanes(lanes);
-    }
-    for (a, b) in a_rest.iter().zip(b_rest) {
-        sum += term(a - b);
-    }
-    sum
 }

@@ -3,8 +3,8 @@
 use super::{STEP_QUADS, TILE};
 use crate::error::Result;
 use crate::gpu::{Gpu, Kernel, Shader, shader};
-use crate::umap::neighbors::Metric;
-use crate::umap::neighbors::shortlist::Form;
+use crate::umap::neighbors::Gauge;
+use crate::umap::neighbors::form::Form;
 
 /// How many candidates a row may have waiting in workgroup memory.
 const QUEUE: usize = 8;
@@ -62,15 +62,23 @@ const INBOXES: [Shader; 2] = [
     shader!("merge_inboxes", "candidate", "queues", "team_workgroup", "select_workgroup"),
 ];
 
-fn constants(form: Form) -> [(&'static str, usize); 4] {
-    [("TILE", TILE), ("STEP_QUADS", STEP_QUADS), ("QUEUE", QUEUE), ("FORM", form as usize)]
+fn constants(form: Form) -> [(&'static str, usize); 5] {
+    let [form, power] = form.numbers();
+    [
+        ("TILE", TILE),
+        ("STEP_QUADS", STEP_QUADS),
+        ("QUEUE", QUEUE),
+        ("FORM", form),
+        ("POWER_MILLIONTHS", power),
+    ]
 }
 
-/// Compiles the kernels that a search under `metric` may need.
-pub fn compile(gpu: &Gpu, metric: Metric) -> Result<()> {
+/// Compiles the kernels that a search under `gauge` may need.
+pub fn compile(gpu: &Gpu, gauge: Gauge) -> Result<()> {
     clear_lists(gpu)?;
-    if metric == Metric::Manhattan {
-        return scanning(gpu, Form::AbsoluteDifference, false).map(drop);
+    let form = Form::of(gauge);
+    if form != Form::SquaredDifference {
+        return scanning(gpu, form, false).map(drop);
     }
     if gpu.limits.cooperative_matrices {
         pack_halves(gpu)?;

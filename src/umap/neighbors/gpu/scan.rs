@@ -108,7 +108,7 @@ impl<'a> Scan<'a> {
 
         let [kernel, merge] = kernels::scanning(gpu, ask.form, on_halves)?;
         // The most loop iterations that one tile can take, with 8-lane subgroups.
-        let tile_iterations = 2 * search.quads + 80 * width + 1000;
+        let tile_iterations = 4 * search.quads + 80 * width + 1000;
         let mut scan = Self {
             search,
             run,

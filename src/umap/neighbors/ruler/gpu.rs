@@ -6,6 +6,7 @@ use super::Ruler;
 use crate::error::Result;
 use crate::gpu::{Buffer, Gpu, Kernel, shader, spans};
 use crate::umap::Metric;
+use crate::umap::neighbors::form::Form;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -23,10 +24,12 @@ pub struct OnGpu {
 }
 
 impl OnGpu {
-    /// `None` if they do not fit: streaming them for every move of the pointer would be slower than the CPU.
+    /// `None` under the rarer forms, and if the points do not fit: streaming them for every move of the pointer would be slower than the CPU.
     pub fn new(gpu: &Gpu, ruler: &Ruler) -> Option<Self> {
         let quads = ruler.space.columns.div_ceil(4);
-        if !gpu.has_room(ruler.rows() * (16 * quads + 4)) || quads >= gpu.limits.loop_budget {
+        let is_manhattan = ruler.space.metric == Metric::Manhattan;
+        let has_kernel = is_manhattan || ruler.space.form == Form::SquaredDifference;
+        if !has_kernel || !gpu.has_room(ruler.rows() * (16 * quads + 4)) || quads >= gpu.limits.loop_budget {
             return None;
         }
         let piece = |rows: std::ops::Range<usize>| {
@@ -38,11 +41,8 @@ impl OnGpu {
                 }
                 out(bytemuck::cast_slice(scratch));
             });
-            let params = SumParams {
-                rows: rows.len() as u32,
-                quads: quads as u32,
-                is_manhattan: (ruler.metric == Metric::Manhattan).into(),
-            };
+            let params =
+                SumParams { rows: rows.len() as u32, quads: quads as u32, is_manhattan: is_manhattan.into() };
             Some((params, gpu.keep([points, gpu.zeroed::<f32>(rows.len())])?))
         };
         Some(Self {

@@ -10,34 +10,34 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::Metric;
 use super::space::{Points, Space};
+use super::{Gauge, Metric};
 use crate::error::Result;
 use crate::gpu::Gpu;
-use crate::linalg::{Matrix, prefetch, sum_of_lanes, vectorised};
+use crate::linalg::{Matrix, prefetch, vectorised};
 use crate::random;
 
 const BLOCK_ROWS: usize = 256;
 
 pub struct Ruler {
     data: Arc<Matrix>,
-    metric: Metric,
     space: Space,
     /// Uploaded when it is first needed, if there is room.
     on_gpu: OnceLock<Option<Mutex<gpu::OnGpu>>>,
 }
 
 impl Ruler {
-    pub fn new(data: Arc<Matrix>, metric: Metric) -> Result<Self> {
-        let space = Space::new(metric, &data, &data, &random::sample(data.rows(), Space::CENTRE_SAMPLE))?;
-        Ok(Self { data, metric, space, on_gpu: OnceLock::new() })
+    pub fn new(data: Arc<Matrix>, gauge: impl Into<Gauge>) -> Result<Self> {
+        let space =
+            Space::new(gauge.into(), &data, &data, &random::sample(data.rows(), Space::CENTRE_SAMPLE))?;
+        Ok(Self { data, space, on_gpu: OnceLock::new() })
     }
 
     pub fn rows(&self) -> usize {
         self.data.rows()
     }
 
-    /// Some rows, moved to where the metric is Euclidean or Manhattan distance, in a unit of their own.
+    /// Some rows, moved to where the metric is one of the forms, in a unit of their own.
     pub fn placed(&self, rows: &[u32]) -> Matrix {
         let (points, columns) = (Points { space: &self.space, matrix: &self.data, rows }, self.space.columns);
         let mut placed = Matrix::zeros(rows.len(), columns);
@@ -82,8 +82,15 @@ impl Ruler {
         others
     }
 
+    fn look_up(&self, [row, other]: [u32; 2]) -> f32 {
+        self.data.row(row as usize).get(other as usize).copied().unwrap_or(f32::MAX)
+    }
+
     /// The direct sum of each of `count` pairs. Pairs that begin with one row should come together.
     fn sums(&self, count: usize, pair_at: impl Fn(usize) -> [u32; 2] + Sync) -> Vec<f32> {
+        if self.space.metric == Metric::Precomputed {
+            return (0..count).into_par_iter().map(|pair| self.look_up(pair_at(pair))).collect();
+        }
         let mut sums = vec![0.0; count];
         sums.par_chunks_mut(BLOCK_ROWS).enumerate().for_each(|(block, sums)| {
             let ([mut own, mut other], mut own_row) = ([(); 2].map(|()| vec![0.0; self.space.columns]), None);
@@ -98,31 +105,11 @@ impl Ruler {
                             self.space.place(self.data.row(first as usize), &mut own);
                         }
                         self.space.place(self.data.row(second as usize), &mut other);
-                        *sum = self.sum(&own, &other);
+                        *sum = self.space.form.direct(&own, &other);
                     }
                 },
             )
         });
         sums
-    }
-
-    /// Of two placed rows. Twin of `shaders/distances_from.wgsl`.
-    #[inline(always)]
-    fn sum(&self, a: &[f32], b: &[f32]) -> f32 {
-        #[inline(always)]
-        fn in_lanes(a: &[f32], b: &[f32], term: impl Fn(f32) -> f32) -> f32 {
-            let ((a, a_rest), (b, b_rest), mut lanes) = (a.as_chunks::<16>(), b.as_chunks::<16>(), [0.0; 16]);
-            for (a, b) in a.iter().zip(b) {
-                for lane in 0..16 {
-                    lanes[lane] += term(a[lane] - b[lane]);
-                }
-            }
-            sum_of_lanes(lanes) + a_rest.iter().zip(b_rest).map(|(a, b)| term(a - b)).sum::<f32>()
-        }
-        if self.metric == Metric::Manhattan {
-            in_lanes(a, b, f32::abs)
-        } else {
-            in_lanes(a, b, |gap| gap * gap)
-        }
     }
 }

@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::gpu::spans;
 use crate::linalg::{Matrix, View, multiply, vectorised};
 use crate::umap::Metric;
+use crate::umap::neighbors::form::Form;
 
 const BLOCK_REFERENCES: usize = if cfg!(test) { 90 } else { 2048 };
 const BLOCK_QUERIES: usize = 64;
@@ -70,9 +71,17 @@ impl Ruler {
         Block { rows, placed, centred, shrunk_norms }
     }
 
+    #[inline(always)]
+    fn sum_between(&self, (own, query): (&Block, usize), (others, other): (&Block, usize)) -> f32 {
+        match self.space.metric {
+            Metric::Precomputed => self.look_up([own.rows[query], others.rows[other]]),
+            _ => self.space.form.direct(own.placed.row(query), others.placed.row(other)),
+        }
+    }
+
     fn count_in(&self, own: &Block, others: &Block, limits: &[f32], counts: &mut [u32]) {
         let (k, width, has_bounds) =
-            (limits.len() / own.rows.len(), others.rows.len(), self.metric != Metric::Manhattan);
+            (limits.len() / own.rows.len(), others.rows.len(), self.space.form == Form::SquaredDifference);
         let (mut products, mut near) = (vec![0.0; own.rows.len() * width], vec![0u32; width + 1]);
         if has_bounds {
             let [left, right] =
@@ -93,7 +102,7 @@ impl Ruler {
                         }
                     } else {
                         for (other, low) in lows.iter_mut().enumerate() {
-                            *low = self.sum(own.placed.row(query), others.placed.row(other));
+                            *low = self.sum_between((own, query), (others, other));
                         }
                     }
                     let (farthest, mut found) = (limits.iter().copied().fold(0.0, f32::max), 0);
@@ -108,7 +117,7 @@ impl Ruler {
                             is_in_doubt |= (low < limit) & (limit <= high);
                         }
                         if is_in_doubt {
-                            high = self.sum(own.placed.row(query), others.placed.row(other));
+                            high = self.sum_between((own, query), (others, other));
                         }
                         let is_other = others.rows[other] != own.rows[query];
                         for (count, &limit) in counts.iter_mut().zip(limits) {

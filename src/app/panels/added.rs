@@ -1,0 +1,52 @@
+//! The tables whose rows were added to the map.
+
+use egui::{Label, RichText, Ui};
+
+use crate::app::command::Command;
+use crate::app::dialog::Purpose;
+use crate::app::session::Session;
+use crate::app::style;
+use crate::text::counted;
+
+pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+    if session.work.added.is_empty() {
+        return;
+    }
+    style::section_ui(ui, "Added rows");
+    style::hint_ui(ui, "Drawn as diamonds. They do not move the map, and are not selected.");
+    let map = session.run.map().filter(|_| session.is_settled());
+    for (place, added) in session.work.added.iter().enumerate() {
+        let placed = map.as_ref().and_then(|map| added.placed_on(&map.positions));
+        ui.push_id(place, |ui| {
+            ui.add(
+                Label::new(
+                    RichText::new(format!("{}, {}", added.table.name, counted(added.table.rows, "row")))
+                        .strong(),
+                )
+                .truncate(),
+            );
+            ui.horizontal(|ui| {
+                Command::Ask(Purpose::ExportAdded(place)).enabled_button_ui(ui, placed.is_some(), commands);
+                Command::RemoveAdded(place).button_ui(ui, commands);
+                if placed.is_none() && session.adder.error_of(added).is_none() {
+                    ui.spinner();
+                    ui.small(if map.is_some() { "Placing" } else { "Waiting" });
+                }
+            });
+        });
+        if let Some(error) = session.adder.error_of(added) {
+            ui.label(RichText::new(style::sentence(error)).small().color(ui.visuals().error_fg_color));
+        }
+        if let Some(warning) = placed.and_then(|placed| placed.far_warning()) {
+            ui.label(
+                RichText::new(warning + " These have a red rim.").small().color(ui.visuals().warn_fg_color),
+            );
+        }
+        added
+            .table
+            .notes
+            .iter()
+            .chain(placed.into_iter().flat_map(|placed| &placed.notes))
+            .for_each(|note| style::hint_ui(ui, note));
+    }
+}

@@ -1,0 +1,52 @@
+//! A target, neighbours or a start for the level on show. Each is read in the background.
+
+use std::cell::RefCell;
+
+use super::Session;
+use super::undoing::Change;
+use crate::app::notices::Notices;
+use crate::engine::Task;
+use crate::project::Setup;
+use crate::same::Same;
+use crate::table::Table;
+use crate::table::given::{Given, NamedGiven, Target};
+
+/// Whether a target is outdated by a table's labels. It is remembered, since finding out reads every row.
+pub type Outdated = RefCell<Option<((Same<Target>, Same<Table>), bool)>>;
+
+impl Session {
+    /// What `named` leaves out is taken from `kept`.
+    pub fn give(&mut self, named: NamedGiven, kept: Given) {
+        let table = self.table.clone();
+        self.giving_task = Some(Task::spawn(&self.wake, move |monitor| named.read(&table, kept, monitor)));
+    }
+
+    /// Whether the label column that the target was copied from has been edited since.
+    pub fn target_is_outdated(&self) -> bool {
+        let Some(target) = &self.work.setup().given.target else { return false };
+        let column = self.work.labels.iter().find(|column| column.name == target.name);
+        let is_current = |target: &Target| column.is_none_or(|column| target.is_of(&column.categories));
+        let key = (target.clone(), Same::of(&self.table));
+        let mut known = self.outdated_target.borrow_mut();
+        known.take_if(|known| known.0 != key);
+        known.get_or_insert_with(|| (key, !is_current(target))).1
+    }
+
+    pub(super) fn follow_giving(&mut self, notices: &mut Notices) {
+        let Some(result) = self.giving_task.as_ref().and_then(Task::poll) else { return };
+        self.giving_task = None;
+        let mut setup = Setup::clone(self.work.setup());
+        match result {
+            Ok(given) => setup.given = given,
+            Err(error) => return notices.fail(&error),
+        }
+        if setup.given.target != self.work.setup().given.target {
+            setup.leave_target_out(&self.own_table).into_iter().for_each(|note| notices.tell(note));
+        }
+        if self.picture.is_some() {
+            self.record("what the map is given", Change::Maps);
+        }
+        self.level().setup = setup.into();
+        self.request(false);
+    }
+}

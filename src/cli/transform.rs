@@ -1,0 +1,87 @@
+//! `umapscope transform`.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use serde_json::json;
+
+use super::args::Transform;
+use super::terminal::Terminal;
+use crate::error::{Error, Result, catch_panic};
+use crate::gpu::{Backend, Gpu};
+use crate::progress::{Monitor, Stage};
+use crate::project::{Model, Project};
+use crate::table::read::{Options, Source};
+use crate::table::write::{Format, atomic};
+use crate::text::counted;
+
+pub fn run(flags: &Transform) -> Result<()> {
+    let (started, means, reading) =
+        (Instant::now(), flags.device.means(), flags.reading.over(Options::default()));
+    Format::of(&flags.output)?;
+    let inputs: Vec<PathBuf> =
+        [&flags.project, &flags.file].into_iter().chain(&reading.metadata).cloned().collect();
+    super::check_outputs(&Vec::from_iter([&flags.output].into_iter().chain(&flags.report)), &inputs)?;
+
+    let terminal = Terminal::new();
+    let load = || -> Result<_> {
+        let model = Model::open(&flags.project, &terminal)?;
+        Ok((
+            model,
+            Project::open(&Source::File(flags.file.clone()), &reading, &terminal)?.table,
+            started.elapsed().as_secs_f64(),
+        ))
+    };
+    let (loaded, opened) = std::thread::scope(|scope| {
+        let opening = scope.spawn(|| catch_panic(|| Gpu::open(means)));
+        (
+            load(),
+            opening.join().unwrap_or_else(|_| Err(Error::Internal("the device's thread stopped".into()))),
+        )
+    });
+    let (model, table, load_seconds) = loaded?;
+    table.notes.iter().for_each(|note| terminal.warn(note.clone()));
+
+    let attempt = |gpu: Option<Gpu>| {
+        terminal.progress(Stage::Device, 0.0)?;
+        gpu.iter().try_for_each(|gpu| model.compile(gpu))?;
+        let ready_seconds = started.elapsed().as_secs_f64();
+        Ok((model.place(&table, gpu.as_ref(), &terminal)?, gpu.map(|gpu| gpu.name), ready_seconds))
+    };
+    let (placed, adapter, ready_seconds) = match opened.and_then(attempt) {
+        Err(Error::Gpu(reason)) if means.backend == Backend::Auto => {
+            terminal.warn(format!("The GPU failed, so the CPU takes over: {reason}"));
+            attempt(None)?
+        }
+        result => result?,
+    };
+    placed.notes.iter().cloned().chain(placed.far_warning()).for_each(|note| terminal.warn(note));
+    placed.export(&table, &flags.output, flags.keep_vectors, &terminal)?;
+
+    if let Some(path) = &flags.report {
+        let report = json!({
+            "version": env!("CARGO_PKG_VERSION"),
+            "rows": table.rows,
+            "placed_rows": placed.positions.rows(),
+            "far_rows": placed.far,
+            "adapter": adapter,
+            "backend": if adapter.is_some() { "gpu" } else { "cpu" },
+            "warnings": terminal.warnings.take(),
+            "seconds": {
+                "load": load_seconds,
+                "device": ready_seconds - load_seconds,
+                "place": placed.seconds,
+                "total": started.elapsed().as_secs_f64(),
+            },
+        });
+        atomic::replace(path, &inputs, |out| Ok(writeln!(out, "{report:#}")?))?;
+    }
+    let (rows, place) = (counted(placed.positions.rows(), "row"), adapter.as_deref().unwrap_or("the CPU"));
+    terminal.say(&format!(
+        "Placed {rows} on {place} in {:.2} s, and wrote {}.",
+        placed.seconds,
+        flags.output.display()
+    ));
+    Ok(())
+}

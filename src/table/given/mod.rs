@@ -1,0 +1,88 @@
+//! What a user can give a map besides its features: a target, neighbours, and a start. All go by table row.
+
+mod lists;
+mod start;
+mod target;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+pub use self::lists::NeighborLists;
+pub use self::start::read_start;
+pub use self::target::{Target, TargetMetric};
+use super::Table;
+use crate::error::Result;
+use crate::linalg::Matrix;
+use crate::progress::Monitor;
+use crate::same::Same;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Given {
+    pub target: Option<Same<Target>>,
+    pub neighbors: Option<Same<FromFile<NeighborLists>>>,
+    /// NaN where a row has no start.
+    pub start: Option<Same<FromFile<Matrix>>>,
+}
+
+pub struct FromFile<T> {
+    /// Only the file's name, once it has been through a project.
+    pub path: PathBuf,
+    pub contents: T,
+}
+
+impl<T> FromFile<T> {
+    pub fn name(&self) -> String {
+        super::read::Source::File(self.path.clone()).name()
+    }
+}
+
+/// `Given` as flags and settings files name it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct NamedGiven {
+    pub target: Option<String>,
+    /// Guessed from the target's values if it is left out.
+    pub target_metric: Option<TargetMetric>,
+    pub neighbors: Option<PathBuf>,
+    pub start: Option<PathBuf>,
+}
+
+impl NamedGiven {
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.neighbors.iter().chain(&self.start)
+    }
+
+    /// What it does not name is taken from `known`. `table` has the label columns.
+    pub fn read(&self, table: &Table, known: Given, monitor: &dyn Monitor) -> Result<Given> {
+        fn from<T>(
+            path: &Option<PathBuf>,
+            read: impl Fn(&Path) -> Result<T>,
+        ) -> Result<Option<Same<FromFile<T>>>> {
+            path.as_ref()
+                .map(|path| Ok(Same::new(FromFile { contents: read(path)?, path: path.clone() })))
+                .transpose()
+        }
+        let target =
+            |name: &String| Target::new(table, table.find_field(name)?, self.target_metric).map(Same::new);
+        Ok(Given {
+            target: self.target.as_ref().map(target).transpose()?.or(known.target),
+            neighbors: from(&self.neighbors, |path| NeighborLists::read(path, table.rows, monitor))?
+                .or(known.neighbors),
+            start: from(&self.start, |path| read_start(path, table.rows, monitor))?.or(known.start),
+        })
+    }
+}
+
+impl Given {
+    pub fn named(&self) -> NamedGiven {
+        NamedGiven {
+            target: self.target.as_ref().map(|target| target.name.clone()),
+            target_metric: self.target.as_ref().map(|target| target.metric),
+            neighbors: self.neighbors.as_ref().map(|file| file.path.clone()),
+            start: self.start.as_ref().map(|file| file.path.clone()),
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! Start coordinates from a file: an earlier export, or any table or matrix of numbers.
+
+use std::path::Path;
+
+use crate::error::{Error, Result};
+use crate::linalg::Matrix;
+use crate::progress::Monitor;
+use crate::table::read::{Options, Source};
+use crate::table::write::is_axis_name;
+use crate::table::{Column, Field, Kind, Role};
+use crate::text::{counted, grouped};
+
+/// As many as a map may have.
+const MOST_AXES: usize = 100;
+
+/// Its `umap_1`, `umap_2`, ... if it has those, and else all its numbers other than ids and labels.
+pub fn read_start(path: &Path, rows: usize, monitor: &dyn Monitor) -> Result<Matrix> {
+    let table = Source::File(path.into()).open(&Options::default(), monitor)?;
+    if table.rows != rows {
+        return Err(Error::read(
+            path,
+            format!("it has {}, and the data has {}", counted(table.rows, "row"), grouped(rows)),
+        ));
+    }
+    let is_export = table.columns.iter().any(|column| is_axis_name(&column.name));
+    let is_axis = |column: &Column, role: Role| match is_export {
+        true => is_axis_name(&column.name),
+        false => {
+            matches!(column.kind, Kind::Number | Kind::Vector)
+                && (role == Role::Feature || column.is_coordinate())
+        }
+    };
+    let fields: Vec<Field> = table
+        .fields_named("")
+        .filter(|field| is_axis(&table.columns[field.column], table.roles[field.column]))
+        .collect();
+    if !(1..=MOST_AXES).contains(&fields.len()) {
+        return Err(Error::read(
+            path,
+            format!(
+                "it has {} of numbers, and a start has one for each component",
+                counted(fields.len(), "column")
+            ),
+        ));
+    }
+    let axes = fields.into_iter().map(|field| table.numbers(field)).collect::<Result<Vec<_>>>()?;
+    Ok(Matrix::from_values(
+        axes.len(),
+        (0..rows).flat_map(|row| axes.iter().map(move |axis| axis[row] as f32)).collect(),
+    ))
+}

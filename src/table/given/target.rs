@@ -1,0 +1,79 @@
+//! The labels or numbers that shape a supervised map. It is a copy, so editing labels moves no map.
+
+use crate::choice::choice;
+use crate::error::{Error, Result};
+use crate::table::{Categories, Field, Kind, Table};
+use crate::text::{counted, grouped};
+
+/// Whole numbers with up to this many different values are taken for categories, if they repeat.
+const FEW_CODES: usize = 50;
+
+/// With umap-learn's names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TargetMetric {
+    Categorical,
+    Numbers,
+}
+choice!(TargetMetric { Categorical => "categorical", Numbers => "l2" });
+
+pub struct Target {
+    pub name: String,
+    pub metric: TargetMetric,
+    /// Numbers, or categories' codes. NaN is unlabelled.
+    pub values: Vec<f64>,
+}
+
+impl Target {
+    pub fn new(table: &Table, field: Field, metric: Option<TargetMetric>) -> Result<Self> {
+        let (column, name) = (&table.columns[field.column], table.field_name(field));
+        let is_text = matches!(column.kind, Kind::Category | Kind::Text);
+        let mut values = if is_text && metric != Some(TargetMetric::Numbers) {
+            let code = |code| if code == Categories::MISSING { f64::NAN } else { f64::from(code) };
+            column.categories()?.codes.into_iter().map(code).collect()
+        } else {
+            table.numbers(field)?
+        };
+        values.iter_mut().filter(|value| !value.is_finite()).for_each(|value| *value = f64::NAN);
+        let mut distinct: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan()).collect();
+        let present = distinct.len();
+        if present == 0 {
+            return Err(Error::Data(format!(
+                "the target \"{name}\" has no {}",
+                if is_text { "usable value" } else { "value" }
+            )));
+        }
+        distinct.sort_by(f64::total_cmp);
+        distinct.dedup();
+        let are_codes =
+            distinct.len() <= FEW_CODES.min(present / 2) && distinct.iter().all(|value| value.fract() == 0.0);
+        let is_categorical = is_text || (are_codes && column.kind != Kind::Date);
+        let metric =
+            metric.unwrap_or(if is_categorical { TargetMetric::Categorical } else { TargetMetric::Numbers });
+        // As in umap-learn, unless the two classes are -1 and 1.
+        if metric == TargetMetric::Categorical && distinct[0] == -1.0 && distinct != [-1.0, 1.0] {
+            values.iter_mut().filter(|value| **value == -1.0).for_each(|value| *value = f64::NAN);
+        }
+        Ok(Self { name, metric, values })
+    }
+
+    /// Whether it groups the rows just as a label column does.
+    pub fn is_of(&self, labels: &Categories) -> bool {
+        let is_alike = |(&value, &code): (&f64, &u32)| {
+            if code == Categories::MISSING { value.is_nan() } else { value == f64::from(code) }
+        };
+        self.metric == TargetMetric::Numbers || self.values.iter().zip(&labels.codes).all(is_alike)
+    }
+
+    /// How it was taken, and what that means for the map.
+    pub fn sentence(&self) -> String {
+        let kind = if self.metric == TargetMetric::Categorical { "categories" } else { "numbers" };
+        let unlabelled = match self.values.iter().filter(|value| value.is_nan()).count() {
+            0 => String::new(),
+            count => format!(", with {} of {} unlabelled", grouped(count), counted(self.values.len(), "row")),
+        };
+        format!(
+            "The map is shaped by \"{}\", taken as {kind}{unlabelled}. That it separates them is no finding.",
+            self.name
+        )
+    }
+}

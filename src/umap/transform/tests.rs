@@ -1,0 +1,111 @@
+use super::*;
+use crate::choice::Choice;
+use crate::linalg::squared_distance;
+use crate::progress::Warnings;
+use crate::testing::{self, StopEvery};
+use crate::umap::{Metric, Pipeline, Plan};
+
+const TRAINING: usize = 300;
+
+/// Training rows and new ones, in three groups.
+fn groups(metric: Metric, new_rows: usize) -> [Matrix; 2] {
+    let mut all = Matrix::noise(TRAINING + new_rows, 21, 1);
+    for (index, value) in all.values_mut().iter_mut().enumerate() {
+        *value = if index % 21 % 3 == index / 21 % 3 {
+            (2.0 * *value + 2.2).round() * 0.3 + 0.01 * value.max(0.0)
+        } else {
+            value.max(0.5) - 0.5
+        };
+    }
+    let mut all = testing::measurable(metric, all);
+    if metric == Metric::Precomputed {
+        all = all.leading_columns(TRAINING);
+    }
+    [0..TRAINING, TRAINING..TRAINING + new_rows]
+        .map(|rows| all.select_rows(&Vec::from_iter(rows.start as u32..rows.end as u32)))
+}
+
+fn with_map<T>(data: &Matrix, params: Params, work: impl FnOnce(Trained<'_>) -> T) -> T {
+    let plan = Plan { params, ..Plan::default() };
+    let fit =
+        Pipeline::new(data, None).fit(&plan, &mut StopEvery::new(usize::MAX), &Warnings::default()).unwrap();
+    work(Trained { data, map: &fit.map, params: &plan.params, network: fit.network.as_deref() })
+}
+
+#[test]
+fn a_place_depends_on_no_other_row_and_a_copy_lands_on_its_original() {
+    let brief = Params { n_epochs: Some(30), minkowski_p: 2.5, ..Params::default() };
+    let parametric =
+        Params { parametric: true, n_epochs: Some(3), hidden_sizes: vec![20], ..Params::default() };
+    for params in Metric::ALL.iter().map(|&metric| Params { metric, ..brief.clone() }).chain([parametric]) {
+        let [data, mut new] = groups(params.metric, 140);
+        new.row_mut(5).copy_from_slice(data.row(77));
+        // Either would change the search's scale or its columns, if those depended on the batch.
+        new.row_mut(8).iter_mut().for_each(|value| *value = 1e9 * value.abs() + 1e9);
+        new.row_mut(9).fill(0.0);
+        with_map(&data, params, |trained| {
+            for gpu in testing::back_ends() {
+                let place = |rows: &Matrix| trained.place(rows, gpu.as_ref(), &Warnings::default()).unwrap();
+                let (all, case) = (place(&new), format!("{}, GPU {}", trained.params.metric, gpu.is_some()));
+                assert!(
+                    all.positions.row(5) == trained.map.row(77)
+                        && !all.is_far[5]
+                        && all.positions.largest_magnitude().is_finite(),
+                    "{case}"
+                );
+                for rows in [vec![131], vec![40, 5, 3, 40]] {
+                    let is_far = rows.iter().map(|&row| all.is_far[row as usize]).collect();
+                    assert_eq!(
+                        place(&new.select_rows(&rows)),
+                        Placement { positions: all.positions.select_rows(&rows), is_far },
+                        "{case}"
+                    );
+                }
+            }
+        });
+    }
+}
+
+#[test]
+fn new_rows_land_in_their_group_and_only_the_stranger_is_far() {
+    let [data, mut new] = groups(Metric::Euclidean, 90);
+    new.row_mut(30).fill(2.0);
+    for n_components in [1, 2, 5] {
+        with_map(&data, Params { n_components, ..Params::default() }, |trained| {
+            for gpu in testing::back_ends() {
+                let placed = trained.place(&new, gpu.as_ref(), &Warnings::default()).unwrap();
+                for row in 0..90 {
+                    let gap = |other: &usize| {
+                        squared_distance(placed.positions.row(row), trained.map.row(*other)).to_bits()
+                    };
+                    assert!(
+                        placed.is_far[row] == (row == 30)
+                            && (row == 30 || (0..TRAINING).min_by_key(gap).unwrap() % 3 == row % 3),
+                        "row {row}"
+                    );
+                }
+            }
+        });
+    }
+}
+
+#[test]
+fn the_gpu_follows_its_twin_and_pieces_change_no_bit() {
+    let [data, new] = groups(Metric::Euclidean, 600);
+    with_map(&data, Params::default(), |trained| {
+        // Descent is chaotic, so the twins are compared over a few gentle epochs.
+        let place = |n_epochs, gpu: Option<Gpu>| {
+            let params = Params { n_epochs: Some(n_epochs), learning_rate: 0.02, ..Params::default() };
+            Trained { params: &params, ..trained }
+                .place(&new, gpu.as_ref(), &Warnings::default())
+                .unwrap()
+                .positions
+        };
+        let (start, on_cpu, on_gpu) = (place(0, None), place(15, None), place(15, Some(testing::gpu())));
+        let gap = |a: &Matrix, b: &Matrix| {
+            a.values().iter().zip(b.values()).map(|(a, b)| (a - b).abs()).sum::<f32>()
+        };
+        assert!(gap(&on_cpu, &on_gpu) < 0.01 * gap(&on_cpu, &start));
+        assert_eq!(place(15, Some(testing::gpu().within(400_000))), on_gpu);
+    });
+}
