@@ -47,6 +47,7 @@ pub enum Command {
     Choose(Choices),
     /// What is named is read, and takes its place among what is kept.
     Give(NamedGiven, Given),
+    CancelGiving,
     CancelAdding,
     RemoveAdded(usize),
     ShowCoordinates([Field; 2]),
@@ -210,6 +211,7 @@ impl Command {
             | Self::CancelLoad
             | Self::CancelSave
             | Self::CancelClusters
+            | Self::CancelGiving
             | Self::CancelAdding => ("Cancel", "", None),
             Self::Restart => {
                 ("Restart", "Start afresh: gives exactly the map that `embed` gives", key(Key::R))

@@ -101,7 +101,10 @@ impl App {
             &mut self.notices,
         );
         if let Some(mut old) = self.session.take() {
-            if old.is_reread_by(&opening) && session.take_labels_from(&old) && old.hands_on_all_to(&opening) {
+            if old.is_reread_by(&opening)
+                && session.take_over_from(&old, &opening)
+                && old.hands_on_all_to(&opening)
+            {
                 old.keeper.given_up = Some(old.keeper.edition);
             }
             if old.close() {

@@ -227,7 +227,13 @@ impl eframe::App for App {
             self.saving.first().map(|task| ("Writing".to_owned(), task.fraction(), Command::CancelSave));
         let adding = self.session.as_ref().and_then(|session| session.adder.loading_progress());
         let adding = adding.map(|fraction| ("Placing rows".to_owned(), fraction, Command::CancelAdding));
-        self.notices.ui(&egui, loading.into_iter().chain(saving).chain(adding).collect(), &mut self.commands);
+        let giving = self.session.as_ref().and_then(|session| session.giving_task.as_ref());
+        let giving = giving.map(|task| ("Reading".to_owned(), task.fraction(), Command::CancelGiving));
+        self.notices.ui(
+            &egui,
+            [loading, saving, adding, giving].into_iter().flatten().collect(),
+            &mut self.commands,
+        );
         panels::drop_hint_ui(&egui);
         self.was_typing = egui.text_edit_focused() || egui.any_popup_open();
         self.apply_commands();

@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::figure::Page;
 use crate::gpu::{Backend, Means};
 use crate::project::{self, Settings};
+use crate::table::Role;
 use crate::table::given::TargetMetric;
 use crate::table::read::{Decimal, Encoding, Options, Separator};
 use crate::table::recipe::{Missing, Scale};
@@ -356,8 +357,11 @@ impl RunFlags {
         overlay!(self => settings.umap; n_neighbors, min_dist, spread, metric, knn, n_components, n_epochs, init, learning_rate,
             negative_sample_rate, repulsion_strength, local_connectivity, set_op_mix_ratio, seed, minkowski_p, target_weight, densmap,
             dens_lambda, dens_frac, parametric, hidden_sizes, batch_size, network_learning_rate, weight_decay, patience);
-        if self.target.is_some() {
+        if let Some(target) = &self.target {
             settings.given.target_metric = self.target_metric;
+            // Saved settings spell out every role, without knowing of this target.
+            let saved = settings.recipe.columns.iter_mut().filter(|column| column.name == *target);
+            saved.for_each(|column| column.role = column.role.filter(|&role| role != Role::Feature));
         }
         overlay!(self => settings.given; target, neighbors, start);
         settings.validate()?;

@@ -179,15 +179,10 @@ fn set_up(
     // As with the other settings, a project's own count unless --config takes their place.
     let known =
         if flags.run.table.config.is_some() { Given::default() } else { work.levels[0].setup.given.clone() };
-    let mut setup = Setup {
-        params: settings.umap.clone(),
-        choices,
-        given: settings.given.read(labelled, known, terminal)?,
-    };
-    let mut notes = flags.run.idle_flags(&setup.params, setup.given.target.is_some());
-    if settings.given.target.is_some() && settings.recipe.only.is_none() {
-        notes.extend(setup.leave_target_out(labelled));
-    }
+    let given = settings.given.read(labelled, known.clone(), terminal)?;
+    let mut setup = Setup { params: settings.umap.clone(), choices, given: known };
+    let mut notes = flags.run.idle_flags(&setup.params, given.target.is_some());
+    notes.extend(setup.give(given, labelled, settings.keeps_target()));
     notes.extend(setup.given.target.iter().map(|target| target.sentence()));
     notes.into_iter().for_each(|note| terminal.warn(note));
     Ok(setup)

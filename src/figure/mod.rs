@@ -105,6 +105,15 @@ impl Figure {
             Format::Png => png(&self.image()?)?,
             Format::Svg => self.svg()?.into_bytes(),
         };
+        let layout = self.layout();
+        let unseen =
+            self.markers.iter().filter(|marker| !layout.frames(layout.page_from_map(marker.place))).count();
+        if unseen > 0 {
+            monitor.warn(format!(
+                "The figure leaves out {} beyond its edges.",
+                crate::text::counted(unseen, "added row")
+            ));
+        }
         monitor.progress(Stage::Export, 1.0)?;
         atomic::replace(path, inputs, |out| Ok(out.write_all(&bytes)?))
     }

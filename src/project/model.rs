@@ -116,10 +116,23 @@ impl Model {
         }
         let (mut notes, rows) = (new.notes, new.rows);
         let (started, positions, far) = match self {
-            Self::Network(network, ..) => (Instant::now(), network.apply(&new.matrix, gpu, monitor)?, None),
+            Self::Network(network, ..) => {
+                notes.push(
+                    "A network alone cannot tell which rows are far from its training data; a project can."
+                        .into(),
+                );
+                (Instant::now(), network.apply(&new.matrix, gpu, monitor)?, None)
+            }
             Self::Map(own, map) => {
                 map.setup.params.validate()?;
                 notes.extend(map.caveat());
+                if let Some((old, new)) =
+                    own.reading.decimal.zip(table.reading.decimal).filter(|marks| marks.0 != marks.1)
+                {
+                    notes.push(format!(
+                        "These rows were read with a decimal {new}, and the map's with a decimal {old}."
+                    ));
+                }
                 let data = recipe.apply(own, &map.rows, Missing::Impute, monitor)?.matrix;
                 let trained = Trained {
                     data: &data,

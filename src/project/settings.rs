@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::table::given::NamedGiven;
-use crate::table::read;
-use crate::table::recipe::NamedChoices;
+use crate::table::recipe::{NamedChoices, NamedColumnChoice};
 use crate::table::write::atomic;
+use crate::table::{Role, read};
 use crate::umap::Params;
 
 const VERSION: u32 = 1;
@@ -43,6 +43,14 @@ impl Settings {
         self.recipe.validate()
     }
 
+    /// Whether the recipe names the target as a feature too.
+    pub fn keeps_target(&self) -> bool {
+        let Some(target) = &self.given.target else { return false };
+        let is_feature = |column: &&NamedColumnChoice| column.role == Some(Role::Feature);
+        let spelled_out = self.recipe.columns.iter().filter(is_feature).map(|column| &column.name);
+        self.recipe.only.iter().flatten().chain(spelled_out).any(|name| name == target)
+    }
+
     fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
         [&mut self.reading.metadata, &mut self.given.neighbors, &mut self.given.start].into_iter().flatten()
     }
@@ -65,6 +73,13 @@ impl Settings {
 
     /// Never replaces one of `inputs`.
     pub fn save(&self, path: &Path, inputs: &[PathBuf]) -> Result<()> {
+        if let Some(lacking) = self.given.paths().find(|given| !given.exists()) {
+            let reason = format!(
+                "the map was given {}, which is not there; a project keeps a copy, and settings cannot",
+                lacking.display()
+            );
+            return Err(Error::write(path, reason));
+        }
         let mut settings = self.clone();
         // A relative path in the file is taken from the file's folder, not from the working one.
         for own in settings.paths_mut() {

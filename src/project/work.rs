@@ -159,34 +159,56 @@ impl Setup {
         Self { params, ..self.clone() }
     }
 
-    /// A target among the features would count twice, and new rows would need it. Returns a note if it was one.
-    pub fn leave_target_out(&mut self, table: &Table) -> Option<String> {
-        let name = &self.given.target.as_ref()?.name;
-        let choice = self
-            .choices
-            .columns
-            .get_mut(table.find(name).ok()?)
-            .filter(|choice| choice.role == Role::Feature)?;
-        choice.role = Role::Label;
-        Some(format!("\"{name}\" is the target, so it is not used as a feature."))
+    /// A target among the features would count twice, and new rows would need it. So it leaves them while it is
+    /// the target, unless it `may_stay`. Returns a note if it left.
+    pub fn give(&mut self, given: Given, table: &Table, may_stay: bool) -> Option<String> {
+        let old = std::mem::replace(&mut self.given, given).target;
+        if old == self.given.target {
+            return None;
+        }
+        let mut change_role = |name: &str, from: Role, to: Role| {
+            let choice = self.choices.columns.get_mut(table.find(name).ok()?)?;
+            (choice.role == from).then(|| choice.role = to)
+        };
+        if let Some(old) = old.filter(|old| old.was_feature) {
+            change_role(&old.name, Role::Label, Role::Feature);
+        }
+        let target = self.given.target.as_mut().filter(|_| !may_stay)?;
+        change_role(&target.name, Role::Feature, Role::Label)?;
+        *target = Same::new(Target { was_feature: true, ..Target::clone(target) });
+        Some(format!("\"{}\" is the target, so it is not used as a feature.", target.name))
     }
 
     pub fn features(&self, table: &Table, monitor: &dyn Monitor) -> Result<Features> {
         Features::new(table, &self.choices, self.params.metric.intake(), monitor)
     }
 
+    pub fn same_map(&self, other: &Self) -> bool {
+        self.params == other.params && self.given == other.given && self.choices.same_features(&other.choices)
+    }
+
+    /// Whether a map of these settings can be continued under `next`.
+    pub fn can_flow_into(&self, next: &Self) -> bool {
+        // These only have a meaning for a whole run.
+        let whole_run = |params: &Params| {
+            (params.init, params.seed, params.n_epochs, params.n_components, params.densmap)
+        };
+        self.same_distances(next)
+            && self.given == next.given
+            && !(self.params.parametric || next.params.parametric)
+            && whole_run(&self.params) == whole_run(&next.params)
+    }
+
+    pub fn same_distances(&self, other: &Self) -> bool {
+        self.params.gauge() == other.params.gauge() && self.choices.same_features(&other.choices)
+    }
+
     pub fn same_graph(&self, other: &Self) -> bool {
         let shape = |params: &Params| {
-            (
-                params.gauge(),
-                params.knn,
-                params.n_neighbors,
-                params.local_connectivity,
-                params.set_op_mix_ratio,
-            )
+            (params.knn, params.n_neighbors, params.local_connectivity, params.set_op_mix_ratio)
         };
         shape(&self.params) == shape(&other.params)
-            && self.choices.same_features(&other.choices)
+            && self.same_distances(other)
             && self.given.neighbors == other.given.neighbors
     }
 

@@ -101,18 +101,7 @@ pub(super) fn guess(columns: &[Column], rows: usize, notes: &mut Vec<String>) ->
 
 fn role_alone(column: &Column, index: usize, rows: usize, has_x: bool) -> Role {
     let words = words(&column.name);
-    let named_as_id = match &words[..] {
-        [only] => ID_WORDS.contains(&only.as_str()) || only == "row",
-        // "body mass index" is a measurement, and so is "number of rooms".
-        [.., before, last] => {
-            (ID_WORDS.contains(&last.as_str()) && last != "index")
-                || (NUMBERED_THINGS.contains(&before.as_str())
-                    && ["number", "no", "num", "nr", "index"].contains(&last.as_str()))
-                || before == "unnamed"
-                || column.name.starts_with("__index_level")
-        }
-        [] => column.name == "#",
-    };
+    let named_as_id = is_named_as_id(column);
     // Beside an x, y is a coordinate and not a target.
     let named_as_label = label_rank(column).is_some() && !(has_x && words == ["y"]);
     match column.kind {
@@ -140,6 +129,26 @@ fn role_alone(column: &Column, index: usize, rows: usize, has_x: bool) -> Role {
         Kind::Category if named_as_id && !named_as_label => Role::Id,
         Kind::Category | Kind::Text | Kind::Date => Role::Label,
     }
+}
+
+fn is_named_as_id(column: &Column) -> bool {
+    match &words(&column.name)[..] {
+        [only] => ID_WORDS.contains(&only.as_str()) || only == "row",
+        // "body mass index" is a measurement, and so is "number of rooms".
+        [.., before, last] => {
+            (ID_WORDS.contains(&last.as_str()) && last != "index")
+                || (NUMBERED_THINGS.contains(&before.as_str())
+                    && ["number", "no", "num", "nr", "index"].contains(&last.as_str()))
+                || before == "unnamed"
+                || column.name.starts_with("__index_level")
+        }
+        [] => column.name == "#",
+    }
+}
+
+/// Whether its name says that it is an id or a label.
+pub(super) fn describes_rows(column: &Column) -> bool {
+    is_named_as_id(column) || label_rank(column).is_some()
 }
 
 /// Whether the column runs through consecutive integers, in order.

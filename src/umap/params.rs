@@ -18,7 +18,7 @@ pub(crate) const MAX_BATCH: usize = 8192;
 
 /// UMAP's parameters, with umap-learn's names, meanings and defaults.
 ///
-/// Start from [`Params::default`] and set the fields that differ.
+/// Start from [`Params::default`] and set the fields that differ. With serde, they are the `[umap]` table of a settings file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -54,7 +54,7 @@ pub struct Params {
     /// The exponent of `Metric::Minkowski`.
     pub minkowski_p: f64,
     /// How much a target counts against the data, from 0 to 1. Only the command line and the window take one.
-    pub target_weight: f64,
+    pub(crate) target_weight: f64,
     /// Whether the map also keeps local density: dense regions of the data stay dense.
     pub densmap: bool,
     /// The weight of that aim.
@@ -114,6 +114,16 @@ impl Params {
 
     pub(crate) fn gauge(&self) -> Gauge {
         Gauge::new(self.metric, self.minkowski_p)
+    }
+
+    /// With the settings that another one bounds brought within that bound.
+    pub(crate) fn reconciled(self) -> Self {
+        let least_batch = if self.parametric { self.negative_sample_rate.saturating_add(1) } else { 0 };
+        Self {
+            min_dist: self.min_dist.min(self.spread),
+            batch_size: self.batch_size.max(least_batch),
+            ..self
+        }
     }
 
     pub(crate) fn validate(&self) -> Result<()> {

@@ -239,11 +239,16 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
         let (data, given) = (&*self.data, plan.given.neighbors.as_ref());
         let search = Search { gauge: params.gauge(), knn: params.knn, k: params.n_neighbors };
         let found = match &self.found {
-            Some(found) if given.map_or_else(|| found.serves(search), |lists| found.is_from(lists)) => found,
+            Some(found)
+                if given
+                    .map_or_else(|| found.serves(search), |lists| found.is_from(lists, params.metric)) =>
+            {
+                found
+            }
             // The old search is kept until the new one is done, in case that is cancelled.
             _ => {
                 let found = timed(&mut timings.neighbors, || match given {
-                    Some(lists) => Ok(Found::given(lists, &self.rows, data.rows())),
+                    Some(lists) => Ok(Found::given(lists, params.metric, &self.rows, data.rows())),
                     None => search.run(data, plan.search_width, self.gpu.as_ref(), monitor),
                 })?;
                 self.linked = None;

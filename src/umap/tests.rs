@@ -24,7 +24,12 @@ fn brief() -> Params {
 
 fn aimed_at(metric: TargetMetric, values: impl Iterator<Item = f64>) -> Given {
     Given {
-        target: Some(Same::new(Target { name: "y".into(), metric, values: values.collect() })),
+        target: Some(Same::new(Target {
+            name: "y".into(),
+            metric,
+            values: values.collect(),
+            was_feature: false,
+        })),
         ..Given::default()
     }
 }
@@ -172,6 +177,8 @@ fn given_neighbors_and_precomputed_distances_give_the_searchs_map() {
     let refusal =
         |matrix: &Matrix| fit_with(matrix, &looked_up, Given::default(), None).err().unwrap().to_string();
     assert!(refusal(&distances.leading_columns(9)).contains("150 rows and 9 columns"));
+    distances.row_mut(4)[4] = -1e-7;
+    assert_eq!(fit_with(&distances, &looked_up, Given::default(), None).unwrap().0.map, expected);
     distances.row_mut(4)[4] = 1.0;
     assert!(refusal(&distances).contains("row 5 is at 1 from itself"));
     distances.row_mut(2)[7] = -1.0;

@@ -363,3 +363,22 @@ fn what_a_map_was_given_is_replayed_from_its_settings_and_from_its_project_alone
     shell.ok("embed p.umapscope -o again.csv --backend cpu");
     assert_eq!(shell.read("again.csv"), shell.read("map.csv"));
 }
+
+#[test]
+fn a_target_is_no_feature_while_it_is_one_unless_it_is_named_as_one() {
+    let shell = Shell::new();
+    let features = |flags: &str| {
+        shell.ok(&format!("embed {flags} --n-epochs 0 --backend cpu -o map.csv --report r.json"));
+        serde_json::from_str::<Value>(&shell.read("r.json")).unwrap()["features"].clone()
+    };
+    assert_eq!(features("penguins.csv --target body_mass_g --project p.umapscope"), 3);
+    assert_eq!(features("p.umapscope --target bill_depth_mm"), 3);
+    assert_eq!(features("p.umapscope --target species"), 4);
+    assert_eq!(
+        features(
+            "penguins.csv --target body_mass_g --columns bill_depth_mm,body_mass_g --save-config c.toml"
+        ),
+        2
+    );
+    assert_eq!(features("penguins.csv --config c.toml"), 2);
+}

@@ -10,6 +10,8 @@ use crate::figure::{FAR_RIM, Marker};
 use crate::text::grouped;
 
 const RIM: f32 = 1.4;
+/// Of each kind. More would cover each other, and outgrow the window's buffers.
+const MOST_DRAWN: usize = 100_000;
 
 /// Tells whether the pointer is on one.
 pub fn ui(ui: &Ui, response: &egui::Response, transform: &PlotTransform, session: &Session) -> bool {
@@ -32,9 +34,11 @@ pub fn ui(ui: &Ui, response: &egui::Response, transform: &PlotTransform, session
         } else {
             (ui.visuals().strong_text_color(), RIM)
         };
-        for (marker, ..) in markers
-            .iter()
-            .filter(|(marker, ..)| marker.is_far == are_far && frame.expand(reach).contains(place_of(marker)))
+        let is_due =
+            |marker: &&Marker| marker.is_far == are_far && frame.expand(reach).contains(place_of(marker));
+        let in_view: Vec<&Marker> = markers.iter().map(|marker| &marker.0).filter(is_due).collect();
+        for marker in
+            crate::random::sample(in_view.len(), MOST_DRAWN).into_iter().map(|place| in_view[place as usize])
         {
             diamond(place_of(marker), reach + width, rim);
             diamond(place_of(marker), reach, style::colour(marker.colour));

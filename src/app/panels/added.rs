@@ -39,7 +39,9 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         }
         if let Some(warning) = placed.and_then(|placed| placed.far_warning()) {
             ui.label(
-                RichText::new(warning + " These have a red rim.").small().color(ui.visuals().warn_fg_color),
+                RichText::new(warning + " These have a red rim, and may lie beyond the map's edge.")
+                    .small()
+                    .color(ui.visuals().warn_fg_color),
             );
         }
         added

@@ -6,6 +6,7 @@ use super::Session;
 use super::undoing::Change;
 use crate::app::notices::Notices;
 use crate::engine::Task;
+use crate::progress::Monitor;
 use crate::project::Setup;
 use crate::same::Same;
 use crate::table::Table;
@@ -15,10 +16,11 @@ use crate::table::given::{Given, NamedGiven, Target};
 pub type Outdated = RefCell<Option<((Same<Target>, Same<Table>), bool)>>;
 
 impl Session {
-    /// What `named` leaves out is taken from `kept`.
-    pub fn give(&mut self, named: NamedGiven, kept: Given) {
+    /// What `named` leaves out is taken from `kept`. `keeps_target` is as in `Settings`.
+    pub fn give(&mut self, named: NamedGiven, kept: Given, keeps_target: bool) {
         let table = self.table.clone();
-        self.giving_task = Some(Task::spawn(&self.wake, move |monitor| named.read(&table, kept, monitor)));
+        let read = move |monitor: &dyn Monitor| Ok((named.read(&table, kept, monitor)?, keeps_target));
+        self.giving_task = Some(Task::spawn(&self.wake, read));
     }
 
     /// Whether the label column that the target was copied from has been edited since.
@@ -35,14 +37,14 @@ impl Session {
     pub(super) fn follow_giving(&mut self, notices: &mut Notices) {
         let Some(result) = self.giving_task.as_ref().and_then(Task::poll) else { return };
         self.giving_task = None;
+        let Ok((given, keeps_target)) = result.inspect_err(|error| notices.fail(error)) else {
+            if self.picture.is_none() && !self.run.is_working() {
+                self.show_level();
+            }
+            return;
+        };
         let mut setup = Setup::clone(self.work.setup());
-        match result {
-            Ok(given) => setup.given = given,
-            Err(error) => return notices.fail(&error),
-        }
-        if setup.given.target != self.work.setup().given.target {
-            setup.leave_target_out(&self.own_table).into_iter().for_each(|note| notices.tell(note));
-        }
+        setup.give(given, &self.own_table, keeps_target).into_iter().for_each(|note| notices.tell(note));
         if self.picture.is_some() {
             self.record("what the map is given", Change::Maps);
         }

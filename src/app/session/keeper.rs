@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Session;
-use crate::app::Opening;
 use crate::app::notices::Notices;
 use crate::engine::Task;
 use crate::error::Result;
@@ -90,24 +89,6 @@ impl Session {
     /// Whether the user must be asked before it is closed.
     pub fn would_lose_work(&self) -> bool {
         self.is_unsaved() && self.keeper.given_up != Some(self.keeper.edition)
-    }
-
-    /// Whether `next` is this file read another way, and so takes over the labels.
-    pub fn is_reread_by(&self, next: &Opening) -> bool {
-        let (old, new) = (&self.reading, &next.settings.reading);
-        // Another sheet holds other rows, however many.
-        next.source == self.source
-            && next.orphan.is_none()
-            && old != new
-            && old.sheet == new.sheet
-            && !self.keeper.was_opened_as_project
-    }
-
-    pub fn hands_on_all_to(&self, next: &Opening) -> bool {
-        self.is_reread_by(next)
-            && self.work.pins.is_empty()
-            && self.work.added.is_empty()
-            && self.work.levels.len() == 1
     }
 
     /// How long until an autosave is due, if one is wanted.

@@ -91,19 +91,6 @@ impl Session {
         Ok(())
     }
 
-    /// From the same file, read another way. Tells whether they fit.
-    pub fn take_labels_from(&mut self, old: &Self) -> bool {
-        let fits = old.table.rows == self.table.rows;
-        for column in old.work.labels.iter().filter(|_| fits) {
-            self.put_labels(
-                None,
-                LabelColumn { name: self.table.free_name(&column.name), ..LabelColumn::clone(column) },
-            );
-            self.keeper.note_edit();
-        }
-        fits
-    }
-
     /// And shows them.
     pub(super) fn put_labels(&mut self, place: Option<usize>, column: LabelColumn) {
         let place = place.unwrap_or(usize::MAX).min(self.work.labels.len());

@@ -16,6 +16,7 @@ mod keeper;
 mod labelling;
 mod lens;
 mod painter;
+mod rereading;
 mod running;
 mod scorer;
 mod selecting;
@@ -106,7 +107,7 @@ pub struct Session {
     last_request: Instant,
     flattener: Flattener,
     coordinates_task: Option<Task<Map>>,
-    giving_task: Option<Task<Given>>,
+    pub giving_task: Option<Task<(Given, bool)>>,
     outdated_target: Outdated,
     engine: Rc<Engine>,
 }
@@ -121,7 +122,7 @@ impl Session {
         notices: &mut Notices,
     ) -> Self {
         let Opening { source, settings, orphan } = opening;
-        let is_new = work.is_none();
+        let (is_new, keeps_target) = (work.is_none(), settings.keeps_target());
         let work = work.unwrap_or_else(|| {
             let choices = settings.recipe.resolve(&table).unwrap_or_else(|error| {
                 notices.fail(&error);
@@ -165,7 +166,7 @@ impl Session {
         session.join_measures();
         match StoredMap::find(&session.own_table).filter(|_| is_new) {
             _ if is_new && settings.given != NamedGiven::default() => {
-                session.give(settings.given, Given::default())
+                session.give(settings.given, Given::default(), keeps_target)
             }
             Some(axes) => session.show_coordinates(axes),
             None => session.show_level(),

@@ -11,7 +11,7 @@ use crate::app::playback::{Picture, Run, Status};
 use crate::engine::{Event, Request, RunId, Task};
 use crate::error::Result;
 use crate::project::{Level, Map, Origin, Settings, Setup};
-use crate::table::given::{Given, NamedGiven};
+use crate::table::given::Given;
 use crate::table::recipe::Choices;
 use crate::table::{Field, StoredMap};
 use crate::umap::{Continuation, Params, Plan};
@@ -31,7 +31,7 @@ impl Session {
     /// Takes effect in `follow`, at a pace that the map can keep up with.
     pub fn tune(&mut self, params: Params) {
         self.record_gesture("the parameters", Change::Maps);
-        let params = Params { min_dist: params.min_dist.min(params.spread), ..params };
+        let params = params.reconciled();
         self.level().setup = Arc::new(self.work.setup().with(params));
         self.level().is_due = true;
     }
@@ -58,14 +58,11 @@ impl Session {
         self.record("loading settings", Change::Maps);
         let given = self.work.setup().given.clone();
         let is_given = given.named() == settings.given;
-        self.level().setup = Arc::new(Setup {
-            params: settings.umap.clone(),
-            choices,
-            given: if is_given { given } else { Given::default() },
-        });
+        // The old ones stay until the new have been read.
+        self.level().setup = Arc::new(Setup { params: settings.umap.clone(), choices, given });
         self.request(false);
-        if !is_given && settings.given != NamedGiven::default() {
-            self.give(settings.given.clone(), Given::default());
+        if !is_given {
+            self.give(settings.given.clone(), Given::default(), settings.keeps_target());
         }
         Ok(())
     }
@@ -95,25 +92,10 @@ impl Session {
         let is_restarting = map.is_none() && !self.run.is_continued;
         let level = self.level();
         (level.map, level.is_due) = (map.or(level.map.take()), false);
-        // These only have a meaning for a whole run.
-        let whole_run = |params: &Params| {
-            (
-                params.gauge(),
-                params.init,
-                params.seed,
-                params.n_epochs,
-                params.n_components,
-                params.densmap,
-                params.parametric,
-            )
-        };
-        let can_continue = level.map.as_ref().is_some_and(|map| {
-            !matches!(map.origin, Origin::File(_))
-                && map.setup.choices.same_features(&setup.choices)
-                && map.setup.given == setup.given
-                && !setup.params.parametric
-                && whole_run(&map.setup.params) == whole_run(&setup.params)
-        });
+        let can_continue = level
+            .map
+            .as_ref()
+            .is_some_and(|map| !matches!(map.origin, Origin::File(_)) && map.setup.can_flow_into(&setup));
         let picture = self
             .run
             .picture()
@@ -144,12 +126,9 @@ impl Session {
         self.engine.stop();
         self.giving_task = None;
         let Level { setup, map, is_due, .. } = self.level().clone();
-        let is_outdated = map.as_ref().is_some_and(|map| {
-            let is_alike = map.setup.params == setup.params
-                && map.setup.given == setup.given
-                && map.setup.choices.same_features(&setup.choices);
-            !is_alike && !matches!(map.origin, Origin::File(_))
-        });
+        let is_outdated = map
+            .as_ref()
+            .is_some_and(|map| !map.setup.same_map(&setup) && !matches!(map.origin, Origin::File(_)));
         self.replace_run(map.map_or_else(|| Run::idle(setup, Status::Stopped), Run::kept));
         self.show(self.run.picture());
         if is_due || is_outdated || self.picture.is_none() {

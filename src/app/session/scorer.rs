@@ -47,9 +47,7 @@ impl Session {
         let cells = self.sweep.cells.iter().filter_map(|cell| cell.made.as_ref()?.as_ref().ok());
         let cells = cells.map(|made| (made.map.clone(), Some(made.features.clone())));
         let with_features = |map: Map| {
-            let (own, today) = (&map.setup, self.work.setup());
-            let fits =
-                own.choices.same_features(&today.choices) && own.params.gauge() == today.params.gauge();
+            let fits = map.setup.same_distances(self.work.setup());
             (map, self.features().filter(|_| fits).cloned())
         };
         let others = self.judged_map().into_iter().chain(self.work.pins.iter().map(|pin| pin.map.clone()));

@@ -58,7 +58,12 @@ impl Known {
         let target = written(&mut self.targets, &given.target, |target, number| {
             let entry = format!("given/target_{number}");
             archive.add(&entry, &[rows], target.values.iter().copied())?;
-            Ok(manifest::Target { name: target.name.clone(), metric: target.metric, values: entry + ".npy" })
+            Ok(manifest::Target {
+                name: target.name.clone(),
+                metric: target.metric,
+                values: entry + ".npy",
+                was_feature: target.was_feature,
+            })
         })?;
         let neighbors = written(&mut self.neighbors, &given.neighbors, |file, number| {
             let ([indices, distances], lists) =
@@ -85,17 +90,18 @@ impl Known {
         rows: usize,
         entries: &Entries,
     ) -> Result<Given> {
-        let target =
-            read(
-                &mut self.targets,
-                target,
-                |manifest::Target { name, metric, values: entry }| match entries.values::<f64>(entry)? {
-                    values if values.len() == rows => {
-                        Ok(Target { name: name.clone(), metric: *metric, values })
-                    }
-                    _ => Err(damaged(entry, "does not hold a value for each row")),
-                },
-            )?;
+        let target = read(
+            &mut self.targets,
+            target,
+            |manifest::Target { name, metric, values: entry, was_feature }| match entries
+                .values::<f64>(entry)?
+            {
+                values if values.len() == rows => {
+                    Ok(Target { name: name.clone(), metric: *metric, values, was_feature: *was_feature })
+                }
+                _ => Err(damaged(entry, "does not hold a value for each row")),
+            },
+        )?;
         let neighbors = read(&mut self.neighbors, neighbors, |listing| {
             let (indices, distances) =
                 (entries.values::<i32>(&listing.indices)?, entries.values(&listing.distances)?);

@@ -57,6 +57,7 @@ pub struct Target {
     pub name: String,
     pub metric: TargetMetric,
     pub values: String,
+    pub was_feature: bool,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

@@ -7,9 +7,6 @@ use crate::progress::Monitor;
 use crate::table::read::read_arrays;
 use crate::text::{counted, grouped, short};
 
-/// A cosine distance that was computed as 1 - dot can be this far below 0.
-const ROUNDING: f64 = 1e-5;
-
 /// For each table row, `k - 1` others in any order. The row itself counts in `k`, as in `n_neighbors`.
 pub struct NeighborLists {
     pub k: usize,
@@ -19,6 +16,9 @@ pub struct NeighborLists {
 }
 
 impl NeighborLists {
+    /// A cosine distance that was computed as 1 - dot can be this far below 0.
+    pub const ROUNDING: f64 = 1e-5;
+
     /// A list may lack its own row, as those of scikit-learn and FAISS can.
     pub fn read(path: &Path, rows: usize, monitor: &dyn Monitor) -> Result<Self> {
         let [indices, distances] = read_arrays(path, ["indices", "distances"], monitor)?;
@@ -56,7 +56,9 @@ impl NeighborLists {
                 ));
             }
             others.sort_by(|a, b| a.1.total_cmp(&b.1));
-            if let Some((_, distance)) = others.iter().find(|other| other.1.is_nan() || other.1 < -ROUNDING) {
+            if let Some((_, distance)) =
+                others.iter().find(|other| other.1.is_nan() || other.1 < -Self::ROUNDING)
+            {
                 return Err(Error::read(path, format!("list {row} has the distance {distance}")));
             }
             others.resize(k - 1, (-1.0, f64::INFINITY));

@@ -16,11 +16,14 @@ pub enum TargetMetric {
 }
 choice!(TargetMetric { Categorical => "categorical", Numbers => "l2" });
 
+#[derive(Clone)]
 pub struct Target {
     pub name: String,
     pub metric: TargetMetric,
     /// Numbers, or categories' codes. NaN is unlabelled.
     pub values: Vec<f64>,
+    /// Whether its column left the features to be the target.
+    pub was_feature: bool,
 }
 
 impl Target {
@@ -28,15 +31,13 @@ impl Target {
         let (column, name) = (&table.columns[field.column], table.field_name(field));
         let is_text = matches!(column.kind, Kind::Category | Kind::Text);
         let mut values = if is_text && metric != Some(TargetMetric::Numbers) {
-            let code = |code| if code == Categories::MISSING { f64::NAN } else { f64::from(code) };
-            column.categories()?.codes.into_iter().map(code).collect()
+            codes_of(&column.categories()?).collect()
         } else {
             table.numbers(field)?
         };
         values.iter_mut().filter(|value| !value.is_finite()).for_each(|value| *value = f64::NAN);
         let mut distinct: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan()).collect();
-        let present = distinct.len();
-        if present == 0 {
+        if distinct.is_empty() {
             return Err(Error::Data(format!(
                 "the target \"{name}\" has no {}",
                 if is_text { "usable value" } else { "value" }
@@ -44,8 +45,8 @@ impl Target {
         }
         distinct.sort_by(f64::total_cmp);
         distinct.dedup();
-        let are_codes =
-            distinct.len() <= FEW_CODES.min(present / 2) && distinct.iter().all(|value| value.fract() == 0.0);
+        let are_codes = distinct.len() <= FEW_CODES.min(table.rows / 2)
+            && distinct.iter().all(|value| value.fract() == 0.0);
         let is_categorical = is_text || (are_codes && column.kind != Kind::Date);
         let metric =
             metric.unwrap_or(if is_categorical { TargetMetric::Categorical } else { TargetMetric::Numbers });
@@ -53,15 +54,13 @@ impl Target {
         if metric == TargetMetric::Categorical && distinct[0] == -1.0 && distinct != [-1.0, 1.0] {
             values.iter_mut().filter(|value| **value == -1.0).for_each(|value| *value = f64::NAN);
         }
-        Ok(Self { name, metric, values })
+        Ok(Self { name, metric, values, was_feature: false })
     }
 
     /// Whether it groups the rows just as a label column does.
     pub fn is_of(&self, labels: &Categories) -> bool {
-        let is_alike = |(&value, &code): (&f64, &u32)| {
-            if code == Categories::MISSING { value.is_nan() } else { value == f64::from(code) }
-        };
-        self.metric == TargetMetric::Numbers || self.values.iter().zip(&labels.codes).all(is_alike)
+        let is_alike = |(own, code): (&f64, f64)| *own == code || (own.is_nan() && code.is_nan());
+        self.metric == TargetMetric::Numbers || self.values.iter().zip(codes_of(labels)).all(is_alike)
     }
 
     /// How it was taken, and what that means for the map.
@@ -76,4 +75,11 @@ impl Target {
             self.name
         )
     }
+}
+
+/// A category named -1 is unlabelled, as the number is.
+fn codes_of(categories: &Categories) -> impl Iterator<Item = f64> {
+    let (names, are_signs) = (&categories.names, categories.names == ["-1", "1"]);
+    let is_label = move |code: u32| names.get(code as usize).is_some_and(|name| name != "-1" || are_signs);
+    categories.codes.iter().map(move |&code| if is_label(code) { code.into() } else { f64::NAN })
 }

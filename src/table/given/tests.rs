@@ -16,6 +16,8 @@ fn a_target_is_taken_as_its_values_suggest() {
     assert_eq!(taken("code", Some(TargetMetric::Numbers)), "l2 [-1.0, 0.0, 0.0, 2.0]");
     assert_eq!(taken("sign", None), "categorical [-1.0, 1.0, 1.0, -1.0]");
     assert_eq!(taken("size", None), "l2 [0.5, 1.5, NaN, -1.0]");
+    let clusters = open_text("cluster\n-1\nT\nB\nT\n");
+    assert!(Target::new(&clusters, crate::table::Field::whole(0), None).unwrap().values[0].is_nan());
     assert!(Target::new(&table, table.find_field("word").unwrap(), Some(TargetMetric::Numbers)).is_err());
 }
 

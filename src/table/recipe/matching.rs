@@ -8,7 +8,7 @@ use super::{Feature, Missing, Recipe};
 use crate::error::{Error, Result};
 use crate::progress::Monitor;
 use crate::table::summary::Extent;
-use crate::table::{Categories, Column, Kind, Role, Table};
+use crate::table::{Categories, Column, Kind, Role, Table, roles};
 use crate::text::{counted, grouped, listed};
 
 pub struct Matcher<'a> {
@@ -107,7 +107,9 @@ impl Matcher<'_> {
         for (index, column) in table.columns.iter().enumerate() {
             // A column of pixels that happens to be constant in these rows is still one of them.
             let is_feature = table.roles[index] == Role::Feature
-                || (table.roles[index] == Role::Ignored && column.is_constant());
+                || (table.roles[index] == Role::Ignored
+                    && column.is_constant()
+                    && !roles::describes_rows(column));
             if if is_bare {
                 column.is_bare()
             } else {

@@ -18,7 +18,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
-pub use self::choices::{Choices, ColumnChoice, Missing, NamedChoices, Scale, Scope};
+pub use self::choices::{Choices, ColumnChoice, Missing, NamedChoices, NamedColumnChoice, Scale, Scope};
 use self::filling::{matrix_of, usable_rows};
 pub use self::fitted::{Feature, Recipe};
 pub use self::intake::Intake;
@@ -92,7 +92,7 @@ impl Features {
         } else {
             notes.extend(report::missing(table, &lanes, choices, &rows));
         }
-        if intake == Intake::Angles && choices.scale == Scale::Auto {
+        if intake == Intake::Angles && matches!(choices.scale, Scale::Auto | Scale::None) {
             notes.extend(intake::take_degrees(table, &lanes, &mut transforms)?);
         }
         let matrix = matrix_of(table, &lanes, &transforms, &rows, monitor)?;

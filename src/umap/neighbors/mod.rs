@@ -77,18 +77,24 @@ pub struct Found {
 
 enum Source {
     Search(Search),
-    Given(Same<FromFile<NeighborLists>>),
+    Given(Same<FromFile<NeighborLists>>, Metric),
 }
 
 impl Found {
     /// For `count` of the table's rows.
-    pub fn given(lists: &Same<FromFile<NeighborLists>>, rows: &RowMap, count: usize) -> Self {
-        let neighbors = Neighbors::given(&lists.contents, rows, count).into();
-        Self { neighbors, source: Source::Given(lists.clone()), tuned_for: None, recalls: None }
+    pub fn given(lists: &Same<FromFile<NeighborLists>>, metric: Metric, rows: &RowMap, count: usize) -> Self {
+        let mut neighbors = Neighbors::given(&lists.contents, rows, count);
+        neighbors.lists.finish(neighbors.measure, metric.disconnection_distance());
+        Self {
+            neighbors: neighbors.into(),
+            source: Source::Given(lists.clone(), metric),
+            tuned_for: None,
+            recalls: None,
+        }
     }
 
-    pub fn is_from(&self, lists: &Same<FromFile<NeighborLists>>) -> bool {
-        matches!(&self.source, Source::Given(own) if own == lists)
+    pub fn is_from(&self, lists: &Same<FromFile<NeighborLists>>, metric: Metric) -> bool {
+        matches!(&self.source, Source::Given(own, own_metric) if own == lists && *own_metric == metric)
     }
 
     /// Whether cutting these lists short gives just what `search` would.

@@ -12,6 +12,7 @@ use super::measure::{Curve, Measure};
 use super::{Gauge, Metric};
 use crate::error::{Error, Result};
 use crate::linalg::{Matrix, prefetch, vectorised};
+use crate::table::given::NeighborLists;
 use crate::text::counted;
 
 /// The largest value is scaled to about 2^50: sums of squares stay finite, and differences 1e34
@@ -197,14 +198,14 @@ pub fn check(metric: Metric, matrix: &Matrix) -> Result<f32> {
             (matrix.values()[index], index / matrix.columns(), index % matrix.columns());
         Err(Error::Data(format!("the matrix holds {value} at row {row}, column {column}; {rule}")))
     };
-    let largest = matrix.largest_magnitude();
+    let (largest, no_negative) =
+        (matrix.largest_magnitude(), format!("the {metric} metric takes no negative value"));
     if !largest.is_finite() {
         refuse(|value| !value.is_finite(), "every value must be finite")?;
     }
     match metric {
-        Metric::Hellinger | Metric::Precomputed => {
-            refuse(|&value| value < 0.0, &format!("the {metric} metric takes no negative value"))?
-        }
+        Metric::Hellinger => refuse(|&value| value < 0.0, &no_negative)?,
+        Metric::Precomputed => refuse(|&value| f64::from(value) < -NeighborLists::ROUNDING, &no_negative)?,
         Metric::Haversine if matrix.columns() != 2 => {
             return Err(Error::Data(format!(
                 "the haversine metric takes latitude and longitude alone, not {}",

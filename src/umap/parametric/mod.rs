@@ -20,8 +20,8 @@ use rayon::prelude::*;
 use self::adam::Step;
 pub use self::gpu::compile;
 pub use self::network::Network;
-use super::Params;
 use super::layout::{Forces, Layout, Optimiser, Watcher};
+use super::{Metric, Params};
 use crate::error::{Error, Result};
 use crate::gpu::{Gpu, Pacer};
 use crate::linalg::Matrix;
@@ -73,6 +73,13 @@ pub fn train(
     monitor.progress(Stage::Layout, 0.0)?;
     if layout.graph.edges.is_empty() {
         return Err(Error::Data("no two rows are linked, so there is nothing to train a network on".into()));
+    }
+    if params.metric == Metric::Precomputed
+        && data.largest_magnitude() >= params.metric.disconnection_distance()
+    {
+        return Err(Error::Data(
+            "a network takes each row's distances as its input, so none may be missing or infinite".into(),
+        ));
     }
     let network = Network::new(data, &params.hidden_sizes, params.n_components, random::draw(layout.key, 0));
     let mut training = Training {

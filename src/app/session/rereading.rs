@@ -1,0 +1,46 @@
+//! What a table takes over from the same file, read another way.
+
+use super::Session;
+use crate::app::Opening;
+use crate::project::LabelColumn;
+use crate::table::given::NamedGiven;
+
+impl Session {
+    /// Whether `next` is this file read another way, and so takes over the labels.
+    pub fn is_reread_by(&self, next: &Opening) -> bool {
+        let (old, new) = (&self.reading, &next.settings.reading);
+        // Another sheet holds other rows, however many.
+        next.source == self.source
+            && next.orphan.is_none()
+            && old != new
+            && old.sheet == new.sheet
+            && !self.keeper.was_opened_as_project
+    }
+
+    pub fn hands_on_all_to(&self, next: &Opening) -> bool {
+        self.is_reread_by(next)
+            && self.work.pins.is_empty()
+            && self.work.added.is_empty()
+            && self.work.levels.len() == 1
+    }
+
+    /// Takes the labels, and what the map was given. Tells whether they fit.
+    pub fn take_over_from(&mut self, old: &Self, opening: &Opening) -> bool {
+        if old.table.rows != self.table.rows {
+            return false;
+        }
+        for column in &old.work.labels {
+            self.put_labels(
+                None,
+                LabelColumn { name: self.table.free_name(&column.name), ..LabelColumn::clone(column) },
+            );
+            self.keeper.note_edit();
+        }
+        // A target may be a label column, which the new table did not have when it was opened.
+        let given = &old.work.setup().given;
+        if self.giving_task.is_some() && given.named() == opening.settings.given {
+            self.give(NamedGiven::default(), given.clone(), opening.settings.keeps_target());
+        }
+        true
+    }
+}
