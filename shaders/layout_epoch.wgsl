@@ -44,6 +44,11 @@ fn density_force(vertex: u32, edge: Edge, square: f32) -> f32 {
     return 2.0 * params.gain / edge.weight / (1.0 + scaled) * shares;
 }
 
+// Whether a vertex shares a place, as copies of a row do. Twin of `ignore_copies` in src/umap/layout/cpu.rs.
+fn is_at(place: vec2<f32>, vertex: u32) -> bool {
+    return all(place == vec2(previous[vertex][0], previous[vertex][DIMENSIONS - 1u]));
+}
+
 // The walk wraps round at the end of the vertex's edges.
 fn edge_at(slot: u32, end: u32, degree: u32) -> Edge {
     return edges[select(slot, slot - degree, slot >= end)];
@@ -60,6 +65,7 @@ fn main(thread: Thread) {
         return;
     }
     own = previous[vertex];
+    let home = vec2(own[0], own[DIMENSIONS - 1u]);
     let key = draw(params.key, seat / TEAM);
     let shift = seat % TEAM % params.vertices;
     var drawn = 0u;
@@ -77,9 +83,10 @@ fn main(thread: Thread) {
         for (; firing != 0u; firing &= firing - 1u) {
             let edge = edge_at(stretch + firstTrailingBit(firing), end, degree);
             let square = look_at(edge.to);
-            nudge(attraction(square), 2.0 * params.rate);
+            let pull_rate = select(2.0 * params.rate, 0.0, is_at(home, edge.to));
+            nudge(attraction(square), pull_rate);
             if DENSMAP != 0u {
-                nudge(density_force(vertex, edge, square), 2.0 * params.rate);
+                nudge(density_force(vertex, edge, square), pull_rate);
             }
             for (var negative = 0u; negative < NEGATIVES; negative++) {
                 let unwrapped = below(draw(key, drawn + negative), params.vertices) + shift;

@@ -3,9 +3,9 @@
 use std::ops::ControlFlow;
 
 use crate::error::{Error, Result};
-use crate::gpu::{Backend, Gpu};
+use crate::gpu::{Backend, Device};
 use crate::linalg::Matrix;
-use crate::progress::Warnings;
+use crate::progress::{Monitor, Warnings};
 use crate::umap::layout::{Layout, Watcher};
 use crate::umap::{Params, Pipeline, Plan};
 
@@ -35,7 +35,8 @@ pub struct Epoch<'a> {
 ///
 /// # Errors
 /// If a parameter is out of range, `data` has fewer than 3 rows or a value that is not finite, or
-/// the GPU fails.
+/// the map would not fit in memory. If the GPU fails, the work starts again with smaller buffers or on
+/// the CPU, with a warning; only [`Backend::Gpu`] then ends in an error.
 pub fn embed(data: &Matrix, params: &Params, backend: Backend) -> Result<Embedding, Error> {
     fit(
         data,
@@ -61,7 +62,10 @@ pub fn embed_with(
 fn fit(data: &Matrix, params: &Params, backend: Backend, watcher: &mut dyn Watcher) -> Result<Embedding> {
     params.validate()?;
     let (plan, warnings) = (Plan { params: params.clone(), ..Plan::default() }, Warnings::default());
-    let fit = Pipeline::new(data, Gpu::open(backend.into())?).fit(&plan, watcher, &warnings)?;
+    let fit = Device::open(backend.into()).run(
+        |message| warnings.warn(message),
+        |gpu| Pipeline::new(data, gpu.cloned()).fit(&plan, watcher, &warnings),
+    )?;
     Ok(Embedding { map: fit.map, warnings: warnings.take() })
 }
 

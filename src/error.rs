@@ -1,5 +1,6 @@
 //! The library's one error type.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
@@ -62,4 +63,9 @@ pub(crate) fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
             .or_else(|| panic.downcast_ref::<&str>().copied());
         Err(Error::Internal(message.unwrap_or("no details").to_owned()))
     })
+}
+
+/// A closed stderr is no reason to stop.
+pub(crate) fn print(error: &Error) {
+    let _ = writeln!(std::io::stderr(), "error: {error}");
 }

@@ -11,6 +11,8 @@
 //! assert_eq!((map.rows(), map.columns()), (100, 2));
 //! # Ok::<(), umapscope::Error>(())
 //! ```
+//!
+//! What is documented here keeps working in every later release. Hidden items serve the binary, and may change.
 
 // Without the window, the parts of shared modules that only it uses are left over.
 #![cfg_attr(not(feature = "gui"), expect(unused))]
@@ -18,11 +20,13 @@
 mod analysis;
 #[cfg(feature = "gui")]
 mod app;
+mod capacity;
 mod choice;
 mod cli;
 mod embed;
 mod engine;
 mod error;
+mod extension;
 mod figure;
 mod gpu;
 mod linalg;
@@ -31,6 +35,7 @@ mod progress;
 mod project;
 mod random;
 mod same;
+mod spans;
 mod table;
 #[cfg(test)]
 mod testing;

@@ -20,6 +20,15 @@ pub fn gpu() -> Gpu {
     .clone()
 }
 
+/// With the limits of the least budget and of a large server. For arithmetic only.
+pub fn small_and_huge_gpus() -> [Gpu; 2] {
+    [(128 << 20, 16_000_000), (1 << 30, 140 << 30)].map(|sizes| {
+        let mut gpu = gpu();
+        (gpu.limits.binding_bytes, gpu.limits.memory_bytes) = sizes;
+        gpu
+    })
+}
+
 pub fn back_ends() -> [Option<Gpu>; 2] {
     [None, Some(gpu())]
 }
@@ -150,4 +159,25 @@ impl Monitor for CancelPast {
     }
 
     fn warn(&self, _: String) {}
+}
+
+/// A stream of random choices.
+pub struct Dice {
+    key: u32,
+    thrown: u32,
+}
+
+impl Dice {
+    pub fn new(key: u32) -> Self {
+        Self { key, thrown: 0 }
+    }
+
+    pub fn below(&mut self, bound: usize) -> usize {
+        self.thrown += 1;
+        crate::random::below(crate::random::draw(self.key, self.thrown), bound as u32) as usize
+    }
+
+    pub fn pick<T: Copy>(&mut self, among: &[T]) -> T {
+        among[self.below(among.len())]
+    }
 }

@@ -37,6 +37,13 @@ pub enum Condition {
 }
 
 impl Query {
+    /// At the top, unless the field has one.
+    pub fn add_filter(&mut self, field: Field) {
+        if self.filters.iter().all(|filter| filter.field != field) {
+            self.filters.insert(0, Filter { field, condition: Condition::Any });
+        }
+    }
+
     /// Just `picked`. The filters stay, and let everything through.
     pub fn reset_to(&self, picked: Option<Arc<Selection>>) -> Self {
         let filters =

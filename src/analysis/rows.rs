@@ -1,14 +1,9 @@
-//! A list of table rows, sorted or as text.
+//! Sorts a list of table rows.
 
 use rayon::prelude::*;
 
-use crate::error::{Error, Result};
-use crate::progress::{Monitor, Stage};
+use crate::error::Result;
 use crate::table::{Categories, Field, Kind, Table};
-use crate::text::grouped;
-
-/// About 50 MB of text. Spreadsheets stall on more.
-const MAX_COPIED_CELLS: usize = 5_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sorting {
@@ -34,29 +29,6 @@ impl Sorting {
     }
 }
 
-/// With a header, quoted as spreadsheets expect.
-pub fn as_tsv(table: &Table, columns: &[usize], rows: &[u32], monitor: &dyn Monitor) -> Result<String> {
-    if rows.len().saturating_mul(columns.len()) > MAX_COPIED_CELLS {
-        let most = grouped(MAX_COPIED_CELLS);
-        return Err(Error::Data(format!(
-            "the clipboard takes up to {most} cells; select fewer rows, or export them"
-        )));
-    }
-    let line = |cell: &dyn Fn(usize) -> String| {
-        let quoted = |text: String| match text.contains(['\t', '\n', '\r', '"']) {
-            true => format!("\"{}\"", text.replace('"', "\"\"")),
-            false => text,
-        };
-        columns.iter().map(|&column| quoted(cell(column))).collect::<Vec<_>>().join("\t") + "\n"
-    };
-    let mut text = line(&|column| table.columns[column].name.clone());
-    for (done, &row) in rows.iter().enumerate() {
-        monitor.progress(Stage::Export, done as f32 / rows.len() as f32)?;
-        text += &line(&|column| table.columns[column].cell(row as usize));
-    }
-    Ok(text)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -76,7 +48,8 @@ mod tests {
             [[2, 0, 1, 3], [2, 0, 3, 1], [0, 3, 2, 1]]
         );
         assert_eq!(
-            as_tsv(&table, &[0, 1], &[1, 0], &Warnings::default()).unwrap(),
+            crate::table::write::for_clipboard(&table, &[0, 1], &[1, 0], false, &Warnings::default())
+                .unwrap(),
             "name\tsize\n\"say \"\"hi\"\"\tthen\"\t\nb10\t0.123456789012\n"
         );
     }

@@ -20,25 +20,24 @@ impl App {
             Command::Load(_) | Command::Quit
                 if self.session.as_ref().is_some_and(|session| session.would_lose_work()) =>
             {
-                (self.dialog, self.failed, self.prompt) = (None, None, Some(Prompt::Unsaved(command)));
+                self.close_dialogs();
+                self.prompt = Some(Prompt::Unsaved(command));
             }
-            Command::Ask(purpose) => self.dialog = Dialog::new(purpose, self.session.as_ref()),
+            Command::Ask(purpose) => self.dialog = Dialog::new(purpose, self.session.as_ref(), self.raw_text),
             Command::Browse(purpose) => self.browse(purpose),
             Command::Picked(Purpose::Open, Some(path)) => self.commands.push(Command::OpenPath(path)),
-            Command::Picked(_, Some(path)) => {
-                self.dialog.iter_mut().for_each(|dialog| dialog.set_path(&path))
-            }
+            Command::Picked(purpose, Some(path)) => self
+                .dialog
+                .iter_mut()
+                .filter(|dialog| dialog.purpose == purpose)
+                .for_each(|dialog| dialog.set_path(&path)),
             // Having no file dialog looks just like Cancel.
             Command::Picked(_, None) => self.notices.tell(
                 "No file was chosen. A path can also be typed, or a file dropped on the window.".into(),
             ),
             Command::Confirm => self.confirm(),
-            Command::CloseDialog => {
-                (self.dialog, self.failed, self.prompt, self.after_saving) = (None, None, None, None)
-            }
-            Command::OpenPath(path) if path.extension().is_some_and(|extension| extension == "toml") => {
-                self.load_settings(&path)
-            }
+            Command::CloseDialog => self.close_dialogs(),
+            Command::OpenPath(path) if crate::extension::of(&path) == "toml" => self.load_settings(&path),
             Command::OpenPath(path) => self.commands.push(Command::Open(Source::File(path))),
             Command::Open(source) => {
                 let settings = match &self.session {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::playback::Picture;
+use super::picture::Picture;
 use crate::engine::Frame;
 use crate::figure::{Bounds, Projection, Sight};
 use crate::linalg::Matrix;

@@ -1,36 +1,42 @@
-//! The window. Widgets only queue `Command`s, which `App::apply` carries out; nothing here waits for
-//! a file, the engine or the GPU.
+//! The window. Widgets only queue `Command`s, which `App::apply` carries out; no frame waits for
+//! a table, the engine or the GPU.
 
 mod apply;
 #[cfg(feature = "bench")]
 pub mod bench;
+mod choosing;
 mod command;
 mod dialog;
-mod files;
 mod flattener;
+mod loading;
 mod map;
 mod notices;
 mod panels;
+mod picture;
 mod playback;
 mod prompt;
+mod rescue;
 mod session;
 mod style;
 #[cfg(test)]
 mod tests;
+mod writing;
 
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Instant;
 
 use self::command::Command;
 use self::dialog::{Dialog, Purpose};
-use self::files::Finished;
 use self::notices::Notices;
 use self::panels::Panels;
 use self::prompt::Prompt;
+use self::rescue::Rescue;
 use self::session::Session;
-use crate::engine::{Engine, Task, Wake};
-use crate::error::{Error, Result};
+use self::writing::Finished;
+use crate::engine::{Engine, Event, Task, Wake};
+use crate::error::{Error, Result, catch_panic};
 use crate::gpu::Means;
 use crate::project::{Orphan, Preferences, Project, Settings};
 use crate::table::read::Source;
@@ -39,6 +45,7 @@ pub struct Launch {
     pub file: Option<PathBuf>,
     pub settings: Settings,
     pub means: Means,
+    pub raw_text: bool,
     /// For preferences and autosaves.
     pub state_folder: Option<PathBuf>,
 }
@@ -53,12 +60,17 @@ pub fn run(launch: Launch) -> Result<()> {
             eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png")).unwrap_or_default(),
         );
     let options = eframe::NativeOptions { viewport, ..Default::default() };
-    eframe::run_native("umapscope", options, Box::new(|context| Ok(Box::new(App::new(context, launch)?))))
-        .map_err(|error| {
+    let (rescue, opened) = (Rescue::default(), Instant::now());
+    let create: eframe::AppCreator<'_> =
+        Box::new(|context| Ok(Box::new(App::new(context, launch, rescue.clone())?)));
+    let ended = catch_panic(|| {
+        eframe::run_native("umapscope", options, create).map_err(|error| {
             Error::Data(format!(
                 "the window could not be opened ({error}). With no display, use `umapscope embed`"
             ))
         })
+    });
+    rescue.finish(ended, opened)
 }
 
 /// A file, and the settings that it is to be opened with.
@@ -68,6 +80,13 @@ struct Opening {
     settings: Settings,
     /// Unsaved work on it, to be recovered.
     orphan: Option<Orphan>,
+}
+
+impl Opening {
+    fn of_orphan(orphan: Orphan) -> Self {
+        let settings = Settings { reading: orphan.reading().clone(), ..Settings::default() };
+        Self { source: orphan.source(), settings, orphan: Some(orphan) }
+    }
 }
 
 struct App {
@@ -88,6 +107,8 @@ struct App {
     after_saving: Option<Command>,
     state_folder: Option<PathBuf>,
     preferences: Preferences,
+    raw_text: bool,
+    rescue: Rescue,
     title: String,
     was_typing: bool,
     file_picker: Option<(Purpose, Task<Option<PathBuf>>)>,
@@ -97,11 +118,15 @@ struct App {
 }
 
 impl App {
-    fn new(context: &eframe::CreationContext<'_>, launch: Launch) -> Result<Self> {
+    fn new(context: &eframe::CreationContext<'_>, launch: Launch, rescue: Rescue) -> Result<Self> {
         let render_state = context.wgpu_render_state.as_ref();
         let render_state =
             render_state.ok_or_else(|| Error::Gpu("the window has no wgpu renderer".into()))?;
-        Self::on(context.egui_ctx.clone(), render_state, launch)
+        rescue.watch(&render_state.device, context.egui_ctx.clone());
+        let mut app = Self::on(context.egui_ctx.clone(), render_state, launch)?;
+        app.rescue = rescue;
+        app.resume_if_rescued();
+        Ok(app)
     }
 
     fn on(
@@ -139,6 +164,8 @@ impl App {
             after_saving: None,
             state_folder: launch.state_folder,
             preferences,
+            raw_text: launch.raw_text,
+            rescue: Rescue::default(),
             title: String::new(),
             was_typing: false,
             file_picker: None,
@@ -157,6 +184,20 @@ impl App {
         }
     }
 
+    /// Starts from those on disk, which another window may have changed.
+    fn prefer(&mut self, change: impl FnOnce(&mut Preferences)) {
+        let Some(folder) = &self.state_folder else { return change(&mut self.preferences) };
+        self.preferences = Preferences::load(folder);
+        change(&mut self.preferences);
+        if let Err(error) = self.preferences.save(folder) {
+            self.notices.tell(format!("The theme and recent files will not be remembered: {error}."));
+        }
+    }
+
+    fn close_dialogs(&mut self) {
+        (self.dialog, self.failed, self.prompt, self.after_saving) = (None, None, None, None);
+    }
+
     fn retitle(&mut self) {
         let Some(session) = &self.session else { return };
         let title =
@@ -171,12 +212,20 @@ impl App {
 impl eframe::App for App {
     /// Also runs while the window is hidden.
     fn logic(&mut self, egui: &egui::Context, _: &mut eframe::Frame) {
+        if self.rescue.is_due() {
+            self.give_up();
+            return egui.send_viewport_cmd(egui::ViewportCommand::Close);
+        }
         while let Some((run, event)) = self.engine.poll() {
-            if let Some(session) = &mut self.session {
-                session.hear(run, event);
+            match (event, &mut self.session) {
+                (Event::Recovery(message), _) => self.notices.alert(message),
+                (event, Some(session)) => session.hear(run, event),
+                (_, None) => {}
             }
         }
-        self.collect_files();
+        self.collect_loaded();
+        self.collect_written();
+        self.collect_picked();
         if egui.input(|input| input.viewport().close_requested())
             && self.session.as_ref().is_some_and(Session::would_lose_work)
         {
@@ -242,7 +291,8 @@ impl eframe::App for App {
     /// An export that was asked for is finished, even if the window is closed first.
     fn on_exit(&mut self) {
         self.engine.stop();
-        self.saving.drain(..).for_each(Task::wait);
-        self.session.take().map(Session::close);
+        let written = self.saving.drain(..).map(|task| task.wait().err());
+        let closed = self.session.take().into_iter().map(|session| session.close().err());
+        written.chain(closed).flatten().for_each(|error| crate::error::print(&error));
     }
 }

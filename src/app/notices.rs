@@ -9,6 +9,7 @@ use super::style;
 use crate::error::Error;
 
 const SHOWN_FOR: Duration = Duration::from_secs(8);
+const MOST_SHOWN: usize = 6;
 const WIDTH: f32 = 340.0;
 
 struct Notice {
@@ -26,7 +27,14 @@ impl Notices {
     }
 
     pub fn fail(&mut self, error: &Error) {
-        self.0.push(Notice { text: style::sentence(error), expires: None });
+        self.alert(style::sentence(error));
+    }
+
+    pub fn alert(&mut self, text: String) {
+        self.0.retain(|old| old.text != text);
+        self.0.push(Notice { text, expires: None });
+        // More would climb out of the window.
+        self.0.drain(..self.0.len().saturating_sub(MOST_SHOWN));
     }
 
     /// `work` holds each task's title, its progress and the command that cancels it.

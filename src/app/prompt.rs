@@ -6,7 +6,7 @@ use egui::{RichText, Ui};
 
 use super::command::Command;
 use super::{Opening, style};
-use crate::project::{Orphan, Settings};
+use crate::project::Orphan;
 
 const MOUSE: [(&str, &str); 9] = [
     ("Drag", "Pan or orbit, or draw with Lasso or Box. The right button always pans."),
@@ -60,12 +60,7 @@ impl Prompt {
                     "umapscope ended before your work on {} was saved.",
                     orphan.source().name()
                 ));
-                let settings = Settings { reading: orphan.reading().clone(), ..Settings::default() };
-                let recover = Command::Load(Box::new(Opening {
-                    source: orphan.source(),
-                    settings,
-                    orphan: Some(Orphan::clone(orphan)),
-                }));
+                let recover = Command::Load(Box::new(Opening::of_orphan(Orphan::clone(orphan))));
                 answers_ui(
                     ui,
                     vec![

@@ -186,3 +186,7 @@ pub fn sentence(error: &crate::error::Error) -> String {
         _ => message + ".",
     }
 }
+
+pub fn error_ui(ui: &mut Ui, error: &crate::error::Error) {
+    ui.colored_label(ui.visuals().error_fg_color, sentence(error));
+}

@@ -14,6 +14,7 @@ use crate::table::Role;
 use crate::table::given::TargetMetric;
 use crate::table::read::{Decimal, Encoding, Options, Separator};
 use crate::table::recipe::{Missing, Scale};
+use crate::table::write::Contents;
 use crate::umap::{Init, Knn, Metric, Params};
 
 #[derive(Parser)]
@@ -23,6 +24,9 @@ pub struct Arguments {
     pub command: Option<Command>,
     /// A table or a project to open in the window
     pub file: Option<PathBuf>,
+    /// In exports and the clipboard, put no apostrophe before text that a spreadsheet would run as a formula
+    #[arg(long)]
+    pub raw_text: bool,
     #[command(flatten)]
     pub run: RunFlags,
 }
@@ -37,6 +41,8 @@ pub enum Command {
     Inspect(Box<Inspect>),
     /// List the adapters, and which one `--backend auto` takes
     Devices,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -64,9 +70,8 @@ pub struct Embed {
     /// Also export how far each row's place can be trusted: neighbors_kept and trustworthiness
     #[arg(long)]
     pub reliability: bool,
-    /// Also export vector columns and bare matrices
-    #[arg(long)]
-    pub keep_vectors: bool,
+    #[command(flatten)]
+    pub contents: ContentFlags,
     /// Write the settings as used, the warnings and the stage times
     #[arg(long, value_name = "R.json")]
     pub report: Option<PathBuf>,
@@ -106,9 +111,8 @@ pub struct Transform {
     /// Where they go with their places: .csv, .tsv, .parquet, or .npy for the coordinates alone
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
-    /// Also export vector columns and bare matrices
-    #[arg(long)]
-    pub keep_vectors: bool,
+    #[command(flatten)]
+    pub contents: ContentFlags,
     /// Write the far rows, the warnings and the times
     #[arg(long, value_name = "R.json")]
     pub report: Option<PathBuf>,
@@ -116,6 +120,16 @@ pub struct Transform {
     pub device: DeviceFlags,
     #[command(flatten)]
     pub reading: ReadingFlags,
+}
+
+#[derive(Args)]
+pub struct ContentFlags {
+    /// Also export vector columns and bare matrices
+    #[arg(long)]
+    keep_vectors: bool,
+    /// In .csv and .tsv, put no apostrophe before text that a spreadsheet would run as a formula
+    #[arg(long)]
+    raw_text: bool,
 }
 
 #[derive(Args)]
@@ -127,7 +141,7 @@ pub struct DeviceFlags {
     #[arg(long)]
     no_cooperative_matrix: bool,
     /// Hold at most this much on the GPU, and stream the rest [default: three quarters of its memory]
-    #[arg(long, value_name = "MB", value_parser = clap::value_parser!(u32).range(16..))]
+    #[arg(long, value_name = "MB", value_parser = clap::value_parser!(u32).range(Means::LEAST_MEMORY_BYTES as i64 / 1_000_000..))]
     gpu_memory: Option<u32>,
 }
 
@@ -284,6 +298,12 @@ macro_rules! overlay {
     ($flags:expr => $target:expr; $($field:ident),+) => {
         $(if let Some(value) = $flags.$field.clone() { $target.$field = value.into(); })+
     };
+}
+
+impl ContentFlags {
+    pub fn get(&self) -> Contents {
+        Contents { keep_vectors: self.keep_vectors, raw_text: self.raw_text }
+    }
 }
 
 impl DeviceFlags {

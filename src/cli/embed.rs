@@ -16,7 +16,7 @@ use crate::engine::{Engine, Event, Outcome, Request};
 use crate::error::{Error, Result};
 use crate::figure;
 use crate::progress::{Monitor, Stage};
-use crate::project::{Map, Project, Settings, Setup, Work, check_network_name};
+use crate::project::{Map, NETWORK_EXTENSION, Project, Settings, Setup, Work};
 use crate::table::Table;
 use crate::table::given::Given;
 use crate::table::read::Source;
@@ -68,14 +68,14 @@ pub fn run(flags: &Embed) -> Result<()> {
     });
     let measures = checked.as_ref().map_or(&[][..], |checked| &checked.columns);
     let map = Map::fresh(setup.clone(), &features, fit);
+    let mut escaped_cells = 0;
     if let Some(path) = &flags.output {
-        let keep_vectors = flags.keep_vectors;
-        Export {
+        escaped_cells = Export {
             table: &labelled,
             map: &fit.map,
             mapped: &features.rows,
             selection: None,
-            keep_vectors,
+            contents: flags.contents.get(),
             measures: &Vec::from_iter(measures.iter().cloned().chain(map.disconnected_column(table.rows)?)),
         }
         .write(path, &terminal)?;
@@ -107,6 +107,7 @@ pub fn run(flags: &Embed) -> Result<()> {
             outcome: &outcome,
             reliability: checked.map(|checked| checked.summary),
             warnings,
+            escaped_cells,
             load_seconds,
             total_seconds,
         }
@@ -139,7 +140,7 @@ fn check_outputs(flags: &Embed, settings: &Settings) -> Result<()> {
     }
     flags.plot.as_deref().map(figure::Format::of).transpose()?;
     flags.project.as_deref().map(Project::check_name).transpose()?;
-    flags.save_network.as_deref().map(check_network_name).transpose()?;
+    flags.save_network.iter().try_for_each(|path| crate::extension::require(path, NETWORK_EXTENSION))?;
     if flags.save_network.is_some() && !settings.umap.parametric {
         return Err(Error::Setting("--save-network needs --parametric".into()));
     }
@@ -193,7 +194,7 @@ fn follow(engine: &Engine, terminal: &Terminal) -> Result<(Arc<Features>, Box<Ou
     loop {
         match engine.wait()?.1 {
             Event::Progress(stage, fraction) => terminal.progress(stage, fraction)?,
-            Event::Warning(message) => terminal.warn(message),
+            Event::Warning(message) | Event::Recovery(message) => terminal.warn(message),
             Event::Features(prepared) => {
                 // They come again if the CPU takes over from a failed GPU.
                 if features.is_none() {

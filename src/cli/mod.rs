@@ -15,11 +15,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use self::args::{Arguments, Command};
 use crate::error::{Error, Result};
-use crate::table::write::atomic;
+use crate::table::write::{atomic, remove_on_signals};
 
 /// Exits with 0 when done, 1 on bad input or failure, and 2 on bad usage.
 pub fn main() -> ExitCode {
@@ -28,23 +28,37 @@ pub fn main() -> ExitCode {
     if arguments.command.is_some() && std::env::var_os("RUST_BACKTRACE").is_none() {
         std::panic::set_hook(Box::new(|_| ()));
     }
+    remove_on_signals();
     let result = crate::error::catch_panic(|| match arguments.command {
         Some(Command::Embed(embed)) => embed::run(&embed),
         Some(Command::Transform(transform)) => transform::run(&transform),
         Some(Command::Inspect(inspect)) => inspect::run(&inspect),
         Some(Command::Devices) => print(&devices::describe()),
+        Some(Command::Completions { shell }) => print(&completions(shell)),
         None => window(arguments),
     });
     let Err(error) = result else { return ExitCode::SUCCESS };
-    let _ = writeln!(std::io::stderr(), "error: {error}");
+    crate::error::print(&error);
     ExitCode::from(if matches!(error, Error::Setting(_)) { 2 } else { 1 })
+}
+
+fn completions(shell: clap_complete::Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "umapscope", &mut script);
+    String::from_utf8_lossy(&script).into_owned()
 }
 
 #[cfg(feature = "gui")]
 fn window(arguments: Arguments) -> Result<()> {
     let settings = arguments.run.settings(None)?;
     let (means, state_folder) = (arguments.run.device.means(), crate::project::state_folder());
-    crate::app::run(crate::app::Launch { file: arguments.file, settings, means, state_folder })
+    crate::app::run(crate::app::Launch {
+        file: arguments.file,
+        settings,
+        means,
+        raw_text: arguments.raw_text,
+        state_folder,
+    })
 }
 
 #[cfg(not(feature = "gui"))]
@@ -56,7 +70,7 @@ fn window(_: Arguments) -> Result<()> {
 fn check_outputs(outputs: &[&PathBuf], inputs: &[PathBuf]) -> Result<()> {
     let whole = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
     for (index, output) in outputs.iter().enumerate() {
-        atomic::check_target(output, inputs)?;
+        atomic::rehearse(output, inputs)?;
         if outputs[..index].iter().any(|other| whole(other) == whole(output)) {
             return Err(Error::Setting(format!("{} is named for two outputs", output.display())));
         }

@@ -19,6 +19,7 @@ pub struct Report<'a> {
     pub outcome: &'a Outcome,
     pub reliability: Option<serde_json::Value>,
     pub warnings: Vec<String>,
+    pub escaped_cells: usize,
     pub load_seconds: f64,
     pub total_seconds: f64,
 }
@@ -42,6 +43,7 @@ impl Report<'_> {
             "given": self.settings.given,
             "disconnected_rows": *outcome.fit.disconnected,
             "reliability": self.reliability,
+            "escaped_cells": self.escaped_cells,
             "warnings": self.warnings,
             "seconds": {
                 "load": self.load_seconds + outcome.features_seconds,

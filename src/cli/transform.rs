@@ -8,8 +8,8 @@ use serde_json::json;
 
 use super::args::Transform;
 use super::terminal::Terminal;
-use crate::error::{Error, Result, catch_panic};
-use crate::gpu::{Backend, Gpu};
+use crate::error::{Error, Result};
+use crate::gpu::{Device, Gpu};
 use crate::progress::{Monitor, Stage};
 use crate::project::{Model, Project};
 use crate::table::read::{Options, Source};
@@ -34,30 +34,21 @@ pub fn run(flags: &Transform) -> Result<()> {
         ))
     };
     let (loaded, opened) = std::thread::scope(|scope| {
-        let opening = scope.spawn(|| catch_panic(|| Gpu::open(means)));
-        (
-            load(),
-            opening.join().unwrap_or_else(|_| Err(Error::Internal("the device's thread stopped".into()))),
-        )
+        let opening = scope.spawn(|| Device::open(means));
+        (load(), opening.join().map_err(|_| Error::Internal("the device's thread stopped".into())))
     });
     let (model, table, load_seconds) = loaded?;
     table.notes.iter().for_each(|note| terminal.warn(note.clone()));
 
-    let attempt = |gpu: Option<Gpu>| {
+    let attempt = |gpu: Option<&Gpu>| {
         terminal.progress(Stage::Device, 0.0)?;
-        gpu.iter().try_for_each(|gpu| model.compile(gpu))?;
+        gpu.into_iter().try_for_each(|gpu| model.compile(gpu))?;
         let ready_seconds = started.elapsed().as_secs_f64();
-        Ok((model.place(&table, gpu.as_ref(), &terminal)?, gpu.map(|gpu| gpu.name), ready_seconds))
+        Ok((model.place(&table, gpu, &terminal)?, gpu.map(|gpu| gpu.name.clone()), ready_seconds))
     };
-    let (placed, adapter, ready_seconds) = match opened.and_then(attempt) {
-        Err(Error::Gpu(reason)) if means.backend == Backend::Auto => {
-            terminal.warn(format!("The GPU failed, so the CPU takes over: {reason}"));
-            attempt(None)?
-        }
-        result => result?,
-    };
+    let (placed, adapter, ready_seconds) = opened?.run(|message| terminal.warn(message), attempt)?;
     placed.notes.iter().cloned().chain(placed.far_warning()).for_each(|note| terminal.warn(note));
-    placed.export(&table, &flags.output, flags.keep_vectors, &terminal)?;
+    let escaped_cells = placed.export(&table, &flags.output, flags.contents.get(), &terminal)?;
 
     if let Some(path) = &flags.report {
         let report = json!({
@@ -67,6 +58,7 @@ pub fn run(flags: &Transform) -> Result<()> {
             "far_rows": placed.far,
             "adapter": adapter,
             "backend": if adapter.is_some() { "gpu" } else { "cpu" },
+            "escaped_cells": escaped_cells,
             "warnings": terminal.warnings.take(),
             "seconds": {
                 "load": load_seconds,

@@ -46,6 +46,8 @@ pub struct Request {
 pub enum Event {
     Progress(Stage, f32),
     Warning(String),
+    /// The GPU failed, and the run starts again as this says. It concerns every later run too.
+    Recovery(String),
     /// Comes before the run's first frame.
     Features(Arc<Features>),
     /// The last event of a run that is not cancelled.

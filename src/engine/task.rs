@@ -44,15 +44,17 @@ impl<T: Send + 'static> Task<T> {
         match self.result.try_recv() {
             Ok(result) => Some(result),
             Err(mpsc::TryRecvError::Empty) => None,
-            Err(mpsc::TryRecvError::Disconnected) => {
-                Some(Err(Error::Internal("a background thread could not be started".into())))
-            }
+            Err(mpsc::TryRecvError::Disconnected) => Some(Err(never_started())),
         }
     }
 
-    pub fn wait(self) {
-        let _ = self.result.recv();
+    pub fn wait(self) -> Result<T> {
+        self.result.recv().unwrap_or_else(|_| Err(never_started()))
     }
+}
+
+fn never_started() -> Error {
+    Error::Internal("a background thread could not be started".into())
 }
 
 impl<T> Task<T> {

@@ -10,13 +10,13 @@ use super::timeline::Recorder;
 use super::{Event, Mailbox, Order, Outcome, Request, RunId, Wake};
 use crate::analysis::reliability::dominance_warning;
 use crate::error::{Error, Result, catch_panic};
-use crate::gpu::{Backend, Gpu, Means};
+use crate::gpu::{Device, Gpu, Means};
 use crate::linalg::Matrix;
 use crate::progress::{Monitor, Stage};
 use crate::table::Table;
 use crate::table::recipe::{Choices, Features, Intake};
 use crate::umap::neighbors::tuning_k;
-use crate::umap::{self, Knn, Params, Pipeline};
+use crate::umap::{self, Gauge, Knn, Params, Pipeline};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(30);
 /// So that drilling in, or sweeping a sample, does not cost the whole table's search.
@@ -48,23 +48,16 @@ impl Post {
 
 pub fn serve(post: &Post, pool: &rayon::ThreadPool, means: Means, likely: &Params) {
     let started = Instant::now();
-    let gpu = catch_panic(|| {
-        let gpu = Gpu::open(means)?;
-        gpu.iter().try_for_each(|gpu| umap::compile(gpu, likely))?;
-        Ok(gpu)
-    });
-    *post.mailbox.gpu.lock() = gpu.clone().ok().flatten();
-    let mut worker = Worker {
-        backend: means.backend,
-        gpu,
-        device_seconds: started.elapsed().as_secs_f64(),
-        prepared: Vec::new(),
-    };
+    let mut device = Device::open(means);
+    // The first run meets the same failure, and recovers from it.
+    let _ = device.gpu().map(|gpu| catch_panic(|| umap::compile(gpu, likely)));
+    *post.mailbox.gpu.lock() = device.gpu().cloned();
+    let mut worker = Worker { device_seconds: started.elapsed().as_secs_f64(), prepared: Vec::new() };
     loop {
         match post.next_order() {
             Order::Run(run, request) => {
                 let monitor = RunMonitor { post, run, request: &request, last_report: Mutex::new(None) };
-                match pool.install(|| worker.run_or_fall_back(&monitor)) {
+                match pool.install(|| worker.run_on(&mut device, &monitor)) {
                     Err(Error::Cancelled) => {}
                     result => post.send(run, Event::Ended(result.map(Box::new))),
                 }
@@ -81,36 +74,36 @@ struct Prepared {
     choices: Choices,
     intake: Intake,
     features: Arc<Features>,
-    /// About a column that drowns the others.
-    warning: Option<String>,
+    /// About a column that drowns the others under that gauge.
+    warning: Option<(Gauge, Option<String>)>,
     pipeline: Pipeline<Arc<Matrix>>,
 }
 
 struct Worker {
-    backend: Backend,
-    gpu: Result<Option<Gpu>>,
     device_seconds: f64,
     /// One for each set of rows.
     prepared: Vec<Prepared>,
 }
 
 impl Worker {
-    fn run_or_fall_back(&mut self, monitor: &RunMonitor<'_>) -> Result<Outcome> {
-        match catch_panic(|| self.run(monitor)) {
-            Err(Error::Gpu(reason)) if self.backend == Backend::Auto => {
-                monitor.warn(format!("The GPU failed, so the CPU takes over: {reason}"));
-                (self.gpu, self.prepared) = (Ok(None), Vec::new());
-                *monitor.post.mailbox.gpu.lock() = None;
-                catch_panic(|| self.run(monitor))
-            }
-            result => result,
-        }
+    fn run_on(&mut self, device: &mut Device, monitor: &RunMonitor<'_>) -> Result<Outcome> {
+        let (post, mut is_retry) = (monitor.post, false);
+        device.run(
+            |message| post.send(monitor.run, Event::Recovery(message)),
+            |gpu| {
+                if std::mem::replace(&mut is_retry, true) {
+                    self.prepared.clear();
+                    *post.mailbox.gpu.lock() = gpu.cloned();
+                }
+                self.run(gpu, monitor)
+            },
+        )
     }
 
-    fn run(&mut self, monitor: &RunMonitor<'_>) -> Result<Outcome> {
-        let (request, gpu, started) = (monitor.request, self.gpu.clone()?, Instant::now());
+    fn run(&mut self, gpu: Option<&Gpu>, monitor: &RunMonitor<'_>) -> Result<Outcome> {
+        let (request, started) = (monitor.request, Instant::now());
         request.plan.params.validate()?;
-        let adapter = gpu.as_ref().map(|gpu| gpu.name.clone());
+        let adapter = gpu.map(|gpu| gpu.name.clone());
         let intake = request.plan.params.metric.intake();
         self.prepared.retain(|old| Arc::ptr_eq(&old.table, &request.table));
         let same_rows =
@@ -127,19 +120,25 @@ impl Worker {
             Some(prepared) => prepared,
             None => {
                 let features = Arc::new(Features::new(&request.table, &request.choices, intake, monitor)?);
-                let pipeline = Pipeline::of_rows(features.matrix.clone(), features.rows.clone(), gpu.clone());
+                let pipeline =
+                    Pipeline::of_rows(features.matrix.clone(), features.rows.clone(), gpu.cloned());
                 Prepared {
                     table: request.table.clone(),
                     choices: request.choices.clone(),
                     intake,
-                    warning: dominance_warning(&request.table, &features, request.plan.params.gauge()),
+                    warning: None,
                     features,
                     pipeline,
                 }
             }
         };
         let prepared = self.prepared.push_mut(prepared);
-        prepared.warning.iter().for_each(|warning| monitor.warn(warning.clone()));
+        let gauge = request.plan.params.gauge();
+        prepared.warning.take_if(|old| old.0 != gauge);
+        let (_, warning) = prepared
+            .warning
+            .get_or_insert_with(|| (gauge, dominance_warning(&request.table, &prepared.features, gauge)));
+        warning.iter().for_each(|warning| monitor.warn(warning.clone()));
         let features_seconds = started.elapsed().as_secs_f64();
         monitor.post.send(monitor.run, Event::Features(prepared.features.clone()));
 
@@ -148,7 +147,7 @@ impl Worker {
         Ok(Outcome {
             fit,
             adapter,
-            gpu_peak_bytes: gpu.as_ref().map(Gpu::peak_bytes),
+            gpu_peak_bytes: gpu.map(Gpu::peak_bytes),
             device_seconds: self.device_seconds,
             features_seconds,
         })

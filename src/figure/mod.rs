@@ -52,7 +52,7 @@ choice!(Format { Png => "png", Svg => "svg" });
 
 impl Format {
     pub fn of(path: &Path) -> Result<Self> {
-        Self::named(&path.extension().unwrap_or_default().to_string_lossy().to_lowercase()).ok_or_else(|| {
+        Self::named(&crate::extension::of(path)).ok_or_else(|| {
             Error::Setting(format!("{} must end in .png or .svg, which picks the format", path.display()))
         })
     }
@@ -210,6 +210,7 @@ fn png(image: &Pixmap) -> Result<Vec<u8>> {
     image.encode_png().map_err(|error| Error::Internal(error.to_string()))
 }
 
+#[doc(hidden)]
 impl From<std::fmt::Error> for Error {
     fn from(error: std::fmt::Error) -> Self {
         Self::Internal(error.to_string())

@@ -10,10 +10,19 @@ pub struct Shader {
 }
 
 impl Shader {
+    #[cfg(test)]
+    thread_local! {
+        /// All that this thread has put together, with their names.
+        pub static SOURCES: std::cell::RefCell<Vec<(&'static str, String)>> = Default::default();
+    }
+
     pub fn source(&self, constants: &[(&str, usize)]) -> String {
         // They go last, since `enable` lines must come first.
         let declarations = constants.iter().map(|(name, value)| format!("const {name} = {value}u;\n"));
-        self.pieces.concat() + &declarations.collect::<String>()
+        let source = self.pieces.concat() + &declarations.collect::<String>();
+        #[cfg(test)]
+        Self::SOURCES.with_borrow_mut(|sources| sources.push((self.name, source.clone())));
+        source
     }
 }
 

@@ -9,6 +9,7 @@ mod kernel;
 mod limits;
 mod memory;
 mod pacer;
+mod recovery;
 mod transfer;
 
 use std::collections::HashMap;
@@ -24,8 +25,8 @@ pub use self::kernel::{Kernel, Shader};
 pub use self::limits::Limits;
 pub use self::memory::Buffer;
 pub use self::pacer::Pacer;
-pub use self::transfer::spans;
-use crate::error::{Error, Result};
+pub use self::recovery::{Device, or_on_cpu};
+use crate::error::{Error, Result, catch_panic};
 
 /// Held while a device is opened. NVIDIA's driver has hung when many threads opened one at once.
 pub static OPENING: Mutex<()> = Mutex::new(());
@@ -37,6 +38,10 @@ pub struct Means {
     pub cooperative_matrices: bool,
     /// Lowers the budget that the adapter's own memory gives.
     pub memory_bytes: usize,
+}
+
+impl Means {
+    pub const LEAST_MEMORY_BYTES: usize = 16_000_000;
 }
 
 impl From<Backend> for Means {
@@ -54,7 +59,24 @@ pub struct Gpu {
     kernels: Arc<Mutex<HashMap<String, Kernel>>>,
     meter: Arc<memory::Meter>,
     /// The first error that the device reported. wgpu delivers errors by callback, device loss included.
-    fault: Arc<Mutex<Option<String>>>,
+    fault: Arc<Mutex<Option<Fault>>>,
+}
+
+#[derive(Clone)]
+struct Fault {
+    message: String,
+    is_of_memory: bool,
+}
+
+impl Fault {
+    /// Some failed allocations come as a lost device, and only their words tell.
+    fn new(message: String) -> Self {
+        Self { is_of_memory: message.to_lowercase().contains("out of memory"), message }
+    }
+
+    fn of(error: wgpu::Error) -> Self {
+        Self { is_of_memory: matches!(error, wgpu::Error::OutOfMemory { .. }), message: error.to_string() }
+    }
 }
 
 impl Gpu {
@@ -96,10 +118,12 @@ impl Gpu {
         let fault = Arc::new(Mutex::new(None));
         let (on_error, on_loss) = (fault.clone(), fault.clone());
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
-            on_error.lock().get_or_insert_with(|| error.to_string());
+            on_error.lock().get_or_insert_with(|| Fault::of(error));
         }));
         device.set_device_lost_callback(move |_, message| {
-            on_loss.lock().get_or_insert_with(|| format!("the device was lost: {message}"));
+            on_loss.lock().get_or_insert_with(|| {
+                Fault::new(format!("the device was lost {message}").trim_end().into())
+            });
         });
         Ok(Self {
             name: adapter.info.name.clone(),
@@ -125,13 +149,29 @@ impl Gpu {
 
     fn wait(&self, submission: wgpu::SubmissionIndex) -> Result<()> {
         let wait = wgpu::PollType::Wait { submission_index: Some(submission), timeout: None };
-        if let Err(error) = self.device.poll(wait) {
-            self.fault.lock().get_or_insert_with(|| error.to_string());
+        // It may panic on a lost device.
+        if let Err(error) =
+            catch_panic(|| self.device.poll(wait).map_err(|error| Error::Internal(error.to_string())))
+        {
+            self.fault
+                .lock()
+                .get_or_insert_with(|| Fault::new(format!("the device stopped answering ({error})")));
         }
         self.check()
     }
 
     fn check(&self) -> Result<()> {
-        self.fault.lock().clone().map_or(Ok(()), |fault| Err(Error::Gpu(fault)))
+        self.fault.lock().clone().map_or(Ok(()), |fault| Err(Error::Gpu(fault.message)))
+    }
+
+    /// As if the driver had.
+    #[cfg(test)]
+    fn report(&self, error: wgpu::Error) {
+        self.fault.lock().get_or_insert_with(|| Fault::of(error));
+    }
+
+    #[cfg(test)]
+    pub fn lose(&self) {
+        self.device.destroy();
     }
 }

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::{Buffer, Gpu};
 use crate::error::{Error, Result};
+use crate::spans::spans;
 
 const LOAD_BYTES: usize = 16 << 20;
 const TASK_BYTES: usize = 64 << 10;
@@ -104,10 +105,4 @@ impl Sendable<'_> {
     fn copy_from(&mut self, bytes: &[u8]) {
         self.0.copy_from_slice(bytes);
     }
-}
-
-/// Cuts a range into consecutive ones of `length`, or of 1 if that is 0. The last may be shorter.
-pub fn spans(range: Range<usize>, length: usize) -> impl Iterator<Item = Range<usize>> + Clone {
-    let (end, length) = (range.end, length.max(1));
-    range.step_by(length).map(move |first| first..end.min(first.saturating_add(length)))
 }

@@ -3,12 +3,16 @@
 mod file;
 mod history;
 mod labels;
+mod map;
 mod model;
+mod network_file;
+mod placed;
 #[cfg(feature = "gui")]
 mod preferences;
 #[cfg(feature = "gui")]
 mod recovery;
 mod settings;
+mod setup;
 #[cfg(test)]
 mod tests;
 mod work;
@@ -16,10 +20,14 @@ mod work;
 pub use self::file::{EXTENSION, Project, is_project, settings_in};
 pub use self::history::History;
 pub use self::labels::{LabelColumn, MAX_LABELS};
-pub use self::model::{Model, NETWORK_EXTENSION, Placed, check_network_name};
+pub use self::map::{Map, Origin};
+pub use self::model::Model;
+pub use self::network_file::NETWORK_EXTENSION;
+pub use self::placed::Placed;
 #[cfg(feature = "gui")]
 pub use self::preferences::{Preferences, Theme, state_folder};
 #[cfg(feature = "gui")]
-pub use self::recovery::{Autosave, Orphan};
+pub use self::recovery::{Autosave, Orphan, Stamp};
 pub use self::settings::Settings;
-pub use self::work::{Added, Level, Map, Origin, Pin, Setup, View, Work};
+pub use self::setup::Setup;
+pub use self::work::{Added, Level, Pin, View, Work};

@@ -1,52 +1,22 @@
 //! What places new rows: a map with the table that it was made from, or a network alone.
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use serde::{Deserialize, Serialize};
-
-use super::{Map, Origin, Project, is_project};
+use super::{Map, NETWORK_EXTENSION, Origin, Placed, Project, is_project, network_file};
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
-use crate::linalg::Matrix;
 use crate::progress::Monitor;
 use crate::table::read::{Options, Source};
 use crate::table::recipe::{Missing, Recipe};
-use crate::table::write::{Export, atomic};
-use crate::table::{Column, RowMap, Table};
-use crate::text::{counted, grouped, listed};
+use crate::table::{RowMap, Table};
 use crate::umap::transform::{Placement, Trained};
 use crate::umap::{Metric, Network, parametric};
-
-pub const NETWORK_EXTENSION: &str = "safetensors";
-const NETWORK_FORMAT: u32 = 1;
-const FAR_COLUMN: &str = "far_from_training";
 
 pub enum Model {
     Map(Arc<Table>, Map),
     Network(Network, Arc<Recipe>, Missing),
-}
-
-/// What a network's file holds beside the weights.
-#[derive(Serialize, Deserialize)]
-struct Note<R> {
-    format: u32,
-    missing: Missing,
-    recipe: R,
-}
-
-/// Another table's rows on a map.
-pub struct Placed {
-    pub positions: Matrix,
-    pub rows: RowMap,
-    /// The table rows that are far from all training rows, rising. A network alone cannot tell.
-    pub far: Option<Vec<u32>>,
-    /// What the recipe did, as sentences.
-    pub notes: Vec<String>,
-    /// From the features in host memory to the places in host memory.
-    pub seconds: f64,
 }
 
 impl Model {
@@ -61,7 +31,7 @@ impl Model {
                 map.ok_or_else(|| Error::read(path, "it was saved before it had a map"))?,
             ));
         }
-        if !is_network_name(path) {
+        if crate::extension::of(path) != NETWORK_EXTENSION {
             return Err(Error::read(
                 path,
                 format!(
@@ -69,25 +39,7 @@ impl Model {
                 ),
             ));
         }
-        let bytes = std::fs::read(path).map_err(|error| Error::read(path, error))?;
-        let (network, note) = Network::from_safetensors(&bytes).map_err(|error| Error::read(path, error))?;
-        let note = note.ok_or_else(|| {
-            Error::read(path, "it has no recipe; save the network from the window, or with --save-network")
-        })?;
-        let damaged = |error| Error::read(path, format!("its recipe is damaged ({error})"));
-        let Note { format, .. } =
-            serde_json::from_str::<Note<serde::de::IgnoredAny>>(&note).map_err(damaged)?;
-        if format > NETWORK_FORMAT {
-            return Err(Error::read(
-                path,
-                format!("it is of format {format}; this umapscope reads up to {NETWORK_FORMAT}"),
-            ));
-        }
-        let Note::<Recipe> { missing, recipe, .. } = serde_json::from_str(&note).map_err(damaged)?;
-        match recipe.is_sound() {
-            true => Ok(Self::Network(network, Arc::new(recipe), missing)),
-            false => Err(Error::read(path, "its recipe is damaged")),
-        }
+        network_file::read(path)
     }
 
     pub fn compile(&self, gpu: &Gpu) -> Result<()> {
@@ -150,18 +102,8 @@ impl Model {
     }
 }
 
-fn is_network_name(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(NETWORK_EXTENSION))
-}
-
-pub fn check_network_name(path: &Path) -> Result<()> {
-    is_network_name(path)
-        .then_some(())
-        .ok_or_else(|| Error::Setting(format!("{} must end in .{NETWORK_EXTENSION}", path.display())))
-}
-
 impl Map {
-    fn missing(&self) -> Missing {
+    pub(super) fn missing(&self) -> Missing {
         if self.setup.params.metric == Metric::Precomputed {
             Missing::Impute
         } else {
@@ -181,53 +123,5 @@ impl Map {
             _ => return None,
         };
         Some(caveat.into())
-    }
-
-    /// With its recipe, so that the file alone places rows.
-    pub fn save_network(&self, path: &Path, inputs: &[PathBuf]) -> Result<()> {
-        let (Some(network), Some(recipe)) = (&self.network, &self.recipe) else {
-            return Err(Error::Setting("only a finished parametric map has a network".into()));
-        };
-        let note = Note { format: NETWORK_FORMAT, missing: self.missing(), recipe: &**recipe };
-        let bytes = network
-            .to_safetensors(Some(serde_json::to_string(&note).map_err(|error| Error::write(path, error))?))?;
-        atomic::replace(path, inputs, |out| Ok(out.write_all(&bytes)?))
-    }
-}
-
-impl Placed {
-    pub fn is_far(&self, row: usize) -> bool {
-        self.far.as_ref().is_some_and(|far| far.binary_search(&(row as u32)).is_ok())
-    }
-
-    pub fn far_warning(&self) -> Option<String> {
-        self.far.as_ref().filter(|far| !far.is_empty()).map(|far| {
-            format!(
-                "Far from all training data, so placed with little meaning: {} of {} (row {}).",
-                grouped(far.len()),
-                counted(self.positions.rows(), "row"),
-                listed(far.iter().map(|row| row + 1))
-            )
-        })
-    }
-
-    pub fn export(
-        &self,
-        table: &Table,
-        path: &Path,
-        keep_vectors: bool,
-        monitor: &dyn Monitor,
-    ) -> Result<()> {
-        let flags = (0..table.rows).map(|row| self.rows.matrix_row(row).map(|_| self.is_far(row)));
-        let far = self.far.as_ref().map(|_| Column::of_flags(FAR_COLUMN, flags)).transpose()?;
-        Export {
-            table,
-            map: &self.positions,
-            mapped: &self.rows,
-            selection: None,
-            keep_vectors,
-            measures: far.as_slice(),
-        }
-        .write(path, monitor)
     }
 }

@@ -25,7 +25,7 @@ struct Provenance {
     place: Place,
     reading: Options,
     rows: usize,
-    stamp: Option<(u64, SystemTime)>,
+    stamp: Stamp,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,24 +42,35 @@ impl Place {
             Source::Sample(sample) => Self::Sample(sample.title.into()),
         }
     }
+}
 
-    /// The file's size, and when it was last changed.
-    fn stamp(&self) -> Option<(u64, SystemTime)> {
-        let Self::File(path) = self else { return None };
-        path.metadata().and_then(|metadata| Ok((metadata.len(), metadata.modified()?))).ok()
+/// A file's size, and when it was last changed.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stamp(Option<(u64, SystemTime)>);
+
+impl Stamp {
+    pub fn of(source: &Source) -> Self {
+        let Source::File(path) = source else { return Self(None) };
+        Self(path.metadata().and_then(|metadata| Ok((metadata.len(), metadata.modified()?))).ok())
     }
 }
 
 /// One window's autosave. Dropping it leaves the file, as a crash would.
 #[derive(Debug)]
 pub struct Autosave {
-    path: PathBuf,
+    pub path: PathBuf,
     provenance: Provenance,
     _lock: File,
 }
 
 impl Autosave {
-    pub fn new(state_folder: &Path, source: &Source, reading: &Options, rows: usize) -> Result<Self> {
+    pub fn new(
+        state_folder: &Path,
+        source: &Source,
+        reading: &Options,
+        rows: usize,
+        stamp: Stamp,
+    ) -> Result<Self> {
         let (folder, place) = (state_folder.join(FOLDER), Place::of(source));
         let start = || -> std::io::Result<Self> {
             std::fs::create_dir_all(&folder)?;
@@ -67,12 +78,8 @@ impl Autosave {
                 tempfile::Builder::new().prefix("work-").suffix(".lock").tempfile_in(&folder)?.keep()?;
             lock.lock()?;
             let metadata = reading.metadata.as_ref().map(std::path::absolute).transpose()?;
-            let provenance = Provenance {
-                stamp: place.stamp(),
-                place,
-                reading: Options { metadata, ..reading.clone() },
-                rows,
-            };
+            let provenance =
+                Provenance { stamp, place, reading: Options { metadata, ..reading.clone() }, rows };
             Ok(Self { path: lock_path.with_extension("zip"), provenance, _lock: lock })
         };
         start().map_err(|error| Error::write(&folder, error))
@@ -98,7 +105,7 @@ impl Autosave {
 /// An autosave whose window is gone.
 #[derive(Clone, Debug)]
 pub struct Orphan {
-    path: PathBuf,
+    pub path: PathBuf,
     provenance: Provenance,
 }
 
@@ -149,7 +156,7 @@ impl Orphan {
                 table.rows
             )));
         }
-        if self.provenance.place.stamp() != self.provenance.stamp {
+        if Stamp::of(&self.source()) != self.provenance.stamp {
             monitor.warn(format!("{name} has changed since. Labels go by row number, so check them."));
         }
         let work = with_entries(&self.path, |entries| read_work(entries, &table))?;

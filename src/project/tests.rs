@@ -9,7 +9,7 @@ use crate::linalg::Matrix;
 use crate::progress::Warnings;
 use crate::table::read::{Options, Source};
 use crate::table::recipe::{Choices, Features};
-use crate::table::write::Export;
+use crate::table::write::{Contents, Export};
 use crate::table::{RowMap, Table};
 use crate::testing::{CancelPast, open_text};
 use crate::umap::Params;
@@ -33,7 +33,7 @@ fn everything_in(table: &Table) -> impl PartialEq + use<> {
             map: &map,
             mapped: &RowMap::All,
             selection: None,
-            keep_vectors: true,
+            contents: Contents { keep_vectors: true, raw_text: false },
             measures: &[],
         };
         export.write(&folder.path().join(name), &Warnings::default()).unwrap();
@@ -175,6 +175,10 @@ fn a_damaged_or_newer_project_is_refused_by_name_and_a_repacked_one_opens() {
         (open_changed("maps/0.npy", |bytes| Some(bytes[..200].into())), "does not hold what its header says"),
         (open_changed("labels/0.npy", overwriting_the_end), "labels/0.npy does not hold"),
         (open_changed("rows/0.npy", overwriting_the_end), "rows/0.npy does not list"),
+        (
+            open_changed("work.json", replacing("\"n_neighbors\": 4", "\"n_neighbors\": 0")),
+            "n_neighbors must be",
+        ),
         (open(&cut), "cut short"),
     ] {
         let message = result.err().unwrap().to_string();
@@ -226,4 +230,17 @@ fn forgetting_a_level_takes_its_parts_along_and_keeps_the_others_parents() {
     work.remove_level();
     let left: Vec<_> = work.levels.iter().map(|level| (level.name.as_str(), level.parent)).collect();
     assert_eq!((left, work.level), (vec![("All rows", None), ("b", Some(0)), ("b1", Some(1))], 0));
+}
+
+#[test]
+fn a_changed_byte_among_the_genes_is_found_though_they_are_read_in_place() {
+    let mut archive = zip::ZipArchive::new(std::fs::File::open(FORMAT_1).unwrap()).unwrap();
+    let name = archive.file_names().flatten().find(|name| name.ends_with("data.npy")).unwrap().to_string();
+    let (entry, mut bytes) = (archive.by_name(&name).unwrap(), std::fs::read(FORMAT_1).unwrap());
+    bytes[(entry.data_start().unwrap() + entry.size() - 3) as usize] ^= 1;
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    let table = open(file.path()).unwrap().table;
+    let error = table.numbers(table.find_field("gene7").unwrap()).unwrap_err();
+    assert!(error.to_string().contains("data.npy cannot be read"), "{error}");
 }

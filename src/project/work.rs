@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{LabelColumn, Placed};
+use super::{LabelColumn, Map, Placed, Setup};
 use crate::analysis::Query;
 use crate::analysis::reliability::Measure;
 use crate::choice::Choice;
@@ -12,12 +12,8 @@ use crate::error::Result;
 use crate::figure::palette::Ramp;
 use crate::figure::{Bounds, Colouring, Look, Paint, Sight};
 use crate::linalg::Matrix;
-use crate::progress::Monitor;
 use crate::same::Same;
-use crate::table::given::{Given, Target};
-use crate::table::recipe::{Choices, Features, Recipe};
-use crate::table::{Column, Field, Role, RowMap, Table};
-use crate::umap::{Fit, Network, Params};
+use crate::table::{Column, Field, Table};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Work {
@@ -32,14 +28,6 @@ pub struct Work {
     pub view: View,
 }
 
-/// Everything that a map depends on, other than the table.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Setup {
-    pub params: Params,
-    pub choices: Choices,
-    pub given: Given,
-}
-
 /// The whole table, or a part that was drilled into.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Level {
@@ -51,39 +39,12 @@ pub struct Level {
     pub is_due: bool,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Map {
-    /// What it was made with.
-    pub setup: Arc<Setup>,
-    pub origin: Origin,
-    pub positions: Arc<Matrix>,
-    pub rows: RowMap,
-    pub recipe: Option<Arc<Recipe>>,
-    /// The table rows that had no edge, rising.
-    pub disconnected: Arc<[u32]>,
-    /// Of a finished parametric map.
-    pub network: Option<Arc<Network>>,
-}
-
 /// Another table, whose rows are placed on the map.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Added {
     pub table: Same<Table>,
     /// The positions of the last map that it was placed on, and its places there.
     pub placed: Option<(Same<Matrix>, Same<Placed>)>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Origin {
-    /// As `embed` makes it.
-    Fresh,
-    /// That, turned to match another map.
-    Turned,
-    Continued,
-    Unfinished,
-    /// The table's own coordinates; holds their names.
-    File(String),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -112,112 +73,6 @@ pub struct View {
 impl Added {
     pub fn placed_on(&self, positions: &Arc<Matrix>) -> Option<&Same<Placed>> {
         self.placed.as_ref().filter(|(on, _)| Arc::ptr_eq(&on.0, positions)).map(|(_, placed)| placed)
-    }
-}
-
-impl Map {
-    /// With no recipe, no network and no disconnected row.
-    pub fn new(setup: Arc<Setup>, origin: Origin, positions: Arc<Matrix>, rows: RowMap) -> Self {
-        Self { setup, origin, positions, rows, recipe: None, disconnected: Arc::default(), network: None }
-    }
-
-    pub fn fresh(setup: Arc<Setup>, features: &Features, fit: &Fit) -> Self {
-        Self {
-            recipe: Some(features.recipe.clone()),
-            disconnected: fit.disconnected.clone(),
-            network: fit.network.clone(),
-            ..Self::new(setup, Origin::Fresh, Arc::new(fit.map.clone()), features.rows.clone())
-        }
-    }
-
-    /// The target that shaped it.
-    pub fn target(&self) -> Option<&Same<Target>> {
-        self.setup.given.target.as_ref().filter(|_| !matches!(self.origin, Origin::File(_)))
-    }
-
-    /// For an export, if it has such rows. With a set_op_mix_ratio of 0, rows alone were asked for.
-    pub fn disconnected_column(&self, table_rows: usize) -> Result<Option<Column>> {
-        let flag = |row: usize| {
-            self.rows.matrix_row(row).map(|_| self.disconnected.binary_search(&(row as u32)).is_ok())
-        };
-        let is_due = !self.disconnected.is_empty() && self.setup.params.set_op_mix_ratio > 0.0;
-        is_due.then(|| Column::of_flags("disconnected", (0..table_rows).map(flag))).transpose()
-    }
-
-    /// A figure's, which must not hide that labels shaped it.
-    pub fn title(&self, name: &str) -> String {
-        self.target().map_or_else(|| name.into(), |target| format!("{name}, shaped by {}", target.name))
-    }
-}
-
-impl Setup {
-    pub fn new(params: Params, choices: Choices) -> Self {
-        Self { params, choices, given: Given::default() }
-    }
-
-    pub fn with(&self, params: Params) -> Self {
-        Self { params, ..self.clone() }
-    }
-
-    /// A target among the features would count twice, and new rows would need it. So it leaves them while it is
-    /// the target, unless it `may_stay`. Returns a note if it left.
-    pub fn give(&mut self, given: Given, table: &Table, may_stay: bool) -> Option<String> {
-        let old = std::mem::replace(&mut self.given, given).target;
-        if old == self.given.target {
-            return None;
-        }
-        let mut change_role = |name: &str, from: Role, to: Role| {
-            let choice = self.choices.columns.get_mut(table.find(name).ok()?)?;
-            (choice.role == from).then(|| choice.role = to)
-        };
-        if let Some(old) = old.filter(|old| old.was_feature) {
-            change_role(&old.name, Role::Label, Role::Feature);
-        }
-        let target = self.given.target.as_mut().filter(|_| !may_stay)?;
-        change_role(&target.name, Role::Feature, Role::Label)?;
-        *target = Same::new(Target { was_feature: true, ..Target::clone(target) });
-        Some(format!("\"{}\" is the target, so it is not used as a feature.", target.name))
-    }
-
-    pub fn features(&self, table: &Table, monitor: &dyn Monitor) -> Result<Features> {
-        Features::new(table, &self.choices, self.params.metric.intake(), monitor)
-    }
-
-    pub fn same_map(&self, other: &Self) -> bool {
-        self.params == other.params && self.given == other.given && self.choices.same_features(&other.choices)
-    }
-
-    /// Whether a map of these settings can be continued under `next`.
-    pub fn can_flow_into(&self, next: &Self) -> bool {
-        // These only have a meaning for a whole run.
-        let whole_run = |params: &Params| {
-            (params.init, params.seed, params.n_epochs, params.n_components, params.densmap)
-        };
-        self.same_distances(next)
-            && self.given == next.given
-            && !(self.params.parametric || next.params.parametric)
-            && whole_run(&self.params) == whole_run(&next.params)
-    }
-
-    pub fn same_distances(&self, other: &Self) -> bool {
-        self.params.gauge() == other.params.gauge() && self.choices.same_features(&other.choices)
-    }
-
-    pub fn same_graph(&self, other: &Self) -> bool {
-        let shape = |params: &Params| {
-            (params.knn, params.n_neighbors, params.local_connectivity, params.set_op_mix_ratio)
-        };
-        shape(&self.params) == shape(&other.params)
-            && self.same_distances(other)
-            && self.given.neighbors == other.given.neighbors
-    }
-
-    pub fn summary(&self) -> String {
-        format!(
-            "n_neighbors {}, min_dist {}",
-            self.params.n_neighbors,
-            crate::text::short(self.params.min_dist)
-        )
     }
 }
 

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::summary::Extent;
+use crate::capacity;
 use crate::error::{Error, Result};
 use crate::linalg::{Matrix, prefetch};
+use crate::text::grouped;
 
 /// Row after row; NaN marks a missing value.
 #[derive(Clone)]
@@ -26,6 +28,7 @@ pub enum BlockValues {
 impl BlockValues {
     /// Room for `rows` x `width` values, or an error that gives the size.
     pub fn with_room(rows: usize, width: usize, double: bool) -> Result<Self> {
+        capacity::check_table(rows, width, if double { 8 } else { 4 })?;
         Ok(if double { Self::Double(room(rows, width)?) } else { Self::Single(room(rows, width)?) })
     }
 
@@ -67,11 +70,14 @@ impl BlockValues {
 
 /// An empty vector with room for `rows` x `width` values.
 pub fn room<T>(rows: usize, width: usize) -> Result<Vec<T>> {
-    let mut values = Vec::new();
+    let (what, mut values) = (|| format!("a matrix of {} x {}", grouped(rows), grouped(width)), Vec::new());
+    let bytes = rows as f64 * width as f64 * size_of::<T>() as f64;
+    capacity::check(bytes, what)?;
     if rows.checked_mul(width).is_none_or(|count| values.try_reserve_exact(count).is_err()) {
-        let gigabytes = rows as f64 * width as f64 * size_of::<T>() as f64 / 1e9;
         return Err(Error::Data(format!(
-            "a matrix of {rows} x {width} needs {gigabytes:.1} GB, which is more memory than is free"
+            "{} needs {} of memory, which the system refused",
+            what(),
+            capacity::size(bytes)
         )));
     }
     crate::pages::prefer_huge(&mut values);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use polars::prelude::{BooleanChunked, DataType, Float32Chunked, IntoSeries, NamedFrom, Series, TimeUnit};
+use polars::prelude::{BooleanChunked, DataType, Float32Chunked, IntoSeries, NamedFrom, Series};
 use rayon::prelude::*;
 
 use super::Role;
@@ -210,11 +210,9 @@ impl Column {
         let Data::Series { meaning, .. } = &self.data else { return None };
         match meaning.dtype() {
             DataType::Date => Some(1.0),
-            DataType::Datetime(unit, _) | DataType::Duration(unit) => Some(match unit {
-                TimeUnit::Milliseconds => 864e5,
-                TimeUnit::Microseconds => 864e8,
-                TimeUnit::Nanoseconds => 864e11,
-            }),
+            DataType::Datetime(unit, _) | DataType::Duration(unit) => {
+                Some(cells::ticks_per_day(*unit) as f64)
+            }
             _ => None,
         }
     }
@@ -343,7 +341,7 @@ impl Column {
     pub fn format_date(&self, number: f64) -> Option<String> {
         let Data::Series { meaning, .. } = &self.data else { return None };
         let physical = Series::new("".into(), [number as i64]).cast(&meaning.dtype().to_physical()).ok()?;
-        (self.kind == Kind::Date).then_some(physical.cast(meaning.dtype()).ok()?.get(0).ok()?.to_string())
+        (self.kind == Kind::Date).then_some(cells::text(physical.cast(meaning.dtype()).ok()?.get(0).ok()?))
     }
 }
 

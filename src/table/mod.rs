@@ -126,6 +126,7 @@ impl Table {
     }
 }
 
+#[doc(hidden)]
 impl From<polars::error::PolarsError> for Error {
     fn from(error: polars::error::PolarsError) -> Self {
         Self::Data(error.to_string())

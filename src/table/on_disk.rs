@@ -65,6 +65,7 @@ fn dense<T: Copy + Default + std::ops::AddAssign>(
     monitor: &dyn Monitor,
 ) -> Result<Vec<T>> {
     let [rows, width] = vectors.shape();
+    crate::capacity::check_table(rows, width, size_of::<T>())?;
     let mut values = room(rows, width)?;
     values.resize(rows * width, T::default());
     vectors.visit(0..width, &|done| monitor.progress(Stage::Load, done), &mut |cells| {

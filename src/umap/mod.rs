@@ -1,5 +1,6 @@
 //! UMAP: matrix -> neighbours -> graph -> start -> layout. Each stage runs on the GPU or on its CPU twin.
 
+mod footprint;
 pub mod gradient;
 pub mod graph;
 mod init;

@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Gauge, Init, Knn, Metric};
+use crate::capacity::MAX_COMPONENTS;
 use crate::error::{Error, Result};
 
 /// The distance kernel's work on one tile must fit every adapter's loop budget.
 pub(crate) const MAX_NEIGHBORS: usize = 512;
-pub(crate) const MAX_COMPONENTS: usize = 100;
 pub(crate) const MAX_EPOCHS: usize = 100_000;
 pub(crate) const MAX_NEGATIVE_SAMPLES: usize = 100;
 /// Beyond these, powers of differences leave the range of an f32.

@@ -8,7 +8,8 @@ use super::init::{self, Ground};
 use super::layout::{self, Density, Forces, Layout, Watcher};
 use super::linking::{Linked, Links};
 use super::neighbors::{self, Found, Neighbors, Search};
-use super::{Network, Order, Params, parametric};
+use super::{Network, Order, Params, footprint, parametric};
+use crate::capacity;
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
 use crate::linalg::Matrix;
@@ -86,7 +87,7 @@ impl Plan {
             (None, Some(start)) => timed(&mut timings.init, || {
                 let table_rows: Vec<u32> =
                     order.rows.iter().map(|&row| rows.table_row(row as usize) as u32).collect();
-                init::given(start, &table_rows, dimensions, key)
+                init::given(start, &table_rows, key)
             }),
             (None, None) => timed(&mut timings.init, || {
                 init::start(self.params.init, ground, dimensions, key, gpu, monitor)
@@ -157,6 +158,7 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
     pub fn fit(&mut self, plan: &Plan, watcher: &mut dyn Watcher, monitor: &dyn Monitor) -> Result<Fit> {
         let (started, count) = (Instant::now(), self.data.rows());
         let (params, mut timings) = (usable_params(plan, count, monitor)?, Timings::default());
+        self.check_size(plan, &params)?;
         let (neighbors, recall) = self.search(plan, &params, &mut timings, monitor)?;
         let (data, gpu, order) = (&*self.data, self.gpu.as_ref(), &neighbors.order);
 
@@ -228,6 +230,14 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
         })
     }
 
+    fn check_size(&self, plan: &Plan, params: &Params) -> Result<()> {
+        let rows = self.data.rows();
+        capacity::check_shape(rows, self.data.columns())?;
+        let candidates = self.found.as_ref().map_or(0, |found| rows * found.neighbors.width());
+        let edges = self.linked.as_ref().map_or(0, |linked| linked.fuzzy_set.graph.edges.len());
+        footprint::check(rows, plan.search_width.max(params.n_neighbors), params, candidates + edges)
+    }
+
     /// Also gives the recall, if the search was approximate.
     fn search(
         &mut self,
@@ -274,10 +284,22 @@ fn timed<T>(seconds: &mut Option<f64>, work: impl FnOnce() -> Result<T>) -> Resu
 fn usable_params(plan: &Plan, rows: usize, monitor: &dyn Monitor) -> Result<Params> {
     let params = &plan.params;
     params.validate()?;
-    if rows < MIN_ROWS || rows >= u32::MAX as usize {
+    if rows < MIN_ROWS {
         return Err(Error::Data(format!(
-            "a map needs from {MIN_ROWS} rows to 4 billion, and the data has {}",
+            "a map needs at least {MIN_ROWS} rows, and the data has {}",
             counted(rows, "row")
+        )));
+    }
+    if let Some(start) = plan
+        .given
+        .start
+        .as_ref()
+        .filter(|start| !params.parametric && start.contents.columns() != params.n_components)
+    {
+        let (name, columns) = (start.name(), counted(start.contents.columns(), "column"));
+        return Err(Error::Setting(format!(
+            "the start in {name} has {columns}, and n_components is {}",
+            params.n_components
         )));
     }
     let (most, reason) = match &plan.given.neighbors {

@@ -1,61 +1,6 @@
-use std::io::Read;
-use std::process::Command;
-
 use serde_json::{Value, json};
 
-/// A folder with penguins.csv in it, and no display.
-struct Shell(tempfile::TempDir);
-
-struct Ran {
-    status: i32,
-    out: String,
-    err: String,
-}
-
-impl Shell {
-    fn new() -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        std::fs::write(folder.path().join("penguins.csv"), include_str!("../../assets/penguins.csv"))
-            .unwrap();
-        Self(folder)
-    }
-
-    fn run(&self, arguments: &str, threads: usize) -> Ran {
-        // The variable lets these tests run where they were not built, such as on a GPU server.
-        let mut command =
-            Command::new(std::env::var("UMAPSCOPE_BINARY").unwrap_or(env!("CARGO_BIN_EXE_umapscope").into()));
-        command
-            .current_dir(&self.0)
-            .env_remove("DISPLAY")
-            .env_remove("WAYLAND_DISPLAY")
-            .env("RAYON_NUM_THREADS", threads.to_string());
-        let output = command.args(arguments.split_whitespace()).output().unwrap();
-        Ran {
-            status: output.status.code().unwrap(),
-            out: String::from_utf8(output.stdout).unwrap(),
-            err: String::from_utf8(output.stderr).unwrap(),
-        }
-    }
-
-    #[track_caller]
-    fn ok(&self, arguments: &str) -> Ran {
-        let ran = self.run(arguments, 2);
-        assert_eq!(ran.status, 0, "{}", ran.err);
-        ran
-    }
-
-    fn read(&self, name: &str) -> String {
-        std::fs::read_to_string(self.0.path().join(name)).unwrap()
-    }
-
-    fn array<T: npyz::Deserialize>(&self, archive: &str, name: &str) -> Vec<T> {
-        let mut archive =
-            zip::ZipArchive::new(std::fs::File::open(self.0.path().join(archive)).unwrap()).unwrap();
-        let mut bytes = Vec::new();
-        archive.by_name(&format!("{name}.npy")).unwrap().read_to_end(&mut bytes).unwrap();
-        npyz::NpyFile::new(&bytes[..]).unwrap().into_vec().unwrap()
-    }
-}
+use crate::shell::Shell;
 
 #[test]
 fn embed_writes_the_table_and_a_report_on_either_back_end() {
@@ -381,4 +326,13 @@ fn a_target_is_no_feature_while_it_is_one_unless_it_is_named_as_one() {
         2
     );
     assert_eq!(features("penguins.csv --config c.toml"), 2);
+}
+
+#[test]
+fn each_shell_gets_its_completions() {
+    let shell = Shell::new();
+    for name in ["bash", "zsh", "fish", "powershell"] {
+        let script = shell.ok(&format!("completions {name}")).out;
+        assert!(script.contains("n-neighbors") && script.contains("transform"), "{name}");
+    }
 }

@@ -2,5 +2,8 @@
 
 mod api;
 mod command_line;
+#[cfg(unix)]
+mod faults;
 mod quality;
 mod scores;
+mod shell;

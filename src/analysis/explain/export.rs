@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use polars::prelude::*;
-
 use super::Explanation;
 use crate::error::Result;
+use crate::progress::Monitor;
 use crate::table::Table;
-use crate::table::write::atomic;
+use crate::table::write::write_list;
 
 struct Line {
     column: String,
@@ -19,7 +18,7 @@ struct Line {
 
 impl Explanation {
     /// Writes a line for each numeric field and each listed level or word, and returns how many.
-    pub fn write(&self, table: &Table, path: &Path) -> Result<usize> {
+    pub fn write(&self, table: &Table, path: &Path, raw_text: bool, monitor: &dyn Monitor) -> Result<usize> {
         let numbers = self.numbers.iter().map(|finding| Line {
             column: table.field_name(finding.field),
             measure: "auc",
@@ -38,15 +37,18 @@ impl Explanation {
         });
         let lines: Vec<Line> = numbers.chain(levels).collect();
         let floats = |of: fn(&Line) -> f64| lines.iter().map(of).collect::<Vec<_>>();
-        let mut frame = df!(
-            "column" => lines.iter().map(|line| line.column.as_str()).collect::<Vec<_>>(),
-            "measure" => lines.iter().map(|line| line.measure).collect::<Vec<_>>(),
-            "value" => lines.iter().map(|line| line.value.as_deref()).collect::<Vec<_>>(),
-            "effect" => floats(|line| line.effect),
-            "selected" => floats(|line| line.sides[0]),
-            "others" => floats(|line| line.sides[1]),
-        )?;
-        atomic::replace(path, &table.sources, |out| Ok(CsvWriter::new(out).finish(&mut frame)?))?;
+        let words = |of: fn(&Line) -> Option<&str>| lines.iter().map(of).collect::<Vec<_>>();
+        let texts = [
+            ("column", words(|line| Some(&line.column))),
+            ("measure", words(|line| Some(line.measure))),
+            ("value", words(|line| line.value.as_deref())),
+        ];
+        let numbers = [
+            ("effect", floats(|line| line.effect)),
+            ("selected", floats(|line| line.sides[0])),
+            ("others", floats(|line| line.sides[1])),
+        ];
+        write_list(path, &table.sources, &texts, &numbers, raw_text, monitor)?;
         Ok(lines.len())
     }
 }

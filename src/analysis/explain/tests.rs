@@ -140,7 +140,12 @@ fn a_planted_rule_category_and_word_are_found_and_exported() {
     assert!(plan.levels[0].name == "gold" && (4.0..6.0).contains(&plan.levels[0].lift()));
 
     let folder = tempfile::tempdir().unwrap();
-    assert_eq!(explanation.write(&table, &folder.path().join("why.csv")).unwrap(), 5);
+    assert_eq!(
+        explanation
+            .write(&table, &folder.path().join("why.csv"), false, &crate::progress::Warnings::default())
+            .unwrap(),
+        5
+    );
     let written = std::fs::read_to_string(folder.path().join("why.csv")).unwrap();
     assert!(written.starts_with("column,measure,value,effect,selected,others\nlength,auc,,0.8"), "{written}");
     assert!(

@@ -4,8 +4,8 @@
 use rayon::prelude::*;
 
 use crate::error::Result;
-use crate::gpu::spans;
 use crate::linalg::{Matrix, squared_distance};
+use crate::spans::spans;
 
 const LEAF_POINTS: usize = 24;
 const PARALLEL_POINTS: usize = 4096;

@@ -10,7 +10,6 @@ use crate::umap::neighbors::Ruler;
 
 /// Up to here all rows are judged, and beyond it half as many.
 const ALL_ROWS: usize = 2000;
-const PAIRS: usize = 20_000;
 
 #[derive(Clone, Copy, Debug, serde::Serialize)]
 pub struct Scores {
@@ -25,6 +24,8 @@ pub struct Scores {
 }
 
 impl Scores {
+    pub const PAIRS: usize = 20_000;
+
     pub const K: usize = 15;
 
     pub fn new(ruler: &Ruler, map: &Matrix, monitor: &dyn Monitor) -> Result<Self> {
@@ -49,7 +50,7 @@ impl Scores {
             let first = random::below(random::draw(1, index), count as u32);
             [first, (first + 1 + random::below(random::draw(2, index), count as u32 - 1)) % count as u32]
         };
-        let pairs: Vec<[u32; 2]> = (0..PAIRS as u32).map(pair).collect();
+        let pairs: Vec<[u32; 2]> = (0..Self::PAIRS as u32).map(pair).collect();
         let on_map = |pair: &[u32; 2]| squared_distance(map.row(pair[0] as usize), map.row(pair[1] as usize));
         let [in_data, on_map] =
             [ruler.between(&pairs), pairs.iter().map(on_map).collect()].map(centred_ranks);

@@ -11,7 +11,8 @@ use eframe::egui_wgpu::{RenderState, ScreenDescriptor, WgpuConfiguration};
 
 use super::command::Command;
 use super::map::plumbing::{clearing_pass, render_target};
-use super::playback::{Picture, Status};
+use super::picture::Picture;
+use super::playback::Status;
 use super::session::{Pane, Session};
 use super::{App, Launch};
 use crate::analysis::Combine;
@@ -150,7 +151,13 @@ impl Window {
         let app = App::on(
             egui.clone(),
             &gpu,
-            Launch { file: Some(file.into()), settings, means: Backend::Auto.into(), state_folder: None },
+            Launch {
+                file: Some(file.into()),
+                settings,
+                means: Backend::Auto.into(),
+                raw_text: false,
+                state_folder: None,
+            },
         )?;
         let target = render_target(&gpu.device, PIXELS, gpu.target_format, wgpu::TextureUsages::empty());
         Ok(Self { app, egui, gpu, target, draws: false })

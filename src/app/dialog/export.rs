@@ -5,7 +5,7 @@ use std::path::Path;
 use egui::{RichText, Ui};
 
 use crate::app::command::Command;
-use crate::app::playback::Picture;
+use crate::app::picture::Picture;
 use crate::app::session::Session;
 use crate::app::style;
 use crate::table::Column;
@@ -17,6 +17,7 @@ pub struct ExportOptions {
     pub only_selection: bool,
     pub keep_vectors: bool,
     pub with_measures: bool,
+    pub raw_text: bool,
 }
 
 impl ExportOptions {
@@ -57,6 +58,10 @@ impl ExportOptions {
                 &mut self.with_measures,
                 format!("Include {}", listed(measures.iter().map(|column| &column.name))),
             );
+        }
+        if matches!(Format::of(path), Ok(Format::Csv | Format::Tsv)) {
+            ui.checkbox(&mut self.raw_text, "Raw text")
+                .on_hover_text("Put no apostrophe before text that a spreadsheet would run as a formula");
         }
         unfinished_ui(ui, session, commands);
     }

@@ -5,14 +5,16 @@ use egui::{ColorImage, DragValue, Rect, Sense, TextureHandle, Ui, vec2};
 use crate::app::session::Session;
 use crate::app::style;
 use crate::engine::Background;
-use crate::figure::{Page, VECTOR_POINTS};
+use crate::figure::{Page, Style, VECTOR_POINTS};
 use crate::linalg::Matrix;
 use crate::same::Same;
 use crate::text::grouped;
 
+type PreviewKey = (Page, Same<Matrix>, Same<Vec<Style>>);
+
 pub struct FigureOptions {
     pub page: Page,
-    preview: Background<(Page, Same<Matrix>), ColorImage>,
+    preview: Background<PreviewKey, ColorImage>,
     texture: Option<TextureHandle>,
 }
 
@@ -57,7 +59,7 @@ impl FigureOptions {
         let pixels = [size.x, size.y].map(|side| (side * ui.pixels_per_point()).round().max(1.0) as u32);
         let Some(figure) = session.figure(Page { pixels, ..self.page.clone() }) else { return };
         let is_fresh = self.preview.want(
-            (figure.page.clone(), Same::of(&figure.positions)),
+            (figure.page.clone(), Same::of(&figure.positions), Same::of(&figure.styles)),
             &session.wake,
             move |_, _| {
                 Ok(ColorImage::from_rgba_premultiplied(

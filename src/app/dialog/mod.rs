@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use egui::Ui;
 
-use self::export::ExportOptions;
+pub use self::export::ExportOptions;
 use self::figure::FigureOptions;
 use super::command::Command;
 use super::session::Session;
@@ -88,7 +88,9 @@ impl Purpose {
 /// A typed or pasted path, without the quotes, "~" or "file://" that it may come with.
 pub fn typed_path(text: &str) -> PathBuf {
     let text = text.trim().trim_matches(['"', '\'']);
-    let text = text.strip_prefix("file://").unwrap_or(text);
+    if let Some(address) = text.strip_prefix("file://") {
+        return percent_encoding::percent_decode_str(address).decode_utf8_lossy().into_owned().into();
+    }
     text.strip_prefix("~/")
         .and_then(|rest| Some(std::env::home_dir()?.join(rest)))
         .unwrap_or_else(|| text.into())
@@ -105,11 +107,11 @@ pub struct Dialog {
 
 impl Dialog {
     /// `None` if there is nothing to do it to.
-    pub fn new(purpose: Purpose, session: Option<&Session>) -> Option<Self> {
+    pub fn new(purpose: Purpose, session: Option<&Session>, raw_text: bool) -> Option<Self> {
         let mut dialog = Self {
             purpose,
             text: String::new(),
-            export: ExportOptions::default(),
+            export: ExportOptions { raw_text, ..ExportOptions::default() },
             figure: FigureOptions::new(session.map(Session::title).unwrap_or_default()),
             checked: None,
         };
@@ -119,7 +121,7 @@ impl Dialog {
             let source = session.keeper.project.as_ref().or(session.table.sources.first());
             let source = source.cloned().unwrap_or_else(|| session.table.name.to_lowercase().into());
             let stem = source.with_extension("");
-            let is_packed = source.extension().is_some_and(|extension| extension == "gz");
+            let is_packed = crate::extension::of(&source) == "gz";
             let stem = if is_packed { stem.with_extension("") } else { stem };
             let suffix = match purpose {
                 Purpose::SaveProject => "",
@@ -188,7 +190,7 @@ impl Dialog {
             let entered = panels::path_ui(ui, &mut self.text, self.checked.is_none(), self.purpose, commands);
             let verdict = self.check(session);
             match &verdict {
-                Err(error) => drop(ui.colored_label(ui.visuals().error_fg_color, style::sentence(error))),
+                Err(error) => style::error_ui(ui, error),
                 Ok(true) => drop(ui.colored_label(
                     ui.visuals().warn_fg_color,
                     "A file of this name exists, and will be replaced.",
@@ -232,7 +234,9 @@ impl Dialog {
                         let added = session.work.added.iter().flat_map(|added| &added.table.sources);
                         let name = match self.purpose {
                             Purpose::Export | Purpose::ExportAdded(_) => Format::of(&path).map(drop),
-                            Purpose::SaveNetwork => project::check_network_name(&path),
+                            Purpose::SaveNetwork => {
+                                crate::extension::require(&path, project::NETWORK_EXTENSION)
+                            }
                             Purpose::Figure => FigureFormat::of(&path).map(drop),
                             _ => Ok(()),
                         };
@@ -261,7 +265,7 @@ impl Dialog {
         let (path, extensions) = (self.path(), self.purpose.extensions());
         ui.horizontal(|ui| {
             for extension in extensions {
-                let is_chosen = path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
+                let is_chosen = crate::extension::of(&path) == extension;
                 if ui.selectable_label(is_chosen, format!(".{extension}")).clicked() {
                     self.set_path(&path.with_extension(extension));
                 }

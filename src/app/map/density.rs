@@ -3,7 +3,7 @@
 use egui::{ColorImage, Rect, TextureHandle, Ui};
 use egui_plot::{PlotPoint, PlotTransform};
 
-use crate::app::playback::Picture;
+use crate::app::picture::Picture;
 use crate::app::session::Session;
 use crate::engine::Background;
 use crate::figure::{Bounds, Density, Style};
@@ -29,7 +29,7 @@ impl DensityLayer {
     pub fn ui(&mut self, ui: &Ui, transform: &PlotTransform, picture: &Picture, session: &Session) {
         let key = Key {
             positions: Same::of(&picture.nearest_frame().positions),
-            styles: Same(session.styles(&picture.rows)),
+            styles: Same(session.styles(picture)),
             bounds: super::bounds_of(transform),
             view: transform.frame().size().into(),
             on_dark: ui.visuals().dark_mode,

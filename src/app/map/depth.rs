@@ -4,7 +4,7 @@ use egui::{Align2, DragValue, FontId, Stroke, Ui, Vec2};
 use egui_plot::{PlotPoint, PlotTransform};
 
 use crate::app::command::Command;
-use crate::app::playback::Picture;
+use crate::app::picture::Picture;
 use crate::figure::{Projection, Sight};
 
 const RADIANS_PER_POINT: f32 = 0.008;

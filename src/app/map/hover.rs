@@ -7,7 +7,7 @@ use egui_plot::PlotTransform;
 
 use crate::analysis::PointIndex;
 use crate::analysis::reliability::Measure;
-use crate::app::playback::Picture;
+use crate::app::picture::Picture;
 use crate::app::session::Session;
 use crate::app::style;
 use crate::choice::Choice;
@@ -96,13 +96,18 @@ impl Hover {
         if session.lens.row.is_some() {
             return Some(row);
         }
-        tooltip_ui(ui, response, |ui| row_ui(ui, session, row));
+        tooltip_ui(ui, response, |ui| {
+            row_ui(ui, session, row);
+            if session.is_main(picture) {
+                measures_ui(ui, session, row);
+            }
+        });
         Some(row)
     }
 }
 
 fn distance(a: [f32; 2], b: [f32; 2]) -> f32 {
-    ((a[0] - b[0]).powi(2) + (a[1] - b[1]).powi(2)).sqrt()
+    crate::linalg::squared_distance(&a, &b).sqrt()
 }
 
 pub fn tooltip_ui(ui: &Ui, response: &egui::Response, contents: impl FnOnce(&mut Ui)) {
@@ -121,6 +126,9 @@ pub fn row_ui(ui: &mut Ui, session: &Session, row: usize) {
     cells_ui(ui, &session.table, row, |column| {
         if Some(column) == coloured { Role::Label } else { session.choices().of(column).role }
     });
+}
+
+fn measures_ui(ui: &mut Ui, session: &Session, row: usize) {
     for (measure, column) in
         Measure::ALL.iter().filter_map(|&measure| Some((measure, session.checker.column(measure)?)))
     {

@@ -4,7 +4,7 @@ use egui::{Align2, FontId, Pos2, Rect, Stroke, Ui, vec2};
 use egui_plot::{PlotPoint, PlotTransform};
 
 use super::points;
-use crate::app::playback::Picture;
+use crate::app::picture::Picture;
 use crate::app::session::{Pane, Session};
 use crate::app::style;
 use crate::figure::palette;

@@ -124,7 +124,7 @@ pub fn status_ui(ui: &mut Ui, area: Rect, session: &Session, commands: &mut Vec<
             }
         }),
         Status::Failed(ref error) => card(&mut |ui| {
-            ui.label(RichText::new(style::sentence(error)).color(ui.visuals().error_fg_color));
+            style::error_ui(ui, error);
             style::hint_ui(
                 ui,
                 if has_map {

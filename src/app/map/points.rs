@@ -8,7 +8,7 @@ use egui::{Color32, Rect, Shape, Ui};
 use egui_plot::{PlotBounds, PlotGeometry, PlotItem, PlotItemBase, PlotTransform};
 
 use super::renderer::{Draw, View};
-use crate::app::playback::Picture;
+use crate::app::picture::Picture;
 use crate::app::session::Session;
 use crate::figure::Look;
 
@@ -48,7 +48,7 @@ impl<'a> Points<'a> {
             view,
             positions: picture.frames.each_ref().map(|frame| frame.positions.clone()),
             upcoming: picture.upcoming.clone(),
-            styles: self.session.styles(&picture.rows),
+            styles: self.session.styles(picture),
         };
         egui_wgpu::Callback::new_paint_callback(*frame, draw).into()
     }

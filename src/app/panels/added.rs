@@ -35,7 +35,7 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
             });
         });
         if let Some(error) = session.adder.error_of(added) {
-            ui.label(RichText::new(style::sentence(error)).small().color(ui.visuals().error_fg_color));
+            style::error_ui(ui, error);
         }
         if let Some(warning) = placed.and_then(|placed| placed.far_warning()) {
             ui.label(

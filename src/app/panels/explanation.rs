@@ -36,7 +36,7 @@ pub fn ui(ui: &mut Ui, session: &Session, shows_more: &mut bool, commands: &mut 
         &explainer.other,
     ) {
         (Some(Ok(explanation)), _) => findings_ui(ui, session, explanation, shows_more, commands),
-        (Some(Err(error)), _) => drop(ui.colored_label(ui.visuals().error_fg_color, style::sentence(error))),
+        (Some(Err(error)), _) => style::error_ui(ui, error),
         (None, Some(other)) if selected == 0 => {
             style::hint_ui(
                 ui,

@@ -42,9 +42,7 @@ impl FindPanel {
             &mut self.field_search,
             ui.available_width(),
         );
-        if let Some(field) = added.filter(|&field| query.filters.iter().all(|filter| filter.field != field)) {
-            query.filters.insert(0, Filter { field, condition: Condition::Any });
-        }
+        added.into_iter().for_each(|field| query.add_filter(field));
         match &query.picked {
             Some(picked) => {
                 ui.horizontal(|ui| {

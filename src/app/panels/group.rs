@@ -28,7 +28,10 @@ pub fn brief_ui(ui: &mut Ui, session: &Session) {
 
 pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
     style::section_ui(ui, "Is this group real?");
-    let Some(Some(group)) = session.checker.group.last().map(|(_, group)| &**group) else {
+    if session.checker.group.is_working() {
+        return drop(ui.spinner());
+    }
+    let Some(Some(group)) = session.checker.group.current().map(|group| &**group) else {
         return style::hint_ui(ui, "Select some of the map's rows to see.");
     };
     ui.label(RichText::new(headline(group)).strong());

@@ -72,7 +72,7 @@ fn override_ui<'a, T: PartialEq>(
 
 pub fn failure_ui(egui: &egui::Context, opening: &mut Opening, error: &Error, commands: &mut Vec<Command>) {
     let modal = style::modal(egui, "The file could not be opened", |ui| {
-        ui.colored_label(ui.visuals().error_fg_color, style::sentence(error));
+        style::error_ui(ui, error);
         ui.collapsing("If it is text, read it another way", |ui| {
             options_ui(ui, &mut opening.settings.reading, None, &[]);
             Command::Load(Box::new(opening.clone()))

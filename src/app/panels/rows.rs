@@ -70,6 +70,10 @@ impl RowTable {
     }
 
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, pointed: &mut Pointed, commands: &mut Vec<Command>) {
+        // The column that it was sorted by may be gone, and another have its place.
+        if self.columns_of.as_ref().is_some_and(|old| old.columns.len() > session.table.columns.len()) {
+            self.sorting = None;
+        }
         let listing = self.listing(session);
         if self.columns_of.as_ref() != Some(&listing.table) {
             let widths =
@@ -83,7 +87,7 @@ impl RowTable {
             ui.label(RichText::new(format!("{whose}: {}", counted(rows.len(), "row"))).strong());
             Command::CopyRows.button_ui(ui, commands);
             match self.rows.error() {
-                Some(error) => drop(ui.colored_label(ui.visuals().error_fg_color, style::sentence(error))),
+                Some(error) => style::error_ui(ui, error),
                 None if self.rows.is_working() => drop(ui.spinner()),
                 None => {}
             }

@@ -2,8 +2,8 @@
 
 use egui::{Align, Button, Rect, RichText, Ui, vec2};
 
+use crate::analysis::Query;
 use crate::analysis::reliability::{Measure, Scores, sampling_note};
-use crate::analysis::{Condition, Filter, Query};
 use crate::app::command::Command;
 use crate::app::session::{SEEDS, Session, Subject};
 use crate::app::style;
@@ -46,14 +46,15 @@ pub fn scores_help(Scores { k, sampled_rows, .. }: &Scores) -> String {
          trust: 1 if a point's {k} nearest on the map are also near in the data, 0.5 by chance.\n\
          kept: the share of its {k} true neighbours that are among them.\n\
          global: how well far and near on the map agree with the data, from 0 to 1.\n\
-         ≈ marks an estimate, from a sample of {sample}20,000 pairs."
+         ≈ marks an estimate, from a sample of {sample}{} pairs.",
+        grouped(Scores::PAIRS)
     )
 }
 
 pub fn ui(ui: &mut Ui, session: &Session, lens_stays_on: &mut bool, commands: &mut Vec<Command>) {
     session.judged_map().iter().for_each(|map| scores_ui(ui, session, map));
     match (session.check_error(), session.grounding.ground()) {
-        (Some(error), _) => drop(ui.colored_label(ui.visuals().error_fg_color, style::sentence(&error))),
+        (Some(error), _) => style::error_ui(ui, &error),
         (None, None) => waiting_ui(ui, session),
         (None, Some(_)) => {}
     }
@@ -100,9 +101,7 @@ fn measure_ui(ui: &mut Ui, session: &Session, measure: Measure, commands: &mut V
         Command::ColourBy(if is_shown { usual } else { Some(field) }).attach(button, commands);
         if is_shown && ui.button("Filter").on_hover_text("Select rows by it, under Find").clicked() {
             let mut query = Query::clone(&session.work.query);
-            if query.filters.iter().all(|filter| filter.field != field) {
-                query.filters.insert(0, Filter { field, condition: Condition::Any });
-            }
+            query.add_filter(field);
             commands.extend([Command::Filter(query), Command::Find]);
         }
     });
@@ -122,7 +121,7 @@ pub fn measuring_ui(ui: &mut Ui, session: &Session, measure: Measure) -> bool {
         return true;
     }
     match (session.check_error(), session.checker.progress(measure), &session.checker.reruns) {
-        (Some(error), ..) => drop(ui.colored_label(ui.visuals().error_fg_color, style::sentence(&error))),
+        (Some(error), ..) => style::error_ui(ui, &error),
         (None, Some(fraction), _) => {
             ui.add(egui::ProgressBar::new(fraction).desired_height(6.0));
             ui.request_repaint_after_secs(0.1);

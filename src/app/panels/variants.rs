@@ -8,10 +8,11 @@ use crate::app::command::Command;
 use crate::app::dialog::Purpose;
 use crate::app::session::Session;
 use crate::app::style;
+use crate::capacity::MAX_COMPONENTS;
 use crate::table::given::{Given, NamedGiven};
 use crate::text::clipped;
 use crate::umap::Params;
-use crate::umap::params::{MAX_BATCH, MAX_COMPONENTS, MAX_EPOCHS, MAX_HIDDEN_LAYERS, MAX_HIDDEN_SIZE};
+use crate::umap::params::{MAX_BATCH, MAX_EPOCHS, MAX_HIDDEN_LAYERS, MAX_HIDDEN_SIZE};
 
 pub fn ui(
     ui: &mut Ui,

@@ -11,7 +11,7 @@ use crate::engine::{Background, Task};
 use crate::error::{Error, Result};
 use crate::figure::palette::Rgb;
 use crate::figure::{Colouring, Marker};
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, or_on_cpu};
 use crate::linalg::Matrix;
 use crate::progress::Monitor;
 use crate::project::{Added, Model, Placed, Project};
@@ -53,12 +53,14 @@ impl Adder {
     }
 }
 
-/// The engine falls back to the CPU as well.
 fn place(model: &Model, table: &Table, gpu: Option<Gpu>, monitor: &dyn Monitor) -> Result<Placed> {
-    match model.place(table, gpu.as_ref(), monitor) {
-        Err(Error::Gpu(_)) => model.place(table, None, monitor),
-        result => result,
-    }
+    or_on_cpu(gpu.as_ref(), |taken| {
+        let mut placed = model.place(table, taken, monitor)?;
+        placed.notes.extend(
+            (taken.is_none() && gpu.is_some()).then(|| "The GPU failed, so the CPU placed them.".into()),
+        );
+        Ok(placed)
+    })
 }
 
 impl Session {

@@ -9,8 +9,9 @@ use crate::analysis::{Ground, Selection};
 use crate::choice::Choice;
 use crate::engine::Background;
 use crate::error::{Error, Result};
+use crate::gpu::or_on_cpu;
 use crate::linalg::Matrix;
-use crate::project::Setup;
+use crate::project::{Origin, Setup};
 use crate::same::Same;
 use crate::table::{Column, Table};
 use crate::umap::Params;
@@ -163,9 +164,8 @@ impl Session {
                 (Subject::Map, _) => true,
             };
             let vertices: Vec<u32> = (0..ground.vertices() as u32).filter(is_asked).collect();
-            // The engine falls back to the CPU as well.
-            let (drivers, looked_at) = reliability::drivers(&table, ground, &vertices, gpu.as_ref())
-                .or_else(|_| reliability::drivers(&table, ground, &vertices, None))?;
+            let (drivers, looked_at) =
+                or_on_cpu(gpu.as_ref(), |gpu| reliability::drivers(&table, ground, &vertices, gpu))?;
             Ok((drivers, [vertices.len(), looked_at]))
         });
     }
@@ -188,8 +188,18 @@ impl Session {
     fn follow_measures(&mut self, key: Option<&MapKey>) {
         let (setup, rows, wants_reruns) =
             (self.work.setup().clone(), self.table.rows, self.uses(Measure::Instability));
-        self.checker.reruns.take_if(|reruns| reruns.of != setup);
+        self.checker.reruns.take_if(|reruns| {
+            reruns.of != setup || (reruns.error.is_some() && (key.is_none() || !wants_reruns))
+        });
+        let is_of_file = self.judged_map().is_some_and(|map| matches!(map.origin, Origin::File(_)));
         match (wants_reruns && key.is_some(), &mut self.checker.reruns) {
+            (true, reruns) if is_of_file => {
+                let error = Error::Data(
+                    "a map that came with its file cannot be made again with other seeds; press Restart"
+                        .into(),
+                );
+                *reruns = Some(Reruns { error: Some(error), ..Reruns::new(setup) });
+            }
             (true, reruns) => reruns.get_or_insert_with(|| Reruns::new(setup)).carry_on(),
             (false, reruns) => reruns.iter_mut().for_each(|reruns| reruns.next = None),
         }

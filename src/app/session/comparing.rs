@@ -4,7 +4,7 @@ use super::Session;
 use super::undoing::Change;
 use crate::analysis::aligned;
 use crate::app::flattener::Flattener;
-use crate::app::playback::Picture;
+use crate::app::picture::Picture;
 use crate::engine::Background;
 use crate::linalg::Matrix;
 use crate::project::{Map, Pin};
@@ -75,8 +75,16 @@ impl Session {
     pub(super) fn follow_beside(&mut self) {
         self.turn_beside();
         let Beside { turned, flattener, picture } = &mut self.beside;
-        *picture =
-            turned.last().map(|(_, turned)| flattener.flatten(Picture::clone(turned), &self.work.view.sight));
+        let pin = self
+            .work
+            .view
+            .beside
+            .and_then(|place| self.work.pins.get(place))
+            .map(|pin| Same::of(&pin.map.positions));
+        *picture = turned
+            .last()
+            .filter(|(key, _)| Some(&key[0]) == pin.as_ref())
+            .map(|(_, turned)| flattener.flatten(Picture::clone(turned), &self.work.view.sight));
     }
 
     fn turn_beside(&mut self) {

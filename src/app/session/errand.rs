@@ -67,6 +67,7 @@ impl Session {
         let Some(errand) = self.errand.as_mut().filter(|errand| errand.id == run) else { return };
         match event {
             Event::Progress(stage, fraction) => errand.progress = (stage, fraction),
+            Event::Recovery(_) => {}
             Event::Features(features) => errand.features = Some(features),
             // A sweep would repeat each nine times.
             Event::Warning(_) if !matches!(errand.goal, Goal::Graph) => {}

@@ -7,12 +7,13 @@ use crate::analysis::chart::Chart;
 use crate::analysis::{Query, Selection};
 use crate::app::notices::Notices;
 use crate::engine::Background;
+use crate::project::Setup;
 use crate::same::Same;
 use crate::table::recipe::ColumnChoice;
 use crate::table::{Field, RowMap, Table};
 
 type ChartKey = (Same<Table>, Field, ColumnChoice, RowMap);
-type AnswerKey = (Same<Query>, Same<Charts>, Same<Table>);
+type AnswerKey = (Same<Query>, Same<Charts>, Same<Table>, Same<Setup>);
 pub type Charts = Vec<Arc<Chart>>;
 
 #[derive(Default)]
@@ -64,8 +65,8 @@ impl Session {
                 None => {}
             }
         } else if let Some(charts) = charts.current() {
-            let key = (Same(query), Same::of(charts), Same::of(&self.table));
-            let is_fresh = answer.want(key, &self.wake, move |(query, charts, table), _| {
+            let key = (Same(query), Same::of(charts), Same::of(&self.table), Same(setup));
+            let is_fresh = answer.want(key, &self.wake, move |(query, charts, table, setup), _| {
                 query.answer(table, &setup.choices, charts)
             });
             answer.error().filter(|_| is_fresh).into_iter().for_each(|error| notices.fail(error));

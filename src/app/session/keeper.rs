@@ -8,7 +8,7 @@ use super::Session;
 use crate::app::notices::Notices;
 use crate::engine::Task;
 use crate::error::Result;
-use crate::project::{Autosave, Orphan, is_project};
+use crate::project::{Autosave, Orphan, Stamp, is_project};
 use crate::table::read::{Options, Source};
 
 const AUTOSAVE_INTERVAL: Duration = Duration::from_millis(if cfg!(test) { 10 } else { 2000 });
@@ -27,6 +27,8 @@ pub struct Keeper {
     pub given_up: Option<Edition>,
     /// `None` if there is none, or after autosaving has failed.
     state_folder: Option<PathBuf>,
+    /// Of the file that the work is on, as it was read or saved.
+    stamp: Stamp,
     autosave: Option<Arc<Autosave>>,
     autosaved: (Edition, Instant),
     task: Option<Task<()>>,
@@ -49,6 +51,7 @@ impl Keeper {
             edition: Edition(orphan.is_some().into()),
             saved: Edition(0),
             given_up: None,
+            stamp: Stamp::of(source),
             state_folder,
             autosave: orphan
                 .and_then(|orphan| orphan.adopt().inspect_err(|error| notices.fail(error)).ok())
@@ -64,12 +67,18 @@ impl Keeper {
 
     pub fn note_saved(&mut self, path: &Path, edition: Edition) {
         (self.project, self.saved) = (Some(path.into()), edition);
+        self.stamp = Stamp::of(&Source::File(path.into()));
         // The next one starts from the project, and so does not need the source.
         self.remove_autosave();
     }
 
+    /// How it went does not matter, since it is about to be replaced or removed.
+    fn await_autosave(&mut self) {
+        self.task.take().map(Task::wait);
+    }
+
     fn remove_autosave(&mut self) {
-        self.task.take().into_iter().for_each(Task::wait);
+        self.await_autosave();
         self.autosave.take().inspect(|autosave| autosave.remove());
         self.autosaved.0 = self.saved;
     }
@@ -108,10 +117,16 @@ impl Session {
         let Some(folder) = &keeper.state_folder else { return Ok(()) };
         let autosave = match (&keeper.autosave, &keeper.project) {
             (Some(autosave), _) => autosave.clone(),
-            (None, Some(path)) => {
-                Arc::new(Autosave::new(folder, &Source::File(path.clone()), &Options::default(), table.rows)?)
+            (None, Some(path)) => Arc::new(Autosave::new(
+                folder,
+                &Source::File(path.clone()),
+                &Options::default(),
+                table.rows,
+                keeper.stamp,
+            )?),
+            (None, None) => {
+                Arc::new(Autosave::new(folder, &self.source, &self.reading, table.rows, keeper.stamp)?)
             }
-            (None, None) => Arc::new(Autosave::new(folder, &self.source, &self.reading, table.rows)?),
         };
         (keeper.autosave, keeper.autosaved) = (Some(autosave.clone()), (keeper.edition, Instant::now()));
         keeper.task = Some(Task::spawn(&self.wake, move |_| autosave.write(&table, &work)));
@@ -135,14 +150,20 @@ impl Session {
         }
     }
 
+    /// Writes the autosave, whether or not the work is worth keeping. `None` if autosaving is off.
+    pub fn autosave_now(&mut self) -> Result<Option<PathBuf>> {
+        self.keeper.await_autosave();
+        self.start_autosave()?;
+        let written = self.keeper.task.take().map(Task::wait).transpose()?;
+        Ok(written.and(self.keeper.autosave.as_ref()).map(|autosave| autosave.path.clone()))
+    }
+
     /// Work that the user was not asked about stays in the autosave. Tells whether any does.
-    pub fn close(mut self) -> bool {
-        if !self.would_lose_work() {
-            self.keeper.remove_autosave();
-            return false;
+    pub fn close(mut self) -> Result<bool> {
+        if self.would_lose_work() {
+            return Ok(self.autosave_now()?.is_some());
         }
-        self.keeper.task.take().into_iter().for_each(Task::wait);
-        let is_kept = self.start_autosave().is_ok();
-        self.keeper.task.take().map(Task::wait).is_some() && is_kept
+        self.keeper.remove_autosave();
+        Ok(false)
     }
 }

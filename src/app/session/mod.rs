@@ -53,7 +53,8 @@ use self::undoing::Step;
 use super::Opening;
 use super::flattener::Flattener;
 use super::notices::Notices;
-use super::playback::{Picture, Run, Status};
+use super::picture::Picture;
+use super::playback::{Run, Status};
 use crate::analysis::Selection;
 use crate::engine::{Engine, Task, Wake};
 use crate::figure::{Figure, Page};
@@ -241,7 +242,7 @@ impl Session {
         Some(Figure {
             page,
             positions: picture.nearest_frame().positions.clone(),
-            styles: self.styles(&picture.rows),
+            styles: self.styles(picture),
             legend: self
                 .lens_legend()
                 .or_else(|| self.painter.colouring().map(|colouring| colouring.legend.clone())),

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::{Pane, Session};
 use crate::analysis::Selection;
 use crate::app::notices::Notices;
+use crate::app::picture::Picture;
 use crate::engine::Background;
 use crate::figure::{self, Colouring, Names, ScaleChoice, Shading, Style};
 use crate::project::Work;
@@ -51,17 +52,25 @@ impl Session {
         }
     }
 
-    /// One for each of `rows`.
-    pub fn styles(&self, rows: &RowMap) -> Arc<Vec<Style>> {
+    pub fn is_main(&self, picture: &Picture) -> bool {
+        self.picture.as_ref().is_some_and(|main| Arc::ptr_eq(&main.whole[0], &picture.whole[0]))
+    }
+
+    /// One for each of its points.
+    pub fn styles(&self, picture: &Picture) -> Arc<Vec<Style>> {
+        // What was measured of the main map says nothing of a pin or a thumbnail.
+        let is_measure =
+            self.work.view.coloured_by.is_some_and(|field| self.work.measure_of(field).is_some());
+        let (rows, colouring) =
+            (&picture.rows, self.painter.colouring().filter(|_| !is_measure || self.is_main(picture)));
         let shading = self.lens.shading().map(|(_, shading)| Same::of(shading));
         // The lens is about all rows, so it dims none.
         let selection = self.highlighted().filter(|_| shading.is_none()).map(Same::of);
-        let key = (rows.clone(), (shading, self.painter.colouring().map(Same::of), selection));
+        let key = (rows.clone(), (shading, colouring.map(Same::of), selection));
         let (shading, colouring, selection) = &key.1;
         let colours =
             shading.as_ref().map(|own| &own.colours[..]).or(colouring.as_ref().map(|own| &own.colours[..]));
         let mut known = self.painter.styles.borrow_mut();
-        known.retain(|(old, _)| old.1 == key.1);
         let styles = match known.iter().position(|(old, _)| *old == key) {
             Some(place) => known.remove(place).1,
             None => Arc::new(figure::styles(rows, self.table.rows, colours, selection.as_deref())),

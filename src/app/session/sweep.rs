@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Session;
 use crate::analysis::aligned;
 use crate::app::flattener::Flattener;
-use crate::app::playback::Picture;
+use crate::app::picture::Picture;
 use crate::error::Result;
 use crate::figure::{Bounds, Sight};
 use crate::linalg::Matrix;
@@ -117,8 +117,7 @@ impl Session {
         for (n_neighbors, min_dist) in
             grid.n_neighbors.into_iter().flat_map(|k| grid.min_dist.map(|min_dist| (k, min_dist)))
         {
-            let params =
-                Params { n_neighbors, min_dist: min_dist.min(setup.params.spread), ..setup.params.clone() };
+            let params = Params { n_neighbors, min_dist, ..setup.params.clone() }.reconciled();
             let setup = Arc::new(Setup { params, choices: choices.clone(), given: setup.given.clone() });
             let known = old.iter().position(|cell| cell.setup == setup).map(|place| old.swap_remove(place));
             self.sweep.cells.push(known.unwrap_or(Cell { setup, made: None }));

@@ -83,18 +83,18 @@ fn a_planted_stranger_is_coloured_filtered_torn_exported_and_found_again_in_the_
 #[test]
 fn the_lens_shows_where_a_stranger_belongs_while_its_key_is_held() {
     let mut window = with_a_planted_stranger(Backend::Gpu);
-    let usual = window.session().styles(&RowMap::All);
+    let usual = window.session().styles(window.session().picture.as_ref().unwrap());
     window.harness.key_down(Key::X);
     window.harness.hover_at(window.on_screen()[0]);
     window.wait_for("the lens", |app| {
         app.session.as_ref().unwrap().lens.shading().is_some_and(|(row, _)| row == 0)
     });
     window.harness.get_by_label("distance from row 1");
-    let styles = window.session().styles(&RowMap::All);
+    let styles = window.session().styles(window.session().picture.as_ref().unwrap());
     assert!((0..ROWS).all(|row| (styles[row][0] > styles[row][2]) == (row % 3 == 0)));
     window.harness.key_up(Key::X);
     window.harness.run_steps(3);
-    assert_eq!(window.session().styles(&RowMap::All), usual);
+    assert_eq!(window.session().styles(window.session().picture.as_ref().unwrap()), usual);
 }
 
 #[test]

@@ -1,7 +1,10 @@
 //! Flows through the real window, driven by its accessibility labels.
 
 mod checking;
+mod faults;
 mod keeping;
+mod monkey;
+mod shaders;
 mod variants;
 mod viewing;
 mod workbench;
@@ -56,14 +59,19 @@ impl Window {
 
     fn in_folder(folder: tempfile::TempDir, backend: Backend) -> Self {
         let state_folder = Some(folder.path().join("state"));
-        let launch =
-            Launch { file: None, settings: Settings::default(), means: backend.into(), state_folder };
+        let launch = Launch {
+            file: None,
+            settings: Settings::default(),
+            means: backend.into(),
+            raw_text: false,
+            state_folder,
+        };
         static ONE_WINDOW: parking_lot::ReentrantMutex<()> = parking_lot::ReentrantMutex::new(());
         let _turn = ONE_WINDOW.lock();
         let _opening = crate::gpu::OPENING.lock();
         let builder = Harness::builder().with_size([1320.0, 840.0]).with_step_dt(0.1).wgpu();
         let window = Self {
-            harness: builder.build_eframe(|context| App::new(context, launch).unwrap()),
+            harness: builder.build_eframe(|context| App::new(context, launch, Rescue::default()).unwrap()),
             folder,
             _turn,
         };

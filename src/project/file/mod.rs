@@ -16,6 +16,7 @@ pub(super) use self::read::read_work;
 pub(super) use self::write::write_work;
 use super::{Settings, Work};
 use crate::error::{Error, Result, catch_panic};
+use crate::extension;
 use crate::progress::{Monitor, Stage};
 use crate::table::Table;
 use crate::table::archive::{self, Entries};
@@ -70,15 +71,8 @@ impl Project {
     }
 
     pub fn check_name(path: &Path) -> Result<()> {
-        match has_extension(path) {
-            true => Ok(()),
-            false => Err(Error::Setting(format!("{} must end in .{EXTENSION}", path.display()))),
-        }
+        extension::require(path, EXTENSION)
     }
-}
-
-fn has_extension(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(EXTENSION))
 }
 
 /// By its name, or by its first entry's.
@@ -89,7 +83,7 @@ pub fn is_project(path: &Path) -> bool {
     let is_read = || {
         path.is_file() && std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok()
     };
-    has_extension(path)
+    extension::of(path) == EXTENSION
         || ({ is_read }() && head.starts_with(b"PK") && head.ends_with(VERSION_ENTRY.as_bytes()))
 }
 

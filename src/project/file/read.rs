@@ -91,8 +91,13 @@ impl Reader<'_> {
 
     fn setup(&mut self, settings: manifest::Settings) -> Result<Arc<Setup>> {
         let scope = Scope { rows: self.rows(settings.rows)?, scaled_on: self.rows(settings.scaled_on)? };
+        let params = settings.umap.reconciled();
+        params
+            .validate()
+            .and(settings.recipe.validate())
+            .map_err(|error| damaged(MANIFEST_ENTRY, format!("has a bad setting ({error})")))?;
         Ok(Arc::new(Setup {
-            params: settings.umap,
+            params,
             choices: Choices { scope, ..settings.recipe.resolve(self.table)? },
             given: self.given.read(
                 (settings.target, settings.neighbors, settings.start),
@@ -103,10 +108,7 @@ impl Reader<'_> {
     }
 
     fn positions(&self, entry: &str, rows: usize) -> Result<Matrix> {
-        let positions = self
-            .entries
-            .matrix(entry, rows)
-            .ok()
+        let positions = Some(self.entries.matrix(entry, rows)?)
             .filter(|positions| positions.largest_magnitude().is_finite());
         positions.ok_or_else(|| damaged(entry, "does not hold a place for each of its rows"))
     }

@@ -4,15 +4,16 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bytemuck::Pod;
-use npyz::{AutoSerialize, NpyHeader};
+use npyz::AutoSerialize;
 use parking_lot::Mutex;
 
 use crate::error::{Error, Result};
 use crate::linalg::Matrix;
 use crate::table::block::room;
+use crate::table::read::read_header;
 
 pub fn damaged(entry: &str, fault: impl std::fmt::Display) -> Error {
     Error::Data(format!("it is damaged: {entry} {fault}"))
@@ -37,6 +38,8 @@ pub struct Array {
     dtype: npyz::DType,
     /// `None` if the entry is compressed.
     start: Option<u64>,
+    /// Set once its checksum has been compared, which reading in place would skip.
+    verdict: OnceLock<Result<()>>,
 }
 
 impl Array {
@@ -73,7 +76,13 @@ impl Entries {
     pub fn bytes(&self, name: &str) -> Result<Vec<u8>> {
         let (mut zip, mut bytes) = (self.zip.lock(), Vec::new());
         let mut entry = zip.by_name(name).map_err(|error| unreadable(name, error))?;
-        entry.read_to_end(&mut bytes).map_err(|error| unreadable(name, error))?;
+        let size = entry.size();
+        crate::capacity::check(size as f64, || format!("unpacking {name}"))?;
+        entry
+            .by_ref()
+            .take(size.saturating_add(1))
+            .read_to_end(&mut bytes)
+            .map_err(|error| unreadable(name, error))?;
         Ok(bytes)
     }
 
@@ -87,7 +96,7 @@ impl Entries {
         let (size, start) = (entry.size(), entry.data_start());
         let start = start.filter(|_| entry.compression() == zip::CompressionMethod::Stored);
         let mut rest = entry.take(size);
-        let header = NpyHeader::from_reader(&mut rest).map_err(|error| unreadable(name, error))?;
+        let header = read_header(&mut rest).map_err(|error| unreadable(name, error))?;
         let value_bytes = header.dtype().num_bytes().unwrap_or(0) as u64;
         let bytes = header.shape().iter().try_fold(value_bytes, |bytes, &length| bytes.checked_mul(length));
         if bytes != Some(rest.limit()) || header.order() != npyz::Order::C {
@@ -98,6 +107,7 @@ impl Entries {
             shape: header.shape().iter().map(|&length| length as usize).collect(),
             dtype: header.dtype(),
             start: start.map(|start| start + size - rest.limit()),
+            verdict: OnceLock::new(),
         })
     }
 
@@ -106,7 +116,7 @@ impl Entries {
         let array = self.locate(name)?;
         let (mut values, mut zip) = (array.room_for(array.len())?, self.zip.lock());
         let mut entry = zip.by_name(name).map_err(|error| unreadable(name, error))?;
-        NpyHeader::from_reader(&mut entry)
+        read_header(&mut entry)
             .and_then(|_| entry.read_exact(bytemuck::cast_slice_mut(&mut values)))
             // The checksum is compared at the end.
             .and_then(|()| entry.read(&mut [0]))
@@ -123,11 +133,20 @@ impl Entries {
         }
     }
 
+    fn verify(&self, name: &str) -> Result<()> {
+        let mut zip = self.zip.lock();
+        let entry = zip.by_name(name).map_err(|error| unreadable(name, error))?;
+        let read =
+            std::io::copy(&mut std::io::BufReader::with_capacity(1 << 20, entry), &mut std::io::sink());
+        read.map(drop).map_err(|error| unreadable(name, error))
+    }
+
     pub fn stretch<T: AutoSerialize + Pod>(&self, array: &Array, places: Range<usize>) -> Result<Vec<T>> {
         if places.start > places.end || places.end > array.len() {
             return Err(damaged(&array.name, "is too short"));
         }
         let Some(start) = array.start else { return Ok(self.values(&array.name)?[places].to_vec()) };
+        array.verdict.get_or_init(|| self.verify(&array.name)).clone()?;
         let (mut values, mut file, _position) = (array.room_for(places.len())?, &*self.file, self.zip.lock());
         file.seek(SeekFrom::Start(start + (places.start * size_of::<T>()) as u64))
             .and_then(|_| file.read_exact(bytemuck::cast_slice_mut(&mut values)))

@@ -19,6 +19,7 @@ use super::block::Block;
 use super::column::Data;
 use super::write::numpy::Archive;
 use super::{Column, Role, Table, read};
+use crate::capacity;
 use crate::error::Result;
 use crate::progress::{Monitor, Stage};
 
@@ -136,6 +137,10 @@ fn write_block(archive: &mut Archive<impl Write + Seek>, name: &str, block: &Blo
 pub fn read(sources: Vec<PathBuf>, folder: &str, entries: &Entries, monitor: &dyn Monitor) -> Result<Table> {
     let Description { name, rows, reading, notes, columns } =
         entries.json(&format!("{folder}{DESCRIPTION}"))?;
+    if rows == 0 || columns.is_empty() {
+        return Err(damaged(DESCRIPTION, "has no rows or no columns"));
+    }
+    capacity::check_table(rows, columns.len(), 1)?;
     let frame = |name: &str, height| -> Result<DataFrame> {
         let entry = &format!("{folder}{name}");
         if !entries.has(entry) {

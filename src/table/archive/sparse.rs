@@ -60,6 +60,7 @@ pub struct Parts {
 
 impl Parts {
     pub fn open(entries: &Entries, parts: &[String], shape: [usize; 2], is_double: bool) -> Result<Self> {
+        crate::capacity::check_shape(shape[0], shape[1])?;
         let open = |part: &String| {
             let array = |name| entries.locate(&format!("{part}/{name}.npy"));
             let arrays = [array("indptr")?, array("indices")?, array("data")?];

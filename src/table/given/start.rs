@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::capacity::MAX_COMPONENTS;
 use crate::error::{Error, Result};
 use crate::linalg::Matrix;
 use crate::progress::Monitor;
@@ -9,9 +10,6 @@ use crate::table::read::{Options, Source};
 use crate::table::write::is_axis_name;
 use crate::table::{Column, Field, Kind, Role};
 use crate::text::{counted, grouped};
-
-/// As many as a map may have.
-const MOST_AXES: usize = 100;
 
 /// Its `umap_1`, `umap_2`, ... if it has those, and else all its numbers other than ids and labels.
 pub fn read_start(path: &Path, rows: usize, monitor: &dyn Monitor) -> Result<Matrix> {
@@ -34,7 +32,7 @@ pub fn read_start(path: &Path, rows: usize, monitor: &dyn Monitor) -> Result<Mat
         .fields_named("")
         .filter(|field| is_axis(&table.columns[field.column], table.roles[field.column]))
         .collect();
-    if !(1..=MOST_AXES).contains(&fields.len()) {
+    if !(1..=MAX_COMPONENTS).contains(&fields.len()) {
         return Err(Error::read(
             path,
             format!(

@@ -14,7 +14,8 @@ use rayon::prelude::*;
 
 use super::dialect::{self, Row};
 use super::records::{Cell, Records, line_number};
-use super::{Decimal, Separator, bad, decode, numbers};
+use super::{Decimal, Separator, TEXT_CELL_BYTES, bad, decode, numbers};
+use crate::capacity;
 use crate::error::Result;
 use crate::progress::{Monitor, Stage};
 use crate::text::{counted, listed};
@@ -57,17 +58,18 @@ pub struct Body<'a> {
     separator: Separator,
     decimal: Decimal,
     width: usize,
+    most_rows: usize,
 }
 
 impl<'a> Body<'a> {
     pub fn new(text: &'a str, start: usize, separator: Separator, decimal: Decimal, width: usize) -> Self {
-        let (mut records, mut pieces) = (Records::new(text, start, separator), Vec::new());
+        let (mut records, mut pieces, mut most_rows) = (Records::new(text, start, separator), Vec::new(), 0);
         while records.at < text.len() {
             let first = records.at;
-            records.skip_to(first + PIECE_BYTES);
+            most_rows += records.skip_to(first + PIECE_BYTES);
             pieces.push(first..records.at);
         }
-        Self { text, pieces, separator, decimal, width }
+        Self { text, pieces, separator, decimal, width, most_rows }
     }
 
     /// The number of rows, and each column as numbers or as text.
@@ -83,6 +85,9 @@ impl<'a> Body<'a> {
         };
         let text = || Gathering::Text(Box::new(StringChunkedBuilder::new("".into(), 0)));
         let plain: Vec<bool> = (0..self.width).map(looks_plain).collect();
+        let bytes: usize =
+            plain.iter().map(|&is_plain| if is_plain { size_of::<f64>() } else { TEXT_CELL_BYTES }).sum();
+        capacity::check_table(self.most_rows, self.width, bytes / self.width)?;
         let numbers_or_text = |column: usize, rows| {
             if plain[column] {
                 Gathering::Numbers { values: Vec::with_capacity(rows), integers: true, gaps: false }

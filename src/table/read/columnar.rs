@@ -5,13 +5,16 @@ use std::ops::Range;
 use std::path::Path;
 
 use polars::prelude::{ArrowDataType, DataFrame, IpcReader, ParquetReader, SerReader, Series};
+use polars_parquet::read::{FileMetadata, PhysicalType};
 use rayon::prelude::*;
 
 use super::lists::{VectorBuilder, ragged_note};
 use super::{Contents, bad, interpret};
+use crate::capacity;
 use crate::error::Result;
 use crate::progress::{Monitor, Stage};
 use crate::table::Column;
+use crate::text::counted;
 
 /// Parquet is read in pieces of about this size, for progress, cancelling and bounded memory.
 const PIECE_BYTES: usize = if cfg!(test) { 1 << 10 } else { 64 << 20 };
@@ -26,6 +29,7 @@ fn is_extension(dtype: &ArrowDataType) -> bool {
 pub fn read_parquet(path: &Path, monitor: &dyn Monitor) -> Result<Contents> {
     let open = || File::open(path).map(ParquetReader::new).map_err(bad);
     let mut metadata = open()?.get_metadata()?.clone();
+    check_claims(&metadata)?;
     if open()?.schema()?.iter_values().any(|field| is_extension(&field.dtype)) {
         // Without the Arrow schema, each column is read as the plain type that stores it.
         std::sync::Arc::make_mut(&mut metadata).key_value_metadata = None;
@@ -40,6 +44,26 @@ pub fn read_parquet(path: &Path, monitor: &dyn Monitor) -> Result<Contents> {
     // since each maps the whole group.
     let has_large_groups = metadata.row_groups.iter().any(|group| group.total_byte_size() >= 2 * PIECE_BYTES);
     gather(&pieces, if has_large_groups { 1 } else { PIECES_AT_ONCE }, &read_piece, monitor)
+}
+
+/// A few bytes can stand for billions of equal values.
+fn check_claims(metadata: &FileMetadata) -> Result<()> {
+    let (mut rows, mut bytes) = (0usize, 0.0);
+    for group in &metadata.row_groups {
+        rows = rows.saturating_add(group.num_rows());
+        for chunk in group.parquet_columns() {
+            // The least that polars may hold it in: a 32-bit integer may be a byte, and text a category.
+            let value_bytes = match chunk.physical_type() {
+                PhysicalType::Boolean | PhysicalType::Int32 => 1.0,
+                PhysicalType::Int64 | PhysicalType::Double => 8.0,
+                _ => 4.0,
+            };
+            let values = (chunk.num_values() as f64).max(group.num_rows() as f64);
+            bytes += (values * value_bytes).max(chunk.uncompressed_size() as f64);
+        }
+    }
+    capacity::check_shape(rows, metadata.row_groups.first().map_or(0, |group| group.n_columns()))?;
+    capacity::check(bytes, || format!("unpacking its {}", counted(rows, "row")))
 }
 
 /// Whole row groups where they are small, and parts of one where it is large.
@@ -101,7 +125,7 @@ fn gather(
         pieces.chunks(at_once).flat_map(|pieces| pieces.par_iter().map(read_piece).collect::<Vec<_>>());
     for (piece, frame) in pieces.iter().zip(frames) {
         let frame = frame?;
-        if frame.height() != piece.len() {
+        if frame.height() != piece.len() || frame.columns().iter().any(|column| column.len() != piece.len()) {
             return Err(bad("it has fewer rows than its footer says"));
         }
         for (index, part) in frame.materialized_column_iter().enumerate() {

@@ -3,6 +3,7 @@
 use std::io::Read;
 
 use super::{Encoding, bad};
+use crate::capacity::{self, Budget};
 use crate::error::Result;
 use crate::progress::{Monitor, Stage};
 
@@ -47,8 +48,18 @@ pub fn text(
 }
 
 fn read_all(mut from: impl Read, size: u64, monitor: &dyn Monitor) -> Result<Vec<u8>> {
-    let mut bytes = crate::table::block::room(size as usize, 1)?;
+    let (mut budget, mut bytes) = (Budget::default(), Vec::new());
+    budget.check(size as f64, || "its text".into())?;
+    bytes.try_reserve_exact(size as usize).map_err(bad)?;
+    crate::pages::prefer_huge(&mut bytes);
     while from.by_ref().take(PIECE).read_to_end(&mut bytes).map_err(bad)? > 0 {
+        // Packed or piped text does not tell its size. Its buffer doubles as it grows, and its columns are to come.
+        if bytes.len() as u64 > size {
+            let read = bytes.len() as f64;
+            budget.check(3.0 * read, || {
+                format!("its text, which unpacks to {} or more,", capacity::size(read))
+            })?;
+        }
         monitor.progress(Stage::Load, SHARE * (bytes.len() as f32 / size as f32).min(1.0))?;
     }
     Ok(bytes)

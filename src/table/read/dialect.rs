@@ -85,7 +85,7 @@ pub fn guess_separator(text: &str, from: usize) -> Separator {
             && rows.iter().all(|row| row.cells.len() <= 2)
             && numeric == 1.0;
         let mostly_whole = rows.iter().filter(|row| row.cells.len() == 1).count() >= agreeing
-            && rows[rows.len() - 1].cells.len() == 1;
+            && rows.last().is_some_and(|last| last.cells.len() == 1);
         // Prose has spaces and commas in it; the rarer marks are seldom there by chance.
         let weight = match separator {
             Separator::Spaces if numeric == 0.0 || agreement < 0.6 => 0.0,

@@ -12,7 +12,8 @@ use serde_json::value::RawValue;
 
 use super::dialect::has_comment_mark;
 use super::interpret::{self, DecimalMark};
-use super::{Contents, Decimal, bad, decode};
+use super::{Contents, Decimal, TEXT_CELL_BYTES, bad, decode};
+use crate::capacity::Budget;
 use crate::error::Result;
 use crate::progress::{Monitor, Stage};
 
@@ -52,6 +53,7 @@ impl<'a> Visitor<'a> for Record<'a> {
 #[derive(Default)]
 struct Columns {
     rows: usize,
+    budget: Budget,
     places: HashMap<String, usize>,
     /// Each column's cells, and how many it has.
     cells: Vec<(StringChunkedBuilder, usize)>,
@@ -68,6 +70,7 @@ impl Columns {
             }
             let place = *self.places.entry(name.clone()).or_insert(self.cells.len());
             if place == self.cells.len() {
+                self.budget.check_table(self.rows, place + 1, TEXT_CELL_BYTES)?;
                 self.cells.push((StringChunkedBuilder::new(name.as_str().into(), 0), 0));
             }
             let (cells, count) = &mut self.cells[place];
@@ -103,6 +106,7 @@ pub fn read(text: &str, monitor: &dyn Monitor) -> Result<Contents> {
         columns.add("", record)?;
         columns.rows += 1;
         if columns.rows % 1024 == 0 {
+            columns.budget.check_table(columns.rows, columns.cells.len(), TEXT_CELL_BYTES)?;
             monitor.progress(Stage::Load, decode::SHARE + 0.6 * done)
         } else {
             Ok(())

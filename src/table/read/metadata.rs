@@ -13,7 +13,7 @@ use crate::text::counted;
 /// The number of rows settles what a text file leaves open.
 fn read_to_fit(path: &Path, rows: usize, monitor: &dyn Monitor) -> Result<Contents> {
     // The Embedding Projector's single column has no header and no quoting: a line is a label.
-    let is_tsv = path.extension().is_some_and(|extension| extension == "tsv");
+    let is_tsv = crate::extension::of(path) == "tsv";
     let text = is_tsv.then(|| std::fs::read_to_string(path).ok()).flatten();
     if let Some(text) = text.filter(|text| !text.contains('\t') && text.lines().count() == rows) {
         let labels =

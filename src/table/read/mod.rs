@@ -1,6 +1,7 @@
 //! Opens a file as a `Table`. The format is told by the file's first bytes, never by its name alone.
 
 mod anndata;
+mod arrow_claims;
 mod body;
 mod columnar;
 mod dates;
@@ -8,6 +9,8 @@ mod decode;
 mod delimited;
 mod dialect;
 mod footer;
+#[cfg(test)]
+mod fuzzing;
 mod header;
 mod interpret;
 mod json;
@@ -27,14 +30,18 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-pub(super) use self::numbers::numbers_in;
-pub(super) use self::numpy::read_arrays;
+pub(super) use self::numbers::{looks_numeric, numbers_in};
+pub(super) use self::numpy::{read_arrays, read_header};
 pub use self::options::{Decimal, Encoding, Options, Separator};
 pub use self::samples::Sample;
 use super::{Column, Role, Table, roles};
 use crate::error::{Error, Result, catch_panic};
 use crate::progress::{Monitor, Stage};
 use crate::text::listed;
+
+const AFTER_PANIC: &str = "the file is damaged, or uses a feature that is not supported";
+/// A cell that is held as text: as it came and as it is meant, without its letters.
+const TEXT_CELL_BYTES: usize = 32;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Source {
@@ -86,10 +93,7 @@ impl Source {
 fn reading<T>(path: &Path, read: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_panic(read).map_err(|error| match error {
         Error::Data(reason) => Error::read(path, reason),
-        Error::Internal(reason) => Error::read(
-            path,
-            format!("the file is damaged, or uses a feature that is not supported ({reason})"),
-        ),
+        Error::Internal(reason) => Error::read(path, format!("{AFTER_PANIC} ({reason})")),
         other => other,
     })
 }
@@ -98,6 +102,9 @@ fn read_file(path: &Path, options: &Options, monitor: &dyn Monitor) -> Result<Co
     let contents = reading(path, || read_by_signature(path, options, monitor))?;
     if contents.rows == 0 {
         return Err(Error::read(path, "it has no rows"));
+    }
+    if contents.columns.is_empty() {
+        return Err(Error::read(path, "it has no columns"));
     }
     Ok(contents)
 }
@@ -110,12 +117,16 @@ fn read_by_signature(path: &Path, options: &Options, monitor: &dyn Monitor) -> R
     let mut head = Vec::new();
     file.by_ref().take(8).read_to_end(&mut head).map_err(bad)?;
     let open = || File::open(path).map_err(bad);
-    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let extension = crate::extension::of(path);
     match &head[..] {
         [] => Err(bad("it is empty")),
         [b'P', b'A', b'R', b'1', ..] => columnar::read_parquet(path, monitor),
-        [b'A', b'R', b'R', b'O', b'W', b'1', ..] => columnar::read_arrow(open()?, monitor),
-        [0xff, 0xff, 0xff, 0xff, ..] => columnar::read_arrow_stream(open()?, monitor),
+        [b'A', b'R', b'R', b'O', b'W', b'1', ..] => {
+            arrow_claims::check_file(open()?).and_then(|()| columnar::read_arrow(open()?, monitor))
+        }
+        [0xff, 0xff, 0xff, 0xff, ..] => {
+            arrow_claims::check_stream(open()?).and_then(|()| columnar::read_arrow_stream(open()?, monitor))
+        }
         [b'F', b'E', b'A', b'1', ..] => {
             Err(bad("it is in the retired Feather 1 format; save it again as Feather 2 or Parquet"))
         }

@@ -7,8 +7,9 @@ use std::path::Path;
 use npyz::{DType, Endianness, NpyFile, NpyHeader, Order, TypeChar};
 use polars::prelude::{DataType, NamedFrom, Series};
 
-use super::{Contents, Options, bad};
-use crate::error::Result;
+use super::{Contents, Options, TEXT_CELL_BYTES, bad};
+use crate::capacity;
+use crate::error::{Result, catch_panic};
 use crate::progress::{Monitor, Stage};
 use crate::table::Column;
 use crate::table::block::{Block, BlockValues};
@@ -16,10 +17,40 @@ use crate::text::listed;
 
 const PIECE_VALUES: usize = 1 << 18;
 
+/// NumPy's own bound is 10,000.
+const MAX_HEADER_BYTES: usize = 1 << 16;
+/// As in a record type's field with a shape.
+const MAX_HEADER_DEPTH: usize = 5;
+
+/// npyz allocates whatever length a header claims, and its time grows exponentially with the header's depth.
+pub fn read_header(mut from: impl Read) -> std::io::Result<NpyHeader> {
+    let mut bytes = vec![0; 10];
+    from.read_exact(&mut bytes)?;
+    let has_long_length = bytes[6] > 1;
+    from.by_ref().take(2 * u64::from(has_long_length)).read_to_end(&mut bytes)?;
+    let (start, length) =
+        (bytes.len(), bytes[8..].iter().rfold(0, |length, &byte| (length << 8) | usize::from(byte)));
+    if length > MAX_HEADER_BYTES {
+        return Err(std::io::Error::other(format!("it is damaged: its header claims {length} bytes")));
+    }
+    from.take(length as u64).read_to_end(&mut bytes)?;
+    let deeper = |depth: &mut usize, byte: &u8| {
+        *depth = (*depth + usize::from(b"([{".contains(byte))).saturating_sub(b")]}".contains(byte).into());
+        Some(*depth)
+    };
+    if bytes[start..].iter().scan(0, deeper).any(|depth| depth > MAX_HEADER_DEPTH) {
+        return Err(std::io::Error::other("its header is nested too deeply for an array of numbers"));
+    }
+    let header = catch_panic(|| Ok(NpyHeader::from_reader(&bytes[..])?));
+    header.map_err(|error| {
+        std::io::Error::other(format!("its header is damaged, or claims an impossible shape ({error})"))
+    })
+}
+
 pub fn read_npy(file: File, monitor: &dyn Monitor) -> Result<Contents> {
     let size = file.metadata().map_err(bad)?.len();
     let mut reader = BufReader::new(file);
-    let header = NpyHeader::from_reader(&mut reader).map_err(bad)?;
+    let header = read_header(&mut reader).map_err(bad)?;
     let block = read_block(&header, reader, size, monitor)?;
     Ok(Contents {
         rows: block.rows(),
@@ -46,10 +77,8 @@ pub fn read_npz(file: File, options: &Options, monitor: &dyn Monitor) -> Result<
     }
     let mut headers = Vec::new();
     for name in &names {
-        headers.push((
-            name,
-            NpyHeader::from_reader(archive.by_name(&format!("{name}.npy")).map_err(bad)?).map_err(bad)?,
-        ));
+        headers
+            .push((name, read_header(archive.by_name(&format!("{name}.npy")).map_err(bad)?).map_err(bad)?));
     }
     let matrices =
         || headers.iter().filter(|(_, header)| header.shape().len() >= 2 && number_type(header).is_ok());
@@ -73,6 +102,11 @@ pub fn read_npz(file: File, options: &Options, monitor: &dyn Monitor) -> Result<
         if name == main_name {
             contents.columns = Column::components_of(&read_block(header, array.into_inner(), size, monitor)?);
         } else if header.shape() == [rows] && is_text {
+            capacity::check_table(
+                rows as usize,
+                1,
+                header.dtype().num_bytes().unwrap_or(0).saturating_add(TEXT_CELL_BYTES),
+            )?;
             beside.push(Column::new(Series::new(
                 name.as_str().into(),
                 array.into_vec::<String>().map_err(bad)?,
@@ -119,7 +153,7 @@ pub fn read_arrays<const N: usize>(
                 .by_name(&format!("{name}.npy"))
                 .map_err(|_| bad(format!("it has no array named \"{name}\"; it has {known}")))?;
             let (size, mut reader) = (entry.size(), BufReader::new(entry));
-            let header = NpyHeader::from_reader(&mut reader).map_err(bad)?;
+            let header = read_header(&mut reader).map_err(bad)?;
             blocks.push(read_block(&header, reader, size, monitor)?);
         }
         Ok(std::array::from_fn(|index| blocks[index].clone()))
@@ -178,6 +212,9 @@ fn read_block(
         return Err(bad(format!("its array has the shape {shape:?}, and a map needs rows and columns")));
     }
     let (rows, width) = (shape[0] as usize, count / shape[0] as usize);
+    if header.order() == Order::Fortran {
+        capacity::check_table(rows, width, 2 * size.max(4))?;
+    }
     let mut values =
         BlockValues::with_room(rows, width, size > if letter == TypeChar::Float { 4 } else { 2 })?;
     let mut bytes = Vec::new();

@@ -121,14 +121,17 @@ impl<'a> Records<'a> {
     }
 
     /// Moves to the first record that begins at `target` or later. Only lines with quotes are split.
-    pub fn skip_to(&mut self, target: usize) {
-        let (bytes, mut cells) = (self.text.as_bytes(), Vec::new());
+    /// Returns how many it passed, other than blank ones.
+    pub fn skip_to(&mut self, target: usize) -> usize {
+        let (bytes, mut cells, mut passed) = (self.text.as_bytes(), Vec::new(), 0);
         while self.at < target.min(bytes.len()) {
+            passed += usize::from(!matches!(bytes[self.at], b'\n' | b'\r'));
             match memchr::memchr3(b'\n', b'\r', b'"', &bytes[self.at..]).map(|offset| self.at + offset) {
                 Some(found) if bytes[found] == b'"' => drop(self.next(&mut cells)),
                 found => self.at = after_line_end(bytes, found.unwrap_or(bytes.len())),
             }
         }
+        passed
     }
 
     /// The closing quote's place, the cell's end and its escape, if a well-formed quoted cell

@@ -5,15 +5,20 @@ use std::fmt::Write as _;
 use std::io::Cursor;
 use std::path::Path;
 
-use calamine::{Data, DataType as _, Range, Reader};
+use calamine::{Cell, Data, DataRef, DataType as _, Range, Reader, Sheets, XlsxError};
 
 use super::{Contents, Decimal, Options, Separator, bad, delimited};
+use crate::capacity;
 use crate::error::Result;
 use crate::progress::{Monitor, Stage};
 use crate::text::listed;
 
 pub fn read(path: &Path, options: &Options, monitor: &dyn Monitor) -> Result<Contents> {
+    capacity::check(path.metadata()?.len() as f64, || "reading it".into())?;
     let bytes = std::fs::read(path).map_err(bad)?;
+    let unpacked =
+        zip::ZipArchive::new(Cursor::new(&bytes[..])).ok().and_then(|archive| archive.decompressed_size());
+    capacity::check(unpacked.unwrap_or(0) as f64, || "unpacking it".into())?;
     let mut workbook = calamine::open_workbook_auto_from_rs(Cursor::new(&bytes[..])).map_err(|_| {
         bad("it is an archive, but not a readable Excel or ODS workbook; unpack it, or remove its password")
     })?;
@@ -25,7 +30,7 @@ pub fn read(path: &Path, options: &Options, monitor: &dyn Monitor) -> Result<Con
     let mut best: Option<((usize, usize), &String, Range<Data>)> = None;
     for name in sheets.iter().filter(|&name| options.sheet.as_ref().is_none_or(|wanted| wanted == name)) {
         monitor.progress(Stage::Load, 0.05)?;
-        let cells = workbook.worksheet_range(name).map_err(bad)?;
+        let cells = cells_of(&mut workbook, name)?;
         let size = (
             cells.used_cells().filter(|cell| cell.2.is_float() || cell.2.is_int()).count(),
             cells.used_cells().count(),
@@ -54,6 +59,27 @@ pub fn read(path: &Path, options: &Options, monitor: &dyn Monitor) -> Result<Con
     }
     contents.reading = Options { separator: None, sheet: Some(name.clone()), ..contents.reading };
     Ok(Contents { sheets, ..contents })
+}
+
+/// A range holds every cell between its corners, and two cells can set those far apart.
+fn cells_of(workbook: &mut Sheets<Cursor<&[u8]>>, name: &str) -> Result<Range<Data>> {
+    let Sheets::Xlsx(workbook) = workbook else { return workbook.worksheet_range(name).map_err(bad) };
+    let mut reader = match workbook.worksheet_cells_reader(name) {
+        Err(XlsxError::NotAWorksheet(_)) => return Ok(Range::empty()),
+        reader => reader.map_err(bad)?,
+    };
+    let (mut cells, mut first, mut last) = (Vec::new(), (u32::MAX, u32::MAX), (0, 0));
+    while let Some(cell) = reader.next_cell().map_err(bad)? {
+        if *cell.get_value() != DataRef::Empty {
+            let (row, column) = cell.get_position();
+            (first, last) = ((first.0.min(row), first.1.min(column)), (last.0.max(row), last.1.max(column)));
+            cells.push(Cell::new((row, column), cell.get_value().clone().into()));
+        }
+    }
+    let [rows, columns] =
+        [(first.0, last.0), (first.1, last.1)].map(|(first, last)| last.saturating_sub(first) as usize + 1);
+    capacity::check_table(rows, columns, size_of::<Data>())?;
+    Range::from_sparse(cells).map_err(bad)
 }
 
 /// Line numbers are the sheet's row numbers.

@@ -71,6 +71,7 @@ fn fill_matrix(
     monitor: &dyn Monitor,
 ) -> Result<Matrix> {
     let (height, width) = (rows.count(table.rows), lanes.len());
+    crate::capacity::check_shape(height, width)?;
     let mut values = room(height, width)?;
     values.resize(height * width, 0.0);
     let rows_done = AtomicUsize::new(0);

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use super::unfinished::Unfinished;
 use crate::error::{Error, Result};
 
 /// Refuses a target that is one of `inputs`, under any name, or that plainly cannot be written.
@@ -34,30 +35,32 @@ pub fn replace(
     fill: impl FnOnce(&mut BufWriter<&File>) -> Result<()>,
 ) -> Result<()> {
     check_target(path, inputs)?;
-    // Through a link, so that the link survives.
-    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let failed = |error: std::io::Error| Error::write(path, error);
-    // A temporary file is private by default; an export gets the permissions of any new file.
-    let create = |name: &Path| File::options().write(true).create_new(true).open(name);
-    let temporary = tempfile::Builder::new()
-        .prefix(".umapscope-")
-        .suffix(".part")
-        .make_in(folder_of(&target), create)
-        .map_err(failed)?;
+    let (target, failed) = (behind_links(path), |error: std::io::Error| Error::write(path, error));
+    let unfinished = Unfinished::new_in(folder_of(&target)).map_err(|error| in_folder(path, &error))?;
     if let Ok(old) = target.metadata() {
-        temporary.as_file().set_permissions(old.permissions()).map_err(failed)?;
+        unfinished.file.set_permissions(old.permissions()).map_err(failed)?;
     }
-    let mut out = BufWriter::with_capacity(1 << 20, temporary.as_file());
+    let mut out = BufWriter::with_capacity(1 << 20, &unfinished.file);
     fill(&mut out)
         .map_err(|error| if let Error::Data(reason) = error { Error::write(path, reason) } else { error })?;
     out.flush().map_err(failed)?;
     drop(out);
-    temporary.as_file().sync_all().map_err(failed)?;
-    // Unlike `persist`, this replaces an open file on Windows too, as a project's own file is.
-    let mut name = temporary.into_temp_path();
-    std::fs::rename(&name, &target).map_err(failed)?;
-    name.disable_cleanup(true);
-    Ok(())
+    unfinished.rename(&target).map_err(failed)
+}
+
+/// As `check_target`, and also tries the folder, which is the only way to know.
+pub fn rehearse(path: &Path, inputs: &[PathBuf]) -> Result<()> {
+    check_target(path, inputs)?;
+    Unfinished::new_in(folder_of(&behind_links(path))).map(drop).map_err(|error| in_folder(path, &error))
+}
+
+/// So that a link survives.
+fn behind_links(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+fn in_folder(path: &Path, error: &std::io::Error) -> Error {
+    Error::write(path, format!("no file can be made in its folder ({})", error.kind()))
 }
 
 fn folder_of(path: &Path) -> &Path {
@@ -65,6 +68,7 @@ fn folder_of(path: &Path) -> &Path {
 }
 
 /// Inside `replace`, which adds the file's name.
+#[doc(hidden)]
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
         Self::Data(error.to_string())

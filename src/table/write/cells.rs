@@ -1,12 +1,13 @@
 //! Turns what a delimited file cannot hold into text: lists and structs as JSON, bytes as hex.
 
-use polars::prelude::{AnyValue, DataType, IntoSeries, Series, StringChunked};
+use polars::prelude::{AnyValue, DataType, IntoSeries, Series, StringChunked, TimeUnit};
 use serde_json::Value;
 
 pub fn flattened(series: Series) -> Series {
     let dtype = series.dtype();
     if !(dtype.is_nested()
-        || matches!(dtype, DataType::Binary | DataType::BinaryOffset | DataType::Duration(_)))
+        || matches!(dtype, DataType::Binary | DataType::BinaryOffset | DataType::Duration(_))
+        || (dtype.is_temporal() && series.rechunk().iter().any(|value| beyond_calendar(&value).is_some())))
     {
         return series;
     }
@@ -35,8 +36,36 @@ pub fn text(value: AnyValue<'_>) -> String {
             json(value).to_string()
         }
         AnyValue::Binary(_) | AnyValue::BinaryOwned(_) => json(value).as_str().unwrap_or_default().to_owned(),
-        value => value.str_value().into_owned(),
+        value => printed(&value),
     }
+}
+
+/// Its count of ticks, if it is a date or time that polars would panic on. Databases write infinity so.
+fn beyond_calendar(value: &AnyValue<'_>) -> Option<i64> {
+    const MOST_DAYS: i64 = 95_000_000;
+    let (ticks, ticks_per_day) = match *value {
+        AnyValue::Date(days) => (days.into(), 1),
+        AnyValue::Datetime(ticks, unit, _) | AnyValue::DatetimeOwned(ticks, unit, _) => {
+            (ticks, ticks_per_day(unit))
+        }
+        AnyValue::Time(ticks) => {
+            return Some(ticks).filter(|ticks| !(0..ticks_per_day(TimeUnit::Nanoseconds)).contains(ticks));
+        }
+        _ => return None,
+    };
+    ((ticks / ticks_per_day).unsigned_abs() > MOST_DAYS as u64).then_some(ticks)
+}
+
+pub fn ticks_per_day(unit: TimeUnit) -> i64 {
+    match unit {
+        TimeUnit::Milliseconds => 86_400_000,
+        TimeUnit::Microseconds => 86_400_000_000,
+        TimeUnit::Nanoseconds => 86_400_000_000_000,
+    }
+}
+
+fn printed(value: &AnyValue<'_>) -> String {
+    beyond_calendar(value).map_or_else(|| value.str_value().into_owned(), |ticks| ticks.to_string())
 }
 
 fn json(value: AnyValue<'_>) -> Value {
@@ -54,6 +83,6 @@ fn json(value: AnyValue<'_>) -> Value {
             .unwrap_or_else(|error| error.as_bytes().iter().map(|byte| format!("{byte:02x}")).collect())
             .into(),
         other if other.is_primitive_numeric() => other.to_string().parse().unwrap_or(Value::Null),
-        other => other.str_value().into(),
+        other => printed(&other).into(),
     }
 }

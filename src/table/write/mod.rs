@@ -2,10 +2,14 @@
 
 pub mod atomic;
 pub(super) mod cells;
+mod formulas;
+mod lists;
 pub mod numpy;
 #[cfg(test)]
 mod tests;
+mod unfinished;
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::io::Write;
 use std::path::Path;
@@ -16,6 +20,9 @@ use polars::prelude::{
     StringChunked,
 };
 
+use self::formulas::Escaper;
+pub use self::lists::{for_clipboard, write_list};
+pub use self::unfinished::remove_on_signals;
 use super::block::Block;
 use super::column::{Data, float_type};
 use super::read::free_name;
@@ -38,7 +45,7 @@ choice!(Format { Csv => "csv", Tsv => "tsv", Parquet => "parquet", Npy => "npy" 
 
 impl Format {
     pub fn of(path: &Path) -> Result<Self> {
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let extension = crate::extension::of(path);
         Self::named(&extension).ok_or_else(|| {
             Error::Setting(format!(
                 "{} must end in .csv, .tsv, .parquet or .npy, which picks the format",
@@ -53,6 +60,13 @@ pub fn is_axis_name(name: &str) -> bool {
     name.strip_prefix("umap_").is_some_and(|axis| axis.parse::<u32>().is_ok())
 }
 
+#[derive(Clone, Copy, Default)]
+pub struct Contents {
+    pub keep_vectors: bool,
+    /// Whether text that a spreadsheet would run is left as it is.
+    pub raw_text: bool,
+}
+
 pub struct Export<'a> {
     pub table: &'a Table,
     pub map: &'a Matrix,
@@ -60,14 +74,16 @@ pub struct Export<'a> {
     pub mapped: &'a RowMap,
     /// The table rows to write, rising. `None` is all.
     pub selection: Option<&'a [u32]>,
-    pub keep_vectors: bool,
+    pub contents: Contents,
     /// What was measured of the map. They come after its coordinates.
     pub measures: &'a [Column],
 }
 
 impl Export<'_> {
-    pub fn write(&self, path: &Path, monitor: &dyn Monitor) -> Result<()> {
+    /// Returns how many cells were escaped.
+    pub fn write(&self, path: &Path, monitor: &dyn Monitor) -> Result<usize> {
         let format = Format::of(path)?;
+        let escaper = Escaper::new(!self.contents.raw_text && matches!(format, Format::Csv | Format::Tsv));
         let all: Vec<u32> = (0..self.table.rows as u32).collect();
         let rows = self.selection.unwrap_or(&all);
         atomic::replace(path, &self.table.sources, |out| {
@@ -79,11 +95,12 @@ impl Export<'_> {
                     });
                     numpy::write_array(out, &[rows.len(), self.map.columns()], values)
                 }
-                _ => self.write_table(format, rows, out, monitor),
+                _ => self.write_table(format, rows, &escaper, out, monitor),
             })?;
             // The last moment at which cancelling leaves no file.
             monitor.progress(Stage::Export, 1.0)
-        })
+        })?;
+        Ok(escaper.report(monitor))
     }
 
     fn coordinate(&self, table_row: u32, axis: usize) -> Option<f32> {
@@ -94,13 +111,14 @@ impl Export<'_> {
         &self,
         format: Format,
         rows: &[u32],
+        escaper: &Escaper,
         out: impl Write,
         monitor: &dyn Monitor,
     ) -> Result<()> {
-        let columns = self.own_columns(monitor)?;
+        let columns = self.own_columns(escaper, monitor)?;
         let width: usize = columns.iter().map(|own| own.column.width()).sum();
         let batch_rows = BATCH_CELLS.div_ceil(width + self.map.columns());
-        let frame = |rows: &[u32]| self.frame(&columns, rows, format != Format::Parquet);
+        let frame = |rows: &[u32]| self.frame(&columns, rows, (format != Format::Parquet).then_some(escaper));
         let each_batch = |write: &mut dyn FnMut(&DataFrame) -> polars::error::PolarsResult<()>| {
             rows.chunks(batch_rows).enumerate().try_for_each(|(index, batch)| -> Result<()> {
                 monitor.progress(Stage::Export, (index * batch_rows) as f32 / rows.len() as f32)?;
@@ -124,12 +142,17 @@ impl Export<'_> {
         Ok(())
     }
 
-    fn own_columns(&self, monitor: &dyn Monitor) -> Result<Vec<OwnColumn<'_>>> {
+    fn own_columns(&self, escaper: &Escaper, monitor: &dyn Monitor) -> Result<Vec<OwnColumn<'_>>> {
         let mut taken: HashSet<String> =
             self.table.columns.iter().map(|column| column.name.clone()).collect();
         let mut columns = Vec::new();
-        for column in self.table.columns.iter().filter(|column| self.keep_vectors || !column.is_bulky()) {
-            let mut name = column.name.clone();
+        for column in
+            self.table.columns.iter().filter(|column| self.contents.keep_vectors || !column.is_bulky())
+        {
+            let mut name = match escaper.text(&column.name) {
+                Cow::Owned(escaped) => free_name(&escaped, &taken),
+                Cow::Borrowed(name) => name.into(),
+            };
             // Also a third axis that the new map lacks, or it would be read as part of it.
             if is_axis_name(&name) || self.measures.iter().any(|measure| measure.name == name) {
                 name = free_name(&format!("{name}_previous"), &taken);
@@ -143,7 +166,8 @@ impl Export<'_> {
         Ok(columns)
     }
 
-    fn frame(&self, columns: &[OwnColumn<'_>], rows: &[u32], flat: bool) -> Result<DataFrame> {
+    /// `flat` is for a file of text.
+    fn frame(&self, columns: &[OwnColumn<'_>], rows: &[u32], flat: Option<&Escaper>) -> Result<DataFrame> {
         let indices = IdxCa::from_vec("".into(), rows.to_vec());
         let mut all = columns.iter().map(|own| own.take(rows, &indices)).collect::<Result<Vec<_>>>()?;
         // Nothing else would tell which rows of a bare matrix were selected.
@@ -160,10 +184,14 @@ impl Export<'_> {
         for column in self.measures {
             all.push(OwnColumn { column, name: column.name.clone(), loaded: None }.take(rows, &indices)?);
         }
-        let all = all
-            .into_iter()
-            .map(|series| if flat { cells::flattened(series) } else { series }.rechunk().into());
-        Ok(DataFrame::new(rows.len(), all.collect())?)
+        let all = all.into_iter().map(|series| match flat {
+            Some(escaper) => escaper.series(cells::flattened(series)),
+            None => Ok(series),
+        });
+        Ok(DataFrame::new(
+            rows.len(),
+            all.map(|series| Ok(series?.rechunk().into())).collect::<Result<_>>()?,
+        )?)
     }
 }
 

@@ -12,7 +12,7 @@ fn counting_map(rows: usize) -> Matrix {
 }
 
 fn whole<'a>(table: &'a Table, map: &'a Matrix) -> Export<'a> {
-    Export { table, map, mapped: &RowMap::All, selection: None, keep_vectors: false, measures: &[] }
+    Export { table, map, mapped: &RowMap::All, selection: None, contents: Contents::default(), measures: &[] }
 }
 
 fn as_csv(export: &Export<'_>) -> String {
@@ -79,7 +79,9 @@ fn vectors_go_out_only_when_asked_for() {
         let table = open(Path::new("tests/fixtures/formats").join(name));
         assert!(!as_csv(&whole(&table, &map)).contains(vector));
         for path in ["out.csv", "out.parquet"].map(|name| folder.path().join(name)) {
-            Export { keep_vectors: true, ..whole(&table, &map) }.write(&path, &Warnings::default()).unwrap();
+            Export { contents: Contents { keep_vectors: true, raw_text: false }, ..whole(&table, &map) }
+                .write(&path, &Warnings::default())
+                .unwrap();
             let [old, new] = [&table, &open(&path)]
                 .map(|table| table.columns[table.find(vector).unwrap()].numbers(Some(4)).unwrap());
             assert_eq!(old, new);
@@ -120,4 +122,15 @@ fn a_file_is_written_whole_or_not_at_all_and_never_over_the_input() {
     assert_eq!(folder.path().read_dir().unwrap().count(), 3, "no part of a file may be left");
     whole(&table, &map).write(&old, &Warnings::default()).unwrap();
     assert_eq!(open(&old).rows, 300);
+}
+
+#[test]
+fn a_date_beyond_the_calendar_is_shown_and_exported_as_its_number() {
+    let days = Series::new("day".into(), [0, i32::MAX]).cast(&DataType::Date).unwrap();
+    let table = open_text("x\n1\n2\n").with_more([Column::new(days).unwrap()]);
+    assert_eq!([table.columns[1].cell(1), table.columns[1].format_number(1e9)], ["2147483647", "1000000000"]);
+    assert_eq!(
+        as_csv(&whole(&table, &counting_map(2))),
+        "x,day,umap_1,umap_2\n1,1970-01-01,0.5,1.5\n2,2147483647,2.5,3.5\n"
+    );
 }

@@ -19,6 +19,20 @@ pub fn build(
     mean_distance: f32,
     monitor: &dyn Monitor,
 ) -> Result<FuzzySet> {
+    let ((arcs, scales), per_vertex) =
+        (memberships(neighbors, fuzziness, mean_distance, monitor)?, fuzziness.k - 1);
+    let graph =
+        united(scales.len(), |vertex| &arcs[vertex * per_vertex..][..per_vertex], fuzziness.mix_ratio);
+    Ok(FuzzySet::new(graph, scales, Vec::new()))
+}
+
+/// Each vertex's `k - 1` arcs, sorted by where they lead, and its scale. `NO_NEIGHBOR` fills a short list.
+pub fn memberships(
+    neighbors: &Neighbors,
+    fuzziness: Fuzziness,
+    mean_distance: f32,
+    monitor: &dyn Monitor,
+) -> Result<(Vec<Edge>, Vec<Scale>)> {
     let (per_vertex, vertices) = (fuzziness.k - 1, neighbors.vertices());
     let mut arcs: Vec<Edge> = crate::pages::zeroed(vertices * per_vertex);
     let mut scales = Vec::with_capacity(vertices);
@@ -41,12 +55,13 @@ pub fn build(
         }));
         monitor.progress(Stage::Graph, 0.6 * scales.len() as f32 / vertices as f32)?;
     }
-    let incoming = reversed(&arcs, per_vertex);
-    monitor.progress(Stage::Graph, 0.8)?;
-    let graph = Graph::collect(vertices, |vertex| {
-        union(&arcs[vertex * per_vertex..][..per_vertex], incoming.edges_of(vertex), fuzziness.mix_ratio)
-    });
-    Ok(FuzzySet::new(graph, scales, Vec::new()))
+    Ok((arcs, scales))
+}
+
+/// The symmetric graph of each vertex's sorted arcs.
+pub fn united<'a>(vertices: usize, arcs_of: impl Fn(usize) -> &'a [Edge] + Sync, mix_ratio: f32) -> Graph {
+    let incoming = reversed(vertices, &arcs_of);
+    Graph::collect(vertices, |vertex| union(arcs_of(vertex), incoming.edges_of(vertex), mix_ratio))
 }
 
 /// As `smooth`, for a row that is not part of the graph. Its strongest arc gets the weight 1.
@@ -105,15 +120,16 @@ fn rho(positive: &[Edge], local_connectivity: f32) -> f32 {
 }
 
 /// Each vertex's incoming arcs, sorted by where they come from.
-fn reversed(arcs: &[Edge], per_vertex: usize) -> Graph {
-    let mut cursors = vec![0; arcs.len() / per_vertex];
-    arcs.iter().filter(|arc| arc.to != NO_NEIGHBOR).for_each(|arc| cursors[arc.to as usize] += 1);
+fn reversed<'a>(vertices: usize, arcs_of: impl Fn(usize) -> &'a [Edge]) -> Graph {
+    let (mut cursors, listed) =
+        (vec![0; vertices], |from| arcs_of(from).iter().filter(|arc| arc.to != NO_NEIGHBOR));
+    (0..vertices).flat_map(listed).for_each(|arc| cursors[arc.to as usize] += 1);
     let starts = starts_from(cursors.iter().copied());
-    cursors.copy_from_slice(&starts[..starts.len() - 1]);
-    let mut edges: Vec<Edge> = crate::pages::zeroed(starts[cursors.len()]);
-    for (from, arcs) in (0..).zip(arcs.chunks(per_vertex)) {
-        for arc in arcs.iter().filter(|arc| arc.to != NO_NEIGHBOR) {
-            edges[cursors[arc.to as usize]] = Edge { to: from, ..*arc };
+    cursors.copy_from_slice(&starts[..vertices]);
+    let mut edges: Vec<Edge> = crate::pages::zeroed(starts[vertices]);
+    for from in 0..vertices {
+        for arc in listed(from) {
+            edges[cursors[arc.to as usize]] = Edge { to: from as u32, ..*arc };
             cursors[arc.to as usize] += 1;
         }
     }

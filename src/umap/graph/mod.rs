@@ -24,8 +24,9 @@ pub use self::parts::Part;
 pub use self::supervision::{Labels, supervised};
 use super::neighbors::Neighbors;
 use crate::error::Result;
-use crate::gpu::{Gpu, spans};
+use crate::gpu::Gpu;
 use crate::progress::{Monitor, Stage};
+use crate::spans::spans;
 
 const BISECTION_STEPS: usize = 64;
 const TOLERANCE: f32 = 1e-5;

@@ -75,3 +75,25 @@ pub(super) fn local_starts(starts: &[usize], vertices: &Range<usize>) -> Vec<u32
         .map(|start| (start - starts[vertices.start]) as u32)
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ten_million_vertices_of_256_neighbours_are_cut_into_parts_with_32_bit_starts() {
+        const DEGREE: usize = 2 * 255;
+        let starts: Vec<usize> = (0..=10_000_000).map(|vertex| vertex * DEGREE).collect();
+        assert!(starts[10_000_000] > u32::MAX as usize);
+        for gpu in crate::testing::small_and_huge_gpus() {
+            let parts = cut(&starts, 0..10_000_000, &gpu);
+            assert_eq!(parts.iter().map(Range::len).sum::<usize>(), 10_000_000);
+            for part in &parts {
+                let edges = local_starts(&starts, part)[part.len()] as usize;
+                assert!(
+                    edges == part.len() * DEGREE && edges * size_of::<Edge>() <= gpu.limits.piece_bytes()
+                );
+            }
+        }
+    }
+}

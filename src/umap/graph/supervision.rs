@@ -6,7 +6,7 @@
 
 use rayon::prelude::*;
 
-use super::{Edge, Fuzziness, FuzzySet, Graph, Part, fuzzy_simplicial_set};
+use super::{Edge, Fuzziness, FuzzySet, Graph, Part, cpu, mean_distance};
 use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::progress::Monitor;
@@ -35,10 +35,15 @@ pub fn supervised(
         by_categories(&plain.graph, labels)
     } else {
         let fuzziness = Fuzziness { k, local_connectivity: 1.0, mix_ratio: 1.0 };
-        let of_target = fuzzy_simplicial_set(&nearest_numbers(&labels.values, k), fuzziness, gpu, monitor)?;
-        intersection(&plain.graph, &of_target.graph, labels.weight)
+        let nearest = nearest_numbers(&labels.values, k);
+        // As in umap-learn, the target's own graph stays directed.
+        let arcs = cpu::memberships(&nearest, fuzziness, mean_distance(&nearest, k), monitor)?.0;
+        let of_target = Graph::collect(nearest.vertices(), |vertex| {
+            arcs[vertex * (k - 1)..][..k - 1].iter().filter_map(|arc| weighed(arc.to, arc.weight.into()))
+        });
+        intersection(&plain.graph, &of_target, labels.weight)
     };
-    let graph = with_local_connectivity(&weakened);
+    let graph = with_local_connectivity(weakened);
     let parts = gpu.map(|gpu| Part::all_of(&graph, gpu)).unwrap_or_default();
     Ok(FuzzySet::new(graph, Vec::new(), parts))
 }
@@ -100,14 +105,10 @@ fn intersection(of_data: &Graph, of_target: &Graph, weight: f64) -> Graph {
     })
 }
 
-fn with_local_connectivity(graph: &Graph) -> Graph {
-    let strongest =
-        |vertex| f64::from(graph.edges_of(vertex).iter().map(|edge| edge.weight).fold(0.0, f32::max));
-    let strongest: &Vec<f64> = &(0..graph.vertices()).into_par_iter().map(strongest).collect();
-    Graph::collect(graph.vertices(), |vertex| {
-        graph.edges_of(vertex).iter().filter_map(move |edge| {
-            let [forth, back] = [vertex, edge.to as usize].map(|end| f64::from(edge.weight) / strongest[end]);
-            weighed(edge.to, forth + back - forth * back)
-        })
-    })
+fn with_local_connectivity(mut arcs: Graph) -> Graph {
+    arcs.update(|_, arcs| {
+        let strongest = arcs.iter().map(|arc| arc.weight).fold(0.0, f32::max);
+        arcs.iter_mut().for_each(|arc| arc.weight /= strongest);
+    });
+    cpu::united(arcs.vertices(), |vertex| arcs.edges_of(vertex), 1.0)
 }

@@ -14,6 +14,7 @@ mod tests;
 use rayon::prelude::*;
 
 pub use self::gpu::compile;
+pub use self::spectral::block_width;
 use super::graph::Graph;
 use crate::choice::choice;
 use crate::error::{Error, Result};
@@ -22,7 +23,6 @@ use crate::linalg::{Matrix, pca};
 use crate::progress::{Monitor, Stage};
 use crate::random;
 use crate::table::given::FromFile;
-use crate::text::counted;
 
 const EXTENT: f32 = 10.0;
 /// Parts rows that the start puts in one place.
@@ -79,14 +79,8 @@ pub fn start(
 }
 
 /// A start that the user gave by table row, scaled as any other.
-pub fn given(start: &FromFile<Matrix>, table_rows: &[u32], dimensions: usize, key: u32) -> Result<Matrix> {
-    let (name, columns) = (start.name(), start.contents.columns());
-    if columns != dimensions {
-        return Err(Error::Setting(format!(
-            "the start in {name} has {}, and n_components is {dimensions}",
-            counted(columns, "column")
-        )));
-    }
+pub fn given(start: &FromFile<Matrix>, table_rows: &[u32], key: u32) -> Result<Matrix> {
+    let name = start.name();
     match table_rows
         .iter()
         .filter(|&&row| !start.contents.row(row as usize).iter().all(|value| value.abs() < f32::MAX / 2.0))

@@ -145,6 +145,9 @@ impl pulp::WithSimd for Move<'_> {
         for firing in 0..window.teams[0].longest_walk {
             let teams = window.teams.iter().take_while(|team| team.longest_walk > firing).count();
             window.fetch_neighbors(teams * TEAM, firing, rate, previous);
+            if !layout.followers.is_empty() {
+                window.ignore_copies(teams * TEAM, previous);
+            }
             match density {
                 Some((moments, radii)) => window.pull_with_density(teams * TEAM, forces, moments, radii),
                 None => window.apply::<true>(teams * TEAM, forces),
@@ -242,6 +245,19 @@ impl Window {
         for (lane, &place) in places.iter().enumerate() {
             let point = &previous[targets[place as usize] as usize * dimensions..];
             self.axes.iter_mut().zip(point).for_each(|(axis, &value)| axis.other[lane] = value);
+        }
+    }
+
+    /// A copy stands where the vertex itself has just been. Being pulled back there, and overshooting, would
+    /// drive both out of the map. The first and the last axis are enough to tell one.
+    #[inline(always)]
+    fn ignore_copies(&mut self, lanes: usize, previous: &[f32]) {
+        let dimensions = self.axes.len();
+        for lane in 0..lanes.min(WINDOW) {
+            let home = &previous[self.vertices[lane] as usize * dimensions..];
+            if [0, dimensions - 1].iter().all(|&axis| self.axes[axis].other[lane] == home[axis]) {
+                self.axes.iter_mut().for_each(|axis| axis.other[lane] = axis.own[lane]);
+            }
         }
     }
 

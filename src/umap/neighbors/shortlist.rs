@@ -10,7 +10,8 @@ use super::measure::{Curve, Measure};
 use super::probes::Probes;
 use super::space::Points;
 use crate::error::Result;
-use crate::gpu::{Buffer, Gpu, spans};
+use crate::gpu::{Buffer, Gpu};
+use crate::spans::spans;
 
 /// `Candidate` in `shaders/common/candidate.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]

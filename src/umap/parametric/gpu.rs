@@ -6,8 +6,9 @@ use bytemuck::{Pod, Zeroable};
 use super::adam::Step;
 use super::{Machine, Network};
 use crate::error::Result;
-use crate::gpu::{Batch, Buffer, Gpu, Kernel, shader, spans};
+use crate::gpu::{Batch, Buffer, Gpu, Kernel, shader};
 use crate::linalg::Matrix;
+use crate::spans::spans;
 use crate::umap::layout::Forces;
 
 /// `SIDE` in `shaders/network_product.wgsl`.

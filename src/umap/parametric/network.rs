@@ -5,10 +5,11 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};
-use crate::gpu::{Gpu, spans};
+use crate::gpu::Gpu;
 use crate::linalg::Matrix;
 use crate::progress::{Monitor, Stage};
 use crate::random;
+use crate::spans::spans;
 
 const SAMPLE_ROWS: usize = 4096;
 /// Keeps a stray row's place finite.

@@ -4,10 +4,10 @@ use rayon::prelude::*;
 
 use super::Descent;
 use crate::error::Result;
-use crate::gpu::spans;
 use crate::linalg::Matrix;
 use crate::progress::{Monitor, Stage};
 use crate::random;
+use crate::spans::spans;
 use crate::umap::layout::{Forces, fires};
 
 /// Between these, the work can be cancelled.

@@ -4,9 +4,10 @@ use bytemuck::{Pod, Zeroable};
 
 use super::Descent;
 use crate::error::Result;
-use crate::gpu::{Gpu, Kernel, Pacer, shader, spans};
+use crate::gpu::{Gpu, Kernel, Pacer, shader};
 use crate::linalg::Matrix;
 use crate::progress::{Monitor, Stage};
+use crate::spans::spans;
 use crate::umap::graph::Edge;
 use crate::umap::layout::Forces;
 

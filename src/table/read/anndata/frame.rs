@@ -3,7 +3,7 @@
 use hdf5_pure::{DType, Dataset, File};
 use polars::prelude::{BooleanChunked, DataType, IntoSeries, NamedFrom, Series, StringChunked};
 
-use super::text_attribute;
+use super::{fitting, text_attribute};
 use crate::error::Result;
 use crate::table::read::bad;
 
@@ -50,12 +50,12 @@ fn categorical(codes: &Dataset, categories: &Series) -> Result<Series> {
     let categories = categories.cast(&DataType::String)?;
     let names: Vec<Option<&str>> = categories.str()?.iter().collect();
     let name_of = |code: i64| *names.get(usize::try_from(code).ok()?)?;
-    let text: StringChunked = codes.read_i64()?.into_iter().map(name_of).collect();
+    let text: StringChunked = fitting(codes)?.read_i64()?.into_iter().map(name_of).collect();
     Ok(text.into_series().cast(&DataType::from_categories(polars::prelude::Categories::global()))?)
 }
 
 fn values(dataset: &Dataset) -> Result<Series> {
-    Ok(match dataset.dtype()? {
+    Ok(match fitting(dataset)?.dtype()? {
         DType::String | DType::VariableLengthString => Series::new("".into(), dataset.read_string()?),
         // h5py stores booleans as an enum of one byte.
         DType::Enum(names) if names.len() == 2 => dataset

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use hdf5_pure::{DType, Dataset, File};
 
-use super::text_attribute;
+use super::{fitting, text_attribute};
 use crate::error::Result;
 use crate::table::on_disk::{OnDisk, Progress, Visit};
 use crate::table::read::bad;
@@ -44,7 +44,7 @@ impl StoredMatrix {
                     .ok_or_else(|| bad("it is not a dense, CSR or CSC matrix"))?;
                 let sparse = Sparse {
                     by_row: format.starts_with("csr"),
-                    starts: group.dataset("indptr")?.read_u64()?,
+                    starts: fitting(&group.dataset("indptr")?)?.read_u64()?,
                     indices: group.dataset("indices")?,
                 };
                 (shape, group.dataset("data")?, Some(sparse))
@@ -54,6 +54,7 @@ impl StoredMatrix {
             [height, width] if height as usize == rows && width > 0 => width as usize,
             _ => return Err(bad(format!("its shape is {shape:?}, and there are {rows} rows"))),
         };
+        crate::capacity::check_shape(rows, width)?;
         if let Some(sparse) = &sparse {
             let lines = if sparse.by_row { rows } else { width };
             if sparse.starts.len() != lines + 1

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use hdf5_pure::{AttrValue, File};
+use hdf5_pure::{AttrValue, Dataset, File};
 
 use self::matrix::StoredMatrix;
 use super::{Contents, bad};
@@ -89,6 +89,13 @@ pub fn read(path: &Path, monitor: &dyn Monitor) -> Result<Contents> {
     Ok(contents)
 }
 
+/// A dataset that was never written takes no room in its file, whatever its shape.
+fn fitting(dataset: &Dataset) -> Result<&Dataset> {
+    let values =
+        dataset.shape()?.iter().fold(1usize, |values, &length| values.saturating_mul(length as usize));
+    crate::capacity::check_table(values, 1, super::TEXT_CELL_BYTES).map(|()| dataset)
+}
+
 fn gene_names(file: &File, var: &str) -> Result<Arc<[String]>> {
     let names = frame::index(file, var)?.1.cast(&polars::prelude::DataType::String)?;
     Ok(names.str()?.iter().map(|name| name.unwrap_or_default().to_owned()).collect())
@@ -105,6 +112,7 @@ fn text_attribute(attributes: &HashMap<String, AttrValue>, name: &str) -> Option
     attributes.get(name)?.as_str().map(str::to_owned)
 }
 
+#[doc(hidden)]
 impl From<hdf5_pure::Error> for Error {
     fn from(error: hdf5_pure::Error) -> Self {
         bad(error)

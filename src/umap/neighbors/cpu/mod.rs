@@ -14,8 +14,8 @@ use super::form::Form;
 use super::shortlist::{Answer, Ask, Candidate, Lists, Progress, Shortlister};
 use super::space::Points;
 use crate::error::Result;
-use crate::gpu::spans;
 use crate::linalg::{View, multiply, prefetch, vectorised};
+use crate::spans::spans;
 
 const BLOCK_QUERIES: usize = 256;
 const TILE_REFERENCES: usize = 512;

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::{STEP_QUADS, TILE};
 use crate::error::{Error, Result};
-use crate::gpu::{Buffer, Gpu, spans};
+use crate::gpu::{Buffer, Gpu};
+use crate::spans::spans;
 use crate::umap::neighbors::shortlist::Progress;
 use crate::umap::neighbors::space::{Points, Space};
 

@@ -16,7 +16,8 @@ use self::scan::{Scan, Scanned};
 use super::shortlist::{Answer, Ask, Candidate, Lists, Progress, Shortlister};
 use super::space::Points;
 use crate::error::Result;
-use crate::gpu::{Batch, Buffer, Gpu, Pacer, spans};
+use crate::gpu::{Batch, Buffer, Gpu, Limits, Pacer};
+use crate::spans::spans;
 
 const TILE: usize = 128;
 /// A tile takes this many groups of four columns at a step.
@@ -52,6 +53,11 @@ struct Run<'a> {
     ids: Range<usize>,
     /// Which chunk of the references that is, if the queries are the references.
     own_index: Option<usize>,
+}
+
+/// Whole tiles.
+fn run_length(limits: &Limits, query_bytes: usize) -> usize {
+    (limits.piece_bytes() / (TILE * query_bytes)).max(1) * TILE
 }
 
 pub struct OnGpu<'a> {
@@ -137,7 +143,7 @@ impl Shortlister for OnGpu<'_> {
             && 16 * queries.len() >= self.references.points.len();
         let query_bytes = (ask.width() * size_of::<Candidate>())
             .max(ask.probes.map_or(0, |probes| probes.per_query * size_of::<u32>()));
-        let run_queries = (gpu.limits.piece_bytes() / (TILE * query_bytes)).max(1) * TILE;
+        let run_queries = run_length(&gpu.limits, query_bytes);
 
         let mut answer = Answer { nearest: Lists::blank(queries.len(), ask.k), doubtful: Vec::new() };
         for index in 0..chunks.spans.len() {
@@ -172,6 +178,28 @@ impl Shortlister for OnGpu<'_> {
                 let changed = crowd[0] * lists.width..(crowd[crowd.len() - 1] + 1) * lists.width;
                 self.gpu.write(buffer, changed.start - ids.start * lists.width, &lists.candidates[changed]);
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ten_million_lists_of_256_are_cut_into_runs_that_a_kernel_can_index() {
+        const ROWS: usize = 10_000_000;
+        const WIDTH: usize = 256 + 256 / 8;
+        for gpu in crate::testing::small_and_huge_gpus() {
+            let length = run_length(&gpu.limits, WIDTH * size_of::<Candidate>());
+            let (entries, grid) = (length * WIDTH, crate::gpu::grid_for(length * WIDTH));
+            assert!(
+                entries * size_of::<Candidate>() <= gpu.limits.piece_bytes()
+                    && entries < 1 << 31
+                    && ROWS * WIDTH > 1 << 31
+            );
+            assert!(grid.iter().all(|&side| side <= 65_535) && 64 * grid[0] * grid[1] >= entries);
+            assert!(!pairs::fit(&gpu, ROWS, WIDTH));
         }
     }
 }

@@ -12,7 +12,8 @@ use rayon::prelude::*;
 use super::chunks::Chunk;
 use super::{OnGpu, Run, TILE, halves, kernels, pairs};
 use crate::error::Result;
-use crate::gpu::{Buffer, Kernel, Pacer, spans};
+use crate::gpu::{Buffer, Kernel, Pacer};
+use crate::spans::spans;
 use crate::umap::neighbors::probes::Probes;
 use crate::umap::neighbors::shortlist::{Ask, Candidate, Progress};
 

@@ -4,7 +4,8 @@ use bytemuck::{Pod, Zeroable};
 
 use super::Ruler;
 use crate::error::Result;
-use crate::gpu::{Buffer, Gpu, Kernel, shader, spans};
+use crate::gpu::{Buffer, Gpu, Kernel, shader};
+use crate::spans::spans;
 use crate::umap::Metric;
 use crate::umap::neighbors::form::Form;
 

@@ -5,8 +5,8 @@ use rayon::prelude::*;
 
 use super::Ruler;
 use crate::error::Result;
-use crate::gpu::spans;
 use crate::linalg::{Matrix, View, multiply, vectorised};
+use crate::spans::spans;
 use crate::umap::Metric;
 use crate::umap::neighbors::form::Form;
 

@@ -1,0 +1,174 @@
+//! Exports, projects and the clipboard, written in the background.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::App;
+use super::command::Command;
+use super::dialog::{ExportOptions, Purpose};
+use super::session::Edition;
+use crate::engine::Task;
+use crate::error::{Error, Result};
+use crate::figure::Page;
+use crate::progress::Monitor;
+use crate::project::{Added, Project};
+use crate::same::Same;
+use crate::table::write::{Contents, Export, for_clipboard};
+use crate::table::{RowMap, Table};
+use crate::text::counted;
+
+pub enum Finished {
+    /// What, and where.
+    Wrote(String, PathBuf),
+    Saved {
+        path: PathBuf,
+        table: Same<Table>,
+        edition: Edition,
+        next: Option<Box<Command>>,
+    },
+    Copied {
+        text: String,
+        rows: usize,
+    },
+}
+
+impl App {
+    pub(super) fn collect_written(&mut self) {
+        for task in std::mem::take(&mut self.saving) {
+            let Some(result) = task.poll() else {
+                self.saving.push(task);
+                continue;
+            };
+            task.take_warnings().into_iter().for_each(|warning| self.notices.tell(warning));
+            match result {
+                Ok(finished) => self.finish_writing(finished),
+                Err(Error::Cancelled) => self.notices.tell("Cancelled. Nothing was written.".into()),
+                Err(error) => self.notices.fail(&error),
+            }
+        }
+    }
+
+    fn finish_writing(&mut self, finished: Finished) {
+        match finished {
+            Finished::Wrote(what, path) => self.notices.tell(format!("Wrote {what} to {}.", path.display())),
+            Finished::Saved { path, table, edition, next } => {
+                if let Some(session) =
+                    self.session.as_mut().filter(|session| Arc::ptr_eq(&session.own_table, &table.0))
+                {
+                    session.keeper.note_saved(&path, edition);
+                }
+                self.prefer(|preferences| preferences.note_file(&path));
+                self.notices.tell(format!("Saved {}.", path.display()));
+                self.commands.extend(next.map(|next| *next));
+            }
+            Finished::Copied { text, rows } => {
+                self.egui.copy_text(text);
+                self.notices.tell(format!("Copied {}.", counted(rows, "row")));
+            }
+        }
+    }
+
+    pub(super) fn export_map(&mut self, path: PathBuf, options: &ExportOptions) {
+        let Some(session) = &self.session else { return };
+        let Some(picture) = session.picture.clone() else { return };
+        let (table, shown) = (session.table.clone(), session.shown_map());
+        let contents = Contents { keep_vectors: options.keep_vectors, raw_text: options.raw_text };
+        let mut measures = if options.with_measures { session.shown_measures() } else { Vec::new() };
+        let rows = if options.only_selection {
+            RowMap::Only(session.selection.rows().into())
+        } else {
+            session.rows().clone()
+        };
+        self.write(path, move |path, monitor| {
+            let selection = if let RowMap::Only(rows) = &rows { Some(&**rows) } else { None };
+            let map = &picture.whole[picture.nearest()];
+            measures.extend(shown.map(|map| map.disconnected_column(table.rows)).transpose()?.flatten());
+            Export { table: &table, map, mapped: &picture.rows, selection, contents, measures: &measures }
+                .write(path, monitor)?;
+            Ok(counted(rows.count(table.rows), "row"))
+        });
+    }
+
+    pub(super) fn export_added(&mut self, path: PathBuf, place: usize) {
+        let added = self.session.as_ref().and_then(|session| session.work.added.get(place));
+        let Some(Added { table, placed: Some((_, placed)) }) = added.cloned() else { return };
+        let contents = Contents { keep_vectors: false, raw_text: self.raw_text };
+        self.write(path, move |path, monitor| {
+            placed.export(&table, path, contents, monitor).map(|_| counted(table.rows, "row"))
+        });
+    }
+
+    pub(super) fn export_findings(&mut self, path: PathBuf) {
+        let Some(session) = &self.session else { return };
+        let Some(explanation) = session.explainer.explanation.current().cloned() else { return };
+        let (table, raw_text) = (session.table.clone(), self.raw_text);
+        self.write(path, move |path, monitor| {
+            Ok(counted(explanation.write(&table, path, raw_text, monitor)?, "finding"))
+        });
+    }
+
+    pub(super) fn write_figure(&mut self, path: PathBuf, page: Page) {
+        let Some(session) = &self.session else { return };
+        let (Some(figure), table) = (session.figure(page), session.table.clone()) else { return };
+        self.write(path, move |path, monitor| {
+            figure.write(path, &table.sources, monitor).map(|()| "the figure".into())
+        });
+    }
+
+    pub(super) fn save_network(&mut self, path: PathBuf) {
+        let Some(session) = &self.session else { return };
+        let (Some(map), table) = (session.run.map(), session.table.clone()) else { return };
+        self.write(path, move |path, _| {
+            map.save_network(path, &table.sources).map(|()| "the network".into())
+        });
+    }
+
+    pub(super) fn save_settings(&mut self, path: PathBuf) {
+        let Some(session) = &self.session else { return };
+        let (settings, table) = (session.settings(), session.table.clone());
+        self.write(path, move |path, _| settings.save(path, &table.sources).map(|()| "the settings".into()));
+    }
+
+    /// With no `path`, to where it was saved before; the first time, the user is asked.
+    pub(super) fn save_project(&mut self, path: Option<PathBuf>) {
+        let Some(session) = &self.session else { return };
+        let Some(path) = path.or_else(|| session.keeper.project.clone()) else {
+            return self.commands.push(Command::Ask(Purpose::SaveProject));
+        };
+        let (table, work, edition) =
+            (Same::of(&session.own_table), session.snapshot(), session.keeper.edition);
+        let next = self.after_saving.take().map(Box::new);
+        // An earlier save that ended later would replace this one.
+        if !self.saving.is_empty() {
+            return self.notices.fail(&Error::Data(
+                "the project was not saved, since another file is still being written".into(),
+            ));
+        }
+        self.saving.push(Task::spawn(&self.wake, move |monitor| {
+            Project::save(&path, &table, &work, monitor)?;
+            Ok(Finished::Saved { path, table, edition, next })
+        }));
+    }
+
+    pub(super) fn copy_rows(&mut self) {
+        let Some(session) = &self.session else { return };
+        let (Some(listing), raw_text) = (self.panels.listing(session), self.raw_text) else { return };
+        self.saving.push(Task::spawn(&self.wake, move |monitor| {
+            let rows = listing.rows()?;
+            Ok(Finished::Copied {
+                text: for_clipboard(&listing.table, &listing.columns(), &rows, raw_text, monitor)?,
+                rows: rows.len(),
+            })
+        }));
+    }
+
+    /// `write` tells what it wrote.
+    fn write(
+        &mut self,
+        path: PathBuf,
+        write: impl FnOnce(&Path, &dyn Monitor) -> Result<String> + Send + 'static,
+    ) {
+        self.saving
+            .push(Task::spawn(&self.wake, move |monitor| Ok(Finished::Wrote(write(&path, monitor)?, path))));
+    }
+}

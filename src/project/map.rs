@@ -1,0 +1,76 @@
+//! A map as it is kept: its positions, and where they came from.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::Setup;
+use crate::error::Result;
+use crate::linalg::Matrix;
+use crate::same::Same;
+use crate::table::given::Target;
+use crate::table::recipe::{Features, Recipe};
+use crate::table::{Column, RowMap};
+use crate::umap::{Fit, Network};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Map {
+    /// What it was made with.
+    pub setup: Arc<Setup>,
+    pub origin: Origin,
+    pub positions: Arc<Matrix>,
+    pub rows: RowMap,
+    pub recipe: Option<Arc<Recipe>>,
+    /// The table rows that had no edge, rising.
+    pub disconnected: Arc<[u32]>,
+    /// Of a finished parametric map.
+    pub network: Option<Arc<Network>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    /// As `embed` makes it.
+    Fresh,
+    /// That, turned to match another map.
+    Turned,
+    Continued,
+    Unfinished,
+    /// The table's own coordinates; holds their names.
+    File(String),
+}
+
+impl Map {
+    /// With no recipe, no network and no disconnected row.
+    pub fn new(setup: Arc<Setup>, origin: Origin, positions: Arc<Matrix>, rows: RowMap) -> Self {
+        Self { setup, origin, positions, rows, recipe: None, disconnected: Arc::default(), network: None }
+    }
+
+    pub fn fresh(setup: Arc<Setup>, features: &Features, fit: &Fit) -> Self {
+        Self {
+            recipe: Some(features.recipe.clone()),
+            disconnected: fit.disconnected.clone(),
+            network: fit.network.clone(),
+            ..Self::new(setup, Origin::Fresh, Arc::new(fit.map.clone()), features.rows.clone())
+        }
+    }
+
+    /// The target that shaped it.
+    pub fn target(&self) -> Option<&Same<Target>> {
+        self.setup.given.target.as_ref().filter(|_| !matches!(self.origin, Origin::File(_)))
+    }
+
+    /// For an export, if it has such rows. With a set_op_mix_ratio of 0, rows alone were asked for.
+    pub fn disconnected_column(&self, table_rows: usize) -> Result<Option<Column>> {
+        let flag = |row: usize| {
+            self.rows.matrix_row(row).map(|_| self.disconnected.binary_search(&(row as u32)).is_ok())
+        };
+        let is_due = !self.disconnected.is_empty() && self.setup.params.set_op_mix_ratio > 0.0;
+        is_due.then(|| Column::of_flags("disconnected", (0..table_rows).map(flag))).transpose()
+    }
+
+    /// A figure's, which must not hide that labels shaped it.
+    pub fn title(&self, name: &str) -> String {
+        self.target().map_or_else(|| name.into(), |target| format!("{name}, shaped by {}", target.name))
+    }
+}

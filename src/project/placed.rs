@@ -1,0 +1,62 @@
+//! New rows with their places.
+
+use std::path::Path;
+
+use crate::error::Result;
+use crate::linalg::Matrix;
+use crate::progress::Monitor;
+use crate::table::write::{Contents, Export};
+use crate::table::{Column, RowMap, Table};
+use crate::text::{counted, grouped, listed};
+
+const FAR_COLUMN: &str = "far_from_training";
+
+/// Another table's rows on a map.
+pub struct Placed {
+    pub positions: Matrix,
+    pub rows: RowMap,
+    /// The table rows that are far from all training rows, rising. A network alone cannot tell.
+    pub far: Option<Vec<u32>>,
+    /// What the recipe did, as sentences.
+    pub notes: Vec<String>,
+    /// From the features in host memory to the places in host memory.
+    pub seconds: f64,
+}
+
+impl Placed {
+    pub fn is_far(&self, row: usize) -> bool {
+        self.far.as_ref().is_some_and(|far| far.binary_search(&(row as u32)).is_ok())
+    }
+
+    pub fn far_warning(&self) -> Option<String> {
+        self.far.as_ref().filter(|far| !far.is_empty()).map(|far| {
+            format!(
+                "Far from all training data, so placed with little meaning: {} of {} (row {}).",
+                grouped(far.len()),
+                counted(self.positions.rows(), "row"),
+                listed(far.iter().map(|row| row + 1))
+            )
+        })
+    }
+
+    /// As `Export::write`.
+    pub fn export(
+        &self,
+        table: &Table,
+        path: &Path,
+        contents: Contents,
+        monitor: &dyn Monitor,
+    ) -> Result<usize> {
+        let flags = (0..table.rows).map(|row| self.rows.matrix_row(row).map(|_| self.is_far(row)));
+        let far = self.far.as_ref().map(|_| Column::of_flags(FAR_COLUMN, flags)).transpose()?;
+        Export {
+            table,
+            map: &self.positions,
+            mapped: &self.rows,
+            selection: None,
+            contents,
+            measures: far.as_slice(),
+        }
+        .write(path, monitor)
+    }
+}

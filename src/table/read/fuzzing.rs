@@ -1,0 +1,116 @@
+//! Mutated text and NumPy files, for the parsers that are ours. `UMAPSCOPE_FUZZ_ROUNDS` makes it longer.
+
+use super::*;
+use crate::linalg::Matrix;
+use crate::progress::Warnings;
+use crate::table::RowMap;
+use crate::table::recipe::{Choices, Features, Intake};
+use crate::table::write::{Contents, Export};
+use crate::testing::{Dice, open_bytes};
+
+const TEXTS: [&str; 7] = [
+    "Survey\n# note\n\nid;price;when;share\n;€;;%\n007;1.200,50 €;31.01.2024;12%\n008;(3,5);01.02.2024 10:30;NA\nTotal;1204;;\n\nSource: x\n",
+    "\"a\",\"b\"\r\n\"r1\",1e3,\"say \"\"hi\"\"\nthen\"\r\n\"r2\",-inf,\"a \\\" b\"\r\n\"r3\",2,東京\r\n",
+    "  x   y\tz\n 1  2.5 true\n-3  .5  FALSE\n 4  7   true\n",
+    "v\tw\n[0.1, 0.2]\t2024-01-31T10:00:00Z\n[np.float32(1), None]\t2024-02-01T00:00:00+01:00\n[]\t\n",
+    "{\"a\": 1, \"b\": {\"c\": NaN, \"d\": [1, 2]}}\n{\"a\": \"é\\u00e9\", \"b\": {\"d\": [3, -Infinity]}}\n{\"e\": null}\n",
+    "```json\n[{\"a\": 1234567890123456789012345, \"t\": \"5 May 2020\"}, {\"a\": 2, \"t\": \"6 May 2020\"}]\n```",
+    "1,2,3\n4,5,6\n7,8,9.5\n0,1,2\n",
+];
+const TOKENS: [&str; 30] = [
+    ",",
+    ";",
+    "\t",
+    "|",
+    " ",
+    "\n",
+    "\r",
+    "\r\n",
+    "\"",
+    "\"\"",
+    "\\",
+    "#",
+    "[",
+    "]",
+    "{",
+    "}",
+    "(",
+    ")",
+    "-",
+    ".",
+    "0",
+    "e308",
+    "99999999999999999999",
+    "NaN",
+    "é",
+    "\u{feff}",
+    "\u{a0}",
+    "Total",
+    "\n\n",
+    "=",
+];
+
+fn mutated(seeds: &[Vec<u8>], dice: &mut Dice) -> Vec<u8> {
+    let mut bytes = seeds[dice.below(seeds.len())].clone();
+    for _ in 0..=dice.below(6) {
+        let (start, other) = (dice.below(bytes.len() + 1), &seeds[dice.below(seeds.len())]);
+        let end = bytes.len().min(start + dice.pick(&[0, 0, 1, 1, 4, 30, 1000]));
+        let new = match dice.below(6) {
+            0 => Vec::new(),
+            1 => vec![dice.below(256) as u8],
+            2 => other.iter().skip(dice.below(other.len())).take(40).copied().collect(),
+            3 => bytes[start..end].repeat(dice.pick(&[2, 3, 40])),
+            _ => dice.pick(&TOKENS).into(),
+        };
+        bytes.splice(start..end, new);
+    }
+    bytes
+}
+
+fn use_fully(table: &Table, export: &Path) {
+    let quiet = Warnings::default();
+    table.columns.iter().for_each(|column| (0..table.rows).for_each(|row| drop(column.cell(row))));
+    if let Ok(features) = Features::new(table, &Choices::guessed(table), Intake::Differences, &quiet) {
+        assert!(features.matrix.rows() == table.rows && features.matrix.largest_magnitude().is_finite());
+    }
+    let (map, contents) = (Matrix::zeros(table.rows, 1), Contents { keep_vectors: true, raw_text: false });
+    Export { table, map: &map, mapped: &RowMap::All, selection: None, contents, measures: &[] }
+        .write(export, &quiet)
+        .unwrap();
+}
+
+#[test]
+fn no_mutation_panics_and_whatever_opens_can_be_used_and_exported() {
+    let rounds = std::env::var("UMAPSCOPE_FUZZ_ROUNDS").map_or(5000, |rounds| rounds.parse().unwrap());
+    let arrays = ["matrix_f2.npy", "matrix_fortran.npy"]
+        .map(|name| std::fs::read(format!("tests/fixtures/formats/{name}")).unwrap());
+    let seeds: Vec<Vec<u8>> = TEXTS.iter().map(|&text| text.into()).chain(arrays).collect();
+    let (folder, mut failures, mut opened) = (tempfile::tempdir().unwrap(), Vec::new(), 0);
+    for round in 0..rounds {
+        let dice = &mut Dice::new(crate::random::hash(round));
+        let (bytes, mut options) = (mutated(&seeds, dice), Options::default());
+        if dice.below(3) == 0 {
+            options.separator =
+                dice.pick(&[None, Some(Separator::Comma), Some(Separator::Spaces), Some(Separator::Tab)]);
+            options.header_row = dice.pick(&[None, Some(0), Some(1), Some(3)]);
+            options.decimal = dice.pick(&[None, Some(Decimal::Comma)]);
+        }
+        let outcome = catch_panic(|| {
+            open_bytes(&bytes, &options).map(|table| use_fully(&table, &folder.path().join("out.csv")))
+        });
+        match outcome.map_err(|error| (matches!(error, Error::Internal(_)), error.to_string())) {
+            Ok(()) => opened += 1,
+            Err((is_panic, message)) if is_panic || message.contains(AFTER_PANIC) => {
+                failures.push(format!("{message}: {} {options:?}", bytes.escape_ascii()))
+            }
+            Err(_) => {}
+        }
+    }
+    assert!(
+        failures.is_empty(),
+        "{} failures:\n{}",
+        failures.len(),
+        failures[..failures.len().min(20)].join("\n")
+    );
+    assert!(opened > rounds / 3, "only {opened} opened");
+}

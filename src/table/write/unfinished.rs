@@ -1,0 +1,62 @@
+//! Files that are still being written. One that is given up is removed, even on Ctrl-C.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+
+static ALL: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+pub struct Unfinished {
+    pub file: File,
+    path: PathBuf,
+}
+
+impl Unfinished {
+    pub fn new_in(folder: &Path) -> std::io::Result<Self> {
+        // A temporary file is private by default; an export gets the permissions of any new file.
+        let (create, mut all) =
+            (|name: &Path| File::options().write(true).create_new(true).open(name), ALL.lock());
+        let (file, mut name) = tempfile::Builder::new()
+            .prefix(".umapscope-")
+            .suffix(".part")
+            .make_in(folder, create)?
+            .into_parts();
+        name.disable_cleanup(true);
+        all.push(name.to_path_buf());
+        Ok(Self { file, path: name.to_path_buf() })
+    }
+
+    /// Unlike tempfile's `persist`, this replaces an open file on Windows too, as a project's own file is.
+    pub fn rename(self, target: &Path) -> std::io::Result<()> {
+        self.file.sync_all()?;
+        let _all = ALL.lock();
+        std::fs::rename(&self.path, target)
+    }
+}
+
+impl Drop for Unfinished {
+    fn drop(&mut self) {
+        let mut all = ALL.lock();
+        // It is gone already if it was renamed.
+        let _ = std::fs::remove_file(&self.path);
+        all.retain(|path| *path != self.path);
+    }
+}
+
+/// The process still dies of the signal, so that a shell's loop stops. If this fails, a file may stay behind.
+#[cfg(unix)]
+pub fn remove_on_signals() {
+    use signal_hook::consts::{SIGINT, SIGTERM};
+    let _ = std::thread::Builder::new().name("signals".into()).spawn(|| {
+        let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) else { return };
+        for signal in signals.forever() {
+            let all = ALL.lock();
+            all.iter().for_each(|path| drop(std::fs::remove_file(path)));
+            let _ = signal_hook::low_level::emulate_default_handler(signal);
+        }
+    });
+}
+
+#[cfg(not(unix))]
+pub fn remove_on_signals() {}

@@ -1,0 +1,22 @@
+//! Whole fits.
+
+mod hard_inputs;
+mod kinds;
+
+use super::*;
+use crate::error::Result;
+use crate::gpu::Gpu;
+use crate::linalg::{Matrix, squared_distance};
+use crate::progress::Warnings;
+use crate::table::given::Given;
+use crate::testing::{self, StopEvery};
+
+fn fit_with(data: &Matrix, params: &Params, given: Given, gpu: Option<&Gpu>) -> Result<(Fit, Vec<String>)> {
+    let (plan, warnings) = (Plan { params: params.clone(), given, ..Plan::default() }, Warnings::default());
+    let fit = Pipeline::new(data, gpu.cloned()).fit(&plan, &mut StopEvery::new(usize::MAX), &warnings)?;
+    Ok((fit, warnings.take()))
+}
+
+fn brief() -> Params {
+    Params { n_epochs: Some(30), ..Params::default() }
+}

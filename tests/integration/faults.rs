@@ -1,0 +1,204 @@
+//! The binary under faults: no room, signals, too little memory, and damaged files.
+
+use std::io::Write;
+use std::os::unix::process::ExitStatusExt;
+use std::process::Stdio;
+
+use serde_json::Value;
+
+use crate::shell::Shell;
+
+fn npy(shape: &str, values: usize) -> Vec<u8> {
+    let header = format!("{{'descr': '<f4', 'fortran_order': False, 'shape': {shape}, }}\n");
+    let values = (0..values).flat_map(|index| (index as f32 * 0.37).sin().to_le_bytes());
+    [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes()]
+        .concat()
+        .into_iter()
+        .chain(values)
+        .collect()
+}
+
+fn zipped(entries: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, bytes) in entries {
+        archive.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(bytes).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
+#[test]
+fn a_full_disk_or_a_closed_folder_leaves_the_old_file_whole() {
+    let shell = Shell::new();
+    for (flag, name) in
+        [("-o", "old.csv"), ("-o", "old.parquet"), ("--project", "old.umapscope"), ("--plot", "old.png")]
+    {
+        shell.write(name, "old");
+        // Writes then fail part of the way, as on a full disk.
+        let ran = shell.run_after(
+            "trap '' XFSZ; ulimit -f 2",
+            &format!("embed penguins.csv {flag} {name} --backend cpu --n-epochs 0"),
+        );
+        assert!(
+            ran.status == 1
+                && ran.err.contains(&format!("cannot write {name}"))
+                && ran.err.contains("too large"),
+            "{}",
+            ran.err
+        );
+        assert_eq!(shell.read(name), "old");
+    }
+    assert_eq!(shell.unfinished_files(), 0);
+    // Not even root can write here.
+    let folder = if cfg!(target_os = "linux") { "/proc" } else { "/System" };
+    let ran = shell.run(&format!("embed penguins.csv -o {folder}/map.csv"), 2);
+    assert!(
+        ran.status == 1 && ran.err.starts_with("error: cannot write") && ran.err.contains("in its folder"),
+        "{}",
+        ran.err
+    );
+}
+
+#[test]
+fn ctrl_c_or_a_kill_during_a_save_leaves_the_old_file_whole() {
+    let shell = Shell::new();
+    shell.write("wide.npy", npy("(2000, 5000)", 10_000_000));
+    shell.write("old.csv", "old");
+    for (signal, left_behind) in [(2, 0), (15, 0), (9, 1)] {
+        let mut command = shell
+            .command("", "embed wide.npy -o old.csv --keep-vectors --backend cpu --n-epochs 0 --init random");
+        let mut child = command.stderr(Stdio::null()).spawn().unwrap();
+        while shell.unfinished_files() == 0 {
+            assert!(child.try_wait().unwrap().is_none(), "the save was not seen");
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+        assert!(
+            std::process::Command::new("sh")
+                .args(["-c", &format!("kill -{signal} {}", child.id())])
+                .status()
+                .unwrap()
+                .success()
+        );
+        assert_eq!(
+            (child.wait().unwrap().signal(), shell.read("old.csv"), shell.unfinished_files()),
+            (Some(signal), "old".into(), left_behind)
+        );
+    }
+}
+
+#[test]
+fn what_will_not_fit_is_refused_with_its_figures_under_a_memory_cap() {
+    let shell = Shell::new();
+    let mut zeros = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    zeros.write_all(&b"0,0\n".repeat(1 << 22)).unwrap();
+    let keys: String = (0..20_000).map(|key| format!("{{\"{key}\": 1}}\n")).collect();
+    let names: String = (0..100_000).map(|name| format!("c{name},")).collect();
+    let cases: [(&str, Vec<u8>, &str); 9] = [
+        ("shape.npy", npy("(1000000000, 1000)", 4), "does not fit in its"),
+        ("overflow.npy", npy("(4294967296, 4294967296, 4)", 4), "shape"),
+        ("nested.npy", npy(&("(".repeat(3000) + &")".repeat(3000)), 4), "nested too deeply"),
+        ("header.npy", b"\x93NUMPY\x02\x00\xff\xff\xff\xff{".into(), "claims 4294967295 bytes"),
+        (
+            "wide.npz",
+            zipped(&[("x.npy", &npy("(1, 4000001)", 4_000_001))]),
+            "4,000,001 columns, and the most is 4,000,000",
+        ),
+        ("bomb.csv.gz", zeros.finish().unwrap().repeat(1000), "unpacks to"),
+        ("keys.jsonl", keys.into(), "a table of"),
+        (
+            "ragged.csv",
+            format!(
+                "{names}last\n{}",
+                (0..100_000).map(|_| "1,").chain(["1\n"]).cycle().take(300_003).collect::<String>()
+                    + &"1,2\n".repeat(100_000)
+            )
+            .into(),
+            "x 100,001 needs about",
+        ),
+        (
+            "tall.npy",
+            npy("(2000000, 1)", 2_000_000),
+            "a map of 2,000,000 rows with n_neighbors 256 and n_components 2 needs about 18.9 GB",
+        ),
+    ];
+    let fixtures = ["huge.parquet", "huge.feather", "huge.h5ad", "huge.xlsx"]
+        .map(|name| (name, std::fs::read(format!("tests/fixtures/claims/{name}")).unwrap(), "GB of memory"));
+    let cap = if cfg!(target_os = "linux") { "ulimit -v 1500000" } else { "export UMAPSCOPE_MEMORY_MB=1000" };
+    for (name, bytes, cause) in cases.into_iter().chain(fixtures) {
+        shell.write(name, bytes);
+        let ran = shell.run_after(cap, &format!("embed {name} -o map.npy --backend cpu --n-neighbors 256"));
+        assert!(ran.status == 1 && ran.err.contains(cause), "{name}: {} {}", ran.status, ran.err);
+    }
+    assert_eq!(shell.run_after(cap, "embed penguins.csv -o map.npy --backend cpu").status, 0);
+    let ran = shell.run_after("export UMAPSCOPE_MEMORY_MB=500", "embed tall.npy -o map.npy --backend cpu");
+    assert!(ran.status == 1 && ran.err.contains("MB is free"), "{}", ran.err);
+}
+
+#[test]
+fn a_truncated_or_corrupt_file_ends_in_an_error_that_names_it_or_in_a_table() {
+    let shell = Shell::new();
+    let formats = [
+        "twin.parquet",
+        "twin.feather",
+        "twin.arrows",
+        "twin.xlsx",
+        "twin.ods",
+        "matrix.npz",
+        "matrix_f4.npy",
+        "cells_csr.h5ad",
+    ];
+    for path in formats.map(|name| format!("formats/{name}")).into_iter().chain(["format_1.umapscope".into()])
+    {
+        let (whole, name) =
+            (std::fs::read(format!("tests/fixtures/{path}")).unwrap(), path.trim_start_matches("formats/"));
+        for place in (1..20).map(|step| step * whole.len() / 20) {
+            let mut corrupt = whole.clone();
+            corrupt[place..place + 4].fill(0x7f);
+            for (bytes, may_open) in [(&whole[..place], name.ends_with("arrows")), (&corrupt[..], true)] {
+                shell.write(name, bytes);
+                // With this variable, a panic that is caught is printed too.
+                let ran = shell.run_after("export RUST_BACKTRACE=0", &format!("inspect {name}"));
+                let is_clear = (ran.status == 0 && may_open)
+                    || (ran.status == 1 && ran.err.contains(&format!("cannot read {name}")));
+                assert!(
+                    is_clear && !ran.err.contains("panicked at src/"),
+                    "{name} at {place}: {} {}",
+                    ran.status,
+                    ran.err
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn only_text_that_a_spreadsheet_would_run_is_escaped_and_counted() {
+    let shell = Shell::new();
+    let table = "=name,x,y,change\n=1+1,-1.5,2,-5%\n@cmd,2.5,-7,+3%\n-,4.5,1,2%\nplain,0.5,-3,-1%\n";
+    shell.write("t.csv", table);
+    let own_columns = |flags: &str| {
+        let ran = shell.ok(&format!("embed t.csv -o map.csv --backend cpu --report r.json {flags}"));
+        let count =
+            serde_json::from_str::<Value>(&shell.read("r.json")).unwrap()["escaped_cells"].as_u64().unwrap();
+        assert_eq!(ran.err.contains("before 3 cells"), count == 3);
+        (
+            shell
+                .read("map.csv")
+                .lines()
+                .map(|line| line.rsplitn(3, ',').last().unwrap().to_owned() + "\n")
+                .collect::<String>(),
+            count,
+        )
+    };
+    assert_eq!(own_columns(""), (table.replace('=', "'=").replace('@', "'@"), 3));
+    assert_eq!(own_columns("--raw-text"), (table.into(), 0));
+    assert!(!shell.ok("embed t.csv -o map.parquet --backend cpu").err.contains("apostrophe"));
+}
+
+#[test]
+fn a_parquet_column_that_is_shorter_than_its_table_is_refused() {
+    let shell = Shell::new();
+    shell.write("t.parquet", std::fs::read("tests/fixtures/claims/short_column.parquet").unwrap());
+    let ran = shell.run("inspect t.parquet", 2);
+    assert!(ran.status == 1 && ran.err.contains("fewer rows than its footer says"), "{}", ran.err);
+}
