@@ -83,15 +83,15 @@ fn main(thread: Thread) {
         for (; firing != 0u; firing &= firing - 1u) {
             let edge = edge_at(stretch + firstTrailingBit(firing), end, degree);
             let square = look_at(edge.to);
-            let pull_rate = select(2.0 * params.rate, 0.0, is_at(home, edge.to));
-            nudge(attraction(square), pull_rate);
+            let rate = select(params.rate, 0.0, is_at(home, edge.to));
+            nudge(attraction(square), 2.0 * rate);
             if DENSMAP != 0u {
-                nudge(density_force(vertex, edge, square), pull_rate);
+                nudge(density_force(vertex, edge, square), 2.0 * rate);
             }
             for (var negative = 0u; negative < NEGATIVES; negative++) {
                 let unwrapped = below(draw(key, drawn + negative), params.vertices) + shift;
                 let other = min(unwrapped, unwrapped - params.vertices);
-                nudge(repulsion(look_at(other)), select(params.rate, 0.0, other == vertex));
+                nudge(repulsion(look_at(other)), select(rate, 0.0, other == vertex));
             }
             drawn += NEGATIVES;
         }

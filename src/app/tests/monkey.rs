@@ -50,6 +50,8 @@ struct Monkey {
 impl Monkey {
     fn send(&mut self, command: Command) {
         self.window.harness.state_mut().commands.push(command);
+        // As at the end of the frame whose widget gave it, before another table can come in.
+        self.window.harness.state_mut().apply_commands();
         self.window.harness.step();
     }
 

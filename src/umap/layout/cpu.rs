@@ -90,7 +90,7 @@ struct Window {
     places: Lanes<u32>,
     starts: Lanes<u32>,
     ends: Lanes<u32>,
-    /// 0 for a vertex that has finished.
+    /// 0 for a vertex that has finished, or sits this firing out.
     rates: Lanes<f32>,
     squares: Lanes<f32>,
     coefficients: Lanes<f32>,
@@ -248,15 +248,15 @@ impl Window {
         }
     }
 
-    /// A copy stands where the vertex itself has just been. Being pulled back there, and overshooting, would
-    /// drive both out of the map. The first and the last axis are enough to tell one.
+    /// An edge to a copy does not fire. A copy stands where the vertex has just been, so its pull would overshoot,
+    /// and its pushes have nothing to balance them: either drives both out of the map. Two axes tell a copy.
     #[inline(always)]
     fn ignore_copies(&mut self, lanes: usize, previous: &[f32]) {
         let dimensions = self.axes.len();
         for lane in 0..lanes.min(WINDOW) {
             let home = &previous[self.vertices[lane] as usize * dimensions..];
             if [0, dimensions - 1].iter().all(|&axis| self.axes[axis].other[lane] == home[axis]) {
-                self.axes.iter_mut().for_each(|axis| axis.other[lane] = axis.own[lane]);
+                self.rates[lane] = 0.0;
             }
         }
     }

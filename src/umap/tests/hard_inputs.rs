@@ -71,7 +71,7 @@ fn hundreds_of_copies_share_one_place_among_the_rest() {
                 "{way}"
             );
             assert!(
-                stray(&fit.map) < 1.5 && fit.map.largest_magnitude() < 50.0,
+                stray(&fit.map) < 1.5 && fit.map.largest_magnitude() < 25.0,
                 "{way}: {}",
                 stray(&fit.map)
             );
