@@ -1,9 +1,10 @@
 //! The binary under faults: no room, signals, too little memory, and damaged files.
 
 use std::io::Write;
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::Stdio;
 
+use libc::{SIG_DFL, SIG_IGN, SIGHUP, SIGINT, SIGKILL, SIGTERM};
 use serde_json::Value;
 
 use crate::shell::Shell;
@@ -64,11 +65,26 @@ fn ctrl_c_or_a_kill_during_a_save_leaves_the_old_file_whole() {
     let shell = Shell::new();
     shell.write("wide.npy", npy("(2000, 5000)", 10_000_000));
     shell.write("old.csv", "old");
-    for (signal, left_behind) in [(2, 0), (15, 0), (9, 1)] {
+    let cases = [
+        (SIGINT, SIG_DFL, 0),
+        (SIGHUP, SIG_DFL, 0),
+        (SIGTERM, SIG_DFL, 0),
+        (SIGKILL, SIG_DFL, 1),
+        (SIGHUP, SIG_IGN, 0),
+    ];
+    for (signal, inherited, left_behind) in cases {
         let mut command = shell
             .command("", "embed wide.npy -o old.csv --keep-vectors --backend cpu --n-epochs 0 --init random");
+        // SAFETY: `signal` may be called between fork and exec.
+        unsafe {
+            command.pre_exec(move || {
+                libc::signal(signal, inherited);
+                Ok(())
+            })
+        };
+        let before = shell.unfinished_files();
         let mut child = command.stderr(Stdio::null()).spawn().unwrap();
-        while shell.unfinished_files() == 0 {
+        while shell.unfinished_files() == before {
             assert!(child.try_wait().unwrap().is_none(), "the save was not seen");
             std::thread::sleep(std::time::Duration::from_millis(1));
         }
@@ -79,10 +95,13 @@ fn ctrl_c_or_a_kill_during_a_save_leaves_the_old_file_whole() {
                 .unwrap()
                 .success()
         );
+        // An ignored signal, as under `nohup`, lets the save finish.
+        let dies = inherited == SIG_DFL;
         assert_eq!(
-            (child.wait().unwrap().signal(), shell.read("old.csv"), shell.unfinished_files()),
-            (Some(signal), "old".into(), left_behind)
+            (child.wait().unwrap().signal(), shell.read("old.csv") == "old"),
+            (dies.then_some(signal), dies)
         );
+        assert_eq!(shell.unfinished_files() - before, left_behind);
     }
 }
 
@@ -201,4 +220,31 @@ fn a_parquet_column_that_is_shorter_than_its_table_is_refused() {
     shell.write("t.parquet", std::fs::read("tests/fixtures/claims/short_column.parquet").unwrap());
     let ran = shell.run("inspect t.parquet", 2);
     assert!(ran.status == 1 && ran.err.contains("fewer rows than its footer says"), "{}", ran.err);
+}
+
+#[test]
+fn an_escaped_export_is_placed_as_its_source_is() {
+    let shell = Shell::new();
+    shell.write("t.csv", "-log10p,kind\n1.5,-ve\n2.5,-ve\n4.5,other\n0.5,other\n");
+    shell.ok("embed t.csv -o map.csv --project p.umapscope --columns=-log10p,kind --backend cpu");
+    for name in ["t", "map"] {
+        assert!(
+            !shell
+                .ok(&format!("transform p.umapscope {name}.csv -o {name}.npy --backend cpu"))
+                .err
+                .contains("not seen")
+        );
+    }
+    let [source, export] = ["t.npy", "map.npy"].map(|name| std::fs::read(shell.0.path().join(name)).unwrap());
+    assert!(source == export && shell.read("map.csv").starts_with("'-log10p"));
+}
+
+#[test]
+fn an_unused_array_with_a_deep_header_is_passed_over() {
+    let shell = Shell::new();
+    shell.write(
+        "t.npz",
+        zipped(&[("deep.npy", &npy("((((((1,),),),),),)", 1)), ("x.npy", &npy("(5, 2)", 10))]),
+    );
+    assert!(shell.ok("inspect t.npz").err.contains("Not used: deep"));
 }

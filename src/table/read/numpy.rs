@@ -1,7 +1,7 @@
 //! NumPy's .npy, and .npz archives of them.
 
 use std::fs::File;
-use std::io::{BufReader, Read};
+use std::io::{BufReader, ErrorKind, Read};
 use std::path::Path;
 
 use npyz::{DType, Endianness, NpyFile, NpyHeader, Order, TypeChar};
@@ -39,7 +39,10 @@ pub fn read_header(mut from: impl Read) -> std::io::Result<NpyHeader> {
         Some(*depth)
     };
     if bytes[start..].iter().scan(0, deeper).any(|depth| depth > MAX_HEADER_DEPTH) {
-        return Err(std::io::Error::other("its header is nested too deeply for an array of numbers"));
+        return Err(std::io::Error::new(
+            ErrorKind::Unsupported,
+            "its header is nested too deeply for an array of numbers",
+        ));
     }
     let header = catch_panic(|| Ok(NpyHeader::from_reader(&bytes[..])?));
     header.map_err(|error| {
@@ -75,10 +78,14 @@ pub fn read_npz(file: File, options: &Options, monitor: &dyn Monitor) -> Result<
     if ["indptr", "format"].iter().all(|part| names.iter().any(|name| name == part)) {
         return Err(bad("it holds a SciPy sparse matrix; save it dense, or as X of an AnnData .h5ad file"));
     }
-    let mut headers = Vec::new();
+    let (mut headers, mut unused) = (Vec::new(), Vec::new());
     for name in &names {
-        headers
-            .push((name, read_header(archive.by_name(&format!("{name}.npy")).map_err(bad)?).map_err(bad)?));
+        match read_header(archive.by_name(&format!("{name}.npy")).map_err(bad)?) {
+            Err(error) if error.kind() == ErrorKind::Unsupported && options.sheet.as_ref() != Some(name) => {
+                unused.push(name)
+            }
+            header => headers.push((name, header.map_err(bad)?)),
+        }
     }
     let matrices =
         || headers.iter().filter(|(_, header)| header.shape().len() >= 2 && number_type(header).is_ok());
@@ -93,7 +100,7 @@ pub fn read_npz(file: File, options: &Options, monitor: &dyn Monitor) -> Result<
         };
     let rows = main.shape().first().copied().unwrap_or(0);
     let mut contents = Contents { rows: rows as usize, notes: flattened_note(main), ..Contents::default() };
-    let (mut beside, mut unused) = (Vec::new(), Vec::new());
+    let mut beside = Vec::new();
     for (name, header) in &headers {
         let entry = archive.by_name(&format!("{name}.npy")).map_err(bad)?;
         let size = entry.size();
@@ -124,7 +131,7 @@ pub fn read_npz(file: File, options: &Options, monitor: &dyn Monitor) -> Result<
                 &DataType::Int64
             })?)?);
         } else {
-            unused.push(name);
+            unused.push(*name);
         }
     }
     contents.columns.append(&mut beside);

@@ -22,8 +22,10 @@ impl Matcher<'_> {
     /// One for each feature.
     pub fn lanes(&mut self, recipe: &Recipe) -> Result<Vec<Lane>> {
         let table = self.table;
-        let places: HashMap<&str, usize> =
-            table.columns.iter().map(|column| column.name.as_str()).zip(0..).collect();
+        // An export may have put an apostrophe before a name. The exact names come last, and so win.
+        let names = || table.columns.iter().map(|column| column.name.as_str()).zip(0..);
+        let unescaped = names().filter_map(|(name, place)| Some((name.strip_prefix('\'')?, place)));
+        let places: HashMap<&str, usize> = unescaped.chain(names()).collect();
         let groups: Vec<&[Feature]> = recipe.features.chunk_by(|a, b| a.column == b.column).collect();
         let lacking: Vec<&str> = groups
             .iter()
@@ -212,7 +214,12 @@ impl Matcher<'_> {
         let alike: HashMap<String, u32> =
             levels.iter().zip(0..).filter_map(|(name, code)| Some((meaning(name)?, code))).collect();
         let code_of = |name: &String| {
-            exact.get(name.as_str()).or_else(|| alike.get(&meaning(name)?)).copied().unwrap_or(unseen)
+            exact
+                .get(name.as_str())
+                .or_else(|| exact.get(name.strip_prefix('\'')?))
+                .or_else(|| alike.get(&meaning(name)?))
+                .copied()
+                .unwrap_or(unseen)
         };
         let new_codes: Vec<u32> = found.names.iter().map(code_of).collect();
         let of_gap =

@@ -5,12 +5,17 @@ use serde_json::Value;
 
 pub fn flattened(series: Series) -> Series {
     let dtype = series.dtype();
-    if !(dtype.is_nested()
-        || matches!(dtype, DataType::Binary | DataType::BinaryOffset | DataType::Duration(_))
-        || (dtype.is_temporal() && series.rechunk().iter().any(|value| beyond_calendar(&value).is_some())))
-    {
-        return series;
-    }
+    let is_flat = !(dtype.is_nested()
+        || matches!(dtype, DataType::Binary | DataType::BinaryOffset | DataType::Duration(_)));
+    if is_flat { series } else { as_text(series) }
+}
+
+/// Whether it has a date that polars cannot write.
+pub fn leaves_calendar(series: &Series) -> bool {
+    series.dtype().is_temporal() && series.rechunk().iter().any(|value| beyond_calendar(&value).is_some())
+}
+
+pub fn as_text(series: Series) -> Series {
     let text = |value| match json(value) {
         Value::Null => None,
         Value::String(text) => Some(text),

@@ -1,5 +1,6 @@
 //! Small tables of text: rows for the clipboard, and lists of findings.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use polars::prelude::{CsvWriter, DataFrame, NamedFrom, SerWriter, Series};
@@ -33,7 +34,11 @@ pub fn for_clipboard(
         monitor.progress(Stage::Export, all.len() as f32 / columns.len() as f32)?;
         let cells: Vec<_> =
             rows.iter().map(|&row| Some(column.cell(row as usize)).filter(|cell| !cell.is_empty())).collect();
-        all.push(escaper.series(Series::new((*escaper.text(&column.name)).into(), cells))?.into());
+        let name = match escaper.text(&column.name) {
+            Cow::Owned(escaped) => table.free_name(&escaped),
+            Cow::Borrowed(name) => name.into(),
+        };
+        all.push(escaper.series(Series::new(name.into(), cells))?.into());
     }
     CsvWriter::new(&mut bytes).with_separator(b'\t').finish(&mut DataFrame::new(rows.len(), all)?)?;
     escaper.report(monitor);

@@ -115,7 +115,7 @@ impl Export<'_> {
         out: impl Write,
         monitor: &dyn Monitor,
     ) -> Result<()> {
-        let columns = self.own_columns(escaper, monitor)?;
+        let columns = self.own_columns(format, escaper, monitor)?;
         let width: usize = columns.iter().map(|own| own.column.width()).sum();
         let batch_rows = BATCH_CELLS.div_ceil(width + self.map.columns());
         let frame = |rows: &[u32]| self.frame(&columns, rows, (format != Format::Parquet).then_some(escaper));
@@ -142,7 +142,12 @@ impl Export<'_> {
         Ok(())
     }
 
-    fn own_columns(&self, escaper: &Escaper, monitor: &dyn Monitor) -> Result<Vec<OwnColumn<'_>>> {
+    fn own_columns(
+        &self,
+        format: Format,
+        escaper: &Escaper,
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<OwnColumn<'_>>> {
         let mut taken: HashSet<String> =
             self.table.columns.iter().map(|column| column.name.clone()).collect();
         let mut columns = Vec::new();
@@ -161,7 +166,9 @@ impl Export<'_> {
             }
             let loaded =
                 if let Data::OnDisk(vectors) = &column.data { Some(vectors.load(monitor)?) } else { None };
-            columns.push(OwnColumn { column, name, loaded });
+            let as_text = format != Format::Parquet
+                && matches!(&column.data, Data::Series { stored, .. } if cells::leaves_calendar(stored));
+            columns.push(OwnColumn { column, name, loaded, as_text });
         }
         Ok(columns)
     }
@@ -182,7 +189,10 @@ impl Export<'_> {
             all.push(coordinates.into_series().with_name(format!("umap_{}", axis + 1).into()));
         }
         for column in self.measures {
-            all.push(OwnColumn { column, name: column.name.clone(), loaded: None }.take(rows, &indices)?);
+            all.push(
+                OwnColumn { column, name: column.name.clone(), loaded: None, as_text: false }
+                    .take(rows, &indices)?,
+            );
         }
         let all = all.into_iter().map(|series| match flat {
             Some(escaper) => escaper.series(cells::flattened(series)),
@@ -206,6 +216,8 @@ struct OwnColumn<'a> {
     name: String,
     /// The values of a column that was on disk.
     loaded: Option<Block>,
+    /// Decided for the whole column, so that all batches are written alike.
+    as_text: bool,
 }
 
 impl OwnColumn<'_> {
@@ -222,6 +234,7 @@ impl OwnColumn<'_> {
             lists.cast(&DataType::List(Box::new(DataType::Float64)))?.cast(dtype.unwrap_or(&list))
         };
         let series = match (&self.column.data, &self.loaded) {
+            (Data::Series { stored, .. }, _) if self.as_text => cells::as_text(stored.take(indices)?),
             (Data::Series { stored, .. }, _) => stored.take(indices)?,
             (Data::Component(block, component), _) => Series::new(
                 "".into(),

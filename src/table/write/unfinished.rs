@@ -47,15 +47,26 @@ impl Drop for Unfinished {
 /// The process still dies of the signal, so that a shell's loop stops. If this fails, a file may stay behind.
 #[cfg(unix)]
 pub fn remove_on_signals() {
-    use signal_hook::consts::{SIGINT, SIGTERM};
     let _ = std::thread::Builder::new().name("signals".into()).spawn(|| {
-        let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) else { return };
+        let fatal =
+            [libc::SIGHUP, libc::SIGINT, libc::SIGTERM].into_iter().filter(|&signal| !is_ignored(signal));
+        let Ok(mut signals) = signal_hook::iterator::Signals::new(fatal) else { return };
         for signal in signals.forever() {
             let all = ALL.lock();
             all.iter().for_each(|path| drop(std::fs::remove_file(path)));
             let _ = signal_hook::low_level::emulate_default_handler(signal);
         }
     });
+}
+
+/// As under `nohup`, or in a script's background job.
+#[cfg(unix)]
+fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
 }
 
 #[cfg(not(unix))]
