@@ -20,6 +20,7 @@
 mod analysis;
 #[cfg(feature = "gui")]
 mod app;
+mod buckets;
 mod capacity;
 mod choice;
 mod cli;

@@ -41,6 +41,7 @@ pub fn shuffled(count: usize) -> Vec<u32> {
 }
 
 /// A fixed choice of `wanted` of `0..count`, or all of it: one from each of as many even stretches.
+/// A fixed step might fall in with a pattern in the rows.
 pub fn sample(count: usize, wanted: usize) -> Vec<u32> {
     let wanted = wanted.min(count);
     let start = |index: usize| (index as u64 * count as u64 / wanted as u64) as u32;

@@ -70,13 +70,9 @@ impl Summary {
         Self { extent: Extent { missing, ..Extent::EMPTY }, distinct: 0, bars: Vec::new() }
     }
 
-    /// Which of `count` values the histogram is made from, rising. Drawn at random, since a fixed
-    /// step may fall in with a pattern in the rows.
+    /// Which of `count` values the histogram is made from, rising.
     pub fn sampled_places(count: usize) -> Vec<usize> {
-        let stretch = count.div_ceil(SAMPLE).max(1);
-        (0..count / stretch)
-            .map(|draw| draw * stretch + crate::random::draw(0, draw as u32) as usize % stretch)
-            .collect()
+        crate::random::sample(count, SAMPLE).into_iter().map(|place| place as usize).collect()
     }
 
     pub fn of_numbers(extent: Extent, count: usize, value_at: impl Fn(usize) -> f64) -> Self {

@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::csr::starts_from;
 use super::{BISECTION_STEPS, Edge, Fuzziness, FuzzySet, Graph, MIN_SIGMA, Scale, TOLERANCE};
+use crate::buckets::into_buckets;
 use crate::error::Result;
 use crate::linalg::{sum_of_lanes, vectorised};
 use crate::progress::{Monitor, Stage};
@@ -121,18 +121,11 @@ fn rho(positive: &[Edge], local_connectivity: f32) -> f32 {
 
 /// Each vertex's incoming arcs, sorted by where they come from.
 fn reversed<'a>(vertices: usize, arcs_of: impl Fn(usize) -> &'a [Edge]) -> Graph {
-    let (mut cursors, listed) =
-        (vec![0; vertices], |from| arcs_of(from).iter().filter(|arc| arc.to != NO_NEIGHBOR));
-    (0..vertices).flat_map(listed).for_each(|arc| cursors[arc.to as usize] += 1);
-    let starts = starts_from(cursors.iter().copied());
-    cursors.copy_from_slice(&starts[..vertices]);
-    let mut edges: Vec<Edge> = crate::pages::zeroed(starts[vertices]);
-    for from in 0..vertices {
-        for arc in listed(from) {
-            edges[cursors[arc.to as usize]] = Edge { to: from as u32, ..*arc };
-            cursors[arc.to as usize] += 1;
-        }
-    }
+    let turned = |from: usize| {
+        let listed = arcs_of(from).iter().filter(|arc| arc.to != NO_NEIGHBOR);
+        listed.map(move |arc| (arc.to, Edge { to: from as u32, ..*arc }))
+    };
+    let (starts, edges) = into_buckets(vertices, (0..vertices).flat_map(turned));
     Graph { starts, edges }
 }
 

@@ -20,15 +20,7 @@ pub struct Members {
 impl Members {
     /// From pairs of an id and a cell that it belongs to. Within a cell, ids keep their order.
     pub fn new(cells: usize, pairs: impl Iterator<Item = (usize, u32)> + Clone) -> Self {
-        let mut starts = vec![0; cells + 2];
-        pairs.clone().for_each(|(_, cell)| starts[cell as usize + 2] += 1);
-        (2..starts.len()).for_each(|cell| starts[cell] += starts[cell - 1]);
-        let mut ids = vec![0; starts[cells + 1]];
-        pairs.for_each(|(id, cell)| {
-            ids[starts[cell as usize + 1]] = id as u32;
-            starts[cell as usize + 1] += 1;
-        });
-        starts.pop();
+        let (starts, ids) = crate::buckets::into_buckets(cells, pairs.map(|(id, cell)| (cell, id as u32)));
         Self { starts, ids }
     }
 
