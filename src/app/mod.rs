@@ -8,6 +8,7 @@ mod choosing;
 mod command;
 mod dialog;
 mod flattener;
+mod launch;
 mod loading;
 mod map;
 mod notices;
@@ -25,10 +26,10 @@ mod writing;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Instant;
 
 use self::command::Command;
 use self::dialog::{Dialog, Purpose};
+pub use self::launch::{Launch, run};
 use self::notices::Notices;
 use self::panels::Panels;
 use self::prompt::Prompt;
@@ -36,42 +37,9 @@ use self::rescue::Rescue;
 use self::session::Session;
 use self::writing::Finished;
 use crate::engine::{Engine, Event, Task, Wake};
-use crate::error::{Error, Result, catch_panic};
-use crate::gpu::Means;
+use crate::error::{Error, Result};
 use crate::project::{Orphan, Preferences, Project, Settings};
 use crate::table::read::Source;
-
-pub struct Launch {
-    pub file: Option<PathBuf>,
-    pub settings: Settings,
-    pub means: Means,
-    pub raw_text: bool,
-    /// For preferences and autosaves.
-    pub state_folder: Option<PathBuf>,
-}
-
-pub fn run(launch: Launch) -> Result<()> {
-    let viewport = egui::ViewportBuilder::default()
-        .with_title("umapscope")
-        .with_app_id("umapscope")
-        .with_inner_size([1320.0, 840.0])
-        .with_min_inner_size([980.0, 560.0])
-        .with_icon(
-            eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png")).unwrap_or_default(),
-        );
-    let options = eframe::NativeOptions { viewport, ..Default::default() };
-    let (rescue, opened) = (Rescue::default(), Instant::now());
-    let create: eframe::AppCreator<'_> =
-        Box::new(|context| Ok(Box::new(App::new(context, launch, rescue.clone())?)));
-    let ended = catch_panic(|| {
-        eframe::run_native("umapscope", options, create).map_err(|error| {
-            Error::Data(format!(
-                "the window could not be opened ({error}). With no display, use `umapscope embed`"
-            ))
-        })
-    });
-    rescue.finish(ended, opened)
-}
 
 /// A file, and the settings that it is to be opened with.
 #[derive(Clone, Debug)]
@@ -242,8 +210,11 @@ impl eframe::App for App {
 
     fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
         let egui = ui.ctx().clone();
-        let dropped = egui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()));
-        self.commands.extend(dropped.map(Command::OpenPath));
+        let dropped = egui.input(|input| input.raw.dropped_files.clone());
+        self.commands.extend(dropped.first().map(|file| Command::OpenPath(file.path().to_owned())));
+        if dropped.len() > 1 {
+            self.notices.tell(format!("Of the {} files dropped, only the first is opened.", dropped.len()));
+        }
         if self.dialog.is_none() && self.failed.is_none() && self.prompt.is_none() {
             self.commands.extend(Command::from_keyboard(&egui, self.was_typing));
         }

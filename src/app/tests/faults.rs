@@ -1,6 +1,7 @@
 //! Lost devices, panics, and text that must stay text.
 
 use super::*;
+use crate::error::catch_panic;
 
 fn labelled_window(backend: Backend) -> (Window, Matrix) {
     let mut window = Window::with_groups(backend);
