@@ -11,8 +11,8 @@ use super::terminal::Terminal;
 use crate::error::{Error, Result};
 use crate::gpu::{Device, Gpu};
 use crate::progress::{Monitor, Stage};
-use crate::project::{Model, Project};
-use crate::table::read::{Options, Source};
+use crate::project::Model;
+use crate::table::read::Options;
 use crate::table::write::{Format, atomic};
 use crate::text::counted;
 
@@ -27,11 +27,8 @@ pub fn run(flags: &Transform) -> Result<()> {
     let terminal = Terminal::new();
     let load = || -> Result<_> {
         let model = Model::open(&flags.project, &terminal)?;
-        Ok((
-            model,
-            Project::open(&Source::File(flags.file.clone()), &reading, &terminal)?.table,
-            started.elapsed().as_secs_f64(),
-        ))
+        let table = model.read_rows(&flags.file, &reading, &terminal)?;
+        Ok((model, table, started.elapsed().as_secs_f64()))
     };
     let (loaded, opened) = std::thread::scope(|scope| {
         let opening = scope.spawn(|| Device::open(means));

@@ -42,6 +42,16 @@ impl Model {
         network_file::read(path)
     }
 
+    /// A few rows may not show their decimal mark, so the map's table sets the precedent.
+    pub fn read_rows(&self, path: &Path, reading: &Options, monitor: &dyn Monitor) -> Result<Arc<Table>> {
+        let precedent = match self {
+            Self::Map(own, _) => own.reading.separator.zip(own.reading.decimal),
+            Self::Network(..) => None,
+        };
+        let reading = Options { precedent, ..reading.clone() };
+        Ok(Project::open(&Source::File(path.into()), &reading, monitor)?.table)
+    }
+
     pub fn compile(&self, gpu: &Gpu) -> Result<()> {
         match self {
             Self::Map(_, map) => Trained::compile(gpu, &map.setup.params),

@@ -225,7 +225,7 @@ fn a_parquet_column_that_is_shorter_than_its_table_is_refused() {
 #[test]
 fn an_escaped_export_is_placed_as_its_source_is() {
     let shell = Shell::new();
-    shell.write("t.csv", "-log10p,kind\n1.5,-ve\n2.5,-ve\n4.5,other\n0.5,other\n");
+    shell.write("t.csv", "-log10p,kind\n1.5,-ve\n2.5,-ve\n4.5,a;=b\n0.5,a;=b\n");
     shell.ok("embed t.csv -o map.csv --project p.umapscope --columns=-log10p,kind --backend cpu");
     for name in ["t", "map"] {
         assert!(
@@ -247,4 +247,18 @@ fn an_unused_array_with_a_deep_header_is_passed_over() {
         zipped(&[("deep.npy", &npy("((((((1,),),),),),)", 1)), ("x.npy", &npy("(5, 2)", 10))]),
     );
     assert!(shell.ok("inspect t.npz").err.contains("Not used: deep"));
+}
+
+#[test]
+fn a_row_that_does_not_show_its_decimal_mark_is_placed_as_in_its_batch() {
+    let shell = Shell::new();
+    shell.write("t.tsv", "x\ty\n1,250\t2,500\n0,5\t3,25\n4,75\t1,5\n2,125\t0,25\n3,5\t4,5\n");
+    shell.write("alone.tsv", "x\ty\n1,250\t2,500\n");
+    shell.write("other_style.csv", "x,y\n1.250,2.500\n");
+    shell.ok("embed t.tsv -o map.csv --project p.umapscope --backend cpu");
+    let first_row = |name: &str| shell.read(name).lines().nth(1).unwrap().to_owned();
+    for name in ["alone.tsv", "other_style.csv"] {
+        shell.ok(&format!("transform p.umapscope {name} -o placed.csv --backend cpu"));
+        assert_eq!(first_row("placed.csv"), first_row("map.csv") + ",false", "{name}");
+    }
 }

@@ -14,10 +14,10 @@ use crate::figure::{Colouring, Marker};
 use crate::gpu::{Gpu, or_on_cpu};
 use crate::linalg::Matrix;
 use crate::progress::Monitor;
-use crate::project::{Added, Model, Placed, Project};
+use crate::project::{Added, Model, Placed};
 use crate::same::Same;
 use crate::table::Table;
-use crate::table::read::{Options, Source};
+use crate::table::read::Options;
 use crate::text::counted;
 
 /// A map's positions, and an added table.
@@ -72,7 +72,7 @@ impl Session {
         let (on, model, gpu) =
             (Same::of(&map.positions), Model::Map(self.own_table.clone(), map), self.engine.gpu());
         self.adder.loading = Some(Task::spawn(&self.wake, move |monitor| {
-            let table = Same(Project::open(&Source::File(path), &Options::default(), monitor)?.table);
+            let table = Same(model.read_rows(&path, &Options::default(), monitor)?);
             Ok(Added { placed: Some((on, Same::new(place(&model, &table, gpu, monitor)?))), table })
         }));
         Ok(())

@@ -28,8 +28,13 @@ pub fn read(text: &str, options: &Options, monitor: &dyn Monitor) -> Result<Cont
     }
     let start = header::find(&rows, options.header_row.map(|line| line > 0));
     let (header, sampled_body) = (start.header.map(|index| &rows[index]), &rows[start.body..]);
-    let mark =
-        options.decimal.map_or_else(|| dialect::guess_decimal(sampled_body, separator), DecimalMark::Given);
+    let guess = || match (dialect::guess_decimal(sampled_body, separator), options.precedent) {
+        (DecimalMark::Assumed(_), Some((same, decimal))) if same == separator => {
+            DecimalMark::Assumed(decimal)
+        }
+        (mark, _) => mark,
+    };
+    let mark = options.decimal.map_or_else(guess, DecimalMark::Given);
     let header_row = header.map_or(0, |row| line_number(text, row.start));
     let mut notes =
         describe_guesses(options, separator, mark, header_row, start.header.unwrap_or(start.body));

@@ -19,6 +19,9 @@ pub struct Options {
     pub sheet: Option<String>,
     /// A table with one row for each of the file's, whose columns are added.
     pub metadata: Option<PathBuf>,
+    /// Those of a related file. Text with that separator is assumed to have that mark, unless it shows otherwise.
+    #[serde(skip)]
+    pub precedent: Option<(Separator, Decimal)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

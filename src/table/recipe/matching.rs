@@ -1,5 +1,6 @@
 //! Finds a fitted recipe's features in another table: by name, or for a bare matrix by position.
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
@@ -8,6 +9,7 @@ use super::{Feature, Missing, Recipe};
 use crate::error::{Error, Result};
 use crate::progress::Monitor;
 use crate::table::summary::Extent;
+use crate::table::write::escaped;
 use crate::table::{Categories, Column, Kind, Role, Table, roles};
 use crate::text::{counted, grouped, listed};
 
@@ -22,15 +24,15 @@ impl Matcher<'_> {
     /// One for each feature.
     pub fn lanes(&mut self, recipe: &Recipe) -> Result<Vec<Lane>> {
         let table = self.table;
-        // An export may have put an apostrophe before a name. The exact names come last, and so win.
-        let names = || table.columns.iter().map(|column| column.name.as_str()).zip(0..);
-        let unescaped = names().filter_map(|(name, place)| Some((name.strip_prefix('\'')?, place)));
-        let places: HashMap<&str, usize> = unescaped.chain(names()).collect();
+        let places: HashMap<&str, usize> =
+            table.columns.iter().map(|column| column.name.as_str()).zip(0..).collect();
+        // The table may be an export.
+        let place_of = |name: &str| places.get(name).or_else(|| places.get(&*escaped(name))).copied();
         let groups: Vec<&[Feature]> = recipe.features.chunk_by(|a, b| a.column == b.column).collect();
         let lacking: Vec<&str> = groups
             .iter()
             .map(|group| group[0].column.as_str())
-            .filter(|name| !places.contains_key(name))
+            .filter(|name| place_of(name).is_none())
             .collect();
         let bare_width =
             Some(table.columns.iter().filter(|column| column.is_bare()).count()).filter(|&width| width > 0);
@@ -65,8 +67,7 @@ impl Matcher<'_> {
             ));
         }
         let mut lanes = Vec::new();
-        for group in groups {
-            let column = places[group[0].column.as_str()];
+        for (group, column) in groups.iter().filter_map(|group| Some((group, place_of(&group[0].column)?))) {
             lanes.extend(if group[0].level.is_some() {
                 self.levels(column, group)?
             } else {
@@ -204,6 +205,8 @@ impl Matcher<'_> {
         let levels: Vec<&str> =
             features.iter().map(|feature| feature.level.as_deref().unwrap_or_default()).collect();
         let exact: HashMap<&str, u32> = levels.iter().copied().zip(0..).collect();
+        let exported: HashMap<Cow<'_, str>, u32> =
+            levels.iter().map(|level| escaped(level)).zip(0..).collect();
         // What a cell is read as depends on the rest of its column: 2 may come as 2.0, and True as true.
         let meaning = |name: &str| match name.parse::<f64>() {
             Ok(number) => Some(number.to_string()),
@@ -216,7 +219,7 @@ impl Matcher<'_> {
         let code_of = |name: &String| {
             exact
                 .get(name.as_str())
-                .or_else(|| exact.get(name.strip_prefix('\'')?))
+                .or_else(|| exported.get(name.as_str()))
                 .or_else(|| alike.get(&meaning(name)?))
                 .copied()
                 .unwrap_or(unseen)

@@ -18,8 +18,54 @@ fn is_formula(text: &str) -> bool {
     // Some spreadsheets trim a cell first.
     let text = text.trim_start();
     text.starts_with(OPENERS)
-        && text.contains(|letter: char| letter.is_alphanumeric() || letter == '"')
+        && text.contains(is_operand)
         && !(looks_numeric(text) || text.parse::<f64>().is_ok())
+}
+
+fn is_operand(letter: char) -> bool {
+    letter.is_alphanumeric() || letter == '"'
+}
+
+/// Where formulas begin inside a cell. A spreadsheet that expects another separator than the file's, as Excel
+/// does in much of Europe, misses the quotes and breaks the cell at semicolons, tabs and line ends.
+fn inner_formulas(text: &str) -> Vec<usize> {
+    const BREAKS: [char; 4] = [';', '\t', '\n', '\r'];
+    let mut places = Vec::new();
+    if !text.contains(BREAKS) {
+        return places;
+    }
+    let mut line_start = 0;
+    for line in text.split_inclusive(['\n', '\r']) {
+        let is_call =
+            |&(place, sign): &(usize, &str)| sign == "|" || line[..place].ends_with(char::is_alphanumeric);
+        let last_call = line.rmatch_indices(['(', '|']).find(is_call).map(|(place, _)| place);
+        let (last_operand, mut opens_cell) = (line.rfind(is_operand), line_start > 0);
+        for (place, letter) in line.char_indices() {
+            // Bullets and lists of signed numbers are common, and can do nothing without a call.
+            let needed = if matches!(letter, '=' | '＝') { last_operand } else { last_call };
+            if opens_cell && OPENERS.contains(&letter) && Some(place) < needed {
+                places.push(line_start + place);
+            }
+            opens_cell =
+                BREAKS.contains(&letter) || (opens_cell && (letter.is_whitespace() || letter == '"'));
+        }
+        line_start += line.len();
+    }
+    places
+}
+
+/// Borrowed if it needs no change.
+pub fn escaped(text: &str) -> Cow<'_, str> {
+    let places = inner_formulas(text);
+    if places.is_empty() && !is_formula(text) {
+        return text.into();
+    }
+    let (mut whole, mut done) = (String::from(if is_formula(text) { "'" } else { "" }), 0);
+    for place in places {
+        whole.extend([&text[done..place], "'"]);
+        done = place;
+    }
+    (whole + &text[done..]).into()
 }
 
 pub struct Escaper {
@@ -33,11 +79,9 @@ impl Escaper {
     }
 
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        if !(self.is_on && is_formula(text)) {
-            return text.into();
-        }
-        self.count.update(|count| count + 1);
-        format!("'{text}").into()
+        let text = if self.is_on { escaped(text) } else { text.into() };
+        self.count.update(|count| count + usize::from(matches!(text, Cow::Owned(_))));
+        text
     }
 
     pub fn series(&self, series: Series) -> Result<Series> {
@@ -47,12 +91,11 @@ impl Escaper {
         }
         // As text even if nothing changes, so that every batch has one type.
         let text = series.cast(&DataType::String)?;
-        if !text.str()?.iter().flatten().any(is_formula) {
+        if !text.str()?.iter().flatten().any(|cell| matches!(escaped(cell), Cow::Owned(_))) {
             return Ok(text);
         }
-        let escaped: StringChunked =
-            text.str()?.iter().map(|cell| cell.map(|cell| self.text(cell))).collect();
-        Ok(escaped.with_name(series.name().clone()).into_series())
+        let cells: StringChunked = text.str()?.iter().map(|cell| cell.map(|cell| self.text(cell))).collect();
+        Ok(cells.with_name(series.name().clone()).into_series())
     }
 
     /// Tells the user how many cells were changed, and returns that.
@@ -108,6 +151,27 @@ mod tests {
             "'=1",
         ] {
             assert!(!is_formula(text), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn a_formula_is_escaped_wherever_a_spreadsheet_might_break_the_cell() {
+        for wanted in [
+            "x;'=2+2;",
+            "x\t'=3+3",
+            "x\r\n '=A1",
+            "x;\"'=5+5\";",
+            "'=1;'＝2",
+            "é;'+cmd|x!A0",
+            "x\n'@SUM(A1)\n- milk",
+            "todo:\n- milk (2 l)",
+            "a; @bob",
+            "1;-2;+3",
+            "Title\n=====\ntext",
+            "a=1;b=2",
+        ] {
+            assert_eq!(escaped(&wanted.replace('\'', "")), wanted);
+            assert_eq!(escaped(wanted), wanted, "an export of an export gains no more");
         }
     }
 }

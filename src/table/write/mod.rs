@@ -21,6 +21,7 @@ use polars::prelude::{
 };
 
 use self::formulas::Escaper;
+pub(super) use self::formulas::escaped;
 pub use self::lists::{for_clipboard, write_list};
 pub use self::unfinished::remove_on_signals;
 use super::block::Block;
