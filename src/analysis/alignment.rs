@@ -22,10 +22,7 @@ pub fn aligned((map, rows): (&Matrix, &RowMap), (reference, reference_rows): (&M
     }
     // With one side centred, the other's mean adds nothing to the products.
     let mut shared = map.select_rows(&own);
-    let means: Vec<f32> = (0..map.columns())
-        .map(|axis| (shared.column(axis).map(f64::from).sum::<f64>() / own.len() as f64) as f32)
-        .collect();
-    shared.values_mut().iter_mut().zip(means.iter().cycle()).for_each(|(value, mean)| *value -= mean);
+    shared.centre();
     best_turn(&shared, &reference.select_rows(&theirs))
         .map_or_else(|| map.clone(), |turn| combine(map, &turn))
 }

@@ -21,7 +21,7 @@ use crate::table::Table;
 use crate::table::given::Given;
 use crate::table::read::Source;
 use crate::table::recipe::{Choices, Features};
-use crate::table::write::{Export, Format};
+use crate::table::write::{Export, Format, atomic};
 use crate::text::{counted, listed};
 use crate::umap::Plan;
 
@@ -164,7 +164,7 @@ fn check_outputs(flags: &Embed, settings: &Settings) -> Result<()> {
     ];
     let outputs: Vec<&PathBuf> = outputs.into_iter().flatten().collect();
     // --save-config alone may replace the settings that it started from.
-    super::check_outputs(&outputs, flags.run.table.config.as_slice())?;
+    outputs.iter().try_for_each(|output| atomic::check_target(output, flags.run.table.config.as_slice()))?;
     super::check_outputs(&Vec::from_iter(outputs.into_iter().chain(&flags.save_config)), &inputs)
 }
 

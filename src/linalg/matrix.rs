@@ -115,6 +115,17 @@ impl Matrix {
         self.values.iter().skip(column).step_by(self.columns).copied()
     }
 
+    pub(crate) fn column_mean(&self, column: usize) -> f32 {
+        (self.column(column).map(f64::from).sum::<f64>() / self.rows() as f64) as f32
+    }
+
+    /// Takes each column's mean off it, and returns those.
+    pub(crate) fn centre(&mut self) -> Vec<f32> {
+        let means: Vec<f32> = (0..self.columns).map(|column| self.column_mean(column)).collect();
+        self.values.iter_mut().zip(means.iter().cycle()).for_each(|(value, mean)| *value -= mean);
+        means
+    }
+
     /// A column's least and greatest value.
     pub(crate) fn column_range(&self, column: usize) -> (f32, f32) {
         let (empty, join) =

@@ -62,11 +62,10 @@ impl Map {
 
     /// For an export, if it has such rows. With a set_op_mix_ratio of 0, rows alone were asked for.
     pub fn disconnected_column(&self, table_rows: usize) -> Result<Option<Column>> {
-        let flag = |row: usize| {
-            self.rows.matrix_row(row).map(|_| self.disconnected.binary_search(&(row as u32)).is_ok())
-        };
         let is_due = !self.disconnected.is_empty() && self.setup.params.set_op_mix_ratio > 0.0;
-        is_due.then(|| Column::of_flags("disconnected", (0..table_rows).map(flag))).transpose()
+        is_due
+            .then(|| Column::of_flags("disconnected", &self.disconnected, &self.rows, table_rows))
+            .transpose()
     }
 
     /// A figure's, which must not hide that labels shaped it.

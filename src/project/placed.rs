@@ -47,8 +47,11 @@ impl Placed {
         contents: Contents,
         monitor: &dyn Monitor,
     ) -> Result<usize> {
-        let flags = (0..table.rows).map(|row| self.rows.matrix_row(row).map(|_| self.is_far(row)));
-        let far = self.far.as_ref().map(|_| Column::of_flags(FAR_COLUMN, flags)).transpose()?;
+        let far = self
+            .far
+            .as_ref()
+            .map(|far| Column::of_flags(FAR_COLUMN, far, &self.rows, table.rows))
+            .transpose()?;
         Export {
             table,
             map: &self.positions,

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::summary::Extent;
 use crate::capacity;
 use crate::error::{Error, Result};
-use crate::linalg::{Matrix, prefetch};
+use crate::linalg::{Matrix, prefetch, transposed};
 use crate::text::grouped;
 
 /// Row after row; NaN marks a missing value.
@@ -48,18 +48,6 @@ impl BlockValues {
 
     /// As `into_block`, for values that came column after column.
     pub fn into_transposed_block(self, width: usize) -> Block {
-        fn transposed<T: Copy + Default + Send + Sync>(values: &[T], width: usize) -> Vec<T> {
-            const BAND: usize = 64;
-            let (rows, mut out) = (values.len() / width, vec![T::default(); values.len()]);
-            out.par_chunks_mut(BAND * width).enumerate().for_each(|(band, out)| {
-                for column in 0..width {
-                    out.chunks_mut(width)
-                        .zip(&values[column * rows + band * BAND..])
-                        .for_each(|(row, &value)| row[column] = value);
-                }
-            });
-            out
-        }
         match self {
             Self::Single(values) => Self::Single(transposed(&values, width)),
             Self::Double(values) => Self::Double(transposed(&values, width)),

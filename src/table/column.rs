@@ -6,12 +6,12 @@ use std::sync::Arc;
 use polars::prelude::{BooleanChunked, DataType, Float32Chunked, IntoSeries, NamedFrom, Series};
 use rayon::prelude::*;
 
-use super::Role;
 use super::block::Block;
 use super::categories::{Categories, count_values};
 use super::on_disk::OnDisk;
 use super::summary::{Extent, Summary};
 use super::write::cells;
+use super::{Role, RowMap};
 use crate::choice::choice;
 use crate::error::{Error, Result};
 
@@ -146,8 +146,10 @@ impl Column {
         Self::new(numbers.into_series().with_name(name.into()))
     }
 
-    /// `None` is a missing value.
-    pub fn of_flags(name: &str, flags: impl Iterator<Item = Option<bool>>) -> Result<Self> {
+    /// True for the `flagged` table rows, which rise, and missing for those outside `among`.
+    pub fn of_flags(name: &str, flagged: &[u32], among: &RowMap, table_rows: usize) -> Result<Self> {
+        let flag = |row: usize| among.matrix_row(row).map(|_| flagged.binary_search(&(row as u32)).is_ok());
+        let flags = (0..table_rows).map(flag);
         Self::new(flags.collect::<BooleanChunked>().into_series().with_name(name.into()))
     }
 

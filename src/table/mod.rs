@@ -89,6 +89,11 @@ impl Table {
         table
     }
 
+    /// How many columns its bare matrix has, if it has one.
+    fn bare_width(&self) -> Option<usize> {
+        Some(self.columns.iter().filter(|column| column.is_bare()).count()).filter(|&width| width > 0)
+    }
+
     /// `wanted`, numbered if a column has that name.
     pub fn free_name(&self, wanted: &str) -> String {
         read::free_name(wanted, &self.columns.iter().map(|column| column.name.clone()).collect())

@@ -80,8 +80,7 @@ impl Recipe {
                 .map(|(lane, transform)| Feature::new(table, lane, transform))
                 .collect(),
             pca,
-            bare_width: Some(table.columns.iter().filter(|column| column.is_bare()).count())
-                .filter(|&width| width > 0),
+            bare_width: table.bare_width(),
             vector_widths: vectors.map(|column| (column.name.clone(), column.width())).collect(),
         }
     }

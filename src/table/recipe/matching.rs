@@ -34,8 +34,7 @@ impl Matcher<'_> {
             .map(|group| group[0].column.as_str())
             .filter(|name| place_of(name).is_none())
             .collect();
-        let bare_width =
-            Some(table.columns.iter().filter(|column| column.is_bare()).count()).filter(|&width| width > 0);
+        let bare_width = table.bare_width();
         if let Some((own, fitted)) = bare_width.zip(recipe.bare_width).filter(|(own, fitted)| own != fitted) {
             return Err(self.other_width(own, fitted));
         }
@@ -113,11 +112,9 @@ impl Matcher<'_> {
                 || (table.roles[index] == Role::Ignored
                     && column.is_constant()
                     && !roles::describes_rows(column));
-            if if is_bare {
-                column.is_bare()
-            } else {
-                is_feature && matches!(column.kind, Kind::Number | Kind::Vector)
-            } {
+            let holds_numbers = matches!(column.kind, Kind::Number | Kind::Vector);
+            let is_taken = if is_bare { column.is_bare() } else { is_feature && holds_numbers };
+            if is_taken {
                 all.extend(self.all_numbers(index)?);
             }
         }

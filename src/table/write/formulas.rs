@@ -56,11 +56,11 @@ fn inner_formulas(text: &str) -> Vec<usize> {
 
 /// Borrowed if it needs no change.
 pub fn escaped(text: &str) -> Cow<'_, str> {
-    let places = inner_formulas(text);
-    if places.is_empty() && !is_formula(text) {
+    let (opens_with_one, places) = (is_formula(text), inner_formulas(text));
+    if places.is_empty() && !opens_with_one {
         return text.into();
     }
-    let (mut whole, mut done) = (String::from(if is_formula(text) { "'" } else { "" }), 0);
+    let (mut whole, mut done) = (String::from(if opens_with_one { "'" } else { "" }), 0);
     for place in places {
         whole.extend([&text[done..place], "'"]);
         done = place;

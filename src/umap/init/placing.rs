@@ -60,9 +60,7 @@ pub fn assemble(scores: &Matrix, pieces: &[Vec<u32>], shapes: &[Shape], key: u32
     let radii: Vec<f32> = pieces.iter().map(radius).collect();
     let fit = |((piece, shape), radius): ((&Vec<u32>, &Shape), &f32)| {
         let mut own = scores.select_rows(piece);
-        let mean = |axis| (own.column(axis).map(f64::from).sum::<f64>() / piece.len() as f64) as f32;
-        let centre: Vec<f32> = (0..dimensions).map(mean).collect();
-        own.values_mut().iter_mut().zip(centre.iter().cycle()).for_each(|(value, centre)| *value -= centre);
+        let centre = own.centre();
         // One group keeps to its ball, clear of the others. Several spread as they do in the data.
         let size = match shape {
             Shape::Modes(_) => *radius,

@@ -49,8 +49,8 @@ impl Network {
     /// With random weights that keep the size of a signal (He et al., 2015).
     pub(super) fn new(data: &Matrix, hidden_sizes: &[usize], outputs: usize, key: u32) -> Self {
         let sample = data.select_rows(&random::sample(data.rows(), SAMPLE_ROWS));
-        let mean = |column| (sample.column(column).map(f64::from).sum::<f64>() / sample.rows() as f64) as f32;
-        let centre: Vec<f32> = (0..data.columns()).into_par_iter().map(mean).collect();
+        let centre: Vec<f32> =
+            (0..data.columns()).into_par_iter().map(|column| sample.column_mean(column)).collect();
         let squares = sample
             .values()
             .iter()

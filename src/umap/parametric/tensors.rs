@@ -5,6 +5,7 @@ use safetensors::{Dtype, SafeTensors};
 
 use super::Network;
 use crate::error::{Error, Result};
+use crate::linalg::transposed;
 
 /// One key only: several would be written in a random order.
 const NOTE_KEY: &str = "umapscope";
@@ -24,7 +25,7 @@ impl Network {
             tensors.push((
                 format!("layers.{index}.weight"),
                 vec![layer.outputs, layer.inputs],
-                transposed(products, layer.outputs),
+                transposed(products, layer.inputs),
             ));
             tensors.push((format!("layers.{index}.bias"), vec![layer.outputs], biases.to_vec()));
         }
@@ -61,12 +62,8 @@ impl Network {
             let (biases, inputs) =
                 (read(&format!("layers.{index}.bias"), &|length| vec![length])?, network.outputs());
             let products = read(&format!("layers.{index}.weight"), &|_| vec![biases.len(), inputs])?;
-            network.push(biases.len(), transposed(&products, inputs).into_iter().chain(biases));
+            network.push(biases.len(), transposed(&products, biases.len()).into_iter().chain(biases));
         }
         Ok((network, header.metadata().as_ref().and_then(|notes| notes.get(NOTE_KEY).cloned())))
     }
-}
-
-fn transposed(values: &[f32], columns: usize) -> Vec<f32> {
-    (0..columns).flat_map(|column| values[column..].iter().step_by(columns).copied()).collect()
 }
