@@ -13,6 +13,8 @@ struct Params {
     epoch: u32,
     key: u32,
     rate: f32,
+    // The bound on a pull: `strongest_attraction` in src/umap/layout/forces.rs.
+    strongest_attraction: f32,
     first_seat: u32,
     first_vertex: u32,
     end_vertex: u32,
@@ -84,7 +86,7 @@ fn main(thread: Thread) {
             let edge = edge_at(stretch + firstTrailingBit(firing), end, degree);
             let square = look_at(edge.to);
             let rate = select(params.rate, 0.0, is_at(home, edge.to));
-            nudge(attraction(square), 2.0 * rate);
+            nudge(max(attraction(square), params.strongest_attraction), 2.0 * rate);
             if DENSMAP != 0u {
                 nudge(density_force(vertex, edge, square), 2.0 * rate);
             }

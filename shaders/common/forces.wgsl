@@ -33,8 +33,9 @@ fn nudge(coefficient: f32, rate: f32) {
     }
 }
 
+// a d^2b. The exponent is bounded as in src/umap/power.rs, since WGSL leaves an overflow undefined.
 fn scaled_by_curve(square: f32) -> f32 {
-    return params.forces.a * pow(square, params.forces.b);
+    return params.forces.a * exp2(clamp(params.forces.b * log2(max(square, TOUCHING)), -100.0, 100.0));
 }
 
 fn attraction(square: f32) -> f32 {

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use super::density::{Moments, Radius};
 use super::firings::{Firings, Walk};
-use super::forces::{CLIP, Forces, TOUCHING};
+use super::forces::{CLIP, Forces, TOUCHING, strongest_attraction};
 use super::seats::{TEAM, WINDOW};
 use super::{Layout, Optimiser};
 use crate::error::Result;
@@ -97,6 +97,8 @@ struct Window {
     /// For each team: its key, and the first of its next negatives.
     keys: [u32; TEAMS],
     negatives: [u32; TEAMS],
+    /// This epoch's bound on a pull's coefficient.
+    strongest_attraction: f32,
     axes: Vec<Axis>,
     teams: Vec<Team>,
     firings: Firings,
@@ -141,6 +143,7 @@ impl pulp::WithSimd for Move<'_> {
             window.firings.weigh(layout.graph);
         }
         let (forces, rate, dimensions) = (layout.forces, layout.rate(epoch), window.axes.len());
+        window.strongest_attraction = strongest_attraction(rate);
         window.draw_negatives(window.teams.len(), 0, previous);
         for firing in 0..window.teams[0].longest_walk {
             let teams = window.teams.iter().take_while(|team| team.longest_walk > firing).count();
@@ -220,6 +223,7 @@ impl Window {
             coefficients: floats,
             keys: [0; TEAMS],
             negatives: [0; TEAMS],
+            strongest_attraction: 0.0,
             axes: vec![Axis { own: floats, other: floats }; dimensions],
             teams: Vec::new(),
             firings: Firings::default(),
@@ -311,7 +315,7 @@ impl Window {
             let square = self.axes.iter().map(offset).fold(TOUCHING, |sum, offset| sum + offset * offset);
             let ends = [self.vertices[lane], self.firings.targets[place]].map(|end| radii[end as usize]);
             let coefficients = [
-                forces.attraction(square, forces.scaled(square)),
+                forces.attraction(square, forces.scaled(square)).max(self.strongest_attraction),
                 moments.force(ends, self.firings.weights[place], square, forces),
             ];
             for axis in &mut self.axes {
@@ -339,7 +343,7 @@ impl Window {
         }
         for (coefficient, &square) in coefficients.iter_mut().zip(&*squares) {
             *coefficient = if PULLS {
-                forces.attraction(square, *coefficient)
+                forces.attraction(square, *coefficient).max(self.strongest_attraction)
             } else {
                 forces.repulsion(square, *coefficient)
             };

@@ -10,6 +10,15 @@ pub const CLIP: f32 = 4.0;
 /// This is added to squared distances, so that nothing divides by zero.
 pub const TOUCHING: f32 = 1e-20;
 
+/// The largest share of the way to a neighbour that one pull covers. A pull is doubled, and without this bound it
+/// can jump past its neighbour: the vertex then ends beside whichever pulled last, and a chain of rows snaps.
+fn max_pull_share() -> f32 { static S: std::sync::OnceLock<f32> = std::sync::OnceLock::new(); *S.get_or_init(|| std::env::var("SHARE").map_or(0.25, |s| s.parse().unwrap())) }
+
+/// The bound on `Forces::attraction`, which is negative, for a doubled pull at this learning rate.
+pub fn strongest_attraction(rate: f32) -> f32 {
+    -max_pull_share() / (2.0 * rate).max(TOUCHING)
+}
+
 /// Whether an edge of this weight, as a share of the largest, pulls in an epoch.
 #[inline(always)]
 pub fn fires(weight: f32, epoch: f32) -> bool {

@@ -8,8 +8,8 @@
 //! pull last, and if those are always the same, groups tear apart.
 //!
 //! Departures from umap-learn: an edge pulls its own end twice as hard instead of moving both ends,
-//! copies of a row share one position, a hub walks only some of its edges each epoch, and sixteen
-//! vertices draw their negatives together (see `seats`).
+//! one pull covers only a share of the way (see `forces`), copies of a row share one position, a hub walks
+//! only some of its edges each epoch, and sixteen vertices draw their negatives together (see `seats`).
 
 mod cpu;
 mod curve;
