@@ -57,8 +57,8 @@ fn offer(sums: Sums, visit: Visit, row: u32, across: u32, norms: Sums, column_li
     }
 }
 
-@compute @workgroup_size(256)
-fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32, team: Team) {
+// The entry point in common/team_*.wgsl calls this for each of a workgroup's 256 threads.
+fn run_thread(group: vec3<u32>, thread: u32, team: Team) {
     let tiles = (params.points + TILE - 1u) / TILE;
     let tile = params.first_tile + group.y;
     let offset = params.first_offset + group.x;

@@ -79,8 +79,8 @@ fn whole_sums(visit: Visit, tile_start: u32, thread: u32, team: Team) -> TileSum
     return sums;
 }
 
-@compute @workgroup_size(256)
-fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32, team: Team) {
+// The entry point in common/team_*.wgsl calls this for each of a workgroup's 256 threads.
+fn run_thread(group: vec3<u32>, thread: u32, team: Team) {
     let visit = visits[group.x];
     open_lists(visit, thread);
 

@@ -38,5 +38,5 @@ fn main(thread: Thread) {
         }
     }
     let square = LEAST_SQUARE + squares / max(similarities, TOUCHING);
-    radii[vertex] = Radius(square, log(square), 2.0 * similarities, wanted[vertex]);
+    radii[vertex] = Radius(square, log(max(square, LEAST_SQUARE)), 2.0 * similarities, wanted[vertex]);
 }

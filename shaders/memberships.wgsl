@@ -32,7 +32,7 @@ struct Scale {
 fn other_at(list: u32, place: u32, own_place: u32) -> Edge {
     let found = lists[list + place];
     let sum = bitcast<f32>(found.y);
-    let distance = select(sum, sqrt(sum), params.takes_root != 0u && sum > 0.0);
+    let distance = select(sum, sqrt(max(sum, 0.0)), params.takes_root != 0u && sum > 0.0);
     return Edge(select(found.x, lists[list].x, place == own_place), distance);
 }
 

@@ -13,8 +13,8 @@ struct Params {
 @group(0) @binding(2) var<storage, read> inboxes: array<Candidate>;
 @group(0) @binding(3) var<storage, read_write> lists: array<Candidate>;
 
-@compute @workgroup_size(256)
-fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32, team: Team) {
+// The entry point in common/team_*.wgsl calls this for each of a workgroup's 256 threads.
+fn run_thread(group: vec3<u32>, thread: u32, team: Team) {
     let point = group.x * TILE + thread;
     let last_entry = (point + 1u) * params.width - 1u;
     var posted = 0u;

@@ -22,6 +22,6 @@ fn main(thread: Thread) {
         let gradient = gradients[index];
         let moment = MEMORIES * moments[index] + (1.0 - MEMORIES) * vec2(gradient, gradient * gradient);
         moments[index] = moment;
-        weights[index] = params.kept * weights[index] - params.rate * moment.x / (sqrt(moment.y) + EPSILON);
+        weights[index] = params.kept * weights[index] - params.rate * moment.x / (sqrt(max(moment.y, 0.0)) + EPSILON);
     }
 }

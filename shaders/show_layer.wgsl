@@ -20,7 +20,8 @@ fn place(@builtin(vertex_index) vertex: u32) -> Corner {
 fn shade(corner: Corner) -> @location(0) vec4<f32> {
     let colour = textureLoad(layer, vec2<i32>(corner.share * vec2<f32>(textureDimensions(layer))), 0);
     if LINEAR_OUTPUT && colour.a > 0.0 {
-        return vec4(pow(colour.rgb / colour.a, vec3(2.2)) * colour.a, colour.a);
+        // `pow` is undefined for a base of 0.
+        return vec4(pow(max(colour.rgb / colour.a, vec3(1e-6)), vec3(2.2)) * colour.a, colour.a);
     }
     return colour;
 }

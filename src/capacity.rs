@@ -75,7 +75,8 @@ pub fn size(bytes: f64) -> String {
     if bytes < 1e9 { format!("{} MB", rough(bytes / 1e6)) } else { format!("{} GB", rough(bytes / 1e9)) }
 }
 
-fn free_bytes() -> f64 {
+/// How much more memory the process can take.
+pub fn free_bytes() -> f64 {
     let (mut system, own) = (System::new(), sysinfo::Pid::from_u32(std::process::id()));
     system.refresh_memory();
     system.refresh_processes_specifics(

@@ -26,7 +26,8 @@ fn add_term(sum: vec4<f32>, query: f32, references: vec4<f32>) -> vec4<f32> {
         return max(sum, gap);
     }
     if FORM == POWERED_DIFFERENCE {
-        return sum + select(vec4(0.0), pow(gap, vec4(f32(POWER_MILLIONTHS) / 1e6)), gap >= vec4(LEAST_NORMAL));
+        let powered = pow(max(gap, vec4(LEAST_NORMAL)), vec4(f32(POWER_MILLIONTHS) / 1e6));
+        return sum + select(vec4(0.0), powered, gap >= vec4(LEAST_NORMAL));
     }
     if FORM == RELATIVE_DIFFERENCE {
         return sum + gap / max(abs(query) + abs(references), vec4(LEAST_NORMAL));

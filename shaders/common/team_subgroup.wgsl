@@ -1,7 +1,22 @@
+// The entry point of a kernel that uses subgroups. The kernel defines `run_thread`.
+
 // A thread's place among the workgroup's subgroups.
 struct Team {
+    index: u32,
+    count: u32,
+    lane: u32,
+    lanes: u32,
+}
+
+// naga's HLSL fills in the subgroup builtins only where they are direct arguments of the entry point.
+@compute @workgroup_size(256)
+fn main(
+    @builtin(workgroup_id) group: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
     @builtin(subgroup_id) index: u32,
     @builtin(num_subgroups) count: u32,
     @builtin(subgroup_invocation_id) lane: u32,
     @builtin(subgroup_size) lanes: u32,
+) {
+    run_thread(group, thread, Team(index, count, lane, lanes));
 }

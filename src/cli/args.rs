@@ -6,9 +6,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
 use crate::choice::Choice;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::figure::Page;
-use crate::gpu::{Backend, Means};
+use crate::gpu::{self, Backend, Means};
 use crate::project::{self, Settings};
 use crate::table::Role;
 use crate::table::given::TargetMetric;
@@ -137,6 +137,9 @@ pub struct DeviceFlags {
     /// `auto` never takes a software adapter; `gpu` takes any
     #[arg(long, default_value = "auto", value_parser = one_of::<Backend>())]
     backend: Backend,
+    /// The GPU to compute on: its number in `umapscope devices`, or a part of its name [default: the best]
+    #[arg(long, value_name = "NAME")]
+    adapter: Option<String>,
     /// Keep to plain f32 arithmetic on the GPU; the map is the same
     #[arg(long)]
     no_cooperative_matrix: bool,
@@ -307,14 +310,22 @@ impl ContentFlags {
 }
 
 impl DeviceFlags {
-    pub fn means(&self) -> Means {
-        Means {
+    pub fn means(&self) -> Result<Means> {
+        let means = Means {
             backend: self.backend,
+            adapter: self.adapter.clone(),
             cooperative_matrices: !self.no_cooperative_matrix,
             memory_bytes: self
                 .gpu_memory
                 .map_or(usize::MAX, |megabytes| (megabytes as usize).saturating_mul(1_000_000)),
+        };
+        if means.adapter.is_some() {
+            if means.backend == Backend::Cpu {
+                return Err(Error::Setting("--adapter names a GPU, and --backend cpu uses none".into()));
+            }
+            gpu::candidates(&gpu::adapters(), &means)?;
         }
+        Ok(means)
     }
 }
 

@@ -6,7 +6,7 @@ use crate::text::counted;
 pub fn describe() -> String {
     let adapters = gpu::adapters();
     let mut lines = Vec::new();
-    for adapter in &adapters {
+    for (number, adapter) in (1..).zip(&adapters) {
         let (info, limits) = (&adapter.info, adapter.limits());
         let kind = match info.device_type {
             wgpu::DeviceType::DiscreteGpu => "discrete GPU",
@@ -18,14 +18,17 @@ pub fn describe() -> String {
         let matrices = if limits.cooperative_matrices { ", cooperative matrices" } else { "" };
         let usable = if adapter.is_usable() { "" } else { ", too small for the kernels" };
         lines.push(format!(
-            "{}: {kind}, {}, {subgroups}{matrices}, a budget of {} MB{usable}",
+            "{}: {kind}, {}, {subgroups}{matrices}, a budget of {} MB{usable} (--adapter {number})",
             info.name,
             info.backend,
             limits.memory_bytes / 1_000_000
         ));
     }
     lines.push(format!("CPU: {}\n", counted(rayon::current_num_threads(), "thread")));
-    let taken = |backend| gpu::choose(&adapters, backend).map(|index| adapters[index].info.name.as_str());
+    let taken = |backend: Backend| {
+        let index = *gpu::candidates(&adapters, &backend.into()).ok()?.first()?;
+        Some(adapters[index].info.name.as_str())
+    };
     lines.push(format!("--backend auto takes: {}", taken(Backend::Auto).unwrap_or("CPU")));
     lines.push(format!("--backend gpu takes:  {}", taken(Backend::Gpu).unwrap_or("nothing, and fails")));
     lines.join("\n")

@@ -30,7 +30,7 @@ pub fn run(flags: &Embed) -> Result<()> {
     let settings = flags.run.settings(Some(&flags.file))?;
     check_outputs(flags, &settings)?;
     let terminal = Terminal::new();
-    let engine = Engine::start(flags.run.device.means(), settings.umap.clone(), Arc::new(|| ()))?;
+    let engine = Engine::start(flags.run.device.means()?, settings.umap.clone(), Arc::new(|| ()))?;
 
     let Project { table, work } =
         Project::open(&Source::File(flags.file.clone()), &settings.reading, &terminal)?;

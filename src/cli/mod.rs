@@ -51,7 +51,7 @@ fn completions(shell: clap_complete::Shell) -> String {
 #[cfg(feature = "gui")]
 fn window(arguments: Arguments) -> Result<()> {
     let settings = arguments.run.settings(None)?;
-    let (means, state_folder) = (arguments.run.device.means(), crate::project::state_folder());
+    let (means, state_folder) = (arguments.run.device.means()?, crate::project::state_folder());
     crate::app::run(crate::app::Launch {
         file: arguments.file,
         settings,

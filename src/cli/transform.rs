@@ -18,7 +18,7 @@ use crate::text::counted;
 
 pub fn run(flags: &Transform) -> Result<()> {
     let (started, means, reading) =
-        (Instant::now(), flags.device.means(), flags.reading.over(Options::default()));
+        (Instant::now(), flags.device.means()?, flags.reading.over(Options::default()));
     Format::of(&flags.output)?;
     let inputs: Vec<PathBuf> =
         [&flags.project, &flags.file].into_iter().chain(&reading.metadata).cloned().collect();

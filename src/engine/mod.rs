@@ -46,7 +46,7 @@ pub struct Request {
 pub enum Event {
     Progress(Stage, f32),
     Warning(String),
-    /// The GPU failed, and the run starts again as this says. It concerns every later run too.
+    /// The GPU failed, and the run starts again as this says. It may concern later runs too.
     Recovery(String),
     /// Comes before the run's first frame.
     Features(Arc<Features>),

@@ -87,14 +87,19 @@ struct Worker {
 
 impl Worker {
     fn run_on(&mut self, device: &mut Device, monitor: &RunMonitor<'_>) -> Result<Outcome> {
-        let (post, mut is_retry) = (monitor.post, false);
+        let post = monitor.post;
         device.run(
             |message| post.send(monitor.run, Event::Recovery(message)),
             |gpu| {
-                if std::mem::replace(&mut is_retry, true) {
+                let last = std::mem::replace(&mut *post.mailbox.gpu.lock(), gpu.cloned());
+                let is_same_device = match (&last, gpu) {
+                    (Some(last), Some(gpu)) => last.is_same_device(gpu),
+                    (last, gpu) => last.is_none() && gpu.is_none(),
+                };
+                if !is_same_device {
                     self.prepared.clear();
-                    *post.mailbox.gpu.lock() = gpu.cloned();
                 }
+                drop(last);
                 self.run(gpu, monitor)
             },
         )

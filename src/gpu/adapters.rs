@@ -2,8 +2,10 @@
 
 use wgpu::DeviceType;
 
-use super::Limits;
+use super::{Limits, Means};
 use crate::choice::choice;
+use crate::error::{Error, Result};
+use crate::text::listed;
 
 /// Where the work runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -37,8 +39,12 @@ impl Adapter {
             && limits.max_storage_buffers_per_shader_stage >= 8
     }
 
-    pub fn is_software(&self) -> bool {
-        self.info.device_type == DeviceType::Cpu
+    fn description(&self) -> Description<'_> {
+        Description {
+            name: &self.info.name,
+            is_usable: self.is_usable(),
+            is_software: self.info.device_type == DeviceType::Cpu,
+        }
     }
 }
 
@@ -59,11 +65,76 @@ pub fn adapters() -> Vec<Adapter> {
     adapters
 }
 
-/// The index of the adapter that `backend` takes, if it takes one.
-pub fn choose(adapters: &[Adapter], backend: Backend) -> Option<usize> {
-    adapters.iter().position(|adapter| match backend {
-        Backend::Auto => adapter.is_usable() && !adapter.is_software(),
-        Backend::Gpu => adapter.is_usable(),
+/// What the choice of an adapter rests on.
+struct Description<'a> {
+    name: &'a str,
+    is_usable: bool,
+    is_software: bool,
+}
+
+/// The indices of the adapters that `means` allows, in the order in which they are tried.
+pub fn candidates(adapters: &[Adapter], means: &Means) -> Result<Vec<usize>> {
+    candidates_among(&adapters.iter().map(Adapter::description).collect::<Vec<_>>(), means)
+}
+
+fn candidates_among(adapters: &[Description<'_>], means: &Means) -> Result<Vec<usize>> {
+    if let Some(wanted) = &means.adapter {
+        return find_adapter(adapters, wanted).map(|index| vec![index]);
+    }
+    let is_allowed = |adapter: &Description<'_>| match means.backend {
+        Backend::Auto => adapter.is_usable && !adapter.is_software,
+        Backend::Gpu => adapter.is_usable,
         Backend::Cpu => false,
-    })
+    };
+    Ok((0..adapters.len()).filter(|&index| is_allowed(&adapters[index])).collect())
+}
+
+/// `wanted` is an adapter's number, from 1, or else a part of its name in any case.
+fn find_adapter(adapters: &[Description<'_>], wanted: &str) -> Result<usize> {
+    let by_number = wanted.parse::<usize>().ok().filter(|number| (1..=adapters.len()).contains(number));
+    // Nearly every name has some digit, so a single one can only be a number.
+    let is_named = |adapter: &Description<'_>| {
+        wanted.len() > 1 && adapter.name.to_lowercase().contains(&wanted.to_lowercase())
+    };
+    let Some(index) = by_number.map(|number| number - 1).or_else(|| adapters.iter().position(is_named)) else {
+        let names = (1..).zip(adapters).map(|(number, adapter)| format!("{number} ({})", adapter.name));
+        let known = if adapters.is_empty() { "none".into() } else { listed(names) };
+        return Err(Error::Setting(format!("no adapter matches \"{wanted}\"; this machine has {known}")));
+    };
+    if !adapters[index].is_usable {
+        return Err(Error::Setting(format!("{} is too small for the kernels", adapters[index].name)));
+    }
+    Ok(index)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn on_a_laptop(backend: Backend, adapter: Option<&str>) -> Result<Vec<usize>> {
+        let adapters = [
+            Description { name: "NVIDIA GeForce RTX 4060", is_usable: true, is_software: false },
+            Description { name: "Intel Iris Xe", is_usable: true, is_software: false },
+            Description { name: "Old GPU", is_usable: false, is_software: false },
+            Description { name: "llvmpipe (LLVM 15)", is_usable: true, is_software: true },
+        ];
+        candidates_among(&adapters, &Means { adapter: adapter.map(String::from), ..backend.into() })
+    }
+
+    #[test]
+    fn the_integrated_gpu_is_tried_after_the_discrete_one() {
+        assert_eq!(on_a_laptop(Backend::Auto, None).unwrap(), [0, 1]);
+        assert_eq!(on_a_laptop(Backend::Gpu, None).unwrap(), [0, 1, 3]);
+    }
+
+    #[test]
+    fn an_adapter_is_picked_by_number_or_by_part_of_its_name() {
+        for (wanted, index) in [("2", 1), ("INTEL", 1), ("4060", 0), ("llvmpipe", 3)] {
+            assert_eq!(on_a_laptop(Backend::Auto, Some(wanted)).unwrap(), [index], "{wanted}");
+        }
+        for (wanted, cause) in [("radeon", "2 (Intel Iris Xe)"), ("5", "no adapter"), ("old", "too small")] {
+            let refusal = on_a_laptop(Backend::Auto, Some(wanted)).unwrap_err().to_string();
+            assert!(refusal.contains(cause), "{refusal}");
+        }
+    }
 }

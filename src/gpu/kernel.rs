@@ -16,6 +16,10 @@ impl Shader {
         pub static SOURCES: std::cell::RefCell<Vec<(&'static str, String)>> = Default::default();
     }
 
+    pub(super) fn cache_key(&self, constants: &[(&str, usize)]) -> String {
+        format!("{} {constants:?}", self.name)
+    }
+
     pub fn source(&self, constants: &[(&str, usize)]) -> String {
         // They go last, since `enable` lines must come first.
         let declarations = constants.iter().map(|(name, value)| format!("const {name} = {value}u;\n"));
@@ -49,7 +53,7 @@ pub struct Kernel {
 impl Gpu {
     /// Compiles `shader` with some `u32` constants, once for the life of the device.
     pub fn kernel(&self, shader: &Shader, constants: &[(&str, usize)]) -> Result<Kernel> {
-        let key = format!("{} {constants:?}", shader.name);
+        let key = shader.cache_key(constants);
         if let Some(kernel) = self.kernels.lock().get(&key) {
             return Ok(kernel.clone());
         }

@@ -8,6 +8,8 @@ pub struct Limits {
     pub binding_bytes: usize,
     /// The most that all storage buffers together may hold.
     pub memory_bytes: usize,
+    /// Whether its buffers take up the host's memory, as an integrated GPU's do.
+    pub shares_host_memory: bool,
     /// Whether kernels may use subgroup operations.
     pub subgroups: bool,
     /// Whether the distance kernel may use matrix units.
@@ -33,6 +35,7 @@ impl Limits {
             binding_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 30)
                 as usize,
             memory_bytes: super::memory::budget_of(adapter),
+            shares_host_memory: matches!(kind, DeviceType::IntegratedGpu | DeviceType::Cpu),
             subgroups: adapter.features().contains(wgpu::Features::SUBGROUP),
             cooperative_matrices: has_cooperative_matrices(adapter),
             busy_groups: match kind {

@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::Pod;
 
-use super::Gpu;
+use super::{Gpu, Means};
 
 #[derive(Default)]
 pub(super) struct Meter {
@@ -52,6 +52,23 @@ impl Gpu {
     pub fn within(mut self, bytes: usize) -> Self {
         self.limits.memory_bytes = self.limits.memory_bytes.min(bytes);
         Self { meter: Arc::default(), ..self }
+    }
+
+    /// The same device and buffers, for a job that needs `host_bytes` more of the host's memory. Where the GPU
+    /// shares that memory, its budget is cut to what the job leaves free.
+    pub fn leaving_room_for(&self, host_bytes: f64) -> Self {
+        match self.limits.shares_host_memory {
+            true => self.growing_by_at_most(crate::capacity::free_bytes() - host_bytes),
+            false => self.clone(),
+        }
+    }
+
+    fn growing_by_at_most(&self, spare_bytes: f64) -> Self {
+        // A quarter stays free, for staging buffers and the driver.
+        let budget = self.meter.live.load(Relaxed).saturating_add((0.75 * spare_bytes) as usize);
+        let mut gpu = self.clone();
+        gpu.limits.memory_bytes = gpu.limits.memory_bytes.min(budget.max(Means::LEAST_MEMORY_BYTES));
+        gpu
     }
 
     /// A storage buffer of `count` zeroed values.
@@ -117,4 +134,22 @@ fn largest_local_heap(adapter: &wgpu::Adapter) -> Option<u64> {
 #[cfg(not(any(windows, target_os = "linux")))]
 fn largest_local_heap(_: &wgpu::Adapter) -> Option<u64> {
     None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gpu_that_shares_the_hosts_memory_gets_only_what_the_host_leaves() {
+        let mut gpu = crate::testing::gpu().within(1_000_000_000);
+        let _held = gpu.zeroed::<u8>(32_000_000);
+        let budgets = [8e9, 400e6, -1.0].map(|spare| gpu.growing_by_at_most(spare).limits.memory_bytes);
+        assert_eq!(budgets, [1_000_000_000, 332_000_000, 32_000_000]);
+
+        for (is_shared, budget) in [(true, 32_000_000), (false, 1_000_000_000)] {
+            gpu.limits.shares_host_memory = is_shared;
+            assert_eq!(gpu.leaving_room_for(1e18).limits.memory_bytes, budget);
+        }
+    }
 }

@@ -18,7 +18,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use self::adapters::Adapter;
-pub use self::adapters::{Backend, adapters, choose};
+pub use self::adapters::{Backend, adapters, candidates};
 pub use self::batch::{Batch, grid_for};
 pub(crate) use self::kernel::shader;
 pub use self::kernel::{Kernel, Shader};
@@ -32,9 +32,11 @@ use crate::error::{Error, Result, catch_panic};
 pub static OPENING: Mutex<()> = Mutex::new(());
 
 /// What the work may use.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Means {
     pub backend: Backend,
+    /// The only adapter to use: its number in `umapscope devices`, or a part of its name.
+    pub adapter: Option<String>,
     pub cooperative_matrices: bool,
     /// Lowers the budget that the adapter's own memory gives.
     pub memory_bytes: usize,
@@ -46,7 +48,7 @@ impl Means {
 
 impl From<Backend> for Means {
     fn from(backend: Backend) -> Self {
-        Self { backend, cooperative_matrices: true, memory_bytes: usize::MAX }
+        Self { backend, adapter: None, cooperative_matrices: true, memory_bytes: usize::MAX }
     }
 }
 
@@ -80,20 +82,37 @@ impl Fault {
 }
 
 impl Gpu {
-    /// Opens the adapter that `backend` asks for. `None` means that the CPU does the work.
-    pub fn open(Means { backend, cooperative_matrices, memory_bytes }: Means) -> Result<Option<Self>> {
-        if backend == Backend::Cpu {
+    /// Opens the first adapter that `means` allows. `None` means that the CPU does the work.
+    #[cfg(test)]
+    pub fn open(means: Means) -> Result<Option<Self>> {
+        Self::open_untried(&means, &mut Vec::new())
+    }
+
+    /// Opens the first allowed adapter that is not among `tried`, and adds it to those. `None` means that the
+    /// CPU does the work.
+    fn open_untried(means: &Means, tried: &mut Vec<wgpu::AdapterInfo>) -> Result<Option<Self>> {
+        if means.backend == Backend::Cpu {
             return Ok(None);
         }
         let _opening = OPENING.lock();
         let adapters = adapters();
-        match choose(&adapters, backend) {
-            Some(index) => Ok(Some(Self::on(&adapters[index], cooperative_matrices)?.within(memory_bytes))),
-            None if backend == Backend::Auto => Ok(None),
+        // A wrong name is refused when the flags are read, so here a named adapter can only have been unplugged.
+        let allowed = candidates(&adapters, means).unwrap_or_default();
+        match allowed.into_iter().map(|index| &adapters[index]).find(|adapter| !tried.contains(&adapter.info)) {
+            Some(adapter) => {
+                tried.push(adapter.info.clone());
+                Ok(Some(Self::on(adapter, means.cooperative_matrices)?.within(means.memory_bytes)))
+            }
+            None if means.backend == Backend::Auto => Ok(None),
             None => Err(Error::Gpu(
                 "no usable Vulkan, Metal or DirectX 12 adapter was found; the cpu back end needs none".into(),
             )),
         }
+    }
+
+    /// Whether both are handles of one opened device, so that buffers of one serve the other.
+    pub fn is_same_device(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.fault, &other.fault)
     }
 
     fn on(adapter: &Adapter, cooperative_matrices: bool) -> Result<Self> {
@@ -147,6 +166,11 @@ impl Gpu {
         })
     }
 
+    /// A buffer that the host can map and read.
+    fn staging_buffer(&self, bytes: usize) -> wgpu::Buffer {
+        self.buffer(bytes, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST)
+    }
+
     fn wait(&self, submission: wgpu::SubmissionIndex) -> Result<()> {
         let wait = wgpu::PollType::Wait { submission_index: Some(submission), timeout: None };
         // It may panic on a lost device.
@@ -173,5 +197,18 @@ impl Gpu {
     #[cfg(test)]
     pub fn lose(&self) {
         self.device.destroy();
+    }
+
+    /// Makes every batch end with no error and no receipt, as a failed one does on Metal.
+    #[cfg(test)]
+    pub fn silence(&self) {
+        const IDLE: Shader = Shader {
+            name: "idle",
+            pieces: &["@group(0) @binding(0) var<uniform> number: u32;
+                @group(0) @binding(1) var<storage, read_write> receipt: u32;
+                @compute @workgroup_size(1) fn main() { if number == 0u { receipt = 0u; } }"],
+        };
+        let idle = self.kernel(&IDLE, &[]).unwrap();
+        self.kernels.lock().insert(batch::RECEIPT.cache_key(&[]), idle);
     }
 }

@@ -1,18 +1,37 @@
-//! Carrying on when the GPU fails: with smaller buffers, on the device opened anew, or on the CPU.
+//! Carrying on when the GPU fails: with smaller buffers, on the device opened anew, on the next GPU, or on the CPU.
 //! The host holds all that the GPU does, so the work is simply done again.
 
 use super::{Backend, Fault, Gpu, Means};
 use crate::error::{Error, Result, catch_panic};
 
+/// After the best GPU has failed this many runs in a row, later runs no longer try it first.
+const MAX_FAILED_RUNS: usize = 2;
+
 /// Where the work runs now.
 pub struct Device {
     means: Means,
     gpu: Result<Option<Gpu>>,
+    /// The adapter that `gpu` was opened on, or failed to open on.
+    adapter: Option<wgpu::AdapterInfo>,
+    /// The better adapters that were left for this one, or for the CPU.
+    failed_adapters: Vec<wgpu::AdapterInfo>,
+    /// How many runs in a row had to leave the best adapter.
+    failed_runs: usize,
 }
 
 impl Device {
     pub fn open(means: Means) -> Self {
-        Self { means, gpu: catch_panic(|| Gpu::open(means)) }
+        let mut device = Self { means, gpu: Ok(None), adapter: None, failed_adapters: Vec::new(), failed_runs: 0 };
+        device.reopen();
+        device
+    }
+
+    fn reopen(&mut self) {
+        // The old device gives its memory back first.
+        self.gpu = Ok(None);
+        let mut tried = self.failed_adapters.clone();
+        self.gpu = catch_panic(|| Gpu::open_untried(&self.means, &mut tried));
+        self.adapter = tried.into_iter().nth(self.failed_adapters.len());
     }
 
     /// `None` on the CPU, and if it did not open.
@@ -20,18 +39,28 @@ impl Device {
         self.gpu.as_ref().ok()?.as_ref()
     }
 
-    /// Calls `work` again after each failure that has a cure, which `tell` hears of first. `work` must then
-    /// use nothing of the device before. `Backend::Gpu` never moves to the CPU.
+    /// Calls `work` again after each failure that has a cure, which `tell` hears of first. Any call may get
+    /// another device than the one before. `Backend::Gpu` never leaves its adapter.
     pub fn run<T>(
         &mut self,
         tell: impl Fn(String),
         mut work: impl FnMut(Option<&Gpu>) -> Result<T>,
     ) -> Result<T> {
+        // A device is mostly lost to sleep or to a driver's reset, and is back a moment later.
+        if !self.failed_adapters.is_empty() && self.failed_runs < MAX_FAILED_RUNS {
+            self.failed_adapters.clear();
+            self.reopen();
+        }
         let mut was_reopened = false;
         loop {
             let error = match self.gpu.clone().and_then(|gpu| catch_panic(|| work(gpu.as_ref()))) {
                 Err(error @ (Error::Gpu(_) | Error::Internal(_))) => error,
-                result => return result,
+                result => {
+                    if result.is_ok() && self.failed_adapters.is_empty() {
+                        self.failed_runs = 0;
+                    }
+                    return result;
+                }
             };
             // A panic counts as the device's only if that has reported a fault.
             let fault = self.gpu().and_then(|gpu| gpu.fault.lock().clone());
@@ -40,20 +69,29 @@ impl Device {
                 (None, Error::Gpu(reason)) => reason,
                 (None, other) => return Err(other),
             };
-            let mut means = self.means;
             if let Some(budget) = self.smaller_budget(fault.as_ref()) {
                 tell(format!("The GPU ran out of memory, so it goes on within {} MB.", budget / 1_000_000));
-                means.memory_bytes = budget;
-            } else if means.backend == Backend::Auto {
-                tell(format!("The GPU failed, so the CPU takes over: {reason}"));
-                means.backend = Backend::Cpu;
-            } else if fault.is_some() && !was_reopened {
-                tell(format!("The GPU failed, so it is opened again: {reason}"));
+                self.means.memory_bytes = budget;
+                self.reopen();
+            } else if self.means.backend == Backend::Auto && let Some(adapter) = self.adapter.take() {
+                self.failed_runs += usize::from(self.failed_adapters.is_empty());
+                self.failed_adapters.push(adapter);
+                self.reopen();
+                let successor = match &self.gpu {
+                    Ok(Some(gpu)) => &gpu.name,
+                    Ok(None) => "the CPU",
+                    Err(_) => "the next GPU",
+                };
+                tell(format!("The GPU failed, so {successor} takes over: {reason}"));
+            } else if (fault.is_some() || self.gpu.is_err()) && !was_reopened {
                 was_reopened = true;
+                self.reopen();
+                if self.gpu.is_ok() {
+                    tell(format!("The GPU failed, so it is opened again: {reason}"));
+                }
             } else {
                 return Err(Error::Gpu(reason));
             }
-            *self = Self::open(means);
         }
     }
 
@@ -103,17 +141,54 @@ mod tests {
         assert_eq!(run(Backend::Gpu, 1000).0, None);
     }
 
+    /// Under `auto`, on the adapter that the tests use, be it software.
+    fn auto_device() -> Device {
+        Device::open(Means { adapter: Some(crate::testing::gpu().name), ..Backend::Auto.into() })
+    }
+
+    /// Runs a small piece of work, after `spoil` has had the GPU. Gives whether it ended on a GPU, and what was told.
+    fn run_spoilt(device: &mut Device, spoil: impl Fn(&Gpu)) -> (bool, Vec<String>) {
+        let told = RefCell::new(Vec::new());
+        let work = |gpu: Option<&Gpu>| {
+            let Some(gpu) = gpu else { return Ok(false) };
+            spoil(gpu);
+            gpu.warm_up().map(|()| true)
+        };
+        let on_gpu = device.run(|message| told.borrow_mut().push(message), work).unwrap();
+        (on_gpu, told.into_inner())
+    }
+
     #[test]
-    fn under_auto_the_cpu_takes_over_from_a_lost_device_and_a_panic_is_not_blamed_on_it() {
-        let (mut device, told) = (Device::open(Backend::Gpu.into()), RefCell::new(String::new()));
-        device.means.backend = Backend::Auto;
-        let panicked = device.run::<()>(|_| unreachable!(), |_| panic!("on purpose"));
+    fn a_panic_is_not_blamed_on_the_device() {
+        let panicked = auto_device().run::<()>(|_| unreachable!(), |_| panic!("on purpose"));
         assert_eq!(panicked.unwrap_err().to_string(), "internal error: on purpose");
-        device.gpu().unwrap().lose();
-        let on_cpu = device.run(
-            |message| *told.borrow_mut() = message,
-            |gpu| gpu.map_or(Ok(true), |gpu| gpu.warm_up().map(|()| false)),
-        );
-        assert!(on_cpu.unwrap() && told.borrow().contains("the CPU takes over"), "{told:?}");
+    }
+
+    #[test]
+    fn the_cpu_takes_over_from_a_lost_device_and_the_next_run_tries_the_gpu_again() {
+        let mut device = auto_device();
+        for _ in 0..=MAX_FAILED_RUNS {
+            let (on_gpu, told) = run_spoilt(&mut device, Gpu::lose);
+            assert!(!on_gpu);
+            assert!(told[0].contains("the CPU takes over"), "{told:?}");
+            assert_eq!(run_spoilt(&mut device, |_| ()), (true, Vec::new()));
+        }
+    }
+
+    #[test]
+    fn a_gpu_that_fails_run_after_run_is_left_alone() {
+        let mut device = auto_device();
+        let messages = [(); 4].map(|()| run_spoilt(&mut device, Gpu::lose).1.len());
+        assert_eq!(messages, [1, 1, 0, 0]);
+    }
+
+    #[test]
+    fn a_batch_without_its_receipt_is_a_device_fault() {
+        let told = "The GPU failed, so the CPU takes over: the device reported work as done without doing it";
+        assert_eq!(run_spoilt(&mut auto_device(), Gpu::silence), (false, vec![told.into()]));
+
+        let silent_batch = |gpu: Option<&Gpu>| gpu.inspect(|gpu| gpu.silence()).unwrap().batch().finish();
+        let ended = Device::open(Backend::Gpu.into()).run(|_| (), silent_batch);
+        assert!(matches!(ended, Err(Error::Gpu(_))), "{ended:?}");
     }
 }

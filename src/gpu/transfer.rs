@@ -6,6 +6,7 @@ use std::ops::Range;
 use bytemuck::Pod;
 use rayon::prelude::*;
 
+use super::batch::{Download, Submitted};
 use super::{Buffer, Gpu};
 use crate::error::{Error, Result};
 use crate::spans::spans;
@@ -30,7 +31,7 @@ impl Gpu {
         row_bytes: usize,
         make: impl Fn(Range<usize>, &mut dyn FnMut(&[u8]), &mut Vec<f32>) -> R + Sync,
     ) -> Vec<R> {
-        let (mut results, mut in_flight) = (Vec::new(), None);
+        let (mut results, mut in_flight, end) = (Vec::new(), None, rows.end);
         for load in spans(rows, LOAD_BYTES / row_bytes) {
             let size = wgpu::BufferSize::new((load.len() * row_bytes) as u64);
             let offset = (load.start * row_bytes) as u64;
@@ -50,13 +51,15 @@ impl Gpu {
             }));
             drop(staging);
             // One load travels while the next is filled.
-            if load.len() * row_bytes > LOAD_BYTES / 4
-                && let Some(earlier) = in_flight.replace(self.queue.submit([]))
-                && self.wait(earlier).is_err()
-            {
-                break;
+            if load.len() * row_bytes > LOAD_BYTES / 4 && load.end < end {
+                let Ok(submitted) = self.batch().submit(None) else { break };
+                if in_flight.replace(submitted).is_some_and(|earlier| earlier.wait().is_err()) {
+                    break;
+                }
             }
         }
+        // A failure is recorded as the device's fault, which the next batch reports.
+        let _ = in_flight.map(Submitted::wait);
         results
     }
 
@@ -74,16 +77,11 @@ impl Gpu {
 
     pub fn read_into<T: Pod>(&self, buffer: &Buffer, values: &mut [T]) -> Result<()> {
         let bytes: &mut [u8] = bytemuck::cast_slice_mut(values);
-        let staging = self
-            .buffer(bytes.len().min(LOAD_BYTES), wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST);
+        let staging = self.staging_buffer(bytes.len().min(LOAD_BYTES));
         for (offset, load) in (0..).step_by(LOAD_BYTES).zip(bytes.chunks_mut(LOAD_BYTES)) {
-            let mut batch = self.batch();
-            batch.encoder.copy_buffer_to_buffer(buffer.raw(), offset, &staging, 0, load.len() as u64);
-            let (mapped, is_mapped) = std::sync::mpsc::channel::<()>();
-            batch.encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |_| drop(mapped));
-            batch.finish()?;
-            // Another thread's poll may be the one doing the mapping. A failure shows in the next line.
-            let _ = is_mapped.recv();
+            let download =
+                Download { source: buffer.raw(), offset, bytes: load.len() as u64, staging: &staging };
+            self.batch().submit(Some(download))?.wait()?;
             let view = staging.get_mapped_range(..).map_err(|error| Error::Gpu(error.to_string()))?;
             load.par_chunks_mut(TASK_BYTES)
                 .zip(view.par_chunks(TASK_BYTES))

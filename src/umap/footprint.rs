@@ -26,16 +26,19 @@ fn peak_bytes(rows: usize, width: usize, params: &Params) -> f64 {
     rows as f64 * (VERTEX_BYTES + PAIR_BYTES * width as f64 + graph + stages.into_iter().fold(0.0, f64::max))
 }
 
-/// `held_pairs` are the candidates and edges that an earlier fit has left, and this one reuses or replaces.
-pub fn check(rows: usize, width: usize, params: &Params, held_pairs: usize) -> Result<()> {
-    capacity::check(peak_bytes(rows, width, params) - PAIR_BYTES * held_pairs as f64, || {
+/// The bytes that a fit needs beyond what it holds, or a refusal if they are not free. `held_pairs` are the
+/// candidates and edges that an earlier fit has left, and this one reuses or replaces.
+pub fn check(rows: usize, width: usize, params: &Params, held_pairs: usize) -> Result<f64> {
+    let bytes = (peak_bytes(rows, width, params) - PAIR_BYTES * held_pairs as f64).max(0.0);
+    capacity::check(bytes, || {
         format!(
             "a map of {} rows with n_neighbors {} and n_components {}",
             grouped(rows),
             params.n_neighbors,
             params.n_components
         )
-    })
+    })?;
+    Ok(bytes)
 }
 
 #[cfg(test)]

@@ -158,9 +158,11 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
     pub fn fit(&mut self, plan: &Plan, watcher: &mut dyn Watcher, monitor: &dyn Monitor) -> Result<Fit> {
         let (started, count) = (Instant::now(), self.data.rows());
         let (params, mut timings) = (usable_params(plan, count, monitor)?, Timings::default());
-        self.check_size(plan, &params)?;
-        let (neighbors, recall) = self.search(plan, &params, &mut timings, monitor)?;
-        let (data, gpu, order) = (&*self.data, self.gpu.as_ref(), &neighbors.order);
+        let host_bytes = self.check_size(plan, &params)?;
+        let gpu = self.gpu.as_ref().map(|gpu| gpu.leaving_room_for(host_bytes));
+        let gpu = gpu.as_ref();
+        let (neighbors, recall) = self.search(plan, &params, gpu, &mut timings, monitor)?;
+        let (data, order) = (&*self.data, &neighbors.order);
 
         let links = Links::new(&params, &plan.given);
         let linked = match self.linked.take() {
@@ -230,7 +232,8 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
         })
     }
 
-    fn check_size(&self, plan: &Plan, params: &Params) -> Result<()> {
+    /// The host memory that the fit will take, or a refusal.
+    fn check_size(&self, plan: &Plan, params: &Params) -> Result<f64> {
         let rows = self.data.rows();
         capacity::check_shape(rows, self.data.columns())?;
         let candidates = self.found.as_ref().map_or(0, |found| rows * found.neighbors.width());
@@ -243,6 +246,7 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
         &mut self,
         plan: &Plan,
         params: &Params,
+        gpu: Option<&Gpu>,
         timings: &mut Timings,
         monitor: &dyn Monitor,
     ) -> Result<(Arc<Neighbors>, Option<f32>)> {
@@ -259,7 +263,7 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
             _ => {
                 let found = timed(&mut timings.neighbors, || match given {
                     Some(lists) => Ok(Found::given(lists, params.metric, &self.rows, data.rows())),
-                    None => search.run(data, plan.search_width, self.gpu.as_ref(), monitor),
+                    None => search.run(data, plan.search_width, gpu, monitor),
                 })?;
                 self.linked = None;
                 self.found.insert(found)

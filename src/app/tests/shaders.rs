@@ -1,9 +1,10 @@
-//! Every shader, as the product puts it together, is translated for Metal and DirectX 12.
+//! Every shader, as the product puts it together, is checked for Metal and DirectX 12.
 
 use std::collections::BTreeSet;
 
 use naga::back::{hlsl, msl};
-use naga::valid::{Capabilities, ValidationFlags, Validator};
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use naga::{Binding, BuiltIn, Expression, MathFunction, Module, ShaderStage, TypeInner};
 
 use super::*;
 use crate::choice::Choice;
@@ -36,37 +37,101 @@ fn put_all_together() -> BTreeSet<(&'static str, String)> {
     Shader::SOURCES.take().into_iter().collect()
 }
 
+fn parse(name: &str, source: &str) -> (Module, ModuleInfo) {
+    let module = naga::front::wgsl::parse_str(source).expect(name);
+    let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).expect(name);
+    let overrides = module.overrides.iter().filter_map(|(_, own)| Some((own.name.clone()?, 1.0))).collect();
+    let (module, info) =
+        naga::back::pipeline_constants::process_overrides(&module, &info, None, &overrides).expect(name);
+    (module.into_owned(), info.into_owned())
+}
+
+/// The HLSL, and the names of its entry points.
+fn to_hlsl(name: &str, module: &Module, info: &ModuleInfo) -> (String, Vec<String>) {
+    // Wave operations came with Shader Model 6. Without them, the oldest compiler must do.
+    let shader_model =
+        if name.contains("subgroup") { hlsl::ShaderModel::V6_0 } else { hlsl::ShaderModel::V5_1 };
+    let options = hlsl::Options { shader_model, fake_missing_bindings: true, ..Default::default() };
+    let mut text = String::new();
+    let reflection =
+        hlsl::Writer::new(&mut text, &options, &Default::default()).write(module, info, None).expect(name);
+    (text, reflection.entry_point_names.into_iter().map(|entry| entry.expect(name)).collect())
+}
+
+/// HLSL has no semantic for these builtins. naga computes them, but only for direct arguments of an entry point.
+/// In a struct, `num_workgroups` silently becomes the workgroup's id, and the others do not compile.
+fn builtins_that_hlsl_loses(module: &Module) -> Vec<BuiltIn> {
+    use BuiltIn::{NumSubgroups, NumWorkGroups, SubgroupId, SubgroupInvocationId, SubgroupSize};
+    let members = module.types.iter().flat_map(|(_, own)| match &own.inner {
+        TypeInner::Struct { members, .. } => &members[..],
+        _ => &[],
+    });
+    let lost = members.filter_map(|member| match member.binding {
+        Some(Binding::BuiltIn(
+            builtin @ (NumWorkGroups | NumSubgroups | SubgroupId | SubgroupInvocationId | SubgroupSize),
+        )) => Some(builtin),
+        _ => None,
+    });
+    lost.collect()
+}
+
+/// WGSL leaves these functions undefined below 0 or at 0, and GPUs differ there. So each must take its argument
+/// straight from `max` or `clamp`.
+fn unguarded_functions(module: &Module) -> Vec<MathFunction> {
+    use MathFunction::{Acos, Asin, Clamp, InverseSqrt, Log, Log2, Max, Normalize, Pow, Sqrt};
+    let entry_points = module.entry_points.iter().map(|entry| &entry.function);
+    let mut unguarded = Vec::new();
+    for function in module.functions.iter().map(|(_, function)| function).chain(entry_points) {
+        for (_, expression) in function.expressions.iter() {
+            if let Expression::Math { fun, arg, .. } = *expression
+                && matches!(fun, Pow | Log | Log2 | Sqrt | InverseSqrt | Normalize | Acos | Asin)
+                && !matches!(function.expressions[arg], Expression::Math { fun: Max | Clamp, .. })
+            {
+                unguarded.push(fun);
+            }
+        }
+    }
+    unguarded
+}
+
+/// Microsoft's compiler, from the library that `UMAPSCOPE_DXC` names. `.ci/run` sets that.
+fn compile_with_dxc(library: &Path, text: &str, entry_point: &str, stage: ShaderStage) -> Result<(), String> {
+    let dxc = hassle_rs::Dxc::new(Some(library.into())).unwrap();
+    let (compiler, blobs) = (dxc.create_compiler().unwrap(), dxc.create_library().unwrap());
+    let profile = match stage {
+        ShaderStage::Vertex => "vs_6_0",
+        ShaderStage::Fragment => "ps_6_0",
+        _ => "cs_6_0",
+    };
+    let source = blobs.create_blob_with_encoding_from_str(text).unwrap();
+    // The language version and the strictness are wgpu's.
+    let flags = ["-HV", "2018", "-no-warnings", "-Ges"];
+    let compiled = compiler.compile(&source, "shader.hlsl", entry_point, profile, &flags, None, &[]);
+    compiled
+        .map(drop)
+        .map_err(|(failure, _)| blobs.get_blob_as_string(&failure.get_error_buffer().unwrap().into()).unwrap())
+}
+
 #[test]
-fn every_shader_translates_for_metal_and_directx_12() {
+fn every_shader_suits_metal_and_directx_12() {
+    let dxc = std::env::var_os("UMAPSCOPE_DXC").map(PathBuf::from);
     let mut seen = BTreeSet::from(ONLY_ON_VULKAN.map(str::to_owned));
     for (name, source) in put_all_together() {
-        let module = naga::front::wgsl::parse_str(&source).expect(name);
-        let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).expect(name);
-        let overrides =
-            module.overrides.iter().filter_map(|(_, own)| Some((own.name.clone()?, 1.0))).collect();
-        let (module, info) =
-            naga::back::pipeline_constants::process_overrides(&module, &info, None, &overrides).expect(name);
+        let (module, info) = parse(name, &source);
+        assert_eq!(builtins_that_hlsl_loses(&module), [], "{name}");
+        assert_eq!(unguarded_functions(&module), [], "{name}");
 
         let options =
             msl::Options { lang_version: (2, 4), fake_missing_bindings: true, ..Default::default() };
         let (_, metal) = msl::write_string(&module, &info, &options, &Default::default()).expect(name);
         assert!(metal.entry_point_names.iter().all(Result::is_ok), "{name}: {:?}", metal.entry_point_names);
 
-        // Wave operations came with Shader Model 6. Without them, the oldest compiler must do.
-        let shader_model =
-            if name.contains("subgroup") { hlsl::ShaderModel::V6_0 } else { hlsl::ShaderModel::V5_1 };
-        let (options, mut text) = (
-            hlsl::Options { shader_model, fake_missing_bindings: true, ..Default::default() },
-            String::new(),
-        );
-        let directx = hlsl::Writer::new(&mut text, &options, &Default::default())
-            .write(&module, &info, None)
-            .expect(name);
-        assert!(
-            directx.entry_point_names.iter().all(Result::is_ok),
-            "{name}: {:?}",
-            directx.entry_point_names
-        );
+        let (text, entry_names) = to_hlsl(name, &module, &info);
+        if let Some(dxc) = &dxc {
+            for (entry_name, entry) in entry_names.iter().zip(&module.entry_points) {
+                assert_eq!(compile_with_dxc(dxc, &text, entry_name, entry.stage), Ok(()), "{name}");
+            }
+        }
         seen.extend(name.split(" + ").map(str::to_owned));
     }
     let files =
@@ -74,4 +139,24 @@ fn every_shader_translates_for_metal_and_directx_12() {
     let files =
         files.filter_map(|file| Some(file.unwrap().file_name().to_str()?.strip_suffix(".wgsl")?.to_owned()));
     assert_eq!(seen, files.collect());
+}
+
+#[test]
+fn the_shader_checks_catch_builtins_in_a_struct_and_an_unguarded_power() {
+    let source = "
+        struct Thread {
+            @builtin(num_workgroups) groups: vec3<u32>,
+            @builtin(subgroup_size) lanes: u32,
+        }
+        @group(0) @binding(0) var<storage, read_write> out: f32;
+        fn lanes_of(thread: Thread) -> u32 { return thread.groups.x * thread.lanes; }
+        @compute @workgroup_size(64)
+        fn main(thread: Thread) { out = pow(1.0 - out, f32(lanes_of(thread))); }";
+    let (module, info) = parse("faulty subgroup kernel", source);
+    assert_eq!(builtins_that_hlsl_loses(&module), [BuiltIn::NumWorkGroups, BuiltIn::SubgroupSize]);
+    assert_eq!(unguarded_functions(&module), [MathFunction::Pow]);
+    if let Some(dxc) = std::env::var_os("UMAPSCOPE_DXC") {
+        let (text, entry_names) = to_hlsl("faulty subgroup kernel", &module, &info);
+        assert!(compile_with_dxc(dxc.as_ref(), &text, &entry_names[0], ShaderStage::Compute).is_err());
+    }
 }

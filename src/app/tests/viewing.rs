@@ -229,6 +229,15 @@ fn points_of_one_pixel_keep_their_colours_and_the_selection_lies_on_top() {
     session.select_rows(&Vec::from_iter((0..CROWD as u32).step_by(100)), Combine::Replace);
     window.harness.run_steps(3);
     assert_eq!([(1, 0), (1, 1), (50, 1)].map(|(row, kind)| pixels_of(&mut window, row, kind)), [0, 1, 0]);
+
+    // Row 0 is at one crowded place and row 50 at the other, with nothing between them.
+    let between = window.on_screen()[0].lerp(window.on_screen()[50], 0.5);
+    let pixel_between =
+        |window: &mut Window| *window.harness.render().unwrap().get_pixel(between.x as u32, between.y as u32);
+    let canvas = pixel_between(&mut window);
+    window.harness.state_mut().session.as_mut().unwrap().work.view.look.opacity = Some(1.0);
+    window.harness.run_steps(3);
+    assert_eq!(pixel_between(&mut window), canvas, "opacity 1 must leave the empty canvas alone");
 }
 
 #[test]

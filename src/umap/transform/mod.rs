@@ -68,6 +68,10 @@ impl Trained<'_> {
     /// `rows` has the columns of `data`.
     pub fn place(&self, rows: &Matrix, gpu: Option<&Gpu>, monitor: &dyn Monitor) -> Result<Placement> {
         let (count, k) = (rows.rows(), self.params.n_neighbors.min(self.data.rows()));
+        // The host holds a copy of the rows, and for each neighbour a candidate, a list entry and an edge.
+        let host_bytes = size_of_val(rows.values()) + 3 * count * k * size_of::<Edge>();
+        let gpu = gpu.map(|gpu| gpu.leaving_room_for(host_bytes as f64));
+        let gpu = gpu.as_ref();
         // The sample joins the search, so that the training rows are uploaded once.
         let queries =
             rows.followed_by(&self.data.select_rows(&random::sample(self.data.rows(), SAMPLE_ROWS)));
