@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use eframe::egui_wgpu::WgpuSetupCreateNew;
-use wgpu::Backends;
+use wgpu::{Backends, PowerPreference};
 
 use super::App;
 use super::rescue::Rescue;
 use crate::error::{Error, Result, catch_panic};
-use crate::gpu::Means;
+use crate::gpu::{Backend, Means};
 use crate::project::Settings;
 
 #[derive(Clone)]
@@ -23,11 +23,13 @@ pub struct Launch {
 }
 
 pub fn run(launch: Launch) -> Result<()> {
+    #[cfg(windows)]
+    close_own_console();
     let (rescue, opened) = (Rescue::default(), Instant::now());
     let open = |backends| {
         let create: eframe::AppCreator<'_> =
             Box::new(|context| Ok(Box::new(App::new(context, launch.clone(), rescue.clone())?)));
-        eframe::run_native("umapscope", options(backends), create)
+        eframe::run_native("umapscope", options(backends, launch.means.backend), create)
     };
     let ended = catch_panic(|| {
         on_any_of(Backends::from_env().unwrap_or(Backends::PRIMARY | Backends::GL), open).map_err(|error| {
@@ -37,6 +39,20 @@ pub fn run(launch: Launch) -> Result<()> {
         })
     });
     rescue.finish(ended, opened)
+}
+
+/// Windows gives the program a console of its own on a double click. One that a shell shares stays open.
+/// Linking for the GUI subsystem would avoid the console, but shells would then not wait for `embed`.
+#[cfg(windows)]
+fn close_own_console() {
+    use windows_sys::Win32::System::Console::{FreeConsole, GetConsoleProcessList};
+    let mut processes = [0; 2];
+    // SAFETY: the list is as long as the call is told, and detaching from a console touches no memory of ours.
+    unsafe {
+        if GetConsoleProcessList(processes.as_mut_ptr(), processes.len() as u32) == 1 {
+            FreeConsole();
+        }
+    }
 }
 
 /// A broken driver may list an adapter that does not open, and eframe tries no second one. So after all
@@ -55,7 +71,7 @@ fn on_any_of(allowed: Backends, mut open: impl FnMut(Backends) -> eframe::Result
         .unwrap_or(first)
 }
 
-fn options(backends: Backends) -> eframe::NativeOptions {
+fn options(backends: Backends, compute: Backend) -> eframe::NativeOptions {
     let viewport = egui::ViewportBuilder::default()
         .with_title("umapscope")
         .with_app_id("umapscope")
@@ -67,6 +83,10 @@ fn options(backends: Backends) -> eframe::NativeOptions {
     let mut options = eframe::NativeOptions { viewport, ..Default::default() };
     let mut setup = WgpuSetupCreateNew::without_display_handle();
     setup.instance_descriptor.backends = backends;
+    if compute == Backend::Cpu {
+        // Drawing alone is no reason to wake a laptop's discrete GPU.
+        setup.power_preference = PowerPreference::from_env().unwrap_or(PowerPreference::LowPower);
+    }
     options.wgpu_options.wgpu_setup = setup.into();
     options
 }
@@ -76,6 +96,16 @@ mod tests {
     use eframe::egui_wgpu::WgpuError;
 
     use super::*;
+
+    #[test]
+    fn the_window_draws_on_the_low_power_adapter_when_the_cpu_computes() {
+        let preference = |compute| match options(Backends::all(), compute).wgpu_options.wgpu_setup {
+            eframe::egui_wgpu::WgpuSetup::CreateNew(setup) => setup.power_preference,
+            eframe::egui_wgpu::WgpuSetup::Existing(_) => unreachable!(),
+        };
+        assert_eq!(preference(Backend::Cpu), PowerPreference::LowPower);
+        assert_eq!(preference(Backend::Auto), PowerPreference::HighPerformance);
+    }
 
     #[test]
     fn opengl_is_tried_when_the_best_adapter_does_not_open_unless_it_was_ruled_out() {

@@ -73,7 +73,10 @@ impl Purpose {
         if let Some(folder) = suggested.parent().filter(|folder| folder.is_dir()) {
             dialog = dialog.set_directory(folder);
         }
-        dialog = dialog.add_filter("Files that fit", &self.extensions()).add_filter("All files", &["*"]);
+        // macOS merges all filters into one and has no wildcard, so any filter would lock other files out.
+        if !cfg!(target_os = "macos") {
+            dialog = dialog.add_filter("Files that fit", &self.extensions()).add_filter("All files", &["*"]);
+        }
         if self.writes() {
             let chosen =
                 dialog.set_file_name(suggested.file_name().unwrap_or_default().to_string_lossy()).save_file();
@@ -88,8 +91,9 @@ impl Purpose {
 /// A typed or pasted path, without the quotes, "~" or "file://" that it may come with.
 pub fn typed_path(text: &str) -> PathBuf {
     let text = text.trim().trim_matches(['"', '\'']);
-    if let Some(address) = text.strip_prefix("file://") {
-        return percent_encoding::percent_decode_str(address).decode_utf8_lossy().into_owned().into();
+    let url = url::Url::parse(text).ok().filter(|url| url.scheme() == "file");
+    if let Some(path) = url.and_then(|url| url.to_file_path().ok()) {
+        return path;
     }
     text.strip_prefix("~/")
         .and_then(|rest| Some(std::env::home_dir()?.join(rest)))
@@ -271,5 +275,22 @@ impl Dialog {
                 }
             }
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_url_becomes_this_systems_path() {
+        let cases = if cfg!(windows) {
+            [("file:///C:/my%20data/a.csv", r"C:\my data\a.csv"), ("file://server/b/a.csv", r"\\server\b\a.csv")]
+        } else {
+            [("file:///my%20data/a.csv", "/my data/a.csv"), ("file://localhost/b/a.csv", "/b/a.csv")]
+        };
+        for (typed, path) in cases.into_iter().chain([(r#""C:\a%20.csv""#, r"C:\a%20.csv")]) {
+            assert_eq!(typed_path(typed), Path::new(path));
+        }
     }
 }
