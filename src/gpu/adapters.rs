@@ -96,7 +96,8 @@ fn find_adapter(adapters: &[Description<'_>], wanted: &str) -> Result<usize> {
     let is_named = |adapter: &Description<'_>| {
         wanted.len() > 1 && adapter.name.to_lowercase().contains(&wanted.to_lowercase())
     };
-    let Some(index) = by_number.map(|number| number - 1).or_else(|| adapters.iter().position(is_named)) else {
+    let Some(index) = by_number.map(|number| number - 1).or_else(|| adapters.iter().position(is_named))
+    else {
         let names = (1..).zip(adapters).map(|(number, adapter)| format!("{number} ({})", adapter.name));
         let known = if adapters.is_empty() { "none".into() } else { listed(names) };
         return Err(Error::Setting(format!("no adapter matches \"{wanted}\"; this machine has {known}")));

@@ -138,8 +138,6 @@ fn largest_local_heap(_: &wgpu::Adapter) -> Option<u64> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
-
     #[test]
     fn a_gpu_that_shares_the_hosts_memory_gets_only_what_the_host_leaves() {
         let mut gpu = crate::testing::gpu().within(1_000_000_000);

@@ -98,7 +98,8 @@ impl Gpu {
         let adapters = adapters();
         // A wrong name is refused when the flags are read, so here a named adapter can only have been unplugged.
         let allowed = candidates(&adapters, means).unwrap_or_default();
-        match allowed.into_iter().map(|index| &adapters[index]).find(|adapter| !tried.contains(&adapter.info)) {
+        match allowed.into_iter().map(|index| &adapters[index]).find(|adapter| !tried.contains(&adapter.info))
+        {
             Some(adapter) => {
                 tried.push(adapter.info.clone());
                 Ok(Some(Self::on(adapter, means.cooperative_matrices)?.within(means.memory_bytes)))

@@ -21,7 +21,8 @@ pub struct Device {
 
 impl Device {
     pub fn open(means: Means) -> Self {
-        let mut device = Self { means, gpu: Ok(None), adapter: None, failed_adapters: Vec::new(), failed_runs: 0 };
+        let mut device =
+            Self { means, gpu: Ok(None), adapter: None, failed_adapters: Vec::new(), failed_runs: 0 };
         device.reopen();
         device
     }
@@ -73,7 +74,9 @@ impl Device {
                 tell(format!("The GPU ran out of memory, so it goes on within {} MB.", budget / 1_000_000));
                 self.means.memory_bytes = budget;
                 self.reopen();
-            } else if self.means.backend == Backend::Auto && let Some(adapter) = self.adapter.take() {
+            } else if self.means.backend == Backend::Auto
+                && let Some(adapter) = self.adapter.take()
+            {
                 self.failed_runs += usize::from(self.failed_adapters.is_empty());
                 self.failed_adapters.push(adapter);
                 self.reopen();

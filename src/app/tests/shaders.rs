@@ -107,9 +107,9 @@ fn compile_with_dxc(library: &Path, text: &str, entry_point: &str, stage: Shader
     // The language version and the strictness are wgpu's.
     let flags = ["-HV", "2018", "-no-warnings", "-Ges"];
     let compiled = compiler.compile(&source, "shader.hlsl", entry_point, profile, &flags, None, &[]);
-    compiled
-        .map(drop)
-        .map_err(|(failure, _)| blobs.get_blob_as_string(&failure.get_error_buffer().unwrap().into()).unwrap())
+    compiled.map(drop).map_err(|(failure, _)| {
+        blobs.get_blob_as_string(&failure.get_error_buffer().unwrap().into()).unwrap()
+    })
 }
 
 #[test]

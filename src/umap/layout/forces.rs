@@ -12,7 +12,10 @@ pub const TOUCHING: f32 = 1e-20;
 
 /// The largest share of the way to a neighbour that one pull covers. A pull is doubled, and without this bound it
 /// can jump past its neighbour: the vertex then ends beside whichever pulled last, and a chain of rows snaps.
-fn max_pull_share() -> f32 { static S: std::sync::OnceLock<f32> = std::sync::OnceLock::new(); *S.get_or_init(|| std::env::var("SHARE").map_or(0.25, |s| s.parse().unwrap())) }
+fn max_pull_share() -> f32 {
+    static S: std::sync::OnceLock<f32> = std::sync::OnceLock::new();
+    *S.get_or_init(|| std::env::var("SHARE").map_or(0.25, |s| s.parse().unwrap()))
+}
 
 /// The bound on `Forces::attraction`, which is negative, for a doubled pull at this learning rate.
 pub fn strongest_attraction(rate: f32) -> f32 {
