@@ -29,10 +29,12 @@ pub fn columns(table: &Table, choices: &Choices, scalings: &BTreeMap<usize, Scal
     for (column, choice) in choices.columns.iter().enumerate() {
         match choice.role {
             Role::Feature => {}
-            Role::Id => add("Left out as ids", column),
-            Role::Label => add("Left out as labels", column),
-            Role::Ignored if table.columns[column].is_constant() => add("Left out as constant", column),
-            Role::Ignored => add("Left out", column),
+            Role::Id => add("Not used as features (ids)", column),
+            Role::Label => add("Not used as features (labels)", column),
+            Role::Ignored if table.columns[column].is_constant() => {
+                add("Not used as features (constant)", column)
+            }
+            Role::Ignored => add("Not used as features", column),
         }
     }
     groups.into_iter().map(|(phrase, names)| format!("{phrase}: {}.", listed(names))).collect()

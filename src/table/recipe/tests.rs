@@ -100,8 +100,8 @@ fn a_table_of_mostly_categories_uses_them_but_not_its_label_or_constants() {
     assert_eq!(made.matrix.row(2)[..5], [0.0, 1.0, 0.0, 0.0, 1.0]);
     for words in [
         "One-hot encoded: size, shade.",
-        "Left out as labels: class.",
-        "Left out as constant: same.",
+        "Not used as features (labels): class.",
+        "Not used as features (constant): same.",
         "category of its own: shade (1)",
     ] {
         assert_noted(&made, words);
