@@ -136,6 +136,13 @@ pub fn open_text(text: &str) -> Table {
     open_bytes(text.as_bytes(), &Options::default()).unwrap()
 }
 
+/// Writes a file anew in place, as `write_h5ad` and `cp` do. Its time moves on, however coarse the clock is.
+pub fn rewrite(path: &std::path::Path, contents: impl AsRef<[u8]>) {
+    let later = path.metadata().unwrap().modified().unwrap() + std::time::Duration::from_secs(2);
+    std::fs::write(path, contents).unwrap();
+    std::fs::File::options().write(true).open(path).unwrap().set_modified(later).unwrap();
+}
+
 /// Three far-apart groups of equal size, as CSV: `id`, `group` (a, b or c) and five features.
 pub fn groups_csv(rows: usize) -> String {
     let noise = Matrix::noise(rows, 5, 7);

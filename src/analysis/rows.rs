@@ -48,7 +48,7 @@ mod tests {
             [[2, 0, 1, 3], [2, 0, 3, 1], [0, 3, 2, 1]]
         );
         assert_eq!(
-            crate::table::write::for_clipboard(&table, &[0, 1], &[1, 0], false, &Warnings::default())
+            crate::table::write::for_clipboard(&table, &[0, 1], &[1, 0], &[], false, &Warnings::default())
                 .unwrap(),
             "name\tsize\n\"say \"\"hi\"\"\tthen\"\t\nb10\t0.123456789012\n"
         );

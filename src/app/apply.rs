@@ -23,7 +23,16 @@ impl App {
                 self.close_dialogs();
                 self.prompt = Some(Prompt::Unsaved(command));
             }
-            Command::Ask(purpose) => self.dialog = Dialog::new(purpose, self.session.as_ref(), self.raw_text),
+            Command::Ask(purpose) => {
+                self.prompt.take_if(|prompt| matches!(prompt, Prompt::ProjectChanged(_)));
+                self.dialog = Dialog::new(purpose, self.session.as_ref(), self.raw_text);
+            }
+            Command::AskToDrop(names) => {
+                self.prompt = self.session.as_ref().map(|own| Prompt::for_drop(names, own))
+            }
+            Command::DropColumns(names) => {
+                self.drop_columns(names).unwrap_or_else(|error| self.notices.fail(&error))
+            }
             Command::Browse(purpose) => self.browse(purpose),
             Command::Picked(Purpose::Open, Some(path)) => self.commands.push(Command::OpenPath(path)),
             Command::Picked(purpose, Some(path)) => self
@@ -44,7 +53,7 @@ impl App {
                     Some(session) => Settings { umap: session.params().clone(), ..Settings::default() },
                     None => self.launch_settings.clone(),
                 };
-                self.commands.push(Command::Load(Box::new(Opening { source, settings, orphan: None })));
+                self.commands.push(Command::Load(Box::new(Opening::new(source, settings))));
             }
             Command::Load(opening) => self.load(*opening),
             Command::Reread(reading) => self.reread(reading),

@@ -30,6 +30,10 @@ impl App {
         match (dialog.purpose, &mut self.session) {
             (Purpose::Open, _) => self.commands.push(Command::OpenPath(path)),
             (Purpose::LoadSettings, _) => self.load_settings(&path),
+            (Purpose::Locate, _) => {
+                let located = self.failed.take().map(|(opening, _)| opening.located_at(path));
+                self.commands.extend(located.map(|opening| Command::Load(Box::new(opening))));
+            }
             (_, None) => {}
             (Purpose::AddRows, Some(session)) => {
                 session.add_rows(path).unwrap_or_else(|error| self.notices.fail(&error))
@@ -45,7 +49,7 @@ impl App {
                     session.work.setup().given.clone(),
                 ));
             }
-            (Purpose::SaveProject, _) => self.save_project(Some(path)),
+            (Purpose::SaveProject, _) => self.save_project(Some((path, dialog.stamp))),
             (Purpose::Export, _) => self.export_map(path, &dialog.export),
             (Purpose::ExportAdded(place), _) => self.export_added(path, place),
             (Purpose::ExportFindings, _) => self.export_findings(path),

@@ -30,6 +30,9 @@ pub enum Command {
     Open(Source),
     Load(Box<Opening>),
     Reread(read::Options),
+    /// Asks whether the columns of these names are really to be dropped.
+    AskToDrop(Vec<String>),
+    DropColumns(Vec<String>),
     CancelLoad,
     CancelSave,
     Save,
@@ -184,6 +187,10 @@ impl Command {
             }
             Self::Ask(Purpose::Metadata) => {
                 ("Add metadata…", "Add the columns of a table with one row for each of these", None)
+            }
+            Self::Ask(Purpose::Locate) => ("Locate the file…", "Point to where the file is now", None),
+            Self::AskToDrop(_) => {
+                ("Drop…", "Remove these columns, so that no export or project holds them", None)
             }
             Self::Ask(Purpose::SaveSettings) => {
                 ("Save settings…", "Save the parameters and recipe, for `embed --config`", None)

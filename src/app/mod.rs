@@ -12,6 +12,7 @@ mod launch;
 mod loading;
 mod map;
 mod notices;
+mod opening;
 mod panels;
 mod picture;
 mod playback;
@@ -30,7 +31,9 @@ use std::sync::Arc;
 use self::command::Command;
 use self::dialog::{Dialog, Purpose};
 pub use self::launch::{Launch, run};
+use self::loading::Loaded;
 use self::notices::Notices;
+use self::opening::Opening;
 use self::panels::Panels;
 use self::prompt::Prompt;
 use self::rescue::Rescue;
@@ -38,24 +41,8 @@ use self::session::Session;
 use self::writing::Finished;
 use crate::engine::{Engine, Event, Task, Wake};
 use crate::error::{Error, Result};
-use crate::project::{Orphan, Preferences, Project, Settings};
+use crate::project::{Preferences, Settings};
 use crate::table::read::Source;
-
-/// A file, and the settings that it is to be opened with.
-#[derive(Clone, Debug)]
-struct Opening {
-    source: Source,
-    settings: Settings,
-    /// Unsaved work on it, to be recovered.
-    orphan: Option<Orphan>,
-}
-
-impl Opening {
-    fn of_orphan(orphan: Orphan) -> Self {
-        let settings = Settings { reading: orphan.reading().clone(), ..Settings::default() };
-        Self { source: orphan.source(), settings, orphan: Some(orphan) }
-    }
-}
 
 struct App {
     egui: egui::Context,
@@ -65,7 +52,7 @@ struct App {
     session: Option<Session>,
     /// What a file opened from the welcome page gets.
     launch_settings: Settings,
-    loading: Option<(Opening, Task<Project>)>,
+    loading: Option<(Opening, Task<Loaded>)>,
     /// The last load, if it failed, so that it can be tried with other options.
     failed: Option<(Opening, Error)>,
     saving: Vec<Task<Finished>>,
@@ -108,11 +95,7 @@ impl App {
         style::use_theme(&egui, preferences.theme);
         let window = egui.clone();
         let wake: Wake = Arc::new(move || window.request_repaint());
-        let first = launch.file.map(|file| Opening {
-            source: Source::File(file),
-            settings: launch.settings.clone(),
-            orphan: None,
-        });
+        let first = launch.file.map(|file| Opening::new(Source::File(file), launch.settings.clone()));
         Ok(Self {
             egui,
             engine: Rc::new(Engine::start(launch.means, launch.settings.umap.clone(), wake.clone())?),
@@ -234,7 +217,7 @@ impl eframe::App for App {
         if let Some(dialog) = &mut self.dialog {
             dialog.ui(&egui, self.session.as_ref(), &self.preferences, &mut self.commands);
         }
-        if let Some((opening, error)) = &mut self.failed {
+        if let (Some((opening, error)), None) = (&mut self.failed, &self.dialog) {
             panels::failure_ui(&egui, opening, error, &mut self.commands);
         }
         if let Some(prompt) = &self.prompt {

@@ -1,12 +1,15 @@
-//! Dialogs that ask for no path: unsaved work, work to recover, and the help sheet.
+//! Dialogs that ask for no path: unsaved work, work to recover, a changed project, dropping columns, and the help sheet.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use egui::{RichText, Ui};
 
 use super::command::Command;
+use super::dialog::Purpose;
+use super::session::Session;
 use super::{Opening, style};
 use crate::project::Orphan;
+use crate::text::listed;
 
 const MOUSE: [(&str, &str); 9] = [
     ("Drag", "Pan or orbit, or draw with Lasso or Box. The right button always pans."),
@@ -24,12 +27,23 @@ pub enum Prompt {
     /// Holds what would lose it.
     Unsaved(Command),
     Recover(Box<Orphan>),
+    /// Save found that this project is no longer as the window opened or last saved it.
+    ProjectChanged(PathBuf),
+    Drop {
+        columns: Vec<String>,
+        /// The names of the maps that would go with them.
+        maps: Vec<String>,
+    },
     Help,
 }
 
 impl Prompt {
     pub fn for_orphan(state_folder: Option<&Path>, is_offered: impl Fn(&Orphan) -> bool) -> Option<Self> {
         Orphan::all(state_folder?).into_iter().find(is_offered).map(|orphan| Self::Recover(Box::new(orphan)))
+    }
+
+    pub fn for_drop(columns: Vec<String>, session: &Session) -> Self {
+        Self::Drop { maps: session.snapshot().maps_made_from(&session.own_table, &columns), columns }
     }
 
     pub fn ui(&self, egui: &egui::Context, commands: &mut Vec<Command>) {
@@ -67,6 +81,39 @@ impl Prompt {
                         ("Recover it", recover),
                         ("Later", Command::CloseDialog),
                         ("Discard it", Command::DiscardOrphan(orphan.clone())),
+                    ],
+                );
+            }),
+            Self::ProjectChanged(path) => style::modal(egui, "The project has changed", |ui| {
+                ui.label(format!(
+                    "Another window or program has written {} since you opened or saved it. Your work was not saved, since that would erase theirs.",
+                    path.display()
+                ));
+                answers_ui(
+                    ui,
+                    vec![
+                        ("Save under a new name…", Command::Ask(Purpose::SaveProject)),
+                        ("Cancel", Command::CloseDialog),
+                    ],
+                );
+            }),
+            Self::Drop { columns, maps } => style::modal(egui, "Drop columns?", |ui| {
+                ui.label(format!(
+                    "No export or project that you write from now on will hold: {}.",
+                    listed(columns)
+                ));
+                if !maps.is_empty() {
+                    ui.label(format!("These maps were made from them, and are removed: {}.", listed(maps)));
+                }
+                style::hint_ui(
+                    ui,
+                    "This cannot be undone, and clears the undo history. The file that you opened stays as it is until you save over it.",
+                );
+                answers_ui(
+                    ui,
+                    vec![
+                        ("Drop them", Command::DropColumns(columns.clone())),
+                        ("Cancel", Command::CloseDialog),
                     ],
                 );
             }),

@@ -6,15 +6,16 @@ use std::sync::Arc;
 use super::App;
 use super::command::Command;
 use super::dialog::{ExportOptions, Purpose};
+use super::prompt::Prompt;
 use super::session::Edition;
 use crate::engine::Task;
 use crate::error::{Error, Result};
 use crate::figure::Page;
 use crate::progress::Monitor;
-use crate::project::{Added, Project};
+use crate::project::{Added, Project, Saved};
 use crate::same::Same;
 use crate::table::write::{Contents, Export, for_clipboard};
-use crate::table::{RowMap, Table};
+use crate::table::{RowMap, Stamp, Table};
 use crate::text::counted;
 
 pub enum Finished {
@@ -24,6 +25,12 @@ pub enum Finished {
         path: PathBuf,
         table: Same<Table>,
         edition: Edition,
+        saved: Saved,
+        next: Option<Box<Command>>,
+    },
+    /// The project was not saved, since its file had changed.
+    Conflict {
+        path: PathBuf,
         next: Option<Box<Command>>,
     },
     Copied {
@@ -51,15 +58,22 @@ impl App {
     fn finish_writing(&mut self, finished: Finished) {
         match finished {
             Finished::Wrote(what, path) => self.notices.tell(format!("Wrote {what} to {}.", path.display())),
-            Finished::Saved { path, table, edition, next } => {
+            Finished::Saved { path, table, edition, saved, next } => {
                 if let Some(session) =
                     self.session.as_mut().filter(|session| Arc::ptr_eq(&session.own_table, &table.0))
                 {
-                    session.keeper.note_saved(&path, edition);
+                    session.keeper.note_saved(&path, saved.stamp, edition);
                 }
                 self.prefer(|preferences| preferences.note_file(&path));
                 self.notices.tell(format!("Saved {}.", path.display()));
-                self.commands.extend(next.map(|next| *next));
+                // Closing the window now would hide what was lost.
+                self.commands.extend(next.filter(|_| saved.losses.is_empty()).map(|next| *next));
+                saved.losses.into_iter().for_each(|loss| self.notices.alert(loss));
+            }
+            Finished::Conflict { path, next } => {
+                self.close_dialogs();
+                (self.prompt, self.after_saving) =
+                    (Some(Prompt::ProjectChanged(path)), next.map(|next| *next));
             }
             Finished::Copied { text, rows } => {
                 self.egui.copy_text(text);
@@ -79,12 +93,18 @@ impl App {
         } else {
             session.rows().clone()
         };
+        let choices = shown.as_ref().map_or(session.choices(), |map| &map.setup.choices);
+        let features = Vec::from_iter(choices.features());
         self.write(path, move |path, monitor| {
             let selection = if let RowMap::Only(rows) = &rows { Some(&**rows) } else { None };
             let map = &picture.whole[picture.nearest()];
             measures.extend(shown.map(|map| map.disconnected_column(table.rows)).transpose()?.flatten());
-            Export { table: &table, map, mapped: &picture.rows, selection, contents, measures: &measures }
-                .write(path, monitor)?;
+            let (measures, features) = (&measures, &features);
+            let export =
+                Export { table: &table, map, mapped: &picture.rows, selection, contents, measures, features };
+            if let Some(loss) = export.write(path, monitor)?.loss {
+                monitor.warn(loss);
+            }
             Ok(counted(rows.count(table.rows), "row"))
         });
     }
@@ -129,10 +149,13 @@ impl App {
         self.write(path, move |path, _| settings.save(path, &table.sources).map(|()| "the settings".into()));
     }
 
-    /// With no `path`, to where it was saved before; the first time, the user is asked.
-    pub(super) fn save_project(&mut self, path: Option<PathBuf>) {
+    /// `target` is a path, and the stamp of the file there that may be replaced. With none, the project goes to
+    /// where it was saved before; the first time, the user is asked.
+    pub(super) fn save_project(&mut self, target: Option<(PathBuf, Stamp)>) {
         let Some(session) = &self.session else { return };
-        let Some(path) = path.or_else(|| session.keeper.project.clone()) else {
+        let Some((path, stamp)) =
+            target.or_else(|| Some((session.keeper.project.clone()?, session.keeper.stamp)))
+        else {
             return self.commands.push(Command::Ask(Purpose::SaveProject));
         };
         let (table, work, edition) =
@@ -145,18 +168,24 @@ impl App {
             ));
         }
         self.saving.push(Task::spawn(&self.wake, move |monitor| {
-            Project::save(&path, &table, &work, monitor)?;
-            Ok(Finished::Saved { path, table, edition, next })
+            match Project::save(&path, &table, &work, Some(stamp), monitor) {
+                Ok(saved) => Ok(Finished::Saved { path, table, edition, saved, next }),
+                Err(Error::Write { .. }) if Project::has_changed(&path, stamp) => {
+                    Ok(Finished::Conflict { path, next })
+                }
+                Err(error) => Err(error),
+            }
         }));
     }
 
     pub(super) fn copy_rows(&mut self) {
         let Some(session) = &self.session else { return };
         let (Some(listing), raw_text) = (self.panels.listing(session), self.raw_text) else { return };
+        let features = Vec::from_iter(session.choices().features());
         self.saving.push(Task::spawn(&self.wake, move |monitor| {
             let rows = listing.rows()?;
             Ok(Finished::Copied {
-                text: for_clipboard(&listing.table, &listing.columns(), &rows, raw_text, monitor)?,
+                text: for_clipboard(&listing.table, &listing.columns(), &rows, &features, raw_text, monitor)?,
                 rows: rows.len(),
             })
         }));

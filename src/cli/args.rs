@@ -55,6 +55,9 @@ pub struct Embed {
     /// Write the data, the settings and the map as one file, which the window opens
     #[arg(long, value_name = "P.umapscope")]
     pub project: Option<PathBuf>,
+    /// Replace a project that holds labels, pins, added rows or drilled maps
+    #[arg(long)]
+    pub force: bool,
     /// Draw the map, as .png or .svg
     #[arg(long, value_name = "P.png")]
     pub plot: Option<PathBuf>,
@@ -168,6 +171,9 @@ pub struct ReadingFlags {
     /// A workbook's sheet, or an .npz file's array [default: the one with the most numbers]
     #[arg(long, value_name = "NAME", help_heading = "Reading")]
     sheet: Option<String>,
+    /// Remove these columns, so that they are in no output, the project included
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Reading")]
+    drop: Vec<String>,
 }
 
 #[derive(Args)]
@@ -182,7 +188,7 @@ pub struct TableFlags {
     /// Use exactly these columns as features
     #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Recipe")]
     columns: Option<Vec<String>>,
-    /// Leave these columns out of the features
+    /// Do not use these columns as features; outputs still hold them
     #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Recipe")]
     exclude: Vec<String>,
     /// How features are scaled [default: auto]
@@ -332,6 +338,7 @@ impl DeviceFlags {
 impl ReadingFlags {
     pub fn over(&self, mut options: Options) -> Options {
         overlay!(self => options; metadata, separator, header_row, encoding, decimal, sheet);
+        options.drop.extend_from_slice(&self.drop);
         options
     }
 }

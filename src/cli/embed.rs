@@ -1,10 +1,10 @@
 //! `umapscope embed`.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
 use super::args::Embed;
+use super::outputs::{Output, Outputs};
 use super::reliability::{MEASURES, Reliability};
 use super::report::Report;
 use super::terminal::Terminal;
@@ -13,22 +13,21 @@ use crate::analysis::Ground;
 use crate::analysis::reliability::Measure;
 use crate::choice::Choice;
 use crate::engine::{Engine, Event, Outcome, Request};
-use crate::error::{Error, Result};
-use crate::figure;
+use crate::error::{Error, Result, catch_panic};
 use crate::progress::{Monitor, Stage};
-use crate::project::{Map, NETWORK_EXTENSION, Project, Settings, Setup, Work};
-use crate::table::Table;
+use crate::project::{Map, OutputKind, Project, Settings, Setup, Work};
 use crate::table::given::Given;
 use crate::table::read::Source;
 use crate::table::recipe::{Choices, Features};
-use crate::table::write::{Export, Format, atomic};
-use crate::text::{counted, listed};
+use crate::table::write::{Export, Format};
+use crate::table::{Sources, Table};
+use crate::text::counted;
 use crate::umap::Plan;
 
 pub fn run(flags: &Embed) -> Result<()> {
     let started = Instant::now();
     let settings = flags.run.settings(Some(&flags.file))?;
-    check_outputs(flags, &settings)?;
+    let mut outputs = check_outputs(flags, &settings)?;
     let terminal = Terminal::new();
     let engine = Engine::start(flags.run.device.means()?, settings.umap.clone(), Arc::new(|| ()))?;
 
@@ -36,7 +35,8 @@ pub fn run(flags: &Embed) -> Result<()> {
         Project::open(&Source::File(flags.file.clone()), &settings.reading, &terminal)?;
     let load_seconds = started.elapsed().as_secs_f64();
     table.notes.iter().for_each(|note| terminal.warn(note.clone()));
-    let choices = settings.recipe.resolve(&table)?;
+    flags.output.iter().try_for_each(|path| Export::check_room(&table, flags.contents.get(), path))?;
+    let choices = settings.recipe.without(&settings.reading.drop).resolve(&table)?;
     let mut work = work.unwrap_or_else(|| {
         Work::new(&table, Arc::new(Setup::new(settings.umap.clone(), choices.clone())), None)
     });
@@ -59,76 +59,72 @@ pub fn run(flags: &Embed) -> Result<()> {
         terminal.say(&crate::text::recall_sentence(recall));
     }
     let fit = &outcome.fit;
-    let checked = flags
-        .reliability
-        .then(|| Reliability::new(&Ground::new(features.clone(), fit), &fit.map, table.rows, &terminal))
-        .transpose()?;
-    checked.iter().for_each(|checked| {
-        terminal.say(&format!("At {} neighbours: {}.", checked.scores.k, checked.scores.summary()))
+    let check = || Reliability::new(&Ground::new(features.clone(), fit), &fit.map, table.rows, &terminal);
+    let checked = flags.reliability.then(|| catch_panic(check)).transpose().unwrap_or_else(|error| {
+        outputs.fail(Error::Data(format!("the outputs lack the scores of --reliability: {error}")));
+        None
     });
+    if let Some(checked) = &checked {
+        terminal.say(&format!("At {} neighbours: {}.", checked.scores.k, checked.scores.summary()));
+    }
     let measures = checked.as_ref().map_or(&[][..], |checked| &checked.columns);
     let map = Map::fresh(setup.clone(), &features, fit);
-    let mut escaped_cells = 0;
-    if let Some(path) = &flags.output {
-        escaped_cells = Export {
+    (work.level, work.view.bounds) = (0, None);
+    (work.levels[0].setup, work.levels[0].map) = (setup, Some(map.clone()));
+
+    // The project goes first: every other output can be made again from it.
+    let saved =
+        outputs.write(OutputKind::Project, |path| Project::save(path, &table, &work, None, &terminal));
+    let mut losses = saved.map(|saved| saved.losses).unwrap_or_default();
+    let exported = outputs.write(OutputKind::Map, |path| {
+        Export {
             table: &labelled,
             map: &fit.map,
             mapped: &features.rows,
             selection: None,
             contents: flags.contents.get(),
             measures: &Vec::from_iter(measures.iter().cloned().chain(map.disconnected_column(table.rows)?)),
+            features: &Vec::from_iter(map.setup.choices.features()),
         }
-        .write(path, &terminal)?;
-    }
-    if flags.project.is_some() || flags.plot.is_some() {
-        (work.level, work.view.bounds, work.levels[0].setup, work.levels[0].map) =
-            (0, None, setup, Some(map.clone()));
-        flags.project.iter().try_for_each(|path| Project::save(path, &table, &work, &terminal))?;
-        flags.plot.iter().try_for_each(|path| {
-            plot::write(path, flags, &labelled.with_more(measures.iter().cloned()), &work, &map, &terminal)
-        })?;
-    }
-    if let Some(path) = &flags.save_neighbors {
-        saved::neighbors(path, &table, &features.rows, &fit.neighbors.by_row(fit.params.n_neighbors))?;
-    }
-    if let Some(path) = &flags.save_graph {
-        saved::graph(path, &table, &features.rows, &fit.laid_out.graph.by_row(&fit.neighbors.order))?;
-    }
-    flags.save_network.iter().try_for_each(|path| map.save_network(path, &table.sources))?;
-    if let Some(path) = &flags.save_config {
-        settings.save(path, &table.sources)?;
-    }
-    if let Some(path) = &flags.report {
-        let (warnings, total_seconds) = (terminal.warnings.take(), started.elapsed().as_secs_f64());
+        .write(path, &terminal)
+    });
+    losses.extend(exported.as_ref().and_then(|exported| exported.loss.clone()));
+    losses.dedup();
+    losses.into_iter().for_each(|loss| outputs.fail(Error::Data(loss)));
+    outputs.write(OutputKind::Figure, |path| {
+        plot::write(path, flags, &labelled.with_more(measures.iter().cloned()), &work, &map, &terminal)
+    });
+    outputs.write(OutputKind::Neighbors, |path| {
+        saved::neighbors(path, &table, &features.rows, &fit.neighbors.by_row(fit.params.n_neighbors))
+    });
+    outputs.write(OutputKind::Graph, |path| {
+        saved::graph(path, &table, &features.rows, &fit.laid_out.graph.by_row(&fit.neighbors.order))
+    });
+    outputs.write(OutputKind::Network, |path| map.save_network(path, &table.sources));
+    outputs.write(OutputKind::Settings, |path| settings.save(path, &table.sources));
+    outputs.write(OutputKind::Report, |path| {
         Report {
             table: &table,
             settings: &settings,
             features: &features,
             outcome: &outcome,
             reliability: checked.map(|checked| checked.summary),
-            warnings,
-            escaped_cells,
+            warnings: terminal.warnings.take(),
+            escaped_cells: exported.map_or(0, |exported| exported.escaped_cells),
             load_seconds,
-            total_seconds,
+            total_seconds: started.elapsed().as_secs_f64(),
         }
-        .write(path)?;
-    }
+        .write(path)
+    });
     let (rows, columns) =
         (counted(features.matrix.rows(), "row"), counted(features.matrix.columns(), "feature"));
     let (place, seconds) = (outcome.adapter.as_deref().unwrap_or("the CPU"), outcome.fit.timings.fit);
-    terminal.say(&format!(
-        "Embedded {rows} of {columns} on {place} in {seconds:.2} s, and wrote {}.",
-        listed(
-            [&flags.output, &flags.project, &flags.plot, &flags.save_network]
-                .into_iter()
-                .flatten()
-                .map(|path| path.display())
-        )
-    ));
-    Ok(())
+    let written = outputs.written();
+    terminal.say(&format!("Embedded {rows} of {columns} on {place} in {seconds:.2} s, and wrote {written}."));
+    outputs.finish()
 }
 
-fn check_outputs(flags: &Embed, settings: &Settings) -> Result<()> {
+fn check_outputs(flags: &Embed, settings: &Settings) -> Result<Outputs> {
     if flags.output.as_deref().map(Format::of).transpose()? == Some(Format::Npy)
         && flags.reliability
         && flags.report.is_none()
@@ -138,34 +134,32 @@ fn check_outputs(flags: &Embed, settings: &Settings) -> Result<()> {
                 .into(),
         ));
     }
-    flags.plot.as_deref().map(figure::Format::of).transpose()?;
-    flags.project.as_deref().map(Project::check_name).transpose()?;
-    flags.save_network.iter().try_for_each(|path| crate::extension::require(path, NETWORK_EXTENSION))?;
     if flags.save_network.is_some() && !settings.umap.parametric {
         return Err(Error::Setting("--save-network needs --parametric".into()));
     }
     if flags.color.is_some() && flags.plot.is_none() && flags.project.is_none() {
         return Err(Error::Setting("--color needs --plot or --project".into()));
     }
-    let inputs: Vec<PathBuf> = [&flags.file]
-        .into_iter()
-        .chain(&settings.reading.metadata)
-        .chain(settings.given.paths())
-        .cloned()
-        .collect();
-    let outputs = [
-        &flags.output,
-        &flags.project,
-        &flags.plot,
-        &flags.report,
-        &flags.save_neighbors,
-        &flags.save_graph,
-        &flags.save_network,
+    let data = Sources::of(
+        [&flags.file].into_iter().chain(&settings.reading.metadata).chain(settings.given.paths()),
+    );
+    let data_and_config = data.and(&Sources::of(&flags.run.table.config));
+    let named = [
+        (OutputKind::Map, &flags.output),
+        (OutputKind::Project, &flags.project),
+        (OutputKind::Figure, &flags.plot),
+        (OutputKind::Report, &flags.report),
+        (OutputKind::Neighbors, &flags.save_neighbors),
+        (OutputKind::Graph, &flags.save_graph),
+        (OutputKind::Network, &flags.save_network),
+        (OutputKind::Settings, &flags.save_config),
     ];
-    let outputs: Vec<&PathBuf> = outputs.into_iter().flatten().collect();
-    // --save-config alone may replace the settings that it started from.
-    outputs.iter().try_for_each(|output| atomic::check_target(output, flags.run.table.config.as_slice()))?;
-    super::check_outputs(&Vec::from_iter(outputs.into_iter().chain(&flags.save_config)), &inputs)
+    let planned = named.into_iter().filter_map(|(kind, path)| {
+        // --save-config alone may replace the settings that it started from.
+        let sources = if kind == OutputKind::Settings { &data } else { &data_and_config };
+        Some(Output { kind, path: path.clone()?, sources: sources.clone() })
+    });
+    Outputs::check(planned.collect(), flags.force)
 }
 
 /// `labelled` has the label columns, which can be a target too.

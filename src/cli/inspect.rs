@@ -18,7 +18,7 @@ pub fn run(flags: &Inspect) -> Result<()> {
         Project::open(&Source::File(flags.file.clone()), &settings.reading, &terminal)?;
     table.notes.iter().for_each(|note| terminal.warn(note.clone()));
     drop(terminal);
-    let choices = settings.recipe.resolve(&table)?;
+    let choices = settings.recipe.without(&settings.reading.drop).resolve(&table)?;
     let labelled = work.as_ref().map(|work| work.labelled(&table));
     let (table, work) = (labelled.as_ref().unwrap_or(&table), work.as_ref());
     super::print(&if flags.json { as_json(table, &choices, work) } else { as_text(table, &choices, work) })

@@ -4,6 +4,7 @@ mod args;
 mod devices;
 mod embed;
 mod inspect;
+mod outputs;
 mod plot;
 mod reliability;
 mod report;
@@ -12,14 +13,13 @@ mod terminal;
 mod transform;
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
 use self::args::{Arguments, Command};
 use crate::error::{Error, Result};
-use crate::table::write::{atomic, remove_on_signals};
+use crate::table::write::remove_on_signals;
 
 /// Exits with 0 when done, 1 on bad input or failure, and 2 on bad usage.
 pub fn main() -> ExitCode {
@@ -64,18 +64,6 @@ fn window(arguments: Arguments) -> Result<()> {
 #[cfg(not(feature = "gui"))]
 fn window(_: Arguments) -> Result<()> {
     Err(Error::Setting("this build has no window; see `umapscope embed --help`".into()))
-}
-
-/// Finds a bad output name before the work, not after it.
-fn check_outputs(outputs: &[&PathBuf], inputs: &[PathBuf]) -> Result<()> {
-    let whole = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    for (index, output) in outputs.iter().enumerate() {
-        atomic::rehearse(output, inputs)?;
-        if outputs[..index].iter().any(|other| whole(other) == whole(output)) {
-            return Err(Error::Setting(format!("{} is named for two outputs", output.display())));
-        }
-    }
-    Ok(())
 }
 
 fn print(text: &str) -> Result<()> {

@@ -23,13 +23,14 @@ pub fn write(
         field.filter(|&field| table.has_field(field)).map(|field| work.colouring(table, field)).transpose()
     };
     let (colours, names) = (colouring(work.view.coloured_by)?, colouring(work.view.named_by)?);
-    let title = flags.title.clone().unwrap_or_else(|| map.title(&table.name));
+    let title = flags.title.clone().unwrap_or_else(|| table.name.clone());
     if map.positions.columns() > 3 {
         monitor
             .warn(format!("The plot shows only some of the map's {} components.", map.positions.columns()));
     }
     let figure = Figure {
         page: Page { title, pixels: flags.plot_size.unwrap_or(Page::USUAL_PIXELS), is_dark: false },
+        shaped_by: map.target().map(|target| target.name.clone()),
         positions: Projection::new(&work.view.sight, &map.positions).flattened(&map.positions),
         markers: Vec::new(),
         styles: Arc::new(figure::styles(

@@ -1,28 +1,31 @@
 //! `umapscope transform`.
 
 use std::io::Write;
-use std::path::PathBuf;
 use std::time::Instant;
 
 use serde_json::json;
 
 use super::args::Transform;
+use super::outputs::{Output, Outputs};
 use super::terminal::Terminal;
 use crate::error::{Error, Result};
 use crate::gpu::{Device, Gpu};
 use crate::progress::{Monitor, Stage};
-use crate::project::Model;
+use crate::project::{Model, OutputKind};
 use crate::table::read::Options;
-use crate::table::write::{Format, atomic};
+use crate::table::write::{Export, atomic};
+use crate::table::{Sources, Table};
 use crate::text::counted;
 
 pub fn run(flags: &Transform) -> Result<()> {
     let (started, means, reading) =
         (Instant::now(), flags.device.means()?, flags.reading.over(Options::default()));
-    Format::of(&flags.output)?;
-    let inputs: Vec<PathBuf> =
-        [&flags.project, &flags.file].into_iter().chain(&reading.metadata).cloned().collect();
-    super::check_outputs(&Vec::from_iter([&flags.output].into_iter().chain(&flags.report)), &inputs)?;
+    let sources = Sources::of([&flags.project, &flags.file].into_iter().chain(&reading.metadata));
+    let named = [(OutputKind::Map, Some(&flags.output)), (OutputKind::Report, flags.report.as_ref())];
+    let planned = named
+        .into_iter()
+        .filter_map(|(kind, path)| Some(Output { kind, path: path?.clone(), sources: sources.clone() }));
+    let mut outputs = Outputs::check(planned.collect(), false)?;
 
     let terminal = Terminal::new();
     let load = || -> Result<_> {
@@ -35,6 +38,9 @@ pub fn run(flags: &Transform) -> Result<()> {
         (load(), opening.join().map_err(|_| Error::Internal("the device's thread stopped".into())))
     });
     let (model, table, load_seconds) = loaded?;
+    // The places come from the project, so the export is as private as that, too.
+    let table = Table { sources: sources.clone(), ..Table::clone(&table) };
+    Export::check_room(&table, flags.contents.get(), &flags.output)?;
     table.notes.iter().for_each(|note| terminal.warn(note.clone()));
 
     let attempt = |gpu: Option<&Gpu>| {
@@ -45,9 +51,14 @@ pub fn run(flags: &Transform) -> Result<()> {
     };
     let (placed, adapter, ready_seconds) = opened?.run(|message| terminal.warn(message), attempt)?;
     placed.notes.iter().cloned().chain(placed.far_warning()).for_each(|note| terminal.warn(note));
-    let escaped_cells = placed.export(&table, &flags.output, flags.contents.get(), &terminal)?;
+    let exported =
+        outputs.write(OutputKind::Map, |path| placed.export(&table, path, flags.contents.get(), &terminal));
+    let exported = exported.unwrap_or_default();
+    if let Some(loss) = exported.loss {
+        outputs.fail(Error::Data(loss));
+    }
 
-    if let Some(path) = &flags.report {
+    outputs.write(OutputKind::Report, |path| {
         let report = json!({
             "version": env!("CARGO_PKG_VERSION"),
             "rows": table.rows,
@@ -55,7 +66,7 @@ pub fn run(flags: &Transform) -> Result<()> {
             "far_rows": placed.far,
             "adapter": adapter,
             "backend": if adapter.is_some() { "gpu" } else { "cpu" },
-            "escaped_cells": escaped_cells,
+            "escaped_cells": exported.escaped_cells,
             "warnings": terminal.warnings.take(),
             "seconds": {
                 "load": load_seconds,
@@ -64,13 +75,13 @@ pub fn run(flags: &Transform) -> Result<()> {
                 "total": started.elapsed().as_secs_f64(),
             },
         });
-        atomic::replace(path, &inputs, |out| Ok(writeln!(out, "{report:#}")?))?;
-    }
+        atomic::replace(path, &sources, |out| Ok(writeln!(out, "{report:#}")?))
+    });
     let (rows, place) = (counted(placed.positions.rows(), "row"), adapter.as_deref().unwrap_or("the CPU"));
     terminal.say(&format!(
         "Placed {rows} on {place} in {:.2} s, and wrote {}.",
         placed.seconds,
-        flags.output.display()
+        outputs.written()
     ));
-    Ok(())
+    outputs.finish()
 }

@@ -36,6 +36,7 @@ use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};
 use crate::linalg::Matrix;
 use crate::progress::{Monitor, Stage};
+use crate::table::Sources;
 use crate::table::write::atomic;
 
 /// An SVG with more points holds them as an image, since editors stall on so many circles.
@@ -81,6 +82,8 @@ impl Page {
 #[derive(Clone)]
 pub struct Figure {
     pub page: Page,
+    /// The target that shaped the map. The title always names it, whatever else the user has it say.
+    pub shaped_by: Option<String>,
     /// Of two columns.
     pub positions: Arc<Matrix>,
     pub styles: Arc<Vec<Style>>,
@@ -100,7 +103,7 @@ struct Disc {
 }
 
 impl Figure {
-    pub fn write(&self, path: &Path, inputs: &[std::path::PathBuf], monitor: &dyn Monitor) -> Result<()> {
+    pub fn write(&self, path: &Path, sources: &Sources, monitor: &dyn Monitor) -> Result<()> {
         let bytes = match Format::of(path)? {
             Format::Png => png(&self.image()?)?,
             Format::Svg => self.svg()?.into_bytes(),
@@ -115,7 +118,7 @@ impl Figure {
             ));
         }
         monitor.progress(Stage::Export, 1.0)?;
-        atomic::replace(path, inputs, |out| Ok(out.write_all(&bytes)?))
+        atomic::replace(path, sources, |out| Ok(out.write_all(&bytes)?))
     }
 
     pub fn image(&self) -> Result<Pixmap> {
@@ -141,6 +144,14 @@ impl Figure {
         self.lettered(svg)
     }
 
+    fn title(&self) -> String {
+        match (self.page.title.as_str(), &self.shaped_by) {
+            (title, None) => title.into(),
+            ("", Some(target)) => format!("Shaped by {target}"),
+            (title, Some(target)) => format!("{title}, shaped by {target}"),
+        }
+    }
+
     fn shown_legend(&self) -> Option<Legend> {
         if self.look.density { Some(Legend::of_density(self.page.is_dark)) } else { self.legend.clone() }
     }
@@ -152,15 +163,16 @@ impl Figure {
                 .map(|(low, high)| (low - BORDER * (high - low), high + BORDER * (high - low)))
         };
         let shown = self.bounds.unwrap_or_else(whole);
-        Layout::new(self.page.pixels, !self.page.title.is_empty(), self.shown_legend().as_ref(), shown)
+        Layout::new(self.page.pixels, !self.title().is_empty(), self.shown_legend().as_ref(), shown)
     }
 
     fn lettered(&self, mut svg: Svg<'_>) -> Result<String> {
         svg.markers(&self.markers)?;
         self.names.iter().try_for_each(|names| svg.names(names, self.positions.points()))?;
         self.shown_legend().iter().try_for_each(|legend| svg.legend(legend))?;
-        if !self.page.title.is_empty() {
-            svg.title()?;
+        let title = self.title();
+        if !title.is_empty() {
+            svg.title(&title)?;
         }
         Ok(svg.finish())
     }

@@ -99,8 +99,8 @@ impl<'a> Svg<'a> {
         )
     }
 
-    pub fn title(&mut self) -> Result {
-        let (title, y) = (&self.page.title, MARGIN + TITLE_SIZE);
+    pub fn title(&mut self, title: &str) -> Result {
+        let y = MARGIN + TITLE_SIZE;
         let size = TITLE_SIZE
             * ((self.layout.page[0] - 2.0 * MARGIN) / (1.1 * text_width(title, TITLE_SIZE))).min(1.0);
         writeln!(

@@ -18,6 +18,7 @@ fn figure(rows: usize, classes: [&str; 2], place_of: impl Fn(usize) -> [f32; 2])
     )
     .unwrap();
     Figure {
+        shaped_by: None,
         page: Page { title: "Cats & <dogs>".into(), pixels: [480, 360], is_dark: false },
         positions: Arc::new(Matrix::from_values(2, (0..rows).flat_map(place_of).collect())),
         styles: Arc::new(styles(&RowMap::All, rows, Some(&colouring.colours), None)),

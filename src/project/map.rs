@@ -67,9 +67,4 @@ impl Map {
             .then(|| Column::of_flags("disconnected", &self.disconnected, &self.rows, table_rows))
             .transpose()
     }
-
-    /// A figure's, which must not hide that labels shaped it.
-    pub fn title(&self, name: &str) -> String {
-        self.target().map_or_else(|| name.into(), |target| format!("{name}, shaped by {}", target.name))
-    }
 }

@@ -108,7 +108,14 @@ impl Model {
                 (started, positions, Some(far.collect()))
             }
         };
-        Ok(Placed { positions, rows, far, notes, seconds: started.elapsed().as_secs_f64() })
+        Ok(Placed {
+            positions,
+            rows,
+            far,
+            recipe: Some(recipe),
+            notes,
+            seconds: started.elapsed().as_secs_f64(),
+        })
     }
 }
 

@@ -1,13 +1,14 @@
 //! A network with its recipe, as one safetensors file. `docs/new-rows.md` describes it.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Map, Model};
 use crate::error::{Error, Result};
+use crate::table::Sources;
 use crate::table::recipe::{Missing, Recipe};
 use crate::table::write::atomic;
 use crate::umap::Network;
@@ -46,13 +47,13 @@ pub fn read(path: &Path) -> Result<Model> {
 
 impl Map {
     /// With its recipe, so that the file alone places rows.
-    pub fn save_network(&self, path: &Path, inputs: &[PathBuf]) -> Result<()> {
+    pub fn save_network(&self, path: &Path, sources: &Sources) -> Result<()> {
         let (Some(network), Some(recipe)) = (&self.network, &self.recipe) else {
             return Err(Error::Setting("only a finished parametric map has a network".into()));
         };
         let note = Note { format: NETWORK_FORMAT, missing: self.missing(), recipe: &**recipe };
         let bytes = network
             .to_safetensors(Some(serde_json::to_string(&note).map_err(|error| Error::write(path, error))?))?;
-        atomic::replace(path, inputs, |out| Ok(out.write_all(&bytes)?))
+        atomic::replace(path, sources, |out| Ok(out.write_all(&bytes)?))
     }
 }

@@ -1,11 +1,14 @@
 //! New rows with their places.
 
+use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::error::Result;
 use crate::linalg::Matrix;
 use crate::progress::Monitor;
-use crate::table::write::{Contents, Export};
+use crate::table::recipe::Recipe;
+use crate::table::write::{Contents, Export, Exported};
 use crate::table::{Column, RowMap, Table};
 use crate::text::{counted, grouped, listed};
 
@@ -17,6 +20,8 @@ pub struct Placed {
     pub rows: RowMap,
     /// The table rows that are far from all training rows, rising. A network alone cannot tell.
     pub far: Option<Vec<u32>>,
+    /// The recipe that made their features, if it is known.
+    pub recipe: Option<Arc<Recipe>>,
     /// What the recipe did, as sentences.
     pub notes: Vec<String>,
     /// From the features in host memory to the places in host memory.
@@ -46,12 +51,16 @@ impl Placed {
         path: &Path,
         contents: Contents,
         monitor: &dyn Monitor,
-    ) -> Result<usize> {
+    ) -> Result<Exported> {
         let far = self
             .far
             .as_ref()
             .map(|far| Column::of_flags(FAR_COLUMN, far, &self.rows, table.rows))
             .transpose()?;
+        let used: HashSet<&String> =
+            self.recipe.iter().flat_map(|recipe| &recipe.features).map(|feature| &feature.column).collect();
+        let features: Vec<usize> =
+            (0..table.columns.len()).filter(|&index| used.contains(&table.columns[index].name)).collect();
         Export {
             table,
             map: &self.positions,
@@ -59,6 +68,7 @@ impl Placed {
             selection: None,
             contents,
             measures: far.as_slice(),
+            features: &features,
         }
         .write(path, monitor)
     }

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::table::given::NamedGiven;
 use crate::table::recipe::{NamedChoices, NamedColumnChoice};
 use crate::table::write::atomic;
-use crate::table::{Role, read};
+use crate::table::{Role, Sources, read};
 use crate::umap::Params;
 
 const VERSION: u32 = 1;
@@ -71,8 +71,7 @@ impl Settings {
         Ok(settings)
     }
 
-    /// Never replaces one of `inputs`.
-    pub fn save(&self, path: &Path, inputs: &[PathBuf]) -> Result<()> {
+    pub fn save(&self, path: &Path, sources: &Sources) -> Result<()> {
         if let Some(lacking) = self.given.paths().find(|given| !given.exists()) {
             let reason = format!(
                 "the map was given {}, which is not there; a project keeps a copy, and settings cannot",
@@ -86,6 +85,6 @@ impl Settings {
             *own = std::path::absolute(&own)?;
         }
         let text = toml::to_string(&settings).map_err(|error| Error::write(path, error))?;
-        atomic::replace(path, inputs, |out| Ok(out.write_all(text.as_bytes())?))
+        atomic::replace(path, sources, |out| Ok(out.write_all(text.as_bytes())?))
     }
 }

@@ -35,6 +35,7 @@ fn everything_in(table: &Table) -> impl PartialEq + use<> {
             selection: None,
             contents: Contents { keep_vectors: true, raw_text: false },
             measures: &[],
+            features: &[],
         };
         export.write(&folder.path().join(name), &Warnings::default()).unwrap();
         std::fs::read(folder.path().join(name)).unwrap()
@@ -72,9 +73,9 @@ fn a_table_of_any_format_comes_back_the_same_and_can_be_saved_over_its_own_file(
         .unwrap()
         .map(|file| open(file.unwrap().path()).unwrap().table);
     for table in files.chain([Arc::new(messy)]) {
-        Project::save(&path, &table, &new_work(&table), &Warnings::default()).unwrap();
+        Project::save(&path, &table, &new_work(&table), None, &Warnings::default()).unwrap();
         let first = open(&path).unwrap().table;
-        Project::save(&path, &first, &new_work(&first), &Warnings::default()).unwrap();
+        Project::save(&path, &first, &new_work(&first), None, &Warnings::default()).unwrap();
         let expected = everything_in(&table);
         assert!(
             everything_in(&first) == expected && everything_in(&open(&path).unwrap().table) == expected,
@@ -197,8 +198,8 @@ fn a_cancelled_save_leaves_the_old_project_and_the_source_is_never_replaced() {
     std::fs::write(&source, "a,b\n1,2\n3,5\n").unwrap();
     std::fs::copy(FORMAT_1, &path).unwrap();
     let table = open(&source).unwrap().table;
-    assert!(Project::save(&path, &table, &new_work(&table), &CancelPast(0.9)).is_err());
-    assert!(Project::save(&source, &table, &new_work(&table), &Warnings::default()).is_err());
+    assert!(Project::save(&path, &table, &new_work(&table), None, &CancelPast(0.9)).is_err());
+    assert!(Project::save(&source, &table, &new_work(&table), None, &Warnings::default()).is_err());
     assert!(
         std::fs::read(&path).unwrap() == std::fs::read(FORMAT_1).unwrap()
             && folder.path().read_dir().unwrap().count() == 2

@@ -93,6 +93,20 @@ impl Work {
         &self.levels[self.level].setup
     }
 
+    /// The settings of every level, and those that each map was made with.
+    pub fn setups(&self) -> impl Iterator<Item = &Arc<Setup>> {
+        let maps =
+            self.levels.iter().flat_map(|level| &level.map).chain(self.pins.iter().map(|pin| &pin.map));
+        self.levels.iter().map(|level| &level.setup).chain(maps.map(|map| &map.setup))
+    }
+
+    pub(super) fn setups_mut(&mut self) -> impl Iterator<Item = &mut Arc<Setup>> {
+        let of_levels = self.levels.iter_mut().flat_map(|Level { setup, map, .. }| {
+            std::iter::once(setup).chain(map.as_mut().map(|map| &mut map.setup))
+        });
+        of_levels.chain(self.pins.iter_mut().map(|pin| &mut pin.map.setup))
+    }
+
     pub fn labelled(&self, table: &Table) -> Table {
         table.with_more(
             self.labels.iter().map(|labels| Column::of_labels(&labels.name, labels.categories.clone())),
@@ -152,13 +166,20 @@ impl Work {
 
     /// Drops the level on show with all below it, for its parent.
     pub fn remove_level(&mut self) {
-        let Some(parent) = self.levels[self.level].parent else { return };
-        let kept: Vec<usize> =
-            (0..self.levels.len()).filter(|&level| !self.path_to(level).contains(&self.level)).collect();
+        let shown = self.level;
+        self.remove_levels(|index, _| index == shown);
+    }
+
+    /// Drops the levels for which `is_gone` is true, with all below them. The whole table always stays.
+    pub(super) fn remove_levels(&mut self, is_gone: impl Fn(usize, &Level) -> bool) {
+        let stays =
+            |&level: &usize| !self.path_to(level)[1..].iter().any(|&own| is_gone(own, &self.levels[own]));
+        let kept: Vec<usize> = (0..self.levels.len()).filter(stays).collect();
+        let shown = self.path_to(self.level).into_iter().rfind(stays).unwrap_or(0);
         let moved = |level: usize| kept.partition_point(|&other| other < level);
         let level =
             |&old: &usize| Level { parent: self.levels[old].parent.map(moved), ..self.levels[old].clone() };
-        (self.levels, self.level) = (kept.iter().map(level).collect(), moved(parent));
+        (self.levels, self.level) = (kept.iter().map(level).collect(), moved(shown));
     }
 
     pub fn add_labels(&mut self, labels: LabelColumn) {
@@ -174,7 +195,7 @@ impl Work {
     }
 
     /// Whatever used a column that is gone lets go of it.
-    fn move_fields(&mut self, new_place: impl Fn(usize) -> Option<usize>) {
+    pub(super) fn move_fields(&mut self, new_place: impl Fn(usize) -> Option<usize>) {
         let moved = |field: Field| Some(Field { column: new_place(field.column)?, ..field });
         (self.view.coloured_by, self.view.named_by) =
             (self.view.coloured_by.and_then(moved), self.view.named_by.and_then(moved));

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::block::Block;
 use super::categories::{Categories, count_values};
 use super::on_disk::OnDisk;
+use super::original::Original;
 use super::summary::{Extent, Summary};
 use super::write::cells;
 use super::{Role, RowMap};
@@ -43,7 +44,7 @@ pub enum Numbers<'a> {
 
 #[derive(Clone)]
 pub(super) enum Data {
-    /// `stored` is exported. `meaning` has the same rows, with numbers parsed and markers such as NA as nulls.
+    /// `stored` is shown, and exported unless the column's `original` is. `meaning` has the same rows, with numbers parsed and markers such as NA as nulls.
     Series {
         stored: Series,
         meaning: Series,
@@ -55,7 +56,7 @@ pub(super) enum Data {
         block: Block,
         exported_as: DataType,
     },
-    OnDisk(Arc<dyn OnDisk>),
+    OnDisk(Arc<OnDisk>),
     /// Labels that the user gave.
     Codes(Arc<Categories>),
 }
@@ -68,6 +69,8 @@ pub struct Column {
     /// The names of a vector's components, such as genes, if they have any.
     pub(super) component_names: Arc<[String]>,
     pub(super) data: Data,
+    /// `None` if `data` gives the cells back just as they came.
+    pub(super) original: Option<Original>,
 }
 
 impl Column {
@@ -119,7 +122,7 @@ impl Column {
         Self::with(name.to_owned(), Kind::Vector, summary, Data::Vectors { block, exported_as })
     }
 
-    pub(super) fn on_disk(name: &str, vectors: impl OnDisk + 'static) -> Self {
+    pub(super) fn on_disk(name: &str, vectors: OnDisk) -> Self {
         Self::with(name.to_owned(), Kind::Vector, Summary::only_missing(0), Data::OnDisk(Arc::new(vectors)))
     }
 
@@ -154,7 +157,11 @@ impl Column {
     }
 
     fn with(name: String, kind: Kind, summary: Summary, data: Data) -> Self {
-        Self { name, kind, summary, component_names: Arc::default(), data }
+        Self { name, kind, summary, component_names: Arc::default(), data, original: None }
+    }
+
+    pub(super) fn with_original(self, cells: Series) -> Self {
+        Self { original: Some(Original::Cells(cells)), ..self }
     }
 
     /// How many numbers a vector has; 1 for anything else.
@@ -177,6 +184,11 @@ impl Column {
     /// Whether only `--keep-vectors` exports it.
     pub fn is_bulky(&self) -> bool {
         !matches!(self.data, Data::Series { .. } | Data::Codes(_))
+    }
+
+    /// False if it stayed in a file that has changed since.
+    pub fn is_readable(&self) -> bool {
+        !matches!(&self.data, Data::OnDisk(vectors) if !vectors.is_readable())
     }
 
     /// Whether the user made it.

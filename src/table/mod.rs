@@ -4,23 +4,29 @@ pub mod archive;
 mod block;
 mod categories;
 mod column;
+mod dropping;
 pub mod given;
+mod identity;
 mod on_disk;
+mod original;
 pub mod read;
 pub mod recipe;
 mod roles;
 mod row_map;
+mod sources;
 mod stored_map;
 mod summary;
+mod watched_file;
 pub mod write;
-
-use std::path::PathBuf;
 
 pub use self::categories::Categories;
 pub use self::column::{Column, Kind, Numbers};
+pub use self::identity::{RowIdentity, RowMoves};
 pub use self::roles::Role;
 pub use self::row_map::RowMap;
+pub use self::sources::Sources;
 pub use self::stored_map::StoredMap;
+pub use self::watched_file::Stamp;
 use crate::error::{Error, Result};
 use crate::text::listed;
 
@@ -28,8 +34,9 @@ use crate::text::listed;
 #[derive(Clone)]
 pub struct Table {
     pub name: String,
-    /// The files that it came from, which an export must not replace.
-    pub sources: Vec<PathBuf>,
+    pub sources: Sources,
+    /// The state of its main file when that was read.
+    pub stamp: Stamp,
     pub rows: usize,
     pub columns: Vec<Column>,
     /// The role that each column seems to have.
@@ -57,10 +64,7 @@ impl Field {
 
 impl Table {
     pub fn find(&self, name: &str) -> Result<usize> {
-        self.columns.iter().position(|column| column.name == name).ok_or_else(|| {
-            let names = listed(self.columns.iter().map(|column| format!("\"{}\"", column.name)));
-            Error::Data(format!("{} has no column named \"{name}\"; it has {names}", self.name))
-        })
+        find_column(&self.columns, name, &self.name)
     }
 
     /// A column, gene or vector component.
@@ -87,6 +91,37 @@ impl Table {
         table.columns.extend(columns);
         table.roles.resize(table.columns.len(), Role::Label);
         table
+    }
+
+    /// The names of the columns that stayed in a file which has changed since, and so can no longer be read.
+    fn unreadable_columns(&self) -> Vec<String> {
+        let unreadable = self.columns.iter().filter(|column| !column.is_readable());
+        unreadable.map(|column| column.name.clone()).collect()
+    }
+
+    /// Tells which columns can no longer be read, if there are any.
+    pub fn loss_note(&self) -> Option<String> {
+        let names = self.unreadable_columns();
+        (!names.is_empty()).then(|| {
+            format!("{} changed while it was open, so these could not be kept: {}.", self.name, listed(names))
+        })
+    }
+
+    /// The table as it can still be saved, with a note of what it lacks.
+    pub fn without_unreadable_columns(&self) -> Result<Self> {
+        let mut table = self.without(&self.unreadable_columns())?;
+        table.notes.extend(self.loss_note());
+        Ok(table)
+    }
+
+    /// The table without any column of these names.
+    pub fn without(&self, names: &[String]) -> Result<Self> {
+        let mut table = self.clone();
+        let is_kept = |column: &Column| !names.contains(&column.name);
+        table.roles =
+            self.columns.iter().zip(&self.roles).filter(|own| is_kept(own.0)).map(|own| *own.1).collect();
+        dropping::remove_columns(&mut table.columns, &mut table.notes, names)?;
+        Ok(table)
     }
 
     /// How many columns its bare matrix has, if it has one.
@@ -129,6 +164,13 @@ impl Table {
     pub fn evident_label(&self) -> Option<usize> {
         roles::evident_label(&self.columns, &self.roles)
     }
+}
+
+fn find_column(columns: &[Column], name: &str, table_name: &str) -> Result<usize> {
+    columns.iter().position(|column| column.name == name).ok_or_else(|| {
+        let names = listed(columns.iter().map(|column| format!("\"{}\"", column.name)));
+        Error::Data(format!("{table_name} has no column named \"{name}\"; it has {names}"))
+    })
 }
 
 #[doc(hidden)]

@@ -61,11 +61,8 @@ pub(super) fn guess(columns: &[Column], rows: usize, notes: &mut Vec<String>) ->
         columns.iter().enumerate().map(|(index, column)| role_alone(column, index, rows, has_x)).collect();
 
     // What an export measured of its map must not shape the next one.
-    let after_map = columns.iter().position(is_coordinate).unwrap_or(columns.len());
-    for (role, column) in roles.iter_mut().zip(columns).skip(after_map) {
-        if MAP_MEASURES.contains(&column.name.trim_end_matches("_previous")) {
-            *role = Role::Label;
-        }
+    for index in earlier_measures(columns) {
+        roles[index] = Role::Label;
     }
 
     // A table that comes with vectors is about them, and its other columns describe the rows.
@@ -97,6 +94,17 @@ pub(super) fn guess(columns: &[Column], rows: usize, notes: &mut Vec<String>) ->
         categories.into_iter().for_each(|index| roles[index] = Role::Feature);
     }
     roles
+}
+
+/// The columns in which an export has measured its map. They follow its coordinates; a column of the same name
+/// before those is the user's own.
+pub(super) fn earlier_measures(columns: &[Column]) -> Vec<usize> {
+    let after_map = columns.iter().position(is_coordinate).unwrap_or(columns.len());
+    let is_measure = |column: &Column| {
+        let name = column.name.split_once("_previous").map_or(column.name.as_str(), |(name, _)| name);
+        MAP_MEASURES.contains(&name) && !column.is_label()
+    };
+    (after_map..columns.len()).filter(|&index| is_measure(&columns[index])).collect()
 }
 
 fn role_alone(column: &Column, index: usize, rows: usize, has_x: bool) -> Role {

@@ -4,6 +4,8 @@ mod api;
 mod command_line;
 #[cfg(unix)]
 mod faults;
+#[cfg(unix)]
+mod outputs;
 mod quality;
 mod scores;
 mod shell;

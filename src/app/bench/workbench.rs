@@ -42,12 +42,16 @@ pub fn time(window: &mut Window, times: &mut Times) -> Result<()> {
         result
     };
     let path = folder.path().join("work.umapscope");
-    once("saving the project", &|| Project::save(&path, &session.own_table, &session.snapshot(), &quiet))?;
+    once("saving the project", &|| {
+        Project::save(&path, &session.own_table, &session.snapshot(), None, &quiet).map(drop)
+    })?;
     once("opening it", &|| {
         Project::open(&Source::File(path.clone()), &Options::default(), &quiet).map(drop)
     })?;
     let figure = session.figure(Page { title: session.title(), pixels: Page::USUAL_PIXELS, is_dark: false });
     once("a PNG of 2400 x 1800", &|| {
-        figure.iter().try_for_each(|figure| figure.write(&folder.path().join("map.png"), &[], &quiet))
+        figure
+            .iter()
+            .try_for_each(|figure| figure.write(&folder.path().join("map.png"), &Default::default(), &quiet))
     })
 }

@@ -15,8 +15,9 @@ use super::{panels, style};
 use crate::choice::Choice;
 use crate::error::Result;
 use crate::figure::Format as FigureFormat;
-use crate::project::{self, Preferences, Project};
+use crate::project::{self, OutputKind, Preferences, Project};
 use crate::table::write::{Format, atomic};
+use crate::table::{Sources, Stamp};
 
 const TABLE_EXTENSIONS: &[&str] = &[
     "csv", "tsv", "tab", "txt", "gz", "parquet", "arrow", "feather", "ipc", "json", "jsonl", "ndjson",
@@ -26,6 +27,8 @@ const TABLE_EXTENSIONS: &[&str] = &[
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Purpose {
     Open,
+    /// The new place of a file that could not be opened.
+    Locate,
     Metadata,
     AddRows,
     Neighbors,
@@ -42,17 +45,33 @@ pub enum Purpose {
 }
 
 impl Purpose {
+    /// `None` if the file is read.
+    fn output_kind(self) -> Option<OutputKind> {
+        match self {
+            Self::Open
+            | Self::Locate
+            | Self::Metadata
+            | Self::LoadSettings
+            | Self::AddRows
+            | Self::Neighbors
+            | Self::Start => None,
+            Self::Export | Self::ExportAdded(_) => Some(OutputKind::Map),
+            Self::SaveNetwork => Some(OutputKind::Network),
+            Self::ExportFindings => Some(OutputKind::Findings),
+            Self::Figure => Some(OutputKind::Figure),
+            Self::SaveProject => Some(OutputKind::Project),
+            Self::SaveSettings => Some(OutputKind::Settings),
+        }
+    }
+
     fn writes(self) -> bool {
-        !matches!(
-            self,
-            Self::Open | Self::Metadata | Self::LoadSettings | Self::AddRows | Self::Neighbors | Self::Start
-        )
+        self.output_kind().is_some()
     }
 
     /// The usual one first.
     fn extensions(self) -> Vec<&'static str> {
         match self {
-            Self::Open => [TABLE_EXTENSIONS, &[project::EXTENSION]].concat(),
+            Self::Open | Self::Locate => [TABLE_EXTENSIONS, &[project::EXTENSION]].concat(),
             Self::Metadata | Self::AddRows | Self::Start => TABLE_EXTENSIONS.into(),
             Self::Neighbors => vec!["npz"],
             Self::SaveNetwork => vec![project::NETWORK_EXTENSION],
@@ -105,8 +124,10 @@ pub struct Dialog {
     text: String,
     pub export: ExportOptions,
     pub figure: FigureOptions,
-    /// The text that was last checked, and whether writing there would replace a file.
-    checked: Option<(String, Result<bool>)>,
+    /// The text that was last checked, and a warning if writing there would replace a file.
+    checked: Option<(String, Result<Option<String>>)>,
+    /// Of the file that the user was warned of.
+    pub stamp: Stamp,
 }
 
 impl Dialog {
@@ -118,11 +139,12 @@ impl Dialog {
             export: ExportOptions { raw_text, ..ExportOptions::default() },
             figure: FigureOptions::new(session.map(Session::title).unwrap_or_default()),
             checked: None,
+            stamp: Stamp::NONE,
         };
         if purpose.writes() {
             let needs_map = matches!(purpose, Purpose::Export | Purpose::Figure);
             let session = session.filter(|session| !needs_map || session.picture.is_some())?;
-            let source = session.keeper.project.as_ref().or(session.table.sources.first());
+            let source = session.keeper.project.as_ref().or(session.table.sources.paths.first());
             let source = source.cloned().unwrap_or_else(|| session.table.name.to_lowercase().into());
             let stem = source.with_extension("");
             let is_packed = crate::extension::of(&source) == "gz";
@@ -134,6 +156,9 @@ impl Dialog {
                 _ => "_umap",
             };
             let suggested = PathBuf::from(format!("{}{suffix}.{}", stem.display(), purpose.extensions()[0]));
+            let is_taken =
+                purpose == Purpose::SaveProject && Project::has_changed(&suggested, session.keeper.stamp);
+            let suggested = if is_taken { atomic::unused_name(&suggested) } else { suggested };
             dialog.set_path(&std::path::absolute(&suggested).unwrap_or(suggested));
             // Those who have labelled rows want them all, though the last group is still selected.
             dialog.export.only_selection = session.selection.count() > 0 && session.work.labels.is_empty();
@@ -158,6 +183,7 @@ impl Dialog {
     ) {
         let (title, verb) = match self.purpose {
             Purpose::Open => ("Open a table or a project", "Open"),
+            Purpose::Locate => ("Where is the file now?", "Open"),
             Purpose::Figure => ("Make a figure", "Write"),
             Purpose::SaveProject => ("Save the project", "Save it"),
             Purpose::Metadata => ("Add metadata", "Add"),
@@ -195,11 +221,8 @@ impl Dialog {
             let verdict = self.check(session);
             match &verdict {
                 Err(error) => style::error_ui(ui, error),
-                Ok(true) => drop(ui.colored_label(
-                    ui.visuals().warn_fg_color,
-                    "A file of this name exists, and will be replaced.",
-                )),
-                Ok(false) => {}
+                Ok(Some(warning)) => drop(ui.colored_label(ui.visuals().warn_fg_color, warning)),
+                Ok(None) => {}
             }
             if self.purpose == Purpose::Open {
                 panels::recent_ui(ui, preferences, commands);
@@ -207,7 +230,7 @@ impl Dialog {
             }
             style::buttons_ui(ui, |ui| {
                 let (is_ready, replaces) =
-                    (verdict.is_ok() && !self.text.trim().is_empty(), matches!(verdict, Ok(true)));
+                    (verdict.is_ok() && !self.text.trim().is_empty(), matches!(verdict, Ok(Some(_))));
                 // Replacing a file takes a click, not a habitual Enter.
                 if ui
                     .add_enabled(is_ready, style::primary_button(if replaces { "Replace" } else { verb }))
@@ -225,41 +248,15 @@ impl Dialog {
     }
 
     /// Looks at the disk only when the text has changed.
-    fn check(&mut self, session: Option<&Session>) -> Result<bool> {
+    fn check(&mut self, session: Option<&Session>) -> Result<Option<String>> {
         if let Some((_, verdict)) = self.checked.as_ref().filter(|(text, _)| *text == self.text) {
             return verdict.clone();
         }
         let path = self.path();
-        let verdict = match session {
-            Some(session) if self.purpose.writes() && !self.text.trim().is_empty() => {
-                let (name, inputs) = match self.purpose {
-                    Purpose::SaveProject => (Project::check_name(&path), Project::inputs(&session.table)),
-                    _ => {
-                        let added = session.work.added.iter().flat_map(|added| &added.table.sources);
-                        let name = match self.purpose {
-                            Purpose::Export | Purpose::ExportAdded(_) => Format::of(&path).map(drop),
-                            Purpose::SaveNetwork => {
-                                crate::extension::require(&path, project::NETWORK_EXTENSION)
-                            }
-                            Purpose::Figure => FigureFormat::of(&path).map(drop),
-                            _ => Ok(()),
-                        };
-                        (
-                            name,
-                            session
-                                .table
-                                .sources
-                                .iter()
-                                .chain(&session.keeper.project)
-                                .chain(added)
-                                .cloned()
-                                .collect(),
-                        )
-                    }
-                };
-                atomic::check_target(&path, &inputs).and(name).map(|()| path.exists())
-            }
-            _ => Ok(false),
+        self.stamp = Stamp::of(&path);
+        let verdict = match (session, self.purpose.output_kind()) {
+            (Some(session), Some(kind)) if !self.text.trim().is_empty() => check_output(kind, &path, session),
+            _ => Ok(None),
         };
         self.checked = Some((self.text.clone(), verdict.clone()));
         verdict
@@ -278,6 +275,20 @@ impl Dialog {
     }
 }
 
+/// A warning, if writing to `path` would replace a file.
+fn check_output(kind: OutputKind, path: &Path, session: &Session) -> Result<Option<String>> {
+    let mut sources = Project::sources(&session.table, &session.work);
+    if kind != OutputKind::Project {
+        sources = sources.and(&session.table.sources).and(&Sources::of(&session.keeper.project));
+    }
+    kind.check(path, &sources)?;
+    let is_another_project = kind == OutputKind::Project && Project::has_changed(path, session.keeper.stamp);
+    Ok(match is_another_project.then(|| project::user_work_in(path)).flatten() {
+        Some(work) => Some(format!("A project of this name holds {work}, and will be replaced.")),
+        None => path.exists().then(|| "A file of this name exists, and will be replaced.".into()),
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -285,7 +296,10 @@ mod tests {
     #[test]
     fn a_file_url_becomes_this_systems_path() {
         let cases = if cfg!(windows) {
-            [("file:///C:/my%20data/a.csv", r"C:\my data\a.csv"), ("file://server/b/a.csv", r"\\server\b\a.csv")]
+            [
+                ("file:///C:/my%20data/a.csv", r"C:\my data\a.csv"),
+                ("file://server/b/a.csv", r"\\server\b\a.csv"),
+            ]
         } else {
             [("file:///my%20data/a.csv", "/my data/a.csv"), ("file://localhost/b/a.csv", "/b/a.csv")]
         };

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use egui::{Align, DragValue, Layout, Rect, RichText, Sense, TextEdit, Ui, pos2, vec2};
 
+use crate::app::command::Command;
 use crate::app::style;
 use crate::choice::Choice;
 use crate::table::recipe::{Choices, ColumnChoice, Scale};
@@ -27,7 +28,7 @@ pub struct ColumnList {
 }
 
 impl ColumnList {
-    pub fn ui(&mut self, ui: &mut Ui, table: &Table, choices: &mut Choices) {
+    pub fn ui(&mut self, ui: &mut Ui, table: &Table, choices: &mut Choices, commands: &mut Vec<Command>) {
         let search = self.search.to_lowercase();
         let is_match = |&column: &usize| table.columns[column].name.to_lowercase().contains(&search);
         let matches =
@@ -84,7 +85,7 @@ impl ColumnList {
         self.matches = (!search_changed.inner).then_some(matches);
         style::floating(ui).inner_margin(8).show(ui, |ui| {
             ui.set_width(ui.available_width());
-            self.picked_ui(ui, table, choices);
+            self.picked_ui(ui, table, choices, commands);
         });
     }
 
@@ -149,11 +150,11 @@ impl ColumnList {
     }
 
     /// Shows the first picked column's choices, and gives a change to all of them.
-    fn picked_ui(&mut self, ui: &mut Ui, table: &Table, choices: &mut Choices) {
+    fn picked_ui(&mut self, ui: &mut Ui, table: &Table, choices: &mut Choices, commands: &mut Vec<Command>) {
         let Some(&first) = self.picked.first() else {
             return style::hint_ui(
                 ui,
-                "Click names to set their kind, scaling and weight. Ctrl or Shift picks several.",
+                "Click names to set their kind, scaling and weight, or to drop them. Ctrl or Shift picks several.",
             );
         };
         let (old, mut new) = (choices.columns[first], choices.columns[first]);
@@ -162,7 +163,14 @@ impl ColumnList {
         } else {
             counted(self.picked.len(), "column")
         };
-        ui.add(egui::Label::new(RichText::new(title).strong()).truncate());
+        egui::Sides::new().shrink_left().truncate().show(
+            ui,
+            |ui| ui.label(RichText::new(title).strong()),
+            |ui| {
+                let names = self.picked.iter().map(|&column| table.columns[column].name.clone());
+                Command::AskToDrop(names.collect()).button_ui(ui, commands);
+            },
+        );
         let mut role = None;
         egui::Grid::new("picked").spacing([8.0, 2.0]).min_row_height(14.0).show(ui, |ui| {
             ["role", "kind", "scaling", "weight"]

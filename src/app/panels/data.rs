@@ -9,8 +9,10 @@ use crate::app::command::Command;
 use crate::app::dialog::Purpose;
 use crate::app::session::Session;
 use crate::app::style;
+use crate::table::read::Options;
 use crate::table::recipe::Choices;
 use crate::table::{Field, StoredMap};
+use crate::text::listed;
 
 const SUGGESTED_COMPONENTS: usize = 50;
 
@@ -25,7 +27,10 @@ pub struct DataPanel {
 impl DataPanel {
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         let mut choices = session.choices().clone();
-        self.columns.ui(ui, &session.own_table, &mut choices);
+        self.columns.ui(ui, &session.own_table, &mut choices, commands);
+        if !session.reading.drop.is_empty() {
+            dropped_ui(ui, session, commands);
+        }
         style::section_ui(ui, "All features");
         whole_table_ui(ui, &mut choices);
         if choices != *session.choices() {
@@ -83,6 +88,17 @@ impl DataPanel {
             }
         });
     }
+}
+
+fn dropped_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+    ui.horizontal_wrapped(|ui| {
+        ui.label(format!("Dropped: {}.", listed(&session.reading.drop)));
+        if !session.keeper.was_opened_as_project
+            && ui.button("Bring back").on_hover_text("Read the file again, with all its columns").clicked()
+        {
+            commands.push(Command::Reread(Options { drop: Vec::new(), ..session.reading.clone() }));
+        }
+    });
 }
 
 fn whole_table_ui(ui: &mut Ui, choices: &mut Choices) {

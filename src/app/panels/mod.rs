@@ -70,6 +70,11 @@ impl Panels {
         Self { map: MapView::as_saved(session), tab, ..Self::default() }
     }
 
+    /// Forgets all that points to a column by its index, and stays on the same tab.
+    pub fn forget_columns(&mut self, session: &Session) {
+        *self = Self { tab: self.tab, ..Self::for_session(session) };
+    }
+
     pub fn fit(&mut self) {
         self.map.fit();
         self.beside.fit();

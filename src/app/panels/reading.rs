@@ -3,6 +3,7 @@
 use egui::{DragValue, Ui};
 
 use crate::app::command::Command;
+use crate::app::dialog::Purpose;
 use crate::app::{Opening, style};
 use crate::choice::Choice;
 use crate::error::Error;
@@ -79,7 +80,15 @@ pub fn failure_ui(egui: &egui::Context, opening: &mut Opening, error: &Error, co
                 .attach(ui.add(style::primary_button("Try again")), commands);
         });
         ui.add_space(6.0);
-        ui.button("Close").clicked()
+        let buttons = ui.horizontal(|ui| {
+            if opening.file_to_locate().is_some() {
+                let locate = Command::Ask(Purpose::Locate);
+                let button = ui.add(style::primary_button(locate.face().label));
+                locate.attach(button, commands);
+            }
+            ui.button("Close").clicked()
+        });
+        buttons.inner
     });
     if modal.inner || modal.should_close() {
         commands.push(Command::CloseDialog);

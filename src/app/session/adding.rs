@@ -71,8 +71,9 @@ impl Session {
         let map = self.run.map().ok_or_else(|| Error::Data("there is no map yet to add rows to".into()))?;
         let (on, model, gpu) =
             (Same::of(&map.positions), Model::Map(self.own_table.clone(), map), self.engine.gpu());
+        let dropped = self.reading.drop.clone();
         self.adder.loading = Some(Task::spawn(&self.wake, move |monitor| {
-            let table = Same(model.read_rows(&path, &Options::default(), monitor)?);
+            let table = Same::new(model.read_rows(&path, &Options::default(), monitor)?.without(&dropped)?);
             Ok(Added { placed: Some((on, Same::new(place(&model, &table, gpu, monitor)?))), table })
         }));
         Ok(())

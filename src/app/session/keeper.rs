@@ -8,7 +8,8 @@ use super::Session;
 use crate::app::notices::Notices;
 use crate::engine::Task;
 use crate::error::Result;
-use crate::project::{Autosave, Orphan, Stamp, is_project};
+use crate::project::{Autosave, Orphan, is_project};
+use crate::table::Stamp;
 use crate::table::read::{Options, Source};
 
 const AUTOSAVE_INTERVAL: Duration = Duration::from_millis(if cfg!(test) { 10 } else { 2000 });
@@ -27,20 +28,15 @@ pub struct Keeper {
     pub given_up: Option<Edition>,
     /// `None` if there is none, or after autosaving has failed.
     state_folder: Option<PathBuf>,
-    /// Of the file that the work is on, as it was read or saved.
-    stamp: Stamp,
+    /// Of the file that the work is on, as it was read or saved. Save refuses a project that has another by now.
+    pub stamp: Stamp,
     autosave: Option<Arc<Autosave>>,
     autosaved: (Edition, Instant),
     task: Option<Task<()>>,
 }
 
 impl Keeper {
-    pub fn new(
-        source: &Source,
-        state_folder: Option<PathBuf>,
-        orphan: Option<Orphan>,
-        notices: &mut Notices,
-    ) -> Self {
+    pub fn new(source: &Source, stamp: Stamp, state_folder: Option<PathBuf>) -> Self {
         let project = match source {
             Source::File(path) if is_project(path) => Some(path.clone()),
             _ => None,
@@ -48,14 +44,12 @@ impl Keeper {
         Self {
             was_opened_as_project: project.is_some(),
             project,
-            edition: Edition(orphan.is_some().into()),
+            edition: Edition(0),
             saved: Edition(0),
             given_up: None,
-            stamp: Stamp::of(source),
+            stamp,
             state_folder,
-            autosave: orphan
-                .and_then(|orphan| orphan.adopt().inspect_err(|error| notices.fail(error)).ok())
-                .map(Arc::new),
+            autosave: None,
             autosaved: (Edition(0), Instant::now()),
             task: None,
         }
@@ -65,9 +59,14 @@ impl Keeper {
         self.edition.0 += 1;
     }
 
-    pub fn note_saved(&mut self, path: &Path, edition: Edition) {
-        (self.project, self.saved) = (Some(path.into()), edition);
-        self.stamp = Stamp::of(&Source::File(path.into()));
+    /// Makes the autosave that the work was recovered from this window's own.
+    pub fn adopt(&mut self, orphan: Orphan) -> Result<()> {
+        self.autosave = Some(Arc::new(orphan.adopt()?));
+        Ok(())
+    }
+
+    pub fn note_saved(&mut self, path: &Path, stamp: Stamp, edition: Edition) {
+        (self.project, self.stamp, self.saved) = (Some(path.into()), stamp, edition);
         // The next one starts from the project, and so does not need the source.
         self.remove_autosave();
     }
@@ -77,7 +76,7 @@ impl Keeper {
         self.task.take().map(Task::wait);
     }
 
-    fn remove_autosave(&mut self) {
+    pub(super) fn remove_autosave(&mut self) {
         self.await_autosave();
         self.autosave.take().inspect(|autosave| autosave.remove());
         self.autosaved.0 = self.saved;
@@ -115,21 +114,21 @@ impl Session {
     fn start_autosave(&mut self) -> Result<()> {
         let (table, work, keeper) = (self.own_table.clone(), self.snapshot(), &mut self.keeper);
         let Some(folder) = &keeper.state_folder else { return Ok(()) };
-        let autosave = match (&keeper.autosave, &keeper.project) {
-            (Some(autosave), _) => autosave.clone(),
-            (None, Some(path)) => Arc::new(Autosave::new(
-                folder,
-                &Source::File(path.clone()),
-                &Options::default(),
-                table.rows,
-                keeper.stamp,
-            )?),
-            (None, None) => {
-                Arc::new(Autosave::new(folder, &self.source, &self.reading, table.rows, keeper.stamp)?)
-            }
+        let autosave = match &keeper.autosave {
+            Some(autosave) => autosave.clone(),
+            None => Arc::new(Autosave::new(folder)?),
         };
+        let (source, reading) = match &keeper.project {
+            Some(path) => (
+                Source::File(path.clone()),
+                Options { drop: self.reading.drop.clone(), ..Options::default() },
+            ),
+            None => (self.source.clone(), self.reading.clone()),
+        };
+        let stamp = keeper.stamp;
         (keeper.autosave, keeper.autosaved) = (Some(autosave.clone()), (keeper.edition, Instant::now()));
-        keeper.task = Some(Task::spawn(&self.wake, move |_| autosave.write(&table, &work)));
+        keeper.task =
+            Some(Task::spawn(&self.wake, move |_| autosave.write(&source, &reading, stamp, &table, &work)));
         Ok(())
     }
 

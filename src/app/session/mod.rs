@@ -6,6 +6,7 @@ mod checker;
 mod clusterer;
 mod comparing;
 mod drilling;
+mod dropping;
 mod errand;
 mod explainer;
 mod finder;
@@ -122,17 +123,18 @@ impl Session {
         state_folder: Option<PathBuf>,
         notices: &mut Notices,
     ) -> Self {
-        let Opening { source, settings, orphan } = opening;
+        let Opening { source, settings, .. } = opening;
         let (is_new, keeps_target) = (work.is_none(), settings.keeps_target());
         let work = work.unwrap_or_else(|| {
-            let choices = settings.recipe.resolve(&table).unwrap_or_else(|error| {
-                notices.fail(&error);
-                Choices::guessed(&table)
-            });
+            let choices =
+                settings.recipe.without(&settings.reading.drop).resolve(&table).unwrap_or_else(|error| {
+                    notices.fail(&error);
+                    Choices::guessed(&table)
+                });
             Work::new(&table, Arc::new(Setup::new(settings.umap, choices)), None)
         });
         let mut session = Self {
-            keeper: Keeper::new(&source, state_folder, orphan, notices),
+            keeper: Keeper::new(&source, table.stamp, state_folder),
             source,
             reading: settings.reading,
             table: Arc::new(work.labelled(&table)),
@@ -206,13 +208,12 @@ impl Session {
         self.keeper.project.clone().map_or_else(|| self.table.name.clone(), |path| Source::File(path).name())
     }
 
-    /// For a figure.
+    /// The title that a figure starts with.
     pub fn title(&self) -> String {
-        let name = match self.work.level {
+        match self.work.level {
             0 => self.table.name.clone(),
             level => format!("{}, {}", self.table.name, self.work.levels[level].name),
-        };
-        self.shown_map().map(|map| map.title(&name)).unwrap_or(name)
+        }
     }
 
     /// The one whose epochs are on screen. It is the last run's until a new run has a picture.
@@ -241,6 +242,7 @@ impl Session {
         let picture = self.picture.as_ref()?;
         Some(Figure {
             page,
+            shaped_by: self.shown_map().and_then(|map| Some(map.target()?.name.clone())),
             positions: picture.nearest_frame().positions.clone(),
             styles: self.styles(picture),
             legend: self

@@ -3,6 +3,7 @@
 use super::Session;
 use crate::app::Opening;
 use crate::project::LabelColumn;
+use crate::table::RowMoves;
 use crate::table::given::NamedGiven;
 
 impl Session {
@@ -10,7 +11,7 @@ impl Session {
     pub fn is_reread_by(&self, next: &Opening) -> bool {
         let (old, new) = (&self.reading, &next.settings.reading);
         // Another sheet holds other rows, however many.
-        next.source == self.source
+        *next.moved_from.as_ref().unwrap_or(&next.source) == self.source
             && next.orphan.is_none()
             && old != new
             && old.sheet == new.sheet
@@ -24,23 +25,21 @@ impl Session {
             && self.work.levels.len() == 1
     }
 
-    /// Takes the labels, and what the map was given. Tells whether they fit.
-    pub fn take_over_from(&mut self, old: &Self, opening: &Opening) -> bool {
-        if old.table.rows != self.table.rows {
-            return false;
-        }
-        for column in &old.work.labels {
+    /// Takes the labels, and what the map was given. `moves` tells where the rows of `old` are now.
+    pub fn take_over_from(&mut self, old: &Self, moves: &RowMoves, opening: &Opening) {
+        let work = old.work.with_rows_moved(moves);
+        for column in &work.labels {
             self.put_labels(
                 None,
                 LabelColumn { name: self.table.free_name(&column.name), ..LabelColumn::clone(column) },
             );
             self.keeper.note_edit();
         }
-        // A target may be a label column, which the new table did not have when it was opened.
-        let given = &old.work.setup().given;
+        // A target may be a label column, which the new table did not have when it was opened. And given neighbours
+        // and starts go by the rows' old places.
+        let given = &work.setup().given;
         if self.giving_task.is_some() && given.named() == opening.settings.given {
             self.give(NamedGiven::default(), given.clone(), opening.settings.keeps_target());
         }
-        true
     }
 }

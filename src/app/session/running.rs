@@ -54,8 +54,8 @@ impl Session {
 
     /// Their reading options are left to the caller.
     pub fn take_settings(&mut self, settings: &Settings) -> Result<()> {
-        let choices =
-            Choices { scope: self.choices().scope.clone(), ..settings.recipe.resolve(&self.own_table)? };
+        let recipe = settings.recipe.without(&self.reading.drop);
+        let choices = Choices { scope: self.choices().scope.clone(), ..recipe.resolve(&self.own_table)? };
         self.record("loading settings", Change::Maps);
         let given = self.work.setup().given.clone();
         let is_given = given.named() == settings.given;

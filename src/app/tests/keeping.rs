@@ -3,7 +3,7 @@
 use super::*;
 
 impl Window {
-    fn with_a_label() -> Self {
+    pub(super) fn with_a_label() -> Self {
         let mut window = Self::with_groups(Backend::Cpu);
         window.finished_map();
         window.click("b");
@@ -104,6 +104,11 @@ fn labels_come_back_after_a_crash_and_a_running_windows_autosave_is_left_alone()
     let mut window = Window::with_a_label();
     let (labels, map) = (window.session().work.labels.clone(), window.positions());
     window.wait_for("the autosave", |app| app.session.as_ref().unwrap().is_autosaved());
+    #[cfg(unix)]
+    for file in std::fs::read_dir(window.path("state/autosaves")).unwrap() {
+        let permissions = file.unwrap().metadata().unwrap().permissions();
+        assert_eq!(std::os::unix::fs::PermissionsExt::mode(&permissions) & 0o777, 0o600);
+    }
     assert!(window.autosaves() == 2 && Orphan::all(&window.path("state")).is_empty());
 
     let mut window = window.restarted();
@@ -118,10 +123,10 @@ fn labels_come_back_after_a_crash_and_a_running_windows_autosave_is_left_alone()
     );
 
     let mut window = window.restarted();
-    std::fs::write(window.path("groups.csv"), groups_csv(ROWS + 3)).unwrap();
+    std::fs::write(window.path("groups.csv"), "id,group,p,q,r,s,t\nx,a,1,2,3,4,5\n").unwrap();
     window.click("Recover it");
     window.wait_for("the refusal", |app| app.failed.is_some());
-    window.harness.get_by_label_contains("now has 303 rows");
+    window.harness.get_by_label_contains("only 0 of the 300 rows that the work was on can be recognised");
     let mut window = window.restarted();
     window.click("Discard it");
     assert_eq!(window.autosaves(), 0);
@@ -193,4 +198,39 @@ fn labels_outlast_adding_metadata() {
     window.settle();
     assert!(window.labels(0) == [("middle", 100)] && window.session().work.labels[0].name == "label_2");
     assert!(window.session().own_table.columns.len() == 8 && window.session().is_unsaved());
+}
+
+#[test]
+fn a_dropped_column_is_in_no_export_project_or_recovery_and_the_other_work_stays() {
+    let mut window = Window::with_a_label();
+    window.press(Modifiers::NONE, Key::K);
+    let map = window.positions();
+    let drop = |window: &mut Window, name: &str| {
+        window.click("Data");
+        window.harness.get_by_role_and_label(Role::Button, name).click();
+        window.harness.run_steps(3);
+        window.click("Drop…");
+    };
+    drop(&mut window, "id");
+    window.click("Drop them");
+    window.settle();
+    assert_eq!((window.positions(), window.session().work.pins.len()), (map, 1));
+    window.click("Export…");
+    window.enter_path(&window.path("map.csv"));
+    window.settle();
+    assert!(std::fs::read_to_string(window.path("map.csv")).unwrap().starts_with("group,p,q,r,s,t,label,"));
+
+    drop(&mut window, "t");
+    window.harness.get_by_label_contains("are removed: All rows, Run 1.");
+    window.click("Drop them");
+    window.settle();
+    window.wait_for("the autosave", |app| app.session.as_ref().unwrap().is_autosaved());
+    let mut window = window.restarted();
+    window.click("Recover it");
+    window.settle();
+    let window = window.saved_and_reopened();
+    let names = window.session().table.columns.iter().map(|column| column.name.as_str());
+    assert_eq!(names.collect::<Vec<_>>(), ["group", "p", "q", "r", "s", "label"]);
+    assert_eq!(window.labels(0), [("middle", 100)]);
+    assert!(window.session().work.pins.is_empty());
 }

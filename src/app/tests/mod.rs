@@ -1,5 +1,6 @@
 //! Flows through the real window, driven by its accessibility labels.
 
+mod changed_files;
 mod checking;
 mod faults;
 mod keeping;
@@ -23,6 +24,7 @@ use super::*;
 use crate::analysis::Combine;
 use crate::gpu::Backend;
 use crate::linalg::Matrix;
+use crate::project::{Orphan, Project};
 use crate::table::RowMap;
 use crate::testing::groups_csv;
 

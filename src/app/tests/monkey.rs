@@ -78,7 +78,8 @@ impl Monkey {
         let (rows, columns, some) = (session.table.rows, session.table.columns.len(), dice.below(3));
         let (field, mut choices) = (Field::whole(dice.below(columns)), session.choices().clone());
         let (file, first) = (self.window.path(dice.pick(&FILES)), dice.below(rows) as u32);
-        match dice.below(36) {
+        match dice.below(37) {
+            36 => Command::DropColumns(vec![session.table.columns[field.column].name.clone()]),
             0 | 1 => Command::OpenPath(file),
             2 => Command::CancelLoad,
             3 => Command::Stop,
@@ -220,7 +221,7 @@ impl Monkey {
         let umap = Params { n_epochs: Some(20), hidden_sizes: vec![4], ..Params::default() };
         let (source, settings) =
             (Source::File(self.window.path("groups.csv")), Settings { umap, ..Settings::default() });
-        self.send(Command::Load(Box::new(Opening { source, settings, orphan: None })));
+        self.send(Command::Load(Box::new(Opening::new(source, settings))));
         self.answer_prompts();
         self.window.settle();
         self.answer_prompts();
@@ -255,7 +256,7 @@ fn a_thousand_random_commands_end_with_no_deadlock_no_growth_and_no_stale_result
     }
     monkey.open_afresh();
     let path = monkey.window.path("kept.umapscope");
-    monkey.window.harness.state_mut().save_project(Some(path));
+    monkey.window.harness.state_mut().save_project(Some((path, crate::table::Stamp::NONE)));
     monkey.window.settle();
     let mut held = Vec::new();
     for _ in 0..ROUNDS {

@@ -149,7 +149,13 @@ fn labels_made_here_shape_a_map_that_says_so_and_keeps_its_target() {
     assert!(
         window.positions() == shaped
             && !window.session().target_is_outdated()
-            && window.session().title().ends_with("shaped by label")
+            && window
+                .session()
+                .figure(crate::figure::Page { title: String::new(), pixels: [64, 64], is_dark: false })
+                .unwrap()
+                .shaped_by
+                .as_deref()
+                == Some("label")
     );
     window.click("Restart");
     assert_eq!(window.finished_map(), shaped);

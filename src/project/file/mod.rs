@@ -12,23 +12,28 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-pub(super) use self::read::read_work;
+use self::read::read_work;
+pub(super) use self::read::{check_work, read_unchecked_work};
+use self::write::added_folder;
 pub(super) use self::write::write_work;
 use super::{Settings, Work};
 use crate::error::{Error, Result, catch_panic};
 use crate::extension;
 use crate::progress::{Monitor, Stage};
-use crate::table::Table;
 use crate::table::archive::{self, Entries};
 use crate::table::read::{Options, Source};
 use crate::table::write::atomic;
 use crate::table::write::numpy::Archive;
+use crate::table::{Role, Sources, Stamp, Table};
+use crate::text::listed;
 
 pub const EXTENSION: &str = "umapscope";
 const FORMAT: u32 = 1;
 /// The first entry, by which a project is told from other ZIP files.
-const VERSION_ENTRY: &str = "umapscope.json";
+pub(super) const VERSION_ENTRY: &str = "umapscope.json";
 const MANIFEST_ENTRY: &str = "work.json";
+/// Where the name of a ZIP file's first entry begins.
+const FIRST_NAME_START: usize = 30;
 
 /// A table, and the work on it if it came from a project.
 pub struct Project {
@@ -37,54 +42,152 @@ pub struct Project {
     pub work: Option<Work>,
 }
 
+/// What a save has left on disk.
+pub struct Saved {
+    pub stamp: Stamp,
+    /// A sentence for each table with columns that could not be kept.
+    pub losses: Vec<String>,
+}
+
 impl Project {
-    /// `reading` applies to anything but a project.
+    /// Of `reading`, only `drop` applies to a project.
     pub fn open(source: &Source, reading: &Options, monitor: &dyn Monitor) -> Result<Self> {
-        match source {
-            Source::File(path) if is_project(path) => with_entries(path, |entries| {
-                if reading.metadata.is_some() {
-                    return Err(Error::Data("metadata cannot be added to a project".into()));
-                }
-                let table = archive::read(vec![path.into()], "", entries, monitor)?;
-                Ok(Self { work: Some(read_work(entries, &table)?), table: Arc::new(table) })
-            }),
-            _ => Ok(Self { table: Arc::new(source.open(reading, monitor)?), work: None }),
+        let path = match source {
+            Source::File(path) if is_project(path) => path,
+            _ => return Ok(Self { table: Arc::new(source.open(reading, monitor)?), work: None }),
+        };
+        let (table, work) = with_entries(path, |entries| {
+            if reading.metadata.is_some() {
+                return Err(Error::Data("metadata cannot be added to a project".into()));
+            }
+            let table = archive::read(Sources::of([path]), "", entries, monitor)?;
+            let work = read_work(entries, &table)?;
+            Ok((table, work))
+        })?;
+        if reading.drop.is_empty() {
+            return Ok(Self { table: Arc::new(table), work: Some(work) });
         }
+        let labelled = work.labelled(&table);
+        reading.drop.iter().try_for_each(|name| labelled.find(name).map(drop))?;
+        let removed = work.maps_made_from(&table, &reading.drop);
+        if !removed.is_empty() {
+            monitor.warn(format!(
+                "Maps that were made from a dropped column were removed: {}.",
+                listed(removed)
+            ));
+        }
+        let (table, work) = work.dropping_columns(&table, &reading.drop)?;
+        Ok(Self { table: Arc::new(table), work: Some(work) })
     }
 
-    /// May replace the project that the table came from, but no other source.
-    pub fn save(path: &Path, table: &Table, work: &Work, monitor: &dyn Monitor) -> Result<()> {
-        atomic::replace(path, &Self::inputs(table), |out| {
+    /// May replace the project that the table came from, but no other source. With `expected`, fails unless the
+    /// file at `path` has that stamp or is gone, so that a save by another window is never erased.
+    pub fn save(
+        path: &Path,
+        table: &Table,
+        work: &Work,
+        expected: Option<Stamp>,
+        monitor: &dyn Monitor,
+    ) -> Result<Saved> {
+        let tables = || std::iter::once(table).chain(work.added.iter().map(|added| &*added.table));
+        let losses = || tables().filter_map(Table::loss_note).collect::<Vec<_>>();
+        let mut known_losses = losses();
+        while let Err(error) = Self::write(path, table, work, expected, monitor) {
+            // A source may have changed while it was being copied.
+            if std::mem::replace(&mut known_losses, losses()) == known_losses {
+                return Err(error);
+            }
+        }
+        let stamp = Stamp::of(path);
+        // Without the copies, the only loss is that a later change to the source cannot be bridged.
+        let _ = with_entries(path, |entries| {
+            let folders = std::iter::once(String::new()).chain((0..).map(added_folder));
+            tables()
+                .zip(folders)
+                .try_for_each(|(own, folder)| archive::note_saved_copies(own, &folder, entries))
+        });
+        Ok(Saved { stamp, losses: known_losses })
+    }
+
+    fn write(
+        path: &Path,
+        table: &Table,
+        work: &Work,
+        expected: Option<Stamp>,
+        monitor: &dyn Monitor,
+    ) -> Result<()> {
+        let check_unchanged = || match expected.is_some_and(|expected| Self::has_changed(path, expected)) {
+            true => Err(Error::write(path, "another window or program has changed it")),
+            false => Ok(()),
+        };
+        check_unchanged()?;
+        let readable = table.without_unreadable_columns()?;
+        let work = work.with_columns_of(table, &readable);
+        atomic::replace(path, &Self::sources(table, &work), |out| {
             catch_panic(|| {
                 let mut archive = Archive::new(out);
-                write_work(work, table, &mut archive)?;
-                archive::write(table, "", &mut archive, monitor)?;
+                write_work(&work, &readable, &mut archive)?;
+                let is_feature =
+                    |index| work.setups().all(|setup| setup.choices.of(index).role == Role::Feature);
+                archive::write(&readable, is_feature, "", &mut archive, monitor)?;
                 archive.finish()
             })?;
-            monitor.progress(Stage::Export, 1.0)
+            monitor.progress(Stage::Export, 1.0)?;
+            check_unchanged()
         })
     }
 
-    /// The files that saving must not replace.
-    pub fn inputs(table: &Table) -> Vec<std::path::PathBuf> {
-        table.sources.iter().filter(|source| !is_project(source)).cloned().collect()
+    /// Whether a file is at `path`, and is not the one that had the stamp `expected`.
+    pub fn has_changed(path: &Path, expected: Stamp) -> bool {
+        ![expected, Stamp::NONE].contains(&Stamp::of(path))
     }
 
-    pub fn check_name(path: &Path) -> Result<()> {
-        extension::require(path, EXTENSION)
+    /// The files whose contents a project holds. Saving may replace one that is itself a project.
+    pub fn sources(table: &Table, work: &Work) -> Sources {
+        let given: Vec<_> = work.setups().map(|setup| setup.given.named()).collect();
+        let own = table.sources.and(&Sources::of(given.iter().flat_map(|given| given.paths())));
+        work.added.iter().fold(own, |all, added| all.and(&added.table.sources)).allowing(is_project)
     }
 }
 
 /// By its name, or by its first entry's.
 pub fn is_project(path: &Path) -> bool {
-    const NAME_START: usize = 30;
-    let mut head = [0; NAME_START + VERSION_ENTRY.len()];
+    extension::of(path) == EXTENSION || begins_as_project(&head_of(path))
+}
+
+/// Whether the first bytes of a file are a project's.
+pub(super) fn begins_as_project(head: &[u8]) -> bool {
+    let first_name = head.get(FIRST_NAME_START..).unwrap_or_default();
+    head.starts_with(b"PK") && first_name.starts_with(VERSION_ENTRY.as_bytes())
+}
+
+/// Enough of a file's first bytes for `begins_as_project`. Empty if they cannot be read.
+fn head_of(path: &Path) -> Vec<u8> {
+    let mut head = Vec::new();
     // Reading from a pipe would use up its first bytes.
-    let is_read = || {
-        path.is_file() && std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok()
+    if path.is_file() {
+        let length = (FIRST_NAME_START + VERSION_ENTRY.len()) as u64;
+        let _ = std::fs::File::open(path).and_then(|file| file.take(length).read_to_end(&mut head));
+    }
+    head
+}
+
+/// What the project at `path` holds that no run could make again, in words. `None` if there is nothing, or no file.
+pub fn user_work_in(path: &Path) -> Option<String> {
+    let manifest = with_entries(path, |entries| entries.json::<manifest::Manifest>(MANIFEST_ENTRY));
+    let Ok(manifest) = manifest else {
+        let may_be_project =
+            head_of(path).starts_with(b"PK") || (path.exists() && std::fs::File::open(path).is_err());
+        return may_be_project.then(|| "work that this umapscope cannot read".into());
     };
-    extension::of(path) == EXTENSION
-        || ({ is_read }() && head.starts_with(b"PK") && head.ends_with(VERSION_ENTRY.as_bytes()))
+    let parts = [
+        (!manifest.labels.is_empty(), "labels"),
+        (!manifest.pins.is_empty(), "pinned maps"),
+        (!manifest.added.is_empty(), "added rows"),
+        (manifest.levels.len() > 1, "drilled maps"),
+    ];
+    let held: Vec<&str> = parts.into_iter().filter(|part| part.0).map(|part| part.1).collect();
+    (!held.is_empty()).then(|| listed(held))
 }
 
 /// The settings of a project's whole-table map, without reading its table.
@@ -110,7 +213,8 @@ pub(super) fn with_entries<T>(path: &Path, read: impl FnOnce(&Entries) -> Result
                 "it is of format {format}, from {written_by}; this umapscope reads up to {FORMAT}"
             )));
         }
-        read(&entries)
+        let result = catch_panic(|| read(&entries));
+        entries.file.check().and(result)
     });
     result.map_err(|error| match error {
         Error::Data(reason) => Error::read(path, reason),

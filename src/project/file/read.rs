@@ -18,6 +18,11 @@ use crate::table::{RowMap, Table};
 use crate::umap::Network;
 
 pub fn read_work(entries: &Entries, table: &Table) -> Result<Work> {
+    check_work(read_unchecked_work(entries, table)?, table)
+}
+
+/// The work may point to levels, pins or columns that are not there, until it has passed `check_work`.
+pub fn read_unchecked_work(entries: &Entries, table: &Table) -> Result<Work> {
     let Manifest { levels, level, pins, labels, added, selection, view } = entries.json(MANIFEST_ENTRY)?;
     let mut reader = Reader { entries, table, row_sets: HashMap::new(), given: Known::default() };
     let picked = selection.picked.map(|entry| reader.rows(Some(entry))).transpose()?;
@@ -45,7 +50,10 @@ pub fn read_work(entries: &Entries, table: &Table) -> Result<Work> {
     for column in labels {
         work.labels.push(Arc::new(reader.labels(column)?));
     }
+    Ok(work)
+}
 
+pub fn check_work(work: Work, table: &Table) -> Result<Work> {
     let follows_parent =
         |(place, level): (usize, &Level)| level.parent.map_or(place == 0, |parent| parent < place);
     let (labelled, view) = (work.labelled(table), &work.view);
@@ -155,12 +163,13 @@ impl Reader<'_> {
             .get(level)
             .and_then(|level| level.map.as_ref())
             .filter(|map| map.positions.columns() == positions.columns());
-        let on = Same::of(&map.ok_or_else(|| damaged(&entry, "is of a map that is not there"))?.positions);
+        let map = map.ok_or_else(|| damaged(&entry, "is of a map that is not there"))?;
+        let (on, recipe) = (Same::of(&map.positions), map.recipe.clone());
         Ok(Added {
             table,
             placed: Some((
                 on,
-                Same::new(Placed { positions, rows, far: Some(far.to_vec()), notes, seconds: 0.0 }),
+                Same::new(Placed { positions, rows, far: Some(far.to_vec()), recipe, notes, seconds: 0.0 }),
             )),
         })
     }

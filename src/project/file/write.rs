@@ -10,7 +10,7 @@ use crate::linalg::Matrix;
 use crate::progress::Warnings;
 use crate::project::{Added, Level, Map, NETWORK_EXTENSION, Setup, Work};
 use crate::table::write::numpy::Archive;
-use crate::table::{RowMap, Table, archive};
+use crate::table::{Role, RowMap, Table, archive};
 
 pub fn write_work(work: &Work, table: &Table, archive: &mut Archive<impl Write + Seek>) -> Result<()> {
     let written_by = concat!("umapscope ", env!("CARGO_PKG_VERSION")).into();
@@ -56,6 +56,11 @@ pub fn write_work(work: &Work, table: &Table, archive: &mut Archive<impl Write +
     )
 }
 
+/// What the entries of the added table at this index begin with.
+pub fn added_folder(index: usize) -> String {
+    format!("added/{index}/")
+}
+
 struct Writer<'a, W: Write + Seek> {
     archive: &'a mut Archive<W>,
     table: &'a Table,
@@ -91,8 +96,15 @@ impl<W: Write + Seek> Writer<'_, W> {
 
     /// Its places are kept only if they are on a level's map. Otherwise they are found again.
     fn added(&mut self, place: usize, added: &Added, work: &Work) -> Result<manifest::Added> {
-        let folder = format!("added/{place}/");
-        archive::write(&added.table, &folder, self.archive, &Warnings::default())?;
+        let folder = added_folder(place);
+        let table = added.table.without_unreadable_columns()?;
+        archive::write(
+            &table,
+            |index| table.roles[index] == Role::Feature,
+            &folder,
+            self.archive,
+            &Warnings::default(),
+        )?;
         let placed_on =
             |(level, own): (usize, &Level)| Some((level, added.placed_on(&own.map.as_ref()?.positions)?));
         let placed = work.levels.iter().enumerate().find_map(placed_on).map(|(level, placed)| -> Result<_> {

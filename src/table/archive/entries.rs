@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::linalg::Matrix;
 use crate::table::block::room;
 use crate::table::read::read_header;
+use crate::table::watched_file::WatchedFile;
 
 pub fn damaged(entry: &str, fault: impl std::fmt::Display) -> Error {
     Error::Data(format!("it is damaged: {entry} {fault}"))
@@ -28,7 +29,7 @@ fn unreadable(entry: &str, error: impl std::fmt::Display) -> Error {
 pub struct Entries {
     /// Its lock also guards the position that the two handles share.
     zip: Arc<Mutex<zip::ZipArchive<File>>>,
-    file: Arc<File>,
+    pub file: Arc<WatchedFile>,
 }
 
 /// An .npy entry, and where its values lie in the file.
@@ -63,8 +64,8 @@ impl Array {
 
 impl Entries {
     pub fn open(path: &Path) -> Result<Self> {
-        let file = File::open(path)?;
-        let zip = zip::ZipArchive::new(file.try_clone()?)
+        let file = WatchedFile::open(path)?;
+        let zip = zip::ZipArchive::new(file.file.try_clone()?)
             .map_err(|error| Error::Data(format!("it is cut short, damaged, or not a project ({error})")))?;
         Ok(Self { zip: Arc::new(Mutex::new(zip)), file: Arc::new(file) })
     }
@@ -147,7 +148,8 @@ impl Entries {
         }
         let Some(start) = array.start else { return Ok(self.values(&array.name)?[places].to_vec()) };
         array.verdict.get_or_init(|| self.verify(&array.name)).clone()?;
-        let (mut values, mut file, _position) = (array.room_for(places.len())?, &*self.file, self.zip.lock());
+        let (mut values, mut file, _position) =
+            (array.room_for(places.len())?, &self.file.file, self.zip.lock());
         file.seek(SeekFrom::Start(start + (places.start * size_of::<T>()) as u64))
             .and_then(|_| file.read_exact(bytemuck::cast_slice_mut(&mut values)))
             .map_err(|error| unreadable(&array.name, error))?;

@@ -5,7 +5,6 @@ mod entries;
 mod sparse;
 
 use std::io::{Cursor, Seek, Write};
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use polars::prelude::{
@@ -17,8 +16,10 @@ use serde::{Deserialize, Serialize};
 pub use self::entries::{Entries, damaged};
 use super::block::Block;
 use super::column::Data;
+use super::on_disk::OnDisk;
+use super::original::{Original, original_cells};
 use super::write::numpy::Archive;
-use super::{Column, Role, Table, read};
+use super::{Column, Role, Sources, Table, read};
 use crate::capacity;
 use crate::error::Result;
 use crate::progress::{Monitor, Stage};
@@ -26,6 +27,10 @@ use crate::progress::{Monitor, Stage};
 const DESCRIPTION: &str = "table.json";
 const STORED: &str = "table/columns.arrow";
 const MEANINGS: &str = "table/parsed.arrow";
+const ORIGINALS: &str = "table/original.arrow";
+/// Up to this many values of features, a project also keeps how they were spelt, in case their role is changed.
+/// Beyond it, the text would make a project several times as large.
+const MAX_SPELT_FEATURE_VALUES: usize = 4_000_000;
 /// Has no rows. Its columns have the types that vector columns are exported as.
 const VECTOR_TYPES: &str = "table/vector_types.arrow";
 
@@ -57,9 +62,11 @@ enum Place {
     Sparse { parts: Vec<String>, width: usize, float64: bool },
 }
 
-/// Every entry's name begins with `folder`. Label columns are left to the caller.
+/// Every entry's name begins with `folder`. Label columns are left to the caller. `is_feature` tells, by index,
+/// the columns that every export of the work writes as numbers.
 pub fn write(
     table: &Table,
+    is_feature: impl Fn(usize) -> bool,
     folder: &str,
     archive: &mut Archive<impl Write + Seek>,
     monitor: &dyn Monitor,
@@ -91,9 +98,9 @@ pub fn write(
                 Place::Matrix { entry: write_block(archive, &entry, block)? }
             }
             Data::OnDisk(vectors) => Place::Sparse {
-                parts: sparse::write(&**vectors, &entry, archive, monitor)?,
+                parts: sparse::write(vectors, &entry, archive, monitor)?,
                 width: vectors.width(),
-                float64: vectors.is_double()?,
+                float64: vectors.is_double(),
             },
         };
         columns.push(Described {
@@ -103,7 +110,17 @@ pub fn write(
             component_names: column.component_names.to_vec(),
         });
     }
-    for (entry, all) in [(STORED, stored), (MEANINGS, meanings), (VECTOR_TYPES, vector_types)] {
+    let spelt_features =
+        table.columns.iter().enumerate().filter(|(index, own)| own.original.is_some() && is_feature(*index));
+    let is_large =
+        table.rows * spelt_features.map(|(_, own)| own.width()).sum::<usize>() > MAX_SPELT_FEATURE_VALUES;
+    let originals = original_cells(&table.columns, |_| true, |index| is_large && is_feature(index), monitor)?;
+    let named =
+        |(cells, column): (Option<Series>, &Column)| Some(cells?.with_name(column.name.as_str().into()));
+    let originals = originals.into_iter().zip(&table.columns).filter_map(named).collect();
+    let frames =
+        [(STORED, stored), (MEANINGS, meanings), (ORIGINALS, originals), (VECTOR_TYPES, vector_types)];
+    for (entry, all) in frames {
         if let Some(height) = all.first().map(|first| first.len()) {
             let mut frame = DataFrame::new(height, all.into_iter().map(Into::into).collect())?;
             // An Arrow file has one dictionary for a column, where polars has one for each piece of it.
@@ -134,7 +151,7 @@ fn write_block(archive: &mut Archive<impl Write + Seek>, name: &str, block: &Blo
 }
 
 /// Sparse matrices stay in the file until they are needed.
-pub fn read(sources: Vec<PathBuf>, folder: &str, entries: &Entries, monitor: &dyn Monitor) -> Result<Table> {
+pub fn read(sources: Sources, folder: &str, entries: &Entries, monitor: &dyn Monitor) -> Result<Table> {
     let Description { name, rows, reading, notes, columns } =
         entries.json(&format!("{folder}{DESCRIPTION}"))?;
     if rows == 0 || columns.is_empty() {
@@ -151,6 +168,7 @@ pub fn read(sources: Vec<PathBuf>, folder: &str, entries: &Entries, monitor: &dy
     };
     let (stored, meanings, vector_types) =
         (frame(STORED, rows)?, frame(MEANINGS, rows)?, frame(VECTOR_TYPES, 0)?);
+    let originals = frame(ORIGINALS, rows)?;
     let series =
         |frame: &DataFrame, name: &str| frame.column(name).map(|own| own.as_materialized_series().clone());
     let mut bare = std::collections::HashMap::new();
@@ -175,15 +193,24 @@ pub fn read(sources: Vec<PathBuf>, folder: &str, entries: &Entries, monitor: &dy
                 let exported_as = series(&vector_types, name)?.dtype().clone();
                 Column::vectors(name, read_block(entries, entry, rows)?, Some(exported_as))
             }
-            Place::Sparse { parts, width, float64 } => {
-                Column::on_disk(name, sparse::Parts::open(entries, parts, [rows, *width], *float64)?)
-            }
+            Place::Sparse { parts, width, float64 } => Column::on_disk(
+                name,
+                OnDisk::new(sparse::Parts::open(entries, parts, [rows, *width], *float64)?),
+            ),
         };
-        Ok(Column { name: name.clone(), component_names: component_names.as_slice().into(), ..column })
+        // polars lists every column in the error for one that is not there.
+        let original = originals.get_column_index(name).map(|index| &originals.columns()[index]);
+        Ok(Column {
+            name: name.clone(),
+            component_names: component_names.as_slice().into(),
+            original: original.map(|cells| Original::Cells(cells.as_materialized_series().clone())),
+            ..column
+        })
     };
     Ok(Table {
         name,
         sources,
+        stamp: entries.file.stamp,
         rows,
         roles: columns.iter().map(|described| described.role).collect(),
         columns: columns.par_iter().map(restore).collect::<Result<_>>()?,
@@ -191,6 +218,19 @@ pub fn read(sources: Vec<PathBuf>, folder: &str, entries: &Entries, monitor: &dy
         sheets: Vec::new(),
         notes,
     })
+}
+
+/// Lets the matrices that `table` left in their files fall back on the copies that `write` has put in `entries`.
+pub fn note_saved_copies(table: &Table, folder: &str, entries: &Entries) -> Result<()> {
+    let description: Description = entries.json(&format!("{folder}{DESCRIPTION}"))?;
+    for Described { name, place, .. } in description.columns {
+        if let Place::Sparse { parts, width, float64 } = place
+            && let Data::OnDisk(vectors) = &table.columns[table.find(&name)?].data
+        {
+            vectors.set_saved_copy(sparse::Parts::open(entries, &parts, [table.rows, width], float64)?);
+        }
+    }
+    Ok(())
 }
 
 fn read_block(entries: &Entries, entry: &str, rows: usize) -> Result<Block> {

@@ -9,7 +9,8 @@ use rayon::prelude::*;
 use super::entries::{Array, Entries, damaged};
 use crate::error::Result;
 use crate::progress::{Monitor, Stage};
-use crate::table::on_disk::{OnDisk, Progress, Visit};
+use crate::table::on_disk::{MatrixReader, OnDisk, Progress, Visit};
+use crate::table::watched_file::WatchedFile;
 use crate::table::write::numpy::Archive;
 
 const PART_VALUES: usize = if cfg!(test) { 100 } else { 1 << 23 };
@@ -17,7 +18,7 @@ const READ_VALUES: usize = if cfg!(test) { 16 } else { 1 << 22 };
 
 /// Returns the parts' folders.
 pub fn write(
-    vectors: &dyn OnDisk,
+    vectors: &OnDisk,
     name: &str,
     archive: &mut Archive<impl Write + Seek>,
     monitor: &dyn Monitor,
@@ -78,17 +79,21 @@ impl Parts {
     }
 }
 
-impl OnDisk for Parts {
+impl MatrixReader for Parts {
+    fn file(&self) -> &WatchedFile {
+        &self.entries.file
+    }
+
     fn shape(&self) -> [usize; 2] {
         self.shape
     }
 
-    fn stored_values(&self) -> Result<usize> {
-        Ok(self.parts.iter().map(|[_, _, data]| data.len()).sum())
+    fn stored_values(&self) -> usize {
+        self.parts.iter().map(|[_, _, data]| data.len()).sum()
     }
 
-    fn is_double(&self) -> Result<bool> {
-        Ok(self.is_double)
+    fn is_double(&self) -> bool {
+        self.is_double
     }
 
     fn visit(&self, columns: Range<usize>, progress: Progress<'_>, visit: Visit<'_>) -> Result<()> {

@@ -5,6 +5,7 @@
 //! on a sample, and no cell is nulled unreported.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use polars::prelude::{
@@ -52,8 +53,10 @@ struct Piece {
     oddities: Oddities,
 }
 
-pub struct Body<'a> {
-    text: &'a str,
+pub struct Body {
+    /// The file's text, of which the body ends at `end`.
+    whole_text: Arc<String>,
+    end: usize,
     pieces: Vec<Range<usize>>,
     separator: Separator,
     decimal: Decimal,
@@ -61,19 +64,45 @@ pub struct Body<'a> {
     most_rows: usize,
 }
 
-impl<'a> Body<'a> {
-    pub fn new(text: &'a str, start: usize, separator: Separator, decimal: Decimal, width: usize) -> Self {
+impl Body {
+    pub(super) fn new(
+        whole_text: Arc<String>,
+        bytes: Range<usize>,
+        separator: Separator,
+        decimal: Decimal,
+        width: usize,
+    ) -> Self {
+        let (text, start) = (&whole_text[..bytes.end], bytes.start);
         let (mut records, mut pieces, mut most_rows) = (Records::new(text, start, separator), Vec::new(), 0);
         while records.at < text.len() {
             let first = records.at;
             most_rows += records.skip_to(first + PIECE_BYTES);
             pieces.push(first..records.at);
         }
-        Self { text, pieces, separator, decimal, width, most_rows }
+        Self { whole_text, end: bytes.end, pieces, separator, decimal, width, most_rows }
+    }
+
+    fn text(&self) -> &str {
+        &self.whole_text[..self.end]
+    }
+
+    /// The cells of the columns at these indices as text, whatever they hold.
+    pub fn text_columns(&self, indices: &[usize], monitor: &dyn Monitor) -> Result<Vec<Series>> {
+        capacity::check_table(self.most_rows, indices.len(), TEXT_CELL_BYTES)?;
+        let mut is_wanted = vec![false; self.width];
+        indices.iter().for_each(|&index| is_wanted[index] = true);
+        let gathering =
+            |column: usize, _| if is_wanted[column] { Gathering::text() } else { Gathering::Nothing };
+        let mut pieces = self.pass(&gathering, &|_| monitor.progress(Stage::Export, 0.0))?;
+        let mut take_column = |index: usize| {
+            let take = |piece: &mut Piece| std::mem::replace(&mut piece.columns[index], Gathering::Nothing);
+            join(pieces.iter_mut().map(take).collect())
+        };
+        indices.iter().map(|&index| take_column(index)).collect()
     }
 
     /// The number of rows, and each column as numbers or as text.
-    pub fn parse(
+    pub(super) fn parse(
         &self,
         sample: &[Row<'_>],
         notes: &mut Vec<String>,
@@ -83,7 +112,9 @@ impl<'a> Body<'a> {
         let looks_plain = |column: usize| {
             sample.iter().all(|row| row.is_comment || row.cells.get(column).is_none_or(|cell| is_plain(cell)))
         };
-        let text = || Gathering::Text(Box::new(StringChunkedBuilder::new("".into(), 0)));
+        let progress_within = |span: Range<f32>| {
+            move |share: f32| monitor.progress(Stage::Load, span.start + share * (span.end - span.start))
+        };
         let plain: Vec<bool> = (0..self.width).map(looks_plain).collect();
         let bytes: usize =
             plain.iter().map(|&is_plain| if is_plain { size_of::<f64>() } else { TEXT_CELL_BYTES }).sum();
@@ -92,19 +123,18 @@ impl<'a> Body<'a> {
             if plain[column] {
                 Gathering::Numbers { values: Vec::with_capacity(rows), integers: true, gaps: false }
             } else {
-                text()
+                Gathering::text()
             }
         };
-        let mut pieces = self.pass(&numbers_or_text, decode::SHARE..0.8, monitor)?;
+        let mut pieces = self.pass(&numbers_or_text, &progress_within(decode::SHARE..0.8))?;
 
         let surprising: Vec<bool> = (0..self.width)
             .map(|column| pieces.iter().any(|piece| matches!(piece.columns[column], Gathering::Nothing)))
             .collect();
         if surprising.contains(&true) {
             let again = self.pass(
-                &|column, _| if surprising[column] { text() } else { Gathering::Nothing },
-                0.8..0.95,
-                monitor,
+                &|column, _| if surprising[column] { Gathering::text() } else { Gathering::Nothing },
+                &progress_within(0.8..0.95),
             )?;
             for (piece, again) in pieces.iter_mut().zip(again) {
                 let columns = piece.columns.iter_mut().zip(again.columns).zip(&surprising);
@@ -126,15 +156,14 @@ impl<'a> Body<'a> {
     fn pass(
         &self,
         gathering: &(dyn Fn(usize, usize) -> Gathering + Sync),
-        progress: Range<f32>,
-        monitor: &dyn Monitor,
+        progress: &(dyn Fn(f32) -> Result<()> + Sync),
     ) -> Result<Vec<Piece>> {
         let done = AtomicUsize::new(0);
         let parse = |bytes: &Range<usize>| {
             let share = done.fetch_add(1, Ordering::Relaxed) as f32 / self.pieces.len() as f32;
-            monitor.progress(Stage::Load, progress.start + share * (progress.end - progress.start))?;
+            progress(share)?;
             // A row needs a line end, and a byte a cell unless it is short.
-            let lines = (1 + memchr::memchr_iter(b'\n', &self.text.as_bytes()[bytes.clone()]).count())
+            let lines = (1 + memchr::memchr_iter(b'\n', &self.text().as_bytes()[bytes.clone()]).count())
                 .min(1 + bytes.len() / self.width);
             self.parse_piece(bytes.clone(), (0..self.width).map(|column| gathering(column, lines)).collect())
         };
@@ -145,7 +174,7 @@ impl<'a> Body<'a> {
     fn parse_piece(&self, bytes: Range<usize>, columns: Vec<Gathering>) -> Result<Piece> {
         let mut piece = Piece { rows: 0, columns, oddities: Oddities::default() };
         let (mut records, mut cells) =
-            (Records::new(self.text, bytes.start, self.separator).with_decimal(self.decimal), Vec::new());
+            (Records::new(self.text(), bytes.start, self.separator).with_decimal(self.decimal), Vec::new());
         self.take_bare_numbers(&mut records, bytes.end, &mut piece);
         let mut waiting = Vec::new();
         while records.at < bytes.end {
@@ -157,7 +186,7 @@ impl<'a> Body<'a> {
                 piece.oddities.empty_rows.extend((cells.len() > 1 || self.width == 1).then_some(start));
                 continue;
             }
-            let line = &self.text[start..];
+            let line = &self.text()[start..];
             if dialect::has_comment_mark(line)
                 && (cells.len() != self.width
                     || (line.starts_with("# ") && (used == 1 || self.separator == Separator::Spaces)))
@@ -166,7 +195,7 @@ impl<'a> Body<'a> {
                 continue;
             }
             if used > self.width {
-                let (line, separator, width) = (line_number(self.text, start), self.separator, self.width);
+                let (line, separator, width) = (line_number(self.text(), start), self.separator, self.width);
                 return Err(bad(format!(
                     "line {line} has {used} cells, and the table has {}; quote cells that hold the separator ({separator}), or set --separator or --header-row",
                     counted(width, "column")
@@ -176,7 +205,7 @@ impl<'a> Body<'a> {
             piece
                 .oddities
                 .joined_lines
-                .extend(self.may_hide_rows(&self.text[start..records.at]).then_some(start));
+                .extend(self.may_hide_rows(&self.text()[start..records.at]).then_some(start));
             cells.resize(self.width, Cell::EMPTY);
             waiting.extend_from_slice(&cells);
             piece.rows += 1;
@@ -232,7 +261,7 @@ impl<'a> Body<'a> {
                 let lines = starts
                     .iter()
                     .enumerate()
-                    .map(|(index, &start)| if index < 10 { line_number(self.text, start) } else { 0 });
+                    .map(|(index, &start)| if index < 10 { line_number(self.text(), start) } else { 0 });
                 notes.push(format!("{} (line {}).", sentence(starts.len()), listed(lines)));
             }
         };
@@ -251,6 +280,10 @@ impl<'a> Body<'a> {
 }
 
 impl Gathering {
+    fn text() -> Self {
+        Self::Text(Box::new(StringChunkedBuilder::new("".into(), 0)))
+    }
+
     #[inline]
     fn push(&mut self, cell: Cell<'_>, decimal: Decimal) {
         match self {

@@ -3,9 +3,11 @@
 use std::fs::File;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
-use polars::prelude::{ArrowDataType, DataFrame, IpcReader, ParquetReader, SerReader, Series};
-use polars_parquet::read::{FileMetadata, PhysicalType};
+use polars::prelude::{ArrowDataType, ArrowTimeUnit, DataFrame, IpcReader, ParquetReader, SerReader, Series};
+use polars_parquet::read::{FileMetadata, PhysicalType, infer_schema};
+use polars_parquet::write::schema_to_metadata_key;
 use rayon::prelude::*;
 
 use super::lists::{VectorBuilder, ragged_note};
@@ -32,7 +34,9 @@ pub fn read_parquet(path: &Path, monitor: &dyn Monitor) -> Result<Contents> {
     check_claims(&metadata)?;
     if open()?.schema()?.iter_values().any(|field| is_extension(&field.dtype)) {
         // Without the Arrow schema, each column is read as the plain type that stores it.
-        std::sync::Arc::make_mut(&mut metadata).key_value_metadata = None;
+        Arc::make_mut(&mut metadata).key_value_metadata = None;
+    } else {
+        correct_time_units(&mut metadata)?;
     }
     let pieces = pieces(metadata.row_groups.iter().map(|group| (group.num_rows(), group.total_byte_size())));
     let read_piece = |rows: &Range<usize>| {
@@ -44,6 +48,36 @@ pub fn read_parquet(path: &Path, monitor: &dyn Monitor) -> Result<Contents> {
     // since each maps the whole group.
     let has_large_groups = metadata.row_groups.iter().any(|group| group.total_byte_size() >= 2 * PIECE_BYTES);
     gather(&pieces, if has_large_groups { 1 } else { PIECES_AT_ONCE }, &read_piece, monitor)
+}
+
+/// Parquet has no time of day in seconds, so pyarrow stores milliseconds and notes seconds in the Arrow schema.
+/// polars would take the stored numbers for seconds.
+fn correct_time_units(metadata: &mut Arc<FileMetadata>) -> Result<()> {
+    let mut schema = infer_schema(metadata)?;
+    if !schema.iter_values().any(|field| has_time32(&field.dtype, ArrowTimeUnit::Second)) {
+        return Ok(());
+    }
+    let metadata = Arc::make_mut(metadata);
+    metadata.key_value_metadata = None;
+    for (field, stored) in schema.iter_values_mut().zip(infer_schema(metadata)?.iter_values()) {
+        if has_time32(&stored.dtype, ArrowTimeUnit::Millisecond) {
+            field.dtype = stored.dtype.clone();
+        }
+    }
+    metadata.key_value_metadata = Some(vec![schema_to_metadata_key(&schema)]);
+    Ok(())
+}
+
+fn has_time32(dtype: &ArrowDataType, unit: ArrowTimeUnit) -> bool {
+    use ArrowDataType::{FixedSizeList, LargeList, List, Map, Struct, Time32};
+    match dtype {
+        Time32(own) => *own == unit,
+        List(inner) | LargeList(inner) | FixedSizeList(inner, _) | Map(inner, _) => {
+            has_time32(&inner.dtype, unit)
+        }
+        Struct(fields) => fields.iter().any(|field| has_time32(&field.dtype, unit)),
+        _ => false,
+    }
 }
 
 /// A few bytes can stand for billions of equal values.
@@ -150,6 +184,7 @@ fn gather(
 
     let finish = |gathering| -> Result<_> {
         let mut notes = Vec::new();
+        let is_lossy = matches!(&gathering, Gathering::Vectors(builder) if builder.is_lossy);
         let column = match gathering {
             Gathering::Plain(series) if series.dtype().is_string() => {
                 Some(interpret::typed_text(series.clone(), series.str()?, &mut notes)?)
@@ -158,21 +193,25 @@ fn gather(
             Gathering::Vectors(builder) => builder.finish(),
             Gathering::Ragged => None,
         };
-        Ok((column, notes))
+        Ok((column, is_lossy, notes))
     };
     let finished = gatherings.into_par_iter().map(finish).collect::<Result<Vec<_>>>()?;
     let mut contents = Contents { rows, ..Contents::default() };
     let mut whole = None;
-    for (index, (column, notes)) in finished.into_iter().enumerate() {
+    let mut read_again = |index: usize| -> Result<Series> {
+        let whole: &DataFrame = match &whole {
+            Some(whole) => whole,
+            None => whole.insert(read_piece(&(0..rows))?),
+        };
+        Ok(whole.columns()[index].as_materialized_series().clone())
+    };
+    for (index, (column, is_lossy, notes)) in finished.into_iter().enumerate() {
         contents.notes.extend(notes);
         contents.columns.push(match column {
+            Some(column) if is_lossy => column.with_original(read_again(index)?),
             Some(column) => column,
             None => {
-                let whole = match &whole {
-                    Some(whole) => whole,
-                    None => whole.insert(read_piece(&(0..rows))?),
-                };
-                let series = whole.columns()[index].as_materialized_series().clone();
+                let series = read_again(index)?;
                 contents.notes.push(ragged_note(series.name()));
                 Column::new(series)?
             }

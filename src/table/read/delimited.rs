@@ -1,5 +1,7 @@
 //! Delimited text: from its dialect and header, through its body, to columns.
 
+use std::sync::Arc;
+
 use polars::prelude::Series;
 use rayon::prelude::*;
 
@@ -12,9 +14,12 @@ use super::{Contents, Decimal, Options, Separator, bad, footer, header};
 use crate::error::Result;
 use crate::progress::{Monitor, Stage};
 use crate::table::Column;
+use crate::table::original::Original;
 use crate::text::counted;
 
-pub fn read(text: &str, options: &Options, monitor: &dyn Monitor) -> Result<Contents> {
+pub fn read(text: String, options: &Options, monitor: &dyn Monitor) -> Result<Contents> {
+    let shared_text = Arc::new(text);
+    let text = shared_text.as_str();
     let from = match options.header_row {
         None | Some(0) => 0,
         Some(line) => {
@@ -63,21 +68,33 @@ pub fn read(text: &str, options: &Options, monitor: &dyn Monitor) -> Result<Cont
         body_start = units.end;
     }
     let body_end = footer::body_end(text, body_start, separator, names.len(), &mut notes);
-    let body = Body::new(&text[..body_end], body_start, separator, mark.decimal(), names.len());
+    let body = Arc::new(Body::new(
+        shared_text.clone(),
+        body_start..body_end,
+        separator,
+        mark.decimal(),
+        names.len(),
+    ));
     let (row_count, series) = body.parse(sampled_body, &mut notes, monitor)?;
 
-    let column = |(name, series): (String, Series)| -> Result<_> {
+    // Whole numbers have one spelling, but for -0. A file of nothing else need not be kept.
+    let has_minus_zero = text.contains("-0");
+    let column = |(index, (name, series)): (usize, (String, Series))| -> Result<_> {
         monitor.progress(Stage::Load, 0.95)?;
         let (mut notes, series) = (Vec::new(), series.with_name(name.into()));
         let column = if series.dtype().is_string() {
             interpret::any_text(series, mark, &mut notes)?
         } else {
-            Column::new(series)?
+            let is_exact = series.dtype().is_integer() && series.null_count() == 0 && !has_minus_zero;
+            let original = (!is_exact).then(|| Original::InText(body.clone(), index));
+            Column { original, ..Column::new(series)? }
         };
         Ok((column, notes))
     };
     let mut columns = Vec::new();
-    for (column, more_notes) in names.into_par_iter().zip(series).map(column).collect::<Result<Vec<_>>>()? {
+    for (column, more_notes) in
+        names.into_par_iter().zip(series).enumerate().map(column).collect::<Result<Vec<_>>>()?
+    {
         // A separator at the end of each line, or a table set off from the sheet's edge, leaves these.
         if !(column.name.is_empty() && column.missing() == row_count) {
             columns.push(column);
@@ -90,7 +107,7 @@ pub fn read(text: &str, options: &Options, monitor: &dyn Monitor) -> Result<Cont
         decimal: Some(mark.decimal()),
         ..Options::default()
     };
-    Ok(Contents { rows: row_count, columns, reading, sheets: Vec::new(), notes })
+    Ok(Contents { rows: row_count, columns, reading, notes, ..Contents::default() })
 }
 
 fn describe_guesses(

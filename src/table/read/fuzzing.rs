@@ -74,9 +74,17 @@ fn use_fully(table: &Table, export: &Path) {
         assert!(features.matrix.rows() == table.rows && features.matrix.largest_magnitude().is_finite());
     }
     let (map, contents) = (Matrix::zeros(table.rows, 1), Contents { keep_vectors: true, raw_text: false });
-    Export { table, map: &map, mapped: &RowMap::All, selection: None, contents, measures: &[] }
-        .write(export, &quiet)
-        .unwrap();
+    Export {
+        table,
+        map: &map,
+        mapped: &RowMap::All,
+        selection: None,
+        contents,
+        measures: &[],
+        features: &[],
+    }
+    .write(export, &quiet)
+    .unwrap();
 }
 
 #[test]

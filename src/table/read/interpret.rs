@@ -50,7 +50,7 @@ pub fn typed_text(stored: Series, present: &StringChunked, notes: &mut Vec<Strin
     let name = stored.name().clone();
     if present.null_count() < present.len() {
         if let Some(block) = lists::from_text(&name, present, notes)? {
-            return Ok(Column::vectors(&name, block, None));
+            return Ok(Column::vectors(&name, block, None).with_original(stored));
         }
         match dates::read(present)? {
             Dates::Read(meaning) => return Column::interpreted(stored, meaning),
@@ -141,9 +141,9 @@ fn as_numbers(stored: &Series, mark: DecimalMark, notes: &mut Vec<String>) -> Re
     let mut spelled =
         cells.iter().zip(&parsed).filter_map(|(cell, parsed)| Some((cell?, (*parsed)?.0.value.to_bits())));
     let would_merge = spelled.any(|(cell, value)| *spellings.entry(value).or_insert(cell) != cell);
-    Column::interpreted(
-        if has_units || has_words || would_merge { stored.clone() } else { meaning.clone() },
-        meaning,
-    )
-    .map(Some)
+    Ok(Some(if has_units || has_words || would_merge {
+        Column::interpreted(stored.clone(), meaning)?
+    } else {
+        Column::new(meaning)?.with_original(stored.clone())
+    }))
 }

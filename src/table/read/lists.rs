@@ -9,6 +9,9 @@ use crate::table::Column;
 use crate::table::block::{Block, BlockValues};
 use crate::table::column::series_numbers;
 
+/// From this size on, f64 may have rounded an integer.
+pub const FIRST_INEXACT_INTEGER: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+
 /// Whether f32 would round values of this type.
 pub fn needs_double(dtype: &DataType) -> bool {
     use DataType::{Boolean, Float16, Float32, Int8, Int16, UInt8, UInt16};
@@ -23,6 +26,9 @@ pub struct VectorBuilder {
     rows: usize,
     /// The width and the values, from the first cell that is not empty on.
     filling: Option<(usize, BlockValues)>,
+    /// Whether the block would give some cell back changed: it rounds long integers, and takes NaN, an empty list
+    /// and a list of nulls all for missing.
+    pub is_lossy: bool,
 }
 
 impl VectorBuilder {
@@ -35,6 +41,7 @@ impl VectorBuilder {
             table_rows,
             rows: 0,
             filling: None,
+            is_lossy: false,
         })
     }
 
@@ -53,12 +60,17 @@ impl VectorBuilder {
         {
             let first = offsets[0] as usize;
             let numbers = series_numbers(&flat, first..offsets[offsets.len() - 1] as usize)?;
+            let nulls = flat.slice(first as i64, numbers.len()).null_count();
+            self.is_lossy |= numbers.iter().filter(|number| number.is_nan()).count() > nulls
+                || (inner.is_integer() && numbers.iter().any(|number| number.abs() >= FIRST_INEXACT_INTEGER));
             for (row, span) in offsets.windows(2).enumerate() {
-                let cell = if absent.get(band + row) == Some(true) {
+                let is_absent = absent.get(band + row) == Some(true);
+                let cell = if is_absent {
                     &[][..]
                 } else {
                     &numbers[span[0] as usize - first..span[1] as usize - first]
                 };
+                self.is_lossy |= !is_absent && cell.iter().all(|number| number.is_nan());
                 if self.filling.is_none() && !cell.is_empty() {
                     let mut values =
                         BlockValues::with_room(self.table_rows, cell.len(), needs_double(inner))?;
@@ -144,5 +156,10 @@ pub fn as_bare_matrix(columns: &[Column], rows: usize) -> Result<Vec<Column>> {
     for column in columns {
         values.extend(column.numbers(None)?);
     }
-    Ok(Column::components_of(&values.into_transposed_block(columns.len())))
+    let components = Column::components_of(&values.into_transposed_block(columns.len()));
+    Ok(components
+        .into_iter()
+        .zip(columns)
+        .map(|(new, old)| Column { original: old.original.clone(), ..new })
+        .collect())
 }

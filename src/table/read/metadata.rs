@@ -7,6 +7,7 @@ use polars::prelude::{DataType, NamedFrom, Series};
 use super::{Contents, Decimal, Options, Separator, interpret, lists, read_file};
 use crate::error::{Error, Result};
 use crate::progress::Monitor;
+use crate::table::original::Original;
 use crate::table::{Column, Kind};
 use crate::text::counted;
 
@@ -57,10 +58,10 @@ pub fn add(contents: &mut Contents, path: &Path, monitor: &dyn Monitor) -> Resul
     let is_lone = metadata.columns.len() == 1;
     for column in metadata.columns {
         let name = if is_lone { "label".into() } else { format!("metadata_{}", column.name) };
-        contents.columns.push(if column.is_bare() {
-            named_numbers(&name, column.numbers(None)?)?
-        } else {
-            column
+        contents.columns.push(match &column.original {
+            _ if !column.is_bare() => column,
+            Some(Original::Cells(integers)) => Column::new(integers.clone().with_name(name.into()))?,
+            _ => named_numbers(&name, column.numbers(None)?)?,
         });
     }
     contents.notes.extend(metadata.notes.into_iter().map(|note| format!("Metadata: {note}")));

@@ -30,11 +30,12 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-pub(super) use self::numbers::{looks_numeric, numbers_in};
+pub(super) use self::body::Body;
+pub(super) use self::numbers::{is_ordinary_spelling, looks_numeric, numbers_in};
 pub(super) use self::numpy::{read_arrays, read_header};
 pub use self::options::{Decimal, Encoding, Options, Separator};
 pub use self::samples::Sample;
-use super::{Column, Role, Table, roles};
+use super::{Column, Role, Sources, Stamp, Table, dropping, roles};
 use crate::error::{Error, Result, catch_panic};
 use crate::progress::{Monitor, Stage};
 use crate::text::listed;
@@ -57,6 +58,7 @@ struct Contents {
     reading: Options,
     sheets: Vec<String>,
     notes: Vec<String>,
+    stamp: Stamp,
 }
 
 impl Source {
@@ -69,29 +71,41 @@ impl Source {
 
     pub fn open(&self, options: &Options, monitor: &dyn Monitor) -> Result<Table> {
         monitor.progress(Stage::Load, 0.0)?;
-        let (mut contents, mut sources) = match self {
-            Self::File(path) => (read_file(path, options, monitor)?, vec![path.clone()]),
-            Self::Sample(sample) => (delimited::read(sample.text, options, monitor)?, Vec::new()),
+        let (mut contents, file) = match self {
+            Self::File(path) => (read_file(path, options, monitor)?, Some(path)),
+            Self::Sample(sample) => (delimited::read(sample.text.into(), options, monitor)?, None),
         };
-        let own_columns = contents.columns.len();
+        let sources = Sources::of(file.into_iter().chain(&options.metadata));
+        let mut own_columns = contents.columns.len();
         if let Some(path) = &options.metadata {
             metadata::add(&mut contents, path, monitor)?;
-            sources.push(path.clone());
         }
-        let Contents { rows, mut columns, reading, sheets, mut notes } = contents;
+        let Contents { rows, mut columns, reading, sheets, mut notes, stamp } = contents;
         make_names_unique(&mut columns, &mut notes);
+        // A mistyped name must not leave the column in.
+        options
+            .drop
+            .iter()
+            .try_for_each(|name| super::find_column(&columns, name, &self.name()).map(drop))?;
+        own_columns -= columns[..own_columns].iter().filter(|own| options.drop.contains(&own.name)).count();
+        dropping::remove_columns(&mut columns, &mut notes, &options.drop)?;
         let mut roles = roles::guess(&columns, rows, &mut notes);
         roles[own_columns..]
             .iter_mut()
             .filter(|role| **role == Role::Feature)
             .for_each(|role| *role = Role::Label);
-        Ok(Table { name: self.name(), sources, rows, columns, roles, reading, sheets, notes })
+        Ok(Table { name: self.name(), sources, stamp, rows, columns, roles, reading, sheets, notes })
     }
 }
 
-/// Puts the file's name on any fault.
+/// Puts the file's name on any fault, and refuses what was read if the file changed meanwhile.
 fn reading<T>(path: &Path, read: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_panic(read).map_err(|error| match error {
+    let stamp = Stamp::of(path);
+    let result = catch_panic(read);
+    if Stamp::of(path) != stamp && !matches!(result, Err(Error::Cancelled)) {
+        return Err(Error::read(path, "it changed while it was being read; open it again"));
+    }
+    result.map_err(|error| match error {
         Error::Data(reason) => Error::read(path, reason),
         Error::Internal(reason) => Error::read(path, format!("{AFTER_PANIC} ({reason})")),
         other => other,
@@ -99,7 +113,9 @@ fn reading<T>(path: &Path, read: impl FnOnce() -> Result<T>) -> Result<T> {
 }
 
 fn read_file(path: &Path, options: &Options, monitor: &dyn Monitor) -> Result<Contents> {
-    let contents = reading(path, || read_by_signature(path, options, monitor))?;
+    let contents = reading(path, || {
+        Ok(Contents { stamp: Stamp::of(path), ..read_by_signature(path, options, monitor)? })
+    })?;
     if contents.rows == 0 {
         return Err(Error::read(path, "it has no rows"));
     }
@@ -147,7 +163,7 @@ fn read_by_signature(path: &Path, options: &Options, monitor: &dyn Monitor) -> R
             let (text, encoding) = decode::text(head.clone(), file, size, options.encoding, monitor)?;
             let mut contents = match json::within(&text) {
                 Some(json) => json::read(json, monitor)?,
-                None => delimited::read(&text, options, monitor)?,
+                None => delimited::read(text, options, monitor)?,
             };
             contents.reading.encoding = Some(encoding);
             if encoding != Encoding::Utf8 && options.encoding.is_none() {

@@ -44,6 +44,23 @@ pub fn has_other_spellings(cell: &str) -> bool {
     (cell.contains('.') && cell.ends_with('0')) || cell.contains('E')
 }
 
+/// Whether a cell is missing, or a number as a program would print it. Its spelling then tells no more than its
+/// value, which cannot be said of `1.10`, `+1555` or `10E2`.
+pub fn is_ordinary_spelling(cell: &str) -> bool {
+    let are_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let unsigned = cell.strip_prefix('-').unwrap_or(cell);
+    let (mantissa, exponent) = unsigned.split_once('e').unwrap_or((unsigned, "+0"));
+    let (whole, fraction) = mantissa.split_once(['.', ',']).unwrap_or((mantissa, "0"));
+    let is_ordinary = are_digits(whole)
+        && are_digits(fraction)
+        && (whole == "0" || !whole.starts_with('0'))
+        && (fraction == "0" || !fraction.ends_with('0'))
+        && exponent.strip_prefix(['+', '-']).is_some_and(are_digits);
+    is_ordinary
+        || is_missing(cell)
+        || ["inf", "infinity"].iter().any(|word| unsigned.eq_ignore_ascii_case(word))
+}
+
 /// The simplest kind of number at the start of `bytes`, and its length: a sign, up to 15 digits,
 /// and at most one decimal `mark`. Dividing two exact floats rounds as a full parser would.
 #[inline(always)]

@@ -1,5 +1,6 @@
 //! NumPy's .npy, and .npz archives of them.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{BufReader, ErrorKind, Read};
 use std::path::Path;
@@ -7,6 +8,7 @@ use std::path::Path;
 use npyz::{DType, Endianness, NpyFile, NpyHeader, Order, TypeChar};
 use polars::prelude::{DataType, NamedFrom, Series};
 
+use super::lists::FIRST_INEXACT_INTEGER;
 use super::{Contents, Options, TEXT_CELL_BYTES, bad};
 use crate::capacity;
 use crate::error::{Result, catch_panic};
@@ -54,10 +56,10 @@ pub fn read_npy(file: File, monitor: &dyn Monitor) -> Result<Contents> {
     let size = file.metadata().map_err(bad)?.len();
     let mut reader = BufReader::new(file);
     let header = read_header(&mut reader).map_err(bad)?;
-    let block = read_block(&header, reader, size, monitor)?;
+    let array = read_numbers(&header, reader, size, monitor)?;
     Ok(Contents {
-        rows: block.rows(),
-        columns: Column::components_of(&block),
+        rows: array.block.rows(),
+        columns: array.columns(),
         notes: flattened_note(&header),
         ..Contents::default()
     })
@@ -107,7 +109,7 @@ pub fn read_npz(file: File, options: &Options, monitor: &dyn Monitor) -> Result<
         let array = NpyFile::new(BufReader::new(entry)).map_err(bad)?;
         let is_text = matches!(header.dtype(), DType::Plain(plain) if matches!(plain.type_char(), TypeChar::UnicodeStr | TypeChar::ByteStr));
         if name == main_name {
-            contents.columns = Column::components_of(&read_block(header, array.into_inner(), size, monitor)?);
+            contents.columns = read_numbers(header, array.into_inner(), size, monitor)?.columns();
         } else if header.shape() == [rows] && is_text {
             capacity::check_table(
                 rows as usize,
@@ -118,18 +120,18 @@ pub fn read_npz(file: File, options: &Options, monitor: &dyn Monitor) -> Result<
                 name.as_str().into(),
                 array.into_vec::<String>().map_err(bad)?,
             ))?);
-        } else if let (true, Ok((letter, ..))) =
+        } else if let (true, Ok((letter, value_bytes, _))) =
             (header.shape() == [rows] || header.shape() == [rows, 1], number_type(header))
         {
-            let series = Series::new(
-                name.as_str().into(),
-                read_block(header, array.into_inner(), size, monitor)?.component(0),
-            );
-            beside.push(Column::new(series.cast(if letter == TypeChar::Float {
-                &DataType::Float64
-            } else {
-                &DataType::Int64
-            })?)?);
+            let array = read_numbers(header, array.into_inner(), size, monitor)?;
+            let floats = || Series::new("".into(), array.block.component(0));
+            let series = match letter {
+                TypeChar::Float if value_bytes == 8 => floats(),
+                TypeChar::Float => floats().cast(&DataType::Float32)?,
+                TypeChar::Bool => floats().cast(&DataType::Boolean)?,
+                _ => array.integers(0),
+            };
+            beside.push(Column::new(series.with_name(name.as_str().into()))?);
         } else {
             unused.push(*name);
         }
@@ -161,7 +163,7 @@ pub fn read_arrays<const N: usize>(
                 .map_err(|_| bad(format!("it has no array named \"{name}\"; it has {known}")))?;
             let (size, mut reader) = (entry.size(), BufReader::new(entry));
             let header = read_header(&mut reader).map_err(bad)?;
-            blocks.push(read_block(&header, reader, size, monitor)?);
+            blocks.push(read_numbers(&header, reader, size, monitor)?.block);
         }
         Ok(std::array::from_fn(|index| blocks[index].clone()))
     };
@@ -200,12 +202,43 @@ fn number_type(header: &NpyHeader) -> Result<(TypeChar, usize, bool)> {
     }
 }
 
-fn read_block(
+/// An array as floats, and the integers that those have rounded.
+struct NumberArray {
+    block: Block,
+    /// By column, each with its row.
+    long_integers: BTreeMap<usize, Vec<(usize, i128)>>,
+}
+
+impl NumberArray {
+    fn columns(&self) -> Vec<Column> {
+        let exact = |(index, column): (usize, Column)| match self.long_integers.contains_key(&index) {
+            true => column.with_original(self.integers(index)),
+            false => column,
+        };
+        Column::components_of(&self.block).into_iter().enumerate().map(exact).collect()
+    }
+
+    /// One column of an array of integers, digit for digit.
+    fn integers(&self, column: usize) -> Series {
+        let mut values: Vec<i128> =
+            self.block.component(column).into_iter().map(|value| value as i128).collect();
+        for &(row, value) in self.long_integers.get(&column).into_iter().flatten() {
+            values[row] = value;
+        }
+        if values.iter().any(|&value| value > i128::from(i64::MAX)) {
+            values.into_iter().map(|value| value as u64).collect()
+        } else {
+            values.into_iter().map(|value| value as i64).collect()
+        }
+    }
+}
+
+fn read_numbers(
     header: &NpyHeader,
     mut reader: impl Read,
     file_bytes: u64,
     monitor: &dyn Monitor,
-) -> Result<Block> {
+) -> Result<NumberArray> {
     let (letter, size, big_endian) = number_type(header)?;
     let shape = header.shape();
     let count = shape
@@ -224,13 +257,30 @@ fn read_block(
     }
     let mut values =
         BlockValues::with_room(rows, width, size > if letter == TypeChar::Float { 4 } else { 2 })?;
-    let mut bytes = Vec::new();
+    let (mut bytes, mut long_integers) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
     for first in (0..count).step_by(PIECE_VALUES) {
         monitor.progress(Stage::Load, 0.8 * first as f32 / count as f32)?;
         bytes.resize(PIECE_VALUES.min(count - first) * size, 0);
         reader.read_exact(&mut bytes).map_err(|error| bad(format!("it is cut short or damaged: {error}")))?;
         if big_endian {
             bytes.chunks_mut(size).for_each(<[u8]>::reverse);
+        }
+        if size == 8 && letter != TypeChar::Float {
+            for (index, &bytes) in (first..).zip(bytes.as_chunks().0) {
+                let is_signed = letter == TypeChar::Int;
+                let value: i128 = if is_signed {
+                    i64::from_le_bytes(bytes).into()
+                } else {
+                    u64::from_le_bytes(bytes).into()
+                };
+                if value.abs() >= FIRST_INEXACT_INTEGER as i128 {
+                    let (row, column) = match header.order() {
+                        Order::C => (index / width, index % width),
+                        Order::Fortran => (index % rows, index / rows),
+                    };
+                    long_integers.entry(column).or_default().push((row, value));
+                }
+            }
         }
         // npyz would do this a value at a time, at a tenth of the speed.
         macro_rules! extend_from {
@@ -254,9 +304,9 @@ fn read_block(
             _ => extend_from!(u64, |value| value as f64),
         }
     }
-    Ok(if header.order() == Order::Fortran {
-        values.into_transposed_block(width)
-    } else {
-        values.into_block(width)
-    })
+    let block = match header.order() {
+        Order::C => values.into_block(width),
+        Order::Fortran => values.into_transposed_block(width),
+    };
+    Ok(NumberArray { block, long_integers })
 }

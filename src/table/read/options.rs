@@ -19,6 +19,9 @@ pub struct Options {
     pub sheet: Option<String>,
     /// A table with one row for each of the file's, whose columns are added.
     pub metadata: Option<PathBuf>,
+    /// Columns that are removed once the file is read, so that no output can hold them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub drop: Vec<String>,
     /// Those of a related file. Text with that separator is assumed to have that mark, unless it shows otherwise.
     #[serde(skip)]
     pub precedent: Option<(Separator, Decimal)>,

@@ -47,7 +47,7 @@ pub fn read(path: &Path, options: &Options, monitor: &dyn Monitor) -> Result<Con
         decimal: options.decimal,
         ..Options::default()
     };
-    let mut contents = delimited::read(&as_delimited(&cells, options.decimal), &as_text, monitor)?;
+    let mut contents = delimited::read(as_delimited(&cells, options.decimal), &as_text, monitor)?;
     if sheets.len() > 1 && options.sheet.is_none() {
         contents.notes.insert(
             0,

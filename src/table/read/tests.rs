@@ -399,7 +399,7 @@ fn metadata_joins_by_row() {
     let options = |path: &Path| Options { metadata: Some(path.into()), ..Options::default() };
     let table = open_fixture("matrix_f4.npy", &options("tests/fixtures/formats/twin.csv".as_ref()));
     assert_features_are_the_matrix(&table, 10);
-    assert_eq!((table.evident_label(), table.sources.len()), (Some(11), 2));
+    assert_eq!((table.evident_label(), table.sources.paths.len()), (Some(11), 2));
 
     let codes = tempfile::NamedTempFile::new().unwrap();
     crate::table::write::numpy::write_array(&codes, &[12], (0..12).map(|row| row % 3)).unwrap();
@@ -535,5 +535,50 @@ fn loading_shows_progress_and_can_be_cancelled() {
     ] {
         let result = Source::File(path.into()).open(&Options::default(), &crate::testing::CancelPast(0.3));
         assert!(matches!(result, Err(Error::Cancelled)), "{}", path.display());
+    }
+}
+
+#[test]
+fn float16_in_anndata_is_read_and_a_type_that_cannot_be_is_skipped_with_a_note() {
+    let table = open_fixture("exact.h5ad", &Options::default());
+    let single = open_fixture("cells_dense.h5ad", &Options::default());
+    let expected = single.columns[single.find("X").unwrap()].numbers(Some(1)).unwrap();
+    for (name, component) in [("X", Some(1)), ("X_model", Some(1)), ("depth", None)] {
+        assert_eq!(table.columns[table.find(name).unwrap()].numbers(component).unwrap(), expected, "{name}");
+    }
+    for name in ["layers/complex", "layers/extended"] {
+        assert!(table.find(name).is_err(), "{name}");
+        assert!(table.notes.iter().any(|note| note.starts_with(&format!("{name} was skipped"))), "{name}");
+    }
+}
+
+#[test]
+fn a_file_that_changes_while_it_is_read_is_refused() {
+    struct Appender(PathBuf);
+    impl Monitor for Appender {
+        fn progress(&self, _: Stage, fraction: f32) -> Result<()> {
+            if fraction > 0.9 {
+                std::fs::File::options().append(true).open(&self.0)?.write_all(b"5,6\n")?;
+            }
+            Ok(())
+        }
+
+        fn warn(&self, _: String) {}
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("growing.csv");
+    std::fs::write(&path, "a,b\n1,2\n3,4\n").unwrap();
+    let refusal = Source::File(path.clone()).open(&Options::default(), &Appender(path)).err().unwrap();
+    assert!(refusal.to_string().contains("it changed while it was being read"), "{refusal}");
+}
+
+#[test]
+fn a_table_that_was_read_whole_does_not_follow_its_file() {
+    for name in ["twin.parquet", "twin.feather", "twin.arrows"] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, fixture(name)).unwrap();
+        let table = Source::File(file.path().into()).open(&Options::default(), &Warnings::default()).unwrap();
+        file.as_file().write_all(&vec![0; fixture(name).len()]).unwrap();
+        assert_eq!(values(&table), values(&open_fixture(name, &Options::default())), "{name}");
     }
 }

@@ -162,6 +162,14 @@ impl NamedChoices {
         }
     }
 
+    /// The same, less what they say of `dropped` columns. One that `only` asks for stays, and so is an error.
+    pub fn without(&self, dropped: &[String]) -> Self {
+        let mut choices = self.clone();
+        choices.columns.retain(|column| !dropped.contains(&column.name));
+        choices.exclude.retain(|name| !dropped.contains(name));
+        choices
+    }
+
     /// These choices over the table's guesses.
     pub fn resolve(&self, table: &Table) -> Result<Choices> {
         let mut choices =

@@ -1,25 +1,27 @@
 //! Small tables of text: rows for the clipboard, and lists of findings.
 
 use std::borrow::Cow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use polars::prelude::{CsvWriter, DataFrame, NamedFrom, SerWriter, Series};
 
-use super::atomic;
 use super::formulas::Escaper;
+use super::{atomic, cells};
 use crate::error::{Error, Result};
 use crate::progress::{Monitor, Stage};
-use crate::table::Table;
+use crate::table::original::original_cells;
+use crate::table::{Kind, Sources, Table};
 use crate::text::grouped;
 
 /// About 50 MB of text. Spreadsheets stall on more.
 const MAX_COPIED_CELLS: usize = 5_000_000;
 
-/// Tab-separated with a header, and quoted as spreadsheets expect.
+/// Tab-separated with a header, and quoted as spreadsheets expect. `features` is as in `Export`.
 pub fn for_clipboard(
     table: &Table,
     columns: &[usize],
     rows: &[u32],
+    features: &[usize],
     raw_text: bool,
     monitor: &dyn Monitor,
 ) -> Result<String> {
@@ -30,10 +32,17 @@ pub fn for_clipboard(
         )));
     }
     let (escaper, mut all, mut bytes) = (Escaper::new(!raw_text), Vec::new(), Vec::new());
-    for column in columns.iter().map(|&column| &table.columns[column]) {
+    let is_wanted = |index: usize| table.columns[index].kind == Kind::Number && columns.contains(&index);
+    let is_feature = |index: usize| features.binary_search(&index).is_ok();
+    let originals = original_cells(&table.columns, is_wanted, is_feature, monitor)?;
+    for (column, original) in columns.iter().map(|&index| (&table.columns[index], &originals[index])) {
         monitor.progress(Stage::Export, all.len() as f32 / columns.len() as f32)?;
+        let cell = |row: usize| match original {
+            Some(original) => original.get(row).map(cells::text).unwrap_or_default(),
+            None => column.cell(row),
+        };
         let cells: Vec<_> =
-            rows.iter().map(|&row| Some(column.cell(row as usize)).filter(|cell| !cell.is_empty())).collect();
+            rows.iter().map(|&row| Some(cell(row as usize)).filter(|cell| !cell.is_empty())).collect();
         let name = match escaper.text(&column.name) {
             Cow::Owned(escaped) => table.free_name(&escaped),
             Cow::Borrowed(name) => name.into(),
@@ -48,7 +57,7 @@ pub fn for_clipboard(
 /// A CSV file of named columns: some of text, and then some of numbers.
 pub fn write_list(
     path: &Path,
-    inputs: &[PathBuf],
+    sources: &Sources,
     texts: &[(&str, Vec<Option<&str>>)],
     numbers: &[(&str, Vec<f64>)],
     raw_text: bool,
@@ -62,7 +71,7 @@ pub fn write_list(
         all.first().map_or(0, |first| first.len()),
         all.into_iter().map(Into::into).collect(),
     )?;
-    atomic::replace(path, inputs, |out| Ok(CsvWriter::new(out).finish(&mut frame)?))?;
+    atomic::replace(path, sources, |out| Ok(CsvWriter::new(out).finish(&mut frame)?))?;
     escaper.report(monitor);
     Ok(())
 }

@@ -5,6 +5,7 @@ pub(super) mod cells;
 mod formulas;
 mod lists;
 pub mod numpy;
+pub mod permissions;
 #[cfg(test)]
 mod tests;
 mod unfinished;
@@ -26,8 +27,10 @@ pub use self::lists::{for_clipboard, write_list};
 pub use self::unfinished::remove_on_signals;
 use super::block::Block;
 use super::column::{Data, float_type};
-use super::read::free_name;
-use super::{Column, RowMap, Table};
+use super::original::original_cells;
+use super::read::{free_name, is_ordinary_spelling};
+use super::{Column, Kind, RowMap, Table, roles};
+use crate::capacity;
 use crate::choice::{Choice, choice};
 use crate::error::{Error, Result, catch_panic};
 use crate::linalg::Matrix;
@@ -78,15 +81,39 @@ pub struct Export<'a> {
     pub contents: Contents,
     /// What was measured of the map. They come after its coordinates.
     pub measures: &'a [Column],
+    /// The columns that the map was made from, rising. They are written as numbers, and all others as they came.
+    pub features: &'a [usize],
+}
+
+/// How an export differs from the table.
+#[derive(Debug, Default)]
+pub struct Exported {
+    pub escaped_cells: usize,
+    /// Names the vectors that were asked for and are missing, since their file has changed.
+    pub loss: Option<String>,
 }
 
 impl Export<'_> {
-    /// Returns how many cells were escaped.
-    pub fn write(&self, path: &Path, monitor: &dyn Monitor) -> Result<usize> {
+    /// Refuses, before a run, vectors on disk that its export would have no memory for.
+    pub fn check_room(table: &Table, contents: Contents, path: &Path) -> Result<()> {
+        if !contents.keep_vectors || Format::of(path)? == Format::Npy {
+            return Ok(());
+        }
+        let bytes = |column: &Column| match &column.data {
+            Data::OnDisk(vectors) => vectors.dense_bytes(),
+            _ => 0.0,
+        };
+        capacity::check(table.columns.iter().map(bytes).sum(), || {
+            format!("exporting the vectors of {} (--keep-vectors)", table.name)
+        })
+    }
+
+    pub fn write(&self, path: &Path, monitor: &dyn Monitor) -> Result<Exported> {
         let format = Format::of(path)?;
         let escaper = Escaper::new(!self.contents.raw_text && matches!(format, Format::Csv | Format::Tsv));
         let all: Vec<u32> = (0..self.table.rows as u32).collect();
         let rows = self.selection.unwrap_or(&all);
+        let mut loss = None;
         atomic::replace(path, &self.table.sources, |out| {
             catch_panic(|| match format {
                 Format::Npy => {
@@ -96,12 +123,18 @@ impl Export<'_> {
                     });
                     numpy::write_array(out, &[rows.len(), self.map.columns()], values)
                 }
-                _ => self.write_table(format, rows, &escaper, out, monitor),
+                _ => {
+                    let columns = self.own_columns(format, &escaper, monitor)?;
+                    if self.contents.keep_vectors && columns.len() < self.table.columns.len() {
+                        loss = self.table.loss_note();
+                    }
+                    self.write_table(format, &columns, rows, &escaper, out, monitor)
+                }
             })?;
             // The last moment at which cancelling leaves no file.
             monitor.progress(Stage::Export, 1.0)
         })?;
-        Ok(escaper.report(monitor))
+        Ok(Exported { escaped_cells: escaper.report(monitor), loss })
     }
 
     fn coordinate(&self, table_row: u32, axis: usize) -> Option<f32> {
@@ -111,15 +144,15 @@ impl Export<'_> {
     fn write_table(
         &self,
         format: Format,
+        columns: &[OwnColumn<'_>],
         rows: &[u32],
         escaper: &Escaper,
         out: impl Write,
         monitor: &dyn Monitor,
     ) -> Result<()> {
-        let columns = self.own_columns(format, escaper, monitor)?;
         let width: usize = columns.iter().map(|own| own.column.width()).sum();
         let batch_rows = BATCH_CELLS.div_ceil(width + self.map.columns());
-        let frame = |rows: &[u32]| self.frame(&columns, rows, (format != Format::Parquet).then_some(escaper));
+        let frame = |rows: &[u32]| self.frame(columns, rows, (format != Format::Parquet).then_some(escaper));
         let each_batch = |write: &mut dyn FnMut(&DataFrame) -> polars::error::PolarsResult<()>| {
             rows.chunks(batch_rows).enumerate().try_for_each(|(index, batch)| -> Result<()> {
                 monitor.progress(Stage::Export, (index * batch_rows) as f32 / rows.len() as f32)?;
@@ -136,6 +169,7 @@ impl Export<'_> {
         } else {
             let mut writer = CsvWriter::new(out)
                 .with_separator(if format == Format::Tsv { b'\t' } else { b',' })
+                .with_time_format(Some("%T%.f".into()))
                 .batched(&schema)?;
             each_batch(&mut |frame| writer.write_batch(frame))?;
             writer.finish()?;
@@ -152,24 +186,43 @@ impl Export<'_> {
         let mut taken: HashSet<String> =
             self.table.columns.iter().map(|column| column.name.clone()).collect();
         let mut columns = Vec::new();
-        for column in
-            self.table.columns.iter().filter(|column| self.contents.keep_vectors || !column.is_bulky())
-        {
+        let all = &self.table.columns;
+        let is_exported = |index: usize| self.contents.keep_vectors || !all[index].is_bulky();
+        let is_feature = |index: usize| self.features.binary_search(&index).is_ok();
+        let originals = original_cells(all, is_exported, is_feature, monitor)?;
+        let earlier_measures = roles::earlier_measures(all);
+        for (index, original) in originals.into_iter().enumerate().filter(|(index, _)| is_exported(*index)) {
+            let column = &all[index];
+            let loaded = match &column.data {
+                Data::OnDisk(vectors) => match vectors.load(monitor) {
+                    Err(_) if !vectors.is_readable() => continue,
+                    loaded => Some(loaded?),
+                },
+                _ => None,
+            };
             let mut name = match escaper.text(&column.name) {
                 Cow::Owned(escaped) => free_name(&escaped, &taken),
                 Cow::Borrowed(name) => name.into(),
             };
-            // Also a third axis that the new map lacks, or it would be read as part of it.
-            if is_axis_name(&name) || self.measures.iter().any(|measure| measure.name == name) {
+            // Also an axis or a measure that the new map lacks, or it would be read as part of it.
+            let is_earlier_measure = earlier_measures.contains(&index) && !name.contains("_previous");
+            if is_axis_name(&name)
+                || is_earlier_measure
+                || self.measures.iter().any(|measure| measure.name == name)
+            {
                 name = free_name(&format!("{name}_previous"), &taken);
                 monitor.warn(format!("The table's own {} was exported as {name}.", column.name));
                 taken.insert(name.clone());
             }
-            let loaded =
-                if let Data::OnDisk(vectors) = &column.data { Some(vectors.load(monitor)?) } else { None };
+            // Parquet has types, so numbers stay numbers there unless their spelling tells more.
+            let are_just_numbers = |cells: &Series| {
+                column.kind == Kind::Number
+                    && cells.str().is_ok_and(|text| text.iter().flatten().all(is_ordinary_spelling))
+            };
+            let original = original.filter(|cells| !(format == Format::Parquet && are_just_numbers(cells)));
             let as_text = format != Format::Parquet
                 && matches!(&column.data, Data::Series { stored, .. } if cells::leaves_calendar(stored));
-            columns.push(OwnColumn { column, name, loaded, as_text });
+            columns.push(OwnColumn { column, name, loaded, original, as_text });
         }
         Ok(columns)
     }
@@ -191,7 +244,7 @@ impl Export<'_> {
         }
         for column in self.measures {
             all.push(
-                OwnColumn { column, name: column.name.clone(), loaded: None, as_text: false }
+                OwnColumn { column, name: column.name.clone(), loaded: None, original: None, as_text: false }
                     .take(rows, &indices)?,
             );
         }
@@ -217,12 +270,17 @@ struct OwnColumn<'a> {
     name: String,
     /// The values of a column that was on disk.
     loaded: Option<Block>,
+    /// The cells as they came, if those are written in place of the column's values.
+    original: Option<Series>,
     /// Decided for the whole column, so that all batches are written alike.
     as_text: bool,
 }
 
 impl OwnColumn<'_> {
     fn take(&self, rows: &[u32], indices: &IdxCa) -> Result<Series> {
+        if let Some(original) = &self.original {
+            return Ok(original.take(indices)?.with_name(self.name.as_str().into()));
+        }
         let vectors = |block: &Block, dtype: Option<&DataType>| {
             let vector = |&row: &u32| {
                 let values = || block.row(row as usize).map(|value| (!value.is_nan()).then_some(value));

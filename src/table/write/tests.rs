@@ -1,3 +1,7 @@
+use std::io::Cursor;
+
+use polars::prelude::{AnyValue, CsvReadOptions, ParquetReader, SerReader};
+
 use super::*;
 use crate::progress::Warnings;
 use crate::table::read::{Options, Source};
@@ -12,7 +16,15 @@ fn counting_map(rows: usize) -> Matrix {
 }
 
 fn whole<'a>(table: &'a Table, map: &'a Matrix) -> Export<'a> {
-    Export { table, map, mapped: &RowMap::All, selection: None, contents: Contents::default(), measures: &[] }
+    Export {
+        table,
+        map,
+        mapped: &RowMap::All,
+        selection: None,
+        contents: Contents::default(),
+        measures: &[],
+        features: &[],
+    }
 }
 
 fn as_csv(export: &Export<'_>) -> String {
@@ -133,4 +145,112 @@ fn a_date_beyond_the_calendar_is_shown_and_exported_as_its_number() {
         as_csv(&whole(&table, &counting_map(2))),
         "x,day,umap_1,umap_2\n1,1970-01-01,0.5,1.5\n2,2147483647,2.5,3.5\n"
     );
+}
+
+/// The cells of one row of a CSV export by column name, as polars reads them.
+fn exported_row(export: &Export<'_>, row: usize) -> impl Fn(&str) -> String + use<> {
+    let options = CsvReadOptions::default().with_infer_schema_length(Some(0));
+    let frame = options.into_reader_with_file_handle(Cursor::new(as_csv(export))).finish().unwrap();
+    move |name| frame.column(name).unwrap().str().unwrap().get(row).unwrap_or_default().to_owned()
+}
+
+const WITH_VECTORS: Contents = Contents { keep_vectors: true, raw_text: false };
+
+#[test]
+fn a_column_that_is_no_feature_keeps_its_spelling_and_a_feature_is_written_as_numbers() {
+    let line = |row: usize| {
+        let gap = if row.is_multiple_of(7) { "NA".into() } else { row.to_string() };
+        format!("1.{row}0,+1555{row:07},{row}E2,{gap},\"1,{row:03}\",-0,\"(40.50, {row})\"")
+    };
+    // Many pieces of text, with lines between them that are no rows.
+    let lines: Vec<String> = (1..=300).map(line).collect();
+    let table = open_text(&format!("version,phone,well,gap,sum,zero,place\n{}\n", lines.join("\n\n")));
+    let map = counting_map(300);
+    let as_it_came = Export { contents: WITH_VECTORS, ..whole(&table, &map) };
+    for (written, line) in as_csv(&as_it_came).lines().skip(1).zip(&lines) {
+        assert_eq!(written.rsplitn(3, ',').last().unwrap(), line);
+    }
+    let selected = exported_row(&Export { selection: Some(&[4, 209]), ..as_it_came }, 1);
+    assert_eq!(["version", "gap"].map(selected), ["1.2100", "NA"]);
+    let features = exported_row(&Export { features: &[0, 1, 2, 3, 4], ..as_it_came }, 6);
+    assert_eq!(["version", "well", "gap", "sum"].map(features), ["1.7", "700.0", "", "1007"]);
+
+    let copied = for_clipboard(&table, &[0, 1, 2], &[9], &[2], false, &Warnings::default()).unwrap();
+    assert_eq!(copied, "version\tphone\twell\n1.100\t+15550000010\t1000\n");
+}
+
+#[test]
+fn parquet_keeps_numbers_as_numbers_unless_their_spelling_tells_more() {
+    let table = open_text("plain,gap,version,phone\n1,NA,1.10,+1555\n2.5,4,1.2,+1556\n1e-05,5,1.3,+1557\n");
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("out.parquet");
+    whole(&table, &counting_map(3)).write(&path, &Warnings::default()).unwrap();
+    let frame = ParquetReader::new(std::fs::File::open(path).unwrap()).finish().unwrap();
+    let first_row: Vec<_> = frame.columns()[..4].iter().map(|column| column.get(0).unwrap()).collect();
+    assert_eq!(
+        first_row,
+        [AnyValue::Float64(1.0), AnyValue::Null, AnyValue::String("1.10"), AnyValue::String("+1555")]
+    );
+}
+
+#[test]
+fn typed_formats_come_back_digit_for_digit() {
+    const ID: &str = "1234567890123456790";
+    let json = open_text("{\"version\": \"0.10\"}\n{\"version\": \"1.10\"}\n");
+    let fixture = |name: &str| open(Path::new("tests/fixtures/formats").join(name));
+    let cases: [(Table, &[(&str, &str)]); 5] = [
+        (json, &[("version", "1.10")]),
+        (fixture("exact.xlsx"), &[("version", "1.10")]),
+        (
+            fixture("exact.npz"),
+            &[
+                ("2", ID),
+                ("id", ID),
+                ("unsigned", "18446744073709551597"),
+                ("single", "0.1"),
+                ("flag", "true"),
+            ],
+        ),
+        (
+            fixture("exact.parquet"),
+            &[
+                ("ids", "[1234567890123456790,7]"),
+                ("gaps", "[null,null]"),
+                ("time", "00:00:01"),
+                ("times", "[\"00:00:01\"]"),
+                ("moment", "1970-01-01T09:00:01.000+0900"),
+                ("day", "1970-01-02"),
+            ],
+        ),
+        (fixture("exact.h5ad"), &[("ids", "[1234567890123456790,1]")]),
+    ];
+    for (table, expected) in cases {
+        let map = counting_map(table.rows);
+        let cell = exported_row(&Export { contents: WITH_VECTORS, ..whole(&table, &map) }, 1);
+        for (column, value) in expected {
+            assert_eq!(cell(column), *value, "{column} of {}", table.name);
+        }
+    }
+}
+
+#[test]
+fn an_earlier_maps_measures_are_renamed_with_it_and_the_users_own_column_is_not() {
+    let table = open_text("instability,umap_1,umap_2,trustworthiness,neighbors_kept_previous\n1,2,3,4,5\n");
+    assert_eq!(
+        as_csv(&whole(&table, &counting_map(1))).lines().next().unwrap(),
+        "instability,umap_1_previous,umap_2_previous,trustworthiness_previous,neighbors_kept_previous,umap_1,umap_2"
+    );
+}
+
+#[test]
+fn a_finished_file_that_cannot_take_its_name_is_kept_under_another() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("map.csv");
+    let failure = atomic::replace(&path, &Default::default(), |out| {
+        // No system lets a file take the place of a folder, as Windows does not that of a file open in Excel.
+        std::fs::create_dir(&path)?;
+        Ok(out.write_all(b"finished")?)
+    });
+    assert!(failure.unwrap_err().to_string().contains("map-2.csv instead"));
+    assert_eq!(std::fs::read_to_string(folder.path().join("map-2.csv")).unwrap(), "finished");
 }

@@ -1,26 +1,28 @@
 //! Files that are still being written. One that is given up is removed, even on Ctrl-C.
 
 use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
+
+use super::permissions;
 
 static ALL: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 pub struct Unfinished {
     pub file: File,
-    path: PathBuf,
+    pub path: PathBuf,
 }
 
 impl Unfinished {
-    pub fn new_in(folder: &Path) -> std::io::Result<Self> {
-        // A temporary file is private by default; an export gets the permissions of any new file.
-        let (create, mut all) =
-            (|name: &Path| File::options().write(true).create_new(true).open(name), ALL.lock());
+    /// Unless the file `is_private`, it gets the permissions of any new file.
+    pub fn new_in(folder: &Path, is_private: bool) -> std::io::Result<Self> {
+        let mut all = ALL.lock();
         let (file, mut name) = tempfile::Builder::new()
             .prefix(".umapscope-")
             .suffix(".part")
-            .make_in(folder, create)?
+            .make_in(folder, |name| permissions::create(name, is_private))?
             .into_parts();
         name.disable_cleanup(true);
         all.push(name.to_path_buf());
@@ -28,10 +30,28 @@ impl Unfinished {
     }
 
     /// Unlike tempfile's `persist`, this replaces an open file on Windows too, as a project's own file is.
-    pub fn rename(self, target: &Path) -> std::io::Result<()> {
-        self.file.sync_all()?;
+    pub fn rename(&self, target: &Path) -> std::io::Result<()> {
         let _all = ALL.lock();
         std::fs::rename(&self.path, target)
+    }
+
+    /// Overwrites the contents of `target`. A signal waits until that is done.
+    pub fn copy_into(&self, mut target: &File) -> std::io::Result<()> {
+        let _all = ALL.lock();
+        let (old_length, new_length) = (target.metadata()?.len(), self.file.metadata()?.len());
+        let mut copy = |start: u64, end: u64| {
+            (&self.file).seek(SeekFrom::Start(start))?;
+            target.seek(SeekFrom::Start(start))?;
+            std::io::copy(&mut (&self.file).take(end - start), &mut target)
+        };
+        // The part beyond the old end goes first, so that a full disk shows while the old contents are whole.
+        let shared_length = old_length.min(new_length);
+        if let Err(error) = copy(shared_length, new_length) {
+            return target.set_len(old_length).and(Err(error));
+        }
+        copy(0, shared_length)?;
+        target.set_len(new_length)?;
+        target.sync_all()
     }
 }
 

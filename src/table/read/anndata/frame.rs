@@ -3,7 +3,8 @@
 use hdf5_pure::{DType, Dataset, File};
 use polars::prelude::{BooleanChunked, DataType, IntoSeries, NamedFrom, Series, StringChunked};
 
-use super::{fitting, text_attribute};
+use super::dataset::{half_decoder, numbers_in_rows, read_all};
+use super::text_attribute;
 use crate::error::Result;
 use crate::table::read::bad;
 
@@ -50,25 +51,29 @@ fn categorical(codes: &Dataset, categories: &Series) -> Result<Series> {
     let categories = categories.cast(&DataType::String)?;
     let names: Vec<Option<&str>> = categories.str()?.iter().collect();
     let name_of = |code: i64| *names.get(usize::try_from(code).ok()?)?;
-    let text: StringChunked = fitting(codes)?.read_i64()?.into_iter().map(name_of).collect();
+    let text: StringChunked = read_all(codes, Dataset::read_i64)?.into_iter().map(name_of).collect();
     Ok(text.into_series().cast(&DataType::from_categories(polars::prelude::Categories::global()))?)
 }
 
 fn values(dataset: &Dataset) -> Result<Series> {
-    Ok(match fitting(dataset)?.dtype()? {
-        DType::String | DType::VariableLengthString => Series::new("".into(), dataset.read_string()?),
+    Ok(match dataset.dtype()? {
+        DType::String | DType::VariableLengthString => {
+            Series::new("".into(), read_all(dataset, Dataset::read_string)?)
+        }
         // h5py stores booleans as an enum of one byte.
-        DType::Enum(names) if names.len() == 2 => dataset
-            .read_raw()?
+        DType::Enum(names) if names.len() == 2 => read_all(dataset, Dataset::read_raw)?
             .into_iter()
             .map(|byte| Some(byte != 0))
             .collect::<BooleanChunked>()
             .into_series(),
         DType::I8 | DType::I16 | DType::I32 | DType::I64 | DType::U8 | DType::U16 | DType::U32 => {
-            Series::new("".into(), dataset.read_i64()?)
+            Series::new("".into(), read_all(dataset, Dataset::read_i64)?)
         }
-        DType::U64 => Series::new("".into(), dataset.read_u64()?),
-        DType::F32 => Series::new("".into(), dataset.read_f32()?),
-        _ => Series::new("".into(), dataset.read_f64()?),
+        DType::U64 => Series::new("".into(), read_all(dataset, Dataset::read_u64)?),
+        DType::F32 => Series::new("".into(), read_all(dataset, Dataset::read_f32)?),
+        _ => {
+            let numbers = Series::new("".into(), read_all(dataset, |all| numbers_in_rows(all, 0, u64::MAX))?);
+            if half_decoder(dataset)?.is_some() { numbers.cast(&DataType::Float32)? } else { numbers }
+        }
     })
 }

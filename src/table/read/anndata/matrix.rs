@@ -2,20 +2,27 @@
 //! ever holding the rest.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use hdf5_pure::{DType, Dataset, File};
+use polars::prelude::{IntoSeries, ListChunked, Series};
 
-use super::{fitting, text_attribute};
+use super::dataset::{length, read_all, read_integers, read_numbers};
+use super::text_attribute;
 use crate::error::Result;
-use crate::table::on_disk::{OnDisk, Progress, Visit};
+use crate::table::on_disk::{MatrixReader, Progress, Visit};
 use crate::table::read::bad;
+use crate::table::watched_file::WatchedFile;
 
 const BAND_VALUES: usize = if cfg!(test) { 64 } else { 1 << 22 };
 
 pub struct StoredMatrix {
     rows: usize,
     width: usize,
+    file: Arc<WatchedFile>,
     values: Dataset,
+    stored_values: usize,
+    is_double: bool,
     sparse: Option<Sparse>,
 }
 
@@ -26,7 +33,8 @@ struct Sparse {
 }
 
 impl StoredMatrix {
-    pub fn open(file: &File, path: &str, rows: usize) -> Result<Self> {
+    /// `watched` is the file that `file` reads.
+    pub fn open(file: &File, watched: &Arc<WatchedFile>, path: &str, rows: usize) -> Result<Self> {
         let (shape, values, sparse) = match file.dataset(path) {
             Ok(values) => (values.shape()?, values, None),
             Err(_) => {
@@ -44,7 +52,7 @@ impl StoredMatrix {
                     .ok_or_else(|| bad("it is not a dense, CSR or CSC matrix"))?;
                 let sparse = Sparse {
                     by_row: format.starts_with("csr"),
-                    starts: fitting(&group.dataset("indptr")?)?.read_u64()?,
+                    starts: read_all(&group.dataset("indptr")?, Dataset::read_u64)?,
                     indices: group.dataset("indices")?,
                 };
                 (shape, group.dataset("data")?, Some(sparse))
@@ -64,22 +72,44 @@ impl StoredMatrix {
                 return Err(bad("its indptr does not fit its shape"));
             }
         }
-        Ok(Self { rows, width, values, sparse })
+        // Sparse values sit near zero, so they have no offset for f64 to preserve.
+        let is_double = sparse.is_none() && matches!(values.dtype()?, DType::F64);
+        let stored_values = length(&values)?;
+        // A type that cannot be read must show now, and not when a gene is first asked for.
+        if stored_values > 0 {
+            read_numbers(&values, 0..1, if sparse.is_some() { 1 } else { width })?;
+        }
+        Ok(Self { rows, width, file: watched.clone(), values, stored_values, is_double, sparse })
     }
 }
 
-impl OnDisk for StoredMatrix {
+/// The rows of a dense matrix of 64-bit integers as lists, which floats could round. `None` for any other matrix.
+pub fn long_integer_rows(file: &File, path: &str, width: usize) -> Result<Option<Series>> {
+    let Ok(dataset) = file.dataset(path) else { return Ok(None) };
+    let values = match dataset.dtype()? {
+        DType::I64 => Series::from_iter(read_all(&dataset, Dataset::read_i64)?),
+        DType::U64 => Series::from_iter(read_all(&dataset, Dataset::read_u64)?),
+        _ => return Ok(None),
+    };
+    let rows = (0..values.len()).step_by(width).map(|first| values.slice(first as i64, width));
+    Ok(Some(rows.collect::<ListChunked>().into_series()))
+}
+
+impl MatrixReader for StoredMatrix {
+    fn file(&self) -> &WatchedFile {
+        &self.file
+    }
+
     fn shape(&self) -> [usize; 2] {
         [self.rows, self.width]
     }
 
-    fn stored_values(&self) -> Result<usize> {
-        Ok(self.values.shape()?.iter().product::<u64>() as usize)
+    fn stored_values(&self) -> usize {
+        self.stored_values
     }
 
-    /// Sparse values sit near zero, so they have no offset for f64 to preserve.
-    fn is_double(&self) -> Result<bool> {
-        Ok(self.sparse.is_none() && matches!(self.values.dtype()?, DType::F64))
+    fn is_double(&self) -> bool {
+        self.is_double
     }
 
     fn visit(&self, columns: Range<usize>, progress: Progress<'_>, visit: Visit<'_>) -> Result<()> {
@@ -88,7 +118,8 @@ impl OnDisk for StoredMatrix {
             let band = BAND_VALUES.div_ceil(self.width);
             for first in (0..self.rows).step_by(band) {
                 progress(first as f32 / self.rows as f32)?;
-                let values = self.values.read_f64_rows(first as u64, band.min(self.rows - first) as u64)?;
+                let values =
+                    read_numbers(&self.values, first as u64..self.rows.min(first + band) as u64, self.width)?;
                 for (row, values) in (first as u32..).zip(values.chunks(self.width)) {
                     let wanted = columns.clone().map(|column| (row, column as u32, values[column]));
                     cells.extend(wanted.filter(|cell| cell.2 != 0.0));
@@ -102,12 +133,9 @@ impl OnDisk for StoredMatrix {
         let (mut line, end) = (lines.start, sparse.starts[lines.end]);
         for first in (sparse.starts[lines.start]..end).step_by(BAND_VALUES) {
             progress(first as f32 / end as f32)?;
-            let count = (BAND_VALUES as u64).min(end - first);
-            let entries = sparse
-                .indices
-                .read_i64_rows(first, count)?
-                .into_iter()
-                .zip(self.values.read_f64_rows(first, count)?);
+            let slots = first..end.min(first + BAND_VALUES as u64);
+            let indices = read_integers(&sparse.indices, slots.clone())?;
+            let entries = indices.into_iter().zip(read_numbers(&self.values, slots, 1)?);
             for (slot, (index, value)) in (first..).zip(entries) {
                 while slot >= sparse.starts[line + 1] {
                     line += 1;

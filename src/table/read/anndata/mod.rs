@@ -1,6 +1,7 @@
 //! AnnData's .h5ad: `obs` as columns, and `obsm`, `X`, `layers` and `raw/X` as vector columns.
 //! Reads the layout of anndata 0.7 and later.
 
+mod dataset;
 mod frame;
 mod matrix;
 
@@ -8,7 +9,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use hdf5_pure::{AttrValue, Dataset, File};
+use hdf5_pure::{AttrValue, File, ReadSeekSource};
 
 use self::matrix::StoredMatrix;
 use super::{Contents, bad};
@@ -16,12 +17,15 @@ use crate::error::{Error, Result};
 use crate::progress::{Monitor, Stage};
 use crate::table::Column;
 use crate::table::on_disk::OnDisk;
+use crate::table::original::Original;
+use crate::table::watched_file::WatchedFile;
 
 /// Wider `obsm` entries stay on disk until they are needed, as `X` does.
 const LOADED_WIDTH: usize = 256;
 
 pub fn read(path: &Path, monitor: &dyn Monitor) -> Result<Contents> {
-    let file = File::open_streaming(path)?;
+    let watched = Arc::new(WatchedFile::open(path)?);
+    let file = File::from_source(ReadSeekSource::new(watched.file.try_clone()?).map_err(bad)?)?;
     if file.group("obs").is_err() {
         return Err(bad(match file.dataset("obs") {
             Ok(_) => "it was written by anndata 0.6 or older; open and save it with a newer one",
@@ -46,6 +50,8 @@ pub fn read(path: &Path, monitor: &dyn Monitor) -> Result<Contents> {
         Ok(vec![Column::new(frame::column(&file, group, name, rows)?.with_name(title.into()))?])
     };
 
+    let matrix_at = |path: &str| StoredMatrix::open(&file, &watched, path, rows).map(OnDisk::new);
+
     for name in frame::column_names(&file, "obs")? {
         monitor.progress(Stage::Load, 0.2)?;
         add(&name, scalar("obs", &name, name.clone()))?;
@@ -60,11 +66,14 @@ pub fn read(path: &Path, monitor: &dyn Monitor) -> Result<Contents> {
             }
             continue;
         }
-        let column = |matrix: StoredMatrix| match matrix.width() <= LOADED_WIDTH {
-            true => Ok(vec![Column::vectors(&name, matrix.load(monitor)?, None)]),
+        let column = |matrix: OnDisk| match matrix.width() <= LOADED_WIDTH {
+            true => {
+                let original = matrix::long_integer_rows(&file, &path, matrix.width())?.map(Original::Cells);
+                Ok(vec![Column { original, ..Column::vectors(&name, matrix.load(monitor)?, None) }])
+            }
             false => Ok(vec![Column::on_disk(&name, matrix)]),
         };
-        add(&path, StoredMatrix::open(&file, &path, rows).and_then(column))?;
+        add(&path, matrix_at(&path).and_then(column))?;
     }
 
     let layers = members(&file, "layers")
@@ -80,20 +89,13 @@ pub fn read(path: &Path, monitor: &dyn Monitor) -> Result<Contents> {
                     ..Column::on_disk(&name, matrix)
                 }])
             };
-            add(&path, StoredMatrix::open(&file, &path, rows).and_then(column))?;
+            add(&path, matrix_at(&path).and_then(column))?;
         }
     }
     if !contents.columns.iter().any(|column| column.width() > 1) {
         contents.notes.push("There is nothing to embed in X or obsm.".into());
     }
     Ok(contents)
-}
-
-/// A dataset that was never written takes no room in its file, whatever its shape.
-fn fitting(dataset: &Dataset) -> Result<&Dataset> {
-    let values =
-        dataset.shape()?.iter().fold(1usize, |values, &length| values.saturating_mul(length as usize));
-    crate::capacity::check_table(values, 1, super::TEXT_CELL_BYTES).map(|()| dataset)
 }
 
 fn gene_names(file: &File, var: &str) -> Result<Arc<[String]>> {

@@ -1,0 +1,52 @@
+//! Removes columns so that none of their values can reach an output.
+
+use super::Column;
+use super::block::{Block, BlockValues};
+use super::column::Data;
+use crate::error::{Error, Result};
+
+/// Names that no column has are passed over. Notes about the columns go too, since they may quote cells.
+pub(super) fn remove_columns(
+    columns: &mut Vec<Column>,
+    notes: &mut Vec<String>,
+    names: &[String],
+) -> Result<()> {
+    let is_dropped = |column: &Column| names.contains(&column.name);
+    if columns.iter().all(is_dropped) {
+        return Err(Error::Data("no column would be left".into()));
+    }
+    if columns.iter().any(is_dropped) {
+        notes.retain(|note| !subject_of(note, columns).is_some_and(is_dropped));
+    }
+    let cuts_matrix = columns.iter().any(|column| column.is_bare() && is_dropped(column));
+    columns.retain(|column| !is_dropped(column));
+    if cuts_matrix { rebuild_bare_matrix(columns) } else { Ok(()) }
+}
+
+/// A note about one column begins with its name. Of "age" and "age group", the longer one counts.
+fn subject_of<'a>(note: &str, columns: &'a [Column]) -> Option<&'a Column> {
+    let note = note.strip_prefix("Metadata: ").unwrap_or(note);
+    let is_subject =
+        |column: &&Column| note.strip_prefix(&column.name).is_some_and(|rest| rest.starts_with([' ', ':']));
+    columns.iter().filter(is_subject).max_by_key(|column| column.name.len())
+}
+
+/// The columns of a bare matrix share one block, which a project stores whole. So those that stay get a new one.
+fn rebuild_bare_matrix(columns: &mut [Column]) -> Result<()> {
+    let mut kept = Vec::new();
+    for column in columns {
+        if let Data::Component(block, component) = &mut column.data {
+            kept.push((block, component));
+        }
+    }
+    let Some(old) = kept.first().map(|(block, _)| Block::clone(block)) else { return Ok(()) };
+    let mut values = BlockValues::with_room(old.rows(), kept.len(), matches!(old, Block::Double { .. }))?;
+    for row in 0..old.rows() {
+        values.extend(kept.iter().map(|(_, component)| old.get(row, **component)));
+    }
+    let new = values.into_block(kept.len());
+    for (index, (block, component)) in kept.into_iter().enumerate() {
+        (*block, *component) = (new.clone(), index);
+    }
+    Ok(())
+}

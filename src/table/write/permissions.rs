@@ -1,0 +1,156 @@
+//! Who may read a file. Only Unix is covered: on Windows a new file takes the permissions of its folder.
+
+use std::fs::File;
+use std::path::Path;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(not(unix), expect(dead_code))]
+pub enum Readers {
+    #[default]
+    Everyone,
+    /// The owner, and the members of the group with this id.
+    Group(u32),
+    Owner,
+}
+
+impl Readers {
+    /// The people who are in both sets.
+    pub fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Everyone, fewer) | (fewer, Self::Everyone) => fewer,
+            _ if self == other => self,
+            _ => Self::Owner,
+        }
+    }
+}
+
+#[cfg(unix)]
+mod unix {
+    use std::fs::{Metadata, Permissions};
+    use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
+
+    use super::*;
+
+    const GROUP_READS: u32 = 0o040;
+    const OTHERS_READ: u32 = 0o004;
+    const GROUP_BITS: u32 = 0o070;
+    const OTHER_BITS: u32 = 0o007;
+
+    /// Whether a file has an access control list. Its group bits are then only an upper bound.
+    #[cfg(target_os = "linux")]
+    fn has_acl(path: &Path) -> bool {
+        rustix::fs::getxattr(path, "system.posix_acl_access", &mut [0u8; 0][..]).is_ok()
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn has_acl(_: &Path) -> bool {
+        false
+    }
+
+    impl Readers {
+        /// A pipe, or a file that is gone, sets no bound.
+        pub fn of(path: &Path) -> Self {
+            let Some(metadata) = path.metadata().ok().filter(Metadata::is_file) else {
+                return Self::Everyone;
+            };
+            match metadata.mode() & (GROUP_READS | OTHERS_READ) {
+                bits if bits == GROUP_READS | OTHERS_READ => Self::Everyone,
+                GROUP_READS if !has_acl(path) => Self::Group(metadata.gid()),
+                _ => Self::Owner,
+            }
+        }
+    }
+
+    /// Creates a file that must not exist yet. Unless it `is_private`, it gets the permissions of any new file.
+    pub fn create(path: &Path, is_private: bool) -> std::io::Result<File> {
+        let mode = if is_private { 0o600 } else { 0o666 };
+        File::options().read(true).write(true).create_new(true).mode(mode).open(path)
+    }
+
+    /// Whether a new file could take the place of `old` only by losing its hard links, its group or its access
+    /// control list. If not, `new` has been given the group, and the owner too where that is allowed.
+    pub fn is_irreplaceable(old: &Metadata, old_path: &Path, new: &File) -> bool {
+        let is_same_group = || new.metadata().is_ok_and(|new| new.gid() == old.gid());
+        let has_group = fchown(new, Some(old.uid()), Some(old.gid())).is_ok()
+            || fchown(new, None, Some(old.gid())).is_ok()
+            || is_same_group();
+        old.nlink() > 1 || has_acl(old_path) || !has_group
+    }
+
+    /// Moves a new file to the group of its source, so that the same people can read both.
+    pub fn join_group(file: &File, readers: Readers) {
+        if let Readers::Group(group) = readers {
+            // If this fails, `limit` closes the file to the group that it has.
+            let _ = fchown(file, None, Some(group));
+        }
+    }
+
+    /// Gives `file` the permissions of `model`, less those that would let anyone but `readers` in.
+    pub fn limit(file: &File, path: &Path, model: &Metadata, readers: Readers) -> std::io::Result<()> {
+        let own = file.metadata()?;
+        let withheld = match readers {
+            Readers::Everyone => 0,
+            Readers::Group(group) if group == own.gid() && !has_acl(path) => OTHER_BITS,
+            Readers::Group(_) | Readers::Owner => GROUP_BITS | OTHER_BITS,
+        };
+        let mode = model.mode() & 0o777 & !withheld;
+        // A file system without permissions, such as FAT, refuses any change.
+        if own.mode() & 0o777 == mode { Ok(()) } else { file.set_permissions(Permissions::from_mode(mode)) }
+    }
+
+    /// Who may read a file that replaces `old`: its group's rights must not pass to another group.
+    pub fn heirs_of(old: &Metadata, old_path: &Path, new: &File) -> std::io::Result<Readers> {
+        let has_same_group = new.metadata()?.gid() == old.gid() && !has_acl(old_path);
+        Ok(if has_same_group || Readers::of(old_path) == Readers::Everyone {
+            Readers::Everyone
+        } else {
+            Readers::Owner
+        })
+    }
+
+    pub fn create_private_folder(folder: &Path) -> std::io::Result<()> {
+        std::fs::create_dir_all(folder)?;
+        std::fs::set_permissions(folder, Permissions::from_mode(0o700))
+    }
+}
+
+#[cfg(unix)]
+pub use self::unix::*;
+
+#[cfg(not(unix))]
+mod elsewhere {
+    use std::fs::Metadata;
+
+    use super::*;
+
+    impl Readers {
+        pub fn of(_: &Path) -> Self {
+            Self::Everyone
+        }
+    }
+
+    pub fn create(path: &Path, _: bool) -> std::io::Result<File> {
+        File::create_new(path)
+    }
+
+    pub fn is_irreplaceable(_: &Metadata, _: &Path, _: &File) -> bool {
+        false
+    }
+
+    pub fn join_group(_: &File, _: Readers) {}
+
+    pub fn limit(_: &File, _: &Path, _: &Metadata, _: Readers) -> std::io::Result<()> {
+        Ok(())
+    }
+
+    pub fn heirs_of(_: &Metadata, _: &Path, _: &File) -> std::io::Result<Readers> {
+        Ok(Readers::Everyone)
+    }
+
+    pub fn create_private_folder(folder: &Path) -> std::io::Result<()> {
+        std::fs::create_dir_all(folder)
+    }
+}
+
+#[cfg(not(unix))]
+pub use self::elsewhere::*;
