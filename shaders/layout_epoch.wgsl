@@ -13,8 +13,6 @@ struct Params {
     epoch: u32,
     key: u32,
     rate: f32,
-    // The bound on a pull: `strongest_attraction` in src/umap/layout/forces.rs.
-    strongest_attraction: f32,
     first_seat: u32,
     first_vertex: u32,
     end_vertex: u32,
@@ -32,6 +30,18 @@ struct Params {
 
 // Edges are examined this many at a time, a bit each.
 const STRETCH = 32u;
+
+const MAX_PULL_SHARE = 0.3;
+const MAX_PUSH_RATIO = 4.0;
+
+// This function and the next are twins of those in src/umap/layout/forces.rs.
+fn pull_rate(pull: f32) -> f32 {
+    return min(params.rate, MAX_PULL_SHARE / max(-2.0 * pull, TOUCHING));
+}
+
+fn push_rate(rate_of_pull: f32) -> f32 {
+    return min(params.rate, MAX_PUSH_RATIO * rate_of_pull);
+}
 
 fn density_share(end: Radius, square: f32, decay: f32) -> f32 {
     let error = end.wanted - params.slope * (end.log - params.mean);
@@ -85,15 +95,16 @@ fn main(thread: Thread) {
         for (; firing != 0u; firing &= firing - 1u) {
             let edge = edge_at(stretch + firstTrailingBit(firing), end, degree);
             let square = look_at(edge.to);
-            let rate = select(params.rate, 0.0, is_at(home, edge.to));
-            nudge(max(attraction(square), params.strongest_attraction), 2.0 * rate);
+            let pull = attraction(square);
+            let rate = select(pull_rate(pull), 0.0, is_at(home, edge.to));
+            nudge(pull, 2.0 * rate);
             if DENSMAP != 0u {
                 nudge(density_force(vertex, edge, square), 2.0 * rate);
             }
             for (var negative = 0u; negative < NEGATIVES; negative++) {
                 let unwrapped = below(draw(key, drawn + negative), params.vertices) + shift;
                 let other = min(unwrapped, unwrapped - params.vertices);
-                nudge(repulsion(look_at(other)), select(rate, 0.0, other == vertex));
+                nudge(repulsion(look_at(other)), select(push_rate(rate), 0.0, other == vertex));
             }
             drawn += NEGATIVES;
         }

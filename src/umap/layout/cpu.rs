@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use super::density::{Moments, Radius};
 use super::firings::{Firings, Walk};
-use super::forces::{CLIP, Forces, TOUCHING, strongest_attraction};
+use super::forces::{CLIP, Forces, TOUCHING, pull_rate, push_rate};
 use super::seats::{TEAM, WINDOW};
 use super::{Layout, Optimiser};
 use crate::error::Result;
@@ -90,15 +90,13 @@ struct Window {
     places: Lanes<u32>,
     starts: Lanes<u32>,
     ends: Lanes<u32>,
-    /// 0 for a vertex that has finished, or sits this firing out.
+    /// The learning rate of the next force. 0 for a vertex that has finished, or sits this firing out.
     rates: Lanes<f32>,
     squares: Lanes<f32>,
     coefficients: Lanes<f32>,
     /// For each team: its key, and the first of its next negatives.
     keys: [u32; TEAMS],
     negatives: [u32; TEAMS],
-    /// This epoch's bound on a pull's coefficient.
-    strongest_attraction: f32,
     axes: Vec<Axis>,
     teams: Vec<Team>,
     firings: Firings,
@@ -143,7 +141,6 @@ impl pulp::WithSimd for Move<'_> {
             window.firings.weigh(layout.graph);
         }
         let (forces, rate, dimensions) = (layout.forces, layout.rate(epoch), window.axes.len());
-        window.strongest_attraction = strongest_attraction(rate);
         window.draw_negatives(window.teams.len(), 0, previous);
         for firing in 0..window.teams[0].longest_walk {
             let teams = window.teams.iter().take_while(|team| team.longest_walk > firing).count();
@@ -154,6 +151,9 @@ impl pulp::WithSimd for Move<'_> {
             match density {
                 Some((moments, radii)) => window.pull_with_density(teams * TEAM, forces, moments, radii),
                 None => window.apply::<true>(teams * TEAM, forces),
+            }
+            for own_rate in &mut window.rates[..teams * TEAM] {
+                *own_rate = push_rate(rate, *own_rate);
             }
             for drawn in firing * forces.negatives..(firing + 1) * forces.negatives {
                 window.fetch_negatives(teams, first, previous);
@@ -223,7 +223,6 @@ impl Window {
             coefficients: floats,
             keys: [0; TEAMS],
             negatives: [0; TEAMS],
-            strongest_attraction: 0.0,
             axes: vec![Axis { own: floats, other: floats }; dimensions],
             teams: Vec::new(),
             firings: Firings::default(),
@@ -309,15 +308,19 @@ impl Window {
     }
 
     fn pull_with_density(&mut self, lanes: usize, forces: Forces, moments: &Moments, radii: &[Radius]) {
-        for lane in (0..lanes.min(WINDOW)).filter(|&lane| self.rates[lane] > 0.0) {
+        for lane in 0..lanes.min(WINDOW) {
+            if self.rates[lane] == 0.0 {
+                continue;
+            }
             let (place, offset) =
                 (self.places[lane] as usize, |axis: &Axis| axis.own[lane] - axis.other[lane]);
             let square = self.axes.iter().map(offset).fold(TOUCHING, |sum, offset| sum + offset * offset);
             let ends = [self.vertices[lane], self.firings.targets[place]].map(|end| radii[end as usize]);
             let coefficients = [
-                forces.attraction(square, forces.scaled(square)).max(self.strongest_attraction),
+                forces.attraction(square, forces.scaled(square)),
                 moments.force(ends, self.firings.weights[place], square, forces),
             ];
+            self.rates[lane] = pull_rate(self.rates[lane], coefficients[0]);
             for axis in &mut self.axes {
                 let [pull, spread] =
                     coefficients.map(|coefficient| (coefficient * offset(axis)).clamp(-CLIP, CLIP));
@@ -343,10 +346,15 @@ impl Window {
         }
         for (coefficient, &square) in coefficients.iter_mut().zip(&*squares) {
             *coefficient = if PULLS {
-                forces.attraction(square, *coefficient).max(self.strongest_attraction)
+                forces.attraction(square, *coefficient)
             } else {
                 forces.repulsion(square, *coefficient)
             };
+        }
+        if PULLS {
+            for (rate, &attraction) in self.rates.iter_mut().zip(&*coefficients) {
+                *rate = pull_rate(*rate, attraction);
+            }
         }
         for Axis { own, other } in &mut self.axes {
             for (((own, other), coefficient), rate) in

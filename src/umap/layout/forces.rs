@@ -10,16 +10,24 @@ pub const CLIP: f32 = 4.0;
 /// This is added to squared distances, so that nothing divides by zero.
 pub const TOUCHING: f32 = 1e-20;
 
-/// The largest share of the way to a neighbour that one pull covers. A pull is doubled, and without this bound it
-/// can jump past its neighbour: the vertex then ends beside whichever pulled last, and a chain of rows snaps.
-fn max_pull_share() -> f32 {
-    static S: std::sync::OnceLock<f32> = std::sync::OnceLock::new();
-    *S.get_or_init(|| std::env::var("SHARE").map_or(0.25, |s| s.parse().unwrap()))
+/// The largest share of the way to a neighbour that one pull covers. Also in `shaders/layout_epoch.wgsl`.
+const MAX_PULL_SHARE: f32 = 0.3;
+/// How many times its pull's rate the pushes of a firing may have. Also in `shaders/layout_epoch.wgsl`.
+const MAX_PUSH_RATIO: f32 = 4.0;
+
+/// The learning rate for a pull with this `attraction`. At the epoch's `rate`, the doubled pull could jump past its
+/// neighbour. The vertex would then end beside whichever pulled last, and a chain of rows would snap.
+#[inline(always)]
+pub fn pull_rate(rate: f32, attraction: f32) -> f32 {
+    rate.min(MAX_PULL_SHARE / (-2.0 * attraction).max(TOUCHING))
 }
 
-/// The bound on `Forces::attraction`, which is negative, for a doubled pull at this learning rate.
-pub fn strongest_attraction(rate: f32) -> f32 {
-    -max_pull_share() / (2.0 * rate).max(TOUCHING)
+/// The learning rate for the pushes that follow a pull. At the epoch's `rate` they would outweigh a bounded pull, and
+/// open the thin places of a sheet or a curve. At the pull's own rate, groups in many dimensions sort themselves
+/// out less well.
+#[inline(always)]
+pub fn push_rate(rate: f32, pull_rate: f32) -> f32 {
+    rate.min(MAX_PUSH_RATIO * pull_rate)
 }
 
 /// Whether an edge of this weight, as a share of the largest, pulls in an epoch.

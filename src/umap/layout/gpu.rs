@@ -5,7 +5,6 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use super::density::{Moments, Radius};
-use super::forces::strongest_attraction;
 use super::seats::{TEAM, WINDOW};
 use super::{Density, Forces, Layout, MAX_WALK, Optimiser};
 use crate::error::{Error, Result};
@@ -22,7 +21,6 @@ struct EpochParams {
     epoch: u32,
     key: u32,
     rate: f32,
-    strongest_attraction: f32,
     first_seat: u32,
     first_vertex: u32,
     end_vertex: u32,
@@ -158,7 +156,6 @@ impl Optimiser for OnGpu<'_> {
                     epoch: epoch as u32,
                     key: layout.epoch_key(epoch),
                     rate: layout.rate(epoch),
-                    strongest_attraction: strongest_attraction(layout.rate(epoch)),
                     first_seat: seats.start as u32,
                     first_vertex: vertices.start as u32,
                     end_vertex: vertices.end as u32,

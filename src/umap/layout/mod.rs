@@ -136,11 +136,12 @@ impl Layout<'_> {
     }
 
     /// Departs from umap-learn's straight line, whose last steps are larger than the gaps between a
-    /// million points. This stays high about as long, and then lands softly.
+    /// million points. This stays high about as long, and then lands softly. It starts at half of
+    /// umap-learn's rate, since near neighbours' pulls are bounded, and more would only favour far ones.
     fn rate(&self, epoch: usize) -> f32 {
         let done = epoch as f32 / self.epochs as f32;
         // densMAP does its work in the last epochs, which must therefore still move.
-        self.first_rate * if self.density.is_some() { 1.0 - done } else { (1.0 - done * done).powi(3) }
+        self.first_rate * if self.density.is_some() { 1.0 - done } else { 0.5 * (1.0 - done * done).powi(3) }
     }
 
     fn density_in(&self, epoch: usize) -> Option<&Density> {

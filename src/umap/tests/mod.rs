@@ -1,5 +1,6 @@
 //! Whole fits.
 
+mod continuity;
 mod hard_inputs;
 mod kinds;
 

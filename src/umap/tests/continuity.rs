@@ -1,0 +1,92 @@
+//! Continuous data stays in one piece, as it does in umap-learn. `tests/fixtures/make_breaks.py` has the same shapes.
+
+use std::collections::HashMap;
+use std::f64::consts::PI;
+
+use super::*;
+
+/// On the map, a step between two rows that are next to each other in the data is a break if it is longer.
+const LONGEST_STEP: f32 = 2.0;
+
+/// Uniform numbers from 0 to 1, by SplitMix64, which is as easily written in Python.
+fn scattered(count: u64, stream: u64) -> impl Iterator<Item = f64> {
+    (1..=count).map(move |index| {
+        let state = (index + stream * count).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let state = (state ^ (state >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let state = (state ^ (state >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        (state >> 40) as f64 / f64::from(1 << 24)
+    })
+}
+
+fn even(count: u32) -> impl Iterator<Item = f64> {
+    (0..count).map(move |index| f64::from(index) / f64::from(count - 1))
+}
+
+fn matrix<const COLUMNS: usize>(rows: impl Iterator<Item = [f64; COLUMNS]>) -> Matrix {
+    Matrix::from_values(COLUMNS, rows.flatten().map(|value| value as f32).collect())
+}
+
+fn shapes() -> [(&'static str, Matrix); 5] {
+    let curve = |time: f64| -> [f64; 10] {
+        std::array::from_fn(|axis| (time * (axis + 1) as f64 + axis as f64).sin())
+    };
+    let helix = |time: f64| [(12.0 * PI * time).cos(), (12.0 * PI * time).sin(), 4.0 * time];
+    let roll = |(along, across): (f64, f64)| {
+        let angle = 1.5 * PI * (1.0 + 2.0 * along);
+        [angle * angle.cos(), 21.0 * across, angle * angle.sin()]
+    };
+    [
+        ("curve", matrix(even(3000).map(curve))),
+        ("uneven curve", matrix(scattered(3000, 0).map(curve))),
+        ("line", matrix(even(5000).map(|time| [time, 2.0 * time, 3.0 * time]))),
+        ("helix", matrix(even(3000).map(helix))),
+        ("swiss roll", matrix(scattered(3000, 0).zip(scattered(3000, 1)).map(roll))),
+    ]
+}
+
+/// The edges of the minimum spanning tree, by Prim's method. On a path, they join each row to the next.
+fn spanning_tree(data: &Matrix) -> Vec<[usize; 2]> {
+    // Each row outside the tree, with the nearest row inside and the squared distance to that.
+    let mut outside: Vec<(usize, usize, f32)> = (1..data.rows()).map(|row| (row, 0, f32::INFINITY)).collect();
+    let (mut edges, mut newest) = (Vec::new(), 0);
+    loop {
+        for (row, nearest, square) in &mut outside {
+            let to_newest = squared_distance(data.row(*row), data.row(newest));
+            if to_newest < *square {
+                (*nearest, *square) = (newest, to_newest);
+            }
+        }
+        let Some(next) = (0..outside.len()).min_by_key(|&index| outside[index].2.to_bits()) else {
+            return edges;
+        };
+        let (row, nearest, _) = outside.swap_remove(next);
+        edges.push([row, nearest]);
+        newest = row;
+    }
+}
+
+#[test]
+fn curves_lines_and_a_swiss_roll_have_at_most_two_more_breaks_than_in_umap_learn() {
+    let of_umap_learn: HashMap<String, Vec<usize>> =
+        serde_json::from_str(include_str!("../../../tests/fixtures/breaks.json")).unwrap();
+    // Where a sheet twists is a matter of chance, in both.
+    let median = |mut counts: Vec<usize>| {
+        counts.sort_unstable();
+        counts[counts.len() / 2]
+    };
+    for (name, data) in shapes() {
+        let tree = spanning_tree(&data);
+        for gpu in testing::back_ends() {
+            let breaks = |seed: u64| {
+                let params = Params { seed, ..Params::default() };
+                let map = fit_with(&data, &params, Given::default(), gpu.as_ref()).unwrap().0.map;
+                let step = |&[one, other]: &[usize; 2]| squared_distance(map.row(one), map.row(other)).sqrt();
+                tree.iter().filter(|edge| step(edge) > LONGEST_STEP).count()
+            };
+            let counts: Vec<usize> = (0..3).map(breaks).collect();
+            let place = gpu.as_ref().map_or("the CPU", |gpu| &gpu.name);
+            println!("{name} on {place}: {counts:?}");
+            assert!(median(counts) <= median(of_umap_learn[name].clone()) + 2, "{name} on {place}");
+        }
+    }
+}
