@@ -36,9 +36,14 @@ impl Window {
         self.restarted()
     }
 
-    fn wait_for_failure(&mut self) {
+    fn locate(&mut self, name: &str) {
         self.wait_for("the failure", |app| app.failed.is_some());
         self.harness.run_steps(3);
+        self.click("Locate the file…");
+        // The dialog's field has the focus.
+        self.harness.event(Event::Text(self.path(name).display().to_string()));
+        self.harness.run_steps(2);
+        self.press(Modifiers::NONE, Key::Enter);
     }
 
     fn add_metadata(&mut self, rows: usize) {
@@ -264,9 +269,7 @@ fn the_user_can_point_to_a_file_that_has_moved() {
     let mut window = Window::with_a_label();
     std::fs::rename(window.path("groups.csv"), window.path("moved.csv")).unwrap();
     window.add_metadata(ROWS);
-    window.wait_for_failure();
-    window.click("Locate the file…");
-    window.enter_path(&window.path("moved.csv"));
+    window.locate("moved.csv");
     window.settle();
     window.assert_group_b_is_labelled();
 
@@ -276,9 +279,7 @@ fn the_user_can_point_to_a_file_that_has_moved() {
     std::fs::rename(window.path("more.csv"), window.path("sites.csv")).unwrap();
     window.click("Recover it");
     for name in ["copy.csv", "sites.csv"] {
-        window.wait_for_failure();
-        window.click("Locate the file…");
-        window.enter_path(&window.path(name));
+        window.locate(name);
     }
     window.settle();
     window.assert_group_b_is_labelled();

@@ -50,17 +50,18 @@ pub fn read_parquet(path: &Path, monitor: &dyn Monitor) -> Result<Contents> {
     gather(&pieces, if has_large_groups { 1 } else { PIECES_AT_ONCE }, &read_piece, monitor)
 }
 
-/// Parquet has no time of day in seconds, so pyarrow stores milliseconds and notes seconds in the Arrow schema.
-/// polars would take the stored numbers for seconds.
+/// Parquet has no time of day in seconds and no date in milliseconds. pyarrow stores them in Parquet's own units, and
+/// notes the first ones in the Arrow schema, by which polars would misread them.
 fn correct_time_units(metadata: &mut Arc<FileMetadata>) -> Result<()> {
+    use ArrowDataType::{Date32, Date64, Time32};
     let mut schema = infer_schema(metadata)?;
-    if !schema.iter_values().any(|field| has_time32(&field.dtype, ArrowTimeUnit::Second)) {
+    if !schema.iter_values().any(|field| holds_any(&field.dtype, &[Time32(ArrowTimeUnit::Second), Date64])) {
         return Ok(());
     }
     let metadata = Arc::make_mut(metadata);
     metadata.key_value_metadata = None;
     for (field, stored) in schema.iter_values_mut().zip(infer_schema(metadata)?.iter_values()) {
-        if has_time32(&stored.dtype, ArrowTimeUnit::Millisecond) {
+        if holds_any(&stored.dtype, &[Time32(ArrowTimeUnit::Millisecond), Date32]) {
             field.dtype = stored.dtype.clone();
         }
     }
@@ -68,15 +69,15 @@ fn correct_time_units(metadata: &mut Arc<FileMetadata>) -> Result<()> {
     Ok(())
 }
 
-fn has_time32(dtype: &ArrowDataType, unit: ArrowTimeUnit) -> bool {
-    use ArrowDataType::{FixedSizeList, LargeList, List, Map, Struct, Time32};
+/// Whether `dtype` is one of `types`, or has one nested in it.
+fn holds_any(dtype: &ArrowDataType, types: &[ArrowDataType]) -> bool {
+    use ArrowDataType::{FixedSizeList, LargeList, List, Map, Struct};
     match dtype {
-        Time32(own) => *own == unit,
         List(inner) | LargeList(inner) | FixedSizeList(inner, _) | Map(inner, _) => {
-            has_time32(&inner.dtype, unit)
+            holds_any(&inner.dtype, types)
         }
-        Struct(fields) => fields.iter().any(|field| has_time32(&field.dtype, unit)),
-        _ => false,
+        Struct(fields) => fields.iter().any(|field| holds_any(&field.dtype, types)),
+        plain => types.contains(plain),
     }
 }
 
