@@ -94,29 +94,24 @@ fn unguarded_functions(module: &Module) -> Vec<MathFunction> {
     unguarded
 }
 
-/// Microsoft's compiler, from the library that `UMAPSCOPE_DXC` names. `.ci/run` sets that.
-fn compile_with_dxc(library: &Path, text: &str, entry_point: &str, stage: ShaderStage) -> Result<(), String> {
-    let dxc = hassle_rs::Dxc::new(Some(library.into())).unwrap();
-    let (compiler, blobs) = (dxc.create_compiler().unwrap(), dxc.create_library().unwrap());
-    let profile = match stage {
-        ShaderStage::Vertex => "vs_6_0",
-        ShaderStage::Fragment => "ps_6_0",
-        _ => "cs_6_0",
-    };
-    let source = blobs.create_blob_with_encoding_from_str(text).unwrap();
-    // The language version and the strictness are wgpu's.
-    let flags = ["-HV", "2018", "-no-warnings", "-Ges"];
-    let compiled = compiler.compile(&source, "shader.hlsl", entry_point, profile, &flags, None, &[]);
-    compiled.map(drop).map_err(|(failure, _)| {
-        blobs.get_blob_as_string(&failure.get_error_buffer().unwrap().into()).unwrap()
-    })
+/// Leaves the HLSL for `tests/compile_hlsl.py`, if `UMAPSCOPE_HLSL_FOLDER` is set, as it is by `.ci/run`.
+fn export_hlsl(file_stem: &str, name: &str, module: &Module, info: &ModuleInfo) {
+    let (text, entry_names) = to_hlsl(name, module, info);
+    let Some(folder) = std::env::var_os("UMAPSCOPE_HLSL_FOLDER").map(PathBuf::from) else { return };
+    for (entry_name, entry) in entry_names.iter().zip(&module.entry_points) {
+        let profile = match entry.stage {
+            ShaderStage::Vertex => "vs_6_0",
+            ShaderStage::Fragment => "ps_6_0",
+            _ => "cs_6_0",
+        };
+        std::fs::write(folder.join(format!("{file_stem}.{entry_name}.{profile}.hlsl")), &text).unwrap();
+    }
 }
 
 #[test]
 fn every_shader_suits_metal_and_directx_12() {
-    let dxc = std::env::var_os("UMAPSCOPE_DXC").map(PathBuf::from);
     let mut seen = BTreeSet::from(ONLY_ON_VULKAN.map(str::to_owned));
-    for (name, source) in put_all_together() {
+    for (index, (name, source)) in put_all_together().into_iter().enumerate() {
         let (module, info) = parse(name, &source);
         assert_eq!(builtins_that_hlsl_loses(&module), [], "{name}");
         assert_eq!(unguarded_functions(&module), [], "{name}");
@@ -126,12 +121,7 @@ fn every_shader_suits_metal_and_directx_12() {
         let (_, metal) = msl::write_string(&module, &info, &options, &Default::default()).expect(name);
         assert!(metal.entry_point_names.iter().all(Result::is_ok), "{name}: {:?}", metal.entry_point_names);
 
-        let (text, entry_names) = to_hlsl(name, &module, &info);
-        if let Some(dxc) = &dxc {
-            for (entry_name, entry) in entry_names.iter().zip(&module.entry_points) {
-                assert_eq!(compile_with_dxc(dxc, &text, entry_name, entry.stage), Ok(()), "{name}");
-            }
-        }
+        export_hlsl(&format!("{index} {name}"), name, &module, &info);
         seen.extend(name.split(" + ").map(str::to_owned));
     }
     let files =
@@ -155,8 +145,5 @@ fn the_shader_checks_catch_builtins_in_a_struct_and_an_unguarded_power() {
     let (module, info) = parse("faulty subgroup kernel", source);
     assert_eq!(builtins_that_hlsl_loses(&module), [BuiltIn::NumWorkGroups, BuiltIn::SubgroupSize]);
     assert_eq!(unguarded_functions(&module), [MathFunction::Pow]);
-    if let Some(dxc) = std::env::var_os("UMAPSCOPE_DXC") {
-        let (text, entry_names) = to_hlsl("faulty subgroup kernel", &module, &info);
-        assert!(compile_with_dxc(dxc.as_ref(), &text, &entry_names[0], ShaderStage::Compute).is_err());
-    }
+    export_hlsl("faulty", "faulty subgroup kernel", &module, &info);
 }
