@@ -31,16 +31,13 @@ struct Params {
 // Edges are examined this many at a time, a bit each.
 const STRETCH = 32u;
 
-const MAX_PULL_SHARE = 0.3;
-const MAX_PUSH_RATIO = 4.0;
+// Set in the seat of a vertex that lies in a thin part of the graph.
+const THIN = 0x80000000u;
+const MAX_PULL_SHARE = 0.25;
 
-// This function and the next are twins of those in src/umap/layout/forces.rs.
-fn pull_rate(pull: f32) -> f32 {
-    return min(params.rate, MAX_PULL_SHARE / max(-2.0 * pull, TOUCHING));
-}
-
-fn push_rate(rate_of_pull: f32) -> f32 {
-    return min(params.rate, MAX_PUSH_RATIO * rate_of_pull);
+// Twin of `firing_rate` in src/umap/layout/thin.rs.
+fn firing_rate(pull: f32, is_thin: bool) -> f32 {
+    return select(params.rate, min(params.rate, MAX_PULL_SHARE / max(-2.0 * pull, TOUCHING)), is_thin);
 }
 
 fn density_share(end: Radius, square: f32, decay: f32) -> f32 {
@@ -72,7 +69,8 @@ fn main(thread: Thread) {
     if seat >= params.vertices {
         return;
     }
-    let vertex = seats[seat];
+    let vertex = seats[seat] & ~THIN;
+    let is_thin = (seats[seat] & THIN) != 0u;
     if vertex < params.first_vertex || vertex >= params.end_vertex {
         return;
     }
@@ -96,7 +94,7 @@ fn main(thread: Thread) {
             let edge = edge_at(stretch + firstTrailingBit(firing), end, degree);
             let square = look_at(edge.to);
             let pull = attraction(square);
-            let rate = select(pull_rate(pull), 0.0, is_at(home, edge.to));
+            let rate = select(firing_rate(pull, is_thin), 0.0, is_at(home, edge.to));
             nudge(pull, 2.0 * rate);
             if DENSMAP != 0u {
                 nudge(density_force(vertex, edge, square), 2.0 * rate);
@@ -104,7 +102,7 @@ fn main(thread: Thread) {
             for (var negative = 0u; negative < NEGATIVES; negative++) {
                 let unwrapped = below(draw(key, drawn + negative), params.vertices) + shift;
                 let other = min(unwrapped, unwrapped - params.vertices);
-                nudge(repulsion(look_at(other)), select(push_rate(rate), 0.0, other == vertex));
+                nudge(repulsion(look_at(other)), select(rate, 0.0, other == vertex));
             }
             drawn += NEGATIVES;
         }

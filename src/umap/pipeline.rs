@@ -204,6 +204,7 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
             weight_scale: largest_weight.recip(),
             order,
             followers: &linked.followers,
+            is_thin: &layout::thin_vertices(&linked.fuzzy_set.graph, params.n_neighbors),
             key: random::draw(key, 1),
             forces: Forces::new(&params),
             epochs,

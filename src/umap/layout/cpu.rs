@@ -13,8 +13,9 @@ use rayon::prelude::*;
 
 use super::density::{Moments, Radius};
 use super::firings::{Firings, Walk};
-use super::forces::{CLIP, Forces, TOUCHING, pull_rate, push_rate};
+use super::forces::{CLIP, Forces, TOUCHING};
 use super::seats::{TEAM, WINDOW};
+use super::thin::firing_rate;
 use super::{Layout, Optimiser};
 use crate::error::Result;
 use crate::linalg::{Matrix, prefetch};
@@ -85,12 +86,13 @@ impl Optimiser for OnCpu<'_> {
 #[repr(C, align(64))]
 struct Window {
     vertices: Lanes<u32>,
+    is_thin: Lanes<bool>,
     walk_lengths: Lanes<u32>,
     /// Each walk over `Firings::targets`: its next place, and the range that it wraps within.
     places: Lanes<u32>,
     starts: Lanes<u32>,
     ends: Lanes<u32>,
-    /// The learning rate of the next force. 0 for a vertex that has finished, or sits this firing out.
+    /// The learning rate of this firing. 0 for a vertex that has finished, or sits this firing out.
     rates: Lanes<f32>,
     squares: Lanes<f32>,
     coefficients: Lanes<f32>,
@@ -152,9 +154,6 @@ impl pulp::WithSimd for Move<'_> {
                 Some((moments, radii)) => window.pull_with_density(teams * TEAM, forces, moments, radii),
                 None => window.apply::<true>(teams * TEAM, forces),
             }
-            for own_rate in &mut window.rates[..teams * TEAM] {
-                *own_rate = push_rate(rate, *own_rate);
-            }
             for drawn in firing * forces.negatives..(firing + 1) * forces.negatives {
                 window.fetch_negatives(teams, first, previous);
                 window.draw_negatives(teams, drawn + 1, previous);
@@ -200,6 +199,7 @@ impl Move<'_> {
                 // An empty seat has a walk of no length.
                 let (vertex, walk) = (self.seats.get(seat).copied().unwrap_or(0), walks[seat]);
                 (window.vertices[lane], window.walk_lengths[lane]) = (vertex, walk.length);
+                window.is_thin[lane] = layout.is_thin[vertex as usize];
                 (window.places[lane], window.starts[lane], window.ends[lane]) =
                     (walk.first, walk.start, walk.end);
                 let point = &self.previous[vertex as usize * dimensions..];
@@ -214,6 +214,7 @@ impl Window {
         let (integers, floats) = ([0; WINDOW], [0.0; WINDOW]);
         Self {
             vertices: integers,
+            is_thin: [false; WINDOW],
             walk_lengths: integers,
             places: integers,
             starts: integers,
@@ -320,7 +321,7 @@ impl Window {
                 forces.attraction(square, forces.scaled(square)),
                 moments.force(ends, self.firings.weights[place], square, forces),
             ];
-            self.rates[lane] = pull_rate(self.rates[lane], coefficients[0]);
+            self.rates[lane] = firing_rate(self.rates[lane], coefficients[0], self.is_thin[lane]);
             for axis in &mut self.axes {
                 let [pull, spread] =
                     coefficients.map(|coefficient| (coefficient * offset(axis)).clamp(-CLIP, CLIP));
@@ -352,8 +353,10 @@ impl Window {
             };
         }
         if PULLS {
-            for (rate, &attraction) in self.rates.iter_mut().zip(&*coefficients) {
-                *rate = pull_rate(*rate, attraction);
+            for ((rate, &attraction), &is_thin) in
+                self.rates.iter_mut().zip(&*coefficients).zip(&self.is_thin)
+            {
+                *rate = firing_rate(*rate, attraction, is_thin);
             }
         }
         for Axis { own, other } in &mut self.axes {

@@ -10,26 +10,6 @@ pub const CLIP: f32 = 4.0;
 /// This is added to squared distances, so that nothing divides by zero.
 pub const TOUCHING: f32 = 1e-20;
 
-/// The largest share of the way to a neighbour that one pull covers. Also in `shaders/layout_epoch.wgsl`.
-const MAX_PULL_SHARE: f32 = 0.3;
-/// How many times its pull's rate the pushes of a firing may have. Also in `shaders/layout_epoch.wgsl`.
-const MAX_PUSH_RATIO: f32 = 4.0;
-
-/// The learning rate for a pull with this `attraction`. At the epoch's `rate`, the doubled pull could jump past its
-/// neighbour. The vertex would then end beside whichever pulled last, and a chain of rows would snap.
-#[inline(always)]
-pub fn pull_rate(rate: f32, attraction: f32) -> f32 {
-    rate.min(MAX_PULL_SHARE / (-2.0 * attraction).max(TOUCHING))
-}
-
-/// The learning rate for the pushes that follow a pull. At the epoch's `rate` they would outweigh a bounded pull, and
-/// open the thin places of a sheet or a curve. At the pull's own rate, groups in many dimensions sort themselves
-/// out less well.
-#[inline(always)]
-pub fn push_rate(rate: f32, pull_rate: f32) -> f32 {
-    rate.min(MAX_PUSH_RATIO * pull_rate)
-}
-
 /// Whether an edge of this weight, as a share of the largest, pulls in an epoch.
 #[inline(always)]
 pub fn fires(weight: f32, epoch: f32) -> bool {

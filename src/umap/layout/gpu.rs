@@ -12,6 +12,9 @@ use crate::gpu::{Batch, Buffer, Gpu, Kernel, shader};
 use crate::linalg::Matrix;
 use crate::umap::graph::Part;
 
+/// `THIN` in `shaders/layout_epoch.wgsl`. No vertex's number has this bit.
+const THIN: u32 = 1 << 31;
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct EpochParams {
@@ -88,12 +91,14 @@ impl<'a> OnGpu<'a> {
                 gpu.limits.memory_bytes / 1_000_000
             )));
         }
+        let marked = |&vertex: &u32| if layout.is_thin[vertex as usize] { vertex | THIN } else { vertex };
+        let seats: Vec<u32> = seats.iter().map(marked).collect();
         Ok(Self {
             gpu,
             layout,
             dimensions: start.columns(),
             kernels: compile(gpu, start.columns(), layout.forces.negatives as usize, false)?,
-            seats: gpu.upload(seats),
+            seats: gpu.upload(&seats),
             followers: gpu.upload(layout.followers),
             wanted: gpu.upload(wanted),
             radii: gpu.zeroed::<Radius>(wanted.len()),

@@ -8,7 +8,7 @@
 //! pull last, and if those are always the same, groups tear apart.
 //!
 //! Departures from umap-learn: an edge pulls its own end twice as hard instead of moving both ends,
-//! one pull covers only a share of the way (see `forces`), copies of a row share one position, a hub walks
+//! pulls are bounded on curves and sheets (see `thin`), copies of a row share one position, a hub walks
 //! only some of its edges each epoch, and sixteen vertices draw their negatives together (see `seats`).
 
 mod cpu;
@@ -21,6 +21,7 @@ mod loss;
 mod seats;
 #[cfg(test)]
 mod tests;
+mod thin;
 
 use std::ops::Range;
 
@@ -30,6 +31,7 @@ pub use self::density::Density;
 pub use self::forces::{Forces, fires};
 pub use self::gpu::compile;
 pub use self::loss::LossSample;
+pub use self::thin::thin_vertices;
 use super::Order;
 use super::graph::{Graph, Part};
 use crate::error::Result;
@@ -59,6 +61,8 @@ pub struct Layout<'a> {
     /// The start is by vertex; the result, and what a watcher sees, by row.
     pub order: &'a Order,
     pub followers: &'a [Follower],
+    /// For each vertex, whether its pulls are bounded so that it cannot tear loose.
+    pub is_thin: &'a [bool],
     pub key: u32,
     pub forces: Forces,
     pub epochs: usize,
@@ -136,12 +140,11 @@ impl Layout<'_> {
     }
 
     /// Departs from umap-learn's straight line, whose last steps are larger than the gaps between a
-    /// million points. This stays high about as long, and then lands softly. It starts at half of
-    /// umap-learn's rate, since near neighbours' pulls are bounded, and more would only favour far ones.
+    /// million points. This stays high about as long, and then lands softly.
     fn rate(&self, epoch: usize) -> f32 {
         let done = epoch as f32 / self.epochs as f32;
         // densMAP does its work in the last epochs, which must therefore still move.
-        self.first_rate * if self.density.is_some() { 1.0 - done } else { 0.5 * (1.0 - done * done).powi(3) }
+        self.first_rate * if self.density.is_some() { 1.0 - done } else { (1.0 - done * done).powi(3) }
     }
 
     fn density_in(&self, epoch: usize) -> Option<&Density> {

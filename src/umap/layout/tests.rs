@@ -40,6 +40,7 @@ fn run(
         weight_scale: 1.0,
         order,
         followers: &[COPY],
+        is_thin: &Vec::from_iter((0..VERTICES).map(|vertex| vertex.is_multiple_of(3))),
         key: 1,
         forces,
         epochs,

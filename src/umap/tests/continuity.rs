@@ -90,3 +90,21 @@ fn curves_lines_and_a_swiss_roll_have_at_most_two_more_breaks_than_in_umap_learn
         }
     }
 }
+
+#[test]
+fn a_curve_stays_whole_beside_data_of_many_dimensions_whose_pulls_are_not_bounded() {
+    let [(_, curve), ..] = shapes();
+    let mut cloud = Matrix::noise(4000, curve.columns(), 3);
+    // Cubes crowd the middle, as measurements do.
+    cloud.values_mut().iter_mut().for_each(|value| *value = 10.0 + value.powi(3));
+    let fit = fit_with(&curve.followed_by(&cloud), &Params::default(), Given::default(), None).unwrap().0;
+    let step = |row: usize| squared_distance(fit.map.row(row - 1), fit.map.row(row)).sqrt();
+    assert!((1..curve.rows()).filter(|&row| step(row) > LONGEST_STEP).count() <= 2);
+
+    let is_thin = layout::thin_vertices(&fit.fuzzy_set.graph, fit.params.n_neighbors);
+    let thin_rows = fit.neighbors.order.rows.iter().zip(is_thin).filter(|vertex| vertex.1);
+    let (on_curve, in_cloud): (Vec<_>, Vec<_>) =
+        thin_rows.partition(|vertex| (*vertex.0 as usize) < curve.rows());
+    assert_eq!(on_curve.len(), curve.rows());
+    assert!(in_cloud.len() < cloud.rows() / 2, "{}", in_cloud.len());
+}
