@@ -14,8 +14,8 @@ use super::forces::TOUCHING;
 use crate::umap::graph::Graph;
 
 /// A vertex is thin if its neighbours' mean degree is under this many times `n_neighbors - 1`. At 15 neighbours,
-/// curves and sheets have 1.0 to 1.3, and Fashion-MNIST has a median of 1.8.
-const MAX_DEGREE_RATIO: f32 = 1.35;
+/// nine in ten vertices of a curve or a sheet are under 1.23, and nine in ten of the digits sample are over 1.27.
+const MAX_DEGREE_RATIO: f32 = 1.25;
 /// The largest share of the way to a neighbour that a thin vertex's pull covers. Also in `shaders/layout_epoch.wgsl`.
 const MAX_PULL_SHARE: f32 = 0.25;
 
