@@ -162,7 +162,7 @@ impl RowMover<'_> {
         (!moved.is_empty()).then(|| RowMap::Only(moved.into()))
     }
 
-    /// Its settings are left to `setup`.
+    /// The map with its rows moved, unless none is left. `setup` moves its settings.
     fn map(&self, map: &Map) -> Option<Map> {
         let (rows, order) = self.sorted_rows(map.rows.iter(self.moves.new_rows.len()));
         (!rows.is_empty()).then(|| Map {

@@ -27,7 +27,7 @@ pub struct RowIdentity {
 /// Where the rows of a table are in a later version of it.
 #[derive(Debug, PartialEq)]
 pub struct RowMoves {
-    /// For each old row, unless it is gone.
+    /// The new index of each old row, or `None` if the row is gone.
     pub new_rows: Vec<Option<u32>>,
     pub new_row_count: usize,
     /// Whether the table holds the very same rows, in whatever order.
@@ -115,7 +115,7 @@ impl RowIdentity {
         Ok(RowMoves { new_rows, new_row_count: table.rows, is_same_data })
     }
 
-    /// Those of the pairs whose contents are equal.
+    /// The pairs of an old and a new row whose contents are equal. Other pairs become `None`.
     fn unchanged(&self, pairs: &[Option<u32>], new_contents: &[u64]) -> Vec<Option<u32>> {
         let if_equal =
             |(new, old): (&Option<u32>, &u64)| new.filter(|&new| new_contents.get(new as usize) == Some(old));

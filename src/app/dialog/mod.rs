@@ -126,7 +126,7 @@ pub struct Dialog {
     pub figure: FigureOptions,
     /// The text that was last checked, and a warning if writing there would replace a file.
     checked: Option<(String, Result<Option<String>>)>,
-    /// Of the file that the user was warned of.
+    /// The stamp of the existing file that the user was warned of.
     pub stamp: Stamp,
 }
 

@@ -28,7 +28,7 @@ pub struct Keeper {
     pub given_up: Option<Edition>,
     /// `None` if there is none, or after autosaving has failed.
     state_folder: Option<PathBuf>,
-    /// Of the file that the work is on, as it was read or saved. Save refuses a project that has another by now.
+    /// The stamp of the work's file when it was read or saved. Save refuses a project whose stamp differs.
     pub stamp: Stamp,
     autosave: Option<Arc<Autosave>>,
     autosaved: (Edition, Instant),

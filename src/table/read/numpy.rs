@@ -205,7 +205,7 @@ fn number_type(header: &NpyHeader) -> Result<(TypeChar, usize, bool)> {
 /// An array as floats, and the integers that those have rounded.
 struct NumberArray {
     block: Block,
-    /// By column, each with its row.
+    /// The exact values of the rounded integers, by column, each with its row.
     long_integers: BTreeMap<usize, Vec<(usize, i128)>>,
 }
 
