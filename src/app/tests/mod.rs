@@ -117,6 +117,17 @@ impl Window {
         self.harness.step();
     }
 
+    /// Waits for a widget that appears only after background work, such as a tooltip that needs the point index.
+    #[track_caller]
+    fn wait_for_label(&mut self, label: &str) {
+        let started = Instant::now();
+        while self.harness.query_by_label(label).is_none() {
+            assert!(started.elapsed() < Duration::from_secs(180), "never saw the label {label:?}");
+            std::thread::sleep(Duration::from_millis(2));
+            self.harness.step();
+        }
+    }
+
     /// Waits until nothing is left to do in the background.
     #[track_caller]
     fn settle(&mut self) {

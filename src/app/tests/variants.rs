@@ -44,8 +44,7 @@ fn added_rows_follow_the_map_are_exported_undone_and_kept_in_the_project() {
     let places = window.added_places();
     assert!(window.positions() == map && places[0] == (map.points()[1], false) && places[1].1, "{places:?}");
     window.harness.event(Event::PointerMoved(window.on_screen()[1]));
-    window.harness.run_steps(3);
-    window.harness.get_by_label("Added: row 1 of new.csv");
+    window.wait_for_label("Added: row 1 of new.csv");
 
     window.click("Export these…");
     window.enter_path(&window.path("placed.csv"));
@@ -88,8 +87,7 @@ fn a_solid_map_is_orbited_hovered_lassoed_exported_and_reopened_as_it_was_turned
     );
 
     window.harness.event(Event::PointerMoved(window.on_screen()[4]));
-    window.harness.run_steps(3);
-    window.harness.get_by_label("Row 5");
+    window.wait_for_label("Row 5");
     window.lasso_group(1, Modifiers::SHIFT);
     assert_eq!(window.selected_groups()[1], ROWS / 3);
     window.press(Modifiers::NONE, Key::Escape);
