@@ -6,8 +6,8 @@ use crate::error::{Error, Result};
 use crate::gpu::{Backend, Device};
 use crate::linalg::Matrix;
 use crate::progress::{Monitor, Warnings};
-use crate::umap::layout::{Layout, Watcher};
-use crate::umap::{Params, Pipeline, Plan};
+use crate::umap::layout::{EpochCallback, Layout};
+use crate::umap::{FitPlan, Params, Pipeline};
 
 /// A finished map.
 #[derive(Clone, Debug)]
@@ -59,9 +59,14 @@ pub fn embed_with(
     fit(data, params, backend, &mut Callback { every_epoch: true, on_epoch })
 }
 
-fn fit(data: &Matrix, params: &Params, backend: Backend, watcher: &mut dyn Watcher) -> Result<Embedding> {
+fn fit(
+    data: &Matrix,
+    params: &Params,
+    backend: Backend,
+    watcher: &mut dyn EpochCallback,
+) -> Result<Embedding> {
     params.validate()?;
-    let (plan, warnings) = (Plan { params: params.clone(), ..Plan::default() }, Warnings::default());
+    let (plan, warnings) = (FitPlan { params: params.clone(), ..FitPlan::default() }, Warnings::default());
     let fit = Device::open(backend.into()).run(
         |message| warnings.warn(message),
         |gpu| Pipeline::new(data, gpu.cloned()).fit(&plan, watcher, &warnings),
@@ -74,7 +79,7 @@ struct Callback<F> {
     on_epoch: F,
 }
 
-impl<F: FnMut(Epoch<'_>) -> ControlFlow<()>> Watcher for Callback<F> {
+impl<F: FnMut(Epoch<'_>) -> ControlFlow<()>> EpochCallback for Callback<F> {
     fn next_stop(&self, done: usize) -> usize {
         if self.every_epoch { done + 1 } else { usize::MAX }
     }

@@ -7,9 +7,9 @@ use crate::gpu::{Backend, Gpu};
 use crate::linalg::{Matrix, squared_distance};
 use crate::progress::{Monitor, Stage, Warnings};
 use crate::table::Table;
-use crate::table::read::{Options, Source};
-use crate::umap::layout::{Layout, LossSample, Watcher};
-use crate::umap::neighbors::{Gauge, Knn, Metric, Neighbors, Search};
+use crate::table::read::{ReadOptions, TableSource};
+use crate::umap::layout::{EpochCallback, Layout, LossSample};
+use crate::umap::neighbors::{Knn, Metric, MetricSpec, Neighbors, Search};
 
 /// The best adapter, software included. Having none is a failure.
 pub fn gpu() -> Gpu {
@@ -33,7 +33,7 @@ pub fn back_ends() -> [Option<Gpu>; 2] {
     [None, Some(gpu())]
 }
 
-pub fn neighbors(data: &Matrix, gauge: impl Into<Gauge>, k: usize, gpu: Option<&Gpu>) -> Neighbors {
+pub fn neighbors(data: &Matrix, gauge: impl Into<MetricSpec>, k: usize, gpu: Option<&Gpu>) -> Neighbors {
     let found =
         Search { gauge: gauge.into(), knn: Knn::Exact, k }.run(data, k, gpu, &Warnings::default()).unwrap();
     std::sync::Arc::into_inner(found.neighbors).unwrap()
@@ -114,7 +114,7 @@ impl StopEvery {
     }
 }
 
-impl Watcher for StopEvery {
+impl EpochCallback for StopEvery {
     fn next_stop(&self, done: usize) -> usize {
         (done + 1).next_multiple_of(self.epochs)
     }
@@ -125,15 +125,15 @@ impl Watcher for StopEvery {
     }
 }
 
-pub fn open_bytes(bytes: &[u8], options: &Options) -> Result<Table> {
+pub fn open_bytes(bytes: &[u8], options: &ReadOptions) -> Result<Table> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
-    Source::File(file.path().into()).open(options, &Warnings::default())
+    TableSource::File(file.path().into()).open(options, &Warnings::default())
 }
 
 #[track_caller]
 pub fn open_text(text: &str) -> Table {
-    open_bytes(text.as_bytes(), &Options::default()).unwrap()
+    open_bytes(text.as_bytes(), &ReadOptions::default()).unwrap()
 }
 
 /// Writes a file anew in place, as `write_h5ad` and `cp` do. Its time moves on, however coarse the clock is.

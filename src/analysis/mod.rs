@@ -1,11 +1,11 @@
 //! Questions about a map, as plain functions.
 
 mod alignment;
-pub mod chart;
 mod clusters;
+pub mod distribution;
 pub mod explain;
-mod ground;
 mod lasso;
+mod neighbor_graph;
 #[cfg(feature = "gui")]
 mod point_index;
 mod query;
@@ -15,9 +15,9 @@ mod selection;
 
 pub use self::alignment::aligned;
 pub use self::clusters::leiden;
-pub use self::ground::Ground;
 pub use self::lasso::Lasso;
+pub use self::neighbor_graph::NeighborGraph;
 #[cfg(feature = "gui")]
 pub use self::point_index::PointIndex;
 pub use self::query::{Condition, Filter, Query};
-pub use self::selection::{Combine, Selection};
+pub use self::selection::{Selection, SetOperation};

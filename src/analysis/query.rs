@@ -6,10 +6,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Selection;
-use super::chart::{Chart, Values};
+use super::distribution::{Distribution, DistributionValues};
 use crate::error::{Error, Result};
-use crate::table::recipe::Choices;
-use crate::table::{Field, Kind, Role, Table};
+use crate::table::recipe::RecipeConfig;
+use crate::table::{ColumnKind, Field, Role, Table};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Query {
@@ -61,7 +61,12 @@ impl Query {
     }
 
     /// Among the rows of the choices' scope. `charts` has one for each filter.
-    pub fn answer(&self, table: &Table, choices: &Choices, charts: &[Arc<Chart>]) -> Result<Selection> {
+    pub fn answer(
+        &self,
+        table: &Table,
+        choices: &RecipeConfig,
+        charts: &[Arc<Distribution>],
+    ) -> Result<Selection> {
         let mut passes = Selection::of(&choices.scope.rows, table.rows).flags().to_vec();
         let mut narrow = |flags: &mut dyn Iterator<Item = bool>| {
             passes.iter_mut().zip(flags).for_each(|(passes, flag)| *passes &= flag)
@@ -71,13 +76,13 @@ impl Query {
         }
         for (filter, chart) in self.filters.iter().zip(charts) {
             match (&filter.condition, &chart.values) {
-                (&Condition::Between([low, high]), Values::Numbers { numbers, .. }) => {
+                (&Condition::Between([low, high]), DistributionValues::Numbers { numbers, .. }) => {
                     narrow(&mut numbers.iter().map(|&number| (low <= number) & (number <= high)))
                 }
-                (Condition::Among(names), Values::Numbers { numbers, .. }) => {
+                (Condition::Among(names), DistributionValues::Numbers { numbers, .. }) => {
                     narrow(&mut numbers.iter().map(|number| !number.is_finite() && names.contains(&None)))
                 }
-                (Condition::Among(names), Values::Categories(categories)) => {
+                (Condition::Among(names), DistributionValues::Categories(categories)) => {
                     let is_wanted = |name: Option<&String>| names.contains(&name.cloned());
                     let wanted: Vec<bool> =
                         categories.names.iter().map(Some).chain([None]).map(is_wanted).collect();
@@ -88,7 +93,7 @@ impl Query {
                             .map(|&code| wanted[(code as usize).min(wanted.len() - 1)]),
                     )
                 }
-                (Condition::Any, _) | (Condition::Between(_), Values::Categories(_)) => {}
+                (Condition::Any, _) | (Condition::Between(_), DistributionValues::Categories(_)) => {}
             }
         }
         for word in self.search.split_whitespace() {
@@ -99,13 +104,13 @@ impl Query {
 }
 
 /// Looks in text, categories and ids, in any case.
-fn rows_with(word: &str, table: &Table, choices: &Choices) -> Result<Vec<bool>> {
+fn rows_with(word: &str, table: &Table, choices: &RecipeConfig) -> Result<Vec<bool>> {
     let pattern = regex::RegexBuilder::new(&regex::escape(word)).case_insensitive(true).build();
     let pattern = pattern.map_err(|_| Error::Data("the search is too long".into()))?;
     let mut found = vec![false; table.rows];
     for (index, column) in table.columns.iter().enumerate() {
-        let is_id = choices.of(index).role == Role::Id && column.kind == Kind::Number;
-        if is_id || matches!(column.kind, Kind::Text | Kind::Category) {
+        let is_id = choices.of(index).role == Role::Id && column.kind == ColumnKind::Number;
+        if is_id || matches!(column.kind, ColumnKind::Text | ColumnKind::Category) {
             column.mark_matches(&pattern, &mut found)?;
         }
     }
@@ -122,8 +127,8 @@ mod tests {
     fn picked_rows_search_and_filters_all_narrow() {
         let table =
             open_text("id,town,age\n101,Ålesund (old),30\n102,Oslo,41\n103,Oslo,\n104,,55\n105,ålesund,41\n");
-        let mut choices = Choices::guessed(&table);
-        let rows = |choices: &Choices,
+        let mut choices = RecipeConfig::guessed(&table);
+        let rows = |choices: &RecipeConfig,
                     picked: Option<[bool; 5]>,
                     search: &str,
                     filters: &[(usize, Condition)]| {
@@ -134,7 +139,7 @@ mod tests {
                     condition: condition.clone(),
                 })
                 .collect();
-            let chart = |filter: &Filter| Arc::new(Chart::new(&table, choices, filter.field).unwrap());
+            let chart = |filter: &Filter| Arc::new(Distribution::new(&table, choices, filter.field).unwrap());
             let charts: Vec<_> = filters.iter().map(chart).collect();
             let picked = picked.map(|flags| Arc::new(Selection::new(flags.into())));
             Query { picked, search: search.into(), filters }.answer(&table, choices, &charts).unwrap().rows()

@@ -3,19 +3,19 @@
 use rayon::prelude::*;
 
 use crate::error::Result;
-use crate::table::{Categories, Field, Kind, Table};
+use crate::table::{Categories, ColumnKind, Field, Table};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Sorting {
+pub struct SortOrder {
     pub field: Field,
     pub is_falling: bool,
 }
 
-impl Sorting {
+impl SortOrder {
     /// Ties keep their order, and missing values come last either way.
     pub fn apply(self, table: &Table, rows: &mut [u32]) -> Result<()> {
         let column = &table.columns[self.field.column];
-        let keys = if matches!(column.kind, Kind::Category | Kind::Text) {
+        let keys = if matches!(column.kind, ColumnKind::Category | ColumnKind::Text) {
             let key = |code| if code == Categories::MISSING { f64::NAN } else { f64::from(code) };
             column.categories()?.codes.into_iter().map(key).collect()
         } else {
@@ -40,7 +40,7 @@ mod tests {
         let table = crate::testing::open_text(text);
         let sorted = |column, is_falling| {
             let mut rows = [0, 1, 2, 3];
-            Sorting { field: Field::whole(column), is_falling }.apply(&table, &mut rows).unwrap();
+            SortOrder { field: Field::whole(column), is_falling }.apply(&table, &mut rows).unwrap();
             rows
         };
         assert_eq!(

@@ -5,7 +5,7 @@ use crate::table::RowMap;
 const FEW: usize = 500;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Combine {
+pub enum SetOperation {
     #[default]
     Replace,
     Add,
@@ -33,18 +33,19 @@ impl Selection {
     }
 
     pub fn of(rows: &RowMap, table_rows: usize) -> Self {
-        Self::none_of(table_rows).combined(Combine::Replace, rows.iter(table_rows).map(|row| (row, true)))
+        Self::none_of(table_rows)
+            .combined(SetOperation::Replace, rows.iter(table_rows).map(|row| (row, true)))
     }
 
     /// `rows` pairs a row with whether it was picked. Skipping the others instead would cost a
     /// mispredicted branch for each.
-    pub fn combined(&self, how: Combine, rows: impl IntoIterator<Item = (usize, bool)>) -> Self {
+    pub fn combined(&self, how: SetOperation, rows: impl IntoIterator<Item = (usize, bool)>) -> Self {
         let old = &self.is_selected;
         let mut new = match how {
-            Combine::Replace | Combine::Intersect => vec![false; old.len()],
-            Combine::Add | Combine::Subtract => old.clone(),
+            SetOperation::Replace | SetOperation::Intersect => vec![false; old.len()],
+            SetOperation::Add | SetOperation::Subtract => old.clone(),
         };
-        let (adds, needs_old) = (how != Combine::Subtract, how == Combine::Intersect);
+        let (adds, needs_old) = (how != SetOperation::Subtract, how == SetOperation::Intersect);
         rows.into_iter().for_each(|(row, picked)| {
             new[row] = (picked & adds & (old[row] | !needs_old)) | (!picked & new[row]);
         });
@@ -83,9 +84,9 @@ mod tests {
     fn each_way_of_combining_treats_rows_off_the_map_rightly() {
         let old = Selection::new(vec![true, true, false, false, true]);
         let rows = |how| old.combined(how, [(0, true), (1, false), (2, true), (3, false)]).rows();
-        assert_eq!(rows(Combine::Replace), [0, 2]);
-        assert_eq!(rows(Combine::Add), [0, 1, 2, 4]);
-        assert_eq!(rows(Combine::Subtract), [1, 4]);
-        assert_eq!(rows(Combine::Intersect), [0]);
+        assert_eq!(rows(SetOperation::Replace), [0, 2]);
+        assert_eq!(rows(SetOperation::Add), [0, 1, 2, 4]);
+        assert_eq!(rows(SetOperation::Subtract), [1, 4]);
+        assert_eq!(rows(SetOperation::Intersect), [0]);
     }
 }

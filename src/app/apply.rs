@@ -1,13 +1,13 @@
 //! The one place where commands are carried out.
 
 use super::command::Command;
-use super::dialog::{Dialog, Purpose};
+use super::dialog::{Dialog, DialogKind};
 use super::prompt::Prompt;
-use super::{App, Opening, style};
+use super::{App, OpenRequest, style};
 use crate::engine::Task;
 use crate::error::Result;
 use crate::project::Settings;
-use crate::table::read::Source;
+use crate::table::read::TableSource;
 
 impl App {
     pub(super) fn apply(&mut self, command: Command) {
@@ -34,7 +34,7 @@ impl App {
                 self.drop_columns(names).unwrap_or_else(|error| self.notices.fail(&error))
             }
             Command::Browse(purpose) => self.browse(purpose),
-            Command::Picked(Purpose::Open, Some(path)) => self.commands.push(Command::OpenPath(path)),
+            Command::Picked(DialogKind::Open, Some(path)) => self.commands.push(Command::OpenPath(path)),
             Command::Picked(purpose, Some(path)) => self
                 .dialog
                 .iter_mut()
@@ -47,13 +47,13 @@ impl App {
             Command::Confirm => self.confirm(),
             Command::CloseDialog => self.close_dialogs(),
             Command::OpenPath(path) if crate::extension::of(&path) == "toml" => self.load_settings(&path),
-            Command::OpenPath(path) => self.commands.push(Command::Open(Source::File(path))),
+            Command::OpenPath(path) => self.commands.push(Command::Open(TableSource::File(path))),
             Command::Open(source) => {
                 let settings = match &self.session {
                     Some(session) => Settings { umap: session.params().clone(), ..Settings::default() },
                     None => self.launch_settings.clone(),
                 };
-                self.commands.push(Command::Load(Box::new(Opening::new(source, settings))));
+                self.commands.push(Command::Load(Box::new(OpenRequest::new(source, settings))));
             }
             Command::Load(opening) => self.load(*opening),
             Command::Reread(reading) => self.reread(reading),
@@ -102,7 +102,7 @@ impl App {
             Command::CancelGiving => session.giving_task = None,
             Command::CancelAdding => session.adder.cancel(),
             Command::RemoveAdded(place) => session.remove_added(place),
-            Command::See(sight) => session.work.view.sight = sight,
+            Command::See(sight) => session.document.view.sight = sight,
             Command::ShowCoordinates(axes) => {
                 session.show_coordinates(axes);
                 self.panels.fit();
@@ -115,8 +115,8 @@ impl App {
             Command::SkipToEnd => session.run.skip_to_end(),
             Command::Seek(epoch) => session.run.seek(epoch),
             Command::ColourBy(field) => session.colour_by(field),
-            Command::NameBy(field) => session.work.view.named_by = field,
-            Command::Restyle(look) => session.work.view.look = look,
+            Command::NameBy(field) => session.document.view.named_by = field,
+            Command::Restyle(look) => session.document.view.look = look,
             Command::Lasso(pane, outline, how) => session.lasso(pane, &outline, how),
             Command::SelectEntry(entry, how) => session.select_entry(entry, how),
             Command::SelectRows(rows, how) => session.select_rows(&rows, how),
@@ -131,10 +131,12 @@ impl App {
             Command::KeepToCompare => session.keep_to_compare(),
             Command::CompareWithRest => session.explainer.other = None,
             Command::Check(is_open) => session.checker.is_open = is_open,
-            Command::ShowTears(is_shown) => session.work.view.tears = is_shown,
+            Command::ShowTears(is_shown) => session.document.view.tears = is_shown,
             Command::Lens(row) => session.lens.row = row,
             Command::DrillIn => session.drill_in()?,
-            Command::GoUp => session.go_to(session.work.levels[session.work.level].parent.unwrap_or(0)),
+            Command::GoUp => {
+                session.go_to(session.document.subsets[session.document.subset].parent.unwrap_or(0))
+            }
             Command::GoTo(level) => session.go_to(level),
             Command::ForgetLevel => session.forget_level(),
             Command::Rescale(on_own_rows) => session.rescale(on_own_rows),
@@ -147,7 +149,7 @@ impl App {
                 self.panels.show_runs();
             }
             Command::EditPin(place, edit) => session.edit_pin(place, edit),
-            Command::ShowBeside(place) => session.work.view.beside = place,
+            Command::ShowBeside(place) => session.document.view.beside = place,
             Command::Sweep(grid) => {
                 (session.sweep.is_shown, session.sweep.grid) =
                     (grid.is_some(), grid.unwrap_or(session.sweep.grid))

@@ -2,13 +2,13 @@
 
 use super::App;
 use super::command::Command;
-use super::dialog::{Dialog, Purpose};
+use super::dialog::{Dialog, DialogKind};
 use crate::engine::Task;
-use crate::table::given::NamedGiven;
+use crate::table::external_inputs::ExternalInputSettings;
 use crate::table::read;
 
 impl App {
-    pub(super) fn browse(&mut self, purpose: Purpose) {
+    pub(super) fn browse(&mut self, purpose: DialogKind) {
         if self.file_picker.is_none() {
             let choosing = purpose.choose_file(self.dialog.as_ref().map(Dialog::path).unwrap_or_default());
             self.file_picker =
@@ -28,34 +28,34 @@ impl App {
         let Some(dialog) = self.dialog.take() else { return };
         let path = dialog.path();
         match (dialog.purpose, &mut self.session) {
-            (Purpose::Open, _) => self.commands.push(Command::OpenPath(path)),
-            (Purpose::LoadSettings, _) => self.load_settings(&path),
-            (Purpose::Locate, _) => {
+            (DialogKind::Open, _) => self.commands.push(Command::OpenPath(path)),
+            (DialogKind::LoadSettings, _) => self.load_settings(&path),
+            (DialogKind::Locate, _) => {
                 let located = self.failed.take().map(|(opening, _)| opening.located_at(path));
                 self.commands.extend(located.map(|opening| Command::Load(Box::new(opening))));
             }
             (_, None) => {}
-            (Purpose::AddRows, Some(session)) => {
+            (DialogKind::AddRows, Some(session)) => {
                 session.add_rows(path).unwrap_or_else(|error| self.notices.fail(&error))
             }
-            (Purpose::Metadata, Some(session)) => self
+            (DialogKind::Metadata, Some(session)) => self
                 .commands
-                .push(Command::Reread(read::Options { metadata: Some(path), ..session.reading.clone() })),
-            (Purpose::Neighbors | Purpose::Start, Some(session)) => {
-                let [neighbors, start] = [Purpose::Neighbors, Purpose::Start]
+                .push(Command::Reread(read::ReadOptions { metadata: Some(path), ..session.reading.clone() })),
+            (DialogKind::Neighbors | DialogKind::Start, Some(session)) => {
+                let [neighbors, start] = [DialogKind::Neighbors, DialogKind::Start]
                     .map(|purpose| (purpose == dialog.purpose).then(|| path.clone()));
                 self.commands.push(Command::Give(
-                    NamedGiven { neighbors, start, ..NamedGiven::default() },
-                    session.work.setup().given.clone(),
+                    ExternalInputSettings { neighbors, start, ..ExternalInputSettings::default() },
+                    session.document.setup().external.clone(),
                 ));
             }
-            (Purpose::SaveProject, _) => self.save_project(Some((path, dialog.stamp))),
-            (Purpose::Export, _) => self.export_map(path, &dialog.export),
-            (Purpose::ExportAdded(place), _) => self.export_added(path, place),
-            (Purpose::ExportFindings, _) => self.export_findings(path),
-            (Purpose::Figure, _) => self.write_figure(path, dialog.figure.page),
-            (Purpose::SaveNetwork, _) => self.save_network(path),
-            (Purpose::SaveSettings, _) => self.save_settings(path),
+            (DialogKind::SaveProject, _) => self.save_project(Some((path, dialog.stamp))),
+            (DialogKind::Export, _) => self.export_map(path, &dialog.export),
+            (DialogKind::ExportAdded(place), _) => self.export_added(path, place),
+            (DialogKind::ExportFindings, _) => self.export_findings(path),
+            (DialogKind::Figure, _) => self.write_figure(path, dialog.figure.page),
+            (DialogKind::SaveNetwork, _) => self.save_network(path),
+            (DialogKind::SaveSettings, _) => self.save_settings(path),
         }
     }
 }

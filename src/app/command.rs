@@ -4,32 +4,32 @@ use std::path::PathBuf;
 
 use egui::{Key, KeyboardShortcut, Modifiers};
 
-use super::Opening;
-use super::dialog::Purpose;
+use super::OpenRequest;
+use super::dialog::DialogKind;
 use super::map::Tool;
-use super::session::{Grid, LabelEdit, Pane, PinEdit};
-use crate::analysis::{Combine, Query};
-use crate::figure::{Look, Sight};
-use crate::project::{Orphan, Theme};
+use super::session::{LabelEdit, Pane, PinEdit, SweepGrid};
+use crate::analysis::{Query, SetOperation};
+use crate::figure::{Camera, PointStyle};
+use crate::project::{RecoveryFile, Theme};
 use crate::table::Field;
-use crate::table::given::{Given, NamedGiven};
-use crate::table::read::{self, Source};
-use crate::table::recipe::Choices;
+use crate::table::external_inputs::{ExternalInputSettings, ExternalInputs};
+use crate::table::read::{self, TableSource};
+use crate::table::recipe::RecipeConfig;
 use crate::umap::Params;
 
 #[derive(Clone, Debug)]
 pub enum Command {
-    Ask(Purpose),
+    Ask(DialogKind),
     /// The system's file dialog.
-    Browse(Purpose),
-    Picked(Purpose, Option<PathBuf>),
+    Browse(DialogKind),
+    Picked(DialogKind, Option<PathBuf>),
     Confirm,
     CloseDialog,
     /// A table, a project or a settings file.
     OpenPath(PathBuf),
-    Open(Source),
-    Load(Box<Opening>),
-    Reread(read::Options),
+    Open(TableSource),
+    Load(Box<OpenRequest>),
+    Reread(read::ReadOptions),
     /// Asks whether the columns of these names are really to be dropped.
     AskToDrop(Vec<String>),
     DropColumns(Vec<String>),
@@ -39,7 +39,7 @@ pub enum Command {
     /// The two answers about unsaved work, each with what was to be done.
     SaveThen(Box<Command>),
     DiscardThen(Box<Command>),
-    DiscardOrphan(Box<Orphan>),
+    DiscardOrphan(Box<RecoveryFile>),
     Quit,
     Help,
     UseTheme(Theme),
@@ -47,9 +47,9 @@ pub enum Command {
     Redo,
 
     Tune(Params),
-    Choose(Choices),
+    Choose(RecipeConfig),
     /// What is named is read, and takes its place among what is kept.
-    Give(NamedGiven, Given),
+    Give(ExternalInputSettings, ExternalInputs),
     CancelGiving,
     CancelAdding,
     RemoveAdded(usize),
@@ -64,18 +64,18 @@ pub enum Command {
 
     ColourBy(Option<Field>),
     NameBy(Option<Field>),
-    Restyle(Look),
-    See(Sight),
+    Restyle(PointStyle),
+    See(Camera),
     UseTool(Tool),
     FitView,
     ToggleRows,
     Find,
 
     /// An outline in the pane's map coordinates.
-    Lasso(Pane, Vec<[f32; 2]>, Combine),
+    Lasso(Pane, Vec<[f32; 2]>, SetOperation),
     /// By its place in the legend.
-    SelectEntry(usize, Combine),
-    SelectRows(Vec<u32>, Combine),
+    SelectEntry(usize, SetOperation),
+    SelectRows(Vec<u32>, SetOperation),
     Filter(Query),
     InvertSelection,
     ClearSelection,
@@ -108,12 +108,12 @@ pub enum Command {
     EditPin(usize, PinEdit),
     ShowBeside(Option<usize>),
     /// `None` closes it.
-    Sweep(Option<Grid>),
+    Sweep(Option<SweepGrid>),
     AdoptCell(usize),
 }
 
 /// How a command appears on a button.
-pub struct Face {
+pub struct CommandLabel {
     pub label: &'static str,
     tooltip: &'static str,
     pub shortcut: Option<KeyboardShortcut>,
@@ -142,15 +142,15 @@ impl Command {
         Self::SkipToEnd,
         Self::Redo,
         Self::Undo,
-        Self::Ask(Purpose::Open),
-        Self::Ask(Purpose::SaveProject),
+        Self::Ask(DialogKind::Open),
+        Self::Ask(DialogKind::SaveProject),
         Self::Save,
-        Self::Ask(Purpose::Export),
-        Self::Ask(Purpose::Figure),
+        Self::Ask(DialogKind::Export),
+        Self::Ask(DialogKind::Figure),
         Self::Help,
     ];
 
-    pub fn face(&self) -> Face {
+    pub fn face(&self) -> CommandLabel {
         let key = |key| Some(KeyboardShortcut::new(Modifiers::NONE, key));
         let command_key = |key| Some(KeyboardShortcut::new(Modifiers::COMMAND, key));
         let shifted_key = |key| Some(KeyboardShortcut::new(Modifiers::COMMAND | Modifiers::SHIFT, key));
@@ -158,8 +158,8 @@ impl Command {
             Self::Save => {
                 ("Save", "Keep the data, maps, labels and view in one project file", command_key(Key::S))
             }
-            Self::Ask(Purpose::SaveProject) => ("Save as…", "", shifted_key(Key::S)),
-            Self::Ask(Purpose::Figure) => ("Figure…", "Write the map as PNG or SVG", command_key(Key::P)),
+            Self::Ask(DialogKind::SaveProject) => ("Save as…", "", shifted_key(Key::S)),
+            Self::Ask(DialogKind::Figure) => ("Figure…", "Write the map as PNG or SVG", command_key(Key::P)),
             Self::Help => ("Help", "The mouse and the keys", key(Key::F1)),
             Self::Undo => ("Undo", "", command_key(Key::Z)),
             Self::Redo => ("Redo", "", shifted_key(Key::Z)),
@@ -181,32 +181,36 @@ impl Command {
             }
             Self::Sweep(Some(_)) => ("Sweep settings", "See nine maps, over n_neighbors and min_dist", None),
             Self::Sweep(None) => ("Close the sweep", "", None),
-            Self::Ask(Purpose::Open) => ("Open…", "Open a table, a project or a sample", command_key(Key::O)),
-            Self::Ask(Purpose::Export) => {
+            Self::Ask(DialogKind::Open) => {
+                ("Open…", "Open a table, a project or a sample", command_key(Key::O))
+            }
+            Self::Ask(DialogKind::Export) => {
                 ("Export…", "Write the map, with all rows or the selection", command_key(Key::E))
             }
-            Self::Ask(Purpose::Metadata) => {
+            Self::Ask(DialogKind::Metadata) => {
                 ("Add metadata…", "Add the columns of a table with one row for each of these", None)
             }
-            Self::Ask(Purpose::Locate) => ("Locate the file…", "Point to where the file is now", None),
+            Self::Ask(DialogKind::Locate) => ("Locate the file…", "Point to where the file is now", None),
             Self::AskToDrop(_) => {
                 ("Drop…", "Remove these columns, so that no export or project holds them", None)
             }
-            Self::Ask(Purpose::SaveSettings) => {
+            Self::Ask(DialogKind::SaveSettings) => {
                 ("Save settings…", "Save the parameters and recipe, for `embed --config`", None)
             }
-            Self::Ask(Purpose::LoadSettings) => ("Load settings…", "Apply saved parameters and recipe", None),
-            Self::Ask(Purpose::ExportFindings) => {
+            Self::Ask(DialogKind::LoadSettings) => {
+                ("Load settings…", "Apply saved parameters and recipe", None)
+            }
+            Self::Ask(DialogKind::ExportFindings) => {
                 ("Export list…", "Write every column's effect as CSV", None)
             }
-            Self::Ask(Purpose::AddRows) => {
+            Self::Ask(DialogKind::AddRows) => {
                 ("Add rows…", "Place the rows of another table on this map, which does not move", None)
             }
-            Self::Ask(Purpose::ExportAdded(_)) => {
+            Self::Ask(DialogKind::ExportAdded(_)) => {
                 ("Export these…", "Write these rows with their places", None)
             }
             Self::RemoveAdded(_) => ("Remove these", "", None),
-            Self::Ask(Purpose::SaveNetwork) => {
+            Self::Ask(DialogKind::SaveNetwork) => {
                 ("Save network…", "Write its weights and recipe, for `umapscope transform`", None)
             }
             Self::KeepToCompare => {
@@ -234,7 +238,7 @@ impl Command {
             Self::ClearSelection => ("Clear", "Clear the selection", key(Key::Escape)),
             _ => ("", "", None),
         };
-        Face { label, tooltip, shortcut }
+        CommandLabel { label, tooltip, shortcut }
     }
 
     /// `was_typing` tells of the frame before, since the Escape that leaves a field is still in the input.
@@ -269,7 +273,7 @@ impl Command {
 
     /// Gives a widget this command's tooltip, and queues the command when it is clicked.
     pub fn attach(self, response: egui::Response, commands: &mut Vec<Self>) {
-        let Face { label, tooltip, shortcut } = self.face();
+        let CommandLabel { label, tooltip, shortcut } = self.face();
         let response = match shortcut.map(|shortcut| response.ctx.format_shortcut(&shortcut)) {
             Some(keys) => response
                 .on_hover_text(format!("{} ({keys})", if tooltip.is_empty() { label } else { tooltip })),

@@ -7,29 +7,29 @@ use eframe::egui_wgpu::WgpuSetupCreateNew;
 use wgpu::{Backends, PowerPreference};
 
 use super::App;
-use super::rescue::Rescue;
+use super::crash_restart::CrashRestart;
 use crate::error::{Error, Result, catch_panic};
-use crate::gpu::{Backend, Means};
+use crate::gpu::{Backend, DeviceOptions};
 use crate::project::Settings;
 
 #[derive(Clone)]
-pub struct Launch {
+pub struct LaunchOptions {
     pub file: Option<PathBuf>,
     pub settings: Settings,
-    pub means: Means,
+    pub device_options: DeviceOptions,
     pub raw_text: bool,
     /// For preferences and autosaves.
     pub state_folder: Option<PathBuf>,
 }
 
-pub fn run(launch: Launch) -> Result<()> {
+pub fn run(launch: LaunchOptions) -> Result<()> {
     #[cfg(windows)]
     close_own_console();
-    let (rescue, opened) = (Rescue::default(), Instant::now());
+    let (rescue, opened) = (CrashRestart::default(), Instant::now());
     let open = |backends| {
         let create: eframe::AppCreator<'_> =
             Box::new(|context| Ok(Box::new(App::new(context, launch.clone(), rescue.clone())?)));
-        eframe::run_native("umapscope", options(backends, launch.means.backend), create)
+        eframe::run_native("umapscope", options(backends, launch.device_options.backend), create)
     };
     let ended = catch_panic(|| {
         on_any_of(Backends::from_env().unwrap_or(Backends::PRIMARY | Backends::GL), open).map_err(|error| {

@@ -6,13 +6,13 @@ use super::command::Command;
 use super::panels::Panels;
 use super::prompt::Prompt;
 use super::session::Session;
-use super::{App, Opening};
+use super::{App, OpenRequest};
 use crate::engine::Task;
 use crate::error::{Error, Result};
 use crate::progress::Monitor;
-use crate::project::{Orphan, Project, Recovered, Settings};
-use crate::table::read::{self, Source};
-use crate::table::{RowIdentity, RowMoves, Stamp, Table};
+use crate::project::{Project, Recovered, RecoveryFile, Settings};
+use crate::table::read::{self, TableSource};
+use crate::table::{FileStamp, RowIdentity, RowMoves, Table};
 use crate::text::counted;
 
 pub enum Loaded {
@@ -23,8 +23,8 @@ pub enum Loaded {
 }
 
 /// `shown` is the table on show, if `opening` reads its file another way.
-fn load(opening: &Opening, shown: Option<&Table>, monitor: &dyn Monitor) -> Result<Loaded> {
-    let Opening { source, settings, orphan, .. } = opening;
+fn load(opening: &OpenRequest, shown: Option<&Table>, monitor: &dyn Monitor) -> Result<Loaded> {
+    let OpenRequest { source, settings, orphan, .. } = opening;
     if let Some(orphan) = orphan {
         return orphan.recover(source, &settings.reading, monitor).map(Loaded::Recovered);
     }
@@ -47,9 +47,9 @@ impl App {
         }
     }
 
-    pub(super) fn load(&mut self, opening: Opening) {
+    pub(super) fn load(&mut self, opening: OpenRequest) {
         let reread = self.session.as_ref().filter(|session| session.is_reread_by(&opening));
-        let (own, shown) = (opening.clone(), reread.map(|session| session.own_table.clone()));
+        let (own, shown) = (opening.clone(), reread.map(|session| session.source_table.clone()));
         let task = Task::spawn(&self.wake, move |monitor| load(&own, shown.as_deref(), monitor));
         self.close_dialogs();
         self.loading = Some((opening, task));
@@ -61,7 +61,7 @@ impl App {
         self.session.iter_mut().for_each(|session| session.keeper.given_up = None);
     }
 
-    fn finish_loading(&mut self, opening: Opening, result: Result<Loaded>) {
+    fn finish_loading(&mut self, opening: OpenRequest, result: Result<Loaded>) {
         match result {
             Err(error) => {
                 self.failed = Some((opening, error));
@@ -76,11 +76,11 @@ impl App {
         }
     }
 
-    fn finish_rereading(&mut self, opening: Opening, project: Project, moves: Result<RowMoves>) {
+    fn finish_rereading(&mut self, opening: OpenRequest, project: Project, moves: Result<RowMoves>) {
         let Some(old) = &self.session else { return };
         let loss = match &moves {
-            _ if old.work.labels.is_empty() => None,
-            Ok(moves) => rows_lost_note(old.work.labelled_rows_lost(moves), &project.table),
+            _ if old.document.labels.is_empty() => None,
+            Ok(moves) => rows_lost_note(old.document.labelled_rows_lost(moves), &project.table),
             Err(error) => Some(format!("{error}, so its rows cannot take the labels.")),
         };
         if let Some(loss) = &loss {
@@ -101,16 +101,16 @@ impl App {
         self.show(session);
     }
 
-    fn finish_recovering(&mut self, opening: Opening, recovered: Recovered) {
+    fn finish_recovering(&mut self, opening: OpenRequest, recovered: Recovered) {
         let Recovered { project, has_source_changed, labelled_rows_lost } = recovered;
         let mut session = self.open_session(&opening, project);
         session.keeper.note_edit();
         if has_source_changed {
             // If it is a project, Save must not erase what another window has put there.
-            session.keeper.stamp = Stamp::NONE;
+            session.keeper.stamp = FileStamp::NONE;
             self.notices.tell(format!("{} has changed. The work has followed its rows.", session.name()));
         }
-        match (rows_lost_note(labelled_rows_lost, &session.own_table), opening.orphan) {
+        match (rows_lost_note(labelled_rows_lost, &session.source_table), opening.orphan) {
             (Some(loss), _) => {
                 self.notices.alert(loss + " The earlier work is kept, and will be offered again.")
             }
@@ -122,13 +122,13 @@ impl App {
         self.show(session);
     }
 
-    fn open_session(&mut self, opening: &Opening, project: Project) -> Session {
-        if let Source::File(path) = &opening.source {
+    fn open_session(&mut self, opening: &OpenRequest, project: Project) -> Session {
+        if let TableSource::File(path) = &opening.source {
             self.prefer(|preferences| preferences.note_file(path));
         }
         // One that was opened meanwhile is about the old table.
         self.close_dialogs();
-        let is_offered = |orphan: &Orphan| opening.orphan.is_none() && orphan.is_of(&opening.source);
+        let is_offered = |orphan: &RecoveryFile| opening.orphan.is_none() && orphan.is_of(&opening.source);
         self.prompt = Prompt::for_orphan(self.state_folder.as_deref(), is_offered);
         let state_folder = self.state_folder.clone();
         Session::open(opening.clone(), project, &self.engine, &self.wake, state_folder, &mut self.notices)
@@ -161,12 +161,12 @@ impl App {
         Ok(())
     }
 
-    pub(super) fn reread(&mut self, reading: read::Options) {
+    pub(super) fn reread(&mut self, reading: read::ReadOptions) {
         let Some(session) = &self.session else { return };
         let mut settings = Settings { reading, ..session.settings() };
         // Read another way, the file may have other columns, or columns of other kinds.
         settings.recipe.columns.clear();
-        self.commands.push(Command::Load(Box::new(Opening::new(session.source.clone(), settings))));
+        self.commands.push(Command::Load(Box::new(OpenRequest::new(session.source.clone(), settings))));
     }
 
     pub(super) fn load_settings(&mut self, path: &Path) {
@@ -191,7 +191,7 @@ impl App {
             to_drop.retain(|name| session.table.find(name).is_ok());
             self.commands.extend((!to_drop.is_empty()).then_some(Command::AskToDrop(to_drop)));
         } else {
-            self.commands.push(Command::Load(Box::new(Opening::new(session.source.clone(), settings))));
+            self.commands.push(Command::Load(Box::new(OpenRequest::new(session.source.clone(), settings))));
         }
     }
 }

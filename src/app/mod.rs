@@ -6,18 +6,18 @@ mod apply;
 pub mod bench;
 mod choosing;
 mod command;
+mod crash_restart;
 mod dialog;
-mod flattener;
+mod display_frame;
 mod launch;
 mod loading;
 mod map;
 mod notices;
-mod opening;
+mod open_request;
 mod panels;
-mod picture;
 mod playback;
+mod projector;
 mod prompt;
-mod rescue;
 mod session;
 mod style;
 #[cfg(test)]
@@ -29,32 +29,32 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use self::command::Command;
-use self::dialog::{Dialog, Purpose};
-pub use self::launch::{Launch, run};
+use self::crash_restart::CrashRestart;
+use self::dialog::{Dialog, DialogKind};
+pub use self::launch::{LaunchOptions, run};
 use self::loading::Loaded;
 use self::notices::Notices;
-use self::opening::Opening;
+use self::open_request::OpenRequest;
 use self::panels::Panels;
 use self::prompt::Prompt;
-use self::rescue::Rescue;
 use self::session::Session;
 use self::writing::Finished;
-use crate::engine::{Engine, Event, Task, Wake};
+use crate::engine::{Engine, RunEvent, Task, WakeCallback};
 use crate::error::{Error, Result};
 use crate::project::{Preferences, Settings};
-use crate::table::read::Source;
+use crate::table::read::TableSource;
 
 struct App {
     egui: egui::Context,
     engine: Rc<Engine>,
-    wake: Wake,
+    wake: WakeCallback,
     /// The table on show. It stays until another has loaded.
     session: Option<Session>,
     /// What a file opened from the welcome page gets.
     launch_settings: Settings,
-    loading: Option<(Opening, Task<Loaded>)>,
+    loading: Option<(OpenRequest, Task<Loaded>)>,
     /// The last load, if it failed, so that it can be tried with other options.
-    failed: Option<(Opening, Error)>,
+    failed: Option<(OpenRequest, Error)>,
     saving: Vec<Task<Finished>>,
     dialog: Option<Dialog>,
     prompt: Option<Prompt>,
@@ -63,17 +63,21 @@ struct App {
     state_folder: Option<PathBuf>,
     preferences: Preferences,
     raw_text: bool,
-    rescue: Rescue,
+    rescue: CrashRestart,
     title: String,
     was_typing: bool,
-    file_picker: Option<(Purpose, Task<Option<PathBuf>>)>,
+    file_picker: Option<(DialogKind, Task<Option<PathBuf>>)>,
     notices: Notices,
     panels: Panels,
     commands: Vec<Command>,
 }
 
 impl App {
-    fn new(context: &eframe::CreationContext<'_>, launch: Launch, rescue: Rescue) -> Result<Self> {
+    fn new(
+        context: &eframe::CreationContext<'_>,
+        launch: LaunchOptions,
+        rescue: CrashRestart,
+    ) -> Result<Self> {
         let render_state = context.wgpu_render_state.as_ref();
         let render_state =
             render_state.ok_or_else(|| Error::Gpu("the window has no wgpu renderer".into()))?;
@@ -87,18 +91,23 @@ impl App {
     fn on(
         egui: egui::Context,
         render_state: &eframe::egui_wgpu::RenderState,
-        launch: Launch,
+        launch: LaunchOptions,
     ) -> Result<Self> {
         style::install(&egui);
         map::renderer::install(render_state);
         let preferences = launch.state_folder.as_deref().map(Preferences::load).unwrap_or_default();
         style::use_theme(&egui, preferences.theme);
         let window = egui.clone();
-        let wake: Wake = Arc::new(move || window.request_repaint());
-        let first = launch.file.map(|file| Opening::new(Source::File(file), launch.settings.clone()));
+        let wake: WakeCallback = Arc::new(move || window.request_repaint());
+        let first =
+            launch.file.map(|file| OpenRequest::new(TableSource::File(file), launch.settings.clone()));
         Ok(Self {
             egui,
-            engine: Rc::new(Engine::start(launch.means, launch.settings.umap.clone(), wake.clone())?),
+            engine: Rc::new(Engine::start(
+                launch.device_options,
+                launch.settings.umap.clone(),
+                wake.clone(),
+            )?),
             wake,
             session: None,
             // Flags about reading and columns were meant for the file named with them.
@@ -116,7 +125,7 @@ impl App {
             state_folder: launch.state_folder,
             preferences,
             raw_text: launch.raw_text,
-            rescue: Rescue::default(),
+            rescue: CrashRestart::default(),
             title: String::new(),
             was_typing: false,
             file_picker: None,
@@ -169,7 +178,7 @@ impl eframe::App for App {
         }
         while let Some((run, event)) = self.engine.poll() {
             match (event, &mut self.session) {
-                (Event::Recovery(message), _) => self.notices.alert(message),
+                (RunEvent::Recovery(message), _) => self.notices.alert(message),
                 (event, Some(session)) => session.hear(run, event),
                 (_, None) => {}
             }
@@ -212,7 +221,7 @@ impl eframe::App for App {
 
         self.panels.ui(ui, self.session.as_ref(), &self.preferences, &mut self.commands);
         if let Some(session) = &mut self.session {
-            session.work.view.bounds = self.panels.map.chosen_bounds();
+            session.document.view.bounds = self.panels.map.chosen_bounds();
         }
         if let Some(dialog) = &mut self.dialog {
             dialog.ui(&egui, self.session.as_ref(), &self.preferences, &mut self.commands);

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::picture::Picture;
-use crate::engine::{Event, Outcome, RunId, Timeline};
+use super::display_frame::DisplayFrame;
+use crate::engine::{RunEvent, RunId, RunOutcome, Timeline};
 use crate::error::Error;
 use crate::figure::Projection;
 use crate::progress::Stage;
-use crate::project::{Map, Origin, Setup};
+use crate::project::{Map, MapOrigin, RunConfig};
 use crate::table::RowMap;
 use crate::table::recipe::Features;
 use crate::umap::{Network, Timings};
@@ -17,7 +17,7 @@ use crate::umap::{Network, Timings};
 /// A GPU finishes faster than the eye, so a run is played over this long.
 const PLAY_SECONDS: f32 = 4.0;
 
-pub enum Status {
+pub enum RunStatus {
     Working(Stage, f32),
     Done {
         adapter: Option<String>,
@@ -31,8 +31,8 @@ pub enum Status {
 
 pub struct Run {
     pub id: Option<RunId>,
-    pub setup: Arc<Setup>,
-    pub status: Status,
+    pub setup: Arc<RunConfig>,
+    pub status: RunStatus,
     pub timeline: Arc<Mutex<Timeline>>,
     pub features: Option<Arc<Features>>,
     rows: RowMap,
@@ -47,11 +47,11 @@ pub struct Run {
     /// The share of the learning rate that its first epoch has.
     first_heat: f32,
     pub playhead: f32,
-    pub pace: Pace,
+    pub pace: PlaybackMode,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Pace {
+pub enum PlaybackMode {
     Playing,
     Paused,
     /// Always on the newest epoch.
@@ -62,7 +62,7 @@ impl Run {
     /// `continued_heat` is the first epoch's share of the learning rate, if the run is not fresh.
     pub fn requested(
         id: RunId,
-        setup: Arc<Setup>,
+        setup: Arc<RunConfig>,
         timeline: Arc<Mutex<Timeline>>,
         continued_heat: Option<f32>,
     ) -> Self {
@@ -71,7 +71,7 @@ impl Run {
             timeline,
             is_continued: continued_heat.is_some(),
             first_heat: continued_heat.unwrap_or(1.0),
-            ..Self::idle(setup, Status::Working(Stage::Device, 0.0))
+            ..Self::idle(setup, RunStatus::Working(Stage::Device, 0.0))
         }
     }
 
@@ -79,11 +79,11 @@ impl Run {
         Self {
             timeline: Arc::new(Mutex::new(Timeline::still(map.positions.clone()))),
             rows: map.rows.clone(),
-            ..Self::idle(map.setup.clone(), Status::Kept(map))
+            ..Self::idle(map.config.clone(), RunStatus::Kept(map))
         }
     }
 
-    pub fn idle(setup: Arc<Setup>, status: Status) -> Self {
+    pub fn idle(setup: Arc<RunConfig>, status: RunStatus) -> Self {
         let (timeline, warnings) = (Arc::default(), Vec::new());
         Self {
             id: None,
@@ -99,29 +99,31 @@ impl Run {
             is_continued: false,
             first_heat: 0.0,
             playhead: 0.0,
-            pace: Pace::Playing,
+            pace: PlaybackMode::Playing,
         }
     }
 
-    pub fn hear(&mut self, event: Event) {
+    pub fn hear(&mut self, event: RunEvent) {
         match event {
-            Event::Progress(stage, fraction) if self.is_working() => {
-                self.status = Status::Working(stage, fraction)
+            RunEvent::Progress(stage, fraction) if self.is_working() => {
+                self.status = RunStatus::Working(stage, fraction)
             }
-            Event::Progress(..) | Event::Recovery(_) => {}
-            Event::Warning(message) => self.warnings.push(message),
-            Event::Features(features) => (self.rows, self.features) = (features.rows.clone(), Some(features)),
-            Event::Ended(Ok(outcome)) => {
-                let Outcome { fit, adapter, .. } = *outcome;
+            RunEvent::Progress(..) | RunEvent::Recovery(_) => {}
+            RunEvent::Warning(message) => self.warnings.push(message),
+            RunEvent::Features(features) => {
+                (self.rows, self.features) = (features.rows.clone(), Some(features))
+            }
+            RunEvent::Ended(Ok(outcome)) => {
+                let RunOutcome { fit, adapter, .. } = *outcome;
                 (self.recall, self.disconnected, self.network) = (fit.recall, fit.disconnected, fit.network);
-                self.status = Status::Done { adapter, timings: fit.timings };
+                self.status = RunStatus::Done { adapter, timings: fit.timings };
             }
-            Event::Ended(Err(error)) => self.status = Status::Failed(error),
+            RunEvent::Ended(Err(error)) => self.status = RunStatus::Failed(error),
         }
     }
 
     pub fn is_working(&self) -> bool {
-        matches!(self.status, Status::Working(..))
+        matches!(self.status, RunStatus::Working(..))
     }
 
     /// The newest epoch, wherever the playhead is.
@@ -131,22 +133,22 @@ impl Run {
 
     /// The epoch that the user has paused on, or else the newest.
     pub fn chosen_map(&self) -> Option<Map> {
-        if self.pace == Pace::Paused { self.map_at(self.playhead) } else { self.map() }
+        if self.pace == PlaybackMode::Paused { self.map_at(self.playhead) } else { self.map() }
     }
 
     fn map_at(&self, epoch: f32) -> Option<Map> {
-        if let Status::Kept(map) = &self.status {
+        if let RunStatus::Kept(map) = &self.status {
             return Some(map.clone());
         }
         let (recipe, timeline) = (Some(self.features.as_ref()?.recipe.clone()), self.timeline.lock());
         let [frame, _] = timeline.around(epoch)?;
         let origin = match self.is_continued {
-            _ if frame.epoch < timeline.epochs => Origin::Unfinished,
-            true => Origin::Continued,
-            false => Origin::Fresh,
+            _ if frame.epoch < timeline.epochs => MapOrigin::Unfinished,
+            true => MapOrigin::Continued,
+            false => MapOrigin::Fresh,
         };
         Some(Map {
-            setup: self.setup.clone(),
+            config: self.setup.clone(),
             origin,
             positions: frame.positions.clone(),
             rows: self.rows.clone(),
@@ -164,7 +166,7 @@ impl Run {
 
     /// Whether the playhead is moving, or waiting for epochs to move on to.
     pub fn is_playing(&self) -> bool {
-        self.pace != Pace::Paused && (self.is_working() || self.playhead < self.reach().0 as f32)
+        self.pace != PlaybackMode::Paused && (self.is_working() || self.playhead < self.reach().0 as f32)
     }
 
     /// Moves the playhead on, and tells whether it could move further at once.
@@ -172,15 +174,15 @@ impl Run {
         let (newest, epochs) = self.reach();
         self.playhead = match self.pace {
             // A stalled frame must not skip a stretch of the run.
-            Pace::Playing => self.playhead + seconds.min(0.25) * epochs as f32 / PLAY_SECONDS,
-            Pace::Paused => self.playhead,
-            Pace::Latest => f32::INFINITY,
+            PlaybackMode::Playing => self.playhead + seconds.min(0.25) * epochs as f32 / PLAY_SECONDS,
+            PlaybackMode::Paused => self.playhead,
+            PlaybackMode::Latest => f32::INFINITY,
         }
         .min(newest as f32);
-        self.pace == Pace::Playing && self.playhead < newest as f32
+        self.pace == PlaybackMode::Playing && self.playhead < newest as f32
     }
 
-    pub fn picture(&self) -> Option<Picture> {
+    pub fn picture(&self) -> Option<DisplayFrame> {
         // A frame can be in the timeline before the event that tells its rows has been heard.
         if self.id.is_some() && self.features.is_none() {
             return None;
@@ -195,7 +197,7 @@ impl Run {
         };
         let heat = self.first_heat * (1.0 - self.playhead / timeline.epochs.max(1) as f32);
         let upcoming = timeline.frames.iter().find(|frame| is_playing && frame.epoch > later.epoch);
-        Some(Picture {
+        Some(DisplayFrame {
             frames: [earlier.clone(), later.clone()],
             whole: [earlier, later].map(|frame| frame.positions.clone()),
             projection: Projection::Flat([0, 1]),
@@ -214,7 +216,7 @@ impl Run {
         if !self.is_working() && self.playhead >= self.reach().0 as f32 {
             self.playhead = 0.0;
         }
-        self.pace = Pace::Playing;
+        self.pace = PlaybackMode::Playing;
     }
 
     /// Pauses on the kept frame nearest to `epoch`.
@@ -222,7 +224,7 @@ impl Run {
         let distance = |kept: &f32| (kept - epoch).abs();
         self.playhead =
             self.kept_epochs().into_iter().min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(0.0);
-        self.pace = Pace::Paused;
+        self.pace = PlaybackMode::Paused;
     }
 
     pub fn step(&mut self, forward: bool) {
@@ -236,7 +238,7 @@ impl Run {
     }
 
     pub fn skip_to_end(&mut self) {
-        self.pace = Pace::Latest;
+        self.pace = PlaybackMode::Latest;
     }
 
     fn kept_epochs(&self) -> Vec<f32> {

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use egui::{RichText, Ui};
 
 use super::command::Command;
-use super::dialog::Purpose;
+use super::dialog::DialogKind;
 use super::session::Session;
-use super::{Opening, style};
-use crate::project::Orphan;
+use super::{OpenRequest, style};
+use crate::project::RecoveryFile;
 use crate::text::listed;
 
 const MOUSE: [(&str, &str); 9] = [
@@ -26,7 +26,7 @@ const MOUSE: [(&str, &str); 9] = [
 pub enum Prompt {
     /// Holds what would lose it.
     Unsaved(Command),
-    Recover(Box<Orphan>),
+    Recover(Box<RecoveryFile>),
     /// Save found that this project is no longer as the window opened or last saved it.
     ProjectChanged(PathBuf),
     Drop {
@@ -38,12 +38,18 @@ pub enum Prompt {
 }
 
 impl Prompt {
-    pub fn for_orphan(state_folder: Option<&Path>, is_offered: impl Fn(&Orphan) -> bool) -> Option<Self> {
-        Orphan::all(state_folder?).into_iter().find(is_offered).map(|orphan| Self::Recover(Box::new(orphan)))
+    pub fn for_orphan(
+        state_folder: Option<&Path>,
+        is_offered: impl Fn(&RecoveryFile) -> bool,
+    ) -> Option<Self> {
+        RecoveryFile::all(state_folder?)
+            .into_iter()
+            .find(is_offered)
+            .map(|orphan| Self::Recover(Box::new(orphan)))
     }
 
     pub fn for_drop(columns: Vec<String>, session: &Session) -> Self {
-        Self::Drop { maps: session.snapshot().maps_made_from(&session.own_table, &columns), columns }
+        Self::Drop { maps: session.snapshot().maps_made_from(&session.source_table, &columns), columns }
     }
 
     pub fn ui(&self, egui: &egui::Context, commands: &mut Vec<Command>) {
@@ -74,7 +80,7 @@ impl Prompt {
                     "umapscope ended before your work on {} was saved.",
                     orphan.source().name()
                 ));
-                let recover = Command::Load(Box::new(Opening::of_orphan(Orphan::clone(orphan))));
+                let recover = Command::Load(Box::new(OpenRequest::of_orphan(RecoveryFile::clone(orphan))));
                 answers_ui(
                     ui,
                     vec![
@@ -92,7 +98,7 @@ impl Prompt {
                 answers_ui(
                     ui,
                     vec![
-                        ("Save under a new name…", Command::Ask(Purpose::SaveProject)),
+                        ("Save under a new name…", Command::Ask(DialogKind::SaveProject)),
                         ("Cancel", Command::CloseDialog),
                     ],
                 );

@@ -5,17 +5,17 @@ use std::sync::Arc;
 
 use super::App;
 use super::command::Command;
-use super::dialog::{ExportOptions, Purpose};
+use super::dialog::{DialogKind, ExportOptions};
 use super::prompt::Prompt;
-use super::session::Edition;
+use super::session::Revision;
 use crate::engine::Task;
 use crate::error::{Error, Result};
-use crate::figure::Page;
+use crate::figure::PageOptions;
 use crate::progress::Monitor;
-use crate::project::{Added, Project, Saved};
+use crate::project::{AddedTable, Project, SaveOutcome};
 use crate::same::Same;
-use crate::table::write::{Contents, Export, for_clipboard};
-use crate::table::{RowMap, Stamp, Table};
+use crate::table::write::{Export, ExportContents, for_clipboard};
+use crate::table::{FileStamp, RowMap, Table};
 use crate::text::counted;
 
 pub enum Finished {
@@ -24,8 +24,8 @@ pub enum Finished {
     Saved {
         path: PathBuf,
         table: Same<Table>,
-        edition: Edition,
-        saved: Saved,
+        edition: Revision,
+        saved: SaveOutcome,
         next: Option<Box<Command>>,
     },
     /// The project was not saved, since its file had changed.
@@ -60,7 +60,7 @@ impl App {
             Finished::Wrote(what, path) => self.notices.tell(format!("Wrote {what} to {}.", path.display())),
             Finished::Saved { path, table, edition, saved, next } => {
                 if let Some(session) =
-                    self.session.as_mut().filter(|session| Arc::ptr_eq(&session.own_table, &table.0))
+                    self.session.as_mut().filter(|session| Arc::ptr_eq(&session.source_table, &table.0))
                 {
                     session.keeper.note_saved(&path, saved.stamp, edition);
                 }
@@ -86,14 +86,14 @@ impl App {
         let Some(session) = &self.session else { return };
         let Some(picture) = session.picture.clone() else { return };
         let (table, shown) = (session.table.clone(), session.shown_map());
-        let contents = Contents { keep_vectors: options.keep_vectors, raw_text: options.raw_text };
+        let contents = ExportContents { keep_vectors: options.keep_vectors, raw_text: options.raw_text };
         let mut measures = if options.with_measures { session.shown_measures() } else { Vec::new() };
         let rows = if options.only_selection {
             RowMap::Only(session.selection.rows().into())
         } else {
             session.rows().clone()
         };
-        let choices = shown.as_ref().map_or(session.choices(), |map| &map.setup.choices);
+        let choices = shown.as_ref().map_or(session.choices(), |map| &map.config.recipe);
         let features = Vec::from_iter(choices.features());
         self.write(path, move |path, monitor| {
             let selection = if let RowMap::Only(rows) = &rows { Some(&**rows) } else { None };
@@ -110,9 +110,9 @@ impl App {
     }
 
     pub(super) fn export_added(&mut self, path: PathBuf, place: usize) {
-        let added = self.session.as_ref().and_then(|session| session.work.added.get(place));
-        let Some(Added { table, placed: Some((_, placed)) }) = added.cloned() else { return };
-        let contents = Contents { keep_vectors: false, raw_text: self.raw_text };
+        let added = self.session.as_ref().and_then(|session| session.document.added.get(place));
+        let Some(AddedTable { table, placed: Some((_, placed)) }) = added.cloned() else { return };
+        let contents = ExportContents { keep_vectors: false, raw_text: self.raw_text };
         self.write(path, move |path, monitor| {
             placed.export(&table, path, contents, monitor).map(|_| counted(table.rows, "row"))
         });
@@ -127,7 +127,7 @@ impl App {
         });
     }
 
-    pub(super) fn write_figure(&mut self, path: PathBuf, page: Page) {
+    pub(super) fn write_figure(&mut self, path: PathBuf, page: PageOptions) {
         let Some(session) = &self.session else { return };
         let (Some(figure), table) = (session.figure(page), session.table.clone()) else { return };
         self.write(path, move |path, monitor| {
@@ -151,15 +151,15 @@ impl App {
 
     /// `target` is a path, and the stamp of the file there that may be replaced. With none, the project goes to
     /// where it was saved before; the first time, the user is asked.
-    pub(super) fn save_project(&mut self, target: Option<(PathBuf, Stamp)>) {
+    pub(super) fn save_project(&mut self, target: Option<(PathBuf, FileStamp)>) {
         let Some(session) = &self.session else { return };
         let Some((path, stamp)) =
             target.or_else(|| Some((session.keeper.project.clone()?, session.keeper.stamp)))
         else {
-            return self.commands.push(Command::Ask(Purpose::SaveProject));
+            return self.commands.push(Command::Ask(DialogKind::SaveProject));
         };
         let (table, work, edition) =
-            (Same::of(&session.own_table), session.snapshot(), session.keeper.edition);
+            (Same::of(&session.source_table), session.snapshot(), session.keeper.edition);
         let next = self.after_saving.take().map(Box::new);
         // An earlier save that ended later would replace this one.
         if !self.saving.is_empty() {

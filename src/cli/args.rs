@@ -7,14 +7,14 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::choice::Choice;
 use crate::error::{Error, Result};
-use crate::figure::Page;
-use crate::gpu::{self, Backend, Means};
+use crate::figure::PageOptions;
+use crate::gpu::{self, Backend, DeviceOptions};
 use crate::project::{self, Settings};
 use crate::table::Role;
-use crate::table::given::TargetMetric;
-use crate::table::read::{Decimal, Encoding, Options, Separator};
-use crate::table::recipe::{Missing, Scale};
-use crate::table::write::Contents;
+use crate::table::external_inputs::TargetMetric;
+use crate::table::read::{Decimal, Encoding, ReadOptions, Separator};
+use crate::table::recipe::{MissingPolicy, Scale};
+use crate::table::write::ExportContents;
 use crate::umap::{Init, Knn, Metric, Params};
 
 #[derive(Parser)]
@@ -147,7 +147,7 @@ pub struct DeviceFlags {
     #[arg(long)]
     no_cooperative_matrix: bool,
     /// Hold at most this much on the GPU, and stream the rest [default: three quarters of its memory]
-    #[arg(long, value_name = "MB", value_parser = clap::value_parser!(u32).range(Means::LEAST_MEMORY_BYTES as i64 / 1_000_000..))]
+    #[arg(long, value_name = "MB", value_parser = clap::value_parser!(u32).range(DeviceOptions::LEAST_MEMORY_BYTES as i64 / 1_000_000..))]
     gpu_memory: Option<u32>,
 }
 
@@ -195,8 +195,8 @@ pub struct TableFlags {
     #[arg(long, value_parser = one_of::<Scale>(), help_heading = "Recipe")]
     scale: Option<Scale>,
     /// What to do about missing and infinite values [default: impute]
-    #[arg(long, value_parser = one_of::<Missing>(), help_heading = "Recipe")]
-    missing: Option<Missing>,
+    #[arg(long, value_parser = one_of::<MissingPolicy>(), help_heading = "Recipe")]
+    missing: Option<MissingPolicy>,
     /// Reduce the features to N principal components first
     #[arg(long, value_name = "N", help_heading = "Recipe")]
     pca: Option<usize>,
@@ -310,14 +310,14 @@ macro_rules! overlay {
 }
 
 impl ContentFlags {
-    pub fn get(&self) -> Contents {
-        Contents { keep_vectors: self.keep_vectors, raw_text: self.raw_text }
+    pub fn get(&self) -> ExportContents {
+        ExportContents { keep_vectors: self.keep_vectors, raw_text: self.raw_text }
     }
 }
 
 impl DeviceFlags {
-    pub fn means(&self) -> Result<Means> {
-        let means = Means {
+    pub fn means(&self) -> Result<DeviceOptions> {
+        let means = DeviceOptions {
             backend: self.backend,
             adapter: self.adapter.clone(),
             cooperative_matrices: !self.no_cooperative_matrix,
@@ -336,7 +336,7 @@ impl DeviceFlags {
 }
 
 impl ReadingFlags {
-    pub fn over(&self, mut options: Options) -> Options {
+    pub fn over(&self, mut options: ReadOptions) -> ReadOptions {
         overlay!(self => options; metadata, separator, header_row, encoding, decimal, sheet);
         options.drop.extend_from_slice(&self.drop);
         options
@@ -413,10 +413,14 @@ fn one_of<T: Choice>() -> impl TypedValueParser<Value = T> {
 }
 
 fn plot_size(text: &str) -> std::result::Result<[u32; 2], String> {
-    let side = |side: &str| side.parse().ok().filter(|side| Page::SIDES.contains(side));
+    let side = |side: &str| side.parse().ok().filter(|side| PageOptions::SIDES.contains(side));
     let sides = text.split_once('x').and_then(|(width, height)| Some([side(width)?, side(height)?]));
     sides.ok_or_else(|| {
-        format!("write it as 1200x900, with sides from {} to {}", Page::SIDES.start(), Page::SIDES.end())
+        format!(
+            "write it as 1200x900, with sides from {} to {}",
+            PageOptions::SIDES.start(),
+            PageOptions::SIDES.end()
+        )
     })
 }
 

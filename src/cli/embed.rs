@@ -9,20 +9,20 @@ use super::reliability::{MEASURES, Reliability};
 use super::report::Report;
 use super::terminal::Terminal;
 use super::{plot, saved};
-use crate::analysis::Ground;
-use crate::analysis::reliability::Measure;
+use crate::analysis::NeighborGraph;
+use crate::analysis::reliability::PointScore;
 use crate::choice::Choice;
-use crate::engine::{Engine, Event, Outcome, Request};
+use crate::engine::{Engine, RunEvent, RunOutcome, RunRequest};
 use crate::error::{Error, Result, catch_panic};
 use crate::progress::{Monitor, Stage};
-use crate::project::{Map, OutputKind, Project, Settings, Setup, Work};
-use crate::table::given::Given;
-use crate::table::read::Source;
-use crate::table::recipe::{Choices, Features};
-use crate::table::write::{Export, Format};
-use crate::table::{Sources, Table};
+use crate::project::{Document, Map, OutputKind, Project, RunConfig, Settings};
+use crate::table::external_inputs::ExternalInputs;
+use crate::table::read::TableSource;
+use crate::table::recipe::{Features, RecipeConfig};
+use crate::table::write::{Export, ExportFormat};
+use crate::table::{SourceFiles, Table};
 use crate::text::counted;
-use crate::umap::Plan;
+use crate::umap::FitPlan;
 
 pub fn run(flags: &Embed) -> Result<()> {
     let started = Instant::now();
@@ -32,34 +32,37 @@ pub fn run(flags: &Embed) -> Result<()> {
     let engine = Engine::start(flags.run.device.means()?, settings.umap.clone(), Arc::new(|| ()))?;
 
     let Project { table, work } =
-        Project::open(&Source::File(flags.file.clone()), &settings.reading, &terminal)?;
+        Project::open(&TableSource::File(flags.file.clone()), &settings.reading, &terminal)?;
     let load_seconds = started.elapsed().as_secs_f64();
     table.notes.iter().for_each(|note| terminal.warn(note.clone()));
     flags.output.iter().try_for_each(|path| Export::check_room(&table, flags.contents.get(), path))?;
     let choices = settings.recipe.without(&settings.reading.drop).resolve(&table)?;
     let mut work = work.unwrap_or_else(|| {
-        Work::new(&table, Arc::new(Setup::new(settings.umap.clone(), choices.clone())), None)
+        Document::new(&table, Arc::new(RunConfig::new(settings.umap.clone(), choices.clone())), None)
     });
     let labelled = work.labelled(&table);
     let setup = Arc::new(set_up(flags, &settings, choices, &work, &labelled, &terminal)?);
-    let settings = Settings { recipe: setup.choices.named(&table), given: setup.given.named(), ..settings };
+    let settings = Settings { recipe: setup.recipe.named(&table), given: setup.external.named(), ..settings };
     if let Some(name) = &flags.color {
-        let measure = Measure::named(name).filter(|measure| flags.reliability && MEASURES.contains(measure));
+        let measure =
+            PointScore::named(name).filter(|measure| flags.reliability && MEASURES.contains(measure));
         work.view.coloured_by = Some(
             measure.map_or_else(|| labelled.find_field(name), |measure| Ok(work.measure_field(measure)))?,
         );
     }
 
     terminal.progress(Stage::Device, 0.0)?;
-    let plan = Plan { params: settings.umap.clone(), given: setup.given.clone(), ..Plan::default() };
-    engine.request(Request { table: table.clone(), choices: setup.choices.clone(), plan, timeline: None });
+    let plan =
+        FitPlan { params: settings.umap.clone(), external: setup.external.clone(), ..FitPlan::default() };
+    engine.request(RunRequest { table: table.clone(), recipe: setup.recipe.clone(), plan, timeline: None });
     let (features, outcome) = follow(&engine, &terminal)?;
 
     if let Some(recall) = outcome.fit.recall {
         terminal.say(&crate::text::recall_sentence(recall));
     }
     let fit = &outcome.fit;
-    let check = || Reliability::new(&Ground::new(features.clone(), fit), &fit.map, table.rows, &terminal);
+    let check =
+        || Reliability::new(&NeighborGraph::new(features.clone(), fit), &fit.map, table.rows, &terminal);
     let checked = flags.reliability.then(|| catch_panic(check)).transpose().unwrap_or_else(|error| {
         outputs.fail(Error::Data(format!("the outputs lack the scores of --reliability: {error}")));
         None
@@ -69,8 +72,8 @@ pub fn run(flags: &Embed) -> Result<()> {
     }
     let measures = checked.as_ref().map_or(&[][..], |checked| &checked.columns);
     let map = Map::fresh(setup.clone(), &features, fit);
-    (work.level, work.view.bounds) = (0, None);
-    (work.levels[0].setup, work.levels[0].map) = (setup, Some(map.clone()));
+    (work.subset, work.view.bounds) = (0, None);
+    (work.subsets[0].config, work.subsets[0].map) = (setup, Some(map.clone()));
 
     // The project goes first: every other output can be made again from it.
     let saved =
@@ -84,7 +87,7 @@ pub fn run(flags: &Embed) -> Result<()> {
             selection: None,
             contents: flags.contents.get(),
             measures: &Vec::from_iter(measures.iter().cloned().chain(map.disconnected_column(table.rows)?)),
-            features: &Vec::from_iter(map.setup.choices.features()),
+            features: &Vec::from_iter(map.config.recipe.features()),
         }
         .write(path, &terminal)
     });
@@ -125,7 +128,7 @@ pub fn run(flags: &Embed) -> Result<()> {
 }
 
 fn check_outputs(flags: &Embed, settings: &Settings) -> Result<Outputs> {
-    if flags.output.as_deref().map(Format::of).transpose()? == Some(Format::Npy)
+    if flags.output.as_deref().map(ExportFormat::of).transpose()? == Some(ExportFormat::Npy)
         && flags.reliability
         && flags.report.is_none()
     {
@@ -140,10 +143,10 @@ fn check_outputs(flags: &Embed, settings: &Settings) -> Result<Outputs> {
     if flags.color.is_some() && flags.plot.is_none() && flags.project.is_none() {
         return Err(Error::Setting("--color needs --plot or --project".into()));
     }
-    let data = Sources::of(
+    let data = SourceFiles::of(
         [&flags.file].into_iter().chain(&settings.reading.metadata).chain(settings.given.paths()),
     );
-    let data_and_config = data.and(&Sources::of(&flags.run.table.config));
+    let data_and_config = data.and(&SourceFiles::of(&flags.run.table.config));
     let named = [
         (OutputKind::Map, &flags.output),
         (OutputKind::Project, &flags.project),
@@ -166,37 +169,40 @@ fn check_outputs(flags: &Embed, settings: &Settings) -> Result<Outputs> {
 fn set_up(
     flags: &Embed,
     settings: &Settings,
-    choices: Choices,
-    work: &Work,
+    choices: RecipeConfig,
+    work: &Document,
     labelled: &Table,
     terminal: &Terminal,
-) -> Result<Setup> {
+) -> Result<RunConfig> {
     // As with the other settings, a project's own count unless --config takes their place.
-    let known =
-        if flags.run.table.config.is_some() { Given::default() } else { work.levels[0].setup.given.clone() };
+    let known = if flags.run.table.config.is_some() {
+        ExternalInputs::default()
+    } else {
+        work.subsets[0].config.external.clone()
+    };
     let given = settings.given.read(labelled, known.clone(), terminal)?;
-    let mut setup = Setup { params: settings.umap.clone(), choices, given: known };
+    let mut setup = RunConfig { params: settings.umap.clone(), recipe: choices, external: known };
     let mut notes = flags.run.idle_flags(&setup.params, given.target.is_some());
     notes.extend(setup.give(given, labelled, settings.keeps_target()));
-    notes.extend(setup.given.target.iter().map(|target| target.sentence()));
+    notes.extend(setup.external.target.iter().map(|target| target.sentence()));
     notes.into_iter().for_each(|note| terminal.warn(note));
     Ok(setup)
 }
 
-fn follow(engine: &Engine, terminal: &Terminal) -> Result<(Arc<Features>, Box<Outcome>)> {
+fn follow(engine: &Engine, terminal: &Terminal) -> Result<(Arc<Features>, Box<RunOutcome>)> {
     let mut features = None;
     loop {
         match engine.wait()?.1 {
-            Event::Progress(stage, fraction) => terminal.progress(stage, fraction)?,
-            Event::Warning(message) | Event::Recovery(message) => terminal.warn(message),
-            Event::Features(prepared) => {
+            RunEvent::Progress(stage, fraction) => terminal.progress(stage, fraction)?,
+            RunEvent::Warning(message) | RunEvent::Recovery(message) => terminal.warn(message),
+            RunEvent::Features(prepared) => {
                 // They come again if the CPU takes over from a failed GPU.
                 if features.is_none() {
                     prepared.notes.iter().for_each(|note| terminal.warn(note.clone()));
                 }
                 features = Some(prepared);
             }
-            Event::Ended(outcome) => {
+            RunEvent::Ended(outcome) => {
                 let outcome = outcome?;
                 return Ok((
                     features.ok_or_else(|| Error::Internal("a run ended without features".into()))?,

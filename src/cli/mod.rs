@@ -52,10 +52,10 @@ fn completions(shell: clap_complete::Shell) -> String {
 fn window(arguments: Arguments) -> Result<()> {
     let settings = arguments.run.settings(None)?;
     let (means, state_folder) = (arguments.run.device.means()?, crate::project::state_folder());
-    crate::app::run(crate::app::Launch {
+    crate::app::run(crate::app::LaunchOptions {
         file: arguments.file,
         settings,
-        means,
+        device_options: means,
         raw_text: arguments.raw_text,
         state_folder,
     })

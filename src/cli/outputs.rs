@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result, catch_panic};
 use crate::project::{OutputKind, user_work_in};
-use crate::table::Sources;
+use crate::table::SourceFiles;
 use crate::table::write::atomic;
 
 pub struct Outputs {
@@ -20,7 +20,7 @@ pub struct Output {
     pub kind: OutputKind,
     pub path: PathBuf,
     /// The files that it must not replace.
-    pub sources: Sources,
+    pub sources: SourceFiles,
 }
 
 impl Outputs {

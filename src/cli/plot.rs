@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::args::Embed;
 use crate::error::Result;
-use crate::figure::{self, Figure, Names, Page, Projection};
+use crate::figure::{self, Figure, NamePlacer, PageOptions, Projection};
 use crate::progress::Monitor;
-use crate::project::{Map, Work};
+use crate::project::{Document, Map};
 use crate::table::Table;
 
 /// `table` has the label columns, and the measures that were made.
@@ -15,7 +15,7 @@ pub fn write(
     path: &Path,
     flags: &Embed,
     table: &Table,
-    work: &Work,
+    work: &Document,
     map: &Map,
     monitor: &dyn Monitor,
 ) -> Result<()> {
@@ -29,7 +29,11 @@ pub fn write(
             .warn(format!("The plot shows only some of the map's {} components.", map.positions.columns()));
     }
     let figure = Figure {
-        page: Page { title, pixels: flags.plot_size.unwrap_or(Page::USUAL_PIXELS), is_dark: false },
+        page: PageOptions {
+            title,
+            pixels: flags.plot_size.unwrap_or(PageOptions::USUAL_PIXELS),
+            is_dark: false,
+        },
         shaped_by: map.target().map(|target| target.name.clone()),
         positions: Projection::new(&work.view.sight, &map.positions).flattened(&map.positions),
         markers: Vec::new(),
@@ -40,7 +44,7 @@ pub fn write(
             None,
         )),
         legend: colours.map(|colours| colours.legend),
-        names: names.map(|names| Arc::new(Names::new(Arc::new(names), &map.rows))),
+        names: names.map(|names| Arc::new(NamePlacer::new(Arc::new(names), &map.rows))),
         look: work.view.look,
         bounds: None,
     };

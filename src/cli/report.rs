@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::json;
 
-use crate::engine::Outcome;
+use crate::engine::RunOutcome;
 use crate::error::Result;
 use crate::project::Settings;
 use crate::table::Table;
@@ -16,7 +16,7 @@ pub struct Report<'a> {
     pub table: &'a Table,
     pub settings: &'a Settings,
     pub features: &'a Features,
-    pub outcome: &'a Outcome,
+    pub outcome: &'a RunOutcome,
     pub reliability: Option<serde_json::Value>,
     pub warnings: Vec<String>,
     pub escaped_cells: usize,

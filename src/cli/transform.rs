@@ -12,15 +12,15 @@ use crate::error::{Error, Result};
 use crate::gpu::{Device, Gpu};
 use crate::progress::{Monitor, Stage};
 use crate::project::{Model, OutputKind};
-use crate::table::read::Options;
+use crate::table::read::ReadOptions;
 use crate::table::write::{Export, atomic};
-use crate::table::{Sources, Table};
+use crate::table::{SourceFiles, Table};
 use crate::text::counted;
 
 pub fn run(flags: &Transform) -> Result<()> {
     let (started, means, reading) =
-        (Instant::now(), flags.device.means()?, flags.reading.over(Options::default()));
-    let sources = Sources::of([&flags.project, &flags.file].into_iter().chain(&reading.metadata));
+        (Instant::now(), flags.device.means()?, flags.reading.over(ReadOptions::default()));
+    let sources = SourceFiles::of([&flags.project, &flags.file].into_iter().chain(&reading.metadata));
     let named = [(OutputKind::Map, Some(&flags.output)), (OutputKind::Report, flags.report.as_ref())];
     let planned = named
         .into_iter()

@@ -2,28 +2,28 @@
 
 use std::sync::Arc;
 
-use super::{Task, Wake};
+use super::{Task, WakeCallback};
 use crate::error::{Error, Result};
 use crate::progress::Monitor;
 
 /// Runs one task at a time, so that a drag piles nothing up. The last result stays until the next is in.
-pub struct Background<Key, T> {
+pub struct BackgroundValue<Key, T> {
     done: Option<(Key, Result<Arc<T>>)>,
     running: Option<(Key, Task<T>)>,
 }
 
-impl<Key, T> Default for Background<Key, T> {
+impl<Key, T> Default for BackgroundValue<Key, T> {
     fn default() -> Self {
         Self { done: None, running: None }
     }
 }
 
-impl<Key: Clone + PartialEq + Send + 'static, T: Send + 'static> Background<Key, T> {
+impl<Key: Clone + PartialEq + Send + 'static, T: Send + 'static> BackgroundValue<Key, T> {
     /// To be called every frame. Tells whether a result has just come in, which may be for an earlier key.
     pub fn want(
         &mut self,
         key: Key,
-        wake: &Wake,
+        wake: &WakeCallback,
         work: impl FnOnce(&Key, &dyn Monitor) -> Result<T> + Send + 'static,
     ) -> bool {
         let result = self.running.as_ref().and_then(|(_, task)| task.poll());

@@ -18,32 +18,32 @@ use std::thread::JoinHandle;
 
 use parking_lot::{Condvar, Mutex};
 
-pub use self::background::Background;
+pub use self::background::BackgroundValue;
 pub use self::task::Task;
 pub use self::timeline::{Frame, Timeline};
 use crate::error::{Error, Result};
-use crate::gpu::{Gpu, Means};
+use crate::gpu::{DeviceOptions, Gpu};
 use crate::progress::Stage;
 use crate::table::Table;
-use crate::table::recipe::{Choices, Features};
-use crate::umap::{Fit, Params, Plan};
+use crate::table::recipe::{Features, RecipeConfig};
+use crate::umap::{Fit, FitPlan, Params};
 
 /// Called from another thread when there is something new to see.
-pub type Wake = Arc<dyn Fn() + Send + Sync>;
+pub type WakeCallback = Arc<dyn Fn() + Send + Sync>;
 
 /// Names one request, and so the table that it was made for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RunId(u64);
 
-pub struct Request {
+pub struct RunRequest {
     pub table: Arc<Table>,
-    pub choices: Choices,
-    pub plan: Plan,
+    pub recipe: RecipeConfig,
+    pub plan: FitPlan,
     /// Where to keep epochs along the way, if anywhere.
     pub timeline: Option<Arc<Mutex<Timeline>>>,
 }
 
-pub enum Event {
+pub enum RunEvent {
     Progress(Stage, f32),
     Warning(String),
     /// The GPU failed, and the run starts again as this says. It may concern later runs too.
@@ -51,10 +51,10 @@ pub enum Event {
     /// Comes before the run's first frame.
     Features(Arc<Features>),
     /// The last event of a run that is not cancelled.
-    Ended(Result<Box<Outcome>>),
+    Ended(Result<Box<RunOutcome>>),
 }
 
-pub struct Outcome {
+pub struct RunOutcome {
     pub fit: Fit,
     /// The GPU's name, or `None` for the CPU.
     pub adapter: Option<String>,
@@ -65,15 +65,15 @@ pub struct Outcome {
     pub features_seconds: f64,
 }
 
-enum Order {
-    Run(RunId, Box<Request>),
+enum Message {
+    Run(RunId, Box<RunRequest>),
     Stop,
     Quit,
 }
 
 #[derive(Default)]
 struct Mailbox {
-    next: Mutex<Option<Order>>,
+    next: Mutex<Option<Message>>,
     filled: Condvar,
     /// The worker's, for other work to share.
     gpu: Mutex<Option<Gpu>>,
@@ -81,19 +81,19 @@ struct Mailbox {
 
 pub struct Engine {
     mailbox: Arc<Mailbox>,
-    events: Receiver<(RunId, Event)>,
+    events: Receiver<(RunId, RunEvent)>,
     thread: Option<JoinHandle<()>>,
     runs: Cell<u64>,
 }
 
 impl Engine {
     /// Opens the device at once and compiles what `likely` needs, so that both overlap with loading.
-    pub fn start(means: Means, likely: Params, wake: Wake) -> Result<Self> {
+    pub fn start(means: DeviceOptions, likely: Params, wake: WakeCallback) -> Result<Self> {
         let (mailbox, (sender, events)) = (Arc::new(Mailbox::default()), mpsc::channel());
         // A pool of its own: on the shared one, a long search would hold up loading and exporting.
         let pool =
             rayon::ThreadPoolBuilder::new().build().map_err(|error| Error::Internal(error.to_string()))?;
-        let post = worker::Post { mailbox: mailbox.clone(), sender, wake };
+        let post = worker::Channel { mailbox: mailbox.clone(), sender, wake };
         let thread = std::thread::Builder::new()
             .name("engine".into())
             .spawn(move || worker::serve(&post, &pool, means, &likely));
@@ -106,15 +106,15 @@ impl Engine {
     }
 
     /// Cancels whatever was asked before.
-    pub fn request(&self, request: Request) -> RunId {
+    pub fn request(&self, request: RunRequest) -> RunId {
         self.runs.update(|runs| runs + 1);
         let id = RunId(self.runs.get());
-        self.order(Order::Run(id, Box::new(request)));
+        self.order(Message::Run(id, Box::new(request)));
         id
     }
 
     pub fn stop(&self) {
-        self.order(Order::Stop);
+        self.order(Message::Stop);
     }
 
     /// `None` also until it has been opened, and after it has failed.
@@ -122,15 +122,15 @@ impl Engine {
         self.mailbox.gpu.lock().clone()
     }
 
-    pub fn poll(&self) -> Option<(RunId, Event)> {
+    pub fn poll(&self) -> Option<(RunId, RunEvent)> {
         self.events.try_recv().ok()
     }
 
-    pub fn wait(&self) -> Result<(RunId, Event)> {
+    pub fn wait(&self) -> Result<(RunId, RunEvent)> {
         self.events.recv().map_err(|_| Error::Internal("the engine stopped".into()))
     }
 
-    fn order(&self, order: Order) {
+    fn order(&self, order: Message) {
         *self.mailbox.next.lock() = Some(order);
         self.mailbox.filled.notify_one();
     }
@@ -139,7 +139,7 @@ impl Engine {
 impl Drop for Engine {
     /// Waits for the worker, since some drivers crash if the process ends under a busy device.
     fn drop(&mut self) {
-        self.order(Order::Quit);
+        self.order(Message::Quit);
         // A panic has been reported as an event already.
         let _ = self.thread.take().map(JoinHandle::join);
     }

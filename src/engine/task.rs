@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Receiver};
 
 use parking_lot::Mutex;
 
-use super::Wake;
+use super::WakeCallback;
 use crate::error::{Error, Result, catch_panic};
 use crate::progress::{Monitor, Stage, Warnings};
 
@@ -23,7 +23,7 @@ pub struct Task<T> {
 }
 
 impl<T: Send + 'static> Task<T> {
-    pub fn spawn(wake: &Wake, work: impl FnOnce(&dyn Monitor) -> Result<T> + Send + 'static) -> Self {
+    pub fn spawn(wake: &WakeCallback, work: impl FnOnce(&dyn Monitor) -> Result<T> + Send + 'static) -> Self {
         let shared = Arc::new(Shared {
             cancelled: AtomicBool::new(false),
             fraction: Mutex::new(0.0),

@@ -4,9 +4,9 @@ use crate::linalg::Matrix;
 use crate::testing::{groups_csv, open_text};
 use crate::umap::Continuation;
 
-fn request(table: &Arc<Table>, params: &Params) -> Request {
-    let plan = Plan { params: params.clone(), search_width: 40, ..Plan::default() };
-    Request { table: table.clone(), choices: Choices::guessed(table), plan, timeline: None }
+fn request(table: &Arc<Table>, params: &Params) -> RunRequest {
+    let plan = FitPlan { params: params.clone(), search_width: 40, ..FitPlan::default() };
+    RunRequest { table: table.clone(), recipe: RecipeConfig::guessed(table), plan, timeline: None }
 }
 
 fn start(backend: Backend) -> (Engine, Arc<Table>, Params) {
@@ -23,10 +23,10 @@ fn finished(map: &Arc<Matrix>) -> Continuation {
 }
 
 /// The next run to end must be this one.
-fn finish(engine: &Engine, request: Request) -> Result<Box<Outcome>> {
+fn finish(engine: &Engine, request: RunRequest) -> Result<Box<RunOutcome>> {
     let wanted = engine.request(request);
     loop {
-        if let (run, Event::Ended(outcome)) = engine.wait().unwrap() {
+        if let (run, RunEvent::Ended(outcome)) = engine.wait().unwrap() {
             assert_eq!(run, wanted);
             return outcome;
         }
@@ -45,13 +45,13 @@ fn only_the_affected_stages_are_redone_and_the_cache_never_shows() {
             (Params { n_neighbors: 7, set_op_mix_ratio: 0.5, ..params.clone() }, (false, true)),
         ];
         for (params, redone) in steps {
-            let recorded = Request { timeline: Some(Arc::default()), ..request(&table, &params) };
+            let recorded = RunRequest { timeline: Some(Arc::default()), ..request(&table, &params) };
             let fit = finish(&engine, recorded).unwrap().fit;
             assert_eq!((fit.timings.neighbors.is_some(), fit.timings.graph.is_some()), redone, "{params:?}");
             let features = Features::new(
                 &table,
-                &Choices::guessed(&table),
-                crate::table::recipe::Intake::Differences,
+                &RecipeConfig::guessed(&table),
+                crate::table::recipe::MetricInput::Differences,
                 &crate::progress::Warnings::default(),
             )
             .unwrap();
@@ -69,7 +69,7 @@ fn the_newest_request_cancels_older_ones() {
     let (engine, table, params) = start(Backend::Cpu);
     let endless = Params { n_epochs: Some(100_000), negative_sample_rate: 100, ..params.clone() };
     engine.request(request(&table, &endless));
-    while !matches!(engine.wait().unwrap().1, Event::Progress(Stage::Layout, _)) {}
+    while !matches!(engine.wait().unwrap().1, RunEvent::Progress(Stage::Layout, _)) {}
     engine.request(request(&table, &endless));
     assert_eq!(finish(&engine, request(&table, &params)).unwrap().fit.params, params);
 }

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use crate::error::Result;
 use crate::linalg::Matrix;
-use crate::umap::layout::{Layout, LossSample, Watcher};
+use crate::umap::layout::{EpochCallback, Layout, LossSample};
 
 const BUDGET_BYTES: usize = 256 << 20;
 const MAX_FRAMES: usize = 2000;
@@ -81,7 +81,7 @@ impl<'a> Recorder<'a> {
     }
 }
 
-impl Watcher for Recorder<'_> {
+impl EpochCallback for Recorder<'_> {
     fn next_stop(&self, done: usize) -> usize {
         self.timeline.map_or(usize::MAX, |timeline| (done + 1).next_multiple_of(timeline.lock().stride))
     }

@@ -1,9 +1,9 @@
 //! A colour for each table row, from one of its fields.
 
 use super::palette::{self, Ramp, Rgb};
-use super::scale::{Scale, ScaleChoice};
+use super::scale::{ColourScale, ColourScaleOptions};
 use crate::error::Result;
-use crate::table::recipe::Choices;
+use crate::table::recipe::RecipeConfig;
 use crate::table::{Categories, Field, RowMap, Table};
 use crate::text::counted;
 
@@ -21,12 +21,12 @@ const NO_ENTRY: u32 = u32::MAX;
 #[derive(Clone)]
 pub struct Legend {
     pub title: String,
-    pub bar: Option<Bar>,
+    pub bar: Option<ColourBar>,
     pub entries: Vec<LegendEntry>,
 }
 
 #[derive(Clone)]
-pub struct Bar {
+pub struct ColourBar {
     pub ramp: Ramp,
     /// At its start, middle and end.
     pub ticks: [String; 3],
@@ -43,15 +43,17 @@ pub struct LegendEntry {
 
 impl Legend {
     pub fn of_density(on_dark: bool) -> Self {
-        let bar =
-            Bar { ramp: Ramp::Density { on_dark }, ticks: ["few", "log scale", "many"].map(Into::into) };
+        let bar = ColourBar {
+            ramp: Ramp::Density { on_dark },
+            ticks: ["few", "log scale", "many"].map(Into::into),
+        };
         Self { title: "density of rows".into(), bar: Some(bar), entries: Vec::new() }
     }
 }
 
 /// Colours that a field brings along.
 #[derive(Clone, Copy)]
-pub enum Paint<'a> {
+pub enum ColourSource<'a> {
     Usual,
     /// One for each value of a label column.
     Values(&'a [Rgb]),
@@ -62,24 +64,24 @@ pub enum Paint<'a> {
 impl Colouring {
     pub fn new(
         table: &Table,
-        choices: &Choices,
+        choices: &RecipeConfig,
         field: Field,
-        scale: ScaleChoice,
-        paint: Paint<'_>,
+        scale: ColourScaleOptions,
+        paint: ColourSource<'_>,
     ) -> Result<Self> {
         let (column, rows, title) =
             (&table.columns[field.column], &choices.scope.rows, table.field_name(field));
         if choices.takes_for_categories(table, field.column) {
-            let own_colours = if let Paint::Values(colours) = paint { Some(colours) } else { None };
+            let own_colours = if let ColourSource::Values(colours) = paint { Some(colours) } else { None };
             return Ok(Self::of_categories(field, title, &column.categories()?, rows, own_colours));
         }
         let (numbers, span) =
-            (table.numbers(field)?, if let Paint::Ramp(_, span) = paint { Some(span) } else { None });
-        let scale = Scale::fit(
+            (table.numbers(field)?, if let ColourSource::Ramp(_, span) = paint { Some(span) } else { None });
+        let scale = ColourScale::fit(
             rows.iter(table.rows).map(|row| numbers[row]).chain(span.into_iter().flatten()).collect(),
             scale,
         );
-        let ramp = if let Paint::Ramp(own, _) = paint {
+        let ramp = if let ColourSource::Ramp(own, _) = paint {
             own
         } else {
             scale.as_ref().map_or(Ramp::Rising, |scale| scale.ramp)
@@ -93,7 +95,7 @@ impl Colouring {
             let [low, middle, high] = scale.rounded_ticks().map(|tick| column.format_number(tick));
             let beyond =
                 |end: usize, sign: &str| if scale.is_clipped[end] { sign.to_owned() } else { String::new() };
-            Bar { ramp, ticks: [beyond(0, "≤ ") + &low, middle, beyond(1, "≥ ") + &high] }
+            ColourBar { ramp, ticks: [beyond(0, "≤ ") + &low, middle, beyond(1, "≥ ") + &high] }
         });
         let count = rows.iter(table.rows).filter(|&row| !numbers[row].is_finite()).count();
         let missing =

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::palette::{self, Ramp};
-use super::{Bounds, Style};
+use super::{Bounds, PointColour};
 
 /// In screen points.
 const FINEST_CELL: f32 = 1.5;
@@ -12,15 +12,21 @@ const BLUR: [f32; 5] = [0.0625, 0.25, 0.375, 0.25, 0.0625];
 const LONE_POINT: f32 = 0.14;
 
 /// A small image, to be stretched smoothly over the view.
-pub struct Density {
+pub struct DensityImage {
     pub size: [usize; 2],
     /// Premultiplied, from the top left.
     pub pixels: Vec<[u8; 4]>,
 }
 
-impl Density {
+impl DensityImage {
     /// `view` is the size of `bounds` in screen points. Dimmed points make a grey ground.
-    pub fn new(points: &[[f32; 2]], styles: &[Style], bounds: Bounds, view: [f32; 2], on_dark: bool) -> Self {
+    pub fn new(
+        points: &[[f32; 2]],
+        styles: &[PointColour],
+        bounds: Bounds,
+        view: [f32; 2],
+        on_dark: bool,
+    ) -> Self {
         let [(left, right), (bottom, top)] = bounds;
         let share = |[x, y]: [f32; 2]| [(x - left) / (right - left), (top - y) / (top - bottom)];
         let is_in_view = |share: [f32; 2]| share.iter().all(|share| (0.0..1.0).contains(share));

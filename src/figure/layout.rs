@@ -19,7 +19,7 @@ pub fn text_width(text: &str, size: f32) -> f32 {
     0.6 * size * text.width() as f32
 }
 
-pub struct Layout {
+pub struct FigureLayout {
     pub pixels_per_unit: f32,
     pub page: [f32; 2],
     /// The map's top left corner and its size.
@@ -39,7 +39,7 @@ pub struct LegendLayout {
     pub lines: usize,
 }
 
-impl Layout {
+impl FigureLayout {
     pub fn new(pixels: [u32; 2], has_title: bool, legend: Option<&Legend>, shown: Bounds) -> Self {
         let pixels_per_unit = (pixels[0] as f32 / USUAL_PAGE[0]).min(pixels[1] as f32 / USUAL_PAGE[1]);
         let page = pixels.map(|length| length as f32 / pixels_per_unit);

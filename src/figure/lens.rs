@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::Bar;
+use super::ColourBar;
 use super::palette::{self, Ramp, Rgb};
 use crate::random;
 use crate::table::RowMap;
@@ -11,13 +11,13 @@ use crate::text::rough;
 const RAMP: Ramp = Ramp::Alarm { at_high: false };
 const SAMPLE_ROWS: usize = 1000;
 
-pub struct Shading {
+pub struct DistanceColours {
     /// One for each table row.
     pub colours: Vec<Rgb>,
-    pub bar: Bar,
+    pub bar: ColourBar,
 }
 
-impl Shading {
+impl DistanceColours {
     /// The ramp runs from the nearest rows to the median one. In many dimensions no row is near zero, and
     /// the far half all look alike.
     pub fn new(distances: &[f32], rows: &RowMap, table_rows: usize) -> Self {
@@ -39,6 +39,6 @@ impl Shading {
             rows.iter(table_rows).zip(own).for_each(|(row, colour)| colours[row] = colour);
         }
         let ticks = [format!("≤ {}", rough(near)), rough(near.midpoint(far)), format!("≥ {}", rough(far))];
-        Self { colours, bar: Bar { ramp: RAMP, ticks } }
+        Self { colours, bar: ColourBar { ramp: RAMP, ticks } }
     }
 }

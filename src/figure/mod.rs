@@ -1,16 +1,16 @@
 //! Colours, legends and figures as PNG or SVG, with no GPU and no window.
 
+mod camera;
 mod colouring;
 mod density;
 mod layout;
 mod lens;
-mod look;
 mod markers;
 mod names;
 pub mod palette;
+mod point_style;
 mod raster;
 mod scale;
-mod sight;
 mod svg;
 #[cfg(test)]
 mod tests;
@@ -21,22 +21,22 @@ use std::sync::Arc;
 
 use resvg::tiny_skia::{Color, Pixmap};
 
-pub use self::colouring::{Bar, Colouring, Legend, LegendEntry, Paint};
-pub use self::density::Density;
-use self::layout::Layout;
-pub use self::lens::Shading;
-pub use self::look::{Bounds, Look, Style, styles};
+pub use self::camera::{Camera, Projection};
+pub use self::colouring::{ColourBar, ColourSource, Colouring, Legend, LegendEntry};
+pub use self::density::DensityImage;
+use self::layout::FigureLayout;
+pub use self::lens::DistanceColours;
 pub use self::markers::{FAR_RIM, Marker};
-pub use self::names::Names;
+pub use self::names::NamePlacer;
 use self::palette::Rgb;
-pub use self::scale::ScaleChoice;
-pub use self::sight::{Projection, Sight};
+pub use self::point_style::{Bounds, PointColour, PointStyle, styles};
+pub use self::scale::ColourScaleOptions;
 use self::svg::Svg;
 use crate::choice::{Choice, choice};
 use crate::error::{Error, Result};
 use crate::linalg::Matrix;
 use crate::progress::{Monitor, Stage};
-use crate::table::Sources;
+use crate::table::SourceFiles;
 use crate::table::write::atomic;
 
 /// An SVG with more points holds them as an image, since editors stall on so many circles.
@@ -45,13 +45,13 @@ pub const VECTOR_POINTS: usize = 20_000;
 const BORDER: f32 = 0.03;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
+pub enum FigureFormat {
     Png,
     Svg,
 }
-choice!(Format { Png => "png", Svg => "svg" });
+choice!(FigureFormat { Png => "png", Svg => "svg" });
 
-impl Format {
+impl FigureFormat {
     pub fn of(path: &Path) -> Result<Self> {
         Self::named(&crate::extension::of(path)).ok_or_else(|| {
             Error::Setting(format!("{} must end in .png or .svg, which picks the format", path.display()))
@@ -60,13 +60,13 @@ impl Format {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Page {
+pub struct PageOptions {
     pub title: String,
     pub pixels: [u32; 2],
     pub is_dark: bool,
 }
 
-impl Page {
+impl PageOptions {
     pub const USUAL_PIXELS: [u32; 2] = [2400, 1800];
     pub const SIDES: std::ops::RangeInclusive<u32> = 64..=20_000;
 
@@ -81,16 +81,16 @@ impl Page {
 
 #[derive(Clone)]
 pub struct Figure {
-    pub page: Page,
+    pub page: PageOptions,
     /// The target that shaped the map. The title always names it, whatever else the user has it say.
     pub shaped_by: Option<String>,
     /// Of two columns.
     pub positions: Arc<Matrix>,
-    pub styles: Arc<Vec<Style>>,
+    pub styles: Arc<Vec<PointColour>>,
     pub legend: Option<Legend>,
-    pub names: Option<Arc<Names>>,
+    pub names: Option<Arc<NamePlacer>>,
     pub markers: Vec<Marker>,
-    pub look: Look,
+    pub look: PointStyle,
     /// The part of the map to show, if not all of it.
     pub bounds: Option<Bounds>,
 }
@@ -103,10 +103,10 @@ struct Disc {
 }
 
 impl Figure {
-    pub fn write(&self, path: &Path, sources: &Sources, monitor: &dyn Monitor) -> Result<()> {
-        let bytes = match Format::of(path)? {
-            Format::Png => png(&self.image()?)?,
-            Format::Svg => self.svg()?.into_bytes(),
+    pub fn write(&self, path: &Path, sources: &SourceFiles, monitor: &dyn Monitor) -> Result<()> {
+        let bytes = match FigureFormat::of(path)? {
+            FigureFormat::Png => png(&self.image()?)?,
+            FigureFormat::Svg => self.svg()?.into_bytes(),
         };
         let layout = self.layout();
         let unseen =
@@ -156,14 +156,14 @@ impl Figure {
         if self.look.density { Some(Legend::of_density(self.page.is_dark)) } else { self.legend.clone() }
     }
 
-    fn layout(&self) -> Layout {
+    fn layout(&self) -> FigureLayout {
         let whole = || {
             self.positions
                 .extent()
                 .map(|(low, high)| (low - BORDER * (high - low), high + BORDER * (high - low)))
         };
         let shown = self.bounds.unwrap_or_else(whole);
-        Layout::new(self.page.pixels, !self.title().is_empty(), self.shown_legend().as_ref(), shown)
+        FigureLayout::new(self.page.pixels, !self.title().is_empty(), self.shown_legend().as_ref(), shown)
     }
 
     fn lettered(&self, mut svg: Svg<'_>) -> Result<String> {
@@ -177,14 +177,14 @@ impl Figure {
         Ok(svg.finish())
     }
 
-    fn radius(&self, layout: &Layout) -> f32 {
+    fn radius(&self, layout: &FigureLayout) -> f32 {
         let [(left, right), (bottom, top)] = self.positions.extent();
         let [near, far] = [[left, top], [right, bottom]].map(|corner| layout.page_from_map(corner));
         self.look.radius(self.positions.rows(), (far[0] - near[0]).max(far[1] - near[1]).max(1.0))
     }
 
     /// Those in the frame, as they are drawn: dimmed ones first, and otherwise in no order of the file's.
-    fn discs(&self, layout: &Layout) -> Vec<Disc> {
+    fn discs(&self, layout: &FigureLayout) -> Vec<Disc> {
         let (points, [full, dimmed]) = (self.positions.points(), self.look.opacities(self.positions.rows()));
         let mut order = crate::random::shuffled(points.len());
         order.sort_by_key(|&point| self.styles[point as usize][3]);
@@ -202,9 +202,9 @@ impl Figure {
         order.into_iter().map(disc).filter(|disc| layout.frames(disc.centre)).collect()
     }
 
-    fn draw_points(&self, image: &mut Pixmap, layout: &Layout) -> Result<()> {
+    fn draw_points(&self, image: &mut Pixmap, layout: &FigureLayout) -> Result<()> {
         if self.look.density {
-            let density = Density::new(
+            let density = DensityImage::new(
                 self.positions.points(),
                 &self.styles,
                 layout.bounds,

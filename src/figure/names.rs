@@ -11,13 +11,13 @@ use crate::table::RowMap;
 const SAMPLE_POINTS: usize = 40;
 const MOST_NAMES: usize = 100;
 
-pub struct Names {
+pub struct NamePlacer {
     colouring: Arc<Colouring>,
     /// The largest categories, largest first: a place in the legend, and some of its points.
     samples: Vec<(usize, Vec<u32>)>,
 }
 
-impl Names {
+impl NamePlacer {
     pub fn new(colouring: Arc<Colouring>, rows: &RowMap) -> Self {
         let mut members = vec![Vec::new(); colouring.legend.entries.len()];
         for (point, row) in (0..).zip(rows.iter(colouring.entry_of_row.len())) {

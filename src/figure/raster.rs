@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use resvg::tiny_skia::{FilterQuality, IntSize, Pixmap, PixmapPaint, Transform};
 use resvg::usvg::{self, fontdb};
 
-use super::layout::Layout;
-use super::{Density, Disc};
+use super::layout::FigureLayout;
+use super::{DensityImage, Disc};
 use crate::error::{Error, Result};
 
 pub fn blank([width, height]: [u32; 2]) -> Result<Pixmap> {
@@ -50,7 +50,7 @@ pub fn draw_discs(image: &mut Pixmap, discs: &[Disc], radius: f32, pixels_per_un
     );
 }
 
-pub fn draw_density(image: &mut Pixmap, density: &Density, layout: &Layout) -> Result<()> {
+pub fn draw_density(image: &mut Pixmap, density: &DensityImage, layout: &FigureLayout) -> Result<()> {
     let mut cells = blank(density.size.map(|length| length as u32))?;
     cells.data_mut().copy_from_slice(density.pixels.as_flattened());
     let [[left, top], [width, height]] =

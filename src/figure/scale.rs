@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::palette::Ramp;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct ScaleChoice {
+pub struct ColourScaleOptions {
     /// The percentage of rows at each end that share the end's colour.
     pub clip: f64,
     pub log: bool,
@@ -13,7 +13,7 @@ pub struct ScaleChoice {
     pub diverging: bool,
 }
 
-pub struct Scale {
+pub struct ColourScale {
     pub ramp: Ramp,
     /// The values at the ramp's start, middle and end.
     pub ticks: [f64; 3],
@@ -49,9 +49,9 @@ impl Warp {
     }
 }
 
-impl Scale {
+impl ColourScale {
     /// `None` if no value is finite.
-    pub fn fit(mut values: Vec<f64>, choice: ScaleChoice) -> Option<Self> {
+    pub fn fit(mut values: Vec<f64>, choice: ColourScaleOptions) -> Option<Self> {
         values.retain(|value| value.is_finite());
         let (least, most) =
             values.iter().copied().reduce(f64::min).zip(values.iter().copied().reduce(f64::max))?;
@@ -109,7 +109,7 @@ mod tests {
     #[test]
     fn clipping_log_and_diverging_put_values_where_the_ticks_say() {
         let fit = |values: &[f64], clip, log, diverging| {
-            Scale::fit(values.into(), ScaleChoice { clip, log, diverging }).unwrap()
+            ColourScale::fit(values.into(), ColourScaleOptions { clip, log, diverging }).unwrap()
         };
         let with_a_stray: Vec<f64> = (0..100).map(f64::from).chain([1e9, f64::NAN]).collect();
         let clipped = fit(&with_a_stray, 1.0, false, false);

@@ -4,9 +4,9 @@ use std::fmt::{Result, Write};
 
 use base64::Engine;
 
-use super::layout::{BAR, INDENT, LINE, Layout, MARGIN, TEXT_SIZE, TITLE_SIZE, text_width};
+use super::layout::{BAR, FigureLayout, INDENT, LINE, MARGIN, TEXT_SIZE, TITLE_SIZE, text_width};
 use super::palette::Rgb;
-use super::{Disc, FAR_RIM, Legend, Marker, Names, Page};
+use super::{Disc, FAR_RIM, Legend, Marker, NamePlacer, PageOptions};
 
 const FONTS: [&str; 4] = ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"];
 const MOST_LETTERS: usize = 48;
@@ -28,12 +28,12 @@ fn hex([red, green, blue]: Rgb) -> String {
 
 pub struct Svg<'a> {
     text: String,
-    page: &'a Page,
-    layout: &'a Layout,
+    page: &'a PageOptions,
+    layout: &'a FigureLayout,
 }
 
 impl<'a> Svg<'a> {
-    pub fn new(page: &'a Page, layout: &'a Layout) -> Self {
+    pub fn new(page: &'a PageOptions, layout: &'a FigureLayout) -> Self {
         let ([width, height], [units_wide, units_high]) = (page.pixels, layout.page);
         let (fonts, ink) = (FONTS.join(", "), hex(page.ink()));
         let text = format!(
@@ -110,7 +110,7 @@ impl<'a> Svg<'a> {
         )
     }
 
-    pub fn names(&mut self, names: &Names, points: &[[f32; 2]]) -> Result {
+    pub fn names(&mut self, names: &NamePlacer, points: &[[f32; 2]]) -> Result {
         let (layout, paper) = (self.layout, hex(self.page.paper()));
         writeln!(
             self.text,

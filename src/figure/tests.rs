@@ -1,7 +1,7 @@
 use resvg::usvg::roxmltree::Document;
 
 use super::*;
-use crate::table::recipe::Choices;
+use crate::table::recipe::RecipeConfig;
 use crate::table::{Field, RowMap};
 use crate::testing::open_text;
 
@@ -11,21 +11,21 @@ fn figure(rows: usize, classes: [&str; 2], place_of: impl Fn(usize) -> [f32; 2])
     let table = open_text(&format!("class,x\n{lines}"));
     let colouring = Colouring::new(
         &table,
-        &Choices::guessed(&table),
+        &RecipeConfig::guessed(&table),
         Field::whole(0),
-        ScaleChoice::default(),
-        Paint::Usual,
+        ColourScaleOptions::default(),
+        ColourSource::Usual,
     )
     .unwrap();
     Figure {
         shaped_by: None,
-        page: Page { title: "Cats & <dogs>".into(), pixels: [480, 360], is_dark: false },
+        page: PageOptions { title: "Cats & <dogs>".into(), pixels: [480, 360], is_dark: false },
         positions: Arc::new(Matrix::from_values(2, (0..rows).flat_map(place_of).collect())),
         styles: Arc::new(styles(&RowMap::All, rows, Some(&colouring.colours), None)),
         legend: Some(colouring.legend.clone()),
-        names: Some(Arc::new(Names::new(Arc::new(colouring), &RowMap::All))),
+        names: Some(Arc::new(NamePlacer::new(Arc::new(colouring), &RowMap::All))),
         markers: Vec::new(),
-        look: Look { opacity: Some(1.0), ..Look::default() },
+        look: PointStyle { opacity: Some(1.0), ..PointStyle::default() },
         bounds: None,
     }
 }
@@ -56,7 +56,7 @@ fn svg_keeps_text_as_text_and_many_points_as_an_image() {
 #[test]
 fn the_class_that_comes_last_in_the_file_does_not_lie_on_top() {
     let crowded = figure(40_000, ["a", "b"], scattered);
-    let image = Figure { look: Look { point_size: 4.0, ..crowded.look }, ..crowded }.image().unwrap();
+    let image = Figure { look: PointStyle { point_size: 4.0, ..crowded.look }, ..crowded }.image().unwrap();
     let [first, last] = [0, 1].map(|class| pixels_of(&image, palette::category(class)) as f32);
     assert!(first > 5000.0 && (first / last - 1.0).abs() < 0.1, "{first} against {last}");
     // Above the map. With no system fonts the letters are too thin for any pixel to be pure ink.

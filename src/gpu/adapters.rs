@@ -2,7 +2,7 @@
 
 use wgpu::DeviceType;
 
-use super::{Limits, Means};
+use super::{DeviceOptions, Limits};
 use crate::choice::choice;
 use crate::error::{Error, Result};
 use crate::text::listed;
@@ -73,11 +73,11 @@ struct Description<'a> {
 }
 
 /// The indices of the adapters that `means` allows, in the order in which they are tried.
-pub fn candidates(adapters: &[Adapter], means: &Means) -> Result<Vec<usize>> {
+pub fn candidates(adapters: &[Adapter], means: &DeviceOptions) -> Result<Vec<usize>> {
     candidates_among(&adapters.iter().map(Adapter::description).collect::<Vec<_>>(), means)
 }
 
-fn candidates_among(adapters: &[Description<'_>], means: &Means) -> Result<Vec<usize>> {
+fn candidates_among(adapters: &[Description<'_>], means: &DeviceOptions) -> Result<Vec<usize>> {
     if let Some(wanted) = &means.adapter {
         return find_adapter(adapters, wanted).map(|index| vec![index]);
     }
@@ -119,7 +119,7 @@ mod tests {
             Description { name: "Old GPU", is_usable: false, is_software: false },
             Description { name: "llvmpipe (LLVM 15)", is_usable: true, is_software: true },
         ];
-        candidates_among(&adapters, &Means { adapter: adapter.map(String::from), ..backend.into() })
+        candidates_among(&adapters, &DeviceOptions { adapter: adapter.map(String::from), ..backend.into() })
     }
 
     #[test]

@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::Pod;
 
-use super::{Gpu, Means};
+use super::{DeviceOptions, Gpu};
 
 #[derive(Default)]
 pub(super) struct Meter {
@@ -67,7 +67,7 @@ impl Gpu {
         // A quarter stays free, for staging buffers and the driver.
         let budget = self.meter.live.load(Relaxed).saturating_add((0.75 * spare_bytes) as usize);
         let mut gpu = self.clone();
-        gpu.limits.memory_bytes = gpu.limits.memory_bytes.min(budget.max(Means::LEAST_MEMORY_BYTES));
+        gpu.limits.memory_bytes = gpu.limits.memory_bytes.min(budget.max(DeviceOptions::LEAST_MEMORY_BYTES));
         gpu
     }
 

@@ -33,7 +33,7 @@ pub static OPENING: Mutex<()> = Mutex::new(());
 
 /// What the work may use.
 #[derive(Clone)]
-pub struct Means {
+pub struct DeviceOptions {
     pub backend: Backend,
     /// The only adapter to use: its number in `umapscope devices`, or a part of its name.
     pub adapter: Option<String>,
@@ -42,11 +42,11 @@ pub struct Means {
     pub memory_bytes: usize,
 }
 
-impl Means {
+impl DeviceOptions {
     pub const LEAST_MEMORY_BYTES: usize = 16_000_000;
 }
 
-impl From<Backend> for Means {
+impl From<Backend> for DeviceOptions {
     fn from(backend: Backend) -> Self {
         Self { backend, adapter: None, cooperative_matrices: true, memory_bytes: usize::MAX }
     }
@@ -84,13 +84,13 @@ impl Fault {
 impl Gpu {
     /// Opens the first adapter that `means` allows. `None` means that the CPU does the work.
     #[cfg(test)]
-    pub fn open(means: Means) -> Result<Option<Self>> {
+    pub fn open(means: DeviceOptions) -> Result<Option<Self>> {
         Self::open_untried(&means, &mut Vec::new())
     }
 
     /// Opens the first allowed adapter that is not among `tried`, and adds it to those. `None` means that the
     /// CPU does the work.
-    fn open_untried(means: &Means, tried: &mut Vec<wgpu::AdapterInfo>) -> Result<Option<Self>> {
+    fn open_untried(means: &DeviceOptions, tried: &mut Vec<wgpu::AdapterInfo>) -> Result<Option<Self>> {
         if means.backend == Backend::Cpu {
             return Ok(None);
         }

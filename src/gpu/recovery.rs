@@ -1,7 +1,7 @@
 //! Carrying on when the GPU fails: with smaller buffers, on the device opened anew, on the next GPU, or on the CPU.
 //! The host holds all that the GPU does, so the work is simply done again.
 
-use super::{Backend, Fault, Gpu, Means};
+use super::{Backend, DeviceOptions, Fault, Gpu};
 use crate::error::{Error, Result, catch_panic};
 
 /// After the best GPU has failed this many runs in a row, later runs no longer try it first.
@@ -9,7 +9,7 @@ const MAX_FAILED_RUNS: usize = 2;
 
 /// Where the work runs now.
 pub struct Device {
-    means: Means,
+    means: DeviceOptions,
     gpu: Result<Option<Gpu>>,
     /// The adapter that `gpu` was opened on, or failed to open on.
     adapter: Option<wgpu::AdapterInfo>,
@@ -20,7 +20,7 @@ pub struct Device {
 }
 
 impl Device {
-    pub fn open(means: Means) -> Self {
+    pub fn open(means: DeviceOptions) -> Self {
         let mut device =
             Self { means, gpu: Ok(None), adapter: None, failed_adapters: Vec::new(), failed_runs: 0 };
         device.reopen();
@@ -101,7 +101,7 @@ impl Device {
     fn smaller_budget(&self, fault: Option<&Fault>) -> Option<usize> {
         let gpu = self.gpu().filter(|_| fault.is_some_and(|fault| fault.is_of_memory))?;
         Some(gpu.peak_bytes().min(gpu.limits.memory_bytes) / 2)
-            .filter(|&budget| budget >= Means::LEAST_MEMORY_BYTES)
+            .filter(|&budget| budget >= DeviceOptions::LEAST_MEMORY_BYTES)
     }
 }
 
@@ -146,7 +146,7 @@ mod tests {
 
     /// Under `auto`, on the adapter that the tests use, be it software.
     fn auto_device() -> Device {
-        Device::open(Means { adapter: Some(crate::testing::gpu().name), ..Backend::Auto.into() })
+        Device::open(DeviceOptions { adapter: Some(crate::testing::gpu().name), ..Backend::Auto.into() })
     }
 
     /// Runs a small piece of work, after `spoil` has had the GPU. Gives whether it ended on a GPU, and what was told.

@@ -9,7 +9,7 @@ mod tall;
 mod transpose;
 
 pub use self::matrix::{Matrix, squared_distance};
-pub use self::product::{View, multiply};
+pub use self::product::{MatrixView, multiply};
 pub use self::simd::{prefetch, sum_of_lanes, vectorised};
 pub use self::tall::{best_turn, combine, inner_products};
 pub use self::transpose::transposed;

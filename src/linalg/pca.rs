@@ -4,7 +4,7 @@
 use rayon::prelude::*;
 
 use super::eigen::{RitzPairs, orthonormal};
-use super::{Matrix, View, multiply};
+use super::{Matrix, MatrixView, multiply};
 use crate::random;
 
 const SAMPLE_VALUES: usize = 1 << 22;
@@ -58,7 +58,7 @@ impl Pca {
             rows.chunks(columns)
                 .zip(centred.chunks_mut(columns))
                 .for_each(|(row, out)| self.centring.apply(row, out));
-            multiply(View::new(centred, columns), View::new(&self.axes, components), products);
+            multiply(MatrixView::new(centred, columns), MatrixView::new(&self.axes, components), products);
             scores.copy_from_slice(&products[..scores.len()]);
         });
         scores
@@ -66,9 +66,9 @@ impl Pca {
 
     /// Scores as points among the data's columns, with the same distances between them.
     pub fn turned_back(&self, scores: &Matrix) -> Matrix {
-        let axes = View::new(&self.axes, self.components).transposed();
+        let axes = MatrixView::new(&self.axes, self.components).transposed();
         let mut points = Matrix::zeros(scores.rows(), self.centring.means.len());
-        multiply(View::new(scores.values(), self.components), axes, points.values_mut());
+        multiply(MatrixView::new(scores.values(), self.components), axes, points.values_mut());
         points
     }
 
@@ -98,8 +98,8 @@ fn covariance_times(sample: &[f32], axes: &Matrix) -> Matrix {
         .map(|rows| {
             let (mut scores, mut part) =
                 (vec![0.0; rows.len() / columns * count], vec![0.0; columns * count]);
-            multiply(View::new(rows, columns), View::new(axes.values(), count), &mut scores);
-            multiply(View::new(rows, columns).transposed(), View::new(&scores, count), &mut part);
+            multiply(MatrixView::new(rows, columns), MatrixView::new(axes.values(), count), &mut scores);
+            multiply(MatrixView::new(rows, columns).transposed(), MatrixView::new(&scores, count), &mut part);
             part
         })
         .collect();

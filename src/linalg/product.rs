@@ -3,13 +3,13 @@
 
 /// A borrowed matrix, or its transpose.
 #[derive(Clone, Copy)]
-pub struct View<'a> {
+pub struct MatrixView<'a> {
     values: &'a [f32],
     shape: [usize; 2],
     strides: [isize; 2],
 }
 
-impl<'a> View<'a> {
+impl<'a> MatrixView<'a> {
     /// The whole rows of `columns` values that `values` holds.
     pub fn new(values: &'a [f32], columns: usize) -> Self {
         Self { values, shape: [values.len() / columns, columns], strides: [columns as isize, 1] }
@@ -23,7 +23,7 @@ impl<'a> View<'a> {
 }
 
 /// Writes `left * right` into `out`, row after row.
-pub fn multiply(left: View<'_>, right: View<'_>, out: &mut [f32]) {
+pub fn multiply(left: MatrixView<'_>, right: MatrixView<'_>, out: &mut [f32]) {
     let ([rows, inner], [right_rows, columns]) = (left.shape, right.shape);
     assert!(inner == right_rows && out.len() == rows * columns, "the shapes must agree");
     // SAFETY: a `View`'s shape and strides stay inside its slice by construction, `out` was just

@@ -3,16 +3,16 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Added, LabelColumn, Level, Map, Pin, Setup, Work};
+use super::{AddedTable, Document, LabelColumn, Map, Pin, RunConfig, Subset};
 use crate::analysis::Selection;
 use crate::error::Result;
 use crate::linalg::Matrix;
 use crate::same::Same;
-use crate::table::given::{FromFile, Given, NeighborLists, Target};
-use crate::table::recipe::{Choices, ColumnChoice, Scope};
+use crate::table::external_inputs::{ExternalInputs, FromFile, NeighborLists, Target};
+use crate::table::recipe::{ColumnConfig, RecipeConfig, RowScope};
 use crate::table::{Categories, Field, Role, RowMap, RowMoves, Table};
 
-impl Work {
+impl Document {
     /// The work on `old`, for a table `new` of the same rows. Columns are matched by name. The view lets go of a
     /// column that is gone, and one that was added is not a feature.
     pub fn with_columns_of(&self, old: &Table, new: &Table) -> Self {
@@ -24,18 +24,18 @@ impl Work {
             Some(beyond) => Some(new.columns.len() + beyond),
             None => old_index_of.iter().position(|&index| index == Some(column)),
         });
-        let guessed = Choices::guessed(new).columns;
+        let guessed = RecipeConfig::guessed(new).columns;
         for setup in work.setups_mut() {
-            let choice = |(index, guess): (usize, &ColumnChoice)| match old_index_of[index] {
+            let choice = |(index, guess): (usize, &ColumnConfig)| match old_index_of[index] {
                 Some(old)
-                    if new.columns[index].possible_kinds().contains(&setup.choices.columns[old].kind) =>
+                    if new.columns[index].possible_kinds().contains(&setup.recipe.columns[old].kind) =>
                 {
-                    setup.choices.columns[old]
+                    setup.recipe.columns[old]
                 }
-                _ if guess.role == Role::Feature => ColumnChoice { role: Role::Ignored, ..*guess },
+                _ if guess.role == Role::Feature => ColumnConfig { role: Role::Ignored, ..*guess },
                 _ => *guess,
             };
-            Arc::make_mut(setup).choices.columns = guessed.iter().enumerate().map(choice).collect();
+            Arc::make_mut(setup).recipe.columns = guessed.iter().enumerate().map(choice).collect();
         }
         for labels in &mut work.labels {
             if new.find(&labels.name).is_ok() {
@@ -47,7 +47,7 @@ impl Work {
 
     /// The names of the maps that `dropping_columns` would remove.
     pub fn maps_made_from(&self, table: &Table, names: &[String]) -> Vec<String> {
-        let of_levels = self.levels.iter().filter_map(|level| Some((&level.name, level.map.as_ref()?)));
+        let of_levels = self.subsets.iter().filter_map(|level| Some((&level.name, level.map.as_ref()?)));
         let maps = of_levels.chain(self.pins.iter().map(|pin| (&pin.name, &pin.map)));
         maps.filter(|(_, map)| map.is_made_from(table, names)).map(|(name, _)| name.clone()).collect()
     }
@@ -56,7 +56,7 @@ impl Work {
     /// one are removed, since their recipes and targets hold its values.
     pub fn dropping_columns(&self, table: &Table, names: &[String]) -> Result<(Table, Self)> {
         let mut work = self.clone();
-        for level in &mut work.levels {
+        for level in &mut work.subsets {
             level.map.take_if(|map| map.is_made_from(table, names));
         }
         while let Some(index) = work.pins.iter().position(|pin| pin.map.is_made_from(table, names)) {
@@ -66,9 +66,9 @@ impl Work {
             work.remove_labels(index);
         }
         for setup in work.setups_mut().filter(|setup| setup.has_target_among(table, names)) {
-            Arc::make_mut(setup).given.target = None;
+            Arc::make_mut(setup).external.target = None;
         }
-        for Added { table, .. } in &mut work.added {
+        for AddedTable { table, .. } in &mut work.added {
             *table = Same::new(table.without(names)?);
         }
         let rest = table.without(names)?;
@@ -80,18 +80,18 @@ impl Work {
     /// removed, and unless the data is the same, each level's map is made again when it is shown.
     pub fn with_rows_moved(&self, moves: &RowMoves) -> Self {
         let mut work = self.clone();
-        for level in &mut work.levels {
+        for level in &mut work.subsets {
             level.is_due |= !moves.is_same_data;
         }
         if !moves.has_moved() {
             return work;
         }
         let mut mover = RowMover { moves, givens: Vec::new() };
-        work.remove_levels(|_, level| mover.rows(&level.setup.choices.scope.rows).is_none());
+        work.remove_levels(|_, level| mover.rows(&level.config.recipe.scope.rows).is_none());
         while let Some(index) = work.pins.iter().position(|pin| mover.rows(&pin.map.rows).is_none()) {
             work.remove_pin(index);
         }
-        for Level { map, .. } in &mut work.levels {
+        for Subset { map, .. } in &mut work.subsets {
             *map = map.as_ref().and_then(|map| mover.map(map));
         }
         for Pin { map, .. } in &mut work.pins {
@@ -119,9 +119,9 @@ impl Work {
     }
 }
 
-impl Setup {
+impl RunConfig {
     fn has_target_among(&self, table: &Table, names: &[String]) -> bool {
-        let Some(target) = &self.given.target else { return false };
+        let Some(target) = &self.external.target else { return false };
         // A gene is named apart from its column.
         let column_of = |field: Field| &table.columns[field.column].name;
         names.contains(table.find_field(&target.name).map_or(&target.name, column_of))
@@ -132,18 +132,18 @@ impl Map {
     fn is_made_from(&self, table: &Table, names: &[String]) -> bool {
         // A recipe also records the width of a bare matrix.
         let is_used = |index: usize| {
-            self.setup.choices.of(index).role == Role::Feature || table.columns[index].is_bare()
+            self.config.recipe.of(index).role == Role::Feature || table.columns[index].is_bare()
         };
         let has_feature = names.iter().any(|name| table.find(name).is_ok_and(is_used));
-        (has_feature && !matches!(self.origin, super::Origin::File(_)))
-            || self.setup.has_target_among(table, names)
+        (has_feature && !matches!(self.origin, super::MapOrigin::File(_)))
+            || self.config.has_target_among(table, names)
     }
 }
 
 struct RowMover<'a> {
     moves: &'a RowMoves,
     /// Each old value with its moved one. Settings that shared one must still do so, or their maps count as outdated.
-    givens: Vec<(Given, Given)>,
+    givens: Vec<(ExternalInputs, ExternalInputs)>,
 }
 
 impl RowMover<'_> {
@@ -177,23 +177,29 @@ impl RowMover<'_> {
         })
     }
 
-    fn setup(&mut self, setup: &Setup) -> Setup {
-        let Scope { rows, scaled_on } = &setup.choices.scope;
-        let scope = Scope {
+    fn setup(&mut self, setup: &RunConfig) -> RunConfig {
+        let RowScope { rows, scaled_on } = &setup.recipe.scope;
+        let scope = RowScope {
             rows: self.rows(rows).unwrap_or_default(),
             scaled_on: self.rows(scaled_on).unwrap_or_default(),
         };
-        let given = match self.givens.iter().find(|(old, _)| *old == setup.given) {
+        let given = match self.givens.iter().find(|(old, _)| *old == setup.external) {
             Some((_, moved)) => moved.clone(),
-            None => {
-                self.givens.push_mut((setup.given.clone(), setup.given.with_rows_moved(self.moves))).1.clone()
-            }
+            None => self
+                .givens
+                .push_mut((setup.external.clone(), setup.external.with_rows_moved(self.moves)))
+                .1
+                .clone(),
         };
-        Setup { params: setup.params.clone(), choices: Choices { scope, ..setup.choices.clone() }, given }
+        RunConfig {
+            params: setup.params.clone(),
+            recipe: RecipeConfig { scope, ..setup.recipe.clone() },
+            external: given,
+        }
     }
 }
 
-impl Given {
+impl ExternalInputs {
     /// A row that was added has no target, no neighbours and no start.
     pub fn with_rows_moved(&self, moves: &RowMoves) -> Self {
         let target = self.target.as_ref().map(|target| {

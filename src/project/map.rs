@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Setup;
+use super::RunConfig;
 use crate::error::Result;
 use crate::linalg::Matrix;
 use crate::same::Same;
-use crate::table::given::Target;
+use crate::table::external_inputs::Target;
 use crate::table::recipe::{Features, Recipe};
 use crate::table::{Column, RowMap};
 use crate::umap::{Fit, Network};
@@ -16,8 +16,8 @@ use crate::umap::{Fit, Network};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Map {
     /// What it was made with.
-    pub setup: Arc<Setup>,
-    pub origin: Origin,
+    pub config: Arc<RunConfig>,
+    pub origin: MapOrigin,
     pub positions: Arc<Matrix>,
     pub rows: RowMap,
     pub recipe: Option<Arc<Recipe>>,
@@ -29,7 +29,7 @@ pub struct Map {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Origin {
+pub enum MapOrigin {
     /// As `embed` makes it.
     Fresh,
     /// That, turned to match another map.
@@ -42,27 +42,35 @@ pub enum Origin {
 
 impl Map {
     /// With no recipe, no network and no disconnected row.
-    pub fn new(setup: Arc<Setup>, origin: Origin, positions: Arc<Matrix>, rows: RowMap) -> Self {
-        Self { setup, origin, positions, rows, recipe: None, disconnected: Arc::default(), network: None }
+    pub fn new(setup: Arc<RunConfig>, origin: MapOrigin, positions: Arc<Matrix>, rows: RowMap) -> Self {
+        Self {
+            config: setup,
+            origin,
+            positions,
+            rows,
+            recipe: None,
+            disconnected: Arc::default(),
+            network: None,
+        }
     }
 
-    pub fn fresh(setup: Arc<Setup>, features: &Features, fit: &Fit) -> Self {
+    pub fn fresh(setup: Arc<RunConfig>, features: &Features, fit: &Fit) -> Self {
         Self {
             recipe: Some(features.recipe.clone()),
             disconnected: fit.disconnected.clone(),
             network: fit.network.clone(),
-            ..Self::new(setup, Origin::Fresh, Arc::new(fit.map.clone()), features.rows.clone())
+            ..Self::new(setup, MapOrigin::Fresh, Arc::new(fit.map.clone()), features.rows.clone())
         }
     }
 
     /// The target that shaped it.
     pub fn target(&self) -> Option<&Same<Target>> {
-        self.setup.given.target.as_ref().filter(|_| !matches!(self.origin, Origin::File(_)))
+        self.config.external.target.as_ref().filter(|_| !matches!(self.origin, MapOrigin::File(_)))
     }
 
     /// For an export, if it has such rows. With a set_op_mix_ratio of 0, rows alone were asked for.
     pub fn disconnected_column(&self, table_rows: usize) -> Result<Option<Column>> {
-        let is_due = !self.disconnected.is_empty() && self.setup.params.set_op_mix_ratio > 0.0;
+        let is_due = !self.disconnected.is_empty() && self.config.params.set_op_mix_ratio > 0.0;
         is_due
             .then(|| Column::of_flags("disconnected", &self.disconnected, &self.rows, table_rows))
             .transpose()

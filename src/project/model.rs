@@ -4,19 +4,19 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::{Map, NETWORK_EXTENSION, Origin, Placed, Project, is_project, network_file};
+use super::{Map, MapOrigin, NETWORK_EXTENSION, PlacedRows, Project, is_project, network_file};
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
 use crate::progress::Monitor;
-use crate::table::read::{Options, Source};
-use crate::table::recipe::{Missing, Recipe};
+use crate::table::read::{ReadOptions, TableSource};
+use crate::table::recipe::{MissingPolicy, Recipe};
 use crate::table::{RowMap, Table};
-use crate::umap::transform::{Placement, Trained};
+use crate::umap::transform::{Placement, TrainedMap};
 use crate::umap::{Metric, Network, parametric};
 
 pub enum Model {
     Map(Arc<Table>, Map),
-    Network(Network, Arc<Recipe>, Missing),
+    Network(Network, Arc<Recipe>, MissingPolicy),
 }
 
 impl Model {
@@ -24,8 +24,8 @@ impl Model {
     pub fn open(path: &Path, monitor: &dyn Monitor) -> Result<Self> {
         if is_project(path) {
             let Project { table, work } =
-                Project::open(&Source::File(path.into()), &Options::default(), monitor)?;
-            let map = work.and_then(|work| work.levels.into_iter().next()?.map);
+                Project::open(&TableSource::File(path.into()), &ReadOptions::default(), monitor)?;
+            let map = work.and_then(|work| work.subsets.into_iter().next()?.map);
             return Ok(Self::Map(
                 table,
                 map.ok_or_else(|| Error::read(path, "it was saved before it had a map"))?,
@@ -43,28 +43,28 @@ impl Model {
     }
 
     /// A few rows may not show their decimal mark, so the map's table sets the precedent.
-    pub fn read_rows(&self, path: &Path, reading: &Options, monitor: &dyn Monitor) -> Result<Arc<Table>> {
+    pub fn read_rows(&self, path: &Path, reading: &ReadOptions, monitor: &dyn Monitor) -> Result<Arc<Table>> {
         let precedent = match self {
             Self::Map(own, _) => own.reading.separator.zip(own.reading.decimal),
             Self::Network(..) => None,
         };
-        let reading = Options { precedent, ..reading.clone() };
-        Ok(Project::open(&Source::File(path.into()), &reading, monitor)?.table)
+        let reading = ReadOptions { precedent, ..reading.clone() };
+        Ok(Project::open(&TableSource::File(path.into()), &reading, monitor)?.table)
     }
 
     pub fn compile(&self, gpu: &Gpu) -> Result<()> {
         match self {
-            Self::Map(_, map) => Trained::compile(gpu, &map.setup.params),
+            Self::Map(_, map) => TrainedMap::compile(gpu, &map.config.params),
             Self::Network(network, ..) => parametric::compile(gpu, network.outputs()).map(drop),
         }
     }
 
-    pub fn place(&self, table: &Table, gpu: Option<&Gpu>, monitor: &dyn Monitor) -> Result<Placed> {
+    pub fn place(&self, table: &Table, gpu: Option<&Gpu>, monitor: &dyn Monitor) -> Result<PlacedRows> {
         let (recipe, missing) = match self {
             Self::Map(own, map) => (
                 map.recipe
                     .clone()
-                    .map_or_else(|| map.setup.features(own, monitor).map(|features| features.recipe), Ok)?,
+                    .map_or_else(|| map.config.features(own, monitor).map(|features| features.recipe), Ok)?,
                 map.missing(),
             ),
             Self::Network(_, recipe, missing) => (recipe.clone(), *missing),
@@ -86,7 +86,7 @@ impl Model {
                 (Instant::now(), network.apply(&new.matrix, gpu, monitor)?, None)
             }
             Self::Map(own, map) => {
-                map.setup.params.validate()?;
+                map.config.params.validate()?;
                 notes.extend(map.caveat());
                 if let Some((old, new)) =
                     own.reading.decimal.zip(table.reading.decimal).filter(|marks| marks.0 != marks.1)
@@ -95,11 +95,11 @@ impl Model {
                         "These rows were read with a decimal {new}, and the map's with a decimal {old}."
                     ));
                 }
-                let data = recipe.apply(own, &map.rows, Missing::Impute, monitor)?.matrix;
-                let trained = Trained {
+                let data = recipe.apply(own, &map.rows, MissingPolicy::Impute, monitor)?.matrix;
+                let trained = TrainedMap {
                     data: &data,
                     map: &map.positions,
-                    params: &map.setup.params,
+                    params: &map.config.params,
                     network: map.network.as_deref(),
                 };
                 let (started, Placement { positions, is_far }) =
@@ -108,7 +108,7 @@ impl Model {
                 (started, positions, Some(far.collect()))
             }
         };
-        Ok(Placed {
+        Ok(PlacedRows {
             positions,
             rows,
             far,
@@ -120,21 +120,21 @@ impl Model {
 }
 
 impl Map {
-    pub(super) fn missing(&self) -> Missing {
-        if self.setup.params.metric == Metric::Precomputed {
-            Missing::Impute
+    pub(super) fn missing(&self) -> MissingPolicy {
+        if self.config.params.metric == Metric::Precomputed {
+            MissingPolicy::Impute
         } else {
-            self.setup.choices.missing
+            self.config.recipe.missing
         }
     }
 
     fn caveat(&self) -> Option<String> {
         let caveat = match &self.origin {
-            Origin::Unfinished => "The map was left unfinished.",
-            Origin::File(_) => {
+            MapOrigin::Unfinished => "The map was left unfinished.",
+            MapOrigin::File(_) => {
                 "The map came with its file, so it may not have been made from these features."
             }
-            _ if self.setup.given.neighbors.is_some() && self.network.is_none() => {
+            _ if self.config.external.neighbors.is_some() && self.network.is_none() => {
                 "The map's neighbours were given. Those of new rows are found among its features."
             }
             _ => return None,

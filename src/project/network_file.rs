@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Map, Model};
 use crate::error::{Error, Result};
-use crate::table::Sources;
-use crate::table::recipe::{Missing, Recipe};
+use crate::table::SourceFiles;
+use crate::table::recipe::{MissingPolicy, Recipe};
 use crate::table::write::atomic;
 use crate::umap::Network;
 
@@ -20,7 +20,7 @@ const NETWORK_FORMAT: u32 = 1;
 #[derive(Serialize, Deserialize)]
 struct Note<R> {
     format: u32,
-    missing: Missing,
+    missing: MissingPolicy,
     recipe: R,
 }
 
@@ -47,7 +47,7 @@ pub fn read(path: &Path) -> Result<Model> {
 
 impl Map {
     /// With its recipe, so that the file alone places rows.
-    pub fn save_network(&self, path: &Path, sources: &Sources) -> Result<()> {
+    pub fn save_network(&self, path: &Path, sources: &SourceFiles) -> Result<()> {
         let (Some(network), Some(recipe)) = (&self.network, &self.recipe) else {
             return Err(Error::Setting("only a finished parametric map has a network".into()));
         };

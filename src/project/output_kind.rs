@@ -9,7 +9,7 @@ use std::path::Path;
 use super::{EXTENSION, NETWORK_EXTENSION, Settings, file};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
-use crate::table::Sources;
+use crate::table::SourceFiles;
 use crate::table::write::{self, atomic};
 use crate::{extension, figure};
 
@@ -50,7 +50,7 @@ const SIGNATURES: [(&[u8], &str); 8] = [
 
 impl OutputKind {
     /// Refuses a wrong name, a place that cannot be written, and a file of another kind. Changes nothing.
-    pub fn check(self, path: &Path, sources: &Sources) -> Result<()> {
+    pub fn check(self, path: &Path, sources: &SourceFiles) -> Result<()> {
         let usual_extension = self.usual_extension(path)?;
         atomic::check_writable(path, sources)?;
         if !path.metadata().is_ok_and(|old| old.len() > 0) {
@@ -73,8 +73,8 @@ impl OutputKind {
     /// Fails if the kind needs an extension that `path` lacks.
     fn usual_extension(self, path: &Path) -> Result<&'static str> {
         Ok(match self {
-            Self::Map => write::Format::of(path)?.name(),
-            Self::Figure => figure::Format::of(path)?.name(),
+            Self::Map => write::ExportFormat::of(path)?.name(),
+            Self::Figure => figure::FigureFormat::of(path)?.name(),
             Self::Project => extension::require(path, EXTENSION).map(|()| EXTENSION)?,
             Self::Network => extension::require(path, NETWORK_EXTENSION).map(|()| NETWORK_EXTENSION)?,
             Self::Findings => "csv",

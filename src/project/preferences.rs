@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::choice::choice;
 use crate::error::{Error, Result};
-use crate::table::Sources;
+use crate::table::SourceFiles;
 use crate::table::write::atomic;
 
 const FILE: &str = "preferences.toml";
@@ -50,7 +50,7 @@ impl Preferences {
         let path = folder.join(FILE);
         let text = toml::to_string(self).map_err(|error| Error::write(&path, error))?;
         std::fs::create_dir_all(folder).map_err(|error| Error::write(&path, error))?;
-        atomic::replace(&path, &Sources::private(), |out| Ok(out.write_all(text.as_bytes())?))
+        atomic::replace(&path, &SourceFiles::private(), |out| Ok(out.write_all(text.as_bytes())?))
     }
 
     pub fn note_file(&mut self, path: &Path) {

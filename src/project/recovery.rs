@@ -10,14 +10,14 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 
 use super::file::{check_work, read_unchecked_work, with_entries, write_work};
-use super::{Project, Work};
+use super::{Document, Project};
 use crate::error::{Error, Result};
 use crate::progress::Monitor;
 use crate::table::archive::{Entries, damaged};
-use crate::table::read::{Options, Sample, Source};
+use crate::table::read::{ReadOptions, Sample, TableSource};
 use crate::table::write::numpy::Archive;
 use crate::table::write::{atomic, permissions};
-use crate::table::{Column, Role, RowIdentity, RowMoves, Sources, Stamp, Table};
+use crate::table::{Column, FileStamp, Role, RowIdentity, RowMoves, SourceFiles, Table};
 
 const FOLDER: &str = "autosaves";
 const ENTRY: &str = "source.json";
@@ -29,9 +29,9 @@ const CONTENTS_ARRAY: &str = "identity/contents";
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Provenance {
     place: Place,
-    reading: Options,
+    reading: ReadOptions,
     rows: usize,
-    stamp: Stamp,
+    stamp: FileStamp,
 }
 
 /// The names in a `RowIdentity`, whose hashes are arrays of their own.
@@ -51,10 +51,10 @@ enum Place {
 }
 
 impl Place {
-    fn of(source: &Source) -> Self {
+    fn of(source: &TableSource) -> Self {
         match source {
-            Source::File(path) => Self::File(std::path::absolute(path).unwrap_or_else(|_| path.clone())),
-            Source::Sample(sample) => Self::Sample(sample.title.into()),
+            TableSource::File(path) => Self::File(std::path::absolute(path).unwrap_or_else(|_| path.clone())),
+            TableSource::Sample(sample) => Self::Sample(sample.title.into()),
         }
     }
 }
@@ -83,17 +83,17 @@ impl Autosave {
     /// `table` is what reading `source` with those options gives, while its file has that `stamp`.
     pub fn write(
         &self,
-        source: &Source,
-        reading: &Options,
-        stamp: Stamp,
+        source: &TableSource,
+        reading: &ReadOptions,
+        stamp: FileStamp,
         table: &Table,
-        work: &Work,
+        work: &Document,
     ) -> Result<()> {
         let metadata = reading.metadata.as_ref().map(std::path::absolute).transpose()?;
-        let reading = Options { metadata, ..reading.clone() };
+        let reading = ReadOptions { metadata, ..reading.clone() };
         let provenance = Provenance { place: Place::of(source), reading, rows: table.rows, stamp };
         let identity = self.identity.get_or_init(|| RowIdentity::of(table)).as_ref().map_err(Error::clone)?;
-        atomic::replace(&self.path, &Sources::private(), |out| {
+        atomic::replace(&self.path, &SourceFiles::private(), |out| {
             let mut archive = Archive::new(out);
             write_work(work, table, &mut archive)?;
             archive.add_json(ENTRY, &provenance)?;
@@ -165,12 +165,12 @@ pub struct Recovered {
 
 /// An autosave whose window is gone.
 #[derive(Clone, Debug)]
-pub struct Orphan {
+pub struct RecoveryFile {
     pub path: PathBuf,
     provenance: Provenance,
 }
 
-impl Orphan {
+impl RecoveryFile {
     pub fn all(state_folder: &Path) -> Vec<Self> {
         let orphan = |path: PathBuf| {
             let is_in_use =
@@ -190,28 +190,34 @@ impl Orphan {
             .collect()
     }
 
-    pub fn source(&self) -> Source {
+    pub fn source(&self) -> TableSource {
         match &self.provenance.place {
-            Place::File(path) => Source::File(path.clone()),
+            Place::File(path) => TableSource::File(path.clone()),
             Place::Sample(title) => Sample::ALL
                 .into_iter()
                 .find(|sample| sample.title == title)
-                .map_or(Source::File(title.into()), Source::Sample),
+                .map_or(TableSource::File(title.into()), TableSource::Sample),
         }
     }
 
-    pub fn is_of(&self, source: &Source) -> bool {
+    pub fn is_of(&self, source: &TableSource) -> bool {
         self.provenance.place == Place::of(source)
     }
 
-    pub fn reading(&self) -> &Options {
+    pub fn reading(&self) -> &ReadOptions {
         &self.provenance.reading
     }
 
     /// `source` and `reading` are the autosave's own, unless the user has pointed to files that have moved.
-    pub fn recover(&self, source: &Source, reading: &Options, monitor: &dyn Monitor) -> Result<Recovered> {
+    pub fn recover(
+        &self,
+        source: &TableSource,
+        reading: &ReadOptions,
+        monitor: &dyn Monitor,
+    ) -> Result<Recovered> {
         // A project that was saved since no longer has the dropped columns.
-        let whole = Project::open(source, &Options { drop: Vec::new(), ..reading.clone() }, monitor)?.table;
+        let whole =
+            Project::open(source, &ReadOptions { drop: Vec::new(), ..reading.clone() }, monitor)?.table;
         let (table, rows) = (whole.without(&reading.drop)?, self.provenance.rows);
         let has_source_changed = table.stamp != self.provenance.stamp || table.rows != rows;
         let (work, identity) = with_entries(&self.path, |entries| {

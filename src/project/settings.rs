@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::table::given::NamedGiven;
-use crate::table::recipe::{NamedChoices, NamedColumnChoice};
+use crate::table::external_inputs::ExternalInputSettings;
+use crate::table::recipe::{ColumnSettings, RecipeSettings};
 use crate::table::write::atomic;
-use crate::table::{Role, Sources, read};
+use crate::table::{Role, SourceFiles, read};
 use crate::umap::Params;
 
 const VERSION: u32 = 1;
@@ -20,9 +20,9 @@ const VERSION: u32 = 1;
 pub struct Settings {
     pub version: u32,
     pub umap: Params,
-    pub reading: read::Options,
-    pub recipe: NamedChoices,
-    pub given: NamedGiven,
+    pub reading: read::ReadOptions,
+    pub recipe: RecipeSettings,
+    pub given: ExternalInputSettings,
 }
 
 impl Default for Settings {
@@ -30,9 +30,9 @@ impl Default for Settings {
         Self {
             version: VERSION,
             umap: Params::default(),
-            reading: read::Options::default(),
-            recipe: NamedChoices::default(),
-            given: NamedGiven::default(),
+            reading: read::ReadOptions::default(),
+            recipe: RecipeSettings::default(),
+            given: ExternalInputSettings::default(),
         }
     }
 }
@@ -46,7 +46,7 @@ impl Settings {
     /// Whether the recipe names the target as a feature too.
     pub fn keeps_target(&self) -> bool {
         let Some(target) = &self.given.target else { return false };
-        let is_feature = |column: &&NamedColumnChoice| column.role == Some(Role::Feature);
+        let is_feature = |column: &&ColumnSettings| column.role == Some(Role::Feature);
         let spelled_out = self.recipe.columns.iter().filter(is_feature).map(|column| &column.name);
         self.recipe.only.iter().flatten().chain(spelled_out).any(|name| name == target)
     }
@@ -71,7 +71,7 @@ impl Settings {
         Ok(settings)
     }
 
-    pub fn save(&self, path: &Path, sources: &Sources) -> Result<()> {
+    pub fn save(&self, path: &Path, sources: &SourceFiles) -> Result<()> {
         if let Some(lacking) = self.given.paths().find(|given| !given.exists()) {
             let reason = format!(
                 "the map was given {}, which is not there; a project keeps a copy, and settings cannot",

@@ -7,9 +7,9 @@ use crate::analysis::{Condition, Selection};
 use crate::error::Result;
 use crate::linalg::Matrix;
 use crate::progress::Warnings;
-use crate::table::read::{Options, Source};
-use crate::table::recipe::{Choices, Features};
-use crate::table::write::{Contents, Export};
+use crate::table::read::{ReadOptions, TableSource};
+use crate::table::recipe::{Features, RecipeConfig};
+use crate::table::write::{Export, ExportContents};
 use crate::table::{RowMap, Table};
 use crate::testing::{CancelPast, open_text};
 use crate::umap::Params;
@@ -17,11 +17,11 @@ use crate::umap::Params;
 const FORMAT_1: &str = "tests/fixtures/format_1.umapscope";
 
 fn open(path: impl AsRef<Path>) -> Result<Project> {
-    Project::open(&Source::File(path.as_ref().into()), &Options::default(), &Warnings::default())
+    Project::open(&TableSource::File(path.as_ref().into()), &ReadOptions::default(), &Warnings::default())
 }
 
-fn new_work(table: &Table) -> Work {
-    Work::new(table, Arc::new(Setup::new(Params::default(), Choices::guessed(table))), None)
+fn new_work(table: &Table) -> Document {
+    Document::new(table, Arc::new(RunConfig::new(Params::default(), RecipeConfig::guessed(table))), None)
 }
 
 /// All that a table gives: its description, its features, its fields and cells, and its exports with their types.
@@ -33,7 +33,7 @@ fn everything_in(table: &Table) -> impl PartialEq + use<> {
             map: &map,
             mapped: &RowMap::All,
             selection: None,
-            contents: Contents { keep_vectors: true, raw_text: false },
+            contents: ExportContents { keep_vectors: true, raw_text: false },
             measures: &[],
             features: &[],
         };
@@ -48,8 +48,8 @@ fn everything_in(table: &Table) -> impl PartialEq + use<> {
     let cells = table.columns.iter().flat_map(|column| (0..table.rows).map(|row| column.cell(row)));
     let features = Features::new(
         table,
-        &Choices::guessed(table),
-        crate::table::recipe::Intake::Differences,
+        &RecipeConfig::guessed(table),
+        crate::table::recipe::MetricInput::Differences,
         &Warnings::default(),
     )
     .unwrap()
@@ -100,20 +100,20 @@ fn projects_of_format_1_open_whole() {
     assert_eq!([1, 9, 10].map(|column| table.columns[column].cell(1)), ["São Paulo", "$2.50", "2024-01-02"]);
     assert!(values(&table, "price").starts_with("[1.5, 2.5") && table.roles[..9] == source.roles);
 
-    let (part, drilled) = (&work.levels[1], RowMap::Only([1, 2, 4, 5, 7, 8, 10, 11].into()));
+    let (part, drilled) = (&work.subsets[1], RowMap::Only([1, 2, 4, 5, 7, 8, 10, 11].into()));
     let map = part.map.as_ref().unwrap();
     assert_eq!(
-        (work.level, part.parent, part.setup.params.n_neighbors, &part.setup.choices.scope.rows),
+        (work.subset, part.parent, part.config.params.n_neighbors, &part.config.recipe.scope.rows),
         (1, Some(0), 4, &drilled)
     );
     assert_eq!(
         (&map.origin, &map.rows, map.positions.row(0)),
-        (&Origin::Fresh, &drilled, &[12.698_687, -4.596_233][..])
+        (&MapOrigin::Fresh, &drilled, &[12.698_687, -4.596_233][..])
     );
     assert_eq!(map.recipe.as_ref().unwrap().features.len(), 4);
     assert_eq!(
         (work.pins[0].name.as_str(), &work.pins[0].map.origin),
-        ("Run 1", &Origin::File("X_umap[0] and X_umap[1]".into()))
+        ("Run 1", &MapOrigin::File("X_umap[0] and X_umap[1]".into()))
     );
 
     let (labelled, view) = (work.labelled(&table), &work.view);
@@ -225,12 +225,12 @@ fn labels_are_overwritten_merged_and_dropped_when_empty() {
 fn forgetting_a_level_takes_its_parts_along_and_keeps_the_others_parents() {
     let mut work = new_work(&open_text("a,b\n1,2\n3,5\n"));
     for (name, parent) in [("a", 0), ("b", 0), ("a1", 1), ("b1", 2)] {
-        work.levels.push(Level { name: name.into(), parent: Some(parent), ..work.levels[0].clone() });
+        work.subsets.push(Subset { name: name.into(), parent: Some(parent), ..work.subsets[0].clone() });
     }
-    work.level = 1;
+    work.subset = 1;
     work.remove_level();
-    let left: Vec<_> = work.levels.iter().map(|level| (level.name.as_str(), level.parent)).collect();
-    assert_eq!((left, work.level), (vec![("All rows", None), ("b", Some(0)), ("b1", Some(1))], 0));
+    let left: Vec<_> = work.subsets.iter().map(|level| (level.name.as_str(), level.parent)).collect();
+    assert_eq!((left, work.subset), (vec![("All rows", None), ("b", Some(0)), ("b1", Some(1))], 0));
 }
 
 #[test]

@@ -22,7 +22,7 @@ const FEW_VALUES: usize = 50;
 const CODE_RANGE: f64 = 100.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum ColumnKind {
     Number,
     Boolean,
     Date,
@@ -32,7 +32,7 @@ pub enum Kind {
     /// Nested or binary data. It is exported, and nothing else.
     Other,
 }
-choice!(Kind { Number => "number", Boolean => "boolean", Date => "date", Category => "category", Text => "text", Vector => "vector", Other => "other" });
+choice!(ColumnKind { Number => "number", Boolean => "boolean", Date => "date", Category => "category", Text => "text", Vector => "vector", Other => "other" });
 
 /// A field's values, NaN where one is missing.
 #[derive(Clone, Copy)]
@@ -64,7 +64,7 @@ pub(super) enum Data {
 #[derive(Clone)]
 pub struct Column {
     pub name: String,
-    pub kind: Kind,
+    pub kind: ColumnKind,
     pub summary: Summary,
     /// The names of a vector's components, such as genes, if they have any.
     pub(super) component_names: Arc<[String]>,
@@ -86,16 +86,16 @@ impl Column {
                 Summary::of_counts(count_values(text.str()?).into_values().collect(), meaning.null_count());
             let present = meaning.len() - meaning.null_count();
             let repeats = summary.distinct < present && summary.distinct <= FEW_VALUES.max(present / 20);
-            (if repeats || !dtype.is_string() { Kind::Category } else { Kind::Text }, summary)
+            (if repeats || !dtype.is_string() { ColumnKind::Category } else { ColumnKind::Text }, summary)
         } else if dtype.is_numeric() || dtype.is_bool() || dtype.is_temporal() || dtype.is_null() {
             let kind = match dtype {
-                DataType::Boolean => Kind::Boolean,
-                _ if dtype.is_temporal() => Kind::Date,
-                _ => Kind::Number,
+                DataType::Boolean => ColumnKind::Boolean,
+                _ if dtype.is_temporal() => ColumnKind::Date,
+                _ => ColumnKind::Number,
             };
             (kind, summarise_numbers(&meaning)?)
         } else {
-            (Kind::Other, Summary::only_missing(meaning.null_count()))
+            (ColumnKind::Other, Summary::only_missing(meaning.null_count()))
         };
         Ok(Self::with(stored.name().to_string(), kind, summary, Data::Series { stored, meaning }))
     }
@@ -104,7 +104,7 @@ impl Column {
     pub(super) fn components_of(block: &Block) -> Vec<Self> {
         let column = |(index, extent)| {
             let summary = Summary::of_numbers(extent, block.rows(), |row| block.get(row, index));
-            Self::with(format!("{index}"), Kind::Number, summary, Data::Component(block.clone(), index))
+            Self::with(format!("{index}"), ColumnKind::Number, summary, Data::Component(block.clone(), index))
         };
         block.extents().into_iter().enumerate().map(column).collect()
     }
@@ -119,17 +119,22 @@ impl Column {
             block.get(index / width, index % width)
         });
         let exported_as = exported_as.unwrap_or_else(|| DataType::List(Box::new(float_type(&block))));
-        Self::with(name.to_owned(), Kind::Vector, summary, Data::Vectors { block, exported_as })
+        Self::with(name.to_owned(), ColumnKind::Vector, summary, Data::Vectors { block, exported_as })
     }
 
     pub(super) fn on_disk(name: &str, vectors: OnDisk) -> Self {
-        Self::with(name.to_owned(), Kind::Vector, Summary::only_missing(0), Data::OnDisk(Arc::new(vectors)))
+        Self::with(
+            name.to_owned(),
+            ColumnKind::Vector,
+            Summary::only_missing(0),
+            Data::OnDisk(Arc::new(vectors)),
+        )
     }
 
     pub fn of_labels(name: &str, categories: Arc<Categories>) -> Self {
         let missing = categories.codes.len() - categories.counts.iter().sum::<u32>() as usize;
         let summary = Summary::of_counts(categories.counts.clone(), missing);
-        Self::with(name.to_owned(), Kind::Category, summary, Data::Codes(categories))
+        Self::with(name.to_owned(), ColumnKind::Category, summary, Data::Codes(categories))
     }
 
     /// Of numbers that are all missing.
@@ -137,7 +142,7 @@ impl Column {
         let series = Series::full_null(name.into(), rows, &DataType::Float32);
         Self::with(
             name.to_owned(),
-            Kind::Number,
+            ColumnKind::Number,
             Summary::only_missing(rows),
             Data::Series { stored: series.clone(), meaning: series },
         )
@@ -156,7 +161,7 @@ impl Column {
         Self::new(flags.collect::<BooleanChunked>().into_series().with_name(name.into()))
     }
 
-    fn with(name: String, kind: Kind, summary: Summary, data: Data) -> Self {
+    fn with(name: String, kind: ColumnKind, summary: Summary, data: Data) -> Self {
         Self { name, kind, summary, component_names: Arc::default(), data, original: None }
     }
 
@@ -206,12 +211,12 @@ impl Column {
     }
 
     /// Whether it is best shown as categories, if the user takes it for this kind and role.
-    pub fn holds_categories(&self, kind: Kind, role: Role) -> bool {
-        let holds_codes = self.kind == Kind::Number
+    pub fn holds_categories(&self, kind: ColumnKind, role: Role) -> bool {
+        let holds_codes = self.kind == ColumnKind::Number
             && self.is_integer()
             && role == Role::Label
             && self.summary.extent.range() < CODE_RANGE;
-        holds_codes || matches!(kind, Kind::Category | Kind::Text | Kind::Boolean)
+        holds_codes || matches!(kind, ColumnKind::Category | ColumnKind::Text | ColumnKind::Boolean)
     }
 
     /// Whether its name says that it is part of a finished map.
@@ -237,18 +242,18 @@ impl Column {
 
     pub fn is_constant(&self) -> bool {
         match self.kind {
-            Kind::Number | Kind::Boolean | Kind::Date => self.summary.extent.range() == 0.0,
-            Kind::Category | Kind::Text => self.summary.distinct <= 1,
-            Kind::Vector | Kind::Other => false,
+            ColumnKind::Number | ColumnKind::Boolean | ColumnKind::Date => self.summary.extent.range() == 0.0,
+            ColumnKind::Category | ColumnKind::Text => self.summary.distinct <= 1,
+            ColumnKind::Vector | ColumnKind::Other => false,
         }
     }
 
     /// What the column can be taken as: codes as categories, or a column with many words as numbers.
-    pub fn possible_kinds(&self) -> Vec<Kind> {
+    pub fn possible_kinds(&self) -> Vec<ColumnKind> {
         match self.kind {
-            Kind::Number | Kind::Date => vec![self.kind, Kind::Category],
-            Kind::Category | Kind::Text => vec![self.kind, Kind::Number],
-            Kind::Boolean | Kind::Vector | Kind::Other => vec![self.kind],
+            ColumnKind::Number | ColumnKind::Date => vec![self.kind, ColumnKind::Category],
+            ColumnKind::Category | ColumnKind::Text => vec![self.kind, ColumnKind::Number],
+            ColumnKind::Boolean | ColumnKind::Vector | ColumnKind::Other => vec![self.kind],
         }
     }
 
@@ -262,7 +267,9 @@ impl Column {
 
     pub(super) fn numbers(&self, component: Option<usize>) -> Result<Vec<f64>> {
         match (&self.data, component) {
-            (Data::Series { .. } | Data::Codes(_), _) if matches!(self.kind, Kind::Category | Kind::Text) => {
+            (Data::Series { .. } | Data::Codes(_), _)
+                if matches!(self.kind, ColumnKind::Category | ColumnKind::Text) =>
+            {
                 let categories = self.categories()?;
                 let numbers = super::read::numbers_in(&categories.names);
                 Ok(categories
@@ -355,7 +362,8 @@ impl Column {
     pub fn format_date(&self, number: f64) -> Option<String> {
         let Data::Series { meaning, .. } = &self.data else { return None };
         let physical = Series::new("".into(), [number as i64]).cast(&meaning.dtype().to_physical()).ok()?;
-        (self.kind == Kind::Date).then_some(cells::text(physical.cast(meaning.dtype()).ok()?.get(0).ok()?))
+        (self.kind == ColumnKind::Date)
+            .then_some(cells::text(physical.cast(meaning.dtype()).ok()?.get(0).ok()?))
     }
 }
 

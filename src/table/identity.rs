@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::column::Data;
-use super::{Column, Kind, Role, Table};
+use super::{Column, ColumnKind, Role, Table};
 use crate::error::{Error, Result};
 use crate::text::{counted, grouped};
 
@@ -188,14 +188,16 @@ fn cell_hashes(column: &Column, rows: usize) -> Result<Vec<u64>> {
         (Data::Vectors { block, .. }, _) => {
             (0..rows).into_par_iter().map(|row| block.row(row).fold(seed, number_hash)).collect()
         }
-        (_, Kind::Number | Kind::Boolean | Kind::Date) => {
+        (_, ColumnKind::Number | ColumnKind::Boolean | ColumnKind::Date) => {
             column.numbers(None)?.into_iter().map(|number| number_hash(seed, number)).collect()
         }
-        (_, Kind::Category | Kind::Text) => {
+        (_, ColumnKind::Category | ColumnKind::Text) => {
             let categories = column.categories()?;
             (0..rows).map(|row| of_text(categories.name_of(row).unwrap_or_default())).collect()
         }
-        (_, Kind::Vector | Kind::Other) => (0..rows).map(|row| of_text(&column.cell(row))).collect(),
+        (_, ColumnKind::Vector | ColumnKind::Other) => {
+            (0..rows).map(|row| of_text(&column.cell(row))).collect()
+        }
     })
 }
 

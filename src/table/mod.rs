@@ -5,7 +5,7 @@ mod block;
 mod categories;
 mod column;
 mod dropping;
-pub mod given;
+pub mod external_inputs;
 mod identity;
 mod on_disk;
 mod original;
@@ -20,13 +20,13 @@ mod watched_file;
 pub mod write;
 
 pub use self::categories::Categories;
-pub use self::column::{Column, Kind, Numbers};
+pub use self::column::{Column, ColumnKind, Numbers};
 pub use self::identity::{RowIdentity, RowMoves};
 pub use self::roles::Role;
 pub use self::row_map::RowMap;
-pub use self::sources::Sources;
+pub use self::sources::SourceFiles;
 pub use self::stored_map::StoredMap;
-pub use self::watched_file::Stamp;
+pub use self::watched_file::FileStamp;
 use crate::error::{Error, Result};
 use crate::text::listed;
 
@@ -34,15 +34,15 @@ use crate::text::listed;
 #[derive(Clone)]
 pub struct Table {
     pub name: String,
-    pub sources: Sources,
+    pub sources: SourceFiles,
     /// The state of its main file when that was read.
-    pub stamp: Stamp,
+    pub stamp: FileStamp,
     pub rows: usize,
     pub columns: Vec<Column>,
     /// The role that each column seems to have.
     pub roles: Vec<Role>,
     /// The options that read this file, guessed or given. Those that do not apply are `None`.
-    pub reading: read::Options,
+    pub reading: read::ReadOptions,
     /// A workbook's sheets, or an archive's arrays.
     pub sheets: Vec<String>,
     /// Every guess and every changed value, as sentences.
@@ -80,8 +80,8 @@ impl Table {
 
     pub fn has_field(&self, field: Field) -> bool {
         self.columns.get(field.column).is_some_and(|column| match field.component {
-            Some(component) => column.kind == Kind::Vector && component < column.width(),
-            None => !matches!(column.kind, Kind::Vector | Kind::Other),
+            Some(component) => column.kind == ColumnKind::Vector && component < column.width(),
+            None => !matches!(column.kind, ColumnKind::Vector | ColumnKind::Other),
         })
     }
 
@@ -148,10 +148,10 @@ impl Table {
     pub fn fields_named<'a>(&'a self, search: &str) -> impl Iterator<Item = Field> + 'a {
         let columns = || self.columns.iter().enumerate();
         let whole = columns()
-            .filter(|(_, column)| !matches!(column.kind, Kind::Vector | Kind::Other))
+            .filter(|(_, column)| !matches!(column.kind, ColumnKind::Vector | ColumnKind::Other))
             .map(|(index, _)| Field::whole(index));
         let parts =
-            columns().filter(|(_, column)| column.kind == Kind::Vector).flat_map(|(index, column)| {
+            columns().filter(|(_, column)| column.kind == ColumnKind::Vector).flat_map(|(index, column)| {
                 (0..column.width()).map(move |component| Field { column: index, component: Some(component) })
             });
         let search = search.to_lowercase();

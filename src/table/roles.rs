@@ -1,6 +1,6 @@
 //! Guesses what each column is for, as a careful analyst would on first sight.
 
-use super::column::{Column, Kind};
+use super::column::{Column, ColumnKind};
 use super::stored_map::is_coordinate;
 use crate::choice::choice;
 use crate::text::listed;
@@ -81,7 +81,7 @@ pub(super) fn guess(columns: &[Column], rows: usize, notes: &mut Vec<String>) ->
     let is_plain_category = |&index: &usize| {
         let column = &columns[index];
         roles[index] == Role::Label
-            && column.kind == Kind::Category
+            && column.kind == ColumnKind::Category
             && column.summary.distinct <= MAX_DEFAULT_LEVELS
             && label_rank(column).is_none()
     };
@@ -113,29 +113,29 @@ fn role_alone(column: &Column, index: usize, rows: usize, has_x: bool) -> Role {
     // Beside an x, y is a coordinate and not a target.
     let named_as_label = label_rank(column).is_some() && !(has_x && words == ["y"]);
     match column.kind {
-        Kind::Vector | Kind::Other => Role::Ignored,
+        ColumnKind::Vector | ColumnKind::Other => Role::Ignored,
         // Nothing is measured to sixteen digits.
-        Kind::Number if column.is_integer() && column.summary.extent.min > 1e15 => Role::Id,
+        ColumnKind::Number if column.is_integer() && column.summary.extent.min > 1e15 => Role::Id,
         _ if is_coordinate(column) || column.is_constant() => Role::Ignored,
-        Kind::Number
+        ColumnKind::Number
             if column.is_integer()
                 && (named_as_id && !named_as_label || index < 2 && counts_rows(column, rows)) =>
         {
             Role::Id
         }
-        Kind::Number if words == ["id"] => Role::Id,
-        Kind::Number
+        ColumnKind::Number if words == ["id"] => Role::Id,
+        ColumnKind::Number
             if named_as_label
                 && (words.len() == 1
                     || column.is_integer() && column.summary.extent.range() < MAX_LABEL_VALUES) =>
         {
             Role::Label
         }
-        Kind::Boolean if named_as_label => Role::Label,
-        Kind::Number | Kind::Boolean => Role::Feature,
-        Kind::Text if named_as_id || column.summary.distinct == rows => Role::Id,
-        Kind::Category if named_as_id && !named_as_label => Role::Id,
-        Kind::Category | Kind::Text | Kind::Date => Role::Label,
+        ColumnKind::Boolean if named_as_label => Role::Label,
+        ColumnKind::Number | ColumnKind::Boolean => Role::Feature,
+        ColumnKind::Text if named_as_id || column.summary.distinct == rows => Role::Id,
+        ColumnKind::Category if named_as_id && !named_as_label => Role::Id,
+        ColumnKind::Category | ColumnKind::Text | ColumnKind::Date => Role::Label,
     }
 }
 
@@ -168,10 +168,9 @@ fn counts_rows(column: &Column, rows: usize) -> bool {
 
 /// AnnData's X_pca or X, or else the widest float vector column that is not a finished map.
 fn main_vector(columns: &[Column]) -> Option<usize> {
-    let vectors = columns
-        .iter()
-        .enumerate()
-        .filter(|(_, column)| column.kind == Kind::Vector && column.width() > 1 && !is_coordinate(column));
+    let vectors = columns.iter().enumerate().filter(|(_, column)| {
+        column.kind == ColumnKind::Vector && column.width() > 1 && !is_coordinate(column)
+    });
     vectors
         .min_by_key(|(_, column)| {
             (
@@ -187,7 +186,8 @@ fn main_vector(columns: &[Column]) -> Option<usize> {
 pub(super) fn evident_label(columns: &[Column], roles: &[Role]) -> Option<usize> {
     let labels = (0..columns.len()).filter(|&index| roles[index] == Role::Label);
     let rank = |index: usize| {
-        label_rank(&columns[index]).or((columns[index].kind == Kind::Category).then_some(LABEL_WORDS.len()))
+        label_rank(&columns[index])
+            .or((columns[index].kind == ColumnKind::Category).then_some(LABEL_WORDS.len()))
     };
     // A plain category makes a better first colouring than a batch or a year.
     let weak = LABEL_WORDS.len() - 4..LABEL_WORDS.len();

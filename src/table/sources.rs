@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use super::write::permissions::Readers;
 
 #[derive(Clone, Debug, Default)]
-pub struct Sources {
+pub struct SourceFiles {
     pub paths: Vec<PathBuf>,
     /// Who could read all of the files when they were opened. It still counts if one has since been moved.
     readers: Readers,
 }
 
-impl Sources {
+impl SourceFiles {
     pub fn of(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
         let paths: Vec<PathBuf> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
         let unrestricted = Self { paths, readers: Readers::Everyone };

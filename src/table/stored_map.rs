@@ -1,6 +1,6 @@
 //! A map that a file already holds, shown without recomputing.
 
-use super::{Column, Field, Kind, RowMap, Table};
+use super::{Column, ColumnKind, Field, RowMap, Table};
 use crate::error::{Error, Result};
 use crate::linalg::Matrix;
 
@@ -18,8 +18,8 @@ fn method_and_axis(column: &Column) -> Option<(&'static str, String)> {
         ["umap", "tsne"].into_iter().find_map(|method| Some((method, name.strip_prefix(method)?)))?;
     let axis = axis.trim_end_matches("previous");
     let fits = match column.kind {
-        Kind::Vector => axis.is_empty() && column.width() >= 2,
-        Kind::Number => axis.parse::<u8>().is_ok() || ["x", "y", "z"].contains(&axis),
+        ColumnKind::Vector => axis.is_empty() && column.width() >= 2,
+        ColumnKind::Number => axis.parse::<u8>().is_ok() || ["x", "y", "z"].contains(&axis),
         _ => false,
     };
     fits.then(|| (method, axis.to_owned()))

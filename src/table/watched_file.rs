@@ -10,9 +10,9 @@ use crate::error::{Error, Result};
 
 /// A file's size, and when it was last changed. Autosaves store it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Stamp(Option<(u64, SystemTime)>);
+pub struct FileStamp(Option<(u64, SystemTime)>);
 
-impl Stamp {
+impl FileStamp {
     /// The stamp of no file, or of a pipe.
     pub const NONE: Self = Self(None);
 
@@ -31,18 +31,18 @@ impl Stamp {
 pub struct WatchedFile {
     pub file: File,
     /// As it was when the file was opened.
-    pub stamp: Stamp,
+    pub stamp: FileStamp,
     path: PathBuf,
 }
 
 impl WatchedFile {
     pub fn open(path: &Path) -> Result<Self> {
         let file = File::open(path)?;
-        Ok(Self { stamp: Stamp::from_metadata(file.metadata()), file, path: path.into() })
+        Ok(Self { stamp: FileStamp::from_metadata(file.metadata()), file, path: path.into() })
     }
 
     pub fn has_changed(&self) -> bool {
-        Stamp::from_metadata(self.file.metadata()) != self.stamp
+        FileStamp::from_metadata(self.file.metadata()) != self.stamp
     }
 
     /// Fails if the file has changed. To be called after a read, before its result is used.

@@ -3,13 +3,13 @@
 mod footprint;
 pub mod gradient;
 pub mod graph;
+mod graph_stage;
 mod init;
 pub mod layout;
-mod linking;
 pub mod neighbors;
-mod order;
 pub mod parametric;
 pub mod params;
+mod permutation;
 mod pipeline;
 mod power;
 #[cfg(test)]
@@ -17,8 +17,8 @@ mod tests;
 pub mod transform;
 
 pub use self::init::Init;
-pub use self::neighbors::{Gauge, Knn, Metric};
-pub use self::order::Order;
+pub use self::neighbors::{Knn, Metric, MetricSpec};
 pub use self::parametric::Network;
 pub use self::params::Params;
-pub use self::pipeline::{Continuation, Fit, MIN_ROWS, Pipeline, Plan, Timings, compile};
+pub use self::permutation::Permutation;
+pub use self::pipeline::{Continuation, Fit, FitPlan, MIN_ROWS, Pipeline, Timings, compile};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Gauge, Init, Knn, Metric};
+use super::{Init, Knn, Metric, MetricSpec};
 use crate::capacity::MAX_COMPONENTS;
 use crate::error::{Error, Result};
 
@@ -112,8 +112,8 @@ impl Params {
         self.n_epochs.unwrap_or(if rows <= 10_000 { 500 } else { 200 } + if self.densmap { 200 } else { 0 })
     }
 
-    pub(crate) fn gauge(&self) -> Gauge {
-        Gauge::new(self.metric, self.minkowski_p)
+    pub(crate) fn metric_spec(&self) -> MetricSpec {
+        MetricSpec::new(self.metric, self.minkowski_p)
     }
 
     /// With the settings that another one bounds brought within that bound.

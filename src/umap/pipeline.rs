@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::graph::{self, FuzzySet};
-use super::init::{self, Ground};
-use super::layout::{self, Density, Forces, Layout, Watcher};
-use super::linking::{Linked, Links};
-use super::neighbors::{self, Found, Neighbors, Search};
-use super::{Network, Order, Params, footprint, parametric};
+use super::graph_stage::{GraphStage, Links};
+use super::init::{self, InitInput};
+use super::layout::{self, Density, EpochCallback, Forces, Layout};
+use super::neighbors::{self, KnnResult, Neighbors, Search};
+use super::{Network, Params, Permutation, footprint, parametric};
 use crate::capacity;
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
@@ -16,7 +16,7 @@ use crate::linalg::Matrix;
 use crate::progress::Monitor;
 use crate::random;
 use crate::table::RowMap;
-use crate::table::given::Given;
+use crate::table::external_inputs::ExternalInputs;
 use crate::text::counted;
 
 pub const MIN_ROWS: usize = 3;
@@ -34,7 +34,7 @@ pub struct Continuation {
 }
 
 impl Continuation {
-    fn by_vertex(&self, order: &Order) -> Matrix {
+    fn by_vertex(&self, order: &Permutation) -> Matrix {
         let mut positions = self.between[0].select_rows(&order.rows);
         if self.progress > 0.0 {
             let later = self.between[1].select_rows(&order.rows);
@@ -46,15 +46,15 @@ impl Continuation {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Plan {
+pub struct FitPlan {
     pub params: Params,
     /// How many neighbours to look for if a search is needed, so that later plans can reuse it.
     pub search_width: usize,
     pub continuation: Option<Continuation>,
-    pub given: Given,
+    pub external: ExternalInputs,
 }
 
-impl Plan {
+impl FitPlan {
     /// The number of epochs, and the share of the learning rate that the first one gets.
     pub fn schedule(&self, rows: usize) -> (usize, f32) {
         let full = self.params.epochs_for(rows);
@@ -71,8 +71,8 @@ impl Plan {
     /// By vertex.
     fn start(
         &self,
-        ground: Ground<'_>,
-        order: &Order,
+        ground: InitInput<'_>,
+        order: &Permutation,
         rows: &RowMap,
         gpu: Option<&Gpu>,
         timings: &mut Timings,
@@ -81,7 +81,7 @@ impl Plan {
         let (dimensions, key) =
             (self.params.n_components, random::draw(random::key_from_seed(self.params.seed), 0));
         let fits = |map: &Arc<Matrix>| (map.rows(), map.columns()) == (order.rows.len(), dimensions);
-        match (&self.continuation, &self.given.start) {
+        match (&self.continuation, &self.external.start) {
             (Some(from), _) if from.between.iter().all(fits) => Ok(from.by_vertex(order)),
             (Some(_), _) => Err(Error::Internal("the map to continue has other rows than the data".into())),
             (None, Some(start)) => timed(&mut timings.init, || {
@@ -127,7 +127,7 @@ pub struct Fit {
 /// Compiles every kernel that `params` may need, so that a fit does not have to.
 pub fn compile(gpu: &Gpu, params: &Params) -> Result<()> {
     gpu.warm_up()?;
-    neighbors::compile(gpu, params.gauge())?;
+    neighbors::compile(gpu, params.metric_spec())?;
     graph::compile(gpu)?;
     if params.parametric {
         return parametric::compile(gpu, params.n_components).map(drop);
@@ -142,8 +142,8 @@ pub struct Pipeline<Data> {
     /// The table rows that the matrix holds. What a plan is given goes by those.
     rows: RowMap,
     gpu: Option<Gpu>,
-    found: Option<Found>,
-    linked: Option<Linked>,
+    found: Option<KnnResult>,
+    linked: Option<GraphStage>,
 }
 
 impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
@@ -155,7 +155,12 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
         Self { data, rows, gpu, found: None, linked: None }
     }
 
-    pub fn fit(&mut self, plan: &Plan, watcher: &mut dyn Watcher, monitor: &dyn Monitor) -> Result<Fit> {
+    pub fn fit(
+        &mut self,
+        plan: &FitPlan,
+        watcher: &mut dyn EpochCallback,
+        monitor: &dyn Monitor,
+    ) -> Result<Fit> {
         let (started, count) = (Instant::now(), self.data.rows());
         let (params, mut timings) = (usable_params(plan, count, monitor)?, Timings::default());
         let host_bytes = self.check_size(plan, &params)?;
@@ -164,12 +169,12 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
         let (neighbors, recall) = self.search(plan, &params, gpu, &mut timings, monitor)?;
         let (data, order) = (&*self.data, &neighbors.order);
 
-        let links = Links::new(&params, &plan.given);
+        let links = Links::new(&params, &plan.external);
         let linked = match self.linked.take() {
             Some(linked) if linked.links == links => linked,
-            old => {
-                timed(&mut timings.graph, || Linked::new(links, old, &neighbors, &self.rows, gpu, monitor))?
-            }
+            old => timed(&mut timings.graph, || {
+                GraphStage::new(links, old, &neighbors, &self.rows, gpu, monitor)
+            })?,
         };
         let linked = self.linked.insert(linked);
         linked.warning().into_iter().for_each(|warning| monitor.warn(warning));
@@ -178,8 +183,12 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
         // As in umap-learn, a handful of epochs prunes no more than the default number would.
         let pruning_epochs = if epochs > 10 { epochs } else { Params::default().epochs_for(count) };
         let FuzzySet { graph, parts, largest_weight, .. } = &*linked.laid_out;
-        let ground =
-            Ground { data, rows: &order.rows, graph, least_weight: largest_weight / pruning_epochs as f32 };
+        let ground = InitInput {
+            data,
+            rows: &order.rows,
+            graph,
+            least_weight: largest_weight / pruning_epochs as f32,
+        };
         let start = match params.parametric {
             true => None,
             false => Some(plan.start(ground, order, &self.rows, gpu, &mut timings, monitor)?),
@@ -234,7 +243,7 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
     }
 
     /// The host memory that the fit will take, or a refusal.
-    fn check_size(&self, plan: &Plan, params: &Params) -> Result<f64> {
+    fn check_size(&self, plan: &FitPlan, params: &Params) -> Result<f64> {
         let rows = self.data.rows();
         capacity::check_shape(rows, self.data.columns())?;
         let candidates = self.found.as_ref().map_or(0, |found| rows * found.neighbors.width());
@@ -245,14 +254,14 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
     /// Also gives the recall, if the search was approximate.
     fn search(
         &mut self,
-        plan: &Plan,
+        plan: &FitPlan,
         params: &Params,
         gpu: Option<&Gpu>,
         timings: &mut Timings,
         monitor: &dyn Monitor,
     ) -> Result<(Arc<Neighbors>, Option<f32>)> {
-        let (data, given) = (&*self.data, plan.given.neighbors.as_ref());
-        let search = Search { gauge: params.gauge(), knn: params.knn, k: params.n_neighbors };
+        let (data, given) = (&*self.data, plan.external.neighbors.as_ref());
+        let search = Search { gauge: params.metric_spec(), knn: params.knn, k: params.n_neighbors };
         let found = match &self.found {
             Some(found)
                 if given
@@ -263,7 +272,7 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
             // The old search is kept until the new one is done, in case that is cancelled.
             _ => {
                 let found = timed(&mut timings.neighbors, || match given {
-                    Some(lists) => Ok(Found::given(lists, params.metric, &self.rows, data.rows())),
+                    Some(lists) => Ok(KnnResult::given(lists, params.metric, &self.rows, data.rows())),
                     None => search.run(data, plan.search_width, gpu, monitor),
                 })?;
                 self.linked = None;
@@ -286,7 +295,7 @@ fn timed<T>(seconds: &mut Option<f64>, work: impl FnOnce() -> Result<T>) -> Resu
     Ok(result)
 }
 
-fn usable_params(plan: &Plan, rows: usize, monitor: &dyn Monitor) -> Result<Params> {
+fn usable_params(plan: &FitPlan, rows: usize, monitor: &dyn Monitor) -> Result<Params> {
     let params = &plan.params;
     params.validate()?;
     if rows < MIN_ROWS {
@@ -296,7 +305,7 @@ fn usable_params(plan: &Plan, rows: usize, monitor: &dyn Monitor) -> Result<Para
         )));
     }
     if let Some(start) = plan
-        .given
+        .external
         .start
         .as_ref()
         .filter(|start| !params.parametric && start.contents.columns() != params.n_components)
@@ -307,7 +316,7 @@ fn usable_params(plan: &Plan, rows: usize, monitor: &dyn Monitor) -> Result<Para
             params.n_components
         )));
     }
-    let (most, reason) = match &plan.given.neighbors {
+    let (most, reason) = match &plan.external.neighbors {
         Some(file) if file.contents.k < rows => (file.contents.k, format!("{} lists no more", file.name())),
         _ => (rows - 1, format!("there are only {rows} rows")),
     };
@@ -317,7 +326,7 @@ fn usable_params(plan: &Plan, rows: usize, monitor: &dyn Monitor) -> Result<Para
     }
     let usual = Params::default();
     if params.parametric
-        && (plan.given.start.is_some()
+        && (plan.external.start.is_some()
             || (params.init, params.learning_rate) != (usual.init, usual.learning_rate))
     {
         monitor.warn(
@@ -340,8 +349,10 @@ mod tests {
         let data = testing::sheet(3000, 100);
         assert!(size_of_val(data.values()) > BUDGET);
         for knn in [Knn::Exact, Knn::Approximate] {
-            let plan =
-                Plan { params: Params { knn, n_epochs: Some(12), ..Params::default() }, ..Plan::default() };
+            let plan = FitPlan {
+                params: Params { knn, n_epochs: Some(12), ..Params::default() },
+                ..FitPlan::default()
+            };
             let fit = |gpu: &Gpu| {
                 Pipeline::new(&data, Some(gpu.clone()))
                     .fit(&plan, &mut StopEvery::new(12), &Warnings::default())

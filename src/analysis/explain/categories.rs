@@ -19,16 +19,16 @@ pub struct CategoryFinding {
     pub is_words: bool,
     pub is_sampled: bool,
     /// Those that are commoner inside, the most telling first. Never empty.
-    pub levels: Vec<Level>,
+    pub levels: Vec<CategoryShares>,
 }
 
-pub struct Level {
+pub struct CategoryShares {
     pub name: String,
     /// Of the rows inside, and of the other side's.
     pub shares: [f64; 2],
 }
 
-impl Level {
+impl CategoryShares {
     /// Infinite if the other side never has it.
     pub fn lift(&self) -> f64 {
         self.shares[0] / self.shares[1]
@@ -84,13 +84,13 @@ impl CategoryFinding {
 fn most_telling<'a>(
     counts: impl Iterator<Item = (&'a str, [usize; 2])>,
     sizes: [usize; 2],
-) -> Option<Vec<Level>> {
+) -> Option<Vec<CategoryShares>> {
     let commoner = counts.filter(|(_, counts)| counts[0] * sizes[1] > counts[1] * sizes[0]);
-    let level = |(name, counts): (&str, [usize; 2])| Level {
+    let level = |(name, counts): (&str, [usize; 2])| CategoryShares {
         name: name.to_owned(),
         shares: [0, 1].map(|side| counts[side] as f64 / sizes[side] as f64),
     };
-    let mut levels: Vec<Level> = commoner.map(level).collect();
+    let mut levels: Vec<CategoryShares> = commoner.map(level).collect();
     levels.sort_by(|a, b| b.excess().total_cmp(&a.excess()));
     levels.truncate(KEPT_LEVELS);
     Some(levels).filter(|levels| !levels.is_empty())

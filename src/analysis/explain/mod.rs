@@ -18,14 +18,14 @@ use std::sync::atomic::Ordering::Relaxed;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-pub use self::categories::{CategoryFinding, Level};
+pub use self::categories::{CategoryFinding, CategoryShares};
 pub use self::numbers::NumberFinding;
 pub use self::rule::Rule;
 pub use self::sides::Sides;
 use crate::error::Result;
 use crate::progress::{Monitor, Stage};
-use crate::table::recipe::Choices;
-use crate::table::{Field, Kind, Role, Table};
+use crate::table::recipe::RecipeConfig;
+use crate::table::{ColumnKind, Field, Role, Table};
 
 /// Each list has the strongest effect first.
 pub struct Explanation {
@@ -39,7 +39,7 @@ pub struct Explanation {
 
 impl Explanation {
     /// A stored map's coordinates are left out: they explain any lasso, and say nothing.
-    pub fn new(table: &Table, choices: &Choices, sides: &Sides, monitor: &dyn Monitor) -> Result<Self> {
+    pub fn new(table: &Table, choices: &RecipeConfig, sides: &Sides, monitor: &dyn Monitor) -> Result<Self> {
         let columns: Vec<usize> =
             (0..table.columns.len()).filter(|&index| !table.columns[index].is_coordinate()).collect();
         let (total, done) =
@@ -51,8 +51,8 @@ impl Explanation {
         let explain = |&index: &usize| {
             let (column, choice) = (&table.columns[index], choices.of(index));
             let finding = match choice.kind {
-                Kind::Other => None,
-                Kind::Text => CategoryFinding::of_words(index, column, choice.role == Role::Id, sides),
+                ColumnKind::Other => None,
+                ColumnKind::Text => CategoryFinding::of_words(index, column, choice.role == Role::Id, sides),
                 kind if column.holds_categories(kind, choice.role) => {
                     CategoryFinding::of_levels(index, &column.categories()?, sides)
                 }

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use super::Explanation;
 use super::sides::{INSIDE, OTHER, Sides};
 use crate::error::Result;
-use crate::table::recipe::Choices;
-use crate::table::{Field, Kind, Role, Table};
+use crate::table::recipe::RecipeConfig;
+use crate::table::{ColumnKind, Field, Role, Table};
 
 const MAX_CONDITIONS: usize = 3;
 /// The strongest numeric fields are tried, and as many categories.
@@ -132,7 +132,7 @@ impl Rule {
     /// `None` if no condition does better than taking all rows.
     pub(super) fn find(
         table: &Table,
-        choices: &Choices,
+        choices: &RecipeConfig,
         explanation: &Explanation,
         sides: &Sides,
         carry_on: &(dyn Fn() -> Result<()> + Sync),
@@ -190,14 +190,15 @@ impl Candidate {
 /// embedding's component, so those serve only if there is nothing else.
 fn candidates(
     table: &Table,
-    choices: &Choices,
+    choices: &RecipeConfig,
     explanation: &Explanation,
     carry_on: &(dyn Fn() -> Result<()> + Sync),
 ) -> Result<Vec<Candidate>> {
     let may_serve = |column: usize| match choices.of(column) {
-        choice if choice.kind == Kind::Vector => true,
+        choice if choice.kind == ColumnKind::Vector => true,
         choice => {
-            !matches!(choice.role, Role::Label | Role::Id) && !matches!(choice.kind, Kind::Date | Kind::Text)
+            !matches!(choice.role, Role::Label | Role::Id)
+                && !matches!(choice.kind, ColumnKind::Date | ColumnKind::Text)
         }
     };
     let numbers =

@@ -1,20 +1,20 @@
 use super::*;
-use crate::analysis::{Combine, Selection};
+use crate::analysis::{Selection, SetOperation};
 use crate::linalg::Matrix;
 use crate::progress::Warnings;
 use crate::table::Numbers;
-use crate::table::read::{Options, Source};
+use crate::table::read::{ReadOptions, TableSource};
 use crate::testing::{CancelPast, open_text};
 
 fn selection(table: &Table, picks: impl Fn(usize) -> bool) -> Selection {
     let mut selection = Selection::none_of(table.rows);
-    selection = selection.combined(Combine::Replace, (0..table.rows).map(|row| (row, picks(row))));
+    selection = selection.combined(SetOperation::Replace, (0..table.rows).map(|row| (row, picks(row))));
     selection
 }
 
 fn explain(table: &Table, inside: impl Fn(usize) -> bool, other: Option<&Selection>) -> Explanation {
     let sides = Sides::new(&selection(table, inside), other, table.rows);
-    Explanation::new(table, &Choices::guessed(table), &sides, &Warnings::default()).unwrap()
+    Explanation::new(table, &RecipeConfig::guessed(table), &sides, &Warnings::default()).unwrap()
 }
 
 #[test]
@@ -59,7 +59,7 @@ fn genes_left_on_disk_score_as_their_dense_columns_do() {
         .map(|entry| entry.unwrap().path())
         .filter(|path| path.extension().is_some_and(|end| end == "h5ad"))
     {
-        let table = Source::File(path).open(&Options::default(), &Warnings::default()).unwrap();
+        let table = TableSource::File(path).open(&ReadOptions::default(), &Warnings::default()).unwrap();
         let sides = Sides::new(&selection(&table, |row| row % 3 == 0), None, table.rows);
         for finding in explain(&table, |row| row % 3 == 0, None).numbers {
             let values = table.numbers(finding.field).unwrap();
@@ -78,7 +78,7 @@ fn genes_left_on_disk_score_as_their_dense_columns_do() {
 fn a_long_column_is_within_its_bound_however_its_values_lie() {
     const ROWS: usize = 120_000;
     let (noise, mut inside) = (Matrix::noise(ROWS, 1, 3), Selection::none_of(ROWS));
-    inside = inside.combined(Combine::Replace, (0..ROWS).map(|row| (row, row % 4 == 0)));
+    inside = inside.combined(SetOperation::Replace, (0..ROWS).map(|row| (row, row % 4 == 0)));
     let sides = Sides::new(&inside, None, ROWS);
     // Even, tied, with gaps, constant, and so skewed that bins cannot tell its values apart.
     let shapes: [fn(f64) -> f64; 5] =
@@ -164,6 +164,6 @@ fn an_empty_side_has_no_findings_and_the_work_can_be_cancelled() {
         );
     }
     let sides = Sides::new(&selection(&table, is_inside), None, table.rows);
-    let cancelled = Explanation::new(&table, &Choices::guessed(&table), &sides, &CancelPast(0.3));
+    let cancelled = Explanation::new(&table, &RecipeConfig::guessed(&table), &sides, &CancelPast(0.3));
     assert!(matches!(cancelled, Err(crate::Error::Cancelled)));
 }

@@ -1,18 +1,18 @@
 //! Where a map departs from its data. `docs/reliability.md` says how to read each result.
 
-mod drivers;
-mod group;
+mod attribution;
+mod cohesion;
+mod map_scores;
 mod map_tree;
-mod points;
-mod scores;
+mod point_scores;
 mod tears;
 #[cfg(test)]
 mod tests;
 
-pub use self::drivers::{Driver, dominance_warning, drivers};
-pub use self::group::Group;
-pub use self::points::{Measure, sampling_note};
-pub use self::scores::Scores;
+pub use self::attribution::{Attribution, dominance_warning, drivers};
+pub use self::cohesion::Cohesion;
+pub use self::map_scores::MapScores;
+pub use self::point_scores::{PointScore, sampling_note};
 pub use self::tears::tears;
 
 /// From the ranks in the data, from 1, of a row's nearest on the map: its term of scikit-learn's formula.

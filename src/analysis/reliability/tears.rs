@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::analysis::Ground;
+use crate::analysis::NeighborGraph;
 use crate::linalg::{Matrix, squared_distance};
 use crate::random;
 
@@ -14,7 +14,7 @@ const STRETCH: f32 = 8.0;
 const SAMPLE_VERTICES: usize = 5000;
 
 /// Pairs of table rows, the longest first. A faithful map has none.
-pub fn tears(ground: &Ground, map: &Matrix) -> Vec<[usize; 2]> {
+pub fn tears(ground: &NeighborGraph, map: &Matrix) -> Vec<[usize; 2]> {
     let (map, least) =
         (&map.select_rows(&ground.neighbors.order.rows), STRONG * ground.fuzzy_set.largest_weight);
     let strong_edges = |vertex: usize| {

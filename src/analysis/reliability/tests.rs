@@ -1,20 +1,20 @@
 use std::f32::consts::TAU;
 use std::sync::Arc;
 
-use super::points::{EXACT_ROWS, instability, neighbors_kept, trustworthiness};
+use super::point_scores::{EXACT_ROWS, instability, neighbors_kept, trustworthiness};
 use super::*;
-use crate::analysis::{Ground, Selection};
+use crate::analysis::{NeighborGraph, Selection};
 use crate::linalg::Matrix;
 use crate::progress::Warnings;
 use crate::table::Table;
-use crate::table::recipe::{Choices, Features, Scale};
+use crate::table::recipe::{Features, RecipeConfig, Scale};
 use crate::testing::{self, StopEvery};
-use crate::umap::neighbors::Ruler;
-use crate::umap::{Metric, Params, Pipeline, Plan};
+use crate::umap::neighbors::DistanceIndex;
+use crate::umap::{FitPlan, Metric, Params, Pipeline};
 
 struct Fitted {
     table: Table,
-    ground: Ground,
+    ground: NeighborGraph,
     map: Matrix,
 }
 
@@ -28,16 +28,21 @@ impl Fitted {
             &(line((0..data.columns()).map(|column| format!("c{column}")).collect())
                 + &rows.collect::<String>()),
         );
-        let choices = Choices { scale: Scale::None, pca, ..Choices::guessed(&table) };
+        let choices = RecipeConfig { scale: Scale::None, pca, ..RecipeConfig::guessed(&table) };
         let features = Arc::new(
-            Features::new(&table, &choices, crate::table::recipe::Intake::Directions, &Warnings::default())
-                .unwrap(),
+            Features::new(
+                &table,
+                &choices,
+                crate::table::recipe::MetricInput::Directions,
+                &Warnings::default(),
+            )
+            .unwrap(),
         );
-        let plan = Plan { params, ..Plan::default() };
+        let plan = FitPlan { params, ..FitPlan::default() };
         let fit = Pipeline::new(features.matrix.clone(), None)
             .fit(&plan, &mut StopEvery::new(1000), &Warnings::default())
             .unwrap();
-        Self { table, ground: Ground::new(features, &fit), map: fit.map }
+        Self { table, ground: NeighborGraph::new(features, &fit), map: fit.map }
     }
 
     fn of(data: &Matrix) -> Self {
@@ -100,9 +105,10 @@ fn trustworthiness_kept_and_the_scores_equal_scikit_learns() {
         assert!((mean(terms.clone()) - expected).abs() < 1e-6, "{metric}");
         assert!(terms.iter().zip(trust_terms).all(|(ours, theirs)| (ours - theirs).abs() < 1e-6), "{metric}");
         assert_eq!(fitted.by_row(neighbors_kept(&fitted.ground, &map, &quiet)), kept, "{metric}");
-        if k == Scores::K {
+        if k == MapScores::K {
             let scores =
-                Scores::new(&Ruler::new(Arc::new(data.clone()), metric).unwrap(), &map, &quiet).unwrap();
+                MapScores::new(&DistanceIndex::new(Arc::new(data.clone()), metric).unwrap(), &map, &quiet)
+                    .unwrap();
             assert!(
                 (scores.trustworthiness - expected).abs() < 1e-9
                     && (scores.neighbors_kept - mean(kept)).abs() < 1e-6
@@ -131,8 +137,8 @@ fn points_moved_into_a_foreign_cluster_rank_lowest_whether_ranked_exactly_or_by_
         order[..5].sort_unstable();
         assert!(order[..5] == moved && moved.iter().all(|&row| kept[row] == 0.0), "{:?}", &order[..5]);
 
-        let scores = Scores::new(
-            &Ruler::new(fitted.ground.features.matrix.clone(), Metric::Euclidean).unwrap(),
+        let scores = MapScores::new(
+            &DistanceIndex::new(fitted.ground.features.matrix.clone(), Metric::Euclidean).unwrap(),
             &map,
             &quiet,
         )
@@ -165,7 +171,7 @@ fn half_a_blob_is_clearly_less_of_a_group_than_a_whole_one_and_leads_to_its_othe
     let data = blobs(900, 10, 3);
     let ground = Fitted::of(&data).ground;
     let group = |picks: &dyn Fn(usize) -> bool| {
-        Group::new(&ground, &Selection::new((0..900).map(picks).collect())).unwrap()
+        Cohesion::new(&ground, &Selection::new((0..900).map(picks).collect())).unwrap()
     };
     let (whole, half) = (group(&|row| row % 3 == 0), group(&|row| row % 3 == 0 && data.row(row)[5] > 0.0));
     assert!(
@@ -218,7 +224,7 @@ fn a_column_a_thousand_times_too_large_is_named_also_behind_pca() {
             .zip(&squares)
             .for_each(|(part, square)| *part += square / squares.iter().sum::<f64>().sqrt());
     }
-    for Driver { field, share } in drivers(&table, &ground, &[7], None).unwrap().0 {
+    for Attribution { field, share } in drivers(&table, &ground, &[7], None).unwrap().0 {
         assert!((share - parts[field.column] / parts.iter().sum::<f64>()).abs() < 1e-5);
     }
 }
@@ -236,7 +242,8 @@ fn three_rows_or_nothing_but_copies_give_finite_results() {
         ];
         assert!(values.into_iter().flat_map(Result::unwrap).all(|value| (0.0..=1.0).contains(&value)));
         let scores =
-            Scores::new(&Ruler::new(Arc::new(data), Metric::Euclidean).unwrap(), &map, &quiet).unwrap();
+            MapScores::new(&DistanceIndex::new(Arc::new(data), Metric::Euclidean).unwrap(), &map, &quiet)
+                .unwrap();
         assert!((scores.trustworthiness + scores.neighbors_kept + scores.global).is_finite());
         assert!(
             drivers(&table, &ground, &[1], None).unwrap().0.iter().all(|driver| driver.share.is_finite())

@@ -1,12 +1,12 @@
 //! How long checking a map takes.
 
 use super::{Times, Window, timed};
-use crate::analysis::reliability::{Measure, Scores};
+use crate::analysis::reliability::{MapScores, PointScore};
 use crate::app::command::Command;
 use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::progress::Warnings;
-use crate::umap::neighbors::Ruler;
+use crate::umap::neighbors::DistanceIndex;
 
 pub fn time(window: &mut Window, times: &mut Times) -> Result<()> {
     window.app.apply(Command::ClearSelection);
@@ -24,8 +24,8 @@ pub fn time(window: &mut Window, times: &mut Times) -> Result<()> {
     times.push(("the lens moved, to its frame".into(), each));
     window.app.panels.lens_stays_on = false;
 
-    for measure in [Measure::NeighborsKept, Measure::Trustworthiness] {
-        let command = Command::ColourBy(Some(window.session()?.work.measure_field(measure)));
+    for measure in [PointScore::NeighborsKept, PointScore::Trustworthiness] {
+        let command = Command::ColourBy(Some(window.session()?.document.measure_field(measure)));
         let took = window.until(command, |session| {
             session.checker.column(measure).is_some() && !session.painter.is_working()
         });
@@ -40,10 +40,10 @@ pub fn time(window: &mut Window, times: &mut Times) -> Result<()> {
         .judged_map()
         .zip(session.features())
         .ok_or_else(|| Error::Internal("there is no map".into()))?;
-    let ruler = Ruler::new(features.matrix.clone(), session.params().gauge())?;
+    let ruler = DistanceIndex::new(features.matrix.clone(), session.params().metric_spec())?;
     times.push((
         "a run's scores".into(),
-        vec![timed(|| Scores::new(&ruler, &map.positions, &Warnings::default()))],
+        vec![timed(|| MapScores::new(&ruler, &map.positions, &Warnings::default()))],
     ));
     Ok(())
 }

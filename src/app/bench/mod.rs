@@ -10,12 +10,12 @@ use eframe::App as _;
 use eframe::egui_wgpu::{RenderState, ScreenDescriptor, WgpuConfiguration};
 
 use super::command::Command;
+use super::display_frame::DisplayFrame;
 use super::map::plumbing::{clearing_pass, render_target};
-use super::picture::Picture;
-use super::playback::Status;
+use super::playback::RunStatus;
 use super::session::{Pane, Session};
-use super::{App, Launch};
-use crate::analysis::Combine;
+use super::{App, LaunchOptions};
+use crate::analysis::SetOperation;
 use crate::error::{Error, Result};
 use crate::gpu::Backend;
 use crate::linalg::Matrix;
@@ -74,7 +74,7 @@ pub fn time_window(file: &Path) -> Result<Times> {
         // The same rows again would be no change.
         window.app.apply(Command::ClearSelection);
         let started = Instant::now();
-        window.app.apply(Command::Lasso(Pane::Main, (0..200).map(corner).collect(), Combine::Replace));
+        window.app.apply(Command::Lasso(Pane::Main, (0..200).map(corner).collect(), SetOperation::Replace));
         let took = started.elapsed() + window.frame(Vec::new());
         while window.session().is_ok_and(|session| session.explainer.explanation.is_working()) {
             window.frames(1, |_| Vec::new());
@@ -88,7 +88,7 @@ pub fn time_window(file: &Path) -> Result<Times> {
     checks::time(&mut window, &mut times)?;
     workbench::time(&mut window, &mut times)?;
 
-    if matches!(window.session()?.run.status, Status::Done { adapter: None, .. })
+    if matches!(window.session()?.run.status, RunStatus::Done { adapter: None, .. })
         && picture.len() > CPU_TUNING_ROWS
     {
         return Ok(times);
@@ -151,10 +151,10 @@ impl Window {
         let app = App::on(
             egui.clone(),
             &gpu,
-            Launch {
+            LaunchOptions {
                 file: Some(file.into()),
                 settings,
-                means: Backend::Auto.into(),
+                device_options: Backend::Auto.into(),
                 raw_text: false,
                 state_folder: None,
             },
@@ -167,7 +167,7 @@ impl Window {
         self.app.session.as_ref().ok_or_else(|| Error::Internal("no table is open".into()))
     }
 
-    fn picture(&self) -> Result<Picture> {
+    fn picture(&self) -> Result<DisplayFrame> {
         self.session()?.picture.clone().ok_or_else(|| Error::Internal("there is no map".into()))
     }
 
@@ -178,7 +178,7 @@ impl Window {
         };
         while !self.session().is_ok_and(is_done) {
             match (&self.app.failed, self.session().map(|session| &session.run.status)) {
-                (Some((_, error)), _) | (_, Ok(Status::Failed(error))) => return Err(error.clone()),
+                (Some((_, error)), _) | (_, Ok(RunStatus::Failed(error))) => return Err(error.clone()),
                 _ => std::thread::sleep(Duration::from_millis(20)),
             }
             self.frame(Vec::new());
@@ -193,7 +193,7 @@ impl Window {
         self.app.apply(Command::Tune(params));
         self.frame(Vec::new());
         while self.session()?.run.picture().is_none_or(|picture| picture.frames[1].epoch == 0) {
-            if let Status::Failed(error) = &self.session()?.run.status {
+            if let RunStatus::Failed(error) = &self.session()?.run.status {
                 return Err(error.clone());
             }
             std::thread::sleep(Duration::from_millis(1));

@@ -7,11 +7,11 @@ use crate::analysis::{Condition, Filter, Query};
 use crate::app::command::Command;
 use crate::app::session::LabelEdit;
 use crate::error::Result;
-use crate::figure::Page;
+use crate::figure::PageOptions;
 use crate::progress::Warnings;
 use crate::project::Project;
 use crate::table::Field;
-use crate::table::read::{Options, Source};
+use crate::table::read::{ReadOptions, TableSource};
 
 pub fn time(window: &mut Window, times: &mut Times) -> Result<()> {
     let mut add = |what: &str, each: Vec<Duration>| times.push((what.into(), each));
@@ -43,12 +43,16 @@ pub fn time(window: &mut Window, times: &mut Times) -> Result<()> {
     };
     let path = folder.path().join("work.umapscope");
     once("saving the project", &|| {
-        Project::save(&path, &session.own_table, &session.snapshot(), None, &quiet).map(drop)
+        Project::save(&path, &session.source_table, &session.snapshot(), None, &quiet).map(drop)
     })?;
     once("opening it", &|| {
-        Project::open(&Source::File(path.clone()), &Options::default(), &quiet).map(drop)
+        Project::open(&TableSource::File(path.clone()), &ReadOptions::default(), &quiet).map(drop)
     })?;
-    let figure = session.figure(Page { title: session.title(), pixels: Page::USUAL_PIXELS, is_dark: false });
+    let figure = session.figure(PageOptions {
+        title: session.title(),
+        pixels: PageOptions::USUAL_PIXELS,
+        is_dark: false,
+    });
     once("a PNG of 2400 x 1800", &|| {
         figure
             .iter()

@@ -5,11 +5,11 @@ use std::path::Path;
 use egui::{RichText, Ui};
 
 use crate::app::command::Command;
-use crate::app::picture::Picture;
+use crate::app::display_frame::DisplayFrame;
 use crate::app::session::Session;
 use crate::app::style;
 use crate::table::Column;
-use crate::table::write::Format;
+use crate::table::write::ExportFormat;
 use crate::text::{counted, grouped, listed};
 
 #[derive(Default)]
@@ -22,9 +22,10 @@ pub struct ExportOptions {
 
 impl ExportOptions {
     pub fn ui(&mut self, ui: &mut Ui, path: &Path, session: &Session, commands: &mut Vec<Command>) {
-        let (is_bare, selected) = (Format::of(path).ok() == Some(Format::Npy), session.selection.count());
+        let (is_bare, selected) =
+            (ExportFormat::of(path).ok() == Some(ExportFormat::Npy), session.selection.count());
         ui.horizontal(|ui| {
-            let whose = if session.work.level == 0 { "" } else { " of this map" };
+            let whose = if session.document.subset == 0 { "" } else { " of this map" };
             ui.radio_value(
                 &mut self.only_selection,
                 false,
@@ -38,12 +39,12 @@ impl ExportOptions {
                 )
             });
         });
-        let axes = match session.picture.as_ref().map_or(2, Picture::dimensions) {
+        let axes = match session.picture.as_ref().map_or(2, DisplayFrame::dimensions) {
             1 => "umap_1".into(),
             2 => "umap_1 and umap_2".into(),
             last => format!("umap_1 to umap_{last}"),
         };
-        let contents = match session.work.labels.is_empty() {
+        let contents = match session.document.labels.is_empty() {
             _ if is_bare => "The coordinates alone.".into(),
             true => format!("The table's columns, then {axes}."),
             false => format!("The table's columns, your labels, then {axes}."),
@@ -59,7 +60,7 @@ impl ExportOptions {
                 format!("Include {}", listed(measures.iter().map(|column| &column.name))),
             );
         }
-        if matches!(Format::of(path), Ok(Format::Csv | Format::Tsv)) {
+        if matches!(ExportFormat::of(path), Ok(ExportFormat::Csv | ExportFormat::Tsv)) {
             ui.checkbox(&mut self.raw_text, "Raw text")
                 .on_hover_text("Put no apostrophe before text that a spreadsheet would run as a formula");
         }

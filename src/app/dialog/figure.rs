@@ -4,25 +4,25 @@ use egui::{ColorImage, DragValue, Rect, Sense, TextureHandle, Ui, vec2};
 
 use crate::app::session::Session;
 use crate::app::style;
-use crate::engine::Background;
-use crate::figure::{Page, Style, VECTOR_POINTS};
+use crate::engine::BackgroundValue;
+use crate::figure::{PageOptions, PointColour, VECTOR_POINTS};
 use crate::linalg::Matrix;
 use crate::same::Same;
 use crate::text::grouped;
 
-type PreviewKey = (Page, Same<Matrix>, Same<Vec<Style>>);
+type PreviewKey = (PageOptions, Same<Matrix>, Same<Vec<PointColour>>);
 
 pub struct FigureOptions {
-    pub page: Page,
-    preview: Background<PreviewKey, ColorImage>,
+    pub page: PageOptions,
+    preview: BackgroundValue<PreviewKey, ColorImage>,
     texture: Option<TextureHandle>,
 }
 
 impl FigureOptions {
     pub fn new(title: String) -> Self {
         Self {
-            page: Page { title, pixels: Page::USUAL_PIXELS, is_dark: false },
-            preview: Background::default(),
+            page: PageOptions { title, pixels: PageOptions::USUAL_PIXELS, is_dark: false },
+            preview: BackgroundValue::default(),
             texture: None,
         }
     }
@@ -34,7 +34,7 @@ impl FigureOptions {
             for (side, (name, after)) in
                 self.page.pixels.iter_mut().zip([("Width", "×"), ("Height", "pixels")])
             {
-                ui.add(DragValue::new(side).range(Page::SIDES).speed(10).update_while_editing(false))
+                ui.add(DragValue::new(side).range(PageOptions::SIDES).speed(10).update_while_editing(false))
                     .accessible_name(name);
                 ui.weak(after);
             }
@@ -57,7 +57,7 @@ impl FigureOptions {
         let size = egui::Vec2::from(self.page.pixels.map(|side| side as f32));
         let size = size * (room.size() / size).min_elem();
         let pixels = [size.x, size.y].map(|side| (side * ui.pixels_per_point()).round().max(1.0) as u32);
-        let Some(figure) = session.figure(Page { pixels, ..self.page.clone() }) else { return };
+        let Some(figure) = session.figure(PageOptions { pixels, ..self.page.clone() }) else { return };
         let is_fresh = self.preview.want(
             (figure.page.clone(), Same::of(&figure.positions), Same::of(&figure.styles)),
             &session.wake,

@@ -14,10 +14,10 @@ use super::session::Session;
 use super::{panels, style};
 use crate::choice::Choice;
 use crate::error::Result;
-use crate::figure::Format as FigureFormat;
+use crate::figure::FigureFormat;
 use crate::project::{self, OutputKind, Preferences, Project};
-use crate::table::write::{Format, atomic};
-use crate::table::{Sources, Stamp};
+use crate::table::write::{ExportFormat, atomic};
+use crate::table::{FileStamp, SourceFiles};
 
 const TABLE_EXTENSIONS: &[&str] = &[
     "csv", "tsv", "tab", "txt", "gz", "parquet", "arrow", "feather", "ipc", "json", "jsonl", "ndjson",
@@ -25,7 +25,7 @@ const TABLE_EXTENSIONS: &[&str] = &[
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Purpose {
+pub enum DialogKind {
     Open,
     /// The new place of a file that could not be opened.
     Locate,
@@ -44,7 +44,7 @@ pub enum Purpose {
     LoadSettings,
 }
 
-impl Purpose {
+impl DialogKind {
     /// `None` if the file is read.
     fn output_kind(self) -> Option<OutputKind> {
         match self {
@@ -75,7 +75,9 @@ impl Purpose {
             Self::Metadata | Self::AddRows | Self::Start => TABLE_EXTENSIONS.into(),
             Self::Neighbors => vec!["npz"],
             Self::SaveNetwork => vec![project::NETWORK_EXTENSION],
-            Self::Export | Self::ExportAdded(_) => Format::ALL.iter().map(|format| format.name()).collect(),
+            Self::Export | Self::ExportAdded(_) => {
+                ExportFormat::ALL.iter().map(|format| format.name()).collect()
+            }
             Self::ExportFindings => vec!["csv"],
             Self::Figure => FigureFormat::ALL.iter().map(|format| format.name()).collect(),
             Self::SaveProject => vec![project::EXTENSION],
@@ -120,29 +122,29 @@ pub fn typed_path(text: &str) -> PathBuf {
 }
 
 pub struct Dialog {
-    pub purpose: Purpose,
+    pub purpose: DialogKind,
     text: String,
     pub export: ExportOptions,
     pub figure: FigureOptions,
     /// The text that was last checked, and a warning if writing there would replace a file.
     checked: Option<(String, Result<Option<String>>)>,
     /// The stamp of the existing file that the user was warned of.
-    pub stamp: Stamp,
+    pub stamp: FileStamp,
 }
 
 impl Dialog {
     /// `None` if there is nothing to do it to.
-    pub fn new(purpose: Purpose, session: Option<&Session>, raw_text: bool) -> Option<Self> {
+    pub fn new(purpose: DialogKind, session: Option<&Session>, raw_text: bool) -> Option<Self> {
         let mut dialog = Self {
             purpose,
             text: String::new(),
             export: ExportOptions { raw_text, ..ExportOptions::default() },
             figure: FigureOptions::new(session.map(Session::title).unwrap_or_default()),
             checked: None,
-            stamp: Stamp::NONE,
+            stamp: FileStamp::NONE,
         };
         if purpose.writes() {
-            let needs_map = matches!(purpose, Purpose::Export | Purpose::Figure);
+            let needs_map = matches!(purpose, DialogKind::Export | DialogKind::Figure);
             let session = session.filter(|session| !needs_map || session.picture.is_some())?;
             let source = session.keeper.project.as_ref().or(session.table.sources.paths.first());
             let source = source.cloned().unwrap_or_else(|| session.table.name.to_lowercase().into());
@@ -150,18 +152,19 @@ impl Dialog {
             let is_packed = crate::extension::of(&source) == "gz";
             let stem = if is_packed { stem.with_extension("") } else { stem };
             let suffix = match purpose {
-                Purpose::SaveProject => "",
-                Purpose::ExportFindings => "_findings",
-                Purpose::ExportAdded(_) => "_added",
+                DialogKind::SaveProject => "",
+                DialogKind::ExportFindings => "_findings",
+                DialogKind::ExportAdded(_) => "_added",
                 _ => "_umap",
             };
             let suggested = PathBuf::from(format!("{}{suffix}.{}", stem.display(), purpose.extensions()[0]));
             let is_taken =
-                purpose == Purpose::SaveProject && Project::has_changed(&suggested, session.keeper.stamp);
+                purpose == DialogKind::SaveProject && Project::has_changed(&suggested, session.keeper.stamp);
             let suggested = if is_taken { atomic::unused_name(&suggested) } else { suggested };
             dialog.set_path(&std::path::absolute(&suggested).unwrap_or(suggested));
             // Those who have labelled rows want them all, though the last group is still selected.
-            dialog.export.only_selection = session.selection.count() > 0 && session.work.labels.is_empty();
+            dialog.export.only_selection =
+                session.selection.count() > 0 && session.document.labels.is_empty();
         }
         Some(dialog)
     }
@@ -182,37 +185,37 @@ impl Dialog {
         commands: &mut Vec<Command>,
     ) {
         let (title, verb) = match self.purpose {
-            Purpose::Open => ("Open a table or a project", "Open"),
-            Purpose::Locate => ("Where is the file now?", "Open"),
-            Purpose::Figure => ("Make a figure", "Write"),
-            Purpose::SaveProject => ("Save the project", "Save it"),
-            Purpose::Metadata => ("Add metadata", "Add"),
-            Purpose::AddRows => ("Add rows to the map", "Place them"),
-            Purpose::Neighbors => ("Use neighbours that were found elsewhere", "Use them"),
-            Purpose::Start => ("Start from given coordinates", "Use them"),
-            Purpose::ExportAdded(_) => ("Export the added rows", "Export"),
-            Purpose::SaveNetwork => ("Save the network", "Save it"),
-            Purpose::Export => ("Export the map", "Export"),
-            Purpose::ExportFindings => ("Export the findings as CSV", "Export"),
-            Purpose::SaveSettings => ("Save settings", "Save"),
-            Purpose::LoadSettings => ("Load settings", "Load"),
+            DialogKind::Open => ("Open a table or a project", "Open"),
+            DialogKind::Locate => ("Where is the file now?", "Open"),
+            DialogKind::Figure => ("Make a figure", "Write"),
+            DialogKind::SaveProject => ("Save the project", "Save it"),
+            DialogKind::Metadata => ("Add metadata", "Add"),
+            DialogKind::AddRows => ("Add rows to the map", "Place them"),
+            DialogKind::Neighbors => ("Use neighbours that were found elsewhere", "Use them"),
+            DialogKind::Start => ("Start from given coordinates", "Use them"),
+            DialogKind::ExportAdded(_) => ("Export the added rows", "Export"),
+            DialogKind::SaveNetwork => ("Save the network", "Save it"),
+            DialogKind::Export => ("Export the map", "Export"),
+            DialogKind::ExportFindings => ("Export the findings as CSV", "Export"),
+            DialogKind::SaveSettings => ("Save settings", "Save"),
+            DialogKind::LoadSettings => ("Load settings", "Load"),
         };
         let modal = style::modal(egui, title, |ui| {
             match (self.purpose, session, self.path()) {
-                (Purpose::Export, Some(session), path) => {
+                (DialogKind::Export, Some(session), path) => {
                     self.export.ui(ui, &path, session, commands);
                     self.formats_ui(ui);
                 }
-                (Purpose::Figure, Some(session), path) => {
+                (DialogKind::Figure, Some(session), path) => {
                     self.figure.ui(ui, session, FigureFormat::of(&path).ok() == Some(FigureFormat::Svg));
                     export::unfinished_ui(ui, session, commands);
                     self.formats_ui(ui);
                 }
-                (Purpose::ExportAdded(_), ..) => self.formats_ui(ui),
-                (Purpose::AddRows, ..) => {
+                (DialogKind::ExportAdded(_), ..) => self.formats_ui(ui),
+                (DialogKind::AddRows, ..) => {
                     style::hint_ui(ui, "The table needs the columns that are features here, in any order.")
                 }
-                (Purpose::SaveProject, ..) => {
+                (DialogKind::SaveProject, ..) => {
                     style::hint_ui(ui, "One file with a copy of the data, and your maps, labels and view.")
                 }
                 _ => {}
@@ -224,7 +227,7 @@ impl Dialog {
                 Ok(Some(warning)) => drop(ui.colored_label(ui.visuals().warn_fg_color, warning)),
                 Ok(None) => {}
             }
-            if self.purpose == Purpose::Open {
+            if self.purpose == DialogKind::Open {
                 panels::recent_ui(ui, preferences, commands);
                 panels::samples_ui(ui, commands);
             }
@@ -253,7 +256,7 @@ impl Dialog {
             return verdict.clone();
         }
         let path = self.path();
-        self.stamp = Stamp::of(&path);
+        self.stamp = FileStamp::of(&path);
         let verdict = match (session, self.purpose.output_kind()) {
             (Some(session), Some(kind)) if !self.text.trim().is_empty() => check_output(kind, &path, session),
             _ => Ok(None),
@@ -277,9 +280,9 @@ impl Dialog {
 
 /// A warning, if writing to `path` would replace a file.
 fn check_output(kind: OutputKind, path: &Path, session: &Session) -> Result<Option<String>> {
-    let mut sources = Project::sources(&session.table, &session.work);
+    let mut sources = Project::sources(&session.table, &session.document);
     if kind != OutputKind::Project {
-        sources = sources.and(&session.table.sources).and(&Sources::of(&session.keeper.project));
+        sources = sources.and(&session.table.sources).and(&SourceFiles::of(&session.keeper.project));
     }
     kind.check(path, &sources)?;
     let is_another_project = kind == OutputKind::Project && Project::has_changed(path, session.keeper.stamp);

@@ -3,17 +3,17 @@
 use egui::{ColorImage, Rect, TextureHandle, Ui};
 use egui_plot::{PlotPoint, PlotTransform};
 
-use crate::app::picture::Picture;
+use crate::app::display_frame::DisplayFrame;
 use crate::app::session::Session;
-use crate::engine::Background;
-use crate::figure::{Bounds, Density, Style};
+use crate::engine::BackgroundValue;
+use crate::figure::{Bounds, DensityImage, PointColour};
 use crate::linalg::Matrix;
 use crate::same::Same;
 
 #[derive(Clone, PartialEq)]
 struct Key {
     positions: Same<Matrix>,
-    styles: Same<Vec<Style>>,
+    styles: Same<Vec<PointColour>>,
     bounds: Bounds,
     view: [f32; 2],
     on_dark: bool,
@@ -21,12 +21,12 @@ struct Key {
 
 #[derive(Default)]
 pub struct DensityLayer {
-    density: Background<Key, Density>,
+    density: BackgroundValue<Key, DensityImage>,
     texture: Option<TextureHandle>,
 }
 
 impl DensityLayer {
-    pub fn ui(&mut self, ui: &Ui, transform: &PlotTransform, picture: &Picture, session: &Session) {
+    pub fn ui(&mut self, ui: &Ui, transform: &PlotTransform, picture: &DisplayFrame, session: &Session) {
         let key = Key {
             positions: Same::of(&picture.nearest_frame().positions),
             styles: Same(session.styles(picture)),
@@ -35,7 +35,7 @@ impl DensityLayer {
             on_dark: ui.visuals().dark_mode,
         };
         let is_fresh = self.density.want(key, &session.wake, |key, _| {
-            Ok(Density::new(key.positions.points(), &key.styles, key.bounds, key.view, key.on_dark))
+            Ok(DensityImage::new(key.positions.points(), &key.styles, key.bounds, key.view, key.on_dark))
         });
         let Some((Key { bounds: [(left, right), (bottom, top)], .. }, density)) = self.density.last() else {
             return;

@@ -4,14 +4,14 @@ use egui::{Align2, DragValue, FontId, Stroke, Ui, Vec2};
 use egui_plot::{PlotPoint, PlotTransform};
 
 use crate::app::command::Command;
-use crate::app::picture::Picture;
-use crate::figure::{Projection, Sight};
+use crate::app::display_frame::DisplayFrame;
+use crate::figure::{Camera, Projection};
 
 const RADIANS_PER_POINT: f32 = 0.008;
 
-pub fn orbited(sight: Sight, drag: Vec2) -> Sight {
+pub fn orbited(sight: Camera, drag: Vec2) -> Camera {
     use std::f32::consts::{FRAC_PI_2, TAU};
-    Sight {
+    Camera {
         turn: (sight.turn - drag.x * RADIANS_PER_POINT) % TAU,
         tilt: (sight.tilt + drag.y * RADIANS_PER_POINT).clamp(-FRAC_PI_2, FRAC_PI_2),
         ..sight
@@ -19,7 +19,7 @@ pub fn orbited(sight: Sight, drag: Vec2) -> Sight {
 }
 
 /// The box around a solid map, which shows how it is turned.
-pub fn box_ui(ui: &Ui, transform: &PlotTransform, picture: &Picture) {
+pub fn box_ui(ui: &Ui, transform: &PlotTransform, picture: &DisplayFrame) {
     let Projection::Solid(solid) = &picture.projection else { return };
     let (painter, ink) = (ui.painter_at(*transform.frame()), ui.visuals().weak_text_color());
     for (index, (component, ends)) in solid.edges().enumerate() {
@@ -40,7 +40,7 @@ pub fn box_ui(ui: &Ui, transform: &PlotTransform, picture: &Picture) {
     }
 }
 
-pub fn chooser_ui(ui: &mut Ui, old: Sight, dimensions: usize, commands: &mut Vec<Command>) {
+pub fn chooser_ui(ui: &mut Ui, old: Camera, dimensions: usize, commands: &mut Vec<Command>) {
     let (mut has_depth, mut axes) = (old.has_depth(dimensions), old.axes_of(dimensions));
     ui.toggle_value(&mut has_depth, "3-D").on_hover_text("Show three components, and drag to orbit");
     for (place, name) in ["across", "up", "deep"].into_iter().enumerate().take(2 + usize::from(has_depth)) {
@@ -56,6 +56,6 @@ pub fn chooser_ui(ui: &mut Ui, old: Sight, dimensions: usize, commands: &mut Vec
     }
     if (has_depth, axes) != (old.has_depth(dimensions), old.axes_of(dimensions)) {
         let in_depth = if has_depth == old.has_depth(dimensions) { old.in_depth } else { Some(has_depth) };
-        commands.extend([Command::See(Sight { axes, in_depth, ..old }), Command::FitView]);
+        commands.extend([Command::See(Camera { axes, in_depth, ..old }), Command::FitView]);
     }
 }

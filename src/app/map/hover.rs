@@ -6,12 +6,12 @@ use egui::{RichText, Ui};
 use egui_plot::PlotTransform;
 
 use crate::analysis::PointIndex;
-use crate::analysis::reliability::Measure;
-use crate::app::picture::Picture;
+use crate::analysis::reliability::PointScore;
+use crate::app::display_frame::DisplayFrame;
 use crate::app::session::Session;
 use crate::app::style;
 use crate::choice::Choice;
-use crate::engine::{Task, Wake};
+use crate::engine::{Task, WakeCallback};
 use crate::linalg::Matrix;
 use crate::table::{Role, Table};
 use crate::text::{clipped, counted, grouped, rough};
@@ -37,7 +37,12 @@ enum Indexing {
 impl Hover {
     /// The row and position of the point nearest to a place on the map. A large map has none while it
     /// moves, and for a moment after.
-    pub fn nearest(&mut self, picture: &Picture, place: [f32; 2], wake: &Wake) -> Option<(usize, [f32; 2])> {
+    pub fn nearest(
+        &mut self,
+        picture: &DisplayFrame,
+        place: [f32; 2],
+        wake: &WakeCallback,
+    ) -> Option<(usize, [f32; 2])> {
         if picture.len() <= SCANNED_POINTS {
             return picture
                 .points()
@@ -85,7 +90,7 @@ impl Hover {
         response: &egui::Response,
         transform: &PlotTransform,
         session: &Session,
-        picture: &Picture,
+        picture: &DisplayFrame,
     ) -> Option<usize> {
         let pointer = transform.value_from_position(response.hover_pos()?);
         let (pointer, reach) =
@@ -120,7 +125,7 @@ pub fn tooltip_ui(ui: &Ui, response: &egui::Response, contents: impl FnOnce(&mut
 }
 
 pub fn row_ui(ui: &mut Ui, session: &Session, row: usize) {
-    let coloured = session.work.view.coloured_by.map(|field| field.column);
+    let coloured = session.document.view.coloured_by.map(|field| field.column);
     ui.spacing_mut().interact_size.y = 0.0;
     ui.label(RichText::new(format!("Row {}", grouped(row + 1))).strong());
     cells_ui(ui, &session.table, row, |column| {
@@ -130,7 +135,7 @@ pub fn row_ui(ui: &mut Ui, session: &Session, row: usize) {
 
 fn measures_ui(ui: &mut Ui, session: &Session, row: usize) {
     for (measure, column) in
-        Measure::ALL.iter().filter_map(|&measure| Some((measure, session.checker.column(measure)?)))
+        PointScore::ALL.iter().filter_map(|&measure| Some((measure, session.checker.column(measure)?)))
     {
         column
             .cell(row)

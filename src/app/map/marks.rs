@@ -4,7 +4,7 @@ use egui::{Align2, FontId, Pos2, Rect, Stroke, Ui, vec2};
 use egui_plot::{PlotPoint, PlotTransform};
 
 use super::points;
-use crate::app::picture::Picture;
+use crate::app::display_frame::DisplayFrame;
 use crate::app::session::{Pane, Session};
 use crate::app::style;
 use crate::figure::palette;
@@ -19,7 +19,7 @@ pub fn ui(
     ui: &Ui,
     transform: &PlotTransform,
     pane: Pane,
-    picture: &Picture,
+    picture: &DisplayFrame,
     session: &Session,
     pointed: Option<usize>,
 ) {
@@ -49,7 +49,7 @@ pub fn ui(
         }
     }
 
-    let radius = points::radius(picture, &session.work.view.look, transform);
+    let radius = points::radius(picture, &session.document.view.look, transform);
     let place_of_row = |row: usize| picture.rows.matrix_row(row).map(place_of);
     for ends in session
         .checker

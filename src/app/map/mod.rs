@@ -22,7 +22,7 @@ use self::points::Points;
 pub use self::points::thumbnail_ui;
 use super::command::Command;
 use super::session::{Pane, Session};
-use crate::analysis::Combine;
+use crate::analysis::SetOperation;
 use crate::figure::Bounds;
 use crate::table::RowMap;
 
@@ -57,7 +57,7 @@ fn bounds_of(transform: &PlotTransform) -> Bounds {
 
 impl MapView {
     pub fn as_saved(session: &Session) -> Self {
-        let restored = session.work.view.bounds;
+        let restored = session.document.view.bounds;
         Self { is_user_placed: restored.is_some(), restored, rows: session.rows().clone(), ..Self::default() }
     }
 
@@ -90,7 +90,7 @@ impl MapView {
             self.fit();
         }
         let Some(picture) = session.picture_in(pane) else { return };
-        let (keys, shows_density) = (ui.input(|input| input.modifiers), session.work.view.look.density);
+        let (keys, shows_density) = (ui.input(|input| input.modifiers), session.document.view.look.density);
         let draws_outline = tools.tool != Tool::Pan || keys.shift || keys.alt || self.outline.is_begun();
         let plot = Plot::new(pane)
             .data_aspect(1.0)
@@ -144,7 +144,7 @@ impl MapView {
             && response.dragged_by(PointerButton::Primary)
             && response.drag_delta() != Vec2::ZERO
         {
-            commands.push(Command::See(depth::orbited(session.work.view.sight, response.drag_delta())));
+            commands.push(Command::See(depth::orbited(session.document.view.sight, response.drag_delta())));
         }
         self.is_user_placed = (self.is_user_placed || zoomed || panned) && !response.double_clicked();
         self.screen_from_map = Some(transform);
@@ -168,7 +168,7 @@ impl MapView {
             commands.extend(match (hovered, combine_by(keys)) {
                 (Some(row), Some(how)) => Some(Command::SelectRows(vec![row as u32], how)),
                 (None, Some(_)) => None,
-                (None, None) if draws_outline && tools.how == Combine::Replace => {
+                (None, None) if draws_outline && tools.how == SetOperation::Replace => {
                     Some(Command::ClearSelection)
                 }
                 (row, None) => Some(Command::Focus(row)),

@@ -3,7 +3,7 @@
 use egui::{Event, Modifiers, PointerButton, Pos2, Shape, Stroke, Ui, pos2};
 use egui_plot::PlotTransform;
 
-use crate::analysis::Combine;
+use crate::analysis::SetOperation;
 
 /// The lasso takes a new corner after the pointer has moved this many screen points.
 const LASSO_STEP: f32 = 2.0;
@@ -20,21 +20,21 @@ pub enum Tool {
 pub struct Tools {
     pub tool: Tool,
     /// When no key is held.
-    pub how: Combine,
+    pub how: SetOperation,
 }
 
-pub fn combine_by(keys: Modifiers) -> Option<Combine> {
+pub fn combine_by(keys: Modifiers) -> Option<SetOperation> {
     match (keys.alt, keys.shift || keys.command) {
-        (true, true) => Some(Combine::Intersect),
-        (true, false) => Some(Combine::Subtract),
-        (false, true) => Some(Combine::Add),
+        (true, true) => Some(SetOperation::Intersect),
+        (true, false) => Some(SetOperation::Subtract),
+        (false, true) => Some(SetOperation::Add),
         (false, false) => None,
     }
 }
 
 /// The pointer's path, on the screen: it stays under the hand while the view follows a running map.
 #[derive(Default)]
-pub struct Outline(Option<(Vec<Pos2>, Combine)>);
+pub struct Outline(Option<(Vec<Pos2>, SetOperation)>);
 
 impl Outline {
     pub fn is_begun(&self) -> bool {
@@ -48,7 +48,7 @@ impl Outline {
         response: &egui::Response,
         transform: &PlotTransform,
         tools: Tools,
-    ) -> Option<(Vec<[f32; 2]>, Combine)> {
+    ) -> Option<(Vec<[f32; 2]>, SetOperation)> {
         if response.drag_started_by(PointerButton::Primary) {
             self.0 = Some(ui.input(|input| {
                 // A drag is recognised only after the pointer has left its origin.

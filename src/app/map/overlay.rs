@@ -3,9 +3,9 @@
 use egui::{Align, Label, Layout, ProgressBar, Rect, RichText, Ui, UiBuilder, vec2};
 
 use super::{Tool, Tools};
-use crate::analysis::Combine;
+use crate::analysis::SetOperation;
 use crate::app::command::Command;
-use crate::app::playback::Status;
+use crate::app::playback::RunStatus;
 use crate::app::session::Session;
 use crate::app::style;
 use crate::progress::Stage;
@@ -38,10 +38,10 @@ pub fn tools_ui(
             }
             if tools.tool != Tool::Pan {
                 let ways = [
-                    (Combine::Replace, "New", "Start a new selection"),
-                    (Combine::Add, "Add", "Or hold Shift"),
-                    (Combine::Subtract, "Subtract", "Or hold Alt"),
-                    (Combine::Intersect, "Intersect", "Or hold Shift and Alt"),
+                    (SetOperation::Replace, "New", "Start a new selection"),
+                    (SetOperation::Add, "Add", "Or hold Shift"),
+                    (SetOperation::Subtract, "Subtract", "Or hold Alt"),
+                    (SetOperation::Intersect, "Intersect", "Or hold Shift and Alt"),
                 ];
                 let shown = ways.iter().find(|way| way.0 == tools.how).map_or("", |way| way.1);
                 let menu =
@@ -67,7 +67,7 @@ pub fn tools_ui(
     };
     if picture.dimensions() > 2 {
         bar_ui(&mut |ui| {
-            super::depth::chooser_ui(ui, session.work.view.sight, picture.dimensions(), commands)
+            super::depth::chooser_ui(ui, session.document.view.sight, picture.dimensions(), commands)
         });
     }
     let Some(map) = session.shown_map() else { return };
@@ -88,7 +88,7 @@ pub fn tools_ui(
             warning_ui(ui, format!("× {} disconnected", counted(map.disconnected.len(), "row")))
                 .on_hover_text("They have no neighbour, so their places mean nothing.");
             if ui.small_button("Select them").clicked() {
-                commands.push(Command::SelectRows(map.disconnected.to_vec(), Combine::Replace));
+                commands.push(Command::SelectRows(map.disconnected.to_vec(), SetOperation::Replace));
             }
         });
     }
@@ -114,16 +114,16 @@ pub fn status_ui(ui: &mut Ui, area: Rect, session: &Session, commands: &mut Vec<
     };
     match session.run.status {
         // The timeline shows the layout's progress.
-        Status::Working(stage, _) if has_map && matches!(stage, Stage::Layout | Stage::Device) => {}
-        Status::Working(stage, fraction) if has_map => card(&mut |ui| stage_ui(ui, stage, fraction)),
-        Status::Working(current, fraction) => card(&mut |ui| {
+        RunStatus::Working(stage, _) if has_map && matches!(stage, Stage::Layout | Stage::Device) => {}
+        RunStatus::Working(stage, fraction) if has_map => card(&mut |ui| stage_ui(ui, stage, fraction)),
+        RunStatus::Working(current, fraction) => card(&mut |ui| {
             // Reading vectors that were left on disk is part of preparing the features.
             let current = if current == Stage::Load { Stage::Features } else { current };
             for stage in STAGES {
                 stage_ui(ui, stage, if stage == current { fraction } else { f32::from(stage < current) });
             }
         }),
-        Status::Failed(ref error) => card(&mut |ui| {
+        RunStatus::Failed(ref error) => card(&mut |ui| {
             style::error_ui(ui, error);
             style::hint_ui(
                 ui,
@@ -134,11 +134,11 @@ pub fn status_ui(ui: &mut Ui, area: Rect, session: &Session, commands: &mut Vec<
                 },
             );
         }),
-        Status::Stopped if !has_map => card(&mut |ui| {
+        RunStatus::Stopped if !has_map => card(&mut |ui| {
             ui.label("There is no map yet.");
             Command::Restart.attach(ui.add(style::primary_button("Compute it")), commands);
         }),
-        Status::Stopped | Status::Done { .. } | Status::Kept(_) => {}
+        RunStatus::Stopped | RunStatus::Done { .. } | RunStatus::Kept(_) => {}
     }
 }
 

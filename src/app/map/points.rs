@@ -8,27 +8,27 @@ use egui::{Color32, Rect, Shape, Ui};
 use egui_plot::{PlotBounds, PlotGeometry, PlotItem, PlotItemBase, PlotTransform};
 
 use super::renderer::{Draw, View};
-use crate::app::picture::Picture;
+use crate::app::display_frame::DisplayFrame;
 use crate::app::session::Session;
-use crate::figure::Look;
+use crate::figure::PointStyle;
 
 pub struct Points<'a> {
     base: PlotItemBase,
     canvas: egui::Id,
-    picture: &'a Picture,
+    picture: &'a DisplayFrame,
     session: &'a Session,
     /// The density view draws itself.
     pub is_hidden: bool,
 }
 
 impl<'a> Points<'a> {
-    pub fn new(canvas: egui::Id, picture: &'a Picture, session: &'a Session) -> Self {
+    pub fn new(canvas: egui::Id, picture: &'a DisplayFrame, session: &'a Session) -> Self {
         Self { base: PlotItemBase::new("points".into()), canvas, picture, session, is_hidden: false }
     }
 
     pub fn shape(&self, ui: &Ui, transform: &PlotTransform) -> Shape {
         let (bounds, frame, scale) = (transform.bounds(), transform.frame(), ui.pixels_per_point());
-        let (picture, look) = (self.picture, &self.session.work.view.look);
+        let (picture, look) = (self.picture, &self.session.document.view.look);
         let [opacity, dimmed_opacity] = look.opacities(picture.len());
         let view = View {
             centre: [bounds.center().x as f32, bounds.center().y as f32],
@@ -55,7 +55,7 @@ impl<'a> Points<'a> {
 }
 
 /// In screen points.
-pub fn radius(picture: &Picture, look: &Look, transform: &PlotTransform) -> f32 {
+pub fn radius(picture: &DisplayFrame, look: &PointStyle, transform: &PlotTransform) -> f32 {
     let [(left, right), (bottom, top)] = picture.extent();
     let span = ((right - left) * transform.dpos_dvalue_x() as f32)
         .max((top - bottom) * transform.dpos_dvalue_x() as f32);
@@ -63,7 +63,7 @@ pub fn radius(picture: &Picture, look: &Look, transform: &PlotTransform) -> f32 
 }
 
 /// The whole map in `area`, with no way to move it.
-pub fn thumbnail_ui(ui: &Ui, canvas: egui::Id, area: Rect, picture: &Picture, session: &Session) {
+pub fn thumbnail_ui(ui: &Ui, canvas: egui::Id, area: Rect, picture: &DisplayFrame, session: &Session) {
     let [(left, right), (bottom, top)] = picture.extent();
     let per_point = 1.1 * ((right - left) / area.width()).max((top - bottom) / area.height()).max(1e-6);
     let shown =

@@ -13,7 +13,7 @@ use wgpu::{BufferUsages, TextureUsages};
 use super::dots::Dots;
 use super::plumbing::{bind, clearing_pass, quad_pipeline, render_target};
 use super::uploads::Uploads;
-use crate::figure::Style;
+use crate::figure::PointColour;
 use crate::gpu::shader;
 use crate::linalg::Matrix;
 
@@ -46,7 +46,7 @@ pub struct Draw {
     pub positions: [Arc<Matrix>; 2],
     /// What playback will need next.
     pub upcoming: Option<Arc<Matrix>>,
-    pub styles: Arc<Vec<Style>>,
+    pub styles: Arc<Vec<PointColour>>,
 }
 
 struct Renderer {
@@ -62,7 +62,7 @@ struct Canvas {
     holds: (u32, bool),
     view: wgpu::Buffer,
     positions: Uploads<Matrix>,
-    styles: Uploads<Vec<Style>>,
+    styles: Uploads<Vec<PointColour>>,
     layer: Option<Layer>,
 }
 

@@ -3,19 +3,19 @@
 use egui::{Label, RichText, Ui};
 
 use crate::app::command::Command;
-use crate::app::dialog::Purpose;
+use crate::app::dialog::DialogKind;
 use crate::app::session::Session;
 use crate::app::style;
 use crate::text::counted;
 
 pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-    if session.work.added.is_empty() {
+    if session.document.added.is_empty() {
         return;
     }
     style::section_ui(ui, "Added rows");
     style::hint_ui(ui, "Drawn as diamonds. They do not move the map, and are not selected.");
     let map = session.run.map().filter(|_| session.is_settled());
-    for (place, added) in session.work.added.iter().enumerate() {
+    for (place, added) in session.document.added.iter().enumerate() {
         let placed = map.as_ref().and_then(|map| added.placed_on(&map.positions));
         ui.push_id(place, |ui| {
             ui.add(
@@ -26,7 +26,11 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
                 .truncate(),
             );
             ui.horizontal(|ui| {
-                Command::Ask(Purpose::ExportAdded(place)).enabled_button_ui(ui, placed.is_some(), commands);
+                Command::Ask(DialogKind::ExportAdded(place)).enabled_button_ui(
+                    ui,
+                    placed.is_some(),
+                    commands,
+                );
                 Command::RemoveAdded(place).button_ui(ui, commands);
                 if placed.is_none() && session.adder.error_of(added).is_none() {
                     ui.spinner();

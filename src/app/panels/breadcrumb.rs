@@ -11,12 +11,12 @@ const LETTERS: usize = 28;
 const LISTED_PARTS: usize = 2;
 
 pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-    let (work, scope) = (&session.work, &session.choices().scope);
+    let (work, scope) = (&session.document, &session.choices().scope);
     ui.allocate_ui_with_layout(
         [ui.available_width(), 24.0].into(),
         Layout::right_to_left(Align::Center),
         |ui| {
-            if work.level > 0 {
+            if work.subset > 0 {
                 ui.menu_button("Options", |ui| {
                     let mut is_own = scope.scaled_on == scope.rows;
                     let help = "Otherwise columns keep the scaling that they have on the map above.";
@@ -37,21 +37,21 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
 }
 
 fn path_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-    let (work, arrow) = (&session.work, || egui::RichText::new(" › ").size(19.0));
+    let (work, arrow) = (&session.document, || egui::RichText::new(" › ").size(19.0));
     let mut crumb_ui = |ui: &mut Ui, level: usize| {
-        let name = clipped(&work.levels[level].name, LETTERS);
-        let crumb = ui.selectable_label(level == work.level, &name).accessible_name(format!("Go to {name}"));
+        let name = clipped(&work.subsets[level].name, LETTERS);
+        let crumb = ui.selectable_label(level == work.subset, &name).accessible_name(format!("Go to {name}"));
         Command::GoTo(level).attach(crumb, commands);
     };
     ui.spacing_mut().item_spacing.x = 3.0;
-    for level in work.path_to(work.level) {
+    for level in work.path_to(work.subset) {
         if level > 0 {
             ui.weak(arrow());
         }
         crumb_ui(ui, level);
     }
     let parts: Vec<usize> =
-        (0..work.levels.len()).filter(|&level| work.levels[level].parent == Some(work.level)).collect();
+        (0..work.subsets.len()).filter(|&level| work.subsets[level].parent == Some(work.subset)).collect();
     if parts.len() > LISTED_PARTS {
         ui.weak(arrow());
         ui.menu_button(format!("{} maps", parts.len()), |ui| {

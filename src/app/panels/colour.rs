@@ -7,7 +7,7 @@ use super::{field_picker, trust};
 use crate::app::command::Command;
 use crate::app::session::{LabelEdit, Session};
 use crate::app::style;
-use crate::figure::{Legend, Look};
+use crate::figure::{Legend, PointStyle};
 use crate::project::MAX_LABELS;
 
 const RESOLUTIONS: std::ops::RangeInclusive<f64> = 0.02..=10.0;
@@ -21,7 +21,7 @@ pub struct ColourPanel {
 
 impl ColourPanel {
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-        let view = &session.work.view;
+        let view = &session.document.view;
         let (mut field, mut look) = (view.coloured_by, view.look);
         style::section_ui(ui, "Colour");
         field_picker::ui(
@@ -36,7 +36,7 @@ impl ColourPanel {
         if field != view.coloured_by {
             commands.push(Command::ColourBy(field));
         }
-        let place = view.coloured_by.and_then(|field| session.work.label_place(field));
+        let place = view.coloured_by.and_then(|field| session.document.label_place(field));
         let colouring =
             session.painter.colouring().filter(|colouring| Some(colouring.field) == view.coloured_by);
         ui.horizontal(|ui| {
@@ -50,7 +50,7 @@ impl ColourPanel {
             .clicked()
             {
                 self.column_name =
-                    place.map(|place| session.work.labels[place].name.clone()).unwrap_or_default();
+                    place.map(|place| session.document.labels[place].name.clone()).unwrap_or_default();
             }
             if (session.painter.is_working() && colouring.is_none())
                 || (session.lens.row.is_some() && session.grounding.ruler().is_none())
@@ -63,7 +63,7 @@ impl ColourPanel {
             ui.small(title);
             return legend::bar_ui(ui, &bar);
         }
-        let measure = view.coloured_by.and_then(|field| session.work.measure_of(field));
+        let measure = view.coloured_by.and_then(|field| session.document.measure_of(field));
         let colouring =
             colouring.filter(|_| measure.is_none_or(|measure| trust::measuring_ui(ui, session, measure)));
         if look.density {
@@ -99,7 +99,7 @@ impl ColourPanel {
         };
         Command::CopyToLabels.enabled_button_ui(
             ui,
-            has_values && session.work.view.coloured_by.is_some_and(is_few),
+            has_values && session.document.view.coloured_by.is_some_and(is_few),
             commands,
         );
         if place.is_some() {
@@ -119,7 +119,7 @@ impl ColourPanel {
 
 fn clusters_ui(ui: &mut Ui, session: &Session, place: Option<usize>, commands: &mut Vec<Command>) {
     let (found, wanted) =
-        (place.and_then(|place| session.work.labels[place].resolution), session.clusterer.resolution());
+        (place.and_then(|place| session.document.labels[place].resolution), session.clusterer.resolution());
     if let Some(found) = found {
         let mut resolution = wanted.unwrap_or(found);
         let label = ui.small("Resolution: higher gives more clusters");
@@ -146,7 +146,7 @@ fn clusters_ui(ui: &mut Ui, session: &Session, place: Option<usize>, commands: &
     }
 }
 
-fn scale_ui(ui: &mut Ui, look: &mut Look) {
+fn scale_ui(ui: &mut Ui, look: &mut PointStyle) {
     ui.horizontal(|ui| {
         ui.checkbox(&mut look.scale.log, "Log");
         let help = "Around zero, or around the median if all values are on one side of it.";
@@ -161,11 +161,11 @@ fn scale_ui(ui: &mut Ui, look: &mut Look) {
     });
 }
 
-fn look_ui(ui: &mut Ui, session: &Session, look: &mut Look, commands: &mut Vec<Command>) {
+fn look_ui(ui: &mut Ui, session: &Session, look: &mut PointStyle, commands: &mut Vec<Command>) {
     ui.set_width(240.0);
     ui.spacing_mut().item_spacing.y = 6.0;
     ui.add(
-        Slider::new(&mut look.point_size, Look::POINT_SIZES)
+        Slider::new(&mut look.point_size, PointStyle::POINT_SIZES)
             .logarithmic(true)
             .max_decimals(2)
             .text("Point size"),
@@ -189,7 +189,7 @@ fn look_ui(ui: &mut Ui, session: &Session, look: &mut Look, commands: &mut Vec<C
     ui.separator();
     ui.checkbox(&mut look.density, "Show density")
         .on_hover_text("How crowded each place is, where points would only pile up.");
-    let view = &session.work.view;
+    let view = &session.document.view;
     let coloured = view
         .coloured_by
         .filter(|field| session.choices().takes_for_categories(&session.measured, field.column));

@@ -8,8 +8,8 @@ use egui::{Align, DragValue, Layout, Rect, RichText, Sense, TextEdit, Ui, pos2, 
 use crate::app::command::Command;
 use crate::app::style;
 use crate::choice::Choice;
-use crate::table::recipe::{Choices, ColumnChoice, Scale};
-use crate::table::{Column, Kind, Role, Table};
+use crate::table::recipe::{ColumnConfig, RecipeConfig, Scale};
+use crate::table::{Column, ColumnKind, Role, Table};
 use crate::text::{counted, grouped};
 
 const LINE_HEIGHT: f32 = 24.0;
@@ -28,7 +28,13 @@ pub struct ColumnList {
 }
 
 impl ColumnList {
-    pub fn ui(&mut self, ui: &mut Ui, table: &Table, choices: &mut Choices, commands: &mut Vec<Command>) {
+    pub fn ui(
+        &mut self,
+        ui: &mut Ui,
+        table: &Table,
+        choices: &mut RecipeConfig,
+        commands: &mut Vec<Command>,
+    ) {
         let search = self.search.to_lowercase();
         let is_match = |&column: &usize| table.columns[column].name.to_lowercase().contains(&search);
         let matches =
@@ -95,13 +101,15 @@ impl ColumnList {
         index: usize,
         matches: &[usize],
         column: &Column,
-        choice: &mut ColumnChoice,
+        choice: &mut ColumnConfig,
     ) {
         cells_ui(ui, |ui, cell| match cell {
             0 => {
                 let mut is_feature = choice.role == Role::Feature;
-                let tick =
-                    ui.add_enabled(column.kind != Kind::Other, egui::Checkbox::without_text(&mut is_feature));
+                let tick = ui.add_enabled(
+                    column.kind != ColumnKind::Other,
+                    egui::Checkbox::without_text(&mut is_feature),
+                );
                 if tick.accessible_name(format!("Use {}", column.name)).changed() {
                     choice.role = if is_feature { Role::Feature } else { Role::Ignored };
                 }
@@ -115,7 +123,7 @@ impl ColumnList {
                     self.pick(index, matches, ui.input(|input| input.modifiers));
                 }
             }
-            1 if choice.kind == Kind::Vector => drop(ui.small(format!("{}-vector", column.width()))),
+            1 if choice.kind == ColumnKind::Vector => drop(ui.small(format!("{}-vector", column.width()))),
             1 => drop(ui.small(choice.kind.name())),
             2 if column.missing() > 0 => drop(
                 ui.label(RichText::new(grouped(column.missing())).small().color(ui.visuals().warn_fg_color)),
@@ -150,7 +158,13 @@ impl ColumnList {
     }
 
     /// Shows the first picked column's choices, and gives a change to all of them.
-    fn picked_ui(&mut self, ui: &mut Ui, table: &Table, choices: &mut Choices, commands: &mut Vec<Command>) {
+    fn picked_ui(
+        &mut self,
+        ui: &mut Ui,
+        table: &Table,
+        choices: &mut RecipeConfig,
+        commands: &mut Vec<Command>,
+    ) {
         let Some(&first) = self.picked.first() else {
             return style::hint_ui(
                 ui,
@@ -194,7 +208,7 @@ impl ColumnList {
                 &table.columns[first].possible_kinds(),
                 90.0,
             );
-            if matches!(old.kind, Kind::Category | Kind::Text) {
+            if matches!(old.kind, ColumnKind::Category | ColumnKind::Text) {
                 ui.label("one-hot");
             } else {
                 style::choice_among_ui(ui, "Scaling of the picked columns", &mut new.scale, Scale::ALL, 90.0);

@@ -6,11 +6,11 @@ use super::columns::ColumnList;
 use super::parameters::setting_ui;
 use super::{field_picker, reading};
 use crate::app::command::Command;
-use crate::app::dialog::Purpose;
+use crate::app::dialog::DialogKind;
 use crate::app::session::Session;
 use crate::app::style;
-use crate::table::read::Options;
-use crate::table::recipe::Choices;
+use crate::table::read::ReadOptions;
+use crate::table::recipe::RecipeConfig;
 use crate::table::{Field, StoredMap};
 use crate::text::listed;
 
@@ -27,7 +27,7 @@ pub struct DataPanel {
 impl DataPanel {
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         let mut choices = session.choices().clone();
-        self.columns.ui(ui, &session.own_table, &mut choices, commands);
+        self.columns.ui(ui, &session.source_table, &mut choices, commands);
         if !session.reading.drop.is_empty() {
             dropped_ui(ui, session, commands);
         }
@@ -46,11 +46,11 @@ impl DataPanel {
             reading::options_ui(
                 ui,
                 &mut options,
-                Some(&session.own_table.reading),
-                &session.own_table.sheets,
+                Some(&session.source_table.reading),
+                &session.source_table.sheets,
             );
             ui.horizontal(|ui| {
-                Command::Ask(Purpose::Metadata).button_ui(ui, commands);
+                Command::Ask(DialogKind::Metadata).button_ui(ui, commands);
                 if options.metadata.is_some() && ui.button("Remove metadata").clicked() {
                     options.metadata = None;
                 }
@@ -64,7 +64,7 @@ impl DataPanel {
 
     fn coordinates_ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         let axes = self.axes.get_or_insert_with(|| {
-            StoredMap::find(&session.own_table).map_or([None; 2], |axes| axes.map(Some))
+            StoredMap::find(&session.source_table).map_or([None; 2], |axes| axes.map(Some))
         });
         ui.horizontal(|ui| {
             for ((name, axis), search) in
@@ -75,7 +75,7 @@ impl DataPanel {
                     ui,
                     &format!("{name} axis"),
                     "None",
-                    &session.own_table,
+                    &session.source_table,
                     axis,
                     search,
                     150.0,
@@ -96,12 +96,12 @@ fn dropped_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         if !session.keeper.was_opened_as_project
             && ui.button("Bring back").on_hover_text("Read the file again, with all its columns").clicked()
         {
-            commands.push(Command::Reread(Options { drop: Vec::new(), ..session.reading.clone() }));
+            commands.push(Command::Reread(ReadOptions { drop: Vec::new(), ..session.reading.clone() }));
         }
     });
 }
 
-fn whole_table_ui(ui: &mut Ui, choices: &mut Choices) {
+fn whole_table_ui(ui: &mut Ui, choices: &mut RecipeConfig) {
     let scaling = "auto standardises mixed units, and leaves vectors and pixel-like blocks as they are.";
     setting_ui(ui, "Scaling", scaling, |ui, name| style::choice_ui(ui, name, &mut choices.scale));
     let missing = "Put the column's median in their place, drop their rows, or refuse.";

@@ -2,9 +2,9 @@
 
 use egui::{Color32, Rect, RichText, Ui, pos2, vec2};
 
-use crate::analysis::explain::{CategoryFinding, Explanation, Level, NumberFinding};
+use crate::analysis::explain::{CategoryFinding, CategoryShares, Explanation, NumberFinding};
 use crate::app::command::Command;
-use crate::app::dialog::Purpose;
+use crate::app::dialog::DialogKind;
 use crate::app::session::Session;
 use crate::app::style;
 use crate::table::Field;
@@ -24,7 +24,7 @@ pub fn ui(ui: &mut Ui, session: &Session, shows_more: &mut bool, commands: &mut 
         if explainer.other.is_some() { Command::CompareWithRest } else { Command::KeepToCompare }
             .button_ui(ui, commands);
         if explainer.explanation.current().is_some() {
-            Command::Ask(Purpose::ExportFindings).button_ui(ui, commands);
+            Command::Ask(DialogKind::ExportFindings).button_ui(ui, commands);
         }
     });
     if let Some(fraction) = explainer.explanation.progress() {
@@ -120,7 +120,7 @@ fn number_ui(ui: &mut Ui, session: &Session, finding: &NumberFinding, commands: 
 }
 
 fn category_ui(ui: &mut Ui, session: &Session, finding: &CategoryFinding, commands: &mut Vec<Command>) {
-    let describe = |level: &Level| {
+    let describe = |level: &CategoryShares| {
         let ([inside, other], lift) = (level.shares.map(percent), level.lift());
         let lift = if lift.is_finite() { format!("lift {lift:.1}") } else { "only here".into() };
         format!("{}: {inside} against {other}, {lift}", level.name)
@@ -162,7 +162,7 @@ fn row_ui(
         ui,
         38.0,
         &format!("Colour by {name}"),
-        session.work.view.coloured_by == Some(field),
+        session.document.view.coloured_by == Some(field),
     );
     let inner = area.shrink2(vec2(4.0, 3.0));
     let lines =

@@ -3,12 +3,12 @@
 use egui::{Label, RichText, Ui};
 
 use super::{field_picker, histogram};
-use crate::analysis::chart::Values;
+use crate::analysis::distribution::DistributionValues;
 use crate::analysis::{Condition, Filter, Query, Selection};
 use crate::app::command::Command;
 use crate::app::session::{Charts, Session};
 use crate::app::style;
-use crate::engine::Background;
+use crate::engine::BackgroundValue;
 use crate::same::Same;
 use crate::text::counted;
 
@@ -20,12 +20,12 @@ pub struct FindPanel {
     field_search: String,
     no_charts: std::sync::Arc<Charts>,
     /// How many rows of each chart's bars are selected.
-    selected: Background<CountsKey, Vec<Vec<u32>>>,
+    selected: BackgroundValue<CountsKey, Vec<Vec<u32>>>,
 }
 
 impl FindPanel {
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-        let mut query = Query::clone(&session.work.query);
+        let mut query = Query::clone(&session.document.query);
         let search =
             ui.add(style::text_field(&mut query.search, "Search text, categories and ids", f32::INFINITY));
         if std::mem::take(&mut self.takes_focus) {
@@ -55,7 +55,7 @@ impl FindPanel {
             None => style::hint_ui(ui, "The rows that pass the search and every filter are selected."),
         }
         self.filters_ui(ui, session, &mut query.filters);
-        let old = &session.work.query;
+        let old = &session.document.query;
         if (&query.search, &query.filters, query.picked.is_some())
             != (&old.search, &old.filters, old.picked.is_some())
         {
@@ -98,10 +98,10 @@ impl FindPanel {
                 selected: counts.map(|counts| counts[place].as_slice()),
             };
             ui.push_id(&name, |ui| match &chart.values {
-                Values::Numbers { bars, .. } => {
+                DistributionValues::Numbers { bars, .. } => {
                     histogram::numbers_ui(ui, &name, column, bars, &counts, condition)
                 }
-                Values::Categories(categories) => {
+                DistributionValues::Categories(categories) => {
                     histogram::categories_ui(ui, &name, &categories.names, &counts, condition)
                 }
             });

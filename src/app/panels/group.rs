@@ -2,8 +2,8 @@
 
 use egui::{RichText, Ui};
 
-use crate::analysis::Combine;
-use crate::analysis::reliability::Group;
+use crate::analysis::SetOperation;
+use crate::analysis::reliability::Cohesion;
 use crate::app::command::Command;
 use crate::app::session::Session;
 use crate::app::style;
@@ -13,7 +13,7 @@ const SHOWN_DESTINATIONS: usize = 3;
 /// The rows that the links lead to are summed up in every frame, so a sample stands for many.
 const SAMPLE_ROWS: usize = 20_000;
 
-fn headline(group: &Group) -> String {
+fn headline(group: &Cohesion) -> String {
     let tenths = (1000.0 * group.inside).floor() / 10.0;
     format!("{tenths}% of its links stay inside")
 }
@@ -72,6 +72,9 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         );
     }
     if ui.button(format!("Select the {} they lead to", counted(group.leads.len(), "row"))).clicked() {
-        commands.push(Command::SelectRows(group.leads.iter().map(|lead| lead.0).collect(), Combine::Replace));
+        commands.push(Command::SelectRows(
+            group.leads.iter().map(|lead| lead.0).collect(),
+            SetOperation::Replace,
+        ));
     }
 }

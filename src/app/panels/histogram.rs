@@ -6,9 +6,9 @@ use egui::accesskit::Role;
 use egui::{Align, DragValue, Rect, RichText, Sense, Stroke, Ui, WidgetInfo, lerp, vec2};
 
 use crate::analysis::Condition;
-use crate::analysis::chart::Bars;
+use crate::analysis::distribution::Bins;
 use crate::app::style;
-use crate::table::{Column, Kind};
+use crate::table::{Column, ColumnKind};
 use crate::text::grouped;
 
 const HEIGHT: f32 = 52.0;
@@ -36,7 +36,7 @@ pub fn numbers_ui(
     ui: &mut Ui,
     name: &str,
     column: &Column,
-    bars: &Bars,
+    bars: &Bins,
     counts: &Counts<'_>,
     condition: &mut Condition,
 ) {
@@ -85,13 +85,13 @@ pub fn numbers_ui(
     ends_ui(ui, name, column, bars, counts.all[bars.count], condition);
 }
 
-fn ends_ui(ui: &mut Ui, name: &str, column: &Column, bars: &Bars, missing: u32, condition: &mut Condition) {
+fn ends_ui(ui: &mut Ui, name: &str, column: &Column, bars: &Bins, missing: u32, condition: &mut Condition) {
     let shown = if let Condition::Between(range) = condition { *range } else { bars.ends };
     let mut range = shown;
     ui.horizontal_wrapped(|ui| {
         for (end, word) in range.iter_mut().zip(["from", "to"]) {
             ui.weak(word);
-            if column.kind == Kind::Date {
+            if column.kind == ColumnKind::Date {
                 ui.small(column.format_number(*end));
                 continue;
             }

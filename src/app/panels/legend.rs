@@ -6,7 +6,7 @@ use crate::app::command::Command;
 use crate::app::map::combine_by;
 use crate::app::session::LabelEdit;
 use crate::app::style;
-use crate::figure::{Bar, Legend, LegendEntry, palette};
+use crate::figure::{ColourBar, Legend, LegendEntry, palette};
 use crate::text::grouped;
 
 const LINE_HEIGHT: f32 = 22.0;
@@ -149,7 +149,7 @@ fn entry_ui(ui: &mut Ui, line: usize, entry: &LegendEntry, commands: &mut Vec<Co
     }
 }
 
-pub fn bar_ui(ui: &mut Ui, Bar { ramp, ticks }: &Bar) {
+pub fn bar_ui(ui: &mut Ui, ColourBar { ramp, ticks }: &ColourBar) {
     const STEPS: usize = 32;
     let area = ui.allocate_exact_size(vec2(ui.available_width(), 30.0), Sense::hover()).0;
     let (bar, below) = area.split_top_bottom_at_y(area.top() + 14.0);

@@ -66,7 +66,7 @@ pub struct Panels {
 
 impl Panels {
     pub fn for_session(session: &Session) -> Self {
-        let tab = if session.work.query.narrows() { Tab::Find } else { Tab::default() };
+        let tab = if session.document.query.narrows() { Tab::Find } else { Tab::default() };
         Self { map: MapView::as_saved(session), tab, ..Self::default() }
     }
 
@@ -135,7 +135,7 @@ impl Panels {
                 self.colour.ui(ui, session, commands);
             });
         }
-        if session.work.levels.len() > 1 {
+        if session.document.subsets.len() > 1 {
             let frame = style::panel(ui).inner_margin(egui::Margin::symmetric(14, 4));
             Panel::top("breadcrumb").frame(frame).show(ui, |ui| breadcrumb::ui(ui, session, commands));
         }
@@ -217,7 +217,7 @@ impl Panels {
     fn maps_ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         let (whole, pin) = (
             ui.available_rect_before_wrap(),
-            session.work.view.beside.map(|place| &session.work.pins[place]),
+            session.document.view.beside.map(|place| &session.document.pins[place]),
         );
         let (main, beside) = whole.split_left_right_at_fraction(if pin.is_some() { 0.5 } else { 1.0 });
         let mut pane_ui = |view: &mut MapView, pane, area| {

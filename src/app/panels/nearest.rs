@@ -2,7 +2,7 @@
 
 use egui::{Align, RichText, Ui, vec2};
 
-use crate::analysis::Combine;
+use crate::analysis::SetOperation;
 use crate::app::command::Command;
 use crate::app::map::{Pointed, hover};
 use crate::app::session::Session;
@@ -22,7 +22,7 @@ pub fn ui(ui: &mut Ui, session: &Session, pointed: &mut Pointed, commands: &mut 
     ui.horizontal(|ui| {
         if ui.button("Select them").clicked() {
             let rows = nearest.iter().map(|other| other.0).chain([own as u32]);
-            commands.push(Command::SelectRows(rows.collect(), Combine::Replace));
+            commands.push(Command::SelectRows(rows.collect(), SetOperation::Replace));
         }
         Command::Focus(None).attach(ui.button("Hide"), commands);
         ui.small(format!("{} distance", session.params().metric));

@@ -3,14 +3,14 @@
 use egui::{DragValue, Ui};
 
 use crate::app::command::Command;
-use crate::app::dialog::Purpose;
-use crate::app::{Opening, style};
+use crate::app::dialog::DialogKind;
+use crate::app::{OpenRequest, style};
 use crate::choice::Choice;
 use crate::error::Error;
-use crate::table::read::Options;
+use crate::table::read::ReadOptions;
 
 /// `used` is how the file was read, or `None` if it could not be. Only options that apply are shown.
-pub fn options_ui(ui: &mut Ui, options: &mut Options, used: Option<&Options>, sheets: &[String]) {
+pub fn options_ui(ui: &mut Ui, options: &mut ReadOptions, used: Option<&ReadOptions>, sheets: &[String]) {
     egui::Grid::new("reading").num_columns(2).show(ui, |ui| {
         if sheets.len() > 1 {
             let names = sheets.iter().map(|sheet| (sheet.clone(), sheet.as_str()));
@@ -71,7 +71,12 @@ fn override_ui<'a, T: PartialEq>(
     ui.end_row();
 }
 
-pub fn failure_ui(egui: &egui::Context, opening: &mut Opening, error: &Error, commands: &mut Vec<Command>) {
+pub fn failure_ui(
+    egui: &egui::Context,
+    opening: &mut OpenRequest,
+    error: &Error,
+    commands: &mut Vec<Command>,
+) {
     let modal = style::modal(egui, "The file could not be opened", |ui| {
         style::error_ui(ui, error);
         ui.collapsing("If it is text, read it another way", |ui| {
@@ -82,7 +87,7 @@ pub fn failure_ui(egui: &egui::Context, opening: &mut Opening, error: &Error, co
         ui.add_space(6.0);
         let buttons = ui.horizontal(|ui| {
             if opening.file_to_locate().is_some() {
-                let locate = Command::Ask(Purpose::Locate);
+                let locate = Command::Ask(DialogKind::Locate);
                 let button = ui.add(style::primary_button(locate.face().label));
                 locate.attach(button, commands);
             }

@@ -5,15 +5,15 @@ use egui::accesskit::Role;
 use egui::{Align, Rect, RichText, Sense, Shape, Ui, WidgetInfo, pos2, vec2};
 
 use crate::analysis::Selection;
-use crate::analysis::rows::Sorting;
+use crate::analysis::rows::SortOrder;
 use crate::app::command::Command;
 use crate::app::map::{Pointed, combine_by};
 use crate::app::session::Session;
 use crate::app::style;
-use crate::engine::Background;
+use crate::engine::BackgroundValue;
 use crate::error::Result;
 use crate::same::Same;
-use crate::table::{Field, Kind, RowMap, Table};
+use crate::table::{ColumnKind, Field, RowMap, Table};
 use crate::text::{clipped, counted, grouped};
 
 const LINE: f32 = 21.0;
@@ -28,7 +28,7 @@ pub struct Listing {
     pub table: Same<Table>,
     selection: Option<Same<Selection>>,
     level: RowMap,
-    sorting: Option<Sorting>,
+    sorting: Option<SortOrder>,
 }
 
 impl Listing {
@@ -41,7 +41,7 @@ impl Listing {
     /// The user's labels first, and no vectors.
     pub fn columns(&self) -> Vec<usize> {
         let mut columns: Vec<usize> = (0..self.table.columns.len())
-            .filter(|&column| self.table.columns[column].kind != Kind::Vector)
+            .filter(|&column| self.table.columns[column].kind != ColumnKind::Vector)
             .collect();
         columns.sort_by_key(|&column| !self.table.columns[column].is_label());
         columns
@@ -50,8 +50,8 @@ impl Listing {
 
 #[derive(Default)]
 pub struct RowTable {
-    sorting: Option<Sorting>,
-    pub rows: Background<Listing, Vec<u32>>,
+    sorting: Option<SortOrder>,
+    pub rows: BackgroundValue<Listing, Vec<u32>>,
     /// The columns on show, with their widths.
     columns: Vec<(usize, f32)>,
     columns_of: Option<Same<Table>>,
@@ -222,7 +222,7 @@ impl RowTable {
                 side_of(table.columns[column].kind),
                 RichText::new(name).strong(),
             );
-            if let Some(Sorting { is_falling, .. }) = own {
+            if let Some(SortOrder { is_falling, .. }) = own {
                 let (centre, tip) =
                     (cell.right_center() - vec2(10.0, 0.0), if is_falling { 3.0 } else { -3.0 });
                 let corners =
@@ -231,8 +231,8 @@ impl RowTable {
             }
             if response.on_hover_text(format!("{name}\nClick to sort.")).clicked() {
                 self.sorting = match own {
-                    Some(Sorting { is_falling: true, .. }) => None,
-                    _ => Some(Sorting { field, is_falling: own.is_some() }),
+                    Some(SortOrder { is_falling: true, .. }) => None,
+                    _ => Some(SortOrder { field, is_falling: own.is_some() }),
                 };
             }
         }
@@ -250,8 +250,8 @@ impl RowTable {
     }
 }
 
-fn side_of(kind: Kind) -> Align {
-    if kind == Kind::Number { Align::Max } else { Align::Min }
+fn side_of(kind: ColumnKind) -> Align {
+    if kind == ColumnKind::Number { Align::Max } else { Align::Min }
 }
 
 fn width_for(table: &Table, column: usize) -> f32 {

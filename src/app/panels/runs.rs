@@ -5,7 +5,7 @@ use egui::{Align, Layout, Rect, RichText, Ui, UiBuilder};
 use crate::app::command::Command;
 use crate::app::session::{PinEdit, Session};
 use crate::app::style;
-use crate::project::{Map, Origin, Pin};
+use crate::project::{Map, MapOrigin, Pin};
 use crate::text::counted;
 
 pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
@@ -14,11 +14,11 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         Command::Sweep((!session.sweep.is_shown).then_some(session.sweep.grid)).button_ui(ui, commands);
     });
     session.judged_map().iter().for_each(|map| super::trust::scores_ui(ui, session, map));
-    if session.work.pins.is_empty() {
+    if session.document.pins.is_empty() {
         style::hint_ui(ui, "Pin a map, change the settings, and see the two side by side.");
     }
-    for (place, pin) in session.work.pins.iter().enumerate() {
-        let is_beside = session.work.view.beside == Some(place);
+    for (place, pin) in session.document.pins.iter().enumerate() {
+        let is_beside = session.document.view.beside == Some(place);
         let named =
             |response: egui::Response, verb: &str| response.accessible_name(format!("{verb} {}", pin.name));
         ui.push_id(place, |ui| {
@@ -47,10 +47,10 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
 
 /// Its two main settings, and whatever else sets it apart from today's.
 fn described(map: &Map, session: &Session) -> String {
-    if let Origin::File(names) = &map.origin {
+    if let MapOrigin::File(names) = &map.origin {
         return format!("{names}, from the file");
     }
-    let (own, today) = (&map.setup, session.work.setup());
+    let (own, today) = (&map.config, session.document.setup());
     let mut parts = vec![own.summary()];
     if let (Ok(serde_json::Value::Object(own)), Ok(today)) =
         (serde_json::to_value(&own.params), serde_json::to_value(&today.params))
@@ -62,18 +62,18 @@ fn described(map: &Map, session: &Session) -> String {
             format!("{name} {}", value.to_string().trim_matches('"').replace("null", "default"))
         }));
     }
-    if own.choices.scope.rows != today.choices.scope.rows {
+    if own.recipe.scope.rows != today.recipe.scope.rows {
         parts.push(counted(map.positions.rows(), "row"));
-    } else if !own.choices.same_features(&today.choices) {
+    } else if !own.recipe.same_features(&today.recipe) {
         parts.push("another recipe".into());
     }
     parts.extend(map.target().map(|target| format!("shaped by {}", target.name)));
-    parts.extend(own.given.neighbors.iter().map(|file| format!("neighbours from {}", file.name())));
-    parts.extend(own.given.start.iter().map(|file| format!("start from {}", file.name())));
+    parts.extend(own.external.neighbors.iter().map(|file| format!("neighbours from {}", file.name())));
+    parts.extend(own.external.start.iter().map(|file| format!("start from {}", file.name())));
     parts.extend(match map.origin {
-        Origin::Continued => Some("continued".into()),
-        Origin::Unfinished => Some("unfinished".into()),
-        Origin::Fresh | Origin::Turned | Origin::File(_) => None,
+        MapOrigin::Continued => Some("continued".into()),
+        MapOrigin::Unfinished => Some("unfinished".into()),
+        MapOrigin::Fresh | MapOrigin::Turned | MapOrigin::File(_) => None,
     });
     parts.join(", ")
 }
@@ -87,7 +87,7 @@ pub fn captions_ui(
     commands: &mut Vec<Command>,
 ) {
     let now =
-        session.run.map().map_or_else(|| session.work.setup().summary(), |map| described(&map, session));
+        session.run.map().map_or_else(|| session.document.setup().summary(), |map| described(&map, session));
     for (area, name, about) in
         [(main, "Now", now), (beside, pin.name.as_str(), described(&pin.map, session) + "; turned to match")]
     {

@@ -38,7 +38,7 @@ impl SelectionPanel {
         if count == 0 {
             return;
         }
-        let (work, labels) = (&session.work, &session.work.labels);
+        let (work, labels) = (&session.document, &session.document.labels);
         let situation = (work.view.named_by, labels.len());
         let shown = work.view.named_by.and_then(|field| work.label_place(field));
         let mut target = self
@@ -90,7 +90,7 @@ fn known_names_ui(ui: &mut Ui, session: &Session, place: usize, commands: &mut V
     };
     option_ui(ui, "No label".into(), "");
     ui.separator();
-    let categories = &session.work.labels[place].categories;
+    let categories = &session.document.labels[place].categories;
     egui::ScrollArea::vertical().max_height(300.0).show(ui, |ui| {
         for (name, &count) in categories.names.iter().zip(&categories.counts) {
             option_ui(ui, format!("{name} ({})", grouped(count as usize)), name);

@@ -3,8 +3,8 @@
 use egui::{Align, Button, Label, Layout, RichText, Ui};
 
 use crate::app::command::Command;
-use crate::app::dialog::Purpose;
-use crate::app::playback::Status;
+use crate::app::dialog::DialogKind;
+use crate::app::playback::RunStatus;
 use crate::app::session::Session;
 use crate::app::style;
 use crate::project::{Preferences, Theme};
@@ -12,7 +12,7 @@ use crate::text::counted;
 
 pub fn ui(ui: &mut Ui, session: &Session, preferences: &Preferences, commands: &mut Vec<Command>) {
     ui.horizontal(|ui| {
-        Command::Ask(Purpose::Open).button_ui(ui, commands);
+        Command::Ask(DialogKind::Open).button_ui(ui, commands);
         Command::Save.button_ui(ui, commands);
         for (command, forward) in [(Command::Undo, false), (Command::Redo, true)] {
             let (step, label) = (session.history.next(forward), command.face().label);
@@ -24,11 +24,11 @@ pub fn ui(ui: &mut Ui, session: &Session, preferences: &Preferences, commands: &
         }
         ui.add_space(4.0);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            let (export, has_map) = (Command::Ask(Purpose::Export), session.picture.is_some());
+            let (export, has_map) = (Command::Ask(DialogKind::Export), session.picture.is_some());
             let button = ui.add_enabled(has_map, style::primary_button(export.face().label));
             export.attach(button, commands);
-            Command::Ask(Purpose::Figure).enabled_button_ui(ui, has_map, commands);
-            Command::Ask(Purpose::AddRows).enabled_button_ui(ui, has_map, commands);
+            Command::Ask(DialogKind::Figure).enabled_button_ui(ui, has_map, commands);
+            Command::Ask(DialogKind::AddRows).enabled_button_ui(ui, has_map, commands);
             ui.menu_button("More", |ui| more_ui(ui, preferences, commands));
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| about_ui(ui, session));
         });
@@ -36,7 +36,7 @@ pub fn ui(ui: &mut Ui, session: &Session, preferences: &Preferences, commands: &
 }
 
 fn more_ui(ui: &mut Ui, preferences: &Preferences, commands: &mut Vec<Command>) {
-    for purpose in [Purpose::SaveProject, Purpose::SaveSettings, Purpose::LoadSettings] {
+    for purpose in [DialogKind::SaveProject, DialogKind::SaveSettings, DialogKind::LoadSettings] {
         Command::Ask(purpose).button_ui(ui, commands);
     }
     ui.separator();
@@ -59,7 +59,7 @@ fn about_ui(ui: &mut Ui, session: &Session) {
         .as_ref()
         .map(|features| format!(", {}", counted(features.matrix.columns(), "feature")));
     label_ui(RichText::new(counted(session.row_count(), "row") + &features.unwrap_or_default()).weak());
-    if let Status::Done { adapter, timings } = &session.run.status {
+    if let RunStatus::Done { adapter, timings } = &session.run.status {
         let stages = [
             ("Neighbours", timings.neighbors),
             ("Graph", timings.graph),

@@ -6,30 +6,30 @@ use egui::{
 };
 
 use crate::app::command::Command;
-use crate::app::playback::{Run, Status};
+use crate::app::playback::{Run, RunStatus};
 use crate::app::session::Session;
 use crate::app::style;
-use crate::project::Origin;
+use crate::project::MapOrigin;
 
 const TIMELINE_HEIGHT: f32 = 48.0;
 
 pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
     let run = &session.run;
-    if let Status::Kept(map) = &run.status {
-        let summary = map.setup.summary();
+    if let RunStatus::Kept(map) = &run.status {
+        let summary = map.config.summary();
         let (button, remark) = match &map.origin {
-            Origin::File(names) => {
+            MapOrigin::File(names) => {
                 (style::primary_button("Compute a new map"), format!("Showing {names} from the file."))
             }
-            Origin::Fresh => (egui::Button::new("Restart"), format!("Made earlier, with {summary}.")),
-            Origin::Turned => (
+            MapOrigin::Fresh => (egui::Button::new("Restart"), format!("Made earlier, with {summary}.")),
+            MapOrigin::Turned => (
                 egui::Button::new("Restart"),
                 format!("Made with {summary}, and turned to match the last map."),
             ),
-            Origin::Continued => {
+            MapOrigin::Continued => {
                 (egui::Button::new("Restart"), format!("Continued from another map, with {summary}."))
             }
-            Origin::Unfinished => {
+            MapOrigin::Unfinished => {
                 (style::primary_button("Restart"), format!("Left unfinished, with {summary}."))
             }
         };
@@ -64,7 +64,7 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
             ui.label(format!("Epoch {} of {epochs}", run.playhead.round()));
         }
         let remark = match run.status {
-            Status::Stopped if newest < epochs => "Stopped early.",
+            RunStatus::Stopped if newest < epochs => "Stopped early.",
             _ if run.is_continued => "Continued from the last map. Restart for the repeatable one.",
             _ => "",
         };

@@ -3,9 +3,9 @@
 use egui::{Align, Button, Rect, RichText, Ui, vec2};
 
 use crate::analysis::Query;
-use crate::analysis::reliability::{Measure, Scores, sampling_note};
+use crate::analysis::reliability::{MapScores, PointScore, sampling_note};
 use crate::app::command::Command;
-use crate::app::session::{SEEDS, Session, Subject};
+use crate::app::session::{AttributionScope, SEEDS, Session};
 use crate::app::style;
 use crate::project::Map;
 use crate::text::{counted, grouped, percent};
@@ -13,15 +13,15 @@ use crate::text::{counted, grouped, percent};
 const SHOWN_DRIVERS: usize = 8;
 
 /// The title of its button, and how to read it.
-pub fn about(measure: Measure) -> (&'static str, &'static str) {
+pub fn about(measure: PointScore) -> (&'static str, &'static str) {
     match measure {
-        Measure::NeighborsKept => {
+        PointScore::NeighborsKept => {
             ("Neighbours kept", "Red points have lost their true neighbours to other parts of the map.")
         }
-        Measure::Trustworthiness => {
+        PointScore::Trustworthiness => {
             ("False neighbours", "Red points sit among rows that are far from them in the data.")
         }
-        Measure::Instability => {
+        PointScore::Instability => {
             ("Stability", "Red points land in other company when only the seed is changed.")
         }
     }
@@ -39,7 +39,7 @@ pub fn scores_ui(ui: &mut Ui, session: &Session, map: &Map) {
     }
 }
 
-pub fn scores_help(Scores { k, sampled_rows, .. }: &Scores) -> String {
+pub fn scores_help(MapScores { k, sampled_rows, .. }: &MapScores) -> String {
     let sample = sampled_rows.map(|rows| format!("{} rows and ", grouped(rows))).unwrap_or_default();
     format!(
         "Higher is better, and all settings are judged alike.\n\
@@ -47,7 +47,7 @@ pub fn scores_help(Scores { k, sampled_rows, .. }: &Scores) -> String {
          kept: the share of its {k} true neighbours that are among them.\n\
          global: how well far and near on the map agree with the data, from 0 to 1.\n\
          ≈ marks an estimate, from a sample of {sample}{} pairs.",
-        grouped(Scores::PAIRS)
+        grouped(MapScores::PAIRS)
     )
 }
 
@@ -60,10 +60,10 @@ pub fn ui(ui: &mut Ui, session: &Session, lens_stays_on: &mut bool, commands: &m
     }
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 2.0;
-        for measure in [Measure::NeighborsKept, Measure::Trustworthiness, Measure::Instability] {
+        for measure in [PointScore::NeighborsKept, PointScore::Trustworthiness, PointScore::Instability] {
             measure_ui(ui, session, measure, commands);
         }
-        let mut shows_tears = session.work.view.tears;
+        let mut shows_tears = session.document.view.tears;
         ui.horizontal(|ui| {
             if ui.checkbox(&mut shows_tears, "Tears").changed() {
                 commands.push(Command::ShowTears(shows_tears));
@@ -92,15 +92,15 @@ pub fn waiting_ui(ui: &mut Ui, session: &Session) {
     });
 }
 
-fn measure_ui(ui: &mut Ui, session: &Session, measure: Measure, commands: &mut Vec<Command>) {
-    let ((title, reading), field) = (about(measure), session.work.measure_field(measure));
-    let is_shown = session.work.view.coloured_by == Some(field);
+fn measure_ui(ui: &mut Ui, session: &Session, measure: PointScore, commands: &mut Vec<Command>) {
+    let ((title, reading), field) = (about(measure), session.document.measure_field(measure));
+    let is_shown = session.document.view.coloured_by == Some(field);
     ui.horizontal(|ui| {
         let button = ui.add(Button::new(title).selected(is_shown)).on_hover_text("Colour the map by it");
         let usual = session.table.evident_label().map(crate::table::Field::whole);
         Command::ColourBy(if is_shown { usual } else { Some(field) }).attach(button, commands);
         if is_shown && ui.button("Filter").on_hover_text("Select rows by it, under Find").clicked() {
-            let mut query = Query::clone(&session.work.query);
+            let mut query = Query::clone(&session.document.query);
             query.add_filter(field);
             commands.extend([Command::Filter(query), Command::Find]);
         }
@@ -110,12 +110,12 @@ fn measure_ui(ui: &mut Ui, session: &Session, measure: Measure, commands: &mut V
 }
 
 /// In the legend's place, until a measure has values. Tells whether it has.
-pub fn measuring_ui(ui: &mut Ui, session: &Session, measure: Measure) -> bool {
+pub fn measuring_ui(ui: &mut Ui, session: &Session, measure: PointScore) -> bool {
     style::hint_ui(ui, about(measure).1);
     if session.checker.column(measure).is_some() {
         let rows = session.picture.as_ref().map_or(0, |picture| picture.len());
         sampling_note(rows)
-            .filter(|_| measure == Measure::Trustworthiness)
+            .filter(|_| measure == PointScore::Trustworthiness)
             .into_iter()
             .for_each(|note| style::hint_ui(ui, note));
         return true;
@@ -127,7 +127,7 @@ pub fn measuring_ui(ui: &mut Ui, session: &Session, measure: Measure) -> bool {
             ui.request_repaint_after_secs(0.1);
         }
         (None, None, reruns) => {
-            if let Some(reruns) = reruns.as_ref().filter(|_| measure == Measure::Instability) {
+            if let Some(reruns) = reruns.as_ref().filter(|_| measure == PointScore::Instability) {
                 ui.small(format!("Seed {} of {SEEDS}", reruns.maps.len() + 1));
             }
             waiting_ui(ui, session);
@@ -141,14 +141,14 @@ fn drivers_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
     let (drivers, [asked, looked_at]) = &**found;
     style::section_ui(ui, "What holds these rows apart?");
     let whose = match subject {
-        Subject::Row(row) => format!("row {}", grouped(row + 1)),
+        AttributionScope::Row(row) => format!("row {}", grouped(row + 1)),
         _ if looked_at < asked => {
             format!("a sample of {} of {}", grouped(*looked_at), counted(*asked, "row"))
         }
-        Subject::Selection(_) => format!("the {}", counted(*asked, "selected row")),
-        Subject::Map => "all rows".into(),
+        AttributionScope::Selection(_) => format!("the {}", counted(*asked, "selected row")),
+        AttributionScope::Map => "all rows".into(),
     };
-    if !session.params().gauge().splits_by_column() {
+    if !session.params().metric_spec().splits_by_column() {
         return style::hint_ui(
             ui,
             format!("The {} metric does not split into columns' shares.", session.params().metric),

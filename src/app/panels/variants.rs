@@ -5,11 +5,11 @@ use egui::{DragValue, RichText, Ui};
 use super::field_picker;
 use super::parameters::{number_ui, setting_ui};
 use crate::app::command::Command;
-use crate::app::dialog::Purpose;
+use crate::app::dialog::DialogKind;
 use crate::app::session::Session;
 use crate::app::style;
 use crate::capacity::MAX_COMPONENTS;
-use crate::table::given::{Given, NamedGiven};
+use crate::table::external_inputs::{ExternalInputSettings, ExternalInputs};
 use crate::text::clipped;
 use crate::umap::Params;
 use crate::umap::params::{MAX_BATCH, MAX_EPOCHS, MAX_HIDDEN_LAYERS, MAX_HIDDEN_SIZE};
@@ -75,11 +75,11 @@ fn target_ui(
     search: &mut String,
     commands: &mut Vec<Command>,
 ) {
-    let (given, table) = (&session.work.setup().given, &session.table);
+    let (given, table) = (&session.document.setup().external, &session.table);
     let mut aim_at = |target: Option<String>, target_metric| {
         commands.push(Command::Give(
-            NamedGiven { target, target_metric, ..NamedGiven::default() },
-            Given { target: None, ..given.clone() },
+            ExternalInputSettings { target, target_metric, ..ExternalInputSettings::default() },
+            ExternalInputs { target: None, ..given.clone() },
         ))
     };
     let name = given.target.as_ref().map(|target| target.name.clone());
@@ -165,7 +165,7 @@ fn network_ui(ui: &mut Ui, session: &Session, params: &mut Params, commands: &mu
         0..=MAX_EPOCHS,
         0.2,
     );
-    Command::Ask(Purpose::SaveNetwork).enabled_button_ui(
+    Command::Ask(DialogKind::SaveNetwork).enabled_button_ui(
         ui,
         session.run.map().is_some_and(|map| map.network.is_some()),
         commands,
@@ -173,28 +173,28 @@ fn network_ui(ui: &mut Ui, session: &Session, params: &mut Params, commands: &mu
 }
 
 pub fn files_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-    let given = &session.work.setup().given;
+    let given = &session.document.setup().external;
     let files = [
         (
             "neighbors",
             "From --save-neighbors, in place of a search.",
-            Purpose::Neighbors,
+            DialogKind::Neighbors,
             given.neighbors.as_ref().map(|file| file.name()),
-            Given { neighbors: None, ..given.clone() },
+            ExternalInputs { neighbors: None, ..given.clone() },
         ),
         (
             "start",
             "Coordinates to start from, in place of init.",
-            Purpose::Start,
+            DialogKind::Start,
             given.start.as_ref().map(|file| file.name()),
-            Given { start: None, ..given.clone() },
+            ExternalInputs { start: None, ..given.clone() },
         ),
     ];
     for (name, explanation, purpose, file, without) in files {
         setting_ui(ui, name, explanation, |ui, name| match file {
             Some(file) => {
                 let button = ui.small_button("×").accessible_name(format!("Use no given {name}"));
-                Command::Give(NamedGiven::default(), without).attach(button, commands);
+                Command::Give(ExternalInputSettings::default(), without).attach(button, commands);
                 ui.weak(clipped(&file, 18));
             }
             None => Command::Ask(purpose)

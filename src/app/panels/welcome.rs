@@ -3,12 +3,12 @@
 use egui::{Align, Align2, Color32, FontId, Layout, Rect, RichText, Sense, TextEdit, Ui, UiBuilder, vec2};
 
 use crate::app::command::Command;
-use crate::app::dialog::{Purpose, typed_path};
+use crate::app::dialog::{DialogKind, typed_path};
 use crate::app::style;
 use crate::figure::palette;
 use crate::project::Preferences;
 use crate::random::signed_unit;
-use crate::table::read::{Sample, Source};
+use crate::table::read::{Sample, TableSource};
 
 const PAGE: egui::Vec2 = vec2(580.0, 470.0);
 
@@ -26,7 +26,7 @@ pub fn ui(ui: &mut Ui, path: &mut String, preferences: &Preferences, commands: &
         ui.add_space(18.0);
         style::floating(ui).inner_margin(16).show(ui, |ui| {
             ui.label("Drop a file on this window, type its path and press Enter, or browse.");
-            if path_ui(ui, path, false, Purpose::Open, commands) && !path.trim().is_empty() {
+            if path_ui(ui, path, false, DialogKind::Open, commands) && !path.trim().is_empty() {
                 commands.push(Command::OpenPath(typed_path(path)));
             }
             style::hint_ui(
@@ -56,7 +56,7 @@ pub fn path_ui(
     ui: &mut Ui,
     text: &mut String,
     take_focus: bool,
-    purpose: Purpose,
+    purpose: DialogKind,
     commands: &mut Vec<Command>,
 ) -> bool {
     let row = ui.allocate_ui_with_layout(
@@ -91,7 +91,7 @@ pub fn recent_ui(ui: &mut Ui, preferences: &Preferences, commands: &mut Vec<Comm
     style::section_ui(ui, "Recent");
     ui.horizontal_wrapped(|ui| {
         for path in &preferences.recent {
-            let source = Source::File(path.clone());
+            let source = TableSource::File(path.clone());
             let button = egui::Button::new(crate::text::clipped(&source.name(), 30))
                 .wrap_mode(egui::TextWrapMode::Extend);
             Command::Open(source).attach(ui.add(button).on_hover_text(path.display().to_string()), commands);
@@ -108,7 +108,7 @@ pub fn samples_ui(ui: &mut Ui, commands: &mut Vec<Command>) {
                 ui.set_width(ui.available_width());
                 ui.with_layout(layout, |ui| {
                     ui.set_min_height(84.0);
-                    Command::Open(Source::Sample(sample))
+                    Command::Open(TableSource::Sample(sample))
                         .attach(ui.add(style::primary_button(sample.title)), commands);
                     ui.label(sample.about);
                     style::hint_ui(ui, sample.credit);

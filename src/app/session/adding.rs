@@ -5,30 +5,30 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Session;
-use super::undoing::Change;
+use super::undoing::ChangeKind;
 use crate::app::notices::Notices;
-use crate::engine::{Background, Task};
+use crate::engine::{BackgroundValue, Task};
 use crate::error::{Error, Result};
 use crate::figure::palette::Rgb;
 use crate::figure::{Colouring, Marker};
 use crate::gpu::{Gpu, or_on_cpu};
 use crate::linalg::Matrix;
 use crate::progress::Monitor;
-use crate::project::{Added, Model, Placed};
+use crate::project::{AddedTable, Model, PlacedRows};
 use crate::same::Same;
 use crate::table::Table;
-use crate::table::read::Options;
+use crate::table::read::ReadOptions;
 use crate::text::counted;
 
 /// A map's positions, and an added table.
 type PlaceKey = (Same<Matrix>, Same<Table>);
-type ColourKey = (Same<Placed>, Option<Same<Colouring>>);
+type ColourKey = (Same<PlacedRows>, Option<Same<Colouring>>);
 
 #[derive(Default)]
 pub struct Adder {
     /// A table joins the work only once it has been placed, so one that does not fit leaves nothing behind.
-    loading: Option<Task<Added>>,
-    placing: Background<PlaceKey, Placed>,
+    loading: Option<Task<AddedTable>>,
+    placing: BackgroundValue<PlaceKey, PlacedRows>,
     /// Tables that the map on show cannot take.
     refused: Vec<(PlaceKey, Error)>,
     colours: RefCell<Vec<(ColourKey, Arc<Vec<Rgb>>)>>,
@@ -43,7 +43,7 @@ impl Adder {
         self.loading = None;
     }
 
-    pub fn error_of(&self, added: &Added) -> Option<&Error> {
+    pub fn error_of(&self, added: &AddedTable) -> Option<&Error> {
         self.refused.iter().find(|(key, _)| key.1 == added.table).map(|(_, error)| error)
     }
 
@@ -53,7 +53,7 @@ impl Adder {
     }
 }
 
-fn place(model: &Model, table: &Table, gpu: Option<Gpu>, monitor: &dyn Monitor) -> Result<Placed> {
+fn place(model: &Model, table: &Table, gpu: Option<Gpu>, monitor: &dyn Monitor) -> Result<PlacedRows> {
     or_on_cpu(gpu.as_ref(), |taken| {
         let mut placed = model.place(table, taken, monitor)?;
         placed.notes.extend(
@@ -70,24 +70,25 @@ impl Session {
         }
         let map = self.run.map().ok_or_else(|| Error::Data("there is no map yet to add rows to".into()))?;
         let (on, model, gpu) =
-            (Same::of(&map.positions), Model::Map(self.own_table.clone(), map), self.engine.gpu());
+            (Same::of(&map.positions), Model::Map(self.source_table.clone(), map), self.engine.gpu());
         let dropped = self.reading.drop.clone();
         self.adder.loading = Some(Task::spawn(&self.wake, move |monitor| {
-            let table = Same::new(model.read_rows(&path, &Options::default(), monitor)?.without(&dropped)?);
-            Ok(Added { placed: Some((on, Same::new(place(&model, &table, gpu, monitor)?))), table })
+            let table =
+                Same::new(model.read_rows(&path, &ReadOptions::default(), monitor)?.without(&dropped)?);
+            Ok(AddedTable { placed: Some((on, Same::new(place(&model, &table, gpu, monitor)?))), table })
         }));
         Ok(())
     }
 
     pub fn remove_added(&mut self, place: usize) {
-        if place < self.work.added.len() {
-            self.record("removing added rows", Change::Names);
-            self.work.added.remove(place);
+        if place < self.document.added.len() {
+            self.record("removing added rows", ChangeKind::Names);
+            self.document.added.remove(place);
         }
     }
 
     /// Its places, if they are for the very map on screen.
-    pub fn shown_places<'a>(&self, added: &'a Added) -> Option<&'a Same<Placed>> {
+    pub fn shown_places<'a>(&self, added: &'a AddedTable) -> Option<&'a Same<PlacedRows>> {
         let picture = self.picture.as_ref().filter(|picture| picture.progress == 0.0)?;
         added.placed_on(&picture.whole[0])
     }
@@ -97,7 +98,7 @@ impl Session {
         let Some(picture) = &self.picture else { return Vec::new() };
         let (mut markers, mut known) = (Vec::new(), self.adder.colours.take());
         for (added, placed) in
-            self.work.added.iter().filter_map(|added| Some((added, self.shown_places(added)?)))
+            self.document.added.iter().filter_map(|added| Some((added, self.shown_places(added)?)))
         {
             let key = (placed.clone(), self.painter.colouring().map(Same::of));
             let colours = match known.iter().position(|known| known.0 == key) {
@@ -124,21 +125,21 @@ impl Session {
                     counted(added.table.rows, "row"),
                     added.table.name
                 ));
-                self.record("adding rows", Change::Names);
-                self.work.added.push(added);
+                self.record("adding rows", ChangeKind::Names);
+                self.document.added.push(added);
             }
         }
-        let map = (!self.work.added.is_empty() && self.is_settled()).then(|| self.run.map()).flatten();
+        let map = (!self.document.added.is_empty() && self.is_settled()).then(|| self.run.map()).flatten();
         let (adder, on) = (&mut self.adder, map.as_ref().map(|map| Same::of(&map.positions)));
         adder.refused.retain(|(key, _)| Some(&key.0) == on.as_ref());
-        let is_due = |added: &&mut Added| {
+        let is_due = |added: &&mut AddedTable| {
             on.as_ref().is_some_and(|on| added.placed_on(&on.0).is_none()) && adder.error_of(added).is_none()
         };
-        let (Some(added), Some(map)) = (self.work.added.iter_mut().find(is_due), map) else {
-            return adder.placing = Background::default();
+        let (Some(added), Some(map)) = (self.document.added.iter_mut().find(is_due), map) else {
+            return adder.placing = BackgroundValue::default();
         };
         let (key, own, gpu) =
-            ((Same::of(&map.positions), added.table.clone()), self.own_table.clone(), self.engine.gpu());
+            ((Same::of(&map.positions), added.table.clone()), self.source_table.clone(), self.engine.gpu());
         adder.placing.want(key.clone(), &self.wake, move |(_, table), monitor| {
             place(&Model::Map(own, map), table, gpu, monitor)
         });

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use super::Session;
 use super::scorer::check_rows;
-use crate::analysis::reliability::{self, Driver, Group, Measure};
-use crate::analysis::{Ground, Selection};
+use crate::analysis::reliability::{self, Attribution, Cohesion, PointScore};
+use crate::analysis::{NeighborGraph, Selection};
 use crate::choice::Choice;
-use crate::engine::Background;
+use crate::engine::BackgroundValue;
 use crate::error::{Error, Result};
 use crate::gpu::or_on_cpu;
 use crate::linalg::Matrix;
-use crate::project::{Origin, Setup};
+use crate::project::{MapOrigin, RunConfig};
 use crate::same::Same;
 use crate::table::{Column, Table};
 use crate::umap::Params;
@@ -19,14 +19,14 @@ use crate::umap::Params;
 /// How many other seeds judge stability.
 pub const SEEDS: usize = 4;
 
-type MapKey = (Same<Ground>, Same<Matrix>);
+type MapKey = (Same<NeighborGraph>, Same<Matrix>);
 type MeasuredKey = (Same<Table>, [Option<Same<Column>>; 3]);
 /// With how many rows were asked about, and how many were looked at.
-type Drivers = (Vec<Driver>, [usize; 2]);
+type Drivers = (Vec<Attribution>, [usize; 2]);
 
 /// Whose neighbour distances are taken apart.
 #[derive(Clone, PartialEq)]
-pub enum Subject {
+pub enum AttributionScope {
     Row(usize),
     Selection(Same<Selection>),
     Map,
@@ -36,10 +36,10 @@ pub enum Subject {
 pub struct Checker {
     /// Whether the Trust tab is on show.
     pub is_open: bool,
-    measures: [Background<MapKey, Column>; 3],
-    pub tears: Background<MapKey, Vec<[usize; 2]>>,
-    pub group: Background<(Same<Ground>, Same<Selection>), Option<Group>>,
-    pub drivers: Background<(Same<Ground>, Subject), Drivers>,
+    measures: [BackgroundValue<MapKey, Column>; 3],
+    pub tears: BackgroundValue<MapKey, Vec<[usize; 2]>>,
+    pub group: BackgroundValue<(Same<NeighborGraph>, Same<Selection>), Option<Cohesion>>,
+    pub drivers: BackgroundValue<(Same<NeighborGraph>, AttributionScope), Drivers>,
     pub reruns: Option<Reruns>,
     /// What the session's `measured` table was made of.
     joined: Option<MeasuredKey>,
@@ -48,18 +48,18 @@ pub struct Checker {
 
 /// The level's map with other seeds.
 pub struct Reruns {
-    of: Arc<Setup>,
+    of: Arc<RunConfig>,
     pub maps: Vec<Arc<Matrix>>,
-    next: Option<Arc<Setup>>,
+    next: Option<Arc<RunConfig>>,
     error: Option<Error>,
 }
 
 impl Reruns {
-    fn new(of: Arc<Setup>) -> Self {
+    fn new(of: Arc<RunConfig>) -> Self {
         Self { of, maps: Vec::new(), next: None, error: None }
     }
 
-    pub(super) fn wanted(&self) -> Option<&Arc<Setup>> {
+    pub(super) fn wanted(&self) -> Option<&Arc<RunConfig>> {
         self.next.as_ref()
     }
 
@@ -78,22 +78,24 @@ impl Reruns {
 
 impl Checker {
     /// One value a table row.
-    pub fn column(&self, measure: Measure) -> Option<&Arc<Column>> {
+    pub fn column(&self, measure: PointScore) -> Option<&Arc<Column>> {
         self.measures[measure as usize].current()
     }
 
-    pub fn progress(&self, measure: Measure) -> Option<f32> {
+    pub fn progress(&self, measure: PointScore) -> Option<f32> {
         self.measures[measure as usize].progress()
     }
 }
 
 impl Session {
-    pub fn uses(&self, measure: Measure) -> bool {
-        self.work.fields().any(|field| field == self.work.measure_field(measure))
+    pub fn uses(&self, measure: PointScore) -> bool {
+        self.document.fields().any(|field| field == self.document.measure_field(measure))
     }
 
     pub(super) fn checks_need_graph(&self) -> bool {
-        self.checker.is_open || self.work.view.tears || Measure::ALL.iter().any(|&measure| self.uses(measure))
+        self.checker.is_open
+            || self.document.view.tears
+            || PointScore::ALL.iter().any(|&measure| self.uses(measure))
     }
 
     /// Why the map cannot be checked, if it cannot.
@@ -104,7 +106,7 @@ impl Session {
             Ok(ground) => {
                 self.judged_map().and_then(|map| check_rows(&map, &ground.features).err()).or_else(|| {
                     let errors =
-                        checker.measures.iter().map(Background::error).chain([checker.drivers.error()]);
+                        checker.measures.iter().map(BackgroundValue::error).chain([checker.drivers.error()]);
                     errors
                         .flatten()
                         .chain(checker.reruns.iter().flat_map(|reruns| &reruns.error))
@@ -121,7 +123,7 @@ impl Session {
             .judged_map()
             .zip(self.picture.as_ref())
             .is_some_and(|(map, picture)| Arc::ptr_eq(&map.positions, &picture.whole[picture.nearest()]));
-        Measure::ALL
+        PointScore::ALL
             .iter()
             .filter_map(|&measure| self.checker.column(measure))
             .filter(|_| is_shown)
@@ -129,11 +131,11 @@ impl Session {
             .collect()
     }
 
-    fn subject(&self) -> Subject {
+    fn subject(&self) -> AttributionScope {
         match self.focus.row {
-            Some(row) => Subject::Row(row),
-            None if self.selection.count() > 0 => Subject::Selection(Same::of(&self.selection)),
-            None => Subject::Map,
+            Some(row) => AttributionScope::Row(row),
+            None if self.selection.count() > 0 => AttributionScope::Selection(Same::of(&self.selection)),
+            None => AttributionScope::Map,
         }
     }
 
@@ -147,21 +149,21 @@ impl Session {
         self.join_measures();
 
         let (subject, table, gpu, checker) =
-            (self.subject(), self.own_table.clone(), self.engine.gpu(), &mut self.checker);
-        match key.filter(|_| self.work.view.tears) {
+            (self.subject(), self.source_table.clone(), self.engine.gpu(), &mut self.checker);
+        match key.filter(|_| self.document.view.tears) {
             Some(key) => drop(
                 checker.tears.want(key, &self.wake, |(ground, map), _| Ok(reliability::tears(ground, map))),
             ),
-            None => checker.tears = Background::default(),
+            None => checker.tears = BackgroundValue::default(),
         }
         let Some(ground) = ground.filter(|_| checker.is_open) else {
-            return checker.drivers = Background::default();
+            return checker.drivers = BackgroundValue::default();
         };
         checker.drivers.want((ground, subject), &self.wake, move |(ground, subject), _| {
             let is_asked = |&vertex: &u32| match (subject, ground.table_row(vertex as usize)) {
-                (Subject::Row(own), row) => *own == row,
-                (Subject::Selection(selection), row) => selection.contains(row),
-                (Subject::Map, _) => true,
+                (AttributionScope::Row(own), row) => *own == row,
+                (AttributionScope::Selection(selection), row) => selection.contains(row),
+                (AttributionScope::Map, _) => true,
             };
             let vertices: Vec<u32> = (0..ground.vertices() as u32).filter(is_asked).collect();
             let (drivers, looked_at) =
@@ -179,19 +181,19 @@ impl Session {
                 let key = (Same::of(ground), Same::of(&self.selection));
                 self.checker
                     .group
-                    .want(key, &self.wake, |(ground, selection), _| Ok(Group::new(ground, selection)));
+                    .want(key, &self.wake, |(ground, selection), _| Ok(Cohesion::new(ground, selection)));
             }
-            None => self.checker.group = Background::default(),
+            None => self.checker.group = BackgroundValue::default(),
         }
     }
 
     fn follow_measures(&mut self, key: Option<&MapKey>) {
         let (setup, rows, wants_reruns) =
-            (self.work.setup().clone(), self.table.rows, self.uses(Measure::Instability));
+            (self.document.setup().clone(), self.table.rows, self.uses(PointScore::Instability));
         self.checker.reruns.take_if(|reruns| {
             reruns.of != setup || (reruns.error.is_some() && (key.is_none() || !wants_reruns))
         });
-        let is_of_file = self.judged_map().is_some_and(|map| matches!(map.origin, Origin::File(_)));
+        let is_of_file = self.judged_map().is_some_and(|map| matches!(map.origin, MapOrigin::File(_)));
         match (wants_reruns && key.is_some(), &mut self.checker.reruns) {
             (true, reruns) if is_of_file => {
                 let error = Error::Data(
@@ -204,9 +206,9 @@ impl Session {
             (false, reruns) => reruns.iter_mut().for_each(|reruns| reruns.next = None),
         }
         let others = self.checker.reruns.as_ref().map(|reruns| reruns.maps.clone()).unwrap_or_default();
-        for &measure in Measure::ALL {
+        for &measure in PointScore::ALL {
             let (is_due, others) = (
-                self.uses(measure) && (measure != Measure::Instability || others.len() == SEEDS),
+                self.uses(measure) && (measure != PointScore::Instability || others.len() == SEEDS),
                 others.clone(),
             );
             let own = &mut self.checker.measures[measure as usize];
@@ -233,7 +235,7 @@ impl Session {
             Some((Same::of(&self.table), checker.measures.each_ref().map(|own| own.current().map(Same::of))));
         if checker.joined != parts {
             if checker.blanks.is_empty() {
-                checker.blanks = Measure::ALL
+                checker.blanks = PointScore::ALL
                     .iter()
                     .map(|measure| Column::blank(measure.name(), self.table.rows))
                     .collect();

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::Session;
-use super::undoing::Change;
-use crate::analysis::{Ground, leiden};
+use super::undoing::ChangeKind;
+use crate::analysis::{NeighborGraph, leiden};
 use crate::app::notices::Notices;
-use crate::engine::Background;
+use crate::engine::BackgroundValue;
 use crate::project::{LabelColumn, MAX_LABELS};
 use crate::same::Same;
 use crate::table::Categories;
@@ -16,7 +16,7 @@ use crate::text::grouped;
 pub struct Clusterer {
     wish: Option<Wish>,
     /// Each table row's cluster.
-    clusters: Background<(Same<Ground>, f64), Vec<u32>>,
+    clusters: BackgroundValue<(Same<NeighborGraph>, f64), Vec<u32>>,
 }
 
 struct Wish {
@@ -39,7 +39,7 @@ impl Clusterer {
 impl Session {
     pub fn cluster(&mut self, resolution: f64, replaces: Option<usize>) {
         let replaces =
-            replaces.and_then(|place| self.work.labels.get(place)).map(|column| column.name.clone());
+            replaces.and_then(|place| self.document.labels.get(place)).map(|column| column.name.clone());
         self.clusterer.wish = Some(Wish { resolution, replaces });
     }
 
@@ -92,7 +92,7 @@ impl Session {
                 && Some(&column.name) == wish.replaces.as_ref()
                 && has_same_rows(column)
         };
-        let place = self.work.labels.iter().position(is_replaced);
+        let place = self.document.labels.iter().position(is_replaced);
         let name = place.and(wish.replaces.clone()).unwrap_or_else(|| self.table.free_name("cluster"));
         let names = (1..=count.min(MAX_LABELS)).map(|number| number.to_string()).collect();
         let column = LabelColumn {
@@ -100,7 +100,7 @@ impl Session {
             ..LabelColumn::new(name, names, codes.to_vec())
         };
         self.clusterer.cancel();
-        self.record_gesture("clustering", Change::Names);
+        self.record_gesture("clustering", ChangeKind::Names);
         self.put_labels(place, column);
     }
 }

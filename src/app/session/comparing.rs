@@ -1,11 +1,11 @@
 //! Pinned maps, and the one that is shown beside the run.
 
 use super::Session;
-use super::undoing::Change;
+use super::undoing::ChangeKind;
 use crate::analysis::aligned;
-use crate::app::flattener::Flattener;
-use crate::app::picture::Picture;
-use crate::engine::Background;
+use crate::app::display_frame::DisplayFrame;
+use crate::app::projector::Projector;
+use crate::engine::BackgroundValue;
 use crate::linalg::Matrix;
 use crate::project::{Map, Pin};
 use crate::same::Same;
@@ -22,13 +22,13 @@ pub enum PinEdit {
 #[derive(Default)]
 pub struct Beside {
     /// From the pin's positions, and those that it is turned to.
-    turned: Background<[Same<Matrix>; 2], Picture>,
-    flattener: Flattener,
-    picture: Option<Picture>,
+    turned: BackgroundValue<[Same<Matrix>; 2], DisplayFrame>,
+    flattener: Projector,
+    picture: Option<DisplayFrame>,
 }
 
 impl Beside {
-    pub fn picture(&self) -> Option<&Picture> {
+    pub fn picture(&self) -> Option<&DisplayFrame> {
         self.picture.as_ref()
     }
 }
@@ -36,39 +36,39 @@ impl Beside {
 impl Session {
     pub fn pin(&mut self) {
         let Some(map) = self.run.chosen_map().or_else(|| self.level().map.clone()) else { return };
-        self.record("pinning", Change::Names);
-        let is_free = |name: &String| self.work.pins.iter().all(|pin| pin.name != *name);
+        self.record("pinning", ChangeKind::Names);
+        let is_free = |name: &String| self.document.pins.iter().all(|pin| pin.name != *name);
         let name = (1..).map(|number| format!("Run {number}")).find(is_free).unwrap_or_default();
-        self.work.pins.push(Pin { name, map });
+        self.document.pins.push(Pin { name, map });
     }
 
     pub fn edit_pin(&mut self, place: usize, edit: PinEdit) {
-        let Some(pin) = self.work.pins.get(place) else { return };
+        let Some(pin) = self.document.pins.get(place) else { return };
         match edit {
             PinEdit::Rename(name) => {
-                self.record_gesture("renaming a run", Change::Names);
-                self.work.pins[place].name = name;
+                self.record_gesture("renaming a run", ChangeKind::Names);
+                self.document.pins[place].name = name;
             }
             PinEdit::Adopt => self.adopt(pin.map.clone()),
             PinEdit::Remove => {
-                self.record("removing a run", Change::Names);
-                self.work.remove_pin(place);
+                self.record("removing a run", ChangeKind::Names);
+                self.document.remove_pin(place);
             }
         }
     }
 
     /// In the level that has its rows, which is made again if it was forgotten.
     pub(super) fn adopt(&mut self, map: Map) {
-        self.record("adopting a run", Change::Maps);
-        let rows = &map.setup.choices.scope.rows;
+        self.record("adopting a run", ChangeKind::Maps);
+        let rows = &map.config.recipe.scope.rows;
         if self.rows() != rows {
-            match self.work.levels.iter().position(|level| level.setup.choices.scope.rows == *rows) {
+            match self.document.subsets.iter().position(|level| level.config.recipe.scope.rows == *rows) {
                 Some(level) => self.leave_for(level),
-                None => self.add_level(counted(rows.count(self.table.rows), "row"), 0, map.setup.clone()),
+                None => self.add_level(counted(rows.count(self.table.rows), "row"), 0, map.config.clone()),
             }
         }
         let level = self.level();
-        (level.setup, level.map, level.is_due) = (map.setup.clone(), Some(map), false);
+        (level.config, level.map, level.is_due) = (map.config.clone(), Some(map), false);
         self.show_level();
     }
 
@@ -76,19 +76,19 @@ impl Session {
         self.turn_beside();
         let Beside { turned, flattener, picture } = &mut self.beside;
         let pin = self
-            .work
+            .document
             .view
             .beside
-            .and_then(|place| self.work.pins.get(place))
+            .and_then(|place| self.document.pins.get(place))
             .map(|pin| Same::of(&pin.map.positions));
         *picture = turned
             .last()
             .filter(|(key, _)| Some(&key[0]) == pin.as_ref())
-            .map(|(_, turned)| flattener.flatten(Picture::clone(turned), &self.work.view.sight));
+            .map(|(_, turned)| flattener.flatten(DisplayFrame::clone(turned), &self.document.view.sight));
     }
 
     fn turn_beside(&mut self) {
-        let Some(pin) = self.work.view.beside.and_then(|place| self.work.pins.get(place)) else {
+        let Some(pin) = self.document.view.beside.and_then(|place| self.document.pins.get(place)) else {
             return self.beside = Beside::default();
         };
         let (own, rows) = (Same::of(&pin.map.positions), pin.map.rows.clone());
@@ -99,7 +99,10 @@ impl Session {
         }
         let reference = self.run.map().filter(|_| self.is_settled()).unwrap_or_else(|| pin.map.clone());
         self.beside.turned.want([own, Same::of(&reference.positions)], &self.wake, move |[own, _], _| {
-            Ok(Picture::still(aligned((own, &rows), (&reference.positions, &reference.rows)).into(), rows))
+            Ok(DisplayFrame::still(
+                aligned((own, &rows), (&reference.positions, &reference.rows)).into(),
+                rows,
+            ))
         });
     }
 }

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::Session;
-use super::undoing::Change;
+use super::undoing::ChangeKind;
 use crate::analysis::Selection;
 use crate::error::{Error, Result};
-use crate::project::{Level, Setup};
-use crate::table::recipe::Scope;
+use crate::project::{RunConfig, Subset};
+use crate::table::recipe::RowScope;
 use crate::text::counted;
 use crate::umap::MIN_ROWS;
 
@@ -20,11 +20,11 @@ impl Session {
                 "to drill in, select at least {MIN_ROWS} of this map's rows, and not all"
             )));
         }
-        self.record("drilling in", Change::Maps);
-        let mut setup = Setup::clone(self.work.setup());
-        setup.choices.scope.rows = rows;
+        self.record("drilling in", ChangeKind::Maps);
+        let mut setup = RunConfig::clone(self.document.setup());
+        setup.recipe.scope.rows = rows;
         let name = self.shared_name().unwrap_or_else(|| counted(count, "row"));
-        self.add_level(name, self.work.level, Arc::new(setup));
+        self.add_level(name, self.document.subset, Arc::new(setup));
         // All of the new map would be selected.
         self.pick(Arc::new(Selection::none_of(self.table.rows)));
         self.show_level();
@@ -41,31 +41,37 @@ impl Session {
             .then(|| format!("{}: {}", colouring.legend.title, entry.name))
     }
 
-    pub(super) fn add_level(&mut self, name: String, parent: usize, setup: Arc<Setup>) {
-        self.work.levels.push(Level { name, parent: Some(parent), setup, map: None, is_due: false });
-        self.leave_for(self.work.levels.len() - 1);
+    pub(super) fn add_level(&mut self, name: String, parent: usize, setup: Arc<RunConfig>) {
+        self.document.subsets.push(Subset {
+            name,
+            parent: Some(parent),
+            config: setup,
+            map: None,
+            is_due: false,
+        });
+        self.leave_for(self.document.subsets.len() - 1);
     }
 
     /// To be followed by `show_level`.
     pub(super) fn leave_for(&mut self, level: usize) {
-        self.work = self.snapshot();
+        self.document = self.snapshot();
         // A filter would find other rows there.
         self.pick(self.selection.clone());
         self.clusterer.cancel();
-        (self.work.level, self.focus.row, self.lens.row) = (level, None, None);
+        (self.document.subset, self.focus.row, self.lens.row) = (level, None, None);
     }
 
     pub fn go_to(&mut self, level: usize) {
-        if level != self.work.level && level < self.work.levels.len() {
+        if level != self.document.subset && level < self.document.subsets.len() {
             self.leave_for(level);
             self.show_level();
         }
     }
 
     pub fn forget_level(&mut self) {
-        self.record("forgetting a map", Change::Maps);
-        self.leave_for(self.work.level);
-        self.work.remove_level();
+        self.record("forgetting a map", ChangeKind::Maps);
+        self.leave_for(self.document.subset);
+        self.document.remove_level();
         self.show_level();
     }
 
@@ -74,8 +80,8 @@ impl Session {
         let Some(parent) = self.level().parent else { return };
         let (rows, mut choices) = (self.rows().clone(), self.choices().clone());
         let scaled_on =
-            if on_own_rows { &rows } else { &self.work.levels[parent].setup.choices.scope.scaled_on };
-        choices.scope = Scope { scaled_on: scaled_on.clone(), rows };
+            if on_own_rows { &rows } else { &self.document.subsets[parent].config.recipe.scope.scaled_on };
+        choices.scope = RowScope { scaled_on: scaled_on.clone(), rows };
         self.choose(choices);
     }
 }

@@ -5,24 +5,24 @@ use std::sync::Arc;
 use super::Session;
 use crate::analysis::Selection;
 use crate::analysis::explain::{Explanation, Sides};
-use crate::engine::Background;
+use crate::engine::BackgroundValue;
 use crate::same::Same;
-use crate::table::recipe::Choices;
+use crate::table::recipe::RecipeConfig;
 use crate::table::{RowMap, Table};
 
-type Key = (Same<Table>, Same<Choices>, Same<Selection>, Option<Same<Selection>>);
+type Key = (Same<Table>, Same<RecipeConfig>, Same<Selection>, Option<Same<Selection>>);
 
 pub struct Explainer {
     /// What the selection is compared with, if not the rest of the level.
     pub other: Option<Arc<Selection>>,
-    pub explanation: Background<Key, Explanation>,
+    pub explanation: BackgroundValue<Key, Explanation>,
     /// Replaced only by a change that the explanation can feel.
-    choices: Arc<Choices>,
+    choices: Arc<RecipeConfig>,
 }
 
 impl Explainer {
-    pub fn new(choices: &Choices) -> Self {
-        Self { other: None, explanation: Background::default(), choices: Arc::new(choices.clone()) }
+    pub fn new(choices: &RecipeConfig) -> Self {
+        Self { other: None, explanation: BackgroundValue::default(), choices: Arc::new(choices.clone()) }
     }
 }
 
@@ -35,9 +35,9 @@ impl Session {
 
     pub(super) fn follow_explanation(&mut self) {
         let (Explainer { other, explanation, choices }, now) =
-            (&mut self.explainer, &self.work.setup().choices);
+            (&mut self.explainer, &self.document.setup().recipe);
         if self.selection.count() == 0 {
-            return *explanation = Background::default();
+            return *explanation = BackgroundValue::default();
         }
         let is_alike = choices
             .columns

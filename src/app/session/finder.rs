@@ -3,23 +3,23 @@
 use std::sync::Arc;
 
 use super::Session;
-use crate::analysis::chart::Chart;
+use crate::analysis::distribution::Distribution;
 use crate::analysis::{Query, Selection};
 use crate::app::notices::Notices;
-use crate::engine::Background;
-use crate::project::Setup;
+use crate::engine::BackgroundValue;
+use crate::project::RunConfig;
 use crate::same::Same;
-use crate::table::recipe::ColumnChoice;
+use crate::table::recipe::ColumnConfig;
 use crate::table::{Field, RowMap, Table};
 
-type ChartKey = (Same<Table>, Field, ColumnChoice, RowMap);
-type AnswerKey = (Same<Query>, Same<Charts>, Same<Table>, Same<Setup>);
-pub type Charts = Vec<Arc<Chart>>;
+type ChartKey = (Same<Table>, Field, ColumnConfig, RowMap);
+type AnswerKey = (Same<Query>, Same<Charts>, Same<Table>, Same<RunConfig>);
+pub type Charts = Vec<Arc<Distribution>>;
 
 #[derive(Default)]
 pub struct Finder {
-    charts: Background<Vec<ChartKey>, Charts>,
-    answer: Background<AnswerKey, Selection>,
+    charts: BackgroundValue<Vec<ChartKey>, Charts>,
+    answer: BackgroundValue<AnswerKey, Selection>,
 }
 
 impl Finder {
@@ -35,9 +35,9 @@ impl Finder {
 
 impl Session {
     pub(super) fn follow_query(&mut self, notices: &mut Notices) {
-        let (query, setup) = (self.work.query.clone(), self.work.setup().clone());
+        let (query, setup) = (self.document.query.clone(), self.document.setup().clone());
         let key = |field: Field| {
-            (Same::of(self.table_of(field)), field, setup.choices.of(field.column), self.rows().clone())
+            (Same::of(self.table_of(field)), field, setup.recipe.of(field.column), self.rows().clone())
         };
         let keys = query.filters.iter().map(|filter| key(filter.field)).collect();
         let (Finder { charts, answer }, own_setup) = (&mut self.finder, setup.clone());
@@ -49,14 +49,14 @@ impl Session {
         let has_charts = charts.want(keys, &self.wake, move |keys, _| {
             let chart = |key: &ChartKey| match known.iter().find(|known| known.0 == *key) {
                 Some(known) => Ok(known.1.clone()),
-                None => Chart::new(&key.0, &own_setup.choices, key.1).map(Arc::new),
+                None => Distribution::new(&key.0, &own_setup.recipe, key.1).map(Arc::new),
             };
             keys.iter().map(chart).collect()
         });
         charts.error().filter(|_| has_charts).into_iter().for_each(|error| notices.fail(error));
 
         if !query.narrows() {
-            *answer = Background::default();
+            *answer = BackgroundValue::default();
             match &query.picked {
                 Some(picked) => self.selection = picked.clone(),
                 None if self.selection.count() > 0 => {
@@ -67,7 +67,7 @@ impl Session {
         } else if let Some(charts) = charts.current() {
             let key = (Same(query), Same::of(charts), Same::of(&self.table), Same(setup));
             let is_fresh = answer.want(key, &self.wake, move |(query, charts, table, setup), _| {
-                query.answer(table, &setup.choices, charts)
+                query.answer(table, &setup.recipe, charts)
             });
             answer.error().filter(|_| is_fresh).into_iter().for_each(|error| notices.fail(error));
             if let Some((_, selection)) = answer.last() {

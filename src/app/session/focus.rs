@@ -1,11 +1,11 @@
 //! The row that was clicked, and its nearest neighbours among the features.
 
 use super::Session;
-use crate::engine::Background;
+use crate::engine::BackgroundValue;
 use crate::error::{Error, Result};
 use crate::same::Same;
 use crate::table::recipe::Features;
-use crate::umap::neighbors::Ruler;
+use crate::umap::neighbors::DistanceIndex;
 
 /// Table rows with their distances, nearest first.
 pub type Nearest = Vec<(u32, f32)>;
@@ -13,7 +13,7 @@ pub type Nearest = Vec<(u32, f32)>;
 #[derive(Default)]
 pub struct Focus {
     pub row: Option<usize>,
-    nearest: Background<(Same<Ruler>, usize, usize), Nearest>,
+    nearest: BackgroundValue<(Same<DistanceIndex>, usize, usize), Nearest>,
 }
 
 pub fn matrix_row(features: &Features, row: usize) -> Result<usize> {
@@ -30,7 +30,7 @@ impl Session {
     pub(super) fn follow_focus(&mut self) {
         let Some((row, (features, ruler))) = self.focus.row.zip(self.grounding.ruler().and_then(Result::ok))
         else {
-            return self.focus.nearest = Background::default();
+            return self.focus.nearest = BackgroundValue::default();
         };
         let (key, features, gpu) =
             ((Same::of(ruler), row, self.params().n_neighbors - 1), features.clone(), self.engine.gpu());

@@ -3,21 +3,21 @@
 use std::cell::RefCell;
 
 use super::Session;
-use super::undoing::Change;
+use super::undoing::ChangeKind;
 use crate::app::notices::Notices;
 use crate::engine::Task;
 use crate::progress::Monitor;
-use crate::project::Setup;
+use crate::project::RunConfig;
 use crate::same::Same;
 use crate::table::Table;
-use crate::table::given::{Given, NamedGiven, Target};
+use crate::table::external_inputs::{ExternalInputSettings, ExternalInputs, Target};
 
 /// Whether a target is outdated by a table's labels. It is remembered, since finding out reads every row.
 pub type Outdated = RefCell<Option<((Same<Target>, Same<Table>), bool)>>;
 
 impl Session {
     /// What `named` leaves out is taken from `kept`. `keeps_target` is as in `Settings`.
-    pub fn give(&mut self, named: NamedGiven, kept: Given, keeps_target: bool) {
+    pub fn give(&mut self, named: ExternalInputSettings, kept: ExternalInputs, keeps_target: bool) {
         let table = self.table.clone();
         let read = move |monitor: &dyn Monitor| Ok((named.read(&table, kept, monitor)?, keeps_target));
         self.giving_task = Some(Task::spawn(&self.wake, read));
@@ -25,8 +25,8 @@ impl Session {
 
     /// Whether the label column that the target was copied from has been edited since.
     pub fn target_is_outdated(&self) -> bool {
-        let Some(target) = &self.work.setup().given.target else { return false };
-        let column = self.work.labels.iter().find(|column| column.name == target.name);
+        let Some(target) = &self.document.setup().external.target else { return false };
+        let column = self.document.labels.iter().find(|column| column.name == target.name);
         let is_current = |target: &Target| column.is_none_or(|column| target.is_of(&column.categories));
         let key = (target.clone(), Same::of(&self.table));
         let mut known = self.outdated_target.borrow_mut();
@@ -43,12 +43,12 @@ impl Session {
             }
             return;
         };
-        let mut setup = Setup::clone(self.work.setup());
-        setup.give(given, &self.own_table, keeps_target).into_iter().for_each(|note| notices.tell(note));
+        let mut setup = RunConfig::clone(self.document.setup());
+        setup.give(given, &self.source_table, keeps_target).into_iter().for_each(|note| notices.tell(note));
         if self.picture.is_some() {
-            self.record("what the map is given", Change::Maps);
+            self.record("what the map is given", ChangeKind::Maps);
         }
-        self.level().setup = setup.into();
+        self.level().config = setup.into();
         self.request(false);
     }
 }

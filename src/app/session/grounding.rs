@@ -4,38 +4,38 @@
 use std::sync::Arc;
 
 use super::Session;
-use crate::analysis::Ground;
-use crate::engine::Background;
+use crate::analysis::NeighborGraph;
+use crate::engine::BackgroundValue;
 use crate::error::{Error, Result};
-use crate::project::Setup;
+use crate::project::RunConfig;
 use crate::same::Same;
-use crate::table::given::Given;
+use crate::table::external_inputs::ExternalInputs;
 use crate::table::recipe::Features;
-use crate::umap::neighbors::Ruler;
-use crate::umap::{Gauge, Init, Params};
+use crate::umap::neighbors::DistanceIndex;
+use crate::umap::{Init, MetricSpec, Params};
 
 /// A ruler, and the features that it measures.
-type Measured<'a> = (&'a Arc<Features>, &'a Arc<Ruler>);
+type Measured<'a> = (&'a Arc<Features>, &'a Arc<DistanceIndex>);
 
 #[derive(Default)]
-pub struct Grounding {
+pub struct GraphCache {
     /// What an errand is to be run with.
-    wanted: Option<Arc<Setup>>,
-    ground: Option<(Arc<Setup>, Result<Arc<Ground>>)>,
-    features: Background<Same<Setup>, Features>,
-    ruler: Background<(Same<Features>, Gauge), Ruler>,
+    wanted: Option<Arc<RunConfig>>,
+    ground: Option<(Arc<RunConfig>, Result<Arc<NeighborGraph>>)>,
+    features: BackgroundValue<Same<RunConfig>, Features>,
+    ruler: BackgroundValue<(Same<Features>, MetricSpec), DistanceIndex>,
 }
 
-impl Grounding {
-    pub(super) fn wanted(&self) -> Option<&Arc<Setup>> {
+impl GraphCache {
+    pub(super) fn wanted(&self) -> Option<&Arc<RunConfig>> {
         self.wanted.as_ref()
     }
 
-    pub(super) fn take(&mut self, setup: Arc<Setup>, ground: Result<Ground>) {
+    pub(super) fn take(&mut self, setup: Arc<RunConfig>, ground: Result<NeighborGraph>) {
         (self.wanted, self.ground) = (None, Some((setup, ground.map(Arc::new))));
     }
 
-    pub fn ground(&self) -> Option<Result<&Arc<Ground>, &Error>> {
+    pub fn ground(&self) -> Option<Result<&Arc<NeighborGraph>, &Error>> {
         self.ground.as_ref().map(|(_, ground)| ground.as_ref())
     }
 
@@ -54,7 +54,7 @@ impl Session {
     }
 
     pub(super) fn follow_ground(&mut self) {
-        let (setup, table) = (self.work.setup().clone(), self.own_table.clone());
+        let (setup, table) = (self.document.setup().clone(), self.source_table.clone());
         let needs_graph = self.clusterer.resolution().is_some() || self.checks_need_graph();
         let needs_ruler = self.focus.row.is_some() || self.lens.row.is_some();
         let grounding = &mut self.grounding;
@@ -71,10 +71,13 @@ impl Session {
                 parametric: false,
                 ..setup.params.clone()
             };
-            grounding.wanted = Some(Arc::new(Setup {
+            grounding.wanted = Some(Arc::new(RunConfig {
                 params,
-                choices: setup.choices.clone(),
-                given: Given { neighbors: setup.given.neighbors.clone(), ..Given::default() },
+                recipe: setup.recipe.clone(),
+                external: ExternalInputs {
+                    neighbors: setup.external.neighbors.clone(),
+                    ..ExternalInputs::default()
+                },
             }));
         }
 
@@ -87,10 +90,10 @@ impl Session {
         } else {
             grounding.features.keep_for(Some(&Same::of(&setup)).filter(|_| !is_supplied));
         }
-        match self.features().map(|features| (Same::of(features), setup.params.gauge())) {
+        match self.features().map(|features| (Same::of(features), setup.params.metric_spec())) {
             Some(key) if needs_ruler => {
                 self.grounding.ruler.want(key, &self.wake, |(features, gauge), _| {
-                    Ruler::new(features.matrix.clone(), *gauge)
+                    DistanceIndex::new(features.matrix.clone(), *gauge)
                 });
             }
             key => self.grounding.ruler.keep_for(key.as_ref()),

@@ -8,49 +8,49 @@ use super::Session;
 use crate::app::notices::Notices;
 use crate::engine::Task;
 use crate::error::Result;
-use crate::project::{Autosave, Orphan, is_project};
-use crate::table::Stamp;
-use crate::table::read::{Options, Source};
+use crate::project::{Autosave, RecoveryFile, is_project};
+use crate::table::FileStamp;
+use crate::table::read::{ReadOptions, TableSource};
 
 const AUTOSAVE_INTERVAL: Duration = Duration::from_millis(if cfg!(test) { 10 } else { 2000 });
 
 /// Counts changes, other than to the selection and the view.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Edition(u64);
+pub struct Revision(u64);
 
-pub struct Keeper {
+pub struct Autosaver {
     /// Where Save writes.
     pub project: Option<PathBuf>,
     pub was_opened_as_project: bool,
-    pub edition: Edition,
-    saved: Edition,
+    pub edition: Revision,
+    saved: Revision,
     /// The edition that the user chose not to save.
-    pub given_up: Option<Edition>,
+    pub given_up: Option<Revision>,
     /// `None` if there is none, or after autosaving has failed.
     state_folder: Option<PathBuf>,
     /// The stamp of the work's file when it was read or saved. Save refuses a project whose stamp differs.
-    pub stamp: Stamp,
+    pub stamp: FileStamp,
     autosave: Option<Arc<Autosave>>,
-    autosaved: (Edition, Instant),
+    autosaved: (Revision, Instant),
     task: Option<Task<()>>,
 }
 
-impl Keeper {
-    pub fn new(source: &Source, stamp: Stamp, state_folder: Option<PathBuf>) -> Self {
+impl Autosaver {
+    pub fn new(source: &TableSource, stamp: FileStamp, state_folder: Option<PathBuf>) -> Self {
         let project = match source {
-            Source::File(path) if is_project(path) => Some(path.clone()),
+            TableSource::File(path) if is_project(path) => Some(path.clone()),
             _ => None,
         };
         Self {
             was_opened_as_project: project.is_some(),
             project,
-            edition: Edition(0),
-            saved: Edition(0),
+            edition: Revision(0),
+            saved: Revision(0),
             given_up: None,
             stamp,
             state_folder,
             autosave: None,
-            autosaved: (Edition(0), Instant::now()),
+            autosaved: (Revision(0), Instant::now()),
             task: None,
         }
     }
@@ -60,12 +60,12 @@ impl Keeper {
     }
 
     /// Makes the autosave that the work was recovered from this window's own.
-    pub fn adopt(&mut self, orphan: Orphan) -> Result<()> {
+    pub fn adopt(&mut self, orphan: RecoveryFile) -> Result<()> {
         self.autosave = Some(Arc::new(orphan.adopt()?));
         Ok(())
     }
 
-    pub fn note_saved(&mut self, path: &Path, stamp: Stamp, edition: Edition) {
+    pub fn note_saved(&mut self, path: &Path, stamp: FileStamp, edition: Revision) {
         (self.project, self.stamp, self.saved) = (Some(path.into()), stamp, edition);
         // The next one starts from the project, and so does not need the source.
         self.remove_autosave();
@@ -87,10 +87,10 @@ impl Session {
     /// Moving the sliders over a plain table is not yet work to keep.
     pub fn is_unsaved(&self) -> bool {
         let is_worth_keeping = self.keeper.project.is_some()
-            || !self.work.labels.is_empty()
-            || !self.work.pins.is_empty()
-            || !self.work.added.is_empty()
-            || self.work.levels.len() > 1;
+            || !self.document.labels.is_empty()
+            || !self.document.pins.is_empty()
+            || !self.document.added.is_empty()
+            || self.document.subsets.len() > 1;
         is_worth_keeping && self.keeper.edition != self.keeper.saved
     }
 
@@ -101,7 +101,7 @@ impl Session {
 
     /// How long until an autosave is due, if one is wanted.
     pub fn autosave_wait(&self) -> Option<Duration> {
-        let Keeper { state_folder, edition, autosaved, .. } = &self.keeper;
+        let Autosaver { state_folder, edition, autosaved, .. } = &self.keeper;
         (state_folder.is_some() && self.is_unsaved() && autosaved.0 != *edition)
             .then(|| AUTOSAVE_INTERVAL.saturating_sub(autosaved.1.elapsed()))
     }
@@ -112,7 +112,7 @@ impl Session {
     }
 
     fn start_autosave(&mut self) -> Result<()> {
-        let (table, work, keeper) = (self.own_table.clone(), self.snapshot(), &mut self.keeper);
+        let (table, work, keeper) = (self.source_table.clone(), self.snapshot(), &mut self.keeper);
         let Some(folder) = &keeper.state_folder else { return Ok(()) };
         let autosave = match &keeper.autosave {
             Some(autosave) => autosave.clone(),
@@ -120,8 +120,8 @@ impl Session {
         };
         let (source, reading) = match &keeper.project {
             Some(path) => (
-                Source::File(path.clone()),
-                Options { drop: self.reading.drop.clone(), ..Options::default() },
+                TableSource::File(path.clone()),
+                ReadOptions { drop: self.reading.drop.clone(), ..ReadOptions::default() },
             ),
             None => (self.source.clone(), self.reading.clone()),
         };

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Session;
-use super::undoing::Change;
+use super::undoing::ChangeKind;
 use crate::error::{Error, Result};
 use crate::figure::palette::Rgb;
 use crate::project::{LabelColumn, MAX_LABELS};
@@ -27,7 +27,7 @@ pub enum LabelEdit {
 impl Session {
     /// `None` is a new column.
     pub fn edit_labels(&mut self, place: Option<usize>, edit: LabelEdit) -> Result<()> {
-        let old = match place.and_then(|place| self.work.labels.get(place)) {
+        let old = match place.and_then(|place| self.document.labels.get(place)) {
             Some(old) => old.clone(),
             None => Arc::new(LabelColumn::empty(self.table.free_name("label"), self.table.rows)),
         };
@@ -48,20 +48,25 @@ impl Session {
             }
             LabelEdit::RemoveColumn => {
                 let Some(place) = place else { return Ok(()) };
-                self.record("removing a column", Change::Names);
-                self.work.remove_labels(place);
+                self.record("removing a column", ChangeKind::Names);
+                self.document.remove_labels(place);
                 self.relabel_table();
                 return Ok(());
             }
         };
         match edit {
             _ if new == *old => return Ok(()),
-            LabelEdit::Recolour(..) => self.record_gesture(name, Change::Names),
-            _ => self.record(name, Change::Names),
+            LabelEdit::Recolour(..) => self.record_gesture(name, ChangeKind::Names),
+            _ => self.record(name, ChangeKind::Names),
         }
         // Rows stay selected, even if a filter on their old label found them.
         if matches!(edit, LabelEdit::NameSelection(_) | LabelEdit::Rename { .. })
-            && self.work.query.filters.iter().any(|filter| self.work.label_place(filter.field).is_some())
+            && self
+                .document
+                .query
+                .filters
+                .iter()
+                .any(|filter| self.document.label_place(filter.field).is_some())
         {
             self.pick(self.selection.clone());
         }
@@ -71,7 +76,7 @@ impl Session {
 
     /// The file's own column stays as it is.
     pub fn copy_to_labels(&mut self) -> Result<()> {
-        let Some(field) = self.work.view.coloured_by else { return Ok(()) };
+        let Some(field) = self.document.view.coloured_by else { return Ok(()) };
         let column = &self.measured.columns[field.column];
         let categories = column.categories()?;
         if categories.names.len() > MAX_LABELS {
@@ -86,28 +91,28 @@ impl Session {
             categories.names,
             categories.codes,
         );
-        self.record("copying a column", Change::Names);
+        self.record("copying a column", ChangeKind::Names);
         self.put_labels(None, copy);
         Ok(())
     }
 
     /// And shows them.
     pub(super) fn put_labels(&mut self, place: Option<usize>, column: LabelColumn) {
-        let place = place.unwrap_or(usize::MAX).min(self.work.labels.len());
-        match self.work.labels.get_mut(place) {
+        let place = place.unwrap_or(usize::MAX).min(self.document.labels.len());
+        match self.document.labels.get_mut(place) {
             Some(old) => *old = Arc::new(column),
-            None => self.work.add_labels(column),
+            None => self.document.add_labels(column),
         }
         self.relabel_table();
-        let field = Some(self.work.label_field(place));
+        let field = Some(self.document.label_field(place));
         // Someone who names groups by a gene's colours wants to keep those.
-        if self.work.view.coloured_by != field && self.work.view.named_by != field {
+        if self.document.view.coloured_by != field && self.document.view.named_by != field {
             self.colour_by(field);
         }
     }
 
     pub(super) fn relabel_table(&mut self) {
-        self.table = Arc::new(self.work.labelled(&self.own_table));
+        self.table = Arc::new(self.document.labelled(&self.source_table));
         self.join_measures();
     }
 }

@@ -4,22 +4,22 @@ use std::sync::Arc;
 
 use super::Session;
 use super::focus::matrix_row;
-use crate::engine::Background;
-use crate::figure::{Legend, Shading};
+use crate::engine::BackgroundValue;
+use crate::figure::{DistanceColours, Legend};
 use crate::same::Same;
 use crate::text::grouped;
-use crate::umap::neighbors::Ruler;
+use crate::umap::neighbors::DistanceIndex;
 
 #[derive(Default)]
 pub struct Lens {
     /// `None` while it is off.
     pub row: Option<usize>,
-    shading: Background<(Same<Ruler>, usize), Shading>,
+    shading: BackgroundValue<(Same<DistanceIndex>, usize), DistanceColours>,
 }
 
 impl Lens {
     /// With its row, which may be one that was pointed at just before.
-    pub fn shading(&self) -> Option<(usize, &Arc<Shading>)> {
+    pub fn shading(&self) -> Option<(usize, &Arc<DistanceColours>)> {
         self.shading.last().map(|((_, row), shading)| (*row, shading))
     }
 }
@@ -37,11 +37,11 @@ impl Session {
     pub(super) fn follow_lens(&mut self) {
         let Some((row, (features, ruler))) = self.lens.row.zip(self.grounding.ruler().and_then(Result::ok))
         else {
-            return self.lens.shading = Background::default();
+            return self.lens.shading = BackgroundValue::default();
         };
         let (features, gpu, table_rows) = (features.clone(), self.engine.gpu(), self.table.rows);
         self.lens.shading.want((Same::of(ruler), row), &self.wake, move |(ruler, row), _| {
-            Ok(Shading::new(
+            Ok(DistanceColours::new(
                 &ruler.distances_from(matrix_row(&features, *row)?, gpu.as_ref()),
                 &features.rows,
                 table_rows,

@@ -31,38 +31,38 @@ use std::time::Instant;
 
 use self::adding::Adder;
 use self::checker::Checker;
-pub use self::checker::{SEEDS, Subject};
+pub use self::checker::{AttributionScope, SEEDS};
 use self::clusterer::Clusterer;
 use self::comparing::Beside;
 pub use self::comparing::PinEdit;
-use self::errand::Errand;
+use self::errand::Job;
 use self::explainer::Explainer;
 pub use self::finder::Charts;
 use self::finder::Finder;
 use self::focus::Focus;
 use self::giving::Outdated;
-use self::grounding::Grounding;
-pub use self::keeper::Edition;
-use self::keeper::Keeper;
+use self::grounding::GraphCache;
+use self::keeper::Autosaver;
+pub use self::keeper::Revision;
 pub use self::labelling::LabelEdit;
 use self::lens::Lens;
 use self::painter::Painter;
 pub use self::running::SLIDER_NEIGHBORS;
 use self::scorer::Scorer;
-pub use self::sweep::{Grid, Sweep};
-use self::undoing::Step;
-use super::Opening;
-use super::flattener::Flattener;
+pub use self::sweep::{Sweep, SweepGrid};
+use self::undoing::UndoStep;
+use super::OpenRequest;
+use super::display_frame::DisplayFrame;
 use super::notices::Notices;
-use super::picture::Picture;
-use super::playback::{Run, Status};
+use super::playback::{Run, RunStatus};
+use super::projector::Projector;
 use crate::analysis::Selection;
-use crate::engine::{Engine, Task, Wake};
-use crate::figure::{Figure, Page};
-use crate::project::{History, Map, Project, Settings, Setup, Work};
-use crate::table::given::{Given, NamedGiven};
-use crate::table::read::{self, Source};
-use crate::table::recipe::Choices;
+use crate::engine::{Engine, Task, WakeCallback};
+use crate::figure::{Figure, PageOptions};
+use crate::project::{Document, History, Map, Project, RunConfig, Settings};
+use crate::table::external_inputs::{ExternalInputSettings, ExternalInputs};
+use crate::table::read::{self, TableSource};
+use crate::table::recipe::RecipeConfig;
 use crate::table::{Field, RowMap, StoredMap, Table};
 use crate::umap::Params;
 
@@ -74,27 +74,27 @@ pub enum Pane {
 }
 
 pub struct Session {
-    pub source: Source,
+    pub source: TableSource,
     /// The user's overrides; the table knows what was really used.
-    pub reading: read::Options,
+    pub reading: read::ReadOptions,
     /// As it was read.
-    pub own_table: Arc<Table>,
+    pub source_table: Arc<Table>,
     /// With the label columns after its own.
     pub table: Arc<Table>,
     /// With a column for each `Measure` after those. Any field of the view or of a filter is in this one.
     pub measured: Arc<Table>,
     /// The map of the level on show is the run's, and only `snapshot` has it up to date.
-    pub work: Work,
-    pub history: History<Step>,
+    pub document: Document,
+    pub history: History<UndoStep>,
     pub run: Run,
     /// The last picture stays until a new run has one.
-    pub picture: Option<Picture>,
+    pub picture: Option<DisplayFrame>,
     /// The answer to the work's query.
     pub selection: Arc<Selection>,
     pub finder: Finder,
     pub explainer: Explainer,
     pub painter: Painter,
-    pub grounding: Grounding,
+    pub grounding: GraphCache,
     pub focus: Focus,
     pub lens: Lens,
     pub checker: Checker,
@@ -102,51 +102,51 @@ pub struct Session {
     pub clusterer: Clusterer,
     pub sweep: Sweep,
     pub adder: Adder,
-    pub keeper: Keeper,
-    pub errand: Option<Errand>,
-    pub wake: Wake,
+    pub keeper: Autosaver,
+    pub errand: Option<Job>,
+    pub wake: WakeCallback,
     beside: Beside,
     last_request: Instant,
-    flattener: Flattener,
+    flattener: Projector,
     coordinates_task: Option<Task<Map>>,
-    pub giving_task: Option<Task<(Given, bool)>>,
+    pub giving_task: Option<Task<(ExternalInputs, bool)>>,
     outdated_target: Outdated,
     engine: Rc<Engine>,
 }
 
 impl Session {
     pub fn open(
-        opening: Opening,
+        opening: OpenRequest,
         Project { table, work }: Project,
         engine: &Rc<Engine>,
-        wake: &Wake,
+        wake: &WakeCallback,
         state_folder: Option<PathBuf>,
         notices: &mut Notices,
     ) -> Self {
-        let Opening { source, settings, .. } = opening;
+        let OpenRequest { source, settings, .. } = opening;
         let (is_new, keeps_target) = (work.is_none(), settings.keeps_target());
         let work = work.unwrap_or_else(|| {
             let choices =
                 settings.recipe.without(&settings.reading.drop).resolve(&table).unwrap_or_else(|error| {
                     notices.fail(&error);
-                    Choices::guessed(&table)
+                    RecipeConfig::guessed(&table)
                 });
-            Work::new(&table, Arc::new(Setup::new(settings.umap, choices)), None)
+            Document::new(&table, Arc::new(RunConfig::new(settings.umap, choices)), None)
         });
         let mut session = Self {
-            keeper: Keeper::new(&source, table.stamp, state_folder),
+            keeper: Autosaver::new(&source, table.stamp, state_folder),
             source,
             reading: settings.reading,
             table: Arc::new(work.labelled(&table)),
             history: History::for_rows(table.rows),
-            run: Run::idle(work.setup().clone(), Status::Stopped),
+            run: Run::idle(work.setup().clone(), RunStatus::Stopped),
             picture: None,
             selection: Arc::new(Selection::none_of(table.rows)),
             finder: Finder::default(),
-            explainer: Explainer::new(&work.setup().choices),
+            explainer: Explainer::new(&work.setup().recipe),
             painter: Painter::default(),
             measured: table.clone(),
-            grounding: Grounding::default(),
+            grounding: GraphCache::default(),
             focus: Focus::default(),
             lens: Lens::default(),
             checker: Checker::default(),
@@ -158,18 +158,18 @@ impl Session {
             beside: Beside::default(),
             last_request: Instant::now(),
             adder: Adder::default(),
-            flattener: Flattener::default(),
+            flattener: Projector::default(),
             giving_task: None,
             outdated_target: Outdated::default(),
             coordinates_task: None,
             engine: engine.clone(),
-            own_table: table,
-            work,
+            source_table: table,
+            document: work,
         };
         session.join_measures();
-        match StoredMap::find(&session.own_table).filter(|_| is_new) {
-            _ if is_new && settings.given != NamedGiven::default() => {
-                session.give(settings.given, Given::default(), keeps_target)
+        match StoredMap::find(&session.source_table).filter(|_| is_new) {
+            _ if is_new && settings.given != ExternalInputSettings::default() => {
+                session.give(settings.given, ExternalInputs::default(), keeps_target)
             }
             Some(axes) => session.show_coordinates(axes),
             None => session.show_level(),
@@ -178,11 +178,11 @@ impl Session {
     }
 
     pub fn params(&self) -> &Params {
-        &self.work.setup().params
+        &self.document.setup().params
     }
 
-    pub fn choices(&self) -> &Choices {
-        &self.work.setup().choices
+    pub fn choices(&self) -> &RecipeConfig {
+        &self.document.setup().recipe
     }
 
     /// Those of the level on show.
@@ -199,38 +199,41 @@ impl Session {
             umap: self.params().clone(),
             reading: self.reading.clone(),
             recipe: self.choices().named(&self.table),
-            given: self.work.setup().given.named(),
+            given: self.document.setup().external.named(),
             ..Settings::default()
         }
     }
 
     pub fn name(&self) -> String {
-        self.keeper.project.clone().map_or_else(|| self.table.name.clone(), |path| Source::File(path).name())
+        self.keeper
+            .project
+            .clone()
+            .map_or_else(|| self.table.name.clone(), |path| TableSource::File(path).name())
     }
 
     /// The title that a figure starts with.
     pub fn title(&self) -> String {
-        match self.work.level {
+        match self.document.subset {
             0 => self.table.name.clone(),
-            level => format!("{}, {}", self.table.name, self.work.levels[level].name),
+            level => format!("{}, {}", self.table.name, self.document.subsets[level].name),
         }
     }
 
     /// The one whose epochs are on screen. It is the last run's until a new run has a picture.
     pub fn shown_map(&self) -> Option<Map> {
-        self.run.map().or_else(|| self.work.levels[self.work.level].map.clone())
+        self.run.map().or_else(|| self.document.subsets[self.document.subset].map.clone())
     }
 
     /// The work, with the run's map in it.
-    pub fn snapshot(&self) -> Work {
-        let mut work = self.work.clone();
-        let level = &mut work.levels[work.level];
+    pub fn snapshot(&self) -> Document {
+        let mut work = self.document.clone();
+        let level = &mut work.subsets[work.subset];
         level.map = self.run.map().or(level.map.take());
         level.is_due |= self.run.is_working();
         work
     }
 
-    pub fn picture_in(&self, pane: Pane) -> Option<&Picture> {
+    pub fn picture_in(&self, pane: Pane) -> Option<&DisplayFrame> {
         match pane {
             Pane::Main => self.picture.as_ref(),
             Pane::Beside => self.beside.picture(),
@@ -238,7 +241,7 @@ impl Session {
     }
 
     /// What is on screen.
-    pub fn figure(&self, page: Page) -> Option<Figure> {
+    pub fn figure(&self, page: PageOptions) -> Option<Figure> {
         let picture = self.picture.as_ref()?;
         Some(Figure {
             page,
@@ -250,14 +253,14 @@ impl Session {
                 .or_else(|| self.painter.colouring().map(|colouring| colouring.legend.clone())),
             names: self.painter.names(Pane::Main, &picture.rows).cloned(),
             markers: self.markers().into_iter().map(|marker| marker.0).collect(),
-            look: self.work.view.look,
-            bounds: self.work.view.bounds,
+            look: self.document.view.look,
+            bounds: self.document.view.bounds,
         })
     }
 
     /// The table that a field's values depend on: editing labels must not have a gene read again.
     fn table_of(&self, field: Field) -> &Arc<Table> {
-        [&self.own_table, &self.table]
+        [&self.source_table, &self.table]
             .into_iter()
             .find(|table| field.column < table.columns.len())
             .unwrap_or(&self.measured)

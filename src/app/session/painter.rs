@@ -5,27 +5,27 @@ use std::sync::Arc;
 
 use super::{Pane, Session};
 use crate::analysis::Selection;
+use crate::app::display_frame::DisplayFrame;
 use crate::app::notices::Notices;
-use crate::app::picture::Picture;
-use crate::engine::Background;
-use crate::figure::{self, Colouring, Names, ScaleChoice, Shading, Style};
-use crate::project::Work;
+use crate::engine::BackgroundValue;
+use crate::figure::{self, ColourScaleOptions, Colouring, DistanceColours, NamePlacer, PointColour};
+use crate::project::Document;
 use crate::same::Same;
-use crate::table::recipe::ColumnChoice;
+use crate::table::recipe::ColumnConfig;
 use crate::table::{Field, RowMap, Table};
 
 /// The map, a pin beside it, and a sweep of a sample.
 const STYLED_ROW_SETS: usize = 3;
 
-type Key = (Same<Table>, Field, ColumnChoice, RowMap, ScaleChoice);
-type StyleKey = (RowMap, (Option<Same<Shading>>, Option<Same<Colouring>>, Option<Same<Selection>>));
+type Key = (Same<Table>, Field, ColumnConfig, RowMap, ColourScaleOptions);
+type StyleKey = (RowMap, (Option<Same<DistanceColours>>, Option<Same<Colouring>>, Option<Same<Selection>>));
 
 #[derive(Default)]
 pub struct Painter {
-    colouring: Background<Key, Colouring>,
+    colouring: BackgroundValue<Key, Colouring>,
     /// For each pane, with its rows.
-    names: [Background<(Key, RowMap), Names>; 2],
-    styles: RefCell<Vec<(StyleKey, Arc<Vec<Style>>)>>,
+    names: [BackgroundValue<(Key, RowMap), NamePlacer>; 2],
+    styles: RefCell<Vec<(StyleKey, Arc<Vec<PointColour>>)>>,
 }
 
 impl Painter {
@@ -34,33 +34,33 @@ impl Painter {
         self.colouring.last().map(|(_, colouring)| colouring)
     }
 
-    pub fn names(&self, pane: Pane, rows: &RowMap) -> Option<&Arc<Names>> {
+    pub fn names(&self, pane: Pane, rows: &RowMap) -> Option<&Arc<NamePlacer>> {
         self.names[pane as usize].last().filter(|(key, _)| key.1 == *rows).map(|(_, names)| names)
     }
 
     pub fn is_working(&self) -> bool {
-        self.colouring.is_working() || self.names.iter().any(Background::is_working)
+        self.colouring.is_working() || self.names.iter().any(BackgroundValue::is_working)
     }
 }
 
 impl Session {
     /// A label column brings its names along, and they stay when the colours move on.
     pub fn colour_by(&mut self, field: Option<Field>) {
-        self.work.view.coloured_by = field;
-        if field.is_some_and(|field| self.work.label_place(field).is_some()) {
-            self.work.view.named_by = field;
+        self.document.view.coloured_by = field;
+        if field.is_some_and(|field| self.document.label_place(field).is_some()) {
+            self.document.view.named_by = field;
         }
     }
 
-    pub fn is_main(&self, picture: &Picture) -> bool {
+    pub fn is_main(&self, picture: &DisplayFrame) -> bool {
         self.picture.as_ref().is_some_and(|main| Arc::ptr_eq(&main.whole[0], &picture.whole[0]))
     }
 
     /// One for each of its points.
-    pub fn styles(&self, picture: &Picture) -> Arc<Vec<Style>> {
+    pub fn styles(&self, picture: &DisplayFrame) -> Arc<Vec<PointColour>> {
         // What was measured of the main map says nothing of a pin or a thumbnail.
         let is_measure =
-            self.work.view.coloured_by.is_some_and(|field| self.work.measure_of(field).is_some());
+            self.document.view.coloured_by.is_some_and(|field| self.document.measure_of(field).is_some());
         let (rows, colouring) =
             (&picture.rows, self.painter.colouring().filter(|_| !is_measure || self.is_main(picture)));
         let shading = self.lens.shading().map(|(_, shading)| Same::of(shading));
@@ -86,32 +86,32 @@ impl Session {
             field,
             self.choices().of(field.column),
             self.rows().clone(),
-            self.work.view.look.scale,
+            self.document.view.look.scale,
         )
     }
 
     pub(super) fn follow_colours(&mut self, notices: &mut Notices) {
-        match self.work.view.coloured_by.map(|field| (self.colouring_key(field), self.work.clone())) {
+        match self.document.view.coloured_by.map(|field| (self.colouring_key(field), self.document.clone())) {
             Some((key, work)) => {
                 let colouring = &mut self.painter.colouring;
                 let is_fresh = colouring.want(key, &self.wake, move |key, _| work.colouring(&key.0, key.1));
                 colouring.error().filter(|_| is_fresh).into_iter().for_each(|error| notices.fail(error));
             }
-            None => self.painter.colouring = Background::default(),
+            None => self.painter.colouring = BackgroundValue::default(),
         }
         for pane in [Pane::Main, Pane::Beside] {
             let rows = self.picture_in(pane).map(|picture| picture.rows.clone());
-            let key = self.work.view.named_by.map(|field| self.colouring_key(field)).zip(rows);
+            let key = self.document.view.named_by.map(|field| self.colouring_key(field)).zip(rows);
             let names = &mut self.painter.names[pane as usize];
             // A pin may have rows from outside the level.
-            let level = if pane == Pane::Main { self.work.level } else { 0 };
-            match key.map(|key| (key, Work { level, ..self.work.clone() })) {
+            let level = if pane == Pane::Main { self.document.subset } else { 0 };
+            match key.map(|key| (key, Document { subset: level, ..self.document.clone() })) {
                 Some((key, work)) => {
                     names.want(key, &self.wake, move |(key, rows), _| {
-                        Ok(Names::new(Arc::new(work.colouring(&key.0, key.1)?), rows))
+                        Ok(NamePlacer::new(Arc::new(work.colouring(&key.0, key.1)?), rows))
                     });
                 }
-                None => *names = Background::default(),
+                None => *names = BackgroundValue::default(),
             }
         }
     }

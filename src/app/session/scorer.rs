@@ -3,23 +3,23 @@
 use std::sync::Arc;
 
 use super::Session;
-use crate::analysis::reliability::Scores;
-use crate::engine::Background;
+use crate::analysis::reliability::MapScores;
+use crate::engine::BackgroundValue;
 use crate::error::{Error, Result};
 use crate::linalg::Matrix;
-use crate::project::{Map, Origin};
+use crate::project::{Map, MapOrigin};
 use crate::same::Same;
 use crate::table::recipe::Features;
-use crate::umap::neighbors::Ruler;
+use crate::umap::neighbors::DistanceIndex;
 
 #[derive(Default)]
 pub struct Scorer {
-    known: Vec<(Same<Matrix>, Result<Scores>)>,
-    job: Background<Same<Matrix>, Scores>,
+    known: Vec<(Same<Matrix>, Result<MapScores>)>,
+    job: BackgroundValue<Same<Matrix>, MapScores>,
 }
 
 impl Scorer {
-    pub fn of(&self, map: &Map) -> Option<&Result<Scores>> {
+    pub fn of(&self, map: &Map) -> Option<&Result<MapScores>> {
         self.known.iter().find(|known| Arc::ptr_eq(&known.0.0, &map.positions)).map(|known| &known.1)
     }
 
@@ -47,28 +47,29 @@ impl Session {
         let cells = self.sweep.cells.iter().filter_map(|cell| cell.made.as_ref()?.as_ref().ok());
         let cells = cells.map(|made| (made.map.clone(), Some(made.features.clone())));
         let with_features = |map: Map| {
-            let fits = map.setup.same_distances(self.work.setup());
+            let fits = map.config.same_distances(self.document.setup());
             (map, self.features().filter(|_| fits).cloned())
         };
-        let others = self.judged_map().into_iter().chain(self.work.pins.iter().map(|pin| pin.map.clone()));
+        let others =
+            self.judged_map().into_iter().chain(self.document.pins.iter().map(|pin| pin.map.clone()));
         let maps: Vec<_> = others.map(with_features).chain(cells).collect();
         let is_settled = self.is_settled();
-        let (scorer, table) = (&mut self.scorer, self.own_table.clone());
+        let (scorer, table) = (&mut self.scorer, self.source_table.clone());
         scorer.known.retain(|known| maps.iter().any(|(map, _)| Arc::ptr_eq(&map.positions, &known.0.0)));
         // A file's features may be many gigabytes on disk, so they are not read unasked.
         let is_due = |(map, features): &(Map, Option<_>)| {
             scorer.of(map).is_none()
-                && (features.is_some() || self.checker.is_open || !matches!(map.origin, Origin::File(_)))
+                && (features.is_some() || self.checker.is_open || !matches!(map.origin, MapOrigin::File(_)))
         };
         let Some((map, features)) = maps.into_iter().find(is_due).filter(|_| is_settled) else {
-            return scorer.job = Background::default();
+            return scorer.job = BackgroundValue::default();
         };
         let key = Same::of(&map.positions);
         scorer.job.want(key.clone(), &self.wake, move |_, monitor| {
-            let features = features.map_or_else(|| map.setup.features(&table, monitor).map(Arc::new), Ok)?;
+            let features = features.map_or_else(|| map.config.features(&table, monitor).map(Arc::new), Ok)?;
             check_rows(&map, &features)?;
-            Scores::new(
-                &Ruler::new(features.matrix.clone(), map.setup.params.gauge())?,
+            MapScores::new(
+                &DistanceIndex::new(features.matrix.clone(), map.config.params.metric_spec())?,
                 &map.positions,
                 monitor,
             )

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use super::Session;
 use crate::analysis::aligned;
-use crate::app::flattener::Flattener;
-use crate::app::picture::Picture;
+use crate::app::display_frame::DisplayFrame;
+use crate::app::projector::Projector;
 use crate::error::Result;
-use crate::figure::{Bounds, Sight};
+use crate::figure::{Bounds, Camera};
 use crate::linalg::Matrix;
-use crate::project::{Map, Origin, Setup};
+use crate::project::{Map, MapOrigin, RunConfig};
 use crate::random;
 use crate::same::Same;
 use crate::table::RowMap;
@@ -17,37 +17,37 @@ use crate::table::recipe::Features;
 use crate::umap::{Fit, Params};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Grid {
+pub struct SweepGrid {
     pub n_neighbors: [usize; 3],
     pub min_dist: [f64; 3],
     /// Whether a large table is swept on a sample.
     pub samples: bool,
 }
 
-impl Default for Grid {
+impl Default for SweepGrid {
     fn default() -> Self {
         Self { n_neighbors: [5, 15, 50], min_dist: [0.0, 0.1, 0.5], samples: true }
     }
 }
 
-pub struct Cell {
-    pub setup: Arc<Setup>,
-    pub made: Option<Result<Made>>,
+pub struct SweepCell {
+    pub setup: Arc<RunConfig>,
+    pub made: Option<Result<SweepResult>>,
 }
 
-pub struct Made {
+pub struct SweepResult {
     pub map: Map,
-    pub picture: Picture,
+    pub picture: DisplayFrame,
     pub features: Arc<Features>,
 }
 
 #[derive(Default)]
 pub struct Sweep {
     pub is_shown: bool,
-    pub grid: Grid,
+    pub grid: SweepGrid,
     /// By n_neighbors, then by min_dist, so that three in a row share a graph.
-    pub cells: Vec<Cell>,
-    cells_for: Option<(Same<Setup>, Grid)>,
+    pub cells: Vec<SweepCell>,
+    cells_for: Option<(Same<RunConfig>, SweepGrid)>,
 }
 
 impl Sweep {
@@ -55,17 +55,17 @@ impl Sweep {
     pub const WHOLE_ROWS: usize = if cfg!(test) { 1000 } else { 100_000 };
     pub const SAMPLE_ROWS: usize = Self::WHOLE_ROWS / 2;
 
-    pub(super) fn wanted_map(&self) -> Option<&Arc<Setup>> {
+    pub(super) fn wanted_map(&self) -> Option<&Arc<RunConfig>> {
         self.cells.iter().find(|cell| self.is_shown && cell.made.is_none()).map(|cell| &cell.setup)
     }
 
     /// It is turned to face as `reference` does.
     pub(super) fn take_map(
         &mut self,
-        setup: Arc<Setup>,
+        setup: Arc<RunConfig>,
         result: Result<(Arc<Features>, Fit)>,
         reference: Option<Map>,
-        sight: &Sight,
+        sight: &Camera,
     ) {
         let Some(cell) = self.cells.iter_mut().find(|cell| Arc::ptr_eq(&cell.setup, &setup)) else { return };
         cell.made = Some(result.map(|(features, fit)| {
@@ -74,16 +74,18 @@ impl Sweep {
             if let Some(other) = reference
                 .filter(|other| map.network.is_none() && other.positions.columns() == fit.map.columns())
             {
-                (map.positions, map.origin) =
-                    (aligned((&fit.map, &map.rows), (&other.positions, &other.rows)).into(), Origin::Turned);
+                (map.positions, map.origin) = (
+                    aligned((&fit.map, &map.rows), (&other.positions, &other.rows)).into(),
+                    MapOrigin::Turned,
+                );
             }
-            let mut picture =
-                Flattener::default().flatten(Picture::still(map.positions.clone(), map.rows.clone()), sight);
+            let mut picture = Projector::default()
+                .flatten(DisplayFrame::still(map.positions.clone(), map.rows.clone()), sight);
             picture
                 .frames
                 .iter_mut()
                 .for_each(|frame| frame.extent = extent_without_strays(&frame.positions));
-            Made { map, picture, features }
+            SweepResult { map, picture, features }
         }));
     }
 }
@@ -102,13 +104,13 @@ fn extent_without_strays(positions: &Matrix) -> Bounds {
 
 impl Session {
     pub(super) fn follow_sweep(&mut self) {
-        let (setup, grid) = (self.work.setup().clone(), self.sweep.grid);
+        let (setup, grid) = (self.document.setup().clone(), self.sweep.grid);
         if !self.sweep.is_shown || self.sweep.cells_for == Some((Same::of(&setup), grid)) {
             return;
         }
-        let mut choices = setup.choices.clone();
+        let mut choices = setup.recipe.clone();
         // A sample would hold few of a row's given neighbours.
-        if grid.samples && setup.given.neighbors.is_none() && self.row_count() > Sweep::WHOLE_ROWS {
+        if grid.samples && setup.external.neighbors.is_none() && self.row_count() > Sweep::WHOLE_ROWS {
             let sample = random::sample(self.row_count(), Sweep::SAMPLE_ROWS).into_iter();
             choices.scope.rows =
                 RowMap::Only(sample.map(|place| self.rows().table_row(place as usize) as u32).collect());
@@ -118,18 +120,19 @@ impl Session {
             grid.n_neighbors.into_iter().flat_map(|k| grid.min_dist.map(|min_dist| (k, min_dist)))
         {
             let params = Params { n_neighbors, min_dist, ..setup.params.clone() }.reconciled();
-            let setup = Arc::new(Setup { params, choices: choices.clone(), given: setup.given.clone() });
+            let setup =
+                Arc::new(RunConfig { params, recipe: choices.clone(), external: setup.external.clone() });
             let known = old.iter().position(|cell| cell.setup == setup).map(|place| old.swap_remove(place));
-            self.sweep.cells.push(known.unwrap_or(Cell { setup, made: None }));
+            self.sweep.cells.push(known.unwrap_or(SweepCell { setup, made: None }));
         }
         self.sweep.cells_for = Some((Same(setup), grid));
     }
 
     /// A sample's map cannot stand for the whole, so then only its parameters are taken.
     pub fn adopt_cell(&mut self, place: usize) {
-        let Some(Cell { setup, made }) = self.sweep.cells.get(place) else { return };
+        let Some(SweepCell { setup, made }) = self.sweep.cells.get(place) else { return };
         match made {
-            Some(Ok(Made { map, .. })) if setup.choices.scope == self.choices().scope => {
+            Some(Ok(SweepResult { map, .. })) if setup.recipe.scope == self.choices().scope => {
                 self.adopt(map.clone())
             }
             _ => {

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::Session;
-use crate::project::Work;
+use crate::project::Document;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Change {
+pub enum ChangeKind {
     Selection,
     /// Labels, pins or added rows.
     Names,
@@ -14,57 +14,61 @@ pub enum Change {
     Maps,
 }
 
-pub struct Step {
-    change: Change,
-    work: Work,
+pub struct UndoStep {
+    change: ChangeKind,
+    work: Document,
 }
 
 impl Session {
     /// To be called before the change. `name` follows "Undo".
-    pub(super) fn record(&mut self, name: &'static str, change: Change) {
+    pub(super) fn record(&mut self, name: &'static str, change: ChangeKind) {
         let step = self.step_before(change);
         self.history.record(name, step);
     }
 
     /// As `record`, for a drag or for typing.
-    pub(super) fn record_gesture(&mut self, name: &'static str, change: Change) {
+    pub(super) fn record_gesture(&mut self, name: &'static str, change: ChangeKind) {
         let step = self.step_before(change);
         self.history.record_gesture(name, step);
     }
 
-    fn step_before(&mut self, change: Change) -> Step {
-        if change != Change::Selection {
+    fn step_before(&mut self, change: ChangeKind) -> UndoStep {
+        if change != ChangeKind::Selection {
             self.keeper.note_edit();
         }
-        Step { change, work: self.snapshot() }
+        UndoStep { change, work: self.snapshot() }
     }
 
     pub fn undo_or_redo(&mut self, forward: bool) {
         let Some(change) = self.history.next(forward).map(|(_, step)| step.change) else { return };
         let today = self.step_before(change);
-        let Some(Step { work, .. }) = self.history.step(forward, today) else { return };
-        let Work { levels, level, pins, labels, added, query, view } = work;
+        let Some(UndoStep { work, .. }) = self.history.step(forward, today) else { return };
+        let Document { subsets: levels, subset: level, pins, labels, added, query, view } = work;
         self.clusterer.cancel();
-        self.work.query = query;
-        if pins.len() != self.work.pins.len() {
-            self.work.view.beside = view.beside;
+        self.document.query = query;
+        if pins.len() != self.document.pins.len() {
+            self.document.view.beside = view.beside;
         }
-        self.work.pins = pins;
+        self.document.pins = pins;
         // A step that has the same tables may be from before they were placed on this map.
-        if change == Change::Maps
-            || !added.iter().map(|added| &added.table).eq(self.work.added.iter().map(|added| &added.table))
+        if change == ChangeKind::Maps
+            || !added.iter().map(|added| &added.table).eq(self
+                .document
+                .added
+                .iter()
+                .map(|added| &added.table))
         {
-            self.work.added = added;
+            self.document.added = added;
         }
-        if labels.len() != self.work.labels.len() {
-            (self.work.view.coloured_by, self.work.view.named_by) = (view.coloured_by, view.named_by);
+        if labels.len() != self.document.labels.len() {
+            (self.document.view.coloured_by, self.document.view.named_by) = (view.coloured_by, view.named_by);
         }
-        if !labels.iter().map(Arc::as_ptr).eq(self.work.labels.iter().map(Arc::as_ptr)) {
-            self.work.labels = labels;
+        if !labels.iter().map(Arc::as_ptr).eq(self.document.labels.iter().map(Arc::as_ptr)) {
+            self.document.labels = labels;
             self.relabel_table();
         }
-        if change == Change::Maps {
-            (self.work.levels, self.work.level) = (levels, level);
+        if change == ChangeKind::Maps {
+            (self.document.subsets, self.document.subset) = (levels, level);
             self.show_level();
         }
     }

@@ -13,7 +13,7 @@ impl Window {
     }
 
     fn label_rows(&mut self, rows: &[u32], name: &str) {
-        self.harness.state_mut().commands.push(Command::SelectRows(rows.into(), Combine::Replace));
+        self.harness.state_mut().commands.push(Command::SelectRows(rows.into(), SetOperation::Replace));
         self.harness.run_steps(2);
         self.settle();
         self.name_selection(name);
@@ -48,7 +48,7 @@ impl Window {
 
     fn add_metadata(&mut self, rows: usize) {
         std::fs::write(self.path("more.csv"), "site\n".to_owned() + &"x\ny\n".repeat(rows / 2)).unwrap();
-        self.harness.state_mut().commands.push(Command::Ask(Purpose::Metadata));
+        self.harness.state_mut().commands.push(Command::Ask(DialogKind::Metadata));
         self.harness.run_steps(3);
         self.enter_path(&self.path("more.csv"));
     }
@@ -60,13 +60,13 @@ impl Window {
         let groups = &session.table.columns[session.table.find("group").unwrap()];
         for row in 0..session.table.rows {
             let expected = (groups.cell(row) == "b").then_some("middle");
-            assert_eq!(session.work.labels[0].categories.name_of(row), expected, "row {row}");
+            assert_eq!(session.document.labels[0].categories.name_of(row), expected, "row {row}");
         }
     }
 }
 
 fn open_project(path: PathBuf) -> Project {
-    Project::open(&Source::File(path), &Default::default(), &Warnings::default()).unwrap()
+    Project::open(&TableSource::File(path), &Default::default(), &Warnings::default()).unwrap()
 }
 
 fn label_names(path: PathBuf) -> Vec<String> {
@@ -169,8 +169,8 @@ fn a_rewritten_h5ad_gives_no_genes_and_the_work_is_saved_without_them() {
     let work = work.unwrap();
     assert!(table.find("X").is_err());
     assert!(table.find("X_pca").is_ok());
-    assert_eq!(work.labels, window.session().work.labels);
-    assert_eq!(*work.levels[0].map.as_ref().unwrap().positions, map);
+    assert_eq!(work.labels, window.session().document.labels);
+    assert_eq!(*work.subsets[0].map.as_ref().unwrap().positions, map);
 
     window.label_rows(&[5], "later");
     let mut window = window.crashed();
@@ -209,7 +209,7 @@ fn labels_maps_and_levels_follow_their_rows_when_the_file_was_sorted_before_a_re
         // Every row has its own value of p.
         let places = |window: &Window| {
             let (table, work) = (&window.session().table, window.session().snapshot());
-            let maps = [&work.pins[0].map, work.levels[1].map.as_ref().unwrap()];
+            let maps = [&work.pins[0].map, work.subsets[1].map.as_ref().unwrap()];
             maps.map(|map| {
                 let keys = map.rows.iter(ROWS).map(|row| table.columns[2].cell(row));
                 keys.zip(map.positions.points().to_vec()).collect::<std::collections::BTreeMap<_, _>>()
@@ -261,7 +261,7 @@ fn labels_whose_rows_are_gone_are_not_given_up_unasked() {
     window.settle();
     window.assert_group_b_is_labelled();
     window.harness.get_by_label_contains("The earlier work is kept");
-    assert_eq!(Orphan::all(&window.path("state")).len(), 1);
+    assert_eq!(RecoveryFile::all(&window.path("state")).len(), 1);
 }
 
 #[test]

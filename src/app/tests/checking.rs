@@ -1,13 +1,13 @@
 //! Where the map misleads.
 
 use super::*;
-use crate::analysis::reliability::Measure;
+use crate::analysis::reliability::PointScore;
 
 impl Window {
-    fn measured(&mut self, measure: Measure) -> Vec<f64> {
+    fn measured(&mut self, measure: PointScore) -> Vec<f64> {
         self.wait_for("the measure", |app| app.session.as_ref().unwrap().checker.column(measure).is_some());
         self.settle();
-        self.session().measured.numbers(self.session().work.measure_field(measure)).unwrap()
+        self.session().measured.numbers(self.session().document.measure_field(measure)).unwrap()
     }
 }
 
@@ -37,7 +37,7 @@ fn a_planted_stranger_is_coloured_filtered_torn_exported_and_found_again_in_the_
     window.click("Trust");
     window.click("Tears");
     window.click("False neighbours");
-    let trust = window.measured(Measure::Trustworthiness);
+    let trust = window.measured(PointScore::Trustworthiness);
     assert!(trust[0] < 0.2 && trust[1..].iter().all(|&value| value > 0.6), "{trust:?}");
     window.wait_for("the tears", |app| app.session.as_ref().unwrap().checker.tears.current().is_some());
     assert!(window.session().checker.tears.current().unwrap()[0].contains(&0));
@@ -59,9 +59,9 @@ fn a_planted_stranger_is_coloured_filtered_torn_exported_and_found_again_in_the_
     assert_eq!(window.session().selection.rows(), [0]);
     // A new label column comes before the measures, whose fields must move along.
     window.name_selection("stranger");
-    assert_eq!(window.measured(Measure::Trustworthiness), trust);
+    assert_eq!(window.measured(PointScore::Trustworthiness), trust);
     assert_eq!(
-        (window.session().selection.rows(), window.session().uses(Measure::Trustworthiness)),
+        (window.session().selection.rows(), window.session().uses(PointScore::Trustworthiness)),
         (vec![0], true)
     );
 
@@ -75,7 +75,7 @@ fn a_planted_stranger_is_coloured_filtered_torn_exported_and_found_again_in_the_
 
     let mut window = window.saved_and_reopened();
     assert_eq!(
-        (window.measured(Measure::Trustworthiness), window.session().selection.rows()),
+        (window.measured(PointScore::Trustworthiness), window.session().selection.rows()),
         (trust, vec![0])
     );
 }
@@ -103,19 +103,19 @@ fn a_retune_drops_the_old_measure_and_groups_seeds_and_columns_are_judged() {
     window.finished_map();
     window.click("Trust");
     window.click("Neighbours kept");
-    let before = window.measured(Measure::NeighborsKept);
+    let before = window.measured(PointScore::NeighborsKept);
     let params = crate::umap::Params { n_neighbors: 100, ..Default::default() };
     window.harness.state_mut().apply(Command::Tune(params));
     window.harness.step();
-    assert!(window.session().checker.column(Measure::NeighborsKept).is_none());
+    assert!(window.session().checker.column(PointScore::NeighborsKept).is_none());
     assert!(
-        window.measured(Measure::NeighborsKept) == [1.0; ROWS]
+        window.measured(PointScore::NeighborsKept) == [1.0; ROWS]
             && before.iter().sum::<f64>() < 0.8 * ROWS as f64
     );
 
     let map = window.finished_map();
     window.click("Stability");
-    assert!(window.measured(Measure::Instability) == [0.0; ROWS] && window.positions() == map);
+    assert!(window.measured(PointScore::Instability) == [0.0; ROWS] && window.positions() == map);
     let reruns = &window.session().checker.reruns.as_ref().unwrap().maps;
     assert!(reruns.len() == 4 && reruns[0] != reruns[1]);
 

@@ -60,8 +60,10 @@ fn a_label_is_no_formula_in_the_clipboard_or_an_export_unless_that_is_asked_for(
 #[test]
 fn a_dialog_does_not_outlive_its_table() {
     let mut window = Window::with_groups(Backend::Cpu);
-    let commands =
-        [Command::Open(Source::Sample(crate::table::read::Sample::ALL[1])), Command::Ask(Purpose::Export)];
+    let commands = [
+        Command::Open(TableSource::Sample(crate::table::read::Sample::ALL[1])),
+        Command::Ask(DialogKind::Export),
+    ];
     for command in commands {
         window.harness.state_mut().commands.push(command);
         window.harness.state_mut().apply_commands();

@@ -73,7 +73,7 @@ fn a_saved_project_opens_with_everything_equal_when_its_source_is_gone() {
         work.view.bounds.is_some()
             && work.view.look.scale.log
             && selection.count() > 0
-            && work.levels.len() == 2
+            && work.subsets.len() == 2
     );
     assert!(!window.session().is_unsaved() && window.autosaves() == 0 && window.lets_close());
 
@@ -94,7 +94,7 @@ fn a_saved_project_opens_with_everything_equal_when_its_source_is_gone() {
     window.name_selection("found");
     window.press(Modifiers::COMMAND, Key::S);
     window.settle();
-    let source = Source::File(window.path("work.umapscope"));
+    let source = TableSource::File(window.path("work.umapscope"));
     let again = Project::open(&source, &Default::default(), &crate::progress::Warnings::default()).unwrap();
     assert_eq!(again.work.unwrap().labels[0].categories.names, ["middle", "found"]);
 }
@@ -102,14 +102,14 @@ fn a_saved_project_opens_with_everything_equal_when_its_source_is_gone() {
 #[test]
 fn labels_come_back_after_a_crash_and_a_running_windows_autosave_is_left_alone() {
     let mut window = Window::with_a_label();
-    let (labels, map) = (window.session().work.labels.clone(), window.positions());
+    let (labels, map) = (window.session().document.labels.clone(), window.positions());
     window.wait_for("the autosave", |app| app.session.as_ref().unwrap().is_autosaved());
     #[cfg(unix)]
     for file in std::fs::read_dir(window.path("state/autosaves")).unwrap() {
         let permissions = file.unwrap().metadata().unwrap().permissions();
         assert_eq!(std::os::unix::fs::PermissionsExt::mode(&permissions) & 0o777, 0o600);
     }
-    assert!(window.autosaves() == 2 && Orphan::all(&window.path("state")).is_empty());
+    assert!(window.autosaves() == 2 && RecoveryFile::all(&window.path("state")).is_empty());
 
     let mut window = window.restarted();
     window.click("Later");
@@ -119,7 +119,9 @@ fn labels_come_back_after_a_crash_and_a_running_windows_autosave_is_left_alone()
     window.click("Recover it");
     window.settle();
     assert!(
-        window.session().work.labels == labels && window.positions() == map && window.session().is_unsaved()
+        window.session().document.labels == labels
+            && window.positions() == map
+            && window.session().is_unsaved()
     );
 
     let mut window = window.restarted();
@@ -185,19 +187,19 @@ fn neither_scrubbing_back_nor_zooming_without_end_spoils_a_save() {
     window.harness.hover_at(window.on_screen()[0]);
     (0..14).for_each(|_| window.harness.event(Event::Zoom(0.001)));
     let window = window.saved_and_reopened();
-    assert_eq!((window.positions(), window.session().work.view.bounds), (finished, None));
+    assert_eq!((window.positions(), window.session().document.view.bounds), (finished, None));
 }
 
 #[test]
 fn labels_outlast_adding_metadata() {
     let mut window = Window::with_a_label();
     std::fs::write(window.path("more.csv"), "label\n".to_owned() + &"x\ny\n".repeat(ROWS / 2)).unwrap();
-    window.harness.state_mut().commands.push(Command::Ask(Purpose::Metadata));
+    window.harness.state_mut().commands.push(Command::Ask(DialogKind::Metadata));
     window.harness.run_steps(3);
     window.enter_path(&window.path("more.csv"));
     window.settle();
-    assert!(window.labels(0) == [("middle", 100)] && window.session().work.labels[0].name == "label_2");
-    assert!(window.session().own_table.columns.len() == 8 && window.session().is_unsaved());
+    assert!(window.labels(0) == [("middle", 100)] && window.session().document.labels[0].name == "label_2");
+    assert!(window.session().source_table.columns.len() == 8 && window.session().is_unsaved());
 }
 
 #[test]
@@ -214,7 +216,7 @@ fn a_dropped_column_is_in_no_export_project_or_recovery_and_the_other_work_stays
     drop(&mut window, "id");
     window.click("Drop them");
     window.settle();
-    assert_eq!((window.positions(), window.session().work.pins.len()), (map, 1));
+    assert_eq!((window.positions(), window.session().document.pins.len()), (map, 1));
     window.click("Export…");
     window.enter_path(&window.path("map.csv"));
     window.settle();
@@ -232,5 +234,5 @@ fn a_dropped_column_is_in_no_export_project_or_recovery_and_the_other_work_stays
     let names = window.session().table.columns.iter().map(|column| column.name.as_str());
     assert_eq!(names.collect::<Vec<_>>(), ["group", "p", "q", "r", "s", "label"]);
     assert_eq!(window.labels(0), [("middle", 100)]);
-    assert!(window.session().work.pins.is_empty());
+    assert!(window.session().document.pins.is_empty());
 }

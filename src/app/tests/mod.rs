@@ -18,13 +18,13 @@ use egui::{Event, Key, Modifiers, PointerButton, Pos2, Rect, pos2, vec2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 
-use super::playback::Status;
+use super::playback::RunStatus;
 use super::session::Pane;
 use super::*;
-use crate::analysis::Combine;
+use crate::analysis::SetOperation;
 use crate::gpu::Backend;
 use crate::linalg::Matrix;
-use crate::project::{Orphan, Project};
+use crate::project::{Project, RecoveryFile};
 use crate::table::RowMap;
 use crate::testing::groups_csv;
 
@@ -61,10 +61,10 @@ impl Window {
 
     fn in_folder(folder: tempfile::TempDir, backend: Backend) -> Self {
         let state_folder = Some(folder.path().join("state"));
-        let launch = Launch {
+        let launch = LaunchOptions {
             file: None,
             settings: Settings::default(),
-            means: backend.into(),
+            device_options: backend.into(),
             raw_text: false,
             state_folder,
         };
@@ -73,7 +73,8 @@ impl Window {
         let _opening = crate::gpu::OPENING.lock();
         let builder = Harness::builder().with_size([1320.0, 840.0]).with_step_dt(0.1).wgpu();
         let window = Self {
-            harness: builder.build_eframe(|context| App::new(context, launch, Rescue::default()).unwrap()),
+            harness: builder
+                .build_eframe(|context| App::new(context, launch, CrashRestart::default()).unwrap()),
             folder,
             _turn,
         };
@@ -165,7 +166,7 @@ impl Window {
 
     /// A label column's values, with their counts.
     fn labels(&self, place: usize) -> Vec<(&str, u32)> {
-        let categories = &self.session().work.labels[place].categories;
+        let categories = &self.session().document.labels[place].categories;
         categories.names.iter().map(String::as_str).zip(categories.counts.iter().copied()).collect()
     }
 
@@ -195,7 +196,7 @@ impl Window {
             app.session.as_ref().is_some_and(|session| session.is_settled())
         });
         self.click("Skip to the end");
-        assert!(matches!(self.session().run.status, Status::Done { .. }));
+        assert!(matches!(self.session().run.status, RunStatus::Done { .. }));
         self.positions()
     }
 

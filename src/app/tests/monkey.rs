@@ -5,11 +5,11 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::*;
-use crate::analysis::reliability::Measure;
-use crate::app::session::{Grid, LabelEdit, PinEdit};
+use crate::analysis::reliability::PointScore;
+use crate::app::session::{LabelEdit, PinEdit, SweepGrid};
 use crate::choice::Choice;
 use crate::random;
-use crate::table::given::{Given, NamedGiven};
+use crate::table::external_inputs::{ExternalInputSettings, ExternalInputs};
 use crate::table::{Field, Role as ColumnRole};
 use crate::umap::{Metric, Params};
 
@@ -86,50 +86,51 @@ impl Monkey {
             4..7 => Command::Undo,
             7 => Command::Redo,
             8 => Command::Restart,
-            9..12 => Command::SelectRows((first / 2..=first).collect(), Combine::Replace),
+            9..12 => Command::SelectRows((first / 2..=first).collect(), SetOperation::Replace),
             12 => Command::Lasso(
                 Pane::Main,
                 vec![[-50.0, -50.0], [50.0, -50.0], [some as f32, 50.0]],
-                Combine::Replace,
+                SetOperation::Replace,
             ),
             13 | 14 => Command::DrillIn,
             15 => [Command::GoUp, Command::GoTo(1), Command::ForgetLevel][some].clone(),
             16 => Command::Label(
-                session.work.labels.len().checked_sub(1),
+                session.document.labels.len().checked_sub(1),
                 LabelEdit::NameSelection(format!("name {some}")),
             ),
-            17 => Command::Label(session.work.labels.len().checked_sub(1), LabelEdit::RemoveColumn),
+            17 => Command::Label(session.document.labels.len().checked_sub(1), LabelEdit::RemoveColumn),
             18 => [Command::Cluster(1.0, None), Command::CancelClusters, Command::CopyToLabels][some].clone(),
             19 => Command::Pin,
             20 => Command::EditPin(
                 0,
                 [PinEdit::Adopt, PinEdit::Remove, PinEdit::Rename("x".into())][some].clone(),
             ),
-            21 => Command::ShowBeside(session.work.pins.len().checked_sub(1)),
+            21 => Command::ShowBeside(session.document.pins.len().checked_sub(1)),
             22 => [
-                Command::Sweep(Some(Grid::default())),
+                Command::Sweep(Some(SweepGrid::default())),
                 Command::Sweep(None),
                 Command::AdoptCell(dice.below(9)),
             ][some]
                 .clone(),
             23 => Command::ColourBy(Some(field)),
-            24 => Command::ColourBy(Some(session.work.measure_field(dice.pick(Measure::ALL)))),
+            24 => Command::ColourBy(Some(session.document.measure_field(dice.pick(PointScore::ALL)))),
             25 => [Command::PlayOrPause, Command::Seek(7.0), Command::SkipToEnd][some].clone(),
-            26 => [Command::ToggleRows, Command::Find, Command::ShowTears(!session.work.view.tears)][some]
+            26 => [Command::ToggleRows, Command::Find, Command::ShowTears(!session.document.view.tears)]
+                [some]
                 .clone(),
             27 => Command::Focus(Some(first as usize)),
             28 => [Command::InvertSelection, Command::ClearSelection, Command::KeepToCompare][some].clone(),
             29 => Command::Give(
-                NamedGiven {
+                ExternalInputSettings {
                     target: (some > 0).then(|| session.table.field_name(field)),
-                    ..NamedGiven::default()
+                    ..ExternalInputSettings::default()
                 },
-                Given::default(),
+                ExternalInputs::default(),
             ),
             30 => {
                 let mut query = crate::analysis::Query {
                     search: ["", "a", "1"][some].into(),
-                    ..(*session.work.query).clone()
+                    ..(*session.document.query).clone()
                 };
                 query.add_filter(field);
                 Command::Filter(query)
@@ -170,7 +171,8 @@ impl Monkey {
                 && session.painter.colouring().is_none_or(|own| own.colours.len() == rows)
         );
         if let Some(features) = &session.run.features {
-            let own = session.run.setup.features(&session.own_table, &crate::progress::Warnings::default());
+            let own =
+                session.run.setup.features(&session.source_table, &crate::progress::Warnings::default());
             assert!(own.unwrap().matrix == features.matrix, "the run is of other data");
         }
     }
@@ -191,11 +193,11 @@ impl Monkey {
         self.send(Command::Restart);
         self.window.settle();
         let (session, quiet) = (self.window.session(), crate::progress::Warnings::default());
-        let setup = session.work.setup();
-        let expected = setup.features(&session.own_table, &quiet).and_then(|features| {
-            let plan = crate::umap::Plan {
+        let setup = session.document.setup();
+        let expected = setup.features(&session.source_table, &quiet).and_then(|features| {
+            let plan = crate::umap::FitPlan {
                 params: setup.params.clone(),
-                given: setup.given.clone(),
+                external: setup.external.clone(),
                 ..Default::default()
             };
             crate::umap::Pipeline::of_rows(features.matrix, features.rows, None).fit(
@@ -208,7 +210,7 @@ impl Monkey {
             session.run.map().map(|map| Matrix::clone(&map.positions)),
             expected.ok().map(|fit| fit.map)
         );
-        let old_table = Arc::downgrade(&session.own_table);
+        let old_table = Arc::downgrade(&session.source_table);
         self.open_afresh();
         self.window.wait_for("the old table's release", |_| old_table.strong_count() == 0);
         LIVE_BYTES.load(Relaxed)
@@ -220,8 +222,8 @@ impl Monkey {
         self.window.harness.state_mut().notices = Notices::default();
         let umap = Params { n_epochs: Some(20), hidden_sizes: vec![4], ..Params::default() };
         let (source, settings) =
-            (Source::File(self.window.path("groups.csv")), Settings { umap, ..Settings::default() });
-        self.send(Command::Load(Box::new(Opening::new(source, settings))));
+            (TableSource::File(self.window.path("groups.csv")), Settings { umap, ..Settings::default() });
+        self.send(Command::Load(Box::new(OpenRequest::new(source, settings))));
         self.answer_prompts();
         self.window.settle();
         self.answer_prompts();
@@ -256,7 +258,7 @@ fn a_thousand_random_commands_end_with_no_deadlock_no_growth_and_no_stale_result
     }
     monkey.open_afresh();
     let path = monkey.window.path("kept.umapscope");
-    monkey.window.harness.state_mut().save_project(Some((path, crate::table::Stamp::NONE)));
+    monkey.window.harness.state_mut().save_project(Some((path, crate::table::FileStamp::NONE)));
     monkey.window.settle();
     let mut held = Vec::new();
     for _ in 0..ROUNDS {

@@ -9,8 +9,8 @@ use naga::{Binding, BuiltIn, Expression, MathFunction, Module, ShaderStage, Type
 use super::*;
 use crate::choice::Choice;
 use crate::gpu::{Gpu, Shader};
-use crate::umap::neighbors::Ruler;
-use crate::umap::transform::Trained;
+use crate::umap::neighbors::DistanceIndex;
+use crate::umap::transform::TrainedMap;
 use crate::umap::{self, Metric, Params, gradient};
 
 /// Only Vulkan has 16 x 16 cooperative matrices, so no other back end is given these.
@@ -27,9 +27,9 @@ fn put_all_together() -> BTreeSet<(&'static str, String)> {
         Params { parametric: true, ..usual.clone() },
     ];
     metrics.chain(kinds).for_each(|params| umap::compile(&gpu, &params).unwrap());
-    Trained::compile(&gpu, &usual).unwrap();
+    TrainedMap::compile(&gpu, &usual).unwrap();
     let data = Arc::new(Matrix::noise(20, 4, 1));
-    Ruler::new(data.clone(), Metric::Euclidean).unwrap().distances_from(0, Some(&gpu));
+    DistanceIndex::new(data.clone(), Metric::Euclidean).unwrap().distances_from(0, Some(&gpu));
     let lists = crate::testing::neighbors(&data, Metric::Euclidean, 3, None).by_row(3);
     gradient::backward(&data, &lists, &[1.0; 60], gradient::Distance::Euclidean, Some(&gpu)).unwrap();
     gpu.limits.subgroups = false;

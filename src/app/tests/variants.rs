@@ -38,7 +38,7 @@ fn added_rows_follow_the_map_are_exported_undone_and_kept_in_the_project() {
     window.enter_path(&window.path("short.csv"));
     window.settle();
     window.harness.get_by_label_contains("lacks 1 column that the map was made from: \"t\"");
-    assert!(window.session().work.added.is_empty());
+    assert!(window.session().document.added.is_empty());
 
     window.add_rows();
     let places = window.added_places();
@@ -113,11 +113,10 @@ fn labels_made_here_shape_a_map_that_says_so_and_keeps_its_target() {
     let mut window = Window::with_groups(Backend::Cpu);
     let plain = window.finished_map();
     for (name, first) in [("early", 0), ("late", ROWS as u32 / 2)] {
-        window
-            .harness
-            .state_mut()
-            .commands
-            .push(Command::SelectRows(Vec::from_iter(first..first + 140), crate::analysis::Combine::Replace));
+        window.harness.state_mut().commands.push(Command::SelectRows(
+            Vec::from_iter(first..first + 140),
+            crate::analysis::SetOperation::Replace,
+        ));
         window.settle();
         window.name_selection(name);
     }
@@ -149,7 +148,7 @@ fn labels_made_here_shape_a_map_that_says_so_and_keeps_its_target() {
             && !window.session().target_is_outdated()
             && window
                 .session()
-                .figure(crate::figure::Page { title: String::new(), pixels: [64, 64], is_dark: false })
+                .figure(crate::figure::PageOptions { title: String::new(), pixels: [64, 64], is_dark: false })
                 .unwrap()
                 .shaped_by
                 .as_deref()
@@ -162,7 +161,7 @@ fn labels_made_here_shape_a_map_that_says_so_and_keeps_its_target() {
         .harness
         .state_mut()
         .commands
-        .push(Command::SelectRows(vec![299], crate::analysis::Combine::Replace));
+        .push(Command::SelectRows(vec![299], crate::analysis::SetOperation::Replace));
     window.settle();
     window.name_selection("late");
     window.click("Kind of map");
@@ -188,7 +187,7 @@ fn a_network_is_trained_live_saved_and_kept_in_the_project() {
     window.settle();
     let quiet = crate::progress::Warnings::default();
     let model = crate::project::Model::open(&window.path("w.safetensors"), &quiet).unwrap();
-    assert_eq!(model.place(&window.session().own_table, None, &quiet).unwrap().positions, map);
+    assert_eq!(model.place(&window.session().source_table, None, &quiet).unwrap().positions, map);
 
     let network = window.session().run.map().unwrap().network.unwrap();
     let mut window = window.saved_and_reopened();

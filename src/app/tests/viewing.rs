@@ -22,7 +22,7 @@ fn load_watch_retune_lasso_and_export() {
     let params = window.session().params().clone();
     assert!(params.n_neighbors > 20 && params.min_dist > 0.2 && retuned != first, "{params:?}");
     assert!(
-        matches!(window.session().run.status, Status::Done { timings, .. } if timings.neighbors.is_none() && timings.graph.is_none())
+        matches!(window.session().run.status, RunStatus::Done { timings, .. } if timings.neighbors.is_none() && timings.graph.is_none())
     );
     window.harness.get_by_label_contains("Continued from the last map");
 
@@ -226,7 +226,7 @@ fn points_of_one_pixel_keep_their_colours_and_the_selection_lies_on_top() {
     assert_eq!([(1, 0), (1, 1), (50, 1)].map(|(row, kind)| pixels_of(&mut window, row, kind)), [1, 0, 1]);
 
     let session = window.harness.state_mut().session.as_mut().unwrap();
-    session.select_rows(&Vec::from_iter((0..CROWD as u32).step_by(100)), Combine::Replace);
+    session.select_rows(&Vec::from_iter((0..CROWD as u32).step_by(100)), SetOperation::Replace);
     window.harness.run_steps(3);
     assert_eq!([(1, 0), (1, 1), (50, 1)].map(|(row, kind)| pixels_of(&mut window, row, kind)), [0, 1, 0]);
 
@@ -235,7 +235,7 @@ fn points_of_one_pixel_keep_their_colours_and_the_selection_lies_on_top() {
     let pixel_between =
         |window: &mut Window| *window.harness.render().unwrap().get_pixel(between.x as u32, between.y as u32);
     let canvas = pixel_between(&mut window);
-    window.harness.state_mut().session.as_mut().unwrap().work.view.look.opacity = Some(1.0);
+    window.harness.state_mut().session.as_mut().unwrap().document.view.look.opacity = Some(1.0);
     window.harness.run_steps(3);
     assert_eq!(pixel_between(&mut window), canvas, "opacity 1 must leave the empty canvas alone");
 }
@@ -255,7 +255,7 @@ fn the_class_that_comes_last_in_the_file_does_not_lie_on_top() {
     .unwrap();
     window.enter_path(&window.path("map.csv"));
     window.settle();
-    let look = &mut window.harness.state_mut().session.as_mut().unwrap().work.view.look;
+    let look = &mut window.harness.state_mut().session.as_mut().unwrap().document.view.look;
     (look.point_size, look.opacity) = (4.0, Some(1.0));
     window.harness.run_steps(2);
     let count = |window: &mut Window, colour| {

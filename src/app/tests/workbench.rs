@@ -27,7 +27,7 @@ fn the_gentoo_island_is_explained_named_exported_and_compared() {
     assert!(gentoo.categories[0].levels[0].name == "Gentoo" && rule.precision.min(rule.recall) > 0.95);
     window.harness.get_by_label(&rule.conditions.join("\nand "));
     window.click(&format!("Colour by {leader}"));
-    assert_eq!(window.session().work.view.coloured_by, Some(gentoo.numbers[0].field));
+    assert_eq!(window.session().document.view.coloured_by, Some(gentoo.numbers[0].field));
 
     window.click("Export list…");
     window.enter_path(&window.path("why.csv"));
@@ -84,14 +84,17 @@ fn a_part_of_a_drilled_group_is_labelled_and_that_is_undone_and_redone_from_abov
 
     window.click("Go to All rows");
     let labelled = |window: &Window| {
-        let codes = window.session().work.labels.iter().flat_map(|labels| &labels.categories.codes);
+        let codes = window.session().document.labels.iter().flat_map(|labels| &labels.categories.codes);
         (0..).zip(codes).filter(|(_, code)| **code == 0).map(|(row, _)| row).collect::<Vec<u32>>()
     };
     assert!(window.positions() == whole_map && window.session().params().min_dist == 0.1);
     assert_eq!((labelled(&window), window.session().selection.rows()), (part.clone(), part.clone()));
     window.click("Undo");
-    assert!(window.session().work.labels.is_empty() && window.positions() == whole_map);
-    assert_eq!(window.session().table.field_name(window.session().work.view.coloured_by.unwrap()), "digit");
+    assert!(window.session().document.labels.is_empty() && window.positions() == whole_map);
+    assert_eq!(
+        window.session().table.field_name(window.session().document.view.coloured_by.unwrap()),
+        "digit"
+    );
     window.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z);
     assert_eq!(labelled(&window), part);
 
@@ -105,7 +108,7 @@ fn a_part_of_a_drilled_group_is_labelled_and_that_is_undone_and_redone_from_abov
     );
     window.press(Modifiers::COMMAND, Key::Z);
     assert!(
-        window.session().work.levels.len() == 1
+        window.session().document.subsets.len() == 1
             && window.positions() == whole_map
             && window.session().selection.rows() == ones
     );
@@ -128,7 +131,7 @@ fn a_drilled_map_keeps_its_parents_scaling_until_told_otherwise() {
     assert!(mean(&window.session().run.features.as_ref().unwrap().matrix).abs() < 0.01);
     window.click("Options");
     window.click("Forget this map");
-    assert_eq!((window.session().work.levels.len(), window.positions().rows()), (1, 344));
+    assert_eq!((window.session().document.subsets.len(), window.positions().rows()), (1, 344));
 }
 
 #[test]
@@ -175,7 +178,7 @@ fn search_filters_legend_box_and_invert_select_the_right_rows() {
     assert_eq!(window.selected_groups(), [0, 100, 0]);
     (0..3).for_each(|_| window.click("Undo"));
     window.settle();
-    assert!(window.selected_groups() == [0, 0, 100] && window.session().work.query.narrows());
+    assert!(window.selected_groups() == [0, 0, 100] && window.session().document.query.narrows());
 }
 
 #[test]
@@ -252,9 +255,10 @@ fn clusters_follow_the_slider_until_they_are_renamed_merged_or_recoloured() {
     window.drag_slider(slider, 0.1);
     window.settle();
     assert!(
-        window.labels(0) == [("1", 100), ("2", 100), ("3", 100)] && window.session().work.labels.len() == 1
+        window.labels(0) == [("1", 100), ("2", 100), ("3", 100)]
+            && window.session().document.labels.len() == 1
     );
-    let codes = &window.session().work.labels[0].categories.codes;
+    let codes = &window.session().document.labels[0].categories.codes;
     assert!((0..ROWS).all(|row| codes[row] == codes[row % 3]) && window.positions() == map);
 
     window.click("2");
@@ -271,7 +275,7 @@ fn clusters_follow_the_slider_until_they_are_renamed_merged_or_recoloured() {
     assert!(window.harness.query_by_label(slider).is_none());
     window.click("Edit 3");
     window.click("Colour 9");
-    assert_eq!(window.session().work.labels[0].colours[2], crate::figure::palette::category(8));
+    assert_eq!(window.session().document.labels[0].colours[2], crate::figure::palette::category(8));
     window.click("Merge into");
     window.click("Merge into first");
     window.settle();
@@ -283,7 +287,7 @@ fn clusters_follow_the_slider_until_they_are_renamed_merged_or_recoloured() {
     window.click("Dismiss");
     window.click("Labels");
     window.click("Remove the column");
-    assert_eq!((window.session().table.columns.len(), window.session().work.view.coloured_by), (7, None));
+    assert_eq!((window.session().table.columns.len(), window.session().document.view.coloured_by), (7, None));
     window.click("Undo");
     assert_eq!(window.labels(0), [("first", 200), ("2", 100)]);
 }
@@ -346,6 +350,6 @@ fn a_large_table_is_swept_on_a_sample_and_adopts_only_the_settings() {
     window.click("Adopt n_neighbors 5, min_dist 0");
     assert_eq!((window.finished_map().rows(), window.session().params().n_neighbors), (1797, 5));
     assert!(
-        matches!(window.session().run.status, Status::Done { timings, .. } if timings.neighbors.is_none())
+        matches!(window.session().run.status, RunStatus::Done { timings, .. } if timings.neighbors.is_none())
     );
 }

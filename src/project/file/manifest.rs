@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::Filter;
 use crate::figure::palette::Rgb;
-use crate::project::{Origin, View};
-use crate::table::given::TargetMetric;
-use crate::table::recipe::NamedChoices;
+use crate::project::{MapOrigin, ViewState};
+use crate::table::external_inputs::TargetMetric;
+use crate::table::recipe::RecipeSettings;
 use crate::umap::Params;
 
 #[derive(Serialize, Deserialize)]
@@ -24,7 +24,7 @@ pub struct Manifest {
     #[serde(default)]
     pub added: Vec<Added>,
     pub selection: Selection,
-    pub view: View,
+    pub view: ViewState,
 }
 
 /// The entry of some rising row numbers, or `None` for all rows.
@@ -41,7 +41,7 @@ pub struct Level {
 #[derive(Serialize, Deserialize)]
 pub struct Settings {
     pub umap: Params,
-    pub recipe: NamedChoices,
+    pub recipe: RecipeSettings,
     pub rows: Rows,
     pub scaled_on: Rows,
     #[serde(default)]
@@ -94,7 +94,7 @@ pub struct Placed {
 #[derive(Serialize, Deserialize)]
 pub struct Map {
     pub settings: Settings,
-    pub origin: Origin,
+    pub origin: MapOrigin,
     pub positions: String,
     pub rows: Rows,
     pub fitted_recipe: Option<String>,

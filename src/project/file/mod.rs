@@ -3,7 +3,7 @@
 //! Every later release must open what this one writes. Add keys with defaults; any other change takes a
 //! new `FORMAT`, a migration and a fixture.
 
-mod given;
+mod external_inputs;
 mod manifest;
 mod read;
 mod write;
@@ -16,15 +16,15 @@ use self::read::read_work;
 pub(super) use self::read::{check_work, read_unchecked_work};
 use self::write::added_folder;
 pub(super) use self::write::write_work;
-use super::{Settings, Work};
+use super::{Document, Settings};
 use crate::error::{Error, Result, catch_panic};
 use crate::extension;
 use crate::progress::{Monitor, Stage};
 use crate::table::archive::{self, Entries};
-use crate::table::read::{Options, Source};
+use crate::table::read::{ReadOptions, TableSource};
 use crate::table::write::atomic;
 use crate::table::write::numpy::Archive;
-use crate::table::{Role, Sources, Stamp, Table};
+use crate::table::{FileStamp, Role, SourceFiles, Table};
 use crate::text::listed;
 
 pub const EXTENSION: &str = "umapscope";
@@ -39,28 +39,28 @@ const FIRST_NAME_START: usize = 30;
 pub struct Project {
     /// Without the label columns.
     pub table: Arc<Table>,
-    pub work: Option<Work>,
+    pub work: Option<Document>,
 }
 
 /// What a save has left on disk.
-pub struct Saved {
-    pub stamp: Stamp,
+pub struct SaveOutcome {
+    pub stamp: FileStamp,
     /// A sentence for each table with columns that could not be kept.
     pub losses: Vec<String>,
 }
 
 impl Project {
     /// Of `reading`, only `drop` applies to a project.
-    pub fn open(source: &Source, reading: &Options, monitor: &dyn Monitor) -> Result<Self> {
+    pub fn open(source: &TableSource, reading: &ReadOptions, monitor: &dyn Monitor) -> Result<Self> {
         let path = match source {
-            Source::File(path) if is_project(path) => path,
+            TableSource::File(path) if is_project(path) => path,
             _ => return Ok(Self { table: Arc::new(source.open(reading, monitor)?), work: None }),
         };
         let (table, work) = with_entries(path, |entries| {
             if reading.metadata.is_some() {
                 return Err(Error::Data("metadata cannot be added to a project".into()));
             }
-            let table = archive::read(Sources::of([path]), "", entries, monitor)?;
+            let table = archive::read(SourceFiles::of([path]), "", entries, monitor)?;
             let work = read_work(entries, &table)?;
             Ok((table, work))
         })?;
@@ -85,10 +85,10 @@ impl Project {
     pub fn save(
         path: &Path,
         table: &Table,
-        work: &Work,
-        expected: Option<Stamp>,
+        work: &Document,
+        expected: Option<FileStamp>,
         monitor: &dyn Monitor,
-    ) -> Result<Saved> {
+    ) -> Result<SaveOutcome> {
         let tables = || std::iter::once(table).chain(work.added.iter().map(|added| &*added.table));
         let losses = || tables().filter_map(Table::loss_note).collect::<Vec<_>>();
         let mut known_losses = losses();
@@ -98,7 +98,7 @@ impl Project {
                 return Err(error);
             }
         }
-        let stamp = Stamp::of(path);
+        let stamp = FileStamp::of(path);
         // Without the copies, the only loss is that a later change to the source cannot be bridged.
         let _ = with_entries(path, |entries| {
             let folders = std::iter::once(String::new()).chain((0..).map(added_folder));
@@ -106,14 +106,14 @@ impl Project {
                 .zip(folders)
                 .try_for_each(|(own, folder)| archive::note_saved_copies(own, &folder, entries))
         });
-        Ok(Saved { stamp, losses: known_losses })
+        Ok(SaveOutcome { stamp, losses: known_losses })
     }
 
     fn write(
         path: &Path,
         table: &Table,
-        work: &Work,
-        expected: Option<Stamp>,
+        work: &Document,
+        expected: Option<FileStamp>,
         monitor: &dyn Monitor,
     ) -> Result<()> {
         let check_unchanged = || match expected.is_some_and(|expected| Self::has_changed(path, expected)) {
@@ -128,7 +128,7 @@ impl Project {
                 let mut archive = Archive::new(out);
                 write_work(&work, &readable, &mut archive)?;
                 let is_feature =
-                    |index| work.setups().all(|setup| setup.choices.of(index).role == Role::Feature);
+                    |index| work.setups().all(|setup| setup.recipe.of(index).role == Role::Feature);
                 archive::write(&readable, is_feature, "", &mut archive, monitor)?;
                 archive.finish()
             })?;
@@ -138,14 +138,14 @@ impl Project {
     }
 
     /// Whether a file is at `path`, and is not the one that had the stamp `expected`.
-    pub fn has_changed(path: &Path, expected: Stamp) -> bool {
-        ![expected, Stamp::NONE].contains(&Stamp::of(path))
+    pub fn has_changed(path: &Path, expected: FileStamp) -> bool {
+        ![expected, FileStamp::NONE].contains(&FileStamp::of(path))
     }
 
     /// The files whose contents a project holds. Saving may replace one that is itself a project.
-    pub fn sources(table: &Table, work: &Work) -> Sources {
-        let given: Vec<_> = work.setups().map(|setup| setup.given.named()).collect();
-        let own = table.sources.and(&Sources::of(given.iter().flat_map(|given| given.paths())));
+    pub fn sources(table: &Table, work: &Document) -> SourceFiles {
+        let given: Vec<_> = work.setups().map(|setup| setup.external.named()).collect();
+        let own = table.sources.and(&SourceFiles::of(given.iter().flat_map(|given| given.paths())));
         work.added.iter().fold(own, |all, added| all.and(&added.table.sources)).allowing(is_project)
     }
 }

@@ -4,33 +4,33 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::MANIFEST_ENTRY;
-use super::given::Known;
+use super::external_inputs::Known;
 use super::manifest::{self, Manifest};
 use crate::analysis::{Query, Selection};
 use crate::error::Result;
 use crate::linalg::Matrix;
 use crate::progress::Warnings;
-use crate::project::{Added, LabelColumn, Level, Map, Pin, Placed, Setup, Work};
+use crate::project::{AddedTable, Document, LabelColumn, Map, Pin, PlacedRows, RunConfig, Subset};
 use crate::same::Same;
 use crate::table::archive::{self, Entries, damaged};
-use crate::table::recipe::{Choices, Recipe, Scope};
+use crate::table::recipe::{Recipe, RecipeConfig, RowScope};
 use crate::table::{RowMap, Table};
 use crate::umap::Network;
 
-pub fn read_work(entries: &Entries, table: &Table) -> Result<Work> {
+pub fn read_work(entries: &Entries, table: &Table) -> Result<Document> {
     check_work(read_unchecked_work(entries, table)?, table)
 }
 
 /// The work may point to levels, pins or columns that are not there, until it has passed `check_work`.
-pub fn read_unchecked_work(entries: &Entries, table: &Table) -> Result<Work> {
+pub fn read_unchecked_work(entries: &Entries, table: &Table) -> Result<Document> {
     let Manifest { levels, level, pins, labels, added, selection, view } = entries.json(MANIFEST_ENTRY)?;
     let mut reader = Reader { entries, table, row_sets: HashMap::new(), given: Known::default() };
     let picked = selection.picked.map(|entry| reader.rows(Some(entry))).transpose()?;
     let picked = picked.map(|rows| Arc::new(Selection::of(&rows, table.rows)));
     let query = Arc::new(Query { picked, search: selection.search, filters: selection.filters });
-    let mut work = Work {
-        levels: Vec::new(),
-        level,
+    let mut work = Document {
+        subsets: Vec::new(),
+        subset: level,
         pins: Vec::new(),
         labels: Vec::new(),
         added: Vec::new(),
@@ -39,13 +39,13 @@ pub fn read_unchecked_work(entries: &Entries, table: &Table) -> Result<Work> {
     };
     for manifest::Level { name, parent, settings, map } in levels {
         let (setup, map) = (reader.setup(settings)?, map.map(|map| reader.map(map)).transpose()?);
-        work.levels.push(Level { name, parent, setup, map, is_due: false });
+        work.subsets.push(Subset { name, parent, config: setup, map, is_due: false });
     }
     for manifest::Pin { name, map } in pins {
         work.pins.push(Pin { name, map: reader.map(map)? });
     }
     for added in added {
-        work.added.push(reader.added(added, &work.levels)?);
+        work.added.push(reader.added(added, &work.subsets)?);
     }
     for column in labels {
         work.labels.push(Arc::new(reader.labels(column)?));
@@ -53,12 +53,12 @@ pub fn read_unchecked_work(entries: &Entries, table: &Table) -> Result<Work> {
     Ok(work)
 }
 
-pub fn check_work(work: Work, table: &Table) -> Result<Work> {
+pub fn check_work(work: Document, table: &Table) -> Result<Document> {
     let follows_parent =
-        |(place, level): (usize, &Level)| level.parent.map_or(place == 0, |parent| parent < place);
+        |(place, level): (usize, &Subset)| level.parent.map_or(place == 0, |parent| parent < place);
     let (labelled, view) = (work.labelled(table), &work.view);
-    let is_sound = work.level < work.levels.len()
-        && work.levels.iter().enumerate().all(follows_parent)
+    let is_sound = work.subset < work.subsets.len()
+        && work.subsets.iter().enumerate().all(follows_parent)
         && view.beside.is_none_or(|pin| pin < work.pins.len())
         && work.fields().all(|field| labelled.has_field(field) || work.measure_of(field).is_some());
     if is_sound {
@@ -97,17 +97,17 @@ impl Reader<'_> {
         Ok(if let RowMap::Only(rows) = self.rows_of(entry, table_rows)? { rows } else { Arc::default() })
     }
 
-    fn setup(&mut self, settings: manifest::Settings) -> Result<Arc<Setup>> {
-        let scope = Scope { rows: self.rows(settings.rows)?, scaled_on: self.rows(settings.scaled_on)? };
+    fn setup(&mut self, settings: manifest::Settings) -> Result<Arc<RunConfig>> {
+        let scope = RowScope { rows: self.rows(settings.rows)?, scaled_on: self.rows(settings.scaled_on)? };
         let params = settings.umap.reconciled();
         params
             .validate()
             .and(settings.recipe.validate())
             .map_err(|error| damaged(MANIFEST_ENTRY, format!("has a bad setting ({error})")))?;
-        Ok(Arc::new(Setup {
+        Ok(Arc::new(RunConfig {
             params,
-            choices: Choices { scope, ..settings.recipe.resolve(self.table)? },
-            given: self.given.read(
+            recipe: RecipeConfig { scope, ..settings.recipe.resolve(self.table)? },
+            external: self.given.read(
                 (settings.target, settings.neighbors, settings.start),
                 self.table.rows,
                 self.entries,
@@ -138,7 +138,7 @@ impl Reader<'_> {
         Ok(Map {
             recipe: map.fitted_recipe.map(recipe).transpose()?.map(Arc::new),
             network: map.network.map(network).transpose()?.map(Arc::new),
-            setup: self.setup(map.settings)?,
+            config: self.setup(map.settings)?,
             origin: map.origin,
             positions: Arc::new(positions),
             rows,
@@ -146,7 +146,7 @@ impl Reader<'_> {
         })
     }
 
-    fn added(&mut self, added: manifest::Added, levels: &[Level]) -> Result<Added> {
+    fn added(&mut self, added: manifest::Added, levels: &[Subset]) -> Result<AddedTable> {
         let table = Same::new(archive::read(
             self.table.sources.clone(),
             &added.folder,
@@ -154,7 +154,7 @@ impl Reader<'_> {
             &Warnings::default(),
         )?);
         let Some(manifest::Placed { level, positions: entry, rows, far, notes }) = added.placed else {
-            return Ok(Added { table, placed: None });
+            return Ok(AddedTable { table, placed: None });
         };
         let rows = self.rows_of(rows, table.rows)?;
         let (positions, far) =
@@ -165,11 +165,18 @@ impl Reader<'_> {
             .filter(|map| map.positions.columns() == positions.columns());
         let map = map.ok_or_else(|| damaged(&entry, "is of a map that is not there"))?;
         let (on, recipe) = (Same::of(&map.positions), map.recipe.clone());
-        Ok(Added {
+        Ok(AddedTable {
             table,
             placed: Some((
                 on,
-                Same::new(Placed { positions, rows, far: Some(far.to_vec()), recipe, notes, seconds: 0.0 }),
+                Same::new(PlacedRows {
+                    positions,
+                    rows,
+                    far: Some(far.to_vec()),
+                    recipe,
+                    notes,
+                    seconds: 0.0,
+                }),
             )),
         })
     }

@@ -2,24 +2,24 @@
 
 use std::io::{Seek, Write};
 
-use super::given::Known;
+use super::external_inputs::Known;
 use super::manifest::{self, Manifest, Version};
 use super::{FORMAT, MANIFEST_ENTRY, VERSION_ENTRY};
 use crate::error::Result;
 use crate::linalg::Matrix;
 use crate::progress::Warnings;
-use crate::project::{Added, Level, Map, NETWORK_EXTENSION, Setup, Work};
+use crate::project::{AddedTable, Document, Map, NETWORK_EXTENSION, RunConfig, Subset};
 use crate::table::write::numpy::Archive;
 use crate::table::{Role, RowMap, Table, archive};
 
-pub fn write_work(work: &Work, table: &Table, archive: &mut Archive<impl Write + Seek>) -> Result<()> {
+pub fn write_work(work: &Document, table: &Table, archive: &mut Archive<impl Write + Seek>) -> Result<()> {
     let written_by = concat!("umapscope ", env!("CARGO_PKG_VERSION")).into();
     archive.add_json(VERSION_ENTRY, &Version { format: FORMAT, written_by })?;
     let mut writer = Writer { archive, table, row_sets: Vec::new(), maps: 0, given: Known::default() };
     let (mut levels, mut pins, mut labels) = (Vec::new(), Vec::new(), Vec::new());
-    for level in &work.levels {
+    for level in &work.subsets {
         let (settings, map) =
-            (writer.settings(&level.setup)?, level.map.as_ref().map(|map| writer.map(map)).transpose()?);
+            (writer.settings(&level.config)?, level.map.as_ref().map(|map| writer.map(map)).transpose()?);
         levels.push(manifest::Level { name: level.name.clone(), parent: level.parent, settings, map });
     }
     for pin in &work.pins {
@@ -52,7 +52,7 @@ pub fn write_work(work: &Work, table: &Table, archive: &mut Archive<impl Write +
     };
     archive.add_json(
         MANIFEST_ENTRY,
-        &Manifest { levels, level: work.level, pins, labels, added, selection, view: work.view.clone() },
+        &Manifest { levels, level: work.subset, pins, labels, added, selection, view: work.view.clone() },
     )
 }
 
@@ -95,7 +95,7 @@ impl<W: Write + Seek> Writer<'_, W> {
     }
 
     /// Its places are kept only if they are on a level's map. Otherwise they are found again.
-    fn added(&mut self, place: usize, added: &Added, work: &Work) -> Result<manifest::Added> {
+    fn added(&mut self, place: usize, added: &AddedTable, work: &Document) -> Result<manifest::Added> {
         let folder = added_folder(place);
         let table = added.table.without_unreadable_columns()?;
         archive::write(
@@ -106,20 +106,24 @@ impl<W: Write + Seek> Writer<'_, W> {
             &Warnings::default(),
         )?;
         let placed_on =
-            |(level, own): (usize, &Level)| Some((level, added.placed_on(&own.map.as_ref()?.positions)?));
-        let placed = work.levels.iter().enumerate().find_map(placed_on).map(|(level, placed)| -> Result<_> {
-            Ok(manifest::Placed {
-                level,
-                positions: self.positions(format!("{folder}positions"), &placed.positions)?,
-                rows: self.rows(&placed.rows)?,
-                far: self.flagged(placed.far.as_deref().unwrap_or_default())?,
-                notes: placed.notes.clone(),
-            })
-        });
+            |(level, own): (usize, &Subset)| Some((level, added.placed_on(&own.map.as_ref()?.positions)?));
+        let placed =
+            work.subsets.iter().enumerate().find_map(placed_on).map(|(level, placed)| -> Result<_> {
+                Ok(manifest::Placed {
+                    level,
+                    positions: self.positions(format!("{folder}positions"), &placed.positions)?,
+                    rows: self.rows(&placed.rows)?,
+                    far: self.flagged(placed.far.as_deref().unwrap_or_default())?,
+                    notes: placed.notes.clone(),
+                })
+            });
         Ok(manifest::Added { placed: placed.transpose()?, folder })
     }
 
-    fn settings(&mut self, Setup { params, choices, given }: &Setup) -> Result<manifest::Settings> {
+    fn settings(
+        &mut self,
+        RunConfig { params, recipe: choices, external: given }: &RunConfig,
+    ) -> Result<manifest::Settings> {
         let (target, neighbors, start) = self.given.write(given, self.table.rows, self.archive)?;
         Ok(manifest::Settings {
             umap: params.clone(),
@@ -142,7 +146,7 @@ impl<W: Write + Seek> Writer<'_, W> {
         let recipe_entry = format!("{entry}.recipe.json");
         map.recipe.iter().try_for_each(|recipe| self.archive.add_json(&recipe_entry, &**recipe))?;
         Ok(manifest::Map {
-            settings: self.settings(&map.setup)?,
+            settings: self.settings(&map.config)?,
             origin: map.origin.clone(),
             positions: self.positions(entry, &map.positions)?,
             rows: self.rows(&map.rows)?,

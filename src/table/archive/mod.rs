@@ -19,7 +19,7 @@ use super::column::Data;
 use super::on_disk::OnDisk;
 use super::original::{Original, original_cells};
 use super::write::numpy::Archive;
-use super::{Column, Role, Sources, Table, read};
+use super::{Column, Role, SourceFiles, Table, read};
 use crate::capacity;
 use crate::error::Result;
 use crate::progress::{Monitor, Stage};
@@ -38,7 +38,7 @@ const VECTOR_TYPES: &str = "table/vector_types.arrow";
 struct Description {
     name: String,
     rows: usize,
-    reading: read::Options,
+    reading: read::ReadOptions,
     notes: Vec<String>,
     columns: Vec<Described>,
 }
@@ -133,7 +133,7 @@ pub fn write(
     }
     let Table { name, rows, reading, notes, .. } = table;
     // The metadata file's columns are in the table now, and its path is nobody else's business.
-    let reading = read::Options { metadata: None, ..reading.clone() };
+    let reading = read::ReadOptions { metadata: None, ..reading.clone() };
     archive.add_json(
         &format!("{folder}{DESCRIPTION}"),
         &Description { name: name.clone(), rows: *rows, reading, notes: notes.clone(), columns },
@@ -151,7 +151,7 @@ fn write_block(archive: &mut Archive<impl Write + Seek>, name: &str, block: &Blo
 }
 
 /// Sparse matrices stay in the file until they are needed.
-pub fn read(sources: Sources, folder: &str, entries: &Entries, monitor: &dyn Monitor) -> Result<Table> {
+pub fn read(sources: SourceFiles, folder: &str, entries: &Entries, monitor: &dyn Monitor) -> Result<Table> {
     let Description { name, rows, reading, notes, columns } =
         entries.json(&format!("{folder}{DESCRIPTION}"))?;
     if rows == 0 || columns.is_empty() {

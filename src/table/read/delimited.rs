@@ -10,14 +10,14 @@ use super::dialect::{self, Row};
 use super::interpret::{self, DecimalMark};
 use super::numbers::looks_numeric;
 use super::records::{line_number, line_start};
-use super::{Contents, Decimal, Options, Separator, bad, footer, header};
+use super::{Contents, Decimal, ReadOptions, Separator, bad, footer, header};
 use crate::error::Result;
 use crate::progress::{Monitor, Stage};
 use crate::table::Column;
 use crate::table::original::Original;
 use crate::text::counted;
 
-pub fn read(text: String, options: &Options, monitor: &dyn Monitor) -> Result<Contents> {
+pub fn read(text: String, options: &ReadOptions, monitor: &dyn Monitor) -> Result<Contents> {
     let shared_text = Arc::new(text);
     let text = shared_text.as_str();
     let from = match options.header_row {
@@ -101,17 +101,17 @@ pub fn read(text: String, options: &Options, monitor: &dyn Monitor) -> Result<Co
             notes.extend(more_notes);
         }
     }
-    let reading = Options {
+    let reading = ReadOptions {
         separator: Some(separator),
         header_row: Some(header_row),
         decimal: Some(mark.decimal()),
-        ..Options::default()
+        ..ReadOptions::default()
     };
     Ok(Contents { rows: row_count, columns, reading, notes, ..Contents::default() })
 }
 
 fn describe_guesses(
-    options: &Options,
+    options: &ReadOptions,
     separator: Separator,
     mark: DecimalMark,
     header_row: usize,

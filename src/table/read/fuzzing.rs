@@ -4,8 +4,8 @@ use super::*;
 use crate::linalg::Matrix;
 use crate::progress::Warnings;
 use crate::table::RowMap;
-use crate::table::recipe::{Choices, Features, Intake};
-use crate::table::write::{Contents, Export};
+use crate::table::recipe::{Features, MetricInput, RecipeConfig};
+use crate::table::write::{Export, ExportContents};
 use crate::testing::{Dice, open_bytes};
 
 const TEXTS: [&str; 7] = [
@@ -70,10 +70,13 @@ fn mutated(seeds: &[Vec<u8>], dice: &mut Dice) -> Vec<u8> {
 fn use_fully(table: &Table, export: &Path) {
     let quiet = Warnings::default();
     table.columns.iter().for_each(|column| (0..table.rows).for_each(|row| drop(column.cell(row))));
-    if let Ok(features) = Features::new(table, &Choices::guessed(table), Intake::Differences, &quiet) {
+    if let Ok(features) =
+        Features::new(table, &RecipeConfig::guessed(table), MetricInput::Differences, &quiet)
+    {
         assert!(features.matrix.rows() == table.rows && features.matrix.largest_magnitude().is_finite());
     }
-    let (map, contents) = (Matrix::zeros(table.rows, 1), Contents { keep_vectors: true, raw_text: false });
+    let (map, contents) =
+        (Matrix::zeros(table.rows, 1), ExportContents { keep_vectors: true, raw_text: false });
     Export {
         table,
         map: &map,
@@ -96,7 +99,7 @@ fn no_mutation_panics_and_whatever_opens_can_be_used_and_exported() {
     let (folder, mut failures, mut opened) = (tempfile::tempdir().unwrap(), Vec::new(), 0);
     for round in 0..rounds {
         let dice = &mut Dice::new(crate::random::hash(round));
-        let (bytes, mut options) = (mutated(&seeds, dice), Options::default());
+        let (bytes, mut options) = (mutated(&seeds, dice), ReadOptions::default());
         if dice.below(3) == 0 {
             options.separator =
                 dice.pick(&[None, Some(Separator::Comma), Some(Separator::Spaces), Some(Separator::Tab)]);

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use polars::prelude::{DataType, NamedFrom, Series};
 
-use super::{Contents, Decimal, Options, Separator, interpret, lists, read_file};
+use super::{Contents, Decimal, ReadOptions, Separator, interpret, lists, read_file};
 use crate::error::{Error, Result};
 use crate::progress::Monitor;
 use crate::table::original::Original;
-use crate::table::{Column, Kind};
+use crate::table::{Column, ColumnKind};
 use crate::text::counted;
 
 /// The number of rows settles what a text file leaves open.
@@ -24,7 +24,7 @@ fn read_to_fit(path: &Path, rows: usize, monitor: &dyn Monitor) -> Result<Conten
             interpret::any_text(labels, interpret::DecimalMark::Assumed(Decimal::Point), &mut notes)?;
         return Ok(Contents { rows, columns: vec![column], notes, ..Contents::default() });
     }
-    let guessed = read_file(path, &Options::default(), monitor)?;
+    let guessed = read_file(path, &ReadOptions::default(), monitor)?;
     if guessed.rows == rows || guessed.reading.separator.is_none() {
         return Ok(guessed);
     }
@@ -32,7 +32,8 @@ fn read_to_fit(path: &Path, rows: usize, monitor: &dyn Monitor) -> Result<Conten
         .into_iter()
         .flat_map(|separator| [(separator, 1), (separator, 0)]);
     let read = |(separator, row)| {
-        read_file(path, &Options { separator, header_row: Some(row), ..Options::default() }, monitor).ok()
+        read_file(path, &ReadOptions { separator, header_row: Some(row), ..ReadOptions::default() }, monitor)
+            .ok()
     };
     Ok(attempts.filter_map(read).find(|attempt| attempt.rows == rows).unwrap_or(guessed))
 }
@@ -51,7 +52,7 @@ pub fn add(contents: &mut Contents, path: &Path, monitor: &dyn Monitor) -> Resul
     }
     // Numbers with no header, and metadata beside them, are a bare matrix.
     if contents.reading.header_row == Some(0)
-        && contents.columns.iter().all(|column| column.kind == Kind::Number)
+        && contents.columns.iter().all(|column| column.kind == ColumnKind::Number)
     {
         contents.columns = lists::as_bare_matrix(&contents.columns, contents.rows)?;
     }

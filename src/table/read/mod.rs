@@ -33,9 +33,9 @@ use std::path::{Path, PathBuf};
 pub(super) use self::body::Body;
 pub(super) use self::numbers::{is_ordinary_spelling, looks_numeric, numbers_in};
 pub(super) use self::numpy::{read_arrays, read_header};
-pub use self::options::{Decimal, Encoding, Options, Separator};
+pub use self::options::{Decimal, Encoding, ReadOptions, Separator};
 pub use self::samples::Sample;
-use super::{Column, Role, Sources, Stamp, Table, dropping, roles};
+use super::{Column, FileStamp, Role, SourceFiles, Table, dropping, roles};
 use crate::error::{Error, Result, catch_panic};
 use crate::progress::{Monitor, Stage};
 use crate::text::listed;
@@ -45,7 +45,7 @@ const AFTER_PANIC: &str = "the file is damaged, or uses a feature that is not su
 const TEXT_CELL_BYTES: usize = 32;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Source {
+pub enum TableSource {
     File(PathBuf),
     Sample(Sample),
 }
@@ -55,13 +55,13 @@ pub enum Source {
 struct Contents {
     rows: usize,
     columns: Vec<Column>,
-    reading: Options,
+    reading: ReadOptions,
     sheets: Vec<String>,
     notes: Vec<String>,
-    stamp: Stamp,
+    stamp: FileStamp,
 }
 
-impl Source {
+impl TableSource {
     pub fn name(&self) -> String {
         match self {
             Self::File(path) => path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
@@ -69,13 +69,13 @@ impl Source {
         }
     }
 
-    pub fn open(&self, options: &Options, monitor: &dyn Monitor) -> Result<Table> {
+    pub fn open(&self, options: &ReadOptions, monitor: &dyn Monitor) -> Result<Table> {
         monitor.progress(Stage::Load, 0.0)?;
         let (mut contents, file) = match self {
             Self::File(path) => (read_file(path, options, monitor)?, Some(path)),
             Self::Sample(sample) => (delimited::read(sample.text.into(), options, monitor)?, None),
         };
-        let sources = Sources::of(file.into_iter().chain(&options.metadata));
+        let sources = SourceFiles::of(file.into_iter().chain(&options.metadata));
         let mut own_columns = contents.columns.len();
         if let Some(path) = &options.metadata {
             metadata::add(&mut contents, path, monitor)?;
@@ -100,9 +100,9 @@ impl Source {
 
 /// Puts the file's name on any fault, and refuses what was read if the file changed meanwhile.
 fn reading<T>(path: &Path, read: impl FnOnce() -> Result<T>) -> Result<T> {
-    let stamp = Stamp::of(path);
+    let stamp = FileStamp::of(path);
     let result = catch_panic(read);
-    if Stamp::of(path) != stamp && !matches!(result, Err(Error::Cancelled)) {
+    if FileStamp::of(path) != stamp && !matches!(result, Err(Error::Cancelled)) {
         return Err(Error::read(path, "it changed while it was being read; open it again"));
     }
     result.map_err(|error| match error {
@@ -112,9 +112,9 @@ fn reading<T>(path: &Path, read: impl FnOnce() -> Result<T>) -> Result<T> {
     })
 }
 
-fn read_file(path: &Path, options: &Options, monitor: &dyn Monitor) -> Result<Contents> {
+fn read_file(path: &Path, options: &ReadOptions, monitor: &dyn Monitor) -> Result<Contents> {
     let contents = reading(path, || {
-        Ok(Contents { stamp: Stamp::of(path), ..read_by_signature(path, options, monitor)? })
+        Ok(Contents { stamp: FileStamp::of(path), ..read_by_signature(path, options, monitor)? })
     })?;
     if contents.rows == 0 {
         return Err(Error::read(path, "it has no rows"));
@@ -125,7 +125,7 @@ fn read_file(path: &Path, options: &Options, monitor: &dyn Monitor) -> Result<Co
     Ok(contents)
 }
 
-fn read_by_signature(path: &Path, options: &Options, monitor: &dyn Monitor) -> Result<Contents> {
+fn read_by_signature(path: &Path, options: &ReadOptions, monitor: &dyn Monitor) -> Result<Contents> {
     if path.is_dir() {
         return Err(bad("it is a folder"));
     }

@@ -9,7 +9,7 @@ use npyz::{DType, Endianness, NpyFile, NpyHeader, Order, TypeChar};
 use polars::prelude::{DataType, NamedFrom, Series};
 
 use super::lists::FIRST_INEXACT_INTEGER;
-use super::{Contents, Options, TEXT_CELL_BYTES, bad};
+use super::{Contents, ReadOptions, TEXT_CELL_BYTES, bad};
 use crate::capacity;
 use crate::error::{Result, catch_panic};
 use crate::progress::{Monitor, Stage};
@@ -74,7 +74,7 @@ fn array_names(archive: &zip::ZipArchive<File>) -> Vec<String> {
 }
 
 /// The largest matrix is the data, and arrays with one value for each of its rows are columns beside it.
-pub fn read_npz(file: File, options: &Options, monitor: &dyn Monitor) -> Result<Contents> {
+pub fn read_npz(file: File, options: &ReadOptions, monitor: &dyn Monitor) -> Result<Contents> {
     let mut archive = zip::ZipArchive::new(file).map_err(bad)?;
     let names = array_names(&archive);
     if ["indptr", "format"].iter().all(|part| names.iter().any(|name| name == part)) {

@@ -9,7 +9,7 @@ use crate::choice::choice;
 /// `None` leaves it to be guessed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Options {
+pub struct ReadOptions {
     pub separator: Option<Separator>,
     /// The line that holds the column names, from 1. 0 means that there is none.
     pub header_row: Option<usize>,

@@ -7,13 +7,13 @@ use std::path::Path;
 
 use calamine::{Cell, Data, DataRef, DataType as _, Range, Reader, Sheets, XlsxError};
 
-use super::{Contents, Decimal, Options, Separator, bad, delimited};
+use super::{Contents, Decimal, ReadOptions, Separator, bad, delimited};
 use crate::capacity;
 use crate::error::Result;
 use crate::progress::{Monitor, Stage};
 use crate::text::listed;
 
-pub fn read(path: &Path, options: &Options, monitor: &dyn Monitor) -> Result<Contents> {
+pub fn read(path: &Path, options: &ReadOptions, monitor: &dyn Monitor) -> Result<Contents> {
     capacity::check(path.metadata()?.len() as f64, || "reading it".into())?;
     let bytes = std::fs::read(path).map_err(bad)?;
     let unpacked =
@@ -41,11 +41,11 @@ pub fn read(path: &Path, options: &Options, monitor: &dyn Monitor) -> Result<Con
     }
     let (_, name, cells) = best.ok_or_else(|| bad("it has no sheets"))?;
 
-    let as_text = Options {
+    let as_text = ReadOptions {
         separator: Some(Separator::Pipe),
         header_row: options.header_row,
         decimal: options.decimal,
-        ..Options::default()
+        ..ReadOptions::default()
     };
     let mut contents = delimited::read(as_delimited(&cells, options.decimal), &as_text, monitor)?;
     if sheets.len() > 1 && options.sheet.is_none() {
@@ -57,7 +57,7 @@ pub fn read(path: &Path, options: &Options, monitor: &dyn Monitor) -> Result<Con
             ),
         );
     }
-    contents.reading = Options { separator: None, sheet: Some(name.clone()), ..contents.reading };
+    contents.reading = ReadOptions { separator: None, sheet: Some(name.clone()), ..contents.reading };
     Ok(Contents { sheets, ..contents })
 }
 

@@ -4,7 +4,7 @@ use super::*;
 use crate::choice::Choice;
 use crate::progress::Warnings;
 use crate::random;
-use crate::table::{Field, Kind, StoredMap};
+use crate::table::{ColumnKind, Field, StoredMap};
 use crate::testing::{open_bytes, open_text};
 
 fn fixture(name: &str) -> Vec<u8> {
@@ -12,8 +12,10 @@ fn fixture(name: &str) -> Vec<u8> {
         .unwrap_or_else(|error| panic!("{name}: {error}"))
 }
 
-fn open_fixture(name: &str, options: &Options) -> Table {
-    Source::File(Path::new("tests/fixtures/formats").join(name)).open(options, &Warnings::default()).unwrap()
+fn open_fixture(name: &str, options: &ReadOptions) -> Table {
+    TableSource::File(Path::new("tests/fixtures/formats").join(name))
+        .open(options, &Warnings::default())
+        .unwrap()
 }
 
 fn twin_text() -> String {
@@ -21,9 +23,9 @@ fn twin_text() -> String {
 }
 
 /// Each column's kind and meaning, in a form that compares.
-fn values(table: &Table) -> Vec<(Kind, Vec<String>)> {
+fn values(table: &Table) -> Vec<(ColumnKind, Vec<String>)> {
     let cells = |column: &Column| match column.kind {
-        Kind::Category | Kind::Text => {
+        ColumnKind::Category | ColumnKind::Text => {
             let categories = column.categories().unwrap();
             categories
                 .codes
@@ -62,7 +64,7 @@ fn assert_noted(table: &Table, words: &str) {
 #[track_caller]
 fn assert_refused(bytes: &[u8], words: &str) {
     let message =
-        open_bytes(bytes, &Options::default()).err().expect("this file must be refused").to_string();
+        open_bytes(bytes, &ReadOptions::default()).err().expect("this file must be refused").to_string();
     assert!(message.contains(words), "{words:?} is not in {message:?}");
 }
 
@@ -89,7 +91,17 @@ fn twin_with_lengths(separator: &str, rewrite: impl Fn(&str) -> String) -> Strin
 fn the_twin_reads_as_it_was_written() {
     let twin = open_text(&twin_text());
     let kinds: Vec<_> = twin.columns.iter().map(|column| column.kind).collect();
-    assert_eq!(kinds, [Kind::Text, Kind::Category, Kind::Number, Kind::Number, Kind::Date, Kind::Boolean]);
+    assert_eq!(
+        kinds,
+        [
+            ColumnKind::Text,
+            ColumnKind::Category,
+            ColumnKind::Number,
+            ColumnKind::Number,
+            ColumnKind::Date,
+            ColumnKind::Boolean
+        ]
+    );
     assert_eq!(twin.roles, [Role::Id, Role::Label, Role::Feature, Role::Feature, Role::Label, Role::Feature]);
     assert_eq!(
         twin.columns.iter().map(|column| column.cell(1)).collect::<Vec<_>>(),
@@ -131,7 +143,7 @@ fn encodings_and_gzip() {
         (gzip.finish().unwrap(), Encoding::Utf8),
     ];
     for (bytes, encoding) in forms {
-        let table = open_bytes(&bytes, &Options::default()).unwrap();
+        let table = open_bytes(&bytes, &ReadOptions::default()).unwrap();
         assert_twin(&table, encoding.name());
         assert_eq!(table.reading.encoding, Some(encoding));
     }
@@ -222,7 +234,7 @@ fn an_ambiguous_comma_is_reported_and_can_be_overridden() {
     let table = open_text(text);
     assert_eq!(numbers(&table, "a"), [1234.0, 5678.0]);
     assert_noted(&table, "--decimal");
-    let options = Options { decimal: Some(Decimal::Comma), ..Options::default() };
+    let options = ReadOptions { decimal: Some(Decimal::Comma), ..ReadOptions::default() };
     assert_eq!(numbers(&open_bytes(text.as_bytes(), &options).unwrap(), "a"), [1.234, 5.678]);
 }
 
@@ -233,7 +245,7 @@ fn surprises_late_in_a_column() {
     assert_eq!((numbers(&table, "a")[900], numbers(&table, "b")[899]), (0.5, 899.0 * 899.0));
     assert_eq!(
         table.columns.iter().map(|column| column.kind).collect::<Vec<_>>(),
-        [Kind::Number, Kind::Number, Kind::Text, Kind::Text]
+        [ColumnKind::Number, ColumnKind::Number, ColumnKind::Text, ColumnKind::Text]
     );
     assert_eq!(
         table.columns.iter().map(|column| column.cell(900)).collect::<Vec<_>>(),
@@ -274,28 +286,36 @@ fn doubtful_readings_are_decided_with_a_note() {
 
 #[test]
 fn extension_types_and_token_ids_do_not_get_in_the_way() {
-    let table = open_fixture("vectors_beside_others.parquet", &Options::default());
+    let table = open_fixture("vectors_beside_others.parquet", &ReadOptions::default());
     assert_eq!(names(&table), ["month", "tokens", "vector"]);
     assert_features_are_the_matrix(&table, 10);
-    assert_noted(&open_fixture("vectors_beside_others.feather", &Options::default()), "month was skipped");
+    assert_noted(
+        &open_fixture("vectors_beside_others.feather", &ReadOptions::default()),
+        "month was skipped",
+    );
 }
 
 #[test]
 fn each_guess_can_be_overridden() {
-    let options = Options {
+    let options = ReadOptions {
         separator: Some(Separator::Pipe),
         header_row: Some(2),
         encoding: Some(Encoding::Windows1252),
-        ..Options::default()
+        ..ReadOptions::default()
     };
     let table = open_bytes("x;y|z\n1;é|2\n3;4|5\n".as_bytes(), &options).unwrap();
     assert_eq!((names(&table), table.rows), (vec!["1;Ã©", "2"], 1));
     assert_eq!(
-        open_bytes(b"a,b\n1,2\n", &Options { header_row: Some(0), ..Options::default() }).unwrap().rows,
+        open_bytes(b"a,b\n1,2\n", &ReadOptions { header_row: Some(0), ..ReadOptions::default() })
+            .unwrap()
+            .rows,
         2
     );
     assert_eq!(
-        names(&open_fixture("twin.xlsx", &Options { sheet: Some("Cover".into()), ..Options::default() })),
+        names(&open_fixture(
+            "twin.xlsx",
+            &ReadOptions { sheet: Some("Cover".into()), ..ReadOptions::default() }
+        )),
         ["about"]
     );
 }
@@ -321,9 +341,9 @@ fn what_cannot_be_read_is_refused_with_its_cause() {
 #[test]
 fn typed_formats_and_workbooks_equal_the_twin() {
     for name in ["twin.parquet", "twin.feather", "twin.arrows", "twin.jsonl", "twin.xlsx", "twin.ods"] {
-        assert_twin(&open_fixture(name, &Options::default()), name);
+        assert_twin(&open_fixture(name, &ReadOptions::default()), name);
     }
-    assert_eq!(open_fixture("twin.xlsx", &Options::default()).reading.header_row, Some(4));
+    assert_eq!(open_fixture("twin.xlsx", &ReadOptions::default()).reading.header_row, Some(4));
 }
 
 #[test]
@@ -341,7 +361,7 @@ fn json_keeps_long_ids_and_takes_nested_objects_and_nan() {
 
 #[test]
 fn every_ordinary_parquet_type_opens() {
-    let table = open_fixture("types.parquet", &Options::default());
+    let table = open_fixture("types.parquet", &ReadOptions::default());
     for column in &table.columns[..6] {
         assert_eq!(format!("{:?}", column.numbers(None).unwrap()), "[1.0, NaN, 3.0]", "{}", column.name);
     }
@@ -359,8 +379,8 @@ fn assert_features_are_the_matrix(table: &Table, width: usize) {
     });
     let features = crate::table::recipe::Features::new(
         table,
-        &crate::table::recipe::Choices::guessed(table),
-        crate::table::recipe::Intake::Differences,
+        &crate::table::recipe::RecipeConfig::guessed(table),
+        crate::table::recipe::MetricInput::Differences,
         &Warnings::default(),
     )
     .unwrap();
@@ -380,11 +400,11 @@ fn matrices_and_vector_columns_of_every_kind() {
         "cells_csc.h5ad",
     ];
     for name in types.iter().map(String::as_str).chain(others) {
-        assert_features_are_the_matrix(&open_fixture(name, &Options::default()), 10);
+        assert_features_are_the_matrix(&open_fixture(name, &ReadOptions::default()), 10);
     }
-    assert_eq!(names(&open_fixture("matrix.npz", &Options::default()))[10..], ["names", "y"]);
+    assert_eq!(names(&open_fixture("matrix.npz", &ReadOptions::default()))[10..], ["names", "y"]);
     assert_features_are_the_matrix(
-        &open_fixture("matrix.npz", &Options { sheet: Some("small".into()), ..Options::default() }),
+        &open_fixture("matrix.npz", &ReadOptions { sheet: Some("small".into()), ..ReadOptions::default() }),
         2,
     );
     assert_eq!(
@@ -396,7 +416,7 @@ fn matrices_and_vector_columns_of_every_kind() {
 
 #[test]
 fn metadata_joins_by_row() {
-    let options = |path: &Path| Options { metadata: Some(path.into()), ..Options::default() };
+    let options = |path: &Path| ReadOptions { metadata: Some(path.into()), ..ReadOptions::default() };
     let table = open_fixture("matrix_f4.npy", &options("tests/fixtures/formats/twin.csv".as_ref()));
     assert_features_are_the_matrix(&table, 10);
     assert_eq!((table.evident_label(), table.sources.paths.len()), (Some(11), 2));
@@ -419,14 +439,14 @@ fn metadata_joins_by_row() {
 fn anndata_gives_obs_genes_and_the_stored_map() {
     let twin = values(&open_text(&twin_text()));
     for form in ["dense", "csr", "csc"] {
-        let mut table = open_fixture(&format!("cells_{form}.h5ad"), &Options::default());
+        let mut table = open_fixture(&format!("cells_{form}.h5ad"), &ReadOptions::default());
         let gene = table.fields_named("GENE7").next().unwrap();
         assert_eq!(table.numbers(gene).unwrap()[..4], [7.0, 17.0, 0.0, 37.0], "{form}");
         assert_eq!((table.columns[5].missing(), table.columns[0].cell(3)), (1, "cell3".into()));
         table.columns.truncate(5);
         assert_eq!(values(&table)[1..], [1, 2, 3, 5].map(|column| twin[column].clone()), "{form}");
     }
-    let table = open_fixture("cells_csr.h5ad", &Options::default());
+    let table = open_fixture("cells_csr.h5ad", &ReadOptions::default());
     assert_features_are_the_matrix(&table, 4);
     assert_eq!(
         StoredMap::read(&table, StoredMap::find(&table).unwrap(), &crate::table::RowMap::All)
@@ -513,7 +533,7 @@ fn random_tables_in_random_dialects_read_back() {
             1 => encoding_rs::WINDOWS_1252.encode(&text).0.into_owned(),
             _ => format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
         };
-        let table = open_bytes(&bytes, &Options::default())
+        let table = open_bytes(&bytes, &ReadOptions::default())
             .unwrap_or_else(|error| panic!("seed {seed}: {error}\n{text}"));
         assert!(
             values(&table).into_iter().map(|column| column.1).eq(expected),
@@ -533,15 +553,16 @@ fn loading_shows_progress_and_can_be_cancelled() {
         "tests/fixtures/formats/vectors_list.parquet".as_ref(),
         "tests/fixtures/formats/cells_csr.h5ad".as_ref(),
     ] {
-        let result = Source::File(path.into()).open(&Options::default(), &crate::testing::CancelPast(0.3));
+        let result =
+            TableSource::File(path.into()).open(&ReadOptions::default(), &crate::testing::CancelPast(0.3));
         assert!(matches!(result, Err(Error::Cancelled)), "{}", path.display());
     }
 }
 
 #[test]
 fn float16_in_anndata_is_read_and_a_type_that_cannot_be_is_skipped_with_a_note() {
-    let table = open_fixture("exact.h5ad", &Options::default());
-    let single = open_fixture("cells_dense.h5ad", &Options::default());
+    let table = open_fixture("exact.h5ad", &ReadOptions::default());
+    let single = open_fixture("cells_dense.h5ad", &ReadOptions::default());
     let expected = single.columns[single.find("X").unwrap()].numbers(Some(1)).unwrap();
     for (name, component) in [("X", Some(1)), ("X_model", Some(1)), ("depth", None)] {
         assert_eq!(table.columns[table.find(name).unwrap()].numbers(component).unwrap(), expected, "{name}");
@@ -568,7 +589,8 @@ fn a_file_that_changes_while_it_is_read_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("growing.csv");
     std::fs::write(&path, "a,b\n1,2\n3,4\n").unwrap();
-    let refusal = Source::File(path.clone()).open(&Options::default(), &Appender(path)).err().unwrap();
+    let refusal =
+        TableSource::File(path.clone()).open(&ReadOptions::default(), &Appender(path)).err().unwrap();
     assert!(refusal.to_string().contains("it changed while it was being read"), "{refusal}");
 }
 
@@ -577,8 +599,10 @@ fn a_table_that_was_read_whole_does_not_follow_its_file() {
     for name in ["twin.parquet", "twin.feather", "twin.arrows"] {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, fixture(name)).unwrap();
-        let table = Source::File(file.path().into()).open(&Options::default(), &Warnings::default()).unwrap();
+        let table = TableSource::File(file.path().into())
+            .open(&ReadOptions::default(), &Warnings::default())
+            .unwrap();
         file.as_file().write_all(&vec![0; fixture(name).len()]).unwrap();
-        assert_eq!(values(&table), values(&open_fixture(name, &Options::default())), "{name}");
+        assert_eq!(values(&table), values(&open_fixture(name, &ReadOptions::default())), "{name}");
     }
 }

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
-use super::Missing;
-use super::lane::{Lane, Source};
+use super::MissingPolicy;
+use super::feature_column::{FeatureColumn, Source};
 use super::scaling::Transform;
 use crate::error::{Error, Result};
 use crate::linalg::Matrix;
@@ -18,12 +18,17 @@ use crate::text::counted;
 const BAND_ROWS: usize = 512;
 
 /// One flag a table row. Only a gap `among` some rows is a failure.
-pub fn usable_rows(table: &Table, lanes: &[Lane], missing: Missing, among: &RowMap) -> Result<Vec<bool>> {
+pub fn usable_rows(
+    table: &Table,
+    lanes: &[FeatureColumn],
+    missing: MissingPolicy,
+    among: &RowMap,
+) -> Result<Vec<bool>> {
     let mut keep = vec![true; table.rows];
-    for lane in lanes.iter().filter(|lane| lane.extent.missing > 0 && missing != Missing::Impute) {
+    for lane in lanes.iter().filter(|lane| lane.extent.missing > 0 && missing != MissingPolicy::Impute) {
         let gaps = lane.read(0..table.rows)?.into_iter().enumerate().filter(|(_, value)| !value.is_finite());
         for (row, _) in gaps {
-            if missing == Missing::Fail && among.matrix_row(row).is_some() {
+            if missing == MissingPolicy::Fail && among.matrix_row(row).is_some() {
                 let (name, count) = (
                     &table.columns[lane.column].name,
                     counted(lane.extent.missing, "missing or infinite value"),
@@ -41,7 +46,7 @@ pub fn usable_rows(table: &Table, lanes: &[Lane], missing: Missing, among: &RowM
 
 pub fn matrix_of(
     table: &Table,
-    lanes: &[Lane],
+    lanes: &[FeatureColumn],
     transforms: &[Transform],
     rows: &RowMap,
     monitor: &dyn Monitor,
@@ -51,9 +56,9 @@ pub fn matrix_of(
 }
 
 /// The table's own matrix, if the features are just that.
-fn whole_block(lanes: &[Lane], transforms: &[Transform], rows: &RowMap) -> Option<Arc<Matrix>> {
+fn whole_block(lanes: &[FeatureColumn], transforms: &[Transform], rows: &RowMap) -> Option<Arc<Matrix>> {
     let Source::Component(Block::Single(matrix), _) = &lanes[0].source else { return None };
-    let is_next = |(index, lane): (usize, &Lane)| {
+    let is_next = |(index, lane): (usize, &FeatureColumn)| {
         matches!(&lane.source, Source::Component(Block::Single(own), component) if Arc::ptr_eq(own, matrix) && *component == index)
             && lane.extent.missing == 0
     };
@@ -65,7 +70,7 @@ fn whole_block(lanes: &[Lane], transforms: &[Transform], rows: &RowMap) -> Optio
 
 fn fill_matrix(
     table: &Table,
-    lanes: &[Lane],
+    lanes: &[FeatureColumn],
     transforms: &[Transform],
     rows: &RowMap,
     monitor: &dyn Monitor,

@@ -6,16 +6,16 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::feature_column::{FeatureColumn, Source};
 use super::filling::{matrix_of, usable_rows};
-use super::lane::{Lane, Source};
 use super::matching::Matcher;
 use super::scaling::Transform;
-use super::{Features, Missing, report};
+use super::{Features, MissingPolicy, report};
 use crate::error::{Error, Result};
 use crate::linalg::Matrix;
 use crate::linalg::pca::Pca;
 use crate::progress::{Monitor, Stage};
-use crate::table::{Kind, RowMap, Table};
+use crate::table::{ColumnKind, RowMap, Table};
 
 /// The fitted way from a table's values to features.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -47,7 +47,7 @@ pub struct Feature {
 }
 
 impl Feature {
-    fn new(table: &Table, lane: &Lane, transform: Transform) -> Self {
+    fn new(table: &Table, lane: &FeatureColumn, transform: Transform) -> Self {
         let column = &table.columns[lane.column];
         let (component, level) = match &lane.source {
             Source::Component(_, component) if !column.is_bare() => (Some(*component), None),
@@ -68,11 +68,16 @@ impl Feature {
 }
 
 impl Recipe {
-    pub(super) fn new(table: &Table, lanes: &[Lane], transforms: Vec<Transform>, pca: Option<Pca>) -> Self {
+    pub(super) fn new(
+        table: &Table,
+        lanes: &[FeatureColumn],
+        transforms: Vec<Transform>,
+        pca: Option<Pca>,
+    ) -> Self {
         let vectors = lanes
             .chunk_by(|a, b| a.column == b.column)
             .map(|lanes| &table.columns[lanes[0].column])
-            .filter(|column| column.kind == Kind::Vector);
+            .filter(|column| column.kind == ColumnKind::Vector);
         Self {
             features: lanes
                 .iter()
@@ -95,7 +100,7 @@ impl Recipe {
         self: &Arc<Self>,
         table: &Table,
         among: &RowMap,
-        missing: Missing,
+        missing: MissingPolicy,
         monitor: &dyn Monitor,
     ) -> Result<Features> {
         monitor.progress(Stage::Features, 0.0)?;

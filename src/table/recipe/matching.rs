@@ -4,25 +4,25 @@ use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use super::lane::{Lane, Source};
-use super::{Feature, Missing, Recipe};
+use super::feature_column::{FeatureColumn, Source};
+use super::{Feature, MissingPolicy, Recipe};
 use crate::error::{Error, Result};
 use crate::progress::Monitor;
 use crate::table::summary::Extent;
 use crate::table::write::escaped;
-use crate::table::{Categories, Column, Kind, Role, Table, roles};
+use crate::table::{Categories, Column, ColumnKind, Role, Table, roles};
 use crate::text::{counted, grouped, listed};
 
 pub struct Matcher<'a> {
     pub table: &'a Table,
-    pub missing: Missing,
+    pub missing: MissingPolicy,
     pub monitor: &'a dyn Monitor,
     pub notes: Vec<String>,
 }
 
 impl Matcher<'_> {
     /// One for each feature.
-    pub fn lanes(&mut self, recipe: &Recipe) -> Result<Vec<Lane>> {
+    pub fn lanes(&mut self, recipe: &Recipe) -> Result<Vec<FeatureColumn>> {
         let table = self.table;
         let places: HashMap<&str, usize> =
             table.columns.iter().map(|column| column.name.as_str()).zip(0..).collect();
@@ -85,13 +85,13 @@ impl Matcher<'_> {
         ))
     }
 
-    fn all_numbers(&self, index: usize) -> Result<Vec<Lane>> {
+    fn all_numbers(&self, index: usize) -> Result<Vec<FeatureColumn>> {
         let column = &self.table.columns[index];
-        let is_text = matches!(column.kind, Kind::Category | Kind::Text);
-        let lanes = Lane::all_of(
+        let is_text = matches!(column.kind, ColumnKind::Category | ColumnKind::Text);
+        let lanes = FeatureColumn::all_of(
             index,
             column,
-            if is_text { Kind::Number } else { column.kind },
+            if is_text { ColumnKind::Number } else { column.kind },
             self.missing,
             self.monitor,
         )?;
@@ -104,7 +104,7 @@ impl Matcher<'_> {
         Ok(lanes)
     }
 
-    fn by_position(&mut self, recipe: &Recipe, is_bare: bool) -> Result<Vec<Lane>> {
+    fn by_position(&mut self, recipe: &Recipe, is_bare: bool) -> Result<Vec<FeatureColumn>> {
         let (table, mut all) = (self.table, Vec::new());
         for (index, column) in table.columns.iter().enumerate() {
             // A column of pixels that happens to be constant in these rows is still one of them.
@@ -112,7 +112,7 @@ impl Matcher<'_> {
                 || (table.roles[index] == Role::Ignored
                     && column.is_constant()
                     && !roles::describes_rows(column));
-            let holds_numbers = matches!(column.kind, Kind::Number | Kind::Vector);
+            let holds_numbers = matches!(column.kind, ColumnKind::Number | ColumnKind::Vector);
             let is_taken = if is_bare { column.is_bare() } else { is_feature && holds_numbers };
             if is_taken {
                 all.extend(self.all_numbers(index)?);
@@ -135,10 +135,10 @@ impl Matcher<'_> {
             .ok_or_else(|| self.other_width(width, recipe.features.len()))
     }
 
-    fn numbers(&self, index: usize, features: &[Feature], recipe: &Recipe) -> Result<Vec<Lane>> {
+    fn numbers(&self, index: usize, features: &[Feature], recipe: &Recipe) -> Result<Vec<FeatureColumn>> {
         let (column, all, table) = (&self.table.columns[index], self.all_numbers(index)?, &self.table.name);
         let (name, first) = (&column.name, &features[0]);
-        if first.component.is_some() != (column.kind == Kind::Vector) {
+        if first.component.is_some() != (column.kind == ColumnKind::Vector) {
             let [own, fitted] = if first.component.is_some() {
                 ["single values", "vectors"]
             } else {
@@ -150,7 +150,7 @@ impl Matcher<'_> {
         }
         if first.component.is_none() {
             return match (first.ticks_per_day, column.ticks_per_day()) {
-                (Some(fitted), Some(own)) if own != fitted => Ok(vec![Lane::of_numbers(
+                (Some(fitted), Some(own)) if own != fitted => Ok(vec![FeatureColumn::of_numbers(
                     index,
                     &column.numbers(None)?.iter().map(|ticks| ticks * fitted / own).collect::<Vec<_>>(),
                 )]),
@@ -176,7 +176,12 @@ impl Matcher<'_> {
     }
 
     /// Genes come in any order.
-    fn named_components(&self, column: &Column, features: &[Feature], all: &[Lane]) -> Result<Vec<Lane>> {
+    fn named_components(
+        &self,
+        column: &Column,
+        features: &[Feature],
+        all: &[FeatureColumn],
+    ) -> Result<Vec<FeatureColumn>> {
         let names = &column.component_names;
         let places: HashMap<&String, usize> = names.iter().zip(0..).collect();
         let place_of = |feature: &Feature| {
@@ -196,7 +201,7 @@ impl Matcher<'_> {
     }
 
     /// A value that the map has not seen is 0 in every level.
-    fn levels(&mut self, index: usize, features: &[Feature]) -> Result<Vec<Lane>> {
+    fn levels(&mut self, index: usize, features: &[Feature]) -> Result<Vec<FeatureColumn>> {
         let column = &self.table.columns[index];
         let (found, unseen) = (column.categories()?, features.len() as u32);
         let levels: Vec<&str> =
@@ -223,7 +228,7 @@ impl Matcher<'_> {
         };
         let new_codes: Vec<u32> = found.names.iter().map(code_of).collect();
         let of_gap =
-            if self.missing == Missing::Impute { code_of(&String::new()) } else { Categories::MISSING };
+            if self.missing == MissingPolicy::Impute { code_of(&String::new()) } else { Categories::MISSING };
         let codes: Vec<u32> =
             found.codes.iter().map(|&code| new_codes.get(code as usize).copied().unwrap_or(of_gap)).collect();
         let strangers: Vec<usize> = (0..codes.len()).filter(|&row| codes[row] == unseen).collect();
@@ -242,10 +247,10 @@ impl Matcher<'_> {
         let extent = Extent {
             min: 0.0,
             max: 1.0,
-            missing: if self.missing == Missing::Impute { 0 } else { column.missing() },
+            missing: if self.missing == MissingPolicy::Impute { 0 } else { column.missing() },
         };
         let categories = Arc::new(Categories { names: Vec::new(), counts: Vec::new(), codes });
         let source = |code| Source::Level { categories: categories.clone(), code, missing: self.missing };
-        Ok((0..unseen).map(|code| Lane { column: index, source: source(code), extent }).collect())
+        Ok((0..unseen).map(|code| FeatureColumn { column: index, source: source(code), extent }).collect())
     }
 }

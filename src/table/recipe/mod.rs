@@ -1,12 +1,12 @@
 //! From a table's columns to the matrix that UMAP sees. Every guess and every changed or dropped
 //! value is reported.
 
-mod choices;
+mod config;
+mod feature_column;
 mod filling;
 mod fitted;
-mod intake;
-mod lane;
 mod matching;
+mod metric_input;
 mod report;
 mod scaling;
 #[cfg(test)]
@@ -18,11 +18,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
-pub use self::choices::{Choices, ColumnChoice, Missing, NamedChoices, NamedColumnChoice, Scale, Scope};
+pub use self::config::{
+    ColumnConfig, ColumnSettings, MissingPolicy, RecipeConfig, RecipeSettings, RowScope, Scale,
+};
+use self::feature_column::FeatureColumn;
 use self::filling::{matrix_of, usable_rows};
 pub use self::fitted::{Feature, Recipe};
-pub use self::intake::Intake;
-use self::lane::Lane;
+pub use self::metric_input::MetricInput;
 use self::scaling::{Scaling, Transform};
 use super::{RowMap, Table};
 use crate::error::{Error, Result};
@@ -45,9 +47,14 @@ pub struct Features {
 
 impl Features {
     /// Fits a recipe and applies it.
-    pub fn new(table: &Table, choices: &Choices, intake: Intake, monitor: &dyn Monitor) -> Result<Self> {
+    pub fn new(
+        table: &Table,
+        choices: &RecipeConfig,
+        intake: MetricInput,
+        monitor: &dyn Monitor,
+    ) -> Result<Self> {
         monitor.progress(Stage::Features, 0.0)?;
-        if intake == Intake::Distances
+        if intake == MetricInput::Distances
             && (choices.pca.is_some() || !matches!(choices.scale, Scale::Auto | Scale::None))
         {
             return Err(Error::Setting(
@@ -57,7 +64,7 @@ impl Features {
         let columns: Vec<usize> = choices.features().collect();
         let mut lanes = Vec::new();
         for &column in &columns {
-            lanes.extend(Lane::all_of(
+            lanes.extend(FeatureColumn::all_of(
                 column,
                 &table.columns[column],
                 choices.columns[column].kind,
@@ -73,10 +80,12 @@ impl Features {
             )));
         }
         // A missing distance is no link, and never costs a row.
-        let missing = if intake == Intake::Distances { Missing::Impute } else { choices.missing };
+        let missing = if intake == MetricInput::Distances { MissingPolicy::Impute } else { choices.missing };
         match intake {
-            Intake::Angles => intake::order_angles(table, &mut lanes),
-            Intake::Distances => lanes = intake::distances_among(table, lanes, &choices.scope.rows)?,
+            MetricInput::Angles => metric_input::order_angles(table, &mut lanes),
+            MetricInput::Distances => {
+                lanes = metric_input::distances_among(table, lanes, &choices.scope.rows)?
+            }
             _ => {}
         }
         let scalings = scaling::decide(table, choices, &columns, intake);
@@ -87,13 +96,13 @@ impl Features {
             [&choices.scope.rows, &choices.scope.scaled_on].map(|rows| rows.narrowed(&is_usable));
 
         let mut transforms = fit_transforms(table, choices, &lanes, &scalings, &scaled_on, intake, monitor)?;
-        if intake == Intake::Distances {
+        if intake == MetricInput::Distances {
             notes.extend(report::missing_distances(&lanes));
         } else {
             notes.extend(report::missing(table, &lanes, choices, &rows));
         }
-        if intake == Intake::Angles && matches!(choices.scale, Scale::Auto | Scale::None) {
-            notes.extend(intake::take_degrees(table, &lanes, &mut transforms)?);
+        if intake == MetricInput::Angles && matches!(choices.scale, Scale::Auto | Scale::None) {
+            notes.extend(metric_input::take_degrees(table, &lanes, &mut transforms)?);
         }
         let matrix = matrix_of(table, &lanes, &transforms, &rows, monitor)?;
         let pca = choices
@@ -108,15 +117,15 @@ impl Features {
 
 fn fit_transforms(
     table: &Table,
-    choices: &Choices,
-    lanes: &[Lane],
+    choices: &RecipeConfig,
+    lanes: &[FeatureColumn],
     scalings: &BTreeMap<usize, Scaling>,
     rows: &RowMap,
-    intake: Intake,
+    intake: MetricInput,
     monitor: &dyn Monitor,
 ) -> Result<Vec<Transform>> {
     let lanes_done = AtomicUsize::new(0);
-    let fit = |lane: &Lane| -> Result<Transform> {
+    let fit = |lane: &FeatureColumn| -> Result<Transform> {
         monitor.progress(
             Stage::Features,
             0.5 * lanes_done.fetch_add(1, Ordering::Relaxed) as f32 / lanes.len() as f32,
@@ -126,8 +135,8 @@ fn fit_transforms(
             Scaling::Together(_) => Scale::Standard,
             Scaling::Each(scale) => scale,
         };
-        if intake == Intake::Distances {
-            return Ok(Transform { fill: Intake::NO_LINK.into(), ..Transform::IDENTITY });
+        if intake == MetricInput::Distances {
+            return Ok(Transform { fill: MetricInput::NO_LINK.into(), ..Transform::IDENTITY });
         }
         // With no gap, only new rows need the median, and a sample's will do.
         let is_sampled = scale == Scale::None && lane.extent.missing == 0;
@@ -139,7 +148,7 @@ fn fit_transforms(
         values.retain(|value| value.is_finite());
         let mut transform = Transform::fit(scale, values);
         if scale == Scale::None
-            && intake == Intake::Differences
+            && intake == MetricInput::Differences
             && !lane.is_single()
             && lane.extent.min.is_finite()
             && lane.extent.min.abs() > LARGE_OFFSET * lane.extent.range()

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::lane::{Lane, Source};
+use super::feature_column::{FeatureColumn, Source};
 use super::scaling::Scaling;
-use super::{Choices, Missing};
-use crate::table::{Column, Kind, Role, RowMap, Table};
+use super::{MissingPolicy, RecipeConfig};
+use crate::table::{Column, ColumnKind, Role, RowMap, Table};
 use crate::text::{counted, grouped, listed};
 
-pub fn columns(table: &Table, choices: &Choices, scalings: &BTreeMap<usize, Scaling>) -> Vec<String> {
+pub fn columns(table: &Table, choices: &RecipeConfig, scalings: &BTreeMap<usize, Scaling>) -> Vec<String> {
     let mut groups: Vec<(&str, Vec<&str>)> = Vec::new();
     let mut add = |phrase, column: usize| {
         let name = table.columns[column].name.as_str();
@@ -22,7 +22,7 @@ pub fn columns(table: &Table, choices: &Choices, scalings: &BTreeMap<usize, Scal
         if !(table.columns[column].is_bulky() && *scaling == Scaling::Each(super::Scale::None)) {
             add(scaling.phrase(), column);
         }
-        if choices.columns[column].kind == Kind::Date {
+        if choices.columns[column].kind == ColumnKind::Date {
             add("Dates used as numbers", column);
         }
     }
@@ -41,8 +41,8 @@ pub fn columns(table: &Table, choices: &Choices, scalings: &BTreeMap<usize, Scal
 }
 
 /// "Oslo" and "oslo." are probably one category, but only the user can know.
-pub fn near_duplicates(table: &Table, lanes: &[Lane]) -> Vec<String> {
-    let note = |lane: &Lane| {
+pub fn near_duplicates(table: &Table, lanes: &[FeatureColumn]) -> Vec<String> {
+    let note = |lane: &FeatureColumn| {
         let Source::Level { categories, code: 0, .. } = &lane.source else { return None };
         let plain = |name: &str| name.trim_matches([' ', '.', ',']).to_lowercase();
         let mut seen = BTreeMap::new();
@@ -56,7 +56,7 @@ pub fn near_duplicates(table: &Table, lanes: &[Lane]) -> Vec<String> {
     lanes.iter().filter_map(note).collect()
 }
 
-pub fn missing(table: &Table, lanes: &[Lane], choices: &Choices, rows: &RowMap) -> Vec<String> {
+pub fn missing(table: &Table, lanes: &[FeatureColumn], choices: &RecipeConfig, rows: &RowMap) -> Vec<String> {
     let (mut numbers, mut categories) = (BTreeMap::new(), BTreeMap::new());
     for lane in lanes {
         match lane.source {
@@ -78,7 +78,7 @@ pub fn missing(table: &Table, lanes: &[Lane], choices: &Choices, rows: &RowMap) 
     // The columns' counts are the whole table's.
     let within = if choices.scope.rows == RowMap::All { "" } else { " (counted in the whole table)" };
     match (choices.missing, choices.scope.rows.count(table.rows) - rows.count(table.rows)) {
-        (Missing::Impute, _) => {
+        (MissingPolicy::Impute, _) => {
             let total = counted(numbers.values().sum(), "missing or infinite value");
             let filled = gaps(&numbers)
                 .map(|gaps| format!("Replaced {total} by the column's median{within}: {gaps}."));
@@ -101,19 +101,24 @@ pub fn missing(table: &Table, lanes: &[Lane], choices: &Choices, rows: &RowMap) 
     }
 }
 
-pub fn missing_distances(lanes: &[Lane]) -> Option<String> {
+pub fn missing_distances(lanes: &[FeatureColumn]) -> Option<String> {
     let count: usize = lanes.iter().map(|lane| lane.extent.missing).sum();
     (count > 0).then(|| {
         format!("Took {} as no link between the two rows.", counted(count, "missing or infinite distance"))
     })
 }
 
-pub fn missing_in_new_rows(table: &Table, lanes: &[Lane], missing: Missing, rows: &RowMap) -> Option<String> {
+pub fn missing_in_new_rows(
+    table: &Table,
+    lanes: &[FeatureColumn],
+    missing: MissingPolicy,
+    rows: &RowMap,
+) -> Option<String> {
     let with_gaps = lanes.iter().filter(|lane| lane.extent.missing > 0);
     let columns: BTreeSet<usize> = with_gaps.clone().map(|lane| lane.column).collect();
     let names = listed(columns.iter().map(|&column| &table.columns[column].name));
     (!columns.is_empty()).then(|| match missing {
-        Missing::Impute => {
+        MissingPolicy::Impute => {
             let count = with_gaps.map(|lane| lane.extent.missing).sum();
             format!(
                 "Filled {} as the map's recipe does: {names}.",

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Choices, Intake, Scale};
+use super::{MetricInput, RecipeConfig, Scale};
 use crate::table::summary::Extent;
-use crate::table::{Kind, Table};
+use crate::table::{ColumnKind, Table};
 
 /// This many numbered columns of like range are taken to share a unit, as pixels do.
 const NUMBERED_BLOCK: usize = 8;
@@ -42,15 +42,15 @@ impl Scaling {
 /// The scaling of each of `features`, never `Each(Auto)`.
 pub fn decide(
     table: &Table,
-    choices: &Choices,
+    choices: &RecipeConfig,
     features: &[usize],
-    intake: Intake,
+    intake: MetricInput,
 ) -> BTreeMap<usize, Scaling> {
     let blocks = blocks(table, features);
     let one_block = features.iter().all(|column| blocks.get(column) == blocks.get(&features[0]));
     let scaling =
         |column: usize| match (choices.columns[column].kind, choices.columns[column].scale, choices.scale) {
-            (Kind::Category | Kind::Text, ..) => Scaling::OneHot,
+            (ColumnKind::Category | ColumnKind::Text, ..) => Scaling::OneHot,
             (_, Scale::Auto, Scale::Auto) if intake.is_unscaled() => Scaling::Each(Scale::None),
             (_, Scale::Auto, Scale::Auto) => match blocks.get(&column) {
                 Some(_) if one_block => Scaling::Each(Scale::None),
@@ -66,7 +66,7 @@ pub fn decide(
 fn blocks(table: &Table, features: &[usize]) -> BTreeMap<usize, usize> {
     let of_kind = |kind| features.iter().copied().filter(move |&column| table.columns[column].kind == kind);
     let (bare, numbers): (Vec<_>, Vec<_>) =
-        of_kind(Kind::Number).partition(|&column| table.columns[column].is_bare());
+        of_kind(ColumnKind::Number).partition(|&column| table.columns[column].is_bare());
     let mut numbered: BTreeMap<String, Vec<usize>> = BTreeMap::new();
     for &column in &numbers {
         let name = &table.columns[column].name;
@@ -95,7 +95,7 @@ fn blocks(table: &Table, features: &[usize]) -> BTreeMap<usize, usize> {
         groups = vec![numbers];
     }
     groups.push(bare);
-    groups.extend(of_kind(Kind::Vector).map(|column| vec![column]));
+    groups.extend(of_kind(ColumnKind::Vector).map(|column| vec![column]));
     groups.iter().flat_map(|group| group.iter().map(|&column| (column, group[0]))).collect()
 }
 

@@ -1,13 +1,13 @@
 use super::*;
 use crate::progress::Warnings;
-use crate::table::{Kind, Role};
+use crate::table::{ColumnKind, Role};
 use crate::testing::open_text;
 
-fn features_with(text: &str, change: impl FnOnce(&mut Choices)) -> Result<Features> {
+fn features_with(text: &str, change: impl FnOnce(&mut RecipeConfig)) -> Result<Features> {
     let table = open_text(text);
-    let mut choices = Choices::guessed(&table);
+    let mut choices = RecipeConfig::guessed(&table);
     change(&mut choices);
-    Features::new(&table, &choices, Intake::Differences, &Warnings::default())
+    Features::new(&table, &choices, MetricInput::Differences, &Warnings::default())
 }
 
 fn features(text: &str) -> Features {
@@ -84,11 +84,12 @@ fn missing_values_are_imputed_dropped_or_refused() {
     assert_column(&imputed, 0, &[1.0, 3.0, 2.0, 9.0, 4.0]);
     assert_noted(&imputed, "Replaced 2 missing or infinite values by the column's median: a (1), b (1).");
 
-    let dropped = features_with(text, |choices| choices.missing = Missing::Drop).unwrap();
+    let dropped = features_with(text, |choices| choices.missing = MissingPolicy::Drop).unwrap();
     assert_eq!((&dropped.matrix, dropped.rows.table_row(1)), (&features("a,b\n1,5\n9,8\n4,1\n").matrix, 3));
     assert_noted(&dropped, "Dropped 2 rows");
 
-    let error = features_with(text, |choices| choices.missing = Missing::Fail).err().unwrap().to_string();
+    let error =
+        features_with(text, |choices| choices.missing = MissingPolicy::Fail).err().unwrap().to_string();
     assert!(error.contains("\"a\" has 1 missing or infinite value, first in row 2"), "{error}");
 }
 
@@ -120,7 +121,7 @@ fn dates_and_changed_kinds_become_features() {
         |choices| {
             choices.scale = Scale::MinMax;
             choices.columns.iter_mut().for_each(|choice| choice.role = Role::Feature);
-            (choices.columns[1].kind, choices.columns[2].kind) = (Kind::Category, Kind::Number);
+            (choices.columns[1].kind, choices.columns[2].kind) = (ColumnKind::Category, ColumnKind::Number);
         },
     );
     let made = made.unwrap();
@@ -140,8 +141,8 @@ fn large_offsets_go_before_the_cast_unless_the_metric_minds() {
     let table = open_text(text);
     let unshifted = Features::new(
         &table,
-        &Choices { scale: Scale::None, ..Choices::guessed(&table) },
-        Intake::Directions,
+        &RecipeConfig { scale: Scale::None, ..RecipeConfig::guessed(&table) },
+        MetricInput::Directions,
         &Warnings::default(),
     )
     .unwrap();
@@ -172,22 +173,22 @@ fn pca_keeps_the_distances_of_flat_data() {
 #[test]
 fn named_choices_replay_and_name_what_is_absent() {
     let table = open_text("a,b,c\n1,5,2\n9,8,2\n4,1,7\n");
-    let mut choices = Choices { pca: Some(2), ..Choices::guessed(&table) };
+    let mut choices = RecipeConfig { pca: Some(2), ..RecipeConfig::guessed(&table) };
     choices.columns[1] =
-        ColumnChoice { kind: Kind::Category, role: Role::Label, scale: Scale::Log, weight: 0.5 };
+        ColumnConfig { kind: ColumnKind::Category, role: Role::Label, scale: Scale::Log, weight: 0.5 };
     assert_eq!(choices.named(&table).resolve(&table).unwrap(), choices);
 
-    let flags = NamedChoices {
+    let flags = RecipeSettings {
         only: Some(vec!["a".into(), "b".into()]),
         exclude: vec!["a".into()],
-        ..NamedChoices::default()
+        ..RecipeSettings::default()
     };
     assert!(flags.resolve(&table).unwrap().features().eq([1]));
     let error = choices.named(&table).resolve(&open_text("a,b\n1,2\n3,1\n")).unwrap_err();
     assert!(error.to_string().contains("no column named \"c\""));
 }
 
-fn applied(fitted: &Features, text: &str, missing: Missing) -> Result<Features> {
+fn applied(fitted: &Features, text: &str, missing: MissingPolicy) -> Result<Features> {
     fitted.recipe.apply(&open_text(text), &RowMap::All, missing, &Warnings::default())
 }
 
@@ -197,16 +198,16 @@ fn a_recipe_finds_its_columns_by_name_however_the_next_file_is_read() {
     let fit = |pca| {
         features_with(text, |choices| {
             choices.columns.iter_mut().for_each(|column| column.role = Role::Feature);
-            (choices.columns[2].kind, choices.pca) = (Kind::Category, pca);
+            (choices.columns[2].kind, choices.pca) = (ColumnKind::Category, pca);
         })
     };
     for fitted in [None, Some(3)].map(|pca| fit(pca).unwrap()) {
-        assert_eq!(applied(&fitted, text, Missing::Impute).unwrap().matrix, fitted.matrix);
+        assert_eq!(applied(&fitted, text, MissingPolicy::Impute).unwrap().matrix, fitted.matrix);
         // Alone, the city is text, the grade a float and the day a moment.
         let alone = applied(
             &fitted,
             "day,extra,grade,city,size\n2024-01-09 00:00:00,x,1.0,Oslo,\n2024-01-09 12:00:00,y,1.5,Bern,3\n",
-            Missing::Impute,
+            MissingPolicy::Impute,
         )
         .unwrap();
         assert_eq!(alone.matrix.row(0), fitted.matrix.row(2));
@@ -218,23 +219,24 @@ fn a_recipe_finds_its_columns_by_name_however_the_next_file_is_read() {
         );
     }
     let fitted = fit(None).unwrap();
-    let stranger = applied(&fitted, "size,city,grade,day\n1,Bern,1,2024-01-01\n", Missing::Impute).unwrap();
+    let stranger =
+        applied(&fitted, "size,city,grade,day\n1,Bern,1,2024-01-01\n", MissingPolicy::Impute).unwrap();
     assert_eq!(stranger.matrix.row(0)[1..5], [0.0, 0.0, 1.0, 0.0]);
-    assert_eq!(applied(&fitted, text, Missing::Drop).unwrap().rows, RowMap::Only([0, 1, 3].into()));
+    assert_eq!(applied(&fitted, text, MissingPolicy::Drop).unwrap().rows, RowMap::Only([0, 1, 3].into()));
     for (text, missing, fault) in [
         (
             "size,grade\n1,1\n",
-            Missing::Impute,
+            MissingPolicy::Impute,
             "lacks 2 columns that the map was made from: \"city\", \"day\"",
         ),
-        ("size,city,grade,day\nbig,Oslo,1,2024-01-01\n", Missing::Impute, "\"size\" holds text"),
-        ("size,city,grade,day\n1,Oslo,1,17\n", Missing::Impute, "\"day\" does not hold dates"),
+        ("size,city,grade,day\nbig,Oslo,1,2024-01-01\n", MissingPolicy::Impute, "\"size\" holds text"),
+        ("size,city,grade,day\n1,Oslo,1,17\n", MissingPolicy::Impute, "\"day\" does not hold dates"),
         (
             "size,city,grade,day\n1e300,Oslo,1,2024-01-01\n",
-            Missing::Impute,
+            MissingPolicy::Impute,
             "too large for 32-bit floats, in row 1",
         ),
-        (text, Missing::Fail, "first in row 3"),
+        (text, MissingPolicy::Fail, "first in row 3"),
     ] {
         let error = applied(&fitted, text, missing).err().unwrap().to_string();
         assert!(error.contains(fault), "{error}");
@@ -254,10 +256,12 @@ fn a_bare_matrix_is_matched_by_position_on_either_side() {
         crate::testing::open_bytes(&bytes, &Default::default()).unwrap()
     };
     let (quiet, text) = (Warnings::default(), "name,x,y\na,1.5,2.5\nb,3.5,4.5\nc,0.5,6.5\n");
-    let of_bare = Features::new(&bare(2), &Choices::guessed(&bare(2)), Intake::Differences, &quiet).unwrap();
-    assert_eq!(applied(&of_bare, text, Missing::Impute).unwrap().matrix, of_bare.matrix);
+    let of_bare =
+        Features::new(&bare(2), &RecipeConfig::guessed(&bare(2)), MetricInput::Differences, &quiet).unwrap();
+    assert_eq!(applied(&of_bare, text, MissingPolicy::Impute).unwrap().matrix, of_bare.matrix);
     for fitted in [of_bare, features(text)] {
-        let apply = |columns| fitted.recipe.apply(&bare(columns), &RowMap::All, Missing::Impute, &quiet);
+        let apply =
+            |columns| fitted.recipe.apply(&bare(columns), &RowMap::All, MissingPolicy::Impute, &quiet);
         assert_eq!(apply(2).unwrap().matrix, fitted.matrix);
         assert!(
             apply(3)
@@ -273,23 +277,32 @@ fn a_bare_matrix_is_matched_by_position_on_either_side() {
 fn metrics_that_read_zeros_angles_or_distances_get_them_as_they_need() {
     let taken = |text: &str, intake, rows| {
         let table = open_text(text);
-        let choices = Choices { scope: Scope { rows, scaled_on: RowMap::All }, ..Choices::guessed(&table) };
+        let choices = RecipeConfig {
+            scope: RowScope { rows, scaled_on: RowMap::All },
+            ..RecipeConfig::guessed(&table)
+        };
         Features::new(&table, &choices, intake, &Warnings::default())
             .map(|features| features.matrix.values().to_vec())
     };
-    assert_eq!(taken("a,b\n0,2.5\n3.5,0\n", Intake::Amounts, RowMap::All).unwrap(), [0.0, 2.5, 3.5, 0.0]);
+    assert_eq!(
+        taken("a,b\n0,2.5\n3.5,0\n", MetricInput::Amounts, RowMap::All).unwrap(),
+        [0.0, 2.5, 3.5, 0.0]
+    );
     let radians = [45f32, 180.0, 10.5, -90.5].map(|degrees| f64::from(degrees).to_radians() as f32);
-    assert_eq!(taken("lng,lat\n180,45\n-90.5,10.5\n", Intake::Angles, RowMap::All).unwrap(), radians);
-    assert_eq!(taken("p,q\n0.5,3.5\n1.5,-2\n", Intake::Angles, RowMap::All).unwrap(), [0.5, 3.5, 1.5, -2.0]);
+    assert_eq!(taken("lng,lat\n180,45\n-90.5,10.5\n", MetricInput::Angles, RowMap::All).unwrap(), radians);
+    assert_eq!(
+        taken("p,q\n0.5,3.5\n1.5,-2\n", MetricInput::Angles, RowMap::All).unwrap(),
+        [0.5, 3.5, 1.5, -2.0]
+    );
     assert!(
-        taken("p,q\n100.5,3.5\n1.5,-2\n", Intake::Angles, RowMap::All)
+        taken("p,q\n100.5,3.5\n1.5,-2\n", MetricInput::Angles, RowMap::All)
             .unwrap_err()
             .to_string()
             .contains("no latitude")
     );
     let distances = "p,q,r\n0,1.5,inf\n1.5,0,2.5\n3.5,2.5,0\n";
     assert_eq!(
-        taken(distances, Intake::Distances, RowMap::Only([0, 2].into())).unwrap(),
-        [0.0, Intake::NO_LINK, 3.5, 0.0]
+        taken(distances, MetricInput::Distances, RowMap::Only([0, 2].into())).unwrap(),
+        [0.0, MetricInput::NO_LINK, 3.5, 0.0]
     );
 }

@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use super::permissions::{self, Readers};
 use super::unfinished::Unfinished;
 use crate::error::{Error, Result};
-use crate::table::Sources;
+use crate::table::SourceFiles;
 
 /// Linux follows no more.
 const MAX_LINKS: usize = 40;
 
 /// Refuses a target that is one of `sources`, under any name, or that plainly cannot be written.
-fn check_target(path: &Path, sources: &Sources) -> Result<()> {
+fn check_target(path: &Path, sources: &SourceFiles) -> Result<()> {
     if sources.paths.iter().any(|input| is_same_place(input, path)) {
         return Err(Error::write(path, "it is the input, which is never replaced; choose another name"));
     }
@@ -37,7 +37,7 @@ fn check_target(path: &Path, sources: &Sources) -> Result<()> {
 }
 
 /// Finds, before long work, what would keep `replace` from writing to `path`. Changes nothing.
-pub fn check_writable(path: &Path, sources: &Sources) -> Result<()> {
+pub fn check_writable(path: &Path, sources: &SourceFiles) -> Result<()> {
     check_target(path, sources)?;
     if File::options().write(true).open(path).is_err_and(|error| is_held_open(&error)) {
         return Err(Error::write(path, "another program, such as Excel, has it open; close it there"));
@@ -49,7 +49,7 @@ pub fn check_writable(path: &Path, sources: &Sources) -> Result<()> {
 /// readable than `sources`. If the old file cannot be replaced, the new one is kept under another name.
 pub fn replace(
     path: &Path,
-    sources: &Sources,
+    sources: &SourceFiles,
     fill: impl FnOnce(&mut BufWriter<&File>) -> Result<()>,
 ) -> Result<()> {
     check_target(path, sources)?;

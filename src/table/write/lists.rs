@@ -10,7 +10,7 @@ use super::{atomic, cells};
 use crate::error::{Error, Result};
 use crate::progress::{Monitor, Stage};
 use crate::table::original::original_cells;
-use crate::table::{Kind, Sources, Table};
+use crate::table::{ColumnKind, SourceFiles, Table};
 use crate::text::grouped;
 
 /// About 50 MB of text. Spreadsheets stall on more.
@@ -32,7 +32,8 @@ pub fn for_clipboard(
         )));
     }
     let (escaper, mut all, mut bytes) = (Escaper::new(!raw_text), Vec::new(), Vec::new());
-    let is_wanted = |index: usize| table.columns[index].kind == Kind::Number && columns.contains(&index);
+    let is_wanted =
+        |index: usize| table.columns[index].kind == ColumnKind::Number && columns.contains(&index);
     let is_feature = |index: usize| features.binary_search(&index).is_ok();
     let originals = original_cells(&table.columns, is_wanted, is_feature, monitor)?;
     for (column, original) in columns.iter().map(|&index| (&table.columns[index], &originals[index])) {
@@ -57,7 +58,7 @@ pub fn for_clipboard(
 /// A CSV file of named columns: some of text, and then some of numbers.
 pub fn write_list(
     path: &Path,
-    sources: &Sources,
+    sources: &SourceFiles,
     texts: &[(&str, Vec<Option<&str>>)],
     numbers: &[(&str, Vec<f64>)],
     raw_text: bool,

@@ -29,7 +29,7 @@ use super::block::Block;
 use super::column::{Data, float_type};
 use super::original::original_cells;
 use super::read::{free_name, is_ordinary_spelling};
-use super::{Column, Kind, RowMap, Table, roles};
+use super::{Column, ColumnKind, RowMap, Table, roles};
 use crate::capacity;
 use crate::choice::{Choice, choice};
 use crate::error::{Error, Result, catch_panic};
@@ -39,15 +39,15 @@ use crate::progress::{Monitor, Stage};
 const BATCH_CELLS: usize = if cfg!(test) { 200 } else { 1 << 22 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
+pub enum ExportFormat {
     Csv,
     Tsv,
     Parquet,
     Npy,
 }
-choice!(Format { Csv => "csv", Tsv => "tsv", Parquet => "parquet", Npy => "npy" });
+choice!(ExportFormat { Csv => "csv", Tsv => "tsv", Parquet => "parquet", Npy => "npy" });
 
-impl Format {
+impl ExportFormat {
     pub fn of(path: &Path) -> Result<Self> {
         let extension = crate::extension::of(path);
         Self::named(&extension).ok_or_else(|| {
@@ -65,7 +65,7 @@ pub fn is_axis_name(name: &str) -> bool {
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Contents {
+pub struct ExportContents {
     pub keep_vectors: bool,
     /// Whether text that a spreadsheet would run is left as it is.
     pub raw_text: bool,
@@ -78,7 +78,7 @@ pub struct Export<'a> {
     pub mapped: &'a RowMap,
     /// The table rows to write, rising. `None` is all.
     pub selection: Option<&'a [u32]>,
-    pub contents: Contents,
+    pub contents: ExportContents,
     /// What was measured of the map. They come after its coordinates.
     pub measures: &'a [Column],
     /// The columns that the map was made from, rising. They are written as numbers, and all others as they came.
@@ -95,8 +95,8 @@ pub struct Exported {
 
 impl Export<'_> {
     /// Refuses, before a run, vectors on disk that its export would have no memory for.
-    pub fn check_room(table: &Table, contents: Contents, path: &Path) -> Result<()> {
-        if !contents.keep_vectors || Format::of(path)? == Format::Npy {
+    pub fn check_room(table: &Table, contents: ExportContents, path: &Path) -> Result<()> {
+        if !contents.keep_vectors || ExportFormat::of(path)? == ExportFormat::Npy {
             return Ok(());
         }
         let bytes = |column: &Column| match &column.data {
@@ -109,14 +109,15 @@ impl Export<'_> {
     }
 
     pub fn write(&self, path: &Path, monitor: &dyn Monitor) -> Result<Exported> {
-        let format = Format::of(path)?;
-        let escaper = Escaper::new(!self.contents.raw_text && matches!(format, Format::Csv | Format::Tsv));
+        let format = ExportFormat::of(path)?;
+        let escaper =
+            Escaper::new(!self.contents.raw_text && matches!(format, ExportFormat::Csv | ExportFormat::Tsv));
         let all: Vec<u32> = (0..self.table.rows as u32).collect();
         let rows = self.selection.unwrap_or(&all);
         let mut loss = None;
         atomic::replace(path, &self.table.sources, |out| {
             catch_panic(|| match format {
-                Format::Npy => {
+                ExportFormat::Npy => {
                     let values = rows.iter().flat_map(|&row| {
                         (0..self.map.columns())
                             .map(move |axis| self.coordinate(row, axis).unwrap_or(f32::NAN))
@@ -143,7 +144,7 @@ impl Export<'_> {
 
     fn write_table(
         &self,
-        format: Format,
+        format: ExportFormat,
         columns: &[OwnColumn<'_>],
         rows: &[u32],
         escaper: &Escaper,
@@ -152,7 +153,8 @@ impl Export<'_> {
     ) -> Result<()> {
         let width: usize = columns.iter().map(|own| own.column.width()).sum();
         let batch_rows = BATCH_CELLS.div_ceil(width + self.map.columns());
-        let frame = |rows: &[u32]| self.frame(columns, rows, (format != Format::Parquet).then_some(escaper));
+        let frame =
+            |rows: &[u32]| self.frame(columns, rows, (format != ExportFormat::Parquet).then_some(escaper));
         let each_batch = |write: &mut dyn FnMut(&DataFrame) -> polars::error::PolarsResult<()>| {
             rows.chunks(batch_rows).enumerate().try_for_each(|(index, batch)| -> Result<()> {
                 monitor.progress(Stage::Export, (index * batch_rows) as f32 / rows.len() as f32)?;
@@ -160,7 +162,7 @@ impl Export<'_> {
             })
         };
         let schema = frame(&[])?.schema().clone();
-        if format == Format::Parquet {
+        if format == ExportFormat::Parquet {
             let mut writer = ParquetWriter::new(out)
                 .with_key_value_metadata(Some(plain_arrow_schema(&schema)))
                 .batched(&schema)?;
@@ -168,7 +170,7 @@ impl Export<'_> {
             writer.finish()?;
         } else {
             let mut writer = CsvWriter::new(out)
-                .with_separator(if format == Format::Tsv { b'\t' } else { b',' })
+                .with_separator(if format == ExportFormat::Tsv { b'\t' } else { b',' })
                 .with_time_format(Some("%T%.f".into()))
                 .batched(&schema)?;
             each_batch(&mut |frame| writer.write_batch(frame))?;
@@ -179,7 +181,7 @@ impl Export<'_> {
 
     fn own_columns(
         &self,
-        format: Format,
+        format: ExportFormat,
         escaper: &Escaper,
         monitor: &dyn Monitor,
     ) -> Result<Vec<OwnColumn<'_>>> {
@@ -216,11 +218,12 @@ impl Export<'_> {
             }
             // Parquet has types, so numbers stay numbers there unless their spelling tells more.
             let are_just_numbers = |cells: &Series| {
-                column.kind == Kind::Number
+                column.kind == ColumnKind::Number
                     && cells.str().is_ok_and(|text| text.iter().flatten().all(is_ordinary_spelling))
             };
-            let original = original.filter(|cells| !(format == Format::Parquet && are_just_numbers(cells)));
-            let as_text = format != Format::Parquet
+            let original =
+                original.filter(|cells| !(format == ExportFormat::Parquet && are_just_numbers(cells)));
+            let as_text = format != ExportFormat::Parquet
                 && matches!(&column.data, Data::Series { stored, .. } if cells::leaves_calendar(stored));
             columns.push(OwnColumn { column, name, loaded, original, as_text });
         }

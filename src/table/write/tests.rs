@@ -4,11 +4,11 @@ use polars::prelude::{AnyValue, CsvReadOptions, ParquetReader, SerReader};
 
 use super::*;
 use crate::progress::Warnings;
-use crate::table::read::{Options, Source};
+use crate::table::read::{ReadOptions, TableSource};
 use crate::testing::{CancelPast, groups_csv, open_text};
 
 fn open(path: impl AsRef<Path>) -> Table {
-    Source::File(path.as_ref().into()).open(&Options::default(), &Warnings::default()).unwrap()
+    TableSource::File(path.as_ref().into()).open(&ReadOptions::default(), &Warnings::default()).unwrap()
 }
 
 fn counting_map(rows: usize) -> Matrix {
@@ -21,7 +21,7 @@ fn whole<'a>(table: &'a Table, map: &'a Matrix) -> Export<'a> {
         map,
         mapped: &RowMap::All,
         selection: None,
-        contents: Contents::default(),
+        contents: ExportContents::default(),
         measures: &[],
         features: &[],
     }
@@ -53,7 +53,7 @@ fn cells_come_back_as_they_came() {
 fn a_selection_goes_to_every_format() {
     let (table, map, folder) = (open_text(&groups_csv(300)), counting_map(300), tempfile::tempdir().unwrap());
     let selection: Vec<u32> = (1..300).step_by(3).collect();
-    for format in Format::ALL {
+    for format in ExportFormat::ALL {
         let path = folder.path().join(format!("out.{format}"));
         Export { selection: Some(&selection), ..whole(&table, &map) }
             .write(&path, &Warnings::default())
@@ -61,7 +61,7 @@ fn a_selection_goes_to_every_format() {
         let back = open(&path);
         let last = back.columns.last().unwrap().numbers(None).unwrap();
         assert!(last.into_iter().eq(selection.iter().map(|&row| f64::from(2 * row) + 1.5)), "{format}");
-        if *format != Format::Npy {
+        if *format != ExportFormat::Npy {
             assert!(
                 (0..7).all(|column| back.columns[column].cell(99) == table.columns[column].cell(298)),
                 "{format}"
@@ -91,9 +91,12 @@ fn vectors_go_out_only_when_asked_for() {
         let table = open(Path::new("tests/fixtures/formats").join(name));
         assert!(!as_csv(&whole(&table, &map)).contains(vector));
         for path in ["out.csv", "out.parquet"].map(|name| folder.path().join(name)) {
-            Export { contents: Contents { keep_vectors: true, raw_text: false }, ..whole(&table, &map) }
-                .write(&path, &Warnings::default())
-                .unwrap();
+            Export {
+                contents: ExportContents { keep_vectors: true, raw_text: false },
+                ..whole(&table, &map)
+            }
+            .write(&path, &Warnings::default())
+            .unwrap();
             let [old, new] = [&table, &open(&path)]
                 .map(|table| table.columns[table.find(vector).unwrap()].numbers(Some(4)).unwrap());
             assert_eq!(old, new);
@@ -154,7 +157,7 @@ fn exported_row(export: &Export<'_>, row: usize) -> impl Fn(&str) -> String + us
     move |name| frame.column(name).unwrap().str().unwrap().get(row).unwrap_or_default().to_owned()
 }
 
-const WITH_VECTORS: Contents = Contents { keep_vectors: true, raw_text: false };
+const WITH_VECTORS: ExportContents = ExportContents { keep_vectors: true, raw_text: false };
 
 #[test]
 fn a_column_that_is_no_feature_keeps_its_spelling_and_a_feature_is_written_as_numbers() {

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{BISECTION_STEPS, Edge, Fuzziness, FuzzySet, Graph, MIN_SIGMA, Scale, TOLERANCE};
+use super::{BISECTION_STEPS, Edge, Fuzziness, FuzzySet, Graph, LocalScale, MIN_SIGMA, TOLERANCE};
 use crate::buckets::into_buckets;
 use crate::error::Result;
 use crate::linalg::{sum_of_lanes, vectorised};
@@ -32,7 +32,7 @@ pub fn memberships(
     fuzziness: Fuzziness,
     mean_distance: f32,
     monitor: &dyn Monitor,
-) -> Result<(Vec<Edge>, Vec<Scale>)> {
+) -> Result<(Vec<Edge>, Vec<LocalScale>)> {
     let (per_vertex, vertices) = (fuzziness.k - 1, neighbors.vertices());
     let mut arcs: Vec<Edge> = crate::pages::zeroed(vertices * per_vertex);
     let mut scales = Vec::with_capacity(vertices);
@@ -80,7 +80,7 @@ fn smooth(
     fuzziness: Fuzziness,
     mean_distance: f32,
     gaps: &mut Vec<[f32; LANES]>,
-) -> Scale {
+) -> LocalScale {
     let rho = rho(&arcs[arcs.partition_point(|arc| arc.weight == 0.0)..], fuzziness.local_connectivity);
     let mean: f32 = arcs.iter().map(|arc| arc.weight / (arcs.len() + 1) as f32).sum();
     let unit = if mean > 0.0 { mean } else { 1.0 };
@@ -109,7 +109,7 @@ fn smooth(
     for (arc, gap) in arcs.iter_mut().zip(gaps.as_flattened()) {
         arc.weight = exp(-gap / sigma);
     }
-    Scale { rho, sigma: sigma * unit }
+    LocalScale { rho, sigma: sigma * unit }
 }
 
 fn rho(positive: &[Edge], local_connectivity: f32) -> f32 {

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
-use crate::umap::Order;
+use crate::umap::Permutation;
 use crate::umap::neighbors::NO_NEIGHBOR;
 
 /// `Edge` in `shaders/common/edge.wgsl`.
@@ -92,7 +92,7 @@ impl Graph {
     }
 
     /// The same graph, numbered by matrix row.
-    pub fn by_row(&self, order: &Order) -> Self {
+    pub fn by_row(&self, order: &Permutation) -> Self {
         let rename = |edge: &Edge| Edge { to: order.rows[edge.to as usize], ..*edge };
         let mut graph = Self::collect(self.vertices(), |row| {
             self.edges_of(order.vertices[row] as usize).iter().map(rename)

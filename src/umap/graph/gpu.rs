@@ -9,7 +9,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::csr::starts_from;
 use super::parts::{self, Part};
-use super::{BISECTION_STEPS, Edge, Fuzziness, FuzzySet, Graph, MIN_SIGMA, Scale, TOLERANCE};
+use super::{BISECTION_STEPS, Edge, Fuzziness, FuzzySet, Graph, LocalScale, MIN_SIGMA, TOLERANCE};
 use crate::error::Result;
 use crate::gpu::{Buffer, Gpu, Kernel, Pacer, shader};
 use crate::progress::{Monitor, Stage};
@@ -159,10 +159,10 @@ impl Builder<'_> {
         vertices: Range<usize>,
         lists: &Buffer,
         mean_distance: f32,
-        all_scales: &mut [Scale],
+        all_scales: &mut [LocalScale],
     ) -> Result<Block> {
         let (gpu, k, rows) = (self.gpu, self.fuzziness.k, vertices.len());
-        let (scales, arcs) = (gpu.zeroed::<Scale>(rows), gpu.zeroed::<Edge>(rows * (k - 1)));
+        let (scales, arcs) = (gpu.zeroed::<LocalScale>(rows), gpu.zeroed::<Edge>(rows * (k - 1)));
         let params = |first_row, end_row| SmoothParams {
             first_vertex: vertices.start as u32,
             first_row,

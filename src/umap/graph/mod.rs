@@ -45,7 +45,7 @@ pub struct Fuzziness {
 /// A vertex's local metric, in the neighbours' unit. `Scale` in `shaders/memberships.wgsl`.
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-pub struct Scale {
+pub struct LocalScale {
     pub rho: f32,
     pub sigma: f32,
 }
@@ -55,13 +55,13 @@ pub struct FuzzySet {
     pub graph: Graph,
     pub largest_weight: f32,
     #[cfg_attr(not(test), expect(dead_code, reason = "the tests compare them with umap-learn's"))]
-    pub scales: Vec<Scale>,
+    pub scales: Vec<LocalScale>,
     /// The graph where a GPU made it. Empty on the CPU.
     pub parts: Vec<Part>,
 }
 
 impl FuzzySet {
-    fn new(graph: Graph, scales: Vec<Scale>, parts: Vec<Part>) -> Self {
+    fn new(graph: Graph, scales: Vec<LocalScale>, parts: Vec<Part>) -> Self {
         let largest_in = |edges: &[Edge]| edges.iter().map(|edge| edge.weight.to_bits()).max();
         // Positive floats order as their bits do.
         let largest_weight =

@@ -10,7 +10,7 @@ use super::{Edge, Fuzziness, FuzzySet, Graph, Part, cpu, mean_distance};
 use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::progress::Monitor;
-use crate::umap::Order;
+use crate::umap::Permutation;
 use crate::umap::neighbors::Neighbors;
 
 /// How far an unlabelled row is from any label, and two labels from each other at a weight of 0.
@@ -77,7 +77,7 @@ fn nearest_numbers(values: &[f64], k: usize) -> Neighbors {
     let value_at = |place: usize| values[sorted[place] as usize];
     let range =
         sorted.len().checked_sub(1).map_or(0.0, |last| value_at(last) - value_at(0)).max(f64::MIN_POSITIVE);
-    Neighbors::listed(Order::new((0..values.len() as u32).collect()), k, |vertex| {
+    Neighbors::listed(Permutation::new((0..values.len() as u32).collect()), k, |vertex| {
         let Some(own) = places[vertex] else { return Vec::new().into_iter() };
         let gap = |place: usize| ((value_at(place) - value_at(own)).abs() / range) as f32;
         let mut near = Vec::from_iter(own.saturating_sub(k)..sorted.len().min(own + k));

@@ -22,7 +22,7 @@ fn plain(neighbors: &Neighbors, gpu: Option<&Gpu>) -> Graph {
 }
 
 /// By row, and in the data's units.
-fn build(neighbors: &Neighbors, fuzziness: Fuzziness, gpu: Option<&Gpu>) -> (Vec<Scale>, Graph) {
+fn build(neighbors: &Neighbors, fuzziness: Fuzziness, gpu: Option<&Gpu>) -> (Vec<LocalScale>, Graph) {
     let FuzzySet { scales, graph, .. } =
         fuzzy_simplicial_set(neighbors, fuzziness, gpu, &Warnings::default()).unwrap();
     for vertex in 0..graph.vertices() {
@@ -37,9 +37,9 @@ fn build(neighbors: &Neighbors, fuzziness: Fuzziness, gpu: Option<&Gpu>) -> (Vec
         }
     }
     let scale_of = |&vertex: &u32| {
-        let Scale { rho, sigma } = scales[vertex as usize];
+        let LocalScale { rho, sigma } = scales[vertex as usize];
         let [rho, sigma] = [rho, sigma].map(|length| (f64::from(length) * neighbors.measure.unit) as f32);
-        Scale { rho, sigma }
+        LocalScale { rho, sigma }
     };
     (neighbors.order.vertices.iter().map(scale_of).collect(), graph.by_row(&neighbors.order))
 }

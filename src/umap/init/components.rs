@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use rayon::prelude::*;
 
 use super::placing::{self, Shape};
-use super::{Ground, spectral};
+use super::{InitInput, spectral};
 use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::linalg::{Matrix, pca};
@@ -23,13 +23,13 @@ const GPU_VERTICES: usize = 4096;
 
 /// `None` if the largest piece's modes do not settle.
 pub fn lay_out(
-    ground: Ground<'_>,
+    ground: InitInput<'_>,
     dimensions: usize,
     key: u32,
     gpu: Option<&Gpu>,
     monitor: &dyn Monitor,
 ) -> Result<Option<Matrix>> {
-    let Ground { data, rows, graph, least_weight } = ground;
+    let InitInput { data, rows, graph, least_weight } = ground;
     let pieces = connected_components(graph, least_weight);
     let mut places = vec![0; graph.vertices()];
     pieces

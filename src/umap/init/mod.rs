@@ -22,7 +22,7 @@ use crate::gpu::Gpu;
 use crate::linalg::{Matrix, pca};
 use crate::progress::{Monitor, Stage};
 use crate::random;
-use crate::table::given::FromFile;
+use crate::table::external_inputs::FromFile;
 
 const EXTENT: f32 = 10.0;
 /// Parts rows that the start puts in one place.
@@ -43,7 +43,7 @@ choice!(Init { Spectral => "spectral", Pca => "pca", Random => "random" });
 
 /// What a start is made from.
 #[derive(Clone, Copy)]
-pub struct Ground<'a> {
+pub struct InitInput<'a> {
     pub data: &'a Matrix,
     /// Each vertex's row of `data`.
     pub rows: &'a [u32],
@@ -55,7 +55,7 @@ pub struct Ground<'a> {
 /// Start positions by vertex, spanning 0..10 on each axis.
 pub fn start(
     init: Init,
-    ground: Ground<'_>,
+    ground: InitInput<'_>,
     dimensions: usize,
     key: u32,
     gpu: Option<&Gpu>,

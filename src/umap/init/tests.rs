@@ -33,7 +33,8 @@ fn start_of(
     warnings: &Warnings,
 ) -> Matrix {
     let rows: Vec<u32> = (0..data.rows() as u32).collect();
-    start(init, Ground { data, rows: &rows, graph, least_weight: 0.0 }, dimensions, 1, gpu, warnings).unwrap()
+    start(init, InitInput { data, rows: &rows, graph, least_weight: 0.0 }, dimensions, 1, gpu, warnings)
+        .unwrap()
 }
 
 #[test]

@@ -32,7 +32,7 @@ pub use self::forces::{Forces, fires};
 pub use self::gpu::compile;
 pub use self::loss::LossSample;
 pub use self::thin::thin_vertices;
-use super::Order;
+use super::Permutation;
 use super::graph::{Graph, Part};
 use crate::error::Result;
 use crate::gpu::{Gpu, Pacer};
@@ -46,7 +46,7 @@ const MAX_WALK: usize = 1024;
 /// A vertex that takes another's position after every epoch.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Follower {
+pub struct Duplicate {
     pub vertex: u32,
     pub leader: u32,
 }
@@ -59,8 +59,8 @@ pub struct Layout<'a> {
     /// One over the weight that fires in every epoch. An edge too weak to fire once needs no pruning.
     pub weight_scale: f32,
     /// The start is by vertex; the result, and what a watcher sees, by row.
-    pub order: &'a Order,
-    pub followers: &'a [Follower],
+    pub order: &'a Permutation,
+    pub followers: &'a [Duplicate],
     /// For each vertex, whether its pulls are bounded so that it cannot tear loose.
     pub is_thin: &'a [bool],
     pub key: u32,
@@ -83,7 +83,7 @@ pub trait Optimiser {
 }
 
 /// Receives positions along the way. What it asks for never changes the result.
-pub trait Watcher {
+pub trait EpochCallback {
     /// The next count of finished epochs, above `done`, at which `see` must be called.
     fn next_stop(&self, done: usize) -> usize;
 
@@ -101,7 +101,7 @@ impl Layout<'_> {
         &self,
         mut start: Matrix,
         gpu: Option<&Gpu>,
-        watcher: &mut dyn Watcher,
+        watcher: &mut dyn EpochCallback,
         monitor: &dyn Monitor,
     ) -> Result<Matrix> {
         monitor.progress(Stage::Layout, 0.0)?;
@@ -118,7 +118,7 @@ impl Layout<'_> {
         &self,
         optimiser: &mut dyn Optimiser,
         start: &Matrix,
-        watcher: &mut dyn Watcher,
+        watcher: &mut dyn EpochCallback,
         monitor: &dyn Monitor,
     ) -> Result<Matrix> {
         let mut positions = start.select_rows(&self.order.vertices);

@@ -6,7 +6,7 @@ use crate::umap::graph::Edge;
 
 const VERTICES: usize = 1300;
 const FROZEN: usize = 5;
-const COPY: Follower = Follower { vertex: 9, leader: 700 };
+const COPY: Duplicate = Duplicate { vertex: 9, leader: 700 };
 
 /// A ring with weights of every size, whose vertex 0 is a hub.
 fn ring() -> Graph {
@@ -28,9 +28,9 @@ fn run(
     epochs: usize,
     first_rate: f32,
     gpu: Option<&Gpu>,
-    watcher: &mut dyn Watcher,
+    watcher: &mut dyn EpochCallback,
 ) -> (Matrix, Matrix) {
-    let (graph, order) = (&ring(), &Order::new((0..VERTICES as u32).collect()));
+    let (graph, order) = (&ring(), &Permutation::new((0..VERTICES as u32).collect()));
     let parts = &gpu.map(|gpu| Part::all_of(graph, gpu)).unwrap_or_default();
     // Few enough negatives that the hub's walk fits lavapipe's loop budget in 7 dimensions.
     let forces = Forces::new(&Params { negative_sample_rate: 2, ..Params::default() });

@@ -17,7 +17,7 @@ use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::linalg::Matrix;
 use crate::random;
-use crate::umap::Order;
+use crate::umap::Permutation;
 
 /// Above the promised 0.95 by about twice the sample's error.
 const TARGET_RECALL: f64 = 0.965;
@@ -114,7 +114,7 @@ pub fn search(
 
     let nearest = among_rows.nearest(sorted, width, Some(&probes), &part(0.5, 1.0))?;
     drop((probes, among_rows));
-    let order = Order::new(sorted_rows);
+    let order = Permutation::new(sorted_rows);
     let recall = |k: usize| {
         // By distance, so that either of two tied rows counts.
         let hits = |(index, &row): (usize, &u32)| {

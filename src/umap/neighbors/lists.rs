@@ -7,14 +7,14 @@ use rayon::prelude::*;
 use super::Measure;
 use super::shortlist::Lists;
 use crate::gpu::{Buffer, Gpu};
-use crate::umap::Order;
+use crate::umap::Permutation;
 
 /// Fills the end of the list of a row with fewer than `k` neighbours.
 pub const NO_NEIGHBOR: u32 = u32::MAX;
 
 /// Each row's nearest rows of the same matrix, by vertex.
 pub struct Neighbors {
-    pub order: Order,
+    pub order: Permutation,
     pub measure: Measure,
     pub(super) lists: Lists,
 }

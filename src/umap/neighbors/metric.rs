@@ -1,7 +1,7 @@
 //! The metrics, and what each asks of the data.
 
 use crate::choice::choice;
-use crate::table::recipe::Intake;
+use crate::table::recipe::MetricInput;
 
 /// How the distance between two rows is measured.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,18 +44,18 @@ choice!(Metric {
 });
 
 impl Metric {
-    pub(crate) fn intake(self) -> Intake {
+    pub(crate) fn intake(self) -> MetricInput {
         match self {
-            Self::Euclidean | Self::Manhattan | Self::Chebyshev | Self::Minkowski => Intake::Differences,
-            Self::Cosine | Self::Correlation => Intake::Directions,
+            Self::Euclidean | Self::Manhattan | Self::Chebyshev | Self::Minkowski => MetricInput::Differences,
+            Self::Cosine | Self::Correlation => MetricInput::Directions,
             Self::Canberra
             | Self::BrayCurtis
             | Self::Hamming
             | Self::Jaccard
             | Self::Dice
-            | Self::Hellinger => Intake::Amounts,
-            Self::Haversine => Intake::Angles,
-            Self::Precomputed => Intake::Distances,
+            | Self::Hellinger => MetricInput::Amounts,
+            Self::Haversine => MetricInput::Angles,
+            Self::Precomputed => MetricInput::Distances,
         }
     }
 
@@ -65,7 +65,7 @@ impl Metric {
         match self {
             Self::Cosine | Self::Correlation => 2.0 * JUST_UNDER,
             Self::Jaccard | Self::Dice | Self::Hellinger => JUST_UNDER,
-            Self::Precomputed => Intake::NO_LINK,
+            Self::Precomputed => MetricInput::NO_LINK,
             _ => f32::INFINITY,
         }
     }
@@ -73,12 +73,12 @@ impl Metric {
 
 /// A metric with its exponent, which only Minkowski's has.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Gauge {
+pub struct MetricSpec {
     pub metric: Metric,
     pub power: f32,
 }
 
-impl Gauge {
+impl MetricSpec {
     pub fn new(metric: Metric, power: f64) -> Self {
         match (metric, power) {
             (Metric::Minkowski, 1.0) => Self::new(Metric::Manhattan, power),
@@ -97,7 +97,7 @@ impl Gauge {
     }
 }
 
-impl From<Metric> for Gauge {
+impl From<Metric> for MetricSpec {
     fn from(metric: Metric) -> Self {
         Self::new(metric, 2.0)
     }

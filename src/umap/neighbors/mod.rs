@@ -12,25 +12,25 @@
 
 mod approximate;
 mod cpu;
-mod form;
+mod distance_index;
+mod distance_kernel;
 mod gpu;
 mod lists;
 mod measure;
 mod metric;
 mod precomputed;
 mod probes;
-mod ruler;
 mod shortlist;
 mod space;
 #[cfg(test)]
 mod tests;
 
 pub use self::approximate::tuning_k;
+pub use self::distance_index::DistanceIndex;
 pub use self::gpu::compile;
 pub use self::lists::{NO_NEIGHBOR, Neighbors, RowLists};
 pub use self::measure::{Curve, Measure};
-pub use self::metric::{Gauge, Metric};
-pub use self::ruler::Ruler;
+pub use self::metric::{Metric, MetricSpec};
 use self::shortlist::{Lists, Progress, Shortlister};
 use self::space::{Points, Space};
 use crate::choice::choice;
@@ -41,8 +41,8 @@ use crate::progress::{Monitor, Stage};
 use crate::random;
 use crate::same::Same;
 use crate::table::RowMap;
-use crate::table::given::{FromFile, NeighborLists};
-use crate::umap::Order;
+use crate::table::external_inputs::{FromFile, NeighborLists};
+use crate::umap::Permutation;
 
 /// Which neighbour search is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,14 +59,14 @@ choice!(Knn { Auto => "auto", Exact => "exact", Approximate => "approximate" });
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Search {
-    pub gauge: Gauge,
+    pub gauge: MetricSpec,
     pub knn: Knn,
     /// How many neighbours are needed, the row itself included.
     pub k: usize,
 }
 
 /// A search's result, and what else it may serve.
-pub struct Found {
+pub struct KnnResult {
     pub neighbors: std::sync::Arc<Neighbors>,
     source: Source,
     /// If an approximate search was weighed, the k that it was tuned for.
@@ -80,7 +80,7 @@ enum Source {
     Given(Same<FromFile<NeighborLists>>, Metric),
 }
 
-impl Found {
+impl KnnResult {
     /// For `count` of the table's rows.
     pub fn given(lists: &Same<FromFile<NeighborLists>>, metric: Metric, rows: &RowMap, count: usize) -> Self {
         let mut neighbors = Neighbors::given(&lists.contents, rows, count);
@@ -112,7 +112,13 @@ impl Found {
 
 impl Search {
     /// Looks for up to `width` neighbours, so that the result may serve a larger k as well.
-    pub fn run(self, data: &Matrix, width: usize, gpu: Option<&Gpu>, monitor: &dyn Monitor) -> Result<Found> {
+    pub fn run(
+        self,
+        data: &Matrix,
+        width: usize,
+        gpu: Option<&Gpu>,
+        monitor: &dyn Monitor,
+    ) -> Result<KnnResult> {
         let progress = |done| monitor.progress(Stage::Neighbors, done);
         let is_looked_up = self.gauge.metric == Metric::Precomputed;
         let tuned_for =
@@ -130,7 +136,7 @@ impl Search {
             None => {
                 let rows = random::shuffled(data.rows());
                 let (lists, measure) = exact([(data, &rows); 2], self.gauge, width, gpu, &progress)?;
-                (Neighbors { order: Order::new(rows), measure, lists }, None)
+                (Neighbors { order: Permutation::new(rows), measure, lists }, None)
             }
         };
         neighbors.measure =
@@ -140,7 +146,7 @@ impl Search {
                 "An approximate search would save nothing on this data, so the search was exact.".into(),
             );
         }
-        Ok(Found { neighbors: neighbors.into(), source: Source::Search(self), tuned_for, recalls })
+        Ok(KnnResult { neighbors: neighbors.into(), source: Source::Search(self), tuned_for, recalls })
     }
 }
 
@@ -148,13 +154,13 @@ impl Search {
 pub fn of_new_rows(
     rows: &Matrix,
     references: &Matrix,
-    gauge: Gauge,
+    gauge: MetricSpec,
     k: usize,
     gpu: Option<&Gpu>,
     progress: Progress<'_>,
 ) -> Result<RowLists> {
     let (ids, order) =
-        (Vec::from_iter(0..rows.rows() as u32), Order::new(random::shuffled(references.rows())));
+        (Vec::from_iter(0..rows.rows() as u32), Permutation::new(random::shuffled(references.rows())));
     let (mut lists, measure) = if gauge.metric == Metric::Precomputed {
         space::check(gauge.metric, rows)?;
         (precomputed::from_columns(rows, &order, k), Measure::PLAIN)
@@ -168,7 +174,7 @@ pub fn of_new_rows(
 /// Each query's `k` nearest references. Both are shuffled rows of matrices with the same columns.
 fn exact(
     [queries, references]: [(&Matrix, &[u32]); 2],
-    gauge: Gauge,
+    gauge: MetricSpec,
     k: usize,
     gpu: Option<&Gpu>,
     progress: Progress<'_>,

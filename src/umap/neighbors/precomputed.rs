@@ -7,9 +7,9 @@ use crate::error::{Error, Result};
 use crate::linalg::Matrix;
 use crate::random;
 use crate::table::RowMap;
-use crate::table::given::NeighborLists;
+use crate::table::external_inputs::NeighborLists;
 use crate::text::{grouped, short};
-use crate::umap::Order;
+use crate::umap::Permutation;
 use crate::umap::params::MAX_NEIGHBORS;
 
 /// A row's distance from itself may be rounding, up to this share of its largest.
@@ -18,7 +18,7 @@ const DIAGONAL_SHARE: f32 = 1e-3;
 impl Neighbors {
     /// `others_of` gives a matrix row's candidates and their distances, in any order.
     pub fn listed<I: Iterator<Item = (u32, f32)>>(
-        order: Order,
+        order: Permutation,
         width: usize,
         others_of: impl Fn(usize) -> I + Sync,
     ) -> Self {
@@ -32,10 +32,15 @@ impl Neighbors {
 
     /// Rows outside `rows` are dropped from the lists.
     pub fn given(lists: &NeighborLists, rows: &RowMap, count: usize) -> Self {
-        Self::listed(Order::new(random::shuffled(count)), lists.k.min(count).min(MAX_NEIGHBORS), |row| {
-            let others = lists.of(rows.table_row(row));
-            others.filter_map(|(other, distance)| Some((rows.matrix_row(other as usize)? as u32, distance)))
-        })
+        Self::listed(
+            Permutation::new(random::shuffled(count)),
+            lists.k.min(count).min(MAX_NEIGHBORS),
+            |row| {
+                let others = lists.of(rows.table_row(row));
+                others
+                    .filter_map(|(other, distance)| Some((rows.matrix_row(other as usize)? as u32, distance)))
+            },
+        )
     }
 }
 
@@ -58,13 +63,13 @@ pub fn among(distances: &Matrix, width: usize) -> Result<Neighbors> {
             short(distances.row(row)[row].into())
         )));
     }
-    Ok(Neighbors::listed(Order::new(random::shuffled(distances.rows())), width, |row| {
+    Ok(Neighbors::listed(Permutation::new(random::shuffled(distances.rows())), width, |row| {
         links(distances.row(row))
     }))
 }
 
 /// The `k` nearest columns of each row, under the ids that `order` gives them.
-pub fn from_columns(distances: &Matrix, order: &Order, k: usize) -> Lists {
+pub fn from_columns(distances: &Matrix, order: &Permutation, k: usize) -> Lists {
     Lists::best_of(distances.rows(), k, |row| {
         links(distances.row(row))
             .map(|(column, distance)| Candidate::new(order.vertices[column as usize], distance))

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
-use super::form::Form;
+use super::distance_kernel::DistanceKernel;
 use super::measure::{Curve, Measure};
 use super::probes::Probes;
 use super::space::Points;
@@ -123,7 +123,7 @@ impl Lists {
 
 #[derive(Clone, Copy)]
 pub struct Ask<'a> {
-    pub form: Form,
+    pub form: DistanceKernel,
     /// At most the number of references.
     pub k: usize,
     /// If set, this many are listed, and the best `k` of them by direct distance are kept.
@@ -175,8 +175,8 @@ pub trait Shortlister {
     ) -> Result<Lists> {
         let form = queries.space.first_form();
         // One more than there are references leaves a list unfilled, which settles all doubt.
-        let shortlist =
-            (form == Form::DotProduct).then(|| (k + (k / 8).max(8)).min(self.references().len() + 1));
+        let shortlist = (form == DistanceKernel::DotProduct)
+            .then(|| (k + (k / 8).max(8)).min(self.references().len() + 1));
         let Answer { mut nearest, doubtful } =
             self.answer(queries, Ask { form, k, shortlist, probes }, &|done| progress(0.95 * done))?;
         if doubtful.is_empty() {
@@ -187,7 +187,8 @@ pub trait Shortlister {
             let cells = doubtful.iter().flat_map(|&query| all.of(query));
             Probes { cells: cells.copied().collect(), ..*all }
         });
-        let ask = Ask { form: Form::SquaredDifference, k, shortlist: None, probes: probes.as_ref() };
+        let ask =
+            Ask { form: DistanceKernel::SquaredDifference, k, shortlist: None, probes: probes.as_ref() };
         let again =
             self.answer(Points { rows: &rows, ..queries }, ask, &|done| progress(0.95 + 0.05 * done))?;
         for (index, &query) in doubtful.iter().enumerate() {

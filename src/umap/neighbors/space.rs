@@ -7,12 +7,12 @@
 
 use rayon::prelude::*;
 
-use super::form::Form;
+use super::distance_kernel::DistanceKernel;
 use super::measure::{Curve, Measure};
-use super::{Gauge, Metric};
+use super::{Metric, MetricSpec};
 use crate::error::{Error, Result};
 use crate::linalg::{Matrix, prefetch, vectorised};
-use crate::table::given::NeighborLists;
+use crate::table::external_inputs::NeighborLists;
 use crate::text::counted;
 
 /// The largest value is scaled to about 2^50: sums of squares stay finite, and differences 1e34
@@ -27,7 +27,7 @@ const HEADROOM_EXPONENT: i32 = 4;
 
 pub struct Space {
     pub metric: Metric,
-    pub form: Form,
+    pub form: DistanceKernel,
     /// A power of two, so that scaling rounds nothing.
     scale: f64,
     /// Their product is `scale`, which may not fit an f32.
@@ -44,7 +44,12 @@ impl Space {
     /// How many of the first shuffled rows the centre is taken from.
     pub const CENTRE_SAMPLE: usize = 63;
 
-    pub fn new(gauge: Gauge, queries: &Matrix, references: &Matrix, shuffled_rows: &[u32]) -> Result<Self> {
+    pub fn new(
+        gauge: MetricSpec,
+        queries: &Matrix,
+        references: &Matrix,
+        shuffled_rows: &[u32],
+    ) -> Result<Self> {
         let (metric, has_new_rows) = (gauge.metric, !std::ptr::eq(queries, references));
         let largest = check(metric, references)?.max(f32::MIN_POSITIVE);
         if has_new_rows {
@@ -63,7 +68,7 @@ impl Space {
         let exponent = reach - largest;
         let mut space = Self {
             metric,
-            form: Form::of(gauge),
+            form: DistanceKernel::of(gauge),
             scale: 2f64.powi(exponent),
             scale_factors: [exponent / 2, exponent - exponent / 2].map(|half| 2f32.powi(half)),
             reach: 2f32.powi(reach),
@@ -90,9 +95,9 @@ impl Space {
         Ok(space)
     }
 
-    pub fn first_form(&self) -> Form {
-        if self.form == Form::SquaredDifference && self.columns > DIRECT_COLUMNS {
-            Form::DotProduct
+    pub fn first_form(&self) -> DistanceKernel {
+        if self.form == DistanceKernel::SquaredDifference && self.columns > DIRECT_COLUMNS {
+            DistanceKernel::DotProduct
         } else {
             self.form
         }
@@ -101,7 +106,7 @@ impl Space {
     pub fn measure(&self) -> Measure {
         let (curve, unit) = match (self.metric, self.form) {
             (Metric::Euclidean, _) => (Curve::Root, self.scale.recip()),
-            (_, Form::PoweredDifference(power)) => (Curve::Power(power), self.scale.recip()),
+            (_, DistanceKernel::PoweredDifference(power)) => (Curve::Power(power), self.scale.recip()),
             (Metric::Manhattan | Metric::Chebyshev, _) => (Curve::Straight, self.scale.recip()),
             (Metric::Cosine | Metric::Correlation, _) => (Curve::Straight, 0.5 / (self.scale * self.scale)),
             (Metric::Hellinger, _) => (Curve::Root, std::f64::consts::FRAC_1_SQRT_2 / self.scale),

@@ -65,7 +65,7 @@ fn assert_exact(queries: &Matrix, references: &Matrix, metric: Metric, k: usize)
         .collect();
     for (name, gpu) in back_ends(queries.columns(), k) {
         let (order, rows) =
-            (Order::new(random::shuffled(queries.rows())), random::shuffled(references.rows()));
+            (Permutation::new(random::shuffled(queries.rows())), random::shuffled(references.rows()));
         let sides = [(queries, &order.rows[..]), (references, &rows[..])];
         let (lists, measure) = exact(sides, metric.into(), k, gpu.as_ref(), &|_| Ok(())).unwrap();
         let found = RowLists::new(&lists, &order.vertices, &rows, measure, k);
@@ -184,7 +184,8 @@ fn distances_equal_scipys_or_umap_learns_up_to_disconnection() {
         let (rows, data) = (data.len(), Matrix::from_values(data[0].len(), data.concat()));
         let disconnects = matches!(metric, Metric::Jaccard | Metric::Dice | Metric::Hellinger);
         for (name, gpu) in back_ends(data.columns(), rows) {
-            let found = testing::neighbors(&data, Gauge::new(metric, power), rows, gpu.as_ref()).by_row(rows);
+            let found =
+                testing::neighbors(&data, MetricSpec::new(metric, power), rows, gpu.as_ref()).by_row(rows);
             for (row, other) in (0..rows).flat_map(|row| (0..rows).map(move |other| (row, other))) {
                 let place =
                     found.indices[row * rows..][..rows].iter().position(|&index| index as usize == other);
@@ -203,7 +204,7 @@ fn distances_equal_scipys_or_umap_learns_up_to_disconnection() {
 fn every_metric_finds_its_nearest_on_the_gpu_and_approximately() {
     let sheet = mapped(&testing::sheet(1100, 20), |_, value| (3.0 * value).round().max(0.0) * value);
     for &metric in Metric::ALL {
-        let (gauge, data) = (Gauge::new(metric, 3.0), testing::measurable(metric, sheet.clone()));
+        let (gauge, data) = (MetricSpec::new(metric, 3.0), testing::measurable(metric, sheet.clone()));
         let truth = testing::neighbors(&data, gauge, 10, None).by_row(10).distances;
         for (knn, gpu, least) in [(Knn::Exact, Some(testing::gpu()), 1.0), (Knn::Approximate, None, 0.95)] {
             let found = Search { gauge, knn, k: 10 }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::adam::Step;
 use super::{Machine, Network, loss};
 use crate::error::Result;
-use crate::linalg::{Matrix, View, multiply, vectorised};
+use crate::linalg::{Matrix, MatrixView, multiply, vectorised};
 use crate::umap::layout::Forces;
 
 const PART_ROWS: usize = 128;
@@ -54,8 +54,8 @@ impl Part {
                 (self.signals.split_at_mut(index + 1), layer.of(&network.weights));
             after[0].resize(height * layer.outputs, 0.0);
             multiply(
-                View::new(&before[index], layer.inputs),
-                View::new(products, layer.outputs),
+                MatrixView::new(&before[index], layer.inputs),
+                MatrixView::new(products, layer.outputs),
                 &mut after[0],
             );
             let floor = if index + 1 < network.layers.len() { 0.0 } else { f32::NEG_INFINITY };
@@ -74,8 +74,8 @@ impl Part {
         for (index, layer) in network.layers.iter().enumerate().rev() {
             let ([on_outputs, on_inputs], inputs) = (&mut self.slopes, &self.signals[index]);
             let (products, biases) = self.gradient[layer.range()].split_at_mut(layer.inputs * layer.outputs);
-            let slopes = View::new(on_outputs, layer.outputs);
-            multiply(View::new(inputs, layer.inputs).transposed(), slopes, products);
+            let slopes = MatrixView::new(on_outputs, layer.outputs);
+            multiply(MatrixView::new(inputs, layer.inputs).transposed(), slopes, products);
             biases.fill(0.0);
             on_outputs
                 .chunks(layer.outputs)
@@ -84,7 +84,7 @@ impl Part {
                 on_inputs.resize(inputs.len(), 0.0);
                 multiply(
                     slopes,
-                    View::new(layer.of(&network.weights).0, layer.outputs).transposed(),
+                    MatrixView::new(layer.of(&network.weights).0, layer.outputs).transposed(),
                     on_inputs,
                 );
                 on_inputs

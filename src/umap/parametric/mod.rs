@@ -20,7 +20,7 @@ use rayon::prelude::*;
 use self::adam::Step;
 pub use self::gpu::compile;
 pub use self::network::Network;
-use super::layout::{Forces, Layout, Optimiser, Watcher};
+use super::layout::{EpochCallback, Forces, Layout, Optimiser};
 use super::{Metric, Params};
 use crate::error::{Error, Result};
 use crate::gpu::{Gpu, Pacer};
@@ -67,7 +67,7 @@ pub fn train(
     data: &Matrix,
     params: &Params,
     gpu: Option<&Gpu>,
-    watcher: &mut dyn Watcher,
+    watcher: &mut dyn EpochCallback,
     monitor: &dyn Monitor,
 ) -> Result<(Network, Matrix)> {
     monitor.progress(Stage::Layout, 0.0)?;

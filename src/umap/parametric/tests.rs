@@ -2,7 +2,7 @@ use super::*;
 use crate::linalg::squared_distance;
 use crate::progress::Warnings;
 use crate::testing::{self, StopEvery};
-use crate::umap::{Fit, Pipeline, Plan};
+use crate::umap::{Fit, FitPlan, Pipeline};
 
 /// The network and the loss again, in f64 and with none of their code.
 fn true_loss(network: &Network, weights: &[f64], data: &Matrix, forces: Forces) -> f64 {
@@ -113,7 +113,7 @@ fn small() -> Params {
 
 fn fit(params: Params, gpu: Option<Gpu>, watcher: &mut StopEvery) -> Result<(Fit, Vec<String>)> {
     let (data, warnings) = (three_groups(), Warnings::default());
-    let fit = Pipeline::new(&data, gpu).fit(&Plan { params, ..Plan::default() }, watcher, &warnings)?;
+    let fit = Pipeline::new(&data, gpu).fit(&FitPlan { params, ..FitPlan::default() }, watcher, &warnings)?;
     Ok((fit, warnings.take()))
 }
 

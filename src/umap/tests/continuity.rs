@@ -79,7 +79,7 @@ fn curves_lines_and_a_swiss_roll_have_at_most_two_more_breaks_than_in_umap_learn
         for gpu in testing::back_ends() {
             let breaks = |seed: u64| {
                 let params = Params { seed, ..Params::default() };
-                let map = fit_with(&data, &params, Given::default(), gpu.as_ref()).unwrap().0.map;
+                let map = fit_with(&data, &params, ExternalInputs::default(), gpu.as_ref()).unwrap().0.map;
                 let step = |&[one, other]: &[usize; 2]| squared_distance(map.row(one), map.row(other)).sqrt();
                 tree.iter().filter(|edge| step(edge) > LONGEST_STEP).count()
             };
@@ -97,7 +97,8 @@ fn a_curve_stays_whole_beside_data_of_many_dimensions_whose_pulls_are_not_bounde
     let mut cloud = Matrix::noise(4000, curve.columns(), 3);
     // Cubes crowd the middle, as measurements do.
     cloud.values_mut().iter_mut().for_each(|value| *value = 10.0 + value.powi(3));
-    let fit = fit_with(&curve.followed_by(&cloud), &Params::default(), Given::default(), None).unwrap().0;
+    let fit =
+        fit_with(&curve.followed_by(&cloud), &Params::default(), ExternalInputs::default(), None).unwrap().0;
     let step = |row: usize| squared_distance(fit.map.row(row - 1), fit.map.row(row)).sqrt();
     assert!((1..curve.rows()).filter(|&row| step(row) > LONGEST_STEP).count() <= 2);
 

@@ -17,7 +17,8 @@ fn each_way(data: &Matrix, params: &Params, check: impl Fn(&Fit, &str)) {
 fn each_search(data: &Matrix, params: &Params, gpu: Option<&Gpu>, check: impl Fn(&Fit, &str)) {
     for knn in [Knn::Exact, Knn::Approximate] {
         let way = format!("{knn} on {}", gpu.map_or("the CPU", |gpu| &gpu.name));
-        let fit = fit_with(data, &Params { knn, ..params.clone() }, Given::default(), gpu).expect(&way).0;
+        let fit =
+            fit_with(data, &Params { knn, ..params.clone() }, ExternalInputs::default(), gpu).expect(&way).0;
         assert!(fit.map.rows() == data.rows() && fit.map.largest_magnitude().is_finite(), "{way}");
         check(&fit, &way);
     }
@@ -141,7 +142,9 @@ fn offsets_and_units_change_neither_the_search_nor_the_graph() {
     };
     let (ordinary, params) = (moved(0.0, 500.0, 1.0), Params { n_epochs: Some(0), ..Params::default() });
     let exact =
-        fit_with(&ordinary, &Params { knn: Knn::Exact, ..params.clone() }, Given::default(), None).unwrap().0;
+        fit_with(&ordinary, &Params { knn: Knn::Exact, ..params.clone() }, ExternalInputs::default(), None)
+            .unwrap()
+            .0;
     let (truth, graph) = (exact.neighbors.by_row(15), exact.fuzzy_set.graph.by_row(&exact.neighbors.order));
     for row in (0..ROWS).step_by(7) {
         let square = |other| {
@@ -199,7 +202,7 @@ fn few_rows_lower_k_with_a_notice_and_fewer_than_three_are_refused() {
             let result = fit_with(
                 &Matrix::noise(rows, 4, 1),
                 &Params { knn, ..brief() },
-                Given::default(),
+                ExternalInputs::default(),
                 gpu.as_ref(),
             );
             match result {
@@ -324,7 +327,7 @@ fn every_impossible_setting_is_refused_by_name_before_any_work() {
     assert!(cases.len() > 30);
     for (name, params) in cases {
         // Any work would report progress, and so be cancelled.
-        let (plan, data) = (Plan { params, ..Plan::default() }, Matrix::noise(20, 2, 1));
+        let (plan, data) = (FitPlan { params, ..FitPlan::default() }, Matrix::noise(20, 2, 1));
         let error = Pipeline::new(&data, None)
             .fit(&plan, &mut StopEvery::new(1), &testing::CancelPast(-1.0))
             .err()

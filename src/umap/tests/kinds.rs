@@ -5,17 +5,17 @@ use serde::Deserialize;
 use super::*;
 use crate::same::Same;
 use crate::table::RowMap;
-use crate::table::given::{FromFile, NeighborLists, Target, TargetMetric};
+use crate::table::external_inputs::{FromFile, NeighborLists, Target, TargetMetric};
 
-fn aimed_at(metric: TargetMetric, values: impl Iterator<Item = f64>) -> Given {
-    Given {
+fn aimed_at(metric: TargetMetric, values: impl Iterator<Item = f64>) -> ExternalInputs {
+    ExternalInputs {
         target: Some(Same::new(Target {
             name: "y".into(),
             metric,
             values: values.collect(),
             was_feature: false,
         })),
-        ..Given::default()
+        ..ExternalInputs::default()
     }
 }
 
@@ -88,7 +88,7 @@ fn densmap_keeps_a_tight_group_small_and_repeats() {
     for gpu in testing::back_ends() {
         let map = |densmap| {
             let params = Params { densmap, n_epochs: Some(200), ..Params::default() };
-            fit_with(&data, &params, Given::default(), gpu.as_ref()).unwrap().0.map
+            fit_with(&data, &params, ExternalInputs::default(), gpu.as_ref()).unwrap().0.map
         };
         let (plain, dense) = (size_ratio(&map(false)), map(true));
         assert!(
@@ -115,7 +115,7 @@ fn a_row_that_shares_nothing_is_flagged_and_stays_finite() {
         .flat_map(|metric| testing::back_ends().map(|gpu| (metric, gpu)))
     {
         let (fit, warnings) =
-            fit_with(&data, &Params { metric, ..brief() }, Given::default(), gpu.as_ref()).unwrap();
+            fit_with(&data, &Params { metric, ..brief() }, ExternalInputs::default(), gpu.as_ref()).unwrap();
         assert!(
             *fit.disconnected == [17] && fit.map.largest_magnitude() < 100.0,
             "{metric}: {:?}",
@@ -143,12 +143,12 @@ fn given_neighbors_and_precomputed_distances_give_the_searchs_map() {
         indices: slots().map(|slot| all.indices[slot] as i32).collect(),
         distances: slots().map(|slot| all.distances[slot]).collect(),
     };
-    let given = Given { neighbors: from_file(lists), ..Given::default() };
+    let given = ExternalInputs { neighbors: from_file(lists), ..ExternalInputs::default() };
 
-    let expected = fit_with(&data, &params, Given::default(), None).unwrap().0.map;
+    let expected = fit_with(&data, &params, ExternalInputs::default(), None).unwrap().0.map;
     assert_eq!(fit_with(&Matrix::zeros(150, 1), &params, given.clone(), None).unwrap().0.map, expected);
     let looked_up = Params { metric: Metric::Precomputed, ..params.clone() };
-    assert_eq!(fit_with(&distances, &looked_up, Given::default(), None).unwrap().0.map, expected);
+    assert_eq!(fit_with(&distances, &looked_up, ExternalInputs::default(), None).unwrap().0.map, expected);
 
     let (fit, warnings) =
         fit_with(&data, &Params { n_neighbors: 40, ..params.clone() }, given.clone(), Some(&testing::gpu()))
@@ -156,7 +156,7 @@ fn given_neighbors_and_precomputed_distances_give_the_searchs_map() {
     assert!(fit.params.n_neighbors == 20 && warnings[0].contains("given.npz lists no more"), "{warnings:?}");
 
     let rows: Vec<u32> = (50..150).collect();
-    let (part, plan) = (data.select_rows(&rows), Plan { params, given, ..Plan::default() });
+    let (part, plan) = (data.select_rows(&rows), FitPlan { params, external: given, ..FitPlan::default() });
     let fit = Pipeline::of_rows(&part, RowMap::Only(rows.into()), None)
         .fit(&plan, &mut StopEvery::new(30), &Warnings::default())
         .unwrap();
@@ -165,11 +165,12 @@ fn given_neighbors_and_precomputed_distances_give_the_searchs_map() {
         testing::neighbors(&part, Metric::Euclidean, 2, None).by_row(2).indices
     );
 
-    let refusal =
-        |matrix: &Matrix| fit_with(matrix, &looked_up, Given::default(), None).err().unwrap().to_string();
+    let refusal = |matrix: &Matrix| {
+        fit_with(matrix, &looked_up, ExternalInputs::default(), None).err().unwrap().to_string()
+    };
     assert!(refusal(&distances.leading_columns(9)).contains("150 rows and 9 columns"));
     distances.row_mut(4)[4] = -1e-7;
-    assert_eq!(fit_with(&distances, &looked_up, Given::default(), None).unwrap().0.map, expected);
+    assert_eq!(fit_with(&distances, &looked_up, ExternalInputs::default(), None).unwrap().0.map, expected);
     distances.row_mut(4)[4] = 1.0;
     assert!(refusal(&distances).contains("row 5 is at 1 from itself"));
     distances.row_mut(2)[7] = -1.0;
@@ -181,8 +182,13 @@ fn a_given_start_is_scaled_and_used_or_refused_by_name() {
     let (data, mut start) = (testing::sheet(100, 5), Matrix::noise(100, 2, 4));
     let fit = |start: &Matrix, n_components| {
         let params = Params { n_epochs: Some(0), n_components, ..Params::default() };
-        fit_with(&data, &params, Given { start: from_file(start.clone()), ..Given::default() }, None)
-            .map(|fit| fit.0.map)
+        fit_with(
+            &data,
+            &params,
+            ExternalInputs { start: from_file(start.clone()), ..ExternalInputs::default() },
+            None,
+        )
+        .map(|fit| fit.0.map)
     };
     let map = fit(&start, 2).unwrap();
     assert!((0..2).all(|axis| testing::correlation(map.column(axis), start.column(axis)) > 0.999_999

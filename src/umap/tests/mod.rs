@@ -9,11 +9,17 @@ use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::linalg::{Matrix, squared_distance};
 use crate::progress::Warnings;
-use crate::table::given::Given;
+use crate::table::external_inputs::ExternalInputs;
 use crate::testing::{self, StopEvery};
 
-fn fit_with(data: &Matrix, params: &Params, given: Given, gpu: Option<&Gpu>) -> Result<(Fit, Vec<String>)> {
-    let (plan, warnings) = (Plan { params: params.clone(), given, ..Plan::default() }, Warnings::default());
+fn fit_with(
+    data: &Matrix,
+    params: &Params,
+    given: ExternalInputs,
+    gpu: Option<&Gpu>,
+) -> Result<(Fit, Vec<String>)> {
+    let (plan, warnings) =
+        (FitPlan { params: params.clone(), external: given, ..FitPlan::default() }, Warnings::default());
     let fit = Pipeline::new(data, gpu.cloned()).fit(&plan, &mut StopEvery::new(usize::MAX), &warnings)?;
     Ok((fit, warnings.take()))
 }

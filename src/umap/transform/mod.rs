@@ -26,7 +26,7 @@ const RATE_SHARE: f32 = 0.25;
 /// How many training rows show what distance to the nearest is usual.
 const SAMPLE_ROWS: usize = 1000;
 
-pub struct Trained<'a> {
+pub struct TrainedMap<'a> {
     pub data: &'a Matrix,
     pub map: &'a Matrix,
     pub params: &'a Params,
@@ -53,11 +53,11 @@ struct Descent<'a> {
     first_rate: f32,
 }
 
-impl Trained<'_> {
+impl TrainedMap<'_> {
     pub fn compile(gpu: &Gpu, params: &Params) -> Result<()> {
         params.validate()?;
         gpu.warm_up()?;
-        neighbors::compile(gpu, params.gauge())?;
+        neighbors::compile(gpu, params.metric_spec())?;
         if params.parametric {
             super::parametric::compile(gpu, params.n_components).map(drop)
         } else {
@@ -76,7 +76,8 @@ impl Trained<'_> {
         let queries =
             rows.followed_by(&self.data.select_rows(&random::sample(self.data.rows(), SAMPLE_ROWS)));
         let progress = |done| monitor.progress(Stage::Neighbors, done);
-        let lists = neighbors::of_new_rows(&queries, self.data, self.params.gauge(), k, gpu, &progress)?;
+        let lists =
+            neighbors::of_new_rows(&queries, self.data, self.params.metric_spec(), k, gpu, &progress)?;
         let limit = far_distance(&lists.distances[count * k..], k);
         let mut positions = match self.network {
             Some(network) => network.apply(rows, gpu, monitor)?,

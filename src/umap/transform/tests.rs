@@ -3,7 +3,7 @@ use crate::choice::Choice;
 use crate::linalg::squared_distance;
 use crate::progress::Warnings;
 use crate::testing::{self, StopEvery};
-use crate::umap::{Metric, Pipeline, Plan};
+use crate::umap::{FitPlan, Metric, Pipeline};
 
 const TRAINING: usize = 300;
 
@@ -25,11 +25,11 @@ fn groups(metric: Metric, new_rows: usize) -> [Matrix; 2] {
         .map(|rows| all.select_rows(&Vec::from_iter(rows.start as u32..rows.end as u32)))
 }
 
-fn with_map<T>(data: &Matrix, params: Params, work: impl FnOnce(Trained<'_>) -> T) -> T {
-    let plan = Plan { params, ..Plan::default() };
+fn with_map<T>(data: &Matrix, params: Params, work: impl FnOnce(TrainedMap<'_>) -> T) -> T {
+    let plan = FitPlan { params, ..FitPlan::default() };
     let fit =
         Pipeline::new(data, None).fit(&plan, &mut StopEvery::new(usize::MAX), &Warnings::default()).unwrap();
-    work(Trained { data, map: &fit.map, params: &plan.params, network: fit.network.as_deref() })
+    work(TrainedMap { data, map: &fit.map, params: &plan.params, network: fit.network.as_deref() })
 }
 
 #[test]
@@ -96,7 +96,7 @@ fn the_gpu_follows_its_twin_and_pieces_change_no_bit() {
         // Descent is chaotic, so the twins are compared over a few gentle epochs.
         let place = |n_epochs, gpu: Option<Gpu>| {
             let params = Params { n_epochs: Some(n_epochs), learning_rate: 0.02, ..Params::default() };
-            Trained { params: &params, ..trained }
+            TrainedMap { params: &params, ..trained }
                 .place(&new, gpu.as_ref(), &Warnings::default())
                 .unwrap()
                 .positions

@@ -10,11 +10,11 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use self::select::{Rank, SEGMENT, select};
-use super::form::Form;
+use super::distance_kernel::DistanceKernel;
 use super::shortlist::{Answer, Ask, Candidate, Lists, Progress, Shortlister};
 use super::space::Points;
 use crate::error::Result;
-use crate::linalg::{View, multiply, prefetch, vectorised};
+use crate::linalg::{MatrixView, multiply, prefetch, vectorised};
 use crate::spans::spans;
 
 const BLOCK_QUERIES: usize = 256;
@@ -43,8 +43,8 @@ impl Shortlister for OnCpu<'_> {
     fn answer(&self, queries: Points<'_>, ask: Ask<'_>, progress: Progress<'_>) -> Result<Answer> {
         let (references, width) = (self.references, ask.width());
         let stride = width.next_multiple_of(SEGMENT);
-        let norms =
-            (ask.form == Form::DotProduct).then(|| &self.norms.get_or_init(|| shrunk_norms(references))[..]);
+        let norms = (ask.form == DistanceKernel::DotProduct)
+            .then(|| &self.norms.get_or_init(|| shrunk_norms(references))[..]);
         let mut answer = Answer { nearest: Lists::blank(queries.len(), ask.k), doubtful: Vec::new() };
         for run in spans(0..queries.len(), RUN_ENTRIES / stride) {
             let first = run.start;
@@ -98,7 +98,7 @@ struct Scan<'a> {
     references: Points<'a>,
     /// The references' norms, in a scan by dot products.
     norms: Option<&'a [f32]>,
-    form: Form,
+    form: DistanceKernel,
     /// The query that the first list belongs to.
     first: usize,
     /// The entries that count. Lists are padded to whole segments.
@@ -199,8 +199,8 @@ impl pulp::WithSimd for Tile<'_, '_> {
         }
         if scan.norms.is_some() {
             multiply(
-                View::new(&scratch.queries, columns),
-                View::new(&scratch.references, columns).transposed(),
+                MatrixView::new(&scratch.queries, columns),
+                MatrixView::new(&scratch.references, columns).transposed(),
                 sums,
             );
         }
@@ -261,7 +261,7 @@ impl pulp::WithSimd for Settle<'_> {
                 references.prefetch(next.id as usize);
             }
             references.write(id as usize, other);
-            shortlist[measured] = Candidate::new(id, Form::SquaredDifference.direct(own, other));
+            shortlist[measured] = Candidate::new(id, DistanceKernel::SquaredDifference.direct(own, other));
             farthest = if measured < k { farthest.max(shortlist[measured].distance()) } else { farthest };
             measured += 1;
         }

@@ -3,8 +3,8 @@
 use super::{STEP_QUADS, TILE};
 use crate::error::Result;
 use crate::gpu::{Gpu, Kernel, Shader, shader};
-use crate::umap::neighbors::Gauge;
-use crate::umap::neighbors::form::Form;
+use crate::umap::neighbors::MetricSpec;
+use crate::umap::neighbors::distance_kernel::DistanceKernel;
 
 /// How many candidates a row may have waiting in workgroup memory.
 const QUEUE: usize = 8;
@@ -62,7 +62,7 @@ const INBOXES: [Shader; 2] = [
     shader!("merge_inboxes", "candidate", "queues", "team_workgroup", "select_workgroup"),
 ];
 
-fn constants(form: Form) -> [(&'static str, usize); 5] {
+fn constants(form: DistanceKernel) -> [(&'static str, usize); 5] {
     let [form, power] = form.numbers();
     [
         ("TILE", TILE),
@@ -74,19 +74,19 @@ fn constants(form: Form) -> [(&'static str, usize); 5] {
 }
 
 /// Compiles the kernels that a search under `gauge` may need.
-pub fn compile(gpu: &Gpu, gauge: Gauge) -> Result<()> {
+pub fn compile(gpu: &Gpu, gauge: MetricSpec) -> Result<()> {
     clear_lists(gpu)?;
-    let form = Form::of(gauge);
-    if form != Form::SquaredDifference {
+    let form = DistanceKernel::of(gauge);
+    if form != DistanceKernel::SquaredDifference {
         return scanning(gpu, form, false).map(drop);
     }
     if gpu.limits.cooperative_matrices {
         pack_halves(gpu)?;
-        scanning(gpu, Form::DotProduct, true)?;
+        scanning(gpu, DistanceKernel::DotProduct, true)?;
     }
     pairs(gpu, gpu.limits.cooperative_matrices)?;
-    scanning(gpu, Form::DotProduct, false)?;
-    scanning(gpu, Form::SquaredDifference, false)?;
+    scanning(gpu, DistanceKernel::DotProduct, false)?;
+    scanning(gpu, DistanceKernel::SquaredDifference, false)?;
     settling(gpu).map(drop)
 }
 
@@ -99,7 +99,7 @@ pub fn pack_halves(gpu: &Gpu) -> Result<Kernel> {
 }
 
 /// `distance_tiles` and `merge_stripes`.
-pub fn scanning(gpu: &Gpu, form: Form, on_halves: bool) -> Result<[Kernel; 2]> {
+pub fn scanning(gpu: &Gpu, form: DistanceKernel, on_halves: bool) -> Result<[Kernel; 2]> {
     let tiles = &TILES[if on_halves { 0 } else { 2 - usize::from(gpu.limits.subgroups) }];
     Ok([
         gpu.kernel(tiles, &constants(form))?,
@@ -109,7 +109,7 @@ pub fn scanning(gpu: &Gpu, form: Form, on_halves: bool) -> Result<[Kernel; 2]> {
 
 /// `distance_pairs` and `merge_inboxes`.
 pub fn pairs(gpu: &Gpu, on_halves: bool) -> Result<[Kernel; 2]> {
-    let constants = constants(Form::DotProduct);
+    let constants = constants(DistanceKernel::DotProduct);
     Ok([
         gpu.kernel(&PAIRS[usize::from(!on_halves)], &constants)?,
         gpu.kernel(&INBOXES[usize::from(!gpu.limits.subgroups)], &constants)?,
@@ -121,7 +121,7 @@ pub fn settling(gpu: &Gpu) -> Result<[Kernel; 2]> {
     Ok([
         gpu.kernel(
             &shader!("rerank", "thread_index", "candidate", "distance_term"),
-            &constants(Form::SquaredDifference),
+            &constants(DistanceKernel::SquaredDifference),
         )?,
         gpu.kernel(&shader!("settle", "thread_index", "candidate"), &[])?,
     ])
@@ -137,7 +137,7 @@ mod tests {
     #[test]
     fn the_cooperative_kernels_are_valid() {
         for shader in [&TILES[0], &PAIRS[0]] {
-            let source = shader.source(&constants(Form::DotProduct));
+            let source = shader.source(&constants(DistanceKernel::DotProduct));
             let module = wgpu::naga::front::wgsl::parse_str(&source)
                 .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
             let outcome = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module);

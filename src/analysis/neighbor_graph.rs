@@ -5,11 +5,11 @@ use std::sync::Arc;
 use crate::table::recipe::Features;
 use crate::umap::graph::FuzzySet;
 use crate::umap::neighbors::Neighbors;
-use crate::umap::{Fit, Gauge};
+use crate::umap::{Fit, MetricSpec};
 
-pub struct Ground {
+pub struct NeighborGraph {
     pub features: Arc<Features>,
-    pub gauge: Gauge,
+    pub metric: MetricSpec,
     /// How many other rows a neighbourhood has: n_neighbors - 1.
     pub others: usize,
     pub neighbors: Arc<Neighbors>,
@@ -17,10 +17,16 @@ pub struct Ground {
     pub fuzzy_set: Arc<FuzzySet>,
 }
 
-impl Ground {
+impl NeighborGraph {
     pub fn new(features: Arc<Features>, fit: &Fit) -> Self {
         let (neighbors, fuzzy_set) = (fit.neighbors.clone(), fit.fuzzy_set.clone());
-        Self { features, gauge: fit.params.gauge(), others: fit.params.n_neighbors - 1, neighbors, fuzzy_set }
+        Self {
+            features,
+            metric: fit.params.metric_spec(),
+            others: fit.params.n_neighbors - 1,
+            neighbors,
+            fuzzy_set,
+        }
     }
 
     pub fn vertices(&self) -> usize {

@@ -6,14 +6,14 @@ use crate::capacity::MAX_COMPONENTS;
 use crate::error::{Error, Result};
 use crate::linalg::Matrix;
 use crate::progress::Monitor;
-use crate::table::read::{Options, Source};
+use crate::table::read::{ReadOptions, TableSource};
 use crate::table::write::is_axis_name;
-use crate::table::{Column, Field, Kind, Role};
+use crate::table::{Column, ColumnKind, Field, Role};
 use crate::text::{counted, grouped};
 
 /// Its `umap_1`, `umap_2`, ... if it has those, and else all its numbers other than ids and labels.
 pub fn read_start(path: &Path, rows: usize, monitor: &dyn Monitor) -> Result<Matrix> {
-    let table = Source::File(path.into()).open(&Options::default(), monitor)?;
+    let table = TableSource::File(path.into()).open(&ReadOptions::default(), monitor)?;
     if table.rows != rows {
         return Err(Error::read(
             path,
@@ -24,7 +24,7 @@ pub fn read_start(path: &Path, rows: usize, monitor: &dyn Monitor) -> Result<Mat
     let is_axis = |column: &Column, role: Role| match is_export {
         true => is_axis_name(&column.name),
         false => {
-            matches!(column.kind, Kind::Number | Kind::Vector)
+            matches!(column.kind, ColumnKind::Number | ColumnKind::Vector)
                 && (role == Role::Feature || column.is_coordinate())
         }
     };

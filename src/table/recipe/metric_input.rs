@@ -1,13 +1,13 @@
 //! What a metric asks of the features.
 
-use super::lane::Lane;
+use super::feature_column::FeatureColumn;
 use super::scaling::Transform;
 use crate::error::{Error, Result};
 use crate::table::{RowMap, Table};
 use crate::text::{counted, grouped, short};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Intake {
+pub enum MetricInput {
     /// Only differences count, so large offsets may be removed.
     Differences,
     Directions,
@@ -19,7 +19,7 @@ pub enum Intake {
     Distances,
 }
 
-impl Intake {
+impl MetricInput {
     /// Stands in for a missing or infinite distance.
     pub const NO_LINK: f32 = f32::MAX;
 
@@ -29,12 +29,12 @@ impl Intake {
 }
 
 /// Puts the latitude first, if the names tell.
-pub fn order_angles(table: &Table, lanes: &mut [Lane]) {
-    let is_named = |lane: &Lane, stems: &[&str]| {
+pub fn order_angles(table: &Table, lanes: &mut [FeatureColumn]) {
+    let is_named = |lane: &FeatureColumn, stems: &[&str]| {
         let name = table.columns[lane.column].name.to_lowercase();
         stems.iter().any(|stem| name.contains(stem))
     };
-    let is_longitude = |lane: &Lane| is_named(lane, &["lon", "lng"]);
+    let is_longitude = |lane: &FeatureColumn| is_named(lane, &["lon", "lng"]);
     if let [first, second] = lanes
         && !is_longitude(second)
         && (is_longitude(first) || (is_named(second, &["lat"]) && !is_named(first, &["lat"])))
@@ -44,8 +44,12 @@ pub fn order_angles(table: &Table, lanes: &mut [Lane]) {
 }
 
 /// Converts angles that can only be degrees, and returns a note if it did.
-pub fn take_degrees(table: &Table, lanes: &[Lane], transforms: &mut [Transform]) -> Result<Option<String>> {
-    let reach = |lane: &Lane| lane.extent.max.max(-lane.extent.min);
+pub fn take_degrees(
+    table: &Table,
+    lanes: &[FeatureColumn],
+    transforms: &mut [Transform],
+) -> Result<Option<String>> {
+    let reach = |lane: &FeatureColumn| lane.extent.max.max(-lane.extent.min);
     let [latitude, longitude] = lanes else { return Ok(None) };
     if transforms.iter().any(|transform| transform.factor != 1.0)
         || reach(latitude).max(reach(longitude)) <= std::f64::consts::TAU
@@ -64,7 +68,11 @@ pub fn take_degrees(table: &Table, lanes: &[Lane], transforms: &mut [Transform])
 }
 
 /// Keeps the columns of the rows that are embedded.
-pub fn distances_among(table: &Table, lanes: Vec<Lane>, rows: &RowMap) -> Result<Vec<Lane>> {
+pub fn distances_among(
+    table: &Table,
+    lanes: Vec<FeatureColumn>,
+    rows: &RowMap,
+) -> Result<Vec<FeatureColumn>> {
     if lanes.len() != table.rows {
         return Err(Error::Data(format!(
             "the precomputed metric needs a square matrix of distances, and {} has {} and {} features",

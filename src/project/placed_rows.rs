@@ -8,14 +8,14 @@ use crate::error::Result;
 use crate::linalg::Matrix;
 use crate::progress::Monitor;
 use crate::table::recipe::Recipe;
-use crate::table::write::{Contents, Export, Exported};
+use crate::table::write::{Export, ExportContents, Exported};
 use crate::table::{Column, RowMap, Table};
 use crate::text::{counted, grouped, listed};
 
 const FAR_COLUMN: &str = "far_from_training";
 
 /// Another table's rows on a map.
-pub struct Placed {
+pub struct PlacedRows {
     pub positions: Matrix,
     pub rows: RowMap,
     /// The table rows that are far from all training rows, rising. A network alone cannot tell.
@@ -28,7 +28,7 @@ pub struct Placed {
     pub seconds: f64,
 }
 
-impl Placed {
+impl PlacedRows {
     pub fn is_far(&self, row: usize) -> bool {
         self.far.as_ref().is_some_and(|far| far.binary_search(&(row as u32)).is_ok())
     }
@@ -49,7 +49,7 @@ impl Placed {
         &self,
         table: &Table,
         path: &Path,
-        contents: Contents,
+        contents: ExportContents,
         monitor: &dyn Monitor,
     ) -> Result<Exported> {
         let far = self

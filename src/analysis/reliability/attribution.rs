@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use crate::analysis::Ground;
+use crate::analysis::NeighborGraph;
 use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::linalg::Matrix;
@@ -13,8 +13,8 @@ use crate::random;
 use crate::table::recipe::Features;
 use crate::table::{Field, Table};
 use crate::umap::gradient::{self, Distance};
-use crate::umap::neighbors::{NO_NEIGHBOR, Ruler};
-use crate::umap::{Gauge, Metric};
+use crate::umap::neighbors::{DistanceIndex, NO_NEIGHBOR};
+use crate::umap::{Metric, MetricSpec};
 
 /// The most values that are looked at: of the rows asked about with their neighbours, and of random pairs.
 const NEIGHBOR_VALUES: usize = 1 << 24;
@@ -22,7 +22,7 @@ const PAIR_VALUES: usize = 1 << 20;
 const MOST_ROWS: usize = 5000;
 const MOST_PAIRS: usize = 1000;
 
-pub struct Driver {
+pub struct Attribution {
     pub field: Field,
     pub share: f64,
 }
@@ -31,10 +31,10 @@ pub struct Driver {
 /// of them were looked at.
 pub fn drivers(
     table: &Table,
-    ground: &Ground,
+    ground: &NeighborGraph,
     vertices: &[u32],
     gpu: Option<&Gpu>,
-) -> Result<(Vec<Driver>, usize)> {
+) -> Result<(Vec<Attribution>, usize)> {
     let (k, row_of) = (ground.others, |vertex: u32| ground.neighbors.order.rows[vertex as usize]);
     let wanted = (NEIGHBOR_VALUES / ((k + 1) * ground.features.recipe.features.len())).clamp(1, MOST_ROWS);
     let asked: Vec<u32> =
@@ -50,11 +50,11 @@ pub fn drivers(
             });
         }
     }
-    Ok((shares(table, &ground.features, ground.gauge, &rows, k, indices, gpu)?, asked.len()))
+    Ok((shares(table, &ground.features, ground.metric, &rows, k, indices, gpu)?, asked.len()))
 }
 
 /// Judged by random pairs. Among neighbours, a column that decides who they are can look ordinary.
-pub fn dominance_warning(table: &Table, features: &Features, gauge: Gauge) -> Option<String> {
+pub fn dominance_warning(table: &Table, features: &Features, gauge: MetricSpec) -> Option<String> {
     let pairs = (PAIR_VALUES / (2 * features.recipe.features.len())).clamp(10, MOST_PAIRS) as u32;
     let rows: Vec<u32> = (0..2 * pairs)
         .map(|index| random::below(random::draw(3, index), features.matrix.rows() as u32))
@@ -67,7 +67,7 @@ pub fn dominance_warning(table: &Table, features: &Features, gauge: Gauge) -> Op
     let culprit = drivers
         .first()
         .filter(|first| drivers.len() > 1 && first.share >= too_much && first.field.component.is_none());
-    culprit.map(|Driver { field, share }| {
+    culprit.map(|Attribution { field, share }| {
         let (name, percent) = (table.field_name(*field), (100.0 * share).floor());
         format!("\"{name}\" makes up {percent}% of the distances between rows, so the map shows little else. Scale it, or lower its weight.")
     })
@@ -77,16 +77,16 @@ pub fn dominance_warning(table: &Table, features: &Features, gauge: Gauge) -> Op
 fn shares(
     table: &Table,
     features: &Features,
-    gauge: Gauge,
+    gauge: MetricSpec,
     rows: &[u32],
     k: usize,
     indices: Vec<u32>,
     gpu: Option<&Gpu>,
-) -> Result<Vec<Driver>> {
+) -> Result<Vec<Attribution>> {
     if features.matrix.rows() == 0 || rows.is_empty() || !gauge.splits_by_column() {
         return Ok(Vec::new());
     }
-    let ruler = Ruler::new(features.matrix.select_rows(rows).into(), gauge)?;
+    let ruler = DistanceIndex::new(features.matrix.select_rows(rows).into(), gauge)?;
     let placed =
         ruler.placed(&Vec::from_iter(0..rows.len() as u32)).leading_columns(features.matrix.columns());
     // Turning principal components back keeps Euclidean distances, and no others.
@@ -105,14 +105,14 @@ fn shares(
 
     let columns: HashMap<&str, usize> =
         table.columns.iter().map(|column| column.name.as_str()).zip(0..).collect();
-    let (total, mut drivers) = (parts.iter().sum::<f64>(), Vec::<Driver>::new());
+    let (total, mut drivers) = (parts.iter().sum::<f64>(), Vec::<Attribution>::new());
     for (feature, part) in features.recipe.features.iter().zip(parts).filter(|_| total > 0.0) {
         let Some(&column) = columns.get(feature.column.as_str()) else { continue };
         let field = Field { column, component: feature.component };
         // A category's levels come together, and count as one.
         match drivers.last_mut().filter(|last| last.field == field) {
             Some(last) => last.share += part / total,
-            None => drivers.push(Driver { field, share: part / total }),
+            None => drivers.push(Attribution { field, share: part / total }),
         }
     }
     drivers.sort_by(|a, b| b.share.total_cmp(&a.share));

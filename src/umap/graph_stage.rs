@@ -7,14 +7,14 @@ use rayon::prelude::*;
 
 use super::Params;
 use super::graph::{self, Fuzziness, FuzzySet, Labels};
-use super::layout::Follower;
+use super::layout::Duplicate;
 use super::neighbors::Neighbors;
 use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::progress::Monitor;
 use crate::same::Same;
 use crate::table::RowMap;
-use crate::table::given::{Given, Target, TargetMetric};
+use crate::table::external_inputs::{ExternalInputs, Target, TargetMetric};
 use crate::text::{counted, listed};
 
 /// All that the step reads, other than the neighbours.
@@ -26,7 +26,7 @@ pub struct Links {
 }
 
 impl Links {
-    pub fn new(params: &Params, given: &Given) -> Self {
+    pub fn new(params: &Params, given: &ExternalInputs) -> Self {
         let fuzziness = Fuzziness {
             k: params.n_neighbors,
             local_connectivity: params.local_connectivity as f32,
@@ -37,15 +37,15 @@ impl Links {
 }
 
 /// The fields are as in `Fit`.
-pub struct Linked {
+pub struct GraphStage {
     pub links: Links,
     pub fuzzy_set: Arc<FuzzySet>,
     pub laid_out: Arc<FuzzySet>,
-    pub followers: Vec<Follower>,
+    pub followers: Vec<Duplicate>,
     pub disconnected: Arc<[u32]>,
 }
 
-impl Linked {
+impl GraphStage {
     /// `old` is of the same neighbours.
     pub fn new(
         links: Links,
@@ -76,7 +76,7 @@ impl Linked {
             |(vertex, row): (usize, usize)| laid_out.graph.edges_of(vertex).is_empty().then_some(row as u32);
         let mut disconnected: Vec<u32> = table_rows().enumerate().filter_map(is_alone).collect();
         disconnected.sort_unstable();
-        let followers = copies.into_iter().map(|(vertex, leader)| Follower { vertex, leader }).collect();
+        let followers = copies.into_iter().map(|(vertex, leader)| Duplicate { vertex, leader }).collect();
         Ok(Self { links, fuzzy_set, laid_out, followers, disconnected: disconnected.into() })
     }
 

@@ -2,7 +2,7 @@
 
 use crate::choice::choice;
 use crate::error::{Error, Result};
-use crate::table::{Categories, Field, Kind, Table};
+use crate::table::{Categories, ColumnKind, Field, Table};
 use crate::text::{counted, grouped};
 
 /// Whole numbers with up to this many different values are taken for categories, if they repeat.
@@ -29,7 +29,7 @@ pub struct Target {
 impl Target {
     pub fn new(table: &Table, field: Field, metric: Option<TargetMetric>) -> Result<Self> {
         let (column, name) = (&table.columns[field.column], table.field_name(field));
-        let is_text = matches!(column.kind, Kind::Category | Kind::Text);
+        let is_text = matches!(column.kind, ColumnKind::Category | ColumnKind::Text);
         let mut values = if is_text && metric != Some(TargetMetric::Numbers) {
             codes_of(&column.categories()?).collect()
         } else {
@@ -47,7 +47,7 @@ impl Target {
         distinct.dedup();
         let are_codes = distinct.len() <= FEW_CODES.min(table.rows / 2)
             && distinct.iter().all(|value| value.fract() == 0.0);
-        let is_categorical = is_text || (are_codes && column.kind != Kind::Date);
+        let is_categorical = is_text || (are_codes && column.kind != ColumnKind::Date);
         let metric =
             metric.unwrap_or(if is_categorical { TargetMetric::Categorical } else { TargetMetric::Numbers });
         // As in umap-learn, unless the two classes are -1 and 1.

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::map_tree::MapTree;
 use super::trust_of;
-use crate::analysis::Ground;
+use crate::analysis::NeighborGraph;
 use crate::choice::{Choice, choice};
 use crate::error::Result;
 use crate::linalg::{Matrix, squared_distance};
@@ -12,7 +12,7 @@ use crate::progress::{Monitor, Stage};
 use crate::random;
 use crate::table::Column;
 use crate::text::grouped;
-use crate::umap::neighbors::Ruler;
+use crate::umap::neighbors::DistanceIndex;
 
 /// Up to here, a row is ranked against all others.
 pub const EXACT_ROWS: usize = if cfg!(test) { 2000 } else { 20_000 };
@@ -24,18 +24,18 @@ const REACH_POINTS: usize = 20;
 
 /// The names are those of exported columns, and the order is that of a project's fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Measure {
+pub enum PointScore {
     NeighborsKept,
     Trustworthiness,
     Instability,
 }
-choice!(Measure { NeighborsKept => "neighbors_kept", Trustworthiness => "trustworthiness", Instability => "instability" });
+choice!(PointScore { NeighborsKept => "neighbors_kept", Trustworthiness => "trustworthiness", Instability => "instability" });
 
-impl Measure {
+impl PointScore {
     /// One value a table row. Only instability looks at `others`.
     pub fn column(
         self,
-        ground: &Ground,
+        ground: &NeighborGraph,
         map: &Matrix,
         others: &[&Matrix],
         table_rows: usize,
@@ -50,12 +50,16 @@ impl Measure {
     }
 }
 
-fn nearest_on(map: &Matrix, ground: &Ground, progress: &dyn Fn(f32) -> Result<()>) -> Result<Vec<u32>> {
+fn nearest_on(
+    map: &Matrix,
+    ground: &NeighborGraph,
+    progress: &dyn Fn(f32) -> Result<()>,
+) -> Result<Vec<u32>> {
     MapTree::new(&map.select_rows(&ground.neighbors.order.rows)).all_nearest(ground.others, progress)
 }
 
 /// The share of a point's nearest in the data that are among as many nearest on the map.
-pub fn neighbors_kept(ground: &Ground, map: &Matrix, monitor: &dyn Monitor) -> Result<Vec<f32>> {
+pub fn neighbors_kept(ground: &NeighborGraph, map: &Matrix, monitor: &dyn Monitor) -> Result<Vec<f32>> {
     let mut on_map = nearest_on(map, ground, &|done| monitor.progress(Stage::Check, done))?;
     let kept = |(vertex, on_map): (usize, &mut [u32])| {
         on_map.sort_unstable();
@@ -75,12 +79,12 @@ pub fn sampling_note(rows: usize) -> Option<String> {
 }
 
 /// Falls as a point's nearest on the map rank farther from it in the data. Equal distances share the better rank.
-pub fn trustworthiness(ground: &Ground, map: &Matrix, monitor: &dyn Monitor) -> Result<Vec<f32>> {
+pub fn trustworthiness(ground: &NeighborGraph, map: &Matrix, monitor: &dyn Monitor) -> Result<Vec<f32>> {
     let (rows, k, count) = (&ground.neighbors.order.rows, ground.others, ground.vertices());
     let on_map = nearest_on(map, ground, &|done| monitor.progress(Stage::Check, 0.2 * done))?;
     let targets: Vec<u32> = on_map.par_iter().map(|&vertex| rows[vertex as usize]).collect();
     let references = random::sample(count, if count <= EXACT_ROWS { count } else { SAMPLE_ROWS });
-    let ruler = Ruler::new(ground.features.matrix.clone(), ground.gauge)?;
+    let ruler = DistanceIndex::new(ground.features.matrix.clone(), ground.metric)?;
     let nearer = ruler.count_nearer(rows, &targets, &references, &|done| {
         monitor.progress(Stage::Check, 0.2 + 0.8 * done)
     })?;
@@ -99,7 +103,7 @@ pub fn trustworthiness(ground: &Ground, map: &Matrix, monitor: &dyn Monitor) -> 
 /// The share of a point's nearest on the map that do not stay near it on `others`. Asking that they stay
 /// its very nearest would make every point of a large map unstable.
 pub fn instability(
-    ground: &Ground,
+    ground: &NeighborGraph,
     map: &Matrix,
     others: &[&Matrix],
     monitor: &dyn Monitor,

@@ -6,14 +6,14 @@
 
 use crate::random;
 
-pub struct Order {
+pub struct Permutation {
     /// Each vertex's matrix row.
     pub rows: Vec<u32>,
     /// Each matrix row's vertex.
     pub vertices: Vec<u32>,
 }
 
-impl Order {
+impl Permutation {
     pub fn new(rows: Vec<u32>) -> Self {
         Self { vertices: random::inverse(&rows), rows }
     }

@@ -9,7 +9,7 @@ use crate::table::RowMap;
 
 /// What is on screen: a place between two frames.
 #[derive(Clone)]
-pub struct Picture {
+pub struct DisplayFrame {
     /// Of two columns, once a `Flattener` has been over it.
     pub frames: [Frame; 2],
     /// Their positions in all dimensions, and how the nearer is seen.
@@ -26,7 +26,7 @@ pub struct Picture {
     pub heat: f32,
 }
 
-impl Picture {
+impl DisplayFrame {
     pub fn still(positions: Arc<Matrix>, rows: RowMap) -> Self {
         let frame = Frame::new(0, positions, 0.0);
         Self {

@@ -4,36 +4,36 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{LabelColumn, Map, Placed, Setup};
+use super::{LabelColumn, Map, PlacedRows, RunConfig};
 use crate::analysis::Query;
-use crate::analysis::reliability::Measure;
+use crate::analysis::reliability::PointScore;
 use crate::choice::Choice;
 use crate::error::Result;
 use crate::figure::palette::Ramp;
-use crate::figure::{Bounds, Colouring, Look, Paint, Sight};
+use crate::figure::{Bounds, Camera, ColourSource, Colouring, PointStyle};
 use crate::linalg::Matrix;
 use crate::same::Same;
 use crate::table::{Column, Field, Table};
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Work {
+pub struct Document {
     /// The whole table first. A level comes after its parent.
-    pub levels: Vec<Level>,
+    pub subsets: Vec<Subset>,
     /// The one on show.
-    pub level: usize,
+    pub subset: usize,
     pub pins: Vec<Pin>,
     pub labels: Vec<Arc<LabelColumn>>,
-    pub added: Vec<Added>,
+    pub added: Vec<AddedTable>,
     pub query: Arc<Query>,
-    pub view: View,
+    pub view: ViewState,
 }
 
 /// The whole table, or a part that was drilled into.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Level {
+pub struct Subset {
     pub name: String,
     pub parent: Option<usize>,
-    pub setup: Arc<Setup>,
+    pub config: Arc<RunConfig>,
     pub map: Option<Map>,
     /// Whether it was left while a run was under way, which must then be made again.
     pub is_due: bool,
@@ -41,10 +41,10 @@ pub struct Level {
 
 /// Another table, whose rows are placed on the map.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Added {
+pub struct AddedTable {
     pub table: Same<Table>,
     /// The positions of the last map that it was placed on, and its places there.
-    pub placed: Option<(Same<Matrix>, Same<Placed>)>,
+    pub placed: Option<(Same<Matrix>, Same<PlacedRows>)>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -55,11 +55,11 @@ pub struct Pin {
 
 /// Its fields are of the table's own columns, then the label columns, then one for each `Measure`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct View {
+pub struct ViewState {
     pub coloured_by: Option<Field>,
     /// The column whose values are written on the map.
     pub named_by: Option<Field>,
-    pub look: Look,
+    pub look: PointStyle,
     /// The part of the map in view, if the user has chosen one.
     pub bounds: Option<Bounds>,
     /// The pin that is shown beside the map.
@@ -67,44 +67,44 @@ pub struct View {
     #[serde(default)]
     pub tears: bool,
     #[serde(default)]
-    pub sight: Sight,
+    pub sight: Camera,
 }
 
-impl Added {
-    pub fn placed_on(&self, positions: &Arc<Matrix>) -> Option<&Same<Placed>> {
+impl AddedTable {
+    pub fn placed_on(&self, positions: &Arc<Matrix>) -> Option<&Same<PlacedRows>> {
         self.placed.as_ref().filter(|(on, _)| Arc::ptr_eq(&on.0, positions)).map(|(_, placed)| placed)
     }
 }
 
-impl Work {
-    pub fn new(table: &Table, setup: Arc<Setup>, map: Option<Map>) -> Self {
+impl Document {
+    pub fn new(table: &Table, config: Arc<RunConfig>, map: Option<Map>) -> Self {
         Self {
-            levels: vec![Level { name: "All rows".into(), parent: None, setup, map, is_due: false }],
-            level: 0,
+            subsets: vec![Subset { name: "All rows".into(), parent: None, config, map, is_due: false }],
+            subset: 0,
             pins: Vec::new(),
             labels: Vec::new(),
             added: Vec::new(),
             query: Arc::default(),
-            view: View { coloured_by: table.evident_label().map(Field::whole), ..View::default() },
+            view: ViewState { coloured_by: table.evident_label().map(Field::whole), ..ViewState::default() },
         }
     }
 
-    pub fn setup(&self) -> &Arc<Setup> {
-        &self.levels[self.level].setup
+    pub fn setup(&self) -> &Arc<RunConfig> {
+        &self.subsets[self.subset].config
     }
 
     /// The settings of every level, and those that each map was made with.
-    pub fn setups(&self) -> impl Iterator<Item = &Arc<Setup>> {
+    pub fn setups(&self) -> impl Iterator<Item = &Arc<RunConfig>> {
         let maps =
-            self.levels.iter().flat_map(|level| &level.map).chain(self.pins.iter().map(|pin| &pin.map));
-        self.levels.iter().map(|level| &level.setup).chain(maps.map(|map| &map.setup))
+            self.subsets.iter().flat_map(|level| &level.map).chain(self.pins.iter().map(|pin| &pin.map));
+        self.subsets.iter().map(|level| &level.config).chain(maps.map(|map| &map.config))
     }
 
-    pub(super) fn setups_mut(&mut self) -> impl Iterator<Item = &mut Arc<Setup>> {
-        let of_levels = self.levels.iter_mut().flat_map(|Level { setup, map, .. }| {
-            std::iter::once(setup).chain(map.as_mut().map(|map| &mut map.setup))
+    pub(super) fn setups_mut(&mut self) -> impl Iterator<Item = &mut Arc<RunConfig>> {
+        let of_levels = self.subsets.iter_mut().flat_map(|Subset { config: setup, map, .. }| {
+            std::iter::once(setup).chain(map.as_mut().map(|map| &mut map.config))
         });
-        of_levels.chain(self.pins.iter_mut().map(|pin| &mut pin.map.setup))
+        of_levels.chain(self.pins.iter_mut().map(|pin| &mut pin.map.config))
     }
 
     pub fn labelled(&self, table: &Table) -> Table {
@@ -115,21 +115,18 @@ impl Work {
 
     /// Which label column a field is, if any.
     pub fn label_place(&self, field: Field) -> Option<usize> {
-        field
-            .column
-            .checked_sub(self.setup().choices.columns.len())
-            .filter(|&place| place < self.labels.len())
+        field.column.checked_sub(self.setup().recipe.columns.len()).filter(|&place| place < self.labels.len())
     }
 
     pub fn label_field(&self, place: usize) -> Field {
-        Field::whole(self.setup().choices.columns.len() + place)
+        Field::whole(self.setup().recipe.columns.len() + place)
     }
 
-    pub fn measure_of(&self, field: Field) -> Option<Measure> {
-        Measure::ALL.iter().copied().find(|&measure| self.measure_field(measure) == field)
+    pub fn measure_of(&self, field: Field) -> Option<PointScore> {
+        PointScore::ALL.iter().copied().find(|&measure| self.measure_field(measure) == field)
     }
 
-    pub fn measure_field(&self, measure: Measure) -> Field {
+    pub fn measure_field(&self, measure: PointScore) -> Field {
         self.label_field(self.labels.len() + measure as usize)
     }
 
@@ -146,40 +143,44 @@ impl Work {
     /// `table` has the field's column.
     pub fn colouring(&self, table: &Table, field: Field) -> Result<Colouring> {
         let paint = match (self.label_place(field), self.measure_of(field)) {
-            (Some(place), _) => Paint::Values(&self.labels[place].colours),
-            (_, Some(Measure::Trustworthiness)) => Paint::Ramp(Ramp::Alarm { at_high: false }, [0.8, 1.0]),
-            (_, Some(measure)) => {
-                Paint::Ramp(Ramp::Alarm { at_high: measure == Measure::Instability }, [0.0, 1.0])
+            (Some(place), _) => ColourSource::Values(&self.labels[place].colours),
+            (_, Some(PointScore::Trustworthiness)) => {
+                ColourSource::Ramp(Ramp::Alarm { at_high: false }, [0.8, 1.0])
             }
-            _ => Paint::Usual,
+            (_, Some(measure)) => {
+                ColourSource::Ramp(Ramp::Alarm { at_high: measure == PointScore::Instability }, [0.0, 1.0])
+            }
+            _ => ColourSource::Usual,
         };
-        Colouring::new(table, &self.setup().choices, field, self.view.look.scale, paint)
+        Colouring::new(table, &self.setup().recipe, field, self.view.look.scale, paint)
     }
 
     /// From the whole table down to `level`.
     pub fn path_to(&self, level: usize) -> Vec<usize> {
         let mut path: Vec<usize> =
-            std::iter::successors(Some(level), |&level| self.levels[level].parent).collect();
+            std::iter::successors(Some(level), |&level| self.subsets[level].parent).collect();
         path.reverse();
         path
     }
 
     /// Drops the level on show with all below it, for its parent.
     pub fn remove_level(&mut self) {
-        let shown = self.level;
+        let shown = self.subset;
         self.remove_levels(|index, _| index == shown);
     }
 
     /// Drops the levels for which `is_gone` is true, with all below them. The whole table always stays.
-    pub(super) fn remove_levels(&mut self, is_gone: impl Fn(usize, &Level) -> bool) {
+    pub(super) fn remove_levels(&mut self, is_gone: impl Fn(usize, &Subset) -> bool) {
         let stays =
-            |&level: &usize| !self.path_to(level)[1..].iter().any(|&own| is_gone(own, &self.levels[own]));
-        let kept: Vec<usize> = (0..self.levels.len()).filter(stays).collect();
-        let shown = self.path_to(self.level).into_iter().rfind(stays).unwrap_or(0);
+            |&level: &usize| !self.path_to(level)[1..].iter().any(|&own| is_gone(own, &self.subsets[own]));
+        let kept: Vec<usize> = (0..self.subsets.len()).filter(stays).collect();
+        let shown = self.path_to(self.subset).into_iter().rfind(stays).unwrap_or(0);
         let moved = |level: usize| kept.partition_point(|&other| other < level);
-        let level =
-            |&old: &usize| Level { parent: self.levels[old].parent.map(moved), ..self.levels[old].clone() };
-        (self.levels, self.level) = (kept.iter().map(level).collect(), moved(shown));
+        let level = |&old: &usize| Subset {
+            parent: self.subsets[old].parent.map(moved),
+            ..self.subsets[old].clone()
+        };
+        (self.subsets, self.subset) = (kept.iter().map(level).collect(), moved(shown));
     }
 
     pub fn add_labels(&mut self, labels: LabelColumn) {

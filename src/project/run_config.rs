@@ -3,22 +3,22 @@
 use crate::error::Result;
 use crate::progress::Monitor;
 use crate::same::Same;
-use crate::table::given::{Given, Target};
-use crate::table::recipe::{Choices, Features};
+use crate::table::external_inputs::{ExternalInputs, Target};
+use crate::table::recipe::{Features, RecipeConfig};
 use crate::table::{Role, Table};
 use crate::umap::Params;
 
 /// Everything that a map depends on, other than the table.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Setup {
+pub struct RunConfig {
     pub params: Params,
-    pub choices: Choices,
-    pub given: Given,
+    pub recipe: RecipeConfig,
+    pub external: ExternalInputs,
 }
 
-impl Setup {
-    pub fn new(params: Params, choices: Choices) -> Self {
-        Self { params, choices, given: Given::default() }
+impl RunConfig {
+    pub fn new(params: Params, choices: RecipeConfig) -> Self {
+        Self { params, recipe: choices, external: ExternalInputs::default() }
     }
 
     pub fn with(&self, params: Params) -> Self {
@@ -27,30 +27,32 @@ impl Setup {
 
     /// A target among the features would count twice, and new rows would need it. So it leaves them while it is
     /// the target, unless it `may_stay`. Returns a note if it left.
-    pub fn give(&mut self, given: Given, table: &Table, may_stay: bool) -> Option<String> {
-        let old = std::mem::replace(&mut self.given, given).target;
-        if old == self.given.target {
+    pub fn give(&mut self, given: ExternalInputs, table: &Table, may_stay: bool) -> Option<String> {
+        let old = std::mem::replace(&mut self.external, given).target;
+        if old == self.external.target {
             return None;
         }
         let mut change_role = |name: &str, from: Role, to: Role| {
-            let choice = self.choices.columns.get_mut(table.find(name).ok()?)?;
+            let choice = self.recipe.columns.get_mut(table.find(name).ok()?)?;
             (choice.role == from).then(|| choice.role = to)
         };
         if let Some(old) = old.filter(|old| old.was_feature) {
             change_role(&old.name, Role::Label, Role::Feature);
         }
-        let target = self.given.target.as_mut().filter(|_| !may_stay)?;
+        let target = self.external.target.as_mut().filter(|_| !may_stay)?;
         change_role(&target.name, Role::Feature, Role::Label)?;
         *target = Same::new(Target { was_feature: true, ..Target::clone(target) });
         Some(format!("\"{}\" is the target, so it is not used as a feature.", target.name))
     }
 
     pub fn features(&self, table: &Table, monitor: &dyn Monitor) -> Result<Features> {
-        Features::new(table, &self.choices, self.params.metric.intake(), monitor)
+        Features::new(table, &self.recipe, self.params.metric.intake(), monitor)
     }
 
     pub fn same_map(&self, other: &Self) -> bool {
-        self.params == other.params && self.given == other.given && self.choices.same_features(&other.choices)
+        self.params == other.params
+            && self.external == other.external
+            && self.recipe.same_features(&other.recipe)
     }
 
     /// Whether a map of these settings can be continued under `next`.
@@ -60,13 +62,13 @@ impl Setup {
             (params.init, params.seed, params.n_epochs, params.n_components, params.densmap)
         };
         self.same_distances(next)
-            && self.given == next.given
+            && self.external == next.external
             && !(self.params.parametric || next.params.parametric)
             && whole_run(&self.params) == whole_run(&next.params)
     }
 
     pub fn same_distances(&self, other: &Self) -> bool {
-        self.params.gauge() == other.params.gauge() && self.choices.same_features(&other.choices)
+        self.params.metric_spec() == other.params.metric_spec() && self.recipe.same_features(&other.recipe)
     }
 
     pub fn same_graph(&self, other: &Self) -> bool {
@@ -75,7 +77,7 @@ impl Setup {
         };
         shape(&self.params) == shape(&other.params)
             && self.same_distances(other)
-            && self.given.neighbors == other.given.neighbors
+            && self.external.neighbors == other.external.neighbors
     }
 
     pub fn summary(&self) -> String {

@@ -20,7 +20,7 @@ use crate::progress::Monitor;
 use crate::same::Same;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Given {
+pub struct ExternalInputs {
     pub target: Option<Same<Target>>,
     pub neighbors: Option<Same<FromFile<NeighborLists>>>,
     /// NaN where a row has no start.
@@ -35,14 +35,14 @@ pub struct FromFile<T> {
 
 impl<T> FromFile<T> {
     pub fn name(&self) -> String {
-        super::read::Source::File(self.path.clone()).name()
+        super::read::TableSource::File(self.path.clone()).name()
     }
 }
 
 /// `Given` as flags and settings files name it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct NamedGiven {
+pub struct ExternalInputSettings {
     pub target: Option<String>,
     /// Guessed from the target's values if it is left out.
     pub target_metric: Option<TargetMetric>,
@@ -50,13 +50,18 @@ pub struct NamedGiven {
     pub start: Option<PathBuf>,
 }
 
-impl NamedGiven {
+impl ExternalInputSettings {
     pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
         self.neighbors.iter().chain(&self.start)
     }
 
     /// What it does not name is taken from `known`. `table` has the label columns.
-    pub fn read(&self, table: &Table, known: Given, monitor: &dyn Monitor) -> Result<Given> {
+    pub fn read(
+        &self,
+        table: &Table,
+        known: ExternalInputs,
+        monitor: &dyn Monitor,
+    ) -> Result<ExternalInputs> {
         fn from<T>(
             path: &Option<PathBuf>,
             read: impl Fn(&Path) -> Result<T>,
@@ -67,7 +72,7 @@ impl NamedGiven {
         }
         let target =
             |name: &String| Target::new(table, table.find_field(name)?, self.target_metric).map(Same::new);
-        Ok(Given {
+        Ok(ExternalInputs {
             target: self.target.as_ref().map(target).transpose()?.or(known.target),
             neighbors: from(&self.neighbors, |path| NeighborLists::read(path, table.rows, monitor))?
                 .or(known.neighbors),
@@ -76,9 +81,9 @@ impl NamedGiven {
     }
 }
 
-impl Given {
-    pub fn named(&self) -> NamedGiven {
-        NamedGiven {
+impl ExternalInputs {
+    pub fn named(&self) -> ExternalInputSettings {
+        ExternalInputSettings {
             target: self.target.as_ref().map(|target| target.name.clone()),
             target_metric: self.target.as_ref().map(|target| target.metric),
             neighbors: self.neighbors.as_ref().map(|file| file.path.clone()),

@@ -6,13 +6,13 @@ use crate::error::Result;
 use crate::linalg::{Matrix, squared_distance};
 use crate::progress::{Monitor, Stage};
 use crate::random;
-use crate::umap::neighbors::Ruler;
+use crate::umap::neighbors::DistanceIndex;
 
 /// Up to here all rows are judged, and beyond it half as many.
 const ALL_ROWS: usize = 2000;
 
 #[derive(Clone, Copy, Debug, serde::Serialize)]
-pub struct Scores {
+pub struct MapScores {
     /// `Scores::K`, unless there are too few rows.
     pub k: usize,
     pub trustworthiness: f64,
@@ -23,12 +23,12 @@ pub struct Scores {
     pub sampled_rows: Option<usize>,
 }
 
-impl Scores {
+impl MapScores {
     pub const PAIRS: usize = 20_000;
 
     pub const K: usize = 15;
 
-    pub fn new(ruler: &Ruler, map: &Matrix, monitor: &dyn Monitor) -> Result<Self> {
+    pub fn new(ruler: &DistanceIndex, map: &Matrix, monitor: &dyn Monitor) -> Result<Self> {
         let (count, k) = (ruler.rows(), Self::K.min((ruler.rows() - 1) / 2).max(1));
         let (tree, judged, mut scratch) = (
             MapTree::new(map),

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::linalg::Matrix;
 use crate::same::Same;
 use crate::table::archive::{Entries, damaged};
-use crate::table::given::{FromFile, Given, NeighborLists, Target};
+use crate::table::external_inputs::{ExternalInputs, FromFile, NeighborLists, Target};
 use crate::table::write::numpy::Archive;
 
 pub type Listed = (Option<manifest::Target>, Option<manifest::Neighbors>, Option<manifest::Start>);
@@ -51,7 +51,7 @@ fn read<T, L: PartialEq>(
 impl Known {
     pub fn write(
         &mut self,
-        given: &Given,
+        given: &ExternalInputs,
         rows: usize,
         archive: &mut Archive<impl Write + Seek>,
     ) -> Result<Listed> {
@@ -89,7 +89,7 @@ impl Known {
         (target, neighbors, start): Listed,
         rows: usize,
         entries: &Entries,
-    ) -> Result<Given> {
+    ) -> Result<ExternalInputs> {
         let target = read(
             &mut self.targets,
             target,
@@ -117,6 +117,6 @@ impl Known {
                 contents: entries.matrix(&listing.positions, rows)?,
             })
         })?;
-        Ok(Given { target, neighbors, start })
+        Ok(ExternalInputs { target, neighbors, start })
     }
 }

@@ -2,34 +2,34 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::ScaleChoice;
+use super::ColourScaleOptions;
 use super::palette::{self, Rgb};
 use crate::analysis::Selection;
 use crate::table::RowMap;
 
 /// A colour, then 255 for a point in full colour or 0 for a dimmed one.
-pub type Style = [u8; 4];
+pub type PointColour = [u8; 4];
 
 /// The least and greatest x, then y.
 pub type Bounds = [(f32, f32); 2];
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Look {
+pub struct PointStyle {
     /// Times the size that suits the number of points.
     pub point_size: f32,
     /// `None` suits the number of points.
     pub opacity: Option<f32>,
     pub density: bool,
-    pub scale: ScaleChoice,
+    pub scale: ColourScaleOptions,
 }
 
-impl Default for Look {
+impl Default for PointStyle {
     fn default() -> Self {
-        Self { point_size: 1.0, opacity: None, density: false, scale: ScaleChoice::default() }
+        Self { point_size: 1.0, opacity: None, density: false, scale: ColourScaleOptions::default() }
     }
 }
 
-impl Look {
+impl PointStyle {
     pub const POINT_SIZES: std::ops::RangeInclusive<f32> = 0.3..=4.0;
     const MANY_POINTS: usize = 20_000;
 
@@ -53,7 +53,7 @@ pub fn styles(
     table_rows: usize,
     colours: Option<&[Rgb]>,
     selection: Option<&Selection>,
-) -> Vec<Style> {
+) -> Vec<PointColour> {
     let style = |row: usize| {
         let [red, green, blue] = colours.map_or(palette::PLAIN, |colours| colours[row]);
         [red, green, blue, u8::MAX * u8::from(selection.is_none_or(|selection| selection.contains(row)))]

@@ -3,12 +3,12 @@
 
 use rayon::prelude::*;
 
-use super::Ruler;
+use super::DistanceIndex;
 use crate::error::Result;
-use crate::linalg::{Matrix, View, multiply, vectorised};
+use crate::linalg::{Matrix, MatrixView, multiply, vectorised};
 use crate::spans::spans;
 use crate::umap::Metric;
-use crate::umap::neighbors::form::Form;
+use crate::umap::neighbors::distance_kernel::DistanceKernel;
 
 const BLOCK_REFERENCES: usize = if cfg!(test) { 90 } else { 2048 };
 const BLOCK_QUERIES: usize = 64;
@@ -22,7 +22,7 @@ struct Block<'a> {
     shrunk_norms: Vec<f32>,
 }
 
-impl Ruler {
+impl DistanceIndex {
     /// `targets` has as many rows for each query. For each of those, how many of `references`, other
     /// than the query, are strictly nearer to it.
     pub fn count_nearer(
@@ -80,12 +80,15 @@ impl Ruler {
     }
 
     fn count_in(&self, own: &Block, others: &Block, limits: &[f32], counts: &mut [u32]) {
-        let (k, width, has_bounds) =
-            (limits.len() / own.rows.len(), others.rows.len(), self.space.form == Form::SquaredDifference);
+        let (k, width, has_bounds) = (
+            limits.len() / own.rows.len(),
+            others.rows.len(),
+            self.space.form == DistanceKernel::SquaredDifference,
+        );
         let (mut products, mut near) = (vec![0.0; own.rows.len() * width], vec![0u32; width + 1]);
         if has_bounds {
             let [left, right] =
-                [own, others].map(|block| View::new(block.centred.values(), self.space.columns));
+                [own, others].map(|block| MatrixView::new(block.centred.values(), self.space.columns));
             multiply(left, right.transposed(), &mut products);
         }
         // From the lower bound to above the direct sum, as a share of the two norms.

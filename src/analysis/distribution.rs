@@ -2,27 +2,27 @@
 
 use super::Selection;
 use crate::error::Result;
-use crate::table::recipe::Choices;
+use crate::table::recipe::RecipeConfig;
 use crate::table::{Categories, Field, RowMap, Table};
 
 const BARS: usize = 40;
 
-pub struct Chart {
+pub struct Distribution {
     pub field: Field,
-    pub values: Values,
+    pub values: DistributionValues,
     rows: RowMap,
     /// How many rows of the scope each bar has, and last, how many lack a value.
     pub counts: Vec<u32>,
 }
 
-pub enum Values {
-    Numbers { numbers: Vec<f64>, bars: Bars },
+pub enum DistributionValues {
+    Numbers { numbers: Vec<f64>, bars: Bins },
     Categories(Categories),
 }
 
 /// Even steps over some numbers. Whole numbers get whole steps, or the bars would alternate in height.
 #[derive(Clone, Copy)]
-pub struct Bars {
+pub struct Bins {
     /// The least and the greatest number.
     pub ends: [f64; 2],
     pub count: usize,
@@ -30,7 +30,7 @@ pub struct Bars {
     is_whole: bool,
 }
 
-impl Bars {
+impl Bins {
     fn over(numbers: impl Iterator<Item = f64> + Clone) -> Self {
         let finite = numbers.filter(|number| number.is_finite());
         let ends = [f64::min, f64::max].map(|pick| finite.clone().reduce(pick).unwrap_or(0.0));
@@ -76,14 +76,17 @@ impl Bars {
     }
 }
 
-impl Chart {
-    pub fn new(table: &Table, choices: &Choices, field: Field) -> Result<Self> {
+impl Distribution {
+    pub fn new(table: &Table, choices: &RecipeConfig, field: Field) -> Result<Self> {
         let rows = choices.scope.rows.clone();
         let values = if choices.takes_for_categories(table, field.column) {
-            Values::Categories(table.columns[field.column].categories()?)
+            DistributionValues::Categories(table.columns[field.column].categories()?)
         } else {
             let numbers = table.numbers(field)?;
-            Values::Numbers { bars: Bars::over(rows.iter(table.rows).map(|row| numbers[row])), numbers }
+            DistributionValues::Numbers {
+                bars: Bins::over(rows.iter(table.rows).map(|row| numbers[row])),
+                numbers,
+            }
         };
         let mut chart = Self { field, values, rows, counts: Vec::new() };
         chart.counts = chart.count(table.rows, |_| true);
@@ -97,17 +100,17 @@ impl Chart {
 
     fn count(&self, table_rows: usize, counts_row: impl Fn(usize) -> bool) -> Vec<u32> {
         let missing = match &self.values {
-            Values::Numbers { bars, .. } => bars.count,
-            Values::Categories(categories) => categories.names.len(),
+            DistributionValues::Numbers { bars, .. } => bars.count,
+            DistributionValues::Categories(categories) => categories.names.len(),
         };
         let mut counts = vec![0; missing + 1];
         for row in self.rows.iter(table_rows) {
             let bar = match &self.values {
-                Values::Numbers { numbers, .. } if !numbers[row].is_finite() => missing,
-                Values::Numbers { numbers, bars } => {
+                DistributionValues::Numbers { numbers, .. } if !numbers[row].is_finite() => missing,
+                DistributionValues::Numbers { numbers, bars } => {
                     (((numbers[row] - bars.ends[0]) / bars.step) as usize).min(missing - 1)
                 }
-                Values::Categories(categories) => (categories.codes[row] as usize).min(missing),
+                DistributionValues::Categories(categories) => (categories.codes[row] as usize).min(missing),
             };
             counts[bar] += u32::from(counts_row(row));
         }
@@ -123,11 +126,12 @@ mod tests {
     fn whole_numbers_fill_their_bars_evenly_and_a_brush_gives_round_ends() {
         let text: String = (0..=71).map(|month| format!("{month},{}\n", f64::from(month) * 0.137)).collect();
         let table = crate::testing::open_text(&format!("months,cost\n{text},1\n"));
-        let chart = |column| Chart::new(&table, &Choices::guessed(&table), Field::whole(column)).unwrap();
+        let chart =
+            |column| Distribution::new(&table, &RecipeConfig::guessed(&table), Field::whole(column)).unwrap();
         assert_eq!(chart(0).counts, [vec![2; 36], vec![1]].concat());
         let brushed = |column, shares| match chart(column).values {
-            Values::Numbers { bars, .. } => bars.numbers_between(shares),
-            Values::Categories(_) => panic!("they are numbers"),
+            DistributionValues::Numbers { bars, .. } => bars.numbers_between(shares),
+            DistributionValues::Categories(_) => panic!("they are numbers"),
         };
         assert_eq!(brushed(0, [0.26, 1.5]), [18.0, 71.0]);
         assert_eq!(brushed(1, [0.5, 1.0]), [4.86, 9.73]);

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::space::{Points, Space};
-use super::{Gauge, Metric};
+use super::{Metric, MetricSpec};
 use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::linalg::{Matrix, prefetch, vectorised};
@@ -19,15 +19,15 @@ use crate::random;
 
 const BLOCK_ROWS: usize = 256;
 
-pub struct Ruler {
+pub struct DistanceIndex {
     data: Arc<Matrix>,
     space: Space,
     /// Uploaded when it is first needed, if there is room.
     on_gpu: OnceLock<Option<Mutex<gpu::OnGpu>>>,
 }
 
-impl Ruler {
-    pub fn new(data: Arc<Matrix>, gauge: impl Into<Gauge>) -> Result<Self> {
+impl DistanceIndex {
+    pub fn new(data: Arc<Matrix>, gauge: impl Into<MetricSpec>) -> Result<Self> {
         let space =
             Space::new(gauge.into(), &data, &data, &random::sample(data.rows(), Space::CENTRE_SAMPLE))?;
         Ok(Self { data, space, on_gpu: OnceLock::new() })

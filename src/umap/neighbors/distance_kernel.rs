@@ -1,6 +1,6 @@
 //! What is summed over the columns of two points. Twin of `shaders/common/distance_term.wgsl`.
 
-use super::{Gauge, Metric};
+use super::{Metric, MetricSpec};
 use crate::linalg::sum_of_lanes;
 
 const LANES: usize = 16;
@@ -8,7 +8,7 @@ const LANES: usize = 16;
 const LARGEST_QUOTIENT: f32 = 1e6;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Form {
+pub enum DistanceKernel {
     /// Gives a lower bound of the squared distance, at half the cost of the direct form.
     DotProduct,
     SquaredDifference,
@@ -23,9 +23,9 @@ pub enum Form {
     Quotient,
 }
 
-impl Form {
+impl DistanceKernel {
     /// The direct form, between rows that `Space` has placed.
-    pub fn of(gauge: Gauge) -> Self {
+    pub fn of(gauge: MetricSpec) -> Self {
         match gauge.metric {
             Metric::Euclidean
             | Metric::Cosine

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use polars::prelude::{NamedFrom, Series};
 
-use super::Missing;
+use super::MissingPolicy;
 use crate::error::{Error, Result};
 use crate::progress::Monitor;
 use crate::table::block::Block;
 use crate::table::column::{Data, series_numbers};
 use crate::table::summary::Extent;
-use crate::table::{Categories, Column, Kind, RowMap};
+use crate::table::{Categories, Column, ColumnKind, RowMap};
 
 const MAX_LEVELS: usize = 1000;
 const SAMPLE_ROWS: usize = 255;
@@ -24,24 +24,24 @@ pub enum Source {
     Level {
         categories: Arc<Categories>,
         code: u32,
-        missing: Missing,
+        missing: MissingPolicy,
     },
 }
 
 #[derive(Clone)]
-pub struct Lane {
+pub struct FeatureColumn {
     /// The table column that it comes from.
     pub column: usize,
     pub source: Source,
     pub extent: Extent,
 }
 
-impl Lane {
+impl FeatureColumn {
     pub fn all_of(
         index: usize,
         column: &Column,
-        kind: Kind,
-        missing: Missing,
+        kind: ColumnKind,
+        missing: MissingPolicy,
         monitor: &dyn Monitor,
     ) -> Result<Vec<Self>> {
         let lane = |source, extent| Self { column: index, source, extent };
@@ -54,11 +54,11 @@ impl Lane {
                 .collect()
         };
         match (&column.data, kind) {
-            (_, Kind::Other) => Err(Error::Data(format!(
+            (_, ColumnKind::Other) => Err(Error::Data(format!(
                 "\"{}\" holds nested or binary data, which cannot be a feature",
                 column.name
             ))),
-            (Data::Codes(_), _) | (_, Kind::Category | Kind::Text) => {
+            (Data::Codes(_), _) | (_, ColumnKind::Category | ColumnKind::Text) => {
                 let categories = Arc::new(column.categories()?);
                 if categories.names.len() > MAX_LEVELS {
                     let (name, distinct) = (&column.name, categories.names.len());
@@ -66,7 +66,7 @@ impl Lane {
                         "\"{name}\" has {distinct} different values; a category can be a feature with up to {MAX_LEVELS}"
                     )));
                 }
-                let own_level = missing == Missing::Impute && column.missing() > 0;
+                let own_level = missing == MissingPolicy::Impute && column.missing() > 0;
                 let extent =
                     Extent { min: 0.0, max: 1.0, missing: if own_level { 0 } else { column.missing() } };
                 let codes =
@@ -97,7 +97,7 @@ impl Lane {
             Source::Series(series) => series_numbers(series, rows),
             Source::Component(block, component) => Ok(rows.map(|row| block.get(row, *component)).collect()),
             Source::Level { categories, code, missing } => {
-                let is_gap = |found: u32| found == Categories::MISSING && *missing != Missing::Impute;
+                let is_gap = |found: u32| found == Categories::MISSING && *missing != MissingPolicy::Impute;
                 Ok(categories.codes[rows]
                     .iter()
                     .map(|&found| if is_gap(found) { f64::NAN } else { f64::from(found == *code) })

@@ -1,8 +1,8 @@
 //! Whether some rows hold together in the neighbour graph.
 
-use crate::analysis::{Ground, Selection};
+use crate::analysis::{NeighborGraph, Selection};
 
-pub struct Group {
+pub struct Cohesion {
     /// The share of the weight of its rows' edges that ends inside it.
     pub inside: f64,
     /// What as many rows, picked at random, would keep.
@@ -11,9 +11,9 @@ pub struct Group {
     pub leads: Vec<(u32, f64)>,
 }
 
-impl Group {
+impl Cohesion {
     /// `None` if no selected row has an edge.
-    pub fn new(ground: &Ground, selection: &Selection) -> Option<Self> {
+    pub fn new(ground: &NeighborGraph, selection: &Selection) -> Option<Self> {
         let is_inside: Vec<bool> =
             (0..ground.vertices()).map(|vertex| selection.contains(ground.table_row(vertex))).collect();
         let members = || (0..ground.vertices()).filter(|&vertex| is_inside[vertex]);

@@ -17,10 +17,11 @@ fn awkward_data() -> Matrix {
 #[test]
 fn distances_equal_the_searchs_on_both_back_ends_and_in_pieces() {
     for &metric in Metric::ALL {
-        let (data, gauge) = (Arc::new(testing::measurable(metric, awkward_data())), Gauge::new(metric, 2.5));
+        let (data, gauge) =
+            (Arc::new(testing::measurable(metric, awkward_data())), MetricSpec::new(metric, 2.5));
         let lists = testing::neighbors(&data, gauge, 300, None).by_row(300);
         for gpu in [None, Some(testing::gpu()), Some(testing::gpu().within(100_000))] {
-            let ruler = Ruler::new(data.clone(), gauge).unwrap();
+            let ruler = DistanceIndex::new(data.clone(), gauge).unwrap();
             for row in [3, 77, 299] {
                 let distances = ruler.distances_from(row, gpu.as_ref());
                 for (&other, &expected) in lists.indices[row * 300..]
@@ -48,8 +49,11 @@ fn nearer_rows_are_counted_exactly_where_the_product_is_too_coarse() {
     let (data, rows) = (awkward_data(), Vec::from_iter(0..300));
     let targets: Vec<u32> = (0..900).map(|slot| random::below(random::draw(1, slot), 300)).collect();
     for &metric in Metric::ALL {
-        let ruler =
-            Ruler::new(testing::measurable(metric, data.clone()).into(), Gauge::new(metric, 2.5)).unwrap();
+        let ruler = DistanceIndex::new(
+            testing::measurable(metric, data.clone()).into(),
+            MetricSpec::new(metric, 2.5),
+        )
+        .unwrap();
         let expected = |(slot, &target): (usize, &u32)| {
             let sums = ruler.sums(300, |other| [slot as u32 / 3, other as u32]);
             (0..300).filter(|&other| other != slot / 3 && sums[other] < sums[target as usize]).count() as u32

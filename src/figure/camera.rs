@@ -15,7 +15,7 @@ const TASK_POINTS: usize = 1 << 14;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Sight {
+pub struct Camera {
     /// The components that lie across, up, and in depth.
     pub axes: [usize; 3],
     /// Whether depth is shown. `None` shows it for a map of just three dimensions.
@@ -25,13 +25,13 @@ pub struct Sight {
     pub tilt: f32,
 }
 
-impl Default for Sight {
+impl Default for Camera {
     fn default() -> Self {
         Self { axes: [0, 1, 2], in_depth: None, turn: 0.5, tilt: 0.35 }
     }
 }
 
-impl Sight {
+impl Camera {
     pub fn axes_of(&self, dimensions: usize) -> [usize; 3] {
         if dimensions > 2 && self.axes.iter().all(|&axis| axis < dimensions) { self.axes } else { [0, 1, 2] }
     }
@@ -47,11 +47,11 @@ pub enum Projection {
     /// Of this height.
     Strip(f32),
     Flat([usize; 2]),
-    Solid(Solid),
+    Solid(Projection3d),
 }
 
 #[derive(Clone, Copy)]
-pub struct Solid {
+pub struct Projection3d {
     axes: [usize; 3],
     ranges: [(f32, f32); 3],
     /// The directions that lie across the page, and up it.
@@ -60,7 +60,7 @@ pub struct Solid {
     radius: f32,
 }
 
-impl Solid {
+impl Projection3d {
     fn centre(&self) -> [f32; 3] {
         self.ranges.map(|(low, high)| low.midpoint(high))
     }
@@ -85,7 +85,7 @@ impl Solid {
 }
 
 impl Projection {
-    pub fn new(sight: &Sight, map: &Matrix) -> Self {
+    pub fn new(sight: &Camera, map: &Matrix) -> Self {
         let axes = sight.axes_of(map.columns());
         if map.columns() == 1 {
             let (low, high) = map.column_range(0);
@@ -98,13 +98,13 @@ impl Projection {
             (sight.turn.sin_cos(), sight.tilt.sin_cos());
         let page =
             [[turn_cosine, 0.0, -turn_sine], [-tilt_sine * turn_sine, tilt_cosine, -tilt_sine * turn_cosine]];
-        let solid = Solid { axes, ranges: axes.map(|axis| map.column_range(axis)), page, radius: 0.0 };
+        let solid = Projection3d { axes, ranges: axes.map(|axis| map.column_range(axis)), page, radius: 0.0 };
         let (centre, points) =
             (solid.centre(), map.values().par_chunks(map.columns()).with_min_len(TASK_POINTS));
         let square = points
             .map(|point| squared_distance(&axes.map(|axis| point[axis]), &centre))
             .reduce(|| 0.0, f32::max);
-        Self::Solid(Solid { radius: square.sqrt(), ..solid })
+        Self::Solid(Projection3d { radius: square.sqrt(), ..solid })
     }
 
     /// `index` scatters the points of a strip.
@@ -133,7 +133,11 @@ impl Projection {
 
     /// Of a solid, one that holds it however it is turned.
     pub fn extent(&self, flat: &Matrix) -> Bounds {
-        if let Self::Solid(Solid { radius, .. }) = *self { [(-radius, radius); 2] } else { flat.extent() }
+        if let Self::Solid(Projection3d { radius, .. }) = *self {
+            [(-radius, radius); 2]
+        } else {
+            flat.extent()
+        }
     }
 }
 
@@ -144,13 +148,13 @@ mod tests {
     #[test]
     fn turning_keeps_sizes_and_chosen_components_are_shown_as_they_are() {
         let map = Arc::new(Matrix::noise(200, 5, 1));
-        let flat = |sight: Sight| Projection::new(&sight, &map).flattened(&map);
-        assert!(flat(Sight { axes: [4, 1, 0], ..Sight::default() }).column(0).eq(map.column(4)));
-        assert!(flat(Sight { axes: [9, 1, 0], ..Sight::default() }).column(0).eq(map.column(0)));
+        let flat = |sight: Camera| Projection::new(&sight, &map).flattened(&map);
+        assert!(flat(Camera { axes: [4, 1, 0], ..Camera::default() }).column(0).eq(map.column(4)));
+        assert!(flat(Camera { axes: [9, 1, 0], ..Camera::default() }).column(0).eq(map.column(0)));
 
         // Seen from two sides a quarter turn apart, a gap's three parts are all there.
         let [front, side] = [0.3, 0.3 + std::f32::consts::FRAC_PI_2]
-            .map(|turn| flat(Sight { in_depth: Some(true), turn, tilt: 0.0, ..Sight::default() }));
+            .map(|turn| flat(Camera { in_depth: Some(true), turn, tilt: 0.0, ..Camera::default() }));
         let seen = squared_distance(front.row(0), front.row(1)) + (side.row(0)[0] - side.row(1)[0]).powi(2);
         assert!((seen - squared_distance(&map.row(0)[..3], &map.row(1)[..3])).abs() < 1e-5);
     }

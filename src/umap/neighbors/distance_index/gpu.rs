@@ -2,12 +2,12 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Ruler;
+use super::DistanceIndex;
 use crate::error::Result;
 use crate::gpu::{Buffer, Gpu, Kernel, shader};
 use crate::spans::spans;
 use crate::umap::Metric;
-use crate::umap::neighbors::form::Form;
+use crate::umap::neighbors::distance_kernel::DistanceKernel;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -26,10 +26,10 @@ pub struct OnGpu {
 
 impl OnGpu {
     /// `None` under the rarer forms, and if the points do not fit: streaming them for every move of the pointer would be slower than the CPU.
-    pub fn new(gpu: &Gpu, ruler: &Ruler) -> Option<Self> {
+    pub fn new(gpu: &Gpu, ruler: &DistanceIndex) -> Option<Self> {
         let quads = ruler.space.columns.div_ceil(4);
         let is_manhattan = ruler.space.metric == Metric::Manhattan;
-        let has_kernel = is_manhattan || ruler.space.form == Form::SquaredDifference;
+        let has_kernel = is_manhattan || ruler.space.form == DistanceKernel::SquaredDifference;
         if !has_kernel || !gpu.has_room(ruler.rows() * (16 * quads + 4)) || quads >= gpu.limits.loop_budget {
             return None;
         }

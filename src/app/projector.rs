@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::picture::Picture;
+use super::display_frame::DisplayFrame;
 use crate::engine::Frame;
-use crate::figure::{Bounds, Projection, Sight};
+use crate::figure::{Bounds, Camera, Projection};
 use crate::linalg::Matrix;
 
 #[derive(Clone)]
-struct Flattened {
+struct ProjectedFrame {
     whole: Arc<Matrix>,
     projection: Projection,
     flat: Arc<Matrix>,
@@ -17,13 +17,13 @@ struct Flattened {
 
 /// Keeps the last picture's frames, since a buffer is uploaded and an index built for each new one.
 #[derive(Default)]
-pub struct Flattener {
-    sight: Sight,
-    known: Vec<Flattened>,
+pub struct Projector {
+    sight: Camera,
+    known: Vec<ProjectedFrame>,
 }
 
-impl Flattener {
-    pub fn flatten(&mut self, picture: Picture, sight: &Sight) -> Picture {
+impl Projector {
+    pub fn flatten(&mut self, picture: DisplayFrame, sight: &Camera) -> DisplayFrame {
         if std::mem::replace(&mut self.sight, *sight) != *sight || picture.dimensions() == 2 {
             self.known.clear();
         }
@@ -37,17 +37,27 @@ impl Flattener {
             extent: self.known[side].extent,
             ..picture.frames[side]
         });
-        Picture { frames, upcoming: None, projection: self.known[picture.nearest()].projection, ..picture }
+        DisplayFrame {
+            frames,
+            upcoming: None,
+            projection: self.known[picture.nearest()].projection,
+            ..picture
+        }
     }
 
-    fn flattened(&mut self, whole: &Arc<Matrix>) -> Flattened {
+    fn flattened(&mut self, whole: &Arc<Matrix>) -> ProjectedFrame {
         if let Some(known) = self.known.iter().find(|known| Arc::ptr_eq(&known.whole, whole)) {
             return known.clone();
         }
         let projection = Projection::new(&self.sight, whole);
         let flat = projection.flattened(whole);
         self.known
-            .push_mut(Flattened { whole: whole.clone(), projection, extent: projection.extent(&flat), flat })
+            .push_mut(ProjectedFrame {
+                whole: whole.clone(),
+                projection,
+                extent: projection.extent(&flat),
+                flat,
+            })
             .clone()
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::choice::choice;
 use crate::error::{Error, Result};
-use crate::table::{Column, Kind, Role, RowMap, Table};
+use crate::table::{Column, ColumnKind, Role, RowMap, Table};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Scale {
@@ -25,19 +25,19 @@ choice!(Scale { Auto => "auto", None => "none", Standard => "standard", Robust =
 
 /// What to do about missing and infinite values in features.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Missing {
+pub enum MissingPolicy {
     /// The column's median; for a category, a level of its own.
     #[default]
     Impute,
     Drop,
     Fail,
 }
-choice!(Missing { Impute => "impute", Drop => "drop", Fail => "fail" });
+choice!(MissingPolicy { Impute => "impute", Drop => "drop", Fail => "fail" });
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct ColumnChoice {
+pub struct ColumnConfig {
     /// One of the column's `possible_kinds`.
-    pub kind: Kind,
+    pub kind: ColumnKind,
     pub role: Role,
     pub scale: Scale,
     /// Multiplies the column after scaling.
@@ -45,19 +45,19 @@ pub struct ColumnChoice {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Choices {
+pub struct RecipeConfig {
     pub scale: Scale,
-    pub missing: Missing,
+    pub missing: MissingPolicy,
     /// Reduce the features to this many principal components.
     pub pca: Option<usize>,
     /// One for each of the table's columns.
-    pub columns: Vec<ColumnChoice>,
-    pub scope: Scope,
+    pub columns: Vec<ColumnConfig>,
+    pub scope: RowScope,
 }
 
 /// The part of a table that is embedded.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Scope {
+pub struct RowScope {
     pub rows: RowMap,
     /// The rows that scaling and medians are fitted on. They include `rows`.
     pub scaled_on: RowMap,
@@ -66,41 +66,48 @@ pub struct Scope {
 /// `Choices` as flags and settings files give them: by name, and only in part.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct NamedChoices {
+pub struct RecipeSettings {
     pub scale: Scale,
-    pub missing: Missing,
+    pub missing: MissingPolicy,
     pub pca: Option<usize>,
     /// If given, exactly these columns are features.
     pub only: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub exclude: Vec<String>,
-    pub columns: Vec<NamedColumnChoice>,
+    pub columns: Vec<ColumnSettings>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct NamedColumnChoice {
+pub struct ColumnSettings {
     pub name: String,
-    pub kind: Option<Kind>,
+    pub kind: Option<ColumnKind>,
     pub role: Option<Role>,
     pub scale: Option<Scale>,
     pub weight: Option<f64>,
 }
 
-impl Choices {
+impl RecipeConfig {
     pub fn guessed(table: &Table) -> Self {
         let columns = table
             .columns
             .iter()
             .zip(&table.roles)
-            .map(|(column, &role)| ColumnChoice { kind: column.kind, role, scale: Scale::Auto, weight: 1.0 })
+            .map(|(column, &role)| ColumnConfig { kind: column.kind, role, scale: Scale::Auto, weight: 1.0 })
             .collect();
-        Self { scale: Scale::Auto, missing: Missing::Impute, pca: None, columns, scope: Scope::default() }
+        Self {
+            scale: Scale::Auto,
+            missing: MissingPolicy::Impute,
+            pca: None,
+            columns,
+            scope: RowScope::default(),
+        }
     }
 
     /// Label columns come after the table's own, and have no choice of their own.
-    pub fn of(&self, column: usize) -> ColumnChoice {
-        let label = ColumnChoice { kind: Kind::Category, role: Role::Label, scale: Scale::Auto, weight: 1.0 };
+    pub fn of(&self, column: usize) -> ColumnConfig {
+        let label =
+            ColumnConfig { kind: ColumnKind::Category, role: Role::Label, scale: Scale::Auto, weight: 1.0 };
         self.columns.get(column).copied().unwrap_or(label)
     }
 
@@ -115,7 +122,7 @@ impl Choices {
 
     /// Whether both give the same matrix: they may differ in columns that neither uses.
     pub fn same_features(&self, other: &Self) -> bool {
-        let alike = |(own, theirs): (&ColumnChoice, &ColumnChoice)| {
+        let alike = |(own, theirs): (&ColumnConfig, &ColumnConfig)| {
             own == theirs || (own.role != Role::Feature && theirs.role != Role::Feature)
         };
         (self.scale, self.missing, self.pca, &self.scope)
@@ -124,8 +131,8 @@ impl Choices {
     }
 
     /// Spells out every role, so that replaying does not depend on guesses.
-    pub fn named(&self, table: &Table) -> NamedChoices {
-        let column = |(choice, column): (&ColumnChoice, &Column)| NamedColumnChoice {
+    pub fn named(&self, table: &Table) -> RecipeSettings {
+        let column = |(choice, column): (&ColumnConfig, &Column)| ColumnSettings {
             name: column.name.clone(),
             kind: Some(choice.kind).filter(|&kind| kind != column.kind),
             role: Some(choice.role),
@@ -133,7 +140,7 @@ impl Choices {
             weight: Some(choice.weight).filter(|&weight| weight != 1.0),
         };
         let columns = self.columns.iter().zip(&table.columns).map(column).collect();
-        NamedChoices {
+        RecipeSettings {
             scale: self.scale,
             missing: self.missing,
             pca: self.pca,
@@ -144,7 +151,7 @@ impl Choices {
     }
 }
 
-impl NamedChoices {
+impl RecipeSettings {
     pub fn validate(&self) -> Result<()> {
         if self.pca == Some(0) {
             return Err(Error::Setting("pca must be at least 1".into()));
@@ -171,9 +178,13 @@ impl NamedChoices {
     }
 
     /// These choices over the table's guesses.
-    pub fn resolve(&self, table: &Table) -> Result<Choices> {
-        let mut choices =
-            Choices { scale: self.scale, missing: self.missing, pca: self.pca, ..Choices::guessed(table) };
+    pub fn resolve(&self, table: &Table) -> Result<RecipeConfig> {
+        let mut choices = RecipeConfig {
+            scale: self.scale,
+            missing: self.missing,
+            pca: self.pca,
+            ..RecipeConfig::guessed(table)
+        };
         let places: std::collections::HashMap<&str, usize> =
             table.columns.iter().map(|column| column.name.as_str()).zip(0..).collect();
         let find = |name: &str| places.get(name).map_or_else(|| table.find(name), |&place| Ok(place));
@@ -193,7 +204,7 @@ impl NamedChoices {
                     column.name, column.kind
                 )));
             }
-            *choice = ColumnChoice {
+            *choice = ColumnConfig {
                 kind,
                 role: named.role.unwrap_or(choice.role),
                 scale: named.scale.unwrap_or_default(),

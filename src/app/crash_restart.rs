@@ -9,9 +9,9 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use super::command::Command;
-use super::{App, Opening};
+use super::{App, OpenRequest};
 use crate::error::{Error, Result};
-use crate::project::Orphan;
+use crate::project::RecoveryFile;
 
 /// These tell the new process what happened, and which autosave is its own.
 const CAUSE_VARIABLE: &str = "UMAPSCOPE_RESCUE_CAUSE";
@@ -21,13 +21,13 @@ const PROBATION: Duration = Duration::from_secs(60);
 
 /// Shared by the app and the function that outlives it.
 #[derive(Clone, Default)]
-pub struct Rescue {
+pub struct CrashRestart {
     loss: Arc<OnceLock<String>>,
     /// Set once the app has had to give up.
     kept: Rc<RefCell<Option<Result<Option<PathBuf>>>>>,
 }
 
-impl Rescue {
+impl CrashRestart {
     pub fn watch(&self, device: &wgpu::Device, egui: egui::Context) {
         let loss = self.loss.clone();
         device.set_device_lost_callback(move |_, message| {
@@ -86,10 +86,11 @@ impl App {
     }
 
     pub(super) fn resume(&mut self, cause: &str, autosave: PathBuf) {
-        let mut orphans = self.state_folder.iter().flat_map(|folder| Orphan::all(folder));
+        let mut orphans = self.state_folder.iter().flat_map(|folder| RecoveryFile::all(folder));
         let mut message = format!("The window had to be opened again: {cause}.");
         if let Some(orphan) = orphans.find(|orphan| orphan.path == autosave) {
-            (self.prompt, self.commands) = (None, vec![Command::Load(Box::new(Opening::of_orphan(orphan)))]);
+            (self.prompt, self.commands) =
+                (None, vec![Command::Load(Box::new(OpenRequest::of_orphan(orphan)))]);
             message += " Your work is back, without its undo history.";
         }
         self.notices.alert(message);
