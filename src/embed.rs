@@ -2,12 +2,12 @@
 
 use std::ops::ControlFlow;
 
-use crate::error::{Error, Result};
 use crate::gpu::{Backend, Device};
 use crate::linalg::Matrix;
-use crate::progress::{Monitor, Warnings};
 use crate::umap::layout::{EpochCallback, Layout};
 use crate::umap::{FitPlan, Params, Pipeline};
+use crate::util::error::{Error, Result};
+use crate::util::progress::{Monitor, Warnings};
 
 /// A finished map.
 #[derive(Clone, Debug)]

@@ -20,28 +20,21 @@
 mod analysis;
 #[cfg(feature = "gui")]
 mod app;
-mod buckets;
-mod capacity;
-mod choice;
 mod cli;
 mod embed;
 mod engine;
-mod error;
-mod extension;
+mod features;
 mod figure;
 mod gpu;
 mod linalg;
-mod pages;
-mod progress;
 mod project;
-mod random;
-mod same;
-mod spans;
+#[cfg(feature = "gui")]
+mod session;
 mod table;
 #[cfg(test)]
 mod testing;
-mod text;
 mod umap;
+mod util;
 
 #[cfg(feature = "bench")]
 #[doc(hidden)]
@@ -49,7 +42,7 @@ pub use self::app::bench::{time_drawing, time_window};
 #[doc(hidden)]
 pub use self::cli::main as run_command_line;
 pub use self::embed::{Embedding, Epoch, embed, embed_with};
-pub use self::error::Error;
 pub use self::gpu::Backend;
 pub use self::linalg::Matrix;
 pub use self::umap::{Init, Knn, Metric, Params};
+pub use crate::util::error::Error;

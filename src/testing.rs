@@ -2,14 +2,14 @@
 
 use std::sync::OnceLock;
 
-use crate::error::{Error, Result};
 use crate::gpu::{Backend, Gpu};
 use crate::linalg::{Matrix, squared_distance};
-use crate::progress::{Monitor, Stage, Warnings};
 use crate::table::Table;
 use crate::table::read::{ReadOptions, TableSource};
 use crate::umap::layout::{EpochCallback, Layout, LossSample};
 use crate::umap::neighbors::{Knn, Metric, MetricSpec, Neighbors, Search};
+use crate::util::error::{Error, Result};
+use crate::util::progress::{Monitor, Stage, Warnings};
 
 /// The best adapter, software included. Having none is a failure.
 pub fn gpu() -> Gpu {
@@ -181,7 +181,7 @@ impl Dice {
 
     pub fn below(&mut self, bound: usize) -> usize {
         self.thrown += 1;
-        crate::random::below(crate::random::draw(self.key, self.thrown), bound as u32) as usize
+        crate::util::random::below(crate::util::random::draw(self.key, self.thrown), bound as u32) as usize
     }
 
     pub fn pick<T: Copy>(&mut self, among: &[T]) -> T {

@@ -1,8 +1,7 @@
 //! Turns one map to face as another does: orthogonal Procrustes, with no scaling.
 
-use crate::linalg::{Matrix, best_turn, combine};
-use crate::random;
-use crate::table::RowMap;
+use crate::linalg::{Matrix, RowMap, best_turn, combine};
+use crate::util::random;
 
 const SAMPLE_ROWS: usize = 5000;
 

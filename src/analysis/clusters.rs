@@ -7,9 +7,9 @@
 use std::borrow::Cow;
 use std::collections::VecDeque;
 
-use crate::error::Result;
-use crate::progress::{Monitor, Stage};
 use crate::umap::graph::{Edge, Graph};
+use crate::util::error::Result;
+use crate::util::progress::{Monitor, Stage};
 
 /// Each starts from the last one's clusters.
 const PASSES: usize = 2;
@@ -46,7 +46,7 @@ pub fn leiden(graph: &Graph, resolution: f64, monitor: &dyn Monitor) -> Result<V
         (0..renumber(&mut clusters) as u32).map(|cluster| (cluster, 0)).collect();
     clusters.iter().for_each(|&cluster| sizes[cluster as usize].1 += 1);
     sizes.sort_by_key(|&(_, size)| std::cmp::Reverse(size));
-    let ranks = crate::random::inverse(&sizes.iter().map(|size| size.0).collect::<Vec<_>>());
+    let ranks = crate::util::random::inverse(&sizes.iter().map(|size| size.0).collect::<Vec<_>>());
     Ok(clusters.into_iter().map(|cluster| ranks[cluster as usize]).collect())
 }
 
@@ -202,8 +202,8 @@ impl Level<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::progress::Warnings;
     use crate::testing::CancelPast;
+    use crate::util::progress::Warnings;
 
     #[derive(serde::Deserialize)]
     struct Fixture {

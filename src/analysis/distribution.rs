@@ -1,9 +1,10 @@
 //! One field's values, in the bars of a histogram or a list of categories.
 
 use super::Selection;
-use crate::error::Result;
-use crate::table::recipe::RecipeConfig;
-use crate::table::{Categories, Field, RowMap, Table};
+use crate::features::RecipeConfig;
+use crate::linalg::RowMap;
+use crate::table::{Categories, Field, Table};
+use crate::util::error::Result;
 
 const BARS: usize = 40;
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::table::recipe::Features;
+use crate::features::Features;
 use crate::umap::graph::FuzzySet;
 use crate::umap::neighbors::Neighbors;
 use crate::umap::{Fit, MetricSpec};

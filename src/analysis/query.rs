@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Selection;
 use super::distribution::{Distribution, DistributionValues};
-use crate::error::{Error, Result};
-use crate::table::recipe::RecipeConfig;
+use crate::features::RecipeConfig;
 use crate::table::{ColumnKind, Field, Role, Table};
+use crate::util::error::{Error, Result};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Query {
@@ -120,7 +120,7 @@ fn rows_with(word: &str, table: &Table, choices: &RecipeConfig) -> Result<Vec<bo
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::table::RowMap;
+    use crate::linalg::RowMap;
     use crate::testing::open_text;
 
     #[test]

@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use crate::error::Result;
 use crate::table::{Categories, ColumnKind, Field, Table};
+use crate::util::error::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SortOrder {
@@ -32,7 +32,7 @@ impl SortOrder {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::progress::Warnings;
+    use crate::util::progress::Warnings;
 
     #[test]
     fn rows_sort_with_gaps_last_and_copy_whole() {

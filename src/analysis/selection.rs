@@ -1,6 +1,6 @@
 //! A set of table rows. It does not depend on any map, so it outlasts every rerun.
 
-use crate::table::RowMap;
+use crate::linalg::RowMap;
 
 const FEW: usize = 500;
 

@@ -5,9 +5,9 @@ use super::dialog::{Dialog, DialogKind};
 use super::prompt::Prompt;
 use super::{App, OpenRequest, style};
 use crate::engine::Task;
-use crate::error::Result;
 use crate::project::Settings;
 use crate::table::read::TableSource;
+use crate::util::error::Result;
 
 impl App {
     pub(super) fn apply(&mut self, command: Command) {
@@ -46,7 +46,9 @@ impl App {
             ),
             Command::Confirm => self.confirm(),
             Command::CloseDialog => self.close_dialogs(),
-            Command::OpenPath(path) if crate::extension::of(&path) == "toml" => self.load_settings(&path),
+            Command::OpenPath(path) if crate::util::extension::of(&path) == "toml" => {
+                self.load_settings(&path)
+            }
             Command::OpenPath(path) => self.commands.push(Command::Open(TableSource::File(path))),
             Command::Open(source) => {
                 let settings = match &self.session {

@@ -7,15 +7,16 @@ use egui::{Key, KeyboardShortcut, Modifiers};
 use super::OpenRequest;
 use super::dialog::DialogKind;
 use super::map::Tool;
-use super::session::{LabelEdit, Pane, PinEdit, SweepGrid};
 use crate::analysis::{Query, SetOperation};
+use crate::features::RecipeConfig;
 use crate::figure::{Camera, PointStyle};
 use crate::project::{RecoveryFile, Theme};
+use crate::session::{LabelEdit, Pane, PinEdit, SweepGrid};
 use crate::table::Field;
-use crate::table::external_inputs::{ExternalInputSettings, ExternalInputs};
+use crate::table::external_inputs::ExternalInputSettings;
 use crate::table::read::{self, TableSource};
-use crate::table::recipe::RecipeConfig;
 use crate::umap::Params;
+use crate::umap::external::ExternalInputs;
 
 #[derive(Clone, Debug)]
 pub enum Command {

@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 
 use super::command::Command;
 use super::{App, OpenRequest};
-use crate::error::{Error, Result};
 use crate::project::RecoveryFile;
+use crate::util::error::{Error, Result};
 
 /// These tell the new process what happened, and which autosave is its own.
 const CAUSE_VARIABLE: &str = "UMAPSCOPE_RESCUE_CAUSE";

@@ -8,9 +8,9 @@ use wgpu::{Backends, PowerPreference};
 
 use super::App;
 use super::crash_restart::CrashRestart;
-use crate::error::{Error, Result, catch_panic};
 use crate::gpu::{Backend, DeviceOptions};
 use crate::project::Settings;
+use crate::util::error::{Error, Result, catch_panic};
 
 #[derive(Clone)]
 pub struct LaunchOptions {

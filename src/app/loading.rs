@@ -5,15 +5,15 @@ use std::path::Path;
 use super::command::Command;
 use super::panels::Panels;
 use super::prompt::Prompt;
-use super::session::Session;
 use super::{App, OpenRequest};
 use crate::engine::Task;
-use crate::error::{Error, Result};
-use crate::progress::Monitor;
 use crate::project::{Project, Recovered, RecoveryFile, Settings};
+use crate::session::Session;
 use crate::table::read::{self, TableSource};
 use crate::table::{FileStamp, RowIdentity, RowMoves, Table};
-use crate::text::counted;
+use crate::util::error::{Error, Result};
+use crate::util::progress::Monitor;
+use crate::util::text::counted;
 
 pub enum Loaded {
     Plain(Project),

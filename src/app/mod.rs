@@ -8,17 +8,13 @@ mod choosing;
 mod command;
 mod crash_restart;
 mod dialog;
-mod display_frame;
 mod launch;
 mod loading;
 mod map;
-mod notices;
+pub mod notices;
 mod open_request;
 mod panels;
-mod playback;
-mod projector;
 mod prompt;
-mod session;
 mod style;
 #[cfg(test)]
 mod tests;
@@ -34,15 +30,15 @@ use self::dialog::{Dialog, DialogKind};
 pub use self::launch::{LaunchOptions, run};
 use self::loading::Loaded;
 use self::notices::Notices;
-use self::open_request::OpenRequest;
+pub use self::open_request::OpenRequest;
 use self::panels::Panels;
 use self::prompt::Prompt;
-use self::session::Session;
 use self::writing::Finished;
 use crate::engine::{Engine, RunEvent, Task, WakeCallback};
-use crate::error::{Error, Result};
 use crate::project::{Preferences, Settings};
+use crate::session::Session;
 use crate::table::read::TableSource;
+use crate::util::error::{Error, Result};
 
 struct App {
     egui: egui::Context,
@@ -256,6 +252,6 @@ impl eframe::App for App {
         self.engine.stop();
         let written = self.saving.drain(..).map(|task| task.wait().err());
         let closed = self.session.take().into_iter().map(|session| session.close().err());
-        written.chain(closed).flatten().for_each(|error| crate::error::print(&error));
+        written.chain(closed).flatten().for_each(|error| crate::util::error::print(&error));
     }
 }

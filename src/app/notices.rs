@@ -6,7 +6,7 @@ use egui::{Align2, ProgressBar, RichText};
 
 use super::command::Command;
 use super::style;
-use crate::error::Error;
+use crate::util::error::Error;
 
 const SHOWN_FOR: Duration = Duration::from_secs(8);
 const MOST_SHOWN: usize = 6;

@@ -6,10 +6,10 @@ use egui::{RichText, Ui};
 
 use super::command::Command;
 use super::dialog::DialogKind;
-use super::session::Session;
 use super::{OpenRequest, style};
 use crate::project::RecoveryFile;
-use crate::text::listed;
+use crate::session::Session;
+use crate::util::text::listed;
 
 const MOUSE: [(&str, &str); 9] = [
     ("Drag", "Pan or orbit, or draw with Lasso or Box. The right button always pans."),

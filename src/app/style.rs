@@ -2,9 +2,9 @@
 
 use egui::{Color32, CornerRadius, FontId, Frame, Margin, RichText, Stroke, TextStyle, Theme, Ui};
 
-use crate::choice::Choice;
 use crate::figure::palette::Rgb;
 use crate::project;
+use crate::util::choice::Choice;
 
 pub const ACCENT: Color32 = Color32::from_rgb(62, 116, 224);
 
@@ -176,7 +176,7 @@ pub fn choice_among_ui<T: Choice>(ui: &mut Ui, name: &str, value: &mut T, among:
 }
 
 /// An error's message, begun with a capital and ended with a full stop.
-pub fn sentence(error: &crate::error::Error) -> String {
+pub fn sentence(error: &crate::util::error::Error) -> String {
     let message = error.to_string();
     // A message may begin with a name, whose case matters.
     match message.split_once(' ') {
@@ -187,6 +187,6 @@ pub fn sentence(error: &crate::error::Error) -> String {
     }
 }
 
-pub fn error_ui(ui: &mut Ui, error: &crate::error::Error) {
+pub fn error_ui(ui: &mut Ui, error: &crate::util::error::Error) {
     ui.colored_label(ui.visuals().error_fg_color, sentence(error));
 }

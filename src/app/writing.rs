@@ -7,16 +7,17 @@ use super::App;
 use super::command::Command;
 use super::dialog::{DialogKind, ExportOptions};
 use super::prompt::Prompt;
-use super::session::Revision;
 use crate::engine::Task;
-use crate::error::{Error, Result};
 use crate::figure::PageOptions;
-use crate::progress::Monitor;
+use crate::linalg::RowMap;
 use crate::project::{AddedTable, Project, SaveOutcome};
-use crate::same::Same;
+use crate::session::Revision;
 use crate::table::write::{Export, ExportContents, for_clipboard};
-use crate::table::{FileStamp, RowMap, Table};
-use crate::text::counted;
+use crate::table::{FileStamp, Table};
+use crate::util::error::{Error, Result};
+use crate::util::progress::Monitor;
+use crate::util::same::Same;
+use crate::util::text::counted;
 
 pub enum Finished {
     /// What, and where.

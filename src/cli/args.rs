@@ -5,17 +5,17 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
-use crate::choice::Choice;
-use crate::error::{Error, Result};
+use crate::features::{MissingPolicy, Scale};
 use crate::figure::PageOptions;
 use crate::gpu::{self, Backend, DeviceOptions};
 use crate::project::{self, Settings};
 use crate::table::Role;
-use crate::table::external_inputs::TargetMetric;
 use crate::table::read::{Decimal, Encoding, ReadOptions, Separator};
-use crate::table::recipe::{MissingPolicy, Scale};
 use crate::table::write::ExportContents;
+use crate::umap::external::TargetMetric;
 use crate::umap::{Init, Knn, Metric, Params};
+use crate::util::choice::Choice;
+use crate::util::error::{Error, Result};
 
 #[derive(Parser)]
 #[command(version, about, args_conflicts_with_subcommands = true)]

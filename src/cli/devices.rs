@@ -1,7 +1,7 @@
 //! `umapscope devices`.
 
 use crate::gpu::{self, Backend};
-use crate::text::counted;
+use crate::util::text::counted;
 
 pub fn describe() -> String {
     let adapters = gpu::adapters();

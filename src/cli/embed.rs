@@ -11,18 +11,19 @@ use super::terminal::Terminal;
 use super::{plot, saved};
 use crate::analysis::NeighborGraph;
 use crate::analysis::reliability::PointScore;
-use crate::choice::Choice;
 use crate::engine::{Engine, RunEvent, RunOutcome, RunRequest};
-use crate::error::{Error, Result, catch_panic};
-use crate::progress::{Monitor, Stage};
+use crate::features::{Features, RecipeConfig};
 use crate::project::{Document, Map, OutputKind, Project, RunConfig, Settings};
-use crate::table::external_inputs::ExternalInputs;
+use crate::table::Table;
 use crate::table::read::TableSource;
-use crate::table::recipe::{Features, RecipeConfig};
 use crate::table::write::{Export, ExportFormat};
-use crate::table::{SourceFiles, Table};
-use crate::text::counted;
 use crate::umap::FitPlan;
+use crate::umap::external::ExternalInputs;
+use crate::util::choice::Choice;
+use crate::util::error::{Error, Result, catch_panic};
+use crate::util::files::SourceFiles;
+use crate::util::progress::{Monitor, Stage};
+use crate::util::text::counted;
 
 pub fn run(flags: &Embed) -> Result<()> {
     let started = Instant::now();
@@ -58,7 +59,7 @@ pub fn run(flags: &Embed) -> Result<()> {
     let (features, outcome) = follow(&engine, &terminal)?;
 
     if let Some(recall) = outcome.fit.recall {
-        terminal.say(&crate::text::recall_sentence(recall));
+        terminal.say(&crate::util::text::recall_sentence(recall));
     }
     let fit = &outcome.fit;
     let check =

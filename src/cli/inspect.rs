@@ -4,13 +4,13 @@ use serde_json::json;
 
 use super::args::Inspect;
 use super::terminal::Terminal;
-use crate::error::Result;
-use crate::progress::Monitor;
+use crate::features::{ColumnConfig, RecipeConfig};
 use crate::project::{Document, Map, Project};
 use crate::table::read::TableSource;
-use crate::table::recipe::{ColumnConfig, RecipeConfig};
 use crate::table::{Column, ColumnKind, Table};
-use crate::text::{counted, grouped};
+use crate::util::error::Result;
+use crate::util::progress::Monitor;
+use crate::util::text::{counted, grouped};
 
 pub fn run(flags: &Inspect) -> Result<()> {
     let (settings, terminal) = (flags.table.settings(Some(&flags.file))?, Terminal::new());

@@ -18,8 +18,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use self::args::{Arguments, Command};
-use crate::error::{Error, Result};
-use crate::table::write::remove_on_signals;
+use crate::util::error::{Error, Result};
+use crate::util::files::remove_on_signals;
 
 /// Exits with 0 when done, 1 on bad input or failure, and 2 on bad usage.
 pub fn main() -> ExitCode {
@@ -29,7 +29,7 @@ pub fn main() -> ExitCode {
         std::panic::set_hook(Box::new(|_| ()));
     }
     remove_on_signals();
-    let result = crate::error::catch_panic(|| match arguments.command {
+    let result = crate::util::error::catch_panic(|| match arguments.command {
         Some(Command::Embed(embed)) => embed::run(&embed),
         Some(Command::Transform(transform)) => transform::run(&transform),
         Some(Command::Inspect(inspect)) => inspect::run(&inspect),
@@ -38,7 +38,7 @@ pub fn main() -> ExitCode {
         None => window(arguments),
     });
     let Err(error) = result else { return ExitCode::SUCCESS };
-    crate::error::print(&error);
+    crate::util::error::print(&error);
     ExitCode::from(if matches!(error, Error::Setting(_)) { 2 } else { 1 })
 }
 

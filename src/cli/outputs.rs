@@ -3,10 +3,9 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result, catch_panic};
 use crate::project::{OutputKind, user_work_in};
-use crate::table::SourceFiles;
-use crate::table::write::atomic;
+use crate::util::error::{Error, Result, catch_panic};
+use crate::util::files::{SourceFiles, atomic};
 
 pub struct Outputs {
     planned: Vec<Output>,
@@ -70,7 +69,7 @@ impl Outputs {
     /// Prints every failure but the last, which it returns.
     pub fn finish(mut self) -> Result<()> {
         let last = self.failures.pop();
-        self.failures.iter().for_each(crate::error::print);
+        self.failures.iter().for_each(crate::util::error::print);
         last.map_or(Ok(()), Err)
     }
 }

@@ -4,11 +4,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::args::Embed;
-use crate::error::Result;
 use crate::figure::{self, Figure, NamePlacer, PageOptions, Projection};
-use crate::progress::Monitor;
 use crate::project::{Document, Map};
 use crate::table::Table;
+use crate::util::error::Result;
+use crate::util::progress::Monitor;
 
 /// `table` has the label columns, and the measures that were made.
 pub fn write(

@@ -4,11 +4,11 @@ use serde_json::{Value, json};
 
 use crate::analysis::NeighborGraph;
 use crate::analysis::reliability::{MapScores, PointScore, sampling_note};
-use crate::error::Result;
 use crate::linalg::Matrix;
-use crate::progress::Monitor;
 use crate::table::Column;
 use crate::umap::neighbors::DistanceIndex;
+use crate::util::error::Result;
+use crate::util::progress::Monitor;
 
 /// In the order of a project's fields.
 pub const MEASURES: [PointScore; 2] = [PointScore::NeighborsKept, PointScore::Trustworthiness];

@@ -6,11 +6,11 @@ use std::path::Path;
 use serde_json::json;
 
 use crate::engine::RunOutcome;
-use crate::error::Result;
+use crate::features::Features;
 use crate::project::Settings;
 use crate::table::Table;
-use crate::table::recipe::Features;
-use crate::table::write::atomic;
+use crate::util::error::Result;
+use crate::util::files::atomic;
 
 pub struct Report<'a> {
     pub table: &'a Table,

@@ -3,12 +3,13 @@
 
 use std::path::Path;
 
-use crate::error::Result;
-use crate::table::write::atomic;
+use crate::linalg::RowMap;
+use crate::table::Table;
 use crate::table::write::numpy::Archive;
-use crate::table::{RowMap, Table};
 use crate::umap::graph::Graph;
 use crate::umap::neighbors::{NO_NEIGHBOR, RowLists};
+use crate::util::error::Result;
+use crate::util::files::atomic;
 
 pub fn neighbors(path: &Path, table: &Table, rows: &RowMap, neighbors: &RowLists) -> Result<()> {
     let k = neighbors.k;

@@ -4,8 +4,8 @@ use std::io::Write;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::error::Result;
-use crate::progress::{Monitor, Stage, Warnings};
+use crate::util::error::Result;
+use crate::util::progress::{Monitor, Stage, Warnings};
 
 const STEPS: u64 = 1000;
 

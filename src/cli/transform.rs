@@ -8,14 +8,15 @@ use serde_json::json;
 use super::args::Transform;
 use super::outputs::{Output, Outputs};
 use super::terminal::Terminal;
-use crate::error::{Error, Result};
 use crate::gpu::{Device, Gpu};
-use crate::progress::{Monitor, Stage};
 use crate::project::{Model, OutputKind};
+use crate::table::Table;
 use crate::table::read::ReadOptions;
-use crate::table::write::{Export, atomic};
-use crate::table::{SourceFiles, Table};
-use crate::text::counted;
+use crate::table::write::Export;
+use crate::util::error::{Error, Result};
+use crate::util::files::{SourceFiles, atomic};
+use crate::util::progress::{Monitor, Stage};
+use crate::util::text::counted;
 
 pub fn run(flags: &Transform) -> Result<()> {
     let (started, means, reading) =

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{Task, WakeCallback};
-use crate::error::{Error, Result};
-use crate::progress::Monitor;
+use crate::util::error::{Error, Result};
+use crate::util::progress::Monitor;
 
 /// Runs one task at a time, so that a drag piles nothing up. The last result stays until the next is in.
 pub struct BackgroundValue<Key, T> {

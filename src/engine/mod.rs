@@ -21,12 +21,12 @@ use parking_lot::{Condvar, Mutex};
 pub use self::background::BackgroundValue;
 pub use self::task::Task;
 pub use self::timeline::{Frame, Timeline};
-use crate::error::{Error, Result};
+use crate::features::{Features, RecipeConfig};
 use crate::gpu::{DeviceOptions, Gpu};
-use crate::progress::Stage;
 use crate::table::Table;
-use crate::table::recipe::{Features, RecipeConfig};
 use crate::umap::{Fit, FitPlan, Params};
+use crate::util::error::{Error, Result};
+use crate::util::progress::Stage;
 
 /// Called from another thread when there is something new to see.
 pub type WakeCallback = Arc<dyn Fn() + Send + Sync>;

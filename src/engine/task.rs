@@ -7,8 +7,8 @@ use std::sync::mpsc::{self, Receiver};
 use parking_lot::Mutex;
 
 use super::WakeCallback;
-use crate::error::{Error, Result, catch_panic};
-use crate::progress::{Monitor, Stage, Warnings};
+use crate::util::error::{Error, Result, catch_panic};
+use crate::util::progress::{Monitor, Stage, Warnings};
 
 struct Shared {
     cancelled: AtomicBool,

@@ -51,8 +51,8 @@ fn only_the_affected_stages_are_redone_and_the_cache_never_shows() {
             let features = Features::new(
                 &table,
                 &RecipeConfig::guessed(&table),
-                crate::table::recipe::MetricInput::Differences,
-                &crate::progress::Warnings::default(),
+                crate::umap::MetricInput::Differences,
+                &crate::util::progress::Warnings::default(),
             )
             .unwrap();
             assert_eq!(

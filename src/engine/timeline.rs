@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use crate::error::Result;
 use crate::linalg::Matrix;
 use crate::umap::layout::{EpochCallback, Layout, LossSample};
+use crate::util::error::Result;
 
 const BUDGET_BYTES: usize = 256 << 20;
 const MAX_FRAMES: usize = 2000;

@@ -9,14 +9,14 @@ use parking_lot::Mutex;
 use super::timeline::Recorder;
 use super::{Mailbox, Message, RunEvent, RunId, RunOutcome, RunRequest, WakeCallback};
 use crate::analysis::reliability::dominance_warning;
-use crate::error::{Error, Result, catch_panic};
+use crate::features::{Features, RecipeConfig};
 use crate::gpu::{Device, DeviceOptions, Gpu};
 use crate::linalg::Matrix;
-use crate::progress::{Monitor, Stage};
 use crate::table::Table;
-use crate::table::recipe::{Features, MetricInput, RecipeConfig};
 use crate::umap::neighbors::tuning_k;
-use crate::umap::{self, Knn, MetricSpec, Params, Pipeline};
+use crate::umap::{self, Knn, MetricInput, MetricSpec, Params, Pipeline};
+use crate::util::error::{Error, Result, catch_panic};
+use crate::util::progress::{Monitor, Stage};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(30);
 /// So that drilling in, or sweeping a sample, does not cost the whole table's search.

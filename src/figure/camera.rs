@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Bounds;
 use crate::linalg::{Matrix, squared_distance};
-use crate::random;
+use crate::util::random;
 
 /// The height of the strip that a map of one dimension is scattered over, as a share of its length.
 const STRIP: f32 = 0.15;

@@ -2,10 +2,11 @@
 
 use super::palette::{self, Ramp, Rgb};
 use super::scale::{ColourScale, ColourScaleOptions};
-use crate::error::Result;
-use crate::table::recipe::RecipeConfig;
-use crate::table::{Categories, Field, RowMap, Table};
-use crate::text::counted;
+use crate::features::RecipeConfig;
+use crate::linalg::RowMap;
+use crate::table::{Categories, Field, Table};
+use crate::util::error::Result;
+use crate::util::text::counted;
 
 pub struct Colouring {
     pub field: Field,

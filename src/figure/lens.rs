@@ -4,9 +4,9 @@ use rayon::prelude::*;
 
 use super::ColourBar;
 use super::palette::{self, Ramp, Rgb};
-use crate::random;
-use crate::table::RowMap;
-use crate::text::rough;
+use crate::linalg::RowMap;
+use crate::util::random;
+use crate::util::text::rough;
 
 const RAMP: Ramp = Ramp::Alarm { at_high: false };
 const SAMPLE_ROWS: usize = 1000;

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use super::Colouring;
 use super::palette::Rgb;
-use crate::table::{RowMap, Table};
+use crate::linalg::RowMap;
+use crate::table::Table;
 
 /// For a row whose table does not tell its colour.
 const NEUTRAL: Rgb = [245, 245, 245];

@@ -32,12 +32,11 @@ use self::palette::Rgb;
 pub use self::point_style::{Bounds, PointColour, PointStyle, styles};
 pub use self::scale::ColourScaleOptions;
 use self::svg::Svg;
-use crate::choice::{Choice, choice};
-use crate::error::{Error, Result};
 use crate::linalg::Matrix;
-use crate::progress::{Monitor, Stage};
-use crate::table::SourceFiles;
-use crate::table::write::atomic;
+use crate::util::choice::{Choice, choice};
+use crate::util::error::{Error, Result};
+use crate::util::files::{SourceFiles, atomic};
+use crate::util::progress::{Monitor, Stage};
 
 /// An SVG with more points holds them as an image, since editors stall on so many circles.
 pub const VECTOR_POINTS: usize = 20_000;
@@ -53,7 +52,7 @@ choice!(FigureFormat { Png => "png", Svg => "svg" });
 
 impl FigureFormat {
     pub fn of(path: &Path) -> Result<Self> {
-        Self::named(&crate::extension::of(path)).ok_or_else(|| {
+        Self::named(&crate::util::extension::of(path)).ok_or_else(|| {
             Error::Setting(format!("{} must end in .png or .svg, which picks the format", path.display()))
         })
     }
@@ -114,7 +113,7 @@ impl Figure {
         if unseen > 0 {
             monitor.warn(format!(
                 "The figure leaves out {} beyond its edges.",
-                crate::text::counted(unseen, "added row")
+                crate::util::text::counted(unseen, "added row")
             ));
         }
         monitor.progress(Stage::Export, 1.0)?;
@@ -186,12 +185,12 @@ impl Figure {
     /// Those in the frame, as they are drawn: dimmed ones first, and otherwise in no order of the file's.
     fn discs(&self, layout: &FigureLayout) -> Vec<Disc> {
         let (points, [full, dimmed]) = (self.positions.points(), self.look.opacities(self.positions.rows()));
-        let mut order = crate::random::shuffled(points.len());
+        let mut order = crate::util::random::shuffled(points.len());
         order.sort_by_key(|&point| self.styles[point as usize][3]);
         let disc = |point: u32| {
             let ([colour @ .., strength], centre) =
                 (self.styles[point as usize], layout.page_from_map(points[point as usize]));
-            // As `colour_of` in `shaders/common/view.wgsl`.
+            // As `colour_of` in `shaders/draw/view.wgsl`.
             let greyed = || colour.map(|channel| (0.4 * f32::from(channel) + 0.6 * 127.5) as u8);
             if strength > 0 {
                 Disc { centre, colour, opacity: full }

@@ -4,8 +4,8 @@
 use std::sync::Arc;
 
 use super::{Colouring, LegendEntry};
-use crate::random;
-use crate::table::RowMap;
+use crate::linalg::RowMap;
+use crate::util::random;
 
 /// Few enough to be looked at in every frame.
 const SAMPLE_POINTS: usize = 40;

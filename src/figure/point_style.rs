@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::ColourScaleOptions;
 use super::palette::{self, Rgb};
 use crate::analysis::Selection;
-use crate::table::RowMap;
+use crate::linalg::RowMap;
 
 /// A colour, then 255 for a point in full colour or 0 for a dimmed one.
 pub type PointColour = [u8; 4];

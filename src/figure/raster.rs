@@ -8,19 +8,19 @@ use resvg::usvg::{self, fontdb};
 
 use super::layout::FigureLayout;
 use super::{DensityImage, Disc};
-use crate::error::{Error, Result};
+use crate::util::error::{Error, Result};
 
 pub fn blank([width, height]: [u32; 2]) -> Result<Pixmap> {
     let mut bytes = Vec::new();
     let length = 4 * width as usize * height as usize;
     let too_large = || Error::Data(format!("there is no memory for {width} x {height} pixels"));
-    crate::capacity::check(length as f64, || format!("an image of {width} x {height} pixels"))?;
+    crate::util::capacity::check(length as f64, || format!("an image of {width} x {height} pixels"))?;
     bytes.try_reserve_exact(length).map_err(|_| too_large())?;
     bytes.resize(length, 0);
     IntSize::from_wh(width, height).and_then(|size| Pixmap::from_vec(bytes, size)).ok_or_else(too_large)
 }
 
-/// As `shaders/discs.wgsl` does. Filling a path for each of a million discs would be slow.
+/// As `shaders/draw/discs.wgsl` does. Filling a path for each of a million discs would be slow.
 pub fn draw_discs(image: &mut Pixmap, discs: &[Disc], radius: f32, pixels_per_unit: f32) {
     let (width, radius) = (image.width() as usize, (radius * pixels_per_unit).max(0.6));
     let band_height = (image.height() as usize).div_ceil(rayon::current_num_threads());

@@ -12,7 +12,7 @@ const FONTS: [&str; 4] = ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"
 const MOST_LETTERS: usize = 48;
 
 pub fn shortened(name: &str) -> String {
-    crate::text::clipped(name, MOST_LETTERS)
+    crate::util::text::clipped(name, MOST_LETTERS)
 }
 
 fn escaped(text: &str) -> String {

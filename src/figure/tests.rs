@@ -1,8 +1,9 @@
 use resvg::usvg::roxmltree::Document;
 
 use super::*;
-use crate::table::recipe::RecipeConfig;
-use crate::table::{Field, RowMap};
+use crate::features::RecipeConfig;
+use crate::linalg::RowMap;
+use crate::table::Field;
 use crate::testing::open_text;
 
 /// The first half of the rows has one class, and the second another. All lie at `place_of` their row.
@@ -31,7 +32,7 @@ fn figure(rows: usize, classes: [&str; 2], place_of: impl Fn(usize) -> [f32; 2])
 }
 
 fn scattered(row: usize) -> [f32; 2] {
-    [0, 1].map(|axis| crate::random::signed_unit(axis, row))
+    [0, 1].map(|axis| crate::util::random::signed_unit(axis, row))
 }
 
 fn pixels_of(image: &Pixmap, colour: Rgb) -> usize {

@@ -3,9 +3,9 @@
 use wgpu::DeviceType;
 
 use super::{DeviceOptions, Limits};
-use crate::choice::choice;
-use crate::error::{Error, Result};
-use crate::text::listed;
+use crate::util::choice::choice;
+use crate::util::error::{Error, Result};
+use crate::util::text::listed;
 
 /// Where the work runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

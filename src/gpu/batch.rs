@@ -11,13 +11,13 @@ use bytemuck::Pod;
 use wgpu::BufferUsages;
 
 use super::{Buffer, Fault, Gpu, Kernel, Shader, shader};
-use crate::error::Result;
+use crate::util::error::Result;
 
 /// `THREADS` and `GROUPS_PER_ROW` in `shaders/common/thread_index.wgsl`.
 const THREADS: usize = 64;
 const GROUPS_PER_ROW: usize = 1024;
 
-pub(super) const RECEIPT: Shader = shader!("receipt");
+pub(super) const RECEIPT: Shader = shader!("common/receipt");
 
 /// The workgroups that give a kernel built on `thread_index` at least `threads` indices.
 pub fn grid_for(threads: usize) -> [usize; 2] {

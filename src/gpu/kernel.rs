@@ -1,7 +1,7 @@
 //! Shader loading: the one place where compute modules and pipelines are made.
 
 use super::Gpu;
-use crate::error::Result;
+use crate::util::error::Result;
 
 /// A kernel's WGSL source, as a list of pieces. Its entry point is `main`.
 pub struct Shader {
@@ -30,13 +30,13 @@ impl Shader {
     }
 }
 
-/// `shader!("settle", "candidate")` is `shaders/settle.wgsl` after `shaders/common/candidate.wgsl`.
+/// `shader!("neighbors/settle", "neighbors/candidate")` is `shaders/neighbors/settle.wgsl` after `shaders/neighbors/candidate.wgsl`.
 macro_rules! shader {
     ($name:literal $(, $common:literal)*) => {
         $crate::gpu::Shader {
             name: concat!($name $(, " + ", $common)*),
             pieces: &[
-                $(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/common/", $common, ".wgsl")),)*
+                $(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/", $common, ".wgsl")),)*
                 include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/", $name, ".wgsl")),
             ],
         }

@@ -58,7 +58,7 @@ pub(super) const COOPERATIVE_FEATURES: wgpu::Features = wgpu::Features::SUBGROUP
     .union(wgpu::Features::SHADER_F16)
     .union(wgpu::Features::EXPERIMENTAL_COOPERATIVE_MATRIX);
 
-/// Only in the shape that `shaders/common/sums_cooperative.wgsl` is written for.
+/// Only in the shape that `shaders/neighbors/sums_cooperative.wgsl` is written for.
 fn has_cooperative_matrices(adapter: &wgpu::Adapter) -> bool {
     use wgpu::CooperativeScalarType::{F16, F32};
     let info = adapter.get_info();

@@ -58,7 +58,7 @@ impl Gpu {
     /// shares that memory, its budget is cut to what the job leaves free.
     pub fn leaving_room_for(&self, host_bytes: f64) -> Self {
         match self.limits.shares_host_memory {
-            true => self.growing_by_at_most(crate::capacity::free_bytes() - host_bytes),
+            true => self.growing_by_at_most(crate::util::capacity::free_bytes() - host_bytes),
             false => self.clone(),
         }
     }

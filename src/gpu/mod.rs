@@ -26,7 +26,7 @@ pub use self::limits::Limits;
 pub use self::memory::Buffer;
 pub use self::pacer::Pacer;
 pub use self::recovery::{Device, or_on_cpu};
-use crate::error::{Error, Result, catch_panic};
+use crate::util::error::{Error, Result, catch_panic};
 
 /// Held while a device is opened. NVIDIA's driver has hung when many threads opened one at once.
 pub static OPENING: Mutex<()> = Mutex::new(());

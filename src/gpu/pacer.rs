@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Instant;
 
-use crate::error::Result;
+use crate::util::error::Result;
 
 /// Windows resets a GPU that is busy for 2 s, the window shares the chip, and a cancel waits for a slice.
 const SLICE_SECONDS: f64 = 0.025;

@@ -2,7 +2,7 @@
 //! The host holds all that the GPU does, so the work is simply done again.
 
 use super::{Backend, DeviceOptions, Fault, Gpu};
-use crate::error::{Error, Result, catch_panic};
+use crate::util::error::{Error, Result, catch_panic};
 
 /// After the best GPU has failed this many runs in a row, later runs no longer try it first.
 const MAX_FAILED_RUNS: usize = 2;

@@ -8,8 +8,8 @@ use rayon::prelude::*;
 
 use super::batch::{Download, Submitted};
 use super::{Buffer, Gpu};
-use crate::error::{Error, Result};
-use crate::spans::spans;
+use crate::util::error::{Error, Result};
+use crate::util::ranges::spans;
 
 const LOAD_BYTES: usize = 16 << 20;
 const TASK_BYTES: usize = 64 << 10;
@@ -70,7 +70,7 @@ impl Gpu {
 
     /// The first `count` values of a buffer, once all submitted work is done.
     pub fn read<T: Pod>(&self, buffer: &Buffer, count: usize) -> Result<Vec<T>> {
-        let mut values = crate::pages::zeroed(count);
+        let mut values = crate::util::huge_pages::zeroed(count);
         self.read_into(buffer, &mut values)?;
         Ok(values)
     }

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::vectorised;
-use crate::error::{Error, Result};
+use crate::util::error::{Error, Result};
 
 /// A dense matrix of `f32`, stored row after row.
 #[derive(Clone, PartialEq)]
@@ -36,7 +36,7 @@ impl Matrix {
     }
 
     pub(crate) fn zeros(rows: usize, columns: usize) -> Self {
-        Self::from_values(columns, crate::pages::zeroed(rows * columns))
+        Self::from_values(columns, crate::util::huge_pages::zeroed(rows * columns))
     }
 
     /// Uniform noise in -1..1.
@@ -46,7 +46,7 @@ impl Matrix {
             (0..rows * columns)
                 .into_par_iter()
                 .with_min_len(1 << 14)
-                .map(|index| crate::random::signed_unit(key, index))
+                .map(|index| crate::util::random::signed_unit(key, index))
                 .collect(),
         )
     }

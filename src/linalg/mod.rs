@@ -4,12 +4,14 @@ pub mod eigen;
 mod matrix;
 pub mod pca;
 mod product;
+mod row_map;
 mod simd;
 mod tall;
 mod transpose;
 
 pub use self::matrix::{Matrix, squared_distance};
 pub use self::product::{MatrixView, multiply};
+pub use self::row_map::RowMap;
 pub use self::simd::{prefetch, sum_of_lanes, vectorised};
 pub use self::tall::{best_turn, combine, inner_products};
 pub use self::transpose::transposed;

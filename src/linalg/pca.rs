@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::eigen::{RitzPairs, orthonormal};
 use super::{Matrix, MatrixView, multiply};
-use crate::random;
+use crate::util::random;
 
 const SAMPLE_VALUES: usize = 1 << 22;
 const MIN_SAMPLE_ROWS: usize = 1000;

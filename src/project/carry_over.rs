@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use super::{AddedTable, Document, LabelColumn, Map, Pin, RunConfig, Subset};
 use crate::analysis::Selection;
-use crate::error::Result;
-use crate::linalg::Matrix;
-use crate::same::Same;
-use crate::table::external_inputs::{ExternalInputs, FromFile, NeighborLists, Target};
-use crate::table::recipe::{ColumnConfig, RecipeConfig, RowScope};
-use crate::table::{Categories, Field, Role, RowMap, RowMoves, Table};
+use crate::features::{ColumnConfig, RecipeConfig, RowScope};
+use crate::linalg::{Matrix, RowMap};
+use crate::table::{Categories, Field, Role, RowMoves, Table};
+use crate::umap::external::{ExternalInputs, FromFile, NeighborLists, Target};
+use crate::util::error::Result;
+use crate::util::same::Same;
 
 impl Document {
     /// The work on `old`, for a table `new` of the same rows. Columns are matched by name. The view lets go of a

@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 use super::{LabelColumn, Map, PlacedRows, RunConfig};
 use crate::analysis::Query;
 use crate::analysis::reliability::PointScore;
-use crate::choice::Choice;
-use crate::error::Result;
 use crate::figure::palette::Ramp;
 use crate::figure::{Bounds, Camera, ColourSource, Colouring, PointStyle};
 use crate::linalg::Matrix;
-use crate::same::Same;
 use crate::table::{Column, Field, Table};
+use crate::util::choice::Choice;
+use crate::util::error::Result;
+use crate::util::same::Same;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Document {

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::RunConfig;
-use crate::error::Result;
-use crate::linalg::Matrix;
-use crate::same::Same;
-use crate::table::external_inputs::Target;
-use crate::table::recipe::{Features, Recipe};
-use crate::table::{Column, RowMap};
+use crate::features::{Features, Recipe};
+use crate::linalg::{Matrix, RowMap};
+use crate::table::Column;
+use crate::umap::external::Target;
 use crate::umap::{Fit, Network};
+use crate::util::error::Result;
+use crate::util::same::Same;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Map {

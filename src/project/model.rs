@@ -5,14 +5,15 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::{Map, MapOrigin, NETWORK_EXTENSION, PlacedRows, Project, is_project, network_file};
-use crate::error::{Error, Result};
+use crate::features::{MissingPolicy, Recipe};
 use crate::gpu::Gpu;
-use crate::progress::Monitor;
+use crate::linalg::RowMap;
+use crate::table::Table;
 use crate::table::read::{ReadOptions, TableSource};
-use crate::table::recipe::{MissingPolicy, Recipe};
-use crate::table::{RowMap, Table};
 use crate::umap::transform::{Placement, TrainedMap};
 use crate::umap::{Metric, Network, parametric};
+use crate::util::error::{Error, Result};
+use crate::util::progress::Monitor;
 
 pub enum Model {
     Map(Arc<Table>, Map),
@@ -31,7 +32,7 @@ impl Model {
                 map.ok_or_else(|| Error::read(path, "it was saved before it had a map"))?,
             ));
         }
-        if crate::extension::of(path) != NETWORK_EXTENSION {
+        if crate::util::extension::of(path) != NETWORK_EXTENSION {
             return Err(Error::read(
                 path,
                 format!(

@@ -7,11 +7,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Map, Model};
-use crate::error::{Error, Result};
-use crate::table::SourceFiles;
-use crate::table::recipe::{MissingPolicy, Recipe};
-use crate::table::write::atomic;
+use crate::features::{MissingPolicy, Recipe};
 use crate::umap::Network;
+use crate::util::error::{Error, Result};
+use crate::util::files::{SourceFiles, atomic};
 
 pub const NETWORK_EXTENSION: &str = "safetensors";
 const NETWORK_FORMAT: u32 = 1;

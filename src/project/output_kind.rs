@@ -7,11 +7,12 @@ use std::io::{BufReader, Read};
 use std::path::Path;
 
 use super::{EXTENSION, NETWORK_EXTENSION, Settings, file};
-use crate::choice::Choice;
-use crate::error::{Error, Result};
-use crate::table::SourceFiles;
-use crate::table::write::{self, atomic};
-use crate::{extension, figure};
+use crate::figure;
+use crate::table::write;
+use crate::util::choice::Choice;
+use crate::util::error::{Error, Result};
+use crate::util::extension;
+use crate::util::files::{SourceFiles, atomic};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OutputKind {

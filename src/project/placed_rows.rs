@@ -4,13 +4,13 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::error::Result;
-use crate::linalg::Matrix;
-use crate::progress::Monitor;
-use crate::table::recipe::Recipe;
+use crate::features::Recipe;
+use crate::linalg::{Matrix, RowMap};
 use crate::table::write::{Export, ExportContents, Exported};
-use crate::table::{Column, RowMap, Table};
-use crate::text::{counted, grouped, listed};
+use crate::table::{Column, Table};
+use crate::util::error::Result;
+use crate::util::progress::Monitor;
+use crate::util::text::{counted, grouped, listed};
 
 const FAR_COLUMN: &str = "far_from_training";
 

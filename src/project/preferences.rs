@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 
-use crate::choice::choice;
-use crate::error::{Error, Result};
-use crate::table::SourceFiles;
-use crate::table::write::atomic;
+use crate::util::choice::choice;
+use crate::util::error::{Error, Result};
+use crate::util::files::{SourceFiles, atomic};
 
 const FILE: &str = "preferences.toml";
 const RECENT_FILES: usize = 8;

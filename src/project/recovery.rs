@@ -11,13 +11,13 @@ use serde::{Deserialize, Serialize};
 
 use super::file::{check_work, read_unchecked_work, with_entries, write_work};
 use super::{Document, Project};
-use crate::error::{Error, Result};
-use crate::progress::Monitor;
 use crate::table::archive::{Entries, damaged};
 use crate::table::read::{ReadOptions, Sample, TableSource};
 use crate::table::write::numpy::Archive;
-use crate::table::write::{atomic, permissions};
-use crate::table::{Column, FileStamp, Role, RowIdentity, RowMoves, SourceFiles, Table};
+use crate::table::{Column, FileStamp, Role, RowIdentity, RowMoves, Table};
+use crate::util::error::{Error, Result};
+use crate::util::files::{SourceFiles, atomic, permissions};
+use crate::util::progress::Monitor;
 
 const FOLDER: &str = "autosaves";
 const ENTRY: &str = "source.json";

@@ -1,12 +1,12 @@
 //! A map's settings, and how two sets of them relate.
 
-use crate::error::Result;
-use crate::progress::Monitor;
-use crate::same::Same;
-use crate::table::external_inputs::{ExternalInputs, Target};
-use crate::table::recipe::{Features, RecipeConfig};
+use crate::features::{Features, RecipeConfig};
 use crate::table::{Role, Table};
 use crate::umap::Params;
+use crate::umap::external::{ExternalInputs, Target};
+use crate::util::error::Result;
+use crate::util::progress::Monitor;
+use crate::util::same::Same;
 
 /// Everything that a map depends on, other than the table.
 #[derive(Clone, Debug, PartialEq)]
@@ -84,7 +84,7 @@ impl RunConfig {
         format!(
             "n_neighbors {}, min_dist {}",
             self.params.n_neighbors,
-            crate::text::short(self.params.min_dist)
+            crate::util::text::short(self.params.min_dist)
         )
     }
 }

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
+use crate::features::{ColumnSettings, RecipeSettings};
 use crate::table::external_inputs::ExternalInputSettings;
-use crate::table::recipe::{ColumnSettings, RecipeSettings};
-use crate::table::write::atomic;
-use crate::table::{Role, SourceFiles, read};
+use crate::table::{Role, read};
 use crate::umap::Params;
+use crate::util::error::{Error, Result};
+use crate::util::files::{SourceFiles, atomic};
 
 const VERSION: u32 = 1;
 

@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use super::*;
 use crate::analysis::{Condition, Selection};
-use crate::error::Result;
-use crate::linalg::Matrix;
-use crate::progress::Warnings;
+use crate::features::{Features, RecipeConfig};
+use crate::linalg::{Matrix, RowMap};
+use crate::table::Table;
 use crate::table::read::{ReadOptions, TableSource};
-use crate::table::recipe::{Features, RecipeConfig};
 use crate::table::write::{Export, ExportContents};
-use crate::table::{RowMap, Table};
 use crate::testing::{CancelPast, open_text};
 use crate::umap::Params;
+use crate::util::error::Result;
+use crate::util::progress::Warnings;
 
 const FORMAT_1: &str = "tests/fixtures/format_1.umapscope";
 
@@ -49,7 +49,7 @@ fn everything_in(table: &Table) -> impl PartialEq + use<> {
     let features = Features::new(
         table,
         &RecipeConfig::guessed(table),
-        crate::table::recipe::MetricInput::Differences,
+        crate::umap::MetricInput::Differences,
         &Warnings::default(),
     )
     .unwrap()

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::summary::Extent;
-use crate::capacity;
-use crate::error::{Error, Result};
 use crate::linalg::{Matrix, prefetch, transposed};
-use crate::text::grouped;
+use crate::util::capacity;
+use crate::util::error::{Error, Result};
+use crate::util::text::grouped;
 
 /// Row after row; NaN marks a missing value.
 #[derive(Clone)]
@@ -68,7 +68,7 @@ pub fn room<T>(rows: usize, width: usize) -> Result<Vec<T>> {
             capacity::size(bytes)
         )));
     }
-    crate::pages::prefer_huge(&mut values);
+    crate::util::huge_pages::prefer_huge(&mut values);
     Ok(values)
 }
 
@@ -101,7 +101,7 @@ impl Block {
 
     pub fn component(&self, component: usize) -> Vec<f64> {
         fn strided<T: Copy + Into<f64>>(values: &[T], width: usize, component: usize) -> Vec<f64> {
-            let mut out = crate::pages::zeroed(values.len() / width);
+            let mut out = crate::util::huge_pages::zeroed(values.len() / width);
             for (out, index) in out.iter_mut().zip((component..).step_by(width)) {
                 // A processor does not foresee strides this long.
                 prefetch(values, index + 24 * width);

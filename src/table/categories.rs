@@ -2,7 +2,7 @@
 
 use polars::prelude::*;
 
-use crate::error::Result;
+use crate::util::error::Result;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Categories {

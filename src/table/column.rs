@@ -6,15 +6,16 @@ use std::sync::Arc;
 use polars::prelude::{BooleanChunked, DataType, Float32Chunked, IntoSeries, NamedFrom, Series};
 use rayon::prelude::*;
 
+use super::Role;
 use super::block::Block;
 use super::categories::{Categories, count_values};
 use super::on_disk::OnDisk;
 use super::original::Original;
 use super::summary::{Extent, Summary};
 use super::write::cells;
-use super::{Role, RowMap};
-use crate::choice::choice;
-use crate::error::{Error, Result};
+use crate::linalg::RowMap;
+use crate::util::choice::choice;
+use crate::util::error::{Error, Result};
 
 /// Text with more different values than this is a category only if each comes about 20 times.
 const FEW_VALUES: usize = 50;
@@ -43,7 +44,7 @@ pub enum Numbers<'a> {
 }
 
 #[derive(Clone)]
-pub(super) enum Data {
+pub enum Data {
     /// `stored` is shown, and exported unless the column's `original` is. `meaning` has the same rows, with numbers parsed and markers such as NA as nulls.
     Series {
         stored: Series,
@@ -67,18 +68,18 @@ pub struct Column {
     pub kind: ColumnKind,
     pub summary: Summary,
     /// The names of a vector's components, such as genes, if they have any.
-    pub(super) component_names: Arc<[String]>,
-    pub(super) data: Data,
+    pub component_names: Arc<[String]>,
+    pub data: Data,
     /// `None` if `data` gives the cells back just as they came.
-    pub(super) original: Option<Original>,
+    pub original: Option<Original>,
 }
 
 impl Column {
-    pub(super) fn new(values: Series) -> Result<Self> {
+    pub fn new(values: Series) -> Result<Self> {
         Self::interpreted(values.clone(), values)
     }
 
-    pub(super) fn interpreted(stored: Series, meaning: Series) -> Result<Self> {
+    pub fn interpreted(stored: Series, meaning: Series) -> Result<Self> {
         let dtype = meaning.dtype();
         let (kind, summary) = if dtype.is_string() || dtype.is_categorical() || dtype.is_enum() {
             let text = meaning.cast(&DataType::String)?;
@@ -101,7 +102,7 @@ impl Column {
     }
 
     /// A bare matrix's columns, named by position from 0.
-    pub(super) fn components_of(block: &Block) -> Vec<Self> {
+    pub fn components_of(block: &Block) -> Vec<Self> {
         let column = |(index, extent)| {
             let summary = Summary::of_numbers(extent, block.rows(), |row| block.get(row, index));
             Self::with(format!("{index}"), ColumnKind::Number, summary, Data::Component(block.clone(), index))
@@ -109,7 +110,7 @@ impl Column {
         block.extents().into_iter().enumerate().map(column).collect()
     }
 
-    pub(super) fn vectors(name: &str, block: Block, exported_as: Option<DataType>) -> Self {
+    pub fn vectors(name: &str, block: Block, exported_as: Option<DataType>) -> Self {
         let mut extent = block.extents().into_iter().fold(Extent::EMPTY, Extent::merged);
         if extent.missing > 0 {
             extent.missing = (0..block.rows()).filter(|&row| !block.row(row).all(f64::is_finite)).count();
@@ -122,7 +123,7 @@ impl Column {
         Self::with(name.to_owned(), ColumnKind::Vector, summary, Data::Vectors { block, exported_as })
     }
 
-    pub(super) fn on_disk(name: &str, vectors: OnDisk) -> Self {
+    pub fn on_disk(name: &str, vectors: OnDisk) -> Self {
         Self::with(
             name.to_owned(),
             ColumnKind::Vector,
@@ -165,7 +166,7 @@ impl Column {
         Self { name, kind, summary, component_names: Arc::default(), data, original: None }
     }
 
-    pub(super) fn with_original(self, cells: Series) -> Self {
+    pub fn with_original(self, cells: Series) -> Self {
         Self { original: Some(Original::Cells(cells)), ..self }
     }
 
@@ -265,7 +266,7 @@ impl Column {
         }
     }
 
-    pub(super) fn numbers(&self, component: Option<usize>) -> Result<Vec<f64>> {
+    pub fn numbers(&self, component: Option<usize>) -> Result<Vec<f64>> {
         match (&self.data, component) {
             (Data::Series { .. } | Data::Codes(_), _)
                 if matches!(self.kind, ColumnKind::Category | ColumnKind::Text) =>
@@ -355,7 +356,7 @@ impl Column {
 
     /// A number from `numbers`, for a person to read.
     pub fn format_number(&self, number: f64) -> String {
-        self.format_date(number).unwrap_or_else(|| crate::text::short(number))
+        self.format_date(number).unwrap_or_else(|| crate::util::text::short(number))
     }
 
     /// A number from `numbers`, written as the column's own values are.
@@ -383,12 +384,12 @@ fn summarise_numbers(series: &Series) -> Result<Summary> {
     Ok(Summary::of_sample(extent, sample))
 }
 
-pub(super) fn float_type(block: &Block) -> DataType {
+pub fn float_type(block: &Block) -> DataType {
     if matches!(block, Block::Single(_)) { DataType::Float32 } else { DataType::Float64 }
 }
 
 /// Dates count from 1970 in their own unit; true is 1; null is NaN.
-pub(super) fn series_numbers(series: &Series, rows: Range<usize>) -> Result<Vec<f64>> {
+pub fn series_numbers(series: &Series, rows: Range<usize>) -> Result<Vec<f64>> {
     let part = series.slice(rows.start as i64, rows.len());
     let floats = if part.dtype().is_temporal() {
         part.to_physical_repr().cast(&DataType::Float64)?

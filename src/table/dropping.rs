@@ -3,7 +3,7 @@
 use super::Column;
 use super::block::{Block, BlockValues};
 use super::column::Data;
-use crate::error::{Error, Result};
+use crate::util::error::{Error, Result};
 
 /// Names that no column has are passed over. Notes about the columns go too, since they may quote cells.
 pub(super) fn remove_columns(

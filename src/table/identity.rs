@@ -10,8 +10,8 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::column::Data;
 use super::{Column, ColumnKind, Role, Table};
-use crate::error::{Error, Result};
-use crate::text::{counted, grouped};
+use crate::util::error::{Error, Result};
+use crate::util::text::{counted, grouped};
 
 /// Autosaves store this, so the hashes must stay the same from release to release.
 #[derive(Debug)]

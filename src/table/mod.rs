@@ -1,21 +1,18 @@
 //! file -> `Table` -> `Recipe` -> `Matrix`, and `Table` -> file.
 
 pub mod archive;
-mod block;
+pub mod block;
 mod categories;
-mod column;
+pub mod column;
 mod dropping;
 pub mod external_inputs;
 mod identity;
 mod on_disk;
 mod original;
 pub mod read;
-pub mod recipe;
-mod roles;
-mod row_map;
-mod sources;
+pub mod roles;
 mod stored_map;
-mod summary;
+pub mod summary;
 mod watched_file;
 pub mod write;
 
@@ -23,12 +20,11 @@ pub use self::categories::Categories;
 pub use self::column::{Column, ColumnKind, Numbers};
 pub use self::identity::{RowIdentity, RowMoves};
 pub use self::roles::Role;
-pub use self::row_map::RowMap;
-pub use self::sources::SourceFiles;
 pub use self::stored_map::StoredMap;
 pub use self::watched_file::FileStamp;
-use crate::error::{Error, Result};
-use crate::text::listed;
+use crate::util::error::{Error, Result};
+use crate::util::files::SourceFiles;
+use crate::util::text::listed;
 
 /// A file as it was read. It never changes.
 #[derive(Clone)]
@@ -125,7 +121,7 @@ impl Table {
     }
 
     /// How many columns its bare matrix has, if it has one.
-    fn bare_width(&self) -> Option<usize> {
+    pub fn bare_width(&self) -> Option<usize> {
         Some(self.columns.iter().filter(|column| column.is_bare()).count()).filter(|&width| width > 0)
     }
 

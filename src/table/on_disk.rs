@@ -7,8 +7,8 @@ use parking_lot::Mutex;
 
 use super::block::{Block, BlockValues, room};
 use super::watched_file::WatchedFile;
-use crate::error::{Result, catch_panic};
-use crate::progress::{Monitor, Stage};
+use crate::util::error::{Result, catch_panic};
+use crate::util::progress::{Monitor, Stage};
 
 /// About half a gigabyte, with their rows.
 const BATCH_VALUES: usize = if cfg!(test) { 64 } else { 1 << 25 };
@@ -125,7 +125,7 @@ fn dense<T: Copy + Default + std::ops::AddAssign>(
     monitor: &dyn Monitor,
 ) -> Result<Vec<T>> {
     let [rows, width] = vectors.shape();
-    crate::capacity::check_table(rows, width, size_of::<T>())?;
+    crate::util::capacity::check_table(rows, width, size_of::<T>())?;
     let mut values = room(rows, width)?;
     values.resize(rows * width, T::default());
     vectors.visit(0..width, &|done| monitor.progress(Stage::Load, done), &mut |cells| {

@@ -7,8 +7,8 @@ use polars::prelude::Series;
 
 use super::Column;
 use super::read::Body;
-use crate::error::Result;
-use crate::progress::Monitor;
+use crate::util::error::Result;
+use crate::util::progress::Monitor;
 
 #[derive(Clone)]
 pub(super) enum Original {

@@ -2,8 +2,8 @@
 
 use super::column::{Column, ColumnKind};
 use super::stored_map::is_coordinate;
-use crate::choice::choice;
-use crate::text::listed;
+use crate::util::choice::choice;
+use crate::util::text::listed;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -155,7 +155,7 @@ fn is_named_as_id(column: &Column) -> bool {
 }
 
 /// Whether its name says that it is an id or a label.
-pub(super) fn describes_rows(column: &Column) -> bool {
+pub fn describes_rows(column: &Column) -> bool {
     is_named_as_id(column) || label_rank(column).is_some()
 }
 

@@ -1,8 +1,8 @@
 //! A map that a file already holds, shown without recomputing.
 
-use super::{Column, ColumnKind, Field, RowMap, Table};
-use crate::error::{Error, Result};
-use crate::linalg::Matrix;
+use super::{Column, ColumnKind, Field, Table};
+use crate::linalg::{Matrix, RowMap};
+use crate::util::error::{Error, Result};
 
 pub struct StoredMap {
     pub positions: Matrix,

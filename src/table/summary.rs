@@ -72,7 +72,7 @@ impl Summary {
 
     /// Which of `count` values the histogram is made from, rising.
     pub fn sampled_places(count: usize) -> Vec<usize> {
-        crate::random::sample(count, SAMPLE).into_iter().map(|place| place as usize).collect()
+        crate::util::random::sample(count, SAMPLE).into_iter().map(|place| place as usize).collect()
     }
 
     pub fn of_numbers(extent: Extent, count: usize, value_at: impl Fn(usize) -> f64) -> Self {

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
+use crate::util::error::{Error, Result};
 
 /// A file's size, and when it was last changed. Autosaves store it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

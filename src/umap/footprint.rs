@@ -2,9 +2,9 @@
 
 use super::Params;
 use super::init::block_width;
-use crate::capacity;
-use crate::error::Result;
-use crate::text::grouped;
+use crate::util::capacity;
+use crate::util::error::Result;
+use crate::util::text::grouped;
 
 /// A vertex has about this many edges for each of its neighbours, since not all are mutual.
 const EDGES_PER_NEIGHBOR: f64 = 1.6;

@@ -6,16 +6,16 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::Params;
+use super::external::{ExternalInputs, Target, TargetMetric};
 use super::graph::{self, Fuzziness, FuzzySet, Labels};
 use super::layout::Duplicate;
 use super::neighbors::Neighbors;
-use crate::error::Result;
 use crate::gpu::Gpu;
-use crate::progress::Monitor;
-use crate::same::Same;
-use crate::table::RowMap;
-use crate::table::external_inputs::{ExternalInputs, Target, TargetMetric};
-use crate::text::{counted, listed};
+use crate::linalg::RowMap;
+use crate::util::error::Result;
+use crate::util::progress::Monitor;
+use crate::util::same::Same;
+use crate::util::text::{counted, listed};
 
 /// All that the step reads, other than the neighbours.
 #[derive(PartialEq)]

@@ -1,5 +1,6 @@
 //! UMAP: matrix -> neighbours -> graph -> start -> layout. Each stage runs on the GPU or on its CPU twin.
 
+pub mod external;
 mod footprint;
 pub mod gradient;
 pub mod graph;
@@ -17,7 +18,7 @@ mod tests;
 pub mod transform;
 
 pub use self::init::Init;
-pub use self::neighbors::{Knn, Metric, MetricSpec};
+pub use self::neighbors::{Knn, Metric, MetricInput, MetricSpec};
 pub use self::parametric::Network;
 pub use self::params::Params;
 pub use self::permutation::Permutation;

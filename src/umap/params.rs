@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Init, Knn, Metric, MetricSpec};
-use crate::capacity::MAX_COMPONENTS;
-use crate::error::{Error, Result};
+use crate::util::capacity::MAX_COMPONENTS;
+use crate::util::error::{Error, Result};
 
 /// The distance kernel's work on one tile must fit every adapter's loop budget.
 pub(crate) const MAX_NEIGHBORS: usize = 512;

@@ -4,7 +4,7 @@
 //! would draw false groups in sorted data. After an approximate search, near rows have near
 //! vertices, which spares the caches.
 
-use crate::random;
+use crate::util::random;
 
 pub struct Permutation {
     /// Each vertex's matrix row.

@@ -3,21 +3,19 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::external::ExternalInputs;
 use super::graph::{self, FuzzySet};
 use super::graph_stage::{GraphStage, Links};
 use super::init::{self, InitInput};
 use super::layout::{self, Density, EpochCallback, Forces, Layout};
 use super::neighbors::{self, KnnResult, Neighbors, Search};
 use super::{Network, Params, Permutation, footprint, parametric};
-use crate::capacity;
-use crate::error::{Error, Result};
 use crate::gpu::Gpu;
-use crate::linalg::Matrix;
-use crate::progress::Monitor;
-use crate::random;
-use crate::table::RowMap;
-use crate::table::external_inputs::ExternalInputs;
-use crate::text::counted;
+use crate::linalg::{Matrix, RowMap};
+use crate::util::error::{Error, Result};
+use crate::util::progress::Monitor;
+use crate::util::text::counted;
+use crate::util::{capacity, random};
 
 pub const MIN_ROWS: usize = 3;
 /// A finished map adapts to new settings in this many epochs, from this share of the learning rate.
@@ -339,9 +337,9 @@ fn usable_params(plan: &FitPlan, rows: usize, monitor: &dyn Monitor) -> Result<P
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::progress::Warnings;
     use crate::testing::{self, StopEvery};
     use crate::umap::Knn;
+    use crate::util::progress::Warnings;
 
     #[test]
     fn data_beyond_the_budget_is_streamed_and_gives_the_same_bits() {

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use super::Explanation;
-use crate::error::Result;
-use crate::progress::Monitor;
 use crate::table::Table;
 use crate::table::write::write_list;
+use crate::util::error::Result;
+use crate::util::progress::Monitor;
 
 struct Line {
     column: String,

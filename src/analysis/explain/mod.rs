@@ -22,10 +22,10 @@ pub use self::categories::{CategoryFinding, CategoryShares};
 pub use self::numbers::NumberFinding;
 pub use self::rule::Rule;
 pub use self::sides::Sides;
-use crate::error::Result;
-use crate::progress::{Monitor, Stage};
-use crate::table::recipe::RecipeConfig;
+use crate::features::RecipeConfig;
 use crate::table::{ColumnKind, Field, Role, Table};
+use crate::util::error::Result;
+use crate::util::progress::{Monitor, Stage};
 
 /// Each list has the strongest effect first.
 pub struct Explanation {

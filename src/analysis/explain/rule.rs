@@ -8,9 +8,9 @@ use rayon::prelude::*;
 
 use super::Explanation;
 use super::sides::{INSIDE, OTHER, Sides};
-use crate::error::Result;
-use crate::table::recipe::RecipeConfig;
+use crate::features::RecipeConfig;
 use crate::table::{ColumnKind, Field, Role, Table};
+use crate::util::error::Result;
 
 const MAX_CONDITIONS: usize = 3;
 /// The strongest numeric fields are tried, and as many categories.

@@ -57,8 +57,9 @@ fn binned(values: &[f64], sides: &Sides) -> Option<Vec<Run>> {
         counts: [u32; 2],
         is_mixed: bool,
     }
-    let sample =
-        || crate::random::sample(values.len(), RANGE_SAMPLE).into_iter().map(|row| values[row as usize]);
+    let sample = || {
+        crate::util::random::sample(values.len(), RANGE_SAMPLE).into_iter().map(|row| values[row as usize])
+    };
     let finite = || sample().filter(|value| value.is_finite());
     let (low, high) = (finite().reduce(f64::min)?, finite().reduce(f64::max)?);
     // Half of the bins are for what lies beyond the sample.

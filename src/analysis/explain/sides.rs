@@ -1,7 +1,7 @@
 //! The two sets of rows that are compared.
 
 use crate::analysis::Selection;
-use crate::random;
+use crate::util::random;
 
 pub const INSIDE: u8 = 0;
 pub const OTHER: u8 = 1;

@@ -1,10 +1,10 @@
 use super::*;
 use crate::analysis::{Selection, SetOperation};
 use crate::linalg::Matrix;
-use crate::progress::Warnings;
 use crate::table::Numbers;
 use crate::table::read::{ReadOptions, TableSource};
 use crate::testing::{CancelPast, open_text};
+use crate::util::progress::Warnings;
 
 fn selection(table: &Table, picks: impl Fn(usize) -> bool) -> Selection {
     let mut selection = Selection::none_of(table.rows);
@@ -142,7 +142,7 @@ fn a_planted_rule_category_and_word_are_found_and_exported() {
     let folder = tempfile::tempdir().unwrap();
     assert_eq!(
         explanation
-            .write(&table, &folder.path().join("why.csv"), false, &crate::progress::Warnings::default())
+            .write(&table, &folder.path().join("why.csv"), false, &crate::util::progress::Warnings::default())
             .unwrap(),
         5
     );

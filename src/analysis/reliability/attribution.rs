@@ -6,15 +6,15 @@
 use std::collections::HashMap;
 
 use crate::analysis::NeighborGraph;
-use crate::error::Result;
+use crate::features::Features;
 use crate::gpu::Gpu;
 use crate::linalg::Matrix;
-use crate::random;
-use crate::table::recipe::Features;
 use crate::table::{Field, Table};
 use crate::umap::gradient::{self, Distance};
 use crate::umap::neighbors::{DistanceIndex, NO_NEIGHBOR};
 use crate::umap::{Metric, MetricSpec};
+use crate::util::error::Result;
+use crate::util::random;
 
 /// The most values that are looked at: of the rows asked about with their neighbours, and of random pairs.
 const NEIGHBOR_VALUES: usize = 1 << 24;

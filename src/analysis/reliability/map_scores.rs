@@ -2,11 +2,11 @@
 
 use super::map_tree::MapTree;
 use super::trust_of;
-use crate::error::Result;
 use crate::linalg::{Matrix, squared_distance};
-use crate::progress::{Monitor, Stage};
-use crate::random;
 use crate::umap::neighbors::DistanceIndex;
+use crate::util::error::Result;
+use crate::util::progress::{Monitor, Stage};
+use crate::util::random;
 
 /// Up to here all rows are judged, and beyond it half as many.
 const ALL_ROWS: usize = 2000;

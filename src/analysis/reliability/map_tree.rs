@@ -3,9 +3,9 @@
 
 use rayon::prelude::*;
 
-use crate::error::Result;
 use crate::linalg::{Matrix, squared_distance};
-use crate::spans::spans;
+use crate::util::error::Result;
+use crate::util::ranges::spans;
 
 const LEAF_POINTS: usize = 24;
 const PARALLEL_POINTS: usize = 4096;
@@ -97,7 +97,7 @@ impl MapTree {
                 out.iter_mut().zip(nearest).for_each(|(slot, (id, _))| *slot = id);
             });
         }
-        let places = crate::random::inverse(&self.ids);
+        let places = crate::util::random::inverse(&self.ids);
         let mut by_id = vec![0; lists.len()];
         by_id
             .par_chunks_mut(k)

@@ -5,14 +5,14 @@ use rayon::prelude::*;
 use super::map_tree::MapTree;
 use super::trust_of;
 use crate::analysis::NeighborGraph;
-use crate::choice::{Choice, choice};
-use crate::error::Result;
 use crate::linalg::{Matrix, squared_distance};
-use crate::progress::{Monitor, Stage};
-use crate::random;
 use crate::table::Column;
-use crate::text::grouped;
 use crate::umap::neighbors::DistanceIndex;
+use crate::util::choice::{Choice, choice};
+use crate::util::error::Result;
+use crate::util::progress::{Monitor, Stage};
+use crate::util::random;
+use crate::util::text::grouped;
 
 /// Up to here, a row is ranked against all others.
 pub const EXACT_ROWS: usize = if cfg!(test) { 2000 } else { 20_000 };

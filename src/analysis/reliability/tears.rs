@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::analysis::NeighborGraph;
 use crate::linalg::{Matrix, squared_distance};
-use crate::random;
+use crate::util::random;
 
 const MOST_TEARS: usize = 150;
 /// As a share of the largest weight.

@@ -4,13 +4,13 @@ use std::sync::Arc;
 use super::point_scores::{EXACT_ROWS, instability, neighbors_kept, trustworthiness};
 use super::*;
 use crate::analysis::{NeighborGraph, Selection};
+use crate::features::{Features, RecipeConfig, Scale};
 use crate::linalg::Matrix;
-use crate::progress::Warnings;
 use crate::table::Table;
-use crate::table::recipe::{Features, RecipeConfig, Scale};
 use crate::testing::{self, StopEvery};
 use crate::umap::neighbors::DistanceIndex;
 use crate::umap::{FitPlan, Metric, Params, Pipeline};
+use crate::util::progress::Warnings;
 
 struct Fitted {
     table: Table,
@@ -30,13 +30,8 @@ impl Fitted {
         );
         let choices = RecipeConfig { scale: Scale::None, pca, ..RecipeConfig::guessed(&table) };
         let features = Arc::new(
-            Features::new(
-                &table,
-                &choices,
-                crate::table::recipe::MetricInput::Directions,
-                &Warnings::default(),
-            )
-            .unwrap(),
+            Features::new(&table, &choices, crate::umap::MetricInput::Directions, &Warnings::default())
+                .unwrap(),
         );
         let plan = FitPlan { params, ..FitPlan::default() };
         let fit = Pipeline::new(features.matrix.clone(), None)
@@ -49,7 +44,7 @@ impl Fitted {
         Self::new(data, Params { n_epochs: Some(100), ..Params::default() }, None)
     }
 
-    fn by_row(&self, values: crate::error::Result<Vec<f32>>) -> Vec<f32> {
+    fn by_row(&self, values: crate::util::error::Result<Vec<f32>>) -> Vec<f32> {
         self.ground.by_table_row(values.unwrap(), self.table.rows, f32::NAN)
     }
 }

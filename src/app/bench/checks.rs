@@ -3,10 +3,10 @@
 use super::{Times, Window, timed};
 use crate::analysis::reliability::{MapScores, PointScore};
 use crate::app::command::Command;
-use crate::choice::Choice;
-use crate::error::{Error, Result};
-use crate::progress::Warnings;
 use crate::umap::neighbors::DistanceIndex;
+use crate::util::choice::Choice;
+use crate::util::error::{Error, Result};
+use crate::util::progress::Warnings;
 
 pub fn time(window: &mut Window, times: &mut Times) -> Result<()> {
     window.app.apply(Command::ClearSelection);

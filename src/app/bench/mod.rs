@@ -10,18 +10,18 @@ use eframe::App as _;
 use eframe::egui_wgpu::{RenderState, ScreenDescriptor, WgpuConfiguration};
 
 use super::command::Command;
-use super::display_frame::DisplayFrame;
 use super::map::plumbing::{clearing_pass, render_target};
-use super::playback::RunStatus;
-use super::session::{Pane, Session};
 use super::{App, LaunchOptions};
 use crate::analysis::SetOperation;
-use crate::error::{Error, Result};
+use crate::features::Scale;
 use crate::gpu::Backend;
 use crate::linalg::Matrix;
 use crate::project::Settings;
-use crate::table::recipe::Scale;
+use crate::session::display_frame::DisplayFrame;
+use crate::session::playback::RunStatus;
+use crate::session::{Pane, Session};
 use crate::umap::Params;
+use crate::util::error::{Error, Result};
 
 const PIXELS: [u32; 2] = [2560, 1440];
 /// Above this, ten more runs would keep a CPU busy for minutes, so the sliders are not timed.

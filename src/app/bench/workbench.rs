@@ -5,13 +5,13 @@ use std::time::Duration;
 use super::{Times, Window, timed};
 use crate::analysis::{Condition, Filter, Query};
 use crate::app::command::Command;
-use crate::app::session::LabelEdit;
-use crate::error::Result;
 use crate::figure::PageOptions;
-use crate::progress::Warnings;
 use crate::project::Project;
+use crate::session::LabelEdit;
 use crate::table::Field;
 use crate::table::read::{ReadOptions, TableSource};
+use crate::util::error::Result;
+use crate::util::progress::Warnings;
 
 pub fn time(window: &mut Window, times: &mut Times) -> Result<()> {
     let mut add = |what: &str, each: Vec<Duration>| times.push((what.into(), each));

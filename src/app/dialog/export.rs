@@ -5,12 +5,12 @@ use std::path::Path;
 use egui::{RichText, Ui};
 
 use crate::app::command::Command;
-use crate::app::display_frame::DisplayFrame;
-use crate::app::session::Session;
 use crate::app::style;
+use crate::session::Session;
+use crate::session::display_frame::DisplayFrame;
 use crate::table::Column;
 use crate::table::write::ExportFormat;
-use crate::text::{counted, grouped, listed};
+use crate::util::text::{counted, grouped, listed};
 
 #[derive(Default)]
 pub struct ExportOptions {

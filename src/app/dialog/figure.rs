@@ -2,13 +2,13 @@
 
 use egui::{ColorImage, DragValue, Rect, Sense, TextureHandle, Ui, vec2};
 
-use crate::app::session::Session;
 use crate::app::style;
 use crate::engine::BackgroundValue;
 use crate::figure::{PageOptions, PointColour, VECTOR_POINTS};
 use crate::linalg::Matrix;
-use crate::same::Same;
-use crate::text::grouped;
+use crate::session::Session;
+use crate::util::same::Same;
+use crate::util::text::grouped;
 
 type PreviewKey = (PageOptions, Same<Matrix>, Same<Vec<PointColour>>);
 

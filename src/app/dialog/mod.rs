@@ -10,14 +10,15 @@ use egui::Ui;
 pub use self::export::ExportOptions;
 use self::figure::FigureOptions;
 use super::command::Command;
-use super::session::Session;
 use super::{panels, style};
-use crate::choice::Choice;
-use crate::error::Result;
 use crate::figure::FigureFormat;
 use crate::project::{self, OutputKind, Preferences, Project};
-use crate::table::write::{ExportFormat, atomic};
-use crate::table::{FileStamp, SourceFiles};
+use crate::session::Session;
+use crate::table::FileStamp;
+use crate::table::write::ExportFormat;
+use crate::util::choice::Choice;
+use crate::util::error::Result;
+use crate::util::files::{SourceFiles, atomic};
 
 const TABLE_EXTENSIONS: &[&str] = &[
     "csv", "tsv", "tab", "txt", "gz", "parquet", "arrow", "feather", "ipc", "json", "jsonl", "ndjson",
@@ -149,7 +150,7 @@ impl Dialog {
             let source = session.keeper.project.as_ref().or(session.table.sources.paths.first());
             let source = source.cloned().unwrap_or_else(|| session.table.name.to_lowercase().into());
             let stem = source.with_extension("");
-            let is_packed = crate::extension::of(&source) == "gz";
+            let is_packed = crate::util::extension::of(&source) == "gz";
             let stem = if is_packed { stem.with_extension("") } else { stem };
             let suffix = match purpose {
                 DialogKind::SaveProject => "",
@@ -269,7 +270,7 @@ impl Dialog {
         let (path, extensions) = (self.path(), self.purpose.extensions());
         ui.horizontal(|ui| {
             for extension in extensions {
-                let is_chosen = crate::extension::of(&path) == extension;
+                let is_chosen = crate::util::extension::of(&path) == extension;
                 if ui.selectable_label(is_chosen, format!(".{extension}")).clicked() {
                     self.set_path(&path.with_extension(extension));
                 }

@@ -4,10 +4,10 @@ use egui::{Color32, Mesh, Pos2, RichText, Ui, vec2};
 use egui_plot::{PlotPoint, PlotTransform};
 
 use super::hover;
-use crate::app::session::Session;
 use crate::app::style;
 use crate::figure::{FAR_RIM, Marker};
-use crate::text::grouped;
+use crate::session::Session;
+use crate::util::text::grouped;
 
 const RIM: f32 = 1.4;
 /// Of each kind. More would cover each other, and outgrow the window's buffers.
@@ -37,8 +37,9 @@ pub fn ui(ui: &Ui, response: &egui::Response, transform: &PlotTransform, session
         let is_due =
             |marker: &&Marker| marker.is_far == are_far && frame.expand(reach).contains(place_of(marker));
         let in_view: Vec<&Marker> = markers.iter().map(|marker| &marker.0).filter(is_due).collect();
-        for marker in
-            crate::random::sample(in_view.len(), MOST_DRAWN).into_iter().map(|place| in_view[place as usize])
+        for marker in crate::util::random::sample(in_view.len(), MOST_DRAWN)
+            .into_iter()
+            .map(|place| in_view[place as usize])
         {
             diamond(place_of(marker), reach + width, rim);
             diamond(place_of(marker), reach, style::colour(marker.colour));

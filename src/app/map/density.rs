@@ -3,12 +3,12 @@
 use egui::{ColorImage, Rect, TextureHandle, Ui};
 use egui_plot::{PlotPoint, PlotTransform};
 
-use crate::app::display_frame::DisplayFrame;
-use crate::app::session::Session;
 use crate::engine::BackgroundValue;
 use crate::figure::{Bounds, DensityImage, PointColour};
 use crate::linalg::Matrix;
-use crate::same::Same;
+use crate::session::Session;
+use crate::session::display_frame::DisplayFrame;
+use crate::util::same::Same;
 
 #[derive(Clone, PartialEq)]
 struct Key {

@@ -4,8 +4,8 @@ use egui::{Align2, DragValue, FontId, Stroke, Ui, Vec2};
 use egui_plot::{PlotPoint, PlotTransform};
 
 use crate::app::command::Command;
-use crate::app::display_frame::DisplayFrame;
 use crate::figure::{Camera, Projection};
+use crate::session::display_frame::DisplayFrame;
 
 const RADIANS_PER_POINT: f32 = 0.008;
 

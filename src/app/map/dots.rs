@@ -7,7 +7,7 @@ use crate::gpu::{Shader, grid_for, shader};
 
 /// Fewer are left to the rasteriser, which blends their colours where they overlap.
 const CROWD: u32 = 250_000;
-/// `Tally` in `shaders/common/tally.wgsl`.
+/// `Tally` in `shaders/draw/tally.wgsl`.
 const TALLY_BYTES: u64 = 12;
 
 pub struct Dots {
@@ -30,8 +30,8 @@ impl Dots {
             })
         };
         (device.limits().max_storage_buffers_per_shader_stage >= 4).then(|| Self {
-            count: pipeline(&shader!("dots_count", "thread_index", "view", "tally")),
-            shade: pipeline(&shader!("dots_shade", "thread_index", "view", "tally")),
+            count: pipeline(&shader!("draw/dots_count", "common/thread_index", "draw/view", "draw/tally")),
+            shade: pipeline(&shader!("draw/dots_shade", "common/thread_index", "draw/view", "draw/tally")),
             tallies: None,
         })
     }

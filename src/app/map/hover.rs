@@ -7,14 +7,14 @@ use egui_plot::PlotTransform;
 
 use crate::analysis::PointIndex;
 use crate::analysis::reliability::PointScore;
-use crate::app::display_frame::DisplayFrame;
-use crate::app::session::Session;
 use crate::app::style;
-use crate::choice::Choice;
 use crate::engine::{Task, WakeCallback};
 use crate::linalg::Matrix;
+use crate::session::Session;
+use crate::session::display_frame::DisplayFrame;
 use crate::table::{Role, Table};
-use crate::text::{clipped, counted, grouped, rough};
+use crate::util::choice::Choice;
+use crate::util::text::{clipped, counted, grouped, rough};
 
 /// How far from a point, in screen points, the pointer still counts as on it.
 const REACH: f32 = 10.0;

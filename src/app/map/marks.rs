@@ -4,11 +4,11 @@ use egui::{Align2, FontId, Pos2, Rect, Stroke, Ui, vec2};
 use egui_plot::{PlotPoint, PlotTransform};
 
 use super::points;
-use crate::app::display_frame::DisplayFrame;
-use crate::app::session::{Pane, Session};
 use crate::app::style;
 use crate::figure::palette;
-use crate::text::clipped;
+use crate::session::display_frame::DisplayFrame;
+use crate::session::{Pane, Session};
+use crate::util::text::clipped;
 
 const NAME_LETTERS: usize = 32;
 /// For disconnected rows. More would hide the map.

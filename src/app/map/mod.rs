@@ -21,10 +21,10 @@ pub use self::outline::{Tool, Tools, combine_by};
 use self::points::Points;
 pub use self::points::thumbnail_ui;
 use super::command::Command;
-use super::session::{Pane, Session};
 use crate::analysis::SetOperation;
 use crate::figure::Bounds;
-use crate::table::RowMap;
+use crate::linalg::RowMap;
+use crate::session::{Pane, Session};
 
 const ZOOM_PER_SCROLLED_POINT: f32 = 0.004;
 

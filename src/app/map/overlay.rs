@@ -5,11 +5,11 @@ use egui::{Align, Label, Layout, ProgressBar, Rect, RichText, Ui, UiBuilder, vec
 use super::{Tool, Tools};
 use crate::analysis::SetOperation;
 use crate::app::command::Command;
-use crate::app::playback::RunStatus;
-use crate::app::session::Session;
 use crate::app::style;
-use crate::progress::Stage;
-use crate::text::{clipped, counted};
+use crate::session::Session;
+use crate::session::playback::RunStatus;
+use crate::util::progress::Stage;
+use crate::util::text::{clipped, counted};
 
 const CARD_WIDTH: f32 = 320.0;
 const STAGES: [Stage; 6] =

@@ -8,9 +8,9 @@ use egui::{Color32, Rect, Shape, Ui};
 use egui_plot::{PlotBounds, PlotGeometry, PlotItem, PlotItemBase, PlotTransform};
 
 use super::renderer::{Draw, View};
-use crate::app::display_frame::DisplayFrame;
-use crate::app::session::Session;
 use crate::figure::PointStyle;
+use crate::session::Session;
+use crate::session::display_frame::DisplayFrame;
 
 pub struct Points<'a> {
     base: PlotItemBase,

@@ -19,7 +19,7 @@ use crate::linalg::Matrix;
 
 const LAYER_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 
-/// `View` in `shaders/common/view.wgsl`.
+/// `View` in `shaders/draw/view.wgsl`.
 #[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct View {
@@ -82,9 +82,15 @@ pub fn install(state: &RenderState) {
     });
     let linear_output = [("LINEAR_OUTPUT", f64::from(state.target_format.is_srgb()))];
     let renderer = Renderer {
-        discs: quad_pipeline(device, &shader!("discs", "view"), &[], &buffers, LAYER_FORMAT),
+        discs: quad_pipeline(device, &shader!("draw/discs", "draw/view"), &[], &buffers, LAYER_FORMAT),
         dots,
-        show_layer: quad_pipeline(device, &shader!("show_layer"), &linear_output, &[], state.target_format),
+        show_layer: quad_pipeline(
+            device,
+            &shader!("draw/show_layer"),
+            &linear_output,
+            &[],
+            state.target_format,
+        ),
         canvases: HashMap::new(),
     };
     state.renderer.write().callback_resources.insert(renderer);
@@ -101,7 +107,8 @@ impl Draw {
 impl Canvas {
     fn new(holds @ (points, are_dots): (u32, bool), device: &wgpu::Device) -> Self {
         // Discs cover each other in the order of their buffers, which must not be the file's.
-        let order: Option<Arc<[u32]>> = (!are_dots).then(|| crate::random::shuffled(points as usize).into());
+        let order: Option<Arc<[u32]>> =
+            (!are_dots).then(|| crate::util::random::shuffled(points as usize).into());
         let usage = if are_dots { BufferUsages::STORAGE } else { BufferUsages::VERTEX };
         Self {
             last_frame: 0,

@@ -4,9 +4,9 @@ use egui::{Label, RichText, Ui};
 
 use crate::app::command::Command;
 use crate::app::dialog::DialogKind;
-use crate::app::session::Session;
 use crate::app::style;
-use crate::text::counted;
+use crate::session::Session;
+use crate::util::text::counted;
 
 pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
     if session.document.added.is_empty() {

@@ -3,8 +3,8 @@
 use egui::{Align, Layout, Ui};
 
 use crate::app::command::Command;
-use crate::app::session::Session;
-use crate::text::clipped;
+use crate::session::Session;
+use crate::util::text::clipped;
 
 const LETTERS: usize = 28;
 /// More than this many parts go in a menu.

@@ -5,10 +5,10 @@ use egui::{DragValue, Slider, Ui};
 use super::legend::{self, LegendPanel};
 use super::{field_picker, trust};
 use crate::app::command::Command;
-use crate::app::session::{LabelEdit, Session};
 use crate::app::style;
 use crate::figure::{Legend, PointStyle};
 use crate::project::MAX_LABELS;
+use crate::session::{LabelEdit, Session};
 
 const RESOLUTIONS: std::ops::RangeInclusive<f64> = 0.02..=10.0;
 

@@ -7,10 +7,10 @@ use egui::{Align, DragValue, Layout, Rect, RichText, Sense, TextEdit, Ui, pos2, 
 
 use crate::app::command::Command;
 use crate::app::style;
-use crate::choice::Choice;
-use crate::table::recipe::{ColumnConfig, RecipeConfig, Scale};
+use crate::features::{ColumnConfig, RecipeConfig, Scale};
 use crate::table::{Column, ColumnKind, Role, Table};
-use crate::text::{counted, grouped};
+use crate::util::choice::Choice;
+use crate::util::text::{counted, grouped};
 
 const LINE_HEIGHT: f32 = 24.0;
 const VISIBLE_LINES: f32 = 11.0;

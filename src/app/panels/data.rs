@@ -7,12 +7,12 @@ use super::parameters::setting_ui;
 use super::{field_picker, reading};
 use crate::app::command::Command;
 use crate::app::dialog::DialogKind;
-use crate::app::session::Session;
 use crate::app::style;
+use crate::features::RecipeConfig;
+use crate::session::Session;
 use crate::table::read::ReadOptions;
-use crate::table::recipe::RecipeConfig;
 use crate::table::{Field, StoredMap};
-use crate::text::listed;
+use crate::util::text::listed;
 
 const SUGGESTED_COMPONENTS: usize = 50;
 

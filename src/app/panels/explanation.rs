@@ -5,10 +5,10 @@ use egui::{Color32, Rect, RichText, Ui, pos2, vec2};
 use crate::analysis::explain::{CategoryFinding, CategoryShares, Explanation, NumberFinding};
 use crate::app::command::Command;
 use crate::app::dialog::DialogKind;
-use crate::app::session::Session;
 use crate::app::style;
+use crate::session::Session;
 use crate::table::Field;
-use crate::text::{counted, grouped, percent, rough};
+use crate::util::text::{counted, grouped, percent, rough};
 
 const CHART: egui::Vec2 = vec2(96.0, 17.0);
 /// How many of each list are shown at first, and at most. The export has all.

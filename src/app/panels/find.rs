@@ -6,11 +6,11 @@ use super::{field_picker, histogram};
 use crate::analysis::distribution::DistributionValues;
 use crate::analysis::{Condition, Filter, Query, Selection};
 use crate::app::command::Command;
-use crate::app::session::{Charts, Session};
 use crate::app::style;
 use crate::engine::BackgroundValue;
-use crate::same::Same;
-use crate::text::counted;
+use crate::session::{Charts, Session};
+use crate::util::same::Same;
+use crate::util::text::counted;
 
 type CountsKey = (Same<Charts>, Same<Selection>);
 

@@ -5,9 +5,9 @@ use egui::{RichText, Ui};
 use crate::analysis::SetOperation;
 use crate::analysis::reliability::Cohesion;
 use crate::app::command::Command;
-use crate::app::session::Session;
 use crate::app::style;
-use crate::text::{counted, percent};
+use crate::session::Session;
+use crate::util::text::{counted, percent};
 
 const SHOWN_DESTINATIONS: usize = 3;
 /// The rows that the links lead to are summed up in every frame, so a sample stands for many.
@@ -46,7 +46,7 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
     if let Some(colouring) = session.painter.colouring().filter(|colouring| colouring.legend.bar.is_none()) {
         let (entries, mut total) = (&colouring.legend.entries, 0.0);
         let mut shares: Vec<(f64, &str)> = entries.iter().map(|entry| (0.0, entry.name.as_str())).collect();
-        for &(row, share) in crate::random::sample(group.leads.len(), SAMPLE_ROWS)
+        for &(row, share) in crate::util::random::sample(group.leads.len(), SAMPLE_ROWS)
             .iter()
             .map(|&place| &group.leads[place as usize])
         {

@@ -9,7 +9,7 @@ use crate::analysis::Condition;
 use crate::analysis::distribution::Bins;
 use crate::app::style;
 use crate::table::{Column, ColumnKind};
-use crate::text::grouped;
+use crate::util::text::grouped;
 
 const HEIGHT: f32 = 52.0;
 const LINE_HEIGHT: f32 = 20.0;

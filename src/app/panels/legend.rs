@@ -4,10 +4,10 @@ use egui::{Align, Button, Layout, Rect, RichText, Sense, Ui, vec2};
 
 use crate::app::command::Command;
 use crate::app::map::combine_by;
-use crate::app::session::LabelEdit;
 use crate::app::style;
 use crate::figure::{ColourBar, Legend, LegendEntry, palette};
-use crate::text::grouped;
+use crate::session::LabelEdit;
+use crate::util::text::grouped;
 
 const LINE_HEIGHT: f32 = 22.0;
 const SWATCHES: usize = 20;

@@ -30,9 +30,9 @@ pub use self::reading::failure_ui;
 pub use self::welcome::{drop_hint_ui, path_ui, recent_ui, samples_ui};
 use super::command::Command;
 use super::map::{MapView, Pointed, Tools, overlay};
-use super::session::{Pane, Session};
 use super::style;
 use crate::project::Preferences;
+use crate::session::{Pane, Session};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Tab {
@@ -239,7 +239,7 @@ impl Panels {
 /// Every guess and changed value, from reading the file to the run.
 fn notes_ui(ui: &mut Ui, session: &Session) {
     let recipe = session.run.features.iter().flat_map(|features| &features.notes);
-    let recall = session.run.recall.map(crate::text::recall_sentence);
+    let recall = session.run.recall.map(crate::util::text::recall_sentence);
     let notes: Vec<&String> = session.table.notes.iter().chain(recipe).chain(&recall).collect();
     if notes.is_empty() && session.run.warnings.is_empty() {
         return;

@@ -5,11 +5,11 @@ use egui::{Align, RichText, Ui, vec2};
 use crate::analysis::SetOperation;
 use crate::app::command::Command;
 use crate::app::map::{Pointed, hover};
-use crate::app::session::Session;
 use crate::app::style;
 use crate::figure::palette;
+use crate::session::Session;
 use crate::table::Role;
-use crate::text::{grouped, rough};
+use crate::util::text::{grouped, rough};
 
 pub fn ui(ui: &mut Ui, session: &Session, pointed: &mut Pointed, commands: &mut Vec<Command>) {
     let Some(own) = session.focus.row else { return };

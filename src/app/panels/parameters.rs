@@ -4,8 +4,8 @@ use egui::{DragValue, RichText, Slider, SliderClamping, Ui};
 
 use super::variants;
 use crate::app::command::Command;
-use crate::app::session::{SLIDER_NEIGHBORS, Session};
 use crate::app::style;
+use crate::session::{SLIDER_NEIGHBORS, Session};
 use crate::umap::params::{MAX_EPOCHS, MAX_NEGATIVE_SAMPLES, MAX_NEIGHBORS, MINKOWSKI_POWERS};
 use crate::umap::{Metric, Params};
 

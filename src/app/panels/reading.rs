@@ -5,9 +5,9 @@ use egui::{DragValue, Ui};
 use crate::app::command::Command;
 use crate::app::dialog::DialogKind;
 use crate::app::{OpenRequest, style};
-use crate::choice::Choice;
-use crate::error::Error;
 use crate::table::read::ReadOptions;
+use crate::util::choice::Choice;
+use crate::util::error::Error;
 
 /// `used` is how the file was read, or `None` if it could not be. Only options that apply are shown.
 pub fn options_ui(ui: &mut Ui, options: &mut ReadOptions, used: Option<&ReadOptions>, sheets: &[String]) {

@@ -8,13 +8,14 @@ use crate::analysis::Selection;
 use crate::analysis::rows::SortOrder;
 use crate::app::command::Command;
 use crate::app::map::{Pointed, combine_by};
-use crate::app::session::Session;
 use crate::app::style;
 use crate::engine::BackgroundValue;
-use crate::error::Result;
-use crate::same::Same;
-use crate::table::{ColumnKind, Field, RowMap, Table};
-use crate::text::{clipped, counted, grouped};
+use crate::linalg::RowMap;
+use crate::session::Session;
+use crate::table::{ColumnKind, Field, Table};
+use crate::util::error::Result;
+use crate::util::same::Same;
+use crate::util::text::{clipped, counted, grouped};
 
 const LINE: f32 = 21.0;
 const NUMBER_WIDTH: f32 = 84.0;
@@ -257,7 +258,7 @@ fn side_of(kind: ColumnKind) -> Align {
 fn width_for(table: &Table, column: usize) -> f32 {
     let (column, letters) =
         (&table.columns[column], |text: &str| unicode_width::UnicodeWidthStr::width(text));
-    let cells = crate::random::sample(table.rows, SAMPLED_CELLS)
+    let cells = crate::util::random::sample(table.rows, SAMPLED_CELLS)
         .into_iter()
         .map(|row| letters(&column.cell(row as usize)));
     let least = if column.is_label() { 10 } else { 4 };

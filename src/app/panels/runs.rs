@@ -3,10 +3,10 @@
 use egui::{Align, Layout, Rect, RichText, Ui, UiBuilder};
 
 use crate::app::command::Command;
-use crate::app::session::{PinEdit, Session};
 use crate::app::style;
 use crate::project::{Map, MapOrigin, Pin};
-use crate::text::counted;
+use crate::session::{PinEdit, Session};
+use crate::util::text::counted;
 
 pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
     ui.horizontal(|ui| {

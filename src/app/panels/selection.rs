@@ -3,10 +3,10 @@
 use egui::{RichText, Ui};
 
 use crate::app::command::Command;
-use crate::app::session::{LabelEdit, Session};
 use crate::app::style;
+use crate::session::{LabelEdit, Session};
 use crate::table::Field;
-use crate::text::{counted, grouped};
+use crate::util::text::{counted, grouped};
 
 /// Whose names are on the map, and how many label columns there are.
 type Situation = (Option<Field>, usize);

@@ -6,10 +6,10 @@ use egui::{Align, DragValue, Layout, Rect, RichText, Sense, Stroke, Ui, UiBuilde
 
 use crate::app::command::Command;
 use crate::app::map::thumbnail_ui;
-use crate::app::session::{Session, Sweep};
 use crate::app::style;
-use crate::text::grouped;
+use crate::session::{Session, Sweep};
 use crate::umap::params::MAX_NEIGHBORS;
+use crate::util::text::grouped;
 
 /// Left of the grid and above it, for the values.
 const EDGE: egui::Vec2 = vec2(62.0, 30.0);

@@ -4,11 +4,11 @@ use egui::{Align, Button, Label, Layout, RichText, Ui};
 
 use crate::app::command::Command;
 use crate::app::dialog::DialogKind;
-use crate::app::playback::RunStatus;
-use crate::app::session::Session;
 use crate::app::style;
 use crate::project::{Preferences, Theme};
-use crate::text::counted;
+use crate::session::Session;
+use crate::session::playback::RunStatus;
+use crate::util::text::counted;
 
 pub fn ui(ui: &mut Ui, session: &Session, preferences: &Preferences, commands: &mut Vec<Command>) {
     ui.horizontal(|ui| {

@@ -6,10 +6,10 @@ use egui::{
 };
 
 use crate::app::command::Command;
-use crate::app::playback::{Run, RunStatus};
-use crate::app::session::Session;
 use crate::app::style;
 use crate::project::MapOrigin;
+use crate::session::Session;
+use crate::session::playback::{Run, RunStatus};
 
 const TIMELINE_HEIGHT: f32 = 48.0;
 

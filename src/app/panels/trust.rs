@@ -5,10 +5,10 @@ use egui::{Align, Button, Rect, RichText, Ui, vec2};
 use crate::analysis::Query;
 use crate::analysis::reliability::{MapScores, PointScore, sampling_note};
 use crate::app::command::Command;
-use crate::app::session::{AttributionScope, SEEDS, Session};
 use crate::app::style;
 use crate::project::Map;
-use crate::text::{counted, grouped, percent};
+use crate::session::{AttributionScope, SEEDS, Session};
+use crate::util::text::{counted, grouped, percent};
 
 const SHOWN_DRIVERS: usize = 8;
 

@@ -6,13 +6,14 @@ use super::field_picker;
 use super::parameters::{number_ui, setting_ui};
 use crate::app::command::Command;
 use crate::app::dialog::DialogKind;
-use crate::app::session::Session;
 use crate::app::style;
-use crate::capacity::MAX_COMPONENTS;
-use crate::table::external_inputs::{ExternalInputSettings, ExternalInputs};
-use crate::text::clipped;
+use crate::session::Session;
+use crate::table::external_inputs::ExternalInputSettings;
 use crate::umap::Params;
+use crate::umap::external::ExternalInputs;
 use crate::umap::params::{MAX_BATCH, MAX_EPOCHS, MAX_HIDDEN_LAYERS, MAX_HIDDEN_SIZE};
+use crate::util::capacity::MAX_COMPONENTS;
+use crate::util::text::clipped;
 
 pub fn ui(
     ui: &mut Ui,

@@ -7,8 +7,8 @@ use crate::app::dialog::{DialogKind, typed_path};
 use crate::app::style;
 use crate::figure::palette;
 use crate::project::Preferences;
-use crate::random::signed_unit;
 use crate::table::read::{Sample, TableSource};
+use crate::util::random::signed_unit;
 
 const PAGE: egui::Vec2 = vec2(580.0, 470.0);
 
@@ -92,7 +92,7 @@ pub fn recent_ui(ui: &mut Ui, preferences: &Preferences, commands: &mut Vec<Comm
     ui.horizontal_wrapped(|ui| {
         for path in &preferences.recent {
             let source = TableSource::File(path.clone());
-            let button = egui::Button::new(crate::text::clipped(&source.name(), 30))
+            let button = egui::Button::new(crate::util::text::clipped(&source.name(), 30))
                 .wrap_mode(egui::TextWrapMode::Extend);
             Command::Open(source).attach(ui.add(button).on_hover_text(path.display().to_string()), commands);
         }

@@ -1,9 +1,9 @@
 //! Files that change, or move, under a window with work on them.
 
 use super::*;
-use crate::progress::Warnings;
 use crate::table::Table;
 use crate::testing::rewrite;
+use crate::util::progress::Warnings;
 
 impl Window {
     fn open(&mut self, path: PathBuf) {

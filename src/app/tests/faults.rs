@@ -1,7 +1,7 @@
 //! Lost devices, panics, and text that must stay text.
 
 use super::*;
-use crate::error::catch_panic;
+use crate::util::error::catch_panic;
 
 fn labelled_window(backend: Backend) -> (Window, Matrix) {
     let mut window = Window::with_groups(backend);
@@ -41,7 +41,7 @@ fn a_panic_in_the_window_keeps_the_work_for_the_next_one() {
 #[test]
 fn a_label_is_no_formula_in_the_clipboard_or_an_export_unless_that_is_asked_for() {
     let (mut window, _) = labelled_window(Backend::Cpu);
-    let (table, notes) = (window.session().table.clone(), crate::progress::Warnings::default());
+    let (table, notes) = (window.session().table.clone(), crate::util::progress::Warnings::default());
     let copied = [false, true]
         .map(|raw| crate::table::write::for_clipboard(&table, &[7], &[1], &[], raw, &notes).unwrap());
     assert!(copied == ["label\n'=1+1\n", "label\n=1+1\n"] && notes.take().len() == 1);

@@ -95,7 +95,8 @@ fn a_saved_project_opens_with_everything_equal_when_its_source_is_gone() {
     window.press(Modifiers::COMMAND, Key::S);
     window.settle();
     let source = TableSource::File(window.path("work.umapscope"));
-    let again = Project::open(&source, &Default::default(), &crate::progress::Warnings::default()).unwrap();
+    let again =
+        Project::open(&source, &Default::default(), &crate::util::progress::Warnings::default()).unwrap();
     assert_eq!(again.work.unwrap().labels[0].categories.names, ["middle", "found"]);
 }
 

@@ -18,14 +18,13 @@ use egui::{Event, Key, Modifiers, PointerButton, Pos2, Rect, pos2, vec2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 
-use super::playback::RunStatus;
-use super::session::Pane;
 use super::*;
 use crate::analysis::SetOperation;
 use crate::gpu::Backend;
-use crate::linalg::Matrix;
+use crate::linalg::{Matrix, RowMap};
 use crate::project::{Project, RecoveryFile};
-use crate::table::RowMap;
+use crate::session::Pane;
+use crate::session::playback::RunStatus;
 use crate::testing::groups_csv;
 
 const ROWS: usize = 300;

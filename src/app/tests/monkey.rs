@@ -6,12 +6,13 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::*;
 use crate::analysis::reliability::PointScore;
-use crate::app::session::{LabelEdit, PinEdit, SweepGrid};
-use crate::choice::Choice;
-use crate::random;
-use crate::table::external_inputs::{ExternalInputSettings, ExternalInputs};
+use crate::session::{LabelEdit, PinEdit, SweepGrid};
+use crate::table::external_inputs::ExternalInputSettings;
 use crate::table::{Field, Role as ColumnRole};
+use crate::umap::external::ExternalInputs;
 use crate::umap::{Metric, Params};
+use crate::util::choice::Choice;
+use crate::util::random;
 
 /// Its seed. Being set, it also tells the test that it has a process to itself.
 const VARIABLE: &str = "UMAPSCOPE_MONKEY";
@@ -155,7 +156,7 @@ impl Monkey {
 
     fn step(&mut self) {
         let command = self.command();
-        println!("{}", crate::text::clipped(&format!("{command:?}"), 100));
+        println!("{}", crate::util::text::clipped(&format!("{command:?}"), 100));
         self.send(command);
         self.answer_prompts();
         // Commands must meet the work in the background at all its stages.
@@ -171,8 +172,10 @@ impl Monkey {
                 && session.painter.colouring().is_none_or(|own| own.colours.len() == rows)
         );
         if let Some(features) = &session.run.features {
-            let own =
-                session.run.setup.features(&session.source_table, &crate::progress::Warnings::default());
+            let own = session
+                .run
+                .setup
+                .features(&session.source_table, &crate::util::progress::Warnings::default());
             assert!(own.unwrap().matrix == features.matrix, "the run is of other data");
         }
     }
@@ -192,7 +195,7 @@ impl Monkey {
         self.answer_prompts();
         self.send(Command::Restart);
         self.window.settle();
-        let (session, quiet) = (self.window.session(), crate::progress::Warnings::default());
+        let (session, quiet) = (self.window.session(), crate::util::progress::Warnings::default());
         let setup = session.document.setup();
         let expected = setup.features(&session.source_table, &quiet).and_then(|features| {
             let plan = crate::umap::FitPlan {

@@ -7,14 +7,14 @@ use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{Binding, BuiltIn, Expression, MathFunction, Module, ShaderStage, TypeInner};
 
 use super::*;
-use crate::choice::Choice;
 use crate::gpu::{Gpu, Shader};
 use crate::umap::neighbors::DistanceIndex;
 use crate::umap::transform::TrainedMap;
 use crate::umap::{self, Metric, Params, gradient};
+use crate::util::choice::Choice;
 
 /// Only Vulkan has 16 x 16 cooperative matrices, so no other back end is given these.
-const ONLY_ON_VULKAN: [&str; 3] = ["halves", "pack_halves", "sums_cooperative"];
+const ONLY_ON_VULKAN: [&str; 3] = ["neighbors/f16", "neighbors/pack_f16", "neighbors/sums_cooperative"];
 
 fn put_all_together() -> BTreeSet<(&'static str, String)> {
     let _window = Window::new(Backend::Cpu);
@@ -121,14 +121,18 @@ fn every_shader_suits_metal_and_directx_12() {
         let (_, metal) = msl::write_string(&module, &info, &options, &Default::default()).expect(name);
         assert!(metal.entry_point_names.iter().all(Result::is_ok), "{name}: {:?}", metal.entry_point_names);
 
-        export_hlsl(&format!("{index} {name}"), name, &module, &info);
+        export_hlsl(&format!("{index} {}", name.replace('/', "_")), name, &module, &info);
         seen.extend(name.split(" + ").map(str::to_owned));
     }
-    let files =
-        ["shaders", "shaders/common"].into_iter().flat_map(|folder| std::fs::read_dir(folder).unwrap());
-    let files =
-        files.filter_map(|file| Some(file.unwrap().file_name().to_str()?.strip_suffix(".wgsl")?.to_owned()));
-    assert_eq!(seen, files.collect());
+    let mut files = BTreeSet::new();
+    for folder in std::fs::read_dir("shaders").unwrap() {
+        let folder = folder.unwrap();
+        for file in std::fs::read_dir(folder.path()).unwrap() {
+            let path = file.unwrap().path();
+            files.insert(format!("{}/{}", folder.file_name().display(), path.file_stem().unwrap().display()));
+        }
+    }
+    assert_eq!(seen, files);
 }
 
 #[test]

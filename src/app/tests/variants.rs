@@ -185,7 +185,7 @@ fn a_network_is_trained_live_saved_and_kept_in_the_project() {
     window.click("Save network…");
     window.enter_path(&window.path("w.safetensors"));
     window.settle();
-    let quiet = crate::progress::Warnings::default();
+    let quiet = crate::util::progress::Warnings::default();
     let model = crate::project::Model::open(&window.path("w.safetensors"), &quiet).unwrap();
     assert_eq!(model.place(&window.session().source_table, None, &quiet).unwrap().positions, map);
 

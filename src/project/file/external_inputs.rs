@@ -4,12 +4,12 @@
 use std::io::{Seek, Write};
 
 use super::manifest;
-use crate::error::Result;
 use crate::linalg::Matrix;
-use crate::same::Same;
 use crate::table::archive::{Entries, damaged};
-use crate::table::external_inputs::{ExternalInputs, FromFile, NeighborLists, Target};
 use crate::table::write::numpy::Archive;
+use crate::umap::external::{ExternalInputs, FromFile, NeighborLists, Target};
+use crate::util::error::Result;
+use crate::util::same::Same;
 
 pub type Listed = (Option<manifest::Target>, Option<manifest::Neighbors>, Option<manifest::Start>);
 

@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::Filter;
+use crate::features::RecipeSettings;
 use crate::figure::palette::Rgb;
 use crate::project::{MapOrigin, ViewState};
-use crate::table::external_inputs::TargetMetric;
-use crate::table::recipe::RecipeSettings;
 use crate::umap::Params;
+use crate::umap::external::TargetMetric;
 
 #[derive(Serialize, Deserialize)]
 pub struct Version {

@@ -7,15 +7,15 @@ use super::MANIFEST_ENTRY;
 use super::external_inputs::Known;
 use super::manifest::{self, Manifest};
 use crate::analysis::{Query, Selection};
-use crate::error::Result;
-use crate::linalg::Matrix;
-use crate::progress::Warnings;
+use crate::features::{Recipe, RecipeConfig, RowScope};
+use crate::linalg::{Matrix, RowMap};
 use crate::project::{AddedTable, Document, LabelColumn, Map, Pin, PlacedRows, RunConfig, Subset};
-use crate::same::Same;
+use crate::table::Table;
 use crate::table::archive::{self, Entries, damaged};
-use crate::table::recipe::{Recipe, RecipeConfig, RowScope};
-use crate::table::{RowMap, Table};
 use crate::umap::Network;
+use crate::util::error::Result;
+use crate::util::progress::Warnings;
+use crate::util::same::Same;
 
 pub fn read_work(entries: &Entries, table: &Table) -> Result<Document> {
     check_work(read_unchecked_work(entries, table)?, table)

@@ -5,12 +5,12 @@ use std::io::{Seek, Write};
 use super::external_inputs::Known;
 use super::manifest::{self, Manifest, Version};
 use super::{FORMAT, MANIFEST_ENTRY, VERSION_ENTRY};
-use crate::error::Result;
-use crate::linalg::Matrix;
-use crate::progress::Warnings;
+use crate::linalg::{Matrix, RowMap};
 use crate::project::{AddedTable, Document, Map, NETWORK_EXTENSION, RunConfig, Subset};
 use crate::table::write::numpy::Archive;
-use crate::table::{Role, RowMap, Table, archive};
+use crate::table::{Role, Table, archive};
+use crate::util::error::Result;
+use crate::util::progress::Warnings;
 
 pub fn write_work(work: &Document, table: &Table, archive: &mut Archive<impl Write + Seek>) -> Result<()> {
     let written_by = concat!("umapscope ", env!("CARGO_PKG_VERSION")).into();

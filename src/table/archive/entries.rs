@@ -10,11 +10,11 @@ use bytemuck::Pod;
 use npyz::AutoSerialize;
 use parking_lot::Mutex;
 
-use crate::error::{Error, Result};
 use crate::linalg::Matrix;
 use crate::table::block::room;
 use crate::table::read::read_header;
 use crate::table::watched_file::WatchedFile;
+use crate::util::error::{Error, Result};
 
 pub fn damaged(entry: &str, fault: impl std::fmt::Display) -> Error {
     Error::Data(format!("it is damaged: {entry} {fault}"))
@@ -78,7 +78,7 @@ impl Entries {
         let (mut zip, mut bytes) = (self.zip.lock(), Vec::new());
         let mut entry = zip.by_name(name).map_err(|error| unreadable(name, error))?;
         let size = entry.size();
-        crate::capacity::check(size as f64, || format!("unpacking {name}"))?;
+        crate::util::capacity::check(size as f64, || format!("unpacking {name}"))?;
         entry
             .by_ref()
             .take(size.saturating_add(1))

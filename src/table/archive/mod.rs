@@ -19,10 +19,11 @@ use super::column::Data;
 use super::on_disk::OnDisk;
 use super::original::{Original, original_cells};
 use super::write::numpy::Archive;
-use super::{Column, Role, SourceFiles, Table, read};
-use crate::capacity;
-use crate::error::Result;
-use crate::progress::{Monitor, Stage};
+use super::{Column, Role, Table, read};
+use crate::util::capacity;
+use crate::util::error::Result;
+use crate::util::files::SourceFiles;
+use crate::util::progress::{Monitor, Stage};
 
 const DESCRIPTION: &str = "table.json";
 const STORED: &str = "table/columns.arrow";

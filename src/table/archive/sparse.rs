@@ -7,11 +7,11 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::entries::{Array, Entries, damaged};
-use crate::error::Result;
-use crate::progress::{Monitor, Stage};
 use crate::table::on_disk::{MatrixReader, OnDisk, Progress, Visit};
 use crate::table::watched_file::WatchedFile;
 use crate::table::write::numpy::Archive;
+use crate::util::error::Result;
+use crate::util::progress::{Monitor, Stage};
 
 const PART_VALUES: usize = if cfg!(test) { 100 } else { 1 << 23 };
 const READ_VALUES: usize = if cfg!(test) { 16 } else { 1 << 22 };
@@ -61,7 +61,7 @@ pub struct Parts {
 
 impl Parts {
     pub fn open(entries: &Entries, parts: &[String], shape: [usize; 2], is_double: bool) -> Result<Self> {
-        crate::capacity::check_shape(shape[0], shape[1])?;
+        crate::util::capacity::check_shape(shape[0], shape[1])?;
         let open = |part: &String| {
             let array = |name| entries.locate(&format!("{part}/{name}.npy"));
             let arrays = [array("indptr")?, array("indices")?, array("data")?];

@@ -10,34 +10,12 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-pub use self::lists::NeighborLists;
 pub use self::start::read_start;
-pub use self::target::{Target, TargetMetric};
 use super::Table;
-use crate::error::Result;
-use crate::linalg::Matrix;
-use crate::progress::Monitor;
-use crate::same::Same;
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct ExternalInputs {
-    pub target: Option<Same<Target>>,
-    pub neighbors: Option<Same<FromFile<NeighborLists>>>,
-    /// NaN where a row has no start.
-    pub start: Option<Same<FromFile<Matrix>>>,
-}
-
-pub struct FromFile<T> {
-    /// Only the file's name, once it has been through a project.
-    pub path: PathBuf,
-    pub contents: T,
-}
-
-impl<T> FromFile<T> {
-    pub fn name(&self) -> String {
-        super::read::TableSource::File(self.path.clone()).name()
-    }
-}
+use crate::umap::external::{ExternalInputs, FromFile, NeighborLists, Target, TargetMetric};
+use crate::util::error::Result;
+use crate::util::progress::Monitor;
+use crate::util::same::Same;
 
 /// `Given` as flags and settings files name it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

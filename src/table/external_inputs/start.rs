@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use crate::capacity::MAX_COMPONENTS;
-use crate::error::{Error, Result};
 use crate::linalg::Matrix;
-use crate::progress::Monitor;
 use crate::table::read::{ReadOptions, TableSource};
 use crate::table::write::is_axis_name;
 use crate::table::{Column, ColumnKind, Field, Role};
-use crate::text::{counted, grouped};
+use crate::util::capacity::MAX_COMPONENTS;
+use crate::util::error::{Error, Result};
+use crate::util::progress::Monitor;
+use crate::util::text::{counted, grouped};
 
 /// Its `umap_1`, `umap_2`, ... if it has those, and else all its numbers other than ids and labels.
 pub fn read_start(path: &Path, rows: usize, monitor: &dyn Monitor) -> Result<Matrix> {

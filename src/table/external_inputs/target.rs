@@ -1,30 +1,11 @@
 //! The labels or numbers that shape a supervised map. It is a copy, so editing labels moves no map.
 
-use crate::choice::choice;
-use crate::error::{Error, Result};
 use crate::table::{Categories, ColumnKind, Field, Table};
-use crate::text::{counted, grouped};
+use crate::umap::external::{Target, TargetMetric};
+use crate::util::error::{Error, Result};
 
 /// Whole numbers with up to this many different values are taken for categories, if they repeat.
 const FEW_CODES: usize = 50;
-
-/// With umap-learn's names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TargetMetric {
-    Categorical,
-    Numbers,
-}
-choice!(TargetMetric { Categorical => "categorical", Numbers => "l2" });
-
-#[derive(Clone)]
-pub struct Target {
-    pub name: String,
-    pub metric: TargetMetric,
-    /// Numbers, or categories' codes. NaN is unlabelled.
-    pub values: Vec<f64>,
-    /// Whether its column left the features to be the target.
-    pub was_feature: bool,
-}
 
 impl Target {
     pub fn new(table: &Table, field: Field, metric: Option<TargetMetric>) -> Result<Self> {
@@ -61,19 +42,6 @@ impl Target {
     pub fn is_of(&self, labels: &Categories) -> bool {
         let is_alike = |(own, code): (&f64, f64)| *own == code || (own.is_nan() && code.is_nan());
         self.metric == TargetMetric::Numbers || self.values.iter().zip(codes_of(labels)).all(is_alike)
-    }
-
-    /// How it was taken, and what that means for the map.
-    pub fn sentence(&self) -> String {
-        let kind = if self.metric == TargetMetric::Categorical { "categories" } else { "numbers" };
-        let unlabelled = match self.values.iter().filter(|value| value.is_nan()).count() {
-            0 => String::new(),
-            count => format!(", with {} of {} unlabelled", grouped(count), counted(self.values.len(), "row")),
-        };
-        format!(
-            "The map is shaped by \"{}\", taken as {kind}{unlabelled}. That it separates them is no finding.",
-            self.name
-        )
     }
 }
 

@@ -1,7 +1,7 @@
 use super::*;
-use crate::progress::Warnings;
 use crate::table::write::numpy::Archive;
 use crate::testing::open_text;
+use crate::util::progress::Warnings;
 
 #[test]
 fn a_target_is_taken_as_its_values_suggest() {

@@ -7,8 +7,8 @@ use polars_arrow_format::ipc::planus::ReadAsRoot;
 use polars_arrow_format::ipc::{MessageHeaderRef, MessageRef, RecordBatchRef};
 
 use super::bad;
-use crate::capacity;
-use crate::error::{Error, Result};
+use crate::util::capacity;
+use crate::util::error::{Error, Result};
 
 /// The length of the footer, and the closing signature.
 const TAIL_BYTES: u64 = 10;

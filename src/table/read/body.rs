@@ -16,10 +16,10 @@ use rayon::prelude::*;
 use super::dialect::{self, Row};
 use super::records::{Cell, Records, line_number};
 use super::{Decimal, Separator, TEXT_CELL_BYTES, bad, decode, numbers};
-use crate::capacity;
-use crate::error::Result;
-use crate::progress::{Monitor, Stage};
-use crate::text::{counted, listed};
+use crate::util::capacity;
+use crate::util::error::Result;
+use crate::util::progress::{Monitor, Stage};
+use crate::util::text::{counted, listed};
 
 const PIECE_BYTES: usize = if cfg!(test) { 1 << 10 } else { 4 << 20 };
 

@@ -12,11 +12,11 @@ use rayon::prelude::*;
 
 use super::lists::{VectorBuilder, ragged_note};
 use super::{Contents, bad, interpret};
-use crate::capacity;
-use crate::error::Result;
-use crate::progress::{Monitor, Stage};
 use crate::table::Column;
-use crate::text::counted;
+use crate::util::capacity;
+use crate::util::error::Result;
+use crate::util::progress::{Monitor, Stage};
+use crate::util::text::counted;
 
 /// Parquet is read in pieces of about this size, for progress, cancelling and bounded memory.
 const PIECE_BYTES: usize = if cfg!(test) { 1 << 10 } else { 64 << 20 };

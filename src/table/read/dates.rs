@@ -3,7 +3,7 @@
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime};
 use polars::prelude::*;
 
-use crate::error::Result;
+use crate::util::error::Result;
 
 const DAY_FORMATS: &[&str] = &[
     "%Y-%m-%d",

@@ -3,9 +3,10 @@
 use std::io::Read;
 
 use super::{Encoding, bad};
-use crate::capacity::{self, Budget};
-use crate::error::Result;
-use crate::progress::{Monitor, Stage};
+use crate::util::capacity;
+use crate::util::capacity::Budget;
+use crate::util::error::Result;
+use crate::util::progress::{Monitor, Stage};
 
 const PIECE: u64 = 16 << 20;
 /// Getting the bytes counts for this much of the loading.
@@ -51,7 +52,7 @@ fn read_all(mut from: impl Read, size: u64, monitor: &dyn Monitor) -> Result<Vec
     let (mut budget, mut bytes) = (Budget::default(), Vec::new());
     budget.check(size as f64, || "its text".into())?;
     bytes.try_reserve_exact(size as usize).map_err(bad)?;
-    crate::pages::prefer_huge(&mut bytes);
+    crate::util::huge_pages::prefer_huge(&mut bytes);
     while from.by_ref().take(PIECE).read_to_end(&mut bytes).map_err(bad)? > 0 {
         // Packed or piped text does not tell its size. Its buffer doubles as it grows, and its columns are to come.
         if bytes.len() as u64 > size {

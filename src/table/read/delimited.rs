@@ -11,11 +11,11 @@ use super::interpret::{self, DecimalMark};
 use super::numbers::looks_numeric;
 use super::records::{line_number, line_start};
 use super::{Contents, Decimal, ReadOptions, Separator, bad, footer, header};
-use crate::error::Result;
-use crate::progress::{Monitor, Stage};
 use crate::table::Column;
 use crate::table::original::Original;
-use crate::text::counted;
+use crate::util::error::Result;
+use crate::util::progress::{Monitor, Stage};
+use crate::util::text::counted;
 
 pub fn read(text: String, options: &ReadOptions, monitor: &dyn Monitor) -> Result<Contents> {
     let shared_text = Arc::new(text);

@@ -7,7 +7,7 @@ use super::interpret::DecimalMark;
 use super::numbers::{evident_decimal, is_missing, looks_numeric};
 use super::records::Records;
 use super::{Decimal, Separator};
-use crate::choice::Choice;
+use crate::util::choice::Choice;
 
 const SAMPLE_RECORDS: usize = 200;
 const SAMPLE_CELLS: usize = 20_000;

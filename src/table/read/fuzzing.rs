@@ -1,12 +1,12 @@
 //! Mutated text and NumPy files, for the parsers that are ours. `UMAPSCOPE_FUZZ_ROUNDS` makes it longer.
 
 use super::*;
-use crate::linalg::Matrix;
-use crate::progress::Warnings;
-use crate::table::RowMap;
-use crate::table::recipe::{Features, MetricInput, RecipeConfig};
+use crate::features::{Features, RecipeConfig};
+use crate::linalg::{Matrix, RowMap};
 use crate::table::write::{Export, ExportContents};
 use crate::testing::{Dice, open_bytes};
+use crate::umap::MetricInput;
+use crate::util::progress::Warnings;
 
 const TEXTS: [&str; 7] = [
     "Survey\n# note\n\nid;price;when;share\n;€;;%\n007;1.200,50 €;31.01.2024;12%\n008;(3,5);01.02.2024 10:30;NA\nTotal;1204;;\n\nSource: x\n",
@@ -98,7 +98,7 @@ fn no_mutation_panics_and_whatever_opens_can_be_used_and_exported() {
     let seeds: Vec<Vec<u8>> = TEXTS.iter().map(|&text| text.into()).chain(arrays).collect();
     let (folder, mut failures, mut opened) = (tempfile::tempdir().unwrap(), Vec::new(), 0);
     for round in 0..rounds {
-        let dice = &mut Dice::new(crate::random::hash(round));
+        let dice = &mut Dice::new(crate::util::random::hash(round));
         let (bytes, mut options) = (mutated(&seeds, dice), ReadOptions::default());
         if dice.below(3) == 0 {
             options.separator =

@@ -6,9 +6,9 @@ use polars::prelude::{BooleanChunked, DataType, Float64Chunked, IntoSeries, Seri
 use super::dates::{self, Dates};
 use super::numbers::{self, Number};
 use super::{Decimal, lists};
-use crate::error::Result;
 use crate::table::Column;
-use crate::text::{counted, listed};
+use crate::util::error::Result;
+use crate::util::text::{counted, listed};
 
 /// How a file writes its decimals.
 #[derive(Clone, Copy)]

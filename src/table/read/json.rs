@@ -13,9 +13,9 @@ use serde_json::value::RawValue;
 use super::dialect::has_comment_mark;
 use super::interpret::{self, DecimalMark};
 use super::{Contents, Decimal, TEXT_CELL_BYTES, bad, decode};
-use crate::capacity::Budget;
-use crate::error::Result;
-use crate::progress::{Monitor, Stage};
+use crate::util::capacity::Budget;
+use crate::util::error::Result;
+use crate::util::progress::{Monitor, Stage};
 
 /// The JSON in `text`, without comment lines or a code fence around it, if that is what it holds.
 pub fn within(text: &str) -> Option<&str> {

@@ -4,10 +4,10 @@ use polars::prelude::{DataType, Series, StringChunked};
 use rayon::prelude::*;
 
 use super::bad;
-use crate::error::Result;
 use crate::table::Column;
 use crate::table::block::{Block, BlockValues};
 use crate::table::column::series_numbers;
+use crate::util::error::Result;
 
 /// From this size on, f64 may have rounded an integer.
 pub const FIRST_INEXACT_INTEGER: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;

@@ -5,16 +5,16 @@ use std::path::Path;
 use polars::prelude::{DataType, NamedFrom, Series};
 
 use super::{Contents, Decimal, ReadOptions, Separator, interpret, lists, read_file};
-use crate::error::{Error, Result};
-use crate::progress::Monitor;
 use crate::table::original::Original;
 use crate::table::{Column, ColumnKind};
-use crate::text::counted;
+use crate::util::error::{Error, Result};
+use crate::util::progress::Monitor;
+use crate::util::text::counted;
 
 /// The number of rows settles what a text file leaves open.
 fn read_to_fit(path: &Path, rows: usize, monitor: &dyn Monitor) -> Result<Contents> {
     // The Embedding Projector's single column has no header and no quoting: a line is a label.
-    let is_tsv = crate::extension::of(path) == "tsv";
+    let is_tsv = crate::util::extension::of(path) == "tsv";
     let text = is_tsv.then(|| std::fs::read_to_string(path).ok()).flatten();
     if let Some(text) = text.filter(|text| !text.contains('\t') && text.lines().count() == rows) {
         let labels =

@@ -35,10 +35,11 @@ pub(super) use self::numbers::{is_ordinary_spelling, looks_numeric, numbers_in};
 pub(super) use self::numpy::{read_arrays, read_header};
 pub use self::options::{Decimal, Encoding, ReadOptions, Separator};
 pub use self::samples::Sample;
-use super::{Column, FileStamp, Role, SourceFiles, Table, dropping, roles};
-use crate::error::{Error, Result, catch_panic};
-use crate::progress::{Monitor, Stage};
-use crate::text::listed;
+use super::{Column, FileStamp, Role, Table, dropping, roles};
+use crate::util::error::{Error, Result, catch_panic};
+use crate::util::files::SourceFiles;
+use crate::util::progress::{Monitor, Stage};
+use crate::util::text::listed;
 
 const AFTER_PANIC: &str = "the file is damaged, or uses a feature that is not supported";
 /// A cell that is held as text: as it came and as it is meant, without its letters.
@@ -133,7 +134,7 @@ fn read_by_signature(path: &Path, options: &ReadOptions, monitor: &dyn Monitor) 
     let mut head = Vec::new();
     file.by_ref().take(8).read_to_end(&mut head).map_err(bad)?;
     let open = || File::open(path).map_err(bad);
-    let extension = crate::extension::of(path);
+    let extension = crate::util::extension::of(path);
     match &head[..] {
         [] => Err(bad("it is empty")),
         [b'P', b'A', b'R', b'1', ..] => columnar::read_parquet(path, monitor),

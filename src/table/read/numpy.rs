@@ -10,12 +10,12 @@ use polars::prelude::{DataType, NamedFrom, Series};
 
 use super::lists::FIRST_INEXACT_INTEGER;
 use super::{Contents, ReadOptions, TEXT_CELL_BYTES, bad};
-use crate::capacity;
-use crate::error::{Result, catch_panic};
-use crate::progress::{Monitor, Stage};
 use crate::table::Column;
 use crate::table::block::{Block, BlockValues};
-use crate::text::listed;
+use crate::util::capacity;
+use crate::util::error::{Result, catch_panic};
+use crate::util::progress::{Monitor, Stage};
+use crate::util::text::listed;
 
 const PIECE_VALUES: usize = 1 << 18;
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::choice::choice;
+use crate::util::choice::choice;
 
 /// `None` leaves it to be guessed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -8,10 +8,10 @@ use std::path::Path;
 use calamine::{Cell, Data, DataRef, DataType as _, Range, Reader, Sheets, XlsxError};
 
 use super::{Contents, Decimal, ReadOptions, Separator, bad, delimited};
-use crate::capacity;
-use crate::error::Result;
-use crate::progress::{Monitor, Stage};
-use crate::text::listed;
+use crate::util::capacity;
+use crate::util::error::Result;
+use crate::util::progress::{Monitor, Stage};
+use crate::util::text::listed;
 
 pub fn read(path: &Path, options: &ReadOptions, monitor: &dyn Monitor) -> Result<Contents> {
     capacity::check(path.metadata()?.len() as f64, || "reading it".into())?;

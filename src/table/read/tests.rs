@@ -1,11 +1,11 @@
 use std::io::Write;
 
 use super::*;
-use crate::choice::Choice;
-use crate::progress::Warnings;
-use crate::random;
 use crate::table::{ColumnKind, Field, StoredMap};
 use crate::testing::{open_bytes, open_text};
+use crate::util::choice::Choice;
+use crate::util::progress::Warnings;
+use crate::util::random;
 
 fn fixture(name: &str) -> Vec<u8> {
     std::fs::read(Path::new("tests/fixtures/formats").join(name))
@@ -377,10 +377,10 @@ fn assert_features_are_the_matrix(table: &Table, width: usize) {
     let expected = (0..12).flat_map(|row| {
         (0..width).map(move |column| if (row + column) % 3 == 0 { 0.0 } else { (10 * row + column) as f32 })
     });
-    let features = crate::table::recipe::Features::new(
+    let features = crate::features::Features::new(
         table,
-        &crate::table::recipe::RecipeConfig::guessed(table),
-        crate::table::recipe::MetricInput::Differences,
+        &crate::features::RecipeConfig::guessed(table),
+        crate::umap::MetricInput::Differences,
         &Warnings::default(),
     )
     .unwrap();
@@ -449,7 +449,7 @@ fn anndata_gives_obs_genes_and_the_stored_map() {
     let table = open_fixture("cells_csr.h5ad", &ReadOptions::default());
     assert_features_are_the_matrix(&table, 4);
     assert_eq!(
-        StoredMap::read(&table, StoredMap::find(&table).unwrap(), &crate::table::RowMap::All)
+        StoredMap::read(&table, StoredMap::find(&table).unwrap(), &crate::linalg::RowMap::All)
             .unwrap()
             .positions
             .row(0),
@@ -471,7 +471,7 @@ fn ids_labels_and_old_maps_are_left_out() {
     );
     assert_eq!((table.evident_label(), StoredMap::find(&table)), (Some(4), Some([5, 6].map(Field::whole))));
     assert_eq!(
-        StoredMap::read(&table, [5, 6].map(Field::whole), &crate::table::RowMap::All)
+        StoredMap::read(&table, [5, 6].map(Field::whole), &crate::linalg::RowMap::All)
             .unwrap()
             .rows
             .table_row(0),

@@ -5,10 +5,10 @@ use std::cell::Cell;
 
 use polars::prelude::{DataType, IntoSeries, Series, StringChunked};
 
-use crate::error::Result;
-use crate::progress::Monitor;
 use crate::table::read::looks_numeric;
-use crate::text::counted;
+use crate::util::error::Result;
+use crate::util::progress::Monitor;
+use crate::util::text::counted;
 
 /// East Asian versions of Excel also take the full-width forms.
 const OPENERS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];

@@ -5,13 +5,14 @@ use std::path::Path;
 
 use polars::prelude::{CsvWriter, DataFrame, NamedFrom, SerWriter, Series};
 
+use super::cells;
 use super::formulas::Escaper;
-use super::{atomic, cells};
-use crate::error::{Error, Result};
-use crate::progress::{Monitor, Stage};
 use crate::table::original::original_cells;
-use crate::table::{ColumnKind, SourceFiles, Table};
-use crate::text::grouped;
+use crate::table::{ColumnKind, Table};
+use crate::util::error::{Error, Result};
+use crate::util::files::{SourceFiles, atomic};
+use crate::util::progress::{Monitor, Stage};
+use crate::util::text::grouped;
 
 /// About 50 MB of text. Spreadsheets stall on more.
 const MAX_COPIED_CELLS: usize = 5_000_000;

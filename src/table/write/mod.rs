@@ -1,14 +1,11 @@
 //! Exports a map, alone or beside the table's own columns.
 
-pub mod atomic;
 pub(super) mod cells;
 mod formulas;
 mod lists;
 pub mod numpy;
-pub mod permissions;
 #[cfg(test)]
 mod tests;
-mod unfinished;
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -21,20 +18,20 @@ use polars::prelude::{
     StringChunked,
 };
 
-use self::formulas::Escaper;
-pub(super) use self::formulas::escaped;
+pub use self::formulas::Escaper;
+pub use self::formulas::escaped;
 pub use self::lists::{for_clipboard, write_list};
-pub use self::unfinished::remove_on_signals;
 use super::block::Block;
 use super::column::{Data, float_type};
 use super::original::original_cells;
 use super::read::{free_name, is_ordinary_spelling};
-use super::{Column, ColumnKind, RowMap, Table, roles};
-use crate::capacity;
-use crate::choice::{Choice, choice};
-use crate::error::{Error, Result, catch_panic};
-use crate::linalg::Matrix;
-use crate::progress::{Monitor, Stage};
+use super::{Column, ColumnKind, Table, roles};
+use crate::linalg::{Matrix, RowMap};
+use crate::util::capacity;
+use crate::util::choice::{Choice, choice};
+use crate::util::error::{Error, Result, catch_panic};
+use crate::util::files::atomic;
+use crate::util::progress::{Monitor, Stage};
 
 const BATCH_CELLS: usize = if cfg!(test) { 200 } else { 1 << 22 };
 
@@ -49,7 +46,7 @@ choice!(ExportFormat { Csv => "csv", Tsv => "tsv", Parquet => "parquet", Npy => 
 
 impl ExportFormat {
     pub fn of(path: &Path) -> Result<Self> {
-        let extension = crate::extension::of(path);
+        let extension = crate::util::extension::of(path);
         Self::named(&extension).ok_or_else(|| {
             Error::Setting(format!(
                 "{} must end in .csv, .tsv, .parquet or .npy, which picks the format",

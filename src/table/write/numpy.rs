@@ -5,7 +5,7 @@ use std::io::{Seek, Write};
 use npyz::{AutoSerialize, DType, WriterBuilder};
 use zip::write::SimpleFileOptions;
 
-use crate::error::{Error, Result};
+use crate::util::error::{Error, Result};
 
 pub fn write_array<T: AutoSerialize>(
     out: impl Write,

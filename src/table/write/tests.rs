@@ -3,9 +3,9 @@ use std::io::Cursor;
 use polars::prelude::{AnyValue, CsvReadOptions, ParquetReader, SerReader};
 
 use super::*;
-use crate::progress::Warnings;
 use crate::table::read::{ReadOptions, TableSource};
 use crate::testing::{CancelPast, groups_csv, open_text};
+use crate::util::progress::Warnings;
 
 fn open(path: impl AsRef<Path>) -> Table {
     TableSource::File(path.as_ref().into()).open(&ReadOptions::default(), &Warnings::default()).unwrap()

@@ -1,4 +1,4 @@
-//! Twin of `shaders/distance_backward.wgsl`.
+//! Twin of `shaders/neighbors/distance_backward.wgsl`.
 
 use rayon::prelude::*;
 

@@ -3,9 +3,9 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{Distance, Links};
-use crate::error::Result;
 use crate::gpu::{Gpu, Pacer, shader};
 use crate::linalg::Matrix;
+use crate::util::error::Result;
 
 /// The pacer's unit of work.
 const STEP_VALUES: usize = if cfg!(test) { 256 } else { 1 << 18 };
@@ -31,8 +31,10 @@ pub fn backward(
     pulls: &[[f32; 2]],
     distance: Distance,
 ) -> Result<Matrix> {
-    let (kernel, values) =
-        (gpu.kernel(&shader!("distance_backward", "thread_index"), &[])?, data.values().len());
+    let (kernel, values) = (
+        gpu.kernel(&shader!("neighbors/distance_backward", "common/thread_index"), &[])?,
+        data.values().len(),
+    );
     let buffers = [
         gpu.upload(data.values()),
         gpu.upload(&links.starts),

@@ -13,9 +13,9 @@ use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
 use super::neighbors::{NO_NEIGHBOR, RowLists};
-use crate::error::{Error, Result};
 use crate::gpu::Gpu;
 use crate::linalg::Matrix;
+use crate::util::error::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Distance {
@@ -24,7 +24,7 @@ pub enum Distance {
     Manhattan,
 }
 
-/// A chosen pair, as one of its rows sees it. `Link` in `shaders/distance_backward.wgsl`.
+/// A chosen pair, as one of its rows sees it. `Link` in `shaders/neighbors/distance_backward.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Link {

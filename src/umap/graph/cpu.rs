@@ -1,14 +1,14 @@
-//! Twins of `shaders/memberships.wgsl` and the `union_*` kernels.
+//! Twins of `shaders/graph/memberships.wgsl` and the `union_*` kernels.
 
 use rayon::prelude::*;
 
 use super::{BISECTION_STEPS, Edge, Fuzziness, FuzzySet, Graph, LocalScale, MIN_SIGMA, TOLERANCE};
-use crate::buckets::into_buckets;
-use crate::error::Result;
 use crate::linalg::{sum_of_lanes, vectorised};
-use crate::progress::{Monitor, Stage};
 use crate::umap::neighbors::{NO_NEIGHBOR, Neighbors};
 use crate::umap::power::exp;
+use crate::util::buckets::into_buckets;
+use crate::util::error::Result;
+use crate::util::progress::{Monitor, Stage};
 
 const BLOCK_VERTICES: usize = 1 << 15;
 const LANES: usize = 16;
@@ -34,7 +34,7 @@ pub fn memberships(
     monitor: &dyn Monitor,
 ) -> Result<(Vec<Edge>, Vec<LocalScale>)> {
     let (per_vertex, vertices) = (fuzziness.k - 1, neighbors.vertices());
-    let mut arcs: Vec<Edge> = crate::pages::zeroed(vertices * per_vertex);
+    let mut arcs: Vec<Edge> = crate::util::huge_pages::zeroed(vertices * per_vertex);
     let mut scales = Vec::with_capacity(vertices);
     for block in arcs.chunks_mut(BLOCK_VERTICES * per_vertex) {
         let first = scales.len();

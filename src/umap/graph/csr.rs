@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use crate::umap::Permutation;
 use crate::umap::neighbors::NO_NEIGHBOR;
 
-/// `Edge` in `shaders/common/edge.wgsl`.
+/// `Edge` in `shaders/graph/edge.wgsl`.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Edge {
@@ -48,7 +48,7 @@ impl Graph {
         let degrees: Vec<usize> =
             (0..vertices).into_par_iter().with_min_len(1024).map(|vertex| edges_of(vertex).count()).collect();
         let starts = starts_from(degrees);
-        let mut graph = Self { edges: crate::pages::zeroed(starts[vertices]), starts };
+        let mut graph = Self { edges: crate::util::huge_pages::zeroed(starts[vertices]), starts };
         graph.update(|vertex, edges| {
             edges.iter_mut().zip(edges_of(vertex)).for_each(|(slot, edge)| *slot = edge)
         });

@@ -10,10 +10,10 @@ use bytemuck::{Pod, Zeroable};
 use super::csr::starts_from;
 use super::parts::{self, Part};
 use super::{BISECTION_STEPS, Edge, Fuzziness, FuzzySet, Graph, LocalScale, MIN_SIGMA, TOLERANCE};
-use crate::error::Result;
 use crate::gpu::{Buffer, Gpu, Kernel, Pacer, shader};
-use crate::progress::{Monitor, Stage};
 use crate::umap::neighbors::{Curve, Neighbors};
+use crate::util::error::Result;
+use crate::util::progress::{Monitor, Stage};
 
 /// About the loop iterations that the pacer's smallest slice has, over all of its threads.
 const UNIT_STEPS: usize = 1 << 26;
@@ -62,12 +62,18 @@ struct SortParams {
 pub fn compile(gpu: &Gpu) -> Result<[Kernel; 4]> {
     Ok([
         gpu.kernel(
-            &shader!("memberships", "thread_index", "candidate", "edge"),
+            &shader!("graph/memberships", "common/thread_index", "neighbors/candidate", "graph/edge"),
             &[("BISECTION_STEPS", BISECTION_STEPS)],
         )?,
-        gpu.kernel(&shader!("union_incoming", "thread_index", "edge", "union"), &[])?,
-        gpu.kernel(&shader!("union_outgoing", "thread_index", "edge", "union"), &[])?,
-        gpu.kernel(&shader!("union_sort", "thread_index", "edge"), &[])?,
+        gpu.kernel(
+            &shader!("graph/union_incoming", "common/thread_index", "graph/edge", "graph/union"),
+            &[],
+        )?,
+        gpu.kernel(
+            &shader!("graph/union_outgoing", "common/thread_index", "graph/edge", "graph/union"),
+            &[],
+        )?,
+        gpu.kernel(&shader!("graph/union_sort", "common/thread_index", "graph/edge"), &[])?,
     ])
 }
 
@@ -102,7 +108,7 @@ pub fn build(
 ) -> Result<FuzzySet> {
     let mut builder = Builder { gpu, fuzziness, kernels: compile(gpu)?, monitor, done: 0.0 };
     let share = |vertices: &Range<usize>| vertices.len() as f32 / neighbors.vertices() as f32 / 3.0;
-    let (mut scales, mut blocks) = (crate::pages::zeroed(neighbors.vertices()), Vec::new());
+    let (mut scales, mut blocks) = (crate::util::huge_pages::zeroed(neighbors.vertices()), Vec::new());
     for (vertices, lists) in neighbors.pieces(gpu) {
         blocks.push(builder.smooth(neighbors, vertices.clone(), &lists, mean_distance, &mut scales)?);
         builder.done += share(&vertices);
@@ -117,7 +123,7 @@ pub fn build(
     }
     let starts = starts_from(degrees.into_iter().map(|degree| degree as usize));
 
-    let (mut edges, mut parts) = (crate::pages::zeroed(starts[neighbors.vertices()]), Vec::new());
+    let (mut edges, mut parts) = (crate::util::huge_pages::zeroed(starts[neighbors.vertices()]), Vec::new());
     for block in &blocks {
         for vertices in parts::cut(&starts, block.vertices.clone(), gpu) {
             let local_starts = parts::local_starts(&starts, &vertices);

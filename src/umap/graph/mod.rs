@@ -23,10 +23,10 @@ pub use self::gpu::compile;
 pub use self::parts::Part;
 pub use self::supervision::{Labels, supervised};
 use super::neighbors::Neighbors;
-use crate::error::Result;
 use crate::gpu::Gpu;
-use crate::progress::{Monitor, Stage};
-use crate::spans::spans;
+use crate::util::error::Result;
+use crate::util::progress::{Monitor, Stage};
+use crate::util::ranges::spans;
 
 const BISECTION_STEPS: usize = 64;
 const TOLERANCE: f32 = 1e-5;
@@ -42,7 +42,7 @@ pub struct Fuzziness {
     pub mix_ratio: f32,
 }
 
-/// A vertex's local metric, in the neighbours' unit. `Scale` in `shaders/memberships.wgsl`.
+/// A vertex's local metric, in the neighbours' unit. `Scale` in `shaders/graph/memberships.wgsl`.
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct LocalScale {

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::{Edge, Graph};
-use crate::error::Result;
 use crate::gpu::{Batch, Buffer, Gpu};
+use crate::util::error::Result;
 
 pub struct Part {
     pub(super) vertices: Range<usize>,

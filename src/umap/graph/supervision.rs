@@ -7,11 +7,11 @@
 use rayon::prelude::*;
 
 use super::{Edge, Fuzziness, FuzzySet, Graph, Part, cpu, mean_distance};
-use crate::error::Result;
 use crate::gpu::Gpu;
-use crate::progress::Monitor;
 use crate::umap::Permutation;
 use crate::umap::neighbors::Neighbors;
+use crate::util::error::Result;
+use crate::util::progress::Monitor;
 
 /// How far an unlabelled row is from any label, and two labels from each other at a weight of 0.
 const UNKNOWN_DISTANCE: f64 = 1.0;

@@ -2,9 +2,9 @@ use serde::Deserialize;
 
 use super::*;
 use crate::linalg::Matrix;
-use crate::progress::Warnings;
 use crate::testing;
 use crate::umap::Metric;
+use crate::util::progress::Warnings;
 
 #[derive(Deserialize)]
 struct Case {

@@ -11,12 +11,12 @@ use rayon::prelude::*;
 
 use super::placing::{self, Shape};
 use super::{InitInput, spectral};
-use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::linalg::{Matrix, pca};
-use crate::progress::{Monitor, Stage};
-use crate::random;
 use crate::umap::graph::{Edge, Graph};
+use crate::util::error::Result;
+use crate::util::progress::{Monitor, Stage};
+use crate::util::random;
 
 /// Below this, a piece other than the largest is solved before the GPU would have been set up for it.
 const GPU_VERTICES: usize = 4096;

@@ -1,11 +1,11 @@
-//! Twin of `shaders/chebyshev_step.wgsl`.
+//! Twin of `shaders/init/chebyshev_step.wgsl`.
 
 use rayon::prelude::*;
 
 use super::spectral::{LANES, Recurrence, Step};
-use crate::error::Result;
 use crate::linalg::Matrix;
 use crate::umap::graph::Graph;
+use crate::util::error::Result;
 
 const BAND_ROWS: usize = 1024;
 

@@ -3,10 +3,10 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::spectral::{Recurrence, Step};
-use crate::error::Result;
 use crate::gpu::{Gpu, Kernel, Pacer, shader};
 use crate::linalg::Matrix;
 use crate::umap::graph::{Graph, Part};
+use crate::util::error::Result;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -20,7 +20,7 @@ struct StepParams {
 }
 
 pub fn compile(gpu: &Gpu) -> Result<Kernel> {
-    gpu.kernel(&shader!("chebyshev_step", "thread_index", "edge"), &[])
+    gpu.kernel(&shader!("init/chebyshev_step", "common/thread_index", "graph/edge"), &[])
 }
 
 pub fn fits(gpu: &Gpu, graph: &Graph, width: usize) -> bool {

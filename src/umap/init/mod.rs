@@ -15,14 +15,14 @@ use rayon::prelude::*;
 
 pub use self::gpu::compile;
 pub use self::spectral::block_width;
+use super::external::FromFile;
 use super::graph::Graph;
-use crate::choice::choice;
-use crate::error::{Error, Result};
 use crate::gpu::Gpu;
 use crate::linalg::{Matrix, pca};
-use crate::progress::{Monitor, Stage};
-use crate::random;
-use crate::table::external_inputs::FromFile;
+use crate::util::choice::choice;
+use crate::util::error::{Error, Result};
+use crate::util::progress::{Monitor, Stage};
+use crate::util::random;
 
 const EXTENT: f32 = 10.0;
 /// Parts rows that the start puts in one place.

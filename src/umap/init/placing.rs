@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::linalg::eigen::orthonormal;
 use crate::linalg::{Matrix, best_turn, combine, inner_products};
-use crate::random;
+use crate::util::random;
 
 /// Only the largest balls are pushed apart, since that costs the square of their number.
 const SEPARATED_BALLS: usize = 400;

@@ -6,11 +6,11 @@
 use rayon::prelude::*;
 
 use super::{cpu, gpu};
-use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::linalg::eigen::RitzPairs;
 use crate::linalg::{Matrix, inner_products};
 use crate::umap::graph::Graph;
+use crate::util::error::Result;
 
 /// The kernels work on whole groups of this many columns.
 pub const LANES: usize = 8;

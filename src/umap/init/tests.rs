@@ -1,10 +1,10 @@
 use std::f32::consts::PI;
 
 use super::*;
-use crate::choice::Choice;
-use crate::progress::Warnings;
 use crate::testing::{self, correlation};
 use crate::umap::graph::Edge;
+use crate::util::choice::Choice;
+use crate::util::progress::Warnings;
 
 /// `copies` separate grids, and each vertex's place in its grid, shifted by its grid's number.
 fn grids(copies: usize, width: usize, height: usize) -> (Matrix, Graph) {

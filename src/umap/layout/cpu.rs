@@ -1,4 +1,4 @@
-//! Twin of `shaders/layout_epoch.wgsl`, with SIMD across the vertices of a window.
+//! Twin of `shaders/layout/epoch.wgsl`, with SIMD across the vertices of a window.
 //!
 //! One vertex's forces form a chain, each waiting for the last. So a window moves together: first
 //! each vertex's first pull, then each one's first push, and so on. With the busiest teams first,
@@ -17,10 +17,10 @@ use super::forces::{CLIP, Forces, TOUCHING};
 use super::seats::{TEAM, WINDOW};
 use super::thin::firing_rate;
 use super::{Layout, Optimiser};
-use crate::error::Result;
 use crate::linalg::{Matrix, prefetch};
-use crate::random;
 use crate::umap::power::{log2, two_to};
+use crate::util::error::Result;
+use crate::util::random;
 
 const TEAMS: usize = WINDOW / TEAM;
 

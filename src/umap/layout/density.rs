@@ -30,7 +30,7 @@ pub struct Density {
     pub wanted: Vec<f32>,
 }
 
-/// A vertex's surroundings on the map. `Radius` in `shaders/common/radius.wgsl`.
+/// A vertex's surroundings on the map. `Radius` in `shaders/layout/radius.wgsl`.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct Radius {
@@ -103,7 +103,7 @@ impl Density {
         }
     }
 
-    /// Twin of `shaders/layout_radii.wgsl`.
+    /// Twin of `shaders/layout/radii.wgsl`.
     pub fn radii(&self, layout: &Layout<'_>, positions: &[f32], dimensions: usize) -> Vec<Radius> {
         let point = |vertex: usize| &positions[vertex * dimensions..][..dimensions];
         let radius = |vertex: usize| {
@@ -142,7 +142,7 @@ impl Density {
 }
 
 impl Moments {
-    /// The coefficient on the offset between an edge's ends. Twin of `density_force` in `shaders/layout_epoch.wgsl`.
+    /// The coefficient on the offset between an edge's ends. Twin of `density_force` in `shaders/layout/epoch.wgsl`.
     #[inline(always)]
     pub fn force(&self, ends: [Radius; 2], weight: f32, square: f32, forces: Forces) -> f32 {
         let scaled = forces.scaled(square);

@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use super::{Layout, MAX_WALK, fires};
 use crate::linalg::prefetch;
-use crate::random;
 use crate::umap::graph::Graph;
+use crate::util::random;
 
 const STRETCH: usize = 32;
 

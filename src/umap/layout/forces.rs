@@ -16,7 +16,7 @@ pub fn fires(weight: f32, epoch: f32) -> bool {
     ((epoch + 1.0) * weight).floor() > epoch * weight
 }
 
-/// `Forces` in `shaders/common/forces.wgsl`.
+/// `Forces` in `shaders/layout/forces.wgsl`.
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Forces {

@@ -7,12 +7,12 @@ use bytemuck::{Pod, Zeroable};
 use super::density::{Moments, Radius};
 use super::seats::{TEAM, WINDOW};
 use super::{Density, Forces, Layout, MAX_WALK, Optimiser};
-use crate::error::{Error, Result};
 use crate::gpu::{Batch, Buffer, Gpu, Kernel, shader};
 use crate::linalg::Matrix;
 use crate::umap::graph::Part;
+use crate::util::error::{Error, Result};
 
-/// `THIN` in `shaders/layout_epoch.wgsl`. No vertex's number has this bit.
+/// `THIN` in `shaders/layout/epoch.wgsl`. No vertex's number has this bit.
 const THIN: u32 = 1 << 31;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -46,20 +46,31 @@ pub fn compile(gpu: &Gpu, dimensions: usize, negatives: usize, densmap: bool) ->
     if densmap {
         density_kernels(gpu, dimensions, negatives)?;
     }
-    let follow = gpu.kernel(&shader!("layout_follow", "thread_index"), &[("DIMENSIONS", dimensions)])?;
+    let follow =
+        gpu.kernel(&shader!("layout/copy_duplicates", "common/thread_index"), &[("DIMENSIONS", dimensions)])?;
     Ok([epoch_kernel(gpu, dimensions, negatives, false)?, follow])
 }
 
 fn epoch_kernel(gpu: &Gpu, dimensions: usize, negatives: usize, densmap: bool) -> Result<Kernel> {
     let constants =
         [("DIMENSIONS", dimensions), ("NEGATIVES", negatives), ("TEAM", TEAM), ("DENSMAP", densmap.into())];
-    gpu.kernel(&shader!("layout_epoch", "thread_index", "random", "edge", "forces", "radius"), &constants)
+    gpu.kernel(
+        &shader!(
+            "layout/epoch",
+            "common/thread_index",
+            "common/random",
+            "graph/edge",
+            "layout/forces",
+            "layout/radius"
+        ),
+        &constants,
+    )
 }
 
 /// `layout_radii`, and an epoch with densMAP.
 fn density_kernels(gpu: &Gpu, dimensions: usize, negatives: usize) -> Result<[Kernel; 2]> {
     let radii = gpu.kernel(
-        &shader!("layout_radii", "thread_index", "edge", "forces", "radius"),
+        &shader!("layout/radii", "common/thread_index", "graph/edge", "layout/forces", "layout/radius"),
         &[("DIMENSIONS", dimensions)],
     )?;
     Ok([radii, epoch_kernel(gpu, dimensions, negatives, true)?])

@@ -3,7 +3,7 @@
 use super::Layout;
 use super::forces::{Forces, TOUCHING};
 use crate::linalg::{Matrix, squared_distance};
-use crate::random;
+use crate::util::random;
 
 const EDGES: u32 = 4096;
 

@@ -34,11 +34,11 @@ pub use self::loss::LossSample;
 pub use self::thin::thin_vertices;
 use super::Permutation;
 use super::graph::{Graph, Part};
-use crate::error::Result;
 use crate::gpu::{Gpu, Pacer};
 use crate::linalg::Matrix;
-use crate::progress::{Monitor, Stage};
-use crate::random;
+use crate::util::error::Result;
+use crate::util::progress::{Monitor, Stage};
+use crate::util::random;
 
 /// A vertex has forgotten its earlier moves long before it has made this many more.
 const MAX_WALK: usize = 1024;

@@ -1,8 +1,8 @@
 use super::*;
-use crate::progress::Warnings;
 use crate::testing::{self, StopEvery};
 use crate::umap::Params;
 use crate::umap::graph::Edge;
+use crate::util::progress::Warnings;
 
 const VERTICES: usize = 1300;
 const FROZEN: usize = 5;

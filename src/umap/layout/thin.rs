@@ -16,7 +16,7 @@ use crate::umap::graph::Graph;
 /// A vertex is thin if its neighbours' mean degree is under this many times `n_neighbors - 1`. At 15 neighbours,
 /// nine in ten vertices of a curve or a sheet are under 1.23, and nine in ten of the digits sample are over 1.27.
 const MAX_DEGREE_RATIO: f32 = 1.25;
-/// The largest share of the way to a neighbour that a thin vertex's pull covers. Also in `shaders/layout_epoch.wgsl`.
+/// The largest share of the way to a neighbour that a thin vertex's pull covers. Also in `shaders/layout/epoch.wgsl`.
 const MAX_PULL_SHARE: f32 = 0.25;
 
 /// Whether each vertex lies in a thin part of the graph.

@@ -13,11 +13,11 @@ use super::probes::{Members, Probes};
 use super::shortlist::{Candidate, Progress};
 use super::space::{Points, Space};
 use super::{Knn, Neighbors, Search, back_end};
-use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::linalg::Matrix;
-use crate::random;
 use crate::umap::Permutation;
+use crate::util::error::Result;
+use crate::util::random;
 
 /// Above the promised 0.95 by about twice the sample's error.
 const TARGET_RECALL: f64 = 0.965;
@@ -106,8 +106,11 @@ pub fn search(
     if per_query > listed {
         (listed, nearest_cells) = (per_query, ranked_cells(&shuffled, per_query, &part(0.4, 0.5))?);
     }
-    let mut probes =
-        Probes { cell_starts: &cell_starts, per_query, cells: crate::pages::zeroed(data.rows() * per_query) };
+    let mut probes = Probes {
+        cell_starts: &cell_starts,
+        per_query,
+        cells: crate::util::huge_pages::zeroed(data.rows() * per_query),
+    };
     let rows = probes.cells.par_chunks_mut(per_query).zip(by_cell);
     rows.for_each(|(cells, id)| cells.copy_from_slice(&nearest_cells[id as usize * listed..][..per_query]));
     drop(nearest_cells);

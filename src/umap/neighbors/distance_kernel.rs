@@ -1,4 +1,4 @@
-//! What is summed over the columns of two points. Twin of `shaders/common/distance_term.wgsl`.
+//! What is summed over the columns of two points. Twin of `shaders/neighbors/distance_term.wgsl`.
 
 use super::{Metric, MetricSpec};
 use crate::linalg::sum_of_lanes;

@@ -41,7 +41,7 @@ impl Neighbors {
     /// A vertex's `k - 1` nearest others and their distances, in `measure`'s unit. There may be fewer.
     ///
     /// Copies of a row tie with it at distance 0, and may come before it or crowd it out. The first
-    /// of the list then takes its place. Twin of `other_at` in `shaders/memberships.wgsl`.
+    /// of the list then takes its place. Twin of `other_at` in `shaders/graph/memberships.wgsl`.
     #[inline(always)]
     pub fn others(&self, vertex: usize, k: usize) -> impl Iterator<Item = (u32, f32)> {
         let list = &self.lists.of(vertex)[..k];

@@ -1,7 +1,7 @@
 //! The metrics, and what each asks of the data.
 
-use crate::choice::choice;
-use crate::table::recipe::MetricInput;
+use crate::umap::MetricInput;
+use crate::util::choice::choice;
 
 /// How the distance between two rows is measured.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -18,6 +18,7 @@ mod gpu;
 mod lists;
 mod measure;
 mod metric;
+mod metric_input;
 mod precomputed;
 mod probes;
 mod shortlist;
@@ -31,18 +32,18 @@ pub use self::gpu::compile;
 pub use self::lists::{NO_NEIGHBOR, Neighbors, RowLists};
 pub use self::measure::{Curve, Measure};
 pub use self::metric::{Metric, MetricSpec};
+pub use self::metric_input::MetricInput;
 use self::shortlist::{Lists, Progress, Shortlister};
 use self::space::{Points, Space};
-use crate::choice::choice;
-use crate::error::Result;
+use super::external::{FromFile, NeighborLists};
 use crate::gpu::Gpu;
-use crate::linalg::Matrix;
-use crate::progress::{Monitor, Stage};
-use crate::random;
-use crate::same::Same;
-use crate::table::RowMap;
-use crate::table::external_inputs::{FromFile, NeighborLists};
+use crate::linalg::{Matrix, RowMap};
 use crate::umap::Permutation;
+use crate::util::choice::choice;
+use crate::util::error::Result;
+use crate::util::progress::{Monitor, Stage};
+use crate::util::random;
+use crate::util::same::Same;
 
 /// Which neighbour search is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,14 +3,13 @@
 
 use super::shortlist::{Candidate, Lists};
 use super::{Measure, Metric, Neighbors};
-use crate::error::{Error, Result};
-use crate::linalg::Matrix;
-use crate::random;
-use crate::table::RowMap;
-use crate::table::external_inputs::NeighborLists;
-use crate::text::{grouped, short};
+use crate::linalg::{Matrix, RowMap};
 use crate::umap::Permutation;
+use crate::umap::external::NeighborLists;
 use crate::umap::params::MAX_NEIGHBORS;
+use crate::util::error::{Error, Result};
+use crate::util::random;
+use crate::util::text::{grouped, short};
 
 /// A row's distance from itself may be rounding, up to this share of its largest.
 const DIAGONAL_SHARE: f32 = 1e-3;

@@ -20,7 +20,8 @@ pub struct Members {
 impl Members {
     /// From pairs of an id and a cell that it belongs to. Within a cell, ids keep their order.
     pub fn new(cells: usize, pairs: impl Iterator<Item = (usize, u32)> + Clone) -> Self {
-        let (starts, ids) = crate::buckets::into_buckets(cells, pairs.map(|(id, cell)| (cell, id as u32)));
+        let (starts, ids) =
+            crate::util::buckets::into_buckets(cells, pairs.map(|(id, cell)| (cell, id as u32)));
         Self { starts, ids }
     }
 

@@ -9,11 +9,11 @@ use super::distance_kernel::DistanceKernel;
 use super::measure::{Curve, Measure};
 use super::probes::Probes;
 use super::space::Points;
-use crate::error::Result;
 use crate::gpu::{Buffer, Gpu};
-use crate::spans::spans;
+use crate::util::error::Result;
+use crate::util::ranges::spans;
 
-/// `Candidate` in `shaders/common/candidate.wgsl`.
+/// `Candidate` in `shaders/neighbors/candidate.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Candidate {
@@ -57,7 +57,7 @@ pub struct Lists {
 
 impl Lists {
     pub fn blank(queries: usize, width: usize) -> Self {
-        Self { width, candidates: crate::pages::zeroed(queries * width), runs: Vec::new() }
+        Self { width, candidates: crate::util::huge_pages::zeroed(queries * width), runs: Vec::new() }
     }
 
     /// The nearest of each query's candidates.
@@ -79,7 +79,7 @@ impl Lists {
         lists
     }
 
-    /// Drops those at `limit` or beyond, and applies any curve that `shaders/memberships.wgsl` lacks.
+    /// Drops those at `limit` or beyond, and applies any curve that `shaders/graph/memberships.wgsl` lacks.
     /// Returns the measure of what is left.
     pub fn finish(&mut self, measure: Measure, limit: f32) -> Measure {
         let is_beyond = |found: &Candidate| found.is_some() && measure.distance(found.distance()) >= limit;

@@ -10,13 +10,13 @@ use rayon::prelude::*;
 use super::distance_kernel::DistanceKernel;
 use super::measure::{Curve, Measure};
 use super::{Metric, MetricSpec};
-use crate::error::{Error, Result};
 use crate::linalg::{Matrix, prefetch, vectorised};
-use crate::table::external_inputs::NeighborLists;
-use crate::text::counted;
+use crate::umap::external::NeighborLists;
+use crate::util::error::{Error, Result};
+use crate::util::text::counted;
 
 /// The largest value is scaled to about 2^50: sums of squares stay finite, and differences 1e34
-/// times smaller still have a square. `shaders/common/halves.wgsl` relies on it.
+/// times smaller still have a square. `shaders/neighbors/f16.wgsl` relies on it.
 const SCALED_EXPONENT: i32 = 50;
 /// Up to here, re-ranking costs more than the dot-product form saves.
 const DIRECT_COLUMNS: usize = 16;

@@ -1,9 +1,9 @@
 use rayon::prelude::*;
 
 use super::*;
-use crate::choice::Choice;
-use crate::progress::Warnings;
 use crate::testing;
+use crate::util::choice::Choice;
+use crate::util::progress::Warnings;
 
 fn true_distance(metric: Metric, a: &[f32], b: &[f32]) -> f64 {
     let wide = |row: &[f32]| {

@@ -8,7 +8,7 @@ const EPSILON: f32 = 1e-8;
 /// An idle weight's moments would sink to subnormal numbers, on which a CPU is very slow.
 const NEGLIGIBLE: f32 = 1e-30;
 
-/// `Params` in `shaders/network_adam.wgsl`.
+/// `Params` in `shaders/network/adam.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Step {

@@ -5,9 +5,9 @@ use rayon::prelude::*;
 
 use super::adam::Step;
 use super::{Machine, Network, loss};
-use crate::error::Result;
 use crate::linalg::{Matrix, MatrixView, multiply, vectorised};
 use crate::umap::layout::Forces;
+use crate::util::error::Result;
 
 const PART_ROWS: usize = 128;
 const MOST_PARTS: usize = 16;

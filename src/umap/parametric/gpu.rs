@@ -5,13 +5,13 @@ use bytemuck::{Pod, Zeroable};
 
 use super::adam::Step;
 use super::{Machine, Network};
-use crate::error::Result;
 use crate::gpu::{Batch, Buffer, Gpu, Kernel, shader};
 use crate::linalg::Matrix;
-use crate::spans::spans;
 use crate::umap::layout::Forces;
+use crate::util::error::Result;
+use crate::util::ranges::spans;
 
-/// `SIDE` in `shaders/network_product.wgsl`.
+/// `SIDE` in `shaders/network/product.wgsl`.
 const SIDE: usize = 32;
 /// The most rows in a forward pass that is not part of a step.
 const PASS_ROWS: usize = 4096;
@@ -50,10 +50,13 @@ const GATE: u32 = 2;
 
 pub fn compile(gpu: &Gpu, dimensions: usize) -> Result<[Kernel; 4]> {
     Ok([
-        gpu.kernel(&shader!("network_gather", "thread_index"), &[])?,
-        gpu.kernel(&shader!("network_product"), &[])?,
-        gpu.kernel(&shader!("network_loss", "thread_index", "forces"), &[("DIMENSIONS", dimensions)])?,
-        gpu.kernel(&shader!("network_adam", "thread_index"), &[])?,
+        gpu.kernel(&shader!("network/gather", "common/thread_index"), &[])?,
+        gpu.kernel(&shader!("network/product"), &[])?,
+        gpu.kernel(
+            &shader!("network/loss", "common/thread_index", "layout/forces"),
+            &[("DIMENSIONS", dimensions)],
+        )?,
+        gpu.kernel(&shader!("network/adam", "common/thread_index"), &[])?,
     ])
 }
 

@@ -27,7 +27,7 @@ pub fn mean(points: &Matrix, forces: Forces) -> f64 {
         / pairs as f64
 }
 
-/// Of `mean`, on one point. Twin of `shaders/network_loss.wgsl`.
+/// Of `mean`, on one point. Twin of `shaders/network/loss.wgsl`.
 pub fn gradient(points: &Matrix, point: usize, forces: Forces, out: &mut [f32]) {
     let (pairs, own) = (points.rows() / 2, points.row(point));
     out.fill(0.0);

@@ -22,11 +22,11 @@ pub use self::gpu::compile;
 pub use self::network::Network;
 use super::layout::{EpochCallback, Forces, Layout, Optimiser};
 use super::{Metric, Params};
-use crate::error::{Error, Result};
 use crate::gpu::{Gpu, Pacer};
 use crate::linalg::Matrix;
-use crate::progress::{Monitor, Stage};
-use crate::random;
+use crate::util::error::{Error, Result};
+use crate::util::progress::{Monitor, Stage};
+use crate::util::random;
 
 /// An epoch draws an edge for every second row, within these bounds.
 const EPOCH_EDGES: [usize; 2] = [2048, 100_000];

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::error::{Error, Result};
 use crate::gpu::Gpu;
 use crate::linalg::Matrix;
-use crate::progress::{Monitor, Stage};
-use crate::random;
-use crate::spans::spans;
+use crate::util::error::{Error, Result};
+use crate::util::progress::{Monitor, Stage};
+use crate::util::random;
+use crate::util::ranges::spans;
 
 const SAMPLE_ROWS: usize = 4096;
 /// Keeps a stray row's place finite.

@@ -4,8 +4,8 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 
 use super::Network;
-use crate::error::{Error, Result};
 use crate::linalg::transposed;
+use crate::util::error::{Error, Result};
 
 /// One key only: several would be written in a random order.
 const NOTE_KEY: &str = "umapscope";

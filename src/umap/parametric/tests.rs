@@ -1,8 +1,8 @@
 use super::*;
 use crate::linalg::squared_distance;
-use crate::progress::Warnings;
 use crate::testing::{self, StopEvery};
 use crate::umap::{Fit, FitPlan, Pipeline};
+use crate::util::progress::Warnings;
 
 /// The network and the loss again, in f64 and with none of their code.
 fn true_loss(network: &Network, weights: &[f64], data: &Matrix, forces: Forces) -> f64 {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::*;
-use crate::random;
+use crate::util::random;
 
 /// Enough for the approximate search to have its cells.
 const ROWS: usize = 1500;

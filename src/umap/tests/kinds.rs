@@ -3,9 +3,9 @@
 use serde::Deserialize;
 
 use super::*;
-use crate::same::Same;
-use crate::table::RowMap;
-use crate::table::external_inputs::{FromFile, NeighborLists, Target, TargetMetric};
+use crate::linalg::RowMap;
+use crate::umap::external::{FromFile, NeighborLists, Target, TargetMetric};
+use crate::util::same::Same;
 
 fn aimed_at(metric: TargetMetric, values: impl Iterator<Item = f64>) -> ExternalInputs {
     ExternalInputs {

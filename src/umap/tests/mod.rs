@@ -4,13 +4,13 @@ mod continuity;
 mod hard_inputs;
 mod kinds;
 
+use super::external::ExternalInputs;
 use super::*;
-use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::linalg::{Matrix, squared_distance};
-use crate::progress::Warnings;
-use crate::table::external_inputs::ExternalInputs;
 use crate::testing::{self, StopEvery};
+use crate::util::error::Result;
+use crate::util::progress::Warnings;
 
 fn fit_with(
     data: &Matrix,

@@ -1,14 +1,14 @@
-//! Twin of `shaders/place_rows.wgsl`.
+//! Twin of `shaders/layout/place_rows.wgsl`.
 
 use rayon::prelude::*;
 
 use super::Descent;
-use crate::error::Result;
 use crate::linalg::Matrix;
-use crate::progress::{Monitor, Stage};
-use crate::random;
-use crate::spans::spans;
 use crate::umap::layout::{Forces, fires};
+use crate::util::error::Result;
+use crate::util::progress::{Monitor, Stage};
+use crate::util::random;
+use crate::util::ranges::spans;
 
 /// Between these, the work can be cancelled.
 const ROUND_ROWS: usize = 2048;

@@ -3,13 +3,13 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::Descent;
-use crate::error::Result;
 use crate::gpu::{Gpu, Kernel, Pacer, shader};
 use crate::linalg::Matrix;
-use crate::progress::{Monitor, Stage};
-use crate::spans::spans;
 use crate::umap::graph::Edge;
 use crate::umap::layout::Forces;
+use crate::util::error::Result;
+use crate::util::progress::{Monitor, Stage};
+use crate::util::ranges::spans;
 
 /// So that one epoch of a piece is short on any GPU.
 const PIECE_EDGES: usize = 1 << 22;
@@ -29,7 +29,7 @@ struct PlaceParams {
 
 pub fn compile(gpu: &Gpu, dimensions: usize) -> Result<Kernel> {
     gpu.kernel(
-        &shader!("place_rows", "thread_index", "random", "edge", "forces"),
+        &shader!("layout/place_rows", "common/thread_index", "common/random", "graph/edge", "layout/forces"),
         &[("DIMENSIONS", dimensions)],
     )
 }

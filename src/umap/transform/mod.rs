@@ -15,11 +15,11 @@ use super::graph::{self, Edge};
 use super::layout::Forces;
 use super::neighbors::{self, NO_NEIGHBOR, RowLists};
 use super::{Network, Params};
-use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::linalg::Matrix;
-use crate::progress::{Monitor, Stage};
-use crate::random;
+use crate::util::error::Result;
+use crate::util::progress::{Monitor, Stage};
+use crate::util::random;
 
 const USUAL_EPOCHS: usize = 100;
 const RATE_SHARE: f32 = 0.25;

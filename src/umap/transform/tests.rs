@@ -1,9 +1,9 @@
 use super::*;
-use crate::choice::Choice;
 use crate::linalg::squared_distance;
-use crate::progress::Warnings;
 use crate::testing::{self, StopEvery};
 use crate::umap::{FitPlan, Metric, Pipeline};
+use crate::util::choice::Choice;
+use crate::util::progress::Warnings;
 
 const TRAINING: usize = 300;
 

@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use hdf5_pure::{Dataset, Datatype, DatatypeByteOrder};
 
-use crate::error::Result;
 use crate::table::read::{TEXT_CELL_BYTES, bad};
+use crate::util::error::Result;
 
 /// How many values the dataset has.
 pub fn length(dataset: &Dataset) -> Result<usize> {
@@ -21,7 +21,7 @@ pub fn read_all<T>(
 ) -> Result<Vec<T>> {
     let count = length(dataset)?;
     // A dataset that was never written takes no room in its file, whatever its shape.
-    crate::capacity::check_table(count, 1, TEXT_CELL_BYTES)?;
+    crate::util::capacity::check_table(count, 1, TEXT_CELL_BYTES)?;
     complete(read(dataset)?, count, dataset)
 }
 

@@ -5,8 +5,8 @@ use polars::prelude::{BooleanChunked, DataType, IntoSeries, NamedFrom, Series, S
 
 use super::dataset::{half_decoder, numbers_in_rows, read_all};
 use super::text_attribute;
-use crate::error::Result;
 use crate::table::read::bad;
+use crate::util::error::Result;
 
 /// The index's name and values.
 pub fn index(file: &File, group: &str) -> Result<(String, Series)> {

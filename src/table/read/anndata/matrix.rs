@@ -9,10 +9,10 @@ use polars::prelude::{IntoSeries, ListChunked, Series};
 
 use super::dataset::{length, read_all, read_integers, read_numbers};
 use super::text_attribute;
-use crate::error::Result;
 use crate::table::on_disk::{MatrixReader, Progress, Visit};
 use crate::table::read::bad;
 use crate::table::watched_file::WatchedFile;
+use crate::util::error::Result;
 
 const BAND_VALUES: usize = if cfg!(test) { 64 } else { 1 << 22 };
 
@@ -62,7 +62,7 @@ impl StoredMatrix {
             [height, width] if height as usize == rows && width > 0 => width as usize,
             _ => return Err(bad(format!("its shape is {shape:?}, and there are {rows} rows"))),
         };
-        crate::capacity::check_shape(rows, width)?;
+        crate::util::capacity::check_shape(rows, width)?;
         if let Some(sparse) = &sparse {
             let lines = if sparse.by_row { rows } else { width };
             if sparse.starts.len() != lines + 1

@@ -13,12 +13,12 @@ use hdf5_pure::{AttrValue, File, ReadSeekSource};
 
 use self::matrix::StoredMatrix;
 use super::{Contents, bad};
-use crate::error::{Error, Result};
-use crate::progress::{Monitor, Stage};
 use crate::table::Column;
 use crate::table::on_disk::OnDisk;
 use crate::table::original::Original;
 use crate::table::watched_file::WatchedFile;
+use crate::util::error::{Error, Result};
+use crate::util::progress::{Monitor, Stage};
 
 /// Wider `obsm` entries stay on disk until they are needed, as `X` does.
 const LOADED_WIDTH: usize = 256;

@@ -13,9 +13,9 @@ use self::select::{Rank, SEGMENT, select};
 use super::distance_kernel::DistanceKernel;
 use super::shortlist::{Answer, Ask, Candidate, Lists, Progress, Shortlister};
 use super::space::Points;
-use crate::error::Result;
 use crate::linalg::{MatrixView, multiply, prefetch, vectorised};
-use crate::spans::spans;
+use crate::util::error::Result;
+use crate::util::ranges::spans;
 
 const BLOCK_QUERIES: usize = 256;
 const TILE_REFERENCES: usize = 512;
@@ -228,7 +228,7 @@ impl pulp::WithSimd for Tile<'_, '_> {
     }
 }
 
-/// Twin of `shaders/rerank.wgsl` and `shaders/settle.wgsl`: puts a shortlist's best `k` by direct
+/// Twin of `shaders/neighbors/rerank.wgsl` and `shaders/neighbors/settle.wgsl`: puts a shortlist's best `k` by direct
 /// distance first, and tells whether they are in doubt.
 struct Settle<'a> {
     queries: Points<'a>,

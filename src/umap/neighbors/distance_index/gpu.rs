@@ -3,11 +3,11 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::DistanceIndex;
-use crate::error::Result;
 use crate::gpu::{Buffer, Gpu, Kernel, shader};
-use crate::spans::spans;
 use crate::umap::Metric;
 use crate::umap::neighbors::distance_kernel::DistanceKernel;
+use crate::util::error::Result;
+use crate::util::ranges::spans;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -48,7 +48,7 @@ impl OnGpu {
         };
         Some(Self {
             gpu: gpu.clone(),
-            kernel: gpu.kernel(&shader!("distances_from", "thread_index"), &[]).ok()?,
+            kernel: gpu.kernel(&shader!("neighbors/distances_from", "common/thread_index"), &[]).ok()?,
             pieces: spans(0..ruler.rows(), gpu.limits.piece_bytes() / (16 * quads))
                 .map(piece)
                 .collect::<Option<_>>()?,

@@ -12,10 +12,10 @@ use rayon::prelude::*;
 
 use super::space::{Points, Space};
 use super::{Metric, MetricSpec};
-use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::linalg::{Matrix, prefetch, vectorised};
-use crate::random;
+use crate::util::error::Result;
+use crate::util::random;
 
 const BLOCK_ROWS: usize = 256;
 

@@ -4,11 +4,11 @@
 use rayon::prelude::*;
 
 use super::DistanceIndex;
-use crate::error::Result;
 use crate::linalg::{Matrix, MatrixView, multiply, vectorised};
-use crate::spans::spans;
 use crate::umap::Metric;
 use crate::umap::neighbors::distance_kernel::DistanceKernel;
+use crate::util::error::Result;
+use crate::util::ranges::spans;
 
 const BLOCK_REFERENCES: usize = if cfg!(test) { 90 } else { 2048 };
 const BLOCK_QUERIES: usize = 64;

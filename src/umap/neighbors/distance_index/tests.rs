@@ -1,6 +1,6 @@
 use super::*;
-use crate::choice::Choice;
 use crate::testing;
+use crate::util::choice::Choice;
 
 /// Two groups far on either side of the origin, with copies and an all-zero row.
 fn awkward_data() -> Matrix {

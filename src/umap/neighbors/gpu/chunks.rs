@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::{STEP_QUADS, TILE};
-use crate::error::{Error, Result};
 use crate::gpu::{Buffer, Gpu};
-use crate::spans::spans;
 use crate::umap::neighbors::shortlist::Progress;
 use crate::umap::neighbors::space::{Points, Space};
+use crate::util::error::{Error, Result};
+use crate::util::ranges::spans;
 
 /// Consecutive points, each padded with zeros to whole steps.
 #[derive(Clone)]

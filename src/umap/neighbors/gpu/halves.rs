@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::chunks::Chunk;
 use super::{OnGpu, TILE, kernels};
-use crate::error::Result;
+use crate::util::error::Result;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]

@@ -1,10 +1,10 @@
 //! The search's kernels, each put together for what the adapter has.
 
 use super::{STEP_QUADS, TILE};
-use crate::error::Result;
 use crate::gpu::{Gpu, Kernel, Shader, shader};
 use crate::umap::neighbors::MetricSpec;
 use crate::umap::neighbors::distance_kernel::DistanceKernel;
+use crate::util::error::Result;
 
 /// How many candidates a row may have waiting in workgroup memory.
 const QUEUE: usize = 8;
@@ -12,54 +12,73 @@ const QUEUE: usize = 8;
 /// On matrix units, with subgroups, and with neither.
 const TILES: [Shader; 3] = [
     shader!(
-        "distance_tiles",
-        "sums_cooperative",
-        "halves",
-        "candidate",
-        "distance_term",
-        "tile",
-        "queues",
-        "team_subgroup",
-        "select_subgroup"
+        "neighbors/distance_tiles",
+        "neighbors/sums_cooperative",
+        "neighbors/f16",
+        "neighbors/candidate",
+        "neighbors/distance_term",
+        "neighbors/tile",
+        "neighbors/queues",
+        "neighbors/team_subgroup",
+        "neighbors/select_subgroup"
     ),
     shader!(
-        "distance_tiles",
-        "sums_plain",
-        "candidate",
-        "distance_term",
-        "tile",
-        "queues",
-        "team_subgroup",
-        "select_subgroup"
+        "neighbors/distance_tiles",
+        "neighbors/sums_plain",
+        "neighbors/candidate",
+        "neighbors/distance_term",
+        "neighbors/tile",
+        "neighbors/queues",
+        "neighbors/team_subgroup",
+        "neighbors/select_subgroup"
     ),
     shader!(
-        "distance_tiles",
-        "sums_plain",
-        "candidate",
-        "distance_term",
-        "tile",
-        "queues",
-        "team_workgroup",
-        "select_workgroup"
+        "neighbors/distance_tiles",
+        "neighbors/sums_plain",
+        "neighbors/candidate",
+        "neighbors/distance_term",
+        "neighbors/tile",
+        "neighbors/queues",
+        "neighbors/team_workgroup",
+        "neighbors/select_workgroup"
     ),
 ];
 /// On matrix units, and not.
 const PAIRS: [Shader; 2] = [
     shader!(
-        "distance_pairs",
-        "sums_cooperative",
-        "halves",
-        "candidate",
-        "distance_term",
-        "tile",
-        "team_subgroup"
+        "neighbors/distance_pairs",
+        "neighbors/sums_cooperative",
+        "neighbors/f16",
+        "neighbors/candidate",
+        "neighbors/distance_term",
+        "neighbors/tile",
+        "neighbors/team_subgroup"
     ),
-    shader!("distance_pairs", "sums_plain", "candidate", "distance_term", "tile", "team_workgroup"),
+    shader!(
+        "neighbors/distance_pairs",
+        "neighbors/sums_plain",
+        "neighbors/candidate",
+        "neighbors/distance_term",
+        "neighbors/tile",
+        "neighbors/team_workgroup"
+    ),
 ];
 /// With subgroups, and without.
 const INBOXES: [Shader; 2] = [
-    shader!("merge_inboxes", "candidate", "queues", "team_subgroup", "select_subgroup"),
-    shader!("merge_inboxes", "candidate", "queues", "team_workgroup", "select_workgroup"),
+    shader!(
+        "neighbors/merge_inboxes",
+        "neighbors/candidate",
+        "neighbors/queues",
+        "neighbors/team_subgroup",
+        "neighbors/select_subgroup"
+    ),
+    shader!(
+        "neighbors/merge_inboxes",
+        "neighbors/candidate",
+        "neighbors/queues",
+        "neighbors/team_workgroup",
+        "neighbors/select_workgroup"
+    ),
 ];
 
 fn constants(form: DistanceKernel) -> [(&'static str, usize); 5] {
@@ -91,11 +110,11 @@ pub fn compile(gpu: &Gpu, gauge: MetricSpec) -> Result<()> {
 }
 
 pub fn clear_lists(gpu: &Gpu) -> Result<Kernel> {
-    gpu.kernel(&shader!("clear_lists", "thread_index", "candidate"), &[])
+    gpu.kernel(&shader!("neighbors/clear_lists", "common/thread_index", "neighbors/candidate"), &[])
 }
 
 pub fn pack_halves(gpu: &Gpu) -> Result<Kernel> {
-    gpu.kernel(&shader!("pack_halves", "thread_index", "halves"), &[])
+    gpu.kernel(&shader!("neighbors/pack_f16", "common/thread_index", "neighbors/f16"), &[])
 }
 
 /// `distance_tiles` and `merge_stripes`.
@@ -103,7 +122,7 @@ pub fn scanning(gpu: &Gpu, form: DistanceKernel, on_halves: bool) -> Result<[Ker
     let tiles = &TILES[if on_halves { 0 } else { 2 - usize::from(gpu.limits.subgroups) }];
     Ok([
         gpu.kernel(tiles, &constants(form))?,
-        gpu.kernel(&shader!("merge_stripes", "thread_index", "candidate"), &[])?,
+        gpu.kernel(&shader!("neighbors/merge_stripes", "common/thread_index", "neighbors/candidate"), &[])?,
     ])
 }
 
@@ -120,10 +139,15 @@ pub fn pairs(gpu: &Gpu, on_halves: bool) -> Result<[Kernel; 2]> {
 pub fn settling(gpu: &Gpu) -> Result<[Kernel; 2]> {
     Ok([
         gpu.kernel(
-            &shader!("rerank", "thread_index", "candidate", "distance_term"),
+            &shader!(
+                "neighbors/rerank",
+                "common/thread_index",
+                "neighbors/candidate",
+                "neighbors/distance_term"
+            ),
             &constants(DistanceKernel::SquaredDifference),
         )?,
-        gpu.kernel(&shader!("settle", "thread_index", "candidate"), &[])?,
+        gpu.kernel(&shader!("neighbors/settle", "common/thread_index", "neighbors/candidate"), &[])?,
     ])
 }
 

@@ -15,9 +15,9 @@ pub use self::kernels::compile;
 use self::scan::{Scan, Scanned};
 use super::shortlist::{Answer, Ask, Candidate, Lists, Progress, Shortlister};
 use super::space::Points;
-use crate::error::Result;
 use crate::gpu::{Batch, Buffer, Gpu, Limits, Pacer};
-use crate::spans::spans;
+use crate::util::error::Result;
+use crate::util::ranges::spans;
 
 const TILE: usize = 128;
 /// A tile takes this many groups of four columns at a step.

@@ -8,9 +8,9 @@ use bytemuck::{Pod, Zeroable};
 
 use super::chunks::Chunk;
 use super::{OnGpu, TILE, kernels};
-use crate::error::Result;
 use crate::gpu::{Buffer, Gpu, Pacer};
 use crate::umap::neighbors::shortlist::{Candidate, Progress};
+use crate::util::error::Result;
 
 const GROWTH: usize = 3;
 

@@ -11,15 +11,15 @@ use rayon::prelude::*;
 
 use super::chunks::Chunk;
 use super::{OnGpu, Run, TILE, halves, kernels, pairs};
-use crate::error::Result;
 use crate::gpu::{Buffer, Kernel, Pacer};
-use crate::spans::spans;
 use crate::umap::neighbors::probes::Probes;
 use crate::umap::neighbors::shortlist::{Ask, Candidate, Progress};
+use crate::util::error::Result;
+use crate::util::ranges::spans;
 
 const MAX_STRIPES: usize = 32;
 
-/// Up to a tile of queries, and the references that they meet. `Visit` in `shaders/common/tile.wgsl`.
+/// Up to a tile of queries, and the references that they meet. `Visit` in `shaders/neighbors/tile.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Visit {

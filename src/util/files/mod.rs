@@ -1,0 +1,9 @@
+//! Writing files safely: whole or not at all, never over an input, and no more readable than the inputs.
+
+pub mod atomic;
+pub mod permissions;
+mod sources;
+mod unfinished;
+
+pub use self::sources::SourceFiles;
+pub use self::unfinished::remove_on_signals;

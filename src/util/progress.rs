@@ -1,0 +1,61 @@
+//! How long work reports on itself and learns that it should stop.
+
+use super::error::Result;
+
+/// A step on the way from a file to an exported map, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    Load,
+    Device,
+    Features,
+    Neighbors,
+    Graph,
+    Init,
+    Layout,
+    Check,
+    Export,
+}
+
+impl Stage {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Load => "Reading the table",
+            Self::Device => "Opening the device",
+            Self::Features => "Preparing features",
+            Self::Neighbors => "Finding neighbours",
+            Self::Graph => "Building the graph",
+            Self::Init => "Placing the start",
+            Self::Layout => "Laying out",
+            Self::Check => "Checking the map",
+            Self::Export => "Writing",
+        }
+    }
+}
+
+pub trait Monitor: Sync {
+    /// Says how much of a stage is done, from 0 to 1. Fails with `Error::Cancelled` to stop the work.
+    fn progress(&self, stage: Stage, fraction: f32) -> Result<()>;
+
+    /// Tells the user of a guess, a changed value or a fall-back.
+    fn warn(&self, message: String);
+}
+
+/// A monitor that never cancels, and keeps the warnings.
+#[derive(Default)]
+pub struct Warnings(parking_lot::Mutex<Vec<String>>);
+
+impl Warnings {
+    pub fn take(&self) -> Vec<String> {
+        std::mem::take(&mut self.0.lock())
+    }
+}
+
+impl Monitor for Warnings {
+    fn progress(&self, _: Stage, _: f32) -> Result<()> {
+        Ok(())
+    }
+
+    fn warn(&self, message: String) {
+        self.0.lock().push(message);
+    }
+}
