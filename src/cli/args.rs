@@ -409,7 +409,7 @@ impl RunFlags {
 
 fn one_of<T: Choice>() -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(T::ALL.iter().map(|choice| choice.name()))
-        .try_map(|name| T::named(&name).ok_or("not a possible value"))
+        .try_map(|name| T::from_name(&name).ok_or("not a possible value"))
 }
 
 fn plot_size(text: &str) -> std::result::Result<[u32; 2], String> {
@@ -431,5 +431,5 @@ fn separator(text: &str) -> std::result::Result<Separator, &'static str> {
             .copied()
             .find(|separator| text.replace("\\t", "\t").as_bytes() == [separator.byte()])
     };
-    Separator::named(text).or_else(by_character).ok_or("use comma, semicolon, tab, pipe or spaces")
+    Separator::from_name(text).or_else(by_character).ok_or("use comma, semicolon, tab, pipe or spaces")
 }

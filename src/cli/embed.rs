@@ -46,7 +46,7 @@ pub fn run(flags: &Embed) -> Result<()> {
     let settings = Settings { recipe: setup.recipe.named(&table), given: setup.external.named(), ..settings };
     if let Some(name) = &flags.color {
         let measure =
-            PointScore::named(name).filter(|measure| flags.reliability && MEASURES.contains(measure));
+            PointScore::from_name(name).filter(|measure| flags.reliability && MEASURES.contains(measure));
         work.view.coloured_by = Some(
             measure.map_or_else(|| labelled.find_field(name), |measure| Ok(work.measure_field(measure)))?,
         );

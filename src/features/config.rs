@@ -1,13 +1,17 @@
 //! What the user decides about features. Everything left at `auto` is decided when the recipe is fitted.
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::linalg::RowMap;
 use crate::table::{Column, ColumnKind, Role, Table};
-use crate::util::choice::choice;
 use crate::util::error::{Error, Result};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Scale {
     /// For one column: as the whole table's setting. For the table: standardise mixed units, and
     /// keep the proportions within vectors and pixel-like blocks.
@@ -22,10 +26,13 @@ pub enum Scale {
     /// sign(x) ln(1 + |x|), then standardised.
     Log,
 }
-choice!(Scale { Auto => "auto", None => "none", Standard => "standard", Robust => "robust", MinMax => "minmax", Log => "log" });
 
 /// What to do about missing and infinite values in features.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum MissingPolicy {
     /// The column's median; for a category, a level of its own.
     #[default]
@@ -33,7 +40,6 @@ pub enum MissingPolicy {
     Drop,
     Fail,
 }
-choice!(MissingPolicy { Impute => "impute", Drop => "drop", Fail => "fail" });
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ColumnConfig {

@@ -20,6 +20,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use resvg::tiny_skia::{Color, Pixmap};
+use strum::{Display, IntoStaticStr, VariantArray};
 
 pub use self::camera::{Camera, Projection};
 pub use self::colouring::{ColourBar, ColourSource, Colouring, Legend, LegendEntry};
@@ -33,7 +34,7 @@ pub use self::point_style::{Bounds, PointColour, PointStyle, styles};
 pub use self::scale::ColourScaleOptions;
 use self::svg::Svg;
 use crate::linalg::Matrix;
-use crate::util::choice::{Choice, choice};
+use crate::util::choice::Choice;
 use crate::util::error::{Error, Result};
 use crate::util::files::{SourceFiles, atomic};
 use crate::util::progress::{Monitor, Stage};
@@ -43,16 +44,16 @@ pub const VECTOR_POINTS: usize = 20_000;
 /// Around a whole map, as a share of its size.
 const BORDER: f32 = 0.03;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
 pub enum FigureFormat {
     Png,
     Svg,
 }
-choice!(FigureFormat { Png => "png", Svg => "svg" });
 
 impl FigureFormat {
     pub fn of(path: &Path) -> Result<Self> {
-        Self::named(&crate::util::extension::of(path)).ok_or_else(|| {
+        Self::from_name(&crate::util::extension::of(path)).ok_or_else(|| {
             Error::Setting(format!("{} must end in .png or .svg, which picks the format", path.display()))
         })
     }

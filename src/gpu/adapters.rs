@@ -1,14 +1,19 @@
 //! Which adapters there are, and which one a back end takes.
 
+use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
 use wgpu::DeviceType;
 
 use super::{DeviceOptions, Limits};
-use crate::util::choice::choice;
 use crate::util::error::{Error, Result};
 use crate::util::text::listed;
 
 /// Where the work runs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Backend {
     /// The best hardware GPU, or the CPU if there is none. Never a software adapter.
@@ -19,7 +24,6 @@ pub enum Backend {
     /// All CPU cores.
     Cpu,
 }
-choice!(Backend { Auto => "auto", Gpu => "gpu", Cpu => "cpu" });
 
 pub struct Adapter {
     pub info: wgpu::AdapterInfo,

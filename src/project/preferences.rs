@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
 
-use crate::util::choice::choice;
 use crate::util::error::{Error, Result};
 use crate::util::files::{SourceFiles, atomic};
 
@@ -19,14 +19,17 @@ pub fn state_folder() -> Option<PathBuf> {
     Some(folders.state_dir().unwrap_or_else(|| folders.data_dir()).join("umapscope"))
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Theme {
     #[default]
     System,
     Light,
     Dark,
 }
-choice!(Theme { System => "system", Light => "light", Dark => "dark" });
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]

@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use polars::prelude::{BooleanChunked, DataType, Float32Chunked, IntoSeries, NamedFrom, Series};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
 
 use super::Role;
 use super::block::Block;
@@ -14,7 +16,6 @@ use super::original::Original;
 use super::summary::{Extent, Summary};
 use super::write::cells;
 use crate::linalg::RowMap;
-use crate::util::choice::choice;
 use crate::util::error::{Error, Result};
 
 /// Text with more different values than this is a category only if each comes about 20 times.
@@ -22,7 +23,9 @@ const FEW_VALUES: usize = 50;
 /// A label of whole numbers within this range is taken for codes.
 const CODE_RANGE: f64 = 100.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum ColumnKind {
     Number,
     Boolean,
@@ -33,7 +36,6 @@ pub enum ColumnKind {
     /// Nested or binary data. It is exported, and nothing else.
     Other,
 }
-choice!(ColumnKind { Number => "number", Boolean => "boolean", Date => "date", Category => "category", Text => "text", Vector => "vector", Other => "other" });
 
 /// A field's values, NaN where one is missing.
 #[derive(Clone, Copy)]
@@ -71,7 +73,7 @@ pub struct Column {
     pub component_names: Arc<[String]>,
     pub data: Data,
     /// `None` if `data` gives the cells back just as they came.
-    pub original: Option<Original>,
+    pub(super) original: Option<Original>,
 }
 
 impl Column {

@@ -1,11 +1,15 @@
 //! Guesses what each column is for, as a careful analyst would on first sight.
 
+use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
+
 use super::column::{Column, ColumnKind};
 use super::stored_map::is_coordinate;
-use crate::util::choice::choice;
 use crate::util::text::listed;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Role {
     /// Shapes the map.
     Feature,
@@ -15,7 +19,6 @@ pub enum Role {
     Id,
     Ignored,
 }
-choice!(Role { Feature => "feature", Label => "label", Id => "id", Ignored => "ignored" });
 
 /// Names of labels, the most telling first.
 const LABEL_WORDS: &[&str] = &[

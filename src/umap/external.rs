@@ -3,8 +3,10 @@
 
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
+
 use crate::linalg::Matrix;
-use crate::util::choice::choice;
 use crate::util::same::Same;
 use crate::util::text::{counted, grouped};
 
@@ -29,12 +31,15 @@ impl<T> FromFile<T> {
 }
 
 /// With umap-learn's names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum TargetMetric {
     Categorical,
+    #[serde(rename = "l2")]
+    #[strum(serialize = "l2")]
     Numbers,
 }
-choice!(TargetMetric { Categorical => "categorical", Numbers => "l2" });
 
 #[derive(Clone)]
 pub struct Target {

@@ -1,6 +1,7 @@
 //! A number for each point. Maps come by matrix row, and results go by vertex.
 
 use rayon::prelude::*;
+use strum::{Display, IntoStaticStr, VariantArray};
 
 use super::map_tree::MapTree;
 use super::trust_of;
@@ -8,7 +9,7 @@ use crate::analysis::NeighborGraph;
 use crate::linalg::{Matrix, squared_distance};
 use crate::table::Column;
 use crate::umap::neighbors::DistanceIndex;
-use crate::util::choice::{Choice, choice};
+use crate::util::choice::Choice;
 use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
 use crate::util::random;
@@ -23,13 +24,13 @@ const NEAR_SHARE: f64 = 0.01;
 const REACH_POINTS: usize = 20;
 
 /// The names are those of exported columns, and the order is that of a project's fields.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub enum PointScore {
     NeighborsKept,
     Trustworthiness,
     Instability,
 }
-choice!(PointScore { NeighborsKept => "neighbors_kept", Trustworthiness => "trustworthiness", Instability => "instability" });
 
 impl PointScore {
     /// One value a table row. Only instability looks at `others`.

@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-
-use crate::util::choice::choice;
+use strum::{Display, IntoStaticStr, VariantArray};
 
 /// `None` leaves it to be guessed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -27,7 +26,9 @@ pub struct ReadOptions {
     pub precedent: Option<(Separator, Decimal)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Separator {
     Tab,
     Semicolon,
@@ -36,7 +37,6 @@ pub enum Separator {
     /// Any run of spaces and tabs.
     Spaces,
 }
-choice!(Separator { Tab => "tab", Semicolon => "semicolon", Pipe => "pipe", Comma => "comma", Spaces => "spaces" });
 
 impl Separator {
     pub fn byte(self) -> u8 {
@@ -50,21 +50,29 @@ impl Separator {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
 pub enum Encoding {
+    #[serde(rename = "utf-8")]
+    #[strum(serialize = "utf-8")]
     Utf8,
+    #[serde(rename = "utf-16le")]
+    #[strum(serialize = "utf-16le")]
     Utf16Le,
+    #[serde(rename = "utf-16be")]
+    #[strum(serialize = "utf-16be")]
     Utf16Be,
+    #[serde(rename = "windows-1252")]
+    #[strum(serialize = "windows-1252")]
     Windows1252,
 }
-choice!(Encoding { Utf8 => "utf-8", Utf16Le => "utf-16le", Utf16Be => "utf-16be", Windows1252 => "windows-1252" });
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Decimal {
     Point,
     Comma,
 }
-choice!(Decimal { Point => "point", Comma => "comma" });
 
 impl Decimal {
     pub(super) fn byte(self) -> u8 {

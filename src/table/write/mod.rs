@@ -17,6 +17,7 @@ use polars::prelude::{
     KeyValueMetadata, ListChunked, NamedFrom, ParquetWriter, Schema, SchemaExt, SerWriter, Series,
     StringChunked,
 };
+use strum::{Display, IntoStaticStr, VariantArray};
 
 pub use self::formulas::Escaper;
 pub use self::formulas::escaped;
@@ -28,26 +29,26 @@ use super::read::{free_name, is_ordinary_spelling};
 use super::{Column, ColumnKind, Table, roles};
 use crate::linalg::{Matrix, RowMap};
 use crate::util::capacity;
-use crate::util::choice::{Choice, choice};
+use crate::util::choice::Choice;
 use crate::util::error::{Error, Result, catch_panic};
 use crate::util::files::atomic;
 use crate::util::progress::{Monitor, Stage};
 
 const BATCH_CELLS: usize = if cfg!(test) { 200 } else { 1 << 22 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
 pub enum ExportFormat {
     Csv,
     Tsv,
     Parquet,
     Npy,
 }
-choice!(ExportFormat { Csv => "csv", Tsv => "tsv", Parquet => "parquet", Npy => "npy" });
 
 impl ExportFormat {
     pub fn of(path: &Path) -> Result<Self> {
         let extension = crate::util::extension::of(path);
-        Self::named(&extension).ok_or_else(|| {
+        Self::from_name(&extension).ok_or_else(|| {
             Error::Setting(format!(
                 "{} must end in .csv, .tsv, .parquet or .npy, which picks the format",
                 path.display()

@@ -12,6 +12,8 @@ mod spectral;
 mod tests;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
 
 pub use self::gpu::compile;
 pub use self::spectral::block_width;
@@ -19,7 +21,6 @@ use super::external::FromFile;
 use super::graph::Graph;
 use crate::gpu::Gpu;
 use crate::linalg::{Matrix, pca};
-use crate::util::choice::choice;
 use crate::util::error::{Error, Result};
 use crate::util::progress::{Monitor, Stage};
 use crate::util::random;
@@ -29,7 +30,9 @@ const EXTENT: f32 = 10.0;
 const JITTER: f32 = 1e-4;
 
 /// Where points start.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Init {
     /// The neighbour graph's slowest modes. Falls back to `Pca`, with a warning, if they do not settle.
@@ -39,7 +42,6 @@ pub enum Init {
     /// Uniform noise.
     Random,
 }
-choice!(Init { Spectral => "spectral", Pca => "pca", Random => "random" });
 
 /// What a start is made from.
 #[derive(Clone, Copy)]

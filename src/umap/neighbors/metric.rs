@@ -1,10 +1,14 @@
 //! The metrics, and what each asks of the data.
 
+use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
+
 use crate::umap::MetricInput;
-use crate::util::choice::choice;
 
 /// How the distance between two rows is measured.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Metric {
     /// Straight-line distance.
@@ -36,12 +40,6 @@ pub enum Metric {
     /// The data is itself a square matrix of distances.
     Precomputed,
 }
-choice!(Metric {
-    Euclidean => "euclidean", Cosine => "cosine", Correlation => "correlation", Manhattan => "manhattan",
-    Chebyshev => "chebyshev", Minkowski => "minkowski", Canberra => "canberra", BrayCurtis => "braycurtis",
-    Hamming => "hamming", Jaccard => "jaccard", Dice => "dice", Hellinger => "hellinger",
-    Haversine => "haversine", Precomputed => "precomputed",
-});
 
 impl Metric {
     pub(crate) fn intake(self) -> MetricInput {

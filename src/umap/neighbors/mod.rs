@@ -26,6 +26,9 @@ mod space;
 #[cfg(test)]
 mod tests;
 
+use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
+
 pub use self::approximate::tuning_k;
 pub use self::distance_index::DistanceIndex;
 pub use self::gpu::compile;
@@ -39,14 +42,15 @@ use super::external::{FromFile, NeighborLists};
 use crate::gpu::Gpu;
 use crate::linalg::{Matrix, RowMap};
 use crate::umap::Permutation;
-use crate::util::choice::choice;
 use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
 use crate::util::random;
 use crate::util::same::Same;
 
 /// Which neighbour search is used.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Knn {
     /// Exact while that is quick on this back end, and approximate beyond.
@@ -56,7 +60,6 @@ pub enum Knn {
     /// Finds at least 95% of the true neighbours. Data that no shortcut suits is searched exactly.
     Approximate,
 }
-choice!(Knn { Auto => "auto", Exact => "exact", Approximate => "approximate" });
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Search {
