@@ -54,7 +54,7 @@ pub struct LocalScale {
 pub struct FuzzySet {
     pub graph: Graph,
     pub largest_weight: f32,
-    #[cfg_attr(not(test), expect(dead_code, reason = "the tests compare them with umap-learn's"))]
+    /// Only the tests read these, to compare them with umap-learn's.
     pub scales: Vec<LocalScale>,
     /// The graph where a GPU made it. Empty on the CPU.
     pub parts: Vec<Part>,
