@@ -1,4 +1,4 @@
-//! Reads a ZIP file's entries: whole, or a stretch of an array in place.
+//! Reads the entries of a project's ZIP file: whole, or a range of an uncompressed array in place.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -16,6 +16,7 @@ use crate::table::read::read_header;
 use crate::table::watched_file::WatchedFile;
 use crate::util::error::{Error, Result};
 
+/// The error for a damaged project. `fault` continues a sentence that begins with the name of the `entry`.
 pub fn damaged(entry: &str, fault: impl std::fmt::Display) -> Error {
     Error::Data(format!("it is damaged: {entry} {fault}"))
 }
@@ -24,26 +25,28 @@ fn unreadable(entry: &str, error: impl std::fmt::Display) -> Error {
     damaged(entry, format!("cannot be read ({error})"))
 }
 
-/// The file stays open, so it can still be read after another has taken its name.
+/// An open ZIP file. It can still be read after another file has replaced it under its name.
 #[derive(Clone)]
 pub struct Entries {
-    /// Its lock also guards the position that the two handles share.
+    /// The handle in here and the one in `file` share a seek position, so this lock guards both.
     zip: Arc<Mutex<zip::ZipArchive<File>>>,
     pub file: Arc<WatchedFile>,
 }
 
 /// An .npy entry, and where its values lie in the file.
-pub struct Array {
+pub struct ArrayEntry {
     name: String,
     pub shape: Vec<usize>,
     dtype: npyz::DType,
-    /// `None` if the entry is compressed.
-    start: Option<u64>,
-    /// Set once its checksum has been compared, which reading in place would skip.
-    verdict: OnceLock<Result<()>>,
+    /// The byte offset of the first value in the ZIP file. `None` if the entry is compressed.
+    values_offset: Option<u64>,
+    /// The result of verifying the entry's checksum. Reading in place bypasses that check, so it is made once, at the
+    /// first such read.
+    checksum_result: OnceLock<Result<()>>,
 }
 
-impl Array {
+impl ArrayEntry {
+    /// Whether the elements of the array have the type `T`.
     pub fn holds<T: AutoSerialize>(&self) -> bool {
         self.dtype == T::default_dtype()
     }
@@ -52,7 +55,8 @@ impl Array {
         self.shape.iter().product()
     }
 
-    fn room_for<T: AutoSerialize + Pod>(&self, count: usize) -> Result<Vec<T>> {
+    /// A zeroed buffer for `count` values. Fails unless the array holds `T`.
+    fn buffer<T: AutoSerialize + Pod>(&self, count: usize) -> Result<Vec<T>> {
         if !self.holds::<T>() {
             return Err(damaged(&self.name, "holds the wrong type"));
         }
@@ -74,11 +78,13 @@ impl Entries {
         self.zip.lock().index_for_name(name).is_some()
     }
 
+    /// The decompressed contents of an entry. Fails if its declared size does not fit in memory.
     pub fn bytes(&self, name: &str) -> Result<Vec<u8>> {
-        let (mut zip, mut bytes) = (self.zip.lock(), Vec::new());
+        let mut zip = self.zip.lock();
         let mut entry = zip.by_name(name).map_err(|error| unreadable(name, error))?;
         let size = entry.size();
         crate::util::capacity::check(size as f64, || format!("unpacking {name}"))?;
+        let mut bytes = Vec::new();
         entry
             .by_ref()
             .take(size.saturating_add(1))
@@ -91,11 +97,13 @@ impl Entries {
         serde_json::from_slice(&self.bytes(name)?).map_err(|error| unreadable(name, error))
     }
 
-    pub fn locate(&self, name: &str) -> Result<Array> {
+    /// Reads the header of a .npy entry, and checks that it agrees with the size of the entry.
+    pub fn locate(&self, name: &str) -> Result<ArrayEntry> {
         let mut zip = self.zip.lock();
         let entry = zip.by_name(name).map_err(|error| unreadable(name, error))?;
-        let (size, start) = (entry.size(), entry.data_start());
-        let start = start.filter(|_| entry.compression() == zip::CompressionMethod::Stored);
+        let size = entry.size();
+        let entry_offset =
+            entry.data_start().filter(|_| entry.compression() == zip::CompressionMethod::Stored);
         let mut rest = entry.take(size);
         let header = read_header(&mut rest).map_err(|error| unreadable(name, error))?;
         let value_bytes = header.dtype().num_bytes().unwrap_or(0) as u64;
@@ -103,28 +111,30 @@ impl Entries {
         if bytes != Some(rest.limit()) || header.order() != npyz::Order::C {
             return Err(damaged(name, "does not hold what its header says"));
         }
-        Ok(Array {
+        Ok(ArrayEntry {
             name: name.into(),
             shape: header.shape().iter().map(|&length| length as usize).collect(),
             dtype: header.dtype(),
-            start: start.map(|start| start + size - rest.limit()),
-            verdict: OnceLock::new(),
+            values_offset: entry_offset.map(|offset| offset + size - rest.limit()),
+            checksum_result: OnceLock::new(),
         })
     }
 
-    /// All of an array, with its checksum verified.
+    /// All values of a .npy entry, with its checksum verified.
     pub fn values<T: AutoSerialize + Pod>(&self, name: &str) -> Result<Vec<T>> {
         let array = self.locate(name)?;
-        let (mut values, mut zip) = (array.room_for(array.len())?, self.zip.lock());
+        let mut values = array.buffer(array.len())?;
+        let mut zip = self.zip.lock();
         let mut entry = zip.by_name(name).map_err(|error| unreadable(name, error))?;
         read_header(&mut entry)
             .and_then(|_| entry.read_exact(bytemuck::cast_slice_mut(&mut values)))
-            // The checksum is compared at the end.
+            // The zip crate compares the checksum only when a read reaches the end of the entry.
             .and_then(|()| entry.read(&mut [0]))
             .map_err(|error| unreadable(name, error))?;
         Ok(values)
     }
 
+    /// A .npy entry as a matrix of f32. Fails unless it has `rows` rows and is not empty.
     pub fn matrix(&self, name: &str, rows: usize) -> Result<Matrix> {
         match self.locate(name)?.shape[..] {
             [height, width] if height == rows && height > 0 && width > 0 => {
@@ -134,7 +144,8 @@ impl Entries {
         }
     }
 
-    fn verify(&self, name: &str) -> Result<()> {
+    /// Reads an entry to its end, which compares its checksum.
+    fn verify_checksum(&self, name: &str) -> Result<()> {
         let mut zip = self.zip.lock();
         let entry = zip.by_name(name).map_err(|error| unreadable(name, error))?;
         let read =
@@ -142,15 +153,21 @@ impl Entries {
         read.map(drop).map_err(|error| unreadable(name, error))
     }
 
-    pub fn stretch<T: AutoSerialize + Pod>(&self, array: &Array, places: Range<usize>) -> Result<Vec<T>> {
-        if places.start > places.end || places.end > array.len() {
+    /// The values of `array` at the flat indices in `range`. An uncompressed array is read in place.
+    pub fn read_range<T: AutoSerialize + Pod>(
+        &self,
+        array: &ArrayEntry,
+        range: Range<usize>,
+    ) -> Result<Vec<T>> {
+        if range.start > range.end || range.end > array.len() {
             return Err(damaged(&array.name, "is too short"));
         }
-        let Some(start) = array.start else { return Ok(self.values(&array.name)?[places].to_vec()) };
-        array.verdict.get_or_init(|| self.verify(&array.name)).clone()?;
-        let (mut values, mut file, _position) =
-            (array.room_for(places.len())?, &self.file.file, self.zip.lock());
-        file.seek(SeekFrom::Start(start + (places.start * size_of::<T>()) as u64))
+        let Some(offset) = array.values_offset else { return Ok(self.values(&array.name)?[range].to_vec()) };
+        array.checksum_result.get_or_init(|| self.verify_checksum(&array.name)).clone()?;
+        let mut values = array.buffer(range.len())?;
+        let _seek_guard = self.zip.lock();
+        let mut file = &self.file.file;
+        file.seek(SeekFrom::Start(offset + (range.start * size_of::<T>()) as u64))
             .and_then(|_| file.read_exact(bytemuck::cast_slice_mut(&mut values)))
             .map_err(|error| unreadable(&array.name, error))?;
         Ok(values)

@@ -1,48 +1,59 @@
-//! A matrix too large to hold, as a sum of CSC matrices. Each has a stretch of the source's values, so
-//! writing takes one pass whichever way the source is laid out, and a gene takes one read a part.
+//! Stores a matrix that is too large for memory as a sum of CSC matrices, called parts.
+//!
+//! Each part holds a run of consecutive entries of the source. So writing takes one pass whether the source is laid
+//! out by rows or by columns, and reading one column, such as a gene, takes one read in each part.
 
 use std::io::{Seek, Write};
 use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::entries::{Array, Entries, damaged};
+use super::entries::{ArrayEntry, Entries, damaged};
 use crate::table::on_disk::{MatrixReader, OnDisk, Progress, Visit};
 use crate::table::watched_file::WatchedFile;
 use crate::table::write::numpy::Archive;
 use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
 
+/// A part is written once this many entries are waiting.
 const PART_VALUES: usize = if cfg!(test) { 100 } else { 1 << 23 };
+/// How many entries are read at a time.
 const READ_VALUES: usize = if cfg!(test) { 16 } else { 1 << 22 };
 
-/// Returns the parts' folders.
+/// Writes `vectors` as parts in the folder `name`, and returns the folder of each part. A part's values are stored
+/// as f32 if that loses nothing.
 pub fn write(
     vectors: &OnDisk,
     name: &str,
     archive: &mut Archive<impl Write + Seek>,
     monitor: &dyn Monitor,
 ) -> Result<Vec<String>> {
-    let (mut parts, mut waiting) = (Vec::new(), Vec::new());
-    let mut write_part = |cells: &mut Vec<(u32, u32, f64)>| -> Result<()> {
+    let mut parts = Vec::new();
+    let mut waiting = Vec::new();
+    let mut write_part = |triplets: &mut Vec<(u32, u32, f64)>| -> Result<()> {
         let part = format!("{name}/{}", parts.len());
-        cells.par_sort_by_key(|cell| cell.1);
+        triplets.par_sort_by_key(|&(_, column, _)| column);
         let starts = (0..=vectors.width())
-            .map(|column| cells.partition_point(|cell| (cell.1 as usize) < column) as u32);
+            .map(|column| triplets.partition_point(|&(_, other, _)| (other as usize) < column) as u32);
         archive.add(&format!("{part}/indptr"), &[vectors.width() + 1], starts)?;
-        archive.add(&format!("{part}/indices"), &[cells.len()], cells.iter().map(|cell| cell.0))?;
-        let (data, values) = (format!("{part}/data"), cells.iter().map(|cell| cell.2));
+        archive.add(
+            &format!("{part}/indices"),
+            &[triplets.len()],
+            triplets.iter().map(|&(row, _, _)| row),
+        )?;
+        let data = format!("{part}/data");
+        let values = triplets.iter().map(|&(_, _, value)| value);
         if values.clone().all(|value| value.is_nan() || f64::from(value as f32) == value) {
-            archive.add(&data, &[cells.len()], values.map(|value| value as f32))?;
+            archive.add(&data, &[triplets.len()], values.map(|value| value as f32))?;
         } else {
-            archive.add(&data, &[cells.len()], values)?;
+            archive.add(&data, &[triplets.len()], values)?;
         }
         parts.push(part);
-        cells.clear();
+        triplets.clear();
         Ok(())
     };
-    vectors.visit(0..vectors.width(), &|done| monitor.progress(Stage::Export, done), &mut |cells| {
-        waiting.extend_from_slice(cells);
+    vectors.visit(0..vectors.width(), &|done| monitor.progress(Stage::Export, done), &mut |triplets| {
+        waiting.extend_from_slice(triplets);
         if waiting.len() >= PART_VALUES { write_part(&mut waiting) } else { Ok(()) }
     })?;
     if !waiting.is_empty() {
@@ -51,24 +62,32 @@ pub fn write(
     Ok(parts)
 }
 
-pub struct Parts {
+/// Reads a matrix that `write` has stored.
+pub struct SparseReader {
     entries: Entries,
     shape: [usize; 2],
     is_double: bool,
-    /// Each part's indptr, indices and data.
-    parts: Vec<[Array; 3]>,
+    parts: Vec<CscPart>,
 }
 
-impl Parts {
+/// The three arrays of a CSC matrix, named as in SciPy.
+struct CscPart {
+    indptr: ArrayEntry,
+    indices: ArrayEntry,
+    data: ArrayEntry,
+}
+
+impl SparseReader {
     pub fn open(entries: &Entries, parts: &[String], shape: [usize; 2], is_double: bool) -> Result<Self> {
-        crate::util::capacity::check_shape(shape[0], shape[1])?;
+        let [rows, width] = shape;
+        crate::util::capacity::check_shape(rows, width)?;
         let open = |part: &String| {
             let array = |name| entries.locate(&format!("{part}/{name}.npy"));
-            let arrays = [array("indptr")?, array("indices")?, array("data")?];
-            let fits = shape[1] > 0
-                && arrays[0].len().checked_sub(1) == Some(shape[1])
-                && arrays[1].len() == arrays[2].len();
-            if fits { Ok(arrays) } else { Err(damaged(part, "has the wrong shape")) }
+            let csc = CscPart { indptr: array("indptr")?, indices: array("indices")?, data: array("data")? };
+            let has_right_shape = width > 0
+                && csc.indptr.len().checked_sub(1) == Some(width)
+                && csc.indices.len() == csc.data.len();
+            if has_right_shape { Ok(csc) } else { Err(damaged(part, "has the wrong shape")) }
         };
         Ok(Self {
             entries: entries.clone(),
@@ -79,7 +98,7 @@ impl Parts {
     }
 }
 
-impl MatrixReader for Parts {
+impl MatrixReader for SparseReader {
     fn file(&self) -> &WatchedFile {
         &self.entries.file
     }
@@ -89,7 +108,7 @@ impl MatrixReader for Parts {
     }
 
     fn stored_values(&self) -> usize {
-        self.parts.iter().map(|[_, _, data]| data.len()).sum()
+        self.parts.iter().map(|part| part.data.len()).sum()
     }
 
     fn is_double(&self) -> bool {
@@ -97,35 +116,33 @@ impl MatrixReader for Parts {
     }
 
     fn visit(&self, columns: Range<usize>, progress: Progress<'_>, visit: Visit<'_>) -> Result<()> {
-        for (done, [starts, rows, data]) in self.parts.iter().enumerate() {
-            let starts: Vec<u32> = self.entries.stretch(starts, columns.start..columns.end + 1)?;
+        for (done, CscPart { indptr, indices, data }) in self.parts.iter().enumerate() {
+            let starts: Vec<u32> = self.entries.read_range(indptr, columns.start..columns.end + 1)?;
             if !starts.is_sorted() {
                 return Err(damaged("a sparse matrix", "has its columns out of order"));
             }
-            let (mut column, end) = (0, starts[columns.len()] as usize);
+            let end = starts[columns.len()] as usize;
+            let mut column = 0;
             for first in (starts[0] as usize..end).step_by(READ_VALUES) {
                 progress(done as f32 / self.parts.len() as f32)?;
-                let places = first..end.min(first + READ_VALUES);
-                let rows: Vec<u32> = self.entries.stretch(rows, places.clone())?;
+                let range = first..end.min(first + READ_VALUES);
+                let rows: Vec<u32> = self.entries.read_range(indices, range.clone())?;
                 if rows.iter().any(|&row| row as usize >= self.shape[0]) {
                     return Err(damaged("a sparse matrix", "has an index outside its shape"));
                 }
-                let values: Vec<f64> = match data.holds::<f64>() {
-                    true => self.entries.stretch(data, places.clone())?,
-                    false => self
-                        .entries
-                        .stretch::<f32>(data, places.clone())?
-                        .into_iter()
-                        .map(f64::from)
-                        .collect(),
+                let values: Vec<f64> = if data.holds::<f64>() {
+                    self.entries.read_range(data, range.clone())?
+                } else {
+                    let values: Vec<f32> = self.entries.read_range(data, range.clone())?;
+                    values.into_iter().map(f64::from).collect()
                 };
-                let cell = |(place, (row, value)): (usize, (u32, f64))| {
-                    while place >= starts[column + 1] as usize {
+                let triplet = |(index, (row, value)): (usize, (u32, f64))| {
+                    while index >= starts[column + 1] as usize {
                         column += 1;
                     }
                     (row, (columns.start + column) as u32, value)
                 };
-                visit(&places.zip(rows.into_iter().zip(values)).map(cell).collect::<Vec<_>>())?;
+                visit(&range.zip(rows.into_iter().zip(values)).map(triplet).collect::<Vec<_>>())?;
             }
         }
         Ok(())

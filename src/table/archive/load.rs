@@ -1,0 +1,121 @@
+//! Reads a table from a project's ZIP file.
+
+use std::collections::HashMap;
+use std::io::Cursor;
+use std::sync::Arc;
+
+use polars::prelude::{DataFrame, IpcReader, SerReader};
+use rayon::prelude::*;
+
+use super::manifest::{
+    ColumnStorage, MANIFEST_ENTRY, Manifest, ManifestColumn, ORIGINALS_ENTRY, PARSED_ENTRY, STORED_ENTRY,
+    VECTOR_TYPES_ENTRY,
+};
+use super::sparse::SparseReader;
+use super::{Entries, damaged};
+use crate::table::block::Block;
+use crate::table::column::Data;
+use crate::table::on_disk::OnDisk;
+use crate::table::original::Original;
+use crate::table::{Column, Table};
+use crate::util::capacity;
+use crate::util::error::Result;
+use crate::util::files::SourceFiles;
+use crate::util::progress::{Monitor, Stage};
+
+/// Reads the table whose entries begin with `folder`. Sparse matrices stay in the file until they are needed.
+pub fn read(sources: SourceFiles, folder: &str, entries: &Entries, monitor: &dyn Monitor) -> Result<Table> {
+    let Manifest { name, rows, read_options, notes, columns } =
+        entries.json(&format!("{folder}{MANIFEST_ENTRY}"))?;
+    if rows == 0 || columns.is_empty() {
+        return Err(damaged(MANIFEST_ENTRY, "has no rows or no columns"));
+    }
+    capacity::check_table(rows, columns.len(), 1)?;
+    let read_arrow = |name: &str, height| -> Result<DataFrame> {
+        let entry = &format!("{folder}{name}");
+        if !entries.has(entry) {
+            return Ok(DataFrame::empty());
+        }
+        let frame = IpcReader::new(Cursor::new(entries.bytes(entry)?)).finish()?;
+        if frame.height() == height { Ok(frame) } else { Err(damaged(entry, "has the wrong number of rows")) }
+    };
+    let stored_frame = read_arrow(STORED_ENTRY, rows)?;
+    let parsed_frame = read_arrow(PARSED_ENTRY, rows)?;
+    let vector_types = read_arrow(VECTOR_TYPES_ENTRY, 0)?;
+    let originals = read_arrow(ORIGINALS_ENTRY, rows)?;
+    let series = |frame: &DataFrame, name: &str| {
+        frame.column(name).map(|column| column.as_materialized_series().clone())
+    };
+    let mut bare_matrices = HashMap::new();
+    for column in &columns {
+        if let ColumnStorage::MatrixColumn { entry, index: 0 } = &column.storage {
+            monitor.progress(Stage::Load, 0.2)?;
+            bare_matrices.insert(entry, Column::components_of(&read_block(entries, entry, rows)?));
+        }
+    }
+    let restore = |ManifestColumn { name, storage, component_names, .. }: &ManifestColumn| -> Result<Column> {
+        monitor.progress(Stage::Load, 0.6)?;
+        let column = match storage {
+            ColumnStorage::Arrow => {
+                let stored = series(&stored_frame, name)?;
+                let parsed = series(&parsed_frame, name).unwrap_or_else(|_| stored.clone());
+                Column::interpreted(stored, parsed)?
+            }
+            ColumnStorage::MatrixColumn { entry, index } => {
+                let column = bare_matrices.get(entry).and_then(|columns| columns.get(*index));
+                column.cloned().ok_or_else(|| damaged(entry, "has too few columns"))?
+            }
+            ColumnStorage::Matrix { entry } => {
+                let exported_as = series(&vector_types, name)?.dtype().clone();
+                Column::vectors(name, read_block(entries, entry, rows)?, Some(exported_as))
+            }
+            ColumnStorage::Sparse { parts, width, float64 } => Column::on_disk(
+                name,
+                OnDisk::new(SparseReader::open(entries, parts, [rows, *width], *float64)?),
+            ),
+        };
+        // `DataFrame::column` would be slow here: its error for a missing name lists every column.
+        let original = originals.get_column_index(name).map(|index| &originals.columns()[index]);
+        Ok(Column {
+            name: name.clone(),
+            component_names: component_names.as_slice().into(),
+            original: original.map(|cells| Original::Cells(cells.as_materialized_series().clone())),
+            ..column
+        })
+    };
+    Ok(Table {
+        name,
+        sources,
+        stamp: entries.file.stamp,
+        rows,
+        roles: columns.iter().map(|column| column.role).collect(),
+        columns: columns.par_iter().map(restore).collect::<Result<_>>()?,
+        reading: read_options,
+        sheets: Vec::new(),
+        notes,
+    })
+}
+
+/// After a save, lets each on-disk column of `table` fall back on its copy in the project `entries`, should its
+/// original file change.
+pub fn note_saved_copies(table: &Table, folder: &str, entries: &Entries) -> Result<()> {
+    let manifest: Manifest = entries.json(&format!("{folder}{MANIFEST_ENTRY}"))?;
+    for ManifestColumn { name, storage, .. } in manifest.columns {
+        if let ColumnStorage::Sparse { parts, width, float64 } = storage
+            && let Data::OnDisk(vectors) = &table.columns[table.find(&name)?].data
+        {
+            vectors.set_saved_copy(SparseReader::open(entries, &parts, [table.rows, width], float64)?);
+        }
+    }
+    Ok(())
+}
+
+fn read_block(entries: &Entries, entry: &str, rows: usize) -> Result<Block> {
+    let array = entries.locate(entry)?;
+    match array.shape[..] {
+        [height, width] if height == rows && width > 0 && array.holds::<f64>() => {
+            Ok(Block::Double { width, values: Arc::new(entries.values(entry)?) })
+        }
+        _ => Ok(Block::Single(Arc::new(entries.matrix(entry, rows)?))),
+    }
+}

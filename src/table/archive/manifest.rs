@@ -1,0 +1,51 @@
+//! The names of a stored table's entries, and the JSON manifest that lists its columns.
+
+use serde::{Deserialize, Serialize};
+
+use crate::table::Role;
+use crate::table::read::ReadOptions;
+
+pub const MANIFEST_ENTRY: &str = "table.json";
+/// The stored values of every ordinary column.
+pub const STORED_ENTRY: &str = "table/columns.arrow";
+/// The parsed values of the columns in which they differ from the stored values.
+pub const PARSED_ENTRY: &str = "table/parsed.arrow";
+/// The original cells of the columns that have them.
+pub const ORIGINALS_ENTRY: &str = "table/original.arrow";
+/// An Arrow file without rows, whose columns have the types that the vector columns are exported as.
+pub const VECTOR_TYPES_ENTRY: &str = "table/vector_types.arrow";
+
+/// Everything about a table except its values.
+#[derive(Serialize, Deserialize)]
+pub struct Manifest {
+    pub name: String,
+    pub rows: usize,
+    #[serde(rename = "reading")]
+    pub read_options: ReadOptions,
+    pub notes: Vec<String>,
+    pub columns: Vec<ManifestColumn>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ManifestColumn {
+    pub name: String,
+    pub role: Role,
+    #[serde(flatten)]
+    pub storage: ColumnStorage,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub component_names: Vec<String>,
+}
+
+/// Where a column's values are stored.
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "in", rename_all = "snake_case")]
+pub enum ColumnStorage {
+    /// An ordinary column, under its name in the Arrow files.
+    Arrow,
+    /// One column of the bare matrix in the array `entry`.
+    MatrixColumn { entry: String, index: usize },
+    /// A vector column, which is the whole array `entry`.
+    Matrix { entry: String },
+    /// An on-disk vector column, which is the sum of the CSC matrices in the folders `parts`.
+    Sparse { parts: Vec<String>, width: usize, float64: bool },
+}
