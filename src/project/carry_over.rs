@@ -1,4 +1,5 @@
-//! Carries work over to another version of its table: one with other columns, or with its rows in other places.
+//! Carries a document over to another version of its table: one with other columns, or with rows that were
+//! reordered, added or removed.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -13,105 +14,112 @@ use crate::util::error::Result;
 use crate::util::same::Same;
 
 impl Document {
-    /// The work on `old`, for a table `new` of the same rows. Columns are matched by name. The view lets go of a
-    /// column that is gone, and one that was added is not a feature.
+    /// Adapts this document from the table `old` to the table `new`, which has the same rows.
+    ///
+    /// Columns are matched by name. The view and the filters stop using a column that is gone, an added column is
+    /// not a feature, and a label column is renamed if `new` has a column of its name.
     pub fn with_columns_of(&self, old: &Table, new: &Table) -> Self {
-        let mut work = self.clone();
-        let old_indices: HashMap<&String, usize> = old.columns.iter().map(|own| &own.name).zip(0..).collect();
+        let mut document = self.clone();
+        let old_indices: HashMap<&String, usize> =
+            old.columns.iter().map(|column| &column.name).zip(0..).collect();
         let old_index_of: Vec<Option<usize>> =
             new.columns.iter().map(|column| old_indices.get(&column.name).copied()).collect();
-        work.move_fields(|column| match column.checked_sub(old.columns.len()) {
-            Some(beyond) => Some(new.columns.len() + beyond),
+        document.move_fields(|column| match column.checked_sub(old.columns.len()) {
+            // Label and score columns are numbered after the table's columns.
+            Some(offset) => Some(new.columns.len() + offset),
             None => old_index_of.iter().position(|&index| index == Some(column)),
         });
         let guessed = RecipeConfig::guessed(new).columns;
-        for setup in work.setups_mut() {
-            let choice = |(index, guess): (usize, &ColumnConfig)| match old_index_of[index] {
+        for config in document.setups_mut() {
+            let column_config = |(index, guess): (usize, &ColumnConfig)| match old_index_of[index] {
                 Some(old)
-                    if new.columns[index].possible_kinds().contains(&setup.recipe.columns[old].kind) =>
+                    if new.columns[index].possible_kinds().contains(&config.recipe.columns[old].kind) =>
                 {
-                    setup.recipe.columns[old]
+                    config.recipe.columns[old]
                 }
                 _ if guess.role == Role::Feature => ColumnConfig { role: Role::Ignored, ..*guess },
                 _ => *guess,
             };
-            Arc::make_mut(setup).recipe.columns = guessed.iter().enumerate().map(choice).collect();
+            Arc::make_mut(config).recipe.columns = guessed.iter().enumerate().map(column_config).collect();
         }
-        for labels in &mut work.labels {
+        for labels in &mut document.labels {
             if new.find(&labels.name).is_ok() {
                 Arc::make_mut(labels).name = self.labelled(new).free_name(&labels.name);
             }
         }
-        work
+        document
     }
 
-    /// The names of the maps that `dropping_columns` would remove.
+    /// The names of the maps that `without_columns` would remove.
     pub fn maps_made_from(&self, table: &Table, names: &[String]) -> Vec<String> {
-        let of_levels = self.subsets.iter().filter_map(|level| Some((&level.name, level.map.as_ref()?)));
-        let maps = of_levels.chain(self.pins.iter().map(|pin| (&pin.name, &pin.map)));
+        let subset_maps = self.subsets.iter().filter_map(|subset| Some((&subset.name, subset.map.as_ref()?)));
+        let maps = subset_maps.chain(self.pins.iter().map(|pin| (&pin.name, &pin.map)));
         maps.filter(|(_, map)| map.is_made_from(table, names)).map(|(name, _)| name.clone()).collect()
     }
 
-    /// The table and the work with no trace of these columns, which may be label columns. Maps that were made from
-    /// one are removed, since their recipes and targets hold its values.
+    /// The table and the document with no trace of the columns called `names`, which may be label columns. A map
+    /// that was made from such a column is removed, since its recipe or target holds the column's values.
     pub fn dropping_columns(&self, table: &Table, names: &[String]) -> Result<(Table, Self)> {
-        let mut work = self.clone();
-        for level in &mut work.subsets {
-            level.map.take_if(|map| map.is_made_from(table, names));
+        let mut document = self.clone();
+        for subset in &mut document.subsets {
+            subset.map.take_if(|map| map.is_made_from(table, names));
         }
-        while let Some(index) = work.pins.iter().position(|pin| pin.map.is_made_from(table, names)) {
-            work.remove_pin(index);
+        while let Some(index) = document.pins.iter().position(|pin| pin.map.is_made_from(table, names)) {
+            document.remove_pin(index);
         }
-        while let Some(index) = work.labels.iter().position(|labels| names.contains(&labels.name)) {
-            work.remove_labels(index);
+        while let Some(index) = document.labels.iter().position(|labels| names.contains(&labels.name)) {
+            document.remove_labels(index);
         }
-        for setup in work.setups_mut().filter(|setup| setup.has_target_among(table, names)) {
-            Arc::make_mut(setup).external.target = None;
+        for config in document.setups_mut().filter(|config| config.has_target_among(table, names)) {
+            Arc::make_mut(config).external.target = None;
         }
-        for AddedTable { table, .. } in &mut work.added {
+        for AddedTable { table, .. } in &mut document.added {
             *table = Same::new(table.without(names)?);
         }
-        let rest = table.without(names)?;
-        let work = work.with_columns_of(table, &rest);
-        Ok((rest, work))
+        let remaining = table.without(names)?;
+        let document = document.with_columns_of(table, &remaining);
+        Ok((remaining, document))
     }
 
-    /// The work with each row's labels and places at its new position. Maps and levels that have no row left are
-    /// removed, and unless the data is the same, each level's map is made again when it is shown.
+    /// The document with each row's labels and coordinates moved to the row's new index.
+    ///
+    /// Maps and subsets that have no row left are removed. Unless the data is the same, each subset is marked to be
+    /// run again when it is shown.
     pub fn with_rows_moved(&self, moves: &RowMoves) -> Self {
-        let mut work = self.clone();
-        for level in &mut work.subsets {
-            level.is_due |= !moves.is_same_data;
+        let mut document = self.clone();
+        for subset in &mut document.subsets {
+            subset.is_due |= !moves.is_same_data;
         }
         if !moves.has_moved() {
-            return work;
+            return document;
         }
-        let mut mover = RowMover { moves, givens: Vec::new() };
-        work.remove_levels(|_, level| mover.rows(&level.config.recipe.scope.rows).is_none());
-        while let Some(index) = work.pins.iter().position(|pin| mover.rows(&pin.map.rows).is_none()) {
-            work.remove_pin(index);
+        let mut mover = RowMover { moves, moved_inputs: Vec::new() };
+        document.remove_levels(|_, subset| mover.move_rows(&subset.config.recipe.scope.rows).is_none());
+        while let Some(index) = document.pins.iter().position(|pin| mover.move_rows(&pin.map.rows).is_none())
+        {
+            document.remove_pin(index);
         }
-        for Subset { map, .. } in &mut work.subsets {
-            *map = map.as_ref().and_then(|map| mover.map(map));
+        for Subset { map, .. } in &mut document.subsets {
+            *map = map.as_ref().and_then(|map| mover.move_map(map));
         }
-        for Pin { map, .. } in &mut work.pins {
-            *map = mover.map(map).unwrap_or_else(|| map.clone());
+        for Pin { map, .. } in &mut document.pins {
+            *map = mover.move_map(map).unwrap_or_else(|| map.clone());
         }
-        for setup in work.setups_mut() {
-            *setup = Arc::new(mover.setup(setup));
+        for config in document.setups_mut() {
+            *config = Arc::new(mover.move_config(config));
         }
-        for labels in &mut work.labels {
+        for labels in &mut document.labels {
             let codes = moves.apply(labels.categories.codes.iter().copied(), Categories::MISSING);
             *labels = Arc::new(LabelColumn::with_colours(labels.name.clone(), labels.values(), codes));
         }
-        let query = Arc::make_mut(&mut work.query);
+        let query = Arc::make_mut(&mut document.query);
         let picked =
             query.picked.as_ref().map(|picked| Selection::new(moves.apply(picked.flags().to_vec(), false)));
         query.picked = picked.filter(|picked| picked.count() > 0).map(Arc::new);
-        work
+        document
     }
 
-    /// How many of the rows that have a label are gone.
+    /// How many labelled rows `moves` removes.
     pub fn labelled_rows_lost(&self, moves: &RowMoves) -> usize {
         let has_label =
             |row: usize| self.labels.iter().any(|labels| labels.categories.name_of(row).is_some());
@@ -120,17 +128,19 @@ impl Document {
 }
 
 impl RunConfig {
+    /// Whether the supervised target comes from one of the columns called `names`.
     fn has_target_among(&self, table: &Table, names: &[String]) -> bool {
         let Some(target) = &self.external.target else { return false };
-        // A gene is named apart from its column.
+        // A target that is a vector component, such as a gene, has another name than its column.
         let column_of = |field: Field| &table.columns[field.column].name;
         names.contains(table.find_field(&target.name).map_or(&target.name, column_of))
     }
 }
 
 impl Map {
+    /// Whether one of the columns called `names` was a feature or the target of this map.
     fn is_made_from(&self, table: &Table, names: &[String]) -> bool {
-        // A recipe also records the width of a bare matrix.
+        // Every column of a bare matrix counts as used, because the recipe records the matrix's width.
         let is_used = |index: usize| {
             self.config.recipe.of(index).role == Role::Feature || table.columns[index].is_bare()
         };
@@ -140,14 +150,16 @@ impl Map {
     }
 }
 
+/// Applies `RowMoves` to the parts of a document that refer to rows.
 struct RowMover<'a> {
     moves: &'a RowMoves,
-    /// Each old value with its moved one. Settings that shared one must still do so, or their maps count as outdated.
-    givens: Vec<(ExternalInputs, ExternalInputs)>,
+    /// The external inputs moved so far, as (old, new). Inputs are compared by pointer, so configs that shared them
+    /// must share the moved ones too, or their maps would count as outdated.
+    moved_inputs: Vec<(ExternalInputs, ExternalInputs)>,
 }
 
 impl RowMover<'_> {
-    /// The new rows, rising, each with its index among `rows`.
+    /// The new indices of the `rows` that remain, in ascending order, and the position that each had in `rows`.
     fn sorted_rows(&self, rows: impl Iterator<Item = usize>) -> (Vec<u32>, Vec<u32>) {
         let moved = rows.zip(0..).filter_map(|(row, index)| Some((self.moves.new_rows[row]?, index)));
         let mut moved: Vec<(u32, u32)> = moved.collect();
@@ -155,16 +167,17 @@ impl RowMover<'_> {
         moved.into_iter().unzip()
     }
 
-    /// All rows stay all rows. `None` if no row is left.
-    fn rows(&self, rows: &RowMap) -> Option<RowMap> {
+    /// Moves a set of rows. `RowMap::All` stays so, and takes in any added rows. `None` if no row is left.
+    fn move_rows(&self, rows: &RowMap) -> Option<RowMap> {
         let RowMap::Only(rows) = rows else { return Some(RowMap::All) };
         let (moved, _) = self.sorted_rows(rows.iter().map(|&row| row as usize));
         (!moved.is_empty()).then(|| RowMap::Only(moved.into()))
     }
 
-    /// The map with its rows moved, unless none is left. `setup` moves its settings.
-    fn map(&self, map: &Map) -> Option<Map> {
+    /// The map with its rows moved, or `None` if no row is left. The map's config is left to `move_config`.
+    fn move_map(&self, map: &Map) -> Option<Map> {
         let (rows, order) = self.sorted_rows(map.rows.iter(self.moves.new_rows.len()));
+        let (disconnected, _) = self.sorted_rows(map.disconnected.iter().map(|&row| row as usize));
         (!rows.is_empty()).then(|| Map {
             positions: Arc::new(map.positions.select_rows(&order)),
             rows: if rows.len() == self.moves.new_row_count {
@@ -172,42 +185,45 @@ impl RowMover<'_> {
             } else {
                 RowMap::Only(rows.into())
             },
-            disconnected: self.sorted_rows(map.disconnected.iter().map(|&row| row as usize)).0.into(),
+            disconnected: disconnected.into(),
             ..map.clone()
         })
     }
 
-    fn setup(&mut self, setup: &RunConfig) -> RunConfig {
-        let RowScope { rows, scaled_on } = &setup.recipe.scope;
+    fn move_config(&mut self, config: &RunConfig) -> RunConfig {
+        let RowScope { rows, scaled_on } = &config.recipe.scope;
         let scope = RowScope {
-            rows: self.rows(rows).unwrap_or_default(),
-            scaled_on: self.rows(scaled_on).unwrap_or_default(),
-        };
-        let given = match self.givens.iter().find(|(old, _)| *old == setup.external) {
-            Some((_, moved)) => moved.clone(),
-            None => self
-                .givens
-                .push_mut((setup.external.clone(), setup.external.with_rows_moved(self.moves)))
-                .1
-                .clone(),
+            rows: self.move_rows(rows).unwrap_or_default(),
+            scaled_on: self.move_rows(scaled_on).unwrap_or_default(),
         };
         RunConfig {
-            params: setup.params.clone(),
-            recipe: RecipeConfig { scope, ..setup.recipe.clone() },
-            external: given,
+            params: config.params.clone(),
+            recipe: RecipeConfig { scope, ..config.recipe.clone() },
+            external: self.move_inputs(&config.external),
         }
+    }
+
+    fn move_inputs(&mut self, inputs: &ExternalInputs) -> ExternalInputs {
+        if let Some((_, moved)) = self.moved_inputs.iter().find(|(old, _)| old == inputs) {
+            return moved.clone();
+        }
+        let moved = inputs.with_rows_moved(self.moves);
+        self.moved_inputs.push((inputs.clone(), moved.clone()));
+        moved
     }
 }
 
 impl ExternalInputs {
-    /// A row that was added has no target, no neighbours and no start.
+    /// The inputs with each row's values at the row's new index. An added row has no target, no neighbours and no
+    /// initial position.
     pub fn with_rows_moved(&self, moves: &RowMoves) -> Self {
         let target = self.target.as_ref().map(|target| {
             let values = moves.apply(target.values.iter().copied(), f64::NAN);
             Same::new(Target { values, ..Target::clone(target) })
         });
         let neighbors = self.neighbors.as_ref().map(|file| {
-            let (lists, width) = (&file.contents, file.contents.k - 1);
+            let lists = &file.contents;
+            let width = lists.k - 1;
             let moved_list = |row: usize| {
                 let listed = lists
                     .of(row)
@@ -224,8 +240,9 @@ impl ExternalInputs {
             })
         });
         let start = self.start.as_ref().map(|file| {
-            let (start, nowhere) = (&file.contents, vec![f32::NAN; file.contents.columns()]);
-            let moved = moves.apply(start.values().chunks(start.columns()), &nowhere[..]);
+            let start = &file.contents;
+            let no_position = vec![f32::NAN; start.columns()];
+            let moved = moves.apply(start.values().chunks(start.columns()), &no_position[..]);
             Same::new(FromFile {
                 path: file.path.clone(),
                 contents: Matrix::from_values(start.columns(), moved.concat()),

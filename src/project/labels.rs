@@ -1,4 +1,4 @@
-//! A column of names that the user gave to rows. An edit makes a new one, and leaves the old for undoing.
+//! Label columns: the names that the user gives to rows, by hand or by clustering.
 
 use std::sync::Arc;
 
@@ -9,41 +9,54 @@ use crate::table::Categories;
 /// The most clusters that are named, and the most values of a column that is copied for editing.
 pub const MAX_LABELS: usize = 1000;
 
+/// A column of labels, each with a colour. An edit returns a new column, which leaves the old one for undo.
 #[derive(Clone, Debug, PartialEq)]
 pub struct LabelColumn {
     pub name: String,
-    /// In the order in which they were made. Each has a row.
+    /// The labels in the order in which they were made. Every label has at least one row.
     pub categories: Arc<Categories>,
+    /// The colour of each label.
     pub colours: Vec<Rgb>,
-    /// Leiden's, while the column holds just what that found. Any edit by hand ends this, so that the
-    /// slider cannot overwrite one.
+    /// The Leiden resolution, if the column holds an unedited clustering. Any edit by hand clears it, so that the
+    /// resolution slider cannot overwrite the edit.
     pub resolution: Option<f64>,
 }
 
 impl LabelColumn {
+    /// A column in which no row has a label.
     pub fn empty(name: String, rows: usize) -> Self {
         Self::new(name, Vec::new(), vec![Categories::MISSING; rows])
     }
 
-    /// A code past the end of `names` means unlabelled.
+    /// A column in the palette's colours. `codes` has an index into `names` for each row; one past the end of
+    /// `names`, or more, means unlabelled.
     pub fn new(name: String, names: Vec<String>, codes: Vec<u32>) -> Self {
         Self::with_colours(name, names.into_iter().zip((0..).map(palette::category)).collect(), codes)
     }
 
-    pub(super) fn with_colours(name: String, mut values: Vec<(String, Rgb)>, mut codes: Vec<u32>) -> Self {
-        let (unlabelled, mut counts) = (values.len(), vec![0; values.len() + 1]);
-        codes.iter().for_each(|&code| counts[unlabelled.min(code as usize)] += 1);
-        counts[unlabelled] = 0;
-        let mut next = 0..;
-        let new_codes: Vec<u32> = counts
-            .iter()
-            .map(|&count| (count > 0).then(|| next.next()).flatten().unwrap_or(Categories::MISSING))
-            .collect();
-        codes.iter_mut().for_each(|code| *code = new_codes[unlabelled.min(*code as usize)]);
-        let mut own_counts = counts.iter();
-        values.retain(|_| own_counts.next() != Some(&0));
-        counts.retain(|&count| count > 0);
-        let (names, colours) = values.into_iter().unzip();
+    /// A column with the labels and colours in `values`. Labels that no row has are dropped, and the codes are
+    /// renumbered to match.
+    pub(super) fn with_colours(name: String, values: Vec<(String, Rgb)>, mut codes: Vec<u32>) -> Self {
+        let unlabelled = values.len();
+        let mut old_counts = vec![0; unlabelled + 1];
+        for &code in &codes {
+            old_counts[unlabelled.min(code as usize)] += 1;
+        }
+        let mut new_codes = vec![Categories::MISSING; unlabelled + 1];
+        let mut names = Vec::new();
+        let mut colours = Vec::new();
+        let mut counts = Vec::new();
+        for (old_code, (label, colour)) in values.into_iter().enumerate() {
+            if old_counts[old_code] > 0 {
+                new_codes[old_code] = names.len() as u32;
+                names.push(label);
+                colours.push(colour);
+                counts.push(old_counts[old_code]);
+            }
+        }
+        for code in &mut codes {
+            *code = new_codes[unlabelled.min(*code as usize)];
+        }
         Self { name, categories: Arc::new(Categories { names, counts, codes }), colours, resolution: None }
     }
 
@@ -55,37 +68,48 @@ impl LabelColumn {
         self.categories.names.iter().position(|name| name == value)
     }
 
-    /// An empty `value` takes their label away. Rows that are just one value's keep its colour and place.
+    /// Gives `rows` the label `value`, or removes their label if `value` is empty. If `rows` are exactly the rows of
+    /// one label, that label is renamed, so it keeps its colour and its position in the legend.
     pub fn naming(&self, rows: &Selection, value: &str) -> Self {
         let Categories { names, counts, codes } = &*self.categories;
-        let mut own_codes = codes.iter().zip(rows.flags()).filter(|row| *row.1).map(|row| *row.0 as usize);
-        if let Some(first) = own_codes.next()
+        let mut selected_codes = codes
+            .iter()
+            .zip(rows.flags())
+            .filter(|&(_, &is_selected)| is_selected)
+            .map(|(&code, _)| code as usize);
+        if let Some(first) = selected_codes.next()
             && counts.get(first) == Some(&(rows.count() as u32))
-            && own_codes.all(|code| code == first)
+            && selected_codes.all(|code| code == first)
         {
             return self.renaming(&names[first], value);
         }
-        self.recoded(|row, _| rows.contains(row), value)
+        self.with_rows_recoded(|row, _| rows.contains(row), value)
     }
 
-    /// To another value's name, it merges the two. To nothing, it removes the value.
+    /// Renames the label `old`. If `new` is already a label, the two are merged. If `new` is empty, `old` is removed.
     pub fn renaming(&self, old: &str, new: &str) -> Self {
         let Some(code) = self.code_of(old) else { return self.clone() };
         if new.is_empty() || self.code_of(new).is_some() {
-            return self.recoded(|_, own| own as usize == code, new);
+            return self.with_rows_recoded(|_, row_code| row_code as usize == code, new);
         }
         let mut values = self.values();
-        values[code].0 = new.into();
+        let (name, _) = &mut values[code];
+        *name = new.into();
         Self::with_colours(self.name.clone(), values, self.categories.codes.clone())
     }
 
+    /// Gives the label `value` another colour.
     pub fn recolouring(&self, value: &str, colour: Rgb) -> Self {
         let mut edited = Self { resolution: None, ..self.clone() };
-        self.code_of(value).into_iter().for_each(|code| edited.colours[code] = colour);
+        if let Some(code) = self.code_of(value) {
+            edited.colours[code] = colour;
+        }
         edited
     }
 
-    fn recoded(&self, is_changed: impl Fn(usize, u32) -> bool, value: &str) -> Self {
+    /// Gives the label `value` to each row for which `is_changed(row, code)` is true. A new label gets a palette
+    /// colour that is not in use, if there is one.
+    fn with_rows_recoded(&self, is_changed: impl Fn(usize, u32) -> bool, value: &str) -> Self {
         let mut values = self.values();
         let code = match self.code_of(value) {
             Some(code) => code as u32,
@@ -103,7 +127,7 @@ impl LabelColumn {
             .codes
             .iter()
             .enumerate()
-            .map(|(row, &own)| if is_changed(row, own) { code } else { own });
+            .map(|(row, &old_code)| if is_changed(row, old_code) { code } else { old_code });
         Self::with_colours(self.name.clone(), values, codes.collect())
     }
 }

@@ -1,5 +1,5 @@
-//! The kinds of file that umapscope writes, and what each may replace. A slip in a name must not cost a file
-//! of another kind.
+//! The kinds of file that umapscope writes, and which existing files each may replace. A mistyped output path must
+//! not destroy a file of another kind, so the existing file's contents are inspected first.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -14,30 +14,38 @@ use crate::util::error::{Error, Result};
 use crate::util::extension;
 use crate::util::files::{SourceFiles, atomic};
 
+/// A kind of file that umapscope writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OutputKind {
+    /// An export of the coordinates, with or without the table.
     Map,
+    /// A CSV list of the fields that set a selection apart from the other rows.
     Findings,
     Figure,
     Project,
+    /// The trained network of a parametric UMAP.
     Network,
+    /// The JSON report of a run.
     Report,
     Settings,
+    /// The k-nearest-neighbour lists.
     Neighbors,
+    /// The fuzzy graph, as a SciPy sparse matrix.
     Graph,
 }
 
 /// What the contents of an existing file show it to be.
 #[derive(Debug, PartialEq)]
-enum Contents {
-    /// Only one kind of output makes such a file.
+enum ExistingFile {
+    /// A file that only this kind of output makes.
     Output(OutputKind),
-    /// A format with a signature, by its usual extension.
+    /// A recognised file format, named by its usual extension.
     Format(&'static str),
     /// Text, or a format that is not known.
     Unknown,
 }
 
+/// The magic bytes that begin each binary format, with its usual extension.
 const SIGNATURES: [(&[u8], &str); 8] = [
     (b"PAR1", "parquet"),
     (b"\x93NUMPY", "npy"),
@@ -50,28 +58,30 @@ const SIGNATURES: [(&[u8], &str); 8] = [
 ];
 
 impl OutputKind {
-    /// Refuses a wrong name, a place that cannot be written, and a file of another kind. Changes nothing.
+    /// Checks, without changing anything, that this kind of output may be written to `path`. Refuses a wrong
+    /// extension, a path that cannot be written or is among `sources`, and an existing file of another kind.
     pub fn check(self, path: &Path, sources: &SourceFiles) -> Result<()> {
         let usual_extension = self.usual_extension(path)?;
         atomic::check_writable(path, sources)?;
         if !path.metadata().is_ok_and(|old| old.len() > 0) {
             return Ok(());
         }
-        let is_same_kind = match self.contents_of(path) {
-            Contents::Output(kind) => kind == self,
-            Contents::Format(format) => format == usual_extension && matches!(self, Self::Map | Self::Figure),
-            Contents::Unknown => extension::of(&atomic::behind_links(path)) == usual_extension,
+        let is_same_kind = match self.identify(path) {
+            ExistingFile::Output(kind) => kind == self,
+            ExistingFile::Format(format) => {
+                format == usual_extension && matches!(self, Self::Map | Self::Figure)
+            }
+            ExistingFile::Unknown => extension::of(&atomic::behind_links(path)) == usual_extension,
         };
-        match is_same_kind {
-            true => Ok(()),
-            false => Err(Error::write(
-                path,
-                format!("the file that is there is not {}; choose another name, or delete it", self.noun()),
-            )),
+        if !is_same_kind {
+            let reason =
+                format!("the file that is there is not {}; choose another name, or delete it", self.noun());
+            return Err(Error::write(path, reason));
         }
+        Ok(())
     }
 
-    /// Fails if the kind needs an extension that `path` lacks.
+    /// The extension of this kind of output. Fails if the kind requires an extension that `path` lacks.
     fn usual_extension(self, path: &Path) -> Result<&'static str> {
         Ok(match self {
             Self::Map => write::ExportFormat::of(path)?.name(),
@@ -98,65 +108,65 @@ impl OutputKind {
         }
     }
 
-    /// JSON and TOML are parsed only if this kind of output is written in them.
-    fn contents_of(self, path: &Path) -> Contents {
+    /// Identifies the file at `path`. It is parsed as JSON or TOML only if this kind of output uses that format.
+    fn identify(self, path: &Path) -> ExistingFile {
         let mut head = Vec::new();
         if File::open(path).and_then(|file| file.take(64).read_to_end(&mut head)).is_err() {
-            return Contents::Unknown;
+            return ExistingFile::Unknown;
         }
         if file::begins_as_project(&head) {
-            return Contents::Output(Self::Project);
+            return ExistingFile::Output(Self::Project);
         }
         if let Some((_, format)) = SIGNATURES.iter().find(|(signature, _)| head.starts_with(signature)) {
-            return Contents::Format(format);
+            return ExistingFile::Format(format);
         }
         match self {
-            _ if head.starts_with(b"PK\x03\x04") => archive_contents(path),
+            _ if head.starts_with(b"PK\x03\x04") => identify_archive(path),
             Self::Report if matches!(head.trim_ascii_start().first(), Some(b'{' | b'[')) => {
-                json_contents(path)
+                identify_json(path)
             }
-            Self::Settings => toml_contents(path),
-            _ => Contents::Unknown,
+            Self::Settings => identify_toml(path),
+            _ => ExistingFile::Unknown,
         }
     }
 }
 
-fn archive_contents(path: &Path) -> Contents {
+fn identify_archive(path: &Path) -> ExistingFile {
     let Some(archive) = File::open(path).ok().and_then(|file| zip::ZipArchive::new(file).ok()) else {
-        return Contents::Unknown;
+        return ExistingFile::Unknown;
     };
     let has = |name: &&str| archive.index_for_name(name).is_some();
     let holds_only = |names: &[&str]| archive.len() == names.len() && names.iter().all(has);
     if has(&file::VERSION_ENTRY) {
-        Contents::Output(OutputKind::Project)
+        ExistingFile::Output(OutputKind::Project)
     } else if holds_only(&["indices.npy", "distances.npy"]) {
-        Contents::Output(OutputKind::Neighbors)
+        ExistingFile::Output(OutputKind::Neighbors)
     } else if holds_only(&["format.npy", "shape.npy", "indptr.npy", "indices.npy", "data.npy"]) {
-        Contents::Output(OutputKind::Graph)
+        ExistingFile::Output(OutputKind::Graph)
     } else {
-        Contents::Format("zip")
+        ExistingFile::Format("zip")
     }
 }
 
-fn json_contents(path: &Path) -> Contents {
+fn identify_json(path: &Path) -> ExistingFile {
     let keys: Option<HashMap<String, serde::de::IgnoredAny>> =
         File::open(path).ok().and_then(|file| serde_json::from_reader(BufReader::new(file)).ok());
     match keys {
-        Some(keys) if keys.is_empty() => Contents::Unknown,
+        Some(keys) if keys.is_empty() => ExistingFile::Unknown,
         Some(keys) if keys.contains_key("version") && keys.contains_key("seconds") => {
-            Contents::Output(OutputKind::Report)
+            ExistingFile::Output(OutputKind::Report)
         }
-        _ => Contents::Format("json"),
+        _ => ExistingFile::Format("json"),
     }
 }
 
-fn toml_contents(path: &Path) -> Contents {
+fn identify_toml(path: &Path) -> ExistingFile {
     let table = std::fs::read_to_string(path).ok().and_then(|text| text.parse::<toml::Table>().ok());
     match table {
-        // Any text of comments alone would pass as settings.
-        Some(table) if table.is_empty() => Contents::Unknown,
-        Some(_) if Settings::load(path).is_ok() => Contents::Output(OutputKind::Settings),
-        Some(_) => Contents::Format("toml"),
-        None => Contents::Unknown,
+        // Without this, any file in which every line begins with # would pass for settings.
+        Some(table) if table.is_empty() => ExistingFile::Unknown,
+        Some(_) if Settings::load(path).is_ok() => ExistingFile::Output(OutputKind::Settings),
+        Some(_) => ExistingFile::Format("toml"),
+        None => ExistingFile::Unknown,
     }
 }

@@ -1,4 +1,4 @@
-//! What the window remembers from one start to the next.
+//! The preferences that the window keeps between launches: its theme and the recently opened files.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -10,15 +10,16 @@ use strum::{Display, IntoStaticStr, VariantArray};
 use crate::util::error::{Error, Result};
 use crate::util::files::{SourceFiles, atomic};
 
-const FILE: &str = "preferences.toml";
-const RECENT_FILES: usize = 8;
+const FILE_NAME: &str = "preferences.toml";
+const MAX_RECENT_FILES: usize = 8;
 
-/// For preferences and autosaves. `None` if the user has no home.
+/// The folder for preferences and autosaves. `None` if the user has no home directory.
 pub fn state_folder() -> Option<PathBuf> {
     let folders = etcetera::base_strategy::choose_native_strategy().ok()?;
     Some(folders.state_dir().unwrap_or_else(|| folders.data_dir()).join("umapscope"))
 }
 
+/// The window's colour theme.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray,
 )]
@@ -31,36 +32,38 @@ pub enum Theme {
     Dark,
 }
 
+/// The contents of `preferences.toml` in the state folder.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Preferences {
     pub theme: Theme,
-    /// The newest first.
+    /// The recently opened or saved files, newest first.
     pub recent: Vec<PathBuf>,
 }
 
 impl Preferences {
-    /// The defaults, if there are none that can be read.
+    /// Reads the preferences in `folder`, or returns the defaults if they are missing or damaged.
     pub fn load(folder: &Path) -> Self {
-        std::fs::read_to_string(folder.join(FILE))
+        std::fs::read_to_string(folder.join(FILE_NAME))
             .ok()
             .and_then(|text| toml::from_str(&text).ok())
             .unwrap_or_default()
     }
 
     pub fn save(&self, folder: &Path) -> Result<()> {
-        let path = folder.join(FILE);
+        let path = folder.join(FILE_NAME);
         let text = toml::to_string(self).map_err(|error| Error::write(&path, error))?;
         std::fs::create_dir_all(folder).map_err(|error| Error::write(&path, error))?;
         atomic::replace(&path, &SourceFiles::private(), |out| Ok(out.write_all(text.as_bytes())?))
     }
 
+    /// Puts `path` at the top of the recent files.
     pub fn note_file(&mut self, path: &Path) {
-        // TOML holds only Unicode.
+        // A path that is not valid Unicode is skipped, because TOML cannot hold it.
         if let Some(path) = std::path::absolute(path).ok().filter(|path| path.to_str().is_some()) {
             self.recent.retain(|other| *other != path);
             self.recent.insert(0, path);
-            self.recent.truncate(RECENT_FILES);
+            self.recent.truncate(MAX_RECENT_FILES);
         }
     }
 }

@@ -1,5 +1,8 @@
-//! Unsaved work, kept against a crash. An autosave is a project without its table, so it is quick to
-//! write. Its window holds a lock, which the system lets go however the window ends.
+//! Autosaves, and the recovery of unsaved work from them after a crash.
+//!
+//! An autosave is a project file without its table, so it is quick to write. It records how to read the table
+//! again, and hashes by which to find the rows if the file has changed. The window that writes an autosave holds a
+//! file lock, which the system releases however the process ends. So an unlocked autosave is one to recover.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -19,38 +22,41 @@ use crate::util::error::{Error, Result};
 use crate::util::files::{SourceFiles, atomic, permissions};
 use crate::util::progress::Monitor;
 
-const FOLDER: &str = "autosaves";
-const ENTRY: &str = "source.json";
-/// The first release's autosaves lack it.
+const AUTOSAVE_FOLDER: &str = "autosaves";
+const PROVENANCE_ENTRY: &str = "source.json";
+/// Autosaves written by the first release lack this entry.
 const IDENTITY_ENTRY: &str = "identity.json";
-const CONTENTS_ARRAY: &str = "identity/contents";
+const CONTENT_HASHES_ARRAY: &str = "identity/contents";
 
-/// How to read the table again, and tell that it is the same.
+/// How to read the table again, and how to tell whether its file has changed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Provenance {
-    place: Place,
-    reading: ReadOptions,
+    #[serde(rename = "place")]
+    location: SourceLocation,
+    #[serde(rename = "reading")]
+    read_options: ReadOptions,
     rows: usize,
     stamp: FileStamp,
 }
 
-/// The names in a `RowIdentity`, whose hashes are arrays of their own.
+/// The column names of a `RowIdentity`. Its hashes are stored as separate arrays.
 #[derive(Serialize, Deserialize)]
-struct IdentityListing {
-    /// All of the table's columns, in the order by which the work counts them.
+struct IdentityColumns {
+    /// All of the table's columns, in the order that the document's column indices refer to.
     columns: Vec<String>,
     content_columns: Vec<String>,
     id_columns: Vec<String>,
 }
 
+/// A `TableSource` as it is stored: an absolute path, or the title of a built-in sample.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Place {
+enum SourceLocation {
     File(PathBuf),
     Sample(String),
 }
 
-impl Place {
+impl SourceLocation {
     fn of(source: &TableSource) -> Self {
         match source {
             TableSource::File(path) => Self::File(std::path::absolute(path).unwrap_or_else(|_| path.clone())),
@@ -63,46 +69,50 @@ impl Place {
 #[derive(Debug)]
 pub struct Autosave {
     pub path: PathBuf,
+    /// Computed at the first write, since the table never changes.
     identity: OnceLock<Result<RowIdentity>>,
     _lock: File,
 }
 
 impl Autosave {
+    /// Picks a file name in the autosave folder and locks it. Nothing is saved until `write`.
     pub fn new(state_folder: &Path) -> Result<Self> {
-        let folder = state_folder.join(FOLDER);
-        let start = || -> std::io::Result<Self> {
+        let folder = state_folder.join(AUTOSAVE_FOLDER);
+        let create = || -> std::io::Result<Self> {
             permissions::create_private_folder(&folder)?;
             let (lock, lock_path) =
                 tempfile::Builder::new().prefix("work-").suffix(".lock").tempfile_in(&folder)?.keep()?;
             lock.lock()?;
             Ok(Self { path: lock_path.with_extension("zip"), identity: OnceLock::new(), _lock: lock })
         };
-        start().map_err(|error| Error::write(&folder, error))
+        create().map_err(|error| Error::write(&folder, error))
     }
 
-    /// `table` is what reading `source` with those options gives, while its file has that `stamp`.
+    /// Replaces the autosave with `document`. `table` must be what `source` gives when it is read with
+    /// `read_options` while its file has `stamp`.
     pub fn write(
         &self,
         source: &TableSource,
-        reading: &ReadOptions,
+        read_options: &ReadOptions,
         stamp: FileStamp,
         table: &Table,
-        work: &Document,
+        document: &Document,
     ) -> Result<()> {
-        let metadata = reading.metadata.as_ref().map(std::path::absolute).transpose()?;
-        let reading = ReadOptions { metadata, ..reading.clone() };
-        let provenance = Provenance { place: Place::of(source), reading, rows: table.rows, stamp };
+        let metadata = read_options.metadata.as_ref().map(std::path::absolute).transpose()?;
+        let read_options = ReadOptions { metadata, ..read_options.clone() };
+        let provenance =
+            Provenance { location: SourceLocation::of(source), read_options, rows: table.rows, stamp };
         let identity = self.identity.get_or_init(|| RowIdentity::of(table)).as_ref().map_err(Error::clone)?;
         atomic::replace(&self.path, &SourceFiles::private(), |out| {
             let mut archive = Archive::new(out);
-            write_work(work, table, &mut archive)?;
-            archive.add_json(ENTRY, &provenance)?;
+            write_work(document, table, &mut archive)?;
+            archive.add_json(PROVENANCE_ENTRY, &provenance)?;
             write_identity(identity, table, &mut archive)?;
             archive.finish()
         })
     }
 
-    /// If that fails, the work is only offered once more.
+    /// Deletes the autosave and its lock file. Errors are ignored: at worst, the work is offered for recovery again.
     pub fn remove(&self) {
         for extension in ["zip", "lock"] {
             let _ = std::fs::remove_file(self.path.with_extension(extension));
@@ -110,7 +120,7 @@ impl Autosave {
     }
 }
 
-fn id_array(index: usize) -> String {
+fn id_array_name(index: usize) -> String {
     format!("identity/id_{index}")
 }
 
@@ -119,51 +129,56 @@ fn write_identity(
     table: &Table,
     archive: &mut Archive<impl Write + Seek>,
 ) -> Result<()> {
-    archive.add(CONTENTS_ARRAY, &[table.rows], identity.contents.iter().copied())?;
+    archive.add(CONTENT_HASHES_ARRAY, &[table.rows], identity.content_hashes.iter().copied())?;
     for (index, (_, hashes)) in identity.ids.iter().enumerate() {
-        archive.add(&id_array(index), &[table.rows], hashes.iter().copied())?;
+        archive.add(&id_array_name(index), &[table.rows], hashes.iter().copied())?;
     }
-    let listing = IdentityListing {
+    let names = IdentityColumns {
         columns: table.columns.iter().map(|column| column.name.clone()).collect(),
         content_columns: identity.content_columns.clone(),
         id_columns: identity.ids.iter().map(|(name, _)| name.clone()).collect(),
     };
-    archive.add_json(IDENTITY_ENTRY, &listing)
+    archive.add_json(IDENTITY_ENTRY, &names)
 }
 
-fn read_identity(entries: &Entries, listing: IdentityListing, rows: usize) -> Result<RowIdentity> {
+fn read_identity(entries: &Entries, names: IdentityColumns, rows: usize) -> Result<RowIdentity> {
     let hashes = |array: &str| match entries.values::<u64>(&format!("{array}.npy"))? {
         hashes if hashes.len() == rows => Ok(hashes),
         _ => Err(damaged(array, "does not hold a hash for each row")),
     };
-    let ids =
-        listing.id_columns.into_iter().enumerate().map(|(index, name)| Ok((name, hashes(&id_array(index))?)));
+    let ids = names
+        .id_columns
+        .into_iter()
+        .enumerate()
+        .map(|(index, name)| Ok((name, hashes(&id_array_name(index))?)));
     Ok(RowIdentity {
-        content_columns: listing.content_columns,
-        contents: hashes(CONTENTS_ARRAY)?,
+        content_columns: names.content_columns,
+        content_hashes: hashes(CONTENT_HASHES_ARRAY)?,
         ids: ids.collect::<Result<_>>()?,
     })
 }
 
-/// Stands in for the table that an autosave was made on: `table` with the old columns' order and the old number
-/// of rows. Only names and kinds may be used of it.
-fn old_shape(table: &Table, names: &[String], rows: usize) -> Table {
-    let by_name: HashMap<&String, &Column> = table.columns.iter().map(|own| (&own.name, own)).collect();
-    let column = |name: &String| by_name.get(name).map_or_else(|| Column::blank(name, 0), |&own| own.clone());
+/// A stand-in for the table that an autosave was made on: `table` with the old column `names` and the old number
+/// of `rows`. Only the names and kinds of its columns are valid, not their values.
+fn stand_in_table(table: &Table, names: &[String], rows: usize) -> Table {
+    let by_name: HashMap<&String, &Column> =
+        table.columns.iter().map(|column| (&column.name, column)).collect();
+    let column =
+        |name: &String| by_name.get(name).map_or_else(|| Column::blank(name, 0), |&column| column.clone());
     let columns: Vec<Column> = names.iter().map(column).collect();
     Table { rows, roles: vec![Role::Ignored; columns.len()], columns, ..table.clone() }
 }
 
-/// The work of an autosave, on its table as that is now.
+/// The document of an autosave, carried over to the current contents of its data file.
 pub struct Recovered {
     pub project: Project,
-    /// Whether the file is not as it was when the work was done.
+    /// Whether the data file has changed since the autosave was written.
     pub has_source_changed: bool,
     /// How many rows had a label and are no longer in the file.
     pub labelled_rows_lost: usize,
 }
 
-/// An autosave whose window is gone.
+/// An autosave that no running window has locked, and that can therefore be recovered.
 #[derive(Clone, Debug)]
 pub struct RecoveryFile {
     pub path: PathBuf,
@@ -171,64 +186,71 @@ pub struct RecoveryFile {
 }
 
 impl RecoveryFile {
+    /// Every recoverable autosave in `state_folder`.
     pub fn all(state_folder: &Path) -> Vec<Self> {
-        let orphan = |path: PathBuf| {
-            let is_in_use =
-                File::open(path.with_extension("lock")).is_ok_and(|lock| lock.try_lock().is_err());
-            let provenance =
-                (!is_in_use).then(|| with_entries(&path, |entries| entries.json(ENTRY)))?.ok()?;
-            Some(Self { path, provenance })
-        };
-        let paths = std::fs::read_dir(state_folder.join(FOLDER))
-            .into_iter()
+        let Ok(entries) = std::fs::read_dir(state_folder.join(AUTOSAVE_FOLDER)) else { return Vec::new() };
+        entries
             .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        paths
+            .map(|entry| entry.path())
             .filter(|path| path.extension().is_some_and(|extension| extension == "zip"))
-            .filter_map(orphan)
+            .filter_map(Self::open)
             .collect()
     }
 
+    /// `None` if the autosave at `path` is locked by a running window, or cannot be read.
+    fn open(path: PathBuf) -> Option<Self> {
+        let is_in_use = File::open(path.with_extension("lock")).is_ok_and(|lock| lock.try_lock().is_err());
+        if is_in_use {
+            return None;
+        }
+        let provenance = with_entries(&path, |entries| entries.json(PROVENANCE_ENTRY)).ok()?;
+        Some(Self { path, provenance })
+    }
+
+    /// The file or sample that the autosave was made on.
     pub fn source(&self) -> TableSource {
-        match &self.provenance.place {
-            Place::File(path) => TableSource::File(path.clone()),
-            Place::Sample(title) => Sample::ALL
+        match &self.provenance.location {
+            SourceLocation::File(path) => TableSource::File(path.clone()),
+            SourceLocation::Sample(title) => Sample::ALL
                 .into_iter()
                 .find(|sample| sample.title == title)
                 .map_or(TableSource::File(title.into()), TableSource::Sample),
         }
     }
 
+    /// Whether the autosave was made on `source`.
     pub fn is_of(&self, source: &TableSource) -> bool {
-        self.provenance.place == Place::of(source)
+        self.provenance.location == SourceLocation::of(source)
     }
 
+    /// The options that the table was read with.
     pub fn reading(&self) -> &ReadOptions {
-        &self.provenance.reading
+        &self.provenance.read_options
     }
 
-    /// `source` and `reading` are the autosave's own, unless the user has pointed to files that have moved.
+    /// Reads the table again and restores the document on it. `source` and `read_options` are those that the
+    /// autosave recorded, unless the user has located files that have moved.
     pub fn recover(
         &self,
         source: &TableSource,
-        reading: &ReadOptions,
+        read_options: &ReadOptions,
         monitor: &dyn Monitor,
     ) -> Result<Recovered> {
-        // A project that was saved since no longer has the dropped columns.
-        let whole =
-            Project::open(source, &ReadOptions { drop: Vec::new(), ..reading.clone() }, monitor)?.table;
-        let (table, rows) = (whole.without(&reading.drop)?, self.provenance.rows);
+        // Columns are dropped after reading, where unknown names are ignored: if the source is a project that was
+        // saved since the autosave, it no longer has them.
+        let without_dropping = ReadOptions { drop: Vec::new(), ..read_options.clone() };
+        let table = Project::open(source, &without_dropping, monitor)?.table.without(&read_options.drop)?;
+        let rows = self.provenance.rows;
         let has_source_changed = table.stamp != self.provenance.stamp || table.rows != rows;
-        let (work, identity) = with_entries(&self.path, |entries| {
+        let (document, identity) = with_entries(&self.path, |entries| {
             if !entries.has(IDENTITY_ENTRY) {
                 let old = Table { rows, ..table.clone() };
                 return Ok((check_work(read_unchecked_work(entries, &old)?, &table)?, None));
             }
-            let listing: IdentityListing = entries.json(IDENTITY_ENTRY)?;
-            let old = old_shape(&table, &listing.columns, rows);
-            let work = read_unchecked_work(entries, &old)?.with_columns_of(&old, &table);
-            Ok((check_work(work, &table)?, Some(read_identity(entries, listing, rows)?)))
+            let names: IdentityColumns = entries.json(IDENTITY_ENTRY)?;
+            let old = stand_in_table(&table, &names.columns, rows);
+            let document = read_unchecked_work(entries, &old)?.with_columns_of(&old, &table);
+            Ok((check_work(document, &table)?, Some(read_identity(entries, names, rows)?)))
         })?;
         let moves = match identity {
             _ if !has_source_changed => Ok(RowMoves::none(rows)),
@@ -243,16 +265,16 @@ impl RecoveryFile {
         })?;
         Ok(Recovered {
             has_source_changed,
-            labelled_rows_lost: work.labelled_rows_lost(&moves),
-            project: Project { table: Arc::new(table), work: Some(work.with_rows_moved(&moves)) },
+            labelled_rows_lost: document.labelled_rows_lost(&moves),
+            project: Project { table: Arc::new(table), work: Some(document.with_rows_moved(&moves)) },
         })
     }
 
-    /// Takes the file over, so that the work is never without one.
+    /// Locks the file and makes it this window's autosave, so that the recovered work is never without one.
     pub fn adopt(self) -> Result<Autosave> {
         let lock = File::create(self.path.with_extension("lock"))
             .and_then(|lock| Ok(lock.try_lock().map(|()| lock)?));
-        let _lock = lock.map_err(|error| Error::write(&self.path, error))?;
-        Ok(Autosave { path: self.path, identity: OnceLock::new(), _lock })
+        let lock = lock.map_err(|error| Error::write(&self.path, error))?;
+        Ok(Autosave { path: self.path, identity: OnceLock::new(), _lock: lock })
     }
 }

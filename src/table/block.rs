@@ -1,4 +1,4 @@
-//! Numbers that come as a matrix: a bare array, or a column of vectors.
+//! Dense storage for numbers that a file holds as a matrix: a bare matrix, or a vector column.
 
 use std::sync::Arc;
 
@@ -10,26 +10,26 @@ use crate::util::capacity;
 use crate::util::error::{Error, Result};
 use crate::util::text::grouped;
 
-/// Row after row; NaN marks a missing value.
+/// A row-major matrix of f32 or f64. NaN marks a missing value. Clones share their values.
 #[derive(Clone)]
 pub enum Block {
-    /// Shared with the pipeline as it is, when the recipe changes nothing.
+    /// UMAP uses this matrix without a copy when the recipe leaves the values unchanged.
     Single(Arc<Matrix>),
     /// For sources that f32 would round: the recipe removes large offsets before it casts.
     Double { width: usize, values: Arc<Vec<f64>> },
 }
 
-/// A block being filled.
+/// Collects the values of a `NumericBlock`.
 pub enum BlockValues {
     Single(Vec<f32>),
     Double(Vec<f64>),
 }
 
 impl BlockValues {
-    /// Room for `rows` x `width` values, or an error that gives the size.
-    pub fn with_room(rows: usize, width: usize, double: bool) -> Result<Self> {
-        capacity::check_table(rows, width, if double { 8 } else { 4 })?;
-        Ok(if double { Self::Double(room(rows, width)?) } else { Self::Single(room(rows, width)?) })
+    /// Reserves memory for `rows` x `width` values. If they do not fit, the error gives their size.
+    pub fn with_room(rows: usize, width: usize, is_f64: bool) -> Result<Self> {
+        capacity::check_table(rows, width, if is_f64 { 8 } else { 4 })?;
+        Ok(if is_f64 { Self::Double(room(rows, width)?) } else { Self::Single(room(rows, width)?) })
     }
 
     pub fn extend(&mut self, more: impl IntoIterator<Item = f64>) {
@@ -39,6 +39,7 @@ impl BlockValues {
         }
     }
 
+    /// Finishes a block whose values were added in row-major order.
     pub fn into_block(self, width: usize) -> Block {
         match self {
             Self::Single(values) => Block::Single(Arc::new(Matrix::from_values(width, values))),
@@ -46,7 +47,7 @@ impl BlockValues {
         }
     }
 
-    /// As `into_block`, for values that came column after column.
+    /// Finishes a block whose values were added in column-major order.
     pub fn into_transposed_block(self, width: usize) -> Block {
         match self {
             Self::Single(values) => Self::Single(transposed(&values, width)),
@@ -56,15 +57,16 @@ impl BlockValues {
     }
 }
 
-/// An empty vector with room for `rows` x `width` values.
+/// An empty vector with capacity for `rows` x `width` values. Fails, rather than aborts, if memory is short.
 pub fn room<T>(rows: usize, width: usize) -> Result<Vec<T>> {
-    let (what, mut values) = (|| format!("a matrix of {} x {}", grouped(rows), grouped(width)), Vec::new());
+    let description = || format!("a matrix of {} x {}", grouped(rows), grouped(width));
     let bytes = rows as f64 * width as f64 * size_of::<T>() as f64;
-    capacity::check(bytes, what)?;
+    capacity::check(bytes, description)?;
+    let mut values = Vec::new();
     if rows.checked_mul(width).is_none_or(|count| values.try_reserve_exact(count).is_err()) {
         return Err(Error::Data(format!(
             "{} needs {} of memory, which the system refused",
-            what(),
+            description(),
             capacity::size(bytes)
         )));
     }
@@ -99,11 +101,12 @@ impl Block {
         (0..self.width()).map(move |component| self.get(row, component))
     }
 
+    /// A copy of one column of the matrix.
     pub fn component(&self, component: usize) -> Vec<f64> {
         fn strided<T: Copy + Into<f64>>(values: &[T], width: usize, component: usize) -> Vec<f64> {
             let mut out = crate::util::huge_pages::zeroed(values.len() / width);
             for (out, index) in out.iter_mut().zip((component..).step_by(width)) {
-                // A processor does not foresee strides this long.
+                // The hardware prefetcher does not follow strides this long.
                 prefetch(values, index + 24 * width);
                 *out = values[index].into();
             }
@@ -117,17 +120,17 @@ impl Block {
 
     /// Every component's extent, in one pass over the rows.
     pub fn extents(&self) -> Vec<Extent> {
-        fn in_bands<T: Copy + Into<f64> + Sync>(values: &[T], width: usize) -> Vec<Extent> {
+        fn in_chunks<T: Copy + Into<f64> + Sync>(values: &[T], width: usize) -> Vec<Extent> {
             let merge =
                 |a: Vec<Extent>, b: Vec<Extent>| a.into_iter().zip(b).map(|(a, b)| a.merged(b)).collect();
             values
                 .par_chunks(1024 * width)
-                .map(|band| Extent::of_columns(band, width))
+                .map(|chunk| Extent::of_columns(chunk, width))
                 .reduce(|| vec![Extent::EMPTY; width], merge)
         }
         match self {
-            Self::Single(matrix) => in_bands(matrix.values(), matrix.columns()),
-            Self::Double { width, values } => in_bands(values, *width),
+            Self::Single(matrix) => in_chunks(matrix.values(), matrix.columns()),
+            Self::Double { width, values } => in_chunks(values, *width),
         }
     }
 }

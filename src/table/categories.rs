@@ -1,46 +1,54 @@
-//! A column as a list of its different values, and each row's place in that list.
+//! Dictionary encoding of a column: its distinct values, and for each row an index into them.
 
 use polars::prelude::*;
 
 use crate::util::error::Result;
 
+/// A categorical column, laid out like a pandas `Categorical`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Categories {
-    /// A file's are sorted, with numbers in numeric order, so that the order of the rows plays no part.
+    /// The distinct values. For a column from a file they are in natural sort order, so that the codes do not
+    /// depend on the order of the rows.
     pub names: Vec<String>,
+    /// The number of rows with each of `names`.
     pub counts: Vec<u32>,
-    /// An index into `names`, or `MISSING`.
+    /// For each row, an index into `names`, or `MISSING`.
     pub codes: Vec<u32>,
 }
 
 impl Categories {
+    /// The code of a row that has no value.
     pub const MISSING: u32 = u32::MAX;
 
+    /// The value of `row`, or `None` if it is missing.
     pub fn name_of(&self, row: usize) -> Option<&str> {
         self.names.get(self.codes[row] as usize).map(String::as_str)
     }
 
-    pub(super) fn of(values: &Series) -> Result<Self> {
+    pub(super) fn from_series(values: &Series) -> Result<Self> {
         let text = values.cast(&DataType::String)?;
         let text = text.str()?;
         let mut counted: Vec<_> = count_values(text).into_iter().collect();
         counted.sort_by_cached_key(|&(name, _)| natural_key(name));
-        let codes: PlHashMap<&str, u32> = counted.iter().map(|entry| entry.0).zip(0..).collect();
+        let codes: PlHashMap<&str, u32> = counted.iter().map(|&(name, _)| name).zip(0..).collect();
         Ok(Self {
-            names: counted.iter().map(|entry| entry.0.to_owned()).collect(),
-            counts: counted.iter().map(|entry| entry.1).collect(),
+            names: counted.iter().map(|&(name, _)| name.to_owned()).collect(),
+            counts: counted.iter().map(|&(_, count)| count).collect(),
             codes: text.iter().map(|value| value.map_or(Self::MISSING, |value| codes[value])).collect(),
         })
     }
 }
 
+/// How often each non-null value occurs.
 pub(super) fn count_values(text: &StringChunked) -> PlHashMap<&str, u32> {
     let mut counts = PlHashMap::default();
-    text.iter().flatten().for_each(|value| *counts.entry(value).or_insert(0) += 1);
+    for value in text.iter().flatten() {
+        *counts.entry(value).or_insert(0) += 1;
+    }
     counts
 }
 
-/// Puts "-1" before "2", and "cluster 2" before "cluster 10".
+/// A sort key that puts "-1" before "2", and "cluster 2" before "cluster 10".
 fn natural_key(name: &str) -> (String, i64, &str) {
     if let Ok(number) = name.parse::<f64>() {
         return (String::new(), (number * 1e6) as i64, name);

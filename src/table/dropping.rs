@@ -5,7 +5,7 @@ use super::block::{Block, BlockValues};
 use super::column::Data;
 use crate::util::error::{Error, Result};
 
-/// Names that no column has are passed over. Notes about the columns go too, since they may quote cells.
+/// Removes the columns called `names`, and the notes about them, which may quote cells. Unknown names are ignored.
 pub(super) fn remove_columns(
     columns: &mut Vec<Column>,
     notes: &mut Vec<String>,
@@ -23,7 +23,8 @@ pub(super) fn remove_columns(
     if cuts_matrix { rebuild_bare_matrix(columns) } else { Ok(()) }
 }
 
-/// A note about one column begins with its name. Of "age" and "age group", the longer one counts.
+/// The column that `note` is about: the one whose name the note begins with. If both "age" and "age group" match,
+/// the longer name wins.
 fn subject_of<'a>(note: &str, columns: &'a [Column]) -> Option<&'a Column> {
     let note = note.strip_prefix("Metadata: ").unwrap_or(note);
     let is_subject =
@@ -31,7 +32,8 @@ fn subject_of<'a>(note: &str, columns: &'a [Column]) -> Option<&'a Column> {
     columns.iter().filter(is_subject).max_by_key(|column| column.name.len())
 }
 
-/// The columns of a bare matrix share one block, which a project stores whole. So those that stay get a new one.
+/// Copies the remaining columns of a bare matrix into a new block. The old block still holds the dropped values,
+/// and a project file would store it whole.
 fn rebuild_bare_matrix(columns: &mut [Column]) -> Result<()> {
     let mut kept = Vec::new();
     for column in columns {

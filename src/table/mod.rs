@@ -1,4 +1,11 @@
-//! file -> `Table` -> `Recipe` -> `Matrix`, and `Table` -> file.
+//! Tables: reading a file into a [`Table`] (`read`), exporting one with its map (`write`), and storing one in a
+//! project file (`archive`).
+//!
+//! Three terms recur:
+//! - A *vector column* holds a fixed number of *components* in each row, such as an embedding or a cell's genes.
+//! - A *field* is anything with one value a row: an ordinary column, or one component of a vector column.
+//! - A *bare matrix* is an array of numbers without column names, such as a .npy file. Each of its columns becomes
+//!   a [`Column`], and they all share one block of memory.
 
 pub mod archive;
 pub mod block;
@@ -26,22 +33,24 @@ use crate::util::error::{Error, Result};
 use crate::util::files::SourceFiles;
 use crate::util::text::listed;
 
-/// A file as it was read. It never changes.
+/// The contents of a data file. A table is never edited in place, and its clones share their values.
 #[derive(Clone)]
 pub struct Table {
     pub name: String,
+    /// The files that the table was read from, which no output may replace.
     pub sources: SourceFiles,
-    /// The state of its main file when that was read.
+    /// The size and modification time of the main file when it was read.
     pub stamp: FileStamp,
     pub rows: usize,
     pub columns: Vec<Column>,
-    /// The role that each column seems to have.
+    /// The guessed role of each column.
     pub roles: Vec<Role>,
-    /// The options that read this file, guessed or given. Those that do not apply are `None`.
+    /// The options that the file was read with, guessed or set by the user. An option that does not apply to the
+    /// file's format is `None`.
     pub reading: read::ReadOptions,
-    /// A workbook's sheets, or an archive's arrays.
+    /// The names of the file's sheets if it is a workbook, or of its arrays if it is an .npz.
     pub sheets: Vec<String>,
-    /// Every guess and every changed value, as sentences.
+    /// Sentences for the user about every guess made, and every value changed, while reading.
     pub notes: Vec<String>,
 }
 
@@ -53,17 +62,19 @@ pub struct Field {
 }
 
 impl Field {
+    /// The field of a column that is not a vector column.
     pub fn whole(column: usize) -> Self {
         Self { column, component: None }
     }
 }
 
 impl Table {
+    /// The index of the column called `name`. The error lists the names that exist.
     pub fn find(&self, name: &str) -> Result<usize> {
         find_column(&self.columns, name, &self.name)
     }
 
-    /// A column, gene or vector component.
+    /// The field called `name`: a column, or a component of a vector column, such as a gene.
     pub fn find_field(&self, name: &str) -> Result<Field> {
         match self.fields_named(name).find(|&field| self.field_name(field) == name) {
             Some(field) => Ok(field),
@@ -74,6 +85,7 @@ impl Table {
         }
     }
 
+    /// Whether `field` exists in this table and holds one value a row.
     pub fn has_field(&self, field: Field) -> bool {
         self.columns.get(field.column).is_some_and(|column| match field.component {
             Some(component) => column.kind == ColumnKind::Vector && component < column.width(),
@@ -81,7 +93,7 @@ impl Table {
         })
     }
 
-    /// The same table with more columns after its own, none of them a feature. The values are shared.
+    /// A copy of the table with `columns` appended, each in the role of a label.
     pub fn with_more(&self, columns: impl IntoIterator<Item = Column>) -> Self {
         let mut table = self.clone();
         table.columns.extend(columns);
@@ -89,13 +101,13 @@ impl Table {
         table
     }
 
-    /// The names of the columns that stayed in a file which has changed since, and so can no longer be read.
+    /// The names of the on-disk columns that can no longer be read, because their file has changed.
     fn unreadable_columns(&self) -> Vec<String> {
         let unreadable = self.columns.iter().filter(|column| !column.is_readable());
         unreadable.map(|column| column.name.clone()).collect()
     }
 
-    /// Tells which columns can no longer be read, if there are any.
+    /// A sentence for the user that names the columns which can no longer be read, if there are any.
     pub fn loss_note(&self) -> Option<String> {
         let names = self.unreadable_columns();
         (!names.is_empty()).then(|| {
@@ -103,62 +115,63 @@ impl Table {
         })
     }
 
-    /// The table as it can still be saved, with a note of what it lacks.
+    /// The part of the table that can still be saved, with a note that names the lost columns.
     pub fn without_unreadable_columns(&self) -> Result<Self> {
         let mut table = self.without(&self.unreadable_columns())?;
         table.notes.extend(self.loss_note());
         Ok(table)
     }
 
-    /// The table without any column of these names.
+    /// A copy of the table without the columns called `names`. Unknown names are ignored.
     pub fn without(&self, names: &[String]) -> Result<Self> {
         let mut table = self.clone();
-        let is_kept = |column: &Column| !names.contains(&column.name);
-        table.roles =
-            self.columns.iter().zip(&self.roles).filter(|own| is_kept(own.0)).map(|own| *own.1).collect();
+        let kept = self.columns.iter().zip(&self.roles).filter(|(column, _)| !names.contains(&column.name));
+        table.roles = kept.map(|(_, &role)| role).collect();
         dropping::remove_columns(&mut table.columns, &mut table.notes, names)?;
         Ok(table)
     }
 
-    /// How many columns its bare matrix has, if it has one.
+    /// The number of columns in the table's bare matrix, if it has one.
     pub fn bare_width(&self) -> Option<usize> {
-        Some(self.columns.iter().filter(|column| column.is_bare()).count()).filter(|&width| width > 0)
+        let width = self.columns.iter().filter(|column| column.is_bare()).count();
+        (width > 0).then_some(width)
     }
 
-    /// `wanted`, numbered if a column has that name.
+    /// A name for a new column: `wanted`, with a suffix such as `_2` if that name is taken.
     pub fn free_name(&self, wanted: &str) -> String {
         read::free_name(wanted, &self.columns.iter().map(|column| column.name.clone()).collect())
     }
 
+    /// The name under which the user sees `field`.
     pub fn field_name(&self, field: Field) -> String {
         let column = &self.columns[field.column];
         field.component.map_or_else(|| column.name.clone(), |component| column.component_name(component))
     }
 
-    /// One number a row, NaN where it is missing. May read from disk.
+    /// The values of `field` as one number a row, NaN where it is missing. May read from disk.
     pub fn numbers(&self, field: Field) -> Result<Vec<f64>> {
         self.columns[field.column].numbers(field.component)
     }
 
-    /// Every field whose name contains `search`, in any case. Whole columns come first.
+    /// Every field whose name contains `search`, ignoring case. Whole columns come before components.
     pub fn fields_named<'a>(&'a self, search: &str) -> impl Iterator<Item = Field> + 'a {
         let columns = || self.columns.iter().enumerate();
         let whole = columns()
             .filter(|(_, column)| !matches!(column.kind, ColumnKind::Vector | ColumnKind::Other))
             .map(|(index, _)| Field::whole(index));
-        let parts =
+        let components =
             columns().filter(|(_, column)| column.kind == ColumnKind::Vector).flat_map(|(index, column)| {
                 (0..column.width()).map(move |component| Field { column: index, component: Some(component) })
             });
         let search = search.to_lowercase();
-        whole.chain(parts).filter(move |&field| {
+        whole.chain(components).filter(move |&field| {
             search.is_empty() || self.field_name(field).to_lowercase().contains(&search)
         })
     }
 
-    /// The column that the map is coloured by at first.
+    /// The column that colours a new map: the one whose name or kind most suggests a class label.
     pub fn evident_label(&self) -> Option<usize> {
-        roles::evident_label(&self.columns, &self.roles)
+        roles::default_colour_column(&self.columns, &self.roles)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Vectors that stay in their file until they are needed, such as a million cells' genes.
+//! Vector columns that stay in their file until they are needed, such as the gene counts of a million cells.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,28 +10,31 @@ use super::watched_file::WatchedFile;
 use crate::util::error::{Result, catch_panic};
 use crate::util::progress::{Monitor, Stage};
 
-/// About half a gigabyte, with their rows.
+/// How many nonzero values `nonzero_batch` aims to hold: about half a gigabyte, with their row indices.
 const BATCH_VALUES: usize = if cfg!(test) { 64 } else { 1 << 25 };
 
+/// Receives the fraction of a read that is done. Returning an error cancels the read.
 pub type Progress<'a> = &'a dyn Fn(f32) -> Result<()>;
-/// Is shown some cells at a time, as (row, column, value).
+/// Receives the entries of a matrix a chunk at a time, as (row, column, value).
 pub type Visit<'a> = &'a mut dyn FnMut(&[(u32, u32, f64)]) -> Result<()>;
 
-/// A matrix in one format of file.
+/// Reads a matrix from a file. Each file format that supports on-disk matrices has an implementation.
 pub trait MatrixReader: Send + Sync {
     fn file(&self) -> &WatchedFile;
+    /// The numbers of rows and columns.
     fn shape(&self) -> [usize; 2];
+    /// How many values the file stores, which for a sparse matrix excludes the implicit zeros.
     fn stored_values(&self) -> usize;
-    /// Whether it is loaded as f64.
+    /// Whether the matrix is loaded as f64 rather than f32.
     fn is_double(&self) -> bool;
-    /// Shows every nonzero value of `columns`. One place may have several, which add up.
+    /// Passes every nonzero entry of `columns` to `visit`. Entries with the same row and column add up.
     fn visit(&self, columns: Range<usize>, progress: Progress<'_>, visit: Visit<'_>) -> Result<()>;
 }
 
-/// A matrix that is read only while its file is as it was when it was opened.
+/// A matrix that is read on demand. Reading fails once its file has changed, unless a saved project has a copy.
 pub struct OnDisk {
     original: Arc<dyn MatrixReader>,
-    /// The same matrix in the project that was last saved. It takes over if the original's file changes.
+    /// The copy in the project that was last saved, which is read instead if the original's file changes.
     saved_copy: Mutex<Option<Arc<dyn MatrixReader>>>,
 }
 
@@ -40,6 +43,7 @@ impl OnDisk {
         Self { original: Arc::new(reader), saved_copy: Mutex::new(None) }
     }
 
+    /// Registers a copy of the matrix to fall back on if the original's file changes.
     pub fn set_saved_copy(&self, reader: impl MatrixReader + 'static) {
         *self.saved_copy.lock() = Some(Arc::new(reader));
     }
@@ -65,73 +69,88 @@ impl OnDisk {
         self.original.is_double()
     }
 
-    /// The memory that `load` needs.
+    /// The bytes of memory that `load` needs.
     pub fn dense_bytes(&self) -> f64 {
         self.shape()[0] as f64 * self.width() as f64 * if self.is_double() { 8.0 } else { 4.0 }
     }
 
-    /// As `MatrixReader::visit`. No value that was read after a change to the file is shown.
+    /// Passes every nonzero entry of `columns` to `visit`, but none that was read after the file changed.
     pub fn visit(&self, columns: Range<usize>, progress: Progress<'_>, visit: Visit<'_>) -> Result<()> {
         let reader = self.reader();
         reader.file().check()?;
         let result = catch_panic(|| {
-            reader.visit(columns, progress, &mut |cells| reader.file().check().and_then(|()| visit(cells)))
+            reader
+                .visit(columns, progress, &mut |entries| reader.file().check().and_then(|()| visit(entries)))
         });
-        // A change is the cause of whatever else went wrong.
+        // If the file has changed, report that: it is the cause of any other error.
         reader.file().check().and(result)
     }
 
+    /// Reads one column of the matrix, with its zeros.
     pub fn component(&self, component: usize) -> Result<Vec<f64>> {
         let mut values = vec![0.0; self.shape()[0]];
-        self.visit(component..component + 1, &|_| Ok(()), &mut |cells| {
-            cells.iter().for_each(|&(row, _, value)| values[row as usize] += value);
+        self.visit(component..component + 1, &|_| Ok(()), &mut |entries| {
+            for &(row, _, value) in entries {
+                values[row as usize] += value;
+            }
             Ok(())
         })?;
         Ok(values)
     }
 
-    /// The nonzero values, with their rows, of as many components as memory allows, and at least one.
-    pub fn nonzeros_from(
+    /// Reads consecutive components from `first` on: as many as fit in `BATCH_VALUES`, and at least one. Each is
+    /// returned as its nonzero (row, value) pairs, sorted by row.
+    pub fn nonzero_batch(
         &self,
         first: usize,
-        carry_on: &dyn Fn() -> Result<()>,
+        check_cancelled: &dyn Fn() -> Result<()>,
     ) -> Result<Vec<Vec<(u32, f64)>>> {
-        let count = (BATCH_VALUES / self.original.stored_values().div_ceil(self.width()).max(1))
-            .clamp(1, self.width() - first);
+        let values_per_component = self.original.stored_values().div_ceil(self.width()).max(1);
+        let count = (BATCH_VALUES / values_per_component).clamp(1, self.width() - first);
         let mut batch = vec![Vec::new(); count];
-        self.visit(first..first + count, &|_| carry_on(), &mut |cells| {
-            cells.iter().for_each(|&(row, column, value)| batch[column as usize - first].push((row, value)));
+        self.visit(first..first + count, &|_| check_cancelled(), &mut |entries| {
+            for &(row, column, value) in entries {
+                batch[column as usize - first].push((row, value));
+            }
             Ok(())
         })?;
         for values in &mut batch {
-            values.sort_by_key(|entry| entry.0);
-            values.dedup_by(|next, kept| (next.0 == kept.0).then(|| kept.1 += next.1).is_some());
+            values.sort_by_key(|&(row, _)| row);
+            values.dedup_by(|(row, value), (kept_row, sum)| {
+                let is_duplicate = row == kept_row;
+                if is_duplicate {
+                    *sum += *value;
+                }
+                is_duplicate
+            });
         }
         Ok(batch)
     }
 
+    /// Reads the whole matrix into memory as a dense block.
     pub fn load(&self, monitor: &dyn Monitor) -> Result<Block> {
-        let values = match self.is_double() {
-            true => BlockValues::Double(dense(self, |value| value, monitor)?),
-            false => BlockValues::Single(dense(self, |value| value as f32, monitor)?),
+        let values = if self.is_double() {
+            BlockValues::Double(read_dense(self, |value| value, monitor)?)
+        } else {
+            BlockValues::Single(read_dense(self, |value| value as f32, monitor)?)
         };
         Ok(values.into_block(self.width()))
     }
 }
 
-fn dense<T: Copy + Default + std::ops::AddAssign>(
+fn read_dense<T: Copy + Default + std::ops::AddAssign>(
     vectors: &OnDisk,
-    narrow: impl Fn(f64) -> T,
+    cast: impl Fn(f64) -> T,
     monitor: &dyn Monitor,
 ) -> Result<Vec<T>> {
     let [rows, width] = vectors.shape();
     crate::util::capacity::check_table(rows, width, size_of::<T>())?;
     let mut values = room(rows, width)?;
     values.resize(rows * width, T::default());
-    vectors.visit(0..width, &|done| monitor.progress(Stage::Load, done), &mut |cells| {
-        cells.iter().for_each(|&(row, column, value)| {
-            values[row as usize * width + column as usize] += narrow(value)
-        });
+    vectors.visit(0..width, &|done| monitor.progress(Stage::Load, done), &mut |entries| {
+        for &(row, column, value) in entries {
+            values[row as usize * width + column as usize] += cast(value);
+        }
         Ok(())
     })?;
     Ok(values)

@@ -10,58 +10,68 @@ use super::read::Body;
 use crate::util::error::Result;
 use crate::util::progress::Monitor;
 
+/// Where a column's original cells can be found.
 #[derive(Clone)]
 pub(super) enum Original {
+    /// The cells themselves: text, or integers that are too long for a float.
     Cells(Series),
-    /// The column at this index in a delimited file. A cell takes more room on its own than within the file's text,
-    /// and most columns of numbers are never asked for, so that text is split again when one is.
+    /// The column at this index in a delimited file. The file's text is split again when the cells are needed,
+    /// because separate cells would take more memory and most numeric columns never need them.
     InText(Arc<Body>, usize),
 }
 
 impl Original {
-    /// Whether it is only another way to spell numbers that the column holds exactly.
+    /// Whether the cells are text, which only spells the values that the column holds in another way.
     pub fn is_spelling(&self) -> bool {
         !matches!(self, Self::Cells(cells) if !cells.dtype().is_string())
     }
 }
 
-/// The original cells of each column, or `None` where its own values serve. Of a column for which `is_feature` is
-/// true the numbers count, and not how they were spelt. `columns` are of one table.
+/// The original cells of each of a table's `columns`.
+///
+/// A column gets `None` if its index fails `is_wanted`, or if its values reproduce its cells. So does a feature
+/// whose cells differ only in spelling, because only the numbers of a feature matter.
 pub(super) fn original_cells(
     columns: &[Column],
     is_wanted: impl Fn(usize) -> bool,
     is_feature: impl Fn(usize) -> bool,
     monitor: &dyn Monitor,
 ) -> Result<Vec<Option<Series>>> {
-    let mut all = vec![None; columns.len()];
-    // A table with metadata has two texts.
-    let mut texts: Vec<Request<'_>> = Vec::new();
-    for (place, column) in columns.iter().enumerate().filter(|(place, _)| is_wanted(*place)) {
-        match column.original.as_ref().filter(|original| !(original.is_spelling() && is_feature(place))) {
-            None => {}
-            Some(Original::Cells(cells)) => all[place] = Some(cells.clone()),
-            Some(Original::InText(body, index)) => {
-                let known = texts.iter().position(|request| Arc::ptr_eq(request.body, body));
-                let request = match known {
-                    Some(known) => &mut texts[known],
-                    None => texts.push_mut(Request { body, in_text: Vec::new(), in_table: Vec::new() }),
+    let mut originals = vec![None; columns.len()];
+    // Each file's text is split once for all its columns. A table with a metadata file has two such texts.
+    let mut requests: Vec<TextRequest<'_>> = Vec::new();
+    for (index, column) in columns.iter().enumerate().filter(|(index, _)| is_wanted(*index)) {
+        let Some(original) = &column.original else { continue };
+        if original.is_spelling() && is_feature(index) {
+            continue;
+        }
+        match original {
+            Original::Cells(cells) => originals[index] = Some(cells.clone()),
+            Original::InText(body, file_index) => {
+                let request = match requests.iter().position(|request| Arc::ptr_eq(request.body, body)) {
+                    Some(existing) => &mut requests[existing],
+                    None => requests.push_mut(TextRequest {
+                        body,
+                        file_indices: Vec::new(),
+                        table_indices: Vec::new(),
+                    }),
                 };
-                request.in_text.push(*index);
-                request.in_table.push(place);
+                request.file_indices.push(*file_index);
+                request.table_indices.push(index);
             }
         }
     }
-    for Request { body, in_text, in_table } in texts {
-        for (place, cells) in in_table.into_iter().zip(body.text_columns(&in_text, monitor)?) {
-            all[place] = Some(cells);
+    for TextRequest { body, file_indices, table_indices } in requests {
+        for (index, cells) in table_indices.into_iter().zip(body.text_columns(&file_indices, monitor)?) {
+            originals[index] = Some(cells);
         }
     }
-    Ok(all)
+    Ok(originals)
 }
 
-/// The columns that are wanted from one text, by their index there and in the table.
-struct Request<'a> {
+/// The columns to split out of one delimited file, by their index in the file and in the table.
+struct TextRequest<'a> {
     body: &'a Arc<Body>,
-    in_text: Vec<usize>,
-    in_table: Vec<usize>,
+    file_indices: Vec<usize>,
+    table_indices: Vec<usize>,
 }

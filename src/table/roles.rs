@@ -1,4 +1,4 @@
-//! Guesses what each column is for, as a careful analyst would on first sight.
+//! Guesses the role of each column (feature, label or id) from its name, its kind and its values.
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
@@ -7,20 +7,21 @@ use super::column::{Column, ColumnKind};
 use super::stored_map::is_coordinate;
 use crate::util::text::listed;
 
+/// What a column is used for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Role {
-    /// Shapes the map.
+    /// An input to UMAP.
     Feature,
-    /// Describes rows, for colouring.
+    /// Describes rows, and can colour the map, but is no input to UMAP.
     Label,
-    /// Names rows.
+    /// Identifies rows.
     Id,
     Ignored,
 }
 
-/// Names of labels, the most telling first.
+/// Words that name a label column, with the likeliest class labels first.
 const LABEL_WORDS: &[&str] = &[
     "label",
     "labels",
@@ -46,33 +47,44 @@ const LABEL_WORDS: &[&str] = &[
     "split",
     "year",
 ];
+/// The last few of `LABEL_WORDS`, from "batch" on, make a worse colouring than any other category.
+const WEAK_LABEL_WORDS: usize = 4;
+/// Words that name an id column.
 const ID_WORDS: &[&str] =
     &["id", "index", "idx", "uuid", "guid", "barcode", "rowid", "rownames", "zip", "zipcode", "postcode"];
-const MAP_MEASURES: &[&str] =
+/// The names of the score columns that an export writes after its coordinates.
+const SCORE_NAMES: &[&str] =
     &["neighbors_kept", "trustworthiness", "instability", "disconnected", "far_from_training"];
+/// Words that name an id column when followed by "number" or the like, as in "patient no".
 const NUMBERED_THINGS: &[&str] = &[
     "sample", "row", "record", "case", "serial", "subject", "patient", "customer", "order", "account",
     "phone",
 ];
 /// A category with more values than this would swamp the other features, so is not one by default.
-const MAX_DEFAULT_LEVELS: usize = 50;
-const MAX_LABEL_VALUES: f64 = 1000.0;
+const MAX_FEATURE_CATEGORIES: usize = 50;
+/// A numeric column with a name such as "cell type" is a label only if it holds integers of a smaller range than this.
+const MAX_LABEL_RANGE: f64 = 1000.0;
 
+/// The likeliest role of each column. Adds to `notes` if categories are made features.
 pub(super) fn guess(columns: &[Column], rows: usize, notes: &mut Vec<String>) -> Vec<Role> {
     let has_x = columns.iter().any(|column| column.name.eq_ignore_ascii_case("x"));
-    let mut roles: Vec<Role> =
-        columns.iter().enumerate().map(|(index, column)| role_alone(column, index, rows, has_x)).collect();
+    let mut roles: Vec<Role> = columns
+        .iter()
+        .enumerate()
+        .map(|(index, column)| guess_for_column(column, index, rows, has_x))
+        .collect();
 
-    // What an export measured of its map must not shape the next one.
-    for index in earlier_measures(columns) {
+    // The scores that an export wrote for its map must not become features of the next map.
+    for index in earlier_score_columns(columns) {
         roles[index] = Role::Label;
     }
 
-    // A table that comes with vectors is about them, and its other columns describe the rows.
+    // If the table has a bare matrix or vectors, they are the features, and the other columns describe the rows.
     let vector = main_vector(columns);
-    if vector.is_some() || columns.iter().any(Column::is_bare) {
+    let has_bare_matrix = columns.iter().any(Column::is_bare);
+    if vector.is_some() || has_bare_matrix {
         for (index, (role, column)) in roles.iter_mut().zip(columns).enumerate() {
-            if column.is_bare() || (Some(index) == vector && !columns.iter().any(Column::is_bare)) {
+            if column.is_bare() || (Some(index) == vector && !has_bare_matrix) {
                 *role = Role::Feature;
             } else if *role == Role::Feature {
                 *role = Role::Label;
@@ -85,7 +97,7 @@ pub(super) fn guess(columns: &[Column], rows: usize, notes: &mut Vec<String>) ->
         let column = &columns[index];
         roles[index] == Role::Label
             && column.kind == ColumnKind::Category
-            && column.summary.distinct <= MAX_DEFAULT_LEVELS
+            && column.summary.distinct <= MAX_FEATURE_CATEGORIES
             && label_rank(column).is_none()
     };
     let categories: Vec<usize> = (0..columns.len()).filter(is_plain_category).collect();
@@ -94,35 +106,38 @@ pub(super) fn guess(columns: &[Column], rows: usize, notes: &mut Vec<String>) ->
             "The table is mostly categories, so they are features too: {}.",
             listed(categories.iter().map(|&index| &columns[index].name))
         ));
-        categories.into_iter().for_each(|index| roles[index] = Role::Feature);
+        for index in categories {
+            roles[index] = Role::Feature;
+        }
     }
     roles
 }
 
-/// The columns in which an export has measured its map. They follow its coordinates; a column of the same name
-/// before those is the user's own.
-pub(super) fn earlier_measures(columns: &[Column]) -> Vec<usize> {
+/// The indices of the score columns that an earlier export wrote. They follow its coordinates; a column with such
+/// a name before the coordinates is the user's data.
+pub(super) fn earlier_score_columns(columns: &[Column]) -> Vec<usize> {
     let after_map = columns.iter().position(is_coordinate).unwrap_or(columns.len());
-    let is_measure = |column: &Column| {
+    let is_score = |column: &Column| {
         let name = column.name.split_once("_previous").map_or(column.name.as_str(), |(name, _)| name);
-        MAP_MEASURES.contains(&name) && !column.is_label()
+        SCORE_NAMES.contains(&name) && !column.is_label()
     };
-    (after_map..columns.len()).filter(|&index| is_measure(&columns[index])).collect()
+    (after_map..columns.len()).filter(|&index| is_score(&columns[index])).collect()
 }
 
-fn role_alone(column: &Column, index: usize, rows: usize, has_x: bool) -> Role {
+/// Guesses the role of the column at `index` by itself. `has_x` tells whether the table has a column called x.
+fn guess_for_column(column: &Column, index: usize, rows: usize, has_x: bool) -> Role {
     let words = words(&column.name);
     let named_as_id = is_named_as_id(column);
     // Beside an x, y is a coordinate and not a target.
     let named_as_label = label_rank(column).is_some() && !(has_x && words == ["y"]);
     match column.kind {
         ColumnKind::Vector | ColumnKind::Other => Role::Ignored,
-        // Nothing is measured to sixteen digits.
+        // Nothing is measured to sixteen digits, so such long integers are ids.
         ColumnKind::Number if column.is_integer() && column.summary.extent.min > 1e15 => Role::Id,
         _ if is_coordinate(column) || column.is_constant() => Role::Ignored,
         ColumnKind::Number
             if column.is_integer()
-                && (named_as_id && !named_as_label || index < 2 && counts_rows(column, rows)) =>
+                && (named_as_id && !named_as_label || index < 2 && is_row_counter(column, rows)) =>
         {
             Role::Id
         }
@@ -130,7 +145,7 @@ fn role_alone(column: &Column, index: usize, rows: usize, has_x: bool) -> Role {
         ColumnKind::Number
             if named_as_label
                 && (words.len() == 1
-                    || column.is_integer() && column.summary.extent.range() < MAX_LABEL_VALUES) =>
+                    || column.is_integer() && column.summary.extent.range() < MAX_LABEL_RANGE) =>
         {
             Role::Label
         }
@@ -157,19 +172,20 @@ fn is_named_as_id(column: &Column) -> bool {
     }
 }
 
-/// Whether its name says that it is an id or a label.
+/// Whether the column's name suggests an id or a label.
 pub fn describes_rows(column: &Column) -> bool {
     is_named_as_id(column) || label_rank(column).is_some()
 }
 
 /// Whether the column runs through consecutive integers, in order.
-fn counts_rows(column: &Column, rows: usize) -> bool {
+fn is_row_counter(column: &Column, rows: usize) -> bool {
     rows >= 5
         && column.summary.extent.range() == (rows - 1) as f64
         && column.numbers(None).is_ok_and(|numbers| numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0))
 }
 
-/// AnnData's X_pca or X, or else the widest float vector column that is not a finished map.
+/// The vector column to use as features: AnnData's X_pca or X, or else the widest, preferring floats to integers.
+/// The coordinates of an earlier map are never chosen.
 fn main_vector(columns: &[Column]) -> Option<usize> {
     let vectors = columns.iter().enumerate().filter(|(_, column)| {
         column.kind == ColumnKind::Vector && column.width() > 1 && !is_coordinate(column)
@@ -186,20 +202,22 @@ fn main_vector(columns: &[Column]) -> Option<usize> {
         .map(|(index, _)| index)
 }
 
-pub(super) fn evident_label(columns: &[Column], roles: &[Role]) -> Option<usize> {
+/// The label column with the most telling name, or else the first category.
+pub(super) fn default_colour_column(columns: &[Column], roles: &[Role]) -> Option<usize> {
     let labels = (0..columns.len()).filter(|&index| roles[index] == Role::Label);
     let rank = |index: usize| {
         label_rank(&columns[index])
             .or((columns[index].kind == ColumnKind::Category).then_some(LABEL_WORDS.len()))
     };
     // A plain category makes a better first colouring than a batch or a year.
-    let weak = LABEL_WORDS.len() - 4..LABEL_WORDS.len();
+    let weak = LABEL_WORDS.len() - WEAK_LABEL_WORDS..LABEL_WORDS.len();
     labels
         .filter_map(|index| rank(index).map(|rank| (weak.contains(&rank), rank, index)))
         .min()
-        .map(|best| best.2)
+        .map(|(_, _, index)| index)
 }
 
+/// The index in `LABEL_WORDS` of the word that marks the column's name as a label's, if there is one.
 fn label_rank(column: &Column) -> Option<usize> {
     let words = words(&column.name);
     let rank_of = |word: &str| LABEL_WORDS.iter().position(|label| *label == word);
@@ -212,7 +230,8 @@ fn label_rank(column: &Column) -> Option<usize> {
     }
 }
 
-/// "customerID" and "Customer_id" are both ["customer", "id"].
+/// Splits a name into lower-case words: "customerID" and "Customer_id" are both ["customer", "id"]. A word does not
+/// end after a capital or a digit, so "HLAType" and "p53ID" each stay one word.
 fn words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     let mut after_lower_case = false;

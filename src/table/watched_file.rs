@@ -1,4 +1,4 @@
-//! Tells when a file has been rewritten, so that old and new contents are never mixed.
+//! Detects that a file has been rewritten, so that old and new contents are never mixed.
 
 use std::fs::{File, Metadata};
 use std::path::{Path, PathBuf};
@@ -8,12 +8,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::util::error::{Error, Result};
 
-/// A file's size, and when it was last changed. Autosaves store it.
+/// A file's size and modification time. Autosaves store it, so its serialised form must not change.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FileStamp(Option<(u64, SystemTime)>);
 
 impl FileStamp {
-    /// The stamp of no file, or of a pipe.
+    /// The stamp of a path that is missing or is not a regular file, such as a pipe.
     pub const NONE: Self = Self(None);
 
     pub fn of(path: &Path) -> Self {
@@ -26,11 +26,11 @@ impl FileStamp {
     }
 }
 
-/// A file that stays open to be read later. One that another file has replaced by name keeps its contents, and so
-/// does not count as changed.
+/// A file that stays open to be read later. If another file is renamed over it, the open handle keeps the old
+/// contents, so that does not count as a change.
 pub struct WatchedFile {
     pub file: File,
-    /// As it was when the file was opened.
+    /// The stamp that the file had when it was opened.
     pub stamp: FileStamp,
     path: PathBuf,
 }
@@ -45,11 +45,11 @@ impl WatchedFile {
         FileStamp::from_metadata(self.file.metadata()) != self.stamp
     }
 
-    /// Fails if the file has changed. To be called after a read, before its result is used.
+    /// Fails if the file has changed. Call this after a read, before its result is used.
     pub fn check(&self) -> Result<()> {
-        match self.has_changed() {
-            true => Err(Error::read(&self.path, "it has changed since it was opened; open it again")),
-            false => Ok(()),
+        if self.has_changed() {
+            return Err(Error::read(&self.path, "it has changed since it was opened; open it again"));
         }
+        Ok(())
     }
 }

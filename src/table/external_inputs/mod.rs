@@ -1,7 +1,8 @@
-//! What a user can give a map besides its features: a target, neighbours, and a start. All go by table row.
+//! Reads the inputs of a run other than its features: a supervised target, precomputed neighbours, and initial
+//! positions. All three are indexed by table row.
 
-mod lists;
-mod start;
+mod initial_positions;
+mod neighbors;
 mod target;
 #[cfg(test)]
 mod tests;
@@ -10,56 +11,63 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-pub use self::start::read_start;
+pub use self::initial_positions::read_start;
 use super::Table;
 use crate::umap::external::{ExternalInputs, FromFile, NeighborLists, Target, TargetMetric};
 use crate::util::error::Result;
 use crate::util::progress::Monitor;
 use crate::util::same::Same;
 
-/// `Given` as flags and settings files name it.
+/// `ExternalInputs` as flags and settings files give them: by column name and by path.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ExternalInputSettings {
+    /// The name of the field that supervises the map.
     pub target: Option<String>,
-    /// Guessed from the target's values if it is left out.
+    /// If `None`, the metric is guessed from the target's values.
     pub target_metric: Option<TargetMetric>,
+    /// An .npz file of precomputed neighbours.
     pub neighbors: Option<PathBuf>,
+    /// A table or matrix of initial positions.
     pub start: Option<PathBuf>,
 }
 
 impl ExternalInputSettings {
+    /// The files that these settings name.
     pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
         self.neighbors.iter().chain(&self.start)
     }
 
-    /// What it does not name is taken from `known`. `table` has the label columns.
+    /// Reads the inputs that these settings name, and takes the others from `fallback`. `table` must include the
+    /// label columns, since one of them may be the target.
     pub fn read(
         &self,
         table: &Table,
-        known: ExternalInputs,
+        fallback: ExternalInputs,
         monitor: &dyn Monitor,
     ) -> Result<ExternalInputs> {
-        fn from<T>(
+        fn read_file<T>(
             path: &Option<PathBuf>,
             read: impl Fn(&Path) -> Result<T>,
         ) -> Result<Option<Same<FromFile<T>>>> {
-            path.as_ref()
-                .map(|path| Ok(Same::new(FromFile { contents: read(path)?, path: path.clone() })))
-                .transpose()
+            let Some(path) = path else { return Ok(None) };
+            Ok(Some(Same::new(FromFile { contents: read(path)?, path: path.clone() })))
         }
-        let target =
-            |name: &String| Target::new(table, table.find_field(name)?, self.target_metric).map(Same::new);
+        let target = match &self.target {
+            Some(name) => Some(Same::new(Target::new(table, table.find_field(name)?, self.target_metric)?)),
+            None => fallback.target,
+        };
         Ok(ExternalInputs {
-            target: self.target.as_ref().map(target).transpose()?.or(known.target),
-            neighbors: from(&self.neighbors, |path| NeighborLists::read(path, table.rows, monitor))?
-                .or(known.neighbors),
-            start: from(&self.start, |path| read_start(path, table.rows, monitor))?.or(known.start),
+            target,
+            neighbors: read_file(&self.neighbors, |path| NeighborLists::read(path, table.rows, monitor))?
+                .or(fallback.neighbors),
+            start: read_file(&self.start, |path| read_start(path, table.rows, monitor))?.or(fallback.start),
         })
     }
 }
 
 impl ExternalInputs {
+    /// The settings that name these inputs.
     pub fn named(&self) -> ExternalInputSettings {
         ExternalInputSettings {
             target: self.target.as_ref().map(|target| target.name.clone()),

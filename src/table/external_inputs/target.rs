@@ -1,22 +1,28 @@
-//! The labels or numbers that shape a supervised map. It is a copy, so editing labels moves no map.
+//! Builds the target of a supervised UMAP (umap-learn's `y`) from a field. The target copies the field's values, so
+//! editing a label column afterwards does not change the map.
 
 use crate::table::{Categories, ColumnKind, Field, Table};
 use crate::umap::external::{Target, TargetMetric};
 use crate::util::error::{Error, Result};
 
-/// Whole numbers with up to this many different values are taken for categories, if they repeat.
-const FEW_CODES: usize = 50;
+/// Whole numbers with up to this many distinct values are taken for categories, if they repeat.
+const MAX_DISTINCT_CODES: usize = 50;
 
 impl Target {
+    /// Copies `field` as a target. Without a `metric`, text and a few repeated integers are categorical, and other
+    /// values are numbers. Fails if no row has a value.
     pub fn new(table: &Table, field: Field, metric: Option<TargetMetric>) -> Result<Self> {
-        let (column, name) = (&table.columns[field.column], table.field_name(field));
+        let column = &table.columns[field.column];
+        let name = table.field_name(field);
         let is_text = matches!(column.kind, ColumnKind::Category | ColumnKind::Text);
         let mut values = if is_text && metric != Some(TargetMetric::Numbers) {
             codes_of(&column.categories()?).collect()
         } else {
             table.numbers(field)?
         };
-        values.iter_mut().filter(|value| !value.is_finite()).for_each(|value| *value = f64::NAN);
+        for value in values.iter_mut().filter(|value| !value.is_finite()) {
+            *value = f64::NAN;
+        }
         let mut distinct: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan()).collect();
         if distinct.is_empty() {
             return Err(Error::Data(format!(
@@ -26,28 +32,32 @@ impl Target {
         }
         distinct.sort_by(f64::total_cmp);
         distinct.dedup();
-        let are_codes = distinct.len() <= FEW_CODES.min(table.rows / 2)
+        let are_codes = distinct.len() <= MAX_DISTINCT_CODES.min(table.rows / 2)
             && distinct.iter().all(|value| value.fract() == 0.0);
         let is_categorical = is_text || (are_codes && column.kind != ColumnKind::Date);
         let metric =
             metric.unwrap_or(if is_categorical { TargetMetric::Categorical } else { TargetMetric::Numbers });
-        // As in umap-learn, unless the two classes are -1 and 1.
+        // -1 means unlabelled, as in umap-learn, unless the only two classes are -1 and 1.
         if metric == TargetMetric::Categorical && distinct[0] == -1.0 && distinct != [-1.0, 1.0] {
-            values.iter_mut().filter(|value| **value == -1.0).for_each(|value| *value = f64::NAN);
+            for value in values.iter_mut().filter(|value| **value == -1.0) {
+                *value = f64::NAN;
+            }
         }
         Ok(Self { name, metric, values, was_feature: false })
     }
 
-    /// Whether it groups the rows just as a label column does.
+    /// Whether the target is up to date with the label column `labels`. A numeric target always counts as up to date.
     pub fn is_of(&self, labels: &Categories) -> bool {
-        let is_alike = |(own, code): (&f64, f64)| *own == code || (own.is_nan() && code.is_nan());
-        self.metric == TargetMetric::Numbers || self.values.iter().zip(codes_of(labels)).all(is_alike)
+        let is_equal = |(value, code): (&f64, f64)| *value == code || (value.is_nan() && code.is_nan());
+        self.metric == TargetMetric::Numbers || self.values.iter().zip(codes_of(labels)).all(is_equal)
     }
 }
 
-/// A category named -1 is unlabelled, as the number is.
+/// Each row's category code, or NaN if the row is unlabelled. A category named -1 counts as unlabelled, unless the
+/// only two categories are -1 and 1.
 fn codes_of(categories: &Categories) -> impl Iterator<Item = f64> {
-    let (names, are_signs) = (&categories.names, categories.names == ["-1", "1"]);
+    let names = &categories.names;
+    let are_signs = categories.names == ["-1", "1"];
     let is_label = move |code: u32| names.get(code as usize).is_some_and(|name| name != "-1" || are_signs);
     categories.codes.iter().map(move |&code| if is_label(code) { code.into() } else { f64::NAN })
 }

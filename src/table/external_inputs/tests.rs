@@ -1,40 +1,50 @@
+//! Tests of reading targets, precomputed neighbours and initial positions.
+
 use super::*;
 use crate::table::write::numpy::Archive;
 use crate::testing::open_text;
 use crate::util::progress::Warnings;
 
 #[test]
-fn a_target_is_taken_as_its_values_suggest() {
+fn the_target_metric_is_guessed_from_the_values() {
     let table =
         open_text("word,code,sign,size\na,-1,-1,0.5\nb,0,1,1.5\n,0,1,\na,2,-1,-1\nb,2,1,7\na,0,1,7\n");
-    let taken = |name, metric| {
+    let describe = |name, metric| {
         let target = Target::new(&table, table.find_field(name).unwrap(), metric).unwrap();
         format!("{} {:?}", target.metric, &target.values[..4])
     };
-    assert_eq!(taken("word", None), "categorical [0.0, 1.0, NaN, 0.0]");
-    assert_eq!(taken("code", None), "categorical [NaN, 0.0, 0.0, 2.0]");
-    assert_eq!(taken("code", Some(TargetMetric::Numbers)), "l2 [-1.0, 0.0, 0.0, 2.0]");
-    assert_eq!(taken("sign", None), "categorical [-1.0, 1.0, 1.0, -1.0]");
-    assert_eq!(taken("size", None), "l2 [0.5, 1.5, NaN, -1.0]");
+    assert_eq!(describe("word", None), "categorical [0.0, 1.0, NaN, 0.0]");
+    assert_eq!(describe("code", None), "categorical [NaN, 0.0, 0.0, 2.0]");
+    assert_eq!(describe("code", Some(TargetMetric::Numbers)), "l2 [-1.0, 0.0, 0.0, 2.0]");
+    assert_eq!(describe("sign", None), "categorical [-1.0, 1.0, 1.0, -1.0]");
+    assert_eq!(describe("size", None), "l2 [0.5, 1.5, NaN, -1.0]");
     let clusters = open_text("cluster\n-1\nT\nB\nT\n");
     assert!(Target::new(&clusters, crate::table::Field::whole(0), None).unwrap().values[0].is_nan());
     assert!(Target::new(&table, table.find_field("word").unwrap(), Some(TargetMetric::Numbers)).is_err());
 }
 
-fn lists(indices: [i64; 6], distances: [f64; 6], rows: usize) -> Result<NeighborLists> {
+/// Writes 3 x 2 arrays to an .npz file, and reads it as the neighbours of a table with `rows` rows.
+fn read_lists(indices: [i64; 6], distances: [f64; 6], rows: usize) -> Result<NeighborLists> {
     let file = tempfile::NamedTempFile::new().unwrap();
     let mut archive = Archive::new(file.reopen().unwrap());
-    archive.add("indices", &[3, 2], indices).and(archive.add("distances", &[3, 2], distances)).unwrap();
+    archive.add("indices", &[3, 2], indices).unwrap();
+    archive.add("distances", &[3, 2], distances).unwrap();
     archive.finish().unwrap();
     NeighborLists::read(file.path(), rows, &Warnings::default())
 }
 
 #[test]
-fn lists_come_with_or_without_their_own_row_and_bad_ones_are_named() {
-    let read = lists([0, 1, 1, -1, 2, 0], [0.0, 1.0, 0.0, f64::INFINITY, 1e-9, 2.0], 3).unwrap();
-    assert_eq!((read.k, read.indices), (2, vec![1, -1, 0]));
-    let read = lists([2, 1, 0, 2, 1, 0], [3.0, 1.0, 1.0, 2.0, 2.0, 3.0], 3).unwrap();
-    assert_eq!((read.k, read.of(0).collect()), (3, vec![(1, 1.0), (2, 3.0)]));
+fn neighbor_lists_may_include_or_omit_the_row_itself() {
+    let read = read_lists([0, 1, 1, -1, 2, 0], [0.0, 1.0, 0.0, f64::INFINITY, 1e-9, 2.0], 3).unwrap();
+    assert_eq!(read.k, 2);
+    assert_eq!(read.indices, [1, -1, 0]);
+    let read = read_lists([2, 1, 0, 2, 1, 0], [3.0, 1.0, 1.0, 2.0, 2.0, 3.0], 3).unwrap();
+    assert_eq!(read.k, 3);
+    assert_eq!(read.of(0).collect::<Vec<_>>(), [(1, 1.0), (2, 3.0)]);
+}
+
+#[test]
+fn invalid_neighbor_lists_are_refused_with_the_cause() {
     for (indices, distance, rows, fault) in [
         ([0, 1, 1, 0, 2, 0], 1.0, 4, "lists for 3 rows, and the data has 4"),
         ([0, 1, 1, 3, 2, 0], 1.0, 3, "list 1 has the index 3"),
@@ -43,13 +53,13 @@ fn lists_come_with_or_without_their_own_row_and_bad_ones_are_named() {
         ([0, 1, 1, 0, 2, 0], -0.5, 3, "the distance -0.5"),
         ([0, 1, 1, 0, 2, 0], f64::NAN, 3, "the distance NaN"),
     ] {
-        let error = lists(indices, [distance; 6], rows).err().unwrap().to_string();
+        let error = read_lists(indices, [distance; 6], rows).err().unwrap().to_string();
         assert!(error.contains(fault), "{error}");
     }
 }
 
 #[test]
-fn a_start_is_an_exports_axes_or_all_numbers() {
+fn initial_positions_are_the_axes_of_an_export_or_else_all_numbers() {
     let start = |text: &str, rows| {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, text).unwrap();

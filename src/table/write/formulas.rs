@@ -1,4 +1,4 @@
-//! Keeps text from becoming a live formula when it reaches a spreadsheet, by an apostrophe in front.
+//! Guards exports against CSV injection: text that a spreadsheet would run as a formula gets an apostrophe in front.
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -10,14 +10,14 @@ use crate::util::error::Result;
 use crate::util::progress::Monitor;
 use crate::util::text::counted;
 
-/// East Asian versions of Excel also take the full-width forms.
-const OPENERS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
+/// The characters that begin a formula. East Asian versions of Excel also take the full-width forms.
+const FORMULA_PREFIXES: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 
-/// A number with a sign is none, and nor are signs alone.
+/// Whether a spreadsheet would run a cell with this text. A signed number is no formula, and nor are signs alone.
 fn is_formula(text: &str) -> bool {
     // Some spreadsheets trim a cell first.
     let text = text.trim_start();
-    text.starts_with(OPENERS)
+    text.starts_with(FORMULA_PREFIXES)
         && text.contains(is_operand)
         && !(looks_numeric(text) || text.parse::<f64>().is_ok())
 }
@@ -26,70 +26,81 @@ fn is_operand(letter: char) -> bool {
     letter.is_alphanumeric() || letter == '"'
 }
 
-/// Where formulas begin inside a cell. A spreadsheet that expects another separator than the file's, as Excel
-/// does in much of Europe, misses the quotes and breaks the cell at semicolons, tabs and line ends.
-fn inner_formulas(text: &str) -> Vec<usize> {
+/// The byte offsets at which formulas begin inside a cell.
+///
+/// A spreadsheet that expects another separator than the file's, as Excel does in much of Europe, misses the quotes
+/// and breaks the cell at semicolons, tabs and line ends. Each fragment is then a cell that may be run.
+fn inner_formula_offsets(text: &str) -> Vec<usize> {
     const BREAKS: [char; 4] = [';', '\t', '\n', '\r'];
-    let mut places = Vec::new();
+    let mut offsets = Vec::new();
     if !text.contains(BREAKS) {
-        return places;
+        return offsets;
     }
     let mut line_start = 0;
     for line in text.split_inclusive(['\n', '\r']) {
+        // A call is a function such as `SUM(`, or the `|` of a command sent to another program (DDE).
         let is_call =
-            |&(place, sign): &(usize, &str)| sign == "|" || line[..place].ends_with(char::is_alphanumeric);
-        let last_call = line.rmatch_indices(['(', '|']).find(is_call).map(|(place, _)| place);
-        let (last_operand, mut opens_cell) = (line.rfind(is_operand), line_start > 0);
-        for (place, letter) in line.char_indices() {
-            // Bullets and lists of signed numbers are common, and can do nothing without a call.
-            let needed = if matches!(letter, '=' | '＝') { last_operand } else { last_call };
-            if opens_cell && OPENERS.contains(&letter) && Some(place) < needed {
-                places.push(line_start + place);
+            |&(offset, sign): &(usize, &str)| sign == "|" || line[..offset].ends_with(char::is_alphanumeric);
+        let last_call = line.rmatch_indices(['(', '|']).find(is_call).map(|(offset, _)| offset);
+        let last_operand = line.rfind(is_operand);
+        let mut at_cell_start = line_start > 0;
+        for (offset, letter) in line.char_indices() {
+            // `=` is escaped if any operand follows. The other prefixes are escaped only if a call follows, because
+            // bullets and lists of signed numbers are common, and harmless without one.
+            let must_precede = if matches!(letter, '=' | '＝') { last_operand } else { last_call };
+            if at_cell_start && FORMULA_PREFIXES.contains(&letter) && Some(offset) < must_precede {
+                offsets.push(line_start + offset);
             }
-            opens_cell =
-                BREAKS.contains(&letter) || (opens_cell && (letter.is_whitespace() || letter == '"'));
+            at_cell_start =
+                BREAKS.contains(&letter) || (at_cell_start && (letter.is_whitespace() || letter == '"'));
         }
         line_start += line.len();
     }
-    places
+    offsets
 }
 
-/// Borrowed if it needs no change.
+/// `text` with an apostrophe before each formula in it. The result is borrowed if there is none.
 pub fn escaped(text: &str) -> Cow<'_, str> {
-    let (opens_with_one, places) = (is_formula(text), inner_formulas(text));
-    if places.is_empty() && !opens_with_one {
+    let starts_with_formula = is_formula(text);
+    let inner_offsets = inner_formula_offsets(text);
+    if inner_offsets.is_empty() && !starts_with_formula {
         return text.into();
     }
-    let (mut whole, mut done) = (String::from(if opens_with_one { "'" } else { "" }), 0);
-    for place in places {
-        whole.extend([&text[done..place], "'"]);
-        done = place;
+    let mut result = String::from(if starts_with_formula { "'" } else { "" });
+    let mut copied = 0;
+    for offset in inner_offsets {
+        result.extend([&text[copied..offset], "'"]);
+        copied = offset;
     }
-    (whole + &text[done..]).into()
+    (result + &text[copied..]).into()
 }
 
+/// Escapes the formulas in an output, and counts the cells that it changes.
 pub struct Escaper {
-    is_on: bool,
-    count: Cell<usize>,
+    is_enabled: bool,
+    changed_cells: Cell<usize>,
 }
 
 impl Escaper {
-    pub fn new(is_on: bool) -> Self {
-        Self { is_on, count: Cell::new(0) }
+    /// An escaper that leaves all text unchanged unless `is_enabled`.
+    pub fn new(is_enabled: bool) -> Self {
+        Self { is_enabled, changed_cells: Cell::new(0) }
     }
 
+    /// Escapes one cell.
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let text = if self.is_on { escaped(text) } else { text.into() };
-        self.count.update(|count| count + usize::from(matches!(text, Cow::Owned(_))));
+        let text = if self.is_enabled { escaped(text) } else { text.into() };
+        self.changed_cells.update(|count| count + usize::from(matches!(text, Cow::Owned(_))));
         text
     }
 
+    /// Escapes every cell of a text or categorical series. Other series are returned unchanged.
     pub fn series(&self, series: Series) -> Result<Series> {
         let dtype = series.dtype();
-        if !(self.is_on && (dtype.is_string() || dtype.is_categorical() || dtype.is_enum())) {
+        if !(self.is_enabled && (dtype.is_string() || dtype.is_categorical() || dtype.is_enum())) {
             return Ok(series);
         }
-        // As text even if nothing changes, so that every batch has one type.
+        // Categoricals become text even if no cell changes, so that all batches have the same type.
         let text = series.cast(&DataType::String)?;
         if !text.str()?.iter().flatten().any(|cell| matches!(escaped(cell), Cow::Owned(_))) {
             return Ok(text);
@@ -98,9 +109,9 @@ impl Escaper {
         Ok(cells.with_name(series.name().clone()).into_series())
     }
 
-    /// Tells the user how many cells were changed, and returns that.
+    /// Warns the user if cells were changed, and returns their number.
     pub fn report(self, monitor: &dyn Monitor) -> usize {
-        let count = self.count.get();
+        let count = self.changed_cells.get();
         if count > 0 {
             monitor.warn(format!(
                 "An apostrophe was put before {} that a spreadsheet would run as a formula (--raw-text leaves text as it is).",
@@ -156,7 +167,7 @@ mod tests {
 
     #[test]
     fn a_formula_is_escaped_wherever_a_spreadsheet_might_break_the_cell() {
-        for wanted in [
+        for expected in [
             "x;'=2+2;",
             "x\t'=3+3",
             "x\r\n '=A1",
@@ -170,8 +181,8 @@ mod tests {
             "Title\n=====\ntext",
             "a=1;b=2",
         ] {
-            assert_eq!(escaped(&wanted.replace('\'', "")), wanted);
-            assert_eq!(escaped(wanted), wanted, "an export of an export gains no more");
+            assert_eq!(escaped(&expected.replace('\'', "")), expected);
+            assert_eq!(escaped(expected), expected, "escaping twice adds no more apostrophes");
         }
     }
 }

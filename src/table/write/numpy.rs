@@ -1,4 +1,4 @@
-//! Writes NumPy's .npy, and ZIP files of them: .npz and projects.
+//! Writes NumPy's .npy arrays, and the ZIP files that hold them: .npz files and projects.
 
 use std::io::{Seek, Write};
 
@@ -7,6 +7,7 @@ use zip::write::SimpleFileOptions;
 
 use crate::util::error::{Error, Result};
 
+/// Writes `values`, in row-major order, as a .npy array of `shape`.
 pub fn write_array<T: AutoSerialize>(
     out: impl Write,
     shape: &[usize],
@@ -22,13 +23,17 @@ pub fn write_array<T: AutoSerialize>(
     Ok(writer.finish()?)
 }
 
-pub struct Archive<W: Write + Seek>(zip::ZipWriter<W>);
+/// Writes a ZIP file of arrays and JSON. The file is complete only after `finish`.
+pub struct Archive<W: Write + Seek> {
+    zip: zip::ZipWriter<W>,
+}
 
 impl<W: Write + Seek> Archive<W> {
     pub fn new(out: W) -> Self {
-        Self(zip::ZipWriter::new(out))
+        Self { zip: zip::ZipWriter::new(out) }
     }
 
+    /// Adds `values`, in row-major order, as the entry `name.npy`.
     pub fn add<T: AutoSerialize>(
         &mut self,
         name: &str,
@@ -38,35 +43,36 @@ impl<W: Write + Seek> Archive<W> {
         write_array(self.start_entry(&format!("{name}.npy"))?, shape, values)
     }
 
-    /// A byte string with no dimensions, as SciPy names a sparse format.
-    pub fn add_word(&mut self, name: &str, word: &str) -> Result<()> {
+    /// Adds `text` as a byte string with no dimensions, which is how SciPy records a sparse matrix's format.
+    pub fn add_word(&mut self, name: &str, text: &str) -> Result<()> {
         let entry = self.start_entry(&format!("{name}.npy"))?;
-        let dtype = DType::Plain(format!("|S{}", word.len()).parse().map_err(failed)?);
+        let dtype = DType::Plain(format!("|S{}", text.len()).parse().map_err(data_error)?);
         let mut writer =
             npyz::WriteOptions::<[u8]>::new().dtype(dtype).shape(&[]).writer(entry).begin_nd()?;
-        writer.push(word.as_bytes())?;
+        writer.push(text.as_bytes())?;
         Ok(writer.finish()?)
     }
 
     pub fn finish(self) -> Result<()> {
-        self.0.finish().map(drop).map_err(failed)
+        self.zip.finish().map(drop).map_err(data_error)
     }
 
+    /// Adds `value` as JSON. `name` includes the extension.
     pub fn add_json(&mut self, name: &str, value: &impl serde::Serialize) -> Result<()> {
-        let text = serde_json::to_vec_pretty(value).map_err(failed)?;
-        self.0.start_file(name, SimpleFileOptions::default()).map_err(failed)?;
-        Ok(self.0.write_all(&text)?)
+        let text = serde_json::to_vec_pretty(value).map_err(data_error)?;
+        self.zip.start_file(name, SimpleFileOptions::default()).map_err(data_error)?;
+        Ok(self.zip.write_all(&text)?)
     }
 
-    /// Not compressed, so that it can be read in place.
+    /// Starts an entry and returns its writer. The entry is not compressed, so that parts of it can be read in place.
     pub fn start_entry(&mut self, name: &str) -> Result<&mut zip::ZipWriter<W>> {
         let options =
             SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored).large_file(true);
-        self.0.start_file(name, options).map_err(failed)?;
-        Ok(&mut self.0)
+        self.zip.start_file(name, options).map_err(data_error)?;
+        Ok(&mut self.zip)
     }
 }
 
-fn failed(error: impl ToString) -> Error {
+fn data_error(error: impl ToString) -> Error {
     Error::Data(error.to_string())
 }

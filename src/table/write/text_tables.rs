@@ -1,4 +1,4 @@
-//! Small tables of text: rows for the clipboard, and lists of findings.
+//! Writes small tables as delimited text: selected rows for the clipboard, and results of an analysis as CSV.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -17,7 +17,10 @@ use crate::util::text::grouped;
 /// About 50 MB of text. Spreadsheets stall on more.
 const MAX_COPIED_CELLS: usize = 5_000_000;
 
-/// Tab-separated with a header, and quoted as spreadsheets expect. `features` is as in `Export`.
+/// The `rows` and `columns` of a table as tab-separated text with a header, quoted as spreadsheets expect.
+///
+/// The columns in `features`, which must be sorted, are written as parsed numbers, and others as the input spelt
+/// them. Formulas are escaped unless `raw_text` is set.
 pub fn for_clipboard(
     table: &Table,
     columns: &[usize],
@@ -27,19 +30,21 @@ pub fn for_clipboard(
     monitor: &dyn Monitor,
 ) -> Result<String> {
     if rows.len().saturating_mul(columns.len()) > MAX_COPIED_CELLS {
-        let most = grouped(MAX_COPIED_CELLS);
+        let limit = grouped(MAX_COPIED_CELLS);
         return Err(Error::Data(format!(
-            "the clipboard takes up to {most} cells; select fewer rows, or export them"
+            "the clipboard takes up to {limit} cells; select fewer rows, or export them"
         )));
     }
-    let (escaper, mut all, mut bytes) = (Escaper::new(!raw_text), Vec::new(), Vec::new());
+    let escaper = Escaper::new(!raw_text);
     let is_wanted =
         |index: usize| table.columns[index].kind == ColumnKind::Number && columns.contains(&index);
     let is_feature = |index: usize| features.binary_search(&index).is_ok();
     let originals = original_cells(&table.columns, is_wanted, is_feature, monitor)?;
-    for (column, original) in columns.iter().map(|&index| (&table.columns[index], &originals[index])) {
-        monitor.progress(Stage::Export, all.len() as f32 / columns.len() as f32)?;
-        let cell = |row: usize| match original {
+    let mut frame_columns = Vec::new();
+    for &index in columns {
+        let column = &table.columns[index];
+        monitor.progress(Stage::Export, frame_columns.len() as f32 / columns.len() as f32)?;
+        let cell = |row: usize| match &originals[index] {
             Some(original) => original.get(row).map(cells::text).unwrap_or_default(),
             None => column.cell(row),
         };
@@ -49,14 +54,16 @@ pub fn for_clipboard(
             Cow::Owned(escaped) => table.free_name(&escaped),
             Cow::Borrowed(name) => name.into(),
         };
-        all.push(escaper.series(Series::new(name.into(), cells))?.into());
+        frame_columns.push(escaper.series(Series::new(name.into(), cells))?.into());
     }
-    CsvWriter::new(&mut bytes).with_separator(b'\t').finish(&mut DataFrame::new(rows.len(), all)?)?;
+    let mut frame = DataFrame::new(rows.len(), frame_columns)?;
+    let mut bytes = Vec::new();
+    CsvWriter::new(&mut bytes).with_separator(b'\t').finish(&mut frame)?;
     escaper.report(monitor);
     String::from_utf8(bytes).map_err(|error| Error::Internal(error.to_string()))
 }
 
-/// A CSV file of named columns: some of text, and then some of numbers.
+/// Writes a CSV file with the named columns of `texts`, followed by those of `numbers`.
 pub fn write_list(
     path: &Path,
     sources: &SourceFiles,
@@ -68,11 +75,9 @@ pub fn write_list(
     let escaper = Escaper::new(!raw_text);
     let texts = texts.iter().map(|(name, cells)| escaper.series(Series::new((*name).into(), cells)));
     let numbers = numbers.iter().map(|(name, cells)| Ok(Series::new((*name).into(), cells)));
-    let all = texts.chain(numbers).collect::<Result<Vec<_>>>()?;
-    let mut frame = DataFrame::new(
-        all.first().map_or(0, |first| first.len()),
-        all.into_iter().map(Into::into).collect(),
-    )?;
+    let columns = texts.chain(numbers).collect::<Result<Vec<_>>>()?;
+    let height = columns.first().map_or(0, |first| first.len());
+    let mut frame = DataFrame::new(height, columns.into_iter().map(Into::into).collect())?;
     atomic::replace(path, sources, |out| Ok(CsvWriter::new(out).finish(&mut frame)?))?;
     escaper.report(monitor);
     Ok(())

@@ -1,4 +1,4 @@
-//! Start coordinates from a file: an earlier export, or any table or matrix of numbers.
+//! Reads a layout's initial positions (`--start`) from a file: an earlier export, or any table or matrix of numbers.
 
 use std::path::Path;
 
@@ -11,7 +11,8 @@ use crate::util::error::{Error, Result};
 use crate::util::progress::Monitor;
 use crate::util::text::{counted, grouped};
 
-/// Its `umap_1`, `umap_2`, ... if it has those, and else all its numbers other than ids and labels.
+/// Reads a position for each of `rows` rows. The axes are the file's columns `umap_1`, `umap_2` and so on if it has
+/// them, and otherwise all its numeric fields other than ids and labels.
 pub fn read_start(path: &Path, rows: usize, monitor: &dyn Monitor) -> Result<Matrix> {
     let table = TableSource::File(path.into()).open(&ReadOptions::default(), monitor)?;
     if table.rows != rows {
@@ -21,9 +22,10 @@ pub fn read_start(path: &Path, rows: usize, monitor: &dyn Monitor) -> Result<Mat
         ));
     }
     let is_export = table.columns.iter().any(|column| is_axis_name(&column.name));
-    let is_axis = |column: &Column, role: Role| match is_export {
-        true => is_axis_name(&column.name),
-        false => {
+    let is_axis = |column: &Column, role: Role| {
+        if is_export {
+            is_axis_name(&column.name)
+        } else {
             matches!(column.kind, ColumnKind::Number | ColumnKind::Vector)
                 && (role == Role::Feature || column.is_coordinate())
         }
@@ -42,8 +44,6 @@ pub fn read_start(path: &Path, rows: usize, monitor: &dyn Monitor) -> Result<Mat
         ));
     }
     let axes = fields.into_iter().map(|field| table.numbers(field)).collect::<Result<Vec<_>>>()?;
-    Ok(Matrix::from_values(
-        axes.len(),
-        (0..rows).flat_map(|row| axes.iter().map(move |axis| axis[row] as f32)).collect(),
-    ))
+    let values = (0..rows).flat_map(|row| axes.iter().map(move |axis| axis[row] as f32)).collect();
+    Ok(Matrix::from_values(axes.len(), values))
 }

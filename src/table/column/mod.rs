@@ -1,0 +1,192 @@
+//! One column of a table: the values that the file held, and the kind of data that they are taken for.
+//!
+//! This file has the types and the questions that a column can answer without reading its values. `construct`
+//! builds columns, and `values` reads them as numbers, categories or text.
+
+mod construct;
+mod values;
+
+use std::sync::Arc;
+
+use polars::prelude::{DataType, Series};
+use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
+
+pub use self::values::{float_type, series_numbers};
+use super::block::Block;
+use super::on_disk::OnDisk;
+use super::original::Original;
+use super::summary::ColumnSummary;
+use super::write::cells;
+use super::{Categories, Role, stored_map};
+
+/// An integer label column whose range is below this is taken to hold category codes.
+const MAX_CODE_RANGE: f64 = 100.0;
+
+/// The kind of data in a column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum ColumnKind {
+    Number,
+    Boolean,
+    /// A date, time or duration.
+    Date,
+    /// Text whose values repeat, or a column that the file types as categorical.
+    Category,
+    /// Text whose values are mostly different.
+    Text,
+    /// The same number of components in every row.
+    Vector,
+    /// Nested or binary data. Such a column is carried through to exports, but is neither a feature nor a field.
+    Other,
+}
+
+/// A field's values, NaN where one is missing.
+#[derive(Clone, Copy)]
+pub enum Numbers<'a> {
+    /// One value for every row.
+    All(&'a [f64]),
+    /// The nonzero values as (row, value) pairs. All other rows hold 0.
+    Nonzero(&'a [(u32, f64)]),
+}
+
+/// How a column's values are stored.
+#[derive(Clone)]
+pub enum Data {
+    /// An ordinary column, held by polars.
+    Series {
+        /// The values that are shown. They are also exported, unless `Column::original` is exported instead.
+        stored: Series,
+        /// The values that are computed with: numbers are parsed, and markers such as NA are nulls.
+        meaning: Series,
+    },
+    /// One column of a bare matrix: the shared block, and the index of the column in it.
+    Component(Block, usize),
+    /// A vector column in memory.
+    Vectors {
+        block: Block,
+        /// The list or array type that an export gives the column.
+        exported_as: DataType,
+    },
+    /// A vector column that is read from its file on demand.
+    OnDisk(Arc<OnDisk>),
+    /// A label column that the user made in umapscope.
+    Codes(Arc<Categories>),
+}
+
+/// A named column of a table. Clones share their values.
+#[derive(Clone)]
+pub struct Column {
+    pub name: String,
+    pub kind: ColumnKind,
+    pub summary: ColumnSummary,
+    /// The names of a vector's components, such as genes, if they have any.
+    pub component_names: Arc<[String]>,
+    pub data: Data,
+    /// The cells exactly as the file had them. `None` if `data` reproduces them.
+    pub(super) original: Option<Original>,
+}
+
+impl Column {
+    /// The number of components of a vector column, and 1 for any other column.
+    pub fn width(&self) -> usize {
+        match &self.data {
+            Data::Vectors { block, .. } => block.width(),
+            Data::OnDisk(vectors) => vectors.width(),
+            Data::Series { .. } | Data::Component(..) | Data::Codes(_) => 1,
+        }
+    }
+
+    /// The number of rows whose value is missing or not finite.
+    pub fn missing(&self) -> usize {
+        self.summary.extent.missing
+    }
+
+    /// Whether the column is part of a bare matrix.
+    pub fn is_bare(&self) -> bool {
+        matches!(self.data, Data::Component(..))
+    }
+
+    /// Whether the column is a vector column or part of a bare matrix. Only `--keep-vectors` exports these.
+    pub fn is_bulky(&self) -> bool {
+        !matches!(self.data, Data::Series { .. } | Data::Codes(_))
+    }
+
+    /// False for an on-disk column whose file has changed since it was opened.
+    pub fn is_readable(&self) -> bool {
+        !matches!(&self.data, Data::OnDisk(vectors) if !vectors.is_readable())
+    }
+
+    /// Whether the user made the column in umapscope, by labelling or clustering.
+    pub fn is_label(&self) -> bool {
+        matches!(self.data, Data::Codes(_))
+    }
+
+    pub fn is_integer(&self) -> bool {
+        matches!(&self.data, Data::Series { meaning: parsed, .. } if parsed.dtype().is_integer())
+    }
+
+    /// Whether the column holds vectors of whole numbers, such as token ids.
+    pub fn is_integer_vector(&self) -> bool {
+        matches!(&self.data, Data::Vectors { exported_as, .. } if !exported_as.leaf_dtype().is_float())
+    }
+
+    /// Whether the column is best shown as categories when the user treats it as `kind`, in `role`.
+    pub fn holds_categories(&self, kind: ColumnKind, role: Role) -> bool {
+        let holds_codes = self.kind == ColumnKind::Number
+            && self.is_integer()
+            && role == Role::Label
+            && self.summary.extent.range() < MAX_CODE_RANGE;
+        holds_codes || matches!(kind, ColumnKind::Category | ColumnKind::Text | ColumnKind::Boolean)
+    }
+
+    /// Whether the column's name, such as `UMAP_1` or `X_tsne`, marks it as coordinates of an earlier map.
+    pub fn is_coordinate(&self) -> bool {
+        stored_map::is_coordinate(self)
+    }
+
+    /// For dates and durations, the length of a day in the unit that `numbers` returns.
+    pub fn ticks_per_day(&self) -> Option<f64> {
+        let Data::Series { meaning: parsed, .. } = &self.data else { return None };
+        match parsed.dtype() {
+            DataType::Date => Some(1.0),
+            DataType::Datetime(unit, _) | DataType::Duration(unit) => {
+                Some(cells::ticks_per_day(*unit) as f64)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn has_component_names(&self) -> bool {
+        !self.component_names.is_empty()
+    }
+
+    /// Whether all values that are present are equal. Always false for vector and nested columns.
+    pub fn is_constant(&self) -> bool {
+        match self.kind {
+            ColumnKind::Number | ColumnKind::Boolean | ColumnKind::Date => self.summary.extent.range() == 0.0,
+            ColumnKind::Category | ColumnKind::Text => self.summary.distinct <= 1,
+            ColumnKind::Vector | ColumnKind::Other => false,
+        }
+    }
+
+    /// The kinds that the user may treat the column as. Numbers may be category codes, and text may be numbers
+    /// with many words among them.
+    pub fn possible_kinds(&self) -> Vec<ColumnKind> {
+        match self.kind {
+            ColumnKind::Number | ColumnKind::Date => vec![self.kind, ColumnKind::Category],
+            ColumnKind::Category | ColumnKind::Text => vec![self.kind, ColumnKind::Number],
+            ColumnKind::Boolean | ColumnKind::Vector | ColumnKind::Other => vec![self.kind],
+        }
+    }
+
+    /// The name under which the user sees a component. The genes of AnnData's `X` go by their names alone.
+    pub fn component_name(&self, component: usize) -> String {
+        match self.component_names.get(component) {
+            Some(name) if self.name == "X" => name.clone(),
+            Some(name) => format!("{name} ({})", self.name),
+            None => format!("{}[{component}]", self.name),
+        }
+    }
+}

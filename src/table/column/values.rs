@@ -1,0 +1,141 @@
+//! Reads a column's values as numbers, categories or text, however they are stored.
+
+use std::ops::Range;
+
+use polars::prelude::{DataType, NamedFrom, Series};
+use rayon::prelude::*;
+
+use super::{Column, ColumnKind, Data, Numbers};
+use crate::table::Categories;
+use crate::table::block::Block;
+use crate::table::read::numbers_in;
+use crate::table::write::cells;
+use crate::util::error::{Error, Result};
+
+impl Column {
+    /// One number a row, NaN where a value is missing or is not a number. A vector column needs a `component`.
+    pub fn numbers(&self, component: Option<usize>) -> Result<Vec<f64>> {
+        match (&self.data, component) {
+            (Data::Series { .. } | Data::Codes(_), _)
+                if matches!(self.kind, ColumnKind::Category | ColumnKind::Text) =>
+            {
+                let categories = self.categories()?;
+                let numbers = numbers_in(&categories.names);
+                Ok(categories
+                    .codes
+                    .iter()
+                    .map(|&code| numbers.get(code as usize).copied().unwrap_or(f64::NAN))
+                    .collect())
+            }
+            (Data::Series { meaning: parsed, .. }, _) => series_numbers(parsed, 0..parsed.len()),
+            (Data::Component(block, component), _) => Ok(block.component(*component)),
+            (Data::Vectors { block, .. }, Some(component)) => Ok(block.component(component)),
+            (Data::OnDisk(vectors), Some(component)) => vectors.component(component),
+            _ => Err(Error::Data(format!("\"{}\" holds vectors, not single numbers", self.name))),
+        }
+    }
+
+    /// Calls `visit` with the component index and the values of each of the column's fields, in parallel. An
+    /// on-disk column is read in batches of components, which stops if `check_cancelled` fails.
+    pub fn visit_numbers(
+        &self,
+        check_cancelled: &dyn Fn() -> Result<()>,
+        visit: &(dyn Fn(Option<usize>, Numbers<'_>) -> Result<()> + Sync),
+    ) -> Result<()> {
+        let visit_all = |component| visit(component, Numbers::All(&self.numbers(component)?));
+        match &self.data {
+            Data::Series { .. } | Data::Component(..) | Data::Codes(_) => visit_all(None),
+            Data::Vectors { .. } => (0..self.width()).into_par_iter().map(Some).try_for_each(visit_all),
+            Data::OnDisk(vectors) => {
+                let mut first = 0;
+                while first < vectors.width() {
+                    let batch = vectors.nonzero_batch(first, check_cancelled)?;
+                    let components = batch.par_iter().enumerate();
+                    components.try_for_each(|(index, values)| {
+                        visit(Some(first + index), Numbers::Nonzero(values))
+                    })?;
+                    first += batch.len();
+                }
+                Ok(())
+            }
+        }
+    }
+
+    /// The column's distinct values and each row's code. Fails for a vector column.
+    pub fn categories(&self) -> Result<Categories> {
+        match &self.data {
+            Data::Series { meaning: parsed, .. } => Categories::from_series(parsed),
+            Data::Codes(categories) => Ok(Categories::clone(categories)),
+            _ => Categories::from_series(&Series::new("".into(), self.numbers(None)?)),
+        }
+    }
+
+    /// The text of one cell, with all its digits. For a vector, the text gives only its length.
+    pub fn cell(&self, row: usize) -> String {
+        match &self.data {
+            Data::Series { stored, .. } => stored.get(row).map(cells::text).unwrap_or_default(),
+            Data::Component(block, component) => cells::text(match (block, block.get(row, *component)) {
+                (Block::Single(_), number) => (number as f32).into(),
+                (Block::Double { .. }, number) => number.into(),
+            }),
+            Data::Vectors { .. } | Data::OnDisk(_) => format!("{} numbers", self.width()),
+            Data::Codes(categories) => categories.name_of(row).unwrap_or_default().to_owned(),
+        }
+    }
+
+    /// Sets `found` for the rows whose text matches `pattern`. Vectors and bare matrices are not searched.
+    pub fn mark_matches(&self, pattern: &regex::Regex, found: &mut [bool]) -> Result<()> {
+        match &self.data {
+            Data::Series { stored, .. } => {
+                let text = stored.cast(&DataType::String)?;
+                for (found, text) in found.iter_mut().zip(text.str()?.iter()) {
+                    *found = *found || text.is_some_and(|text| pattern.is_match(text));
+                }
+            }
+            Data::Codes(categories) => {
+                let matches: Vec<bool> = categories.names.iter().map(|name| pattern.is_match(name)).collect();
+                for (found, &code) in found.iter_mut().zip(&categories.codes) {
+                    *found |= matches.get(code as usize) == Some(&true);
+                }
+            }
+            Data::Component(..) | Data::Vectors { .. } | Data::OnDisk(_) => {}
+        }
+        Ok(())
+    }
+
+    /// Formats a value from `numbers` for display: as a date if the column holds dates, and otherwise rounded.
+    pub fn format_number(&self, number: f64) -> String {
+        self.format_date(number).unwrap_or_else(|| crate::util::text::short(number))
+    }
+
+    /// Formats a value from `numbers` as a date, time or duration. `None` if the column holds none of these.
+    pub fn format_date(&self, number: f64) -> Option<String> {
+        let Data::Series { meaning: parsed, .. } = &self.data else { return None };
+        let physical = Series::new("".into(), [number as i64]).cast(&parsed.dtype().to_physical()).ok()?;
+        let date = physical.cast(parsed.dtype()).ok()?;
+        (self.kind == ColumnKind::Date).then_some(cells::text(date.get(0).ok()?))
+    }
+}
+
+/// The polars type of a block's values.
+pub fn float_type(block: &Block) -> DataType {
+    if matches!(block, Block::Single(_)) { DataType::Float32 } else { DataType::Float64 }
+}
+
+/// The `rows` of a series as f64. Dates count from 1970 in their own unit, true is 1, and null is NaN.
+pub fn series_numbers(series: &Series, rows: Range<usize>) -> Result<Vec<f64>> {
+    let part = series.slice(rows.start as i64, rows.len());
+    let floats = if part.dtype().is_temporal() {
+        part.to_physical_repr().cast(&DataType::Float64)?
+    } else {
+        part.cast(&DataType::Float64)?
+    };
+    let mut numbers = Vec::with_capacity(rows.len());
+    for chunk in floats.f64()?.downcast_iter() {
+        match chunk.validity() {
+            None => numbers.extend_from_slice(chunk.values()),
+            Some(_) => numbers.extend(chunk.iter().map(|value| value.copied().unwrap_or(f64::NAN))),
+        }
+    }
+    Ok(numbers)
+}

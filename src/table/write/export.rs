@@ -1,0 +1,250 @@
+//! Exports a map's coordinates, alone or after the table's columns. Rows are written in batches, so that a large
+//! table is never copied whole.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::io::Write;
+use std::path::Path;
+
+use polars::error::PolarsResult;
+use polars::prelude::{
+    CompatLevel, CsvWriter, DataFrame, Float32Chunked, IdxCa, IntoSeries, KeyValueMetadata, NamedFrom,
+    ParquetWriter, Schema, SchemaExt, SerWriter, Series,
+};
+
+use super::output_column::OutputColumn;
+use super::{Escaper, ExportFormat, cells, numpy};
+use crate::linalg::{Matrix, RowMap};
+use crate::table::column::Data;
+use crate::table::original::original_cells;
+use crate::table::read::{free_name, is_ordinary_spelling};
+use crate::table::{Column, ColumnKind, Table, roles};
+use crate::util::capacity;
+use crate::util::error::{Result, catch_panic};
+use crate::util::files::atomic;
+use crate::util::progress::{Monitor, Stage};
+
+/// About how many cells each batch of rows has.
+const BATCH_CELLS: usize = if cfg!(test) { 200 } else { 1 << 22 };
+
+/// Whether `name` is one that exports give to a coordinate column: `umap_1`, `umap_2` and so on.
+pub fn is_axis_name(name: &str) -> bool {
+    name.strip_prefix("umap_").is_some_and(|axis| axis.parse::<u32>().is_ok())
+}
+
+/// The user's options for an export.
+#[derive(Clone, Copy, Default)]
+pub struct ExportContents {
+    /// Whether vector columns and bare matrices are written too.
+    pub keep_vectors: bool,
+    /// Whether text that a spreadsheet would run as a formula is left unescaped.
+    pub raw_text: bool,
+}
+
+/// A table and its map, ready to be written to a file.
+pub struct Export<'a> {
+    pub table: &'a Table,
+    pub map: &'a Matrix,
+    /// The table rows that are on the map. Other rows get empty coordinates.
+    pub mapped: &'a RowMap,
+    /// The table rows to write, in ascending order. `None` writes all rows.
+    pub selection: Option<&'a [u32]>,
+    pub contents: ExportContents,
+    /// Per-row scores of the map, such as trustworthiness. They are written after the coordinates.
+    pub measures: &'a [Column],
+    /// The indices of the feature columns, in ascending order. Features are written as parsed numbers, and all other
+    /// columns as the input spelt them.
+    pub features: &'a [usize],
+}
+
+/// How a finished export differs from the table.
+#[derive(Debug, Default)]
+pub struct Exported {
+    /// How many cells got an apostrophe, so that a spreadsheet will not run them.
+    pub escaped_cells: usize,
+    /// A sentence that names the vector columns which were asked for but left out, because their file has changed.
+    pub loss: Option<String>,
+}
+
+impl Export<'_> {
+    /// Fails if exporting to `path` would load more on-disk vectors than fit in memory. Call this before a run, so
+    /// that the run is not wasted.
+    pub fn check_room(table: &Table, contents: ExportContents, path: &Path) -> Result<()> {
+        if !contents.keep_vectors || ExportFormat::of(path)? == ExportFormat::Npy {
+            return Ok(());
+        }
+        let bytes = |column: &Column| match &column.data {
+            Data::OnDisk(vectors) => vectors.dense_bytes(),
+            _ => 0.0,
+        };
+        capacity::check(table.columns.iter().map(bytes).sum(), || {
+            format!("exporting the vectors of {} (--keep-vectors)", table.name)
+        })
+    }
+
+    /// Writes the export to `path` atomically, in the format that its extension selects.
+    pub fn write(&self, path: &Path, monitor: &dyn Monitor) -> Result<Exported> {
+        let format = ExportFormat::of(path)?;
+        let escaper =
+            Escaper::new(!self.contents.raw_text && matches!(format, ExportFormat::Csv | ExportFormat::Tsv));
+        let all_rows: Vec<u32> = (0..self.table.rows as u32).collect();
+        let rows = self.selection.unwrap_or(&all_rows);
+        let mut loss = None;
+        atomic::replace(path, &self.table.sources, |out| {
+            catch_panic(|| match format {
+                ExportFormat::Npy => {
+                    let values = rows.iter().flat_map(|&row| {
+                        (0..self.map.columns())
+                            .map(move |axis| self.coordinate(row, axis).unwrap_or(f32::NAN))
+                    });
+                    numpy::write_array(out, &[rows.len(), self.map.columns()], values)
+                }
+                _ => {
+                    let columns = self.output_columns(format, &escaper, monitor)?;
+                    if self.contents.keep_vectors && columns.len() < self.table.columns.len() {
+                        loss = self.table.loss_note();
+                    }
+                    self.write_table(format, &columns, rows, &escaper, out, monitor)
+                }
+            })?;
+            // The last moment at which cancelling leaves no file.
+            monitor.progress(Stage::Export, 1.0)
+        })?;
+        Ok(Exported { escaped_cells: escaper.report(monitor), loss })
+    }
+
+    fn coordinate(&self, table_row: u32, axis: usize) -> Option<f32> {
+        self.mapped.matrix_row(table_row as usize).map(|row| self.map.row(row)[axis])
+    }
+
+    fn write_table(
+        &self,
+        format: ExportFormat,
+        columns: &[OutputColumn<'_>],
+        rows: &[u32],
+        escaper: &Escaper,
+        out: impl Write,
+        monitor: &dyn Monitor,
+    ) -> Result<()> {
+        let width: usize = columns.iter().map(|output| output.column.width()).sum();
+        let batch_rows = BATCH_CELLS.div_ceil(width + self.map.columns());
+        let text_escaper = (format != ExportFormat::Parquet).then_some(escaper);
+        let frame = |rows: &[u32]| self.frame(columns, rows, text_escaper);
+        let write_batches = |write: &mut dyn FnMut(&DataFrame) -> PolarsResult<()>| -> Result<()> {
+            for (index, batch) in rows.chunks(batch_rows).enumerate() {
+                monitor.progress(Stage::Export, (index * batch_rows) as f32 / rows.len() as f32)?;
+                write(&frame(batch)?)?;
+            }
+            Ok(())
+        };
+        let schema = frame(&[])?.schema().clone();
+        if format == ExportFormat::Parquet {
+            let mut writer = ParquetWriter::new(out)
+                .with_key_value_metadata(Some(plain_arrow_schema(&schema)))
+                .batched(&schema)?;
+            write_batches(&mut |frame| writer.write_batch(frame))?;
+            writer.finish()?;
+        } else {
+            let mut writer = CsvWriter::new(out)
+                .with_separator(if format == ExportFormat::Tsv { b'\t' } else { b',' })
+                .with_time_format(Some("%T%.f".into()))
+                .batched(&schema)?;
+            write_batches(&mut |frame| writer.write_batch(frame))?;
+            writer.finish()?;
+        }
+        Ok(())
+    }
+
+    /// Decides which of the table's columns are written, under which names, and from which values. Loads on-disk
+    /// vectors, and skips those whose file has changed.
+    fn output_columns(
+        &self,
+        format: ExportFormat,
+        escaper: &Escaper,
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<OutputColumn<'_>>> {
+        let mut taken_names: HashSet<String> =
+            self.table.columns.iter().map(|column| column.name.clone()).collect();
+        let mut columns = Vec::new();
+        let table_columns = &self.table.columns;
+        let is_exported = |index: usize| self.contents.keep_vectors || !table_columns[index].is_bulky();
+        let is_feature = |index: usize| self.features.binary_search(&index).is_ok();
+        let originals = original_cells(table_columns, is_exported, is_feature, monitor)?;
+        let earlier_scores = roles::earlier_score_columns(table_columns);
+        for (index, original) in originals.into_iter().enumerate().filter(|(index, _)| is_exported(*index)) {
+            let column = &table_columns[index];
+            let loaded = match &column.data {
+                Data::OnDisk(vectors) => match vectors.load(monitor) {
+                    Err(_) if !vectors.is_readable() => continue,
+                    loaded => Some(loaded?),
+                },
+                _ => None,
+            };
+            let mut name = match escaper.text(&column.name) {
+                Cow::Owned(escaped) => free_name(&escaped, &taken_names),
+                Cow::Borrowed(name) => name.into(),
+            };
+            // An earlier map's axes and scores are renamed even if the new map has none of the same name. Otherwise
+            // they would be read back as part of the new map.
+            let is_earlier_score = earlier_scores.contains(&index) && !name.contains("_previous");
+            if is_axis_name(&name) || is_earlier_score || self.measures.iter().any(|score| score.name == name)
+            {
+                name = free_name(&format!("{name}_previous"), &taken_names);
+                monitor.warn(format!("The table's own {} was exported as {name}.", column.name));
+                taken_names.insert(name.clone());
+            }
+            // Parquet has types, so numbers stay numbers there unless their spelling carries meaning, as in 007.
+            let are_just_numbers = |cells: &Series| {
+                column.kind == ColumnKind::Number
+                    && cells.str().is_ok_and(|text| text.iter().flatten().all(is_ordinary_spelling))
+            };
+            let original =
+                original.filter(|cells| !(format == ExportFormat::Parquet && are_just_numbers(cells)));
+            let as_text = format != ExportFormat::Parquet
+                && matches!(&column.data, Data::Series { stored, .. } if cells::has_out_of_range_date(stored));
+            columns.push(OutputColumn { column, name, loaded, original, as_text });
+        }
+        Ok(columns)
+    }
+
+    /// One batch of the export. `text_escaper` is `Some` for CSV and TSV, whose nested cells become text.
+    fn frame(
+        &self,
+        columns: &[OutputColumn<'_>],
+        rows: &[u32],
+        text_escaper: Option<&Escaper>,
+    ) -> Result<DataFrame> {
+        let indices = IdxCa::from_vec("".into(), rows.to_vec());
+        let mut batch =
+            columns.iter().map(|column| column.take(rows, &indices)).collect::<Result<Vec<_>>>()?;
+        // Without a column of row numbers, nothing would tell which rows of a bare matrix were selected.
+        if self.selection.is_some()
+            && self.table.columns.iter().all(|column| column.is_bulky() || column.is_label())
+            && !batch.iter().any(|series| series.name() == "row")
+        {
+            batch.insert(0, Series::new("row".into(), rows));
+        }
+        for axis in 0..self.map.columns() {
+            let coordinates: Float32Chunked = rows.iter().map(|&row| self.coordinate(row, axis)).collect();
+            batch.push(coordinates.into_series().with_name(format!("umap_{}", axis + 1).into()));
+        }
+        for score in self.measures {
+            batch.push(OutputColumn::unchanged(score).take(rows, &indices)?);
+        }
+        let mut frame_columns = Vec::new();
+        for mut series in batch {
+            if let Some(escaper) = text_escaper {
+                series = escaper.series(cells::flattened(series))?;
+            }
+            frame_columns.push(series.rechunk().into());
+        }
+        Ok(DataFrame::new(rows.len(), frame_columns)?)
+    }
+}
+
+/// The Arrow schema to store in a Parquet file. By default polars would describe text as Arrow's newer view
+/// type, which pandas cannot always load.
+fn plain_arrow_schema(schema: &Schema) -> KeyValueMetadata {
+    let entry = polars_parquet::write::schema_to_metadata_key(&schema.to_arrow(CompatLevel::oldest()));
+    KeyValueMetadata::from_static(vec![(entry.key, entry.value.unwrap_or_default())])
+}
