@@ -1,6 +1,6 @@
 // One epoch, one thread a vertex. Others are read from the last epoch; the vertex itself moves in
-// registers after each force. Twin of src/umap/layout/cpu.rs. Needs DIMENSIONS, NEGATIVES,
-// DENSMAP (0 or 1), and the TEAM of src/umap/layout/seats.rs.
+// registers after each force. Twin of src/umap/layout/cpu.rs. Needs DIMENSIONS, NEGATIVE_SAMPLES,
+// DENSMAP (0 or 1), and the GROUP_SIZE of src/umap/layout/seats.rs.
 
 // `EpochParams` in src/umap/layout/gpu.rs.
 struct Params {
@@ -76,8 +76,8 @@ fn main(thread: Thread) {
     }
     own = previous[vertex];
     let home = vec2(own[0], own[DIMENSIONS - 1u]);
-    let key = draw(params.key, seat / TEAM);
-    let shift = seat % TEAM % params.vertices;
+    let key = draw(params.key, seat / GROUP_SIZE);
+    let shift = seat % GROUP_SIZE % params.vertices;
     var drawn = 0u;
     let end = starts[vertex - params.first_vertex + 1u];
     let degree = end - starts[vertex - params.first_vertex];
@@ -99,12 +99,12 @@ fn main(thread: Thread) {
             if DENSMAP != 0u {
                 nudge(density_force(vertex, edge, square), 2.0 * rate);
             }
-            for (var negative = 0u; negative < NEGATIVES; negative++) {
+            for (var negative = 0u; negative < NEGATIVE_SAMPLES; negative++) {
                 let unwrapped = below(draw(key, drawn + negative), params.vertices) + shift;
                 let other = min(unwrapped, unwrapped - params.vertices);
                 nudge(repulsion(look_at(other)), select(rate, 0.0, other == vertex));
             }
-            drawn += NEGATIVES;
+            drawn += NEGATIVE_SAMPLES;
         }
     }
     next[vertex] = own;

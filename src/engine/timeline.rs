@@ -68,25 +68,25 @@ impl Timeline {
     }
 }
 
-pub(super) struct Recorder<'a> {
+pub(super) struct TimelineRecorder<'a> {
     timeline: Option<&'a Mutex<Timeline>>,
     wake: &'a dyn Fn(),
     loss: Option<LossSample>,
     last_seen: Instant,
 }
 
-impl<'a> Recorder<'a> {
+impl<'a> TimelineRecorder<'a> {
     pub fn new(timeline: Option<&'a Mutex<Timeline>>, wake: &'a dyn Fn()) -> Self {
         Self { timeline, wake, loss: None, last_seen: Instant::now() }
     }
 }
 
-impl EpochCallback for Recorder<'_> {
+impl EpochCallback for TimelineRecorder<'_> {
     fn next_stop(&self, done: usize) -> usize {
         self.timeline.map_or(usize::MAX, |timeline| (done + 1).next_multiple_of(timeline.lock().stride))
     }
 
-    fn is_waiting(&self) -> bool {
+    fn wants_extra_stop(&self) -> bool {
         self.timeline.is_some() && self.last_seen.elapsed() >= PEEK_INTERVAL
     }
 

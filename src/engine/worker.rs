@@ -1,4 +1,4 @@
-//! The engine's thread: takes orders, keeps the stage cache, and reports.
+//! The engine's thread, which takes messages from the mailbox, runs UMAP, and caches features and stages between runs.
 
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
@@ -6,22 +6,23 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::timeline::Recorder;
+use super::timeline::TimelineRecorder;
 use super::{Mailbox, Message, RunEvent, RunId, RunOutcome, RunRequest, WakeCallback};
 use crate::analysis::reliability::dominance_warning;
 use crate::features::{Features, RecipeConfig};
 use crate::gpu::{Device, DeviceOptions, Gpu};
 use crate::linalg::Matrix;
 use crate::table::Table;
-use crate::umap::neighbors::tuning_k;
-use crate::umap::{self, Knn, MetricInput, MetricSpec, Params, Pipeline};
+use crate::umap::{self, MetricInput, MetricSpec, Params, Pipeline};
 use crate::util::error::{Error, Result, catch_panic};
 use crate::util::progress::{Monitor, Stage};
 
+/// The least time between two progress events of one stage.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(30);
-/// So that drilling in, or sweeping a sample, does not cost the whole table's search.
-const KEPT_PIPELINES: usize = 3;
+/// Several pipelines are cached, so that a run on a subset or a sample does not discard the whole table's search.
+const MAX_CACHED_PIPELINES: usize = 3;
 
+/// The worker's end of its connection with the `Engine`.
 pub struct Channel {
     pub mailbox: Arc<Mailbox>,
     pub sender: Sender<(RunId, RunEvent)>,
@@ -30,36 +31,39 @@ pub struct Channel {
 
 impl Channel {
     fn send(&self, run: RunId, event: RunEvent) {
-        // With nobody listening, an order to quit is on its way.
+        // Sending only fails once the engine is dropped, and then `Message::Quit` is on its way.
         let _ = self.sender.send((run, event));
         (self.wake)();
     }
 
-    fn next_order(&self) -> Message {
+    fn wait_for_message(&self) -> Message {
         let mut next = self.mailbox.next.lock();
         loop {
             match next.take() {
-                Some(order) => return order,
+                Some(message) => return message,
                 None => self.mailbox.filled.wait(&mut next),
             }
         }
     }
 }
 
-pub fn serve(post: &Channel, pool: &rayon::ThreadPool, means: DeviceOptions, likely: &Params) {
+/// Opens the device, compiles the kernels for `expected_params`, and then handles messages until `Message::Quit`.
+pub fn serve(channel: &Channel, pool: &rayon::ThreadPool, options: DeviceOptions, expected_params: &Params) {
     let started = Instant::now();
-    let mut device = Device::open(means);
-    // The first run meets the same failure, and recovers from it.
-    let _ = device.gpu().map(|gpu| catch_panic(|| umap::compile(gpu, likely)));
-    *post.mailbox.gpu.lock() = device.gpu().cloned();
-    let mut worker = Worker { device_seconds: started.elapsed().as_secs_f64(), prepared: Vec::new() };
+    let mut device = Device::open(options);
+    if let Some(gpu) = device.gpu() {
+        // If this fails, the first run meets the same failure, and recovers from it.
+        let _ = catch_panic(|| umap::compile(gpu, expected_params));
+    }
+    *channel.mailbox.gpu.lock() = device.gpu().cloned();
+    let mut worker = Worker { device_seconds: started.elapsed().as_secs_f64(), cache: Vec::new() };
     loop {
-        match post.next_order() {
+        match channel.wait_for_message() {
             Message::Run(run, request) => {
-                let monitor = RunMonitor { post, run, request: &request, last_report: Mutex::new(None) };
-                match pool.install(|| worker.run_on(&mut device, &monitor)) {
+                let monitor = RunMonitor { channel, run, request: &request, last_report: Mutex::new(None) };
+                match pool.install(|| worker.run_with_recovery(&mut device, &monitor)) {
                     Err(Error::Cancelled) => {}
-                    result => post.send(run, RunEvent::Ended(result.map(Box::new))),
+                    result => channel.send(run, RunEvent::Ended(result.map(Box::new))),
                 }
             }
             Message::Stop => {}
@@ -68,136 +72,170 @@ pub fn serve(post: &Channel, pool: &rayon::ThreadPool, means: DeviceOptions, lik
     }
 }
 
-/// The features of a request, and the stages computed from them.
-struct Prepared {
+/// The features of an earlier request, and the pipeline that holds the stages computed from them.
+struct CachedPipeline {
     table: Arc<Table>,
-    choices: RecipeConfig,
-    intake: MetricInput,
+    recipe: RecipeConfig,
+    metric_input: MetricInput,
     features: Arc<Features>,
-    /// About a column that drowns the others under that gauge.
-    warning: Option<(MetricSpec, Option<String>)>,
+    dominance: Option<DominanceCheck>,
     pipeline: Pipeline<Arc<Matrix>>,
 }
 
+/// The result of checking whether one column outweighs all others in a metric's distances.
+struct DominanceCheck {
+    metric: MetricSpec,
+    warning: Option<String>,
+}
+
+impl CachedPipeline {
+    fn new(request: &RunRequest, gpu: Option<&Gpu>, monitor: &dyn Monitor) -> Result<Self> {
+        let metric_input = request.plan.keys().search.metric_input();
+        let features = Arc::new(Features::new(&request.table, &request.recipe, metric_input, monitor)?);
+        Ok(Self {
+            table: request.table.clone(),
+            recipe: request.recipe.clone(),
+            metric_input,
+            dominance: None,
+            pipeline: Pipeline::of_rows(features.matrix.clone(), features.rows.clone(), gpu.cloned()),
+            features,
+        })
+    }
+
+    /// Whether `request`, which must be for the same table, would build the same features.
+    fn has_features_of(&self, request: &RunRequest) -> bool {
+        self.recipe.same_features(&request.recipe)
+            && self.metric_input == request.plan.keys().search.metric_input()
+    }
+
+    /// A warning if one column outweighs all others under `metric`. The check is repeated only for a new metric.
+    fn check_dominance(&mut self, metric: MetricSpec) -> Option<String> {
+        self.dominance.take_if(|check| check.metric != metric);
+        let check = self.dominance.get_or_insert_with(|| DominanceCheck {
+            metric,
+            warning: dominance_warning(&self.table, &self.features, metric),
+        });
+        check.warning.clone()
+    }
+}
+
 struct Worker {
+    /// The time taken to open the device and compile its kernels.
     device_seconds: f64,
-    /// One for each set of rows.
-    prepared: Vec<Prepared>,
+    /// One pipeline for each set of rows that was recently embedded.
+    cache: Vec<CachedPipeline>,
 }
 
 impl Worker {
-    fn run_on(&mut self, device: &mut Device, monitor: &RunMonitor<'_>) -> Result<RunOutcome> {
-        let post = monitor.post;
+    /// Runs the monitor's request. If the GPU fails, `device` runs it again with smaller buffers or on the CPU.
+    fn run_with_recovery(&mut self, device: &mut Device, monitor: &RunMonitor<'_>) -> Result<RunOutcome> {
+        let channel = monitor.channel;
         device.run(
-            |message| post.send(monitor.run, RunEvent::Recovery(message)),
+            |message| channel.send(monitor.run, RunEvent::Recovery(message)),
             |gpu| {
-                let last = std::mem::replace(&mut *post.mailbox.gpu.lock(), gpu.cloned());
-                let is_same_device = match (&last, gpu) {
-                    (Some(last), Some(gpu)) => last.is_same_device(gpu),
-                    (last, gpu) => last.is_none() && gpu.is_none(),
+                let previous_gpu = std::mem::replace(&mut *channel.mailbox.gpu.lock(), gpu.cloned());
+                let is_same_device = match (&previous_gpu, gpu) {
+                    (Some(previous_gpu), Some(gpu)) => previous_gpu.is_same_device(gpu),
+                    (None, None) => true,
+                    _ => false,
                 };
                 if !is_same_device {
-                    self.prepared.clear();
+                    self.cache.clear();
                 }
-                drop(last);
+                drop(previous_gpu);
                 self.run(gpu, monitor)
             },
         )
     }
 
     fn run(&mut self, gpu: Option<&Gpu>, monitor: &RunMonitor<'_>) -> Result<RunOutcome> {
-        let (request, started) = (monitor.request, Instant::now());
+        let started = Instant::now();
+        let request = monitor.request;
         request.plan.params.validate()?;
-        let adapter = gpu.map(|gpu| gpu.name.clone());
-        let intake = request.plan.params.metric.intake();
-        self.prepared.retain(|old| Arc::ptr_eq(&old.table, &request.table));
-        let same_rows =
-            self.prepared.iter().position(|old| old.choices.scope.rows == request.recipe.scope.rows);
-        let same_rows = same_rows.map(|place| self.prepared.remove(place));
-        if self.prepared.len() == KEPT_PIPELINES {
-            // The smallest is the cheapest to make again.
-            let smallest =
-                (0..KEPT_PIPELINES).min_by_key(|&place| self.prepared[place].features.matrix.rows());
-            self.prepared.remove(smallest.unwrap_or(0));
+        let cached = self.pipeline_for(request, gpu, monitor)?;
+        if let Some(warning) = cached.check_dominance(request.plan.params.metric_spec()) {
+            monitor.warn(warning);
         }
-        let is_current = |old: &Prepared| old.choices.same_features(&request.recipe) && old.intake == intake;
-        let prepared = match same_rows.filter(is_current) {
-            Some(prepared) => prepared,
-            None => {
-                let features = Arc::new(Features::new(&request.table, &request.recipe, intake, monitor)?);
-                let pipeline =
-                    Pipeline::of_rows(features.matrix.clone(), features.rows.clone(), gpu.cloned());
-                Prepared {
-                    table: request.table.clone(),
-                    choices: request.recipe.clone(),
-                    intake,
-                    warning: None,
-                    features,
-                    pipeline,
-                }
-            }
-        };
-        let prepared = self.prepared.push_mut(prepared);
-        let gauge = request.plan.params.metric_spec();
-        prepared.warning.take_if(|old| old.0 != gauge);
-        let (_, warning) = prepared
-            .warning
-            .get_or_insert_with(|| (gauge, dominance_warning(&request.table, &prepared.features, gauge)));
-        warning.iter().for_each(|warning| monitor.warn(warning.clone()));
         let features_seconds = started.elapsed().as_secs_f64();
-        monitor.post.send(monitor.run, RunEvent::Features(prepared.features.clone()));
+        monitor.channel.send(monitor.run, RunEvent::Features(cached.features.clone()));
 
-        let mut recorder = Recorder::new(request.timeline.as_deref(), &*monitor.post.wake);
-        let fit = prepared.pipeline.fit(&request.plan, &mut recorder, monitor)?;
+        let mut recorder = TimelineRecorder::new(request.timeline.as_deref(), &*monitor.channel.wake);
+        let fit = cached.pipeline.fit(&request.plan, &mut recorder, monitor)?;
         Ok(RunOutcome {
             fit,
-            adapter,
+            adapter: gpu.map(|gpu| gpu.name.clone()),
             gpu_peak_bytes: gpu.map(Gpu::peak_bytes),
             device_seconds: self.device_seconds,
             features_seconds,
         })
     }
+
+    /// The cached pipeline for the request's features, or a new one. Outdated pipelines are freed before that is built.
+    fn pipeline_for(
+        &mut self,
+        request: &RunRequest,
+        gpu: Option<&Gpu>,
+        monitor: &dyn Monitor,
+    ) -> Result<&mut CachedPipeline> {
+        self.cache.retain(|cached| Arc::ptr_eq(&cached.table, &request.table));
+        let index =
+            self.cache.iter().position(|cached| cached.recipe.scope.rows == request.recipe.scope.rows);
+        let of_same_rows = index.map(|index| self.cache.remove(index));
+        if self.cache.len() == MAX_CACHED_PIPELINES {
+            // The pipeline with the fewest rows is the cheapest to build again.
+            let smallest =
+                (0..MAX_CACHED_PIPELINES).min_by_key(|&index| self.cache[index].features.matrix.rows());
+            self.cache.remove(smallest.unwrap_or(0));
+        }
+        let cached = match of_same_rows.filter(|cached| cached.has_features_of(request)) {
+            Some(cached) => cached,
+            None => CachedPipeline::new(request, gpu, monitor)?,
+        };
+        Ok(self.cache.push_mut(cached))
+    }
 }
 
+/// Turns a run's progress and warnings into events, and cancels the run when a newer message is waiting.
 struct RunMonitor<'a> {
-    post: &'a Channel,
+    channel: &'a Channel,
     run: RunId,
     request: &'a RunRequest,
+    /// The stage and the time of the last progress event.
     last_report: Mutex<Option<(Stage, Instant)>>,
 }
 
 impl RunMonitor<'_> {
-    /// Whether `next` would start by repeating the work up to the end of this run's search.
+    /// Whether `next` can reuse this run's features and neighbour search, once those are done.
     fn search_serves(&self, next: &RunRequest) -> bool {
-        let (own, theirs) = (&self.request.plan, &next.plan.params);
-        Arc::ptr_eq(&self.request.table, &next.table)
-            && (own.params.metric_spec(), own.params.knn) == (theirs.metric_spec(), theirs.knn)
-            && own.external.neighbors == next.plan.external.neighbors
-            && (theirs.knn == Knn::Exact || tuning_k(own.params.n_neighbors) == tuning_k(theirs.n_neighbors))
-            && own.search_width.max(own.params.n_neighbors) >= theirs.n_neighbors
-            && self.request.recipe.same_features(&next.recipe)
+        let current = self.request;
+        Arc::ptr_eq(&current.table, &next.table)
+            && current.plan.keys().search.will_serve(&next.plan.keys().search, current.plan.search_width)
+            && current.recipe.same_features(&next.recipe)
     }
 }
 
 impl Monitor for RunMonitor<'_> {
     fn progress(&self, stage: Stage, fraction: f32) -> Result<()> {
-        let run = match &*self.post.mailbox.next.lock() {
+        let run = match &*self.channel.mailbox.next.lock() {
             None => self.run,
-            // Moving min_dist during a long search must not start that search again.
+            // Moving min_dist during a long search must not start that search again. So the search goes on, and
+            // counts as the waiting run's progress.
             Some(Message::Run(next_run, next)) if stage <= Stage::Neighbors && self.search_serves(next) => {
                 *next_run
             }
             Some(_) => return Err(Error::Cancelled),
         };
-        let mut last = self.last_report.lock();
-        if last.is_none_or(|(last_stage, when)| last_stage != stage || when.elapsed() >= PROGRESS_INTERVAL) {
-            *last = Some((stage, Instant::now()));
-            self.post.send(run, RunEvent::Progress(stage, fraction));
+        let mut last_report = self.last_report.lock();
+        if last_report
+            .is_none_or(|(last_stage, time)| last_stage != stage || time.elapsed() >= PROGRESS_INTERVAL)
+        {
+            *last_report = Some((stage, Instant::now()));
+            self.channel.send(run, RunEvent::Progress(stage, fraction));
         }
         Ok(())
     }
 
     fn warn(&self, message: String) {
-        self.post.send(self.run, RunEvent::Warning(message));
+        self.channel.send(self.run, RunEvent::Warning(message));
     }
 }

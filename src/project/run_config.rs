@@ -1,9 +1,10 @@
-//! A map's settings, and how two sets of them relate.
+//! The settings of one run, and the comparisons that say what two runs have in common.
 
 use crate::features::{Features, RecipeConfig};
 use crate::table::{Role, Table};
-use crate::umap::Params;
 use crate::umap::external::{ExternalInputs, Target};
+use crate::umap::keys::StageKeys;
+use crate::umap::{Params, layout};
 use crate::util::error::Result;
 use crate::util::progress::Monitor;
 use crate::util::same::Same;
@@ -17,69 +18,82 @@ pub struct RunConfig {
 }
 
 impl RunConfig {
-    pub fn new(params: Params, choices: RecipeConfig) -> Self {
-        Self { params, recipe: choices, external: ExternalInputs::default() }
+    /// Settings with no external inputs.
+    pub fn new(params: Params, recipe: RecipeConfig) -> Self {
+        Self { params, recipe, external: ExternalInputs::default() }
     }
 
+    /// A copy of these settings with other UMAP parameters.
     pub fn with(&self, params: Params) -> Self {
         Self { params, ..self.clone() }
     }
 
-    /// A target among the features would count twice, and new rows would need it. So it leaves them while it is
-    /// the target, unless it `may_stay`. Returns a note if it left.
-    pub fn give(&mut self, given: ExternalInputs, table: &Table, may_stay: bool) -> Option<String> {
-        let old = std::mem::replace(&mut self.external, given).target;
-        if old == self.external.target {
+    /// Replaces the external inputs, and updates the roles of the old and new target columns.
+    ///
+    /// A target among the features would count twice, and new rows would need it. So a feature becomes a label for as long as it
+    /// is the target, unless `keep_target_as_feature`. Returns a note for the user if a feature became a label.
+    pub fn give(
+        &mut self,
+        external: ExternalInputs,
+        table: &Table,
+        keep_target_as_feature: bool,
+    ) -> Option<String> {
+        let old_target = std::mem::replace(&mut self.external, external).target;
+        if old_target == self.external.target {
             return None;
         }
+        // Gives `None` if there is no such column with the role `from`.
         let mut change_role = |name: &str, from: Role, to: Role| {
-            let choice = self.recipe.columns.get_mut(table.find(name).ok()?)?;
-            (choice.role == from).then(|| choice.role = to)
+            let column = self.recipe.columns.get_mut(table.find(name).ok()?)?;
+            (column.role == from).then(|| column.role = to)
         };
-        if let Some(old) = old.filter(|old| old.was_feature) {
-            change_role(&old.name, Role::Label, Role::Feature);
+        if let Some(old_target) = old_target.filter(|target| target.was_feature) {
+            change_role(&old_target.name, Role::Label, Role::Feature);
         }
-        let target = self.external.target.as_mut().filter(|_| !may_stay)?;
+        if keep_target_as_feature {
+            return None;
+        }
+        let target = self.external.target.as_mut()?;
         change_role(&target.name, Role::Feature, Role::Label)?;
         *target = Same::new(Target { was_feature: true, ..Target::clone(target) });
         Some(format!("\"{}\" is the target, so it is not used as a feature.", target.name))
     }
 
+    /// Builds the feature matrix of `table`.
     pub fn features(&self, table: &Table, monitor: &dyn Monitor) -> Result<Features> {
-        Features::new(table, &self.recipe, self.params.metric.intake(), monitor)
+        Features::new(table, &self.recipe, self.keys().search.metric_input(), monitor)
     }
 
+    fn keys(&self) -> StageKeys {
+        StageKeys::new(&self.params, &self.external)
+    }
+
+    /// Whether both ask for the same map. The layout has no stage key, so this compares every parameter.
     pub fn same_map(&self, other: &Self) -> bool {
         self.params == other.params
             && self.external == other.external
             && self.recipe.same_features(&other.recipe)
     }
 
-    /// Whether a map of these settings can be continued under `next`.
+    /// Whether a map made with these settings can be continued with the `next` settings, instead of starting afresh.
     pub fn can_flow_into(&self, next: &Self) -> bool {
-        // These only have a meaning for a whole run.
-        let whole_run = |params: &Params| {
-            (params.init, params.seed, params.n_epochs, params.n_components, params.densmap)
-        };
-        self.same_distances(next)
-            && self.external == next.external
-            && !(self.params.parametric || next.params.parametric)
-            && whole_run(&self.params) == whole_run(&next.params)
+        self.keys().allows_continuation(&next.keys())
+            && layout::method_for(&next.params).uses_init()
+            && self.recipe.same_features(&next.recipe)
     }
 
+    /// Whether both measure the same distances between rows.
     pub fn same_distances(&self, other: &Self) -> bool {
-        self.params.metric_spec() == other.params.metric_spec() && self.recipe.same_features(&other.recipe)
+        self.keys().search.metric() == other.keys().search.metric()
+            && self.recipe.same_features(&other.recipe)
     }
 
+    /// Whether both give the same graph of the data alone, before a target reshapes it.
     pub fn same_graph(&self, other: &Self) -> bool {
-        let shape = |params: &Params| {
-            (params.knn, params.n_neighbors, params.local_connectivity, params.set_op_mix_ratio)
-        };
-        shape(&self.params) == shape(&other.params)
-            && self.same_distances(other)
-            && self.external.neighbors == other.external.neighbors
+        self.keys().has_same_unsupervised_graph(&other.keys()) && self.recipe.same_features(&other.recipe)
     }
 
+    /// The two main parameters, as a short label for the run.
     pub fn summary(&self) -> String {
         format!(
             "n_neighbors {}, min_dist {}",

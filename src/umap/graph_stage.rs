@@ -1,85 +1,101 @@
-//! The pipeline's step from neighbours to all that a layout needs of them.
+//! The pipeline's graph stage: from neighbour lists to the fuzzy graph, and to the facts about it that a layout needs.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
-use super::Params;
-use super::external::{ExternalInputs, Target, TargetMetric};
-use super::graph::{self, Fuzziness, FuzzySet, Labels};
-use super::layout::Duplicate;
+use super::external::TargetMetric;
+use super::graph::{self, FuzzySet, Labels};
+use super::keys::{GraphKey, Supervision};
 use super::neighbors::Neighbors;
 use crate::gpu::Gpu;
 use crate::linalg::RowMap;
 use crate::util::error::Result;
 use crate::util::progress::Monitor;
-use crate::util::same::Same;
 use crate::util::text::{counted, listed};
 
-/// All that the step reads, other than the neighbours.
-#[derive(PartialEq)]
-pub struct Links {
-    fuzziness: Fuzziness,
-    /// With its weight.
-    target: Option<(Same<Target>, f64)>,
+/// A vertex whose row equals that of another vertex, its representative. The two share one position on the map.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Duplicate {
+    pub vertex: u32,
+    pub representative: u32,
 }
 
-impl Links {
-    pub fn new(params: &Params, given: &ExternalInputs) -> Self {
-        let fuzziness = Fuzziness {
-            k: params.n_neighbors,
-            local_connectivity: params.local_connectivity as f32,
-            mix_ratio: params.set_op_mix_ratio as f32,
-        };
-        Self { fuzziness, target: given.target.clone().map(|target| (target, params.target_weight)) }
-    }
-}
-
-/// The fields are as in `Fit`.
+/// The result of the graph stage, which the pipeline keeps between fits.
 pub struct GraphStage {
-    pub links: Links,
+    /// The settings that the graphs were built with.
+    pub key: GraphKey,
+    /// The graph of the data alone.
     pub fuzzy_set: Arc<FuzzySet>,
-    pub laid_out: Arc<FuzzySet>,
-    pub followers: Vec<Duplicate>,
+    /// The graph to lay out: `fuzzy_set`, reshaped by the target if there is one.
+    pub layout_graph: Arc<FuzzySet>,
+    pub duplicates: Vec<Duplicate>,
+    /// The table rows that have no edge in `layout_graph`, in ascending order.
     pub disconnected: Arc<[u32]>,
+    /// Whether each vertex lies in a thin part of `fuzzy_set`. The SGD layout fills this in on its first run.
+    pub thin_vertices: OnceLock<Vec<bool>>,
 }
 
 impl GraphStage {
-    /// `old` is of the same neighbours.
+    /// Builds the graphs. `previous` must come from the same neighbours; its `fuzzy_set` is reused if only the target
+    /// or its weight has changed.
     pub fn new(
-        links: Links,
-        old: Option<Self>,
+        key: GraphKey,
+        previous: Option<Self>,
         neighbors: &Neighbors,
         rows: &RowMap,
         gpu: Option<&Gpu>,
         monitor: &dyn Monitor,
     ) -> Result<Self> {
-        let fuzzy_set =
-            match old.filter(|old| old.links.fuzziness == links.fuzziness).map(|old| old.fuzzy_set) {
-                Some(fuzzy_set) => fuzzy_set,
-                None => Arc::new(graph::fuzzy_simplicial_set(neighbors, links.fuzziness, gpu, monitor)?),
-            };
+        // The rest of `previous` is freed here, before a new graph takes up memory.
+        let reusable = previous
+            .filter(|previous| previous.key.fuzziness == key.fuzziness)
+            .map(|previous| (previous.fuzzy_set, previous.thin_vertices));
+        let (fuzzy_set, thin_vertices) = match reusable {
+            Some(reusable) => reusable,
+            None => {
+                let fuzzy_set = graph::fuzzy_simplicial_set(neighbors, key.fuzziness, gpu, monitor)?;
+                (Arc::new(fuzzy_set), OnceLock::new())
+            }
+        };
+
         let table_rows = || neighbors.order.rows.par_iter().map(|&row| rows.table_row(row as usize));
-        let (mut copies, mut laid_out) = (neighbors.copies(), fuzzy_set.clone());
-        if let Some((target, weight)) = &links.target {
-            let values = table_rows().map(|row| target.values[row]).collect();
+        let mut duplicates: Vec<Duplicate> = neighbors
+            .copies()
+            .into_iter()
+            .map(|(vertex, representative)| Duplicate { vertex, representative })
+            .collect();
+        let mut layout_graph = fuzzy_set.clone();
+        if let Some(Supervision { target, weight }) = &key.supervision {
             let labels = Labels {
-                values,
+                values: table_rows().map(|row| target.values[row]).collect(),
                 are_categories: target.metric == TargetMetric::Categorical,
                 weight: *weight,
             };
-            laid_out = Arc::new(graph::supervised(&fuzzy_set, &labels, links.fuzziness.k, gpu, monitor)?);
-            copies = with_equal_targets(copies, &labels.values);
+            layout_graph = Arc::new(graph::supervised(&fuzzy_set, &labels, key.fuzziness.k, gpu, monitor)?);
+            duplicates = split_by_target(duplicates, &labels.values);
         }
-        let is_alone =
-            |(vertex, row): (usize, usize)| laid_out.graph.edges_of(vertex).is_empty().then_some(row as u32);
-        let mut disconnected: Vec<u32> = table_rows().enumerate().filter_map(is_alone).collect();
+
+        let mut disconnected: Vec<u32> = table_rows()
+            .enumerate()
+            .filter(|&(vertex, _)| layout_graph.graph.edges_of(vertex).is_empty())
+            .map(|(_, row)| row as u32)
+            .collect();
         disconnected.sort_unstable();
-        let followers = copies.into_iter().map(|(vertex, leader)| Duplicate { vertex, leader }).collect();
-        Ok(Self { links, fuzzy_set, laid_out, followers, disconnected: disconnected.into() })
+        Ok(Self {
+            key,
+            fuzzy_set,
+            layout_graph,
+            duplicates,
+            disconnected: disconnected.into(),
+            thin_vertices,
+        })
     }
 
+    /// A message that lists the disconnected rows, if there are any.
     pub fn warning(&self) -> Option<String> {
         (!self.disconnected.is_empty()).then(|| {
             format!(
@@ -91,12 +107,20 @@ impl GraphStage {
     }
 }
 
-/// Copies of a row share a place only if they share a target.
-fn with_equal_targets(copies: Vec<(u32, u32)>, targets: &[f64]) -> Vec<(u32, u32)> {
-    let (mut leaders, bits) = (HashMap::new(), |vertex: u32| (targets[vertex as usize] + 0.0).to_bits());
-    let regrouped = copies.into_iter().map(|(vertex, leader)| match bits(vertex) == bits(leader) {
-        true => (vertex, leader),
-        false => (vertex, *leaders.entry((leader, bits(vertex))).or_insert(vertex)),
-    });
-    regrouped.filter(|(vertex, leader)| vertex != leader).collect()
+/// Splits each set of equal rows by target value, so that equal rows share a position only if they share a target.
+fn split_by_target(duplicates: Vec<Duplicate>, targets: &[f64]) -> Vec<Duplicate> {
+    // Adding 0.0 turns -0.0 into 0.0.
+    let target_bits = |vertex: u32| (targets[vertex as usize] + 0.0).to_bits();
+    let mut new_representatives = HashMap::new();
+    let mut split = Vec::new();
+    for Duplicate { vertex, mut representative } in duplicates {
+        if target_bits(vertex) != target_bits(representative) {
+            representative =
+                *new_representatives.entry((representative, target_bits(vertex))).or_insert(vertex);
+        }
+        if vertex != representative {
+            split.push(Duplicate { vertex, representative });
+        }
+    }
+    split
 }

@@ -1,4 +1,8 @@
-//! UMAP: matrix -> neighbours -> graph -> start -> layout. Each stage runs on the GPU or on its CPU twin.
+//! UMAP (McInnes, Healy and Melville, 2018): matrix -> neighbours -> graph -> initial positions -> layout.
+//!
+//! [`Pipeline`] runs the stages in order. Each stage has a GPU implementation and a CPU twin that computes the same.
+//! From the neighbour search on, the stages number the rows in an order of their own, and call them vertices: see
+//! [`Permutation`].
 
 pub mod external;
 mod footprint;
@@ -6,9 +10,9 @@ pub mod gradient;
 pub mod graph;
 mod graph_stage;
 mod init;
+pub mod keys;
 pub mod layout;
 pub mod neighbors;
-pub mod parametric;
 pub mod params;
 mod permutation;
 mod pipeline;
@@ -18,8 +22,8 @@ mod tests;
 pub mod transform;
 
 pub use self::init::Init;
+pub use self::layout::parametric::{self, Network};
 pub use self::neighbors::{Knn, Metric, MetricInput, MetricSpec};
-pub use self::parametric::Network;
 pub use self::params::Params;
 pub use self::permutation::Permutation;
 pub use self::pipeline::{Continuation, Fit, FitPlan, MIN_ROWS, Pipeline, Timings, compile};

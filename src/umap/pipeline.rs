@@ -1,15 +1,16 @@
-//! The stages in order, each redone only when a setting that it reads has changed.
+//! Runs UMAP's stages in order, and keeps the neighbours and the graph for the next fit. `keys` says when they can be reused.
 
 use std::sync::Arc;
 use std::time::Instant;
 
 use super::external::ExternalInputs;
 use super::graph::{self, FuzzySet};
-use super::graph_stage::{GraphStage, Links};
+use super::graph_stage::GraphStage;
 use super::init::{self, InitInput};
-use super::layout::{self, Density, EpochCallback, Forces, Layout};
-use super::neighbors::{self, KnnResult, Neighbors, Search};
-use super::{Network, Params, Permutation, footprint, parametric};
+use super::keys::{InitKey, SearchKey, StageKeys};
+use super::layout::{self, EpochCallback, Forces, Layout, LayoutInput};
+use super::neighbors::{self, KnnResult, Neighbors};
+use super::{Network, Params, Permutation, footprint};
 use crate::gpu::Gpu;
 use crate::linalg::{Matrix, RowMap};
 use crate::util::error::{Error, Result};
@@ -17,32 +18,43 @@ use crate::util::progress::Monitor;
 use crate::util::text::counted;
 use crate::util::{capacity, random};
 
+/// The fewest rows that can be embedded.
 pub const MIN_ROWS: usize = 3;
-/// A finished map adapts to new settings in this many epochs, from this share of the learning rate.
-const RETUNE: (usize, f32) = (100, 0.3);
+/// A finished map that is continued adapts to its new settings in this many epochs.
+const CONTINUATION_EPOCHS: usize = 100;
+/// A continued map starts at this share of the learning rate or more.
+const MIN_CONTINUATION_RATE_SHARE: f32 = 0.3;
 
-/// A map to carry on from.
+/// An earlier map, whose positions a fit starts from in place of the usual initialisation.
 #[derive(Clone, Debug)]
 pub struct Continuation {
-    /// Two epochs of it, and how far it was from the first to the second.
+    /// The earlier map at two of its epochs, by row.
     pub between: [Arc<Matrix>; 2],
+    /// Where the positions lie between those two frames: 0 at the first, and 1 at the second.
     pub progress: f32,
-    /// How far the map was from finished: 1 at a fresh start, and 0 at an end.
+    /// The share of the learning rate that the earlier map had left: 1 at a fresh start, and 0 once finished.
     pub heat: f32,
 }
 
 impl Continuation {
-    fn by_vertex(&self, order: &Permutation) -> Matrix {
-        let mut positions = self.between[0].select_rows(&order.rows);
-        if self.progress > 0.0 {
-            let later = self.between[1].select_rows(&order.rows);
-            let values = positions.values_mut().iter_mut().zip(later.values());
-            values.for_each(|(value, later)| *value += self.progress * (later - *value));
+    /// The interpolated positions, by vertex.
+    fn positions(&self, order: &Permutation, dimensions: usize) -> Result<Matrix> {
+        if self.between.iter().any(|map| (map.rows(), map.columns()) != (order.rows.len(), dimensions)) {
+            return Err(Error::Internal("the map to continue has other rows than the data".into()));
         }
-        positions
+        let [earlier, later] = &self.between;
+        let mut positions = earlier.select_rows(&order.rows);
+        if self.progress > 0.0 {
+            let later = later.select_rows(&order.rows);
+            for (value, later) in positions.values_mut().iter_mut().zip(later.values()) {
+                *value += self.progress * (later - *value);
+            }
+        }
+        Ok(positions)
     }
 }
 
+/// All that one fit needs, other than the matrix.
 #[derive(Clone, Debug, Default)]
 pub struct FitPlan {
     pub params: Params,
@@ -53,71 +65,49 @@ pub struct FitPlan {
 }
 
 impl FitPlan {
-    /// The number of epochs, and the share of the learning rate that the first one gets.
+    /// The number of epochs, and the share of the learning rate that the first epoch gets.
     pub fn schedule(&self, rows: usize) -> (usize, f32) {
-        let full = self.params.epochs_for(rows);
-        match &self.continuation {
-            None => (full, 1.0),
-            // A map that had not finished forming is given the rest of its time as well.
-            Some(from) => (
-                RETUNE.0 + (from.heat * full.saturating_sub(RETUNE.0) as f32) as usize,
-                from.heat.max(RETUNE.1),
-            ),
-        }
+        let full_epochs = self.params.epochs_for(rows);
+        let Some(continuation) = &self.continuation else { return (full_epochs, 1.0) };
+        // A map that had not finished forming is given the rest of its epochs as well.
+        let unfinished_epochs = continuation.heat * full_epochs.saturating_sub(CONTINUATION_EPOCHS) as f32;
+        (CONTINUATION_EPOCHS + unfinished_epochs as usize, continuation.heat.max(MIN_CONTINUATION_RATE_SHARE))
     }
 
-    /// By vertex.
-    fn start(
-        &self,
-        ground: InitInput<'_>,
-        order: &Permutation,
-        rows: &RowMap,
-        gpu: Option<&Gpu>,
-        timings: &mut Timings,
-        monitor: &dyn Monitor,
-    ) -> Result<Matrix> {
-        let (dimensions, key) =
-            (self.params.n_components, random::draw(random::key_from_seed(self.params.seed), 0));
-        let fits = |map: &Arc<Matrix>| (map.rows(), map.columns()) == (order.rows.len(), dimensions);
-        match (&self.continuation, &self.external.start) {
-            (Some(from), _) if from.between.iter().all(fits) => Ok(from.by_vertex(order)),
-            (Some(_), _) => Err(Error::Internal("the map to continue has other rows than the data".into())),
-            (None, Some(start)) => timed(&mut timings.init, || {
-                let table_rows: Vec<u32> =
-                    order.rows.iter().map(|&row| rows.table_row(row as usize) as u32).collect();
-                init::given(start, &table_rows, key)
-            }),
-            (None, None) => timed(&mut timings.init, || {
-                init::start(self.params.init, ground, dimensions, key, gpu, monitor)
-            }),
-        }
+    /// The stage keys of the parameters as they were asked for.
+    pub fn keys(&self) -> StageKeys {
+        StageKeys::new(&self.params, &self.external)
     }
 }
 
-/// Seconds a stage; `None` where an earlier result was reused.
+/// The seconds that each stage took. `None` means that an earlier result was reused.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Timings {
     pub neighbors: Option<f64>,
     pub graph: Option<f64>,
     pub init: Option<f64>,
     pub layout: f64,
+    /// All stages together.
     pub fit: f64,
 }
 
+/// A finished map, with the results of the stages that led to it.
 pub struct Fit {
+    /// The position of each row of the matrix.
     pub map: Matrix,
-    /// As really used: `n_neighbors` fits the rows, and `n_epochs` is set.
+    /// The parameters that were really used: `n_neighbors` fits the rows, and `n_epochs` is set.
     pub params: Params,
-    /// They may be wider than `n_neighbors`.
+    /// The neighbour lists, which may be wider than `n_neighbors`.
     pub neighbors: Arc<Neighbors>,
     /// The share of a sample's true neighbours that were found, if the search was approximate.
     pub recall: Option<f32>,
-    /// Of the data alone.
+    /// The graph of the data alone.
     pub fuzzy_set: Arc<FuzzySet>,
-    /// The one that was laid out: the same, unless a target shaped it.
+    /// The graph that was laid out: `fuzzy_set`, reshaped by the target if there is one.
     pub laid_out: Arc<FuzzySet>,
-    /// The table rows that have no edge in that, rising. They stay where they started.
+    /// The table rows that have no edge in `layout_graph`, in ascending order. They stay where they started.
     pub disconnected: Arc<[u32]>,
+    /// The trained network, if the map is parametric.
     pub network: Option<Arc<Network>>,
     pub timings: Timings,
 }
@@ -127,21 +117,21 @@ pub fn compile(gpu: &Gpu, params: &Params) -> Result<()> {
     gpu.warm_up()?;
     neighbors::compile(gpu, params.metric_spec())?;
     graph::compile(gpu)?;
-    if params.parametric {
-        return parametric::compile(gpu, params.n_components).map(drop);
+    let method = layout::method_for(params);
+    if method.uses_init() {
+        init::compile(gpu)?;
     }
-    init::compile(gpu)?;
-    layout::compile(gpu, params.n_components, params.negative_sample_rate, params.densmap).map(drop)
+    method.compile(gpu, params)
 }
 
-/// One matrix on one back end, with the results that the next plan may reuse.
+/// Fits maps of one matrix on one back end, and keeps the results that the next plan may reuse.
 pub struct Pipeline<Data> {
     data: Data,
-    /// The table rows that the matrix holds. What a plan is given goes by those.
+    /// The table rows that the matrix holds. A plan's external inputs are indexed by table row.
     rows: RowMap,
     gpu: Option<Gpu>,
-    found: Option<KnnResult>,
-    linked: Option<GraphStage>,
+    knn_result: Option<KnnResult>,
+    graph_stage: Option<GraphStage>,
 }
 
 impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
@@ -149,150 +139,167 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
         Self::of_rows(data, RowMap::All, gpu)
     }
 
+    /// A pipeline for a matrix that holds only these `rows` of a table.
     pub fn of_rows(data: Data, rows: RowMap, gpu: Option<Gpu>) -> Self {
-        Self { data, rows, gpu, found: None, linked: None }
+        Self { data, rows, gpu, knn_result: None, graph_stage: None }
     }
 
+    /// Makes a map. The result is the same whether or not earlier stages were reused.
     pub fn fit(
         &mut self,
         plan: &FitPlan,
-        watcher: &mut dyn EpochCallback,
+        callback: &mut dyn EpochCallback,
         monitor: &dyn Monitor,
     ) -> Result<Fit> {
-        let (started, count) = (Instant::now(), self.data.rows());
-        let (params, mut timings) = (usable_params(plan, count, monitor)?, Timings::default());
+        let started = Instant::now();
+        let mut timings = Timings::default();
+        let row_count = self.data.rows();
+        let params = usable_params(plan, row_count, monitor)?;
+        let keys = StageKeys::new(&params, &plan.external);
         let host_bytes = self.check_size(plan, &params)?;
         let gpu = self.gpu.as_ref().map(|gpu| gpu.leaving_room_for(host_bytes));
         let gpu = gpu.as_ref();
-        let (neighbors, recall) = self.search(plan, &params, gpu, &mut timings, monitor)?;
-        let (data, order) = (&*self.data, &neighbors.order);
 
-        let links = Links::new(&params, &plan.external);
-        let linked = match self.linked.take() {
-            Some(linked) if linked.links == links => linked,
-            old => timed(&mut timings.graph, || {
-                GraphStage::new(links, old, &neighbors, &self.rows, gpu, monitor)
+        let knn_result = self.search(&keys.search, plan.search_width, gpu, &mut timings, monitor)?;
+        let neighbors = knn_result.neighbors.clone();
+        let recall = knn_result.recall(params.n_neighbors);
+        let order = &neighbors.order;
+
+        let graph_stage = match self.graph_stage.take() {
+            Some(cached) if cached.key == keys.graph => cached,
+            previous => timed(&mut timings.graph, || {
+                GraphStage::new(keys.graph, previous, &neighbors, &self.rows, gpu, monitor)
             })?,
         };
-        let linked = self.linked.insert(linked);
-        linked.warning().into_iter().for_each(|warning| monitor.warn(warning));
+        let graph_stage = &*self.graph_stage.insert(graph_stage);
+        if let Some(warning) = graph_stage.warning() {
+            monitor.warn(warning);
+        }
+        let FuzzySet { graph, parts, largest_weight, .. } = &*graph_stage.layout_graph;
 
-        let (key, (epochs, heat)) = (random::key_from_seed(params.seed), plan.schedule(count));
+        let (epochs, learning_rate_share) = plan.schedule(row_count);
         // As in umap-learn, a handful of epochs prunes no more than the default number would.
-        let pruning_epochs = if epochs > 10 { epochs } else { Params::default().epochs_for(count) };
-        let FuzzySet { graph, parts, largest_weight, .. } = &*linked.laid_out;
-        let ground = InitInput {
-            data,
-            rows: &order.rows,
-            graph,
-            least_weight: largest_weight / pruning_epochs as f32,
-        };
-        let start = match params.parametric {
-            true => None,
-            false => Some(plan.start(ground, order, &self.rows, gpu, &mut timings, monitor)?),
+        let pruning_epochs = if epochs > 10 { epochs } else { Params::default().epochs_for(row_count) };
+        let min_weight = largest_weight / pruning_epochs as f32;
+        let method = layout::method_for(&params);
+        let initial_positions = if !method.uses_init() {
+            // `None` would claim that an earlier result was reused.
+            timings.init = Some(0.0);
+            None
+        } else if let Some(continuation) = &plan.continuation {
+            Some(continuation.positions(order, params.n_components)?)
+        } else {
+            let input = InitInput { data: &self.data, rows: &order.rows, graph, least_weight: min_weight };
+            Some(timed(&mut timings.init, || initialize(&keys.init, input, &self.rows, gpu, monitor))?)
         };
 
         let layout_started = Instant::now();
-        let density = (params.densmap && params.dens_lambda > 0.0 && params.dens_frac > 0.0).then(|| {
-            // A continued map has formed already, and would lose its density in epochs without the force.
-            let plain_share = if plan.continuation.is_some() { 0.0 } else { 1.0 - params.dens_frac };
-            let first_epoch = (plain_share * epochs as f64) as usize;
-            Density::new(
+        let input = LayoutInput {
+            problem: Layout {
                 graph,
-                (&neighbors, params.n_neighbors),
-                ground.least_weight,
-                params.dens_lambda,
-                first_epoch,
-            )
-        });
-        let layout = Layout {
-            graph,
-            parts,
-            weight_scale: largest_weight.recip(),
-            order,
-            followers: &linked.followers,
-            is_thin: &layout::thin_vertices(&linked.fuzzy_set.graph, params.n_neighbors),
-            key: random::draw(key, 1),
-            forces: Forces::new(&params),
-            epochs,
-            first_rate: heat * params.learning_rate as f32,
-            density: density.as_ref(),
+                parts,
+                weight_scale: largest_weight.recip(),
+                order,
+                random_key: random::draw(random::key_from_seed(params.seed), 1),
+                forces: Forces::new(&params),
+                epochs,
+            },
+            params: &params,
+            data: &self.data,
+            neighbors: &neighbors,
+            graph_stage,
+            min_weight,
+            initial_positions,
+            is_continuation: plan.continuation.is_some(),
+            learning_rate_share,
         };
-        let (network, map) = match start {
-            Some(start) => (None, layout.run(start, gpu, watcher, monitor)?),
-            None => parametric::train(&layout, data, &params, gpu, watcher, monitor)
-                .map(|(network, map)| (Some(Arc::new(network)), map))?,
-        };
+        let output = method.run(input, gpu, callback, monitor)?;
         timings.layout = layout_started.elapsed().as_secs_f64();
-        // A network has no start stage.
-        timings.init = timings.init.or(params.parametric.then_some(0.0));
         timings.fit = started.elapsed().as_secs_f64();
         Ok(Fit {
-            map,
+            map: output.map,
             params: Params { n_epochs: Some(epochs), ..params },
-            recall,
-            fuzzy_set: linked.fuzzy_set.clone(),
-            laid_out: linked.laid_out.clone(),
-            disconnected: linked.disconnected.clone(),
             neighbors,
-            network,
+            recall,
+            fuzzy_set: graph_stage.fuzzy_set.clone(),
+            laid_out: graph_stage.layout_graph.clone(),
+            disconnected: graph_stage.disconnected.clone(),
+            network: output.network.map(Arc::new),
             timings,
         })
     }
 
-    /// The host memory that the fit will take, or a refusal.
+    /// The bytes of host memory that the fit will take, or an error if it is too large.
     fn check_size(&self, plan: &FitPlan, params: &Params) -> Result<f64> {
         let rows = self.data.rows();
         capacity::check_shape(rows, self.data.columns())?;
-        let candidates = self.found.as_ref().map_or(0, |found| rows * found.neighbors.width());
-        let edges = self.linked.as_ref().map_or(0, |linked| linked.fuzzy_set.graph.edges.len());
-        footprint::check(rows, plan.search_width.max(params.n_neighbors), params, candidates + edges)
+        let cached_neighbors = self.knn_result.as_ref().map_or(0, |result| rows * result.neighbors.width());
+        let cached_edges = self.graph_stage.as_ref().map_or(0, |stage| stage.fuzzy_set.graph.edges.len());
+        footprint::check(
+            rows,
+            plan.search_width.max(params.n_neighbors),
+            params,
+            cached_neighbors + cached_edges,
+        )
     }
 
-    /// Also gives the recall, if the search was approximate.
+    /// The neighbours for `key`: those of the last search if they serve, or else new ones, which outdate the graph.
     fn search(
         &mut self,
-        plan: &FitPlan,
-        params: &Params,
+        key: &SearchKey,
+        search_width: usize,
         gpu: Option<&Gpu>,
         timings: &mut Timings,
         monitor: &dyn Monitor,
-    ) -> Result<(Arc<Neighbors>, Option<f32>)> {
-        let (data, given) = (&*self.data, plan.external.neighbors.as_ref());
-        let search = Search { gauge: params.metric_spec(), knn: params.knn, k: params.n_neighbors };
-        let found = match &self.found {
-            Some(found)
-                if given
-                    .map_or_else(|| found.serves(search), |lists| found.is_from(lists, params.metric)) =>
-            {
-                found
-            }
-            // The old search is kept until the new one is done, in case that is cancelled.
-            _ => {
-                let found = timed(&mut timings.neighbors, || match given {
-                    Some(lists) => Ok(KnnResult::given(lists, params.metric, &self.rows, data.rows())),
-                    None => search.run(data, plan.search_width, gpu, monitor),
+    ) -> Result<&KnnResult> {
+        let result = match self.knn_result.take_if(|cached| cached.serves(key.clone())) {
+            Some(cached) => cached,
+            // The old result is kept until the new search is done, in case that is cancelled.
+            None => {
+                let result = timed(&mut timings.neighbors, || {
+                    KnnResult::new(key, &self.data, &self.rows, search_width, gpu, monitor)
                 })?;
-                self.linked = None;
-                self.found.insert(found)
+                self.graph_stage = None;
+                result
             }
         };
-        if given.is_some() && self.rows != RowMap::All {
+        if key.external_lists.is_some() && self.rows != RowMap::All {
             monitor.warn(
                 "Given neighbours that are not among the embedded rows were left out of the lists.".into(),
             );
         }
-        Ok((found.neighbors.clone(), found.recall(search.k)))
+        Ok(self.knn_result.insert(result))
     }
 }
 
-fn timed<T>(seconds: &mut Option<f64>, work: impl FnOnce() -> Result<T>) -> Result<T> {
+/// The initial positions of a fresh map, by vertex.
+fn initialize(
+    key: &InitKey,
+    input: InitInput<'_>,
+    rows: &RowMap,
+    gpu: Option<&Gpu>,
+    monitor: &dyn Monitor,
+) -> Result<Matrix> {
+    let random_key = random::draw(random::key_from_seed(key.seed), 0);
+    match &key.external_positions {
+        Some(positions) => {
+            let table_rows: Vec<u32> =
+                input.rows.iter().map(|&row| rows.table_row(row as usize) as u32).collect();
+            init::given(positions, &table_rows, random_key)
+        }
+        None => init::start(key.init, input, key.n_components, random_key, gpu, monitor),
+    }
+}
+
+/// Runs `stage`, and records its duration if it succeeds.
+fn timed<T>(seconds: &mut Option<f64>, stage: impl FnOnce() -> Result<T>) -> Result<T> {
     let started = Instant::now();
-    let result = work()?;
+    let result = stage()?;
     *seconds = Some(started.elapsed().as_secs_f64());
     Ok(result)
 }
 
+/// Checks the plan against data of `rows` rows, and returns its parameters with `n_neighbors` lowered to what is possible.
 fn usable_params(plan: &FitPlan, rows: usize, monitor: &dyn Monitor) -> Result<Params> {
     let params = &plan.params;
     params.validate()?;
@@ -302,36 +309,32 @@ fn usable_params(plan: &FitPlan, rows: usize, monitor: &dyn Monitor) -> Result<P
             counted(rows, "row")
         )));
     }
-    if let Some(start) = plan
-        .external
-        .start
-        .as_ref()
-        .filter(|start| !params.parametric && start.contents.columns() != params.n_components)
+    let method = layout::method_for(params);
+    if let Some(start) = &plan.external.start
+        && method.uses_init()
+        && start.contents.columns() != params.n_components
     {
-        let (name, columns) = (start.name(), counted(start.contents.columns(), "column"));
         return Err(Error::Setting(format!(
-            "the start in {name} has {columns}, and n_components is {}",
+            "the start in {} has {}, and n_components is {}",
+            start.name(),
+            counted(start.contents.columns(), "column"),
             params.n_components
         )));
     }
-    let (most, reason) = match &plan.external.neighbors {
+    let (max_neighbors, reason) = match &plan.external.neighbors {
         Some(file) if file.contents.k < rows => (file.contents.k, format!("{} lists no more", file.name())),
         _ => (rows - 1, format!("there are only {rows} rows")),
     };
-    if most < params.n_neighbors {
-        monitor
-            .warn(format!("n_neighbors was lowered from {} to {most}, since {reason}.", params.n_neighbors));
+    if max_neighbors < params.n_neighbors {
+        monitor.warn(format!(
+            "n_neighbors was lowered from {} to {max_neighbors}, since {reason}.",
+            params.n_neighbors
+        ));
     }
-    let usual = Params::default();
-    if params.parametric
-        && (plan.external.start.is_some()
-            || (params.init, params.learning_rate) != (usual.init, usual.learning_rate))
-    {
-        monitor.warn(
-            "A network uses no start and no learning_rate; its step size is network_learning_rate.".into(),
-        );
+    if let Some(warning) = method.ignored_settings_warning(params, &plan.external) {
+        monitor.warn(warning);
     }
-    Ok(Params { n_neighbors: params.n_neighbors.min(most), ..params.clone() })
+    Ok(Params { n_neighbors: params.n_neighbors.min(max_neighbors), ..params.clone() })
 }
 
 #[cfg(test)]
@@ -342,7 +345,7 @@ mod tests {
     use crate::util::progress::Warnings;
 
     #[test]
-    fn data_beyond_the_budget_is_streamed_and_gives_the_same_bits() {
+    fn data_beyond_the_gpu_memory_budget_is_streamed_and_gives_the_same_bits() {
         const BUDGET: usize = 1 << 20;
         let data = testing::sheet(3000, 100);
         assert!(size_of_val(data.values()) > BUDGET);
@@ -358,15 +361,10 @@ mod tests {
             };
             let [small, large] = [BUDGET, usize::MAX].map(|bytes| testing::gpu().within(bytes));
             let streamed = fit(&small);
-            assert!(
-                streamed.map == fit(&large).map && streamed.recall.is_some() == (knn == Knn::Approximate),
-                "{knn}"
-            );
-            assert!(
-                small.peak_bytes() <= BUDGET && large.peak_bytes() > BUDGET,
-                "{knn}: {}",
-                small.peak_bytes()
-            );
+            assert_eq!(streamed.map, fit(&large).map, "{knn}");
+            assert_eq!(streamed.recall.is_some(), knn == Knn::Approximate, "{knn}");
+            assert!(small.peak_bytes() <= BUDGET, "{knn}: {}", small.peak_bytes());
+            assert!(large.peak_bytes() > BUDGET, "{knn}: {}", large.peak_bytes());
         }
     }
 }

@@ -1,71 +1,83 @@
-//! The gradient of UMAP's loss, as coefficients on the offset between two points.
+//! The gradient of UMAP's loss, as coefficients on the offset between two points. Twin of `shaders/layout/forces.wgsl`.
+//!
+//! Two points at distance d on the map have the similarity 1 / (1 + a d^2b). Here, `squared` is d², and `curve_term`
+//! is a d^2b.
 
-use super::curve;
+use super::curve::SimilarityCurve;
 use crate::linalg::squared_distance;
 use crate::umap::Params;
-use crate::umap::power::{log2, two_to};
+use crate::umap::power::{exp2, log2};
 
-/// The largest force along one axis.
-pub const CLIP: f32 = 4.0;
-/// This is added to squared distances, so that nothing divides by zero.
-pub const TOUCHING: f32 = 1e-20;
+/// The largest force along one axis, as in umap-learn.
+pub const GRADIENT_CLIP: f32 = 4.0;
+/// Added to squared distances, so that nothing divides by zero.
+pub const DISTANCE_EPSILON: f32 = 1e-20;
 
-/// Whether an edge of this weight, as a share of the largest, pulls in an epoch.
+/// Whether an edge is sampled in an epoch. With `weight` as a share of the largest weight, it is sampled once in every
+/// 1 / `weight` epochs, as with umap-learn's `epochs_per_sample`.
 #[inline(always)]
 pub fn fires(weight: f32, epoch: f32) -> bool {
     ((epoch + 1.0) * weight).floor() > epoch * weight
 }
 
-/// `Forces` in `shaders/layout/forces.wgsl`.
+/// The constants of UMAP's loss. `Forces` in `shaders/layout/forces.wgsl`.
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Forces {
     pub a: f32,
     pub b: f32,
-    pub repulsion: f32,
+    pub repulsion_strength: f32,
+    /// The number of negative samples for each sampled edge.
     pub negatives: u32,
 }
 
 impl Forces {
     pub fn new(params: &Params) -> Self {
-        let (a, b) = curve::fit(params.min_dist, params.spread);
+        let curve = SimilarityCurve::fit(params.min_dist, params.spread);
         Self {
-            a: a as f32,
-            b: b as f32,
-            repulsion: params.repulsion_strength as f32,
+            a: curve.a as f32,
+            b: curve.b as f32,
+            repulsion_strength: params.repulsion_strength as f32,
             negatives: params.negative_sample_rate as u32,
         }
     }
 
-    /// The loop iterations that a shader takes for one firing.
+    /// The loop iterations that a shader takes for one sampled edge and its negative samples.
     pub fn edge_iterations(&self, dimensions: usize) -> usize {
         (self.negatives as usize + 1) * (2 * dimensions + 3)
     }
 
-    /// Moves a point by `attraction` or `repulsion`.
+    /// Moves `point` by the `force` that `other` exerts, which is [`Self::attraction`] or [`Self::repulsion`].
     #[inline(always)]
-    pub fn nudge(&self, force: impl Fn(&Self, f32, f32) -> f32, point: &mut [f32], other: &[f32], rate: f32) {
-        let square = TOUCHING + squared_distance(point, other);
-        let coefficient = force(self, square, self.scaled(square));
-        point
-            .iter_mut()
-            .zip(other)
-            .for_each(|(own, other)| *own += rate * (coefficient * (*own - other)).clamp(-CLIP, CLIP));
+    pub fn nudge(
+        &self,
+        force: impl Fn(&Self, f32, f32) -> f32,
+        point: &mut [f32],
+        other: &[f32],
+        learning_rate: f32,
+    ) {
+        let squared = DISTANCE_EPSILON + squared_distance(point, other);
+        let coefficient = force(self, squared, self.curve_term(squared));
+        for (value, other) in point.iter_mut().zip(other) {
+            *value += learning_rate * (coefficient * (*value - other)).clamp(-GRADIENT_CLIP, GRADIENT_CLIP);
+        }
     }
 
     /// a d^2b, from the squared distance.
     #[inline(always)]
-    pub fn scaled(&self, square: f32) -> f32 {
-        self.a * two_to(self.b * log2(square))
+    pub fn curve_term(&self, squared: f32) -> f32 {
+        self.a * exp2(self.b * log2(squared))
     }
 
+    /// The coefficient of the pull along an edge, which is negative.
     #[inline(always)]
-    pub fn attraction(&self, square: f32, scaled: f32) -> f32 {
-        -2.0 * self.b * scaled / (square * (1.0 + scaled))
+    pub fn attraction(&self, squared: f32, curve_term: f32) -> f32 {
+        -2.0 * self.b * curve_term / (squared * (1.0 + curve_term))
     }
 
+    /// The coefficient of the push from a negative sample. The 0.001 is umap-learn's.
     #[inline(always)]
-    pub fn repulsion(&self, square: f32, scaled: f32) -> f32 {
-        2.0 * self.repulsion * self.b / ((0.001 + square) * (1.0 + scaled))
+    pub fn repulsion(&self, squared: f32, curve_term: f32) -> f32 {
+        2.0 * self.repulsion_strength * self.b / ((0.001 + squared) * (1.0 + curve_term))
     }
 }

@@ -1,47 +1,59 @@
-//! An estimate of the loss that the layout descends.
+//! Estimates UMAP's loss on a fixed sample of edges, for the plot of a run's progress.
 
 use super::Layout;
-use super::forces::{Forces, TOUCHING};
+use super::forces::{DISTANCE_EPSILON, Forces};
 use crate::linalg::{Matrix, squared_distance};
 use crate::util::random;
 
-const EDGES: u32 = 4096;
+const SAMPLE_EDGES: u32 = 4096;
 
-/// The same edges and negatives serve every epoch, so the curve shows the map's progress and not
-/// the sampler's noise.
+/// A sample of edges, each with one negative sample. The same sample serves every epoch, so the curve shows the map's
+/// progress and not the sampler's noise.
 pub struct LossSample {
-    /// A row, its neighbour, a random other, and the edge's weight.
-    triples: Vec<([usize; 3], f32)>,
+    triplets: Vec<Triplet>,
     forces: Forces,
 }
 
+/// An edge and a negative sample, as rows of the matrix.
+struct Triplet {
+    row: usize,
+    neighbor: usize,
+    negative: usize,
+    weight: f32,
+}
+
 impl LossSample {
-    pub fn new(layout: &Layout<'_>) -> Self {
-        let graph = layout.graph;
-        let triple = |index| {
-            let slot = (random::draw(1, index) as usize).checked_rem(graph.edges.len())?;
-            let (from, edge) = (graph.source_of(slot), graph.edges[slot]);
-            let other = random::draw(2, index) as usize % graph.vertices();
-            (other != from).then_some((
-                [from, edge.to as usize, other].map(|vertex| layout.order.rows[vertex] as usize),
-                edge.weight,
-            ))
+    pub fn new(problem: &Layout<'_>) -> Self {
+        let graph = problem.graph;
+        let row_of = |vertex: usize| problem.order.rows[vertex] as usize;
+        let draw_triplet = |index| {
+            let edge_index = (random::draw(1, index) as usize).checked_rem(graph.edges.len())?;
+            let source = graph.source_of(edge_index);
+            let edge = graph.edges[edge_index];
+            let negative = random::draw(2, index) as usize % graph.vertices();
+            (negative != source).then(|| Triplet {
+                row: row_of(source),
+                neighbor: row_of(edge.to as usize),
+                negative: row_of(negative),
+                weight: edge.weight,
+            })
         };
-        Self { triples: (0..EDGES).filter_map(triple).collect(), forces: layout.forces }
+        Self { triplets: (0..SAMPLE_EDGES).filter_map(draw_triplet).collect(), forces: problem.forces }
     }
 
-    /// The mean cross-entropy of one firing of an edge: its pull and its pushes.
+    /// The mean cross-entropy of one sampled edge with its negative samples. `positions` are by row.
     pub fn loss(&self, positions: &Matrix) -> f32 {
-        let square = |a: usize, b: usize| squared_distance(positions.row(a), positions.row(b));
+        let squared = |a: usize, b: usize| squared_distance(positions.row(a), positions.row(b));
         // Each edge pulls twice, once from each end.
-        let pushes = self.forces.repulsion * self.forces.negatives as f32 / 2.0;
-        let (mut total, mut weights) = (0.0, f32::MIN_POSITIVE);
-        for &([from, to, other], weight) in &self.triples {
-            let pull = self.forces.scaled(square(from, to) + TOUCHING).ln_1p();
-            let push = self.forces.scaled(square(from, other) + 0.001).recip().ln_1p();
-            total += weight * (pull + pushes * push);
-            weights += weight;
+        let repulsion_weight = self.forces.repulsion_strength * self.forces.negatives as f32 / 2.0;
+        let mut total = 0.0;
+        let mut total_weight = f32::MIN_POSITIVE;
+        for &Triplet { row, neighbor, negative, weight } in &self.triplets {
+            let attraction = self.forces.curve_term(squared(row, neighbor) + DISTANCE_EPSILON).ln_1p();
+            let repulsion = self.forces.curve_term(squared(row, negative) + 0.001).recip().ln_1p();
+            total += weight * (attraction + repulsion_weight * repulsion);
+            total_weight += weight;
         }
-        total / weights
+        total / total_weight
     }
 }

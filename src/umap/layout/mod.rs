@@ -1,164 +1,159 @@
-//! The layout: stochastic gradient descent with one thread a vertex and two position buffers.
+//! The layout stage, which places the graph's vertices on the map.
 //!
-//! A vertex walks its edges in order, reads the others from the last epoch, and moves itself after
-//! each force. Nothing is shared, so there are no atomics and a run repeats to the bit. Summing the
-//! forces and applying them once an epoch is as parallel, but makes worse maps.
+//! Each method is a folder that implements [`LayoutMethod`], with a `cpu.rs` and a `gpu.rs`:
 //!
-//! The walk starts at a different edge each epoch. A vertex ends up nearest the neighbours that
-//! pull last, and if those are always the same, groups tear apart.
+//! - `sgd`: UMAP's stochastic gradient descent on the positions, with densMAP as an option.
+//! - `parametric`: a neural network that is trained to give the positions.
 //!
-//! Departures from umap-learn: an edge pulls its own end twice as hard instead of moving both ends,
-//! pulls are bounded on curves and sheets (see `thin`), copies of a row share one position, a hub walks
-//! only some of its edges each epoch, and sixteen vertices draw their negatives together (see `seats`).
+//! To add a method, write its folder and add it to [`method_for`]. Implement [`Optimizer`] for each back end, and
+//! [`LayoutProblem::optimize`] will pace the epochs, report progress and call the [`EpochCallback`]. A method that
+//! refines a finished UMAP map can get that map from [`sgd::Sgd`].
 
-mod cpu;
 mod curve;
-mod density;
-mod firings;
 mod forces;
-mod gpu;
 mod loss;
-mod seats;
-#[cfg(test)]
-mod tests;
-mod thin;
+pub mod parametric;
+pub mod sgd;
 
 use std::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
-
-pub use self::density::Density;
 pub use self::forces::{Forces, fires};
-pub use self::gpu::compile;
 pub use self::loss::LossSample;
-pub use self::thin::thin_vertices;
-use super::Permutation;
+use super::external::ExternalInputs;
 use super::graph::{Graph, Part};
+use super::graph_stage::GraphStage;
+use super::neighbors::Neighbors;
+use super::{Network, Params, Permutation};
 use crate::gpu::{Gpu, Pacer};
 use crate::linalg::Matrix;
 use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
-use crate::util::random;
 
-/// A vertex has forgotten its earlier moves long before it has made this many more.
-const MAX_WALK: usize = 1024;
-
-/// A vertex that takes another's position after every epoch.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Duplicate {
-    pub vertex: u32,
-    pub leader: u32,
+/// The layout method that `params` ask for.
+pub fn method_for(params: &Params) -> &'static dyn LayoutMethod {
+    if params.parametric { &parametric::Parametric } else { &sgd::Sgd }
 }
 
+/// A way to turn the graph into a map.
+pub trait LayoutMethod {
+    /// Whether the method starts from initial positions. Only such a method can continue an earlier map.
+    fn uses_init(&self) -> bool {
+        true
+    }
+
+    /// A message for a user who has changed settings that this method ignores.
+    fn ignored_settings_warning(&self, _params: &Params, _external: &ExternalInputs) -> Option<String> {
+        None
+    }
+
+    /// Compiles the kernels that `run` will need, so that they are cached by then.
+    fn compile(&self, gpu: &Gpu, params: &Params) -> Result<()>;
+
+    /// Makes the map, on the CPU if `gpu` is `None`.
+    fn run(
+        &self,
+        input: LayoutInput<'_>,
+        gpu: Option<&Gpu>,
+        callback: &mut dyn EpochCallback,
+        monitor: &dyn Monitor,
+    ) -> Result<LayoutOutput>;
+}
+
+/// All that the earlier stages hand to a layout method.
+pub struct LayoutInput<'a> {
+    pub problem: Layout<'a>,
+    pub params: &'a Params,
+    /// The feature matrix, by row.
+    pub data: &'a Matrix,
+    pub neighbors: &'a Neighbors,
+    pub graph_stage: &'a GraphStage,
+    /// Edges under this weight count as pruned, as they are in umap-learn.
+    pub min_weight: f32,
+    /// The positions to start from, by vertex. Present if [`LayoutMethod::uses_init`].
+    pub initial_positions: Option<Matrix>,
+    /// Whether the initial positions are those of an earlier map.
+    pub is_continuation: bool,
+    /// The share of the learning rate that the first epoch gets: 1, or less in a continuation.
+    pub learning_rate_share: f32,
+}
+
+/// What a layout method returns.
+pub struct LayoutOutput {
+    /// The positions, by row.
+    pub map: Matrix,
+    /// The network that gives those positions, if the method trains one.
+    pub network: Option<Network>,
+}
+
+/// The graph, the loss and the number of epochs: the part of a layout that all methods share, and that callbacks see.
+#[derive(Clone, Copy)]
 pub struct Layout<'a> {
-    /// A vertex with no edges of its own is frozen.
     pub graph: &'a Graph,
-    /// The same graph on the GPU, if that does the work.
+    /// The same graph in GPU buffers. Empty on the CPU.
     pub parts: &'a [Part],
-    /// One over the weight that fires in every epoch. An edge too weak to fire once needs no pruning.
+    /// One over the largest weight, whose edge is sampled in every epoch. An edge that is too weak to be sampled
+    /// once needs no pruning.
     pub weight_scale: f32,
-    /// The start is by vertex; the result, and what a watcher sees, by row.
+    /// Converts between the graph's vertices and the matrix's rows.
     pub order: &'a Permutation,
-    pub followers: &'a [Duplicate],
-    /// For each vertex, whether its pulls are bounded so that it cannot tear loose.
-    pub is_thin: &'a [bool],
-    pub key: u32,
+    /// All of the layout's random numbers derive from this key.
+    pub random_key: u32,
     pub forces: Forces,
     pub epochs: usize,
-    pub first_rate: f32,
-    pub density: Option<&'a Density>,
 }
 
-/// A back end that holds the positions.
-pub trait Optimiser {
-    fn advance(&mut self, epochs: Range<usize>) -> Result<()>;
-    /// By vertex.
+/// A layout in progress, on the CPU or the GPU.
+pub trait Optimizer {
+    fn run_epochs(&mut self, epochs: Range<usize>) -> Result<()>;
+
+    /// The current positions, by vertex.
     fn positions(&self) -> Result<Matrix>;
 
     /// Whether the remaining epochs are to be skipped.
-    fn has_stopped(&self) -> bool {
+    fn has_stopped_early(&self) -> bool {
         false
     }
 }
 
-/// Receives positions along the way. What it asks for never changes the result.
+/// Receives the positions while a layout runs. Which epochs it asks for never changes the result.
 pub trait EpochCallback {
-    /// The next count of finished epochs, above `done`, at which `see` must be called.
+    /// The next count of finished epochs, above `done`, at which `on_epoch` must be called.
     fn next_stop(&self, done: usize) -> usize;
 
-    /// Whether `see` is wanted now, between stops.
-    fn is_waiting(&self) -> bool {
+    /// Whether `on_epoch` is wanted now, although the next stop has not been reached.
+    fn wants_extra_stop(&self) -> bool {
         false
     }
 
-    /// Called with the start, at every stop, and with the result.
-    fn see(&mut self, layout: &Layout<'_>, done: usize, positions: &Matrix) -> Result<()>;
+    /// Receives the positions, by row, after `done` epochs. Called at the start, at every stop, and with the result.
+    fn see(&mut self, problem: &Layout<'_>, done: usize, positions: &Matrix) -> Result<()>;
 }
 
 impl Layout<'_> {
-    pub fn run(
+    /// Runs all epochs of `optimizer`, whose `initial_positions` are by vertex. Returns the final positions by row.
+    pub fn optimize(
         &self,
-        mut start: Matrix,
-        gpu: Option<&Gpu>,
-        watcher: &mut dyn EpochCallback,
+        optimizer: &mut dyn Optimizer,
+        initial_positions: &Matrix,
+        callback: &mut dyn EpochCallback,
         monitor: &dyn Monitor,
     ) -> Result<Matrix> {
-        monitor.progress(Stage::Layout, 0.0)?;
-        let (dimensions, seats) = (start.columns(), seats::assign(self.graph));
-        self.follow(start.values_mut(), dimensions);
-        let mut optimiser: Box<dyn Optimiser> = match gpu {
-            Some(gpu) => Box::new(gpu::OnGpu::new(gpu, self, &seats, &start)?),
-            None => Box::new(cpu::OnCpu::new(self, seats, &start)),
-        };
-        self.drive(&mut *optimiser, &start, watcher, monitor)
-    }
-
-    pub fn drive(
-        &self,
-        optimiser: &mut dyn Optimiser,
-        start: &Matrix,
-        watcher: &mut dyn EpochCallback,
-        monitor: &dyn Monitor,
-    ) -> Result<Matrix> {
-        let mut positions = start.select_rows(&self.order.vertices);
-        watcher.see(self, 0, &positions)?;
-        let (mut pacer, mut done) = (Pacer::new(usize::MAX), 0);
+        let mut positions = initial_positions.select_rows(&self.order.vertices);
+        callback.see(self, 0, &positions)?;
+        let mut pacer = Pacer::new(usize::MAX);
+        let mut done = 0;
         while done < self.epochs {
-            let stop = watcher.next_stop(done).min(self.epochs);
-            done = pacer.slice(done..stop, |epochs| optimiser.advance(epochs))?;
-            if optimiser.has_stopped() {
+            let stop = callback.next_stop(done).min(self.epochs);
+            done = pacer.slice(done..stop, |epochs| optimizer.run_epochs(epochs))?;
+            if optimizer.has_stopped_early() {
                 done = self.epochs;
             }
             monitor.progress(Stage::Layout, done as f32 / self.epochs as f32)?;
-            if done >= stop || watcher.is_waiting() {
-                positions = optimiser.positions()?.select_rows(&self.order.vertices);
-                watcher.see(self, done, &positions)?;
+            if done >= stop || callback.wants_extra_stop() {
+                positions = optimizer.positions()?.select_rows(&self.order.vertices);
+                callback.see(self, done, &positions)?;
             }
         }
         Ok(positions)
-    }
-
-    /// Departs from umap-learn's straight line, whose last steps are larger than the gaps between a
-    /// million points. This stays high about as long, and then lands softly.
-    fn rate(&self, epoch: usize) -> f32 {
-        let done = epoch as f32 / self.epochs as f32;
-        // densMAP does its work in the last epochs, which must therefore still move.
-        self.first_rate * if self.density.is_some() { 1.0 - done } else { (1.0 - done * done).powi(3) }
-    }
-
-    fn density_in(&self, epoch: usize) -> Option<&Density> {
-        self.density.filter(|density| epoch >= density.first_epoch)
-    }
-
-    fn epoch_key(&self, epoch: usize) -> u32 {
-        random::draw(self.key, epoch as u32)
-    }
-
-    fn follow(&self, positions: &mut [f32], dimensions: usize) {
-        for follower in self.followers {
-            let leader = follower.leader as usize * dimensions;
-            positions.copy_within(leader..leader + dimensions, follower.vertex as usize * dimensions);
-        }
     }
 }

@@ -1,11 +1,11 @@
-//! Nearest neighbours, without ever holding an n x n matrix.
+//! Finds each row's nearest neighbours, without ever holding an n x n matrix.
 //!
-//! Distances are computed in tiles and selected in the same pass. The fast form
+//! Distances are computed in tiles, and the nearest are selected in the same pass. The fast formula
 //! |x|² + |y|² - 2xy loses close neighbours far from the origin, so it only makes a shortlist with
-//! a few spare places, ranked by a lower bound of each distance. The shortlist is then ranked by
-//! direct differences, and a row whose bound leaves its list in doubt is searched again directly.
+//! a few spare entries, ranked by a lower bound of each distance. The shortlist is then ranked by
+//! distances computed directly from differences, and a row whose bound leaves its list in doubt is searched again directly.
 //! The result is therefore the top k by direct distance, whatever the shortlist's width: a wide
-//! search cut short equals a narrow one. The approximate search is the same, over fewer references.
+//! search cut short equals a narrow one. The approximate search works the same way, over fewer references.
 //!
 //! Ties go to the lower id, and ids are a fixed shuffle of the rows: ties broken by file order
 //! would draw false groups in sorted data.
@@ -38,14 +38,13 @@ pub use self::metric::{Metric, MetricSpec};
 pub use self::metric_input::MetricInput;
 use self::shortlist::{Lists, Progress, Shortlister};
 use self::space::{Points, Space};
-use super::external::{FromFile, NeighborLists};
+use super::keys::SearchKey;
 use crate::gpu::Gpu;
 use crate::linalg::{Matrix, RowMap};
 use crate::umap::Permutation;
 use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
 use crate::util::random;
-use crate::util::same::Same;
 
 /// Which neighbour search is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
@@ -61,6 +60,7 @@ pub enum Knn {
     Approximate,
 }
 
+/// The settings of a neighbour search.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Search {
     pub gauge: MetricSpec,
@@ -69,46 +69,40 @@ pub struct Search {
     pub k: usize,
 }
 
-/// A search's result, and what else it may serve.
+/// Neighbour lists, with what is needed to tell whether a later fit can reuse them.
 pub struct KnnResult {
     pub neighbors: std::sync::Arc<Neighbors>,
-    source: Source,
-    /// If an approximate search was weighed, the k that it was tuned for.
-    tuned_for: Option<usize>,
-    /// If it was then used, the share of a sample's true neighbours that each k finds.
+    key: SearchKey,
+    /// Whether an approximate search was tried. Its outcome, even a fall back to the exact search, holds only for the
+    /// range of k that it was tuned for.
+    is_tuned: bool,
+    /// If the search was approximate, the share of a sample's true neighbours that it found, for each k from 1 up.
     recalls: Option<Vec<f32>>,
 }
 
-enum Source {
-    Search(Search),
-    Given(Same<FromFile<NeighborLists>>, Metric),
-}
-
 impl KnnResult {
-    /// For `count` of the table's rows.
-    pub fn given(lists: &Same<FromFile<NeighborLists>>, metric: Metric, rows: &RowMap, count: usize) -> Self {
-        let mut neighbors = Neighbors::given(&lists.contents, rows, count);
-        neighbors.lists.finish(neighbors.measure, metric.disconnection_distance());
-        Self {
-            neighbors: neighbors.into(),
-            source: Source::Given(lists.clone(), metric),
-            tuned_for: None,
-            recalls: None,
-        }
+    /// Finds the neighbours of `data`, which holds these `rows` of a table: in the key's external lists if it has any,
+    /// and otherwise by a search for up to `width` neighbours.
+    pub fn new(
+        key: &SearchKey,
+        data: &Matrix,
+        rows: &RowMap,
+        width: usize,
+        gpu: Option<&Gpu>,
+        monitor: &dyn Monitor,
+    ) -> Result<Self> {
+        let Some(lists) = &key.external_lists else { return key.settings.run(data, width, gpu, monitor) };
+        let mut neighbors = Neighbors::given(&lists.contents, rows, data.rows());
+        neighbors.lists.finish(neighbors.measure, key.metric().metric.disconnection_distance());
+        Ok(Self { neighbors: neighbors.into(), key: key.clone(), is_tuned: false, recalls: None })
     }
 
-    pub fn is_from(&self, lists: &Same<FromFile<NeighborLists>>, metric: Metric) -> bool {
-        matches!(&self.source, Source::Given(own, own_metric) if own == lists && *own_metric == metric)
+    /// Whether these lists, cut short, equal those that a search for `wanted` would find.
+    pub fn serves(&self, wanted: impl Into<SearchKey>) -> bool {
+        self.key.serves(&wanted.into(), self.neighbors.width(), self.is_tuned)
     }
 
-    /// Whether cutting these lists short gives just what `search` would.
-    pub fn serves(&self, search: Search) -> bool {
-        matches!(self.source, Source::Search(own) if Search { k: search.k, ..own } == search)
-            && self.neighbors.width() >= search.k
-            && self.tuned_for.is_none_or(|tuned_for| tuned_for == tuning_k(search.k))
-    }
-
-    /// `None` if the search was exact.
+    /// The share of a sample's true `k` nearest neighbours that were found. `None` unless the search was approximate.
     pub fn recall(&self, k: usize) -> Option<f32> {
         self.recalls.as_ref().map(|recalls| recalls[k - 1])
     }
@@ -124,18 +118,19 @@ impl Search {
         monitor: &dyn Monitor,
     ) -> Result<KnnResult> {
         let progress = |done| monitor.progress(Stage::Neighbors, done);
-        let is_looked_up = self.gauge.metric == Metric::Precomputed;
+        let is_precomputed = self.gauge.metric == Metric::Precomputed;
         let tuned_for =
-            (!is_looked_up && approximate::is_wanted(self.knn, data, gpu)).then(|| tuning_k(self.k));
+            (!is_precomputed && approximate::is_wanted(self.knn, data, gpu)).then(|| tuning_k(self.k));
         let width = width.min(tuned_for.unwrap_or(usize::MAX)).clamp(self.k, data.rows());
-        let found = match tuned_for {
+        let approximate = match tuned_for {
             Some(tuned_for) => approximate::search(data, self, width, tuned_for, gpu, &progress)?,
             None => None,
         };
-        let (mut neighbors, recalls) = match found {
+        let (mut neighbors, recalls) = match approximate {
             Some((neighbors, recalls)) => (neighbors, Some(recalls)),
-            None if is_looked_up => {
-                (space::check(Metric::Precomputed, data).and_then(|_| precomputed::among(data, width))?, None)
+            None if is_precomputed => {
+                space::check(Metric::Precomputed, data)?;
+                (precomputed::among(data, width)?, None)
             }
             None => {
                 let rows = random::shuffled(data.rows());
@@ -150,48 +145,55 @@ impl Search {
                 "An approximate search would save nothing on this data, so the search was exact.".into(),
             );
         }
-        Ok(KnnResult { neighbors: neighbors.into(), source: Source::Search(self), tuned_for, recalls })
+        Ok(KnnResult {
+            neighbors: neighbors.into(),
+            key: self.into(),
+            is_tuned: tuned_for.is_some(),
+            recalls,
+        })
     }
 }
 
 /// Each new row's `k` nearest references, by an exact search. No row's list depends on the other new rows.
 pub fn of_new_rows(
-    rows: &Matrix,
+    new_rows: &Matrix,
     references: &Matrix,
-    gauge: MetricSpec,
+    metric: MetricSpec,
     k: usize,
     gpu: Option<&Gpu>,
     progress: Progress<'_>,
 ) -> Result<RowLists> {
-    let (ids, order) =
-        (Vec::from_iter(0..rows.rows() as u32), Permutation::new(random::shuffled(references.rows())));
-    let (mut lists, measure) = if gauge.metric == Metric::Precomputed {
-        space::check(gauge.metric, rows)?;
-        (precomputed::from_columns(rows, &order, k), Measure::PLAIN)
+    let query_ids = Vec::from_iter(0..new_rows.rows() as u32);
+    let order = Permutation::new(random::shuffled(references.rows()));
+    let (mut lists, measure) = if metric.metric == Metric::Precomputed {
+        space::check(metric.metric, new_rows)?;
+        (precomputed::from_columns(new_rows, &order, k), Measure::PLAIN)
     } else {
-        exact([(rows, &ids), (references, &order.rows)], gauge, k, gpu, progress)?
+        exact([(new_rows, &query_ids), (references, &order.rows)], metric, k, gpu, progress)?
     };
-    let measure = lists.finish(measure, gauge.metric.disconnection_distance());
-    Ok(RowLists::new(&lists, &ids, &order.rows, measure, k))
+    let measure = lists.finish(measure, metric.metric.disconnection_distance());
+    Ok(RowLists::new(&lists, &query_ids, &order.rows, measure, k))
 }
 
-/// Each query's `k` nearest references. Both are shuffled rows of matrices with the same columns.
+/// Each query's `k` nearest references, by an exact search. Queries and references each come as a matrix and the order
+/// in which to number its rows. The two matrices have the same columns.
 fn exact(
-    [queries, references]: [(&Matrix, &[u32]); 2],
-    gauge: MetricSpec,
+    [(query_matrix, query_rows), (reference_matrix, reference_rows)]: [(&Matrix, &[u32]); 2],
+    metric: MetricSpec,
     k: usize,
     gpu: Option<&Gpu>,
     progress: Progress<'_>,
 ) -> Result<(Lists, Measure)> {
     progress(0.0)?;
-    let space = Space::new(gauge, queries.0, references.0, references.1)?;
-    let [queries, references] =
-        [queries, references].map(|(matrix, rows)| Points { space: &space, matrix, rows });
+    let space = Space::new(metric, query_matrix, reference_matrix, reference_rows)?;
+    let queries = Points { space: &space, matrix: query_matrix, rows: query_rows };
+    let references = Points { space: &space, matrix: reference_matrix, rows: reference_rows };
     let lists =
         back_end(references, gpu, progress)?.nearest(queries, k.min(references.len()), None, progress)?;
     Ok((lists, space.measure()))
 }
 
+/// Prepares `references` to be searched on the GPU, or on the CPU if there is none.
 fn back_end<'a>(
     references: Points<'a>,
     gpu: Option<&'a Gpu>,

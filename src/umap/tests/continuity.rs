@@ -102,7 +102,7 @@ fn a_curve_stays_whole_beside_data_of_many_dimensions_whose_pulls_are_not_bounde
     let step = |row: usize| squared_distance(fit.map.row(row - 1), fit.map.row(row)).sqrt();
     assert!((1..curve.rows()).filter(|&row| step(row) > LONGEST_STEP).count() <= 2);
 
-    let is_thin = layout::thin_vertices(&fit.fuzzy_set.graph, fit.params.n_neighbors);
+    let is_thin = layout::sgd::thin_vertices(&fit.fuzzy_set.graph, fit.params.n_neighbors);
     let thin_rows = fit.neighbors.order.rows.iter().zip(is_thin).filter(|vertex| vertex.1);
     let (on_curve, in_cloud): (Vec<_>, Vec<_>) =
         thin_rows.partition(|vertex| (*vertex.0 as usize) < curve.rows());

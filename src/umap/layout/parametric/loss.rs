@@ -17,9 +17,14 @@ fn partner(point: usize, shift: usize, pairs: usize) -> usize {
 pub fn mean(points: &Matrix, forces: Forces) -> f64 {
     let pairs = points.rows() / 2;
     let term = |head: usize, shift: usize| {
-        let scaled = forces
-            .scaled(SOFTENING + squared_distance(points.row(head), points.row(partner(head, shift, pairs))));
-        f64::from(if shift == 0 { scaled.ln_1p() } else { forces.repulsion * scaled.recip().ln_1p() })
+        let curve_term = forces.curve_term(
+            SOFTENING + squared_distance(points.row(head), points.row(partner(head, shift, pairs))),
+        );
+        f64::from(if shift == 0 {
+            curve_term.ln_1p()
+        } else {
+            forces.repulsion_strength * curve_term.recip().ln_1p()
+        })
     };
     (0..pairs)
         .flat_map(|head| (0..=forces.negatives as usize).map(move |shift| term(head, shift)))
@@ -34,9 +39,9 @@ pub fn gradient(points: &Matrix, point: usize, forces: Forces, out: &mut [f32]) 
     for shift in 0..=forces.negatives as usize {
         let other = points.row(partner(point, shift, pairs));
         let square = SOFTENING + squared_distance(own, other);
-        let scaled = forces.scaled(square);
-        let slope =
-            if shift == 0 { scaled } else { -forces.repulsion } * 2.0 * forces.b / (square * (1.0 + scaled));
+        let curve_term = forces.curve_term(square);
+        let slope = if shift == 0 { curve_term } else { -forces.repulsion_strength } * 2.0 * forces.b
+            / (square * (1.0 + curve_term));
         for (out, (own, other)) in out.iter_mut().zip(own.iter().zip(other)) {
             *out += slope / pairs as f32 * (own - other);
         }

@@ -20,10 +20,11 @@ use rayon::prelude::*;
 use self::adam::Step;
 pub use self::gpu::compile;
 pub use self::network::Network;
-use super::layout::{EpochCallback, Forces, Layout, Optimiser};
-use super::{Metric, Params};
+use super::{EpochCallback, Forces, Layout, LayoutInput, LayoutMethod, LayoutOutput, Optimizer};
 use crate::gpu::{Gpu, Pacer};
 use crate::linalg::Matrix;
+use crate::umap::external::ExternalInputs;
+use crate::umap::{Metric, Params};
 use crate::util::error::{Error, Result};
 use crate::util::progress::{Monitor, Stage};
 use crate::util::random;
@@ -61,8 +62,42 @@ fn machine<'a>(
     Ok(Box::new(cpu::OnCpu::new(network, data)))
 }
 
+/// The layout by a trained network.
+pub struct Parametric;
+
+impl LayoutMethod for Parametric {
+    fn uses_init(&self) -> bool {
+        false
+    }
+
+    fn ignored_settings_warning(&self, params: &Params, external: &ExternalInputs) -> Option<String> {
+        let defaults = Params::default();
+        let has_ignored_setting = external.start.is_some()
+            || params.init != defaults.init
+            || params.learning_rate != defaults.learning_rate;
+        has_ignored_setting.then(|| {
+            "A network uses no start and no learning_rate; its step size is network_learning_rate.".into()
+        })
+    }
+
+    fn compile(&self, gpu: &Gpu, params: &Params) -> Result<()> {
+        compile(gpu, params.n_components).map(drop)
+    }
+
+    fn run(
+        &self,
+        input: LayoutInput<'_>,
+        gpu: Option<&Gpu>,
+        callback: &mut dyn EpochCallback,
+        monitor: &dyn Monitor,
+    ) -> Result<LayoutOutput> {
+        let (network, map) = train(&input.problem, input.data, input.params, gpu, callback, monitor)?;
+        Ok(LayoutOutput { map, network: Some(network) })
+    }
+}
+
 /// Returns the network, and the map that it gives.
-pub fn train(
+fn train(
     layout: &Layout<'_>,
     data: &Matrix,
     params: &Params,
@@ -81,7 +116,8 @@ pub fn train(
             "a network takes each row's distances as its input, so none may be missing or infinite".into(),
         ));
     }
-    let network = Network::new(data, &params.hidden_sizes, params.n_components, random::draw(layout.key, 0));
+    let network =
+        Network::new(data, &params.hidden_sizes, params.n_components, random::draw(layout.random_key, 0));
     let mut training = Training {
         layout,
         params,
@@ -90,12 +126,12 @@ pub fn train(
         machine: machine(&network, data, 2 * params.batch_size, gpu, monitor)?,
         epoch_steps: (data.rows() / 2).clamp(EPOCH_EDGES[0], EPOCH_EDGES[1]).div_ceil(params.batch_size),
         pacer: Pacer::new(usize::MAX),
-        watched: draw_edges(layout, random::draw(layout.key, 1), WATCHED_EDGES),
+        watched: draw_edges(layout, random::draw(layout.random_key, 1), WATCHED_EDGES),
         best: (f64::INFINITY, 0),
         has_stopped: false,
     };
     let start = training.positions()?;
-    let map = layout.drive(&mut training, &start, watcher, monitor)?;
+    let map = layout.optimize(&mut training, &start, watcher, monitor)?;
     Ok((training.machine.network()?, map))
 }
 
@@ -135,7 +171,7 @@ struct Training<'a> {
 impl Training<'_> {
     fn run_epoch(&mut self, epoch: usize) -> Result<()> {
         let Self { layout, params, weights, epoch_steps, .. } = *self;
-        let (key, all_steps) = (random::draw(layout.key, 2), layout.epochs * epoch_steps);
+        let (key, all_steps) = (random::draw(layout.random_key, 2), layout.epochs * epoch_steps);
         let step = |done: usize| {
             let rate = params.network_learning_rate * (1.0 - done as f64 / all_steps as f64);
             Step::new(done, rate, params.weight_decay, weights)
@@ -164,8 +200,8 @@ impl Training<'_> {
     }
 }
 
-impl Optimiser for Training<'_> {
-    fn advance(&mut self, epochs: Range<usize>) -> Result<()> {
+impl Optimizer for Training<'_> {
+    fn run_epochs(&mut self, epochs: Range<usize>) -> Result<()> {
         for epoch in epochs {
             if self.has_stopped {
                 break;
@@ -185,7 +221,7 @@ impl Optimiser for Training<'_> {
             .ok_or_else(|| Error::Data("the network's training diverged; lower network_learning_rate".into()))
     }
 
-    fn has_stopped(&self) -> bool {
+    fn has_stopped_early(&self) -> bool {
         self.has_stopped
     }
 }

@@ -37,7 +37,7 @@ fn true_loss(network: &Network, weights: &[f64], data: &Matrix, forces: Forces) 
         (1..=forces.negatives as usize).map(|shift| (1.0 - similarity(head, head + shift)).ln()).sum::<f64>()
     };
     (0..pairs)
-        .map(|head| -similarity(head, head).ln() - f64::from(forces.repulsion) * pushes(head))
+        .map(|head| -similarity(head, head).ln() - f64::from(forces.repulsion_strength) * pushes(head))
         .sum::<f64>()
         / pairs as f64
 }
