@@ -1,11 +1,11 @@
-//! Dates written as text.
+//! Parses a text column as dates or date-times, by trying a list of formats on all of its cells.
 
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime};
 use polars::prelude::*;
 
 use crate::util::error::Result;
 
-const DAY_FORMATS: &[&str] = &[
+const DATE_FORMATS: &[&str] = &[
     "%Y-%m-%d",
     "%Y/%m/%d",
     "%d.%m.%Y",
@@ -19,44 +19,48 @@ const DAY_FORMATS: &[&str] = &[
 ];
 const TIME_FORMATS: &[&str] = &["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
 
-pub enum Dates {
-    Read(Series),
-    /// Day and month could be either way round.
+/// The result of trying to parse a text column as dates.
+pub enum ParsedDates {
+    /// A `Date` series if every time is midnight, and otherwise a `Datetime` series.
+    Dates(Series),
+    /// Two formats fit and disagree: the day and the month could be either way round.
     Ambiguous,
-    No,
+    NotDates,
 }
 
-/// Reads `cells` as dates if one format fits them all.
-pub fn read(cells: &StringChunked) -> Result<Dates> {
-    let under = |format: &&str| {
-        cells
-            .iter()
-            .map(|cell| cell.map_or(Some(None), |cell| moment(cell, format).map(Some)))
-            .collect::<Option<Vec<_>>>()
+/// Parses `cells` as dates if one date format fits them all.
+pub fn parse(cells: &StringChunked) -> Result<ParsedDates> {
+    let parse_all = |format: &&str| -> Option<Vec<Option<NaiveDateTime>>> {
+        let parse_cell = |cell: Option<&str>| match cell {
+            Some(text) => parse_datetime(text, format).map(Some),
+            None => Some(None),
+        };
+        cells.iter().map(parse_cell).collect()
     };
-    let mut readings = DAY_FORMATS.iter().filter_map(under);
-    let Some(moments) = readings.next() else { return Ok(Dates::No) };
-    if readings.any(|other| other != moments) {
-        return Ok(Dates::Ambiguous);
+    let mut candidates = DATE_FORMATS.iter().filter_map(parse_all);
+    let Some(datetimes) = candidates.next() else { return Ok(ParsedDates::NotDates) };
+    if candidates.any(|other| other != datetimes) {
+        return Ok(ParsedDates::Ambiguous);
     }
-    let milliseconds: Int64Chunked =
-        moments.iter().map(|moment| moment.map(|moment| moment.and_utc().timestamp_millis())).collect();
+    let to_milliseconds = |datetime: NaiveDateTime| datetime.and_utc().timestamp_millis();
+    let milliseconds: Int64Chunked = datetimes.iter().map(|datetime| datetime.map(to_milliseconds)).collect();
     let series = milliseconds.into_datetime(TimeUnit::Milliseconds, None).into_series();
-    let whole_days = moments.iter().flatten().all(|moment| moment.time() == NaiveTime::MIN);
-    Ok(Dates::Read(if whole_days { series.cast(&DataType::Date)? } else { series }))
+    let all_midnight = datetimes.iter().flatten().all(|datetime| datetime.time() == NaiveTime::MIN);
+    Ok(ParsedDates::Dates(if all_midnight { series.cast(&DataType::Date)? } else { series }))
 }
 
-fn moment(cell: &str, day_format: &str) -> Option<NaiveDateTime> {
-    let (day, rest) = NaiveDate::parse_and_remainder(cell, day_format).ok()?;
+/// Parses a date in `date_format`, which a time may follow. An RFC 3339 time with an offset is converted to UTC.
+fn parse_datetime(cell: &str, date_format: &str) -> Option<NaiveDateTime> {
+    let (date, rest) = NaiveDate::parse_and_remainder(cell, date_format).ok()?;
     // chrono takes "1-2-3" as a day in the year 1.
-    if chrono::Datelike::year(&day) < 1000 {
+    if chrono::Datelike::year(&date) < 1000 {
         return None;
     }
     let Some(time) = rest.strip_prefix(['T', ' ']) else {
-        return rest.is_empty().then(|| day.and_time(NaiveTime::MIN));
+        return rest.is_empty().then(|| date.and_time(NaiveTime::MIN));
     };
-    let local = TIME_FORMATS.iter().find_map(|format| NaiveTime::parse_from_str(time, format).ok());
-    local
-        .map(|time| day.and_time(time))
-        .or_else(|| Some(DateTime::parse_from_rfc3339(cell).ok()?.naive_utc()))
+    match TIME_FORMATS.iter().find_map(|format| NaiveTime::parse_from_str(time, format).ok()) {
+        Some(time) => Some(date.and_time(time)),
+        None => Some(DateTime::parse_from_rfc3339(cell).ok()?.naive_utc()),
+    }
 }

@@ -1,7 +1,7 @@
-//! JSON Lines, or one JSON array of objects.
+//! Reads JSON Lines, or one JSON array of objects. Each object is a row, and each key a column.
 //!
-//! Each key's values are gathered as text and judged like a delimited file's, so a 25-digit id or a
-//! stray word is treated the same in both. polars' reader would round the one and fail on the other.
+//! Each key's values are collected as text, and `infer` finds their type as it does for CSV. So a 25-digit id or
+//! a stray word is treated the same in both formats. polars' reader would round the id and fail on the word.
 
 use std::collections::HashMap;
 
@@ -10,151 +10,184 @@ use rayon::prelude::*;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::dialect::has_comment_mark;
-use super::interpret::{self, DecimalMark};
-use super::{Contents, Decimal, TEXT_CELL_BYTES, bad, decode};
+use super::delimited::has_comment_mark;
+use super::infer::{self, DecimalMark};
+use super::{Decimal, FileContents, TEXT_CELL_BYTES, decode, file_error};
 use crate::util::capacity::Budget;
 use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
 
-/// The JSON in `text`, without comment lines or a code fence around it, if that is what it holds.
-pub fn within(text: &str) -> Option<&str> {
-    let is_padding = |line: &&str| line.trim().is_empty() || has_comment_mark(line);
-    let above: usize = text.split_inclusive('\n').take_while(is_padding).map(str::len).sum();
-    let json = text[above..].trim().trim_end_matches('`');
+/// Rows are read this many at a time between checks of memory and reports of progress.
+const ROWS_PER_CHECK: usize = 1024;
+
+/// The JSON in `text`, without any comment lines or code fence around it. `None` if `text` does not begin
+/// as a JSON object, or an array of objects, does.
+pub fn extract(text: &str) -> Option<&str> {
+    let is_preamble = |line: &&str| line.trim().is_empty() || has_comment_mark(line);
+    let preamble_bytes: usize = text.split_inclusive('\n').take_while(is_preamble).map(str::len).sum();
+    let json = text[preamble_bytes..].trim().trim_end_matches('`');
     let first_key = json.strip_prefix('[').unwrap_or(json).trim_start().strip_prefix('{')?;
     first_key.trim_start().starts_with(['"', '}']).then_some(json)
 }
 
 /// An object's entries in their order, with the values left unparsed.
-struct Record<'a>(Vec<(String, &'a RawValue)>);
+#[derive(Default)]
+struct JsonObject<'a> {
+    entries: Vec<(String, &'a RawValue)>,
+}
 
-impl<'a> Deserialize<'a> for Record<'a> {
-    fn deserialize<D: Deserializer<'a>>(from: D) -> std::result::Result<Self, D::Error> {
-        from.deserialize_map(Record(Vec::new()))
+impl<'a> Deserialize<'a> for JsonObject<'a> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+        deserializer.deserialize_map(JsonObject::default())
     }
 }
 
-impl<'a> Visitor<'a> for Record<'a> {
+impl<'a> Visitor<'a> for JsonObject<'a> {
     type Value = Self;
 
     fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.write_str("an object for each row")
     }
 
-    fn visit_map<A: MapAccess<'a>>(mut self, mut entries: A) -> std::result::Result<Self, A::Error> {
-        while let Some(entry) = entries.next_entry()? {
-            self.0.push(entry);
+    fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> std::result::Result<Self, A::Error> {
+        while let Some(entry) = map.next_entry()? {
+            self.entries.push(entry);
         }
         Ok(self)
     }
 }
 
-#[derive(Default)]
-struct Columns {
-    rows: usize,
-    budget: Budget,
-    places: HashMap<String, usize>,
-    /// Each column's cells, and how many it has.
-    cells: Vec<(StringChunkedBuilder, usize)>,
+/// The values of one key, as text.
+struct JsonColumn {
+    cells: StringChunkedBuilder,
+    len: usize,
 }
 
-impl Columns {
-    /// Nested objects become columns named "outer.inner".
-    fn add(&mut self, prefix: &str, record: Record<'_>) -> Result<()> {
-        for (key, value) in record.0 {
-            let (name, json) = (if prefix.is_empty() { key } else { format!("{prefix}.{key}") }, value.get());
+impl JsonColumn {
+    /// Appends a null for each row that lacked this key, until the column has `rows` cells.
+    fn pad_to(&mut self, rows: usize) {
+        while self.len < rows {
+            self.cells.append_null();
+            self.len += 1;
+        }
+    }
+}
+
+/// Collects JSON objects into text columns, in the order in which their keys first appear.
+#[derive(Default)]
+struct JsonTable {
+    /// The number of complete rows.
+    rows: usize,
+    budget: Budget,
+    index_by_name: HashMap<String, usize>,
+    columns: Vec<JsonColumn>,
+}
+
+impl JsonTable {
+    /// Adds an object's values to the current row. A nested object becomes columns named "outer.inner", down to
+    /// names of five parts; `prefix` is the outer name, or empty.
+    fn add_values(&mut self, prefix: &str, object: JsonObject<'_>) -> Result<()> {
+        for (key, value) in object.entries {
+            let name = if prefix.is_empty() { key } else { format!("{prefix}.{key}") };
+            let json = value.get();
             if json.starts_with('{') && prefix.matches('.').count() < 4 {
-                self.add(&name, serde_json::from_str(json).map_err(bad)?)?;
+                self.add_values(&name, serde_json::from_str(json).map_err(file_error)?)?;
                 continue;
             }
-            let place = *self.places.entry(name.clone()).or_insert(self.cells.len());
-            if place == self.cells.len() {
-                self.budget.check_table(self.rows, place + 1, TEXT_CELL_BYTES)?;
-                self.cells.push((StringChunkedBuilder::new(name.as_str().into(), 0), 0));
+            let index = *self.index_by_name.entry(name.clone()).or_insert(self.columns.len());
+            if index == self.columns.len() {
+                self.budget.check_table(self.rows, index + 1, TEXT_CELL_BYTES)?;
+                self.columns
+                    .push(JsonColumn { cells: StringChunkedBuilder::new(name.as_str().into(), 0), len: 0 });
             }
-            let (cells, count) = &mut self.cells[place];
-            if *count > self.rows {
-                return Err(bad(format!("row {} has the key \"{name}\" twice", self.rows + 1)));
+            let column = &mut self.columns[index];
+            if column.len > self.rows {
+                return Err(file_error(format!("row {} has the key \"{name}\" twice", self.rows + 1)));
             }
-            (*count..self.rows).for_each(|_| cells.append_null());
-            *count = self.rows + 1;
+            column.pad_to(self.rows);
             match json {
-                "null" => cells.append_null(),
+                "null" => column.cells.append_null(),
                 _ if json.starts_with('"') => {
-                    cells.append_value(serde_json::from_str::<String>(json).map_err(bad)?)
+                    column.cells.append_value(serde_json::from_str::<String>(json).map_err(file_error)?)
                 }
-                _ => cells.append_value(json),
+                _ => column.cells.append_value(json),
             }
+            column.len += 1;
         }
         Ok(())
     }
 
     fn finish(self) -> Vec<Series> {
-        let finish = |(mut cells, count): (StringChunkedBuilder, usize)| {
-            (count..self.rows).for_each(|_| cells.append_null());
-            cells.finish().into_series()
+        let into_series = |mut column: JsonColumn| {
+            column.pad_to(self.rows);
+            column.cells.finish().into_series()
         };
-        self.cells.into_iter().map(finish).collect()
+        self.columns.into_iter().map(into_series).collect()
     }
 }
 
-pub fn read(text: &str, monitor: &dyn Monitor) -> Result<Contents> {
+/// Reads the JSON that `extract` found.
+pub fn read(text: &str, monitor: &dyn Monitor) -> Result<FileContents> {
     let text = &*quote_non_finite(text);
-    let mut columns = Columns::default();
-    let mut add_row = |record, done: f32| {
-        columns.add("", record)?;
-        columns.rows += 1;
-        if columns.rows % 1024 == 0 {
-            columns.budget.check_table(columns.rows, columns.cells.len(), TEXT_CELL_BYTES)?;
-            monitor.progress(Stage::Load, decode::SHARE + 0.6 * done)
-        } else {
-            Ok(())
+    let mut table = JsonTable::default();
+    let mut add_row = |object, fraction_done: f32| -> Result<()> {
+        table.add_values("", object)?;
+        table.rows += 1;
+        if table.rows.is_multiple_of(ROWS_PER_CHECK) {
+            table.budget.check_table(table.rows, table.columns.len(), TEXT_CELL_BYTES)?;
+            monitor.progress(Stage::Load, decode::PROGRESS_SHARE + 0.6 * fraction_done)?;
         }
+        Ok(())
     };
     if text.trim_start().starts_with('[') {
-        let records: Vec<Record<'_>> = serde_json::from_str(text).map_err(bad)?;
-        let count = records.len() as f32;
-        records.into_iter().enumerate().try_for_each(|(row, record)| add_row(record, row as f32 / count))?;
+        let objects: Vec<JsonObject<'_>> = serde_json::from_str(text).map_err(file_error)?;
+        let count = objects.len() as f32;
+        for (row, object) in objects.into_iter().enumerate() {
+            add_row(object, row as f32 / count)?;
+        }
     } else {
-        let mut records = serde_json::Deserializer::from_str(text).into_iter();
-        while let Some(record) = records.next() {
-            add_row(record.map_err(bad)?, records.byte_offset() as f32 / text.len() as f32)?;
+        let mut objects = serde_json::Deserializer::from_str(text).into_iter();
+        while let Some(object) = objects.next() {
+            add_row(object.map_err(file_error)?, objects.byte_offset() as f32 / text.len() as f32)?;
         }
     }
-    let rows = columns.rows;
-    if rows == 1 && columns.places.len() > 1 {
-        return Err(bad(
+    let rows = table.rows;
+    if rows == 1 && table.columns.len() > 1 {
+        return Err(file_error(
             "it is one JSON object, and a table needs one for each row; in pandas, save it with orient=\"records\"",
         ));
     }
-    let interpret = |series| {
+    let infer_column = |series| {
         let mut notes = Vec::new();
-        Ok((interpret::any_text(series, DecimalMark::Assumed(Decimal::Point), &mut notes)?, notes))
+        let column = infer::from_untyped_text(series, DecimalMark::Assumed(Decimal::Point), &mut notes)?;
+        Ok((column, notes))
     };
-    let (columns, notes): (Vec<_>, Vec<_>) =
-        columns.finish().into_par_iter().map(interpret).collect::<Result<Vec<_>>>()?.into_iter().unzip();
-    Ok(Contents { rows, columns, notes: notes.concat(), ..Contents::default() })
+    let inferred = table.finish().into_par_iter().map(infer_column).collect::<Result<Vec<_>>>()?;
+    let (columns, notes): (Vec<_>, Vec<_>) = inferred.into_iter().unzip();
+    Ok(FileContents { rows, columns, notes: notes.concat(), ..FileContents::default() })
 }
 
-/// Python writes NaN and Infinity bare, which JSON does not allow.
+/// Puts quotes around each bare `NaN` and `Infinity`, which Python writes although JSON does not allow them.
 fn quote_non_finite(text: &str) -> std::borrow::Cow<'_, str> {
     if !text.contains("NaN") && !text.contains("Infinity") {
         return text.into();
     }
-    let (mut mended, mut rest, mut in_string) = (String::with_capacity(text.len()), text, false);
-    while let Some(letter) = rest.chars().next() {
+    let mut quoted = String::with_capacity(text.len());
+    let mut rest = text;
+    let mut in_string = false;
+    while let Some(character) = rest.chars().next() {
         let word =
             ["NaN", "Infinity", "-Infinity"].into_iter().find(|word| !in_string && rest.starts_with(word));
-        let length = match (word, letter) {
+        let length = match (word, character) {
             (Some(word), _) => word.len(),
+            // An escape is copied whole, so that `\"` does not end a string.
             (None, '\\') => rest.chars().take(2).map(char::len_utf8).sum(),
-            (None, _) => letter.len_utf8(),
+            (None, _) => character.len_utf8(),
         };
-        in_string ^= letter == '"';
+        in_string ^= character == '"';
         let quote = if word.is_some() { "\"" } else { "" };
-        mended.extend([quote, &rest[..length], quote]);
+        quoted.extend([quote, &rest[..length], quote]);
         rest = &rest[length..];
     }
-    mended.into()
+    quoted.into()
 }

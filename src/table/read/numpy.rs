@@ -1,4 +1,6 @@
-//! NumPy's .npy, and .npz archives of them.
+//! Reads NumPy's .npy files, and .npz archives of them.
+//!
+//! The npyz crate parses headers and strings. Numbers are decoded here, a chunk at a time.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -8,8 +10,8 @@ use std::path::Path;
 use npyz::{DType, Endianness, NpyFile, NpyHeader, Order, TypeChar};
 use polars::prelude::{DataType, NamedFrom, Series};
 
-use super::lists::FIRST_INEXACT_INTEGER;
-use super::{Contents, ReadOptions, TEXT_CELL_BYTES, bad};
+use super::vectors::FIRST_INEXACT_INTEGER;
+use super::{FileContents, ReadOptions, TEXT_CELL_BYTES, file_error};
 use crate::table::Column;
 use crate::table::block::{Block, BlockValues};
 use crate::util::capacity;
@@ -17,30 +19,33 @@ use crate::util::error::{Result, catch_panic};
 use crate::util::progress::{Monitor, Stage};
 use crate::util::text::listed;
 
-const PIECE_VALUES: usize = 1 << 18;
-
-/// NumPy's own bound is 10,000.
+/// Values are decoded this many at a time.
+const CHUNK_VALUES: usize = 1 << 18;
+/// The longest header that is accepted. NumPy's own limit is 10,000 bytes.
 const MAX_HEADER_BYTES: usize = 1 << 16;
-/// As in a record type's field with a shape.
+/// How deeply a header's brackets may nest. That is enough for a record type whose fields have shapes.
 const MAX_HEADER_DEPTH: usize = 5;
 
-/// npyz allocates whatever length a header claims, and its time grows exponentially with the header's depth.
-pub fn read_header(mut from: impl Read) -> std::io::Result<NpyHeader> {
+/// Reads a .npy header, and leaves `reader` at the first value.
+///
+/// The header's length and depth are checked first, because npyz allocates whatever length a header declares,
+/// and takes time exponential in its depth. A header that is too deep gives `ErrorKind::Unsupported`.
+pub fn read_header(mut reader: impl Read) -> std::io::Result<NpyHeader> {
+    // Six bytes of signature and two of version come first. The header's length follows, little-endian, in two
+    // bytes for version 1 and in four for later versions.
     let mut bytes = vec![0; 10];
-    from.read_exact(&mut bytes)?;
-    let has_long_length = bytes[6] > 1;
-    from.by_ref().take(2 * u64::from(has_long_length)).read_to_end(&mut bytes)?;
-    let (start, length) =
-        (bytes.len(), bytes[8..].iter().rfold(0, |length, &byte| (length << 8) | usize::from(byte)));
+    reader.read_exact(&mut bytes)?;
+    let major_version = bytes[6];
+    if major_version > 1 {
+        reader.by_ref().take(2).read_to_end(&mut bytes)?;
+    }
+    let text_start = bytes.len();
+    let length = bytes[8..].iter().rfold(0, |length, &byte| (length << 8) | usize::from(byte));
     if length > MAX_HEADER_BYTES {
         return Err(std::io::Error::other(format!("it is damaged: its header claims {length} bytes")));
     }
-    from.take(length as u64).read_to_end(&mut bytes)?;
-    let deeper = |depth: &mut usize, byte: &u8| {
-        *depth = (*depth + usize::from(b"([{".contains(byte))).saturating_sub(b")]}".contains(byte).into());
-        Some(*depth)
-    };
-    if bytes[start..].iter().scan(0, deeper).any(|depth| depth > MAX_HEADER_DEPTH) {
+    reader.take(length as u64).read_to_end(&mut bytes)?;
+    if bracket_depth(&bytes[text_start..]) > MAX_HEADER_DEPTH {
         return Err(std::io::Error::new(
             ErrorKind::Unsupported,
             "its header is nested too deeply for an array of numbers",
@@ -52,19 +57,35 @@ pub fn read_header(mut from: impl Read) -> std::io::Result<NpyHeader> {
     })
 }
 
-pub fn read_npy(file: File, monitor: &dyn Monitor) -> Result<Contents> {
-    let size = file.metadata().map_err(bad)?.len();
+/// How deeply the brackets in `text` nest.
+fn bracket_depth(text: &[u8]) -> usize {
+    let mut depth = 0usize;
+    let mut deepest = 0;
+    for byte in text {
+        match byte {
+            b'(' | b'[' | b'{' => depth += 1,
+            b')' | b']' | b'}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        deepest = deepest.max(depth);
+    }
+    deepest
+}
+
+pub fn read_npy(file: File, monitor: &dyn Monitor) -> Result<FileContents> {
+    let size = file.metadata().map_err(file_error)?.len();
     let mut reader = BufReader::new(file);
-    let header = read_header(&mut reader).map_err(bad)?;
+    let header = read_header(&mut reader).map_err(file_error)?;
     let array = read_numbers(&header, reader, size, monitor)?;
-    Ok(Contents {
+    Ok(FileContents {
         rows: array.block.rows(),
         columns: array.columns(),
         notes: flattened_note(&header),
-        ..Contents::default()
+        ..FileContents::default()
     })
 }
 
+/// Whether `file` is a zip archive that holds nothing but .npy files.
 pub fn is_npz(file: File) -> bool {
     zip::ZipArchive::new(file).is_ok_and(|archive| array_names(&archive).len() == archive.len())
 }
@@ -73,115 +94,124 @@ fn array_names(archive: &zip::ZipArchive<File>) -> Vec<String> {
     archive.file_names().filter_map(|name| Some(name.ok()?.strip_suffix(".npy")?.to_owned())).collect()
 }
 
-/// The largest matrix is the data, and arrays with one value for each of its rows are columns beside it.
-pub fn read_npz(file: File, options: &ReadOptions, monitor: &dyn Monitor) -> Result<Contents> {
-    let mut archive = zip::ZipArchive::new(file).map_err(bad)?;
+/// Reads an .npz file. The data is the array that `options.sheet` names, or else the largest matrix. Each other
+/// array with one value for each row of the data becomes an extra column.
+pub fn read_npz(file: File, options: &ReadOptions, monitor: &dyn Monitor) -> Result<FileContents> {
+    let mut archive = zip::ZipArchive::new(file).map_err(file_error)?;
     let names = array_names(&archive);
     if ["indptr", "format"].iter().all(|part| names.iter().any(|name| name == part)) {
-        return Err(bad("it holds a SciPy sparse matrix; save it dense, or as X of an AnnData .h5ad file"));
+        return Err(file_error(
+            "it holds a SciPy sparse matrix; save it dense, or as X of an AnnData .h5ad file",
+        ));
     }
-    let (mut headers, mut unused) = (Vec::new(), Vec::new());
+    let mut headers = Vec::new();
+    let mut unused = Vec::new();
     for name in &names {
-        match read_header(archive.by_name(&format!("{name}.npy")).map_err(bad)?) {
+        match read_header(archive.by_name(&format!("{name}.npy")).map_err(file_error)?) {
             Err(error) if error.kind() == ErrorKind::Unsupported && options.sheet.as_ref() != Some(name) => {
                 unused.push(name)
             }
-            header => headers.push((name, header.map_err(bad)?)),
+            header => headers.push((name, header.map_err(file_error)?)),
         }
     }
     let matrices =
         || headers.iter().filter(|(_, header)| header.shape().len() >= 2 && number_type(header).is_ok());
-    let (main_name, main) =
-        match &options.sheet {
-            Some(wanted) => headers.iter().find(|(name, _)| *name == wanted).ok_or_else(|| {
-                bad(format!("it has no array named \"{wanted}\"; it has {}", listed(&names)))
-            })?,
-            None => matrices().rev().max_by_key(|(_, header)| header.len()).ok_or_else(|| {
-                bad(format!("none of its arrays is a matrix of numbers: {}", listed(&names)))
-            })?,
-        };
-    let rows = main.shape().first().copied().unwrap_or(0);
-    let mut contents = Contents { rows: rows as usize, notes: flattened_note(main), ..Contents::default() };
-    let mut beside = Vec::new();
+    let (data_name, data_header) = match &options.sheet {
+        Some(wanted) => headers.iter().find(|(name, _)| *name == wanted).ok_or_else(|| {
+            file_error(format!("it has no array named \"{wanted}\"; it has {}", listed(&names)))
+        })?,
+        // `max_by_key` returns the last of equals, so reversing lets the first matrix win a tie.
+        None => matrices().rev().max_by_key(|(_, header)| header.len()).ok_or_else(|| {
+            file_error(format!("none of its arrays is a matrix of numbers: {}", listed(&names)))
+        })?,
+    };
+    let rows = data_header.shape().first().copied().unwrap_or(0);
+    let mut contents =
+        FileContents { rows: rows as usize, notes: flattened_note(data_header), ..FileContents::default() };
+    let mut extra_columns = Vec::new();
     for (name, header) in &headers {
-        let entry = archive.by_name(&format!("{name}.npy")).map_err(bad)?;
+        let entry = archive.by_name(&format!("{name}.npy")).map_err(file_error)?;
         let size = entry.size();
-        let array = NpyFile::new(BufReader::new(entry)).map_err(bad)?;
+        let array = NpyFile::new(BufReader::new(entry)).map_err(file_error)?;
         let is_text = matches!(header.dtype(), DType::Plain(plain) if matches!(plain.type_char(), TypeChar::UnicodeStr | TypeChar::ByteStr));
-        if name == main_name {
+        if name == data_name {
             contents.columns = read_numbers(header, array.into_inner(), size, monitor)?.columns();
         } else if header.shape() == [rows] && is_text {
-            capacity::check_table(
-                rows as usize,
-                1,
-                header.dtype().num_bytes().unwrap_or(0).saturating_add(TEXT_CELL_BYTES),
-            )?;
-            beside.push(Column::new(Series::new(
-                name.as_str().into(),
-                array.into_vec::<String>().map_err(bad)?,
-            ))?);
-        } else if let (true, Ok((letter, value_bytes, _))) =
-            (header.shape() == [rows] || header.shape() == [rows, 1], number_type(header))
+            let cell_bytes = header.dtype().num_bytes().unwrap_or(0).saturating_add(TEXT_CELL_BYTES);
+            capacity::check_table(rows as usize, 1, cell_bytes)?;
+            let strings = array.into_vec::<String>().map_err(file_error)?;
+            extra_columns.push(Column::new(Series::new(name.as_str().into(), strings))?);
+        } else if (header.shape() == [rows] || header.shape() == [rows, 1])
+            && let Ok(number_type) = number_type(header)
         {
             let array = read_numbers(header, array.into_inner(), size, monitor)?;
             let floats = || Series::new("".into(), array.block.component(0));
-            let series = match letter {
-                TypeChar::Float if value_bytes == 8 => floats(),
+            let series = match number_type.kind {
+                TypeChar::Float if number_type.size == 8 => floats(),
                 TypeChar::Float => floats().cast(&DataType::Float32)?,
                 TypeChar::Bool => floats().cast(&DataType::Boolean)?,
                 _ => array.integers(0),
             };
-            beside.push(Column::new(series.with_name(name.as_str().into()))?);
+            extra_columns.push(Column::new(series.with_name(name.as_str().into()))?);
         } else {
             unused.push(*name);
         }
     }
-    contents.columns.append(&mut beside);
+    contents.columns.append(&mut extra_columns);
     if !unused.is_empty() {
         contents.notes.push(format!(
-            "The data is the array \"{main_name}\" (--sheet picks another). Not used: {}.",
+            "The data is the array \"{data_name}\" (--sheet picks another). Not used: {}.",
             listed(unused)
         ));
     }
-    contents.reading.sheet = Some((*main_name).clone());
-    Ok(Contents { sheets: matrices().map(|(name, _)| (*name).clone()).collect(), ..contents })
+    contents.options_used.sheet = Some((*data_name).clone());
+    Ok(FileContents { sheets: matrices().map(|(name, _)| (*name).clone()).collect(), ..contents })
 }
 
-/// Some arrays of an .npz file, by name.
+/// Reads the arrays of numbers that have these `names` from an .npz file.
 pub fn read_arrays<const N: usize>(
     path: &Path,
     names: [&str; N],
     monitor: &dyn Monitor,
 ) -> Result<[Block; N]> {
     let read = || {
-        let mut archive = zip::ZipArchive::new(File::open(path).map_err(bad)?)
-            .map_err(|error| bad(format!("it is not an .npz file ({error})")))?;
-        let (known, mut blocks) = (listed(array_names(&archive)), Vec::new());
+        let mut archive = zip::ZipArchive::new(File::open(path).map_err(file_error)?)
+            .map_err(|error| file_error(format!("it is not an .npz file ({error})")))?;
+        let available = listed(array_names(&archive));
+        let mut blocks = Vec::new();
         for name in names {
             let entry = archive
                 .by_name(&format!("{name}.npy"))
-                .map_err(|_| bad(format!("it has no array named \"{name}\"; it has {known}")))?;
-            let (size, mut reader) = (entry.size(), BufReader::new(entry));
-            let header = read_header(&mut reader).map_err(bad)?;
+                .map_err(|_| file_error(format!("it has no array named \"{name}\"; it has {available}")))?;
+            let size = entry.size();
+            let mut reader = BufReader::new(entry);
+            let header = read_header(&mut reader).map_err(file_error)?;
             blocks.push(read_numbers(&header, reader, size, monitor)?.block);
         }
         Ok(std::array::from_fn(|index| blocks[index].clone()))
     };
-    super::reading(path, read)
+    super::guard_read(path, read)
 }
 
+/// One note if the array has more than two axes and so is flattened, and otherwise none.
 fn flattened_note(header: &NpyHeader) -> Vec<String> {
-    let note = (header.shape().len() > 2).then(|| {
-        format!(
-            "The array of shape {:?} was flattened to one row for each entry of its first axis.",
-            header.shape()
-        )
-    });
-    note.into_iter().collect()
+    let shape = header.shape();
+    if shape.len() <= 2 {
+        return Vec::new();
+    }
+    vec![format!("The array of shape {shape:?} was flattened to one row for each entry of its first axis.")]
 }
 
-/// The kind of number, its size in bytes, and whether it is big-endian.
-fn number_type(header: &NpyHeader) -> Result<(TypeChar, usize, bool)> {
+/// The dtype of an array of booleans, integers or floats.
+struct NumberType {
+    kind: TypeChar,
+    /// The size of one value, in bytes.
+    size: usize,
+    is_big_endian: bool,
+}
+
+/// The array's dtype, or an error if `read_numbers` cannot decode it.
+fn number_type(header: &NpyHeader) -> Result<NumberType> {
     match header.dtype() {
         DType::Plain(plain)
             if matches!(
@@ -190,35 +220,42 @@ fn number_type(header: &NpyHeader) -> Result<(TypeChar, usize, bool)> {
                     | (TypeChar::Float, 2 | 4 | 8)
             ) =>
         {
-            Ok((plain.type_char(), plain.size_field() as usize, plain.endianness() == Endianness::Big))
+            Ok(NumberType {
+                kind: plain.type_char(),
+                size: plain.size_field() as usize,
+                is_big_endian: plain.endianness() == Endianness::Big,
+            })
         }
         other if other.uses_pickled_array() => {
-            Err(bad("it holds pickled Python objects; save an array of numbers"))
+            Err(file_error("it holds pickled Python objects; save an array of numbers"))
         }
-        other => Err(bad(format!(
+        other => Err(file_error(format!(
             "it holds values of type {}, which are not real numbers of up to 64 bits",
             other.descr()
         ))),
     }
 }
 
-/// An array as floats, and the integers that those have rounded.
+/// An array converted to floats, with the exact values of any integers that the conversion may have rounded.
 struct NumberArray {
     block: Block,
-    /// The exact values of the rounded integers, by column, each with its row.
+    /// For each column that has such integers, their rows and exact values.
     long_integers: BTreeMap<usize, Vec<(usize, i128)>>,
 }
 
 impl NumberArray {
     fn columns(&self) -> Vec<Column> {
-        let exact = |(index, column): (usize, Column)| match self.long_integers.contains_key(&index) {
-            true => column.with_original(self.integers(index)),
-            false => column,
+        let keep_exact_integers = |(index, column): (usize, Column)| {
+            if self.long_integers.contains_key(&index) {
+                column.with_original(self.integers(index))
+            } else {
+                column
+            }
         };
-        Column::components_of(&self.block).into_iter().enumerate().map(exact).collect()
+        Column::components_of(&self.block).into_iter().enumerate().map(keep_exact_integers).collect()
     }
 
-    /// One column of an array of integers, digit for digit.
+    /// The exact values of one column of an array of integers.
     fn integers(&self, column: usize) -> Series {
         let mut values: Vec<i128> =
             self.block.component(column).into_iter().map(|value| value as i128).collect();
@@ -233,41 +270,52 @@ impl NumberArray {
     }
 }
 
+/// Reads the values that follow `header`, and flattens all axes after the first. `file_bytes` is the size of the
+/// .npy file, which the declared shape must not exceed.
 fn read_numbers(
     header: &NpyHeader,
     mut reader: impl Read,
     file_bytes: u64,
     monitor: &dyn Monitor,
 ) -> Result<NumberArray> {
-    let (letter, size, big_endian) = number_type(header)?;
+    let NumberType { kind, size, is_big_endian } = number_type(header)?;
     let shape = header.shape();
     let count = shape
         .iter()
         .try_fold(1u64, |count, &length| count.checked_mul(length))
         .filter(|count| count.saturating_mul(size as u64) <= file_bytes);
     let count = count.ok_or_else(|| {
-        bad(format!("it is cut short: an array of shape {shape:?} does not fit in its {file_bytes} bytes"))
+        file_error(format!(
+            "it is cut short: an array of shape {shape:?} does not fit in its {file_bytes} bytes"
+        ))
     })? as usize;
     if shape.is_empty() || count == 0 {
-        return Err(bad(format!("its array has the shape {shape:?}, and a map needs rows and columns")));
+        return Err(file_error(format!(
+            "its array has the shape {shape:?}, and a map needs rows and columns"
+        )));
     }
-    let (rows, width) = (shape[0] as usize, count / shape[0] as usize);
+    let rows = shape[0] as usize;
+    let width = count / rows;
     if header.order() == Order::Fortran {
+        // Transposing needs a second copy.
         capacity::check_table(rows, width, 2 * size.max(4))?;
     }
-    let mut values =
-        BlockValues::with_room(rows, width, size > if letter == TypeChar::Float { 4 } else { 2 })?;
-    let (mut bytes, mut long_integers) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
-    for first in (0..count).step_by(PIECE_VALUES) {
+    let needs_f64 = if kind == TypeChar::Float { size > 4 } else { size > 2 };
+    let mut values = BlockValues::with_room(rows, width, needs_f64)?;
+    let mut bytes = Vec::new();
+    let mut long_integers = BTreeMap::<_, Vec<_>>::new();
+    for first in (0..count).step_by(CHUNK_VALUES) {
         monitor.progress(Stage::Load, 0.8 * first as f32 / count as f32)?;
-        bytes.resize(PIECE_VALUES.min(count - first) * size, 0);
-        reader.read_exact(&mut bytes).map_err(|error| bad(format!("it is cut short or damaged: {error}")))?;
-        if big_endian {
+        bytes.resize(CHUNK_VALUES.min(count - first) * size, 0);
+        reader
+            .read_exact(&mut bytes)
+            .map_err(|error| file_error(format!("it is cut short or damaged: {error}")))?;
+        if is_big_endian {
             bytes.chunks_mut(size).for_each(<[u8]>::reverse);
         }
-        if size == 8 && letter != TypeChar::Float {
+        if size == 8 && kind != TypeChar::Float {
             for (index, &bytes) in (first..).zip(bytes.as_chunks().0) {
-                let is_signed = letter == TypeChar::Int;
+                let is_signed = kind == TypeChar::Int;
                 let value: i128 = if is_signed {
                     i64::from_le_bytes(bytes).into()
                 } else {
@@ -282,7 +330,7 @@ fn read_numbers(
                 }
             }
         }
-        // npyz would do this a value at a time, at a tenth of the speed.
+        // npyz would decode one value at a time, at a tenth of the speed.
         macro_rules! extend_from {
             ($type:ty, $widen:expr) => {
                 values.extend(
@@ -290,7 +338,7 @@ fn read_numbers(
                 )
             };
         }
-        match (letter, size) {
+        match (kind, size) {
             (TypeChar::Float, 2) => extend_from!(half::f16, f64::from),
             (TypeChar::Float, 4) => extend_from!(f32, f64::from),
             (TypeChar::Float, _) => extend_from!(f64, f64::from),

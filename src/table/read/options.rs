@@ -5,27 +5,29 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
-/// `None` leaves it to be guessed.
+/// How to read a file. An option that is `None` is guessed from the file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ReadOptions {
     pub separator: Option<Separator>,
-    /// The line that holds the column names, from 1. 0 means that there is none.
+    /// The line that holds the column names, counted from 1. 0 means that there is no header.
     pub header_row: Option<usize>,
     pub encoding: Option<Encoding>,
     pub decimal: Option<Decimal>,
-    /// A workbook's sheet, or an .npz file's array.
+    /// The name of the sheet to read from a workbook, or of the array to read from an .npz file.
     pub sheet: Option<String>,
-    /// A table with one row for each of the file's, whose columns are added.
+    /// A second file with the same number of rows, whose columns are appended to the table.
     pub metadata: Option<PathBuf>,
     /// Columns that are removed once the file is read, so that no output can hold them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub drop: Vec<String>,
-    /// Those of a related file. Text with that separator is assumed to have that mark, unless it shows otherwise.
+    /// The separator and decimal mark of a related file. A file with the same separator is assumed to use the
+    /// same decimal mark, unless its own numbers show otherwise.
     #[serde(skip)]
     pub precedent: Option<(Separator, Decimal)>,
 }
 
+/// What separates the cells of delimited text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -39,6 +41,7 @@ pub enum Separator {
 }
 
 impl Separator {
+    /// The separator as an ASCII byte. `Spaces` gives one space.
     pub fn byte(self) -> u8 {
         match self {
             Self::Tab => b'\t',
@@ -50,6 +53,7 @@ impl Separator {
     }
 }
 
+/// The character encoding of a text file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
 pub enum Encoding {
     #[serde(rename = "utf-8")]
@@ -66,6 +70,7 @@ pub enum Encoding {
     Windows1252,
 }
 
+/// The decimal mark: the point of `1.5`, or the comma of `1,5`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]

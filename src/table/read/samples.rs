@@ -1,10 +1,14 @@
 //! The data sets that are compiled into the binary. `assets/README.md` has their full credits.
 
+/// A built-in data set that the welcome screen offers.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sample {
     pub title: &'static str,
+    /// A one-line description.
     pub about: &'static str,
+    /// The authors and the licence.
     pub credit: &'static str,
+    /// The data, as CSV.
     pub(super) text: &'static str,
 }
 

@@ -1,5 +1,6 @@
-//! AnnData's .h5ad: `obs` as columns, and `obsm`, `X`, `layers` and `raw/X` as vector columns.
-//! Reads the layout of anndata 0.7 and later.
+//! Reads AnnData's .h5ad files, in the layout of anndata 0.7 and later.
+//!
+//! Each column of `obs` becomes a column. Each matrix in `obsm`, `X`, `layers` and `raw/X` becomes a vector column.
 
 mod dataset;
 mod frame;
@@ -11,8 +12,8 @@ use std::sync::Arc;
 
 use hdf5_pure::{AttrValue, File, ReadSeekSource};
 
-use self::matrix::StoredMatrix;
-use super::{Contents, bad};
+use self::matrix::AnnDataMatrix;
+use super::{FileContents, file_error};
 use crate::table::Column;
 use crate::table::on_disk::OnDisk;
 use crate::table::original::Original;
@@ -20,77 +21,67 @@ use crate::table::watched_file::WatchedFile;
 use crate::util::error::{Error, Result};
 use crate::util::progress::{Monitor, Stage};
 
-/// Wider `obsm` entries stay on disk until they are needed, as `X` does.
-const LOADED_WIDTH: usize = 256;
+/// An `obsm` matrix up to this width is loaded at once. A wider one stays on disk until it is needed, as `X` does.
+const MAX_LOADED_WIDTH: usize = 256;
 
-pub fn read(path: &Path, monitor: &dyn Monitor) -> Result<Contents> {
+pub fn read(path: &Path, monitor: &dyn Monitor) -> Result<FileContents> {
     let watched = Arc::new(WatchedFile::open(path)?);
-    let file = File::from_source(ReadSeekSource::new(watched.file.try_clone()?).map_err(bad)?)?;
+    let file = File::from_source(ReadSeekSource::new(watched.file.try_clone()?).map_err(file_error)?)?;
     if file.group("obs").is_err() {
-        return Err(bad(match file.dataset("obs") {
+        return Err(file_error(match file.dataset("obs") {
             Ok(_) => "it was written by anndata 0.6 or older; open and save it with a newer one",
             Err(_) => "it is an HDF5 file with no obs table, so not AnnData",
         }));
     }
-    let mut contents = Contents::default();
-    let (index_name, index) = frame::index(&file, "obs")?;
+    let mut contents = FileContents::default();
+    let (index_name, index) = frame::read_index(&file, "obs")?;
     let rows = index.len();
     contents.rows = rows;
     contents.columns.push(Column::new(index.with_name(index_name.into()))?);
-    // One part that cannot be read must not stop the rest.
-    let mut add = |name: &str, columns: Result<Vec<Column>>| {
-        match columns {
-            Ok(columns) => contents.columns.extend(columns),
+    // An element that cannot be read is skipped with a note, so that the others still open.
+    let mut add_or_skip = |name: &str, column: Result<Column>| {
+        match column {
+            Ok(column) => contents.columns.push(column),
             Err(Error::Data(reason)) => contents.notes.push(format!("{name} was skipped: {reason}.")),
             Err(other) => return Err(other),
         }
         Ok(())
     };
-    let scalar = |group: &str, name: &str, title: String| {
-        Ok(vec![Column::new(frame::column(&file, group, name, rows)?.with_name(title.into()))?])
+    let frame_column = |group: &str, name: &str, column_name: &str| {
+        Column::new(frame::read_column(&file, group, name, rows)?.with_name(column_name.into()))
     };
-
-    let matrix_at = |path: &str| StoredMatrix::open(&file, &watched, path, rows).map(OnDisk::new);
+    let open_matrix = |path: &str| AnnDataMatrix::open(&file, &watched, path, rows).map(OnDisk::new);
+    let obsm_column = |path: &str, name: &str| {
+        let matrix = open_matrix(path)?;
+        if matrix.width() > MAX_LOADED_WIDTH {
+            return Ok(Column::on_disk(name, matrix));
+        }
+        let original = matrix::long_integer_rows(&file, path, matrix.width())?.map(Original::Cells);
+        Ok(Column { original, ..Column::vectors(name, matrix.load(monitor)?, None) })
+    };
+    let expression_column = |element: &ExpressionMatrix| {
+        let matrix = open_matrix(&element.path)?;
+        let component_names = gene_names(&file, element.var_path)?;
+        Ok(Column { component_names, ..Column::on_disk(&element.column_name, matrix) })
+    };
 
     for name in frame::column_names(&file, "obs")? {
         monitor.progress(Stage::Load, 0.2)?;
-        add(&name, scalar("obs", &name, name.clone()))?;
+        add_or_skip(&name, frame_column("obs", &name, &name))?;
     }
-    for name in members(&file, "obsm") {
+    for name in member_names(&file, "obsm") {
         monitor.progress(Stage::Load, 0.6)?;
         let path = format!("obsm/{name}");
-        if file.group(&path).is_ok_and(|group| group.attrs().is_ok_and(|attrs| attrs.contains_key("_index")))
-        {
-            for part in frame::column_names(&file, &path)? {
-                add(&path, scalar(&path, &part, format!("{name}.{part}")))?;
+        if is_data_frame(&file, &path) {
+            for column in frame::column_names(&file, &path)? {
+                add_or_skip(&path, frame_column(&path, &column, &format!("{name}.{column}")))?;
             }
-            continue;
+        } else {
+            add_or_skip(&path, obsm_column(&path, &name))?;
         }
-        let column = |matrix: OnDisk| match matrix.width() <= LOADED_WIDTH {
-            true => {
-                let original = matrix::long_integer_rows(&file, &path, matrix.width())?.map(Original::Cells);
-                Ok(vec![Column { original, ..Column::vectors(&name, matrix.load(monitor)?, None) }])
-            }
-            false => Ok(vec![Column::on_disk(&name, matrix)]),
-        };
-        add(&path, matrix_at(&path).and_then(column))?;
     }
-
-    let layers = members(&file, "layers")
-        .into_iter()
-        .map(|name| (format!("layers/{name}"), format!("layers/{name}"), "var"));
-    for (path, name, genes) in
-        [("X".into(), "X".into(), "var"), ("raw/X".into(), "raw".into(), "raw/var")].into_iter().chain(layers)
-    {
-        if file.dataset(&path).is_ok() || file.group(&path).is_ok() {
-            let column = |matrix| {
-                Ok(vec![Column {
-                    component_names: gene_names(&file, genes)?,
-                    ..Column::on_disk(&name, matrix)
-                }])
-            };
-            add(&path, matrix_at(&path).and_then(column))?;
-        }
+    for element in expression_matrices(&file) {
+        add_or_skip(&element.path, expression_column(&element))?;
     }
     if !contents.columns.iter().any(|column| column.width() > 1) {
         contents.notes.push("There is nothing to embed in X or obsm.".into());
@@ -98,12 +89,40 @@ pub fn read(path: &Path, monitor: &dyn Monitor) -> Result<Contents> {
     Ok(contents)
 }
 
-fn gene_names(file: &File, var: &str) -> Result<Arc<[String]>> {
-    let names = frame::index(file, var)?.1.cast(&polars::prelude::DataType::String)?;
+/// Where to find a matrix of cells by genes.
+struct ExpressionMatrix {
+    path: String,
+    column_name: String,
+    /// The path of the data frame whose index names the genes.
+    var_path: &'static str,
+}
+
+/// `X`, `raw/X` and the layers, as far as the file has them.
+fn expression_matrices(file: &File) -> Vec<ExpressionMatrix> {
+    let mut matrices = vec![
+        ExpressionMatrix { path: "X".into(), column_name: "X".into(), var_path: "var" },
+        ExpressionMatrix { path: "raw/X".into(), column_name: "raw".into(), var_path: "raw/var" },
+    ];
+    for layer in member_names(file, "layers") {
+        let path = format!("layers/{layer}");
+        matrices.push(ExpressionMatrix { column_name: path.clone(), path, var_path: "var" });
+    }
+    matrices.retain(|matrix| file.dataset(&matrix.path).is_ok() || file.group(&matrix.path).is_ok());
+    matrices
+}
+
+fn is_data_frame(file: &File, path: &str) -> bool {
+    file.group(path).is_ok_and(|group| group.attrs().is_ok_and(|attrs| attrs.contains_key("_index")))
+}
+
+fn gene_names(file: &File, var_path: &str) -> Result<Arc<[String]>> {
+    let (_, index) = frame::read_index(file, var_path)?;
+    let names = index.cast(&polars::prelude::DataType::String)?;
     Ok(names.str()?.iter().map(|name| name.unwrap_or_default().to_owned()).collect())
 }
 
-fn members(file: &File, path: &str) -> Vec<String> {
+/// The sorted names of the datasets and groups in the group at `path`. Empty if there is no such group.
+fn member_names(file: &File, path: &str) -> Vec<String> {
     let names = file.group(path).and_then(|group| Ok([group.datasets()?, group.groups()?].concat()));
     let mut names = names.unwrap_or_default();
     names.sort();
@@ -117,6 +136,6 @@ fn text_attribute(attributes: &HashMap<String, AttrValue>, name: &str) -> Option
 #[doc(hidden)]
 impl From<hdf5_pure::Error> for Error {
     fn from(error: hdf5_pure::Error) -> Self {
-        bad(error)
+        file_error(error)
     }
 }

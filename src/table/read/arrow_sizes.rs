@@ -1,0 +1,132 @@
+//! Checks the sizes that an Arrow IPC file declares, before polars reads it.
+//!
+//! polars allocates whatever a file declares, so a few damaged bytes could exhaust memory. This module walks the
+//! message headers, checks that each buffer lies inside the file, and estimates the uncompressed size.
+
+use std::fs::File;
+use std::io::{BufReader, Read, Seek, SeekFrom};
+
+use polars_arrow_format::ipc::planus::ReadAsRoot;
+use polars_arrow_format::ipc::{MessageHeaderRef, MessageRef, RecordBatchRef};
+
+use super::file_error;
+use crate::util::capacity;
+use crate::util::error::{Error, Result};
+
+/// An IPC file ends with the length of its footer (4 bytes) and the signature `ARROW1`.
+const TAIL_BYTES: u64 = 10;
+/// The marker before each message's length. The oldest files lack it.
+const CONTINUATION: [u8; 4] = [0xff; 4];
+
+/// Checks a file in the IPC file format (Feather 2), whose footer lists its messages.
+pub fn check_file(file: File) -> Result<()> {
+    let mut checker = SizeChecker::new(file)?;
+    let footer_bytes = u32::from_le_bytes(checker.bytes_at(checker.file_size.saturating_sub(TAIL_BYTES))?);
+    checker.checked_end(TAIL_BYTES, footer_bytes.into())?;
+    let footer = polars_arrow::io::ipc::read::read_file_metadata(&mut checker.file)?;
+    for block in footer.blocks.iter().chain(footer.dictionaries.iter().flatten()) {
+        let body_start = checker.checked_end(block.offset as u64, block.meta_data_length as u64)?;
+        checker.checked_end(body_start, block.body_length as u64)?;
+        checker.add_message(block.offset as u64)?;
+    }
+    checker.check_totals()
+}
+
+/// Checks a file in the IPC streaming format, whose messages follow one another.
+pub fn check_stream(file: File) -> Result<()> {
+    let mut checker = SizeChecker::new(file)?;
+    let mut next = Some(0);
+    while let Some(start) = next.filter(|&start| start < checker.file_size) {
+        next = checker.add_message(start)?;
+    }
+    checker.check_totals()
+}
+
+fn damaged(reason: impl std::fmt::Display) -> Error {
+    file_error(format!("it is cut short or damaged: {reason}"))
+}
+
+/// Adds up the rows and bytes that the messages of one file declare.
+struct SizeChecker {
+    file: BufReader<File>,
+    file_size: u64,
+    rows: usize,
+    uncompressed_bytes: f64,
+}
+
+impl SizeChecker {
+    fn new(file: File) -> Result<Self> {
+        Ok(Self {
+            file_size: file.metadata()?.len(),
+            file: BufReader::with_capacity(64, file),
+            rows: 0,
+            uncompressed_bytes: 0.0,
+        })
+    }
+
+    fn bytes_at<const N: usize>(&mut self, start: u64) -> Result<[u8; N]> {
+        let mut bytes = [0; N];
+        self.file
+            .seek(SeekFrom::Start(start))
+            .and_then(|_| self.file.read_exact(&mut bytes))
+            .map_err(damaged)?;
+        Ok(bytes)
+    }
+
+    /// `start + length`, or an error if that lies beyond the end of the file.
+    fn checked_end(&self, start: u64, length: u64) -> Result<u64> {
+        let end = start.checked_add(length).filter(|&end| end <= self.file_size);
+        end.ok_or_else(|| damaged(format!("a part of {length} bytes lies beyond its end")))
+    }
+
+    /// Checks and counts the message at byte `start`. Returns where the next message starts, or `None` if this
+    /// is the end-of-stream marker.
+    fn add_message(&mut self, start: u64) -> Result<Option<u64>> {
+        let start = if self.bytes_at(start)? == CONTINUATION { start + 4 } else { start };
+        let length = u32::from_le_bytes(self.bytes_at(start)?);
+        if length == 0 {
+            return Ok(None);
+        }
+        let body_start = self.checked_end(start + 4, length.into())?;
+        let mut bytes = vec![0; length as usize];
+        self.file.read_exact(&mut bytes)?;
+        let message = MessageRef::read_as_root(&bytes).map_err(damaged)?;
+        match message.header().map_err(damaged)? {
+            Some(MessageHeaderRef::RecordBatch(batch)) => {
+                self.rows = self.rows.saturating_add(batch.length().map_err(damaged)? as usize);
+                self.add_batch(batch, body_start)?;
+            }
+            Some(MessageHeaderRef::DictionaryBatch(dictionary)) => {
+                if let Some(batch) = dictionary.data().map_err(damaged)? {
+                    self.add_batch(batch, body_start)?;
+                }
+            }
+            _ => {}
+        }
+        self.checked_end(body_start, message.body_length().map_err(damaged)? as u64).map(Some)
+    }
+
+    fn add_batch(&mut self, batch: RecordBatchRef<'_>, body_start: u64) -> Result<()> {
+        let is_compressed = batch.compression().map_err(damaged)?.is_some();
+        let mut bytes = 0.0;
+        for buffer in batch.buffers().map_err(damaged)?.into_iter().flatten() {
+            let start = self.checked_end(body_start, buffer.offset() as u64)?;
+            let length = buffer.length() as u64;
+            self.checked_end(start, length)?;
+            // In a compressed batch, a buffer begins with its uncompressed length, or with -1 if it is stored as is.
+            let uncompressed =
+                if is_compressed && length >= 8 { i64::from_le_bytes(self.bytes_at(start)?) } else { -1 };
+            bytes += (uncompressed as f64).max(length as f64);
+        }
+        // A column of nulls has no buffer and yet takes memory, so each value counts for at least one byte.
+        let nodes = batch.nodes().map_err(damaged)?.into_iter().flatten();
+        let values: f64 = nodes.map(|node| node.length() as u64 as f64).sum();
+        self.uncompressed_bytes += f64::max(bytes, values);
+        Ok(())
+    }
+
+    fn check_totals(&self) -> Result<()> {
+        capacity::check_shape(self.rows, 1)?;
+        capacity::check(self.uncompressed_bytes, || "unpacking it".into())
+    }
+}

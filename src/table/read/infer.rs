@@ -1,0 +1,181 @@
+//! Infers the type of a text column from all of its cells: numbers, booleans, vectors, dates or text.
+//!
+//! Where the parsed values cannot reproduce the text, the column keeps the text too, for export.
+
+use std::collections::HashMap;
+
+use polars::prelude::{BooleanChunked, DataType, Float64Chunked, IntoSeries, Series, StringChunked};
+
+use super::dates::{self, ParsedDates};
+use super::numbers::{self, FormattedNumber};
+use super::{Decimal, vectors};
+use crate::table::Column;
+use crate::util::error::Result;
+use crate::util::text::{counted, listed};
+
+/// A file's decimal mark, and how sure we are of it.
+#[derive(Clone, Copy)]
+pub enum DecimalMark {
+    /// The user chose this mark, so it applies to every column.
+    Specified(Decimal),
+    /// The file's numbers show this mark. A column whose own numbers show the other mark is read with that.
+    Detected(Decimal),
+    /// No number in the sample shows the mark, so a column that could be read both ways gets a note.
+    Assumed(Decimal),
+}
+
+impl DecimalMark {
+    pub fn decimal(self) -> Decimal {
+        let (Self::Specified(decimal) | Self::Detected(decimal) | Self::Assumed(decimal)) = self;
+        decimal
+    }
+}
+
+/// Makes a column of any type from the text cells of a format that has no types, such as CSV.
+pub fn from_untyped_text(text: Series, mark: DecimalMark, notes: &mut Vec<String>) -> Result<Column> {
+    let cells = text.str()?;
+    if let Some(column) = try_as_numbers(&text, mark, notes)? {
+        return Ok(column);
+    }
+    let present: StringChunked =
+        cells.iter().map(|cell| cell.filter(|cell| !numbers::is_missing(cell))).collect();
+    if present.iter().flatten().all(|cell| parse_bool(cell).is_some()) {
+        let booleans: BooleanChunked = present.iter().map(|cell| cell.and_then(parse_bool)).collect();
+        return Column::interpreted(text, booleans.into_series());
+    }
+    from_string_column(text, &present, notes)
+}
+
+/// Makes a column of vectors, dates or text, but never of numbers: a typed format has declared these cells to
+/// be strings. `present` is `text` with a null for each missing value.
+pub fn from_string_column(text: Series, present: &StringChunked, notes: &mut Vec<String>) -> Result<Column> {
+    let name = text.name().clone();
+    if present.null_count() < present.len() {
+        if let Some(block) = vectors::from_text(&name, present, notes)? {
+            return Ok(Column::vectors(&name, block, None).with_original(text));
+        }
+        match dates::parse(present)? {
+            ParsedDates::Dates(dates) => return Column::interpreted(text, dates),
+            ParsedDates::Ambiguous => {
+                notes.push(format!("{name} stays text: its dates could have the day or the month first."))
+            }
+            ParsedDates::NotDates => {}
+        }
+    }
+    Column::interpreted(text, present.clone().into_series())
+}
+
+fn parse_bool(cell: &str) -> Option<bool> {
+    if cell.eq_ignore_ascii_case("true") {
+        Some(true)
+    } else if cell.eq_ignore_ascii_case("false") {
+        Some(false)
+    } else {
+        None
+    }
+}
+
+/// Makes a column of numbers if all but a few of the cells are numbers. Those few count as missing, with a note.
+fn try_as_numbers(text: &Series, mark: DecimalMark, notes: &mut Vec<String>) -> Result<Option<Column>> {
+    let name = text.name();
+    let cells = text.str()?;
+    let present = || cells.iter().flatten().filter(|cell| !numbers::is_missing_number(cell));
+    let present_count = present().count();
+    // One cell in twenty may be invalid, and at least one if there are four cells or more.
+    let max_invalid = (present_count / 20).max(usize::from(present_count >= 4));
+    let words = || present().filter(|cell| !numbers::looks_numeric(cell));
+    if present().any(numbers::is_digit_code) {
+        return Ok(None);
+    }
+    if let Some(word) = words().nth(max_invalid) {
+        let is_mostly_numbers = present_count >= 20 && words().nth(present_count / 3).is_none();
+        if is_mostly_numbers {
+            notes.push(format!("{name} stays text: it is mostly numbers, but has many values such as \"{word}\". Its kind can be changed."));
+        }
+        return Ok(None);
+    }
+    // Words such as "none" mean a missing value only among numbers. Alone, they are text.
+    let has_missing_words =
+        || cells.iter().flatten().any(|cell| numbers::is_missing_number(cell) && !numbers::is_missing(cell));
+    if present_count == 0 && has_missing_words() {
+        return Ok(None);
+    }
+
+    let detected = numbers::detect_decimal(present());
+    let decimal = match mark {
+        DecimalMark::Specified(decimal) => decimal,
+        DecimalMark::Detected(decimal) | DecimalMark::Assumed(decimal) => detected.unwrap_or(decimal),
+    };
+    let parsed: Vec<Option<FormattedNumber>> =
+        cells.iter().map(|cell| numbers::parse_formatted(cell?, decimal)).collect();
+
+    let mut invalid_cells = Vec::new();
+    for (row, (cell, parsed)) in cells.iter().zip(&parsed).enumerate() {
+        if parsed.is_none()
+            && let Some(cell) = cell
+            && !numbers::is_missing_number(cell)
+        {
+            invalid_cells.push((row, cell));
+        }
+    }
+    if invalid_cells.len() > max_invalid {
+        let (_, example) = invalid_cells[0];
+        notes.push(format!(
+            "{name} stays text: values such as \"{example}\" are not numbers with a decimal {decimal}."
+        ));
+        return Ok(None);
+    }
+    if !invalid_cells.is_empty() {
+        let examples =
+            listed(invalid_cells.iter().map(|(row, cell)| format!("\"{cell}\" in row {}", row + 1)));
+        notes.push(format!(
+            "{name} holds numbers, so {} counted as missing: {examples}.",
+            counted(invalid_cells.len(), "other value")
+        ));
+    }
+
+    let has_units = parsed.iter().flatten().any(|parsed| parsed.has_unit);
+    if has_units {
+        notes.push(format!("{name} was read as numbers, without its percent or currency signs."));
+    }
+    let is_ambiguous = |cell: &&str| cell.contains(',') || (decimal == Decimal::Comma && cell.contains('.'));
+    if matches!(mark, DecimalMark::Assumed(_))
+        && detected.is_none()
+        && let Some(example) = present().find(is_ambiguous)
+    {
+        let value = numbers::parse_formatted(example, decimal).map_or(f64::NAN, |parsed| parsed.number.value);
+        notes.push(format!(
+            "{name}: \"{example}\" was read as {value}. If that is wrong, set the decimal mark (--decimal)."
+        ));
+    } else if decimal != mark.decimal() {
+        notes.push(format!("{name} was read with a decimal {decimal}."));
+    }
+
+    let floats: Float64Chunked =
+        parsed.iter().map(|parsed| parsed.map(|parsed| parsed.number.value)).collect();
+    let all_integers = present_count > 0 && parsed.iter().flatten().all(|parsed| parsed.number.is_integer);
+    let dtype = if all_integers { DataType::Int64 } else { DataType::Float64 };
+    let values = floats.into_series().with_name(name.clone()).cast(&dtype)?;
+    // The column shows its text if the numbers alone would hide something.
+    let shows_text =
+        has_units || !invalid_cells.is_empty() || has_missing_words() || spells_a_value_twice(cells, &parsed);
+    let column = if shows_text {
+        Column::interpreted(text.clone(), values)?
+    } else {
+        Column::new(values)?.with_original(text.clone())
+    };
+    Ok(Some(column))
+}
+
+/// Whether two different cells, such as `1.1` and `1.10`, were parsed to the same value.
+fn spells_a_value_twice(cells: &StringChunked, parsed: &[Option<FormattedNumber>]) -> bool {
+    let mut first_spellings = HashMap::new();
+    for (cell, parsed) in cells.iter().zip(parsed) {
+        if let (Some(cell), Some(parsed)) = (cell, parsed)
+            && *first_spellings.entry(parsed.number.value.to_bits()).or_insert(cell) != cell
+        {
+            return true;
+        }
+    }
+    false
+}

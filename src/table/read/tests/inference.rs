@@ -1,0 +1,113 @@
+//! What text cells are taken to mean: numbers, codes and vectors, and the roles of their columns.
+
+use super::*;
+use crate::linalg::RowMap;
+use crate::table::read::Decimal;
+use crate::table::{Field, StoredMap};
+use crate::util::choice::Choice;
+
+/// The reference table with each value of its "length" column, such as 1207.75, replaced by `rewrite(cell)`.
+fn rewrite_lengths(separator: &str, rewrite: impl Fn(&str) -> String) -> String {
+    rewrite_reference(
+        separator,
+        |column, cell| if column == 2 && !cell.is_empty() { rewrite(cell) } else { cell.into() },
+    )
+}
+
+#[test]
+fn formatted_numbers_give_the_same_values() {
+    let grouped = |cell: &str, thousands: &str, decimal: &str| {
+        format!("{}{thousands}{}", &cell[..1], cell[1..].replace('.', decimal))
+    };
+    let texts = [
+        rewrite_lengths(";", |cell| cell.replace('.', ",")),
+        rewrite_lengths(",", |cell| format!("\"{}\"", cell.replace('.', ","))),
+        rewrite_lengths(",", |cell| format!("\"{}\"", grouped(cell, ",", "."))),
+        rewrite_lengths(";", |cell| grouped(cell, ".", ",") + " €"),
+        rewrite_lengths("\t", |cell| grouped(cell, "\u{a0}", ",")),
+        rewrite_lengths(",", |cell| grouped(cell, "'", ".")),
+        rewrite_lengths(",", |cell| format!("${cell}")),
+        rewrite_lengths(",", |cell| format!("+{cell}%")),
+        // Negative counts in parentheses.
+        rewrite_reference(",", |column, cell| {
+            cell.strip_prefix('-').filter(|_| column == 3).map_or(cell.into(), |digits| format!("({digits})"))
+        }),
+    ];
+    for text in &texts {
+        assert_equals_reference(&open_text(text), text);
+    }
+}
+
+#[test]
+fn common_markers_count_as_missing_numbers() {
+    for marker in ["NA", "N/A", "null", "NULL", "NaN", "#N/A", "-", "?", "None", "#DIV/0!"] {
+        assert_equals_reference(&open_text(&reference_csv().replace(",,", &format!(",{marker},"))), marker);
+    }
+}
+
+#[test]
+fn an_ambiguous_comma_is_reported_and_can_be_overridden() {
+    let text = "a\tb\n1,234\tx\n5,678\ty\n";
+    let table = open_text(text);
+    assert_eq!(numbers(&table, "a"), [1234.0, 5678.0]);
+    assert_noted(&table, "--decimal");
+    let options = ReadOptions { decimal: Some(Decimal::Comma), ..ReadOptions::default() };
+    assert_eq!(numbers(&open_bytes(text.as_bytes(), &options).unwrap(), "a"), [1.234, 5.678]);
+}
+
+#[test]
+fn an_ambiguous_point_in_a_file_with_semicolons_is_reported() {
+    let counts = open_text("n;k\n950;0\n1.200;1\n12.500;2\n");
+    assert_eq!(numbers(&counts, "n"), [950.0, 1200.0, 12500.0]);
+    assert_noted(&counts, "\"1.200\" was read as 1200");
+    assert_noted(&open_text("n;k\n5.123;0\n1.200;1\n"), "If they group thousands");
+}
+
+#[test]
+fn quoted_numbers_that_differ_only_in_spelling_keep_their_text() {
+    assert_eq!(open_text("v,n\n\"1.1\",1\n\"1.10\",5\n").columns[0].cell(1), "1.10");
+}
+
+#[test]
+fn cells_after_the_sample_count_towards_a_columns_type() {
+    use ColumnKind::{Number, Text};
+    let body: String = (0..900).map(|row| format!("{0},{0},{0},{0}\n", row * row)).collect();
+    let table = open_text(&format!("a,b,c,d\n{body}0.5,oops,007,1234567890123456789012345\n"));
+    assert_eq!(numbers(&table, "a")[900], 0.5);
+    assert_eq!(numbers(&table, "b")[899], 899.0 * 899.0);
+    assert_eq!(kinds(&table), [Number, Number, Text, Text]);
+    assert_eq!(row_cells(&table, 900), ["0.5", "oops", "007", "1234567890123456789012345"]);
+    assert_noted(&table, "\"oops\" in row 901");
+}
+
+#[test]
+fn printed_vectors_become_a_vector_column() {
+    assert_features_are_fixture_matrix(&open_fixture("vectors_printed.csv"), 10);
+    let table = open_text("v\n\"[0.1, 0.2]\"\n\"[3, -4e1]\"\n");
+    assert_eq!(table.columns[0].numbers(Some(1)).unwrap(), [0.2, -40.0]);
+}
+
+#[test]
+fn vectors_that_numpy_abbreviated_get_a_note() {
+    assert_noted(&open_text("v,n\n[1 2 ... 8 9],1\n[1 3 ... 8 9],2\n"), "cut short");
+}
+
+#[test]
+fn ids_labels_and_stored_maps_are_not_features() {
+    let header = "n,customerID,Sample Number,body mass index,cluster_id,UMAP_1,UMAP_2,same,x,y";
+    let line = |row: usize| {
+        format!("{row},{0},{0},{0},{1},{0}.5,{2},3,{0},{0}\n", row * row, row % 2, "1".repeat(row))
+    };
+    let table = open_text(&format!("{header}\n{}", (0..9).map(line).collect::<String>()));
+    let roles: Vec<_> = table.roles.iter().map(|role| role.name()).collect();
+    assert_eq!(
+        roles,
+        ["id", "id", "id", "feature", "label", "ignored", "ignored", "ignored", "feature", "feature"]
+    );
+    assert_eq!(table.evident_label(), Some(4));
+    let map_fields = [5, 6].map(Field::whole);
+    assert_eq!(StoredMap::find(&table), Some(map_fields));
+    // Row 0 has no UMAP_2, so the map begins with row 1.
+    let map = StoredMap::read(&table, map_fields, &RowMap::All).unwrap();
+    assert_eq!(map.rows.table_row(0), 1);
+}

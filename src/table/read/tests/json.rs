@@ -1,0 +1,32 @@
+//! JSON Lines and JSON arrays.
+
+use super::*;
+
+#[test]
+fn json_lines_equal_the_reference_table_even_in_a_code_fence() {
+    assert_equals_reference(&open_fixture("twin.jsonl"), "twin.jsonl");
+    let json = String::from_utf8(fixture_bytes("twin.jsonl")).unwrap();
+    assert_equals_reference(&open_text(&format!("// made by hand\n```json\n{json}```\n")), "fenced JSON");
+}
+
+#[test]
+fn long_ids_nested_objects_and_nan_are_read() {
+    let table = open_text(
+        "[{\"id\": 1234567890123456789012345, \"at\": {\"x\": NaN}}, {\"v\": [1, 2], \"at\": {\"x\": 2}, \"id\": \"NaN!\"}]",
+    );
+    assert_eq!(names(&table), ["id", "at.x", "v"]);
+    assert_eq!([0, 1].map(|row| table.columns[0].cell(row)), ["1234567890123456789012345", "NaN!"]);
+    assert_eq!(table.columns[1].missing(), 1);
+    assert_eq!(numbers(&table, "at.x")[1], 2.0);
+    assert_eq!(table.columns[2].width(), 2);
+}
+
+#[test]
+fn a_single_object_is_refused_with_advice_for_pandas() {
+    assert_refused(br#"{"a": {"0": 1, "1": 2}}"#, "orient");
+}
+
+#[test]
+fn a_syntax_error_is_refused_with_its_line() {
+    assert_refused(b"{\"a\": 1}\n{\"a\": }\n", "line 2");
+}
