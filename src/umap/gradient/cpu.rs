@@ -1,20 +1,25 @@
-//! Twin of `shaders/neighbors/distance_backward.wgsl`.
+//! The backward pass on the CPU. It computes what `shaders/neighbors/distance_backward.wgsl` does.
 
 use rayon::prelude::*;
 
-use super::{Distance, Links};
+use super::{Distance, PairValues, PairsByRow};
 use crate::linalg::Matrix;
 
-/// `pulls` has each pair's gradient and distance.
-pub fn backward(data: &Matrix, links: &Links, pulls: &[[f32; 2]], distance: Distance) -> Matrix {
+pub fn backward(data: &Matrix, pairs: &PairsByRow, pair_values: &[PairValues], metric: Distance) -> Matrix {
     let mut sums = Matrix::zeros(data.rows(), data.columns());
     sums.values_mut().par_chunks_mut(data.columns()).enumerate().for_each(|(row, sums)| {
-        for link in &links.links[links.starts[row] as usize..links.starts[row + 1] as usize] {
-            let [gradient, length] = pulls[link.slot as usize];
-            let gaps =
-                data.row(row).iter().zip(data.row(link.other as usize)).map(|(own, other)| own - other);
-            for (sum, gap) in sums.iter_mut().zip(gaps).filter(|&(_, gap)| length > 0.0 && gap != 0.0) {
-                *sum += gradient * if distance == Distance::Manhattan { gap.signum() } else { gap / length };
+        for end in &pairs.ends[pairs.starts[row] as usize..pairs.starts[row + 1] as usize] {
+            let PairValues { gradient, distance } = pair_values[end.pair as usize];
+            let differences = data.row(row).iter().zip(data.row(end.other_row as usize)).map(|(a, b)| a - b);
+            for (sum, difference) in sums.iter_mut().zip(differences) {
+                if distance > 0.0 && difference != 0.0 {
+                    let derivative = if metric == Distance::Manhattan {
+                        difference.signum()
+                    } else {
+                        difference / distance
+                    };
+                    *sum += gradient * derivative;
+                }
             }
         }
     });

@@ -1,58 +1,60 @@
-//! The backward passes on the GPU.
+//! The backward pass on the GPU, with one thread for each value of the data.
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Distance, Links};
+use super::{Distance, PairValues, PairsByRow};
 use crate::gpu::{Gpu, Pacer, shader};
 use crate::linalg::Matrix;
 use crate::util::error::Result;
 
-/// The pacer's unit of work.
-const STEP_VALUES: usize = if cfg!(test) { 256 } else { 1 << 18 };
+/// The pacer's unit of work, in values of the data.
+const VALUES_PER_UNIT: usize = if cfg!(test) { 256 } else { 1 << 18 };
 
+/// Matches `Params` in `shaders/neighbors/distance_backward.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct BackwardParams {
-    first: u32,
-    end: u32,
+    first_value: u32,
+    end_value: u32,
     columns: u32,
     is_manhattan: u32,
 }
 
-pub fn fits(gpu: &Gpu, data: &Matrix, links: &Links) -> bool {
-    size_of_val(data.values()).max(size_of_val(links.links.as_slice())) <= gpu.limits.piece_bytes()
-        && links.starts.windows(2).all(|span| ((span[1] - span[0]) as usize) < gpu.limits.loop_budget)
+/// Whether the data and the pairs each fit one buffer, and no row is in more pairs than a thread may loop over.
+pub fn fits(gpu: &Gpu, data: &Matrix, pairs: &PairsByRow) -> bool {
+    size_of_val(data.values()).max(size_of_val(pairs.ends.as_slice())) <= gpu.limits.piece_bytes()
+        && pairs.starts.windows(2).all(|span| ((span[1] - span[0]) as usize) < gpu.limits.loop_budget)
 }
 
 pub fn backward(
     gpu: &Gpu,
     data: &Matrix,
-    links: &Links,
-    pulls: &[[f32; 2]],
-    distance: Distance,
+    pairs: &PairsByRow,
+    pair_values: &[PairValues],
+    metric: Distance,
 ) -> Result<Matrix> {
-    let (kernel, values) = (
-        gpu.kernel(&shader!("neighbors/distance_backward", "common/thread_index"), &[])?,
-        data.values().len(),
-    );
+    let kernel = gpu.kernel(&shader!("neighbors/distance_backward", "common/thread_index"), &[])?;
+    let value_count = data.values().len();
     let buffers = [
         gpu.upload(data.values()),
-        gpu.upload(&links.starts),
-        gpu.upload(&links.links),
-        gpu.upload(pulls),
-        gpu.zeroed::<f32>(values),
+        gpu.upload(&pairs.starts),
+        gpu.upload(&pairs.ends),
+        gpu.upload(pair_values),
+        gpu.zeroed::<f32>(value_count),
     ];
-    Pacer::new(usize::MAX).all(values.div_ceil(STEP_VALUES), |steps| {
-        let [first, end] = [steps.start, steps.end].map(|step| values.min(step * STEP_VALUES) as u32);
+    Pacer::new(usize::MAX).all(value_count.div_ceil(VALUES_PER_UNIT), |units| {
+        let [first_value, end_value] =
+            [units.start, units.end].map(|unit| value_count.min(unit * VALUES_PER_UNIT) as u32);
         let params = BackwardParams {
-            first,
-            end,
+            first_value,
+            end_value,
             columns: data.columns() as u32,
-            is_manhattan: (distance == Distance::Manhattan).into(),
+            is_manhattan: (metric == Distance::Manhattan).into(),
         };
         let mut batch = gpu.batch();
-        batch.for_each(&kernel, &params, &buffers.each_ref(), (end - first) as usize);
+        batch.for_each(&kernel, &params, &buffers.each_ref(), (end_value - first_value) as usize);
         batch.finish()
     })?;
-    Ok(Matrix::from_values(data.columns(), gpu.read(&buffers[4], values)?))
+    let [.., data_gradient] = &buffers;
+    Ok(Matrix::from_values(data.columns(), gpu.read(data_gradient, value_count)?))
 }
