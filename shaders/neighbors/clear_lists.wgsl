@@ -1,4 +1,4 @@
-// Empties the lists that distance_tiles.wgsl fills.
+// Sets every entry of the neighbour lists to NO_CANDIDATE, before a scan fills them.
 
 @group(0) @binding(0) var<uniform> entries: u32;
 @group(0) @binding(1) var<storage, read_write> lists: array<Candidate>;

@@ -1,10 +1,13 @@
-// Merges the sorted lists that each stripe of distance_tiles.wgsl made for a query. An entry's
-// place is the number of entries before it, so every thread works alone.
+// Merges the sorted lists that distance_tiles.wgsl made for a query, one from each stripe of the
+// references. A thread takes one entry, whose rank in the merged list is the number of entries that
+// sort before it, so the threads need no synchronisation.
 
-// `MergeParams` in src/umap/neighbors/gpu/scan.rs.
+// Matches `MergeStripesParams` in src/umap/neighbors/gpu/scan.rs.
 struct Params {
+    // The number of entries in a list.
     width: u32,
     stripes: u32,
+    // The number of entries in all the lists of one stripe.
     stripe_entries: u32,
 }
 
@@ -12,12 +15,13 @@ struct Params {
 @group(0) @binding(1) var<storage, read> lists: array<Candidate>;
 @group(0) @binding(2) var<storage, read_write> merged: array<Candidate>;
 
+// How many entries of the list that starts at `list` sort before `candidate`, by binary search.
 fn count_before(list: u32, candidate: Candidate) -> u32 {
     var low = 0u;
     var high = params.width;
     while low < high {
         let middle = (low + high) / 2u;
-        if before(lists[list + middle], candidate) {
+        if sorts_before(lists[list + middle], candidate) {
             low = middle + 1u;
         } else {
             high = middle;
@@ -34,12 +38,12 @@ fn main(thread: Thread) {
     }
     let candidate = lists[index];
     let list = index % params.stripe_entries / params.width * params.width;
-    var place = 0u;
-    for (var stripe = 0u; stripe < params.stripes && place < params.width; stripe++) {
-        place += count_before(stripe * params.stripe_entries + list, candidate);
+    var rank = 0u;
+    for (var stripe = 0u; stripe < params.stripes && rank < params.width; stripe++) {
+        rank += count_before(stripe * params.stripe_entries + list, candidate);
     }
-    // Stripes are used only with many more references than `width`, so empty slots fall off the end.
-    if place < params.width {
-        merged[list + place] = candidate;
+    // Stripes are used only with many more references than `width`, so empty entries fall off the end.
+    if rank < params.width {
+        merged[list + rank] = candidate;
     }
 }

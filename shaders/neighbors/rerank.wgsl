@@ -1,11 +1,16 @@
-// The direct distance of every shortlisted pair whose reference is in the bound chunk.
-// Needs FORM and STEP_QUADS.
+// The first step of re-ranking: computes the direct distance of every shortlisted pair whose reference
+// is in the chunk bound as `references`. A thread takes one pair.
+//
+// Needs STEP_VEC4S and distance_term.wgsl.
 
-// `RerankParams` in src/umap/neighbors/gpu/mod.rs.
+// Matches `RerankParams` in src/umap/neighbors/gpu/mod.rs.
 struct Params {
-    quads: u32,
+    point_vec4s: u32,
+    // The number of entries in a shortlist.
     width: u32,
+    // The index in `queries` of the query that the first shortlist belongs to.
     first_query: u32,
+    // The entries of `shortlists` that this dispatch covers.
     first_pair: u32,
     end_pair: u32,
     first_reference_id: u32,
@@ -29,14 +34,18 @@ fn main(thread: Thread) {
     if reference >= params.reference_count {
         return;
     }
-    let query_at = (params.first_query + pair / params.width) * params.quads;
-    let reference_at = reference * params.quads;
+    let query_start = (params.first_query + pair / params.width) * params.point_vec4s;
+    let reference_start = reference * params.point_vec4s;
     var sum = vec4(0.0);
-    for (var step = 0u; step < params.quads; step += STEP_QUADS) {
-        // A fixed count is unrolled, which lets the reads overlap.
-        for (var quad = 0u; quad < STEP_QUADS; quad++) {
-            let other = references[reference_at + step + quad];
-            sum = add_terms(sum, queries[query_at + step + quad], mat4x4(other.xxxx, other.yyyy, other.zzzz, other.wwww));
+    for (var step = 0u; step < params.point_vec4s; step += STEP_VEC4S) {
+        // A loop of fixed length is unrolled, which lets the reads overlap.
+        for (var vector = 0u; vector < STEP_VEC4S; vector++) {
+            let other = references[reference_start + step + vector];
+            sum = add_terms(
+                sum,
+                queries[query_start + step + vector],
+                mat4x4(other.xxxx, other.yyyy, other.zzzz, other.wwww),
+            );
         }
     }
     distances[pair] = sum.x;

@@ -1,38 +1,40 @@
-// Empties those of queues.wgsl into their lists where there are no subgroups: one
-// thread a list sorts its queue in workgroup memory, then merges it in from the back.
+// Merges the queues of queues.wgsl into their lists, on adapters without subgroups. One thread for each
+// list sorts its queue in workgroup memory, then merges it into the list from the back.
 
+// An insertion sort of the `count` candidates from index `queue` on.
 fn sort_queue(queue: u32, count: u32) {
     for (var next = 1u; next < count; next++) {
         let moving = queues[queue + next];
         var slot = next;
-        for (; slot > 0u && before(moving, queues[queue + slot - 1u]); slot--) {
+        for (; slot > 0u && sorts_before(moving, queues[queue + slot - 1u]); slot--) {
             queues[queue + slot] = queues[queue + slot - 1u];
         }
         queues[queue + slot] = moving;
     }
 }
 
-fn empty_queues(row: u32, team: Team) {
-    if row >= TILE {
+// Merges the queue of the thread's row into its list, and updates the row's threshold.
+fn merge_queues(row: u32, subgroup: Subgroup) {
+    if row >= TILE_SIZE {
         return;
     }
-    var waiting = min(atomicLoad(&queued[row]), QUEUE);
-    if waiting == 0u {
+    var queue_remaining = min(atomicLoad(&queue_lengths[row]), QUEUE_CAPACITY);
+    if queue_remaining == 0u {
         return;
     }
-    let queue = row * QUEUE;
+    let queue = row * QUEUE_CAPACITY;
     let list = list_starts[row];
-    sort_queue(queue, waiting);
-    var listed = params.width;
-    while waiting > 0u {
-        let slot = listed + waiting - 1u;
-        var largest = queues[queue + waiting - 1u];
-        let resident = lists[list + max(listed, 1u) - 1u];
-        if listed > 0u && before(largest, resident) {
-            largest = resident;
-            listed--;
+    sort_queue(queue, queue_remaining);
+    var list_remaining = params.width;
+    while queue_remaining > 0u {
+        let slot = list_remaining + queue_remaining - 1u;
+        var largest = queues[queue + queue_remaining - 1u];
+        let list_entry = lists[list + max(list_remaining, 1u) - 1u];
+        if list_remaining > 0u && sorts_before(largest, list_entry) {
+            largest = list_entry;
+            list_remaining--;
         } else {
-            waiting--;
+            queue_remaining--;
         }
         if slot < params.width {
             lists[list + slot] = largest;

@@ -1,10 +1,13 @@
-// Ranks each shortlist by direct distance, one thread an entry, and keeps the best k. They are in
-// doubt unless the last lower bound lies beyond the k-th direct distance.
+// The second step of re-ranking: ranks each shortlist by the direct distances from rerank.wgsl, and keeps
+// the k nearest. A thread takes one entry. A query is uncertain if its shortlist is full and the last
+// lower bound in it does not exceed the k-th direct distance.
 
-// `SettleParams` in src/umap/neighbors/gpu/mod.rs.
+// Matches `KeepNearestParams` in src/umap/neighbors/gpu/mod.rs.
 struct Params {
+    // The number of entries in a shortlist.
     width: u32,
     k: u32,
+    // The entries of `shortlists` that this dispatch covers.
     first_pair: u32,
     end_pair: u32,
 }
@@ -13,9 +16,10 @@ struct Params {
 @group(0) @binding(1) var<storage, read> shortlists: array<Candidate>;
 @group(0) @binding(2) var<storage, read> distance_bits: array<u32>;
 @group(0) @binding(3) var<storage, read_write> nearest: array<Candidate>;
-@group(0) @binding(4) var<storage, read_write> doubts: array<u32>;
+@group(0) @binding(4) var<storage, read_write> uncertain_flags: array<u32>;
 
-fn measured(pair: u32) -> Candidate {
+// A shortlist entry with its direct distance instead of its lower bound.
+fn reranked(pair: u32) -> Candidate {
     let id = shortlists[pair].x;
     return select(Candidate(id, distance_bits[pair]), NO_CANDIDATE, id == NO_CANDIDATE.x);
 }
@@ -28,18 +32,18 @@ fn main(thread: Thread) {
     }
     let query = pair / params.width;
     let first = query * params.width;
-    let own = measured(pair);
-    var place = 0u;
+    let candidate = reranked(pair);
+    var rank = 0u;
     for (var other = first; other < first + params.width; other++) {
-        place += u32(before(measured(other), own));
+        rank += u32(sorts_before(reranked(other), candidate));
     }
-    // Empty slots all tie, and are last already.
-    place = select(place, pair - first, own.x == NO_CANDIDATE.x);
-    if place < params.k {
-        nearest[query * params.k + place] = own;
+    // Empty entries all tie. They are last already, so each keeps its position.
+    rank = select(rank, pair - first, candidate.x == NO_CANDIDATE.x);
+    if rank < params.k {
+        nearest[query * params.k + rank] = candidate;
     }
-    if place == params.k - 1u {
+    if rank == params.k - 1u {
         let last = shortlists[first + params.width - 1u];
-        doubts[query] = u32(last.x != NO_CANDIDATE.x && own.y >= last.y);
+        uncertain_flags[query] = u32(last.x != NO_CANDIDATE.x && candidate.y >= last.y);
     }
 }

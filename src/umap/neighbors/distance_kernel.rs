@@ -1,32 +1,39 @@
-//! What is summed over the columns of two points. Twin of `shaders/neighbors/distance_term.wgsl`.
+//! The few functions that the search computes over the columns of two points. Each gives a reduced distance,
+//! and `MetricSpace` maps every metric to one of them. The GPU's are in `shaders/neighbors/distance_term.wgsl`.
 
 use super::{Metric, MetricSpec};
 use crate::linalg::sum_of_lanes;
 
-const LANES: usize = 16;
-/// Bounds a quotient whose denominator is zero.
+const SIMD_LANES: usize = 16;
+/// The value of `DistanceKernel::Quotient` where only its denominator is zero.
 const LARGEST_QUOTIENT: f32 = 1e6;
 
+/// How the columns of two points x and y are combined into a reduced distance.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum DistanceKernel {
-    /// Gives a lower bound of the squared distance, at half the cost of the direct form.
+    /// |x|² + |y|² - 2xy: a lower bound of `SquaredDifference`, at half the cost. All the other kernels are
+    /// called direct.
     DotProduct,
+    /// The sum of (x - y)².
     SquaredDifference,
+    /// The sum of |x - y|.
     AbsoluteDifference,
+    /// The maximum of |x - y|.
     LargestDifference,
-    /// |x - y| to this power.
+    /// The sum of |x - y| to this power.
     PoweredDifference(f32),
-    /// |x - y| / (|x| + |y|).
+    /// The sum of |x - y| / (|x| + |y|).
     RelativeDifference,
+    /// The number of columns that differ.
     Unequal,
-    /// The sum of |x - y| over that of |x + y|.
+    /// The sum of |x - y| divided by the sum of |x + y|.
     Quotient,
 }
 
 impl DistanceKernel {
-    /// The direct form, between rows that `Space` has placed.
-    pub fn of(gauge: MetricSpec) -> Self {
-        match gauge.metric {
+    /// The direct kernel that computes a metric between rows that `MetricSpace` has transformed.
+    pub fn for_metric(spec: MetricSpec) -> Self {
+        match spec.metric {
             Metric::Euclidean
             | Metric::Cosine
             | Metric::Correlation
@@ -35,15 +42,15 @@ impl DistanceKernel {
             // Precomputed distances are looked up, and never summed.
             Metric::Manhattan | Metric::Precomputed => Self::AbsoluteDifference,
             Metric::Chebyshev => Self::LargestDifference,
-            Metric::Minkowski => Self::PoweredDifference(gauge.power),
+            Metric::Minkowski => Self::PoweredDifference(spec.power),
             Metric::Canberra => Self::RelativeDifference,
             Metric::Hamming => Self::Unequal,
             Metric::BrayCurtis | Metric::Jaccard | Metric::Dice => Self::Quotient,
         }
     }
 
-    /// `FORM` and `POWER_MILLIONTHS` in the shaders.
-    pub fn numbers(self) -> [usize; 2] {
+    /// The values of `DISTANCE_KERNEL` and `POWER_MILLIONTHS` in the shaders.
+    pub fn shader_constants(self) -> [usize; 2] {
         match self {
             Self::DotProduct => [0, 0],
             Self::SquaredDifference => [1, 0],
@@ -56,16 +63,16 @@ impl DistanceKernel {
         }
     }
 
-    /// For `DotProduct`, the squared distance that it bounds.
+    /// The reduced distance between two points. `DotProduct` gives the squared distance that it bounds.
     #[inline(always)]
-    pub fn direct(self, a: &[f32], b: &[f32]) -> f32 {
-        // Tested first, since a jump for each pair would slow the search of a few columns.
+    pub fn direct_distance(self, a: &[f32], b: &[f32]) -> f32 {
+        // The usual kernel is tested first: a jump table for each pair would slow a search of few columns.
         if matches!(self, Self::DotProduct | Self::SquaredDifference) {
             return sum(a, b, |a, b| (a - b) * (a - b));
         }
         match self {
             Self::LargestDifference => {
-                // Magnitudes order as their bits do, and the maximum of integers vectorises.
+                // Magnitudes sort as their bits do, and the maximum of integers vectorises.
                 f32::from_bits(
                     a.iter().zip(b).fold(0, |largest: u32, (a, b)| largest.max((a - b).abs().to_bits())),
                 )
@@ -90,15 +97,16 @@ impl DistanceKernel {
     }
 }
 
-/// In a fixed number of lanes, so that the result does not depend on the instruction set.
+/// Sums `term` over the columns. The number of partial sums is fixed, so that the result does not depend on the instruction set.
 #[inline(always)]
 fn sum(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
-    let ((a_groups, a_rest), (b_groups, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let (a_groups, a_rest) = a.as_chunks::<SIMD_LANES>();
+    let (b_groups, b_rest) = b.as_chunks::<SIMD_LANES>();
     let mut sum = 0.0;
     if !a_groups.is_empty() {
-        let mut lanes = [0.0; LANES];
+        let mut lanes = [0.0; SIMD_LANES];
         for (a, b) in a_groups.iter().zip(b_groups) {
-            for lane in 0..LANES {
+            for lane in 0..SIMD_LANES {
                 lanes[lane] += term(a[lane], b[lane]);
             }
         }

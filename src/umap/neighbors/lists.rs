@@ -1,4 +1,4 @@
-//! The result of a search: by vertex as the next stage takes it, or by row as users do.
+//! The result of a neighbour search: indexed by vertex for the graph stage, or by matrix row for users.
 
 use std::ops::Range;
 
@@ -9,77 +9,87 @@ use super::shortlist::Lists;
 use crate::gpu::{Buffer, Gpu};
 use crate::umap::Permutation;
 
-/// Fills the end of the list of a row with fewer than `k` neighbours.
+/// Pads the list of a row that has fewer than `k` neighbours.
 pub const NO_NEIGHBOR: u32 = u32::MAX;
 
-/// Each row's nearest rows of the same matrix, by vertex.
+/// Each row's nearest rows in the same matrix. Both are numbered by vertex.
 pub struct Neighbors {
+    /// Maps vertices to matrix rows and back.
     pub order: Permutation,
+    /// Converts the reduced distances that the lists hold.
     pub measure: Measure,
     pub(super) lists: Lists,
 }
 
-/// Each query's `k` nearest rows, nearest first, in the data's order and units.
+/// Each query's `k` nearest matrix rows, nearest first, in the data's row order and units. These are
+/// umap-learn's `knn_indices` and `knn_dists`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RowLists {
     pub k: usize,
     pub indices: Vec<u32>,
-    /// Infinite where the index is `NO_NEIGHBOR`.
+    /// A distance is infinite where the index is `NO_NEIGHBOR`.
     pub distances: Vec<f32>,
 }
 
 impl Neighbors {
+    /// The number of vertices.
     pub fn vertices(&self) -> usize {
         self.order.rows.len()
     }
 
-    /// The largest k that the lists serve.
+    /// The length of each list, which is the largest k that can be read from it.
     pub fn width(&self) -> usize {
         self.lists.width
     }
 
-    /// A vertex's `k - 1` nearest others and their distances, in `measure`'s unit. There may be fewer.
+    /// Up to `k - 1` nearest neighbours of `vertex` other than itself, with their distances as multiples of
+    /// `conversion.unit`.
     ///
-    /// Copies of a row tie with it at distance 0, and may come before it or crowd it out. The first
-    /// of the list then takes its place. Twin of `other_at` in `shaders/graph/memberships.wgsl`.
+    /// Duplicates of a row tie with it at distance 0, and may come before it in its list or push it out. The
+    /// list's first entry is then returned at the vertex's own position, or last.
+    /// `shaders/graph/memberships.wgsl` reads the lists by the same rule.
     #[inline(always)]
     pub fn others(&self, vertex: usize, k: usize) -> impl Iterator<Item = (u32, f32)> {
-        let list = &self.lists.of(vertex)[..k];
-        let own = list.iter().position(|found| found.id as usize == vertex).unwrap_or(k - 1);
-        (1..k).take_while(|&place| list[place].is_some()).map(move |place| {
-            (list[if place == own { 0 } else { place }].id, self.measure.length(list[place].distance()))
+        let list = &self.lists.list(vertex)[..k];
+        let self_index = list.iter().position(|entry| entry.id as usize == vertex).unwrap_or(k - 1);
+        (1..k).take_while(|&index| list[index].is_some()).map(move |index| {
+            let id = list[if index == self_index { 0 } else { index }].id;
+            (id, self.measure.scaled_distance(list[index].distance()))
         })
     }
 
-    /// The lists in pieces that fit the GPU: those that the search left there, or fresh ones.
+    /// The lists on the GPU, one buffer for each range of vertices. A buffer that the search left there is
+    /// reused, and the others are uploaded.
     pub fn pieces<'a>(&'a self, gpu: &'a Gpu) -> impl Iterator<Item = (Range<usize>, Buffer)> {
-        self.lists.pieces(gpu)
+        self.lists.gpu_chunks(gpu)
     }
 
-    /// With each row itself first, as umap-learn has them.
+    /// The first `k` neighbours by matrix row. Each row comes first in its own list, as in umap-learn.
     pub fn by_row(&self, k: usize) -> RowLists {
-        let mut found = RowLists::new(&self.lists, &self.order.vertices, &self.order.rows, self.measure, k);
-        found.indices.par_chunks_mut(k).enumerate().for_each(|(row, list)| {
-            let place = list.iter().position(|&index| index as usize == row).unwrap_or(k - 1);
-            list[..=place].rotate_right(1);
+        let mut lists = RowLists::new(&self.lists, &self.order.vertices, &self.order.rows, self.measure, k);
+        lists.indices.par_chunks_mut(k).enumerate().for_each(|(row, list)| {
+            let self_index = list.iter().position(|&other| other as usize == row).unwrap_or(k - 1);
+            list[..=self_index].rotate_right(1);
             list[0] = row as u32;
         });
-        found
+        lists
     }
 
-    /// Each vertex that is a copy of another, with the vertex that stands for all of its kind.
+    /// A `(duplicate, representative)` pair for each vertex that is at distance 0 from a lower vertex. The
+    /// representative is the lowest vertex of its group.
     pub fn copies(&self) -> Vec<(u32, u32)> {
-        // Ties are in id order, so all copies list the first of their kind first.
-        let first_of = |vertex: u32| self.lists.of(vertex as usize)[0].id;
-        let leader_of = |vertex: u32| {
-            // Sameness can fail to be transitive only where squares underflow.
-            Some((vertex, first_of(vertex)))
-                .filter(|&(_, leader)| leader != vertex && first_of(leader) == leader)
+        // Ties are in id order, so the list of every duplicate begins with the representative.
+        let first_neighbor = |vertex: u32| self.lists.list(vertex as usize)[0].id;
+        let with_representative = |vertex: u32| {
+            let representative = first_neighbor(vertex);
+            // The second test fails only where squares underflow, so that distance 0 is not transitive.
+            let is_duplicate = representative != vertex && first_neighbor(representative) == representative;
+            is_duplicate.then_some((vertex, representative))
         };
-        (0..self.vertices() as u32).into_par_iter().filter_map(leader_of).collect()
+        (0..self.vertices() as u32).into_par_iter().filter_map(with_representative).collect()
     }
 
-    /// Cuts a vertex's list short.
+    /// Keeps only the first `length` entries of a vertex's list.
     #[cfg(test)]
     pub fn truncate(&mut self, vertex: usize, length: usize) {
         let width = self.width();
@@ -88,22 +98,23 @@ impl Neighbors {
 }
 
 impl RowLists {
-    /// `ids` has each query row's id, and `reference_rows` each reference's row.
+    /// Renumbers `lists` by matrix row. `query_ids` has each query row's id, and `reference_rows` has each
+    /// reference id's row.
     pub(super) fn new(
         lists: &Lists,
-        ids: &[u32],
+        query_ids: &[u32],
         reference_rows: &[u32],
-        measure: Measure,
+        conversion: Measure,
         k: usize,
     ) -> Self {
-        let (mut indices, mut distances) =
-            (vec![NO_NEIGHBOR; ids.len() * k], vec![f32::INFINITY; ids.len() * k]);
-        let outs = indices.par_chunks_mut(k).zip(distances.par_chunks_mut(k));
-        outs.zip(ids).for_each(|((indices, distances), &id)| {
-            let list = lists.of(id as usize).iter().take(k).filter(|found| found.is_some());
-            for (place, found) in list.enumerate() {
-                indices[place] = reference_rows[found.id as usize];
-                distances[place] = measure.distance(found.distance());
+        let mut indices = vec![NO_NEIGHBOR; query_ids.len() * k];
+        let mut distances = vec![f32::INFINITY; query_ids.len() * k];
+        let rows = indices.par_chunks_mut(k).zip(distances.par_chunks_mut(k));
+        rows.zip(query_ids).for_each(|((indices, distances), &query)| {
+            let list = lists.list(query as usize).iter().take(k).filter(|entry| entry.is_some());
+            for (index, entry) in list.enumerate() {
+                indices[index] = reference_rows[entry.id as usize];
+                distances[index] = conversion.distance(entry.distance());
             }
         });
         Self { k, indices, distances }

@@ -1,40 +1,47 @@
-//! How a direct form's sum becomes a distance.
+//! Converts reduced distances to true ones.
+//!
+//! As in scikit-learn, a reduced distance is a cheaper value that sorts as the true distance does, such as
+//! the squared Euclidean distance. The search computes and stores only reduced distances.
 
-/// Each keeps the order of the sums.
+/// The increasing function that turns a reduced distance into a multiple of `DistanceConversion::unit`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Curve {
-    Straight,
+    Identity,
     Root,
-    Power(f32),
+    /// The p-th root, for the Minkowski distance with this p.
+    PthRoot(f32),
     /// From the squared chord, on a sphere of this diameter, to the angle.
-    Arc(f32),
-    /// From Dice's distance to Jaccard's.
-    Jaccard,
+    ChordToAngle(f32),
+    /// From the Dice distance to the Jaccard distance.
+    DiceToJaccard,
 }
 
+/// How the reduced distances of one search become distances in the data's units.
 #[derive(Clone, Copy)]
 pub struct Measure {
     pub curve: Curve,
-    /// A length of 1, in the data's units.
+    /// What a scaled distance of 1 is in the data's units.
     pub unit: f64,
 }
 
 impl Measure {
-    pub const PLAIN: Self = Self { curve: Curve::Straight, unit: 1.0 };
+    /// For values that are true distances already.
+    pub const PLAIN: Self = Self { curve: Curve::Identity, unit: 1.0 };
 
     /// The distance as a multiple of `unit`, which suits an f32 whatever the data's units are.
     #[inline(always)]
-    pub fn length(self, sum: f32) -> f32 {
+    pub fn scaled_distance(self, reduced: f32) -> f32 {
         match self.curve {
-            Curve::Straight => sum,
-            Curve::Root => sum.sqrt(),
-            Curve::Power(power) => f64::from(sum).powf(f64::from(power).recip()) as f32,
-            Curve::Arc(diameter) => 2.0 * (sum.sqrt() / diameter).min(1.0).asin(),
-            Curve::Jaccard => 2.0 * sum / (1.0 + sum),
+            Curve::Identity => reduced,
+            Curve::Root => reduced.sqrt(),
+            Curve::PthRoot(power) => f64::from(reduced).powf(f64::from(power).recip()) as f32,
+            Curve::ChordToAngle(diameter) => 2.0 * (reduced.sqrt() / diameter).min(1.0).asin(),
+            Curve::DiceToJaccard => 2.0 * reduced / (1.0 + reduced),
         }
     }
 
-    pub fn distance(self, sum: f32) -> f32 {
-        ((f64::from(self.length(sum)) * self.unit) as f32).min(f32::MAX)
+    /// The distance in the data's units, at most `f32::MAX`.
+    pub fn distance(self, reduced: f32) -> f32 {
+        ((f64::from(self.scaled_distance(reduced)) * self.unit) as f32).min(f32::MAX)
     }
 }

@@ -1,4 +1,4 @@
-//! The metrics, and what each asks of the data.
+//! The distance metrics, under umap-learn's names, and what each expects of the data.
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
@@ -13,9 +13,10 @@ use crate::umap::MetricInput;
 pub enum Metric {
     /// Straight-line distance.
     Euclidean,
-    /// One minus the cosine of the angle. All-zero rows are at 0 from each other, and at 1 from the rest.
+    /// One minus the cosine of the angle between the rows. All-zero rows are at distance 0 from each other,
+    /// and at 1 from all other rows.
     Cosine,
-    /// Cosine distance after each row's mean is taken off it.
+    /// Cosine distance after each row's mean is subtracted from it.
     Correlation,
     /// The sum of absolute differences.
     Manhattan,
@@ -27,21 +28,22 @@ pub enum Metric {
     Canberra,
     /// The sum of |x - y| over the sum of |x + y|.
     BrayCurtis,
-    /// The share of columns that differ.
+    /// The fraction of columns that differ.
     Hamming,
-    /// Of the columns that are not zero in either row, the share that are zero in one.
+    /// Of the columns that are nonzero in at least one of the two rows, the fraction that are nonzero in only one.
     Jaccard,
-    /// As `Jaccard`, with the shared columns counted twice.
+    /// The Jaccard distance, but with the columns that are nonzero in both rows counted twice.
     Dice,
-    /// Between rows taken as distributions. No value may be negative.
+    /// The Hellinger distance between rows taken as probability distributions. No value may be negative.
     Hellinger,
-    /// The angle between two places on a sphere, given as latitude and longitude in radians.
+    /// The angle between two points on a sphere, given as latitude and longitude in radians.
     Haversine,
     /// The data is itself a square matrix of distances.
     Precomputed,
 }
 
 impl Metric {
+    /// What the values of the feature matrix mean to this metric.
     pub(crate) fn intake(self) -> MetricInput {
         match self {
             Self::Euclidean | Self::Manhattan | Self::Chebyshev | Self::Minkowski => MetricInput::Differences,
@@ -57,26 +59,29 @@ impl Metric {
         }
     }
 
-    /// Rows this far apart are never neighbours. For a bounded metric it is the bound, less rounding.
+    /// Rows this far apart are never neighbours, as with umap-learn's `disconnection_distance`. For a bounded
+    /// metric it is the bound, less a margin for rounding.
     pub(crate) fn disconnection_distance(self) -> f32 {
-        const JUST_UNDER: f32 = 1.0 - 1e-6;
+        const ALMOST_ONE: f32 = 1.0 - 1e-6;
         match self {
-            Self::Cosine | Self::Correlation => 2.0 * JUST_UNDER,
-            Self::Jaccard | Self::Dice | Self::Hellinger => JUST_UNDER,
+            Self::Cosine | Self::Correlation => 2.0 * ALMOST_ONE,
+            Self::Jaccard | Self::Dice | Self::Hellinger => ALMOST_ONE,
             Self::Precomputed => MetricInput::NO_LINK,
             _ => f32::INFINITY,
         }
     }
 }
 
-/// A metric with its exponent, which only Minkowski's has.
+/// A metric with its parameter.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct MetricSpec {
     pub metric: Metric,
+    /// The Minkowski exponent p, and 0 for every other metric.
     pub power: f32,
 }
 
 impl MetricSpec {
+    /// Minkowski with p = 1 becomes Manhattan, and with p = 2 Euclidean. Other metrics ignore `power`.
     pub fn new(metric: Metric, power: f64) -> Self {
         match (metric, power) {
             (Metric::Minkowski, 1.0) => Self::new(Metric::Manhattan, power),
@@ -86,7 +91,8 @@ impl MetricSpec {
         }
     }
 
-    /// Whether it is Euclidean or Manhattan distance between rows that keep their columns.
+    /// Whether a distance can be attributed to single columns: the search computes it as a Euclidean or
+    /// Manhattan distance between transformed rows that still have the data's columns.
     pub fn splits_by_column(self) -> bool {
         matches!(
             self.metric,

@@ -1,22 +1,25 @@
-//! What a metric asks of the features.
+//! What a metric expects of the feature matrix, which decides how the features may be prepared.
 
+/// What the values of the feature matrix mean to a metric.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MetricInput {
-    /// Only differences count, so large offsets may be removed.
+    /// Only differences between rows count, so a large offset may be removed from a column.
     Differences,
+    /// The direction of each row from the origin counts, so an offset may not be removed.
     Directions,
-    /// Zeros and signs mean something, so `auto` scales nothing.
+    /// Zeros and signs have a meaning, as in counts.
     Amounts,
-    /// As `Amounts`: a latitude and a longitude.
+    /// The two columns are a latitude and a longitude.
     Angles,
-    /// As `Amounts`: a column for each row.
+    /// The matrix holds distances, with a column for each row.
     Distances,
 }
 
 impl MetricInput {
-    /// Stands in for a missing or infinite distance.
+    /// Stands in for a missing or infinite value in a matrix of distances.
     pub const NO_LINK: f32 = f32::MAX;
 
+    /// Whether scaling would change what the values mean, so that automatic scaling leaves them alone.
     pub fn is_unscaled(self) -> bool {
         !matches!(self, Self::Differences | Self::Directions)
     }

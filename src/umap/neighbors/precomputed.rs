@@ -1,5 +1,6 @@
-//! Neighbours that need no search: from a matrix of distances, or from lists that were made elsewhere.
-//! Both read their input once, which costs less than uploading it would.
+//! Neighbours that need no search: they come from a matrix of distances, or from lists made by another program.
+//!
+//! Both kinds are built on the CPU, since reading the input once costs less than uploading it would.
 
 use super::shortlist::{Candidate, Lists};
 use super::{Measure, Metric, Neighbors};
@@ -11,38 +12,39 @@ use crate::util::error::{Error, Result};
 use crate::util::random;
 use crate::util::text::{grouped, short};
 
-/// A row's distance from itself may be rounding, up to this share of its largest.
-const DIAGONAL_SHARE: f32 = 1e-3;
+/// A row's distance from itself counts as rounding error up to this fraction of the row's largest distance.
+const DIAGONAL_TOLERANCE: f32 = 1e-3;
 
 impl Neighbors {
-    /// `others_of` gives a matrix row's candidates and their distances, in any order.
+    /// Lists each row itself and its nearest candidates, `width` entries in all. `candidates_of` maps a
+    /// matrix row to `(matrix row, distance)` pairs, in any order.
     pub fn listed<I: Iterator<Item = (u32, f32)>>(
         order: Permutation,
         width: usize,
-        others_of: impl Fn(usize) -> I + Sync,
+        candidates_of: impl Fn(usize) -> I + Sync,
     ) -> Self {
-        let lists = Lists::best_of(order.rows.len(), width, |vertex| {
-            let (row, vertices) = (order.rows[vertex], &order.vertices);
-            let others = others_of(row as usize).filter(move |other| other.0 != row);
+        let lists = Lists::from_candidates(order.rows.len(), width, |vertex| {
+            let row = order.rows[vertex];
+            let vertices = &order.vertices;
+            let others = candidates_of(row as usize).filter(move |&(other, _)| other != row);
             others.chain([(row, 0.0)]).map(|(row, distance)| Candidate::new(vertices[row as usize], distance))
         });
         Self { order, measure: Measure::PLAIN, lists }
     }
 
-    /// Rows outside `rows` are dropped from the lists.
-    pub fn given(lists: &NeighborLists, rows: &RowMap, count: usize) -> Self {
-        Self::listed(
-            Permutation::new(random::shuffled(count)),
-            lists.k.min(count).min(MAX_NEIGHBORS),
-            |row| {
-                let others = lists.of(rows.table_row(row));
-                others
-                    .filter_map(|(other, distance)| Some((rows.matrix_row(other as usize)? as u32, distance)))
-            },
-        )
+    /// Renumbers external `lists`, which are by table row, for a matrix of `row_count` rows. Table rows that
+    /// `rows` leaves out of the matrix are dropped from the lists.
+    pub fn given(lists: &NeighborLists, rows: &RowMap, row_count: usize) -> Self {
+        let order = Permutation::new(random::shuffled(row_count));
+        let width = lists.k.min(row_count).min(MAX_NEIGHBORS);
+        Self::listed(order, width, |row| {
+            let others = lists.of(rows.table_row(row));
+            others.filter_map(|(other, distance)| Some((rows.matrix_row(other as usize)? as u32, distance)))
+        })
     }
 }
 
+/// Each row's `width` nearest rows, from a square matrix of distances. Fails unless the diagonal is near zero.
 pub fn among(distances: &Matrix, width: usize) -> Result<Neighbors> {
     if distances.rows() != distances.columns() {
         return Err(Error::Data(format!(
@@ -51,34 +53,35 @@ pub fn among(distances: &Matrix, width: usize) -> Result<Neighbors> {
             grouped(distances.columns())
         )));
     }
-    let is_off = |&row: &usize| {
-        let (own, all) = (distances.row(row)[row], distances.row(row).iter().copied());
-        own > 0.0 && own > DIAGONAL_SHARE * all.filter(|&other| is_link(other)).fold(0.0, f32::max)
+    let has_nonzero_diagonal = |&row: &usize| {
+        let to_itself = distances.row(row)[row];
+        let to_all = distances.row(row).iter().copied().filter(|&distance| is_connected(distance));
+        to_itself > 0.0 && to_itself > DIAGONAL_TOLERANCE * to_all.fold(0.0, f32::max)
     };
-    if let Some(row) = (0..distances.rows()).find(is_off) {
+    if let Some(row) = (0..distances.rows()).find(has_nonzero_diagonal) {
         return Err(Error::Data(format!(
             "row {} is at {} from itself; the precomputed metric takes distances, not similarities",
             row + 1,
             short(distances.row(row)[row].into())
         )));
     }
-    Ok(Neighbors::listed(Permutation::new(random::shuffled(distances.rows())), width, |row| {
-        links(distances.row(row))
-    }))
+    let order = Permutation::new(random::shuffled(distances.rows()));
+    Ok(Neighbors::listed(order, width, |row| connected_columns(distances.row(row))))
 }
 
-/// The `k` nearest columns of each row, under the ids that `order` gives them.
+/// The `k` nearest columns of each row of `distances`. A column's id is its vertex in `order`.
 pub fn from_columns(distances: &Matrix, order: &Permutation, k: usize) -> Lists {
-    Lists::best_of(distances.rows(), k, |row| {
-        links(distances.row(row))
+    Lists::from_candidates(distances.rows(), k, |row| {
+        connected_columns(distances.row(row))
             .map(|(column, distance)| Candidate::new(order.vertices[column as usize], distance))
     })
 }
 
-fn links(row: &[f32]) -> impl Iterator<Item = (u32, f32)> {
-    (0..).zip(row.iter().copied()).filter(|other| is_link(other.1))
+/// The `(column, distance)` pairs of one row, without the missing distances.
+fn connected_columns(row: &[f32]) -> impl Iterator<Item = (u32, f32)> {
+    (0..).zip(row.iter().copied()).filter(|&(_, distance)| is_connected(distance))
 }
 
-fn is_link(distance: f32) -> bool {
+fn is_connected(distance: f32) -> bool {
     distance < Metric::Precomputed.disconnection_distance()
 }

@@ -1,33 +1,20 @@
-//! Which cells of the references each query is compared with.
+//! The index of the approximate search: which cells of references each query is compared with.
+//!
+//! The references are sorted by k-means cell, so that a cell is a range of reference ids. To probe a cell is
+//! to compare a query with every reference in it.
 
 use std::ops::Range;
 
+use crate::util::buckets::into_buckets;
+
+/// The cells that each query probes.
 pub struct Probes<'a> {
-    /// Where each cell's references begin, then where the last one's end.
+    /// Where each cell's references begin, then where the last cell's references end.
     pub cell_starts: &'a [usize],
+    /// How many cells a query probes.
     pub per_query: usize,
-    /// Each query's cells, nearest first.
+    /// `per_query` cells for each query, nearest first.
     pub cells: Vec<u32>,
-}
-
-/// Ids, sorted into cells.
-pub struct Members {
-    /// Where each cell's ids begin, then where the last one's end.
-    pub starts: Vec<usize>,
-    pub ids: Vec<u32>,
-}
-
-impl Members {
-    /// From pairs of an id and a cell that it belongs to. Within a cell, ids keep their order.
-    pub fn new(cells: usize, pairs: impl Iterator<Item = (usize, u32)> + Clone) -> Self {
-        let (starts, ids) =
-            crate::util::buckets::into_buckets(cells, pairs.map(|(id, cell)| (cell, id as u32)));
-        Self { starts, ids }
-    }
-
-    pub fn of(&self, cell: usize) -> &[u32] {
-        &self.ids[self.starts[cell]..self.starts[cell + 1]]
-    }
 }
 
 impl Probes<'_> {
@@ -39,13 +26,33 @@ impl Probes<'_> {
         self.cell_starts[cell]..self.cell_starts[cell + 1]
     }
 
-    pub fn of(&self, query: usize) -> &[u32] {
+    pub fn cells_of(&self, query: usize) -> &[u32] {
         &self.cells[query * self.per_query..][..self.per_query]
     }
 
-    /// For each cell, those of `queries` that have it at one of the places in `rounds`.
-    pub fn visitors(&self, queries: Range<usize>, rounds: Range<usize>) -> Members {
-        let visits = |query| self.of(query)[rounds.clone()].iter().map(move |&cell| (query, cell));
-        Members::new(self.cell_count(), queries.flat_map(visits))
+    /// Groups `queries` by the cells that they probe in `rounds`. Round 0 probes a query's nearest cell,
+    /// round 1 its second nearest, and so on.
+    pub fn queries_by_cell(&self, queries: Range<usize>, rounds: Range<usize>) -> CellMembers {
+        let probes_of = |query| self.cells_of(query)[rounds.clone()].iter().map(move |&cell| (query, cell));
+        CellMembers::new(self.cell_count(), queries.flat_map(probes_of))
+    }
+}
+
+/// Point ids, grouped by cell.
+pub struct CellMembers {
+    /// Where each cell's ids begin, then where the last cell's ids end.
+    pub starts: Vec<usize>,
+    pub ids: Vec<u32>,
+}
+
+impl CellMembers {
+    /// Groups `(id, cell)` pairs. Within a cell, ids keep their order.
+    pub fn new(cell_count: usize, pairs: impl Iterator<Item = (usize, u32)> + Clone) -> Self {
+        let (starts, ids) = into_buckets(cell_count, pairs.map(|(id, cell)| (cell, id as u32)));
+        Self { starts, ids }
+    }
+
+    pub fn in_cell(&self, cell: usize) -> &[u32] {
+        &self.ids[self.starts[cell]..self.starts[cell + 1]]
     }
 }

@@ -1,4 +1,9 @@
-//! What a back end is asked, what it delivers, and how a shortlist becomes a certain list.
+//! Sorted lists of neighbour candidates, and the interface of the CPU and GPU searches that fill them.
+//!
+//! A search by dot products gives only a lower bound of each distance. So it makes a shortlist a little longer
+//! than k, which is then re-ranked by direct distance, computed from the differences. A query is *uncertain* if
+//! a reference outside its shortlist could still be among its k nearest, and `Searcher::nearest` searches
+//! those queries again by direct distance alone.
 
 use std::ops::Range;
 
@@ -11,21 +16,24 @@ use super::probes::Probes;
 use super::space::Points;
 use crate::gpu::{Buffer, Gpu};
 use crate::util::error::Result;
+use crate::util::huge_pages;
 use crate::util::ranges::spans;
 
-/// `Candidate` in `shaders/neighbors/candidate.wgsl`.
+/// A reference's id and its reduced distance from a query. Matches `Candidate` in
+/// `shaders/neighbors/candidate.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Candidate {
     pub id: u32,
-    /// Non-negative floats order as their bits do.
+    /// The distance is stored as bits, since non-negative floats sort as their bits do.
     distance_bits: u32,
 }
 
 impl Candidate {
-    /// Sorts after every real one.
+    /// An empty list entry, which sorts after every real candidate.
     pub const NONE: Self = Self { id: u32::MAX, distance_bits: f32::INFINITY.to_bits() };
 
+    /// A negative distance becomes 0.
     #[inline(always)]
     pub fn new(id: u32, distance: f32) -> Self {
         Self { id, distance_bits: if distance > 0.0 { distance.to_bits() } else { 0 } }
@@ -40,132 +48,161 @@ impl Candidate {
         f32::from_bits(self.distance_bits)
     }
 
-    /// Sorts by distance, then id.
+    /// Orders candidates by distance, then by id.
     #[inline(always)]
-    pub fn rank(&self) -> u64 {
+    pub fn sort_key(&self) -> u64 {
         (u64::from(self.distance_bits) << 32) | u64::from(self.id)
     }
 }
 
-/// A sorted list of candidates for each query.
+/// A list of `width` candidates for each query, nearest first and padded with empty entries.
 pub struct Lists {
     pub width: usize,
     pub candidates: Vec<Candidate>,
-    /// The runs of queries that a GPU made them in, with its own copy of each that it could keep.
-    pub runs: Vec<(Range<usize>, Option<Buffer>)>,
+    /// The batches in which a GPU made the lists. Empty if the CPU made or converted them.
+    pub gpu_batches: Vec<GpuListBatch>,
+}
+
+/// The lists of a range of queries that the GPU searched together.
+#[derive(Clone)]
+pub struct GpuListBatch {
+    pub queries: Range<usize>,
+    /// The GPU's copy of these lists, if it was kept.
+    pub buffer: Option<Buffer>,
 }
 
 impl Lists {
-    pub fn blank(queries: usize, width: usize) -> Self {
-        Self { width, candidates: crate::util::huge_pages::zeroed(queries * width), runs: Vec::new() }
+    /// Lists to be overwritten: every entry is zero, and not `Candidate::NONE`.
+    pub fn zeroed(query_count: usize, width: usize) -> Self {
+        Self { width, candidates: huge_pages::zeroed(query_count * width), gpu_batches: Vec::new() }
     }
 
-    /// The nearest of each query's candidates.
-    pub fn best_of<I: Iterator<Item = Candidate>>(
-        queries: usize,
+    /// Keeps the `width` nearest of the candidates that `candidates_of` gives for each query.
+    pub fn from_candidates<I: Iterator<Item = Candidate>>(
+        query_count: usize,
         width: usize,
         candidates_of: impl Fn(usize) -> I + Sync,
     ) -> Self {
-        let mut lists = Self::blank(queries, width);
+        let mut lists = Self::zeroed(query_count, width);
         lists.candidates.par_chunks_mut(width).enumerate().for_each_init(Vec::new, |all, (query, list)| {
             all.clear();
             all.extend(candidates_of(query));
             all.resize(all.len().max(width), Candidate::NONE);
-            all.select_nth_unstable_by_key(width - 1, Candidate::rank)
-                .0
-                .sort_unstable_by_key(Candidate::rank);
+            let (nearer, _, _) = all.select_nth_unstable_by_key(width - 1, Candidate::sort_key);
+            nearer.sort_unstable_by_key(Candidate::sort_key);
             list.copy_from_slice(&all[..width]);
         });
         lists
     }
 
-    /// Drops those at `limit` or beyond, and applies any curve that `shaders/graph/memberships.wgsl` lacks.
-    /// Returns the measure of what is left.
-    pub fn finish(&mut self, measure: Measure, limit: f32) -> Measure {
-        let is_beyond = |found: &Candidate| found.is_some() && measure.distance(found.distance()) >= limit;
-        let is_curved = !matches!(measure.curve, Curve::Straight | Curve::Root);
-        let is_cut = |list: &[Candidate]| list.iter().rfind(|found| found.is_some()).is_some_and(is_beyond);
-        if !is_curved && (limit.is_infinite() || !self.candidates.par_chunks(self.width).any(is_cut)) {
-            return measure;
+    /// Readies the lists for the graph stage, and returns the conversion that then applies to them.
+    ///
+    /// Candidates at `disconnection_distance` or beyond are dropped. `shaders/graph/memberships.wgsl` can only
+    /// take a square root, so any other conversion function is applied here.
+    pub fn finish(&mut self, conversion: Measure, disconnection_distance: f32) -> Measure {
+        let is_too_far = |entry: &Candidate| {
+            entry.is_some() && conversion.distance(entry.distance()) >= disconnection_distance
+        };
+        let ends_too_far =
+            |list: &[Candidate]| list.iter().rfind(|entry| entry.is_some()).is_some_and(is_too_far);
+        let must_convert = !matches!(conversion.curve, Curve::Identity | Curve::Root);
+        let must_change = must_convert
+            || (!disconnection_distance.is_infinite()
+                && self.candidates.par_chunks(self.width).any(ends_too_far));
+        if !must_change {
+            return conversion;
         }
-        self.runs.clear();
-        self.candidates.par_iter_mut().filter(|found| found.is_some()).for_each(|found| {
-            *found = match is_beyond(found) {
-                true => Candidate::NONE,
-                false if is_curved => Candidate::new(found.id, measure.length(found.distance())),
-                false => *found,
+        self.gpu_batches.clear();
+        self.candidates.par_iter_mut().filter(|entry| entry.is_some()).for_each(|entry| {
+            if is_too_far(entry) {
+                *entry = Candidate::NONE;
+            } else if must_convert {
+                *entry = Candidate::new(entry.id, conversion.scaled_distance(entry.distance()));
             }
         });
-        if is_curved { Measure { curve: Curve::Straight, ..measure } } else { measure }
+        if must_convert { Measure { curve: Curve::Identity, ..conversion } } else { conversion }
     }
 
     #[inline(always)]
-    pub fn of(&self, query: usize) -> &[Candidate] {
+    pub fn list(&self, query: usize) -> &[Candidate] {
         &self.candidates[query * self.width..][..self.width]
     }
 
-    pub fn of_run(&mut self, queries: &Range<usize>) -> &mut [Candidate] {
+    /// The lists of `queries`, one after another.
+    pub fn lists_mut(&mut self, queries: &Range<usize>) -> &mut [Candidate] {
         &mut self.candidates[queries.start * self.width..queries.end * self.width]
     }
 
-    pub fn pieces<'a>(&'a self, gpu: &'a Gpu) -> impl Iterator<Item = (Range<usize>, Buffer)> {
-        let mut runs = self.runs.clone();
-        if runs.is_empty() {
-            let length = gpu.limits.piece_bytes() / (self.width * size_of::<Candidate>());
-            runs.extend(spans(0..self.candidates.len() / self.width, length).map(|run| (run, None)));
+    /// The lists on the GPU, one buffer for each range of queries. Those that are not there yet are uploaded.
+    pub fn gpu_chunks<'a>(&'a self, gpu: &'a Gpu) -> impl Iterator<Item = (Range<usize>, Buffer)> {
+        let mut batches = self.gpu_batches.clone();
+        if batches.is_empty() {
+            let query_count = self.candidates.len() / self.width;
+            let batch_size = gpu.limits.piece_bytes() / (self.width * size_of::<Candidate>());
+            batches.extend(
+                spans(0..query_count, batch_size).map(|queries| GpuListBatch { queries, buffer: None }),
+            );
         }
-        runs.into_iter().map(|(run, kept)| {
-            let lists = &self.candidates[run.start * self.width..run.end * self.width];
-            (run, kept.unwrap_or_else(|| gpu.upload(lists)))
+        batches.into_iter().map(|GpuListBatch { queries, buffer }| {
+            let lists = &self.candidates[queries.start * self.width..queries.end * self.width];
+            (queries, buffer.unwrap_or_else(|| gpu.upload(lists)))
         })
     }
 }
 
+/// The settings of one pass of the queries over the references.
 #[derive(Clone, Copy)]
-pub struct Ask<'a> {
-    pub form: DistanceKernel,
-    /// At most the number of references.
+pub struct PassOptions<'a> {
+    pub kernel: DistanceKernel,
+    /// How many neighbours to return for each query: at most the number of references.
     pub k: usize,
-    /// If set, this many are listed, and the best `k` of them by direct distance are kept.
-    pub shortlist: Option<usize>,
+    /// If set, this many candidates are shortlisted, and the `k` nearest of them by direct distance are kept.
+    pub shortlist_width: Option<usize>,
+    /// If set, a query is compared only with the references in its cells.
     pub probes: Option<&'a Probes<'a>>,
 }
 
-impl Ask<'_> {
+impl PassOptions<'_> {
+    /// The length of the lists that the scan over the references fills.
     pub fn width(&self) -> usize {
-        self.shortlist.unwrap_or(self.k)
+        self.shortlist_width.unwrap_or(self.k)
     }
 }
 
-pub struct Answer {
+/// What one pass of the queries over the references found.
+pub struct PassResult {
     pub nearest: Lists,
-    /// The queries whose full shortlist does not prove that no other reference belongs in their `k`.
-    pub doubtful: Vec<usize>,
+    /// In ascending order, the queries whose shortlist does not prove that their `k` nearest are in it.
+    pub uncertain: Vec<usize>,
 }
 
+/// Takes the fraction of the work that is done, and returns an error to cancel it.
 pub type Progress<'a> = &'a (dyn Fn(f32) -> Result<()> + Sync);
 
-/// A back end that holds the references.
+/// Searches a fixed set of references by brute force, on the CPU or on the GPU.
 pub trait Shortlister {
     fn references(&self) -> Points<'_>;
 
-    fn answer(&self, queries: Points<'_>, ask: Ask<'_>, progress: Progress<'_>) -> Result<Answer>;
+    /// Compares the queries with the references once, and re-ranks the shortlists if `options` asks for any.
+    fn run_pass(
+        &self,
+        queries: Points<'_>,
+        options: PassOptions<'_>,
+        progress: Progress<'_>,
+    ) -> Result<PassResult>;
 
-    /// Brings the back end's own copies up to date, after the lists of `queries` were changed.
-    fn refresh(&self, _lists: &Lists, _queries: &[usize]) {}
+    /// Updates the GPU's copies of `lists`, after the lists of some queries (in ascending order) were changed.
+    fn update_gpu_copies(&self, _lists: &Lists, _changed_queries: &[usize]) {}
 
-    /// The `k` nearest by the fast form alone: nearly always the right ones.
+    /// Each query's `k` nearest references by the fastest kernel, without re-ranking. They are nearly always
+    /// the true nearest.
     fn roughly_nearest(&self, queries: Points<'_>, k: usize, progress: Progress<'_>) -> Result<Lists> {
-        Ok(self
-            .answer(
-                queries,
-                Ask { form: queries.space.first_form(), k, shortlist: None, probes: None },
-                progress,
-            )?
-            .nearest)
+        let kernel = queries.space.fastest_kernel();
+        let options = PassOptions { kernel, k, shortlist_width: None, probes: None };
+        Ok(self.run_pass(queries, options, progress)?.nearest)
     }
 
-    /// The `k` nearest by direct distance.
+    /// Each query's `k` nearest references by direct distance: among all, or among those in its probed cells.
     fn nearest(
         &self,
         queries: Points<'_>,
@@ -173,28 +210,35 @@ pub trait Shortlister {
         probes: Option<&Probes<'_>>,
         progress: Progress<'_>,
     ) -> Result<Lists> {
-        let form = queries.space.first_form();
-        // One more than there are references leaves a list unfilled, which settles all doubt.
-        let shortlist = (form == DistanceKernel::DotProduct)
+        let kernel = queries.space.fastest_kernel();
+        // A shortlist longer than the number of references stays unfilled, so its query is never uncertain.
+        let shortlist_width = (kernel == DistanceKernel::DotProduct)
             .then(|| (k + (k / 8).max(8)).min(self.references().len() + 1));
-        let Answer { mut nearest, doubtful } =
-            self.answer(queries, Ask { form, k, shortlist, probes }, &|done| progress(0.95 * done))?;
-        if doubtful.is_empty() {
+        let options = PassOptions { kernel, k, shortlist_width, probes };
+        let PassResult { mut nearest, uncertain } =
+            self.run_pass(queries, options, &|done| progress(0.95 * done))?;
+        if uncertain.is_empty() {
             return Ok(nearest);
         }
-        let rows: Vec<u32> = doubtful.iter().map(|&query| queries.rows[query]).collect();
+
+        // Search the uncertain queries again, by direct distance.
+        let rows: Vec<u32> = uncertain.iter().map(|&query| queries.rows[query]).collect();
         let probes = probes.map(|all| {
-            let cells = doubtful.iter().flat_map(|&query| all.of(query));
+            let cells = uncertain.iter().flat_map(|&query| all.cells_of(query));
             Probes { cells: cells.copied().collect(), ..*all }
         });
-        let ask =
-            Ask { form: DistanceKernel::SquaredDifference, k, shortlist: None, probes: probes.as_ref() };
-        let again =
-            self.answer(Points { rows: &rows, ..queries }, ask, &|done| progress(0.95 + 0.05 * done))?;
-        for (index, &query) in doubtful.iter().enumerate() {
-            nearest.of_run(&(query..query + 1)).copy_from_slice(again.nearest.of(index));
+        let options = PassOptions {
+            kernel: DistanceKernel::SquaredDifference,
+            k,
+            shortlist_width: None,
+            probes: probes.as_ref(),
+        };
+        let second_pass =
+            self.run_pass(Points { rows: &rows, ..queries }, options, &|done| progress(0.95 + 0.05 * done))?;
+        for (index, &query) in uncertain.iter().enumerate() {
+            nearest.lists_mut(&(query..query + 1)).copy_from_slice(second_pass.nearest.list(index));
         }
-        self.refresh(&nearest, &doubtful);
+        self.update_gpu_copies(&nearest, &uncertain);
         Ok(nearest)
     }
 }

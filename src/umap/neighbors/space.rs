@@ -1,9 +1,9 @@
-//! Turns every metric into one of a few forms, between rows that are scaled or otherwise placed.
+//! Transforms rows into points between which every metric is one of a few `DistanceKernel`s.
 //!
-//! Cosine and correlation distance are half the squared distance between unit vectors. Unlike
-//! 1 - dot, that keeps its precision for near-parallel rows. Hellinger's and the haversine are
-//! distances between unit vectors too. Dice's is Bray and Curtis's on zeros and ones, and Jaccard's
-//! rises with it.
+//! Most metrics only need the rows scaled. The cosine and correlation distances are half the squared distance
+//! between unit vectors, which, unlike 1 - dot, keeps its precision for nearly parallel rows. The Hellinger and
+//! haversine distances also follow from distances between unit vectors. The Dice distance is the Bray-Curtis
+//! distance between rows of zeros and ones, and the Jaccard distance is an increasing function of it.
 
 use rayon::prelude::*;
 
@@ -15,48 +15,54 @@ use crate::umap::external::NeighborLists;
 use crate::util::error::{Error, Result};
 use crate::util::text::counted;
 
-/// The largest value is scaled to about 2^50: sums of squares stay finite, and differences 1e34
-/// times smaller still have a square. `shaders/neighbors/f16.wgsl` relies on it.
+/// The largest value is scaled to about 2^50: sums of squares stay finite, and the square of a difference 1e34
+/// times smaller does not underflow. `shaders/neighbors/f16.wgsl` relies on this value.
 const SCALED_EXPONENT: i32 = 50;
-/// Up to here, re-ranking costs more than the dot-product form saves.
-const DIRECT_COLUMNS: usize = 16;
-
-/// New rows may be 2^4 times as large as the references, and are clamped beyond. Their own size
-/// plays no part, or a row's neighbours would depend on the rows beside it.
+/// With up to this many columns, re-ranking costs more than the dot-product kernel saves.
+const MAX_DIRECT_COLUMNS: usize = 16;
+/// Values in new rows may be 2^4 times as large as the references' largest, and are clamped beyond that. The new
+/// rows do not affect the scale, or one new row's neighbours would depend on the other new rows.
 const HEADROOM_EXPONENT: i32 = 4;
 
+/// The transformation from matrix rows to the points that the search compares, for one metric and data set.
 pub struct Space {
     pub metric: Metric,
-    pub form: DistanceKernel,
-    /// A power of two, so that scaling rounds nothing.
+    /// The direct kernel between two points.
+    pub kernel: DistanceKernel,
+    /// What values, or unit vectors, are multiplied by. It is a power of two, so that scaling rounds nothing.
     scale: f64,
-    /// Their product is `scale`, which may not fit an f32.
+    /// Two factors whose product is `scale`, which itself may not fit an f32.
     scale_factors: [f32; 2],
-    /// The largest magnitude that a point may have.
-    reach: f32,
-    /// One more than the data has if a row may have no direction: such rows point along the extra axis.
+    /// The largest magnitude that a point's coordinate may have.
+    max_coordinate: f32,
+    /// The length of a point. It exceeds a row's by one under the haversine metric, and where a row may have no
+    /// direction: such a row points along the extra axis.
     pub columns: usize,
-    /// Subtracted before dot products. A median, which outliers do not drag away from the data.
+    /// The point that is subtracted before dot products. It is a median, so outliers do not drag it off the data.
     pub centre: Vec<f32>,
 }
 
 impl Space {
-    /// How many of the first shuffled rows the centre is taken from.
-    pub const CENTRE_SAMPLE: usize = 63;
+    /// How many of the first shuffled rows the centre is computed from.
+    pub const CENTRE_SAMPLE_SIZE: usize = 63;
 
+    /// Fits the scale and the centre to `references`, whose rows `shuffled_rows` lists in random order. `queries`
+    /// is the same matrix, or else holds new rows. Fails if the metric cannot take either matrix.
     pub fn new(
-        gauge: MetricSpec,
+        spec: MetricSpec,
         queries: &Matrix,
         references: &Matrix,
         shuffled_rows: &[u32],
     ) -> Result<Self> {
-        let (metric, has_new_rows) = (gauge.metric, !std::ptr::eq(queries, references));
+        let metric = spec.metric;
+        let has_new_rows = !std::ptr::eq(queries, references);
         let largest = check(metric, references)?.max(f32::MIN_POSITIVE);
         if has_new_rows {
             check(metric, queries)?;
         }
-        let lacks_direction = |row: &[f32]| is_flat(row) && (metric == Metric::Correlation || row[0] == 0.0);
-        let (largest, extra_axis) = match metric {
+        let lacks_direction =
+            |row: &[f32]| is_constant(row) && (metric == Metric::Correlation || row[0] == 0.0);
+        let (data_exponent, has_extra_axis) = match metric {
             Metric::Cosine | Metric::Correlation | Metric::Hellinger => {
                 (0, has_new_rows || references.values().par_chunks(references.columns()).any(lacks_direction))
             }
@@ -64,74 +70,64 @@ impl Space {
             Metric::Jaccard | Metric::Dice => (0, false),
             _ => (largest.log2().ceil() as i32 + HEADROOM_EXPONENT * i32::from(has_new_rows), false),
         };
-        let reach = SCALED_EXPONENT.min((96.0 / gauge.power.max(1.0)) as i32);
-        let exponent = reach - largest;
+        // A large Minkowski p needs smaller coordinates, for their p-th powers to stay finite.
+        let max_exponent = SCALED_EXPONENT.min((96.0 / spec.power.max(1.0)) as i32);
+        let exponent = max_exponent - data_exponent;
         let mut space = Self {
             metric,
-            form: DistanceKernel::of(gauge),
+            kernel: DistanceKernel::for_metric(spec),
             scale: 2f64.powi(exponent),
             scale_factors: [exponent / 2, exponent - exponent / 2].map(|half| 2f32.powi(half)),
-            reach: 2f32.powi(reach),
-            columns: references.columns() + usize::from(extra_axis),
+            max_coordinate: 2f32.powi(max_exponent),
+            columns: references.columns() + usize::from(has_extra_axis),
             centre: Vec::new(),
         };
-
-        let sampled = Points {
-            space: &space,
-            matrix: references,
-            rows: &shuffled_rows[..shuffled_rows.len().min(Self::CENTRE_SAMPLE)],
-        };
-        let mut sample = Matrix::zeros(sampled.len(), space.columns);
-        (0..sampled.len()).for_each(|id| sampled.write(id, sample.row_mut(id)));
-        space.centre = (0..space.columns)
-            .map(|column| {
-                *sample
-                    .column(column)
-                    .collect::<Vec<_>>()
-                    .select_nth_unstable_by(sample.rows() / 2, f32::total_cmp)
-                    .1
-            })
-            .collect();
+        let sample = &shuffled_rows[..shuffled_rows.len().min(Self::CENTRE_SAMPLE_SIZE)];
+        space.centre = Points { space: &space, matrix: references, rows: sample }.median();
         Ok(space)
     }
 
-    pub fn first_form(&self) -> DistanceKernel {
-        if self.form == DistanceKernel::SquaredDifference && self.columns > DIRECT_COLUMNS {
+    /// The kernel for the first pass of a search: dot products where they are quicker, or else the direct kernel.
+    pub fn fastest_kernel(&self) -> DistanceKernel {
+        if self.kernel == DistanceKernel::SquaredDifference && self.columns > MAX_DIRECT_COLUMNS {
             DistanceKernel::DotProduct
         } else {
-            self.form
+            self.kernel
         }
     }
 
+    /// How the kernel's reduced distances become distances under the metric.
     pub fn measure(&self) -> Measure {
-        let (curve, unit) = match (self.metric, self.form) {
+        let (function, unit) = match (self.metric, self.kernel) {
             (Metric::Euclidean, _) => (Curve::Root, self.scale.recip()),
-            (_, DistanceKernel::PoweredDifference(power)) => (Curve::Power(power), self.scale.recip()),
-            (Metric::Manhattan | Metric::Chebyshev, _) => (Curve::Straight, self.scale.recip()),
-            (Metric::Cosine | Metric::Correlation, _) => (Curve::Straight, 0.5 / (self.scale * self.scale)),
+            (_, DistanceKernel::PoweredDifference(power)) => (Curve::PthRoot(power), self.scale.recip()),
+            (Metric::Manhattan | Metric::Chebyshev, _) => (Curve::Identity, self.scale.recip()),
+            (Metric::Cosine | Metric::Correlation, _) => (Curve::Identity, 0.5 / (self.scale * self.scale)),
             (Metric::Hellinger, _) => (Curve::Root, std::f64::consts::FRAC_1_SQRT_2 / self.scale),
-            (Metric::Haversine, _) => (Curve::Arc(2.0 * self.scale as f32), 1.0),
-            (Metric::Hamming, _) => (Curve::Straight, (self.columns as f64).recip()),
-            (Metric::Jaccard, _) => (Curve::Jaccard, 1.0),
-            _ => (Curve::Straight, 1.0),
+            (Metric::Haversine, _) => (Curve::ChordToAngle(2.0 * self.scale as f32), 1.0),
+            (Metric::Hamming, _) => (Curve::Identity, (self.columns as f64).recip()),
+            (Metric::Jaccard, _) => (Curve::DiceToJaccard, 1.0),
+            _ => (Curve::Identity, 1.0),
         };
-        Measure { curve, unit }
+        Measure { curve: function, unit }
     }
 
-    /// The worst of the dot product, the centring and the direct form together, as a share of |x|² + |y|².
+    /// The largest combined rounding error of the dot product, the centring and the direct kernel, as a
+    /// fraction of |x|² + |y|².
     #[inline(always)]
     pub fn rounding_error(&self) -> f64 {
         (3 * self.columns + 16) as f64 * f64::from(f32::EPSILON) / 2.0
     }
 
-    /// A point's squared distance from the centre, shrunk by that error. With these for |x|² and |y|², the
-    /// fast form never exceeds the direct one.
+    /// A point's squared distance from the centre, shrunk by `rounding_error`. With these for |x|² and |y|²,
+    /// |x|² + |y|² - 2xy never exceeds the direct distance.
     #[inline(always)]
     pub fn shrunk_norm(&self, point: &[f32]) -> f32 {
         let error = self.rounding_error();
-        let ((groups, rest), (centres, centre_rest)) =
-            (point[..self.columns].as_chunks::<8>(), self.centre.as_chunks::<8>());
-        let (square, mut lanes) = (|value: f32, centre: f32| f64::from(value - centre).powi(2), [0.0; 8]);
+        let (groups, rest) = point[..self.columns].as_chunks::<8>();
+        let (centres, centre_rest) = self.centre.as_chunks::<8>();
+        let square = |value: f32, centre: f32| f64::from(value - centre).powi(2);
+        let mut lanes = [0.0; 8];
         for (group, centres) in groups.iter().zip(centres) {
             for lane in 0..8 {
                 lanes[lane] += square(group[lane], centres[lane]);
@@ -146,25 +142,25 @@ impl Space {
         point.iter_mut().zip(&self.centre).for_each(|(value, centre)| *value -= centre);
     }
 
+    /// Writes the point that stands for a matrix row.
     #[inline(always)]
-    pub fn place(&self, row: &[f32], point: &mut [f32]) {
+    pub fn transform(&self, row: &[f32], point: &mut [f32]) {
         match self.metric {
-            Metric::Cosine => self.place_direction(row, point, f64::from),
+            Metric::Cosine => self.write_direction(row, point, f64::from),
             Metric::Correlation => {
-                let mean = if is_flat(row) {
+                let mean = if is_constant(row) {
                     f64::from(row[0])
                 } else {
                     sum_in_lanes(row, f64::from) / row.len() as f64
                 };
-                self.place_direction(row, point, |value| f64::from(value) - mean)
+                self.write_direction(row, point, |value| f64::from(value) - mean)
             }
-            Metric::Hellinger => self.place_direction(row, point, |value| f64::from(value).sqrt()),
+            Metric::Hellinger => self.write_direction(row, point, |value| f64::from(value).sqrt()),
             Metric::Haversine => {
-                let [(north, level), (east, front)] =
-                    [row[0], row[1]].map(|angle| f64::from(angle).sin_cos());
-                point.copy_from_slice(
-                    &[level * front, level * east, north].map(|axis| (axis * self.scale) as f32),
-                );
+                let (sin_latitude, cos_latitude) = f64::from(row[0]).sin_cos();
+                let (sin_longitude, cos_longitude) = f64::from(row[1]).sin_cos();
+                let on_sphere = [cos_latitude * cos_longitude, cos_latitude * sin_longitude, sin_latitude];
+                point.copy_from_slice(&on_sphere.map(|coordinate| (coordinate * self.scale) as f32));
             }
             Metric::Jaccard | Metric::Dice => {
                 for (out, &value) in point.iter_mut().zip(row) {
@@ -172,16 +168,18 @@ impl Space {
                 }
             }
             _ => {
-                let ([first, second], reach) = (self.scale_factors, self.reach);
+                let [first, second] = self.scale_factors;
+                let limit = self.max_coordinate;
                 for (out, value) in point.iter_mut().zip(row) {
-                    *out = (value * first * second).clamp(-reach, reach);
+                    *out = (value * first * second).clamp(-limit, limit);
                 }
             }
         }
     }
 
+    /// Maps each value of `row` by `component`, and writes the result normalised to the length `scale`.
     #[inline(always)]
-    fn place_direction(&self, row: &[f32], point: &mut [f32], component: impl Fn(f32) -> f64) {
+    fn write_direction(&self, row: &[f32], point: &mut [f32], component: impl Fn(f32) -> f64) {
         let length = sum_in_lanes(row, |value| component(value).powi(2)).sqrt();
         let scale = if length > 0.0 { self.scale / length } else { 0.0 };
         for (out, &value) in point.iter_mut().zip(row) {
@@ -193,24 +191,26 @@ impl Space {
     }
 }
 
-/// Returns the largest magnitude, if the metric can measure the matrix.
+/// Checks that `metric` can take `matrix`, and returns the largest magnitude in it.
 pub fn check(metric: Metric, matrix: &Matrix) -> Result<f32> {
-    let refuse = |is_bad: fn(&f32) -> bool, rule: &str| {
+    let reject_any = |is_bad: fn(&f32) -> bool, rule: &str| {
         let Some(index) = matrix.values().par_iter().with_min_len(1 << 14).position_first(is_bad) else {
             return Ok(());
         };
-        let (value, row, column) =
-            (matrix.values()[index], index / matrix.columns(), index % matrix.columns());
+        let value = matrix.values()[index];
+        let (row, column) = (index / matrix.columns(), index % matrix.columns());
         Err(Error::Data(format!("the matrix holds {value} at row {row}, column {column}; {rule}")))
     };
-    let (largest, no_negative) =
-        (matrix.largest_magnitude(), format!("the {metric} metric takes no negative value"));
+    let largest = matrix.largest_magnitude();
+    let no_negative = format!("the {metric} metric takes no negative value");
     if !largest.is_finite() {
-        refuse(|value| !value.is_finite(), "every value must be finite")?;
+        reject_any(|value| !value.is_finite(), "every value must be finite")?;
     }
     match metric {
-        Metric::Hellinger => refuse(|&value| value < 0.0, &no_negative)?,
-        Metric::Precomputed => refuse(|&value| f64::from(value) < -NeighborLists::ROUNDING, &no_negative)?,
+        Metric::Hellinger => reject_any(|&value| value < 0.0, &no_negative)?,
+        Metric::Precomputed => {
+            reject_any(|&value| f64::from(value) < -NeighborLists::ROUNDING, &no_negative)?
+        }
         Metric::Haversine if matrix.columns() != 2 => {
             return Err(Error::Data(format!(
                 "the haversine metric takes latitude and longitude alone, not {}",
@@ -222,10 +222,11 @@ pub fn check(metric: Metric, matrix: &Matrix) -> Result<f32> {
     Ok(largest)
 }
 
-/// Independent sums, which the compiler turns into SIMD.
+/// Sums `term` over `values` in eight independent partial sums, which the compiler turns into SIMD.
 #[inline(always)]
 fn sum_in_lanes(values: &[f32], term: impl Fn(f32) -> f64) -> f64 {
-    let ((groups, rest), mut lanes) = (values.as_chunks::<8>(), [0.0; 8]);
+    let (groups, rest) = values.as_chunks::<8>();
+    let mut lanes = [0.0; 8];
     for group in groups {
         for lane in 0..8 {
             lanes[lane] += term(group[lane]);
@@ -234,11 +235,11 @@ fn sum_in_lanes(values: &[f32], term: impl Fn(f32) -> f64) -> f64 {
     lanes.iter().sum::<f64>() + rest.iter().map(|&value| term(value)).sum::<f64>()
 }
 
-fn is_flat(row: &[f32]) -> bool {
+fn is_constant(row: &[f32]) -> bool {
     row.iter().all(|&value| value == row[0])
 }
 
-/// Some rows of a matrix, seen in a space. A point's id is its index in `rows`.
+/// Some rows of a matrix, which are transformed into points as they are read. A point's id is its index in `rows`.
 #[derive(Clone, Copy)]
 pub struct Points<'a> {
     pub space: &'a Space,
@@ -251,6 +252,7 @@ impl Points<'_> {
         self.rows.len()
     }
 
+    /// Whether both sets are the same rows of the same matrix, in the same order.
     pub fn same_as(&self, other: &Points<'_>) -> bool {
         std::ptr::eq(self.matrix, other.matrix)
             && (std::ptr::eq(self.rows, other.rows) || self.rows == other.rows)
@@ -259,17 +261,17 @@ impl Points<'_> {
     /// Writes a point to the front of `out`.
     #[inline(always)]
     pub fn write(&self, id: usize, out: &mut [f32]) {
-        self.space.place(self.matrix.row(self.rows[id] as usize), &mut out[..self.space.columns]);
+        self.space.transform(self.matrix.row(self.rows[id] as usize), &mut out[..self.space.columns]);
     }
 
-    /// Fills `out` with the points from `first` on, `stride` apart, and returns their shrunk norms.
-    pub fn write_all(&self, first: usize, out: &mut [f32], stride: usize) -> Vec<f32> {
+    /// Fills `out` with the points from `first_id` on, `stride` apart, and returns their shrunk norms.
+    pub fn write_with_norms(&self, first_id: usize, out: &mut [f32], stride: usize) -> Vec<f32> {
         let mut norms = Vec::with_capacity(out.len() / stride);
         vectorised(
             #[inline(always)]
             || {
                 // All the scattered reads come first, so that their cache misses overlap.
-                for (id, point) in (first..).zip(out.chunks_mut(stride)) {
+                for (id, point) in (first_id..).zip(out.chunks_mut(stride)) {
                     self.write(id, point);
                 }
                 for point in out.chunks(stride) {
@@ -280,27 +282,47 @@ impl Points<'_> {
         norms
     }
 
-    /// Calls the start of a point's row into the cache.
+    /// Prefetches the start of a point's row into the cache.
     #[inline(always)]
     pub fn prefetch(&self, id: usize) {
         let row = self.matrix.row(self.rows[id] as usize);
         (0..row.len().min(128)).step_by(16).for_each(|index| prefetch(row, index));
     }
 
-    /// Writes a matrix row that lies at the mean of some points. With none, or under a metric that asks
-    /// only whether values are equal or zero, `row` is left as it is.
+    /// The median of each coordinate.
+    fn median(&self) -> Vec<f32> {
+        let mut points = Matrix::zeros(self.len(), self.space.columns);
+        for id in 0..self.len() {
+            self.write(id, points.row_mut(id));
+        }
+        let median_of = |column| {
+            let mut values: Vec<f32> = points.column(column).collect();
+            let (_, median, _) = values.select_nth_unstable_by(points.rows() / 2, f32::total_cmp);
+            *median
+        };
+        (0..self.space.columns).map(median_of).collect()
+    }
+
+    /// Writes the matrix row that stands for the mean of the points `ids`. `row` is left as it is if `ids` is
+    /// empty, or if the metric asks only whether values are equal or zero.
     pub fn write_mean(&self, ids: &[u32], row: &mut [f32]) {
-        let (space, mut point) = (self.space, vec![0.0; self.space.columns]);
+        let space = self.space;
         if ids.is_empty() || matches!(space.metric, Metric::Hamming | Metric::Jaccard | Metric::Dice) {
             return;
         }
+        let mut point = vec![0.0; space.columns];
         let mut sums = vec![0.0; space.columns];
         for &id in ids {
             self.write(id as usize, &mut point);
-            sums.iter_mut().zip(&point).for_each(|(sum, &value)| *sum += f64::from(value));
+            for (sum, &value) in sums.iter_mut().zip(&point) {
+                *sum += f64::from(value);
+            }
         }
-        if let (Metric::Haversine, &[front, east, north]) = (space.metric, &sums[..]) {
-            return row.copy_from_slice(&[north.atan2(front.hypot(east)) as f32, east.atan2(front) as f32]);
+        if let (Metric::Haversine, &[x, y, z]) = (space.metric, &sums[..]) {
+            let latitude = z.atan2(x.hypot(y));
+            let longitude = y.atan2(x);
+            row.copy_from_slice(&[latitude as f32, longitude as f32]);
+            return;
         }
         for (out, sum) in row.iter_mut().zip(sums) {
             let mean = sum / (ids.len() as f64 * space.scale);

@@ -1,3 +1,7 @@
+//! Checks the neighbour search, on the CPU and with each GPU kernel, against a search in f64 and against SciPy.
+
+use std::collections::HashSet;
+
 use rayon::prelude::*;
 
 use super::*;
@@ -5,8 +9,9 @@ use crate::testing;
 use crate::util::choice::Choice;
 use crate::util::progress::Warnings;
 
+/// The distance by its definition, in f64.
 fn true_distance(metric: Metric, a: &[f32], b: &[f32]) -> f64 {
-    let wide = |row: &[f32]| {
+    let to_f64 = |row: &[f32]| {
         let mean = if metric == Metric::Correlation {
             row.iter().map(|&v| f64::from(v)).sum::<f64>() / row.len() as f64
         } else {
@@ -14,7 +19,7 @@ fn true_distance(metric: Metric, a: &[f32], b: &[f32]) -> f64 {
         };
         row.iter().map(|&value| f64::from(value) - mean).collect::<Vec<_>>()
     };
-    let (a, b) = (wide(a), wide(b));
+    let (a, b) = (to_f64(a), to_f64(b));
     let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
     let differences = a.iter().zip(&b).map(|(a, b)| a - b);
     match metric {
@@ -25,84 +30,88 @@ fn true_distance(metric: Metric, a: &[f32], b: &[f32]) -> f64 {
             (0.0, _) | (_, 0.0) => 1.0,
             (aa, bb) => (1.0 - dot(&a, &b) / (aa * bb).sqrt()).max(0.0),
         },
-        _ => unreachable!("the others are compared with SciPy's"),
+        _ => unreachable!("the other metrics are compared with SciPy's"),
     }
 }
 
-/// The CPU, both selection kernels, and bindings so small that the data spans several.
+/// Each way to run a search, with a name: on the CPU, with each variant of the GPU kernels, and with buffers so
+/// small that data of `columns` columns, or lists for `k` neighbours, need several.
 fn back_ends(columns: usize, k: usize) -> Vec<(&'static str, Option<Gpu>)> {
-    let mut plain = testing::gpu();
-    (plain.limits.subgroups, plain.limits.cooperative_matrices) = (false, false);
+    let mut no_subgroups = testing::gpu();
+    no_subgroups.limits.subgroups = false;
+    no_subgroups.limits.cooperative_matrices = false;
     let mut f32_only = testing::gpu();
     f32_only.limits.cooperative_matrices = false;
     let mut small = testing::gpu();
-    small.limits.binding_bytes = 128 * (4 * (columns + 1).next_multiple_of(16)).max(8 * (k + k / 8 + 8));
+    let point_bytes = 4 * (columns + 1).next_multiple_of(16);
+    let shortlist_bytes = 8 * (k + k / 8 + 8);
+    small.limits.binding_bytes = 128 * point_bytes.max(shortlist_bytes);
     assert!(testing::gpu().limits.subgroups, "the test adapter must have subgroups");
     let mut all = vec![
         ("cpu", None),
         ("subgroups", Some(f32_only)),
-        ("no subgroups", Some(plain)),
+        ("no subgroups", Some(no_subgroups)),
         ("small bindings", Some(small)),
     ];
-    all.extend(
-        testing::gpu().limits.cooperative_matrices.then(|| ("cooperative matrices", Some(testing::gpu()))),
-    );
+    if testing::gpu().limits.cooperative_matrices {
+        all.push(("cooperative matrices", Some(testing::gpu())));
+    }
     all
 }
 
-/// Every back end must list, place by place, a row at the distance that an f64 search finds there.
+/// Asserts that, at each rank, every back end lists a row at the distance that a search in f64 finds there.
 fn assert_exact(queries: &Matrix, references: &Matrix, metric: Metric, k: usize) {
+    // Each query's true distances: by reference row, and sorted.
     let truth: Vec<(Vec<f64>, Vec<f64>)> = (0..queries.rows())
         .into_par_iter()
         .map(|query| {
-            let all: Vec<_> = (0..references.rows())
+            let by_row: Vec<_> = (0..references.rows())
                 .map(|row| true_distance(metric, queries.row(query), references.row(row)))
                 .collect();
-            let mut sorted = all.clone();
+            let mut sorted = by_row.clone();
             sorted.sort_by(f64::total_cmp);
-            (all, sorted)
+            (by_row, sorted)
         })
         .collect();
     for (name, gpu) in back_ends(queries.columns(), k) {
-        let (order, rows) =
-            (Permutation::new(random::shuffled(queries.rows())), random::shuffled(references.rows()));
-        let sides = [(queries, &order.rows[..]), (references, &rows[..])];
-        let (lists, measure) = exact(sides, metric.into(), k, gpu.as_ref(), &|_| Ok(())).unwrap();
-        let found = RowLists::new(&lists, &order.vertices, &rows, measure, k);
-        for (query, (all, sorted)) in truth.iter().enumerate() {
+        let query_order = Permutation::new(random::shuffled(queries.rows()));
+        let reference_rows = random::shuffled(references.rows());
+        let inputs = [(queries, &query_order.rows[..]), (references, &reference_rows[..])];
+        let (lists, conversion) = exact(inputs, metric.into(), k, gpu.as_ref(), &|_| Ok(())).unwrap();
+        let found = RowLists::new(&lists, &query_order.vertices, &reference_rows, conversion, k);
+        for (query, (by_row, sorted)) in truth.iter().enumerate() {
             let case = format!("{name}, {metric}, {queries:?} in {references:?}, k {k}, query {query}");
-            let (indices, distances) = (&found.indices[query * k..][..k], &found.distances[query * k..][..k]);
-            let listed = k.min(references.rows());
-            assert_eq!(
-                indices[..listed].iter().collect::<std::collections::HashSet<_>>().len(),
-                listed,
-                "{case}"
-            );
-            assert!(indices[listed..].iter().all(|&index| index == NO_NEIGHBOR), "{case}");
-            for place in 0..listed {
-                let tolerance = 3e-6 * sorted[place]
-                    + if matches!(metric, Metric::Euclidean | Metric::Manhattan) {
-                        0.0
-                    } else {
-                        2e-7 * sorted[place].sqrt() + 1e-14
-                    };
+            let indices = &found.indices[query * k..][..k];
+            let distances = &found.distances[query * k..][..k];
+            let length = k.min(references.rows());
+            assert_eq!(indices[..length].iter().collect::<HashSet<_>>().len(), length, "{case}");
+            assert!(indices[length..].iter().all(|&index| index == NO_NEIGHBOR), "{case}");
+            for rank in 0..length {
+                let expected = sorted[rank];
+                let normalisation_error = match metric {
+                    Metric::Euclidean | Metric::Manhattan => 0.0,
+                    _ => 2e-7 * expected.sqrt() + 1e-14,
+                };
+                let tolerance = 3e-6 * expected + normalisation_error;
                 assert!(
-                    (all[indices[place] as usize] - sorted[place]).abs() <= tolerance,
-                    "{case}: wrong row at place {place}"
+                    (by_row[indices[rank] as usize] - expected).abs() <= tolerance,
+                    "{case}: wrong row at rank {rank}"
                 );
                 assert!(
-                    (f64::from(distances[place]) - sorted[place]).abs() <= tolerance,
-                    "{case}: wrong distance at place {place}"
+                    (f64::from(distances[rank]) - expected).abs() <= tolerance,
+                    "{case}: wrong distance at rank {rank}"
                 );
             }
         }
     }
 }
 
+/// Asserts that searching the rows of `data` among themselves is exact.
 fn assert_exact_among(data: &Matrix, metric: Metric, k: usize) {
     assert_exact(data, data, metric, k);
 }
 
+/// A copy of `data` with each value replaced by `change(row, value)`.
 fn mapped(data: &Matrix, change: impl Fn(usize, f32) -> f32) -> Matrix {
     let values =
         data.values().iter().enumerate().map(|(index, &value)| change(index / data.columns(), value));
@@ -110,7 +119,7 @@ fn mapped(data: &Matrix, change: impl Fn(usize, f32) -> f32) -> Matrix {
 }
 
 #[test]
-fn exact_on_both_sides_of_every_row_edge() {
+fn the_search_is_exact_for_row_counts_around_each_tile_size() {
     // GPU tiles hold 128 rows, CPU blocks 256 and CPU tiles 512; small bindings hold one or two tiles.
     for rows in [1, 2, 15, 16, 17, 127, 128, 129, 255, 256, 257, 511, 512, 513] {
         assert_exact_among(&Matrix::noise(rows, 20, 1), Metric::Euclidean, 5);
@@ -118,15 +127,15 @@ fn exact_on_both_sides_of_every_row_edge() {
 }
 
 #[test]
-fn exact_on_both_sides_of_every_column_edge() {
+fn the_search_is_exact_for_column_counts_around_each_vector_width() {
     for columns in [1, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 130] {
         assert_exact_among(&Matrix::noise(140, columns, 2), Metric::Euclidean, 6);
     }
 }
 
 #[test]
-fn exact_on_both_sides_of_every_subgroup_and_queue_edge() {
-    // With 4 columns a list is k long; with 20 it has 8 spare places.
+fn the_search_is_exact_for_k_around_each_subgroup_and_queue_size() {
+    // With 4 columns a list is k long; with 20 it is a shortlist, with at least 8 more entries.
     for k in [1, 2, 7, 8, 9, 15, 16, 17, 23, 24, 25, 31, 32, 33, 63, 64, 65, 127, 128, 129] {
         assert_exact_among(&Matrix::noise(200, 4, 3), Metric::Euclidean, k);
         assert_exact_among(&Matrix::noise(200, 20, 3), Metric::Euclidean, k);
@@ -134,28 +143,28 @@ fn exact_on_both_sides_of_every_subgroup_and_queue_edge() {
 }
 
 #[test]
-fn exact_for_long_lists() {
+fn the_search_is_exact_for_long_lists() {
     for k in [255, 256, 257, crate::umap::params::MAX_NEIGHBORS] {
         assert_exact(&Matrix::noise(130, 20, 4), &Matrix::noise(1100, 20, 5), Metric::Euclidean, k);
     }
 }
 
 #[test]
-fn exact_over_several_rounds_of_pairs() {
-    // 13 and 14 tiles: half way round, an even number of them meet themselves.
+fn the_symmetric_scan_is_exact_over_several_rounds() {
+    // 1650 and 1700 rows are 13 and 14 tiles. With an even number, the last offset would pair tiles twice.
     for (rows, k) in [(1650, 15), (1700, 15), (700, 100)] {
         assert_exact_among(&Matrix::noise(rows, 70, 15), Metric::Euclidean, k);
     }
 }
 
 #[test]
-fn exact_over_many_stripes_and_several_runs_of_queries() {
+fn the_search_is_exact_over_many_stripes_and_several_batches_of_queries() {
     assert_exact(&Matrix::noise(3, 24, 6), &Matrix::noise(9000, 24, 7), Metric::Euclidean, 15);
     assert_exact(&Matrix::noise(4200, 24, 6), &Matrix::noise(300, 24, 7), Metric::Euclidean, 15);
 }
 
 #[test]
-fn exact_with_zero_and_flat_rows() {
+fn the_search_is_exact_with_zero_and_constant_rows() {
     for metric in [Metric::Euclidean, Metric::Cosine, Metric::Correlation, Metric::Manhattan] {
         for columns in [5, 16, 40] {
             let data = Matrix::noise(300, columns, 8);
@@ -170,72 +179,79 @@ fn exact_with_zero_and_flat_rows() {
 }
 
 #[test]
-fn distances_equal_scipys_or_umap_learns_up_to_disconnection() {
+fn distances_match_scipy_or_umap_learn_up_to_the_disconnection_distance() {
     #[derive(serde::Deserialize)]
-    struct Case {
+    struct MetricCase {
         metric: Metric,
         power: f64,
         data: Vec<Vec<f32>>,
         distances: Vec<Vec<f32>>,
     }
-    let cases: Vec<Case> = testing::variants("metrics");
+    let cases: Vec<MetricCase> = testing::variants("metrics");
     assert_eq!(cases.len(), 14);
-    for Case { metric, power, data, distances } in cases {
-        let (rows, data) = (data.len(), Matrix::from_values(data[0].len(), data.concat()));
+    for MetricCase { metric, power, data, distances } in cases {
+        let rows = data.len();
+        let data = Matrix::from_values(data[0].len(), data.concat());
         let disconnects = matches!(metric, Metric::Jaccard | Metric::Dice | Metric::Hellinger);
         for (name, gpu) in back_ends(data.columns(), rows) {
             let found =
                 testing::neighbors(&data, MetricSpec::new(metric, power), rows, gpu.as_ref()).by_row(rows);
             for (row, other) in (0..rows).flat_map(|row| (0..rows).map(move |other| (row, other))) {
-                let place =
+                let case = format!("{name}, {metric} {power}: {row} to {other}");
+                let expected = distances[row][other];
+                let rank =
                     found.indices[row * rows..][..rows].iter().position(|&index| index as usize == other);
-                let (own, expected) =
-                    (place.map(|place| found.distances[row * rows + place]), distances[row][other]);
-                let is_right = own.map_or(disconnects && expected == 1.0, |own| {
-                    (own - expected).abs() <= 2e-5 * expected + 2e-7 && !(disconnects && expected == 1.0)
-                });
-                assert!(is_right, "{name}, {metric} {power}: {row} to {other} is {own:?}, not {expected}");
+                assert_eq!(rank.is_none(), disconnects && expected == 1.0, "{case} should be {expected}");
+                if let Some(rank) = rank {
+                    let actual = found.distances[row * rows + rank];
+                    assert!(
+                        (actual - expected).abs() <= 2e-5 * expected + 2e-7,
+                        "{case} is {actual}, not {expected}"
+                    );
+                }
             }
         }
     }
 }
 
 #[test]
-fn every_metric_finds_its_nearest_on_the_gpu_and_approximately() {
+fn the_gpu_and_the_approximate_search_find_the_nearest_rows_under_every_metric() {
     let sheet = mapped(&testing::sheet(1100, 20), |_, value| (3.0 * value).round().max(0.0) * value);
     for &metric in Metric::ALL {
-        let (gauge, data) = (MetricSpec::new(metric, 3.0), testing::measurable(metric, sheet.clone()));
-        let truth = testing::neighbors(&data, gauge, 10, None).by_row(10).distances;
-        for (knn, gpu, least) in [(Knn::Exact, Some(testing::gpu()), 1.0), (Knn::Approximate, None, 0.95)] {
-            let found = Search { gauge, knn, k: 10 }
-                .run(&data, 10, gpu.as_ref(), &Warnings::default())
-                .unwrap()
-                .neighbors
-                .by_row(10);
-            let is_hit = |(slot, &distance): (usize, &f32)| {
-                distance <= 1.0001 * truth[slot / 10 * 10 + 9] && distance >= 0.9999 * truth[slot]
+        let spec = MetricSpec::new(metric, 3.0);
+        let data = testing::measurable(metric, sheet.clone());
+        let truth = testing::neighbors(&data, spec, 10, None).by_row(10).distances;
+        for (knn, gpu, min_recall) in
+            [(Knn::Exact, Some(testing::gpu()), 1.0), (Knn::Approximate, None, 0.95)]
+        {
+            let search = Search { gauge: spec, knn, k: 10 };
+            let found =
+                search.run(&data, 10, gpu.as_ref(), &Warnings::default()).unwrap().neighbors.by_row(10);
+            let is_hit = |&(index, &distance): &(usize, &f32)| {
+                let kth_distance = truth[index / 10 * 10 + 9];
+                distance <= 1.0001 * kth_distance && distance >= 0.9999 * truth[index]
             };
-            let share =
-                found.distances.iter().enumerate().filter(|&found| is_hit(found)).count() as f32 / 11_000.0;
-            assert!(share >= least, "{metric}, {knn}: {share}");
+            let recall = found.distances.iter().enumerate().filter(is_hit).count() as f32 / 11_000.0;
+            assert!(recall >= min_recall, "{metric}, {knn}: {recall}");
         }
     }
 }
 
 #[test]
-fn exact_where_the_fast_form_fails() {
+fn the_search_is_exact_where_dot_products_lose_precision() {
     let data = Matrix::noise(300, 24, 9);
     let far_on_either_side = mapped(&data, |row, value| value + if row % 2 == 0 { 1e5 } else { -1e5 });
     let one_outlier = mapped(&data, |row, value| if row == 7 { 1e25 } else { value });
     let tied = mapped(&data, |_, value| f32::from(value > 0.7));
-    let (tiny, huge) = (mapped(&data, |_, value| value * 1e-20), mapped(&data, |_, value| value * 1e30));
+    let tiny = mapped(&data, |_, value| value * 1e-20);
+    let huge = mapped(&data, |_, value| value * 1e30);
     for data in [far_on_either_side, one_outlier, tied, tiny, huge] {
         assert_exact_among(&data, Metric::Euclidean, 10);
     }
 }
 
 #[test]
-fn a_wide_search_cut_short_is_the_narrow_search() {
+fn truncating_a_search_for_a_large_k_gives_the_search_for_a_small_k() {
     // Tenths are not exact in binary, so these ties differ by rounding alone.
     let data = mapped(&Matrix::noise(400, 24, 10), |row, value| {
         (value * 1.5).round() * 0.1 + (row % 2) as f32 * 100.0
@@ -247,75 +263,71 @@ fn a_wide_search_cut_short_is_the_narrow_search() {
 }
 
 #[test]
-fn copies_list_themselves_first_and_share_a_representative() {
+fn duplicates_list_themselves_first_and_share_a_representative() {
     let data = mapped(&Matrix::noise(200, 20, 11), |row, value| if row < 50 { 0.5 } else { value });
     for (name, gpu) in back_ends(20, 10) {
         let neighbors = testing::neighbors(&data, Metric::Euclidean, 10, gpu.as_ref());
         let found = neighbors.by_row(10);
-        assert!(
-            found.indices.chunks(10).zip(0..).all(|(list, row)| list[0] == row && !list[1..].contains(&row)),
-            "{name}"
-        );
+        for (list, row) in found.indices.chunks(10).zip(0..) {
+            assert_eq!(list[0], row, "{name}");
+            assert!(!list[1..].contains(&row), "{name}: row {row} lists itself twice");
+        }
         assert!(found.indices[1..10].iter().any(|&row| row > 10), "{name}: ties must not follow file order");
-        let copies = neighbors.copies();
-        assert!(
-            copies.len() == 49
-                && copies
-                    .iter()
-                    .all(|&(vertex, leader)| neighbors.order.rows[vertex as usize] < 50
-                        && leader == copies[0].1),
-            "{name}"
-        );
+        let duplicates = neighbors.copies();
+        assert_eq!(duplicates.len(), 49, "{name}");
+        let (_, first_representative) = duplicates[0];
+        for (vertex, representative) in duplicates {
+            assert!(neighbors.order.rows[vertex as usize] < 50, "{name}");
+            assert_eq!(representative, first_representative, "{name}");
+        }
     }
 }
 
 #[test]
 fn the_approximate_search_reaches_and_reports_its_recall() {
     let data = testing::sheet(2500, 20);
-    // The copies make some shortlists doubtful.
+    // The duplicates make some queries uncertain.
     let data = mapped(&data, |row, value| if row < 60 { 0.25 } else { value });
     for metric in [Metric::Euclidean, Metric::Cosine, Metric::Manhattan] {
         let truth = testing::neighbors(&data, metric, 15, None).by_row(15);
         for (name, gpu) in back_ends(20, 400) {
+            let case = format!("{name}, {metric}");
             let search = Search { gauge: metric.into(), knn: Knn::Approximate, k: 15 };
-            let found = search.run(&data, 15, gpu.as_ref(), &Warnings::default()).unwrap();
-            let own = found.neighbors.by_row(15);
-            let lists = own.distances.chunks(15).zip(truth.distances.chunks(15));
-            let hits: usize = lists
-                .map(|(own, truth)| {
-                    own[1..].iter().filter(|&&distance| distance <= truth[14] * 1.00001).count()
-                })
-                .sum();
-            let (recall, reported) = (hits as f32 / (2500.0 * 14.0), found.recall(15).unwrap());
-            assert!(
-                (0.95..1.0).contains(&recall) && (recall - reported).abs() < 0.015,
-                "{name}, {metric}: {recall}, reported as {reported}"
-            );
-            assert_eq!(found.neighbors.copies().len(), 59);
+            let result = search.run(&data, 15, gpu.as_ref(), &Warnings::default()).unwrap();
+            let found = result.neighbors.by_row(15);
+            let count_hits = |(found, truth): (&[f32], &[f32])| {
+                found[1..].iter().filter(|&&distance| distance <= truth[14] * 1.00001).count()
+            };
+            let hits: usize =
+                found.distances.chunks(15).zip(truth.distances.chunks(15)).map(count_hits).sum();
+            let recall = hits as f32 / (2500.0 * 14.0);
+            let reported = result.recall(15).unwrap();
+            assert!((0.95..1.0).contains(&recall), "{case}: {recall}");
+            assert!((recall - reported).abs() < 0.015, "{case}: {recall}, reported as {reported}");
+            assert_eq!(result.neighbors.copies().len(), 59);
 
+            // A search for a larger k in the same tuning range gives the same result.
             let wide =
                 Search { k: 20, ..search }.run(&data, 200, gpu.as_ref(), &Warnings::default()).unwrap();
-            assert!(wide.serves(search) && !wide.serves(Search { k: 33, ..search }));
-            assert!(
-                wide.neighbors.by_row(15) == own
-                    && wide.neighbors.order.rows == found.neighbors.order.rows
-                    && wide.recall(15) == found.recall(15),
-                "{name}, {metric}"
-            );
+            assert!(wide.serves(search));
+            assert!(!wide.serves(Search { k: 33, ..search }));
+            assert_eq!(wide.neighbors.by_row(15), found, "{case}");
+            assert_eq!(wide.neighbors.order.rows, result.neighbors.order.rows, "{case}");
+            assert_eq!(wide.recall(15), result.recall(15), "{case}");
         }
     }
 }
 
 #[test]
-fn data_with_no_structure_is_searched_exactly_with_a_notice() {
-    let (data, warnings) = (Matrix::noise(2000, 100, 14), Warnings::default());
-    let found = Search { gauge: Metric::Euclidean.into(), knn: Knn::Approximate, k: 10 }
-        .run(&data, 10, None, &warnings)
-        .unwrap();
-    assert!(
-        found.recall(10).is_none()
-            && found.neighbors.by_row(10)
-                == testing::neighbors(&data, Metric::Euclidean, 10, None).by_row(10)
+fn data_with_no_structure_is_searched_exactly_with_a_warning() {
+    let data = Matrix::noise(2000, 100, 14);
+    let warnings = Warnings::default();
+    let search = Search { gauge: Metric::Euclidean.into(), knn: Knn::Approximate, k: 10 };
+    let result = search.run(&data, 10, None, &warnings).unwrap();
+    assert_eq!(result.recall(10), None);
+    assert_eq!(
+        result.neighbors.by_row(10),
+        testing::neighbors(&data, Metric::Euclidean, 10, None).by_row(10)
     );
     assert!(warnings.take()[0].contains("the search was exact"));
 }

@@ -1,4 +1,8 @@
-//! The search on all cores: blocks of queries against tiles of references, by matrix product.
+//! The brute-force search on all CPU cores.
+//!
+//! Queries are taken in batches, to bound memory. A task compares one block of a batch with one tile of
+//! references after another, by matrix product where the metric allows, and `select` inserts the nearest into
+//! each query's list.
 
 mod select;
 
@@ -9,29 +13,31 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use self::select::{Rank, SEGMENT, select};
+use self::select::{PackedCandidate, SEGMENT, select};
 use super::distance_kernel::DistanceKernel;
-use super::shortlist::{Answer, Ask, Candidate, Lists, Progress, Shortlister};
+use super::probes::Probes;
+use super::shortlist::{Candidate, Lists, PassOptions, PassResult, Progress, Shortlister};
 use super::space::Points;
 use crate::linalg::{MatrixView, multiply, prefetch, vectorised};
 use crate::util::error::Result;
 use crate::util::ranges::spans;
 
-const BLOCK_QUERIES: usize = 256;
-const TILE_REFERENCES: usize = 512;
-/// Bounds the memory that shortlists take.
-const RUN_ENTRIES: usize = if cfg!(test) { 1 << 16 } else { 1 << 23 };
+const QUERIES_PER_BLOCK: usize = 256;
+const REFERENCES_PER_TILE: usize = 512;
+/// The most list entries in a batch of queries, which bounds the memory that shortlists take.
+const ENTRIES_PER_BATCH: usize = if cfg!(test) { 1 << 16 } else { 1 << 23 };
 
+/// Searches a set of references on the CPU.
 pub struct OnCpu<'a> {
     references: Points<'a>,
-    /// Their shrunk norms, from the first search by dot products on. The points themselves are
-    /// centred a tile at a time: a centred copy would double the memory.
-    norms: OnceCell<Vec<f32>>,
+    /// The references' shrunk norms, computed by the first pass that uses dot products. The references
+    /// themselves are centred a tile at a time, since a centred copy would double the memory.
+    reference_norms: OnceCell<Vec<f32>>,
 }
 
 impl<'a> OnCpu<'a> {
     pub fn new(references: Points<'a>) -> Self {
-        Self { references, norms: OnceCell::new() }
+        Self { references, reference_norms: OnceCell::new() }
     }
 }
 
@@ -40,124 +46,154 @@ impl Shortlister for OnCpu<'_> {
         self.references
     }
 
-    fn answer(&self, queries: Points<'_>, ask: Ask<'_>, progress: Progress<'_>) -> Result<Answer> {
-        let (references, width) = (self.references, ask.width());
+    fn run_pass(
+        &self,
+        queries: Points<'_>,
+        options: PassOptions<'_>,
+        progress: Progress<'_>,
+    ) -> Result<PassResult> {
+        let PassOptions { kernel, k, shortlist_width, probes } = options;
+        let references = self.references;
+        let width = options.width();
         let stride = width.next_multiple_of(SEGMENT);
-        let norms = (ask.form == DistanceKernel::DotProduct)
-            .then(|| &self.norms.get_or_init(|| shrunk_norms(references))[..]);
-        let mut answer = Answer { nearest: Lists::blank(queries.len(), ask.k), doubtful: Vec::new() };
-        for run in spans(0..queries.len(), RUN_ENTRIES / stride) {
-            let first = run.start;
-            let mut ranks = vec![select::rank(Candidate::NONE); run.len() * stride];
-            // A list's content does not depend on the order of arrival, so tasks may share it.
-            let lists = ranks.chunks_mut(stride).map(Mutex::new).collect();
-            let scan = Scan { queries, references, norms, form: ask.form, first, width, lists };
-            scan.run(run.clone(), ask, &|done| {
-                progress((first as f32 + done * run.len() as f32) / queries.len() as f32)
+        let reference_norms = (kernel == DistanceKernel::DotProduct)
+            .then(|| &self.reference_norms.get_or_init(|| shrunk_norms(references))[..]);
+        let mut result = PassResult { nearest: Lists::zeroed(queries.len(), k), uncertain: Vec::new() };
+        for batch in spans(0..queries.len(), ENTRIES_PER_BATCH / stride) {
+            let first_query = batch.start;
+            let mut packed = vec![select::pack(Candidate::NONE); batch.len() * stride];
+            // A list's content does not depend on the order of insertion, so tasks may share it.
+            let lists = packed.chunks_mut(stride).map(Mutex::new).collect();
+            let scan = CpuScan { queries, references, reference_norms, kernel, first_query, width, lists };
+            scan.run(batch.clone(), probes, &|done| {
+                progress((first_query as f32 + done * batch.len() as f32) / queries.len() as f32)
             })?;
             drop(scan);
-            let mut candidates: Vec<Candidate> = ranks.into_iter().map(select::candidate).collect();
+            let mut candidates: Vec<Candidate> = packed.into_iter().map(select::unpack).collect();
 
-            if ask.shortlist.is_some() {
-                let lists = candidates.par_chunks_mut(stride).map(|list| &mut list[..width]).zip(run.clone());
-                let is_doubtful = |scratch: &mut Scratch, (shortlist, query)| {
-                    pulp::Arch::new()
-                        .dispatch(Settle { queries, references, query, shortlist, k: ask.k, scratch })
-                        .then_some(query)
+            if shortlist_width.is_some() {
+                let shortlists =
+                    candidates.par_chunks_mut(stride).map(|list| &mut list[..width]).zip(batch.clone());
+                let rerank = |scratch: &mut ScanBuffers, (shortlist, query)| {
+                    let task = RerankTask { queries, references, query, shortlist, k, scratch };
+                    let is_uncertain = pulp::Arch::new().dispatch(task);
+                    is_uncertain.then_some(query)
                 };
-                answer.doubtful.par_extend(lists.map_init(Scratch::default, is_doubtful).flatten());
+                result.uncertain.par_extend(shortlists.map_init(ScanBuffers::default, rerank).flatten());
             }
-            let heads = answer.nearest.of_run(&run).par_chunks_mut(ask.k).zip(candidates.par_chunks(stride));
-            heads.for_each(|(head, list)| head.copy_from_slice(&list[..ask.k]));
+            let outputs = result.nearest.lists_mut(&batch).par_chunks_mut(k);
+            outputs
+                .zip(candidates.par_chunks(stride))
+                .for_each(|(out, list)| out.copy_from_slice(&list[..k]));
         }
-        Ok(answer)
+        Ok(result)
     }
 }
 
+/// `MetricSpace::shrunk_norm` of every point.
 fn shrunk_norms(points: Points<'_>) -> Vec<f32> {
-    let (columns, blocks) = (points.space.columns, spans(0..points.len(), 32).collect::<Vec<_>>());
-    let of_block = |scratch: &mut Vec<f32>, ids: Range<usize>| {
+    let columns = points.space.columns;
+    let blocks: Vec<_> = spans(0..points.len(), 32).collect();
+    let norms_of_block = |scratch: &mut Vec<f32>, ids: Range<usize>| {
         scratch.resize(ids.len() * columns, 0.0);
-        points.write_all(ids.start, scratch, columns)
+        points.write_with_norms(ids.start, scratch, columns)
     };
-    blocks.into_par_iter().map_init(Vec::new, of_block).flatten_iter().collect()
+    blocks.into_par_iter().map_init(Vec::new, norms_of_block).flatten_iter().collect()
 }
 
+/// Working memory that a thread reuses from one task to the next.
 #[derive(Default)]
-struct Scratch {
+struct ScanBuffers {
     queries: Vec<f32>,
     query_norms: Vec<f32>,
     references: Vec<f32>,
-    /// Those that `references` holds.
+    /// The ids of the points that `references` holds.
     reference_ids: Range<usize>,
-    sums: Vec<f32>,
+    distances: Vec<f32>,
 }
 
-struct Scan<'a> {
+/// Some queries, and the references that each of them is to be compared with.
+struct Comparison<'a> {
+    query_ids: &'a [u32],
+    reference_ids: Range<usize>,
+}
+
+/// Fills the lists of one batch of queries.
+struct CpuScan<'a> {
     queries: Points<'a>,
     references: Points<'a>,
-    /// The references' norms, in a scan by dot products.
-    norms: Option<&'a [f32]>,
-    form: DistanceKernel,
+    /// Present only in a scan by dot products.
+    reference_norms: Option<&'a [f32]>,
+    kernel: DistanceKernel,
     /// The query that the first list belongs to.
-    first: usize,
-    /// The entries that count. Lists are padded to whole segments.
+    first_query: usize,
+    /// How many entries of a list are wanted. The lists are longer, being padded to whole segments.
     width: usize,
-    lists: Vec<Mutex<&'a mut [Rank]>>,
+    lists: Vec<Mutex<&'a mut [PackedCandidate]>>,
 }
 
-impl Scan<'_> {
-    fn run(&self, run: Range<usize>, ask: Ask<'_>, progress: Progress<'_>) -> Result<()> {
-        let Some(probes) = ask.probes else {
-            let all: Vec<u32> = (run.start as u32..run.end as u32).collect();
-            return self.visit(&[(&all, 0..self.references.len())], progress);
+impl CpuScan<'_> {
+    fn run(&self, batch: Range<usize>, probes: Option<&Probes<'_>>, progress: Progress<'_>) -> Result<()> {
+        let Some(probes) = probes else {
+            let query_ids: Vec<u32> = (batch.start as u32..batch.end as u32).collect();
+            let all = Comparison { query_ids: &query_ids, reference_ids: 0..self.references.len() };
+            return self.compare(&[all], progress);
         };
-        // Each row's own cell goes first, so that the others meet tight thresholds.
+        // Each query's nearest cell goes first, so that the other cells meet tight thresholds.
         for (rounds, from, to) in [(0..1, 0.0, 0.2), (1..probes.per_query, 0.2, 1.0)] {
-            let visitors = probes.visitors(run.clone(), rounds);
-            let visits: Vec<_> = (0..probes.cell_count())
-                .map(|cell| (visitors.of(cell), probes.references_in(cell)))
-                .collect();
-            self.visit(&visits, &|done| progress(from + done * (to - from)))?;
+            let queries = probes.queries_by_cell(batch.clone(), rounds);
+            let comparison_of = |cell| Comparison {
+                query_ids: queries.in_cell(cell),
+                reference_ids: probes.references_in(cell),
+            };
+            let comparisons: Vec<_> = (0..probes.cell_count()).map(comparison_of).collect();
+            self.compare(&comparisons, &|done| progress(from + done * (to - from)))?;
         }
         Ok(())
     }
 
-    /// Compares each group of queries with its range of references.
-    fn visit(&self, visits: &[(&[u32], Range<usize>)], progress: Progress<'_>) -> Result<()> {
+    /// Cuts the comparisons into blocks of queries, and runs the blocks in parallel.
+    fn compare(&self, comparisons: &[Comparison<'_>], progress: Progress<'_>) -> Result<()> {
         let mut blocks = Vec::new();
-        for (queries, references) in
-            visits.iter().filter(|(queries, references)| !queries.is_empty() && !references.is_empty())
-        {
-            let even_size = queries.len().div_ceil(queries.len().div_ceil(BLOCK_QUERIES));
-            blocks.extend(queries.chunks(even_size).map(|block| (block, references.clone())));
+        for Comparison { query_ids, reference_ids } in comparisons {
+            if query_ids.is_empty() || reference_ids.is_empty() {
+                continue;
+            }
+            let block_count = query_ids.len().div_ceil(QUERIES_PER_BLOCK);
+            for query_ids in query_ids.chunks(query_ids.len().div_ceil(block_count)) {
+                blocks.push(Comparison { query_ids, reference_ids: reference_ids.clone() });
+            }
         }
-        let tiles: usize =
-            blocks.iter().map(|(_, references)| references.len().div_ceil(TILE_REFERENCES)).sum();
+        let tile_count: usize =
+            blocks.iter().map(|block| block.reference_ids.len().div_ceil(REFERENCES_PER_TILE)).sum();
         let tiles_done = AtomicUsize::new(0);
-        blocks.into_par_iter().try_for_each_init(Scratch::default, |scratch, (block, references)| {
+        blocks.into_par_iter().try_for_each_init(ScanBuffers::default, |scratch, block| {
+            let query_ids = block.query_ids;
             vectorised(
                 #[inline(always)]
-                || self.gather(block, scratch),
+                || self.load_queries(query_ids, scratch),
             );
-            spans(references, TILE_REFERENCES).try_for_each(|references| {
-                pulp::Arch::new().dispatch(Tile { scan: self, block, references, scratch });
-                progress(tiles_done.fetch_add(1, Ordering::Relaxed) as f32 / tiles as f32)
-            })
+            for reference_ids in spans(block.reference_ids, REFERENCES_PER_TILE) {
+                pulp::Arch::new().dispatch(TileTask { scan: self, query_ids, reference_ids, scratch });
+                progress(tiles_done.fetch_add(1, Ordering::Relaxed) as f32 / tile_count as f32)?;
+            }
+            Ok(())
         })
     }
 
+    /// Writes a block of queries to `scratch`. For dot products, it centres them and stores their norms.
     #[inline(always)]
-    fn gather(&self, block: &[u32], scratch: &mut Scratch) {
-        let (queries, columns) = (self.queries, self.queries.space.columns);
-        scratch.queries.resize(block.len() * columns, 0.0);
+    fn load_queries(&self, query_ids: &[u32], scratch: &mut ScanBuffers) {
+        let queries = self.queries;
+        let columns = queries.space.columns;
+        scratch.queries.resize(query_ids.len() * columns, 0.0);
         scratch.query_norms.clear();
-        let known_norms = self.norms.filter(|_| queries.same_as(&self.references));
+        let known_norms = self.reference_norms.filter(|_| queries.same_as(&self.references));
         for (index, point) in scratch.queries.chunks_mut(columns).enumerate() {
-            let query = block[index] as usize;
-            queries.prefetch(block.get(index + 2).map_or(query, |&ahead| ahead as usize));
+            let query = query_ids[index] as usize;
+            queries.prefetch(query_ids.get(index + 2).map_or(query, |&ahead| ahead as usize));
             queries.write(query, point);
-            if self.norms.is_some() {
+            if self.reference_norms.is_some() {
                 let norm = if let Some(norms) = known_norms {
                     norms[query]
                 } else {
@@ -170,102 +206,116 @@ impl Scan<'_> {
     }
 }
 
-struct Tile<'a, 'scan> {
-    scan: &'a Scan<'scan>,
-    block: &'a [u32],
-    references: Range<usize>,
-    scratch: &'a mut Scratch,
+/// Compares the block of queries in `scratch` with one tile of references, and updates the queries' lists.
+/// It is a struct so that `pulp` can compile it for each instruction set.
+struct TileTask<'a, 'scan> {
+    scan: &'a CpuScan<'scan>,
+    query_ids: &'a [u32],
+    reference_ids: Range<usize>,
+    scratch: &'a mut ScanBuffers,
 }
 
-impl pulp::WithSimd for Tile<'_, '_> {
+impl pulp::WithSimd for TileTask<'_, '_> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: pulp::Simd>(self, _: S) {
-        let Self { scan, block, references, scratch } = self;
-        let (columns, count) = (scan.queries.space.columns, references.len());
-        scratch.sums.resize(scratch.sums.len().max(block.len() * count), 0.0);
-        let sums = &mut scratch.sums[..block.len() * count];
-        if scratch.reference_ids != references {
-            scratch.references.resize(count * columns, 0.0);
-            for (id, point) in references.clone().zip(scratch.references.chunks_mut(columns)) {
-                scan.references.prefetch((id + 2).min(references.end - 1));
+        let Self { scan, query_ids, reference_ids, scratch } = self;
+        let columns = scan.queries.space.columns;
+        let reference_count = reference_ids.len();
+        let pair_count = query_ids.len() * reference_count;
+        scratch.distances.resize(scratch.distances.len().max(pair_count), 0.0);
+        let distances = &mut scratch.distances[..pair_count];
+        if scratch.reference_ids != reference_ids {
+            scratch.references.resize(reference_count * columns, 0.0);
+            for (id, point) in reference_ids.clone().zip(scratch.references.chunks_mut(columns)) {
+                scan.references.prefetch((id + 2).min(reference_ids.end - 1));
                 scan.references.write(id, point);
-                if scan.norms.is_some() {
+                if scan.reference_norms.is_some() {
                     scan.references.space.subtract_centre(point);
                 }
             }
-            scratch.reference_ids = references.clone();
+            scratch.reference_ids = reference_ids.clone();
         }
-        if scan.norms.is_some() {
+        if scan.reference_norms.is_some() {
+            // These are dot products until the loop below adds the norms.
             multiply(
                 MatrixView::new(&scratch.queries, columns),
                 MatrixView::new(&scratch.references, columns).transposed(),
-                sums,
+                distances,
             );
         }
-        for (index, (&query, sums)) in block.iter().zip(sums.chunks_mut(count)).enumerate() {
-            if let Some(&ahead) = block.get(index + 4) {
-                prefetch(&scan.lists, ahead as usize - scan.first);
+        for (index, (&query, distances)) in
+            query_ids.iter().zip(distances.chunks_mut(reference_count)).enumerate()
+        {
+            if let Some(&ahead) = query_ids.get(index + 4) {
+                prefetch(&scan.lists, ahead as usize - scan.first_query);
             }
-            if let Some(norms) = scan.norms {
-                let own_norm = scratch.query_norms[index];
-                for (sum, norm) in sums.iter_mut().zip(&norms[references.clone()]) {
-                    *sum = own_norm + norm - 2.0 * *sum;
+            if let Some(norms) = scan.reference_norms {
+                let query_norm = scratch.query_norms[index];
+                for (distance, norm) in distances.iter_mut().zip(&norms[reference_ids.clone()]) {
+                    *distance = query_norm + norm - 2.0 * *distance;
                 }
             } else {
-                for (sum, other) in sums.iter_mut().zip(scratch.references.chunks_exact(columns)) {
-                    *sum = scan.form.direct(&scratch.queries[index * columns..][..columns], other);
+                for (distance, reference) in
+                    distances.iter_mut().zip(scratch.references.chunks_exact(columns))
+                {
+                    *distance = scan
+                        .kernel
+                        .direct_distance(&scratch.queries[index * columns..][..columns], reference);
                 }
             }
             select(
-                &mut scan.lists[query as usize - scan.first].lock(),
+                &mut scan.lists[query as usize - scan.first_query].lock(),
                 scan.width - 1,
-                references.start,
-                sums,
+                reference_ids.start,
+                distances,
             );
         }
     }
 }
 
-/// Twin of `shaders/neighbors/rerank.wgsl` and `shaders/neighbors/settle.wgsl`: puts a shortlist's best `k` by direct
-/// distance first, and tells whether they are in doubt.
-struct Settle<'a> {
+/// Moves a shortlist's `k` nearest by direct distance to its front, and returns whether the query is uncertain.
+/// On the GPU, `shaders/neighbors/rerank.wgsl` and `shaders/neighbors/settle.wgsl` do this.
+struct RerankTask<'a> {
     queries: Points<'a>,
     references: Points<'a>,
     query: usize,
     shortlist: &'a mut [Candidate],
     k: usize,
-    scratch: &'a mut Scratch,
+    scratch: &'a mut ScanBuffers,
 }
 
-impl pulp::WithSimd for Settle<'_> {
+impl pulp::WithSimd for RerankTask<'_> {
     type Output = bool;
 
     #[inline(always)]
     fn with_simd<S: pulp::Simd>(self, _: S) -> bool {
         let Self { queries, references, query, shortlist, k, scratch } = self;
-        let (own, other) = (&mut scratch.queries, &mut scratch.references);
-        own.resize(queries.space.columns, 0.0);
-        other.resize(queries.space.columns, 0.0);
-        queries.write(query, own);
+        let query_point = &mut scratch.queries;
+        let reference_point = &mut scratch.references;
+        query_point.resize(queries.space.columns, 0.0);
+        reference_point.resize(queries.space.columns, 0.0);
+        queries.write(query, query_point);
+        // The largest direct distance among the first k candidates.
         let mut farthest = 0f32;
-        let mut measured = 0;
-        // The bounds rise, so once one is beyond the first k's distances, so is everything after it.
-        while measured < shortlist.len()
-            && shortlist[measured].is_some()
-            && (measured < k || shortlist[measured].distance() <= farthest)
+        let mut reranked = 0;
+        // The lower bounds ascend, so once one exceeds `farthest`, no later candidate is among the k nearest.
+        while reranked < shortlist.len()
+            && shortlist[reranked].is_some()
+            && (reranked < k || shortlist[reranked].distance() <= farthest)
         {
-            let id = shortlist[measured].id;
-            if let Some(next) = shortlist.get(measured + 1).filter(|next| next.is_some()) {
+            let id = shortlist[reranked].id;
+            if let Some(next) = shortlist.get(reranked + 1).filter(|next| next.is_some()) {
                 references.prefetch(next.id as usize);
             }
-            references.write(id as usize, other);
-            shortlist[measured] = Candidate::new(id, DistanceKernel::SquaredDifference.direct(own, other));
-            farthest = if measured < k { farthest.max(shortlist[measured].distance()) } else { farthest };
-            measured += 1;
+            references.write(id as usize, reference_point);
+            let distance = DistanceKernel::SquaredDifference.direct_distance(query_point, reference_point);
+            shortlist[reranked] = Candidate::new(id, distance);
+            farthest = if reranked < k { farthest.max(shortlist[reranked].distance()) } else { farthest };
+            reranked += 1;
         }
-        shortlist[..measured].sort_unstable_by_key(Candidate::rank);
-        measured == shortlist.len()
+        shortlist[..reranked].sort_unstable_by_key(Candidate::sort_key);
+        reranked == shortlist.len()
     }
 }

@@ -1,4 +1,4 @@
-//! Distances between any rows of a matrix, as the search measures them.
+//! Computes distances between any rows of a matrix on demand, with the neighbour search's own arithmetic.
 
 mod gpu;
 mod ranks;
@@ -10,6 +10,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
+use self::gpu::GpuDistanceIndex;
 use super::space::{Points, Space};
 use super::{Metric, MetricSpec};
 use crate::gpu::Gpu;
@@ -17,59 +18,63 @@ use crate::linalg::{Matrix, prefetch, vectorised};
 use crate::util::error::Result;
 use crate::util::random;
 
-const BLOCK_ROWS: usize = 256;
+/// How many rows, or pairs of rows, one parallel task takes.
+const ROWS_PER_TASK: usize = 256;
 
+/// A matrix and a metric, ready to give the distance between any two rows.
 pub struct DistanceIndex {
     data: Arc<Matrix>,
     space: Space,
-    /// Uploaded when it is first needed, if there is room.
-    on_gpu: OnceLock<Option<Mutex<gpu::OnGpu>>>,
+    /// The points on the GPU, uploaded on first use. Holds `None` if the GPU cannot take them.
+    on_gpu: OnceLock<Option<Mutex<GpuDistanceIndex>>>,
 }
 
 impl DistanceIndex {
-    pub fn new(data: Arc<Matrix>, gauge: impl Into<MetricSpec>) -> Result<Self> {
-        let space =
-            Space::new(gauge.into(), &data, &data, &random::sample(data.rows(), Space::CENTRE_SAMPLE))?;
+    /// Fails if the metric cannot take the values in `data`.
+    pub fn new(data: Arc<Matrix>, metric: impl Into<MetricSpec>) -> Result<Self> {
+        let sample = random::sample(data.rows(), Space::CENTRE_SAMPLE_SIZE);
+        let space = Space::new(metric.into(), &data, &data, &sample)?;
         Ok(Self { data, space, on_gpu: OnceLock::new() })
     }
 
+    /// The number of rows.
     pub fn rows(&self) -> usize {
         self.data.rows()
     }
 
-    /// Some rows, moved to where the metric is one of the forms, in a unit of their own.
+    /// `rows` as the search sees them: scaled, and normalised if the metric compares directions. They are not in
+    /// the data's units, and may have one more column. See `MetricSpace`.
     pub fn placed(&self, rows: &[u32]) -> Matrix {
-        let (points, columns) = (Points { space: &self.space, matrix: &self.data, rows }, self.space.columns);
-        let mut placed = Matrix::zeros(rows.len(), columns);
-        placed
+        let points = Points { space: &self.space, matrix: &self.data, rows };
+        let mut transformed = Matrix::zeros(rows.len(), self.space.columns);
+        transformed
             .values_mut()
-            .par_chunks_mut(columns)
-            .with_min_len(BLOCK_ROWS)
+            .par_chunks_mut(self.space.columns)
+            .with_min_len(ROWS_PER_TASK)
             .enumerate()
             .for_each(|(id, out)| points.write(id, out));
-        placed
+        transformed
     }
 
+    /// The distance between the two rows of each pair.
     pub fn between(&self, pairs: &[[u32; 2]]) -> Vec<f32> {
-        let measure = self.space.measure();
-        self.sums(pairs.len(), |pair| pairs[pair]).into_iter().map(|sum| measure.distance(sum)).collect()
+        let conversion = self.space.measure();
+        let reduced = self.reduced_distances(pairs.len(), |index| pairs[index]);
+        reduced.into_iter().map(|reduced| conversion.distance(reduced)).collect()
     }
 
-    /// To every row. The CPU does it if the GPU has no room, or fails.
+    /// The distance from `row` to every row. The CPU computes them if the GPU has no room, or fails.
     pub fn distances_from(&self, row: usize, gpu: Option<&Gpu>) -> Vec<f32> {
-        let on_gpu = gpu
-            .and_then(|gpu| self.on_gpu.get_or_init(|| gpu::OnGpu::new(gpu, self).map(Mutex::new)).as_ref());
-        let sums =
-            on_gpu.and_then(|on_gpu| on_gpu.lock().sums_from(self.placed(&[row as u32]).values()).ok());
-        let (mut sums, measure) = (
-            sums.unwrap_or_else(|| self.sums(self.rows(), |other| [row as u32, other as u32])),
-            self.space.measure(),
-        );
-        sums.par_iter_mut().with_min_len(1 << 15).for_each(|sum| *sum = measure.distance(*sum));
-        sums
+        let mut distances = gpu
+            .and_then(|gpu| self.reduced_distances_on_gpu(row, gpu))
+            .unwrap_or_else(|| self.reduced_distances(self.rows(), |other| [row as u32, other as u32]));
+        let conversion = self.space.measure();
+        distances.par_iter_mut().with_min_len(1 << 15).for_each(|value| *value = conversion.distance(*value));
+        distances
     }
 
-    /// A row's `count` nearest others, with their distances.
+    /// The `count` nearest other rows to `row`, nearest first, with their distances. Ties are broken by a hash,
+    /// so that they do not follow the file's order.
     pub fn nearest_to(&self, row: usize, count: usize, gpu: Option<&Gpu>) -> Vec<(u32, f32)> {
         let mut others: Vec<(u32, f32)> = (0..).zip(self.distances_from(row, gpu)).collect();
         others.swap_remove(row);
@@ -82,34 +87,44 @@ impl DistanceIndex {
         others
     }
 
-    fn look_up(&self, [row, other]: [u32; 2]) -> f32 {
+    /// The reduced distance from `row` to every row, or `None` if the GPU cannot compute them.
+    fn reduced_distances_on_gpu(&self, row: usize, gpu: &Gpu) -> Option<Vec<f32>> {
+        let on_gpu = self.on_gpu.get_or_init(|| GpuDistanceIndex::new(gpu, self).map(Mutex::new)).as_ref()?;
+        on_gpu.lock().reduced_distances_from(self.placed(&[row as u32]).values()).ok()
+    }
+
+    /// Reads a distance from the matrix, under the precomputed metric.
+    fn precomputed_distance(&self, [row, other]: [u32; 2]) -> f32 {
         self.data.row(row as usize).get(other as usize).copied().unwrap_or(f32::MAX)
     }
 
-    /// The direct sum of each of `count` pairs. Pairs that begin with one row should come together.
-    fn sums(&self, count: usize, pair_at: impl Fn(usize) -> [u32; 2] + Sync) -> Vec<f32> {
+    /// The reduced distance of each of `count` pairs of rows, by the direct kernel. It is quickest if pairs with
+    /// the same first row are adjacent.
+    fn reduced_distances(&self, count: usize, pair_at: impl Fn(usize) -> [u32; 2] + Sync) -> Vec<f32> {
         if self.space.metric == Metric::Precomputed {
-            return (0..count).into_par_iter().map(|pair| self.look_up(pair_at(pair))).collect();
+            return (0..count).into_par_iter().map(|pair| self.precomputed_distance(pair_at(pair))).collect();
         }
-        let mut sums = vec![0.0; count];
-        sums.par_chunks_mut(BLOCK_ROWS).enumerate().for_each(|(block, sums)| {
-            let ([mut own, mut other], mut own_row) = ([(); 2].map(|()| vec![0.0; self.space.columns]), None);
+        let mut distances = vec![0.0; count];
+        distances.par_chunks_mut(ROWS_PER_TASK).enumerate().for_each(|(task, distances)| {
+            let mut first_point = vec![0.0; self.space.columns];
+            let mut second_point = vec![0.0; self.space.columns];
+            let mut previous_first = None;
             vectorised(
                 #[inline(always)]
                 || {
-                    for (pair, sum) in (block * BLOCK_ROWS..).zip(sums) {
+                    for (pair, distance) in (task * ROWS_PER_TASK..).zip(distances) {
                         let [first, second] = pair_at(pair);
                         let ahead = self.data.row(pair_at((pair + 2).min(count - 1))[1] as usize);
                         (0..ahead.len()).step_by(16).for_each(|index| prefetch(ahead, index));
-                        if own_row.replace(first) != Some(first) {
-                            self.space.place(self.data.row(first as usize), &mut own);
+                        if previous_first.replace(first) != Some(first) {
+                            self.space.transform(self.data.row(first as usize), &mut first_point);
                         }
-                        self.space.place(self.data.row(second as usize), &mut other);
-                        *sum = self.space.form.direct(&own, &other);
+                        self.space.transform(self.data.row(second as usize), &mut second_point);
+                        *distance = self.space.kernel.direct_distance(&first_point, &second_point);
                     }
                 },
             )
         });
-        sums
+        distances
     }
 }

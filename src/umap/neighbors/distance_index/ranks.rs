@@ -1,5 +1,7 @@
-//! How many rows lie nearer to a row than some others do. As in the search, a matrix product bounds each
-//! distance, and only a comparison that the bounds leave in doubt takes the direct sum.
+//! Ranks rows by their distance from a query, as trustworthiness needs, by counting the rows that are nearer.
+//!
+//! As in the neighbour search, a matrix product gives bounds on each distance. The direct distance is computed
+//! only where the bounds do not decide a comparison.
 
 use rayon::prelude::*;
 
@@ -10,21 +12,24 @@ use crate::umap::neighbors::distance_kernel::DistanceKernel;
 use crate::util::error::Result;
 use crate::util::ranges::spans;
 
-const BLOCK_REFERENCES: usize = if cfg!(test) { 90 } else { 2048 };
-const BLOCK_QUERIES: usize = 64;
-/// Between these, the work can be cancelled, and other work gets a core.
-const ROUND_QUERIES: usize = if cfg!(test) { 128 } else { 4096 };
+const REFERENCES_PER_BLOCK: usize = if cfg!(test) { 90 } else { 2048 };
+const QUERIES_PER_BLOCK: usize = 64;
+/// After this many queries have met a block of references, the count can be cancelled and other work gets a core.
+const QUERIES_PER_BATCH: usize = if cfg!(test) { 128 } else { 4096 };
 
-struct Block<'a> {
+/// Some rows, in both of the forms that the count needs.
+struct PointBlock<'a> {
     rows: &'a [u32],
-    placed: Matrix,
+    /// The transformed rows, for direct distances.
+    points: Matrix,
+    /// The points less the centre, for dot products.
     centred: Matrix,
     shrunk_norms: Vec<f32>,
 }
 
 impl DistanceIndex {
-    /// `targets` has as many rows for each query. For each of those, how many of `references`, other
-    /// than the query, are strictly nearer to it.
+    /// For each target, counts the `references` that are strictly nearer to its query than it is, not counting the
+    /// query itself. All three are matrix rows, and `targets` holds the same number for each query, in turn.
     pub fn count_nearer(
         &self,
         queries: &[u32],
@@ -32,31 +37,38 @@ impl DistanceIndex {
         references: &[u32],
         progress: &dyn Fn(f32) -> Result<()>,
     ) -> Result<Vec<u32>> {
-        let (k, mut counts) = (targets.len() / queries.len(), vec![0; targets.len()]);
-        for round in spans(0..queries.len(), ROUND_QUERIES) {
-            let (own, slots) = (&queries[round.clone()], round.start * k..round.end * k);
-            let limits = self.sums(slots.len(), |slot| [own[slot / k], targets[slots.start + slot]]);
-            let blocks: Vec<Block> = own.par_chunks(BLOCK_QUERIES).map(|rows| self.block(rows)).collect();
-            for part in spans(0..references.len(), BLOCK_REFERENCES) {
+        let k = targets.len() / queries.len();
+        let mut counts = vec![0; targets.len()];
+        for batch in spans(0..queries.len(), QUERIES_PER_BATCH) {
+            let batch_queries = &queries[batch.clone()];
+            let batch_targets = &targets[batch.start * k..batch.end * k];
+            let batch_counts = &mut counts[batch.start * k..batch.end * k];
+            let target_distances = self.reduced_distances(batch_targets.len(), |index| {
+                [batch_queries[index / k], batch_targets[index]]
+            });
+            let query_blocks: Vec<PointBlock> =
+                batch_queries.par_chunks(QUERIES_PER_BLOCK).map(|rows| self.point_block(rows)).collect();
+            for span in spans(0..references.len(), REFERENCES_PER_BLOCK) {
                 let done =
-                    round.start as f32 + round.len() as f32 * part.start as f32 / references.len() as f32;
+                    batch.start as f32 + batch.len() as f32 * span.start as f32 / references.len() as f32;
                 progress(done / queries.len() as f32)?;
-                let others = self.block(&references[part]);
-                let shares = counts[slots.clone()]
-                    .par_chunks_mut(BLOCK_QUERIES * k)
-                    .zip(limits.par_chunks(BLOCK_QUERIES * k));
-                shares
-                    .zip(&blocks)
-                    .for_each(|((counts, limits), own)| self.count_in(own, &others, limits, counts));
+                let reference_block = self.point_block(&references[span]);
+                batch_counts
+                    .par_chunks_mut(QUERIES_PER_BLOCK * k)
+                    .zip(target_distances.par_chunks(QUERIES_PER_BLOCK * k))
+                    .zip(&query_blocks)
+                    .for_each(|((counts, target_distances), query_block)| {
+                        self.count_in_block(query_block, &reference_block, target_distances, counts);
+                    });
             }
         }
         Ok(counts)
     }
 
-    fn block<'a>(&self, rows: &'a [u32]) -> Block<'a> {
-        let placed = self.placed(rows);
-        let mut centred = placed.clone();
-        let centre = |point: &mut [f32]| {
+    fn point_block<'a>(&self, rows: &'a [u32]) -> PointBlock<'a> {
+        let points = self.placed(rows);
+        let mut centred = points.clone();
+        let centre_and_norm = |point: &mut [f32]| {
             vectorised(
                 #[inline(always)]
                 || {
@@ -66,65 +78,90 @@ impl DistanceIndex {
                 },
             )
         };
-        let shrunk_norms =
-            centred.values_mut().par_chunks_mut(placed.columns()).with_min_len(256).map(centre).collect();
-        Block { rows, placed, centred, shrunk_norms }
+        let shrunk_norms = centred
+            .values_mut()
+            .par_chunks_mut(points.columns())
+            .with_min_len(256)
+            .map(centre_and_norm)
+            .collect();
+        PointBlock { rows, points, centred, shrunk_norms }
     }
 
+    /// The reduced distance, by the direct kernel, between a point of each block.
     #[inline(always)]
-    fn sum_between(&self, (own, query): (&Block, usize), (others, other): (&Block, usize)) -> f32 {
+    fn direct_distance(
+        &self,
+        queries: &PointBlock,
+        query: usize,
+        references: &PointBlock,
+        reference: usize,
+    ) -> f32 {
         match self.space.metric {
-            Metric::Precomputed => self.look_up([own.rows[query], others.rows[other]]),
-            _ => self.space.form.direct(own.placed.row(query), others.placed.row(other)),
+            Metric::Precomputed => {
+                self.precomputed_distance([queries.rows[query], references.rows[reference]])
+            }
+            _ => {
+                self.space.kernel.direct_distance(queries.points.row(query), references.points.row(reference))
+            }
         }
     }
 
-    fn count_in(&self, own: &Block, others: &Block, limits: &[f32], counts: &mut [u32]) {
-        let (k, width, has_bounds) = (
-            limits.len() / own.rows.len(),
-            others.rows.len(),
-            self.space.form == DistanceKernel::SquaredDifference,
-        );
-        let (mut products, mut near) = (vec![0.0; own.rows.len() * width], vec![0u32; width + 1]);
-        if has_bounds {
-            let [left, right] =
-                [own, others].map(|block| MatrixView::new(block.centred.values(), self.space.columns));
+    /// Adds to each of `counts` the references that are nearer to its query than the matching target distance.
+    fn count_in_block(
+        &self,
+        queries: &PointBlock,
+        references: &PointBlock,
+        target_distances: &[f32],
+        counts: &mut [u32],
+    ) {
+        let k = target_distances.len() / queries.rows.len();
+        let reference_count = references.rows.len();
+        let uses_dot_products = self.space.kernel == DistanceKernel::SquaredDifference;
+        let mut products = vec![0.0; queries.rows.len() * reference_count];
+        // The references that may be nearer than one query's farthest target.
+        let mut near = vec![0u32; reference_count + 1];
+        if uses_dot_products {
+            let [left, right] = [queries, references]
+                .map(|block| MatrixView::new(block.centred.values(), self.space.columns));
             multiply(left, right.transposed(), &mut products);
         }
-        // From the lower bound to above the direct sum, as a share of the two norms.
-        let slack = if has_bounds { 3.0 * self.space.rounding_error() as f32 } else { 0.0 };
+        // The gap between a distance's lower and upper bound, as a fraction of the sum of the two norms.
+        let slack = if uses_dot_products { 3.0 * self.space.rounding_error() as f32 } else { 0.0 };
         vectorised(
             #[inline(always)]
             || {
-                for (query, lows) in products.chunks_mut(width).enumerate() {
-                    let (limits, counts, norm) =
-                        (&limits[query * k..][..k], &mut counts[query * k..][..k], own.shrunk_norms[query]);
-                    if has_bounds {
-                        for (low, other_norm) in lows.iter_mut().zip(&others.shrunk_norms) {
-                            *low = norm + other_norm - 2.0 * *low;
+                for (query, lower_bounds) in products.chunks_mut(reference_count).enumerate() {
+                    let target_distances = &target_distances[query * k..][..k];
+                    let counts = &mut counts[query * k..][..k];
+                    let query_norm = queries.shrunk_norms[query];
+                    if uses_dot_products {
+                        for (lower, reference_norm) in lower_bounds.iter_mut().zip(&references.shrunk_norms) {
+                            *lower = query_norm + reference_norm - 2.0 * *lower;
                         }
                     } else {
-                        for (other, low) in lows.iter_mut().enumerate() {
-                            *low = self.sum_between((own, query), (others, other));
+                        for (reference, lower) in lower_bounds.iter_mut().enumerate() {
+                            *lower = self.direct_distance(queries, query, references, reference);
                         }
                     }
-                    let (farthest, mut found) = (limits.iter().copied().fold(0.0, f32::max), 0);
-                    for (other, &low) in (0..).zip(&*lows) {
-                        near[found] = other;
-                        found += usize::from(low < farthest);
+                    let farthest = target_distances.iter().copied().fold(0.0, f32::max);
+                    let mut near_count = 0;
+                    for (reference, &lower) in (0..).zip(&*lower_bounds) {
+                        near[near_count] = reference;
+                        near_count += usize::from(lower < farthest);
                     }
-                    for other in near[..found].iter().map(|&other| other as usize) {
-                        let (low, mut is_in_doubt) = (lows[other], false);
-                        let mut high = low + slack * (norm + others.shrunk_norms[other]);
-                        for &limit in limits {
-                            is_in_doubt |= (low < limit) & (limit <= high);
+                    for reference in near[..near_count].iter().map(|&reference| reference as usize) {
+                        let lower = lower_bounds[reference];
+                        let mut upper = lower + slack * (query_norm + references.shrunk_norms[reference]);
+                        let mut is_uncertain = false;
+                        for &target in target_distances {
+                            is_uncertain |= (lower < target) & (target <= upper);
                         }
-                        if is_in_doubt {
-                            high = self.sum_between((own, query), (others, other));
+                        if is_uncertain {
+                            upper = self.direct_distance(queries, query, references, reference);
                         }
-                        let is_other = others.rows[other] != own.rows[query];
-                        for (count, &limit) in counts.iter_mut().zip(limits) {
-                            *count += u32::from((high < limit) & is_other);
+                        let is_other_row = references.rows[reference] != queries.rows[query];
+                        for (count, &target) in counts.iter_mut().zip(target_distances) {
+                            *count += u32::from((upper < target) & is_other_row);
                         }
                     }
                 }

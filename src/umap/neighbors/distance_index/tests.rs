@@ -1,64 +1,62 @@
+//! Checks `DistanceIndex` against the neighbour search and against counting by brute force.
+
 use super::*;
 use crate::testing;
 use crate::util::choice::Choice;
 
-/// Two groups far on either side of the origin, with copies and an all-zero row.
-fn awkward_data() -> Matrix {
-    let mut data = Matrix::noise(300, 21, 5);
-    data.values_mut()
-        .chunks_mut(21)
-        .enumerate()
-        .for_each(|(row, values)| values[0] += [-3000.0, 3000.0][row % 2]);
-    data.values_mut().copy_within(0..21 * 20, 21 * 20);
+const ROWS: usize = 300;
+const COLUMNS: usize = 21;
+
+/// Two groups far on either side of the origin, with duplicates and an all-zero row.
+fn ill_conditioned_data() -> Matrix {
+    let mut data = Matrix::noise(ROWS, COLUMNS, 5);
+    for (row, values) in data.values_mut().chunks_mut(COLUMNS).enumerate() {
+        values[0] += [-3000.0, 3000.0][row % 2];
+    }
+    data.values_mut().copy_within(0..COLUMNS * 20, COLUMNS * 20);
     data.row_mut(77).fill(0.0);
     data
 }
 
 #[test]
-fn distances_equal_the_searchs_on_both_back_ends_and_in_pieces() {
+fn distances_equal_those_of_the_search_on_the_cpu_on_the_gpu_and_in_chunks() {
     for &metric in Metric::ALL {
-        let (data, gauge) =
-            (Arc::new(testing::measurable(metric, awkward_data())), MetricSpec::new(metric, 2.5));
-        let lists = testing::neighbors(&data, gauge, 300, None).by_row(300);
+        let data = Arc::new(testing::measurable(metric, ill_conditioned_data()));
+        let spec = MetricSpec::new(metric, 2.5);
+        let lists = testing::neighbors(&data, spec, ROWS, None).by_row(ROWS);
         for gpu in [None, Some(testing::gpu()), Some(testing::gpu().within(100_000))] {
-            let ruler = DistanceIndex::new(data.clone(), gauge).unwrap();
+            let index = DistanceIndex::new(data.clone(), spec).unwrap();
             for row in [3, 77, 299] {
-                let distances = ruler.distances_from(row, gpu.as_ref());
-                for (&other, &expected) in lists.indices[row * 300..]
-                    .iter()
-                    .zip(&lists.distances[row * 300..])
-                    .take(300)
-                    .filter(|other| other.1.is_finite())
-                {
-                    assert!(
-                        (distances[other as usize] - expected).abs() <= 1e-5 * expected,
-                        "{metric}: {row} to {other}"
-                    );
+                let distances = index.distances_from(row, gpu.as_ref());
+                let list = lists.indices[row * ROWS..].iter().zip(&lists.distances[row * ROWS..]).take(ROWS);
+                for (&other, &expected) in list.filter(|(_, distance)| distance.is_finite()) {
+                    let error = (distances[other as usize] - expected).abs();
+                    assert!(error <= 1e-5 * expected, "{metric}: {row} to {other}");
                 }
             }
-            assert_eq!(
-                ruler.on_gpu.get().is_some_and(Option::is_some),
-                gpu.is_some() && (gauge.splits_by_column() || metric == Metric::Haversine)
-            );
+            let used_gpu = index.on_gpu.get().is_some_and(Option::is_some);
+            let has_gpu_kernel = spec.splits_by_column() || metric == Metric::Haversine;
+            assert_eq!(used_gpu, gpu.is_some() && has_gpu_kernel);
         }
     }
 }
 
 #[test]
-fn nearer_rows_are_counted_exactly_where_the_product_is_too_coarse() {
-    let (data, rows) = (awkward_data(), Vec::from_iter(0..300));
-    let targets: Vec<u32> = (0..900).map(|slot| random::below(random::draw(1, slot), 300)).collect();
+fn nearer_rows_are_counted_exactly_where_dot_products_are_too_coarse() {
+    const TARGETS_PER_ROW: usize = 3;
+    let data = ill_conditioned_data();
+    let rows = Vec::from_iter(0..300);
+    let targets: Vec<u32> = (0..900).map(|index| random::below(random::draw(1, index), 300)).collect();
     for &metric in Metric::ALL {
-        let ruler = DistanceIndex::new(
-            testing::measurable(metric, data.clone()).into(),
-            MetricSpec::new(metric, 2.5),
-        )
-        .unwrap();
-        let expected = |(slot, &target): (usize, &u32)| {
-            let sums = ruler.sums(300, |other| [slot as u32 / 3, other as u32]);
-            (0..300).filter(|&other| other != slot / 3 && sums[other] < sums[target as usize]).count() as u32
+        let data = testing::measurable(metric, data.clone());
+        let index = DistanceIndex::new(data.into(), MetricSpec::new(metric, 2.5)).unwrap();
+        let count_by_brute_force = |(position, &target): (usize, &u32)| {
+            let query = position / TARGETS_PER_ROW;
+            let distances = index.reduced_distances(ROWS, |other| [query as u32, other as u32]);
+            let is_nearer = |&other: &usize| other != query && distances[other] < distances[target as usize];
+            (0..ROWS).filter(is_nearer).count() as u32
         };
-        let counts = ruler.count_nearer(&rows, &targets, &rows, &|_| Ok(())).unwrap();
-        assert_eq!(counts, targets.iter().enumerate().map(expected).collect::<Vec<_>>(), "{metric}");
+        let expected: Vec<u32> = targets.iter().enumerate().map(count_by_brute_force).collect();
+        assert_eq!(index.count_nearer(&rows, &targets, &rows, &|_| Ok(())).unwrap(), expected, "{metric}");
     }
 }

@@ -1,41 +1,45 @@
-//! Points on the GPU, in chunks of at most one piece.
+//! Uploads points to the GPU in chunks that each fit one buffer, so that the data may exceed the GPU's memory.
 
 use std::ops::Range;
 
-use super::{STEP_QUADS, TILE};
+use super::{STEP_VEC4S, TILE_SIZE};
 use crate::gpu::{Buffer, Gpu};
 use crate::umap::neighbors::shortlist::Progress;
 use crate::umap::neighbors::space::{Points, Space};
 use crate::util::error::{Error, Result};
 use crate::util::ranges::spans;
 
-/// Consecutive points, each padded with zeros to whole steps.
+/// Consecutive points on the GPU.
 #[derive(Clone)]
-pub struct Chunk {
+pub struct PointChunk {
     pub ids: Range<usize>,
+    /// The coordinates, with each point padded with zeros to `point_vec4s`.
     pub values: Buffer,
+    /// Each point's shrunk norm.
     pub norms: Buffer,
 }
 
-/// A point's length on the GPU, in groups of four values.
-pub fn quads(space: &Space) -> usize {
-    space.columns.div_ceil(4).next_multiple_of(STEP_QUADS)
+/// A point's length on the GPU, in `vec4`s, padded to a whole number of a tile's steps.
+pub fn point_vec4s(space: &Space) -> usize {
+    space.columns.div_ceil(4).next_multiple_of(STEP_VEC4S)
 }
 
-pub struct Chunks<'a> {
+/// A set of points divided into chunks, of which some may stay on the GPU.
+pub struct ChunkedPoints<'a> {
     gpu: &'a Gpu,
     pub points: Points<'a>,
     /// Each chunk's ids.
-    pub spans: Vec<Range<usize>>,
-    /// The leading chunks. The others are uploaded whenever they are wanted.
-    kept: Vec<Chunk>,
+    pub id_ranges: Vec<Range<usize>>,
+    /// The leading chunks, which stay on the GPU. The others are uploaded each time they are needed.
+    resident: Vec<PointChunk>,
 }
 
-impl<'a> Chunks<'a> {
+impl<'a> ChunkedPoints<'a> {
+    /// Keeps no chunk on the GPU. Fails if the points are too long for even one tile of them.
     pub fn streamed(gpu: &'a Gpu, points: Points<'a>) -> Result<Self> {
-        let stride = 4 * quads(points.space);
-        let tiles = gpu.limits.piece_bytes() / (TILE * stride * size_of::<f32>());
-        if tiles == 0 || stride > gpu.limits.loop_budget {
+        let stride = 4 * point_vec4s(points.space);
+        let tiles_per_chunk = gpu.limits.piece_bytes() / (TILE_SIZE * stride * size_of::<f32>());
+        if tiles_per_chunk == 0 || stride > gpu.limits.loop_budget {
             return Err(Error::Gpu(format!(
                 "{} columns are too many for {} with {} MB",
                 points.matrix.columns(),
@@ -43,34 +47,38 @@ impl<'a> Chunks<'a> {
                 gpu.limits.memory_bytes / 1_000_000
             )));
         }
-        Ok(Self { gpu, points, spans: spans(0..points.len(), tiles * TILE).collect(), kept: Vec::new() })
+        let id_ranges = spans(0..points.len(), tiles_per_chunk * TILE_SIZE).collect();
+        Ok(Self { gpu, points, id_ranges, resident: Vec::new() })
     }
 
-    /// Keeps as many chunks as there is room for.
-    pub fn kept(gpu: &'a Gpu, points: Points<'a>, progress: Progress<'_>) -> Result<Self> {
+    /// Keeps as many chunks on the GPU as there is room for.
+    pub fn resident(gpu: &'a Gpu, points: Points<'a>, progress: Progress<'_>) -> Result<Self> {
         let mut chunks = Self::streamed(gpu, points)?;
-        for index in 0..chunks.spans.len() {
+        for index in 0..chunks.id_ranges.len() {
             progress(0.0)?;
-            let Chunk { ids, values, norms } = chunks.get(index);
+            let PointChunk { ids, values, norms } = chunks.get(index);
             let Some([values, norms]) = gpu.keep([values, norms]) else { break };
-            chunks.kept.push(Chunk { ids, values, norms });
+            chunks.resident.push(PointChunk { ids, values, norms });
         }
         Ok(chunks)
     }
 
-    pub fn get(&self, index: usize) -> Chunk {
-        self.kept.get(index).cloned().unwrap_or_else(|| self.upload(self.spans[index].clone()))
+    /// The chunk at `index`, which is uploaded unless it is resident.
+    pub fn get(&self, index: usize) -> PointChunk {
+        self.resident.get(index).cloned().unwrap_or_else(|| self.upload(self.id_ranges[index].clone()))
     }
 
-    fn upload(&self, ids: Range<usize>) -> Chunk {
-        let (gpu, points, stride) = (self.gpu, self.points, 4 * quads(self.points.space));
+    fn upload(&self, ids: Range<usize>) -> PointChunk {
+        let Self { gpu, points, .. } = *self;
+        let stride = 4 * point_vec4s(points.space);
         let values = gpu.zeroed::<f32>(ids.len() * stride);
-        let norms = gpu.write_rows(&values, 0..ids.len(), stride * size_of::<f32>(), |rows, out, scratch| {
-            scratch.resize(rows.len() * stride, 0.0);
-            let norms = points.write_all(ids.start + rows.start, scratch, stride);
-            out(bytemuck::cast_slice(scratch));
-            norms
-        });
-        Chunk { ids, values, norms: gpu.upload(&norms.concat()) }
+        let norms =
+            gpu.write_rows(&values, 0..ids.len(), stride * size_of::<f32>(), |rows, write, scratch| {
+                scratch.resize(rows.len() * stride, 0.0);
+                let norms = points.write_with_norms(ids.start + rows.start, scratch, stride);
+                write(bytemuck::cast_slice(scratch));
+                norms
+            });
+        PointChunk { ids, values, norms: gpu.upload(&norms.concat()) }
     }
 }

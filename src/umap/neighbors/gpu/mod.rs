@@ -1,35 +1,42 @@
-//! The search on the GPU: a scan makes shortlists, then `rerank` and `settle` finish them.
+//! The brute-force search on the GPU.
+//!
+//! Points are uploaded in chunks that each fit one buffer, and the queries of a chunk are taken in batches
+//! whose lists fit one buffer. For each batch, `scan` (or `symmetric`, when the points are searched among
+//! themselves) fills the lists. If those are shortlists, two more kernels re-rank them by direct distance.
 
 mod chunks;
-mod halves;
+mod f16;
 mod kernels;
-mod pairs;
 mod scan;
+mod symmetric;
 
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use self::chunks::{Chunk, Chunks};
+use self::chunks::{ChunkedPoints, PointChunk};
 pub use self::kernels::compile;
-use self::scan::{Scan, Scanned};
-use super::shortlist::{Answer, Ask, Candidate, Lists, Progress, Shortlister};
+use self::scan::{GpuScan, ScannedLists};
+use super::shortlist::{Candidate, GpuListBatch, Lists, PassOptions, PassResult, Progress, Shortlister};
 use super::space::Points;
 use crate::gpu::{Batch, Buffer, Gpu, Limits, Pacer};
 use crate::util::error::Result;
 use crate::util::ranges::spans;
 
-const TILE: usize = 128;
-/// A tile takes this many groups of four columns at a step.
-const STEP_QUADS: usize = 4;
+/// A workgroup computes the distances between this many queries and this many references at a time.
+const TILE_SIZE: usize = 128;
+/// A tile's loop over the columns takes this many `vec4`s of each point at a step.
+const STEP_VEC4S: usize = 4;
+/// The pacer's unit of work in re-ranking, in shortlist entries.
 const PAIRS_PER_UNIT: usize = 1 << 16;
-/// Writing this many lists costs about as much as starting another write.
-const CROWD_GAP: usize = 1024;
+/// Writing this many lists to the GPU costs about as much as starting another write.
+const WRITE_MERGE_GAP: usize = 1024;
 
+/// Matches `Params` in `shaders/neighbors/rerank.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct RerankParams {
-    quads: u32,
+    point_vec4s: u32,
     width: u32,
     first_query: u32,
     first_pair: u32,
@@ -38,92 +45,116 @@ struct RerankParams {
     reference_count: u32,
 }
 
+/// Matches `Params` in `shaders/neighbors/settle.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct SettleParams {
+struct KeepNearestParams {
     width: u32,
     k: u32,
     first_pair: u32,
     end_pair: u32,
 }
 
-/// Queries of one chunk whose lists fit one piece.
-struct Run<'a> {
-    chunk: &'a Chunk,
+/// Consecutive queries of one chunk, whose lists fit one buffer.
+struct QueryBatch<'a> {
+    chunk: &'a PointChunk,
     ids: Range<usize>,
-    /// Which chunk of the references that is, if the queries are the references.
-    own_index: Option<usize>,
+    /// The index of `chunk` among the references' chunks, if the queries are the references.
+    reference_chunk_index: Option<usize>,
 }
 
-/// Whole tiles.
-fn run_length(limits: &Limits, query_bytes: usize) -> usize {
-    (limits.piece_bytes() / (TILE * query_bytes)).max(1) * TILE
+/// How many queries a batch may have, in whole tiles, if each needs `bytes_per_query` of one buffer.
+fn queries_per_batch(limits: &Limits, bytes_per_query: usize) -> usize {
+    (limits.piece_bytes() / (TILE_SIZE * bytes_per_query)).max(1) * TILE_SIZE
 }
 
+/// The shortlists of a batch after re-ranking.
+struct RerankedLists {
+    /// Each query's `k` nearest by direct distance.
+    nearest: Buffer,
+    /// A `u32` for each query, which is 1 if the query is uncertain.
+    uncertain_flags: Buffer,
+}
+
+/// Searches a set of references on the GPU.
 pub struct OnGpu<'a> {
     gpu: &'a Gpu,
-    references: Chunks<'a>,
-    quads: usize,
+    references: ChunkedPoints<'a>,
+    /// The padded length of a point, in `vec4`s.
+    point_vec4s: usize,
+    /// `MetricSpace::centre`, padded as a point is.
     centre: Buffer,
 }
 
 impl<'a> OnGpu<'a> {
+    /// Uploads as many of the references as there is room to keep.
     pub fn new(gpu: &'a Gpu, references: Points<'a>, progress: Progress<'_>) -> Result<Self> {
-        let quads = chunks::quads(references.space);
-        let centre = gpu.zeroed::<[f32; 4]>(quads);
+        let point_vec4s = chunks::point_vec4s(references.space);
+        let centre = gpu.zeroed::<[f32; 4]>(point_vec4s);
         gpu.write(&centre, 0, &references.space.centre);
-        Ok(Self { gpu, references: Chunks::kept(gpu, references, progress)?, quads, centre })
+        Ok(Self { gpu, references: ChunkedPoints::resident(gpu, references, progress)?, point_vec4s, centre })
     }
 
-    fn chunk(&self, run: &Run<'_>, index: usize) -> Chunk {
-        if run.own_index == Some(index) { run.chunk.clone() } else { self.references.get(index) }
+    /// A chunk of the references. It is not uploaded again if it is the chunk that `queries` are in.
+    fn reference_chunk(&self, queries: &QueryBatch<'_>, index: usize) -> PointChunk {
+        if queries.reference_chunk_index == Some(index) {
+            queries.chunk.clone()
+        } else {
+            self.references.get(index)
+        }
     }
 
-    /// Each shortlist's best `k` by direct distance, and a flag for each query that is in doubt.
-    fn settle(&self, run: &Run<'_>, ask: Ask<'_>, scanned: Scanned) -> Result<[Buffer; 2]> {
-        let (gpu, [rerank, settle], width) = (self.gpu, kernels::settling(self.gpu)?, ask.width());
-        let (lists, pairs) = (&scanned.lists, run.ids.len() * width);
-        let (unit_pairs, mut pacer) = (PAIRS_PER_UNIT / width * width, Pacer::new(usize::MAX));
-        let mut for_pairs = |dispatch: &dyn Fn(&mut Batch<'_>, u32, u32)| {
-            pacer.all(pairs.div_ceil(unit_pairs), |units| {
+    /// Computes the direct distance of each shortlisted pair, and keeps each query's `k` nearest.
+    fn rerank(
+        &self,
+        queries: &QueryBatch<'_>,
+        options: PassOptions<'_>,
+        scanned: ScannedLists,
+    ) -> Result<RerankedLists> {
+        let gpu = self.gpu;
+        let [rerank, keep_nearest] = kernels::reranking(gpu)?;
+        let width = options.width();
+        let shortlists = &scanned.lists;
+        let pair_count = queries.ids.len() * width;
+        // A unit of work is a whole number of shortlists.
+        let unit_pairs = PAIRS_PER_UNIT / width * width;
+        let mut pacer = Pacer::new(usize::MAX);
+        let mut for_all_pairs = |dispatch: &dyn Fn(&mut Batch<'_>, u32, u32)| {
+            pacer.all(pair_count.div_ceil(unit_pairs), |units| {
+                let first_pair = units.start * unit_pairs;
+                let end_pair = pair_count.min(units.end * unit_pairs);
                 let mut batch = gpu.batch();
-                dispatch(
-                    &mut batch,
-                    (units.start * unit_pairs) as u32,
-                    pairs.min(units.end * unit_pairs) as u32,
-                );
+                dispatch(&mut batch, first_pair as u32, end_pair as u32);
                 batch.finish()
             })
         };
-        let distances = gpu.zeroed::<u32>(pairs);
-        for &index in &scanned.chunks {
-            let references = self.chunk(run, index);
-            for_pairs(&|batch, first_pair, end_pair| {
+
+        let distances = gpu.zeroed::<u32>(pair_count);
+        for &index in &scanned.reference_chunks {
+            let references = self.reference_chunk(queries, index);
+            for_all_pairs(&|batch, first_pair, end_pair| {
                 let params = RerankParams {
-                    quads: self.quads as u32,
+                    point_vec4s: self.point_vec4s as u32,
                     width: width as u32,
-                    first_query: (run.ids.start - run.chunk.ids.start) as u32,
+                    first_query: (queries.ids.start - queries.chunk.ids.start) as u32,
                     first_pair,
                     end_pair,
                     first_reference_id: references.ids.start as u32,
                     reference_count: references.ids.len() as u32,
                 };
-                let buffers = [&run.chunk.values, &references.values, lists, &distances];
+                let buffers = [&queries.chunk.values, &references.values, shortlists, &distances];
                 batch.for_each(&rerank, &params, &buffers, (end_pair - first_pair) as usize);
             })?;
         }
-        let (nearest, doubts) =
-            (gpu.zeroed::<Candidate>(run.ids.len() * ask.k), gpu.zeroed::<u32>(run.ids.len()));
-        for_pairs(&|batch, first_pair, end_pair| {
-            let params = SettleParams { width: width as u32, k: ask.k as u32, first_pair, end_pair };
-            batch.for_each(
-                &settle,
-                &params,
-                &[lists, &distances, &nearest, &doubts],
-                (end_pair - first_pair) as usize,
-            );
+
+        let nearest = gpu.zeroed::<Candidate>(queries.ids.len() * options.k);
+        let uncertain_flags = gpu.zeroed::<u32>(queries.ids.len());
+        for_all_pairs(&|batch, first_pair, end_pair| {
+            let params = KeepNearestParams { width: width as u32, k: options.k as u32, first_pair, end_pair };
+            let buffers = [shortlists, &distances, &nearest, &uncertain_flags];
+            batch.for_each(&keep_nearest, &params, &buffers, (end_pair - first_pair) as usize);
         })?;
-        Ok([nearest, doubts])
+        Ok(RerankedLists { nearest, uncertain_flags })
     }
 }
 
@@ -132,51 +163,66 @@ impl Shortlister for OnGpu<'_> {
         self.references.points
     }
 
-    fn answer(&self, queries: Points<'_>, ask: Ask<'_>, progress: Progress<'_>) -> Result<Answer> {
-        let (gpu, is_own) = (self.gpu, queries.same_as(&self.references.points));
-        let streamed = Chunks::streamed(gpu, queries)?;
-        let chunks = if is_own { &self.references } else { &streamed };
-        // Fragments cannot be gathered by probes, and packing does not pay for a few queries.
-        let on_halves = gpu.limits.cooperative_matrices
-            && ask.shortlist.is_some()
-            && ask.probes.is_none()
+    fn run_pass(
+        &self,
+        queries: Points<'_>,
+        options: PassOptions<'_>,
+        progress: Progress<'_>,
+    ) -> Result<PassResult> {
+        let gpu = self.gpu;
+        let is_self_search = queries.same_as(&self.references.points);
+        let streamed = ChunkedPoints::streamed(gpu, queries)?;
+        let query_chunks = if is_self_search { &self.references } else { &streamed };
+        // The f16 layout needs consecutive queries, which probes do not give, and packing the references does
+        // not pay for a few queries.
+        let use_f16 = gpu.limits.cooperative_matrices
+            && options.shortlist_width.is_some()
+            && options.probes.is_none()
             && 16 * queries.len() >= self.references.points.len();
-        let query_bytes = (ask.width() * size_of::<Candidate>())
-            .max(ask.probes.map_or(0, |probes| probes.per_query * size_of::<u32>()));
-        let run_queries = run_length(&gpu.limits, query_bytes);
+        let list_bytes = options.width() * size_of::<Candidate>();
+        let probe_bytes = options.probes.map_or(0, |probes| probes.per_query * size_of::<u32>());
+        let batch_size = queries_per_batch(&gpu.limits, list_bytes.max(probe_bytes));
 
-        let mut answer = Answer { nearest: Lists::blank(queries.len(), ask.k), doubtful: Vec::new() };
-        for index in 0..chunks.spans.len() {
-            let chunk = &chunks.get(index);
-            for ids in spans(chunk.ids.clone(), run_queries) {
+        let mut result =
+            PassResult { nearest: Lists::zeroed(queries.len(), options.k), uncertain: Vec::new() };
+        for index in 0..query_chunks.id_ranges.len() {
+            let chunk = &query_chunks.get(index);
+            let reference_chunk_index = is_self_search.then_some(index);
+            for ids in spans(chunk.ids.clone(), batch_size) {
                 let progress =
                     |done| progress((ids.start as f32 + done * ids.len() as f32) / queries.len() as f32);
-                let run = Run { chunk, ids: ids.clone(), own_index: is_own.then_some(index) };
-                let scanned = Scan::run(self, &run, on_halves, ask, &progress)?;
-                let lists = if ask.shortlist.is_some() {
-                    let [nearest, doubts] = self.settle(&run, ask, scanned)?;
-                    let doubts = ids.clone().zip(gpu.read::<u32>(&doubts, ids.len())?);
-                    answer.doubtful.extend(doubts.filter(|doubt| doubt.1 != 0).map(|doubt| doubt.0));
+                let batch = QueryBatch { chunk, ids: ids.clone(), reference_chunk_index };
+                let scanned = GpuScan::run(self, &batch, use_f16, options, &progress)?;
+                let lists = if options.shortlist_width.is_some() {
+                    let RerankedLists { nearest, uncertain_flags } = self.rerank(&batch, options, scanned)?;
+                    let flags = ids.clone().zip(gpu.read::<u32>(&uncertain_flags, ids.len())?);
+                    result.uncertain.extend(flags.filter(|&(_, flag)| flag != 0).map(|(query, _)| query));
                     nearest
                 } else {
                     scanned.lists
                 };
-                gpu.read_into(&lists, answer.nearest.of_run(&ids))?;
-                // Only a search of the rows among themselves goes on to a graph.
-                let kept = is_own.then(|| gpu.keep([lists])).flatten();
-                answer.nearest.runs.push((ids, kept.map(|[lists]| lists)));
+                gpu.read_into(&lists, result.nearest.lists_mut(&ids))?;
+                // The lists are worth keeping on the GPU only if a graph is built from them next.
+                let buffer = if is_self_search { gpu.keep([lists]).map(|[lists]| lists) } else { None };
+                result.nearest.gpu_batches.push(GpuListBatch { queries: ids, buffer });
             }
         }
-        Ok(answer)
+        Ok(result)
     }
 
-    fn refresh(&self, lists: &Lists, queries: &[usize]) {
-        for (ids, buffer) in lists.runs.iter().filter_map(|(ids, kept)| Some((ids, kept.as_ref()?))) {
-            let [first, end] = [ids.start, ids.end].map(|id| queries.partition_point(|&query| query < id));
-            // A few far-apart lists are written one by one, and a crowd at once.
-            for crowd in queries[first..end].chunk_by(|a, b| b - a < CROWD_GAP) {
-                let changed = crowd[0] * lists.width..(crowd[crowd.len() - 1] + 1) * lists.width;
-                self.gpu.write(buffer, changed.start - ids.start * lists.width, &lists.candidates[changed]);
+    fn update_gpu_copies(&self, lists: &Lists, changed_queries: &[usize]) {
+        for GpuListBatch { queries, buffer } in &lists.gpu_batches {
+            let Some(buffer) = buffer else { continue };
+            let first = changed_queries.partition_point(|&query| query < queries.start);
+            let end = changed_queries.partition_point(|&query| query < queries.end);
+            // Changed lists that lie close together are written at once, with the lists between them.
+            for group in changed_queries[first..end].chunk_by(|a, b| b - a < WRITE_MERGE_GAP) {
+                let entries = group[0] * lists.width..(group[group.len() - 1] + 1) * lists.width;
+                self.gpu.write(
+                    buffer,
+                    entries.start - queries.start * lists.width,
+                    &lists.candidates[entries],
+                );
             }
         }
     }
@@ -187,19 +233,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn ten_million_lists_of_256_are_cut_into_runs_that_a_kernel_can_index() {
+    fn ten_million_lists_of_256_are_cut_into_batches_that_a_kernel_can_index() {
         const ROWS: usize = 10_000_000;
         const WIDTH: usize = 256 + 256 / 8;
+        const { assert!(ROWS * WIDTH > 1 << 31, "all the lists together must be too many to index") };
         for gpu in crate::testing::small_and_huge_gpus() {
-            let length = run_length(&gpu.limits, WIDTH * size_of::<Candidate>());
-            let (entries, grid) = (length * WIDTH, crate::gpu::grid_for(length * WIDTH));
-            assert!(
-                entries * size_of::<Candidate>() <= gpu.limits.piece_bytes()
-                    && entries < 1 << 31
-                    && ROWS * WIDTH > 1 << 31
-            );
-            assert!(grid.iter().all(|&side| side <= 65_535) && 64 * grid[0] * grid[1] >= entries);
-            assert!(!pairs::fit(&gpu, ROWS, WIDTH));
+            let entries = queries_per_batch(&gpu.limits, WIDTH * size_of::<Candidate>()) * WIDTH;
+            assert!(entries * size_of::<Candidate>() <= gpu.limits.piece_bytes());
+            assert!(entries < 1 << 31);
+            let grid = crate::gpu::grid_for(entries);
+            assert!(grid.iter().all(|&side| side <= 65_535));
+            assert!(64 * grid[0] * grid[1] >= entries);
+            assert!(!symmetric::fits(&gpu, ROWS, WIDTH));
         }
     }
 }

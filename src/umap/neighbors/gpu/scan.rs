@@ -1,268 +1,298 @@
-//! Deals the work out to `distance_tiles`: a workgroup takes one `Visit`.
+//! Fills the lists of a batch of queries, by dividing the comparisons into work items for
+//! `shaders/neighbors/distance_tiles.wgsl`. A workgroup takes one work item.
 //!
-//! No two visits of a dispatch share a list. In an exact search of few queries, the references are
-//! cut into stripes with lists of their own, to keep the GPU busy. With probes, there is a round of
-//! visits for each query's first cell, another for its second, and so on.
+//! No two work items of a dispatch share a list. In an exact search of few queries, the references are cut into
+//! stripes with separate lists, to keep the GPU busy, and the lists are merged afterwards. With probes, there is
+//! a round of work items for each query's nearest cell, another for its second nearest, and so on.
 
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
-use super::chunks::Chunk;
-use super::{OnGpu, Run, TILE, halves, kernels, pairs};
+use super::chunks::PointChunk;
+use super::{OnGpu, QueryBatch, TILE_SIZE, f16, kernels, symmetric};
 use crate::gpu::{Buffer, Kernel, Pacer};
 use crate::umap::neighbors::probes::Probes;
-use crate::umap::neighbors::shortlist::{Ask, Candidate, Progress};
+use crate::umap::neighbors::shortlist::{Candidate, PassOptions, Progress};
 use crate::util::error::Result;
 use crate::util::ranges::spans;
 
 const MAX_STRIPES: usize = 32;
 
-/// Up to a tile of queries, and the references that they meet. `Visit` in `shaders/neighbors/tile.wgsl`.
+/// Up to a tile of queries, and the references to compare them with. Matches `WorkItem` in
+/// `shaders/neighbors/tile.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Visit {
-    first_visitor: u32,
-    visitors: u32,
+struct WorkItem {
+    /// An index into the dispatch's buffer of query ids.
+    first_query: u32,
+    query_count: u32,
+    /// An index into the chunk of references.
     first_reference: u32,
-    references: u32,
+    reference_count: u32,
+    /// The index of the first list of this item's stripe.
     first_list: u32,
 }
 
+impl WorkItem {
+    fn tile_count(&self) -> usize {
+        (self.reference_count as usize).div_ceil(TILE_SIZE)
+    }
+}
+
+/// Matches `Params` in `shaders/neighbors/distance_tiles.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct TileParams {
-    quads: u32,
+    point_vec4s: u32,
     width: u32,
-    first_run_id: u32,
+    first_batch_id: u32,
     first_query_id: u32,
     first_reference_id: u32,
     first_tile: u32,
     end_tile: u32,
 }
 
+/// Matches `Params` in `shaders/neighbors/merge_stripes.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct MergeParams {
+struct MergeStripesParams {
     width: u32,
     stripes: u32,
     stripe_entries: u32,
 }
 
-pub(super) struct Scanned {
-    /// The run's lists, each sorted by the form's own distance.
+/// The result of scanning the references for one batch of queries.
+pub(super) struct ScannedLists {
+    /// A list for each query, sorted by the value of the pass's distance kernel.
     pub lists: Buffer,
-    /// The chunks of references that the run has met.
-    pub chunks: Vec<usize>,
+    /// The indices of the chunks of references that were scanned.
+    pub reference_chunks: Vec<usize>,
 }
 
-pub(super) struct Scan<'a> {
-    search: &'a OnGpu<'a>,
-    run: &'a Run<'a>,
-    /// The run's chunk in f16, if the references are to be too.
-    halves: Option<Chunk>,
+/// The work of comparing every query of a batch with its n-th nearest cell.
+struct ProbeRound {
+    /// The query ids, grouped by cell.
+    query_ids: Buffer,
+    /// The work items for each chunk of references.
+    items_by_chunk: Vec<Vec<WorkItem>>,
+}
+
+/// The state of a scan for one batch of queries.
+pub(super) struct GpuScan<'a> {
+    searcher: &'a OnGpu<'a>,
+    queries: &'a QueryBatch<'a>,
+    /// The queries' chunk in f16, if the scan uses f16.
+    f16_queries: Option<PointChunk>,
     width: usize,
     kernel: Kernel,
     lists: Buffer,
     pacer: Pacer,
 }
 
-impl<'a> Scan<'a> {
+impl<'a> GpuScan<'a> {
+    /// Compares `queries` with the references: by the symmetric scan where it applies, or else by work items.
     pub fn run(
-        search: &'a OnGpu<'a>,
-        run: &'a Run<'a>,
-        on_halves: bool,
-        ask: Ask<'_>,
+        searcher: &'a OnGpu<'a>,
+        queries: &'a QueryBatch<'a>,
+        use_f16: bool,
+        options: PassOptions<'_>,
         progress: Progress<'_>,
-    ) -> Result<Scanned> {
-        let (gpu, width) = (search.gpu, ask.width());
-        let by_pairs = run.own_index.is_some()
-            && run.ids.len() == search.references.points.len()
-            && ask.shortlist.is_some()
-            && ask.probes.is_none()
-            && pairs::fit(gpu, run.ids.len(), width);
-        let entries = run.ids.len() * width;
-        let stripes = match ask.probes {
-            Some(_) => 1,
-            None if by_pairs => 1,
-            None => (gpu.limits.busy_groups / run.ids.len().div_ceil(TILE))
-                .min(search.references.points.len() / (8 * width).max(TILE))
-                .min(gpu.limits.piece_bytes() / (entries * size_of::<Candidate>()))
-                .clamp(1, MAX_STRIPES),
+    ) -> Result<ScannedLists> {
+        let gpu = searcher.gpu;
+        let width = options.width();
+        let query_count = queries.ids.len();
+        let reference_count = searcher.references.points.len();
+        let is_symmetric = queries.reference_chunk_index.is_some()
+            && query_count == reference_count
+            && options.shortlist_width.is_some()
+            && options.probes.is_none()
+            && symmetric::fits(gpu, query_count, width);
+        let stripe_entries = query_count * width;
+        let stripes = if options.probes.is_some() || is_symmetric {
+            1
+        } else {
+            let to_keep_busy = gpu.limits.busy_groups / query_count.div_ceil(TILE_SIZE);
+            let with_enough_references = reference_count / (8 * width).max(TILE_SIZE);
+            let fitting_one_buffer = gpu.limits.piece_bytes() / (stripe_entries * size_of::<Candidate>());
+            to_keep_busy.min(with_enough_references).min(fitting_one_buffer).clamp(1, MAX_STRIPES)
         };
-        let lists = gpu.zeroed::<Candidate>(stripes * entries);
+        let entries = stripes * stripe_entries;
+        let lists = gpu.zeroed::<Candidate>(entries);
         let mut batch = gpu.batch();
-        batch.for_each(
-            &kernels::clear_lists(gpu)?,
-            &((stripes * entries) as u32),
-            &[&lists],
-            stripes * entries,
-        );
+        batch.for_each(&kernels::clear_lists(gpu)?, &(entries as u32), &[&lists], entries);
         batch.finish()?;
 
-        let halves = on_halves.then(|| halves::pack(search, run.chunk)).transpose()?;
-        if by_pairs {
-            pairs::scan(search, halves.as_ref().unwrap_or(run.chunk), on_halves, width, &lists, progress)?;
-            return Ok(Scanned { lists, chunks: vec![0] });
+        let f16_queries = use_f16.then(|| f16::pack(searcher, queries.chunk)).transpose()?;
+        if is_symmetric {
+            let chunk = f16_queries.as_ref().unwrap_or(queries.chunk);
+            symmetric::scan(searcher, chunk, use_f16, width, &lists, progress)?;
+            return Ok(ScannedLists { lists, reference_chunks: vec![0] });
         }
 
-        let [kernel, merge] = kernels::scanning(gpu, ask.form, on_halves)?;
+        let [kernel, merge_kernel] = kernels::scanning(gpu, options.kernel, use_f16)?;
         // The most loop iterations that one tile can take, with 8-lane subgroups.
-        let tile_iterations = 4 * search.quads + 80 * width + 1000;
-        let mut scan = Self {
-            search,
-            run,
-            halves,
-            width,
-            kernel,
-            lists,
-            pacer: Pacer::new(gpu.limits.loop_budget / tile_iterations),
-        };
-        let chunks = match ask.probes {
-            Some(probes) => scan.probed(probes, progress)?,
-            None => scan.striped(stripes, progress)?,
+        let tile_iterations = 4 * searcher.point_vec4s + 80 * width + 1000;
+        let pacer = Pacer::new(gpu.limits.loop_budget / tile_iterations);
+        let mut scan = Self { searcher, queries, f16_queries, width, kernel, lists, pacer };
+        let reference_chunks = match options.probes {
+            Some(probes) => scan.scan_probed_cells(probes, progress)?,
+            None => scan.scan_all(stripes, progress)?,
         };
         if stripes == 1 {
-            return Ok(Scanned { lists: scan.lists, chunks });
+            return Ok(ScannedLists { lists: scan.lists, reference_chunks });
         }
-        let merged = gpu.zeroed::<Candidate>(entries);
-        let params =
-            MergeParams { width: width as u32, stripes: stripes as u32, stripe_entries: entries as u32 };
+
+        let merged = gpu.zeroed::<Candidate>(stripe_entries);
+        let params = MergeStripesParams {
+            width: width as u32,
+            stripes: stripes as u32,
+            stripe_entries: stripe_entries as u32,
+        };
         let mut batch = gpu.batch();
-        batch.for_each(&merge, &params, &[&scan.lists, &merged], stripes * entries);
+        batch.for_each(&merge_kernel, &params, &[&scan.lists, &merged], entries);
         batch.finish()?;
-        Ok(Scanned { lists: merged, chunks })
+        Ok(ScannedLists { lists: merged, reference_chunks })
     }
 
-    fn striped(&mut self, stripes: usize, progress: Progress<'_>) -> Result<Vec<usize>> {
-        let (search, queries) = (self.search, self.run.ids.len());
-        let visitors = search.gpu.upload(&self.run.ids.clone().map(|id| id as u32).collect::<Vec<_>>());
-        for index in 0..search.references.spans.len() {
-            let chunk = match &self.halves {
-                Some(own) if self.run.own_index == Some(index) => own.clone(),
-                Some(_) => halves::pack(search, &search.chunk(self.run, index))?,
-                None => search.chunk(self.run, index),
+    /// Compares every query with every reference. Returns the indices of all chunks of references.
+    fn scan_all(&mut self, stripes: usize, progress: Progress<'_>) -> Result<Vec<usize>> {
+        let searcher = self.searcher;
+        let chunk_count = searcher.references.id_ranges.len();
+        let reference_count = searcher.references.points.len();
+        let query_count = self.queries.ids.len();
+        let query_ids =
+            searcher.gpu.upload(&self.queries.ids.clone().map(|id| id as u32).collect::<Vec<_>>());
+        for index in 0..chunk_count {
+            let chunk = match &self.f16_queries {
+                Some(packed) if self.queries.reference_chunk_index == Some(index) => packed.clone(),
+                Some(_) => f16::pack(searcher, &searcher.reference_chunk(self.queries, index))?,
+                None => searcher.reference_chunk(self.queries, index),
             };
-            let Range { start, end } = chunk.ids;
-            let stripes =
-                spans(start..end, (end - start).div_ceil(stripes).next_multiple_of(TILE)).enumerate();
-            let visits =
-                stripes.flat_map(|(stripe, ids)| visits(0..queries, ids, &chunk.ids, stripe * queries));
-            self.visit(visits.collect(), &visitors, &chunk, &|done| {
-                progress((start as f32 + done * (end - start) as f32) / search.references.points.len() as f32)
+            let stripe_length = chunk.ids.len().div_ceil(stripes).next_multiple_of(TILE_SIZE);
+            let items = spans(chunk.ids.clone(), stripe_length)
+                .enumerate()
+                .flat_map(|(stripe, ids)| work_items(0..query_count, ids, &chunk.ids, stripe * query_count));
+            self.dispatch(items.collect(), &query_ids, &chunk, &|done| {
+                progress((chunk.ids.start as f32 + done * chunk.ids.len() as f32) / reference_count as f32)
             })?;
         }
-        Ok((0..search.references.spans.len()).collect())
+        Ok((0..chunk_count).collect())
     }
 
-    fn probed(&mut self, probes: &Probes<'_>, progress: Progress<'_>) -> Result<Vec<usize>> {
-        let (search, run) = (self.search, self.run);
-        // For each round: its visitors, and its visits to each chunk.
-        let plan = |round| {
-            let visitors = probes.visitors(run.ids.clone(), round..round + 1);
-            let to_chunk = |chunk: &Range<usize>| -> Vec<Visit> {
-                let first = probes.cell_starts.partition_point(|&start| start <= chunk.start) - 1;
-                let cells =
-                    (first..probes.cell_count()).take_while(|&cell| probes.cell_starts[cell] < chunk.end);
-                let to_cell = |cell: usize| {
-                    visits(
-                        visitors.starts[cell]..visitors.starts[cell + 1],
-                        probes.references_in(cell),
-                        chunk,
-                        0,
-                    )
+    /// Compares each query with the references in its cells. Returns the indices of the chunks that hold any.
+    fn scan_probed_cells(&mut self, probes: &Probes<'_>, progress: Progress<'_>) -> Result<Vec<usize>> {
+        let Self { searcher, queries, .. } = *self;
+        let plan_round = |round| {
+            let by_cell = probes.queries_by_cell(queries.ids.clone(), round..round + 1);
+            let items_for_chunk = |chunk_ids: &Range<usize>| -> Vec<WorkItem> {
+                let first_cell = probes.cell_starts.partition_point(|&start| start <= chunk_ids.start) - 1;
+                let cells = (first_cell..probes.cell_count())
+                    .take_while(|&cell| probes.cell_starts[cell] < chunk_ids.end);
+                let items_for_cell = |cell: usize| {
+                    let query_indices = by_cell.starts[cell]..by_cell.starts[cell + 1];
+                    work_items(query_indices, probes.references_in(cell), chunk_ids, 0)
                 };
-                cells.flat_map(to_cell).collect()
+                cells.flat_map(items_for_cell).collect()
             };
-            let visits: Vec<_> = search.references.spans.iter().map(to_chunk).collect();
-            (visitors.ids, visits)
+            let items_by_chunk: Vec<_> = searcher.references.id_ranges.iter().map(items_for_chunk).collect();
+            (by_cell.ids, items_by_chunk)
         };
-        let rounds: Vec<_> = (0..probes.per_query).into_par_iter().map(plan).collect();
-        let mut rounds: Vec<_> =
-            rounds.into_iter().map(|(ids, visits)| (search.gpu.upload(&ids), visits)).collect();
+        let plans: Vec<_> = (0..probes.per_query).into_par_iter().map(plan_round).collect();
+        let mut rounds: Vec<_> = plans
+            .into_iter()
+            .map(|(ids, items_by_chunk)| ProbeRound { query_ids: searcher.gpu.upload(&ids), items_by_chunk })
+            .collect();
 
-        let mut chunks: Vec<usize> = (0..search.references.spans.len()).collect();
-        chunks.retain(|&index| rounds.iter().any(|round| !round.1[index].is_empty()));
-        // Each row's own cell goes first, so that the others meet tight thresholds.
-        chunks.sort_by_key(|&index| run.own_index != Some(index));
-        let (total, mut done) = (rounds.iter().flat_map(|round| &round.1).map(Vec::len).sum::<usize>(), 0);
-        for &index in &chunks {
-            let chunk = search.chunk(run, index);
-            for (visitors, visits) in &mut rounds {
-                let (visits, fraction) = (std::mem::take(&mut visits[index]), done as f32 / total as f32);
-                done += visits.len();
-                self.visit(visits, visitors, &chunk, &|_| progress(fraction))?;
+        let mut chunk_indices: Vec<usize> = (0..searcher.references.id_ranges.len()).collect();
+        chunk_indices.retain(|&index| rounds.iter().any(|round| !round.items_by_chunk[index].is_empty()));
+        // The chunk with the queries' nearest cells goes first, so that the other chunks meet tight thresholds.
+        chunk_indices.sort_by_key(|&index| queries.reference_chunk_index != Some(index));
+        let item_count: usize = rounds.iter().flat_map(|round| &round.items_by_chunk).map(Vec::len).sum();
+        let mut items_done = 0;
+        for &index in &chunk_indices {
+            let chunk = searcher.reference_chunk(queries, index);
+            for round in &mut rounds {
+                let items = std::mem::take(&mut round.items_by_chunk[index]);
+                let fraction_done = items_done as f32 / item_count as f32;
+                items_done += items.len();
+                self.dispatch(items, &round.query_ids, &chunk, &|_| progress(fraction_done))?;
             }
         }
-        Ok(chunks)
+        Ok(chunk_indices)
     }
 
-    fn visit(
+    /// Runs work items against one chunk of references, a few tiles of each item at a time.
+    fn dispatch(
         &mut self,
-        mut visits: Vec<Visit>,
-        visitors: &Buffer,
-        chunk: &Chunk,
+        mut items: Vec<WorkItem>,
+        query_ids: &Buffer,
+        references: &PointChunk,
         progress: Progress<'_>,
     ) -> Result<()> {
-        let (search, run, gpu) = (self.search, self.run, self.search.gpu);
-        let queries = self.halves.as_ref().unwrap_or(run.chunk);
-        // The longest go first, so that none is left running alone at the end.
-        visits.sort_by_key(|visit| std::cmp::Reverse((visit.references as usize).div_ceil(TILE)));
-        // A dispatch does at least one tile a workgroup, so wide data gets fewer workgroups.
-        let most = (gpu.limits.busy_groups * 256 / search.quads.max(16))
-            .clamp(1, gpu.limits.piece_bytes() / size_of::<Visit>());
-        let groups = visits.len().div_ceil(most);
-        for (index, visits) in visits.chunks(visits.len().div_ceil(groups.max(1)).max(1)).enumerate() {
-            let (buffer, tiles) = (gpu.upload(visits), (visits[0].references as usize).div_ceil(TILE));
-            self.pacer.all(tiles, |slice| {
+        let Self { searcher, queries, .. } = *self;
+        let gpu = searcher.gpu;
+        let query_chunk = self.f16_queries.as_ref().unwrap_or(queries.chunk);
+        // The longest items go first, so that none is left running alone at the end.
+        items.sort_by_key(|item| std::cmp::Reverse(item.tile_count()));
+        // A dispatch does at least one tile in each workgroup, so wide data gets fewer workgroups.
+        let max_workgroups = (gpu.limits.busy_groups * 256 / searcher.point_vec4s.max(16))
+            .clamp(1, gpu.limits.piece_bytes() / size_of::<WorkItem>());
+        let group_count = items.len().div_ceil(max_workgroups);
+        let items_per_group = items.len().div_ceil(group_count.max(1)).max(1);
+        for (group, items) in items.chunks(items_per_group).enumerate() {
+            let item_buffer = gpu.upload(items);
+            let tile_count = items[0].tile_count();
+            self.pacer.all(tile_count, |tiles| {
                 let params = TileParams {
-                    quads: search.quads as u32,
+                    point_vec4s: searcher.point_vec4s as u32,
                     width: self.width as u32,
-                    first_run_id: run.ids.start as u32,
-                    first_query_id: run.chunk.ids.start as u32,
-                    first_reference_id: chunk.ids.start as u32,
-                    first_tile: slice.start as u32,
-                    end_tile: slice.end as u32,
+                    first_batch_id: queries.ids.start as u32,
+                    first_query_id: queries.chunk.ids.start as u32,
+                    first_reference_id: references.ids.start as u32,
+                    first_tile: tiles.start as u32,
+                    end_tile: tiles.end as u32,
                 };
                 let buffers = [
-                    &buffer,
-                    visitors,
-                    &queries.norms,
-                    &chunk.norms,
+                    &item_buffer,
+                    query_ids,
+                    &query_chunk.norms,
+                    &references.norms,
                     &self.lists,
-                    &queries.values,
-                    &chunk.values,
-                    &search.centre,
+                    &query_chunk.values,
+                    &references.values,
+                    &searcher.centre,
                 ];
-                // Halves are centred already.
-                let buffers = &buffers[..buffers.len() - usize::from(self.halves.is_some())];
-                let unfinished =
-                    visits.partition_point(|visit| visit.references as usize > slice.start * TILE);
+                // The f16 kernel does not bind the centre, since its points are centred already.
+                let buffers = &buffers[..buffers.len() - usize::from(self.f16_queries.is_some())];
+                let unfinished_items = items.partition_point(|item| item.tile_count() > tiles.start);
                 let mut batch = gpu.batch();
-                batch.dispatch(&self.kernel, &params, buffers, [unfinished, 1]);
+                batch.dispatch(&self.kernel, &params, buffers, [unfinished_items, 1]);
                 batch.finish()?;
-                progress((index as f32 + slice.end as f32 / tiles as f32) / groups as f32)
+                progress((group as f32 + tiles.end as f32 / tile_count as f32) / group_count as f32)
             })?;
         }
         Ok(())
     }
 }
 
-/// The visits that take a range of the visitors to those of `references` that are in `chunk`.
-fn visits(
-    visitors: Range<usize>,
-    references: Range<usize>,
-    chunk: &Range<usize>,
+/// The work items that compare some queries with those of `reference_ids` that are in the chunk `chunk_ids`.
+/// `query_indices` are indices into the buffer of query ids.
+fn work_items(
+    query_indices: Range<usize>,
+    reference_ids: Range<usize>,
+    chunk_ids: &Range<usize>,
     first_list: usize,
-) -> impl Iterator<Item = Visit> + use<> {
-    let (references, base) = (references.start.max(chunk.start)..references.end.min(chunk.end), chunk.start);
-    let end = if references.is_empty() { visitors.start } else { visitors.end };
-    (visitors.start..end).step_by(TILE).map(move |first| Visit {
-        first_visitor: first as u32,
-        visitors: TILE.min(end - first) as u32,
-        first_reference: (references.start - base) as u32,
-        references: references.len() as u32,
+) -> impl Iterator<Item = WorkItem> + use<> {
+    let chunk_start = chunk_ids.start;
+    let reference_ids = reference_ids.start.max(chunk_start)..reference_ids.end.min(chunk_ids.end);
+    let end = if reference_ids.is_empty() { query_indices.start } else { query_indices.end };
+    (query_indices.start..end).step_by(TILE_SIZE).map(move |first| WorkItem {
+        first_query: first as u32,
+        query_count: TILE_SIZE.min(end - first) as u32,
+        first_reference: (reference_ids.start - chunk_start) as u32,
+        reference_count: reference_ids.len() as u32,
         first_list: first_list as u32,
     })
 }

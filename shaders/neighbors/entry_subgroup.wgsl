@@ -1,11 +1,12 @@
 // The entry point of a kernel that uses subgroups. The kernel defines `run_thread`.
 
-// A thread's place among the workgroup's subgroups.
-struct Team {
+// A thread's subgroup: its index among the workgroup's `count` subgroups, and the thread's lane among
+// its `size` lanes.
+struct Subgroup {
     index: u32,
     count: u32,
     lane: u32,
-    lanes: u32,
+    size: u32,
 }
 
 // naga's HLSL fills in the subgroup builtins only where they are direct arguments of the entry point.
@@ -16,7 +17,7 @@ fn main(
     @builtin(subgroup_id) index: u32,
     @builtin(num_subgroups) count: u32,
     @builtin(subgroup_invocation_id) lane: u32,
-    @builtin(subgroup_size) lanes: u32,
+    @builtin(subgroup_size) size: u32,
 ) {
-    run_thread(group, thread, Team(index, count, lane, lanes));
+    run_thread(group, thread, Subgroup(index, count, lane, size));
 }
