@@ -1,4 +1,4 @@
-//! One field's values, in the bars of a histogram or a list of categories.
+//! The distribution of one field's values: a histogram of numbers, or a count for each category.
 
 use super::Selection;
 use crate::features::RecipeConfig;
@@ -6,71 +6,75 @@ use crate::linalg::RowMap;
 use crate::table::{Categories, Field, Table};
 use crate::util::error::Result;
 
-const BARS: usize = 40;
+const MAX_BINS: usize = 40;
 
+/// A field's values and their counts, which a filter both draws and tests rows against.
 pub struct Distribution {
     pub field: Field,
     pub values: DistributionValues,
+    /// The table rows that are counted: those in the recipe's scope.
     rows: RowMap,
-    /// How many rows of the scope each bar has, and last, how many lack a value.
+    /// The number of rows in each bin or category. One more count at the end is for missing values.
     pub counts: Vec<u32>,
 }
 
+/// A field's value in every table row.
 pub enum DistributionValues {
     Numbers { numbers: Vec<f64>, bars: Bins },
     Categories(Categories),
 }
 
-/// Even steps over some numbers. Whole numbers get whole steps, or the bars would alternate in height.
+/// Histogram bins of equal width. Integers get bins of integer width, or the bars would alternate in height.
 #[derive(Clone, Copy)]
 pub struct Bins {
-    /// The least and the greatest number.
+    /// The least and the greatest finite number.
     pub ends: [f64; 2],
     pub count: usize,
-    step: f64,
-    is_whole: bool,
+    width: f64,
+    holds_integers: bool,
 }
 
 impl Bins {
-    fn over(numbers: impl Iterator<Item = f64> + Clone) -> Self {
+    fn fit(numbers: impl Iterator<Item = f64> + Clone) -> Self {
         let finite = numbers.filter(|number| number.is_finite());
-        let ends = [f64::min, f64::max].map(|pick| finite.clone().reduce(pick).unwrap_or(0.0));
-        let is_whole = ends[1] - ends[0] < 1e15 && finite.clone().all(|number| number.fract() == 0.0);
-        if is_whole {
-            let values = ends[1] - ends[0] + 1.0;
-            let step = (values / BARS as f64).ceil();
-            return Self { ends, count: (values / step).ceil() as usize, step, is_whole };
-        }
-        Self {
-            ends,
-            count: BARS,
-            step: (ends[1] / BARS as f64 - ends[0] / BARS as f64).max(f64::MIN_POSITIVE),
-            is_whole,
-        }
+        let min = finite.clone().reduce(f64::min).unwrap_or(0.0);
+        let max = finite.clone().reduce(f64::max).unwrap_or(0.0);
+        let holds_integers = max - min < 1e15 && finite.clone().all(|number| number.fract() == 0.0);
+        let (count, width) = if holds_integers {
+            let integers_in_range = max - min + 1.0;
+            let width = (integers_in_range / MAX_BINS as f64).ceil();
+            ((integers_in_range / width).ceil() as usize, width)
+        } else {
+            // Divide first, since `max - min` can overflow.
+            (MAX_BINS, (max / MAX_BINS as f64 - min / MAX_BINS as f64).max(f64::MIN_POSITIVE))
+        };
+        Self { ends: [min, max], count, width, holds_integers }
     }
 
-    /// From 0 at the first bar's left edge to 1 at the last one's right edge.
-    pub fn share_at(&self, number: f64) -> f64 {
-        (number - self.ends[0]) / self.step / self.count as f64
+    /// Where `number` lies on the histogram, from 0 at its left edge to 1 at its right edge.
+    fn fraction_at(&self, number: f64) -> f64 {
+        (number - self.ends[0]) / self.width / self.count as f64
     }
 
-    /// The shares that a range of numbers covers.
+    /// Where an inclusive range of numbers starts and ends, as fractions of the histogram's width.
     pub fn shares_of(&self, [low, high]: [f64; 2]) -> [f64; 2] {
-        [low, high + f64::from(self.is_whole)].map(|end| self.share_at(end).clamp(0.0, 1.0))
+        [low, high + f64::from(self.holds_integers)].map(|end| self.fraction_at(end).clamp(0.0, 1.0))
     }
 
-    /// The range between two shares, widened to round numbers.
-    pub fn numbers_between(&self, shares: [f64; 2]) -> [f64; 2] {
+    /// The range of numbers between two fractions of the histogram's width, widened to round numbers.
+    pub fn numbers_between(&self, fractions: [f64; 2]) -> [f64; 2] {
+        let [min, max] = self.ends;
         let [low, high] =
-            shares.map(|share| self.ends[0] + share.clamp(0.0, 1.0) * self.count as f64 * self.step);
-        let range = if self.is_whole {
+            fractions.map(|fraction| min + fraction.clamp(0.0, 1.0) * self.count as f64 * self.width);
+        let range = if self.holds_integers {
             [low.floor(), high.floor()]
         } else {
-            let digits = 10f64.powf(-(self.step / 4.0).log10().floor());
-            [(low * digits).floor() / digits, (high * digits).ceil() / digits]
+            // Round to a power of ten that is at most a quarter of a bin.
+            let scale = 10f64.powf(-(self.width / 4.0).log10().floor());
+            [(low * scale).floor() / scale, (high * scale).ceil() / scale]
         };
         if range.iter().all(|end| end.is_finite()) {
-            range.map(|end| end.min(self.ends[1] + self.step * f64::from(!self.is_whole)))
+            range.map(|end| end.min(max + self.width * f64::from(!self.holds_integers)))
         } else {
             self.ends
         }
@@ -78,42 +82,43 @@ impl Bins {
 }
 
 impl Distribution {
-    pub fn new(table: &Table, choices: &RecipeConfig, field: Field) -> Result<Self> {
-        let rows = choices.scope.rows.clone();
-        let values = if choices.takes_for_categories(table, field.column) {
+    /// `config` decides which rows are counted, and whether the column is read as categories.
+    pub fn new(table: &Table, config: &RecipeConfig, field: Field) -> Result<Self> {
+        let rows = config.scope.rows.clone();
+        let values = if config.takes_for_categories(table, field.column) {
             DistributionValues::Categories(table.columns[field.column].categories()?)
         } else {
             let numbers = table.numbers(field)?;
-            DistributionValues::Numbers {
-                bars: Bins::over(rows.iter(table.rows).map(|row| numbers[row])),
-                numbers,
-            }
+            let bars = Bins::fit(rows.iter(table.rows).map(|row| numbers[row]));
+            DistributionValues::Numbers { numbers, bars }
         };
-        let mut chart = Self { field, values, rows, counts: Vec::new() };
-        chart.counts = chart.count(table.rows, |_| true);
-        Ok(chart)
+        let mut distribution = Self { field, values, rows, counts: Vec::new() };
+        distribution.counts = distribution.count_where(table.rows, |_| true);
+        Ok(distribution)
     }
 
-    /// As `counts`.
+    /// Counts only the selected rows, in the same layout as the `counts` field.
     pub fn counts_of(&self, selection: &Selection) -> Vec<u32> {
-        self.count(selection.flags().len(), |row| selection.contains(row))
+        self.count_where(selection.flags().len(), |row| selection.contains(row))
     }
 
-    fn count(&self, table_rows: usize, counts_row: impl Fn(usize) -> bool) -> Vec<u32> {
-        let missing = match &self.values {
+    fn count_where(&self, table_rows: usize, is_counted: impl Fn(usize) -> bool) -> Vec<u32> {
+        let missing_bin = match &self.values {
             DistributionValues::Numbers { bars, .. } => bars.count,
             DistributionValues::Categories(categories) => categories.names.len(),
         };
-        let mut counts = vec![0; missing + 1];
+        let mut counts = vec![0; missing_bin + 1];
         for row in self.rows.iter(table_rows) {
-            let bar = match &self.values {
-                DistributionValues::Numbers { numbers, .. } if !numbers[row].is_finite() => missing,
+            let bin = match &self.values {
+                DistributionValues::Numbers { numbers, .. } if !numbers[row].is_finite() => missing_bin,
                 DistributionValues::Numbers { numbers, bars } => {
-                    (((numbers[row] - bars.ends[0]) / bars.step) as usize).min(missing - 1)
+                    (((numbers[row] - bars.ends[0]) / bars.width) as usize).min(missing_bin - 1)
                 }
-                DistributionValues::Categories(categories) => (categories.codes[row] as usize).min(missing),
+                DistributionValues::Categories(categories) => {
+                    (categories.codes[row] as usize).min(missing_bin)
+                }
             };
-            counts[bar] += u32::from(counts_row(row));
+            counts[bin] += u32::from(is_counted(row));
         }
         counts
     }
@@ -124,15 +129,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn whole_numbers_fill_their_bars_evenly_and_a_brush_gives_round_ends() {
+    fn integers_fill_their_bins_evenly_and_a_brushed_range_has_round_ends() {
         let text: String = (0..=71).map(|month| format!("{month},{}\n", f64::from(month) * 0.137)).collect();
         let table = crate::testing::open_text(&format!("months,cost\n{text},1\n"));
-        let chart =
+        let distribution =
             |column| Distribution::new(&table, &RecipeConfig::guessed(&table), Field::whole(column)).unwrap();
-        assert_eq!(chart(0).counts, [vec![2; 36], vec![1]].concat());
-        let brushed = |column, shares| match chart(column).values {
-            DistributionValues::Numbers { bars, .. } => bars.numbers_between(shares),
-            DistributionValues::Categories(_) => panic!("they are numbers"),
+        assert_eq!(distribution(0).counts, [vec![2; 36], vec![1]].concat());
+        let brushed = |column, fractions| match distribution(column).values {
+            DistributionValues::Numbers { bars, .. } => bars.numbers_between(fractions),
+            DistributionValues::Categories(_) => panic!("the column holds numbers"),
         };
         assert_eq!(brushed(0, [0.26, 1.5]), [18.0, 71.0]);
         assert_eq!(brushed(1, [0.5, 1.0]), [4.86, 9.73]);

@@ -1,4 +1,5 @@
-//! Questions about a map, as plain functions.
+//! Analyses of a table and its map, as plain functions: selections and filters, what sets a selection
+//! apart, Leiden clusters, and checks of how faithful the map is to the data.
 
 mod alignment;
 mod clusters;

@@ -1,4 +1,4 @@
-//! What a map is made from, and is checked against.
+//! The neighbour graph that a map is laid out from. Reliability checks and clustering read it too.
 
 use std::sync::Arc;
 
@@ -7,44 +7,51 @@ use crate::umap::graph::FuzzySet;
 use crate::umap::neighbors::Neighbors;
 use crate::umap::{Fit, MetricSpec};
 
+/// A run's features, nearest neighbours and fuzzy simplicial set.
+///
+/// Vertices are a permutation of the rows of the feature matrix. `table_row` gives a vertex's row in the table.
 pub struct NeighborGraph {
     pub features: Arc<Features>,
     pub metric: MetricSpec,
-    /// How many other rows a neighbourhood has: n_neighbors - 1.
+    /// The number of neighbours of a vertex, not counting itself: n_neighbors - 1.
     pub others: usize,
     pub neighbors: Arc<Neighbors>,
-    /// Of the data alone, so that a target cannot vouch for itself.
+    /// Built from the features alone, without any target, so that a supervised map is checked against the data.
     pub fuzzy_set: Arc<FuzzySet>,
 }
 
 impl NeighborGraph {
     pub fn new(features: Arc<Features>, fit: &Fit) -> Self {
-        let (neighbors, fuzzy_set) = (fit.neighbors.clone(), fit.fuzzy_set.clone());
         Self {
             features,
             metric: fit.params.metric_spec(),
             others: fit.params.n_neighbors - 1,
-            neighbors,
-            fuzzy_set,
+            neighbors: fit.neighbors.clone(),
+            fuzzy_set: fit.fuzzy_set.clone(),
         }
     }
 
+    /// The number of vertices.
     pub fn vertices(&self) -> usize {
         self.neighbors.vertices()
     }
 
+    /// The table row that `vertex` stands for.
     pub fn table_row(&self, vertex: usize) -> usize {
         self.features.rows.table_row(self.neighbors.order.rows[vertex] as usize)
     }
 
+    /// The vertices of the `k` nearest neighbours of `vertex`.
     pub fn nearest(&self, vertex: usize) -> impl Iterator<Item = u32> {
         self.neighbors.others(vertex, self.others + 1).map(|(other, _)| other)
     }
 
-    /// From one value a vertex. Rows that were not embedded get `missing`.
+    /// Turns one value per vertex into one value per table row. Rows that were not embedded get `missing`.
     pub fn by_table_row<T: Clone>(&self, values: Vec<T>, table_rows: usize, missing: T) -> Vec<T> {
-        let mut all = vec![missing; table_rows];
-        values.into_iter().enumerate().for_each(|(vertex, value)| all[self.table_row(vertex)] = value);
-        all
+        let mut by_row = vec![missing; table_rows];
+        for (vertex, value) in values.into_iter().enumerate() {
+            by_row[self.table_row(vertex)] = value;
+        }
+        by_row
     }
 }

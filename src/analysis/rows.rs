@@ -1,10 +1,11 @@
-//! Sorts a list of table rows.
+//! Sorts a list of table rows by one field.
 
 use rayon::prelude::*;
 
 use crate::table::{Categories, ColumnKind, Field, Table};
 use crate::util::error::Result;
 
+/// The field to sort rows by, and the direction.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SortOrder {
     pub field: Field,
@@ -12,7 +13,7 @@ pub struct SortOrder {
 }
 
 impl SortOrder {
-    /// Ties keep their order, and missing values come last either way.
+    /// Sorts `rows`. Ties keep their order, and missing values come last in either direction.
     pub fn apply(self, table: &Table, rows: &mut [u32]) -> Result<()> {
         let column = &table.columns[self.field.column];
         let keys = if matches!(column.kind, ColumnKind::Category | ColumnKind::Text) {
@@ -23,8 +24,10 @@ impl SortOrder {
         };
         let sign = if self.is_falling { -1.0 } else { 1.0 };
         let mut keyed: Vec<(f64, u32)> = rows.iter().map(|&row| (sign * keys[row as usize], row)).collect();
-        keyed.par_sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or_else(|| a.0.is_nan().cmp(&b.0.is_nan())));
-        rows.iter_mut().zip(keyed).for_each(|(slot, (_, row))| *slot = row);
+        keyed.par_sort_by(|(a, _), (b, _)| a.partial_cmp(b).unwrap_or_else(|| a.is_nan().cmp(&b.is_nan())));
+        for (slot, (_, row)) in rows.iter_mut().zip(keyed) {
+            *slot = row;
+        }
         Ok(())
     }
 }
@@ -35,7 +38,7 @@ mod tests {
     use crate::util::progress::Warnings;
 
     #[test]
-    fn rows_sort_with_gaps_last_and_copy_whole() {
+    fn missing_values_sort_last_and_copied_rows_keep_their_full_text() {
         let text = "name,size\nb10,0.123456789012\n\"say \"\"hi\"\"\tthen\",\nb2,-1\n,0.123456789012\n";
         let table = crate::testing::open_text(text);
         let sorted = |column, is_falling| {
@@ -43,10 +46,9 @@ mod tests {
             SortOrder { field: Field::whole(column), is_falling }.apply(&table, &mut rows).unwrap();
             rows
         };
-        assert_eq!(
-            [sorted(0, false), sorted(1, false), sorted(1, true)],
-            [[2, 0, 1, 3], [2, 0, 3, 1], [0, 3, 2, 1]]
-        );
+        assert_eq!(sorted(0, false), [2, 0, 1, 3]);
+        assert_eq!(sorted(1, false), [2, 0, 3, 1]);
+        assert_eq!(sorted(1, true), [0, 3, 2, 1]);
         assert_eq!(
             crate::table::write::for_clipboard(&table, &[0, 1], &[1, 0], &[], false, &Warnings::default())
                 .unwrap(),

@@ -2,8 +2,10 @@
 
 use crate::linalg::RowMap;
 
-const FEW: usize = 500;
+/// A selection of up to this many rows also keeps them as a list.
+const MAX_LISTED_ROWS: usize = 500;
 
+/// How newly picked rows are combined with the current selection.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum SetOperation {
     #[default]
@@ -13,39 +15,49 @@ pub enum SetOperation {
     Intersect,
 }
 
+/// A set of table rows, held as one `bool` per row.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Selection {
     is_selected: Vec<bool>,
     count: usize,
-    few_rows: Vec<u32>,
+    /// The selected rows, or empty if there are more than `MAX_LISTED_ROWS`.
+    listed_rows: Vec<u32>,
 }
 
 impl Selection {
-    /// From one value a table row.
+    /// `is_selected` has one value per table row.
     pub fn new(is_selected: Vec<bool>) -> Self {
         let count = is_selected.iter().filter(|&&selected| selected).count();
-        let selection = Self { is_selected, count, few_rows: Vec::new() };
-        Self { few_rows: if count <= FEW { selection.rows() } else { Vec::new() }, ..selection }
+        let mut selection = Self { is_selected, count, listed_rows: Vec::new() };
+        if count <= MAX_LISTED_ROWS {
+            selection.listed_rows = selection.rows();
+        }
+        selection
     }
 
-    pub fn none_of(rows: usize) -> Self {
-        Self { is_selected: vec![false; rows], count: 0, few_rows: Vec::new() }
+    /// Selects none of a table's rows.
+    pub fn none_of(table_rows: usize) -> Self {
+        Self { is_selected: vec![false; table_rows], count: 0, listed_rows: Vec::new() }
     }
 
+    /// Selects the table rows that `rows` holds.
     pub fn of(rows: &RowMap, table_rows: usize) -> Self {
         Self::none_of(table_rows)
             .combined(SetOperation::Replace, rows.iter(table_rows).map(|row| (row, true)))
     }
 
-    /// `rows` pairs a row with whether it was picked. Skipping the others instead would cost a
+    /// Combines this selection with newly picked rows. A row that `rows` leaves out counts as not picked.
+    ///
+    /// `rows` pairs each row with whether it was picked, since filtering out the unpicked ones would cost a
     /// mispredicted branch for each.
-    pub fn combined(&self, how: SetOperation, rows: impl IntoIterator<Item = (usize, bool)>) -> Self {
+    pub fn combined(&self, operation: SetOperation, rows: impl IntoIterator<Item = (usize, bool)>) -> Self {
         let old = &self.is_selected;
-        let mut new = match how {
+        let mut new = match operation {
             SetOperation::Replace | SetOperation::Intersect => vec![false; old.len()],
             SetOperation::Add | SetOperation::Subtract => old.clone(),
         };
-        let (adds, needs_old) = (how != SetOperation::Subtract, how == SetOperation::Intersect);
+        let adds = operation != SetOperation::Subtract;
+        let needs_old = operation == SetOperation::Intersect;
         rows.into_iter().for_each(|(row, picked)| {
             new[row] = (picked & adds & (old[row] | !needs_old)) | (!picked & new[row]);
         });
@@ -61,18 +73,19 @@ impl Selection {
         self.is_selected[row]
     }
 
-    /// Its rows, or none if there are too many to mark one by one.
+    /// The selected rows, or an empty list if there are too many to mark one by one on the map.
     pub fn few_rows(&self) -> &[u32] {
-        &self.few_rows
+        &self.listed_rows
     }
 
-    /// One value a table row.
+    /// For each table row, whether it is selected.
     pub fn flags(&self) -> &[bool] {
         &self.is_selected
     }
 
+    /// The selected rows, in ascending order.
     pub fn rows(&self) -> Vec<u32> {
-        (0..).zip(&self.is_selected).filter(|row| *row.1).map(|row| row.0).collect()
+        (0..).zip(&self.is_selected).filter(|&(_, &is_selected)| is_selected).map(|(row, _)| row).collect()
     }
 }
 
@@ -81,9 +94,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn each_way_of_combining_treats_rows_off_the_map_rightly() {
+    fn every_set_operation_treats_an_unlisted_row_as_not_picked() {
         let old = Selection::new(vec![true, true, false, false, true]);
-        let rows = |how| old.combined(how, [(0, true), (1, false), (2, true), (3, false)]).rows();
+        let rows = |operation| old.combined(operation, [(0, true), (1, false), (2, true), (3, false)]).rows();
         assert_eq!(rows(SetOperation::Replace), [0, 2]);
         assert_eq!(rows(SetOperation::Add), [0, 1, 2, 4]);
         assert_eq!(rows(SetOperation::Subtract), [1, 4]);
