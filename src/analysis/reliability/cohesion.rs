@@ -1,37 +1,41 @@
-//! Whether some rows hold together in the neighbour graph.
+//! Measures whether the selected rows form a group of their own in the neighbour graph.
 
 use crate::analysis::{NeighborGraph, Selection};
 
+/// How much of the edge weight of a selection stays within it, and where the rest goes.
 pub struct Cohesion {
-    /// The share of the weight of its rows' edges that ends inside it.
+    /// The fraction of the selected rows' edge weight that ends at selected rows.
     pub inside: f64,
-    /// What as many rows, picked at random, would keep.
+    /// The fraction that would stay within a random selection of the same size.
     pub by_chance: f64,
-    /// The table rows outside it that the rest leads to, rising, each with its share of that rest.
+    /// The unselected table rows that have edges from the selection, in ascending order, each with its fraction of
+    /// the weight that leaves the selection.
     pub leads: Vec<(u32, f64)>,
 }
 
 impl Cohesion {
     /// `None` if no selected row has an edge.
-    pub fn new(ground: &NeighborGraph, selection: &Selection) -> Option<Self> {
-        let is_inside: Vec<bool> =
-            (0..ground.vertices()).map(|vertex| selection.contains(ground.table_row(vertex))).collect();
-        let members = || (0..ground.vertices()).filter(|&vertex| is_inside[vertex]);
-        let (mut total, mut received) = (0.0, vec![0.0; ground.vertices()]);
-        for edge in members().flat_map(|vertex| ground.fuzzy_set.graph.edges_of(vertex)) {
-            total += f64::from(edge.weight);
-            if !is_inside[edge.to as usize] {
-                received[edge.to as usize] += f64::from(edge.weight);
+    pub fn new(graph: &NeighborGraph, selection: &Selection) -> Option<Self> {
+        let is_selected: Vec<bool> =
+            (0..graph.vertices()).map(|vertex| selection.contains(graph.table_row(vertex))).collect();
+        let members = || (0..graph.vertices()).filter(|&vertex| is_selected[vertex]);
+        let mut total_weight = 0.0;
+        let mut weight_received = vec![0.0; graph.vertices()];
+        for edge in members().flat_map(|vertex| graph.fuzzy_set.graph.edges_of(vertex)) {
+            total_weight += f64::from(edge.weight);
+            if !is_selected[edge.to as usize] {
+                weight_received[edge.to as usize] += f64::from(edge.weight);
             }
         }
-        let outside: f64 = received.iter().sum();
-        let reached = received.into_iter().enumerate().filter(|(_, weight)| *weight > 0.0);
-        let mut leads: Vec<_> =
-            reached.map(|(vertex, weight)| (ground.table_row(vertex) as u32, weight / outside)).collect();
-        leads.sort_unstable_by_key(|lead| lead.0);
-        (total > 0.0).then(|| Self {
-            inside: 1.0 - outside / total,
-            by_chance: (members().count() - 1) as f64 / (ground.vertices() - 1) as f64,
+        let leaving_weight: f64 = weight_received.iter().sum();
+        let reached = weight_received.into_iter().enumerate().filter(|(_, weight)| *weight > 0.0);
+        let mut leads: Vec<_> = reached
+            .map(|(vertex, weight)| (graph.table_row(vertex) as u32, weight / leaving_weight))
+            .collect();
+        leads.sort_unstable_by_key(|&(row, _)| row);
+        (total_weight > 0.0).then(|| Self {
+            inside: 1.0 - leaving_weight / total_weight,
+            by_chance: (members().count() - 1) as f64 / (graph.vertices() - 1) as f64,
             leads,
         })
     }

@@ -1,71 +1,71 @@
-//! Three numbers for a whole map. They use one k whatever n_neighbors is, so that settings can be compared.
+//! Three quality scores for a whole map. They use the same k whatever n_neighbors is, so that maps made with
+//! different settings can be compared.
 
-use super::map_tree::MapTree;
-use super::trust_of;
+use super::kd_tree::KdTree;
+use super::trustworthiness_term;
 use crate::linalg::{Matrix, squared_distance};
 use crate::umap::neighbors::DistanceIndex;
 use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
 use crate::util::random;
 
-/// Up to here all rows are judged, and beyond it half as many.
-const ALL_ROWS: usize = 2000;
+/// Up to this many rows, the neighbourhood of every row is scored.
+const MAX_EXACT_ROWS: usize = 2000;
+/// The number of rows whose neighbourhoods are scored in a larger map.
+const SAMPLE_ROWS: usize = 1000;
 
+/// How well a map keeps the local and the global structure of its data. For each score, 1 is best.
 #[derive(Clone, Copy, Debug, serde::Serialize)]
 pub struct MapScores {
-    /// `Scores::K`, unless there are too few rows.
+    /// The number of neighbours scored: `MapScores::K`, unless there are too few rows.
     pub k: usize,
+    /// scikit-learn's trustworthiness.
     pub trustworthiness: f64,
+    /// The mean fraction of a row's k nearest neighbours on the map that are among its k nearest in the data.
     pub neighbors_kept: f64,
     /// Spearman's correlation of distances in the data and on the map, over a fixed sample of pairs.
     pub global: f64,
-    /// How many rows the first two are the mean of, if not all. Each is ranked against all rows.
+    /// How many rows `trustworthiness` and `neighbors_kept` are averaged over, if not all. Each sampled row is
+    /// still ranked against all rows.
     pub sampled_rows: Option<usize>,
 }
 
 impl MapScores {
+    /// The number of random pairs of rows behind the `global` score.
     pub const PAIRS: usize = 20_000;
 
+    /// The number of neighbours behind the two local scores.
     pub const K: usize = 15;
 
-    pub fn new(ruler: &DistanceIndex, map: &Matrix, monitor: &dyn Monitor) -> Result<Self> {
-        let (count, k) = (ruler.rows(), Self::K.min((ruler.rows() - 1) / 2).max(1));
-        let (tree, judged, mut scratch) = (
-            MapTree::new(map),
-            random::sample(count, if count <= ALL_ROWS { count } else { ALL_ROWS / 2 }),
-            Vec::new(),
-        );
-        let mut targets = Vec::new();
-        for &row in &judged {
-            targets.extend(
-                tree.nearest(map.row(row as usize), Some(row), k, &mut scratch).map(|(other, _)| other),
-            );
+    /// Scores `map` against the distances in `data`, which has the same rows.
+    pub fn new(data: &DistanceIndex, map: &Matrix, monitor: &dyn Monitor) -> Result<Self> {
+        let rows = data.rows();
+        let k = Self::K.min((rows - 1) / 2).max(1);
+        let scored_rows = random::sample(rows, if rows <= MAX_EXACT_ROWS { rows } else { SAMPLE_ROWS });
+        let tree = KdTree::new(map);
+        let mut scratch = Vec::new();
+        let mut map_neighbors = Vec::new();
+        for &row in &scored_rows {
+            let nearest = tree.nearest(map.row(row as usize), Some(row), k, &mut scratch);
+            map_neighbors.extend(nearest.map(|(neighbor, _)| neighbor));
         }
-        let all = Vec::from_iter(0..count as u32);
-        let nearer =
-            ruler.count_nearer(&judged, &targets, &all, &|done| monitor.progress(Stage::Check, done))?;
-        let trust = |nearer: &[u32]| trust_of(nearer.iter().map(|&nearer| f64::from(nearer) + 1.0), count);
-
-        let pair = |index: u32| {
-            let first = random::below(random::draw(1, index), count as u32);
-            [first, (first + 1 + random::below(random::draw(2, index), count as u32 - 1)) % count as u32]
-        };
-        let pairs: Vec<[u32; 2]> = (0..Self::PAIRS as u32).map(pair).collect();
-        let on_map = |pair: &[u32; 2]| squared_distance(map.row(pair[0] as usize), map.row(pair[1] as usize));
-        let [in_data, on_map] =
-            [ruler.between(&pairs), pairs.iter().map(on_map).collect()].map(centred_ranks);
-        let product = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+        let all_rows = Vec::from_iter(0..rows as u32);
+        let progress = |done| monitor.progress(Stage::Check, done);
+        // For each neighbour on the map, its rank in the data, from 0.
+        let ranks = data.count_nearer(&scored_rows, &map_neighbors, &all_rows, &progress)?;
+        let term =
+            |ranks: &[u32]| trustworthiness_term(ranks.iter().map(|&rank| f64::from(rank) + 1.0), rows);
+        let kept = ranks.iter().filter(|&&rank| (rank as usize) < k).count();
         Ok(Self {
             k,
-            trustworthiness: nearer.chunks(k).map(trust).sum::<f64>() / judged.len() as f64,
-            neighbors_kept: nearer.iter().filter(|&&nearer| (nearer as usize) < k).count() as f64
-                / nearer.len() as f64,
-            global: product(&in_data, &on_map)
-                / (product(&in_data, &in_data) * product(&on_map, &on_map)).sqrt().max(f64::MIN_POSITIVE),
-            sampled_rows: (judged.len() < count).then_some(judged.len()),
+            trustworthiness: ranks.chunks(k).map(term).sum::<f64>() / scored_rows.len() as f64,
+            neighbors_kept: kept as f64 / ranks.len() as f64,
+            global: distance_correlation(data, map),
+            sampled_rows: (scored_rows.len() < rows).then_some(scored_rows.len()),
         })
     }
 
+    /// The three scores on one line, with ≈ before each estimate.
     pub fn summary(&self) -> String {
         let sign = if self.sampled_rows.is_some() { "≈" } else { "" };
         format!(
@@ -77,15 +77,34 @@ impl MapScores {
     }
 }
 
-/// Equal values share their mean rank.
+/// Spearman's correlation of distances in the data and on the map, over a fixed sample of pairs of rows.
+fn distance_correlation(data: &DistanceIndex, map: &Matrix) -> f64 {
+    let rows = data.rows() as u32;
+    let distinct_rows = |index: u32| {
+        let first = random::below(random::draw(1, index), rows);
+        let offset = 1 + random::below(random::draw(2, index), rows - 1);
+        [first, (first + offset) % rows]
+    };
+    let pairs: Vec<[u32; 2]> = (0..MapScores::PAIRS as u32).map(distinct_rows).collect();
+    let map_distance = |&[a, b]: &[u32; 2]| squared_distance(map.row(a as usize), map.row(b as usize));
+    let data_ranks = centred_ranks(data.between(&pairs));
+    let map_ranks = centred_ranks(pairs.iter().map(map_distance).collect());
+    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+    let norms = (dot(&data_ranks, &data_ranks) * dot(&map_ranks, &map_ranks)).sqrt();
+    dot(&data_ranks, &map_ranks) / norms.max(f64::MIN_POSITIVE)
+}
+
+/// Each value's rank, minus the mean of all ranks. Equal values share their average rank.
 fn centred_ranks(values: Vec<f32>) -> Vec<f64> {
-    let (mut order, mut ranks, mut first) = (Vec::from_iter(0..values.len()), vec![0.0; values.len()], 0);
+    let mut order = Vec::from_iter(0..values.len());
     order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
-    for equal in order.chunk_by(|&a, &b| values[a] == values[b]) {
-        equal.iter().for_each(|&index| {
-            ranks[index] = (2 * first + equal.len()) as f64 / 2.0 - values.len() as f64 / 2.0
-        });
-        first += equal.len();
+    let mut ranks = vec![0.0; values.len()];
+    let mut smaller_count = 0;
+    for ties in order.chunk_by(|&a, &b| values[a] == values[b]) {
+        for &index in ties {
+            ranks[index] = (2 * smaller_count + ties.len()) as f64 / 2.0 - values.len() as f64 / 2.0;
+        }
+        smaller_count += ties.len();
     }
     ranks
 }

@@ -1,10 +1,13 @@
-//! A number for each point. Maps come by matrix row, and results go by vertex.
+//! Reliability scores for each point of a map.
+//!
+//! A map is passed in the row order of the feature matrix. The scoring functions return one value per vertex of
+//! the neighbour graph.
 
 use rayon::prelude::*;
 use strum::{Display, IntoStaticStr, VariantArray};
 
-use super::map_tree::MapTree;
-use super::trust_of;
+use super::kd_tree::KdTree;
+use super::trustworthiness_term;
 use crate::analysis::NeighborGraph;
 use crate::linalg::{Matrix, squared_distance};
 use crate::table::Column;
@@ -15,15 +18,18 @@ use crate::util::progress::{Monitor, Stage};
 use crate::util::random;
 use crate::util::text::grouped;
 
-/// Up to here, a row is ranked against all others.
-pub const EXACT_ROWS: usize = if cfg!(test) { 2000 } else { 20_000 };
-const SAMPLE_ROWS: usize = EXACT_ROWS / 10;
-/// A neighbour has stayed near if it is among this share of the rows, or three neighbourhoods if that is more.
-const NEAR_SHARE: f64 = 0.01;
-/// That reach is judged by the distance of this many points of a sample.
-const REACH_POINTS: usize = 20;
+/// Up to this many rows, trustworthiness ranks a neighbour against all rows. Above it, against a sample.
+pub const MAX_EXACT_ROWS: usize = if cfg!(test) { 2000 } else { 20_000 };
+const SAMPLE_ROWS: usize = MAX_EXACT_ROWS / 10;
+/// For instability, a neighbour has stayed near a point if it is among this fraction of the rows that are nearest
+/// to the point, or among the nearest 3k if that is more.
+const NEAR_FRACTION: f64 = 0.01;
+/// The radius that holds those near rows is estimated from a sample, of such a size that this many of its points
+/// are expected within the radius.
+const SAMPLE_POINTS_IN_RADIUS: usize = 20;
 
-/// The names are those of exported columns, and the order is that of a project's fields.
+/// A score for each point. The variants' names are those of exported columns, and their order is that of a
+/// project's fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "snake_case")]
 pub enum PointScore {
@@ -33,45 +39,49 @@ pub enum PointScore {
 }
 
 impl PointScore {
-    /// One value a table row. Only instability looks at `others`.
+    /// Computes the score as a column with one value per table row, NaN for rows that are not on the map.
+    /// `reruns` are maps of the same graph from other seeds, which only instability uses.
     pub fn column(
         self,
-        ground: &NeighborGraph,
+        graph: &NeighborGraph,
         map: &Matrix,
-        others: &[&Matrix],
+        reruns: &[&Matrix],
         table_rows: usize,
         monitor: &dyn Monitor,
     ) -> Result<Column> {
         let values = match self {
-            Self::NeighborsKept => neighbors_kept(ground, map, monitor),
-            Self::Trustworthiness => trustworthiness(ground, map, monitor),
-            Self::Instability => instability(ground, map, others, monitor),
+            Self::NeighborsKept => neighbors_kept(graph, map, monitor)?,
+            Self::Trustworthiness => trustworthiness(graph, map, monitor)?,
+            Self::Instability => instability(graph, map, reruns, monitor)?,
         };
-        Column::of_numbers(self.name(), ground.by_table_row(values?, table_rows, f32::NAN).into_iter())
+        Column::of_numbers(self.name(), graph.by_table_row(values, table_rows, f32::NAN).into_iter())
     }
 }
 
-fn nearest_on(
+/// The k nearest vertices on the map of every vertex, as one list after another.
+fn nearest_on_map(
     map: &Matrix,
-    ground: &NeighborGraph,
+    graph: &NeighborGraph,
     progress: &dyn Fn(f32) -> Result<()>,
 ) -> Result<Vec<u32>> {
-    MapTree::new(&map.select_rows(&ground.neighbors.order.rows)).all_nearest(ground.others, progress)
+    KdTree::new(&map.select_rows(&graph.neighbors.order.rows)).all_nearest(graph.others, progress)
 }
 
-/// The share of a point's nearest in the data that are among as many nearest on the map.
-pub fn neighbors_kept(ground: &NeighborGraph, map: &Matrix, monitor: &dyn Monitor) -> Result<Vec<f32>> {
-    let mut on_map = nearest_on(map, ground, &|done| monitor.progress(Stage::Check, done))?;
-    let kept = |(vertex, on_map): (usize, &mut [u32])| {
-        on_map.sort_unstable();
-        ground.nearest(vertex).filter(|other| on_map.binary_search(other).is_ok()).count() as f32
-            / ground.others as f32
+/// The fraction of each point's k nearest neighbours in the data that are among its k nearest on the map.
+pub fn neighbors_kept(graph: &NeighborGraph, map: &Matrix, monitor: &dyn Monitor) -> Result<Vec<f32>> {
+    let k = graph.others;
+    let mut map_neighbors = nearest_on_map(map, graph, &|done| monitor.progress(Stage::Check, done))?;
+    let fraction_kept = |(vertex, map_neighbors): (usize, &mut [u32])| {
+        map_neighbors.sort_unstable();
+        let kept = graph.nearest(vertex).filter(|neighbor| map_neighbors.binary_search(neighbor).is_ok());
+        kept.count() as f32 / k as f32
     };
-    Ok(on_map.par_chunks_mut(ground.others).enumerate().map(kept).collect())
+    Ok(map_neighbors.par_chunks_mut(k).enumerate().map(fraction_kept).collect())
 }
 
+/// A note for the user, if a map of `rows` points is so large that their trustworthiness is only estimated.
 pub fn sampling_note(rows: usize) -> Option<String> {
-    (rows > EXACT_ROWS).then(|| {
+    (rows > MAX_EXACT_ROWS).then(|| {
         format!(
             "Trustworthiness is an estimate: ranks are taken against a fixed sample of {} rows.",
             grouped(SAMPLE_ROWS)
@@ -79,59 +89,69 @@ pub fn sampling_note(rows: usize) -> Option<String> {
     })
 }
 
-/// Falls as a point's nearest on the map rank farther from it in the data. Equal distances share the better rank.
-pub fn trustworthiness(ground: &NeighborGraph, map: &Matrix, monitor: &dyn Monitor) -> Result<Vec<f32>> {
-    let (rows, k, count) = (&ground.neighbors.order.rows, ground.others, ground.vertices());
-    let on_map = nearest_on(map, ground, &|done| monitor.progress(Stage::Check, 0.2 * done))?;
-    let targets: Vec<u32> = on_map.par_iter().map(|&vertex| rows[vertex as usize]).collect();
-    let references = random::sample(count, if count <= EXACT_ROWS { count } else { SAMPLE_ROWS });
-    let ruler = DistanceIndex::new(ground.features.matrix.clone(), ground.metric)?;
-    let nearer = ruler.count_nearer(rows, &targets, &references, &|done| {
+/// Each point's term of scikit-learn's trustworthiness. It falls from 1 as the point's nearest neighbours on the
+/// map rank farther from it in the data. Equal distances share the better rank.
+pub fn trustworthiness(graph: &NeighborGraph, map: &Matrix, monitor: &dyn Monitor) -> Result<Vec<f32>> {
+    let row_of_vertex = &graph.neighbors.order.rows;
+    let k = graph.others;
+    let count = graph.vertices();
+    let is_sampled = count > MAX_EXACT_ROWS;
+    let map_neighbors = nearest_on_map(map, graph, &|done| monitor.progress(Stage::Check, 0.2 * done))?;
+    let neighbor_rows: Vec<u32> =
+        map_neighbors.par_iter().map(|&vertex| row_of_vertex[vertex as usize]).collect();
+    let reference_rows = random::sample(count, if is_sampled { SAMPLE_ROWS } else { count });
+    let distances = DistanceIndex::new(graph.features.matrix.clone(), graph.metric)?;
+    let nearer_counts = distances.count_nearer(row_of_vertex, &neighbor_rows, &reference_rows, &|done| {
         monitor.progress(Stage::Check, 0.2 + 0.8 * done)
     })?;
-    let rows_a_reference = count as f64 / references.len() as f64;
-    let trust = |(vertex, (on_map, nearer)): (usize, (&[u32], &[u32]))| {
-        // A sample is too coarse for the first few ranks, which the search has told.
-        let known: Vec<u32> = if count > EXACT_ROWS { ground.nearest(vertex).collect() } else { Vec::new() };
-        let rank = |(other, &nearer): (&u32, &u32)| {
-            if known.contains(other) { 1.0 } else { 1.0 + f64::from(nearer) * rows_a_reference }
+    let rows_per_reference = count as f64 / reference_rows.len() as f64;
+    let term = |(vertex, (map_neighbors, nearer_counts)): (usize, (&[u32], &[u32]))| {
+        // A sample is too coarse for the first k ranks, but the neighbour search has found those rows. Any rank
+        // up to k has no penalty, so 1 stands for them all.
+        let data_neighbors: Vec<u32> = if is_sampled { graph.nearest(vertex).collect() } else { Vec::new() };
+        let rank = |(neighbor, &nearer): (&u32, &u32)| {
+            if data_neighbors.contains(neighbor) { 1.0 } else { 1.0 + f64::from(nearer) * rows_per_reference }
         };
-        trust_of(on_map.iter().zip(nearer).map(rank), count) as f32
+        trustworthiness_term(map_neighbors.iter().zip(nearer_counts).map(rank), count) as f32
     };
-    Ok(on_map.par_chunks(k).zip(nearer.par_chunks(k)).enumerate().map(trust).collect())
+    Ok(map_neighbors.par_chunks(k).zip(nearer_counts.par_chunks(k)).enumerate().map(term).collect())
 }
 
-/// The share of a point's nearest on the map that do not stay near it on `others`. Asking that they stay
-/// its very nearest would make every point of a large map unstable.
+/// The fraction of each point's k nearest neighbours on `map` that do not stay near it on `reruns`.
+/// Requiring them to stay among its k nearest would make every point of a large map unstable.
 pub fn instability(
-    ground: &NeighborGraph,
+    graph: &NeighborGraph,
     map: &Matrix,
-    others: &[&Matrix],
+    reruns: &[&Matrix],
     monitor: &dyn Monitor,
 ) -> Result<Vec<f32>> {
-    let (k, count) = (ground.others, ground.vertices());
-    let on_map = nearest_on(map, ground, &|done| monitor.progress(Stage::Check, 0.2 * done))?;
-    let near_rows = ((NEAR_SHARE * count as f64) as usize).max(3 * k).min(count - 1);
-    let (sample, reach_points) = match near_rows > 3 * REACH_POINTS {
-        true => (random::sample(count, count * REACH_POINTS / near_rows), REACH_POINTS),
-        // The point itself is one of them.
-        false => (random::sample(count, count), near_rows + 1),
+    let k = graph.others;
+    let count = graph.vertices();
+    let map_neighbors = nearest_on_map(map, graph, &|done| monitor.progress(Stage::Check, 0.2 * done))?;
+    let near_rows = ((NEAR_FRACTION * count as f64) as usize).max(3 * k).min(count - 1);
+    let (sample, points_in_radius) = if near_rows > 3 * SAMPLE_POINTS_IN_RADIUS {
+        (random::sample(count, count * SAMPLE_POINTS_IN_RADIUS / near_rows), SAMPLE_POINTS_IN_RADIUS)
+    } else {
+        // The sample is all points, so a point finds itself as well.
+        (random::sample(count, count), near_rows + 1)
     };
-    let mut moved = vec![0.0; count];
-    for (done, other) in others.iter().enumerate() {
-        monitor.progress(Stage::Check, 0.2 + 0.8 * done as f32 / others.len() as f32)?;
-        let other = other.select_rows(&ground.neighbors.order.rows);
-        let tree = MapTree::new(&other.select_rows(&sample));
-        moved.par_iter_mut().zip(on_map.par_chunks(k)).enumerate().for_each_init(
+    let mut lost_counts = vec![0.0; count];
+    for (done, rerun) in reruns.iter().enumerate() {
+        monitor.progress(Stage::Check, 0.2 + 0.8 * done as f32 / reruns.len() as f32)?;
+        let positions = rerun.select_rows(&graph.neighbors.order.rows);
+        let tree = KdTree::new(&positions.select_rows(&sample));
+        lost_counts.par_iter_mut().zip(map_neighbors.par_chunks(k)).enumerate().for_each_init(
             Vec::new,
-            |scratch, (vertex, (moved, on_map))| {
-                let place = other.row(vertex);
-                let reach =
-                    tree.nearest(place, None, reach_points, scratch).last().map_or(0.0, |(_, square)| square);
-                let square = |&near: &u32| squared_distance(other.row(near as usize), place);
-                *moved += on_map.iter().filter(|near| square(near) > reach).count() as f32;
+            |scratch, (vertex, (lost, map_neighbors))| {
+                let position = positions.row(vertex);
+                let farthest = tree.nearest(position, None, points_in_radius, scratch).last();
+                let squared_radius = farthest.map_or(0.0, |(_, squared_distance)| squared_distance);
+                let is_lost = |&&neighbor: &&u32| {
+                    squared_distance(positions.row(neighbor as usize), position) > squared_radius
+                };
+                *lost += map_neighbors.iter().filter(is_lost).count() as f32;
             },
         );
     }
-    Ok(moved.into_iter().map(|moved| moved / (k * others.len()) as f32).collect())
+    Ok(lost_counts.into_iter().map(|lost| lost / (k * reruns.len()) as f32).collect())
 }

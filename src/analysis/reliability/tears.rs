@@ -1,4 +1,4 @@
-//! The strong edges that the layout stretched furthest.
+//! Finds tears: strong edges of the neighbour graph that the layout stretched far beyond their usual length.
 
 use rayon::prelude::*;
 
@@ -6,40 +6,48 @@ use crate::analysis::NeighborGraph;
 use crate::linalg::{Matrix, squared_distance};
 use crate::util::random;
 
-const MOST_TEARS: usize = 150;
-/// As a share of the largest weight.
-const STRONG: f32 = 0.5;
-/// An edge is torn if it is this many times as long as the median strong one.
-const STRETCH: f32 = 8.0;
+const MAX_TEARS: usize = 150;
+/// An edge is strong if it has at least this fraction of the largest weight.
+const STRONG_WEIGHT_FRACTION: f32 = 0.5;
+/// A strong edge is torn if it is more than this many times as long as the median strong edge.
+const TORN_LENGTH_RATIO: f32 = 8.0;
+/// The median length is estimated from the edges of this many vertices.
 const SAMPLE_VERTICES: usize = 5000;
 
-/// Pairs of table rows, the longest first. A faithful map has none.
-pub fn tears(ground: &NeighborGraph, map: &Matrix) -> Vec<[usize; 2]> {
-    let (map, least) =
-        (&map.select_rows(&ground.neighbors.order.rows), STRONG * ground.fuzzy_set.largest_weight);
+struct MapEdge {
+    vertices: [usize; 2],
+    squared_length: f32,
+}
+
+/// The torn edges as pairs of table rows, the longest first. A faithful map has none.
+pub fn tears(graph: &NeighborGraph, map: &Matrix) -> Vec<[usize; 2]> {
+    let positions = &map.select_rows(&graph.neighbors.order.rows);
+    let min_weight = STRONG_WEIGHT_FRACTION * graph.fuzzy_set.largest_weight;
+    // Each edge is listed once, at its lower vertex.
     let strong_edges = |vertex: usize| {
-        let edges = ground
-            .fuzzy_set
-            .graph
-            .edges_of(vertex)
-            .iter()
-            .filter(move |edge| edge.weight >= least && edge.to as usize > vertex);
-        edges.map(move |edge| {
-            (squared_distance(map.row(vertex), map.row(edge.to as usize)), [vertex, edge.to as usize])
+        let edges = graph.fuzzy_set.graph.edges_of(vertex).iter();
+        edges.filter(move |edge| edge.weight >= min_weight && edge.to as usize > vertex).map(move |edge| {
+            MapEdge {
+                vertices: [vertex, edge.to as usize],
+                squared_length: squared_distance(positions.row(vertex), positions.row(edge.to as usize)),
+            }
         })
     };
-    let sample = random::sample(ground.vertices(), SAMPLE_VERTICES)
+    let mut squared_lengths: Vec<f32> = random::sample(graph.vertices(), SAMPLE_VERTICES)
         .into_iter()
-        .flat_map(|vertex| strong_edges(vertex as usize));
-    // Copies of a row share a place, and say nothing of how long edges are.
-    let mut squares: Vec<f32> = sample.map(|edge| edge.0).filter(|&square| square > 0.0).collect();
-    squares.sort_by(f32::total_cmp);
-    let limit = squares.get(squares.len() / 2).map_or(0.0, |median| median * STRETCH * STRETCH);
-    let mut torn: Vec<_> = (0..ground.vertices())
+        .flat_map(|vertex| strong_edges(vertex as usize))
+        .map(|edge| edge.squared_length)
+        // Duplicate rows share a position, and say nothing about how long edges usually are.
+        .filter(|&squared_length| squared_length > 0.0)
+        .collect();
+    squared_lengths.sort_by(f32::total_cmp);
+    let median = squared_lengths.get(squared_lengths.len() / 2).copied().unwrap_or(0.0);
+    let squared_limit = median * TORN_LENGTH_RATIO * TORN_LENGTH_RATIO;
+    let mut torn: Vec<MapEdge> = (0..graph.vertices())
         .into_par_iter()
         .flat_map_iter(strong_edges)
-        .filter(|edge| edge.0 > limit)
+        .filter(|edge| edge.squared_length > squared_limit)
         .collect();
-    torn.par_sort_by(|a, b| b.0.total_cmp(&a.0));
-    torn.into_iter().take(MOST_TEARS).map(|(_, ends)| ends.map(|vertex| ground.table_row(vertex))).collect()
+    torn.par_sort_by(|a, b| b.squared_length.total_cmp(&a.squared_length));
+    torn.into_iter().take(MAX_TEARS).map(|edge| edge.vertices.map(|vertex| graph.table_row(vertex))).collect()
 }
