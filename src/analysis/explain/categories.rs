@@ -1,69 +1,75 @@
-//! The effect of a category, or of a word in a text: how much commoner it is inside.
+//! The effect size of a category, or of a word in a text column: how much more common it is in the selected rows.
 //!
-//! They are ranked by the difference of the two shares, and shown with their lift. Ranked by lift, a
-//! value that one row has would come first.
+//! Levels are ranked by the difference between their shares of the two sides, and shown with the ratio of the
+//! shares (the lift). If they were ranked by lift, a value that only one row has would come first.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::sides::Sides;
 use crate::table::{Categories, Column};
 
-const KEPT_LEVELS: usize = 5;
-/// Words are counted in this many rows of each side at most.
-const WORD_ROWS: usize = 10_000;
-/// A word is listed if this many rows inside have it, so that names and ids are not.
+const MAX_LISTED_LEVELS: usize = 5;
+/// Words are counted in at most this many rows of each side.
+const WORD_SAMPLE_ROWS: usize = 10_000;
+/// A word is listed only if this many selected rows have it, which keeps out names and ids.
 const MIN_WORD_ROWS: usize = 3;
 
+/// The levels of a categorical column, or the words of a text column, that are typical of the selected rows.
 pub struct CategoryFinding {
     pub column: usize,
+    /// Whether `levels` are the words of a text column.
     pub is_words: bool,
+    /// Whether the shares were counted in a sample of the rows.
     pub is_sampled: bool,
-    /// Those that are commoner inside, the most telling first. Never empty.
+    /// The levels that are more common in the selected rows, the largest difference first. Never empty.
     pub levels: Vec<CategoryShares>,
 }
 
+/// How common one level or word is on each side.
 pub struct CategoryShares {
     pub name: String,
-    /// Of the rows inside, and of the other side's.
+    /// The fraction of the selected rows that have the level, and the fraction of the other rows.
     pub shares: [f64; 2],
 }
 
 impl CategoryShares {
-    /// Infinite if the other side never has it.
+    /// The ratio of the two shares. It is infinite if none of the other rows has the level.
     pub fn lift(&self) -> f64 {
         self.shares[0] / self.shares[1]
     }
 
-    fn excess(&self) -> f64 {
+    fn difference(&self) -> f64 {
         self.shares[0] - self.shares[1]
     }
 }
 
 impl CategoryFinding {
-    /// A missing value is a level of its own.
+    /// Compares the levels of a categorical column. Missing values count as one more level.
     pub(super) fn of_levels(column: usize, categories: &Categories, sides: &Sides) -> Option<Self> {
         let mut counts = vec![[0; 3]; categories.names.len() + 1];
         for (&code, &side) in categories.codes.iter().zip(&sides.of_row) {
             counts[(code as usize).min(categories.names.len())][usize::from(side)] += 1;
         }
         let names = categories.names.iter().map(String::as_str).chain(["(missing)"]);
-        let levels = most_telling(
-            names.zip(counts).map(|(name, counts)| (name, [counts[0], counts[1]])),
-            sides.counts,
-        )?;
+        let counts = counts.into_iter().map(|[selected, other, _neither]| [selected, other]);
+        let levels = most_enriched(names.zip(counts), sides.counts)?;
         Some(Self { column, is_words: false, is_sampled: false, levels })
     }
 
+    /// Compares the words of a text column, ignoring case. A word counts once per row.
     pub(super) fn of_words(index: usize, column: &Column, is_id: bool, sides: &Sides) -> Option<Self> {
-        let (sample, mut counts) = (sides.sample(WORD_ROWS), BTreeMap::<String, [usize; 2]>::new());
+        let sample = sides.sample(WORD_SAMPLE_ROWS);
+        let mut counts = BTreeMap::<String, [usize; 2]>::new();
         for (side, rows) in sample.iter().enumerate() {
             for &row in rows {
                 let text = column.cell(row).to_lowercase();
-                // Free text that never repeats passes for an id, but the pieces of a code are no words.
+                // Free text that never repeats is guessed to be an id, and is still split into words.
+                // A real id has no spaces, and its parts are not words.
                 if is_id && !text.contains(char::is_whitespace) {
                     continue;
                 }
-                let words: BTreeSet<&str> = text.split(|letter: char| !letter.is_alphanumeric()).collect();
+                let words: BTreeSet<&str> =
+                    text.split(|character: char| !character.is_alphanumeric()).collect();
                 for word in words.into_iter().filter(|word| !word.is_empty()) {
                     counts.entry(word.to_owned()).or_default()[side] += 1;
                 }
@@ -71,27 +77,29 @@ impl CategoryFinding {
         }
         let sizes = sample.each_ref().map(Vec::len);
         let common = counts.iter().filter(|(_, counts)| counts[0] >= MIN_WORD_ROWS);
-        let levels = most_telling(common.map(|(word, &counts)| (word.as_str(), counts)), sizes)?;
+        let levels = most_enriched(common.map(|(word, &counts)| (word.as_str(), counts)), sizes)?;
         Some(Self { column: index, is_words: true, is_sampled: sizes != sides.counts, levels })
     }
 
-    /// On the scale of `NumberFinding::strength`.
+    /// The size of the top level's effect, from 0 to 1. It can be compared with `NumberFinding::strength`.
     pub fn strength(&self) -> f64 {
-        self.levels[0].excess()
+        self.levels[0].difference()
     }
 }
 
-fn most_telling<'a>(
+/// The levels whose share of the selected rows most exceeds their share of the other rows. `None` if none does.
+/// `sizes` are the numbers of rows that were counted on each side.
+fn most_enriched<'a>(
     counts: impl Iterator<Item = (&'a str, [usize; 2])>,
     sizes: [usize; 2],
 ) -> Option<Vec<CategoryShares>> {
-    let commoner = counts.filter(|(_, counts)| counts[0] * sizes[1] > counts[1] * sizes[0]);
+    let enriched = counts.filter(|(_, counts)| counts[0] * sizes[1] > counts[1] * sizes[0]);
     let level = |(name, counts): (&str, [usize; 2])| CategoryShares {
         name: name.to_owned(),
         shares: [0, 1].map(|side| counts[side] as f64 / sizes[side] as f64),
     };
-    let mut levels: Vec<CategoryShares> = commoner.map(level).collect();
-    levels.sort_by(|a, b| b.excess().total_cmp(&a.excess()));
-    levels.truncate(KEPT_LEVELS);
-    Some(levels).filter(|levels| !levels.is_empty())
+    let mut levels: Vec<CategoryShares> = enriched.map(level).collect();
+    levels.sort_by(|a, b| b.difference().total_cmp(&a.difference()));
+    levels.truncate(MAX_LISTED_LEVELS);
+    (!levels.is_empty()).then_some(levels)
 }

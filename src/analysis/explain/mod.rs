@@ -1,4 +1,4 @@
-//! What sets some rows apart from others: every column ranked by effect size, and a short rule.
+//! Explains what sets the selected rows apart from other rows: every column ranked by effect size, and a short rule.
 //!
 //! There are no p-values. The rows were picked by looking at a map of the same data, so a test would
 //! find nearly everything significant.
@@ -7,10 +7,10 @@ mod categories;
 mod export;
 mod numbers;
 mod rule;
-mod runs;
 mod sides;
 #[cfg(test)]
 mod tests;
+mod value_counts;
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -27,37 +27,46 @@ use crate::table::{ColumnKind, Field, Role, Table};
 use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
 
-/// Each list has the strongest effect first.
+/// How the selected rows differ from the rows they are compared with.
+/// Each list of findings has the strongest effect first.
 pub struct Explanation {
-    /// How many rows are inside, and how many on the other side.
+    /// The number of selected rows, and of other rows.
     pub counts: [usize; 2],
     pub numbers: Vec<NumberFinding>,
-    /// Text columns too, by their words.
+    /// Findings for categorical columns, and for the words of text columns.
     pub categories: Vec<CategoryFinding>,
+    /// `None` if no rule describes the selection better than taking all rows.
     pub rule: Option<Rule>,
 }
 
 impl Explanation {
-    /// A stored map's coordinates are left out: they explain any lasso, and say nothing.
-    pub fn new(table: &Table, choices: &RecipeConfig, sides: &Sides, monitor: &dyn Monitor) -> Result<Self> {
+    /// Compares the two `sides` on every column, except for the coordinates of a map stored in the table.
+    /// Those would explain_column any lasso selection, and say nothing about the data.
+    pub fn new(table: &Table, config: &RecipeConfig, sides: &Sides, monitor: &dyn Monitor) -> Result<Self> {
         let columns: Vec<usize> =
             (0..table.columns.len()).filter(|&index| !table.columns[index].is_coordinate()).collect();
-        let (total, done) =
-            (columns.iter().map(|&index| table.columns[index].width()).sum::<usize>(), AtomicUsize::new(0));
+        let field_count: usize = columns.iter().map(|&index| table.columns[index].width()).sum();
+        let fields_done = AtomicUsize::new(0);
         let progress = |more| {
-            monitor.progress(Stage::Features, (done.fetch_add(more, Relaxed) + more) as f32 / total as f32)
+            let done = fields_done.fetch_add(more, Relaxed) + more;
+            monitor.progress(Stage::Features, done as f32 / field_count as f32)
         };
-        let (numbers, categories) = (Mutex::new(Vec::new()), Mutex::new(Vec::new()));
-        let explain = |&index: &usize| {
-            let (column, choice) = (&table.columns[index], choices.of(index));
-            let finding = match choice.kind {
+        let check_cancelled = || progress(0);
+        let numbers = Mutex::new(Vec::new());
+        let categories = Mutex::new(Vec::new());
+        let explain_column = |&index: &usize| {
+            let column = &table.columns[index];
+            let column_config = config.of(index);
+            let finding = match column_config.kind {
                 ColumnKind::Other => None,
-                ColumnKind::Text => CategoryFinding::of_words(index, column, choice.role == Role::Id, sides),
-                kind if column.holds_categories(kind, choice.role) => {
+                ColumnKind::Text => {
+                    CategoryFinding::of_words(index, column, column_config.role == Role::Id, sides)
+                }
+                kind if column.holds_categories(kind, column_config.role) => {
                     CategoryFinding::of_levels(index, &column.categories()?, sides)
                 }
                 _ => {
-                    return column.visit_numbers(&|| progress(0), &|component, values| {
+                    return column.visit_numbers(&check_cancelled, &|component, values| {
                         let finding = NumberFinding::new(Field { column: index, component }, values, sides);
                         numbers.lock().extend(finding);
                         progress(1)
@@ -67,16 +76,17 @@ impl Explanation {
             categories.lock().extend(finding);
             progress(1)
         };
-        columns.par_iter().with_max_len(1).try_for_each(explain)?;
+        columns.par_iter().with_max_len(1).try_for_each(explain_column)?;
 
-        let (mut numbers, mut categories) = (numbers.into_inner(), categories.into_inner());
-        // Ties keep the table's order.
+        let mut numbers = numbers.into_inner();
+        let mut categories = categories.into_inner();
+        // Findings arrive in any order. Sorting by column first makes ties keep the table's order.
         numbers.sort_by_key(|finding| (finding.field.column, finding.field.component));
         numbers.sort_by(|a, b| b.strength().total_cmp(&a.strength()));
         categories.sort_by_key(|finding| finding.column);
         categories.sort_by(|a, b| b.strength().total_cmp(&a.strength()));
         let mut explanation = Self { counts: sides.counts, numbers, categories, rule: None };
-        explanation.rule = Rule::find(table, choices, &explanation, sides, &|| progress(0))?;
+        explanation.rule = Rule::find(table, config, &explanation, sides, &check_cancelled)?;
         Ok(explanation)
     }
 }

@@ -1,62 +1,73 @@
-//! A numeric field's effect: the AUC, which is the chance that a row inside has a higher value than
-//! one on the other side. Ties count half, and missing or infinite values are left out.
+//! The effect size of a numeric field: the AUC, which is the chance that a selected row has a higher value than
+//! one of the other rows. Ties count half, and missing or infinite values are left out.
 
-use super::runs::{Run, runs_of, totals};
 use super::sides::Sides;
+use super::value_counts::{ValueCount, side_totals, value_counts};
 use crate::table::{Field, Numbers};
 
-const BINS: usize = 28;
-/// The histograms leave this share of each side's tails to their end bins.
-const TAIL: f64 = 0.005;
+const HISTOGRAM_BINS: usize = 28;
+/// The histograms' range ignores this fraction of each side's values at each end. Those fall in the end bins.
+const TAIL_FRACTION: f64 = 0.005;
 
-/// Each pair is the inside, then the other side.
+/// How a numeric field differs between the sides. Each pair has the selected rows first, then the other rows.
 pub struct NumberFinding {
     pub field: Field,
     pub auc: f64,
     pub medians: [f64; 2],
-    /// Each bin's share of its side's values.
-    pub histograms: [[f32; BINS]; 2],
+    /// The fraction of a side's values in each bin. Both sides use the same bins.
+    pub histograms: [[f32; HISTOGRAM_BINS]; 2],
 }
 
 impl NumberFinding {
-    /// `None` if a side has no values.
+    /// `None` if a side has no finite values.
     pub(super) fn new(field: Field, values: Numbers<'_>, sides: &Sides) -> Option<Self> {
-        let runs = runs_of(values, sides);
-        let totals = Some(totals(&runs)).filter(|totals| !totals.contains(&0))?;
-        let quantiles = |share| [0, 1].map(|side| quantile(&runs, side, share * (totals[side] - 1) as f64));
-        let (lows, highs) = (quantiles(TAIL), quantiles(1.0 - TAIL));
+        let distinct = value_counts(values, sides);
+        let totals = side_totals(&distinct);
+        if totals.contains(&0) {
+            return None;
+        }
+        let quantiles = |fraction| {
+            [0, 1].map(|side| value_at_rank(&distinct, side, fraction * (totals[side] - 1) as f64))
+        };
+        let lows = quantiles(TAIL_FRACTION);
+        let highs = quantiles(1.0 - TAIL_FRACTION);
         let (low, high) = (lows[0].min(lows[1]), highs[0].max(highs[1]));
 
-        let (mut counts, mut doubled_wins, mut others_below) = ([[0; BINS]; 2], 0, 0);
-        for run in &runs {
-            let bin = (((run.value - low) / (high - low) * BINS as f64) as usize).min(BINS - 1);
-            (0..2).for_each(|side| counts[side][bin] += run.counts[side]);
-            doubled_wins += run.counts[0] * (2 * others_below + run.counts[1]);
-            others_below += run.counts[1];
+        let mut bin_counts = [[0; HISTOGRAM_BINS]; 2];
+        // Twice the Mann-Whitney U statistic, so that a tie's half stays an integer.
+        let mut twice_u = 0;
+        let mut others_below = 0;
+        for &ValueCount { value, counts: [selected, other] } in &distinct {
+            let bin =
+                (((value - low) / (high - low) * HISTOGRAM_BINS as f64) as usize).min(HISTOGRAM_BINS - 1);
+            bin_counts[0][bin] += selected;
+            bin_counts[1][bin] += other;
+            twice_u += selected * (2 * others_below + other);
+            others_below += other;
         }
         Some(Self {
             field,
-            auc: doubled_wins as f64 / (2 * totals[0] * totals[1]) as f64,
+            auc: twice_u as f64 / (2 * totals[0] * totals[1]) as f64,
             medians: quantiles(0.5),
-            histograms: [0, 1].map(|side| counts[side].map(|count| count as f32 / totals[side] as f32)),
+            histograms: [0, 1].map(|side| bin_counts[side].map(|count| count as f32 / totals[side] as f32)),
         })
     }
 
-    /// From 0 for no difference to 1 for no overlap.
+    /// The size of the effect, from 0 for an AUC of one half to 1 for sides that do not overlap.
     pub fn strength(&self) -> f64 {
         (2.0 * self.auc - 1.0).abs()
     }
 }
 
-/// One side's value at a rank, from 0. Between two ranks it is interpolated.
-fn quantile(runs: &[Run], side: usize, rank: f64) -> f64 {
+/// One side's value at `rank`, where its smallest has rank 0. A fractional rank is interpolated.
+fn value_at_rank(distinct: &[ValueCount], side: usize, rank: f64) -> f64 {
     let [below, above] = [rank.floor(), rank.ceil()].map(|rank| {
-        let mut passed = 0;
-        let holds_rank = |run: &&Run| {
-            passed += run.counts[side];
-            passed > rank as usize
+        let mut cumulative_count = 0;
+        let holds_rank = |entry: &&ValueCount| {
+            cumulative_count += entry.counts[side];
+            cumulative_count > rank as usize
         };
-        runs.iter().find(holds_rank).map_or(f64::NAN, |run| run.value)
+        distinct.iter().find(holds_rank).map_or(f64::NAN, |entry| entry.value)
     });
     below + rank.fract() * (above - below)
 }
