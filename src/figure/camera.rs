@@ -1,4 +1,4 @@
-//! How a map of any number of dimensions is seen on a flat page.
+//! Projects a map of any number of dimensions to the two of a screen or page.
 
 use std::sync::Arc;
 
@@ -9,19 +9,21 @@ use super::Bounds;
 use crate::linalg::{Matrix, squared_distance};
 use crate::util::random;
 
-/// The height of the strip that a map of one dimension is scattered over, as a share of its length.
-const STRIP: f32 = 0.15;
-const TASK_POINTS: usize = 1 << 14;
+/// The height of the strip that a map of one dimension is scattered over, as a fraction of its length.
+const STRIP_HEIGHT: f32 = 0.15;
+const MIN_POINTS_PER_TASK: usize = 1 << 14;
 
+/// The user's choice of which components of a map to show, and from which direction.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Camera {
-    /// The components that lie across, up, and in depth.
+    /// The components of the map that are shown as x, y and depth.
     pub axes: [usize; 3],
-    /// Whether depth is shown. `None` shows it for a map of just three dimensions.
+    /// Whether the map is shown in 3-D. `None` does so for a map of exactly three dimensions.
     pub in_depth: Option<bool>,
-    /// Radians about the upright axis, and then about the level one.
+    /// The rotation about the vertical axis, in radians.
     pub turn: f32,
+    /// The rotation about the horizontal axis, in radians. It is applied second.
     pub tilt: f32,
 }
 
@@ -32,31 +34,38 @@ impl Default for Camera {
 }
 
 impl Camera {
+    /// The chosen components, or the first three if the map has under three dimensions or lacks a chosen one.
     pub fn axes_of(&self, dimensions: usize) -> [usize; 3] {
         if dimensions > 2 && self.axes.iter().all(|&axis| axis < dimensions) { self.axes } else { [0, 1, 2] }
     }
 
+    /// Whether a map of this many dimensions is shown in 3-D.
     pub fn has_depth(&self, dimensions: usize) -> bool {
         dimensions > 2 && self.in_depth.unwrap_or(dimensions == 3)
     }
 }
 
-/// A sight of one map. It is orthographic, so that equal gaps look equal at any depth.
+/// A camera applied to one map. The projection is orthographic, so that equal distances look equal at any depth.
 #[derive(Clone, Copy)]
 pub enum Projection {
-    /// Of this height.
+    /// A 1-D map, with its points jittered over a strip of this height.
     Strip(f32),
+    /// Two of the components, unchanged.
     Flat([usize; 2]),
+    /// Three of the components, rotated.
     Solid(Projection3d),
 }
 
+/// A rotated view of three components of a map, centred on their bounding box.
 #[derive(Clone, Copy)]
 pub struct Projection3d {
+    /// The components that are shown.
     axes: [usize; 3],
+    /// The least and the greatest value of each of those components.
     ranges: [(f32, f32); 3],
-    /// The directions that lie across the page, and up it.
-    page: [[f32; 3]; 2],
-    /// No point is farther from the centre.
+    /// The unit vectors that point right and up on the screen.
+    screen_axes: [[f32; 3]; 2],
+    /// The distance from the centre to the farthest point.
     radius: f32,
 }
 
@@ -65,58 +74,67 @@ impl Projection3d {
         self.ranges.map(|(low, high)| low.midpoint(high))
     }
 
-    fn flat(&self, point: [f32; 3]) -> [f32; 2] {
+    fn project(&self, point: [f32; 3]) -> [f32; 2] {
         let centre = self.centre();
-        self.page.map(|direction| (0..3).map(|axis| direction[axis] * (point[axis] - centre[axis])).sum())
+        self.screen_axes
+            .map(|direction| (0..3).map(|axis| direction[axis] * (point[axis] - centre[axis])).sum())
     }
 
-    /// The edges of the box around the map. The first three leave its lowest corner, along each component.
+    /// The twelve edges of the map's bounding box, each as the component that it runs along and its projected ends.
+    /// The first three start at the lowest corner, one along each component.
     pub fn edges(&self) -> impl Iterator<Item = (usize, [[f32; 2]; 2])> {
-        let corner =
-            |bits: usize| {
-                self.flat([0, 1, 2].map(|axis| {
-                    if bits >> axis & 1 == 0 { self.ranges[axis].0 } else { self.ranges[axis].1 }
-                }))
-            };
-        let starts = (0..8)
-            .flat_map(|bits| (0..3).filter(move |axis| bits >> axis & 1 == 0).map(move |axis| (bits, axis)));
-        starts.map(move |(bits, axis)| (self.axes[axis], [corner(bits), corner(bits | 1 << axis)]))
+        // A corner is a number from 0 to 7, with a bit set for each axis on which it is at the high end.
+        let is_low = |corner: usize, axis: usize| corner >> axis & 1 == 0;
+        let position = move |corner: usize| {
+            self.project([0, 1, 2].map(|axis| {
+                let (low, high) = self.ranges[axis];
+                if is_low(corner, axis) { low } else { high }
+            }))
+        };
+        (0..8).flat_map(move |corner| {
+            (0..3)
+                .filter(move |&axis| is_low(corner, axis))
+                .map(move |axis| (self.axes[axis], [position(corner), position(corner | 1 << axis)]))
+        })
     }
 }
 
 impl Projection {
-    pub fn new(sight: &Camera, map: &Matrix) -> Self {
-        let axes = sight.axes_of(map.columns());
+    pub fn new(camera: &Camera, map: &Matrix) -> Self {
+        let axes = camera.axes_of(map.columns());
         if map.columns() == 1 {
             let (low, high) = map.column_range(0);
-            return Self::Strip(STRIP * (high - low));
+            return Self::Strip(STRIP_HEIGHT * (high - low));
         }
-        if !sight.has_depth(map.columns()) {
+        if !camera.has_depth(map.columns()) {
             return Self::Flat([axes[0], axes[1]]);
         }
-        let ((turn_sine, turn_cosine), (tilt_sine, tilt_cosine)) =
-            (sight.turn.sin_cos(), sight.tilt.sin_cos());
-        let page =
-            [[turn_cosine, 0.0, -turn_sine], [-tilt_sine * turn_sine, tilt_cosine, -tilt_sine * turn_cosine]];
-        let solid = Projection3d { axes, ranges: axes.map(|axis| map.column_range(axis)), page, radius: 0.0 };
-        let (centre, points) =
-            (solid.centre(), map.values().par_chunks(map.columns()).with_min_len(TASK_POINTS));
-        let square = points
+        let (yaw_sine, yaw_cosine) = camera.turn.sin_cos();
+        let (pitch_sine, pitch_cosine) = camera.tilt.sin_cos();
+        let right = [yaw_cosine, 0.0, -yaw_sine];
+        let up = [-pitch_sine * yaw_sine, pitch_cosine, -pitch_sine * yaw_cosine];
+        let ranges = axes.map(|axis| map.column_range(axis));
+        let projection = Projection3d { axes, ranges, screen_axes: [right, up], radius: 0.0 };
+        let centre = projection.centre();
+        let squared_radius = map
+            .values()
+            .par_chunks(map.columns())
+            .with_min_len(MIN_POINTS_PER_TASK)
             .map(|point| squared_distance(&axes.map(|axis| point[axis]), &centre))
             .reduce(|| 0.0, f32::max);
-        Self::Solid(Projection3d { radius: square.sqrt(), ..solid })
+        Self::Solid(Projection3d { radius: squared_radius.sqrt(), ..projection })
     }
 
-    /// `index` scatters the points of a strip.
+    /// Projects one point of the map. Its row `index` decides its jitter in a strip.
     pub fn point(&self, point: &[f32], index: usize) -> [f32; 2] {
         match self {
             Self::Strip(height) => [point[0], 0.5 * height * random::signed_unit(0, index)],
             Self::Flat(axes) => axes.map(|axis| point[axis]),
-            Self::Solid(solid) => solid.flat(solid.axes.map(|axis| point[axis])),
+            Self::Solid(projection) => projection.project(projection.axes.map(|axis| point[axis])),
         }
     }
 
-    /// A map of two dimensions comes back itself.
+    /// Projects all points to a matrix of two columns. A 2-D map is returned as it is, with no copy.
     pub fn flattened(&self, map: &Arc<Matrix>) -> Arc<Matrix> {
         if map.columns() == 2 {
             return map.clone();
@@ -126,12 +144,12 @@ impl Projection {
             .values_mut()
             .par_chunks_mut(2)
             .zip(map.values().par_chunks(map.columns()))
-            .with_min_len(TASK_POINTS);
+            .with_min_len(MIN_POINTS_PER_TASK);
         points.enumerate().for_each(|(index, (out, point))| out.copy_from_slice(&self.point(point, index)));
         Arc::new(flat)
     }
 
-    /// Of a solid, one that holds it however it is turned.
+    /// The bounds of the projected map `flat`. In 3-D they hold the map at any rotation.
     pub fn extent(&self, flat: &Matrix) -> Bounds {
         if let Self::Solid(Projection3d { radius, .. }) = *self {
             [(-radius, radius); 2]
@@ -146,16 +164,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn turning_keeps_sizes_and_chosen_components_are_shown_as_they_are() {
+    fn chosen_components_are_shown_unchanged_and_rotation_keeps_distances() {
         let map = Arc::new(Matrix::noise(200, 5, 1));
-        let flat = |sight: Camera| Projection::new(&sight, &map).flattened(&map);
+        let flat = |camera: Camera| Projection::new(&camera, &map).flattened(&map);
         assert!(flat(Camera { axes: [4, 1, 0], ..Camera::default() }).column(0).eq(map.column(4)));
         assert!(flat(Camera { axes: [9, 1, 0], ..Camera::default() }).column(0).eq(map.column(0)));
 
-        // Seen from two sides a quarter turn apart, a gap's three parts are all there.
+        // Two views a quarter turn apart show all three components of the offset between two points.
         let [front, side] = [0.3, 0.3 + std::f32::consts::FRAC_PI_2]
             .map(|turn| flat(Camera { in_depth: Some(true), turn, tilt: 0.0, ..Camera::default() }));
-        let seen = squared_distance(front.row(0), front.row(1)) + (side.row(0)[0] - side.row(1)[0]).powi(2);
-        assert!((seen - squared_distance(&map.row(0)[..3], &map.row(1)[..3])).abs() < 1e-5);
+        let from_views =
+            squared_distance(front.row(0), front.row(1)) + (side.row(0)[0] - side.row(1)[0]).powi(2);
+        assert!((from_views - squared_distance(&map.row(0)[..3], &map.row(1)[..3])).abs() < 1e-5);
     }
 }

@@ -1,4 +1,4 @@
-//! A colour for each table row, from one of its fields.
+//! Colours the rows of a table by one field, and builds the legend to match.
 
 use super::palette::{self, Ramp, Rgb};
 use super::scale::{ColourScale, ColourScaleOptions};
@@ -8,17 +8,21 @@ use crate::table::{Categories, Field, Table};
 use crate::util::error::Result;
 use crate::util::text::counted;
 
+/// The colours of the rows and the legend, for one field.
 pub struct Colouring {
     pub field: Field,
+    /// One colour for each table row.
     pub colours: Vec<Rgb>,
-    /// Each table row's place among the legend's entries, or `NO_ENTRY`.
+    /// For each table row, the index of its legend entry, or `NO_ENTRY`.
     pub entry_of_row: Vec<u32>,
     pub legend: Legend,
 }
 
+/// Stands for a row that no legend entry covers, such as one that is coloured by the ramp.
 const NO_ENTRY: u32 = u32::MAX;
 
-/// It tells of the rows in scope only.
+/// The key to a colouring: a colour bar for numbers, entries for categories and missing values.
+/// It describes only the rows in the recipe's scope.
 #[derive(Clone)]
 pub struct Legend {
     pub title: String,
@@ -26,23 +30,27 @@ pub struct Legend {
     pub entries: Vec<LegendEntry>,
 }
 
+/// The ramp of a numeric colouring, with its tick labels.
 #[derive(Clone)]
 pub struct ColourBar {
     pub ramp: Ramp,
-    /// At its start, middle and end.
+    /// The labels at the ramp's start, middle and end.
     pub ticks: [String; 3],
 }
 
+/// One swatch of a legend, with its name.
 #[derive(Clone)]
 pub struct LegendEntry {
     pub name: String,
     pub colour: Rgb,
+    /// The number of rows in scope that the entry covers.
     pub count: usize,
-    /// Not so for the entries of missing and of rare values.
+    /// Whether `name` is one of the column's values. False for the entries of missing and of rare values.
     pub is_value: bool,
 }
 
 impl Legend {
+    /// The legend of the density view.
     pub fn of_density(on_dark: bool) -> Self {
         let bar = ColourBar {
             ramp: Ramp::Density { on_dark },
@@ -52,55 +60,75 @@ impl Legend {
     }
 }
 
-/// Colours that a field brings along.
+/// Where a field's colours come from.
 #[derive(Clone, Copy)]
 pub enum ColourSource<'a> {
+    /// The categorical palette, or the ramp that the scale options choose.
     Usual,
-    /// One for each value of a label column.
+    /// A label column's own colours, one for each of its values.
     Values(&'a [Rgb]),
-    /// It spans at least these values, so that a good map does not look as alarming as a bad one.
+    /// A fixed ramp for a reliability score, and a range that the scale must cover. Without that range, a good map
+    /// would look as alarming as a bad one.
     Ramp(Ramp, [f64; 2]),
 }
 
 impl Colouring {
+    /// `config` decides which rows are in scope, and whether the column is read as categories.
     pub fn new(
         table: &Table,
-        choices: &RecipeConfig,
+        config: &RecipeConfig,
         field: Field,
-        scale: ColourScaleOptions,
-        paint: ColourSource<'_>,
+        options: ColourScaleOptions,
+        source: ColourSource<'_>,
     ) -> Result<Self> {
-        let (column, rows, title) =
-            (&table.columns[field.column], &choices.scope.rows, table.field_name(field));
-        if choices.takes_for_categories(table, field.column) {
-            let own_colours = if let ColourSource::Values(colours) = paint { Some(colours) } else { None };
-            return Ok(Self::of_categories(field, title, &column.categories()?, rows, own_colours));
-        }
-        let (numbers, span) =
-            (table.numbers(field)?, if let ColourSource::Ramp(_, span) = paint { Some(span) } else { None });
-        let scale = ColourScale::fit(
-            rows.iter(table.rows).map(|row| numbers[row]).chain(span.into_iter().flatten()).collect(),
-            scale,
-        );
-        let ramp = if let ColourSource::Ramp(own, _) = paint {
-            own
+        let rows = &config.scope.rows;
+        if config.takes_for_categories(table, field.column) {
+            let label_colours = if let ColourSource::Values(colours) = source { Some(colours) } else { None };
+            let categories = table.columns[field.column].categories()?;
+            Ok(Self::of_categories(field, table.field_name(field), &categories, rows, label_colours))
         } else {
-            scale.as_ref().map_or(Ramp::Rising, |scale| scale.ramp)
+            Self::of_numbers(table, field, rows, options, source)
+        }
+    }
+
+    fn of_numbers(
+        table: &Table,
+        field: Field,
+        rows: &RowMap,
+        options: ColourScaleOptions,
+        source: ColourSource<'_>,
+    ) -> Result<Self> {
+        let numbers = table.numbers(field)?;
+        let (fixed_ramp, min_range) = match source {
+            ColourSource::Ramp(ramp, range) => (Some(ramp), Some(range)),
+            ColourSource::Usual | ColourSource::Values(_) => (None, None),
         };
+        let in_scope = || rows.iter(table.rows).map(|row| numbers[row]);
+        let scale = ColourScale::fit(in_scope().chain(min_range.into_iter().flatten()).collect(), options);
+        let ramp = fixed_ramp.or(scale.as_ref().map(|scale| scale.ramp)).unwrap_or(Ramp::Sequential);
         let colour_at = ramp.table();
         let colour = |&number: &f64| match &scale {
-            Some(scale) if number.is_finite() => colour_at(scale.share(number)),
+            Some(scale) if number.is_finite() => colour_at(scale.fraction(number)),
             _ => palette::MISSING,
         };
         let bar = scale.as_ref().map(|scale| {
-            let [low, middle, high] = scale.rounded_ticks().map(|tick| column.format_number(tick));
-            let beyond =
-                |end: usize, sign: &str| if scale.is_clipped[end] { sign.to_owned() } else { String::new() };
-            ColourBar { ramp, ticks: [beyond(0, "≤ ") + &low, middle, beyond(1, "≥ ") + &high] }
+            let [low, middle, high] =
+                scale.rounded_ticks().map(|tick| table.columns[field.column].format_number(tick));
+            let [clips_low, clips_high] = scale.is_clipped;
+            let low = if clips_low { format!("≤ {low}") } else { low };
+            let high = if clips_high { format!("≥ {high}") } else { high };
+            ColourBar { ramp, ticks: [low, middle, high] }
         });
-        let count = rows.iter(table.rows).filter(|&row| !numbers[row].is_finite()).count();
-        let missing =
-            LegendEntry { name: "missing".into(), colour: palette::MISSING, count, is_value: false };
+        let mut entries = Vec::new();
+        let count = in_scope().filter(|number| !number.is_finite()).count();
+        if count > 0 {
+            entries.push(LegendEntry {
+                name: "missing".into(),
+                colour: palette::MISSING,
+                count,
+                is_value: false,
+            });
+        }
         Ok(Self {
             field,
             colours: numbers.iter().map(colour).collect(),
@@ -108,7 +136,7 @@ impl Colouring {
                 .iter()
                 .map(|number| if number.is_finite() { NO_ENTRY } else { 0 })
                 .collect(),
-            legend: Legend { title, bar, entries: (count > 0).then_some(missing).into_iter().collect() },
+            legend: Legend { title: table.field_name(field), bar, entries },
         })
     }
 
@@ -117,46 +145,63 @@ impl Colouring {
         title: String,
         categories: &Categories,
         rows: &RowMap,
-        own_colours: Option<&[Rgb]>,
+        label_colours: Option<&[Rgb]>,
     ) -> Self {
-        // Missing values take the code after the last.
-        let values = categories.names.len();
-        let (code_of, mut counts) =
-            (|row: usize| (categories.codes[row] as usize).min(values), vec![0; values + 1]);
-        rows.iter(categories.codes.len()).for_each(|row| counts[code_of(row)] += 1);
-        let mut shown: Vec<usize> = (0..values).filter(|&code| counts[code] > 0).collect();
-        shown.sort_by_key(|&code| std::cmp::Reverse(counts[code]));
-        let rare = shown.split_off(shown.len().min(own_colours.map_or(palette::CATEGORIES, <[Rgb]>::len)));
-        shown.sort_unstable();
+        let category_count = categories.names.len();
+        let missing_code = category_count;
+        let code_of = |row: usize| (categories.codes[row] as usize).min(missing_code);
+        let mut counts = vec![0; category_count + 1];
+        for row in rows.iter(categories.codes.len()) {
+            counts[code_of(row)] += 1;
+        }
+        // The most common categories get a legend entry each, and the rest share one.
+        let max_listed = label_colours.map_or(palette::CATEGORIES, <[Rgb]>::len);
+        let mut listed: Vec<usize> = (0..category_count).filter(|&code| counts[code] > 0).collect();
+        listed.sort_by_key(|&code| std::cmp::Reverse(counts[code]));
+        let rare = listed.split_off(listed.len().min(max_listed));
+        listed.sort_unstable();
 
-        // By code while there are enough, so that a value keeps its colour after drilling in.
-        let mut colours: Vec<Rgb> = match own_colours {
-            Some(own) => own.into(),
-            None if values <= palette::CATEGORIES => (0..values).map(palette::category).collect(),
+        let mut colour_of_code: Vec<Rgb> = match label_colours {
+            Some(colours) => colours.into(),
+            // Colour by code if the palette is large enough, so that a value keeps its colour in a subset.
+            None if category_count <= palette::CATEGORIES => {
+                (0..category_count).map(palette::category).collect()
+            }
             None => {
-                let mut colours = vec![palette::OTHER; values];
-                shown.iter().enumerate().for_each(|(index, &code)| colours[code] = palette::category(index));
+                let mut colours = vec![palette::OTHER; category_count];
+                for (index, &code) in listed.iter().enumerate() {
+                    colours[code] = palette::category(index);
+                }
                 colours
             }
         };
-        colours.push(palette::MISSING);
+        colour_of_code.push(palette::MISSING);
 
-        let (mut entries, mut entry_of_code) = (Vec::new(), vec![NO_ENTRY; values + 1]);
-        let mut add = |codes: &[usize], name: String, is_value: bool| {
+        let mut entries = Vec::new();
+        let mut entry_of_code = vec![NO_ENTRY; category_count + 1];
+        let mut add_entry = |codes: &[usize], name: String, is_value: bool| {
             let count = codes.iter().map(|&code| counts[code]).sum();
             if count > 0 {
-                codes.iter().for_each(|&code| entry_of_code[code] = entries.len() as u32);
-                entries.push(LegendEntry { name, colour: colours[codes[0]], count, is_value });
+                for &code in codes {
+                    entry_of_code[code] = entries.len() as u32;
+                }
+                entries.push(LegendEntry { name, colour: colour_of_code[codes[0]], count, is_value });
             }
         };
-        shown.iter().for_each(|&code| add(&[code], categories.names[code].clone(), true));
-        add(&rare, counted(rare.len(), "other value"), false);
-        add(&[values], if own_colours.is_some() { "unlabelled" } else { "missing" }.into(), false);
+        for &code in &listed {
+            add_entry(&[code], categories.names[code].clone(), true);
+        }
+        add_entry(&rare, counted(rare.len(), "other value"), false);
+        add_entry(
+            &[missing_code],
+            if label_colours.is_some() { "unlabelled" } else { "missing" }.into(),
+            false,
+        );
 
         let codes = || (0..categories.codes.len()).map(code_of);
         Self {
             field,
-            colours: codes().map(|code| colours[code]).collect(),
+            colours: codes().map(|code| colour_of_code[code]).collect(),
             entry_of_row: codes().map(|code| entry_of_code[code]).collect(),
             legend: Legend { title, bar: None, entries },
         }

@@ -1,74 +1,87 @@
-//! How crowded each part of a map is, where points would only pile up.
+//! The density view, for maps whose points would only pile up: a 2-D histogram, blurred and coloured on a log scale.
 
 use rayon::prelude::*;
 
 use super::palette::{self, Ramp};
 use super::{Bounds, PointColour};
 
-/// In screen points.
-const FINEST_CELL: f32 = 1.5;
-const BLUR: [f32; 5] = [0.0625, 0.25, 0.375, 0.25, 0.0625];
-/// About what a lone point leaves in its own cell.
-const LONE_POINT: f32 = 0.14;
+/// The least width of a histogram cell, in screen points.
+const MIN_CELL_SIZE: f32 = 1.5;
+/// A binomial approximation of a Gaussian.
+const BLUR_KERNEL: [f32; 5] = [0.0625, 0.25, 0.375, 0.25, 0.0625];
+/// About what the blur leaves of a single point in its own cell. A cell with this density is fully opaque.
+const SINGLE_POINT_DENSITY: f32 = 0.14;
 
-/// A small image, to be stretched smoothly over the view.
+/// A small image of a map's density, to be stretched smoothly over the view.
 pub struct DensityImage {
+    /// The width and the height, in pixels.
     pub size: [usize; 2],
-    /// Premultiplied, from the top left.
+    /// RGBA with premultiplied alpha, row by row from the top left.
     pub pixels: Vec<[u8; 4]>,
 }
 
 impl DensityImage {
-    /// `view` is the size of `bounds` in screen points. Dimmed points make a grey ground.
+    /// Covers `bounds`, whose size in screen points is `view_size`. Dimmed points appear as a faint grey beneath
+    /// the density of the others.
     pub fn new(
         points: &[[f32; 2]],
-        styles: &[PointColour],
+        point_colours: &[PointColour],
         bounds: Bounds,
-        view: [f32; 2],
+        view_size: [f32; 2],
         on_dark: bool,
     ) -> Self {
         let [(left, right), (bottom, top)] = bounds;
-        let share = |[x, y]: [f32; 2]| [(x - left) / (right - left), (top - y) / (top - bottom)];
-        let is_in_view = |share: [f32; 2]| share.iter().all(|share| (0.0..1.0).contains(share));
-        let in_view = points.par_iter().filter(|&&point| is_in_view(share(point))).count();
-        // Fewer points get larger cells, or they would only be drawn again as blurs.
-        let cell = (view[0].min(view[1]) / (12.0 * (in_view.max(50) as f32).cbrt())).max(FINEST_CELL);
-        let size @ [width, height] = view.map(|length| (length / cell).ceil().max(1.0) as usize);
-        let mut counts = [(); 2].map(|()| vec![0.0f32; width * height]);
-        for (&point, style) in points.iter().zip(styles) {
-            let [x, y] = share(point);
+        // From [0, 0] at the view's top left to [1, 1] at its bottom right.
+        let normalised = |[x, y]: [f32; 2]| [(x - left) / (right - left), (top - y) / (top - bottom)];
+        let is_in_view = |position: [f32; 2]| position.iter().all(|fraction| (0.0..1.0).contains(fraction));
+        let points_in_view = points.par_iter().filter(|&&point| is_in_view(normalised(point))).count();
+        // Fewer points get larger cells, or the image would only show each point as a blur.
+        let cells_on_shorter_side = 12.0 * (points_in_view.max(50) as f32).cbrt();
+        let cell_size = (view_size[0].min(view_size[1]) / cells_on_shorter_side).max(MIN_CELL_SIZE);
+        let [width, height] = view_size.map(|length| (length / cell_size).ceil().max(1.0) as usize);
+
+        // One histogram of the points in full colour, and one of the dimmed points.
+        let mut histograms = [vec![0.0f32; width * height], vec![0.0f32; width * height]];
+        let cell_index = |fraction: f32, cells: usize| ((fraction * cells as f32) as usize).min(cells - 1);
+        for (&point, colour) in points.iter().zip(point_colours) {
+            let [x, y] = normalised(point);
             if is_in_view([x, y]) {
-                let [x, y] = [(x, width), (y, height)]
-                    .map(|(share, cells)| ((share * cells as f32) as usize).min(cells - 1));
-                counts[usize::from(style[3] == 0)][y * width + x] += 1.0;
+                let is_dimmed = colour[3] == 0;
+                histograms[usize::from(is_dimmed)][cell_index(y, height) * width + cell_index(x, width)] +=
+                    1.0;
             }
         }
         let [full, dimmed] =
-            counts.map(|counts| blurred_and_turned(&blurred_and_turned(&counts, width), height));
-        let most = full.iter().copied().fold(1.0, f32::max).ln_1p();
-        let ramp = Ramp::Density { on_dark }.table();
+            histograms.map(|counts| blur_and_transpose(&blur_and_transpose(&counts, width), height));
+
+        let max_log_density = full.iter().copied().fold(1.0, f32::max).ln_1p();
+        let colour_at = Ramp::Density { on_dark }.table();
         let pixel = |(&full, &dimmed): (&f32, &f32)| {
-            let (colour, alpha) = (ramp((full.ln_1p() / most).into()), (full / LONE_POINT).min(1.0));
-            let ground = 0.25 * (dimmed / LONE_POINT).min(1.0) * (1.0 - alpha);
-            let channel =
-                |own: usize| f32::from(colour[own]) * alpha + f32::from(palette::MISSING[own]) * ground;
-            [channel(0), channel(1), channel(2), 255.0 * (alpha + ground)].map(|channel| channel as u8)
+            let colour = colour_at((full.ln_1p() / max_log_density).into());
+            let alpha = (full / SINGLE_POINT_DENSITY).min(1.0);
+            let grey_alpha = 0.25 * (dimmed / SINGLE_POINT_DENSITY).min(1.0) * (1.0 - alpha);
+            let channel = |index: usize| {
+                f32::from(colour[index]) * alpha + f32::from(palette::MISSING[index]) * grey_alpha
+            };
+            [channel(0), channel(1), channel(2), 255.0 * (alpha + grey_alpha)].map(|channel| channel as u8)
         };
-        Self { size, pixels: full.iter().zip(&dimmed).map(pixel).collect() }
+        Self { size: [width, height], pixels: full.iter().zip(&dimmed).map(pixel).collect() }
     }
 }
 
-/// Blurs each row of a grid, and makes it a column.
-fn blurred_and_turned(grid: &[f32], width: usize) -> Vec<f32> {
-    let (height, mut turned) = (grid.len() / width, vec![0.0; grid.len()]);
+/// Blurs each row of a grid, and transposes the result. Doing so twice blurs in both directions.
+fn blur_and_transpose(grid: &[f32], width: usize) -> Vec<f32> {
+    let height = grid.len() / width;
+    let mut transposed = vec![0.0; grid.len()];
     for (y, row) in grid.chunks(width).enumerate() {
         for x in 0..width {
-            let near = BLUR
+            // Cells beyond the ends of the row count as empty.
+            let terms = BLUR_KERNEL
                 .iter()
                 .enumerate()
-                .filter_map(|(step, weight)| Some(weight * row.get((x + step).checked_sub(2)?)?));
-            turned[x * height + y] = near.sum();
+                .filter_map(|(tap, weight)| Some(weight * row.get((x + tap).checked_sub(2)?)?));
+            transposed[x * height + y] = terms.sum();
         }
     }
-    turned
+    transposed
 }

@@ -1,12 +1,15 @@
-//! Colours, legends and figures as PNG or SVG, with no GPU and no window.
+//! How a map is drawn: palettes, legends, point styles and the camera, which the window uses too, and whole
+//! figures as PNG or SVG. Nothing here needs a GPU or a window.
+//!
+//! Text, markers and the legend are always written as SVG. For a PNG, that SVG is rendered over the points.
 
 mod camera;
 mod colouring;
 mod density;
+mod distance_colours;
 mod layout;
-mod lens;
 mod markers;
-mod names;
+mod name_placer;
 pub mod palette;
 mod point_style;
 mod raster;
@@ -25,10 +28,10 @@ use strum::{Display, IntoStaticStr, VariantArray};
 pub use self::camera::{Camera, Projection};
 pub use self::colouring::{ColourBar, ColourSource, Colouring, Legend, LegendEntry};
 pub use self::density::DensityImage;
+pub use self::distance_colours::DistanceColours;
 use self::layout::FigureLayout;
-pub use self::lens::DistanceColours;
 pub use self::markers::{FAR_RIM, Marker};
-pub use self::names::NamePlacer;
+pub use self::name_placer::NamePlacer;
 use self::palette::Rgb;
 pub use self::point_style::{Bounds, PointColour, PointStyle, styles};
 pub use self::scale::ColourScaleOptions;
@@ -39,11 +42,12 @@ use crate::util::error::{Error, Result};
 use crate::util::files::{SourceFiles, atomic};
 use crate::util::progress::{Monitor, Stage};
 
-/// An SVG with more points holds them as an image, since editors stall on so many circles.
+/// An SVG with more points than this embeds them as an image, since editors stall on so many circles.
 pub const VECTOR_POINTS: usize = 20_000;
-/// Around a whole map, as a share of its size.
-const BORDER: f32 = 0.03;
+/// The space on each side of a whole map, as a fraction of its size.
+const MAP_PADDING: f32 = 0.03;
 
+/// The file formats that a figure can be written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum FigureFormat {
@@ -52,6 +56,7 @@ pub enum FigureFormat {
 }
 
 impl FigureFormat {
+    /// The format that the extension of `path` names.
     pub fn of(path: &Path) -> Result<Self> {
         Self::from_name(&crate::util::extension::of(path)).ok_or_else(|| {
             Error::Setting(format!("{} must end in .png or .svg, which picks the format", path.display()))
@@ -59,89 +64,104 @@ impl FigureFormat {
     }
 }
 
+/// The title, size and theme of a figure.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PageOptions {
     pub title: String,
+    /// The width and the height.
     pub pixels: [u32; 2],
     pub is_dark: bool,
 }
 
 impl PageOptions {
     pub const USUAL_PIXELS: [u32; 2] = [2400, 1800];
+    /// The widths and heights that a user may choose, in pixels.
     pub const SIDES: std::ops::RangeInclusive<u32> = 64..=20_000;
 
-    fn paper(&self) -> Rgb {
+    fn background(&self) -> Rgb {
         if self.is_dark { [17, 19, 24] } else { [255; 3] }
     }
 
-    fn ink(&self) -> Rgb {
+    fn foreground(&self) -> Rgb {
         if self.is_dark { [230, 232, 237] } else { [28, 31, 36] }
     }
 }
 
+/// Everything that is needed to draw a map to a file.
 #[derive(Clone)]
 pub struct Figure {
     pub page: PageOptions,
-    /// The target that shaped the map. The title always names it, whatever else the user has it say.
+    /// The name of a supervised map's target. It is always added to the title, whatever title the user chose.
     pub shaped_by: Option<String>,
-    /// Of two columns.
+    /// The map, projected to two columns.
     pub positions: Arc<Matrix>,
+    /// One colour for each row of `positions`.
     pub styles: Arc<Vec<PointColour>>,
     pub legend: Option<Legend>,
+    /// Category names to write on the map.
     pub names: Option<Arc<NamePlacer>>,
+    /// Rows that were added to the map after it was fitted.
     pub markers: Vec<Marker>,
     pub look: PointStyle,
     /// The part of the map to show, if not all of it.
     pub bounds: Option<Bounds>,
 }
 
+/// A point as it is drawn.
 struct Disc {
-    /// On the page.
+    /// In page units.
     centre: [f32; 2],
     colour: Rgb,
     opacity: f32,
 }
 
 impl Figure {
+    /// Writes the figure in the format that the extension of `path` names. Refuses to overwrite one of `sources`.
     pub fn write(&self, path: &Path, sources: &SourceFiles, monitor: &dyn Monitor) -> Result<()> {
         let bytes = match FigureFormat::of(path)? {
-            FigureFormat::Png => png(&self.image()?)?,
+            FigureFormat::Png => encode_png(&self.image()?)?,
             FigureFormat::Svg => self.svg()?.into_bytes(),
         };
         let layout = self.layout();
-        let unseen =
-            self.markers.iter().filter(|marker| !layout.frames(layout.page_from_map(marker.place))).count();
-        if unseen > 0 {
+        let is_cut_off = |marker: &&Marker| !layout.frame.contains(layout.page_from_map(marker.place));
+        let cut_off = self.markers.iter().filter(is_cut_off).count();
+        if cut_off > 0 {
             monitor.warn(format!(
                 "The figure leaves out {} beyond its edges.",
-                crate::util::text::counted(unseen, "added row")
+                crate::util::text::counted(cut_off, "added row")
             ));
         }
         monitor.progress(Stage::Export, 1.0)?;
         atomic::replace(path, sources, |out| Ok(out.write_all(&bytes)?))
     }
 
+    /// Renders the whole figure to pixels.
     pub fn image(&self) -> Result<Pixmap> {
-        let (layout, [red, green, blue]) = (self.layout(), self.page.paper());
+        let layout = self.layout();
+        let [red, green, blue] = self.page.background();
         let mut image = raster::blank(self.page.pixels)?;
         image.fill(Color::from_rgba8(red, green, blue, u8::MAX));
         self.draw_points(&mut image, &layout)?;
-        raster::draw_svg(&mut image, &self.lettered(Svg::new(&self.page, &layout))?)?;
+        let mut annotations = Svg::new(&self.page, &layout);
+        self.annotate(&mut annotations)?;
+        raster::draw_svg(&mut image, &annotations.finish())?;
         Ok(image)
     }
 
     fn svg(&self) -> Result<String> {
         let layout = self.layout();
-        let (mut svg, discs) = (Svg::new(&self.page, &layout), self.discs(&layout));
-        svg.paper()?;
+        let discs = self.discs(&layout);
+        let mut svg = Svg::new(&self.page, &layout);
+        svg.background()?;
         if self.look.density || discs.len() > VECTOR_POINTS {
             let mut image = raster::blank(self.page.pixels)?;
             self.draw_points(&mut image, &layout)?;
-            svg.image(&png(&image)?)?;
+            svg.image(&encode_png(&image)?)?;
         } else {
-            svg.discs(discs.into_iter(), self.radius(&layout))?;
+            svg.discs(&discs, self.point_radius(&layout))?;
         }
-        self.lettered(svg)
+        self.annotate(&mut svg)?;
+        Ok(svg.finish())
     }
 
     fn title(&self) -> String {
@@ -157,49 +177,56 @@ impl Figure {
     }
 
     fn layout(&self) -> FigureLayout {
-        let whole = || {
-            self.positions
-                .extent()
-                .map(|(low, high)| (low - BORDER * (high - low), high + BORDER * (high - low)))
-        };
-        let shown = self.bounds.unwrap_or_else(whole);
+        let padded =
+            |(low, high): (f32, f32)| (low - MAP_PADDING * (high - low), high + MAP_PADDING * (high - low));
+        let shown = self.bounds.unwrap_or_else(|| self.positions.extent().map(padded));
         FigureLayout::new(self.page.pixels, !self.title().is_empty(), self.shown_legend().as_ref(), shown)
     }
 
-    fn lettered(&self, mut svg: Svg<'_>) -> Result<String> {
+    /// Adds all that is drawn over the points: markers, category names, the legend and the title.
+    fn annotate(&self, svg: &mut Svg<'_>) -> Result<()> {
         svg.markers(&self.markers)?;
-        self.names.iter().try_for_each(|names| svg.names(names, self.positions.points()))?;
-        self.shown_legend().iter().try_for_each(|legend| svg.legend(legend))?;
+        if let Some(names) = &self.names {
+            svg.names(names, self.positions.points())?;
+        }
+        if let Some(legend) = self.shown_legend() {
+            svg.legend(&legend)?;
+        }
         let title = self.title();
         if !title.is_empty() {
             svg.title(&title)?;
         }
-        Ok(svg.finish())
+        Ok(())
     }
 
-    fn radius(&self, layout: &FigureLayout) -> f32 {
+    /// The radius of a point, in page units.
+    fn point_radius(&self, layout: &FigureLayout) -> f32 {
         let [(left, right), (bottom, top)] = self.positions.extent();
-        let [near, far] = [[left, top], [right, bottom]].map(|corner| layout.page_from_map(corner));
-        self.look.radius(self.positions.rows(), (far[0] - near[0]).max(far[1] - near[1]).max(1.0))
+        let top_left = layout.page_from_map([left, top]);
+        let bottom_right = layout.page_from_map([right, bottom]);
+        let longer_side = (bottom_right[0] - top_left[0]).max(bottom_right[1] - top_left[1]);
+        self.look.radius(self.positions.rows(), longer_side.max(1.0))
     }
 
-    /// Those in the frame, as they are drawn: dimmed ones first, and otherwise in no order of the file's.
+    /// The points inside the frame, in drawing order. Dimmed points come first. Otherwise the order is shuffled,
+    /// so that the file's last rows do not cover the others.
     fn discs(&self, layout: &FigureLayout) -> Vec<Disc> {
-        let (points, [full, dimmed]) = (self.positions.points(), self.look.opacities(self.positions.rows()));
+        let points = self.positions.points();
+        let [full_opacity, dimmed_opacity] = self.look.opacities(self.positions.rows());
         let mut order = crate::util::random::shuffled(points.len());
         order.sort_by_key(|&point| self.styles[point as usize][3]);
         let disc = |point: u32| {
-            let ([colour @ .., strength], centre) =
-                (self.styles[point as usize], layout.page_from_map(points[point as usize]));
-            // As `colour_of` in `shaders/draw/view.wgsl`.
-            let greyed = || colour.map(|channel| (0.4 * f32::from(channel) + 0.6 * 127.5) as u8);
-            if strength > 0 {
-                Disc { centre, colour, opacity: full }
+            let [colour @ .., emphasis] = self.styles[point as usize];
+            let centre = layout.page_from_map(points[point as usize]);
+            if emphasis > 0 {
+                Disc { centre, colour, opacity: full_opacity }
             } else {
-                Disc { centre, colour: greyed(), opacity: dimmed }
+                // The same mix with grey as in `shaders/draw/view.wgsl`.
+                let greyed = colour.map(|channel| (0.4 * f32::from(channel) + 0.6 * 127.5) as u8);
+                Disc { centre, colour: greyed, opacity: dimmed_opacity }
             }
         };
-        order.into_iter().map(disc).filter(|disc| layout.frames(disc.centre)).collect()
+        order.into_iter().map(disc).filter(|disc| layout.frame.contains(disc.centre)).collect()
     }
 
     fn draw_points(&self, image: &mut Pixmap, layout: &FigureLayout) -> Result<()> {
@@ -208,17 +235,17 @@ impl Figure {
                 self.positions.points(),
                 &self.styles,
                 layout.bounds,
-                layout.frame[1],
+                layout.frame.size,
                 self.page.is_dark,
             );
             return raster::draw_density(image, &density, layout);
         }
-        raster::draw_discs(image, &self.discs(layout), self.radius(layout), layout.pixels_per_unit);
+        raster::draw_discs(image, &self.discs(layout), self.point_radius(layout), layout.pixels_per_unit);
         Ok(())
     }
 }
 
-fn png(image: &Pixmap) -> Result<Vec<u8>> {
+fn encode_png(image: &Pixmap) -> Result<Vec<u8>> {
     image.encode_png().map_err(|error| Error::Internal(error.to_string()))
 }
 

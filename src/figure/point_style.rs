@@ -1,4 +1,4 @@
-//! How points look, alike in the window and in a figure.
+//! The size, opacity and colour of points, which are the same in the window and in a figure.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,18 +7,20 @@ use super::palette::{self, Rgb};
 use crate::analysis::Selection;
 use crate::linalg::RowMap;
 
-/// A colour, then 255 for a point in full colour or 0 for a dimmed one.
+/// Red, green and blue, then 255 for a point in full colour or 0 for a dimmed one.
 pub type PointColour = [u8; 4];
 
-/// The least and greatest x, then y.
+/// A rectangle on a map: the least and the greatest x, then the least and the greatest y.
 pub type Bounds = [(f32, f32); 2];
 
+/// The user's settings for drawing points.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PointStyle {
-    /// Times the size that suits the number of points.
+    /// A factor on the automatic size, which depends on the number of points.
     pub point_size: f32,
-    /// `None` suits the number of points.
+    /// `None` chooses the opacity by the number of points.
     pub opacity: Option<f32>,
+    /// Whether a density image is drawn in place of the points.
     pub density: bool,
     pub scale: ColourScaleOptions,
 }
@@ -30,33 +32,38 @@ impl Default for PointStyle {
 }
 
 impl PointStyle {
+    /// The range of `point_size`.
     pub const POINT_SIZES: std::ops::RangeInclusive<f32> = 0.3..=4.0;
+    /// A map with more points than this is drawn more transparently.
     const MANY_POINTS: usize = 20_000;
 
-    /// In screen points, as is `span`, the whole map's longer side. Fewer rows, or a closer view, get larger discs.
-    pub fn radius(&self, points: usize, span: f32) -> f32 {
+    /// The radius of a disc, in screen points. `map_size` is the longer side of the whole map, also in screen points.
+    /// Discs are larger when there are fewer of them, or when the view is zoomed in.
+    pub fn radius(&self, point_count: usize, map_size: f32) -> f32 {
         let size = self.point_size.clamp(*Self::POINT_SIZES.start(), *Self::POINT_SIZES.end());
-        size * (0.75 * span.sqrt() / (points as f32).powf(0.3)).min(5.0)
+        size * (0.75 * map_size.sqrt() / (point_count as f32).powf(0.3)).min(5.0)
     }
 
-    /// Of points in full colour, and of dimmed ones.
-    pub fn opacities(&self, points: usize) -> [f32; 2] {
-        let [full, dimmed] = if points > Self::MANY_POINTS { [0.65, 0.08] } else { [0.88, 0.2] };
+    /// The opacity of points in full colour, and that of dimmed points.
+    pub fn opacities(&self, point_count: usize) -> [f32; 2] {
+        let [full, dimmed] = if point_count > Self::MANY_POINTS { [0.65, 0.08] } else { [0.88, 0.2] };
         let chosen = self.opacity.unwrap_or(full).clamp(0.01, 1.0);
         [chosen, dimmed * chosen / full]
     }
 }
 
-/// Nothing is dimmed without a `selection`.
+/// The colour of the point of each of `rows`. `colours` has one entry per table row.
+/// If there is a `selection`, the points outside it are dimmed.
 pub fn styles(
     rows: &RowMap,
     table_rows: usize,
     colours: Option<&[Rgb]>,
     selection: Option<&Selection>,
 ) -> Vec<PointColour> {
-    let style = |row: usize| {
+    let point_colour = |row: usize| {
         let [red, green, blue] = colours.map_or(palette::PLAIN, |colours| colours[row]);
-        [red, green, blue, u8::MAX * u8::from(selection.is_none_or(|selection| selection.contains(row)))]
+        let is_full_colour = selection.is_none_or(|selection| selection.contains(row));
+        [red, green, blue, u8::MAX * u8::from(is_full_colour)]
     };
-    rows.iter(table_rows).map(style).collect()
+    rows.iter(table_rows).map(point_colour).collect()
 }

@@ -1,4 +1,4 @@
-//! A figure's parts as pixels.
+//! Draws the parts of a figure to pixels, on the CPU.
 
 use std::sync::{Arc, LazyLock};
 
@@ -10,6 +10,7 @@ use super::layout::FigureLayout;
 use super::{DensityImage, Disc};
 use crate::util::error::{Error, Result};
 
+/// A transparent image, or an error if there is not enough memory for it.
 pub fn blank([width, height]: [u32; 2]) -> Result<Pixmap> {
     let mut bytes = Vec::new();
     let length = 4 * width as usize * height as usize;
@@ -20,41 +21,44 @@ pub fn blank([width, height]: [u32; 2]) -> Result<Pixmap> {
     IntSize::from_wh(width, height).and_then(|size| Pixmap::from_vec(bytes, size)).ok_or_else(too_large)
 }
 
-/// As `shaders/draw/discs.wgsl` does. Filling a path for each of a million discs would be slow.
+/// Blends antialiased discs into `image`, as `shaders/draw/discs.wgsl` does. Filling a path for each of a million
+/// discs would be slow. Each thread draws one horizontal band. `radius` is in page units.
 pub fn draw_discs(image: &mut Pixmap, discs: &[Disc], radius: f32, pixels_per_unit: f32) {
-    let (width, radius) = (image.width() as usize, (radius * pixels_per_unit).max(0.6));
+    let width = image.width() as usize;
+    let radius = (radius * pixels_per_unit).max(0.6);
     let band_height = (image.height() as usize).div_ceil(rayon::current_num_threads());
-    image.data_mut().as_chunks_mut::<4>().0.par_chunks_mut(band_height * width).enumerate().for_each(
-        |(band, pixels)| {
-            let (top, height) = ((band * band_height) as f32, pixels.len() / width);
-            let near = |middle: f32, length: usize| {
-                (middle - radius - 0.5) as usize..length.min((middle + radius + 1.5) as usize)
-            };
-            for disc in discs {
-                let ([x, y], [red, green, blue]) =
-                    (disc.centre.map(|length| length * pixels_per_unit), disc.colour);
-                for row in near(y - top, height) {
-                    for column in near(x, width) {
-                        let distance =
-                            ((column as f32 + 0.5 - x).powi(2) + (row as f32 + top + 0.5 - y).powi(2)).sqrt();
-                        let alpha = disc.opacity * (radius + 0.5 - distance).clamp(0.0, 1.0);
-                        for (old, new) in
-                            pixels[row * width + column].iter_mut().zip([red, green, blue, u8::MAX])
-                        {
-                            *old = (f32::from(*old) + alpha * (f32::from(new) - f32::from(*old)) + 0.5) as u8;
-                        }
+    let (pixels, _) = image.data_mut().as_chunks_mut::<4>();
+    pixels.par_chunks_mut(band_height * width).enumerate().for_each(|(band, pixels)| {
+        let top = (band * band_height) as f32;
+        let height = pixels.len() / width;
+        // The rows or columns, out of `length`, that a disc may touch.
+        let covered = |centre: f32, length: usize| {
+            (centre - radius - 0.5) as usize..length.min((centre + radius + 1.5) as usize)
+        };
+        for disc in discs {
+            let [x, y] = disc.centre.map(|length| length * pixels_per_unit);
+            let [red, green, blue] = disc.colour;
+            for row in covered(y - top, height) {
+                for column in covered(x, width) {
+                    let distance =
+                        ((column as f32 + 0.5 - x).powi(2) + (row as f32 + top + 0.5 - y).powi(2)).sqrt();
+                    let alpha = disc.opacity * (radius + 0.5 - distance).clamp(0.0, 1.0);
+                    for (old, new) in pixels[row * width + column].iter_mut().zip([red, green, blue, u8::MAX])
+                    {
+                        *old = (f32::from(*old) + alpha * (f32::from(new) - f32::from(*old)) + 0.5) as u8;
                     }
                 }
             }
-        },
-    );
+        }
+    });
 }
 
+/// Stretches `density` over the map's frame.
 pub fn draw_density(image: &mut Pixmap, density: &DensityImage, layout: &FigureLayout) -> Result<()> {
     let mut cells = blank(density.size.map(|length| length as u32))?;
     cells.data_mut().copy_from_slice(density.pixels.as_flattened());
-    let [[left, top], [width, height]] =
-        layout.frame.map(|pair| pair.map(|length| length * layout.pixels_per_unit));
+    let [left, top] = layout.frame.top_left.map(|length| length * layout.pixels_per_unit);
+    let [width, height] = layout.frame.size.map(|length| length * layout.pixels_per_unit);
     let stretch = Transform::from_row(
         width / cells.width() as f32,
         0.0,
@@ -63,17 +67,17 @@ pub fn draw_density(image: &mut Pixmap, density: &DensityImage, layout: &FigureL
         left,
         top,
     );
-    let smoothly = PixmapPaint { quality: FilterQuality::Bilinear, ..Default::default() };
-    image.draw_pixmap(0, 0, cells.as_ref(), &smoothly, stretch, None);
+    let paint = PixmapPaint { quality: FilterQuality::Bilinear, ..Default::default() };
+    image.draw_pixmap(0, 0, cells.as_ref(), &paint, stretch, None);
     Ok(())
 }
 
-/// In the system's fonts. A machine with none still has the window's.
+/// Renders `svg` over `image`, in the system's fonts. A machine with none falls back on the font built into egui.
 pub fn draw_svg(image: &mut Pixmap, svg: &str) -> Result<()> {
     static FONTS: LazyLock<Arc<fontdb::Database>> = LazyLock::new(|| {
         let mut fonts = fontdb::Database::new();
         fonts.load_font_data(epaint_default_fonts::UBUNTU_LIGHT.into());
-        let built_in = fonts.faces().flat_map(|face| &face.families).next().map(|family| family.0.clone());
+        let built_in = fonts.faces().flat_map(|face| &face.families).next().map(|(name, _)| name.clone());
         fonts.load_system_fonts();
         fonts.set_sans_serif_family(built_in.unwrap_or_default());
         Arc::new(fonts)

@@ -1,103 +1,127 @@
-//! From numbers to places on a colour ramp.
+//! Maps numbers to positions on a colour ramp: linearly or logarithmically, with optional clipping of outliers.
 
 use serde::{Deserialize, Serialize};
 
 use super::palette::Ramp;
 
+/// The user's settings for colouring by a number.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ColourScaleOptions {
     /// The percentage of rows at each end that share the end's colour.
     pub clip: f64,
+    /// Whether the scale is logarithmic.
     pub log: bool,
-    /// Around zero if the values lie on both sides of it, and otherwise around their median.
+    /// Whether to use a diverging ramp. Its centre is zero if the values lie on both sides of zero, and otherwise
+    /// their median.
     pub diverging: bool,
 }
 
+/// A scale that is fitted to a field's values.
 pub struct ColourScale {
     pub ramp: Ramp,
     /// The values at the ramp's start, middle and end.
     pub ticks: [f64; 3],
     /// Whether there are values beyond the start, and beyond the end.
     pub is_clipped: [bool; 2],
-    warp: Warp,
-    warped_ticks: [f64; 3],
+    transform: ScaleTransform,
+    transformed_ticks: [f64; 3],
 }
 
+/// The function that is applied to values before they are spread evenly along the ramp.
 #[derive(Clone, Copy)]
-enum Warp {
-    None,
+enum ScaleTransform {
+    Linear,
     Log,
-    /// For zeros and negative values: straight within this distance of zero, and logarithmic beyond.
+    /// A symmetric log, for data with zeros or negative values: about linear within this distance of zero,
+    /// and logarithmic beyond it.
     SignedLog(f64),
 }
 
-impl Warp {
+impl ScaleTransform {
     fn apply(self, value: f64) -> f64 {
         match self {
-            Self::None => value,
+            Self::Linear => value,
             Self::Log => value.ln(),
-            Self::SignedLog(unit) => (value.abs() / unit).ln_1p().copysign(value),
+            Self::SignedLog(linear_width) => (value.abs() / linear_width).ln_1p().copysign(value),
         }
     }
 
-    fn undo(self, warped: f64) -> f64 {
+    fn invert(self, transformed: f64) -> f64 {
         match self {
-            Self::None => warped,
-            Self::Log => warped.exp(),
-            Self::SignedLog(unit) => (warped.abs().exp_m1() * unit).copysign(warped),
+            Self::Linear => transformed,
+            Self::Log => transformed.exp(),
+            Self::SignedLog(linear_width) => {
+                (transformed.abs().exp_m1() * linear_width).copysign(transformed)
+            }
         }
     }
 }
 
 impl ColourScale {
     /// `None` if no value is finite.
-    pub fn fit(mut values: Vec<f64>, choice: ColourScaleOptions) -> Option<Self> {
+    pub fn fit(mut values: Vec<f64>, options: ColourScaleOptions) -> Option<Self> {
         values.retain(|value| value.is_finite());
-        let (least, most) =
-            values.iter().copied().reduce(f64::min).zip(values.iter().copied().reduce(f64::max))?;
-        let smallest =
-            values.iter().map(|value| value.abs()).filter(|&size| size > 0.0).fold(f64::MAX, f64::min);
+        let min = values.iter().copied().reduce(f64::min)?;
+        let max = values.iter().copied().reduce(f64::max)?;
+        let least_magnitude = values
+            .iter()
+            .map(|value| value.abs())
+            .filter(|&magnitude| magnitude > 0.0)
+            .fold(f64::MAX, f64::min);
         let last = values.len() - 1;
-        let mut ranked = |rank: usize| *values.select_nth_unstable_by(rank, f64::total_cmp).1;
-        let clipped = (last as f64 * choice.clip.clamp(0.0, 49.0) / 100.0).round() as usize;
-        let ends = if clipped > 0 { (ranked(clipped), ranked(last - clipped)) } else { (least, most) };
-        // Clipping a rare gene would leave nothing but its zeros.
-        let (low, high) = if ends.0 < ends.1 { ends } else { (least, most) };
-        let warp = match choice.log {
-            false => Warp::None,
-            true if least > 0.0 => Warp::Log,
-            true => Warp::SignedLog(smallest.max(1e-4 * most.max(-least))),
+        let mut value_at_rank = |rank: usize| {
+            let (_, value, _) = values.select_nth_unstable_by(rank, f64::total_cmp);
+            *value
         };
-        let ticks = match choice.diverging {
-            true if low < 0.0 && high > 0.0 => [low.min(-high), 0.0, high.max(-low)],
-            true => [low, ranked(last / 2), high],
-            false => [low, warp.undo(warp.apply(low).midpoint(warp.apply(high))), high],
+        let clipped_count = (last as f64 * options.clip.clamp(0.0, 49.0) / 100.0).round() as usize;
+        let (low, high) = if clipped_count > 0 {
+            (value_at_rank(clipped_count), value_at_rank(last - clipped_count))
+        } else {
+            (min, max)
+        };
+        // Do not clip if it leaves only one value, as it would leave only the zeros of a rarely expressed gene.
+        let (low, high) = if low < high { (low, high) } else { (min, max) };
+        let transform = if !options.log {
+            ScaleTransform::Linear
+        } else if min > 0.0 {
+            ScaleTransform::Log
+        } else {
+            ScaleTransform::SignedLog(least_magnitude.max(1e-4 * max.max(-min)))
+        };
+        let ticks = if !options.diverging {
+            [low, transform.invert(transform.apply(low).midpoint(transform.apply(high))), high]
+        } else if low < 0.0 && high > 0.0 {
+            [low.min(-high), 0.0, high.max(-low)]
+        } else {
+            [low, value_at_rank(last / 2), high]
         };
         Some(Self {
-            ramp: if choice.diverging { Ramp::Diverging } else { Ramp::Rising },
+            ramp: if options.diverging { Ramp::Diverging } else { Ramp::Sequential },
             ticks,
-            is_clipped: [least < ticks[0], most > ticks[2]],
-            warp,
-            warped_ticks: ticks.map(|tick| warp.apply(tick)),
+            is_clipped: [min < ticks[0], max > ticks[2]],
+            transform,
+            transformed_ticks: ticks.map(|tick| transform.apply(tick)),
         })
     }
 
-    /// With three digits of the way to the next one.
+    /// The ticks, rounded to three significant digits of the smaller gap between them.
+    /// A tick that would round to zero keeps its value.
     pub fn rounded_ticks(&self) -> [f64; 3] {
-        let gaps = [self.ticks[1] - self.ticks[0], self.ticks[2] - self.ticks[1]];
-        let digits = 10f64.powf(2.0 - gaps[0].min(gaps[1]).log10().floor());
+        let [low, middle, high] = self.ticks;
+        let smaller_gap = (middle - low).min(high - middle);
+        let factor = 10f64.powf(2.0 - smaller_gap.log10().floor());
         self.ticks.map(|tick| {
-            Some((tick * digits).round() / digits)
-                .filter(|rounded| rounded.is_finite() && (*rounded != 0.0 || tick == 0.0))
-                .unwrap_or(tick)
+            let rounded = (tick * factor).round() / factor;
+            if rounded.is_finite() && (rounded != 0.0 || tick == 0.0) { rounded } else { tick }
         })
     }
 
-    /// From 0 to 1.
-    pub fn share(&self, value: f64) -> f64 {
-        let (value, [low, middle, high]) = (self.warp.apply(value), self.warped_ticks);
-        let reach = if value < middle { middle - low } else { high - middle };
-        let offset = (value - middle) / reach;
+    /// The position of `value` on the ramp, from 0 to 1. The middle tick is at 0.5.
+    pub fn fraction(&self, value: f64) -> f64 {
+        let value = self.transform.apply(value);
+        let [low, middle, high] = self.transformed_ticks;
+        let half_length = if value < middle { middle - low } else { high - middle };
+        let offset = (value - middle) / half_length;
         if offset.is_nan() { 0.5 } else { (0.5 + offset / 2.0).clamp(0.0, 1.0) }
     }
 }
@@ -111,17 +135,16 @@ mod tests {
         let fit = |values: &[f64], clip, log, diverging| {
             ColourScale::fit(values.into(), ColourScaleOptions { clip, log, diverging }).unwrap()
         };
-        let with_a_stray: Vec<f64> = (0..100).map(f64::from).chain([1e9, f64::NAN]).collect();
-        let clipped = fit(&with_a_stray, 1.0, false, false);
-        assert_eq!(
-            (clipped.ticks, clipped.is_clipped, clipped.share(1e9)),
-            ([1.0, 50.0, 99.0], [true; 2], 1.0)
-        );
-        assert!((fit(&[1.0, 10_000.0], 0.0, true, false).share(10.0) - 0.25).abs() < 1e-12);
+        let with_an_outlier: Vec<f64> = (0..100).map(f64::from).chain([1e9, f64::NAN]).collect();
+        let clipped = fit(&with_an_outlier, 1.0, false, false);
+        assert_eq!(clipped.ticks, [1.0, 50.0, 99.0]);
+        assert_eq!(clipped.is_clipped, [true; 2]);
+        assert_eq!(clipped.fraction(1e9), 1.0);
+        assert!((fit(&[1.0, 10_000.0], 0.0, true, false).fraction(10.0) - 0.25).abs() < 1e-12);
         assert!((fit(&[0.0, 1.0, 99.0], 0.0, true, false).ticks[1] - 9.0).abs() < 1e-12);
         assert_eq!(fit(&[-1.0, 4.0], 0.0, false, true).ticks, [-4.0, 0.0, 4.0]);
-        assert_eq!(fit(&[1.0, 2.0, 10.0], 0.0, false, true).share(6.0), 0.75);
-        assert_eq!(fit(&[vec![0.0; 99], vec![5.0]].concat(), 5.0, false, false).share(5.0), 1.0);
-        assert_eq!(fit(&[0.0, 0.0], 0.0, true, false).share(0.0), 0.5);
+        assert_eq!(fit(&[1.0, 2.0, 10.0], 0.0, false, true).fraction(6.0), 0.75);
+        assert_eq!(fit(&[vec![0.0; 99], vec![5.0]].concat(), 5.0, false, false).fraction(5.0), 1.0);
+        assert_eq!(fit(&[0.0, 0.0], 0.0, true, false).fraction(0.0), 0.5);
     }
 }

@@ -6,8 +6,8 @@ use crate::linalg::RowMap;
 use crate::table::Field;
 use crate::testing::open_text;
 
-/// The first half of the rows has one class, and the second another. All lie at `place_of` their row.
-fn figure(rows: usize, classes: [&str; 2], place_of: impl Fn(usize) -> [f32; 2]) -> Figure {
+/// A figure coloured by class, in which the first half of the rows has one class and the second half the other.
+fn figure(rows: usize, classes: [&str; 2], position_of: impl Fn(usize) -> [f32; 2]) -> Figure {
     let lines: String = (0..rows).map(|row| format!("{},{row}\n", classes[2 * row / rows])).collect();
     let table = open_text(&format!("class,x\n{lines}"));
     let colouring = Colouring::new(
@@ -21,7 +21,7 @@ fn figure(rows: usize, classes: [&str; 2], place_of: impl Fn(usize) -> [f32; 2])
     Figure {
         shaped_by: None,
         page: PageOptions { title: "Cats & <dogs>".into(), pixels: [480, 360], is_dark: false },
-        positions: Arc::new(Matrix::from_values(2, (0..rows).flat_map(place_of).collect())),
+        positions: Arc::new(Matrix::from_values(2, (0..rows).flat_map(position_of).collect())),
         styles: Arc::new(styles(&RowMap::All, rows, Some(&colouring.colours), None)),
         legend: Some(colouring.legend.clone()),
         names: Some(Arc::new(NamePlacer::new(Arc::new(colouring), &RowMap::All))),
@@ -35,12 +35,12 @@ fn scattered(row: usize) -> [f32; 2] {
     [0, 1].map(|axis| crate::util::random::signed_unit(axis, row))
 }
 
-fn pixels_of(image: &Pixmap, colour: Rgb) -> usize {
+fn count_pixels(image: &Pixmap, colour: Rgb) -> usize {
     image.data().chunks(4).filter(|pixel| pixel[..3] == colour).count()
 }
 
 #[test]
-fn svg_keeps_text_as_text_and_many_points_as_an_image() {
+fn svg_keeps_text_as_text_and_embeds_many_points_as_an_image() {
     for (rows, circles, images) in [(VECTOR_POINTS, VECTOR_POINTS + 2, 0), (VECTOR_POINTS + 2, 2, 1)] {
         let svg =
             figure(rows, ["</text><script>", "東京"], |row| [(2 * row / rows) as f32, scattered(row)[1]])
@@ -50,7 +50,8 @@ fn svg_keeps_text_as_text_and_many_points_as_an_image() {
         let tagged = |tag: &'static str| document.descendants().filter(move |node| node.has_tag_name(tag));
         let texts: Vec<_> = tagged("text").filter_map(|node| node.text()).collect();
         assert_eq!(texts, ["</text><script>", "東京", "class", "</text><script>", "東京", "Cats & <dogs>"]);
-        assert_eq!((tagged("circle").count(), tagged("image").count()), (circles, images));
+        assert_eq!(tagged("circle").count(), circles);
+        assert_eq!(tagged("image").count(), images);
     }
 }
 
@@ -58,24 +59,33 @@ fn svg_keeps_text_as_text_and_many_points_as_an_image() {
 fn the_class_that_comes_last_in_the_file_does_not_lie_on_top() {
     let crowded = figure(40_000, ["a", "b"], scattered);
     let image = Figure { look: PointStyle { point_size: 4.0, ..crowded.look }, ..crowded }.image().unwrap();
-    let [first, last] = [0, 1].map(|class| pixels_of(&image, palette::category(class)) as f32);
-    assert!(first > 5000.0 && (first / last - 1.0).abs() < 0.1, "{first} against {last}");
-    // Above the map. With no system fonts the letters are too thin for any pixel to be pure ink.
-    let inked = image.data().chunks(4).take(480 * 28).filter(|pixel| pixel[0] < 200);
-    assert!(inked.count() > 80, "the title must be drawn");
+    let [first, last] = [0, 1].map(|class| count_pixels(&image, palette::category(class)) as f32);
+    assert!(first > 5000.0, "{first}");
+    assert!((first / last - 1.0).abs() < 0.1, "{first} against {last}");
+    // The title is in the top 28 rows. With no system fonts, its letters are too thin for any pixel to be fully dark.
+    let dark_pixels = image.data().chunks(4).take(480 * 28).filter(|pixel| pixel[0] < 200);
+    assert!(dark_pixels.count() > 80, "the title must be drawn");
 }
 
 #[test]
-fn density_is_darkest_where_most_rows_are_and_one_place_is_enough_for_a_figure() {
+fn density_is_darkest_where_most_rows_are() {
     let mut pile = figure(3000, ["a", "b"], |row| if row % 2 == 0 { [0.5, 0.5] } else { scattered(row) });
-    (pile.look.density, pile.names, pile.page.title) = (true, None, String::new());
-    let (image, layout) = (pile.image().unwrap(), pile.layout());
-    let green_at = |place| {
-        let [x, y] = layout.page_from_map(place).map(|length| (length * layout.pixels_per_unit) as u32);
+    pile.look.density = true;
+    pile.names = None;
+    pile.page.title.clear();
+    let image = pile.image().unwrap();
+    let layout = pile.layout();
+    let green_at = |position| {
+        let [x, y] = layout.page_from_map(position).map(|length| (length * layout.pixels_per_unit) as u32);
         image.pixel(x, y).unwrap().green()
     };
-    assert!(green_at([0.5, 0.5]) < 40 && green_at([0.5, -0.5]) > 150 && green_at([-0.5, 0.5]) > 150);
+    assert!(green_at([0.5, 0.5]) < 40);
+    assert!(green_at([0.5, -0.5]) > 150);
+    assert!(green_at([-0.5, 0.5]) > 150);
+}
 
-    let one_place = Figure { legend: None, names: None, ..figure(10, ["a", "a"], |_| [3.0, 3.0]) };
-    assert!(pixels_of(&one_place.image().unwrap(), [255; 3]) < 480 * 360 - 1);
+#[test]
+fn points_that_all_coincide_are_still_drawn() {
+    let coincident = Figure { legend: None, names: None, ..figure(10, ["a", "a"], |_| [3.0, 3.0]) };
+    assert!(count_pixels(&coincident.image().unwrap(), [255; 3]) < 480 * 360 - 1);
 }
