@@ -1,6 +1,8 @@
-// One thread an item. The grid is two-dimensional because an axis holds 65,535 workgroups at most.
-// Its width is a constant, since naga's HLSL gives a wrong `num_workgroups` inside a struct.
-// Both constants are also in src/gpu/batch.rs.
+// Gives each thread a linear index, for kernels that run one thread for each item.
+//
+// The grid of workgroups is two-dimensional, because one axis holds at most 65,535. The grid's width is a
+// constant, because naga's HLSL gives a wrong `num_workgroups` inside a struct. Both constants must equal
+// those in src/gpu/batch.rs.
 
 const THREADS = 64u;
 const GROUPS_PER_ROW = 1024u;

@@ -1,4 +1,4 @@
-//! Which adapters there are, and which one a back end takes.
+//! Lists the machine's adapters, and chooses among them by back end or by name.
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
@@ -25,6 +25,7 @@ pub enum Backend {
     Cpu,
 }
 
+/// A GPU, or a software emulation of one, that can be opened for compute.
 pub struct Adapter {
     pub info: wgpu::AdapterInfo,
     pub(super) handle: wgpu::Adapter,
@@ -43,8 +44,8 @@ impl Adapter {
             && limits.max_storage_buffers_per_shader_stage >= 8
     }
 
-    fn description(&self) -> Description<'_> {
-        Description {
+    fn summary(&self) -> AdapterSummary<'_> {
+        AdapterSummary {
             name: &self.info.name,
             is_usable: self.is_usable(),
             is_software: self.info.device_type == DeviceType::Cpu,
@@ -69,23 +70,23 @@ pub fn adapters() -> Vec<Adapter> {
     adapters
 }
 
-/// What the choice of an adapter rests on.
-struct Description<'a> {
+/// The facts that the choice of an adapter depends on. Tests can make these up without hardware.
+struct AdapterSummary<'a> {
     name: &'a str,
     is_usable: bool,
     is_software: bool,
 }
 
-/// The indices of the adapters that `means` allows, in the order in which they are tried.
-pub fn candidates(adapters: &[Adapter], means: &DeviceOptions) -> Result<Vec<usize>> {
-    candidates_among(&adapters.iter().map(Adapter::description).collect::<Vec<_>>(), means)
+/// The indices of the adapters that `options` allows, in the order in which they are tried.
+pub fn candidates(adapters: &[Adapter], options: &DeviceOptions) -> Result<Vec<usize>> {
+    allowed_among(&adapters.iter().map(Adapter::summary).collect::<Vec<_>>(), options)
 }
 
-fn candidates_among(adapters: &[Description<'_>], means: &DeviceOptions) -> Result<Vec<usize>> {
-    if let Some(wanted) = &means.adapter {
+fn allowed_among(adapters: &[AdapterSummary<'_>], options: &DeviceOptions) -> Result<Vec<usize>> {
+    if let Some(wanted) = &options.adapter {
         return find_adapter(adapters, wanted).map(|index| vec![index]);
     }
-    let is_allowed = |adapter: &Description<'_>| match means.backend {
+    let is_allowed = |adapter: &AdapterSummary<'_>| match options.backend {
         Backend::Auto => adapter.is_usable && !adapter.is_software,
         Backend::Gpu => adapter.is_usable,
         Backend::Cpu => false,
@@ -94,14 +95,14 @@ fn candidates_among(adapters: &[Description<'_>], means: &DeviceOptions) -> Resu
 }
 
 /// `wanted` is an adapter's number, from 1, or else a part of its name in any case.
-fn find_adapter(adapters: &[Description<'_>], wanted: &str) -> Result<usize> {
+fn find_adapter(adapters: &[AdapterSummary<'_>], wanted: &str) -> Result<usize> {
     let by_number = wanted.parse::<usize>().ok().filter(|number| (1..=adapters.len()).contains(number));
-    // Nearly every name has some digit, so a single one can only be a number.
-    let is_named = |adapter: &Description<'_>| {
+    // Nearly every name contains a digit, so a single character is only ever taken as an adapter's number.
+    let is_named = |adapter: &AdapterSummary<'_>| {
         wanted.len() > 1 && adapter.name.to_lowercase().contains(&wanted.to_lowercase())
     };
-    let Some(index) = by_number.map(|number| number - 1).or_else(|| adapters.iter().position(is_named))
-    else {
+    let found = by_number.map(|number| number - 1).or_else(|| adapters.iter().position(is_named));
+    let Some(index) = found else {
         let names = (1..).zip(adapters).map(|(number, adapter)| format!("{number} ({})", adapter.name));
         let known = if adapters.is_empty() { "none".into() } else { listed(names) };
         return Err(Error::Setting(format!("no adapter matches \"{wanted}\"; this machine has {known}")));
@@ -116,30 +117,30 @@ fn find_adapter(adapters: &[Description<'_>], wanted: &str) -> Result<usize> {
 mod tests {
     use super::*;
 
-    fn on_a_laptop(backend: Backend, adapter: Option<&str>) -> Result<Vec<usize>> {
+    fn allowed_on_laptop(backend: Backend, adapter: Option<&str>) -> Result<Vec<usize>> {
         let adapters = [
-            Description { name: "NVIDIA GeForce RTX 4060", is_usable: true, is_software: false },
-            Description { name: "Intel Iris Xe", is_usable: true, is_software: false },
-            Description { name: "Old GPU", is_usable: false, is_software: false },
-            Description { name: "llvmpipe (LLVM 15)", is_usable: true, is_software: true },
+            AdapterSummary { name: "NVIDIA GeForce RTX 4060", is_usable: true, is_software: false },
+            AdapterSummary { name: "Intel Iris Xe", is_usable: true, is_software: false },
+            AdapterSummary { name: "Old GPU", is_usable: false, is_software: false },
+            AdapterSummary { name: "llvmpipe (LLVM 15)", is_usable: true, is_software: true },
         ];
-        candidates_among(&adapters, &DeviceOptions { adapter: adapter.map(String::from), ..backend.into() })
+        allowed_among(&adapters, &DeviceOptions { adapter: adapter.map(String::from), ..backend.into() })
     }
 
     #[test]
     fn the_integrated_gpu_is_tried_after_the_discrete_one() {
-        assert_eq!(on_a_laptop(Backend::Auto, None).unwrap(), [0, 1]);
-        assert_eq!(on_a_laptop(Backend::Gpu, None).unwrap(), [0, 1, 3]);
+        assert_eq!(allowed_on_laptop(Backend::Auto, None).unwrap(), [0, 1]);
+        assert_eq!(allowed_on_laptop(Backend::Gpu, None).unwrap(), [0, 1, 3]);
     }
 
     #[test]
     fn an_adapter_is_picked_by_number_or_by_part_of_its_name() {
         for (wanted, index) in [("2", 1), ("INTEL", 1), ("4060", 0), ("llvmpipe", 3)] {
-            assert_eq!(on_a_laptop(Backend::Auto, Some(wanted)).unwrap(), [index], "{wanted}");
+            assert_eq!(allowed_on_laptop(Backend::Auto, Some(wanted)).unwrap(), [index], "{wanted}");
         }
         for (wanted, cause) in [("radeon", "2 (Intel Iris Xe)"), ("5", "no adapter"), ("old", "too small")] {
-            let refusal = on_a_laptop(Backend::Auto, Some(wanted)).unwrap_err().to_string();
-            assert!(refusal.contains(cause), "{refusal}");
+            let message = allowed_on_laptop(Backend::Auto, Some(wanted)).unwrap_err().to_string();
+            assert!(message.contains(cause), "{message}");
         }
     }
 }

@@ -1,14 +1,16 @@
-//! What an adapter can take in one piece. Tests lower these to reach every edge with small data.
+//! The sizes and features that work on an adapter must respect. Tests lower these limits, to reach every edge
+//! case with small data.
 
 use wgpu::DeviceType;
 
+/// What one adapter can hold and do.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     /// The largest storage buffer that a kernel can see.
     pub binding_bytes: usize,
     /// The most that all storage buffers together may hold.
     pub memory_bytes: usize,
-    /// Whether its buffers take up the host's memory, as an integrated GPU's do.
+    /// Whether the adapter's buffers take up the host's memory, as an integrated GPU's do.
     pub shares_host_memory: bool,
     /// Whether kernels may use subgroup operations.
     pub subgroups: bool,
@@ -16,25 +18,26 @@ pub struct Limits {
     pub cooperative_matrices: bool,
     /// How many large workgroups keep the adapter busy.
     pub busy_groups: usize,
-    /// Roughly the rows² x columns that it searches exactly in the time that a user does not notice.
+    /// Roughly the largest rows² x columns for which an exact neighbour search causes no noticeable wait.
     pub quick_work: f64,
     /// How many loop iterations one invocation may run in all.
     pub loop_budget: usize,
 }
 
 impl Limits {
-    /// The size that large arrays are cut to.
+    /// The size of the chunks that large arrays are split into.
     pub fn piece_bytes(&self) -> usize {
         self.binding_bytes.min(self.memory_bytes / 16)
     }
 
     pub(super) fn of(adapter: &wgpu::Adapter) -> Self {
-        let (limits, kind) = (adapter.limits(), adapter.get_info().device_type);
+        let limits = adapter.limits();
+        let kind = adapter.get_info().device_type;
         Self {
             // Capped so that every index in a kernel fits an i32.
             binding_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 30)
                 as usize,
-            memory_bytes: super::memory::budget_of(adapter),
+            memory_bytes: super::memory::memory_budget(adapter),
             shares_host_memory: matches!(kind, DeviceType::IntegratedGpu | DeviceType::Cpu),
             subgroups: adapter.features().contains(wgpu::Features::SUBGROUP),
             cooperative_matrices: has_cooperative_matrices(adapter),
@@ -58,7 +61,8 @@ pub(super) const COOPERATIVE_FEATURES: wgpu::Features = wgpu::Features::SUBGROUP
     .union(wgpu::Features::SHADER_F16)
     .union(wgpu::Features::EXPERIMENTAL_COOPERATIVE_MATRIX);
 
-/// Only in the shape that `shaders/neighbors/sums_cooperative.wgsl` is written for.
+/// Whether the adapter has cooperative matrices of the one shape that
+/// `shaders/neighbors/sums_cooperative.wgsl` is written for.
 fn has_cooperative_matrices(adapter: &wgpu::Adapter) -> bool {
     use wgpu::CooperativeScalarType::{F16, F32};
     let info = adapter.get_info();

@@ -1,8 +1,9 @@
-//! The memory budget, and buffers that count against it.
+//! The GPU memory budget, and the buffers that count against it.
 //!
-//! Half of the budget is for data that is kept between uses. The other half is for the step at
-//! work, which holds at most eight pieces (`Limits::piece_bytes`). What is not kept is streamed:
-//! uploaded again, a piece at a time, whenever a step needs it. Neither changes a result.
+//! Half of the budget is for buffers that are kept on the GPU between uses. The other half is for the step
+//! that is running, which holds at most eight chunks (`Limits::chunk_bytes`). Data that is not kept is
+//! streamed: it is uploaded again, a chunk at a time, whenever a step needs it. Results are the same either
+//! way.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
@@ -12,22 +13,26 @@ use bytemuck::Pod;
 
 use super::{DeviceOptions, Gpu};
 
+/// Counts the bytes in storage buffers.
 #[derive(Default)]
-pub(super) struct Meter {
+pub(super) struct MemoryMeter {
+    /// The bytes in all buffers that exist.
     live: AtomicUsize,
+    /// The highest value that `live` has had.
     peak: AtomicUsize,
+    /// The part of `live` that is kept between uses.
     kept: AtomicUsize,
 }
 
 /// A storage buffer. Clones share it.
 #[derive(Clone)]
-pub struct Buffer(Arc<Metered>);
+pub struct Buffer(Arc<MeteredBuffer>);
 
-struct Metered {
+struct MeteredBuffer {
     raw: wgpu::Buffer,
-    meter: Arc<Meter>,
-    /// Its size if it is kept, else 0.
-    kept: AtomicUsize,
+    meter: Arc<MemoryMeter>,
+    /// The buffer's size if it counts as kept, else 0.
+    kept_bytes: AtomicUsize,
 }
 
 impl Buffer {
@@ -40,15 +45,15 @@ impl Buffer {
     }
 }
 
-impl Drop for Metered {
+impl Drop for MeteredBuffer {
     fn drop(&mut self) {
         self.meter.live.fetch_sub(self.raw.size() as usize, Relaxed);
-        self.meter.kept.fetch_sub(*self.kept.get_mut(), Relaxed);
+        self.meter.kept.fetch_sub(*self.kept_bytes.get_mut(), Relaxed);
     }
 }
 
 impl Gpu {
-    /// The same device under a lower budget, with a meter of its own.
+    /// The same device with its memory budget capped at `bytes`. Memory use is counted again from zero.
     pub fn within(mut self, bytes: usize) -> Self {
         self.limits.memory_bytes = self.limits.memory_bytes.min(bytes);
         Self { meter: Arc::default(), ..self }
@@ -57,12 +62,14 @@ impl Gpu {
     /// The same device and buffers, for a job that needs `host_bytes` more of the host's memory. Where the GPU
     /// shares that memory, its budget is cut to what the job leaves free.
     pub fn leaving_room_for(&self, host_bytes: f64) -> Self {
-        match self.limits.shares_host_memory {
-            true => self.growing_by_at_most(crate::util::capacity::free_bytes() - host_bytes),
-            false => self.clone(),
+        if self.limits.shares_host_memory {
+            self.growing_by_at_most(crate::util::capacity::free_bytes() - host_bytes)
+        } else {
+            self.clone()
         }
     }
 
+    /// The same device, with its budget capped at the memory in use plus most of `spare_bytes`.
     fn growing_by_at_most(&self, spare_bytes: f64) -> Self {
         // A quarter stays free, for staging buffers and the driver.
         let budget = self.meter.live.load(Relaxed).saturating_add((0.75 * spare_bytes) as usize);
@@ -74,33 +81,38 @@ impl Gpu {
     /// A storage buffer of `count` zeroed values.
     pub fn zeroed<T: Pod>(&self, count: usize) -> Buffer {
         use wgpu::BufferUsages as Usage;
-        let raw = self.buffer(count * size_of::<T>(), Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST);
+        let raw =
+            self.create_buffer(count * size_of::<T>(), Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST);
         let bytes = raw.size() as usize;
-        self.meter.peak.fetch_max(self.meter.live.fetch_add(bytes, Relaxed) + bytes, Relaxed);
-        Buffer(Arc::new(Metered { raw, meter: self.meter.clone(), kept: AtomicUsize::new(0) }))
+        let live = self.meter.live.fetch_add(bytes, Relaxed) + bytes;
+        self.meter.peak.fetch_max(live, Relaxed);
+        Buffer(Arc::new(MeteredBuffer { raw, meter: self.meter.clone(), kept_bytes: AtomicUsize::new(0) }))
     }
 
+    /// A storage buffer that holds a copy of `values`.
     pub fn upload<T: Pod + Sync>(&self, values: &[T]) -> Buffer {
         let buffer = self.zeroed::<T>(values.len());
         self.write(&buffer, 0, values);
         buffer
     }
 
-    /// Whether `bytes` more could be kept now.
+    /// Whether the budget has room to keep `bytes` more between uses.
     pub fn has_room(&self, bytes: usize) -> bool {
         self.meter.kept.load(Relaxed) + bytes <= self.limits.memory_bytes / 2
     }
 
-    /// The buffers back, if there is room to keep them beyond the step at work.
+    /// Counts `buffers` as kept between uses, and returns them. `None` if the budget has no room for that.
     pub fn keep<const N: usize>(&self, buffers: [Buffer; N]) -> Option<[Buffer; N]> {
         let bytes: usize = buffers.iter().map(Buffer::bytes).sum();
-        let more = |kept| Some(kept + bytes).filter(|&kept| kept <= self.limits.memory_bytes / 2);
-        self.meter.kept.try_update(Relaxed, Relaxed, more).ok()?;
-        buffers.iter().for_each(|buffer| buffer.0.kept.store(buffer.bytes(), Relaxed));
+        let add_if_room = |kept| Some(kept + bytes).filter(|&kept| kept <= self.limits.memory_bytes / 2);
+        self.meter.kept.try_update(Relaxed, Relaxed, add_if_room).ok()?;
+        for buffer in &buffers {
+            buffer.0.kept_bytes.store(buffer.bytes(), Relaxed);
+        }
         Some(buffers)
     }
 
-    /// Whether a step may hold two arrays of this size whole, beside its pieces.
+    /// Whether a step may hold two whole arrays of `bytes` each, beside its chunks.
     pub fn fits_twice(&self, bytes: usize) -> bool {
         bytes <= self.limits.binding_bytes.min(self.limits.memory_bytes / 8)
     }
@@ -112,12 +124,13 @@ impl Gpu {
 }
 
 /// Three quarters of the adapter's own memory: the rest is the desktop's and the window's.
-pub(super) fn budget_of(adapter: &wgpu::Adapter) -> usize {
-    // wgpu does not tell. Where the driver is not asked, the largest buffer is a cautious stand-in.
+pub(super) fn memory_budget(adapter: &wgpu::Adapter) -> usize {
+    // wgpu does not report the memory size. Where Vulkan cannot be asked, the largest buffer is a low estimate.
     let bytes = largest_local_heap(adapter).unwrap_or(adapter.limits().max_buffer_size);
     usize::try_from(bytes / 4 * 3).unwrap_or(usize::MAX)
 }
 
+/// The size of the largest device-local heap, if this is a Vulkan adapter.
 #[cfg(any(windows, target_os = "linux"))]
 fn largest_local_heap(adapter: &wgpu::Adapter) -> Option<u64> {
     const DEVICE_LOCAL: u32 = 1;

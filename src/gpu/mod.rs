@@ -1,7 +1,7 @@
-//! The compute device: its limits, buffers and kernels. Knows nothing of UMAP.
+//! The compute device: its limits, buffers and kernels. This module knows nothing of UMAP.
 //!
-//! Compute has a `wgpu::Device` of its own. On the window's, a resize during a submit is a
-//! validation error, and waiting for a result blocks presenting.
+//! Compute has a `wgpu::Device` of its own. If it shared the window's device, a resize during a submission
+//! would be a validation error, and waiting for a result would block presenting.
 
 mod adapters;
 mod batch;
@@ -31,18 +31,20 @@ use crate::util::error::{Error, Result, catch_panic};
 /// Held while a device is opened. NVIDIA's driver has hung when many threads opened one at once.
 pub static OPENING: Mutex<()> = Mutex::new(());
 
-/// What the work may use.
+/// The user's limits on where the computation runs and what it may use there.
 #[derive(Clone)]
 pub struct DeviceOptions {
     pub backend: Backend,
     /// The only adapter to use: its number in `umapscope devices`, or a part of its name.
     pub adapter: Option<String>,
+    /// Whether the distance kernel may use matrix units (tensor cores), if the adapter has them.
     pub cooperative_matrices: bool,
-    /// Lowers the budget that the adapter's own memory gives.
+    /// A cap on GPU memory. It can only lower the budget that follows from the adapter's own memory.
     pub memory_bytes: usize,
 }
 
 impl DeviceOptions {
+    /// The smallest GPU memory budget that the kernels can work in.
     pub const LEAST_MEMORY_BYTES: usize = 16_000_000;
 }
 
@@ -52,71 +54,81 @@ impl From<Backend> for DeviceOptions {
     }
 }
 
+/// A handle to an open compute device. Clones share the device, its compiled kernels and its memory meter.
 #[derive(Clone)]
 pub struct Gpu {
+    /// The adapter's name.
     pub name: String,
     pub limits: Limits,
     device: wgpu::Device,
     queue: wgpu::Queue,
+    /// The compiled kernels, by `Shader::cache_key`.
     kernels: Arc<Mutex<HashMap<String, Kernel>>>,
-    meter: Arc<memory::Meter>,
+    meter: Arc<memory::MemoryMeter>,
     /// The first error that the device reported. wgpu delivers errors by callback, device loss included.
     fault: Arc<Mutex<Option<Fault>>>,
 }
 
+/// An error of the device. After one, every batch fails until the device is opened again.
 #[derive(Clone)]
 struct Fault {
     message: String,
-    is_of_memory: bool,
+    is_out_of_memory: bool,
 }
 
 impl Fault {
-    /// Some failed allocations come as a lost device, and only their words tell.
-    fn new(message: String) -> Self {
-        Self { is_of_memory: message.to_lowercase().contains("out of memory"), message }
+    /// Some failed allocations are reported as a lost device, and only the message tells them apart.
+    fn from_message(message: String) -> Self {
+        Self { is_out_of_memory: message.to_lowercase().contains("out of memory"), message }
     }
 
-    fn of(error: wgpu::Error) -> Self {
-        Self { is_of_memory: matches!(error, wgpu::Error::OutOfMemory { .. }), message: error.to_string() }
+    fn from_error(error: wgpu::Error) -> Self {
+        Self {
+            is_out_of_memory: matches!(error, wgpu::Error::OutOfMemory { .. }),
+            message: error.to_string(),
+        }
     }
 }
 
 impl Gpu {
-    /// Opens the first adapter that `means` allows. `None` means that the CPU does the work.
+    /// Opens the first adapter that `options` allows. `None` means that the CPU does the work.
     #[cfg(test)]
-    pub fn open(means: DeviceOptions) -> Result<Option<Self>> {
-        Self::open_untried(&means, &mut Vec::new())
+    pub fn open(options: DeviceOptions) -> Result<Option<Self>> {
+        Self::open_untried(&options, &mut Vec::new())
     }
 
-    /// Opens the first allowed adapter that is not among `tried`, and adds it to those. `None` means that the
+    /// Opens the first allowed adapter that is not in `tried`, and adds it to `tried`. `None` means that the
     /// CPU does the work.
-    fn open_untried(means: &DeviceOptions, tried: &mut Vec<wgpu::AdapterInfo>) -> Result<Option<Self>> {
-        if means.backend == Backend::Cpu {
+    fn open_untried(options: &DeviceOptions, tried: &mut Vec<wgpu::AdapterInfo>) -> Result<Option<Self>> {
+        if options.backend == Backend::Cpu {
             return Ok(None);
         }
         let _opening = OPENING.lock();
         let adapters = adapters();
         // A wrong name is refused when the flags are read, so here a named adapter can only have been unplugged.
-        let allowed = candidates(&adapters, means).unwrap_or_default();
-        match allowed.into_iter().map(|index| &adapters[index]).find(|adapter| !tried.contains(&adapter.info))
-        {
+        let allowed = candidates(&adapters, options).unwrap_or_default();
+        let untried =
+            allowed.into_iter().map(|index| &adapters[index]).find(|adapter| !tried.contains(&adapter.info));
+        match untried {
             Some(adapter) => {
                 tried.push(adapter.info.clone());
-                Ok(Some(Self::on(adapter, means.cooperative_matrices)?.within(means.memory_bytes)))
+                Ok(Some(
+                    Self::open_adapter(adapter, options.cooperative_matrices)?.within(options.memory_bytes),
+                ))
             }
-            None if means.backend == Backend::Auto => Ok(None),
+            None if options.backend == Backend::Auto => Ok(None),
             None => Err(Error::Gpu(
                 "no usable Vulkan, Metal or DirectX 12 adapter was found; the cpu back end needs none".into(),
             )),
         }
     }
 
-    /// Whether both are handles of one opened device, so that buffers of one serve the other.
+    /// Whether both handles refer to one opened device, so that each can use the other's buffers.
     pub fn is_same_device(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.fault, &other.fault)
     }
 
-    fn on(adapter: &Adapter, cooperative_matrices: bool) -> Result<Self> {
+    fn open_adapter(adapter: &Adapter, cooperative_matrices: bool) -> Result<Self> {
         let mut limits = adapter.limits();
         limits.cooperative_matrices &= cooperative_matrices;
         let (required_features, experimental_features) = if limits.cooperative_matrices {
@@ -136,13 +148,14 @@ impl Gpu {
         .map_err(|error| Error::Gpu(format!("{} did not open: {error}", adapter.info.name)))?;
 
         let fault = Arc::new(Mutex::new(None));
-        let (on_error, on_loss) = (fault.clone(), fault.clone());
+        let on_error = fault.clone();
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
-            on_error.lock().get_or_insert_with(|| Fault::of(error));
+            on_error.lock().get_or_insert_with(|| Fault::from_error(error));
         }));
+        let on_loss = fault.clone();
         device.set_device_lost_callback(move |_, message| {
             on_loss.lock().get_or_insert_with(|| {
-                Fault::new(format!("the device was lost {message}").trim_end().into())
+                Fault::from_message(format!("the device was lost {message}").trim_end().into())
             });
         });
         Ok(Self {
@@ -156,7 +169,7 @@ impl Gpu {
         })
     }
 
-    fn buffer(&self, bytes: usize, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+    fn create_buffer(&self, bytes: usize, usage: wgpu::BufferUsages) -> wgpu::Buffer {
         // An empty buffer cannot be bound, and uniforms are read in 16-byte units.
         let size = (bytes as u64).max(1).next_multiple_of(16);
         self.device.create_buffer(&wgpu::BufferDescriptor {
@@ -169,32 +182,37 @@ impl Gpu {
 
     /// A buffer that the host can map and read.
     fn staging_buffer(&self, bytes: usize) -> wgpu::Buffer {
-        self.buffer(bytes, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST)
+        self.create_buffer(bytes, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST)
     }
 
+    /// Blocks until a submission is done. Fails if the device has reported a fault.
     fn wait(&self, submission: wgpu::SubmissionIndex) -> Result<()> {
         let wait = wgpu::PollType::Wait { submission_index: Some(submission), timeout: None };
-        // It may panic on a lost device.
+        // `poll` may panic on a lost device.
         if let Err(error) =
             catch_panic(|| self.device.poll(wait).map_err(|error| Error::Internal(error.to_string())))
         {
-            self.fault
-                .lock()
-                .get_or_insert_with(|| Fault::new(format!("the device stopped answering ({error})")));
+            self.fault.lock().get_or_insert_with(|| {
+                Fault::from_message(format!("the device stopped answering ({error})"))
+            });
         }
-        self.check()
+        self.check_fault()
     }
 
-    fn check(&self) -> Result<()> {
-        self.fault.lock().clone().map_or(Ok(()), |fault| Err(Error::Gpu(fault.message)))
+    fn check_fault(&self) -> Result<()> {
+        match &*self.fault.lock() {
+            Some(fault) => Err(Error::Gpu(fault.message.clone())),
+            None => Ok(()),
+        }
     }
 
-    /// As if the driver had.
+    /// Records `error` as if the driver had reported it.
     #[cfg(test)]
-    fn report(&self, error: wgpu::Error) {
-        self.fault.lock().get_or_insert_with(|| Fault::of(error));
+    fn simulate_error(&self, error: wgpu::Error) {
+        self.fault.lock().get_or_insert_with(|| Fault::from_error(error));
     }
 
+    /// Destroys the device, as a driver reset does.
     #[cfg(test)]
     pub fn lose(&self) {
         self.device.destroy();
@@ -202,10 +220,10 @@ impl Gpu {
 
     /// Makes every batch end with no error and no receipt, as a failed one does on Metal.
     #[cfg(test)]
-    pub fn silence(&self) {
+    pub fn simulate_silent_failure(&self) {
         const IDLE: Shader = Shader {
             name: "idle",
-            pieces: &["@group(0) @binding(0) var<uniform> number: u32;
+            files: &["@group(0) @binding(0) var<uniform> number: u32;
                 @group(0) @binding(1) var<storage, read_write> receipt: u32;
                 @compute @workgroup_size(1) fn main() { if number == 0u { receipt = 0u; } }"],
         };

@@ -1,57 +1,66 @@
-//! Copies between host and device. Large ones go in loads, so that a small staging area is reused
-//! (pinning fresh memory costs more than the copy), and each load is filled by all cores.
+//! Copies between the host and the device.
+//!
+//! A large copy is split into several transfers, so that a small staging area is reused: pinning fresh memory
+//! costs more than the copy. All cores share the work of filling or emptying the staging area.
 
 use std::ops::Range;
 
 use bytemuck::Pod;
 use rayon::prelude::*;
 
-use super::batch::{Download, Submitted};
+use super::batch::Download;
 use super::{Buffer, Gpu};
 use crate::util::error::{Error, Result};
 use crate::util::ranges::spans;
 
-const LOAD_BYTES: usize = 16 << 20;
+/// The most that one transfer copies.
+const TRANSFER_BYTES: usize = 16 << 20;
+/// The part of a transfer that one rayon task copies.
 const TASK_BYTES: usize = 64 << 10;
 
 impl Gpu {
-    /// Overwrites values from index `first` on, ahead of the next batch, which reports any failure.
+    /// Overwrites a buffer from index `first` on. The write takes effect before the next batch, which reports
+    /// any failure.
     pub fn write<T: Pod + Sync>(&self, buffer: &Buffer, first: usize, values: &[T]) {
         self.write_rows(buffer, first..first + values.len(), size_of::<T>(), |rows, out, _| {
             out(bytemuck::cast_slice(&values[rows.start - first..rows.end - first]));
         });
     }
 
-    /// As `write`, for rows that are made on the way. `make` gets a few rows' numbers, a sink for
-    /// their bytes and scratch space. What it returns comes back in order.
+    /// Like `write`, for rows that are computed straight into the staging area. `produce` is called in
+    /// parallel with a range of rows, a function that takes all of their bytes at once, and scratch space.
+    /// Its results are returned in row order.
     pub fn write_rows<R: Send>(
         &self,
         buffer: &Buffer,
         rows: Range<usize>,
         row_bytes: usize,
-        make: impl Fn(Range<usize>, &mut dyn FnMut(&[u8]), &mut Vec<f32>) -> R + Sync,
+        produce: impl Fn(Range<usize>, &mut dyn FnMut(&[u8]), &mut Vec<f32>) -> R + Sync,
     ) -> Vec<R> {
-        let (mut results, mut in_flight, end) = (Vec::new(), None, rows.end);
-        for load in spans(rows, LOAD_BYTES / row_bytes) {
-            let size = wgpu::BufferSize::new((load.len() * row_bytes) as u64);
-            let offset = (load.start * row_bytes) as u64;
+        let mut results = Vec::new();
+        let mut in_flight = None;
+        let end = rows.end;
+        for transfer in spans(rows, TRANSFER_BYTES / row_bytes) {
+            let size = wgpu::BufferSize::new((transfer.len() * row_bytes) as u64);
+            let offset = (transfer.start * row_bytes) as u64;
             let Some(mut staging) =
                 size.and_then(|size| self.queue.write_buffer_with(buffer.raw(), offset, size))
             else {
                 break;
             };
-            let (mut rest, mut tasks) = (staging.slice(..), Vec::new());
-            for rows in spans(load.clone(), TASK_BYTES / row_bytes) {
+            let mut rest = staging.slice(..);
+            let mut tasks = Vec::new();
+            for rows in spans(transfer.clone(), TASK_BYTES / row_bytes) {
                 let out;
                 (out, rest) = rest.split_at(rows.len() * row_bytes);
-                tasks.push((rows, Sendable(out)));
+                tasks.push((rows, SendWriteOnly(out)));
             }
             results.par_extend(tasks.into_par_iter().map_init(Vec::new, |scratch, (rows, mut out)| {
-                make(rows, &mut |bytes| out.copy_from(bytes), scratch)
+                produce(rows, &mut |bytes| out.copy_from(bytes), scratch)
             }));
             drop(staging);
-            // One load travels while the next is filled.
-            if load.len() * row_bytes > LOAD_BYTES / 4 && load.end < end {
+            // Submit a large transfer at once, so that it is copied while the next is filled.
+            if transfer.len() * row_bytes > TRANSFER_BYTES / 4 && transfer.end < end {
                 let Ok(submitted) = self.batch().submit(None) else { break };
                 if in_flight.replace(submitted).is_some_and(|earlier| earlier.wait().is_err()) {
                     break;
@@ -59,11 +68,13 @@ impl Gpu {
             }
         }
         // A failure is recorded as the device's fault, which the next batch reports.
-        let _ = in_flight.map(Submitted::wait);
+        if let Some(last) = in_flight {
+            let _ = last.wait();
+        }
         results
     }
 
-    /// Has the driver set up its staging areas now, which the first transfers would otherwise wait for.
+    /// Makes the driver set up its staging areas, which the first real transfers would otherwise wait for.
     pub fn warm_up(&self) -> Result<()> {
         self.read::<u32>(&self.upload(&[0u32]), 1).map(drop)
     }
@@ -75,15 +86,17 @@ impl Gpu {
         Ok(values)
     }
 
+    /// Fills `values` from the start of a buffer, once all submitted work is done.
     pub fn read_into<T: Pod>(&self, buffer: &Buffer, values: &mut [T]) -> Result<()> {
         let bytes: &mut [u8] = bytemuck::cast_slice_mut(values);
-        let staging = self.staging_buffer(bytes.len().min(LOAD_BYTES));
-        for (offset, load) in (0..).step_by(LOAD_BYTES).zip(bytes.chunks_mut(LOAD_BYTES)) {
+        let staging = self.staging_buffer(bytes.len().min(TRANSFER_BYTES));
+        for (offset, transfer) in (0..).step_by(TRANSFER_BYTES).zip(bytes.chunks_mut(TRANSFER_BYTES)) {
             let download =
-                Download { source: buffer.raw(), offset, bytes: load.len() as u64, staging: &staging };
+                Download { source: buffer.raw(), offset, bytes: transfer.len() as u64, staging: &staging };
             self.batch().submit(Some(download))?.wait()?;
             let view = staging.get_mapped_range(..).map_err(|error| Error::Gpu(error.to_string()))?;
-            load.par_chunks_mut(TASK_BYTES)
+            transfer
+                .par_chunks_mut(TASK_BYTES)
                 .zip(view.par_chunks(TASK_BYTES))
                 .for_each(|(out, part)| out.copy_from_slice(&part[..out.len()]));
             drop(view);
@@ -93,13 +106,13 @@ impl Gpu {
     }
 }
 
-/// wgpu marks `WriteOnly<T>` as `Send` for sized `T` alone.
-struct Sendable<'a>(wgpu::WriteOnly<'a, [u8]>);
+/// Makes a write-only slice `Send`. wgpu marks `WriteOnly<T>` as `Send` only for sized `T`.
+struct SendWriteOnly<'a>(wgpu::WriteOnly<'a, [u8]>);
 
-// SAFETY: it stands for a `&mut [u8]` that cannot be read, and that is `Send`.
-unsafe impl Send for Sendable<'_> {}
+// SAFETY: a `WriteOnly<[u8]>` is a `&mut [u8]` that cannot be read, and `&mut [u8]` is `Send`.
+unsafe impl Send for SendWriteOnly<'_> {}
 
-impl Sendable<'_> {
+impl SendWriteOnly<'_> {
     fn copy_from(&mut self, bytes: &[u8]) {
         self.0.copy_from_slice(bytes);
     }
