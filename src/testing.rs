@@ -10,8 +10,9 @@ use crate::umap::layout::{EpochCallback, Layout, LossSample};
 use crate::umap::neighbors::{Knn, Metric, MetricSpec, Neighbors, Search};
 use crate::util::error::{Error, Result};
 use crate::util::progress::{Monitor, Stage, Warnings};
+use crate::util::random;
 
-/// The best adapter, software included. Having none is a failure.
+/// The best adapter, even a software one, shared by all tests. Panics if there is none.
 pub fn gpu() -> Gpu {
     static GPU: OnceLock<Gpu> = OnceLock::new();
     GPU.get_or_init(|| {
@@ -20,28 +21,33 @@ pub fn gpu() -> Gpu {
     .clone()
 }
 
-/// With the limits of the least budget and of a large server. For arithmetic only.
+/// The test GPU with the limits of the smallest budget, and with those of a large server. Use these only to
+/// check size calculations, since the real adapter may be smaller.
 pub fn small_and_huge_gpus() -> [Gpu; 2] {
-    [(128 << 20, 16_000_000), (1 << 30, 140 << 30)].map(|sizes| {
+    [(128 << 20, 16_000_000), (1 << 30, 140 << 30)].map(|(binding_bytes, memory_bytes)| {
         let mut gpu = gpu();
-        (gpu.limits.binding_bytes, gpu.limits.memory_bytes) = sizes;
+        gpu.limits.binding_bytes = binding_bytes;
+        gpu.limits.memory_bytes = memory_bytes;
         gpu
     })
 }
 
+/// The CPU (`None`) and the test GPU.
 pub fn back_ends() -> [Option<Gpu>; 2] {
     [None, Some(gpu())]
 }
 
-pub fn neighbors(data: &Matrix, gauge: impl Into<MetricSpec>, k: usize, gpu: Option<&Gpu>) -> Neighbors {
-    let found =
-        Search { gauge: gauge.into(), knn: Knn::Exact, k }.run(data, k, gpu, &Warnings::default()).unwrap();
-    std::sync::Arc::into_inner(found.neighbors).unwrap()
+/// Each row's `k` nearest neighbours, by exact search.
+pub fn neighbors(data: &Matrix, metric: impl Into<MetricSpec>, k: usize, gpu: Option<&Gpu>) -> Neighbors {
+    let result =
+        Search { gauge: metric.into(), knn: Knn::Exact, k }.run(data, k, gpu, &Warnings::default()).unwrap();
+    std::sync::Arc::into_inner(result.neighbors).unwrap()
 }
 
-/// A bent sheet of few dimensions, as real data is.
+/// Rows on a curved 4-dimensional manifold. Real data has a low intrinsic dimension too.
 pub fn sheet(rows: usize, columns: usize) -> Matrix {
-    let (latent, mix) = (Matrix::noise(rows, 4, 12), Matrix::noise(columns, 4, 13));
+    let latent = Matrix::noise(rows, 4, 12);
+    let mix = Matrix::noise(columns, 4, 13);
     let value = |index: usize| {
         latent
             .row(index / columns)
@@ -54,21 +60,22 @@ pub fn sheet(rows: usize, columns: usize) -> Matrix {
     Matrix::from_values(columns, (0..rows * columns).map(value).collect())
 }
 
-/// One part of the fixture that `tests/fixtures/make_umap_learn.py` wrote.
-pub fn umap_learn<T: serde::de::DeserializeOwned>(part: &str) -> T {
-    part_of(include_str!("../tests/fixtures/umap_learn.json"), part)
+/// One entry of the fixture that `tests/fixtures/make_umap_learn.py` wrote.
+pub fn umap_learn<T: serde::de::DeserializeOwned>(key: &str) -> T {
+    fixture_entry(include_str!("../tests/fixtures/umap_learn.json"), key)
 }
 
-/// As `umap_learn`, from `make_variants.py`.
-pub fn variants<T: serde::de::DeserializeOwned>(part: &str) -> T {
-    part_of(include_str!("../tests/fixtures/variants.json"), part)
+/// One entry of the fixture that `tests/fixtures/make_variants.py` wrote.
+pub fn variants<T: serde::de::DeserializeOwned>(key: &str) -> T {
+    fixture_entry(include_str!("../tests/fixtures/variants.json"), key)
 }
 
-fn part_of<T: serde::de::DeserializeOwned>(fixture: &str, part: &str) -> T {
-    T::deserialize(&serde_json::from_str::<serde_json::Value>(fixture).unwrap()[part]).unwrap()
+fn fixture_entry<T: serde::de::DeserializeOwned>(fixture: &str, key: &str) -> T {
+    T::deserialize(&serde_json::from_str::<serde_json::Value>(fixture).unwrap()[key]).unwrap()
 }
 
-/// `data`, changed as little as `metric` needs.
+/// Makes `data` a valid input for `metric`: non-negative for Hellinger, two angles for haversine, and a
+/// distance matrix for precomputed.
 pub fn measurable(metric: Metric, mut data: Matrix) -> Matrix {
     match metric {
         Metric::Hellinger => data.values_mut().iter_mut().for_each(|value| *value = value.abs()),
@@ -82,10 +89,11 @@ pub fn measurable(metric: Metric, mut data: Matrix) -> Matrix {
             );
         }
         Metric::Precomputed => {
-            let (rows, distance) = (data.rows(), |a, b| squared_distance(data.row(a), data.row(b)).sqrt());
+            let rows = data.rows();
+            let distance = |a, b| squared_distance(data.row(a), data.row(b)).sqrt();
             return Matrix::from_values(
                 rows,
-                (0..rows * rows).map(|slot| distance(slot / rows, slot % rows)).collect(),
+                (0..rows * rows).map(|index| distance(index / rows, index % rows)).collect(),
             );
         }
         _ => {}
@@ -93,6 +101,7 @@ pub fn measurable(metric: Metric, mut data: Matrix) -> Matrix {
     data
 }
 
+/// Pearson's correlation coefficient.
 pub fn correlation(a: impl Iterator<Item = f32>, b: impl Iterator<Item = f32>) -> f64 {
     let pairs: Vec<[f64; 2]> = a.zip(b).map(|(a, b)| [a.into(), b.into()]).collect();
     let means = [0, 1].map(|side| pairs.iter().map(|pair| pair[side]).sum::<f64>() / pairs.len() as f64);
@@ -102,13 +111,15 @@ pub fn correlation(a: impl Iterator<Item = f32>, b: impl Iterator<Item = f32>) -
     moment(0, 1) / (moment(0, 0) * moment(1, 1)).sqrt()
 }
 
-/// Notes the epoch and the loss at regular stops.
+/// An epoch callback that records the loss at regular intervals.
 pub struct StopEvery {
     epochs: usize,
+    /// The number of epochs done at each stop, and the loss there.
     pub seen: Vec<(usize, f32)>,
 }
 
 impl StopEvery {
+    /// Stops after every `epochs` epochs.
     pub fn new(epochs: usize) -> Self {
         Self { epochs, seen: Vec::new() }
     }
@@ -125,18 +136,21 @@ impl EpochCallback for StopEvery {
     }
 }
 
+/// Reads a table from a temporary file that holds `bytes`.
 pub fn open_bytes(bytes: &[u8], options: &ReadOptions) -> Result<Table> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
     TableSource::File(file.path().into()).open(options, &Warnings::default())
 }
 
+/// Reads a table from `text`, with the default options.
 #[track_caller]
 pub fn open_text(text: &str) -> Table {
     open_bytes(text.as_bytes(), &ReadOptions::default()).unwrap()
 }
 
-/// Writes a file anew in place, as `write_h5ad` and `cp` do. Its time moves on, however coarse the clock is.
+/// Overwrites a file in place, as `write_h5ad` and `cp` do. Its modification time advances, however coarse
+/// the clock is.
 pub fn rewrite(path: &std::path::Path, contents: impl AsRef<[u8]>) {
     let later = path.metadata().unwrap().modified().unwrap() + std::time::Duration::from_secs(2);
     std::fs::write(path, contents).unwrap();
@@ -157,7 +171,7 @@ pub fn groups_csv(rows: usize) -> String {
     "id,group,p,q,r,s,t\n".to_owned() + &(0..rows).map(line).collect::<String>()
 }
 
-/// Cancels work once it reports more than this fraction.
+/// A monitor that cancels the work once its progress is above this fraction.
 pub struct CancelPast(pub f32);
 
 impl Monitor for CancelPast {
@@ -168,23 +182,24 @@ impl Monitor for CancelPast {
     fn warn(&self, _: String) {}
 }
 
-/// A stream of random choices.
+/// A repeatable random number generator for tests.
 pub struct Dice {
     key: u32,
-    thrown: u32,
+    counter: u32,
 }
 
 impl Dice {
     pub fn new(key: u32) -> Self {
-        Self { key, thrown: 0 }
+        Self { key, counter: 0 }
     }
 
+    /// A random number in `0..bound`.
     pub fn below(&mut self, bound: usize) -> usize {
-        self.thrown += 1;
-        crate::util::random::below(crate::util::random::draw(self.key, self.thrown), bound as u32) as usize
+        self.counter += 1;
+        random::below(random::draw(self.key, self.counter), bound as u32) as usize
     }
 
-    pub fn pick<T: Copy>(&mut self, among: &[T]) -> T {
-        among[self.below(among.len())]
+    pub fn pick<T: Copy>(&mut self, options: &[T]) -> T {
+        options[self.below(options.len())]
     }
 }

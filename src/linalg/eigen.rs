@@ -1,14 +1,17 @@
-//! The Rayleigh-Ritz step that subspace iteration shares between PCA and the spectral start.
+//! The Rayleigh-Ritz step of subspace iteration, which PCA and the spectral initialisation share.
+//!
+//! A block is a tall matrix whose few columns are the vectors being iterated.
 
 use nalgebra::{DMatrix, SymmetricEigen};
 
 use super::Matrix;
-use super::tall::{combine, inner_products};
+use super::tall_skinny::{combine, inner_products};
 
 /// The best approximations to a symmetric operator's eigenpairs within a block's span, largest first.
 pub struct RitzPairs {
+    /// The approximate eigenvalues.
     pub values: Vec<f64>,
-    /// Orthonormal columns. Those beyond the block's rank are zero.
+    /// The approximate eigenvectors, as orthonormal columns. Columns beyond the block's rank are zero.
     pub vectors: Matrix,
     /// The operator applied to `vectors`.
     pub images: Matrix,
@@ -20,8 +23,8 @@ impl RitzPairs {
         let whiten = whitening(inner_products(block, block))?;
         let projected = whiten.transpose() * inner_products(block, images) * &whiten;
         let (values, rotation) = sorted_eigenpairs((&projected + projected.transpose()) / 2.0)?;
-        let mix = whiten * rotation;
-        Some(Self { values, vectors: combine(block, &mix), images: combine(images, &mix) })
+        let coefficients = whiten * rotation;
+        Some(Self { values, vectors: combine(block, &coefficients), images: combine(images, &coefficients) })
     }
 
     /// How far pair `index` is from being an eigenpair: the length of `A v - value v`.
@@ -34,24 +37,26 @@ impl RitzPairs {
     }
 }
 
-/// Orthonormal columns with the span of `block`'s. Those beyond its rank are zero.
+/// Orthonormal columns with the same span as `block`. Columns beyond its rank are zero. `None` if it holds a
+/// value that is not finite.
 pub fn orthonormal(block: &Matrix) -> Option<Matrix> {
     Some(combine(block, &whitening(inner_products(block, block))?))
 }
 
-/// The mix that makes columns with these inner products orthonormal.
-fn whitening(products: DMatrix<f64>) -> Option<DMatrix<f64>> {
+/// The matrix W that makes `block * W` orthonormal, for a block with the Gram matrix `gram`.
+fn whitening(gram: DMatrix<f64>) -> Option<DMatrix<f64>> {
     // Columns of very unequal length would otherwise look dependent.
-    let unit = DMatrix::from_diagonal(
-        &products.diagonal().map(|square| if square > 0.0 { square.sqrt().recip() } else { 0.0 }),
+    let normalise = DMatrix::from_diagonal(
+        &gram.diagonal().map(|square| if square > 0.0 { square.sqrt().recip() } else { 0.0 }),
     );
-    let (values, mut vectors) = sorted_eigenpairs(&unit * products * &unit)?;
+    let (values, mut vectors) = sorted_eigenpairs(&normalise * gram * &normalise)?;
     for (mut vector, value) in vectors.column_iter_mut().zip(values) {
         vector *= if value > 1e-12 { value.sqrt().recip() } else { 0.0 };
     }
-    Some(unit * vectors)
+    Some(normalise * vectors)
 }
 
+/// The eigenvalues, largest first, and their eigenvectors as columns.
 fn sorted_eigenpairs(symmetric: DMatrix<f64>) -> Option<(Vec<f64>, DMatrix<f64>)> {
     if !symmetric.iter().all(|value| value.is_finite()) {
         return None;
@@ -59,8 +64,6 @@ fn sorted_eigenpairs(symmetric: DMatrix<f64>) -> Option<(Vec<f64>, DMatrix<f64>)
     let eigen = SymmetricEigen::try_new(symmetric, f64::EPSILON, 10_000)?;
     let mut order: Vec<usize> = (0..eigen.eigenvalues.len()).collect();
     order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
-    Some((
-        order.iter().map(|&index| eigen.eigenvalues[index]).collect(),
-        eigen.eigenvectors.select_columns(&order),
-    ))
+    let values = order.iter().map(|&index| eigen.eigenvalues[index]).collect();
+    Some((values, eigen.eigenvectors.select_columns(&order)))
 }

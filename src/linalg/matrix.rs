@@ -30,8 +30,10 @@ impl Matrix {
         Ok(Self { columns, values })
     }
 
+    /// Like `new`, for callers that know the shape to be right. Panics if it is not.
     pub(crate) fn from_values(columns: usize, values: Vec<f32>) -> Self {
-        assert!(columns > 0 && values.len().is_multiple_of(columns), "values must fill whole rows");
+        assert!(columns > 0, "a matrix needs at least one column");
+        assert!(values.len().is_multiple_of(columns), "values must fill whole rows");
         Self { columns, values }
     }
 
@@ -39,7 +41,7 @@ impl Matrix {
         Self::from_values(columns, crate::util::huge_pages::zeroed(rows * columns))
     }
 
-    /// Uniform noise in -1..1.
+    /// Uniform noise in -1..1, from the random stream that `key` names.
     pub(crate) fn noise(rows: usize, columns: usize, key: u32) -> Self {
         Self::from_values(
             columns,
@@ -74,18 +76,20 @@ impl Matrix {
         &self.values
     }
 
+    /// A copy of the given rows, in the given order.
     pub(crate) fn select_rows(&self, rows: &[u32]) -> Self {
         let mut selected = Self::zeros(rows.len(), self.columns);
         let outs =
             selected.values.par_chunks_mut(self.columns).zip(rows).with_min_len((1 << 14) / self.columns + 1);
         outs.for_each(|(out, &row)| match (out, self.row(row as usize)) {
-            // A call to copy would cost more than the copy of a point on a map.
+            // For a point of a 2-D map, calling `memcpy` would cost more than the copy itself.
             ([x, y], &[from_x, from_y]) => (*x, *y) = (from_x, from_y),
             (out, row) => out.copy_from_slice(row),
         });
         selected
     }
 
+    /// A copy with the rows of `more` added at the end.
     pub(crate) fn followed_by(&self, more: &Self) -> Self {
         let mut all = Self::zeros(self.rows() + more.rows(), self.columns);
         let (head, tail) = all.values.split_at_mut(self.values.len());
@@ -96,6 +100,7 @@ impl Matrix {
         all
     }
 
+    /// A copy of the first `count` columns.
     pub(crate) fn leading_columns(&self, count: usize) -> Self {
         Self::from_values(
             count,
@@ -119,7 +124,7 @@ impl Matrix {
         (self.column(column).map(f64::from).sum::<f64>() / self.rows() as f64) as f32
     }
 
-    /// Takes each column's mean off it, and returns those.
+    /// Subtracts each column's mean from it, and returns the means.
     pub(crate) fn centre(&mut self) -> Vec<f32> {
         let means: Vec<f32> = (0..self.columns).map(|column| self.column_mean(column)).collect();
         self.values.iter_mut().zip(means.iter().cycle()).for_each(|(value, mean)| *value -= mean);
@@ -128,15 +133,17 @@ impl Matrix {
 
     /// A column's least and greatest value.
     pub(crate) fn column_range(&self, column: usize) -> (f32, f32) {
-        let (empty, join) =
-            ((f32::INFINITY, f32::NEG_INFINITY), |a: (f32, f32), b: (f32, f32)| (a.0.min(b.0), a.1.max(b.1)));
+        let empty = (f32::INFINITY, f32::NEG_INFINITY);
+        let join =
+            |(low, high): (f32, f32), (other_low, other_high)| (low.min(other_low), high.max(other_high));
         let range_in = |rows: &[f32]| {
             rows.chunks_exact(self.columns).map(|row| (row[column], row[column])).fold(empty, join)
         };
         self.values.par_chunks(self.columns << 15).map(range_in).reduce(|| empty, join)
     }
 
-    /// A map's least and greatest x, then y.
+    /// The range of a map's x coordinates, then of its y coordinates. A map of one column gives its range
+    /// twice.
     pub(crate) fn extent(&self) -> [(f32, f32); 2] {
         [0, self.columns.min(2) - 1].map(|axis| self.column_range(axis))
     }
@@ -159,7 +166,7 @@ impl Matrix {
     }
 }
 
-/// Between two points of a map.
+/// The squared Euclidean distance between two short vectors, such as points of a map.
 #[inline(always)]
 pub fn squared_distance(a: &[f32], b: &[f32]) -> f32 {
     a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum()

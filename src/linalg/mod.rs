@@ -6,12 +6,12 @@ pub mod pca;
 mod product;
 mod row_map;
 mod simd;
-mod tall;
+mod tall_skinny;
 mod transpose;
 
 pub use self::matrix::{Matrix, squared_distance};
 pub use self::product::{MatrixView, multiply};
 pub use self::row_map::RowMap;
 pub use self::simd::{prefetch, sum_of_lanes, vectorised};
-pub use self::tall::{best_turn, combine, inner_products};
+pub use self::tall_skinny::{best_turn, combine, inner_products};
 pub use self::transpose::transposed;

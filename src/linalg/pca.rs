@@ -1,5 +1,5 @@
-//! Leading principal components by subspace iteration on a sample of the rows. A covariance matrix
-//! would be simpler, but costs the square of the number of columns.
+//! Principal component analysis, by subspace iteration on a sample of the rows. Decomposing the covariance
+//! matrix would be simpler, but its cost grows with the square of the number of columns.
 
 use rayon::prelude::*;
 
@@ -7,9 +7,11 @@ use super::eigen::{RitzPairs, orthonormal};
 use super::{Matrix, MatrixView, multiply};
 use crate::util::random;
 
+/// The sample has about this many values, unless that would give too few rows.
 const SAMPLE_VALUES: usize = 1 << 22;
 const MIN_SAMPLE_ROWS: usize = 1000;
-const SPARE_COMPONENTS: usize = 6;
+/// Iterating more vectors than are wanted speeds convergence.
+const EXTRA_COMPONENTS: usize = 6;
 const ITERATIONS: usize = 8;
 const BLOCK_ROWS: usize = 256;
 
@@ -19,16 +21,17 @@ pub fn project(data: &Matrix, components: usize) -> Matrix {
     Pca::fit(data, components, MIN_SAMPLE_ROWS).apply(data)
 }
 
+/// A fitted projection on to the leading principal axes.
 #[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Pca {
     centring: Centring,
     components: usize,
-    /// One row for each of the data's columns.
+    /// The axes as the columns of a row-major matrix, which has one row for each column of the data.
     axes: Vec<f32>,
 }
 
 impl Pca {
-    /// Fits on at least `sample_rows` rows, if there are so many.
+    /// Fits `components` axes to a sample of at least `sample_rows` rows, or to all rows if there are fewer.
     pub fn fit(data: &Matrix, components: usize, sample_rows: usize) -> Self {
         let columns = data.columns();
         let sampled = random::sample(data.rows(), (SAMPLE_VALUES / columns).max(sample_rows));
@@ -38,33 +41,35 @@ impl Pca {
             .par_chunks_mut(columns)
             .zip(&sampled)
             .for_each(|(out, &row)| centring.apply(data.row(row as usize), out));
-        let axes = leading_axes(&sample, columns, components + SPARE_COMPONENTS)
+        let axes = leading_axes(&sample, columns, components + EXTRA_COMPONENTS)
             .unwrap_or_else(|| Matrix::zeros(columns, components));
         Self { centring, components, axes: axes.leading_columns(components).values().to_vec() }
     }
 
-    /// The scores, as multiples of `unit`.
+    /// Each row's scores on the axes. Multiplied by `unit()`, they are in the data's units.
     pub fn apply(&self, data: &Matrix) -> Matrix {
-        let (columns, components) = (data.columns(), self.components);
+        let columns = data.columns();
+        let components = self.components;
         let mut scores = Matrix::zeros(data.rows(), components);
         let blocks = scores
             .values_mut()
             .par_chunks_mut(BLOCK_ROWS * components)
             .zip(data.values().par_chunks(BLOCK_ROWS * columns));
-        // Always a whole block: a short product is summed in another order, and a row's scores would
-        // depend on how many rows there are.
+        // Even a short last block is multiplied at full size. A smaller product is summed in another order,
+        // so a row's scores would depend on how many rows there are.
         let scratch = || (vec![0.0; BLOCK_ROWS * columns], vec![0.0; BLOCK_ROWS * components]);
         blocks.for_each_init(scratch, |(centred, products), (scores, rows)| {
-            rows.chunks(columns)
-                .zip(centred.chunks_mut(columns))
-                .for_each(|(row, out)| self.centring.apply(row, out));
+            for (row, out) in rows.chunks(columns).zip(centred.chunks_mut(columns)) {
+                self.centring.apply(row, out);
+            }
             multiply(MatrixView::new(centred, columns), MatrixView::new(&self.axes, components), products);
             scores.copy_from_slice(&products[..scores.len()]);
         });
         scores
     }
 
-    /// Scores as points among the data's columns, with the same distances between them.
+    /// Rotates scores back into the space of the data's columns, which keeps the distances between them. The
+    /// means and the scale are not restored.
     pub fn turned_back(&self, scores: &Matrix) -> Matrix {
         let axes = MatrixView::new(&self.axes, self.components).transposed();
         let mut points = Matrix::zeros(scores.rows(), self.centring.means.len());
@@ -72,17 +77,21 @@ impl Pca {
         points
     }
 
+    /// Whether this projection is well formed and fits data of `columns` columns. One read from a file may
+    /// not be.
     pub fn takes(&self, columns: usize) -> bool {
         self.components > 0
             && self.centring.means.len() == columns
             && columns.checked_mul(self.components) == Some(self.axes.len())
     }
 
+    /// The length, in the data's units, of a score of 1.
     pub fn unit(&self) -> f64 {
         self.centring.scale.recip()
     }
 }
 
+/// The first `count` eigenvectors of a centred sample's covariance. `None` if a value is not finite.
 fn leading_axes(sample: &[f32], columns: usize, count: usize) -> Option<Matrix> {
     let mut axes = orthonormal(&Matrix::noise(columns, count, 0))?;
     for _ in 0..ITERATIONS {
@@ -91,25 +100,35 @@ fn leading_axes(sample: &[f32], columns: usize, count: usize) -> Option<Matrix> 
     Some(RitzPairs::new(&axes, &covariance_times(sample, &axes))?.vectors)
 }
 
+/// `sampleᵀ * sample * axes`. The rows are split in a fixed way, so the sum does not depend on the number of
+/// cores.
 fn covariance_times(sample: &[f32], axes: &Matrix) -> Matrix {
-    let (columns, count) = (axes.rows(), axes.columns());
-    let parts: Vec<Vec<f32>> = sample
+    let columns = axes.rows();
+    let count = axes.columns();
+    let partial_sums: Vec<Vec<f32>> = sample
         .par_chunks(sample.len().div_ceil(16 * columns) * columns)
         .map(|rows| {
-            let (mut scores, mut part) =
-                (vec![0.0; rows.len() / columns * count], vec![0.0; columns * count]);
+            let mut scores = vec![0.0; rows.len() / columns * count];
+            let mut partial_sum = vec![0.0; columns * count];
             multiply(MatrixView::new(rows, columns), MatrixView::new(axes.values(), count), &mut scores);
-            multiply(MatrixView::new(rows, columns).transposed(), MatrixView::new(&scores, count), &mut part);
-            part
+            multiply(
+                MatrixView::new(rows, columns).transposed(),
+                MatrixView::new(&scores, count),
+                &mut partial_sum,
+            );
+            partial_sum
         })
         .collect();
     Matrix::from_values(
         count,
-        (0..columns * count).map(|index| parts.iter().map(|part| part[index]).sum()).collect(),
+        (0..columns * count)
+            .map(|index| partial_sums.iter().map(|partial_sum| partial_sum[index]).sum())
+            .collect(),
     )
 }
 
-/// Brings values near 1, so that extreme units neither overflow nor vanish when squared.
+/// Subtracts the column means, and scales the sample to within ±1, so that very large or small values neither
+/// overflow nor vanish when squared.
 #[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 struct Centring {
     means: Vec<f64>,
@@ -127,15 +146,16 @@ impl Centring {
             }
             sums
         };
-        let parts: Vec<_> = sampled.par_chunks(sampled.len().div_ceil(16)).map(sums_of).collect();
-        let mean = |column: usize| parts.iter().map(|sums| sums[column]).sum::<f64>() / sampled.len() as f64;
+        let partial_sums: Vec<_> = sampled.par_chunks(sampled.len().div_ceil(16)).map(sums_of).collect();
+        let mean =
+            |column: usize| partial_sums.iter().map(|sums| sums[column]).sum::<f64>() / sampled.len() as f64;
         let means: Vec<f64> = (0..data.columns()).map(mean).collect();
-        let reach_of = |&row: &u32| {
+        let largest_offset_in = |&row: &u32| {
             let offsets = data.row(row as usize).iter().zip(&means);
             offsets.map(|(&value, mean)| (f64::from(value) - mean).abs()).fold(0.0, f64::max)
         };
-        let reach = sampled.par_iter().map(reach_of).reduce(|| 0.0, f64::max);
-        Self { means, scale: if reach > 0.0 { reach.recip() } else { 1.0 } }
+        let largest_offset = sampled.par_iter().map(largest_offset_in).reduce(|| 0.0, f64::max);
+        Self { means, scale: if largest_offset > 0.0 { largest_offset.recip() } else { 1.0 } }
     }
 
     fn apply(&self, row: &[f32], out: &mut [f32]) {
@@ -151,7 +171,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn finds_planted_axes_in_any_unit() {
+    fn planted_axes_are_found_at_any_scale() {
         let latent = Matrix::noise(500, 3, 1);
         for unit in [1e-20, 1.0, 1e30] {
             let rows = (0..500).map(|row| latent.row(row)).flat_map(|z| {
@@ -160,8 +180,8 @@ mod tests {
             });
             let scores = project(&Matrix::from_values(4, rows.collect()), 2);
             for axis in 0..2 {
-                let fit = crate::testing::correlation(scores.column(axis), latent.column(axis));
-                assert!(fit.abs() > 0.99, "axis {axis} in unit {unit}: {fit}");
+                let correlation = crate::testing::correlation(scores.column(axis), latent.column(axis));
+                assert!(correlation.abs() > 0.99, "axis {axis} in unit {unit}: {correlation}");
             }
         }
     }

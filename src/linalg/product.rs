@@ -1,5 +1,5 @@
-//! A safe, single-threaded matrix product. Callers split the work, at places that do not depend on
-//! the number of cores.
+//! A safe, single-threaded matrix product. Callers split the work between threads, at boundaries that do not
+//! depend on the number of cores, so that results are the same on any number.
 
 /// A borrowed matrix, or its transpose.
 #[derive(Clone, Copy)]
@@ -10,7 +10,7 @@ pub struct MatrixView<'a> {
 }
 
 impl<'a> MatrixView<'a> {
-    /// The whole rows of `columns` values that `values` holds.
+    /// Views `values` as rows of `columns` values each. An incomplete last row is left out.
     pub fn new(values: &'a [f32], columns: usize) -> Self {
         Self { values, shape: [values.len() / columns, columns], strides: [columns as isize, 1] }
     }
@@ -24,9 +24,11 @@ impl<'a> MatrixView<'a> {
 
 /// Writes `left * right` into `out`, row after row.
 pub fn multiply(left: MatrixView<'_>, right: MatrixView<'_>, out: &mut [f32]) {
-    let ([rows, inner], [right_rows, columns]) = (left.shape, right.shape);
-    assert!(inner == right_rows && out.len() == rows * columns, "the shapes must agree");
-    // SAFETY: a `View`'s shape and strides stay inside its slice by construction, `out` was just
+    let [rows, inner] = left.shape;
+    let [right_rows, columns] = right.shape;
+    assert_eq!(inner, right_rows, "the shapes must agree");
+    assert_eq!(out.len(), rows * columns, "the output must have the size of the product");
+    // SAFETY: a `MatrixView`'s shape and strides stay inside its slice by construction, `out` was just
     // checked to hold rows x columns values, and as a unique borrow it overlaps neither input.
     unsafe {
         gemm::gemm(

@@ -1,4 +1,4 @@
-//! Some of a table's rows.
+//! Translates between the rows of a table and those of a matrix that was made from only some of them.
 
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ pub enum RowMap {
 impl PartialEq for RowMap {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Only(own), Self::Only(theirs)) => Arc::ptr_eq(own, theirs) || own == theirs,
+            (Self::Only(rows), Self::Only(other_rows)) => Arc::ptr_eq(rows, other_rows) || rows == other_rows,
             _ => matches!((self, other), (Self::All, Self::All)),
         }
     }
@@ -25,11 +25,11 @@ impl RowMap {
         if keep.iter().all(|&keep| keep) {
             Self::All
         } else {
-            Self::Only((0..).zip(keep).filter(|row| *row.1).map(|row| row.0).collect())
+            Self::Only((0..).zip(keep).filter(|&(_, &keep)| keep).map(|(row, _)| row).collect())
         }
     }
 
-    /// Those of these rows for which `keep`, with one value a table row, is true.
+    /// The rows of this map for which `keep` is true. `keep` has one value for each table row.
     pub fn narrowed(&self, keep: &[bool]) -> Self {
         match self {
             Self::All => Self::keeping(keep),
@@ -38,6 +38,7 @@ impl RowMap {
         }
     }
 
+    /// How many rows are included, from a table of `table_rows` rows.
     pub fn count(&self, table_rows: usize) -> usize {
         match self {
             Self::All => table_rows,
@@ -45,6 +46,7 @@ impl RowMap {
         }
     }
 
+    /// The included table rows, in order, from a table of `table_rows` rows.
     pub fn iter(&self, table_rows: usize) -> impl Iterator<Item = usize> + Clone + '_ {
         (0..self.count(table_rows)).map(|row| self.table_row(row))
     }
@@ -57,6 +59,7 @@ impl RowMap {
         }
     }
 
+    /// `None` if the table row is not included.
     pub fn matrix_row(&self, table_row: usize) -> Option<usize> {
         match self {
             Self::All => Some(table_row),
@@ -64,7 +67,7 @@ impl RowMap {
         }
     }
 
-    /// From one value a table row, those of the matrix's rows.
+    /// Takes one value for each table row, and returns the values of the included rows.
     pub fn pick<T: Copy>(&self, values: Vec<T>) -> Vec<T> {
         match self {
             Self::All => values,

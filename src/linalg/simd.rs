@@ -1,6 +1,6 @@
 //! Small helpers for loops that are compiled once for each instruction set.
 
-/// Runs `work` compiled for the best instruction set that this processor has. It and all that it
+/// Runs `work` compiled for the best instruction set that this processor has. `work` and all that it
 /// calls must be `#[inline(always)]`.
 #[inline(always)]
 pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
@@ -8,7 +8,7 @@ pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     pulp::Arch::new().dispatch(work)
 }
 
-/// Adds by halves, which vectorises, and gives the same bits on every instruction set.
+/// Sums SIMD lanes pairwise, an order that vectorises and gives the same bits on every instruction set.
 #[inline(always)]
 pub fn sum_of_lanes(mut lanes: [f32; 16]) -> f32 {
     for width in [8, 4, 2, 1] {
@@ -19,7 +19,8 @@ pub fn sum_of_lanes(mut lanes: [f32; 16]) -> f32 {
     lanes[0]
 }
 
-/// Asks for the cache line of `values[index]`, which need not exist. Does nothing off x86-64.
+/// Prefetches the cache line of `values[index]`. The index may be out of bounds. Does nothing except on
+/// x86-64.
 #[inline(always)]
 pub fn prefetch<T>(values: &[T], index: usize) {
     #[cfg(target_arch = "x86_64")]

@@ -1,7 +1,7 @@
-//! What is too large: the fixed limits, and what would not fit in memory.
+//! Refuses data that is too large: beyond the fixed limits, or beyond the free memory.
 //!
-//! A failed allocation ends the process, and one that succeeds on paper has the system end it later. So
-//! sizes are estimated first, in floats, which a file's wildest claim cannot overflow.
+//! A failed allocation aborts the process, and an overcommitted one gets it killed later. So callers estimate
+//! sizes before they allocate. Estimates are floats, which cannot overflow whatever size a file claims.
 
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
@@ -10,60 +10,70 @@ use super::text::{counted, grouped, rough};
 
 /// Row numbers are written as 32-bit signed integers.
 pub const MAX_ROWS: usize = 2_000_000_000;
-/// For a table's columns, a vector's components, and features. Beyond it, rounding in f32 has no useful bound.
+/// The limit on a table's columns, on a vector's components, and on features. Beyond it, the rounding error
+/// of f32 sums has no useful bound.
 pub const MAX_COLUMNS: usize = 4_000_000;
-/// A map's dimensions.
+/// The limit on a map's dimensions.
 pub const MAX_COMPONENTS: usize = 100;
-/// The megabytes that the process may hold, in place of what the system says.
-const VARIABLE: &str = "UMAPSCOPE_MEMORY_MB";
-/// Less is not worth asking the system about.
+/// An environment variable with the megabytes that the process may hold. It overrides what the system
+/// reports.
+const MEMORY_VARIABLE: &str = "UMAPSCOPE_MEMORY_MB";
+/// Smaller allocations are allowed without asking the system.
 const SMALL_BYTES: f64 = 16e6;
-/// A column's name, summary and part in the recipe.
+/// The overhead of one column: its name, its summary and its entry in the recipe.
 const COLUMN_BYTES: usize = 600;
 
+/// Fails if a table would exceed `MAX_ROWS` or `MAX_COLUMNS`.
 pub fn check_shape(rows: usize, columns: usize) -> Result<()> {
-    for (count, most, noun) in [(rows, MAX_ROWS, "row"), (columns, MAX_COLUMNS, "column")] {
-        if count > most {
+    for (count, limit, noun) in [(rows, MAX_ROWS, "row"), (columns, MAX_COLUMNS, "column")] {
+        if count > limit {
             return Err(Error::Data(format!(
-                "the data has {}, and the most is {}",
+                "the data has {}, and the limit is {}",
                 counted(count, noun),
-                grouped(most)
+                grouped(limit)
             )));
         }
     }
     Ok(())
 }
 
+/// Fails if a table of this shape, with `cell_bytes` in each cell, exceeds the limits or the free memory.
 pub fn check_table(rows: usize, columns: usize, cell_bytes: usize) -> Result<()> {
     Budget::default().check_table(rows, columns, cell_bytes)
 }
 
-/// `what` is the subject of the refusal.
-pub fn check(bytes: f64, what: impl FnOnce() -> String) -> Result<()> {
-    Budget::default().check(bytes, what)
+/// Fails if `bytes` is more than the free memory. `describe` names what needs them, such as "a table of 5 x
+/// 3".
+pub fn check(bytes: f64, describe: impl FnOnce() -> String) -> Result<()> {
+    Budget::default().check(bytes, describe)
 }
 
-/// The memory that was free when it was first asked, for a total that becomes known as it is filled.
+/// Checks a growing total, such as a table that is being read, against the memory that was free at the first
+/// check. Asking the system again would count the part that is already allocated twice.
 #[derive(Default)]
-pub struct Budget(Option<f64>);
+pub struct Budget {
+    free_bytes: Option<f64>,
+}
 
 impl Budget {
-    pub fn check(&mut self, bytes: f64, what: impl FnOnce() -> String) -> Result<()> {
+    /// Fails if a total of `bytes` does not fit. `describe` names what needs them.
+    pub fn check(&mut self, bytes: f64, describe: impl FnOnce() -> String) -> Result<()> {
         if bytes < SMALL_BYTES {
             return Ok(());
         }
-        let free = *self.0.get_or_insert_with(free_bytes);
+        let free = *self.free_bytes.get_or_insert_with(free_bytes);
         if bytes <= free {
             return Ok(());
         }
         Err(Error::Data(format!(
-            "{} needs about {} of memory, and {} is free ({VARIABLE} overrides that)",
-            what(),
+            "{} needs about {} of memory, and {} is free ({MEMORY_VARIABLE} overrides that)",
+            describe(),
             size(bytes),
             size(free)
         )))
     }
 
+    /// Fails if a table of this shape exceeds the limits or does not fit.
     pub fn check_table(&mut self, rows: usize, columns: usize, cell_bytes: usize) -> Result<()> {
         check_shape(rows, columns)?;
         let bytes = columns as f64 * (rows as f64 * cell_bytes as f64 + COLUMN_BYTES as f64);
@@ -71,41 +81,43 @@ impl Budget {
     }
 }
 
+/// A number of bytes as text, such as "250 MB" or "18.9 GB".
 pub fn size(bytes: f64) -> String {
     if bytes < 1e9 { format!("{} MB", rough(bytes / 1e6)) } else { format!("{} GB", rough(bytes / 1e9)) }
 }
 
 /// How much more memory the process can take.
 pub fn free_bytes() -> f64 {
-    let (mut system, own) = (System::new(), sysinfo::Pid::from_u32(std::process::id()));
+    let mut system = System::new();
+    let pid = sysinfo::Pid::from_u32(std::process::id());
     system.refresh_memory();
     system.refresh_processes_specifics(
-        ProcessesToUpdate::Some(&[own]),
+        ProcessesToUpdate::Some(&[pid]),
         false,
         ProcessRefreshKind::nothing().with_memory(),
     );
-    let Some(process) = system.process(own) else { return f64::INFINITY };
-    if let Some(megabytes) = std::env::var(VARIABLE).ok().and_then(|text| text.parse::<f64>().ok()) {
+    let Some(process) = system.process(pid) else { return f64::INFINITY };
+    if let Some(megabytes) = std::env::var(MEMORY_VARIABLE).ok().and_then(|text| text.parse::<f64>().ok()) {
         return (1e6 * megabytes - process.memory() as f64).max(0.0);
     }
-    let of_system = if cfg!(target_os = "linux") {
+    let free_in_system = if cfg!(target_os = "linux") {
         system.available_memory() + system.free_swap()
     } else {
-        // These grow their swap as needed, and so count too little as available.
+        // Windows and macOS grow their swap as needed, so the memory that they report as available is too low.
         system.total_memory().saturating_sub(process.memory()) + system.free_swap()
     };
-    // A container's file cache gives way, so only what it holds itself counts.
-    let of_container = process.cgroup_limits().or_else(|| system.cgroup_limits());
-    let of_container = of_container.filter(|limits| limits.total_memory < system.total_memory());
+    // A container's file cache can be evicted, so only its resident memory counts against its limit.
+    let container_limits = process.cgroup_limits().or_else(|| system.cgroup_limits());
+    let container_limits = container_limits.filter(|limits| limits.total_memory < system.total_memory());
     let bounds = [
-        (system.total_memory() > 0).then_some(of_system),
-        of_container.map(|limits| limits.total_memory.saturating_sub(limits.rss)),
+        (system.total_memory() > 0).then_some(free_in_system),
+        container_limits.map(|limits| limits.total_memory.saturating_sub(limits.rss)),
         address_limit().map(|limit| limit.saturating_sub(process.virtual_memory())),
     ];
     bounds.into_iter().flatten().min().map_or(f64::INFINITY, |bytes| bytes as f64)
 }
 
-/// As `ulimit -v` and batch schedulers set it.
+/// The limit on the address space, which `ulimit -v` and batch schedulers set.
 #[cfg(target_os = "linux")]
 fn address_limit() -> Option<u64> {
     let mut limit = libc::rlimit64 { rlim_cur: 0, rlim_max: 0 };

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a piece of work did not finish. The message names the cause and, where there is one, the cure.
+/// Why an operation did not finish. The message names the cause and, where there is one, the remedy.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -24,7 +24,7 @@ pub enum Error {
         /// What was wrong with it.
         reason: String,
     },
-    /// A file could not be written. Whatever stood under its name is untouched.
+    /// A file could not be written. An existing file of that name is untouched.
     #[error("cannot write {}: {reason}", path.display())]
     #[non_exhaustive]
     Write {
@@ -39,7 +39,7 @@ pub enum Error {
     /// The caller asked to stop.
     #[error("cancelled")]
     Cancelled,
-    /// A fault in umapscope or in a library that it uses.
+    /// A bug in umapscope or in a library that it uses.
     #[error("internal error: {0}")]
     Internal(String),
 }
@@ -65,7 +65,7 @@ pub(crate) fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     })
 }
 
-/// A closed stderr is no reason to stop.
+/// Prints an error to stderr. Unlike `eprintln!`, this does not panic if stderr is closed.
 pub(crate) fn print(error: &Error) {
     let _ = writeln!(std::io::stderr(), "error: {error}");
 }

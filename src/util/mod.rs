@@ -1,4 +1,4 @@
-//! Small parts that know nothing of UMAP or of tables. Every other module may use them.
+//! Small utilities that know nothing of UMAP or of tables. Every other module may use them.
 
 pub mod buckets;
 pub mod capacity;

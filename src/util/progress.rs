@@ -1,4 +1,4 @@
-//! How long work reports on itself and learns that it should stop.
+//! Progress reports, warnings and cancellation for long-running work.
 
 use super::error::Result;
 
@@ -17,6 +17,7 @@ pub enum Stage {
 }
 
 impl Stage {
+    /// The text beside the progress bar.
     pub fn label(self) -> &'static str {
         match self {
             Self::Load => "Reading the table",
@@ -24,7 +25,7 @@ impl Stage {
             Self::Features => "Preparing features",
             Self::Neighbors => "Finding neighbours",
             Self::Graph => "Building the graph",
-            Self::Init => "Placing the start",
+            Self::Init => "Initialising the layout",
             Self::Layout => "Laying out",
             Self::Check => "Checking the map",
             Self::Export => "Writing",
@@ -32,11 +33,12 @@ impl Stage {
     }
 }
 
+/// Receives progress and warnings from long-running work, and can cancel it.
 pub trait Monitor: Sync {
     /// Says how much of a stage is done, from 0 to 1. Fails with `Error::Cancelled` to stop the work.
     fn progress(&self, stage: Stage, fraction: f32) -> Result<()>;
 
-    /// Tells the user of a guess, a changed value or a fall-back.
+    /// Tells the user of a guess, a changed value or a fallback.
     fn warn(&self, message: String);
 }
 
@@ -45,6 +47,7 @@ pub trait Monitor: Sync {
 pub struct Warnings(parking_lot::Mutex<Vec<String>>);
 
 impl Warnings {
+    /// Removes and returns the warnings so far.
     pub fn take(&self) -> Vec<String> {
         std::mem::take(&mut self.0.lock())
     }

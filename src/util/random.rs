@@ -1,7 +1,8 @@
 //! Counter-based random numbers: a value depends on its key alone, so threads, back ends and
 //! releases agree on it. A stateful generator would tie results to the order of work.
 
-/// Twin of `hash` in `shaders/common/random.wgsl`. The constants are Chris Wellons' `lowbias32`.
+/// Mixes the bits of `x`, exactly as `hash` in `shaders/common/random.wgsl` does. The constants are Chris
+/// Wellons' `lowbias32`.
 #[inline]
 pub fn hash(mut x: u32) -> u32 {
     x = (x ^ (x >> 16)).wrapping_mul(0x7feb_352d);
@@ -21,11 +22,12 @@ pub fn below(random: u32, bound: u32) -> u32 {
     ((u64::from(random) * u64::from(bound)) >> 32) as u32
 }
 
+/// The key of the stream that the user's seed names.
 pub fn key_from_seed(seed: u64) -> u32 {
     draw(hash((seed >> 32) as u32), seed as u32)
 }
 
-/// As `draw`, spread evenly over -1..1.
+/// The `counter`-th value of the stream named by `key`, uniform in -1..1.
 pub fn signed_unit(key: u32, counter: usize) -> f32 {
     (draw(key, counter as u32) >> 8) as f32 / (1 << 23) as f32 - 1.0
 }
@@ -40,8 +42,9 @@ pub fn shuffled(count: usize) -> Vec<u32> {
     order
 }
 
-/// A fixed choice of `wanted` of `0..count`, or all of it: one from each of as many even stretches.
-/// A fixed step might fall in with a pattern in the rows.
+/// A fixed stratified sample of `0..count`, in ascending order: one index from each of `wanted` equal
+/// intervals, or every index if there are too few. A constant stride might coincide with a pattern in the
+/// rows.
 pub fn sample(count: usize, wanted: usize) -> Vec<u32> {
     let wanted = wanted.min(count);
     let start = |index: usize| (index as u64 * count as u64 / wanted as u64) as u32;
@@ -50,9 +53,11 @@ pub fn sample(count: usize, wanted: usize) -> Vec<u32> {
         .collect()
 }
 
-/// Each value's place in `order`.
+/// The inverse of a permutation: each value's index in `order`.
 pub fn inverse(order: &[u32]) -> Vec<u32> {
-    let mut places = vec![0; order.len()];
-    (0..).zip(order).for_each(|(place, &value)| places[value as usize] = place);
-    places
+    let mut indices = vec![0; order.len()];
+    for (index, &value) in (0..).zip(order) {
+        indices[value as usize] = index;
+    }
+    indices
 }

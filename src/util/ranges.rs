@@ -1,9 +1,11 @@
-//! Ranges, cut into pieces.
+//! Splits a range into chunks.
 
 use std::ops::Range;
 
-/// Cuts a range into consecutive ones of `length`, or of 1 if that is 0. The last may be shorter.
+/// Splits `range` into consecutive ranges of `length` items. The last may be shorter. A length of 0 counts as
+/// 1.
 pub fn spans(range: Range<usize>, length: usize) -> impl Iterator<Item = Range<usize>> + Clone {
-    let (end, length) = (range.end, length.max(1));
+    let end = range.end;
+    let length = length.max(1);
     range.step_by(length).map(move |first| first..end.min(first.saturating_add(length)))
 }

@@ -1,8 +1,9 @@
-//! A shared value that compares by identity.
+//! A shared value that is compared by address.
 
 use std::sync::Arc;
 
-/// Equal only to its own clones, so that a large value can be part of a key.
+/// An `Arc` that is equal only to its own clones. A large value can then be part of a cache key, without its
+/// contents being compared.
 pub struct Same<T>(pub Arc<T>);
 
 impl<T> Same<T> {
@@ -29,7 +30,7 @@ impl<T> PartialEq for Same<T> {
 
 impl<T> std::fmt::Debug for Same<T> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "Same({:p})", self.0)
+        write!(formatter, "ByAddress({:p})", self.0)
     }
 }
 

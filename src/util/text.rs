@@ -5,7 +5,7 @@ pub fn grouped(number: usize) -> String {
     indicatif::HumanCount(number as u64).to_string()
 }
 
-/// "1 row", "2,000 rows".
+/// A count with its noun: "1 row", "2,000 rows".
 pub fn counted(number: usize, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
@@ -21,7 +21,8 @@ pub fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
     }
 }
 
-/// At most five significant digits, unless it is whole.
+/// A number to at most five significant digits. From 1e4 up to 1e10 it is written out as a whole number, and
+/// very large or small numbers get an exponent.
 pub fn short(number: f64) -> String {
     let rounded: f64 = format!("{number:.4e}").parse().unwrap_or(number);
     match number.abs() {
@@ -32,12 +33,12 @@ pub fn short(number: f64) -> String {
     }
 }
 
-/// Three significant digits.
+/// A number to three significant digits.
 pub fn rough(number: f64) -> String {
     short(format!("{number:.2e}").parse().unwrap_or(number))
 }
 
-/// Never rounds to all or none.
+/// A share from 0 to 1 as a whole percentage. It says "0%" or "100%" only if that is exact.
 pub fn percent(share: f64) -> String {
     match 100.0 * share {
         percent if percent > 0.0 && percent < 1.0 => "under 1%".into(),
@@ -46,13 +47,14 @@ pub fn percent(share: f64) -> String {
     }
 }
 
-/// On one line, and cut after `most` letters.
-pub fn clipped(text: &str, most: usize) -> String {
-    let mut letters = text.chars().map(|letter| if letter.is_control() { ' ' } else { letter });
-    let head: String = letters.by_ref().take(most).collect();
-    if letters.next().is_some() { head + "…" } else { head }
+/// `text` on one line, cut to `max_chars` characters and an ellipsis if it is longer.
+pub fn clipped(text: &str, max_chars: usize) -> String {
+    let mut chars = text.chars().map(|character| if character.is_control() { ' ' } else { character });
+    let head: String = chars.by_ref().take(max_chars).collect();
+    if chars.next().is_some() { head + "…" } else { head }
 }
 
+/// Tells the user the measured recall of an approximate neighbour search.
 pub fn recall_sentence(recall: f32) -> String {
     format!("The approximate search found {:.1}% of a sample's true neighbours.", 100.0 * recall)
 }

@@ -1,4 +1,5 @@
-//! Writes a file whole or not at all.
+//! Atomic file writes: the contents go to a temporary file, which replaces the target only when it is
+//! complete.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -6,10 +7,10 @@ use std::path::{Path, PathBuf};
 
 use super::SourceFiles;
 use super::permissions::{self, Readers};
-use super::unfinished::Unfinished;
+use super::temp_file::TempFile;
 use crate::util::error::{Error, Result};
 
-/// Linux follows no more.
+/// The longest chain of symbolic links that Linux follows.
 const MAX_LINKS: usize = 40;
 
 /// Refuses a target that is one of `sources`, under any name, or that plainly cannot be written.
@@ -36,77 +37,89 @@ fn check_target(path: &Path, sources: &SourceFiles) -> Result<()> {
     Ok(())
 }
 
-/// Finds, before long work, what would keep `replace` from writing to `path`. Changes nothing.
+/// Fails if `replace` could not write to `path`, so that this is known before any long work. Changes nothing.
 pub fn check_writable(path: &Path, sources: &SourceFiles) -> Result<()> {
     check_target(path, sources)?;
     if File::options().write(true).open(path).is_err_and(|error| is_held_open(&error)) {
         return Err(Error::write(path, "another program, such as Excel, has it open; close it there"));
     }
-    start(path, sources.readers()).map(drop)
+    create_temp_file(path, sources.readers()).map(drop)
 }
 
-/// Fills a temporary file beside `path`, and puts it in place only once it is complete and on disk. It is no more
-/// readable than `sources`. If the old file cannot be replaced, the new one is kept under another name.
+/// Calls `write_contents` on a temporary file beside `path`, and moves that to `path` once it is complete and
+/// on disk. The file is no more readable than `sources`. If the old file cannot be replaced, the new one is
+/// kept under another name.
 pub fn replace(
     path: &Path,
     sources: &SourceFiles,
-    fill: impl FnOnce(&mut BufWriter<&File>) -> Result<()>,
+    write_contents: impl FnOnce(&mut BufWriter<&File>) -> Result<()>,
 ) -> Result<()> {
     check_target(path, sources)?;
-    let (target, readers) = (behind_links(path), sources.readers());
-    let unfinished = start(path, readers)?;
-    let mut out = BufWriter::with_capacity(1 << 20, &unfinished.file);
-    fill(&mut out)
-        .map_err(|error| if let Error::Data(reason) = error { Error::write(path, reason) } else { error })?;
-    out.flush().and_then(|()| unfinished.file.sync_all()).map_err(|error| Error::write(path, error))?;
+    let target = behind_links(path);
+    let readers = sources.readers();
+    let temp = create_temp_file(path, readers)?;
+    let mut out = BufWriter::with_capacity(1 << 20, &temp.file);
+    write_contents(&mut out).map_err(|error| match error {
+        Error::Data(reason) => Error::write(path, reason),
+        other => other,
+    })?;
+    out.flush().and_then(|()| temp.file.sync_all()).map_err(|error| Error::write(path, error))?;
     drop(out);
-    put_in_place(&unfinished, &target, readers).map_err(|error| {
+    commit(&temp, &target, readers).map_err(|error| {
         let reason =
             if is_held_open(&error) { "another program has it open".into() } else { error.to_string() };
-        let spare = unused_name(&target);
-        match unfinished.rename(&spare) {
-            Ok(()) => Error::write(path, format!("{reason}; it was written as {} instead", spare.display())),
+        let fallback = unused_name(&target);
+        match temp.rename(&fallback) {
+            Ok(()) => {
+                Error::write(path, format!("{reason}; it was written as {} instead", fallback.display()))
+            }
             Err(_) => Error::write(path, reason),
         }
     })
 }
 
-/// An empty temporary file beside `path`, with the permissions that it is to have in the end.
-fn start(path: &Path, readers: Readers) -> Result<Unfinished> {
+/// An empty temporary file beside `path`. If `path` does not exist yet, the file already has its final
+/// permissions.
+fn create_temp_file(path: &Path, readers: Readers) -> Result<TempFile> {
     let target = behind_links(path);
     let create = |is_private| {
-        Unfinished::new_in(folder_of(&target), is_private).map_err(|error| {
+        TempFile::new_in(folder_of(&target), is_private).map_err(|error| {
             Error::write(path, format!("no file can be made in its folder ({})", error.kind()))
         })
     };
-    // Whoever opens a file keeps that access, so it must not be open to more people even while it is empty.
-    let unfinished = create(true)?;
-    // The old file's permissions are taken over when it is replaced.
+    // Whoever opens a file keeps access after its permissions change, so it must be private from the start.
+    let temp = create(true)?;
+    // If the target exists, `commit` copies its permissions instead.
     if !target.exists() {
-        permissions::join_group(&unfinished.file, readers);
-        let usual = create(false)?.file.metadata();
-        usual
-            .and_then(|usual| permissions::limit(&unfinished.file, &unfinished.path, &usual, readers))
+        permissions::join_group(&temp.file, readers);
+        // A second, throwaway file shows the permissions that a new file gets in this folder.
+        let default_metadata = create(false)?.file.metadata();
+        default_metadata
+            .and_then(|default_metadata| {
+                permissions::restrict(&temp.file, &temp.path, &default_metadata, readers)
+            })
             .map_err(|error| {
                 Error::write(path, format!("its folder cannot keep it as private as the input is ({error})"))
             })?;
     }
-    Ok(unfinished)
+    Ok(temp)
 }
 
-fn put_in_place(unfinished: &Unfinished, target: &Path, readers: Readers) -> std::io::Result<()> {
-    let Ok(old) = target.metadata() else { return unfinished.rename(target) };
+/// Replaces `target` with `temp`: by renaming it, or by copying its contents where a rename would lose the
+/// old file's hard links, group or access control list.
+fn commit(temp: &TempFile, target: &Path, readers: Readers) -> std::io::Result<()> {
+    let Ok(old) = target.metadata() else { return temp.rename(target) };
     if old.is_file() {
-        if permissions::is_irreplaceable(&old, target, &unfinished.file)
+        if permissions::must_overwrite_in_place(&old, target, &temp.file)
             && let Ok(file) = File::options().write(true).open(target)
         {
-            permissions::limit(&file, target, &old, readers)?;
-            return unfinished.copy_into(&file);
+            permissions::restrict(&file, target, &old, readers)?;
+            return temp.copy_into(&file);
         }
-        let readers = readers.and(permissions::heirs_of(&old, target, &unfinished.file)?);
-        permissions::limit(&unfinished.file, &unfinished.path, &old, readers)?;
+        let readers = readers.intersection(permissions::readers_of_replacement(&old, target, &temp.file)?);
+        permissions::restrict(&temp.file, &temp.path, &old, readers)?;
     }
-    unfinished.rename(target)
+    temp.rename(target)
 }
 
 /// Whether the error says that another program has the file locked, as Excel does on Windows and on shared drives.
@@ -117,7 +130,7 @@ fn is_held_open(error: &std::io::Error) -> bool {
             && error.raw_os_error().is_some_and(|code| SHARING_AND_LOCK_VIOLATION.contains(&code)))
 }
 
-/// `map.csv` as the first of `map-2.csv`, `map-3.csv`, ... that is not there.
+/// For `map.csv`, the first of `map-2.csv`, `map-3.csv` and so on that does not exist.
 pub fn unused_name(path: &Path) -> PathBuf {
     let numbered = |number: usize| {
         let mut name = path.file_stem().unwrap_or_default().to_owned();
@@ -129,7 +142,7 @@ pub fn unused_name(path: &Path) -> PathBuf {
 
 /// Whether writing to one path would write to the other. Neither has to exist yet.
 pub fn is_same_place(one: &Path, other: &Path) -> bool {
-    let place = |path: &Path| {
+    let folder_and_name = |path: &Path| {
         let target = behind_links(path);
         let name = target.file_name()?;
         // The usual file systems of Windows and macOS ignore case.
@@ -140,10 +153,10 @@ pub fn is_same_place(one: &Path, other: &Path) -> bool {
     let are_files = one.is_file() && other.is_file();
     one == other
         || (are_files && same_file::is_same_file(one, other).unwrap_or(false))
-        || place(one).is_some_and(|own| Some(own) == place(other))
+        || folder_and_name(one).is_some_and(|resolved| Some(resolved) == folder_and_name(other))
 }
 
-/// Where a symbolic link leads, also if no file is there yet. Writing there keeps the link.
+/// Follows symbolic links to the final path, which need not exist. Writing to that path keeps the links.
 pub fn behind_links(path: &Path) -> PathBuf {
     let follow = |link: &PathBuf| Some(folder_of(link).join(link.read_link().ok()?));
     std::iter::successors(Some(path.to_owned()), follow).take(MAX_LINKS).last().unwrap_or_default()
@@ -153,7 +166,7 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// Inside `replace`, which adds the file's name.
+/// Lets `?` be used on writes inside `replace`, which adds the file's name to the message.
 #[doc(hidden)]
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {

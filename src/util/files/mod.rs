@@ -3,7 +3,7 @@
 pub mod atomic;
 pub mod permissions;
 mod sources;
-mod unfinished;
+mod temp_file;
 
 pub use self::sources::SourceFiles;
-pub use self::unfinished::remove_on_signals;
+pub use self::temp_file::remove_on_signals;

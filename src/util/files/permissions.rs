@@ -1,8 +1,10 @@
-//! Who may read a file. Only Unix is covered: on Windows a new file takes the permissions of its folder.
+//! Works out who may read a file, and restricts new files to match. Only Unix is covered: on Windows a new
+//! file takes the permissions of its folder.
 
 use std::fs::File;
 use std::path::Path;
 
+/// The set of users who may read a file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(not(unix), expect(dead_code))]
 pub enum Readers {
@@ -15,7 +17,7 @@ pub enum Readers {
 
 impl Readers {
     /// The people who are in both sets.
-    pub fn and(self, other: Self) -> Self {
+    pub fn intersection(self, other: Self) -> Self {
         match (self, other) {
             (Self::Everyone, fewer) | (fewer, Self::Everyone) => fewer,
             _ if self == other => self,
@@ -48,7 +50,7 @@ mod unix {
     }
 
     impl Readers {
-        /// A pipe, or a file that is gone, sets no bound.
+        /// Who may read `path`. A pipe or a missing file counts as readable by everyone.
         pub fn of(path: &Path) -> Self {
             let Some(metadata) = path.metadata().ok().filter(Metadata::is_file) else {
                 return Self::Everyone;
@@ -67,9 +69,9 @@ mod unix {
         File::options().read(true).write(true).create_new(true).mode(mode).open(path)
     }
 
-    /// Whether a new file could take the place of `old` only by losing its hard links, its group or its access
-    /// control list. If not, `new` has been given the group, and the owner too where that is allowed.
-    pub fn is_irreplaceable(old: &Metadata, old_path: &Path, new: &File) -> bool {
+    /// Whether renaming `new` over `old` would lose the old file's hard links, group or access control list.
+    /// This first tries to give `new` the old file's group and owner.
+    pub fn must_overwrite_in_place(old: &Metadata, old_path: &Path, new: &File) -> bool {
         let is_same_group = || new.metadata().is_ok_and(|new| new.gid() == old.gid());
         let has_group = fchown(new, Some(old.uid()), Some(old.gid())).is_ok()
             || fchown(new, None, Some(old.gid())).is_ok()
@@ -80,26 +82,31 @@ mod unix {
     /// Moves a new file to the group of its source, so that the same people can read both.
     pub fn join_group(file: &File, readers: Readers) {
         if let Readers::Group(group) = readers {
-            // If this fails, `limit` closes the file to the group that it has.
+            // If this fails, `restrict` denies access to the group that the file has instead.
             let _ = fchown(file, None, Some(group));
         }
     }
 
-    /// Gives `file` the permissions of `model`, less those that would let anyone but `readers` in.
-    pub fn limit(file: &File, path: &Path, model: &Metadata, readers: Readers) -> std::io::Result<()> {
-        let own = file.metadata()?;
-        let withheld = match readers {
+    /// Gives `file` the permissions of `template`, less those that would let anyone but `readers` in.
+    pub fn restrict(file: &File, path: &Path, template: &Metadata, readers: Readers) -> std::io::Result<()> {
+        let current = file.metadata()?;
+        let withheld_bits = match readers {
             Readers::Everyone => 0,
-            Readers::Group(group) if group == own.gid() && !has_acl(path) => OTHER_BITS,
+            Readers::Group(group) if group == current.gid() && !has_acl(path) => OTHER_BITS,
             Readers::Group(_) | Readers::Owner => GROUP_BITS | OTHER_BITS,
         };
-        let mode = model.mode() & 0o777 & !withheld;
+        let mode = template.mode() & 0o777 & !withheld_bits;
         // A file system without permissions, such as FAT, refuses any change.
-        if own.mode() & 0o777 == mode { Ok(()) } else { file.set_permissions(Permissions::from_mode(mode)) }
+        if current.mode() & 0o777 == mode {
+            Ok(())
+        } else {
+            file.set_permissions(Permissions::from_mode(mode))
+        }
     }
 
-    /// Who may read a file that replaces `old`: its group's rights must not pass to another group.
-    pub fn heirs_of(old: &Metadata, old_path: &Path, new: &File) -> std::io::Result<Readers> {
+    /// Who may read the file `new` that replaces `old`. The rights of the old file's group must not pass to
+    /// another group.
+    pub fn readers_of_replacement(old: &Metadata, old_path: &Path, new: &File) -> std::io::Result<Readers> {
         let has_same_group = new.metadata()?.gid() == old.gid() && !has_acl(old_path);
         Ok(if has_same_group || Readers::of(old_path) == Readers::Everyone {
             Readers::Everyone
@@ -108,6 +115,7 @@ mod unix {
         })
     }
 
+    /// Creates `folder` if need be, and lets only its owner in.
     pub fn create_private_folder(folder: &Path) -> std::io::Result<()> {
         std::fs::create_dir_all(folder)?;
         std::fs::set_permissions(folder, Permissions::from_mode(0o700))
@@ -133,17 +141,17 @@ mod elsewhere {
         File::create_new(path)
     }
 
-    pub fn is_irreplaceable(_: &Metadata, _: &Path, _: &File) -> bool {
+    pub fn must_overwrite_in_place(_: &Metadata, _: &Path, _: &File) -> bool {
         false
     }
 
     pub fn join_group(_: &File, _: Readers) {}
 
-    pub fn limit(_: &File, _: &Path, _: &Metadata, _: Readers) -> std::io::Result<()> {
+    pub fn restrict(_: &File, _: &Path, _: &Metadata, _: Readers) -> std::io::Result<()> {
         Ok(())
     }
 
-    pub fn heirs_of(_: &Metadata, _: &Path, _: &File) -> std::io::Result<Readers> {
+    pub fn readers_of_replacement(_: &Metadata, _: &Path, _: &File) -> std::io::Result<Readers> {
         Ok(Readers::Everyone)
     }
 

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::permissions::Readers;
 
+/// The input files that an output is made from.
 #[derive(Clone, Debug, Default)]
 pub struct SourceFiles {
     pub paths: Vec<PathBuf>,
@@ -12,6 +13,7 @@ pub struct SourceFiles {
 }
 
 impl SourceFiles {
+    /// Records `paths`, and who may read them now.
     pub fn of(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
         let paths: Vec<PathBuf> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
         let unrestricted = Self { paths, readers: Readers::Everyone };
@@ -23,11 +25,16 @@ impl SourceFiles {
         Self { paths: Vec::new(), readers: Readers::Owner }
     }
 
+    /// The files of both sets, with only the readers that both allow.
     pub fn and(&self, other: &Self) -> Self {
-        Self { paths: [&self.paths[..], &other.paths].concat(), readers: self.readers.and(other.readers) }
+        Self {
+            paths: [&self.paths[..], &other.paths].concat(),
+            readers: self.readers.intersection(other.readers),
+        }
     }
 
-    /// The same, except that an output may replace the files for which `is_replaceable` is true.
+    /// A copy that lets an output replace the files for which `is_replaceable` is true. Their permissions
+    /// still limit who may read the output.
     pub fn allowing(&self, is_replaceable: impl Fn(&Path) -> bool) -> Self {
         let paths = self.paths.iter().filter(|path| !is_replaceable(path)).cloned().collect();
         Self { paths, readers: self.readers() }
@@ -35,6 +42,6 @@ impl SourceFiles {
 
     /// Who could read all of the files, both when they were opened and now.
     pub(super) fn readers(&self) -> Readers {
-        self.paths.iter().map(|path| Readers::of(path)).fold(self.readers, Readers::and)
+        self.paths.iter().map(|path| Readers::of(path)).fold(self.readers, Readers::intersection)
     }
 }

@@ -1,4 +1,4 @@
-//! Files that are still being written. One that is given up is removed, even on Ctrl-C.
+//! Temporary files that are still being written. They are removed when dropped, and also on Ctrl-C.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -8,37 +8,41 @@ use parking_lot::Mutex;
 
 use super::permissions;
 
-static ALL: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+/// The path of every `TempFile` that exists. Holding the lock also makes the signal handler wait.
+static TEMP_PATHS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
-pub struct Unfinished {
+/// An open temporary file, named `.umapscope-*.part`.
+pub struct TempFile {
     pub file: File,
     pub path: PathBuf,
 }
 
-impl Unfinished {
-    /// Unless the file `is_private`, it gets the permissions of any new file.
+impl TempFile {
+    /// Creates an empty file in `folder`. Unless it `is_private`, it gets the permissions of any new file.
     pub fn new_in(folder: &Path, is_private: bool) -> std::io::Result<Self> {
-        let mut all = ALL.lock();
+        let mut paths = TEMP_PATHS.lock();
         let (file, mut name) = tempfile::Builder::new()
             .prefix(".umapscope-")
             .suffix(".part")
             .make_in(folder, |name| permissions::create(name, is_private))?
             .into_parts();
         name.disable_cleanup(true);
-        all.push(name.to_path_buf());
+        paths.push(name.to_path_buf());
         Ok(Self { file, path: name.to_path_buf() })
     }
 
-    /// Unlike tempfile's `persist`, this replaces an open file on Windows too, as a project's own file is.
+    /// Moves the file to `target`. Unlike tempfile's `persist`, this works on Windows even if `target` is
+    /// open, as the file of an open project is.
     pub fn rename(&self, target: &Path) -> std::io::Result<()> {
-        let _all = ALL.lock();
+        let _paths = TEMP_PATHS.lock();
         std::fs::rename(&self.path, target)
     }
 
     /// Overwrites the contents of `target`. A signal waits until that is done.
     pub fn copy_into(&self, mut target: &File) -> std::io::Result<()> {
-        let _all = ALL.lock();
-        let (old_length, new_length) = (target.metadata()?.len(), self.file.metadata()?.len());
+        let _paths = TEMP_PATHS.lock();
+        let old_length = target.metadata()?.len();
+        let new_length = self.file.metadata()?.len();
         let mut copy = |start: u64, end: u64| {
             (&self.file).seek(SeekFrom::Start(start))?;
             target.seek(SeekFrom::Start(start))?;
@@ -55,16 +59,17 @@ impl Unfinished {
     }
 }
 
-impl Drop for Unfinished {
+impl Drop for TempFile {
     fn drop(&mut self) {
-        let mut all = ALL.lock();
-        // It is gone already if it was renamed.
+        let mut paths = TEMP_PATHS.lock();
+        // This fails harmlessly if the file has been renamed.
         let _ = std::fs::remove_file(&self.path);
-        all.retain(|path| *path != self.path);
+        paths.retain(|path| *path != self.path);
     }
 }
 
-/// The process still dies of the signal, so that a shell's loop stops. If this fails, a file may stay behind.
+/// Starts a thread that removes the temporary files on SIGHUP, SIGINT or SIGTERM. The process still dies of
+/// the signal, so that a shell's loop stops. If the thread cannot be set up, a file may be left behind.
 #[cfg(unix)]
 pub fn remove_on_signals() {
     let _ = std::thread::Builder::new().name("signals".into()).spawn(|| {
@@ -72,14 +77,16 @@ pub fn remove_on_signals() {
             [libc::SIGHUP, libc::SIGINT, libc::SIGTERM].into_iter().filter(|&signal| !is_ignored(signal));
         let Ok(mut signals) = signal_hook::iterator::Signals::new(fatal) else { return };
         for signal in signals.forever() {
-            let all = ALL.lock();
-            all.iter().for_each(|path| drop(std::fs::remove_file(path)));
+            let paths = TEMP_PATHS.lock();
+            for path in paths.iter() {
+                let _ = std::fs::remove_file(path);
+            }
             let _ = signal_hook::low_level::emulate_default_handler(signal);
         }
     });
 }
 
-/// As under `nohup`, or in a script's background job.
+/// Whether the process ignores `signal`, as it does under `nohup` or in a script's background job.
 #[cfg(unix)]
 fn is_ignored(signal: libc::c_int) -> bool {
     // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only fills it in.
