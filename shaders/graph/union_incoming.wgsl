@@ -1,4 +1,5 @@
-// One thread an arc of any vertex: makes the edge of the vertex that it points to.
+// One thread for each arc of the source block. If the arc points to a vertex in range, the thread looks for
+// the reverse arc and adds the edge to that vertex. Needs union.wgsl.
 
 @group(0) @binding(5) var<storage, read> source_arcs: array<Edge>;
 
@@ -13,14 +14,14 @@ fn main(thread: Thread) {
         return;
     }
     let source = params.first_source + index / params.arcs_per_vertex;
-    let first = (arc.to - params.first_own) * params.arcs_per_vertex;
-    var back = 0.0;
+    let first = (arc.to - params.first_in_block) * params.arcs_per_vertex;
+    var backward = 0.0;
     for (var slot = first; slot < first + params.arcs_per_vertex; slot++) {
-        if own_arcs[slot].to == source {
-            back = own_arcs[slot].weight;
+        if block_arcs[slot].to == source {
+            backward = block_arcs[slot].weight;
             atomicOr(&mutual[slot / 32u], 1u << (slot % 32u));
             break;
         }
     }
-    add_edge(arc.to, source, arc.weight, back);
+    add_edge(arc.to, source, arc.weight, backward);
 }

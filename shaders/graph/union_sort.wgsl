@@ -1,7 +1,8 @@
-// One thread an edge: it goes to the place given by the number of its vertex's edges before it.
-// Vertices of more than `max_sorted_degree` edges are only copied.
+// Sorts each vertex's edges by `to`, with one thread for each edge. An edge's new index is the number of its
+// vertex's edges that sort before it. Vertices with more than `max_sorted_degree` edges are only copied, and
+// the host sorts them.
 
-// `SortParams` in src/umap/graph/gpu.rs.
+// Must match `SortParams` in src/umap/graph/gpu.rs.
 struct Params {
     first_slot: u32,
     end_slot: u32,
@@ -38,12 +39,12 @@ fn main(thread: Thread) {
     let first = starts[vertex];
     let end = starts[vertex + 1u];
     let edge = unsorted[slot];
-    var place = slot;
+    var destination = slot;
     if end - first <= params.max_sorted_degree {
-        place = first;
+        destination = first;
         for (var other = first; other < end; other++) {
-            place += u32(unsorted[other].to < edge.to);
+            destination += u32(unsorted[other].to < edge.to);
         }
     }
-    sorted[place] = edge;
+    sorted[destination] = edge;
 }

@@ -1,14 +1,15 @@
-// One step of a three-term recurrence on a block of vectors, four columns a thread:
-// previous <- scale * (graph * current - shift * current) - keep * previous.
+// One step of the Chebyshev recurrence on a block of vectors. Each thread computes four columns of one vertex:
+// previous <- scale * (graph * current - shift * current) - previous_scale * previous.
+// The CPU version is src/umap/init/cpu.rs.
 
-// `StepParams` in src/umap/init/gpu.rs.
+// Must match `StepParams` in src/umap/init/gpu.rs.
 struct Params {
     first_vertex: u32,
     vertices: u32,
-    quads: u32,
+    vec4s_per_row: u32,
     scale: f32,
     shift: f32,
-    keep: f32,
+    previous_scale: f32,
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
@@ -19,17 +20,17 @@ struct Params {
 
 @compute @workgroup_size(THREADS)
 fn main(thread: Thread) {
-    let index = params.first_vertex * params.quads + thread_index(thread);
-    let vertex = thread_index(thread) / params.quads;
+    let index = params.first_vertex * params.vec4s_per_row + thread_index(thread);
+    let vertex = thread_index(thread) / params.vec4s_per_row;
     if vertex >= params.vertices {
         return;
     }
-    let quad = index % params.quads;
+    let column = index % params.vec4s_per_row;
     var sum = -params.shift * current[index];
     let end = starts[vertex + 1u];
     for (var slot = starts[vertex]; slot < end; slot++) {
         let edge = edges[slot];
-        sum += edge.weight * current[edge.to * params.quads + quad];
+        sum += edge.weight * current[edge.to * params.vec4s_per_row + column];
     }
-    previous[index] = params.scale * sum - params.keep * previous[index];
+    previous[index] = params.scale * sum - params.previous_scale * previous[index];
 }

@@ -1,4 +1,5 @@
-//! Twins of `shaders/graph/memberships.wgsl` and the `union_*` kernels.
+//! Builds the graph on the CPU. The GPU's version is `memberships.wgsl` and `union*.wgsl` in
+//! `shaders/graph/`.
 
 use rayon::prelude::*;
 
@@ -10,45 +11,51 @@ use crate::util::buckets::into_buckets;
 use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
 
+/// Progress is reported after each block of this many vertices.
 const BLOCK_VERTICES: usize = 1 << 15;
 const LANES: usize = 16;
 
 pub fn build(
     neighbors: &Neighbors,
-    fuzziness: Fuzziness,
+    params: Fuzziness,
     mean_distance: f32,
     monitor: &dyn Monitor,
 ) -> Result<FuzzySet> {
-    let ((arcs, scales), per_vertex) =
-        (memberships(neighbors, fuzziness, mean_distance, monitor)?, fuzziness.k - 1);
-    let graph =
-        united(scales.len(), |vertex| &arcs[vertex * per_vertex..][..per_vertex], fuzziness.mix_ratio);
+    let (arcs, scales) = memberships(neighbors, params, mean_distance, monitor)?;
+    let arcs_per_vertex = params.k - 1;
+    let graph = symmetrise(
+        scales.len(),
+        |vertex| &arcs[vertex * arcs_per_vertex..][..arcs_per_vertex],
+        params.mix_ratio,
+    );
     Ok(FuzzySet::new(graph, scales, Vec::new()))
 }
 
-/// Each vertex's `k - 1` arcs, sorted by where they lead, and its scale. `NO_NEIGHBOR` fills a short list.
+/// Each vertex's `k - 1` arcs, sorted by `to`, and each vertex's rho and sigma. A short list is padded with
+/// `NO_NEIGHBOR`.
 pub fn memberships(
     neighbors: &Neighbors,
-    fuzziness: Fuzziness,
+    params: Fuzziness,
     mean_distance: f32,
     monitor: &dyn Monitor,
 ) -> Result<(Vec<Edge>, Vec<LocalScale>)> {
-    let (per_vertex, vertices) = (fuzziness.k - 1, neighbors.vertices());
-    let mut arcs: Vec<Edge> = crate::util::huge_pages::zeroed(vertices * per_vertex);
+    let arcs_per_vertex = params.k - 1;
+    let vertices = neighbors.vertices();
+    let mut arcs: Vec<Edge> = crate::util::huge_pages::zeroed(vertices * arcs_per_vertex);
     let mut scales = Vec::with_capacity(vertices);
-    for block in arcs.chunks_mut(BLOCK_VERTICES * per_vertex) {
+    for block in arcs.chunks_mut(BLOCK_VERTICES * arcs_per_vertex) {
         let first = scales.len();
-        let lists = block.par_chunks_mut(per_vertex).enumerate();
+        let lists = block.par_chunks_mut(arcs_per_vertex).enumerate();
         scales.par_extend(lists.map_init(Vec::new, |gaps, (index, arcs)| {
             let mut listed = 0;
             arcs.fill(Edge { to: NO_NEIGHBOR, weight: 0.0 });
-            for (to, distance) in neighbors.others(first + index, fuzziness.k) {
+            for (to, distance) in neighbors.others(first + index, params.k) {
                 arcs[listed] = Edge { to, weight: distance };
                 listed += 1;
             }
             let scale = vectorised(
                 #[inline(always)]
-                || smooth(&mut arcs[..listed], fuzziness, mean_distance, gaps),
+                || smooth_knn(&mut arcs[..listed], params, mean_distance, gaps),
             );
             arcs.sort_unstable_by_key(|arc| arc.to);
             scale
@@ -58,39 +65,52 @@ pub fn memberships(
     Ok((arcs, scales))
 }
 
-/// The symmetric graph of each vertex's sorted arcs.
-pub fn united<'a>(vertices: usize, arcs_of: impl Fn(usize) -> &'a [Edge] + Sync, mix_ratio: f32) -> Graph {
+/// The symmetric graph whose edges are the fuzzy unions of the arcs. Each vertex's arcs must be sorted by
+/// `to`.
+pub fn symmetrise<'a>(
+    vertices: usize,
+    arcs_of: impl Fn(usize) -> &'a [Edge] + Sync,
+    mix_ratio: f32,
+) -> Graph {
     let incoming = reversed(vertices, &arcs_of);
     Graph::collect(vertices, |vertex| union(arcs_of(vertex), incoming.edges_of(vertex), mix_ratio))
 }
 
-/// As `smooth`, for a row that is not part of the graph. Its strongest arc gets the weight 1.
-pub fn weigh_alone(arcs: &mut [Edge], k: usize, local_connectivity: f32) {
+/// Turns distances into memberships, for a new row that is not part of the graph. The nearest arc comes
+/// first, and the weights are scaled so that it has the weight 1.
+pub fn weigh_new_row(arcs: &mut [Edge], k: usize, local_connectivity: f32) {
     let Some(nearest) = arcs.first().map(|arc| arc.weight) else { return };
-    smooth(arcs, Fuzziness { k, local_connectivity, mix_ratio: 1.0 }, nearest, &mut Vec::new());
+    smooth_knn(arcs, Fuzziness { k, local_connectivity, mix_ratio: 1.0 }, nearest, &mut Vec::new());
     let strongest = arcs[0].weight.max(f32::MIN_POSITIVE);
-    arcs.iter_mut().for_each(|arc| arc.weight /= strongest);
+    for arc in arcs.iter_mut() {
+        arc.weight /= strongest;
+    }
     arcs[0].weight = 1.0;
 }
 
-/// Turns the distances that `arcs` hold into memberships.
+/// Finds one vertex's rho and sigma, as umap-learn's `smooth_knn_dist` does, and replaces the ascending
+/// distances in `arcs` by memberships. `gaps` is scratch space.
 #[inline(always)]
-fn smooth(
+fn smooth_knn(
     arcs: &mut [Edge],
-    fuzziness: Fuzziness,
+    params: Fuzziness,
     mean_distance: f32,
     gaps: &mut Vec<[f32; LANES]>,
 ) -> LocalScale {
-    let rho = rho(&arcs[arcs.partition_point(|arc| arc.weight == 0.0)..], fuzziness.local_connectivity);
+    let duplicates = arcs.partition_point(|arc| arc.weight == 0.0);
+    let rho = rho(&arcs[duplicates..], params.local_connectivity);
     let mean: f32 = arcs.iter().map(|arc| arc.weight / (arcs.len() + 1) as f32).sum();
     let unit = if mean > 0.0 { mean } else { 1.0 };
+    // A gap is a neighbour's distance beyond rho. The padding is infinite, and so has no membership.
     gaps.clear();
     gaps.resize(arcs.len().div_ceil(LANES), [f32::INFINITY; LANES]);
     for (gap, arc) in gaps.as_flattened_mut().iter_mut().zip(&*arcs) {
         *gap = (arc.weight - rho).max(0.0) / unit;
     }
 
-    let (target, mut low, mut high, mut sigma) = ((fuzziness.k as f32).log2(), 0.0, f32::INFINITY, 1.0);
+    let target = (params.k as f32).log2();
+    let (mut low, mut high) = (0.0, f32::INFINITY);
+    let mut sigma = 1.0;
     for _ in 0..BISECTION_STEPS {
         let mut sums = [0.0; LANES];
         for gaps in &*gaps {
@@ -112,8 +132,9 @@ fn smooth(
     LocalScale { rho, sigma: sigma * unit }
 }
 
+/// The distance of the `local_connectivity`-th neighbour at a positive distance, interpolated for a fraction.
 fn rho(positive: &[Edge], local_connectivity: f32) -> f32 {
-    // The 0th neighbour is the vertex itself, and any beyond the last is the last.
+    // `nth(0)` is the vertex itself. Beyond the end of the list, `nth` gives the last distance.
     let nth = |n: usize| positive[..n.min(positive.len())].last().map_or(0.0, |arc| arc.weight);
     let whole = local_connectivity as usize;
     nth(whole) + local_connectivity.fract() * (nth(whole + 1) - nth(whole))
@@ -121,19 +142,19 @@ fn rho(positive: &[Edge], local_connectivity: f32) -> f32 {
 
 /// Each vertex's incoming arcs, sorted by where they come from.
 fn reversed<'a>(vertices: usize, arcs_of: impl Fn(usize) -> &'a [Edge]) -> Graph {
-    let turned = |from: usize| {
+    let reversed_arcs_of = |from: usize| {
         let listed = arcs_of(from).iter().filter(|arc| arc.to != NO_NEIGHBOR);
         listed.map(move |arc| (arc.to, Edge { to: from as u32, ..*arc }))
     };
-    let (starts, edges) = into_buckets(vertices, (0..vertices).flat_map(turned));
+    let (starts, edges) = into_buckets(vertices, (0..vertices).flat_map(reversed_arcs_of));
     Graph { starts, edges }
 }
 
 /// A vertex's edges, from its sorted outgoing and incoming arcs.
 fn union<'a>(outgoing: &'a [Edge], incoming: &'a [Edge], mix_ratio: f32) -> impl Iterator<Item = Edge> {
-    let edge = move |(to, [forth, back]): (u32, [f32; 2])| {
-        let both = forth * back;
-        Edge { to, weight: mix_ratio * (forth + back - both) + (1.0 - mix_ratio) * both }
+    let edge = move |(to, [forward, backward]): (u32, [f32; 2])| {
+        let product = forward * backward;
+        Edge { to, weight: mix_ratio * (forward + backward - product) + (1.0 - mix_ratio) * product }
     };
     Edge::merged(outgoing, incoming).map(edge).filter(|edge| edge.weight >= f32::MIN_POSITIVE)
 }

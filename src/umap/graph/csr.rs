@@ -1,4 +1,4 @@
-//! A symmetric graph in compressed sparse rows.
+//! A weighted graph, stored as compressed sparse rows (CSR).
 
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use crate::umap::Permutation;
 use crate::umap::neighbors::NO_NEIGHBOR;
 
-/// `Edge` in `shaders/graph/edge.wgsl`.
+/// A weighted edge to the vertex `to`. Must match `Edge` in `shaders/graph/edge.wgsl`.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Edge {
@@ -15,7 +15,8 @@ pub struct Edge {
 }
 
 impl Edge {
-    /// Each end that either sorted list has, with its weight in both. A lacking one is 0.
+    /// Merges two lists that are sorted by `to`. Yields each vertex that is in either, with its weight in the
+    /// first list and in the second. A missing weight is 0.
     pub fn merged<'a>(
         mut first: &'a [Self],
         mut second: &'a [Self],
@@ -23,7 +24,10 @@ impl Edge {
         std::iter::from_fn(move || {
             let head =
                 |edges: &[Self]| edges.first().copied().unwrap_or(Self { to: NO_NEIGHBOR, weight: 0.0 });
-            let to = Some(head(first).to.min(head(second).to)).filter(|&to| to != NO_NEIGHBOR)?;
+            let to = head(first).to.min(head(second).to);
+            if to == NO_NEIGHBOR {
+                return None;
+            }
             let weights = [&mut first, &mut second].map(|edges| {
                 let edge = head(edges);
                 *edges = &edges[usize::from(edge.to == to)..];
@@ -34,7 +38,8 @@ impl Edge {
     }
 }
 
-/// Each vertex's edges are sorted by `to`, and have positive weights.
+/// An adjacency list in CSR form. Each vertex's edges are sorted by `to`, and have positive weights. A
+/// symmetric graph stores each edge at both of its ends.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Graph {
     /// Where each vertex's edges begin, then where the last one's end.
@@ -43,11 +48,12 @@ pub struct Graph {
 }
 
 impl Graph {
-    /// A graph whose vertex `v` has the edges that `edges_of(v)` yields. That is called twice.
+    /// A graph whose vertex `v` has the edges that `edges_of(v)` yields. `edges_of` is called twice for each
+    /// vertex: to count the edges, and to store them.
     pub fn collect<I: Iterator<Item = Edge>>(vertices: usize, edges_of: impl Fn(usize) -> I + Sync) -> Self {
         let degrees: Vec<usize> =
             (0..vertices).into_par_iter().with_min_len(1024).map(|vertex| edges_of(vertex).count()).collect();
-        let starts = starts_from(degrees);
+        let starts = starts_from_degrees(degrees);
         let mut graph = Self { edges: crate::util::huge_pages::zeroed(starts[vertices]), starts };
         graph.update(|vertex, edges| {
             edges.iter_mut().zip(edges_of(vertex)).for_each(|(slot, edge)| *slot = edge)
@@ -63,46 +69,50 @@ impl Graph {
         &self.edges[self.starts[vertex]..self.starts[vertex + 1]]
     }
 
-    /// The vertex that the edge at this place among `edges` starts from.
-    pub fn source_of(&self, slot: usize) -> usize {
-        self.starts.partition_point(|&start| start <= slot) - 1
+    /// The vertex that `edges[index]` starts from.
+    pub fn source_of(&self, index: usize) -> usize {
+        self.starts.partition_point(|&start| start <= index) - 1
     }
 
+    /// The edges of a range of vertices.
     pub fn edges_in(&self, vertices: &std::ops::Range<usize>) -> &[Edge] {
         &self.edges[self.starts[vertices.start]..self.starts[vertices.end]]
     }
 
-    /// Changes every vertex's edges, in parallel.
+    /// Calls `change` with each vertex and its edges, in parallel.
     pub fn update(&mut self, change: impl Fn(usize, &mut [Edge]) + Sync) {
-        const BLOCK: usize = 1024;
-        let (starts, vertices, mut rest) = (&self.starts, self.vertices(), &mut self.edges[..]);
+        const BLOCK_VERTICES: usize = 1024;
+        let vertices = self.vertices();
+        let starts = &self.starts;
+        let mut rest = &mut self.edges[..];
         let mut blocks = Vec::new();
-        for first in (0..vertices).step_by(BLOCK) {
-            let end = vertices.min(first + BLOCK);
+        for first in (0..vertices).step_by(BLOCK_VERTICES) {
+            let end = vertices.min(first + BLOCK_VERTICES);
             let (block, tail) = rest.split_at_mut(starts[end] - starts[first]);
             blocks.push((first..end, block));
             rest = tail;
         }
         blocks.into_par_iter().for_each(|(vertices, block)| {
             let base = starts[vertices.start];
-            vertices.for_each(|vertex| {
-                change(vertex, &mut block[starts[vertex] - base..starts[vertex + 1] - base])
-            });
+            for vertex in vertices {
+                change(vertex, &mut block[starts[vertex] - base..starts[vertex + 1] - base]);
+            }
         });
     }
 
     /// The same graph, numbered by matrix row.
     pub fn by_row(&self, order: &Permutation) -> Self {
-        let rename = |edge: &Edge| Edge { to: order.rows[edge.to as usize], ..*edge };
+        let renumber = |edge: &Edge| Edge { to: order.rows[edge.to as usize], ..*edge };
         let mut graph = Self::collect(self.vertices(), |row| {
-            self.edges_of(order.vertices[row] as usize).iter().map(rename)
+            self.edges_of(order.vertices[row] as usize).iter().map(renumber)
         });
         graph.update(|_, edges| edges.sort_unstable_by_key(|edge| edge.to));
         graph
     }
 }
 
-pub(super) fn starts_from(degrees: impl IntoIterator<Item = usize>) -> Vec<usize> {
+/// The running total of `degrees`, starting with 0: a graph's `starts`.
+pub(super) fn starts_from_degrees(degrees: impl IntoIterator<Item = usize>) -> Vec<usize> {
     let mut end = 0;
     let ends = degrees.into_iter().map(|degree| {
         end += degree;

@@ -1,34 +1,39 @@
-//! The graph on the GPU: `memberships`, then `union_incoming`, `union_outgoing` and `union_sort`.
+//! Builds the graph on the GPU. `memberships` computes the arcs. `union_incoming` and `union_outgoing` turn
+//! them into edges, once to count and once to write. `union_sort` orders each vertex's edges.
 //!
-//! The arcs are in blocks, and a kernel sees two at most, so the graph may be larger than the GPU.
-//! Atomics only count and hand out slots. Sorting each vertex's edges removes all trace of their order.
+//! The arcs are stored in blocks, and a kernel sees at most two, so the graph may be larger than the GPU's
+//! memory. Atomics only count edges and hand out slots. The final sort makes the result independent of their
+//! order.
 
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::csr::starts_from;
-use super::parts::{self, Part};
+use super::chunks::{self, Part};
+use super::csr::starts_from_degrees;
 use super::{BISECTION_STEPS, Edge, Fuzziness, FuzzySet, Graph, LocalScale, MIN_SIGMA, TOLERANCE};
 use crate::gpu::{Buffer, Gpu, Kernel, Pacer, shader};
 use crate::umap::neighbors::{Curve, Neighbors};
 use crate::util::error::Result;
+use crate::util::huge_pages;
 use crate::util::progress::{Monitor, Stage};
 
-/// About the loop iterations that the pacer's smallest slice has, over all of its threads.
-const UNIT_STEPS: usize = 1 << 26;
-/// Sorting takes the square of the degree, so hubs are left to the host.
+/// The pacer's unit of work: about this many loop iterations, summed over all threads.
+const UNIT_ITERATIONS: usize = 1 << 26;
+/// The sort kernel's cost is the square of a vertex's degree, so the host sorts vertices with more edges than
+/// this.
 const MAX_SORTED_DEGREE: usize = 4096;
 
+/// Must match `Params` in `shaders/graph/memberships.wgsl`. Rows count from the block's first vertex.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct SmoothParams {
+struct MembershipParams {
     first_vertex: u32,
     first_row: u32,
     end_row: u32,
-    width: u32,
+    list_width: u32,
     k: u32,
-    takes_root: u32,
+    takes_sqrt: u32,
     target_sum: f32,
     local_connectivity: f32,
     mean_distance: f32,
@@ -36,20 +41,24 @@ struct SmoothParams {
     min_sigma: f32,
 }
 
+/// Must match `Params` in `shaders/graph/union.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct UnionParams {
     first_arc: u32,
     end_arc: u32,
     arcs_per_vertex: u32,
+    /// The first vertex of the block whose arcs are scanned.
     first_source: u32,
-    first_own: u32,
+    /// The first vertex of the block that contains `first_vertex..end_vertex`, the vertices that get edges.
+    first_in_block: u32,
     first_vertex: u32,
     end_vertex: u32,
-    writes: u32,
+    writes_edges: u32,
     mix_ratio: f32,
 }
 
+/// Must match `Params` in `shaders/graph/union_sort.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct SortParams {
@@ -59,192 +68,223 @@ struct SortParams {
     max_sorted_degree: u32,
 }
 
-pub fn compile(gpu: &Gpu) -> Result<[Kernel; 4]> {
-    Ok([
-        gpu.kernel(
+/// The compiled kernels of this stage.
+pub struct GraphKernels {
+    memberships: Kernel,
+    union_incoming: Kernel,
+    union_outgoing: Kernel,
+    union_sort: Kernel,
+}
+
+/// Compiles this stage's kernels, or finds them in the device's cache.
+pub fn compile(gpu: &Gpu) -> Result<GraphKernels> {
+    Ok(GraphKernels {
+        memberships: gpu.kernel(
             &shader!("graph/memberships", "common/thread_index", "neighbors/candidate", "graph/edge"),
             &[("BISECTION_STEPS", BISECTION_STEPS)],
         )?,
-        gpu.kernel(
+        union_incoming: gpu.kernel(
             &shader!("graph/union_incoming", "common/thread_index", "graph/edge", "graph/union"),
             &[],
         )?,
-        gpu.kernel(
+        union_outgoing: gpu.kernel(
             &shader!("graph/union_outgoing", "common/thread_index", "graph/edge", "graph/union"),
             &[],
         )?,
-        gpu.kernel(&shader!("graph/union_sort", "common/thread_index", "graph/edge"), &[])?,
-    ])
+        union_sort: gpu.kernel(&shader!("graph/union_sort", "common/thread_index", "graph/edge"), &[])?,
+    })
 }
 
 /// The arcs of consecutive vertices.
-struct Block {
+struct ArcBlock {
     vertices: Range<usize>,
-    /// Empty if they are kept.
+    /// The arcs, unless they are kept on the GPU.
     on_host: Vec<Edge>,
     kept: Option<[Buffer; 1]>,
 }
 
-impl Block {
+impl ArcBlock {
     fn arcs(&self, gpu: &Gpu) -> Buffer {
-        self.kept.clone().map_or_else(|| gpu.upload(&self.on_host), |[arcs]| arcs)
+        match &self.kept {
+            Some([arcs]) => arcs.clone(),
+            None => gpu.upload(&self.on_host),
+        }
     }
 }
 
-struct Builder<'a> {
+struct GraphBuilder<'a> {
     gpu: &'a Gpu,
-    fuzziness: Fuzziness,
-    kernels: [Kernel; 4],
+    params: Fuzziness,
+    kernels: GraphKernels,
     monitor: &'a dyn Monitor,
-    done: f32,
+    progress: f32,
 }
 
 pub fn build(
     gpu: &Gpu,
     neighbors: &Neighbors,
-    fuzziness: Fuzziness,
+    params: Fuzziness,
     mean_distance: f32,
     monitor: &dyn Monitor,
 ) -> Result<FuzzySet> {
-    let mut builder = Builder { gpu, fuzziness, kernels: compile(gpu)?, monitor, done: 0.0 };
-    let share = |vertices: &Range<usize>| vertices.len() as f32 / neighbors.vertices() as f32 / 3.0;
-    let (mut scales, mut blocks) = (crate::util::huge_pages::zeroed(neighbors.vertices()), Vec::new());
+    let mut builder = GraphBuilder { gpu, params, kernels: compile(gpu)?, monitor, progress: 0.0 };
+    // Each of the three passes over the vertices is a third of the progress.
+    let progress_of = |vertices: &Range<usize>| vertices.len() as f32 / neighbors.vertices() as f32 / 3.0;
+    let mut scales = huge_pages::zeroed(neighbors.vertices());
+    let mut blocks = Vec::new();
     for (vertices, lists) in neighbors.pieces(gpu) {
-        blocks.push(builder.smooth(neighbors, vertices.clone(), &lists, mean_distance, &mut scales)?);
-        builder.done += share(&vertices);
+        blocks.push(builder.memberships(neighbors, vertices.clone(), &lists, mean_distance, &mut scales)?);
+        builder.progress += progress_of(&vertices);
     }
 
     let mut degrees = vec![0u32; neighbors.vertices()];
     for block in &blocks {
         let counts = gpu.zeroed::<u32>(block.vertices.len());
-        builder.unite(&blocks, block, &block.vertices, &counts, None)?;
+        builder.add_edges(&blocks, block, &block.vertices, &counts, None)?;
         gpu.read_into(&counts, &mut degrees[block.vertices.clone()])?;
-        builder.done += share(&block.vertices);
+        builder.progress += progress_of(&block.vertices);
     }
-    let starts = starts_from(degrees.into_iter().map(|degree| degree as usize));
+    let starts = starts_from_degrees(degrees.into_iter().map(|degree| degree as usize));
 
-    let (mut edges, mut parts) = (crate::util::huge_pages::zeroed(starts[neighbors.vertices()]), Vec::new());
+    let mut edges = huge_pages::zeroed(starts[neighbors.vertices()]);
+    let mut graph_chunks = Vec::new();
     for block in &blocks {
-        for vertices in parts::cut(&starts, block.vertices.clone(), gpu) {
-            let local_starts = parts::local_starts(&starts, &vertices);
+        for vertices in chunks::split_vertices(&starts, block.vertices.clone(), gpu) {
+            let local_starts = chunks::local_starts(&starts, &vertices);
             let out = &mut edges[starts[vertices.start]..starts[vertices.end]];
             let unsorted = gpu.zeroed::<Edge>(out.len());
-            builder.unite(&blocks, block, &vertices, &gpu.upload(&local_starts), Some(&unsorted))?;
+            builder.add_edges(&blocks, block, &vertices, &gpu.upload(&local_starts), Some(&unsorted))?;
             let kept = gpu.keep(builder.sort(&local_starts, &unsorted, out)?);
-            builder.done += share(&vertices);
-            parts.push(Part { vertices, kept });
+            builder.progress += progress_of(&vertices);
+            graph_chunks.push(Part { vertices, kept });
         }
     }
-    Ok(FuzzySet::new(Graph { starts, edges }, scales, parts))
+    Ok(FuzzySet::new(Graph { starts, edges }, scales, graph_chunks))
 }
 
-impl Builder<'_> {
-    /// Runs a kernel over `threads`, in slices. A thread takes about `steps` loop iterations.
+impl GraphBuilder<'_> {
+    /// Runs a kernel over `threads`, in slices. A thread takes about `iterations` loop iterations. `uniform`
+    /// gives the kernel's parameters for a slice's first and end thread.
     fn run<P: Pod>(
         &self,
         kernel: &Kernel,
         threads: Range<usize>,
-        steps: usize,
-        params: impl Fn(u32, u32) -> P,
+        iterations: usize,
+        uniform: impl Fn(u32, u32) -> P,
         buffers: &[&Buffer],
     ) -> Result<()> {
-        let unit = UNIT_STEPS / steps;
+        let unit = UNIT_ITERATIONS / iterations;
         Pacer::new(usize::MAX).all(threads.len().div_ceil(unit), |units| {
             let [first, end] =
                 [units.start, units.end].map(|units| threads.end.min(threads.start + units * unit));
             let mut batch = self.gpu.batch();
-            batch.for_each(kernel, &params(first as u32, end as u32), buffers, end - first);
+            batch.for_each(kernel, &uniform(first as u32, end as u32), buffers, end - first);
             batch.finish()?;
-            self.monitor.progress(Stage::Graph, self.done)
+            self.monitor.progress(Stage::Graph, self.progress)
         })
     }
 
-    fn smooth(
+    /// Computes the arcs of `vertices` from their neighbour `lists`, and stores their rho and sigma in
+    /// `all_scales`.
+    fn memberships(
         &self,
         neighbors: &Neighbors,
         vertices: Range<usize>,
         lists: &Buffer,
         mean_distance: f32,
         all_scales: &mut [LocalScale],
-    ) -> Result<Block> {
-        let (gpu, k, rows) = (self.gpu, self.fuzziness.k, vertices.len());
-        let (scales, arcs) = (gpu.zeroed::<LocalScale>(rows), gpu.zeroed::<Edge>(rows * (k - 1)));
-        let params = |first_row, end_row| SmoothParams {
+    ) -> Result<ArcBlock> {
+        let gpu = self.gpu;
+        let k = self.params.k;
+        let rows = vertices.len();
+        let scales = gpu.zeroed::<LocalScale>(rows);
+        let arcs = gpu.zeroed::<Edge>(rows * (k - 1));
+        let uniform = |first_row, end_row| MembershipParams {
             first_vertex: vertices.start as u32,
             first_row,
             end_row,
-            width: neighbors.width() as u32,
+            list_width: neighbors.width() as u32,
             k: k as u32,
-            takes_root: (neighbors.measure.curve == Curve::Root).into(),
+            takes_sqrt: (neighbors.measure.curve == Curve::Root).into(),
             target_sum: (k as f32).log2(),
-            local_connectivity: self.fuzziness.local_connectivity,
+            local_connectivity: self.params.local_connectivity,
             mean_distance,
             tolerance: TOLERANCE,
             min_sigma: MIN_SIGMA,
         };
-        self.run(&self.kernels[0], 0..rows, k * BISECTION_STEPS, params, &[lists, &scales, &arcs])?;
+        self.run(&self.kernels.memberships, 0..rows, k * BISECTION_STEPS, uniform, &[lists, &scales, &arcs])?;
         gpu.read_into(&scales, &mut all_scales[vertices.clone()])?;
         let kept = gpu.keep([arcs.clone()]);
         let on_host = if kept.is_some() { Vec::new() } else { gpu.read(&arcs, rows * (k - 1))? };
-        Ok(Block { vertices, on_host, kept })
+        Ok(ArcBlock { vertices, on_host, kept })
     }
 
-    /// Counts the edges of some of a block's vertices in `cursors`, and writes them if there is a place to.
-    fn unite(
+    /// Advances the cursor of each of `vertices`, which lie in `block`, by its number of edges. If `edges` is
+    /// given, the edges are written there too, at the cursors.
+    fn add_edges(
         &self,
-        blocks: &[Block],
-        own: &Block,
+        blocks: &[ArcBlock],
+        block: &ArcBlock,
         vertices: &Range<usize>,
         cursors: &Buffer,
         edges: Option<&Buffer>,
     ) -> Result<()> {
-        let (gpu, per_vertex, [_, incoming, outgoing, _]) = (self.gpu, self.fuzziness.k - 1, &self.kernels);
-        let params = |source: &Block, first_arc, end_arc| UnionParams {
+        let gpu = self.gpu;
+        let arcs_per_vertex = self.params.k - 1;
+        let uniform = |source: &ArcBlock, first_arc, end_arc| UnionParams {
             first_arc,
             end_arc,
-            arcs_per_vertex: per_vertex as u32,
+            arcs_per_vertex: arcs_per_vertex as u32,
             first_source: source.vertices.start as u32,
-            first_own: own.vertices.start as u32,
+            first_in_block: block.vertices.start as u32,
             first_vertex: vertices.start as u32,
             end_vertex: vertices.end as u32,
-            writes: edges.is_some().into(),
-            mix_ratio: self.fuzziness.mix_ratio,
+            writes_edges: edges.is_some().into(),
+            mix_ratio: self.params.mix_ratio,
         };
-        let (own_arcs, nowhere) = (own.arcs(gpu), gpu.zeroed::<Edge>(0));
-        let mutual = gpu.zeroed::<u32>((own.vertices.len() * per_vertex).div_ceil(32));
-        let edges = edges.unwrap_or(&nowhere);
+        let block_arcs = block.arcs(gpu);
+        // The kernels need a buffer of edges bound even when they only count.
+        let placeholder = gpu.zeroed::<Edge>(0);
+        let mutual = gpu.zeroed::<u32>((block.vertices.len() * arcs_per_vertex).div_ceil(32));
+        let edges = edges.unwrap_or(&placeholder);
         for source in blocks {
-            let arcs = if std::ptr::eq(source, own) { own_arcs.clone() } else { source.arcs(gpu) };
-            let (slots, params) =
-                (0..source.vertices.len() * per_vertex, |first, end| params(source, first, end));
-            self.run(incoming, slots, per_vertex, params, &[&own_arcs, &mutual, cursors, edges, &arcs])?;
+            let arcs = if std::ptr::eq(source, block) { block_arcs.clone() } else { source.arcs(gpu) };
+            let slots = 0..source.vertices.len() * arcs_per_vertex;
+            self.run(
+                &self.kernels.union_incoming,
+                slots,
+                arcs_per_vertex,
+                |first, end| uniform(source, first, end),
+                &[&block_arcs, &mutual, cursors, edges, &arcs],
+            )?;
         }
         let [first, end] =
-            [vertices.start, vertices.end].map(|vertex| (vertex - own.vertices.start) * per_vertex);
+            [vertices.start, vertices.end].map(|vertex| (vertex - block.vertices.start) * arcs_per_vertex);
         self.run(
-            outgoing,
+            &self.kernels.union_outgoing,
             first..end,
             8,
-            |first, end| params(own, first, end),
-            &[&own_arcs, &mutual, cursors, edges],
+            |first, end| uniform(block, first, end),
+            &[&block_arcs, &mutual, cursors, edges],
         )
     }
 
-    /// Sorts each vertex's edges, into `out` and into the buffers of a part.
+    /// Sorts each vertex's edges into `out`. Returns the `[starts, edges]` buffers of the sorted chunk.
     fn sort(&self, starts: &[u32], unsorted: &Buffer, out: &mut [Edge]) -> Result<[Buffer; 2]> {
         let gpu = self.gpu;
-        let (starts_buffer, sorted) = (gpu.upload(starts), gpu.zeroed::<Edge>(out.len()));
-        let params = |first_slot, end_slot| SortParams {
+        let starts_buffer = gpu.upload(starts);
+        let sorted = gpu.zeroed::<Edge>(out.len());
+        let uniform = |first_slot, end_slot| SortParams {
             first_slot,
             end_slot,
             vertices: starts.len() as u32 - 1,
             max_sorted_degree: MAX_SORTED_DEGREE as u32,
         };
         self.run(
-            &self.kernels[3],
+            &self.kernels.union_sort,
             0..out.len(),
-            4 * self.fuzziness.k,
-            params,
+            4 * self.params.k,
+            uniform,
             &[&starts_buffer, unsorted, &sorted],
         )?;
         gpu.read_into(&sorted, out)?;

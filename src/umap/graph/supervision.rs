@@ -1,8 +1,9 @@
-//! Shapes the graph by a target, as umap-learn does: edges between unlike targets are weakened, and then
-//! each vertex's strongest edge is brought back to 1.
+//! Supervised UMAP, as in umap-learn: edges between rows with different targets are weakened, and then each
+//! vertex's weights are scaled so that its strongest edge is 1 again.
 //!
-//! This is one pass over the edges, which the host holds anyway. Departing from umap-learn, rows with equal
-//! numbers list those next to them in a shuffled order; listing the same few would make hubs of those.
+//! This runs on the CPU, since it is one pass over edges that the host holds anyway. Unlike in umap-learn, a
+//! row with many ties in a numeric target takes as neighbours the ties next to it in a shuffled order. If all
+//! ties listed the same few rows, those rows would become hubs.
 
 use rayon::prelude::*;
 
@@ -13,102 +14,129 @@ use crate::umap::neighbors::Neighbors;
 use crate::util::error::Result;
 use crate::util::progress::Monitor;
 
-/// How far an unlabelled row is from any label, and two labels from each other at a weight of 0.
+/// The distance between an unlabelled row and any other: umap-learn's `unknown_dist`.
 const UNKNOWN_DISTANCE: f64 = 1.0;
+/// The distance between different categories at a target weight of 0: umap-learn's `far_dist`.
 const FAR_DISTANCE: f64 = 2.5;
 
-/// By vertex, and NaN where there is none.
+/// The target that supervises a graph.
 pub struct Labels {
+    /// Each vertex's number or category code. NaN marks an unlabelled vertex.
     pub values: Vec<f64>,
     pub are_categories: bool,
+    /// umap-learn's `target_weight`, from 0 to 1.
     pub weight: f64,
 }
 
+/// The graph `unsupervised`, reweighted by `targets`. A numeric target gets a graph of its own, of `k`
+/// neighbours. `gpu` only receives the result.
 pub fn supervised(
-    plain: &FuzzySet,
-    labels: &Labels,
+    unsupervised: &FuzzySet,
+    targets: &Labels,
     k: usize,
     gpu: Option<&Gpu>,
     monitor: &dyn Monitor,
 ) -> Result<FuzzySet> {
-    let weakened = if labels.are_categories {
-        by_categories(&plain.graph, labels)
+    let weakened = if targets.are_categories {
+        categorical_intersection(&unsupervised.graph, targets)
     } else {
-        let fuzziness = Fuzziness { k, local_connectivity: 1.0, mix_ratio: 1.0 };
-        let nearest = nearest_numbers(&labels.values, k);
+        let params = Fuzziness { k, local_connectivity: 1.0, mix_ratio: 1.0 };
+        let nearest = target_neighbors(&targets.values, k);
         // As in umap-learn, the target's own graph stays directed.
-        let arcs = cpu::memberships(&nearest, fuzziness, mean_distance(&nearest, k), monitor)?.0;
-        let of_target = Graph::collect(nearest.vertices(), |vertex| {
-            arcs[vertex * (k - 1)..][..k - 1].iter().filter_map(|arc| weighed(arc.to, arc.weight.into()))
+        let (arcs, _) = cpu::memberships(&nearest, params, mean_distance(&nearest, k), monitor)?;
+        let target_graph = Graph::collect(nearest.vertices(), |vertex| {
+            arcs[vertex * (k - 1)..][..k - 1]
+                .iter()
+                .filter_map(|arc| edge_unless_zero(arc.to, arc.weight.into()))
         });
-        intersection(&plain.graph, &of_target, labels.weight)
+        general_intersection(&unsupervised.graph, &target_graph, targets.weight)
     };
-    let graph = with_local_connectivity(weakened);
-    let parts = gpu.map(|gpu| Part::all_of(&graph, gpu)).unwrap_or_default();
-    Ok(FuzzySet::new(graph, Vec::new(), parts))
+    let graph = reset_local_connectivity(weakened);
+    let chunks = gpu.map(|gpu| Part::all_of(&graph, gpu)).unwrap_or_default();
+    Ok(FuzzySet::new(graph, Vec::new(), chunks))
 }
 
-fn weighed(to: u32, weight: f64) -> Option<Edge> {
+/// An edge, unless its weight is too small for a normal f32.
+fn edge_unless_zero(to: u32, weight: f64) -> Option<Edge> {
     Some(Edge { to, weight: weight as f32 }).filter(|edge| edge.weight >= f32::MIN_POSITIVE)
 }
 
-fn by_categories(graph: &Graph, labels: &Labels) -> Graph {
-    let [unknown, far] =
-        [UNKNOWN_DISTANCE, FAR_DISTANCE / (1.0 - labels.weight)].map(|distance| (-distance).exp());
+/// Weakens the edges between different categories, and those of unlabelled vertices.
+fn categorical_intersection(graph: &Graph, targets: &Labels) -> Graph {
+    let unknown = (-UNKNOWN_DISTANCE).exp();
+    let far = (-FAR_DISTANCE / (1.0 - targets.weight)).exp();
     Graph::collect(graph.vertices(), |vertex| {
         graph.edges_of(vertex).iter().filter_map(move |edge| {
-            let factor = match labels.values[vertex].partial_cmp(&labels.values[edge.to as usize]) {
+            let factor = match targets.values[vertex].partial_cmp(&targets.values[edge.to as usize]) {
                 None => unknown,
                 Some(std::cmp::Ordering::Equal) => 1.0,
                 Some(_) => far,
             };
-            weighed(edge.to, f64::from(edge.weight) * factor)
+            edge_unless_zero(edge.to, f64::from(edge.weight) * factor)
         })
     })
 }
 
-/// On a line, a sort finds them.
-fn nearest_numbers(values: &[f64], k: usize) -> Neighbors {
+/// Each vertex's `k` nearest neighbours by a numeric target. In one dimension, sorting finds them.
+fn target_neighbors(values: &[f64], k: usize) -> Neighbors {
     let mut sorted: Vec<u32> =
         (0..values.len() as u32).filter(|&vertex| !values[vertex as usize].is_nan()).collect();
     sorted.par_sort_by(|&a, &b| values[a as usize].total_cmp(&values[b as usize]));
-    let mut places = vec![None; values.len()];
-    sorted.iter().enumerate().for_each(|(place, &vertex)| places[vertex as usize] = Some(place));
-    let value_at = |place: usize| values[sorted[place] as usize];
+    let mut ranks = vec![None; values.len()];
+    for (rank, &vertex) in sorted.iter().enumerate() {
+        ranks[vertex as usize] = Some(rank);
+    }
+    let value_at = |rank: usize| values[sorted[rank] as usize];
     let range =
         sorted.len().checked_sub(1).map_or(0.0, |last| value_at(last) - value_at(0)).max(f64::MIN_POSITIVE);
     Neighbors::listed(Permutation::new((0..values.len() as u32).collect()), k, |vertex| {
-        let Some(own) = places[vertex] else { return Vec::new().into_iter() };
-        let gap = |place: usize| ((value_at(place) - value_at(own)).abs() / range) as f32;
-        let mut near = Vec::from_iter(own.saturating_sub(k)..sorted.len().min(own + k));
-        near.sort_by_key(|&place| (gap(place).to_bits(), place.abs_diff(own)));
-        near.into_iter().take(k).map(|place| (sorted[place], gap(place))).collect::<Vec<_>>().into_iter()
+        let Some(own_rank) = ranks[vertex] else { return Vec::new().into_iter() };
+        let distance = |rank: usize| ((value_at(rank) - value_at(own_rank)).abs() / range) as f32;
+        let mut candidates = Vec::from_iter(own_rank.saturating_sub(k)..sorted.len().min(own_rank + k));
+        candidates.sort_by_key(|&rank| (distance(rank).to_bits(), rank.abs_diff(own_rank)));
+        candidates
+            .into_iter()
+            .take(k)
+            .map(|rank| (sorted[rank], distance(rank)))
+            .collect::<Vec<_>>()
+            .into_iter()
     })
 }
 
+/// The weighted fuzzy intersection of two graphs, as in umap-learn's `general_simplicial_set_intersection`.
 /// An edge that one graph lacks counts there as very weak.
-fn intersection(of_data: &Graph, of_target: &Graph, weight: f64) -> Graph {
+fn general_intersection(data_graph: &Graph, target_graph: &Graph, weight: f64) -> Graph {
     let floor = |graph: &Graph| {
-        (f64::from(graph.edges.par_iter().map(|edge| edge.weight).reduce(|| 1.0, f32::min)) / 2.0).max(1e-8)
+        let weakest = graph.edges.par_iter().map(|edge| edge.weight).reduce(|| 1.0, f32::min);
+        (f64::from(weakest) / 2.0).max(1e-8)
     };
-    let floors = [floor(of_data), floor(of_target).min(1e-4)];
+    let floors = [floor(data_graph), floor(target_graph).min(1e-4)];
     let powers = if weight < 0.5 { [1.0, weight / (1.0 - weight)] } else { [(1.0 - weight) / weight, 1.0] };
-    Graph::collect(of_data.vertices(), |vertex| {
-        Edge::merged(of_data.edges_of(vertex), of_target.edges_of(vertex)).filter_map(|(to, weights)| {
-            let weights = weights.map(f64::from);
-            let factor = |side: usize| {
-                if weights[side] > 0.0 { weights[side] } else { floors[side] }.powf(powers[side])
-            };
-            let is_faint = weights[0] <= floors[0] && weights[1] <= floors[1];
-            weighed(to, if is_faint { weights[0] + weights[1] } else { factor(0) * factor(1) })
-        })
+    Graph::collect(data_graph.vertices(), |vertex| {
+        Edge::merged(data_graph.edges_of(vertex), target_graph.edges_of(vertex)).filter_map(
+            |(to, weights)| {
+                let weights = weights.map(f64::from);
+                let factor = |side: usize| {
+                    let base = if weights[side] > 0.0 { weights[side] } else { floors[side] };
+                    base.powf(powers[side])
+                };
+                let is_weak_in_both = weights[0] <= floors[0] && weights[1] <= floors[1];
+                edge_unless_zero(
+                    to,
+                    if is_weak_in_both { weights[0] + weights[1] } else { factor(0) * factor(1) },
+                )
+            },
+        )
     })
 }
 
-fn with_local_connectivity(mut arcs: Graph) -> Graph {
+/// Scales each vertex's weights so that the strongest is 1, and makes the graph symmetric again.
+fn reset_local_connectivity(mut arcs: Graph) -> Graph {
     arcs.update(|_, arcs| {
         let strongest = arcs.iter().map(|arc| arc.weight).fold(0.0, f32::max);
-        arcs.iter_mut().for_each(|arc| arc.weight /= strongest);
+        for arc in arcs {
+            arc.weight /= strongest;
+        }
     });
-    cpu::united(arcs.vertices(), |vertex| arcs.edges_of(vertex), 1.0)
+    cpu::symmetrise(arcs.vertices(), |vertex| arcs.edges_of(vertex), 1.0)
 }

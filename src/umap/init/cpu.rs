@@ -1,32 +1,43 @@
-//! Twin of `shaders/init/chebyshev_step.wgsl`.
+//! The spectral embedding's sparse products on the CPU. The GPU's version is
+//! `shaders/init/chebyshev_step.wgsl`.
 
 use rayon::prelude::*;
 
-use super::spectral::{LANES, Recurrence, Step};
+use super::spectral::{LANES, Recurrence, RecurrenceStep};
 use crate::linalg::Matrix;
 use crate::umap::graph::Graph;
 use crate::util::error::Result;
 
 const BAND_ROWS: usize = 1024;
 
-pub struct OnCpu<'a>(pub &'a Graph);
+/// Runs the recurrence on all cores.
+pub struct CpuRecurrence<'a>(pub &'a Graph);
 
-impl Recurrence for OnCpu<'_> {
+impl Recurrence for CpuRecurrence<'_> {
     fn run(
         &self,
         block: &Matrix,
-        steps: &[Step],
-        after_steps: &dyn Fn(usize) -> Result<()>,
+        steps: &[RecurrenceStep],
+        progress: &dyn Fn(usize) -> Result<()>,
     ) -> Result<Matrix> {
-        let (groups, simd) = (block.columns() / LANES, pulp::Arch::new());
-        let (mut current, mut previous) = (block.clone(), Matrix::zeros(block.rows(), block.columns()));
+        let groups = block.columns() / LANES;
+        let simd = pulp::Arch::new();
+        let mut current = block.clone();
+        let mut previous = Matrix::zeros(block.rows(), block.columns());
         for (done, &step) in steps.iter().enumerate() {
-            after_steps(done)?;
-            let known = current.values().as_chunks().0;
+            progress(done)?;
+            let input = current.values().as_chunks().0;
             let bands =
                 previous.values_mut().as_chunks_mut().0.par_chunks_mut(BAND_ROWS * groups).enumerate();
             bands.for_each(|(band, out)| {
-                simd.dispatch(Band { graph: self.0, step, groups, first: band * BAND_ROWS, known, out })
+                simd.dispatch(BandStep {
+                    graph: self.0,
+                    step,
+                    groups,
+                    first_vertex: band * BAND_ROWS,
+                    input,
+                    out,
+                })
             });
             std::mem::swap(&mut current, &mut previous);
         }
@@ -34,34 +45,38 @@ impl Recurrence for OnCpu<'_> {
     }
 }
 
-struct Band<'a> {
+/// One step of the recurrence, for a band of consecutive vertices.
+struct BandStep<'a> {
     graph: &'a Graph,
-    step: Step,
+    step: RecurrenceStep,
     /// How many groups of `LANES` columns a row has.
     groups: usize,
-    first: usize,
-    known: &'a [[f32; LANES]],
+    first_vertex: usize,
+    /// The current block, for all vertices.
+    input: &'a [[f32; LANES]],
+    /// The band's rows of the previous block, which the next block overwrites.
     out: &'a mut [[f32; LANES]],
 }
 
-impl pulp::WithSimd for Band<'_> {
+impl pulp::WithSimd for BandStep<'_> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: pulp::Simd>(self, _: S) {
-        let Self { graph, step, groups, first, known, out } = self;
-        for (vertex, row) in (first..).zip(out.chunks_exact_mut(groups)) {
+        let Self { graph, step, groups, first_vertex, input, out } = self;
+        for (vertex, row) in (first_vertex..).zip(out.chunks_exact_mut(groups)) {
             for (group, out) in row.iter_mut().enumerate() {
                 let mut sum = [0.0; LANES];
                 for edge in graph.edges_of(vertex) {
-                    let other = known[edge.to as usize * groups + group];
+                    let other = input[edge.to as usize * groups + group];
                     for lane in 0..LANES {
                         sum[lane] += edge.weight * other[lane];
                     }
                 }
-                let (own, mut next) = (known[vertex * groups + group], *out);
+                let (this, mut next) = (input[vertex * groups + group], *out);
                 for lane in 0..LANES {
-                    next[lane] = step.scale * (sum[lane] - step.shift * own[lane]) - step.keep * next[lane];
+                    next[lane] =
+                        step.scale * (sum[lane] - step.shift * this[lane]) - step.previous_scale * next[lane];
                 }
                 *out = next;
             }

@@ -1,3 +1,5 @@
+//! Checks initial positions on grids, whose eigenvectors are known.
+
 use std::f32::consts::PI;
 
 use super::*;
@@ -6,10 +8,11 @@ use crate::umap::graph::Edge;
 use crate::util::choice::Choice;
 use crate::util::progress::Warnings;
 
-/// `copies` separate grids, and each vertex's place in its grid, shifted by its grid's number.
+/// A graph of `copies` unconnected grids, and its data: each vertex's x and y in its grid, and 1000 times its
+/// grid's number.
 fn grids(copies: usize, width: usize, height: usize) -> (Matrix, Graph) {
     let size = width * height;
-    let places =
+    let coordinates =
         (0..copies * size).flat_map(|vertex| [vertex % width, vertex % size / width, 1000 * (vertex / size)]);
     let graph = Graph::collect(copies * size, |vertex| {
         let (x, y) = (vertex % width, vertex % size / width);
@@ -19,12 +22,12 @@ fn grids(copies: usize, width: usize, height: usize) -> (Matrix, Graph) {
             (x + 1 < width, vertex + 1),
             (y + 1 < height, vertex + width),
         ];
-        sides.into_iter().filter(|side| side.0).map(|(_, to)| Edge { to: to as u32, weight: 1.0 })
+        sides.into_iter().filter(|&(exists, _)| exists).map(|(_, to)| Edge { to: to as u32, weight: 1.0 })
     });
-    (Matrix::from_values(3, places.map(|place| place as f32).collect()), graph)
+    (Matrix::from_values(3, coordinates.map(|coordinate| coordinate as f32).collect()), graph)
 }
 
-fn start_of(
+fn initialise(
     init: Init,
     data: &Matrix,
     graph: &Graph,
@@ -38,12 +41,13 @@ fn start_of(
 }
 
 #[test]
-fn groups_that_hang_on_by_one_edge_start_in_the_datas_order() {
-    // Each is tied to the first. The slowest mode only singles out the one with the weakest tie.
-    let (places, apart) = grids(12, 9, 6);
+fn clusters_attached_by_one_edge_start_in_the_same_order_as_in_the_data() {
+    // Each grid of 54 vertices has one bridge to the first grid. The leading eigenvector only singles out the
+    // grid with the weakest bridge.
+    let (coordinates, separate) = grids(12, 9, 6);
     let bridge =
         |vertex: usize, step: usize| vertex.is_multiple_of(54).then_some((vertex + 54 * step) % (12 * 54));
-    let mut graph = Graph::collect(apart.vertices(), |vertex| {
+    let mut graph = Graph::collect(separate.vertices(), |vertex| {
         let ends = if vertex == 0 {
             (1..12).map(|step| bridge(0, step)).collect()
         } else {
@@ -53,62 +57,67 @@ fn groups_that_hang_on_by_one_edge_start_in_the_datas_order() {
             .into_iter()
             .flatten()
             .map(move |to| Edge { to: to as u32, weight: 0.01 * (1 + to.max(vertex) / 54 * 5 % 12) as f32 });
-        apart.edges_of(vertex).iter().copied().chain(bridges)
+        separate.edges_of(vertex).iter().copied().chain(bridges)
     });
     graph.update(|_, edges| edges.sort_by_key(|edge| edge.to));
-    let positions = start_of(Init::Spectral, &places, &graph, 2, None, &Warnings::default());
-    let fit = correlation(positions.column(0), places.column(2)).abs();
-    assert!(fit > 0.8, "{fit}");
+    let positions = initialise(Init::Spectral, &coordinates, &graph, 2, None, &Warnings::default());
+    let agreement = correlation(positions.column(0), coordinates.column(2)).abs();
+    assert!(agreement > 0.8, "{agreement}");
 }
 
 #[test]
-fn the_spectral_start_finds_a_grids_two_slowest_waves() {
-    let (places, graph) = grids(1, 45, 30);
+fn the_spectral_embedding_of_a_grid_is_its_two_lowest_cosines() {
+    let (coordinates, graph) = grids(1, 45, 30);
     for gpu in testing::back_ends() {
         let warnings = Warnings::default();
-        let positions = start_of(Init::Spectral, &places, &graph, 2, gpu.as_ref(), &warnings);
+        let positions = initialise(Init::Spectral, &coordinates, &graph, 2, gpu.as_ref(), &warnings);
         for (axis, length) in [45.0, 30.0].into_iter().enumerate() {
-            let wave = places.column(axis).map(|place| (PI * (place + 0.5) / length).cos());
-            let fit = correlation(positions.column(axis), wave).abs();
-            assert!(fit > 0.995, "axis {axis}: {fit}");
+            let wave = coordinates.column(axis).map(|coordinate| (PI * (coordinate + 0.5) / length).cos());
+            let agreement = correlation(positions.column(axis), wave).abs();
+            assert!(agreement > 0.995, "axis {axis}: {agreement}");
         }
         assert!(warnings.take().is_empty());
     }
 }
 
 #[test]
-fn each_component_is_laid_out_in_a_place_of_its_own() {
-    let (places, graph) = grids(12, 9, 6);
+fn components_are_laid_out_apart_from_each_other() {
+    let (coordinates, graph) = grids(12, 9, 6);
     for gpu in testing::back_ends() {
-        let positions = start_of(Init::Spectral, &places, &graph, 2, gpu.as_ref(), &Warnings::default());
-        let mut spans: Vec<_> =
-            positions.values().chunks(2 * 54).map(|piece| Matrix::from_values(2, piece.to_vec())).collect();
+        let positions =
+            initialise(Init::Spectral, &coordinates, &graph, 2, gpu.as_ref(), &Warnings::default());
+        let mut layouts: Vec<_> = positions
+            .values()
+            .chunks(2 * 54)
+            .map(|component| Matrix::from_values(2, component.to_vec()))
+            .collect();
         // The first principal component tells the grids apart, and the second is their long side.
         assert!(
-            spans.iter().all(|piece| correlation(piece.column(1), places.column(0).take(54)).abs() > 0.9)
+            layouts.iter().all(|component| correlation(component.column(1), coordinates.column(0).take(54)).abs() > 0.9)
         );
-        spans.sort_by(|a, b| a.column_range(0).0.total_cmp(&b.column_range(0).0));
-        let centre = |piece: &Matrix| piece.column(0).sum::<f32>() / 54.0;
-        assert!(spans.windows(2).all(|pair| centre(&pair[1]) - centre(&pair[0]) > 0.3));
+        layouts.sort_by(|a, b| a.column_range(0).0.total_cmp(&b.column_range(0).0));
+        let centre = |component: &Matrix| component.column(0).sum::<f32>() / 54.0;
+        assert!(layouts.windows(2).all(|pair| centre(&pair[1]) - centre(&pair[0]) > 0.3));
     }
 }
 
 #[test]
-fn a_start_that_does_not_settle_falls_back_to_pca_and_says_so() {
-    let (places, chain) = grids(1, 20_000, 1);
+fn a_spectral_embedding_that_does_not_converge_falls_back_to_pca_with_a_warning() {
+    let (coordinates, chain) = grids(1, 20_000, 1);
     let warnings = Warnings::default();
-    let positions = start_of(Init::Spectral, &places, &chain, 2, None, &warnings);
+    let positions = initialise(Init::Spectral, &coordinates, &chain, 2, None, &warnings);
     assert!(warnings.take()[0].contains("starts from PCA"));
-    assert!(correlation(positions.column(0), places.column(0)).abs() > 0.999);
+    assert!(correlation(positions.column(0), coordinates.column(0)).abs() > 0.999);
 }
 
 #[test]
-fn every_start_spans_zero_to_ten() {
-    let (places, graph) = grids(2, 20, 10);
+fn every_initialisation_spans_zero_to_ten() {
+    let (coordinates, graph) = grids(2, 20, 10);
     for &init in Init::ALL {
-        let positions = start_of(init, &places, &graph, 5, None, &Warnings::default());
+        let positions = initialise(init, &coordinates, &graph, 5, None, &Warnings::default());
         for (low, high) in (0..5).map(|axis| positions.column_range(axis)) {
-            assert!(low.abs() < 0.2 && (high - 10.0).abs() < 0.2, "{init}: {low} to {high}");
+            assert!(low.abs() < 0.2, "{init} starts at {low}");
+            assert!((high - 10.0).abs() < 0.2, "{init} ends at {high}");
         }
     }
 }

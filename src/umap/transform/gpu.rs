@@ -1,8 +1,8 @@
-//! New rows' descent on the GPU, a piece of them at a time.
+//! The gradient descent of new rows on the GPU, a chunk of rows at a time.
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Descent;
+use super::PlacementProblem;
 use crate::gpu::{Gpu, Kernel, Pacer, shader};
 use crate::linalg::Matrix;
 use crate::umap::graph::Edge;
@@ -11,9 +11,10 @@ use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
 use crate::util::ranges::spans;
 
-/// So that one epoch of a piece is short on any GPU.
-const PIECE_EDGES: usize = 1 << 22;
+/// Keeps one epoch of a chunk short on any GPU.
+const MAX_CHUNK_EDGES: usize = 1 << 22;
 
+/// Must match `Params` in `shaders/layout/place_rows.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct PlaceParams {
@@ -34,47 +35,56 @@ pub fn compile(gpu: &Gpu, dimensions: usize) -> Result<Kernel> {
     )
 }
 
-fn epoch_iterations(descent: &Descent<'_>) -> usize {
-    descent.k * (descent.forces.edge_iterations(descent.map.columns()) + 1)
+/// The most loop iterations that one thread runs in an epoch.
+fn epoch_iterations(problem: &PlacementProblem<'_>) -> usize {
+    problem.k * (problem.forces.edge_iterations(problem.map.columns()) + 1)
 }
 
-pub fn fits(gpu: &Gpu, descent: &Descent<'_>) -> bool {
-    gpu.fits_twice(size_of_val(descent.map.values())) && epoch_iterations(descent) <= gpu.limits.loop_budget
+/// Whether the map fits on the GPU, and one epoch fits a thread's loop budget.
+pub fn fits(gpu: &Gpu, problem: &PlacementProblem<'_>) -> bool {
+    gpu.fits_twice(size_of_val(problem.map.values())) && epoch_iterations(problem) <= gpu.limits.loop_budget
 }
 
-pub fn run(gpu: &Gpu, descent: &Descent<'_>, positions: &mut Matrix, monitor: &dyn Monitor) -> Result<()> {
-    let (Descent { k, epochs, .. }, rows, dimensions) = (descent, positions.rows(), positions.columns());
-    let (kernel, map) = (compile(gpu, dimensions)?, gpu.upload(descent.map.values()));
-    let piece_rows =
-        (gpu.limits.piece_bytes() / (k * size_of::<Edge>()).max(4 * dimensions)).min(PIECE_EDGES / k);
-    let mut pacer = Pacer::new(gpu.limits.loop_budget / epoch_iterations(descent));
-    for piece in spans(0..rows, piece_rows) {
-        let points = &mut positions.values_mut()[piece.start * dimensions..piece.end * dimensions];
-        let (edges, keys, places) = (
-            gpu.upload(&descent.edges[piece.start * k..piece.end * k]),
-            gpu.upload(&descent.keys[piece.clone()]),
-            gpu.upload(points),
-        );
-        pacer.all(*epochs, |slice| {
+/// Moves `positions` through all epochs.
+pub fn run(
+    gpu: &Gpu,
+    problem: &PlacementProblem<'_>,
+    positions: &mut Matrix,
+    monitor: &dyn Monitor,
+) -> Result<()> {
+    let PlacementProblem { k, epochs, .. } = *problem;
+    let rows = positions.rows();
+    let dimensions = positions.columns();
+    let kernel = compile(gpu, dimensions)?;
+    let map = gpu.upload(problem.map.values());
+    let row_bytes = (k * size_of::<Edge>()).max(size_of::<f32>() * dimensions);
+    let chunk_rows = (gpu.limits.piece_bytes() / row_bytes).min(MAX_CHUNK_EDGES / k);
+    let mut pacer = Pacer::new(gpu.limits.loop_budget / epoch_iterations(problem));
+    for chunk in spans(0..rows, chunk_rows) {
+        let points = &mut positions.values_mut()[chunk.start * dimensions..chunk.end * dimensions];
+        let edges = gpu.upload(&problem.edges[chunk.start * k..chunk.end * k]);
+        let keys = gpu.upload(&problem.keys[chunk.clone()]);
+        let points_buffer = gpu.upload(points);
+        pacer.all(epochs, |slice| {
             let params = PlaceParams {
-                forces: descent.forces,
-                rows: piece.len() as u32,
-                k: *k as u32,
-                vertices: descent.map.rows() as u32,
+                forces: problem.forces,
+                rows: chunk.len() as u32,
+                k: k as u32,
+                vertices: problem.map.rows() as u32,
                 first_epoch: slice.start as u32,
                 end_epoch: slice.end as u32,
-                epochs: *epochs as u32,
-                first_rate: descent.first_rate,
+                epochs: epochs as u32,
+                first_rate: problem.initial_learning_rate,
             };
             let mut batch = gpu.batch();
-            batch.for_each(&kernel, &params, &[&map, &edges, &keys, &places], piece.len());
+            batch.for_each(&kernel, &params, &[&map, &edges, &keys, &points_buffer], chunk.len());
             batch.finish()?;
             monitor.progress(
                 Stage::Layout,
-                (piece.start + piece.len() * slice.end / epochs) as f32 / rows as f32,
+                (chunk.start + chunk.len() * slice.end / epochs) as f32 / rows as f32,
             )
         })?;
-        gpu.read_into(&places, points)?;
+        gpu.read_into(&points_buffer, points)?;
     }
     Ok(())
 }

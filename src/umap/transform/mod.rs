@@ -1,8 +1,9 @@
-//! Places new rows on a finished map. Each starts among its nearest training rows, and is then pulled by
-//! them and pushed by random others. The map stands still.
+//! Places new rows on a finished map, as umap-learn's `transform` does. Each row starts among its nearest
+//! training rows, and is then attracted by them and repelled by random others. The map itself does not move.
 //!
-//! Departing from umap-learn, nothing depends on the other new rows: a row's random key comes from its own
-//! values, its edges are weighed against its own strongest, and the epochs do not depend on their number.
+//! Unlike in umap-learn, a row's position does not depend on the other new rows. Its random numbers are
+//! seeded by its own values, its edge weights are relative to its own strongest edge, and the number of
+//! epochs does not depend on the number of rows.
 
 mod cpu;
 mod gpu;
@@ -21,39 +22,48 @@ use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
 use crate::util::random;
 
-const USUAL_EPOCHS: usize = 100;
-const RATE_SHARE: f32 = 0.25;
-/// How many training rows show what distance to the nearest is usual.
+/// The number of epochs if `n_epochs` is not set. Otherwise it is a third of `n_epochs`, as in umap-learn.
+const DEFAULT_EPOCHS: usize = 100;
+/// New rows start at this share of the map's learning rate, as in umap-learn.
+const LEARNING_RATE_SHARE: f32 = 0.25;
+/// How many training rows are sampled to learn the usual distance to a nearest neighbour.
 const SAMPLE_ROWS: usize = 1000;
 
+/// A finished map and what it was fitted on, which is all that placing new rows needs.
 pub struct TrainedMap<'a> {
+    /// The training rows' features.
     pub data: &'a Matrix,
+    /// The training rows' positions.
     pub map: &'a Matrix,
     pub params: &'a Params,
-    /// If there is one, it places the rows, and the search only finds copies and far rows.
+    /// The network of a parametric map. It places the rows, and the neighbour search then only finds
+    /// duplicates and far rows.
     pub network: Option<&'a Network>,
 }
 
+/// Where new rows landed on a map.
 #[derive(Debug, PartialEq)]
 pub struct Placement {
     pub positions: Matrix,
-    /// Whether each row is far from all training rows. Its place then means little.
+    /// Whether each row is far from all training rows. Its position then means little.
     pub is_far: Vec<bool>,
 }
 
-/// The new rows' way over the map.
-struct Descent<'a> {
+/// The inputs of the gradient descent that moves the new rows.
+struct PlacementProblem<'a> {
     map: &'a Matrix,
-    /// `k` for each row. Those of weight 0 never fire.
+    /// `k` edges to training rows for each new row. An edge of weight 0 is padding, and is never sampled.
     edges: Vec<Edge>,
     k: usize,
+    /// The key of each new row's random numbers.
     keys: Vec<u32>,
     forces: Forces,
     epochs: usize,
-    first_rate: f32,
+    initial_learning_rate: f32,
 }
 
 impl TrainedMap<'_> {
+    /// Compiles the kernels that `place` needs for `params`, so that this can be done ahead of time.
     pub fn compile(gpu: &Gpu, params: &Params) -> Result<()> {
         params.validate()?;
         gpu.warm_up()?;
@@ -65,14 +75,15 @@ impl TrainedMap<'_> {
         }
     }
 
-    /// `rows` has the columns of `data`.
+    /// Places `rows`, which must have the same columns as the training data.
     pub fn place(&self, rows: &Matrix, gpu: Option<&Gpu>, monitor: &dyn Monitor) -> Result<Placement> {
-        let (count, k) = (rows.rows(), self.params.n_neighbors.min(self.data.rows()));
+        let count = rows.rows();
+        let k = self.params.n_neighbors.min(self.data.rows());
         // The host holds a copy of the rows, and for each neighbour a candidate, a list entry and an edge.
         let host_bytes = size_of_val(rows.values()) + 3 * count * k * size_of::<Edge>();
         let gpu = gpu.map(|gpu| gpu.leaving_room_for(host_bytes as f64));
         let gpu = gpu.as_ref();
-        // The sample joins the search, so that the training rows are uploaded once.
+        // The sample for `far_distance` is searched along with the new rows, so the training rows are uploaded once.
         let queries =
             rows.followed_by(&self.data.select_rows(&random::sample(self.data.rows(), SAMPLE_ROWS)));
         let progress = |done| monitor.progress(Stage::Neighbors, done);
@@ -81,57 +92,60 @@ impl TrainedMap<'_> {
         let limit = far_distance(&lists.distances[count * k..], k);
         let mut positions = match self.network {
             Some(network) => network.apply(rows, gpu, monitor)?,
-            None => self.descend(rows, &lists, gpu, monitor)?,
+            None => self.optimise(rows, &lists, gpu, monitor)?,
         };
+        // A duplicate of a training row lands exactly on that row.
         for row in (0..count).filter(|row| lists.distances[row * k] == 0.0) {
             positions.row_mut(row).copy_from_slice(self.map.row(lists.indices[row * k] as usize));
         }
         Ok(Placement { positions, is_far: (0..count).map(|row| lists.distances[row * k] > limit).collect() })
     }
 
-    fn descend(
+    /// Places `rows` by gradient descent, given the `lists` of their nearest training rows.
+    fn optimise(
         &self,
         rows: &Matrix,
         lists: &RowLists,
         gpu: Option<&Gpu>,
         monitor: &dyn Monitor,
     ) -> Result<Matrix> {
-        let (k, params) = (lists.k, self.params);
+        let k = lists.k;
+        let params = self.params;
         let mut edges = vec![Edge { to: 0, weight: 0.0 }; rows.rows() * k];
         edges.par_chunks_mut(k).enumerate().for_each(|(row, edges)| {
             let found = lists.indices[row * k..].iter().zip(&lists.distances[row * k..]).take(k);
-            let count = found.clone().filter(|found| *found.0 != NO_NEIGHBOR).count();
-            edges[..count]
-                .iter_mut()
-                .zip(found)
-                .for_each(|(edge, (&to, &weight))| *edge = Edge { to, weight });
-            graph::weigh_alone(&mut edges[..count], k, (params.local_connectivity as f32 - 1.0).max(0.0));
+            let count = found.clone().filter(|&(&to, _)| to != NO_NEIGHBOR).count();
+            for (edge, (&to, &distance)) in edges[..count].iter_mut().zip(found) {
+                *edge = Edge { to, weight: distance };
+            }
+            graph::weigh_new_row(&mut edges[..count], k, (params.local_connectivity as f32 - 1.0).max(0.0));
         });
         let seed = random::draw(random::key_from_seed(params.seed), 2);
         // Adding 0 makes -0 the same as 0.
         let key_of =
             |row: &[f32]| row.iter().fold(seed, |key, value| random::draw(key, (value + 0.0).to_bits()));
-        let descent = Descent {
+        let problem = PlacementProblem {
             map: self.map,
             k,
             keys: rows.values().par_chunks(rows.columns()).map(key_of).collect(),
             forces: Forces::new(params),
-            epochs: params.n_epochs.map_or(USUAL_EPOCHS, |epochs| epochs / 3),
-            first_rate: RATE_SHARE * params.learning_rate as f32,
+            epochs: params.n_epochs.map_or(DEFAULT_EPOCHS, |epochs| epochs / 3),
+            initial_learning_rate: LEARNING_RATE_SHARE * params.learning_rate as f32,
             edges,
         };
-        let mut positions = descent.start();
-        match gpu.filter(|gpu| gpu::fits(gpu, &descent)) {
-            Some(gpu) => gpu::run(gpu, &descent, &mut positions, monitor)?,
-            None => cpu::run(&descent, &mut positions, monitor)?,
+        let mut positions = problem.initial_positions();
+        match gpu.filter(|gpu| gpu::fits(gpu, &problem)) {
+            Some(gpu) => gpu::run(gpu, &problem, &mut positions, monitor)?,
+            None => cpu::run(&problem, &mut positions, monitor)?,
         }
         Ok(positions)
     }
 }
 
-impl Descent<'_> {
-    /// At the weighted mean of its neighbours. A row with none stays in the map's corner.
-    fn start(&self) -> Matrix {
+impl PlacementProblem<'_> {
+    /// Puts each row at the weighted mean of its neighbours. A row with no neighbours goes to the map's
+    /// lowest corner.
+    fn initial_positions(&self) -> Matrix {
         let dimensions = self.map.columns();
         let corner: Vec<f32> = (0..dimensions).map(|axis| self.map.column_range(axis).0).collect();
         let mut positions = Matrix::zeros(self.keys.len(), dimensions);
@@ -149,8 +163,9 @@ impl Descent<'_> {
     }
 }
 
-/// From the lists of some training rows. It lies as far beyond the 99th percentile of the distances to the
-/// nearest as that lies beyond the median, and at least a quarter.
+/// The distance to the nearest training row beyond which a new row counts as far. `distances` holds the lists
+/// of a sample of training rows. The limit is the 99th percentile of their nearest distances, plus the gap
+/// between that percentile and the median, or plus a quarter if that is more.
 fn far_distance(distances: &[f32], k: usize) -> f32 {
     let nearest_other =
         |list: &[f32]| list.iter().copied().find(|&distance| distance > 0.0 && distance.is_finite());
