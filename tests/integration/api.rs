@@ -1,7 +1,10 @@
+//! The public API: `embed`, `embed_with` and their errors.
+
 use std::ops::ControlFlow;
 
 use umapscope::{Backend, Error, Init, Matrix, Metric, Params, embed, embed_with};
 
+/// A fixed matrix of values in -1..1, with no clusters.
 fn waves(rows: usize, columns: usize) -> Matrix {
     Matrix::new(
         rows,
@@ -11,7 +14,7 @@ fn waves(rows: usize, columns: usize) -> Matrix {
     .unwrap()
 }
 
-fn short() -> Params {
+fn quick_params() -> Params {
     let mut params = Params::default();
     params.n_epochs = Some(30);
     params
@@ -19,21 +22,22 @@ fn short() -> Params {
 
 #[test]
 fn the_callback_sees_every_epoch_and_can_cancel() {
-    let (data, mut seen) = (waves(200, 6), Vec::new());
-    let watched = embed_with(&data, &short(), Backend::Gpu, |epoch| {
+    let data = waves(200, 6);
+    let mut seen = Vec::new();
+    let with_callback = embed_with(&data, &quick_params(), Backend::Gpu, |epoch| {
         seen.push((epoch.done, epoch.total, epoch.map.rows()));
         ControlFlow::Continue(())
     });
     assert!(seen.into_iter().eq((0..=30).map(|done| (done, 30, 200))));
-    assert_eq!(watched.unwrap().map, embed(&data, &short(), Backend::Gpu).unwrap().map);
+    assert_eq!(with_callback.unwrap().map, embed(&data, &quick_params(), Backend::Gpu).unwrap().map);
     assert!(matches!(
-        embed_with(&data, &short(), Backend::Cpu, |_| ControlFlow::Break(())),
+        embed_with(&data, &quick_params(), Backend::Cpu, |_| ControlFlow::Break(())),
         Err(Error::Cancelled)
     ));
 }
 
 #[test]
-fn every_metric_start_and_dimension_gives_a_finite_map_that_the_seed_decides() {
+fn each_metric_init_and_dimension_gives_a_finite_map_that_depends_only_on_the_seed() {
     let data = waves(150, 20);
     let cases = [
         (Metric::Euclidean, Init::Random, 1),
@@ -43,13 +47,11 @@ fn every_metric_start_and_dimension_gives_a_finite_map_that_the_seed_decides() {
     ];
     for backend in [Backend::Cpu, Backend::Gpu] {
         for (metric, init, n_components) in cases {
-            let mut params = short();
+            let mut params = quick_params();
             (params.metric, params.init, params.n_components) = (metric, init, n_components);
             let map = embed(&data, &params, backend).unwrap().map;
-            assert!(
-                map.columns() == n_components && map.values().iter().all(|value| value.abs() < 100.0),
-                "{params:?}"
-            );
+            assert_eq!(map.columns(), n_components, "{params:?}");
+            assert!(map.values().iter().all(|value| value.abs() < 100.0), "{params:?}");
             assert_eq!(embed(&data, &params, backend).unwrap().map, map);
             params.seed += 1;
             assert_ne!(embed(&data, &params, backend).unwrap().map, map);
@@ -58,29 +60,28 @@ fn every_metric_start_and_dimension_gives_a_finite_map_that_the_seed_decides() {
 }
 
 #[test]
-fn tiny_and_degenerate_data_is_ordinary() {
+fn tiny_and_constant_data_can_be_embedded() {
     for backend in [Backend::Cpu, Backend::Gpu] {
         for rows in [3, 4, 10, 15] {
-            let made = embed(&waves(rows, 1), &short(), backend).unwrap();
-            assert!(
-                made.map.values().iter().all(|value| value.is_finite())
-                    && made.warnings[0].contains("n_neighbors was lowered")
-            );
+            let embedding = embed(&waves(rows, 1), &quick_params(), backend).unwrap();
+            assert!(embedding.map.values().iter().all(|value| value.is_finite()));
+            assert!(embedding.warnings[0].contains("n_neighbors was lowered"));
         }
-        let copies = embed(&Matrix::new(100, 3, vec![1.0; 300]).unwrap(), &short(), backend).unwrap().map;
-        assert!((0..100).all(|row| copies.row(row) == copies.row(0)));
+        let duplicates =
+            embed(&Matrix::new(100, 3, vec![1.0; 300]).unwrap(), &quick_params(), backend).unwrap().map;
+        assert!((0..100).all(|row| duplicates.row(row) == duplicates.row(0)));
     }
 }
 
 #[test]
-fn bad_input_is_named() {
+fn errors_name_the_bad_input() {
     let message = |data: &Matrix, params: &Params| embed(data, params, Backend::Cpu).unwrap_err().to_string();
-    assert!(message(&waves(2, 3), &short()).contains("2 rows"));
+    assert!(message(&waves(2, 3), &quick_params()).contains("2 rows"));
     assert!(
-        message(&Matrix::new(3, 2, vec![0.0, 1.0, 2.0, f32::NAN, 4.0, 5.0]).unwrap(), &short())
+        message(&Matrix::new(3, 2, vec![0.0, 1.0, 2.0, f32::NAN, 4.0, 5.0]).unwrap(), &quick_params())
             .contains("NaN at row 1, column 1")
     );
-    let mut params = short();
+    let mut params = quick_params();
     params.min_dist = 2.0;
     assert!(message(&waves(20, 3), &params).contains("min_dist (2) must not be above spread (1)"));
     params.min_dist = f64::NAN;

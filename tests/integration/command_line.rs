@@ -1,3 +1,5 @@
+//! The commands, their flags and their reports, through the binary.
+
 use serde_json::{Value, json};
 
 use crate::shell::Shell;
@@ -9,22 +11,18 @@ fn embed_writes_the_table_and_a_report_on_either_back_end() {
         let ran = shell.ok(&format!(
             "embed penguins.csv -o map.csv --backend {backend} --n-neighbors 10 --gpu-memory 16 --report report.json"
         ));
-        assert!(ran.out.is_empty() && ran.err.contains("Replaced 8 missing"), "{}", ran.err);
+        assert!(ran.out.is_empty(), "{}", ran.err);
+        assert!(ran.err.contains("Replaced 8 missing"), "{}", ran.err);
         let map = shell.read("map.csv");
-        assert!(
-            map.lines().count() == 345
-                && map.contains("sex,year,umap_1,umap_2\nAdelie,Torgersen,39.1,18.7,181,3750,male,2007,")
-        );
+        assert_eq!(map.lines().count(), 345);
+        assert!(map.contains("sex,year,umap_1,umap_2\nAdelie,Torgersen,39.1,18.7,181,3750,male,2007,"));
 
         let report: Value = serde_json::from_str(&shell.read("report.json")).unwrap();
-        assert_eq!(
-            (&report["backend"], &report["knn"], report["adapter"].is_string()),
-            (&json!(backend), &json!("exact"), backend == "gpu")
-        );
-        assert_eq!(
-            (&report["settings"]["n_neighbors"], &report["settings"]["n_epochs"]),
-            (&json!(10), &json!(500))
-        );
+        assert_eq!(report["backend"], json!(backend));
+        assert_eq!(report["knn"], json!("exact"));
+        assert_eq!(report["adapter"].is_string(), backend == "gpu");
+        assert_eq!(report["settings"]["n_neighbors"], json!(10));
+        assert_eq!(report["settings"]["n_epochs"], json!(500));
         assert!(
             report["warnings"]
                 .as_array()
@@ -53,7 +51,7 @@ fn the_map_does_not_depend_on_the_number_of_cores() {
         );
         shell.read("map.csv")
     });
-    assert!(maps[0] == maps[1]);
+    assert!(maps[0] == maps[1], "the maps differ");
 }
 
 #[test]
@@ -61,27 +59,26 @@ fn saved_neighbours_and_graph_are_indexed_by_table_row() {
     let shell = Shell::new();
     shell.ok("embed penguins.csv -o map.csv --backend cpu --missing drop --n-neighbors 5 --save-neighbors n.npz --save-graph g.npz");
     assert_eq!(shell.read("map.csv").lines().nth(4), Some("Adelie,Torgersen,,,,,NA,2007,,"));
-    let (indices, distances) =
-        (shell.array::<i32>("n.npz", "indices"), shell.array::<f32>("n.npz", "distances"));
-    let (starts, columns) = (shell.array::<i64>("g.npz", "indptr"), shell.array::<i32>("g.npz", "indices"));
-    assert_eq!(
-        (indices.len(), starts.len(), shell.array::<i64>("g.npz", "shape")),
-        (344 * 5, 345, vec![344, 344])
-    );
-    assert_eq!(
-        (shell.array::<Vec<u8>>("g.npz", "format"), shell.array::<f32>("g.npz", "data").len()),
-        (vec![b"csr".to_vec()], columns.len())
-    );
+    let indices = shell.array::<i32>("n.npz", "indices");
+    let distances = shell.array::<f32>("n.npz", "distances");
+    let starts = shell.array::<i64>("g.npz", "indptr");
+    let columns = shell.array::<i32>("g.npz", "indices");
+    assert_eq!(indices.len(), 344 * 5);
+    assert_eq!(starts.len(), 345);
+    assert_eq!(shell.array::<i64>("g.npz", "shape"), vec![344, 344]);
+    assert_eq!(shell.array::<Vec<u8>>("g.npz", "format"), vec![b"csr".to_vec()]);
+    assert_eq!(shell.array::<f32>("g.npz", "data").len(), columns.len());
     for row in 0..344 {
-        let (list, edges) =
-            (&indices[5 * row..][..5], &columns[starts[row] as usize..starts[row + 1] as usize]);
+        let list = &indices[5 * row..][..5];
+        let edges = &columns[starts[row] as usize..starts[row + 1] as usize];
+        // These two rows have missing values, and so were dropped.
         if [3, 271].contains(&row) {
-            assert!(list == [-1; 5] && edges.is_empty());
+            assert_eq!(list, [-1; 5]);
+            assert!(edges.is_empty());
         } else {
-            assert!(
-                list[0] == row as i32 && distances[5 * row..][..5].is_sorted() && edges.contains(&list[1]),
-                "row {row}"
-            );
+            assert_eq!(list[0], row as i32, "row {row}");
+            assert!(distances[5 * row..][..5].is_sorted(), "row {row}");
+            assert!(edges.contains(&list[1]), "row {row}");
         }
     }
 }
@@ -92,19 +89,21 @@ fn a_saved_config_replays_and_flags_override_it() {
     shell.ok("embed penguins.csv -o a.csv --backend cpu --min-dist 0.4 --exclude body_mass_g --scale robust --save-config c.toml");
     shell.ok("embed penguins.csv -o b.csv --backend cpu --config c.toml");
     shell.ok("embed penguins.csv -o c.csv --backend cpu --config c.toml --min-dist 0.1");
-    assert!(shell.read("a.csv") == shell.read("b.csv") && shell.read("a.csv") != shell.read("c.csv"));
+    assert_eq!(shell.read("a.csv"), shell.read("b.csv"));
+    assert_ne!(shell.read("a.csv"), shell.read("c.csv"));
 
     for (config, cause) in
         [("version = 2\nnew = 1", "from a newer umapscope"), ("[umap]\nn_neighbours = 4", "n_neighbours")]
     {
         std::fs::write(shell.0.path().join("c.toml"), config).unwrap();
         let ran = shell.run("embed penguins.csv -o d.csv --config c.toml", 2);
-        assert!(ran.status == 1 && ran.err.contains(cause), "{}", ran.err);
+        assert_eq!(ran.status, 1, "{}", ran.err);
+        assert!(ran.err.contains(cause), "{}", ran.err);
     }
 }
 
 #[test]
-fn inspect_and_devices_describe() {
+fn inspect_describes_the_columns_and_devices_names_the_adapter() {
     let shell = Shell::new();
     let table: Value = serde_json::from_str(&shell.ok("inspect penguins.csv --json").out).unwrap();
     assert_eq!(table["rows"], 344);
@@ -144,7 +143,8 @@ fn failures_name_their_cause_and_write_nothing() {
     ];
     for (arguments, status, cause) in cases {
         let ran = shell.run(arguments, 2);
-        assert!(ran.status == status && ran.err.contains(cause), "{arguments}: {} {}", ran.status, ran.err);
+        assert_eq!(ran.status, status, "{arguments}: {} {}", ran.status, ran.err);
+        assert!(ran.err.contains(cause), "{arguments}: {} {}", ran.status, ran.err);
     }
     assert_eq!(shell.0.path().read_dir().unwrap().count(), 1);
     assert_eq!(shell.read("penguins.csv"), include_str!("../../assets/penguins.csv"));
@@ -160,7 +160,8 @@ fn a_project_gives_the_same_table_and_map_after_its_source_is_gone() {
     std::fs::remove_file(shell.0.path().join("penguins.csv")).unwrap();
 
     let project = inspected("p.umapscope");
-    assert_eq!((&project["rows"], &project["columns"]), (&source["rows"], &source["columns"]));
+    assert_eq!(project["rows"], source["rows"]);
+    assert_eq!(project["columns"], source["columns"]);
     assert_eq!(project["project"]["maps"][0]["settings"]["n_neighbors"], 9);
     shell.ok("embed p.umapscope -o again.csv --backend cpu");
     assert_eq!(shell.read("again.csv"), shell.read("first.csv"));
@@ -172,14 +173,14 @@ fn plots_need_no_display_and_bad_ones_are_refused_before_the_work() {
     let shell = Shell::new();
     shell.ok("embed penguins.csv --plot p.svg --color island --title Islands --backend cpu");
     let svg = shell.read("p.svg");
-    assert!(
-        svg.contains(">Torgersen</text>")
-            && svg.contains(">Islands</text>")
-            && svg.matches("<circle").count() == 344 + 3
-    );
+    assert!(svg.contains(">Torgersen</text>"));
+    assert!(svg.contains(">Islands</text>"));
+    assert_eq!(svg.matches("<circle").count(), 344 + 3);
     shell.ok("embed penguins.csv --plot p.png --plot-size 640x200 --color body_mass_g --backend cpu");
     let png = std::fs::read(shell.0.path().join("p.png")).unwrap();
-    assert_eq!((&png[1..4], &png[16..24]), (&b"PNG"[..], &[0, 0, 2, 128, 0, 0, 0, 200][..]));
+    // Bytes 16 to 24 of a PNG are its width and height, big-endian.
+    assert_eq!(&png[1..4], &b"PNG"[..]);
+    assert_eq!(&png[16..24], &[0, 0, 2, 128, 0, 0, 0, 200][..]);
 
     for (flags, status, cause) in [
         ("--plot q.jpg", 2, ".png or .svg"),
@@ -189,29 +190,30 @@ fn plots_need_no_display_and_bad_ones_are_refused_before_the_work() {
         ("--project q.zip", 2, "must end in .umapscope"),
     ] {
         let ran = shell.run(&format!("embed penguins.csv -o q.csv {flags}"), 2);
-        assert!(ran.status == status && ran.err.contains(cause), "{flags}: {}", ran.err);
+        assert_eq!(ran.status, status, "{flags}: {}", ran.err);
+        assert!(ran.err.contains(cause), "{flags}: {}", ran.err);
     }
     assert!(!shell.0.path().join("q.csv").exists());
 }
 
 #[test]
-fn reliability_is_exported_and_a_column_that_drowns_the_others_is_named() {
+fn reliability_is_exported_and_a_column_that_dominates_the_distances_is_named() {
     let shell = Shell::new();
     let ran =
         shell.ok("embed penguins.csv -o map.csv --reliability --missing drop --report r.json --backend cpu");
-    let (written, report) =
-        (shell.read("map.csv"), serde_json::from_str::<Value>(&shell.read("r.json")).unwrap());
-    assert!(
-        written.lines().next().unwrap().ends_with("umap_1,umap_2,neighbors_kept,trustworthiness")
-            && !ran.err.contains("makes up")
-    );
+    let written = shell.read("map.csv");
+    let report = serde_json::from_str::<Value>(&shell.read("r.json")).unwrap();
+    assert!(written.lines().next().unwrap().ends_with("umap_1,umap_2,neighbors_kept,trustworthiness"));
+    assert!(!ran.err.contains("makes up"));
     let trust: Vec<f64> = written.lines().filter_map(|line| line.rsplit(',').next()?.parse().ok()).collect();
-    let (checked, mean) = (&report["reliability"], trust.iter().sum::<f64>() / 342.0);
-    assert_eq!(
-        (trust.len(), &checked["k"], &checked["exact"], &checked["scores"]["k"]),
-        (342, &json!(14), &json!(true), &json!(15))
-    );
-    assert!(mean > 0.95 && (mean - checked["scores"]["trustworthiness"].as_f64().unwrap()).abs() < 0.002);
+    let reliability = &report["reliability"];
+    let mean = trust.iter().sum::<f64>() / 342.0;
+    assert_eq!(trust.len(), 342);
+    assert_eq!(reliability["k"], json!(14));
+    assert_eq!(reliability["exact"], json!(true));
+    assert_eq!(reliability["scores"]["k"], json!(15));
+    assert!(mean > 0.95);
+    assert!((mean - reliability["scores"]["trustworthiness"].as_f64().unwrap()).abs() < 0.002);
 
     shell.ok("embed map.csv -o again.csv --reliability --missing drop --backend cpu");
     let coordinates = |text: String| {
@@ -227,10 +229,12 @@ fn reliability_is_exported_and_a_column_that_drowns_the_others_is_named() {
     assert_eq!(shell.run("embed penguins.csv -o map.npy --reliability", 2).status, 2);
 }
 
-/// The coordinates that end each line, without the flag after them.
-fn places(table: &str) -> Vec<String> {
-    let place = |line: &str| Vec::from_iter(line.trim_end_matches(",false").rsplit(',').take(2)).join(" ");
-    table.lines().skip(1).map(place).collect()
+/// The two coordinates at the end of each CSV line, without any `far_from_training` value of `false` after
+/// them.
+fn coordinates_of(table: &str) -> Vec<String> {
+    let coordinates =
+        |line: &str| Vec::from_iter(line.trim_end_matches(",false").rsplit(',').take(2)).join(" ");
+    table.lines().skip(1).map(coordinates).collect()
 }
 
 #[test]
@@ -243,28 +247,24 @@ fn transform_puts_training_rows_on_themselves_from_a_project_or_a_network() {
         shell.ok(&format!(
             "transform p.umapscope penguins.csv -o new.csv --backend {backend} --report r.json"
         ));
-        let (placed, report) =
-            (shell.read("new.csv"), serde_json::from_str::<Value>(&shell.read("r.json")).unwrap());
-        assert!(
-            placed.contains("year,umap_1,umap_2,far_from_training\n")
-                && places(&placed) == places(&shell.read("map.csv"))
-        );
-        assert!(
-            report["far_rows"] == json!([])
-                && report["backend"] == backend
-                && report["seconds"]["place"].is_f64(),
-            "{report}"
-        );
+        let placed = shell.read("new.csv");
+        let report = serde_json::from_str::<Value>(&shell.read("r.json")).unwrap();
+        assert!(placed.contains("year,umap_1,umap_2,far_from_training\n"));
+        assert_eq!(coordinates_of(&placed), coordinates_of(&shell.read("map.csv")));
+        assert_eq!(report["far_rows"], json!([]), "{report}");
+        assert_eq!(report["backend"], backend, "{report}");
+        assert!(report["seconds"]["place"].is_f64(), "{report}");
 
         let parametric = format!("{embed} --parametric --hidden-sizes 8,8 --save-network w.safetensors");
         shell.ok(&parametric);
         let map = shell.read("map.csv");
         shell.ok(&format!("transform w.safetensors penguins.csv -o new.csv --backend {backend}"));
         assert_eq!(shell.read("new.csv"), map);
-        assert!(shell.run(&parametric, 3).status == 0 && shell.read("map.csv") == map);
+        assert_eq!(shell.run(&parametric, 3).status, 0);
+        assert_eq!(shell.read("map.csv"), map);
     }
     std::fs::write(shell.0.path().join("few.csv"), "bill_length_mm,year\n40,2007\n").unwrap();
-    for (arguments, status, fault) in [
+    for (arguments, status, cause) in [
         ("transform p.umapscope few.csv -o x.csv", 1, "\"bill_depth_mm\""),
         ("transform penguins.csv few.csv -o x.csv", 1, "neither a project"),
         ("transform p.umapscope penguins.csv -o penguins.csv", 1, "penguins.csv"),
@@ -275,16 +275,14 @@ fn transform_puts_training_rows_on_themselves_from_a_project_or_a_network() {
         ("embed penguins.csv -o x.csv --metric precomputed", 1, "square matrix"),
     ] {
         let ran = shell.run(arguments, 2);
-        assert!(
-            ran.status == status && ran.err.contains(fault) && !shell.0.path().join("x.csv").exists(),
-            "{arguments}: {}",
-            ran.err
-        );
+        assert_eq!(ran.status, status, "{arguments}: {}", ran.err);
+        assert!(ran.err.contains(cause), "{arguments}: {}", ran.err);
+        assert!(!shell.0.path().join("x.csv").exists(), "{arguments}: {}", ran.err);
     }
 }
 
 #[test]
-fn what_a_map_was_given_is_replayed_from_its_settings_and_from_its_project_alone() {
+fn external_inputs_are_replayed_from_a_config_and_from_a_project_without_their_files() {
     let shell = Shell::new();
     shell.ok("embed penguins.csv -o first.csv --n-components 3 --save-neighbors n.npz --backend cpu");
     shell.ok("embed penguins.csv -o again.csv --n-components 3 --neighbors n.npz --backend cpu");
@@ -299,33 +297,32 @@ fn what_a_map_was_given_is_replayed_from_its_settings_and_from_its_project_alone
         ran.err
     );
     shell.ok("embed penguins.csv -o again.csv --config c.toml --backend cpu");
-    assert!(
-        shell.read("again.csv") == shell.read("map.csv") && shell.read("map.csv") != shell.read("first.csv")
-    );
-    ["n.npz", "first.csv"]
-        .into_iter()
-        .for_each(|name| std::fs::remove_file(shell.0.path().join(name)).unwrap());
+    assert_eq!(shell.read("again.csv"), shell.read("map.csv"));
+    assert_ne!(shell.read("map.csv"), shell.read("first.csv"));
+    for name in ["n.npz", "first.csv"] {
+        std::fs::remove_file(shell.0.path().join(name)).unwrap();
+    }
     shell.ok("embed p.umapscope -o again.csv --backend cpu");
     assert_eq!(shell.read("again.csv"), shell.read("map.csv"));
 }
 
 #[test]
-fn a_target_is_no_feature_while_it_is_one_unless_it_is_named_as_one() {
+fn the_current_target_is_not_a_feature_unless_it_is_listed_in_columns() {
     let shell = Shell::new();
-    let features = |flags: &str| {
+    let feature_count = |flags: &str| {
         shell.ok(&format!("embed {flags} --n-epochs 0 --backend cpu -o map.csv --report r.json"));
         serde_json::from_str::<Value>(&shell.read("r.json")).unwrap()["features"].clone()
     };
-    assert_eq!(features("penguins.csv --target body_mass_g --project p.umapscope"), 3);
-    assert_eq!(features("p.umapscope --target bill_depth_mm"), 3);
-    assert_eq!(features("p.umapscope --target species"), 4);
+    assert_eq!(feature_count("penguins.csv --target body_mass_g --project p.umapscope"), 3);
+    assert_eq!(feature_count("p.umapscope --target bill_depth_mm"), 3);
+    assert_eq!(feature_count("p.umapscope --target species"), 4);
     assert_eq!(
-        features(
+        feature_count(
             "penguins.csv --target body_mass_g --columns bill_depth_mm,body_mass_g --save-config c.toml"
         ),
         2
     );
-    assert_eq!(features("penguins.csv --config c.toml"), 2);
+    assert_eq!(feature_count("penguins.csv --config c.toml"), 2);
 }
 
 #[test]
@@ -333,6 +330,7 @@ fn each_shell_gets_its_completions() {
     let shell = Shell::new();
     for name in ["bash", "zsh", "fish", "powershell"] {
         let script = shell.ok(&format!("completions {name}")).out;
-        assert!(script.contains("n-neighbors") && script.contains("transform"), "{name}");
+        assert!(script.contains("n-neighbors"), "{name}");
+        assert!(script.contains("transform"), "{name}");
     }
 }

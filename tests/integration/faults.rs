@@ -1,4 +1,4 @@
-//! The binary under faults: no room, signals, too little memory, and damaged files.
+//! The binary under faults: a full disk, signals, too little memory, and damaged or awkward files.
 
 use std::io::Write;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use crate::shell::Shell;
 
+/// An .npy file whose header claims `shape`, and which holds `values` floats, whether or not those agree.
 fn npy(shape: &str, values: usize) -> Vec<u8> {
     let header = format!("{{'descr': '<f4', 'fortran_order': False, 'shape': {shape}, }}\n");
     let values = (0..values).flat_map(|index| (index as f32 * 0.37).sin().to_le_bytes());
@@ -29,7 +30,7 @@ fn zipped(entries: &[(&str, &[u8])]) -> Vec<u8> {
 }
 
 #[test]
-fn a_full_disk_or_a_closed_folder_leaves_the_old_file_whole() {
+fn a_full_disk_or_an_unwritable_folder_leaves_the_old_file_intact() {
     let shell = Shell::new();
     for (flag, name) in
         [("-o", "old.csv"), ("-o", "old.parquet"), ("--project", "old.umapscope"), ("--plot", "old.png")]
@@ -40,28 +41,22 @@ fn a_full_disk_or_a_closed_folder_leaves_the_old_file_whole() {
             "trap '' XFSZ; ulimit -f 2",
             &format!("embed penguins.csv {flag} {name} --backend cpu --n-epochs 0"),
         );
-        assert!(
-            ran.status == 1
-                && ran.err.contains(&format!("cannot write {name}"))
-                && ran.err.contains("too large"),
-            "{}",
-            ran.err
-        );
+        assert_eq!(ran.status, 1, "{}", ran.err);
+        assert!(ran.err.contains(&format!("cannot write {name}")), "{}", ran.err);
+        assert!(ran.err.contains("too large"), "{}", ran.err);
         assert_eq!(shell.read(name), "old");
     }
     assert_eq!(shell.unfinished_files(), 0);
     // Not even root can write here.
     let folder = if cfg!(target_os = "linux") { "/proc" } else { "/System" };
     let ran = shell.run(&format!("embed penguins.csv -o {folder}/map.csv"), 2);
-    assert!(
-        ran.status == 1 && ran.err.starts_with("error: cannot write") && ran.err.contains("in its folder"),
-        "{}",
-        ran.err
-    );
+    assert_eq!(ran.status, 1, "{}", ran.err);
+    assert!(ran.err.starts_with("error: cannot write"), "{}", ran.err);
+    assert!(ran.err.contains("in its folder"), "{}", ran.err);
 }
 
 #[test]
-fn ctrl_c_or_a_kill_during_a_save_leaves_the_old_file_whole() {
+fn ctrl_c_or_a_kill_during_a_save_leaves_the_old_file_intact() {
     let shell = Shell::new();
     shell.write("wide.npy", npy("(2000, 5000)", 10_000_000));
     shell.write("old.csv", "old");
@@ -72,13 +67,13 @@ fn ctrl_c_or_a_kill_during_a_save_leaves_the_old_file_whole() {
         (SIGKILL, SIG_DFL, 1),
         (SIGHUP, SIG_IGN, 0),
     ];
-    for (signal, inherited, left_behind) in cases {
+    for (signal, disposition, temp_files_left) in cases {
         let mut command = shell
             .command("", "embed wide.npy -o old.csv --keep-vectors --backend cpu --n-epochs 0 --init random");
-        // SAFETY: `signal` may be called between fork and exec.
+        // SAFETY: `libc::signal` is async-signal-safe, so it may be called between fork and exec.
         unsafe {
             command.pre_exec(move || {
-                libc::signal(signal, inherited);
+                libc::signal(signal, disposition);
                 Ok(())
             })
         };
@@ -96,22 +91,23 @@ fn ctrl_c_or_a_kill_during_a_save_leaves_the_old_file_whole() {
                 .success()
         );
         // An ignored signal, as under `nohup`, lets the save finish.
-        let dies = inherited == SIG_DFL;
-        assert_eq!(
-            (child.wait().unwrap().signal(), shell.read("old.csv") == "old"),
-            (dies.then_some(signal), dies)
-        );
-        assert_eq!(shell.unfinished_files() - before, left_behind);
+        let dies = disposition == SIG_DFL;
+        assert_eq!(child.wait().unwrap().signal(), dies.then_some(signal));
+        assert_eq!(shell.read("old.csv") == "old", dies);
+        assert_eq!(shell.unfinished_files() - before, temp_files_left);
     }
 }
 
 #[test]
-fn what_will_not_fit_is_refused_with_its_figures_under_a_memory_cap() {
+fn data_too_large_for_a_memory_cap_is_refused_with_its_size() {
     let shell = Shell::new();
     let mut zeros = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     zeros.write_all(&b"0,0\n".repeat(1 << 22)).unwrap();
     let keys: String = (0..20_000).map(|key| format!("{{\"{key}\": 1}}\n")).collect();
     let names: String = (0..100_000).map(|name| format!("c{name},")).collect();
+    // Three rows of 100,001 cells, and then many rows of two cells.
+    let wide_rows: String = (0..100_000).map(|_| "1,").chain(["1\n"]).cycle().take(300_003).collect();
+    let ragged = format!("{names}last\n{wide_rows}{}", "1,2\n".repeat(100_000));
     let cases: [(&str, Vec<u8>, &str); 9] = [
         ("shape.npy", npy("(1000000000, 1000)", 4), "does not fit in its"),
         ("overflow.npy", npy("(4294967296, 4294967296, 4)", 4), "shape"),
@@ -120,20 +116,11 @@ fn what_will_not_fit_is_refused_with_its_figures_under_a_memory_cap() {
         (
             "wide.npz",
             zipped(&[("x.npy", &npy("(1, 4000001)", 4_000_001))]),
-            "4,000,001 columns, and the most is 4,000,000",
+            "4,000,001 columns, and the limit is 4,000,000",
         ),
         ("bomb.csv.gz", zeros.finish().unwrap().repeat(1000), "unpacks to"),
         ("keys.jsonl", keys.into(), "a table of"),
-        (
-            "ragged.csv",
-            format!(
-                "{names}last\n{}",
-                (0..100_000).map(|_| "1,").chain(["1\n"]).cycle().take(300_003).collect::<String>()
-                    + &"1,2\n".repeat(100_000)
-            )
-            .into(),
-            "x 100,001 needs about",
-        ),
+        ("ragged.csv", ragged.into(), "x 100,001 needs about"),
         (
             "tall.npy",
             npy("(2000000, 1)", 2_000_000),
@@ -146,15 +133,17 @@ fn what_will_not_fit_is_refused_with_its_figures_under_a_memory_cap() {
     for (name, bytes, cause) in cases.into_iter().chain(fixtures) {
         shell.write(name, bytes);
         let ran = shell.run_after(cap, &format!("embed {name} -o map.npy --backend cpu --n-neighbors 256"));
-        assert!(ran.status == 1 && ran.err.contains(cause), "{name}: {} {}", ran.status, ran.err);
+        assert_eq!(ran.status, 1, "{name}: {} {}", ran.status, ran.err);
+        assert!(ran.err.contains(cause), "{name}: {} {}", ran.status, ran.err);
     }
     assert_eq!(shell.run_after(cap, "embed penguins.csv -o map.npy --backend cpu").status, 0);
     let ran = shell.run_after("export UMAPSCOPE_MEMORY_MB=500", "embed tall.npy -o map.npy --backend cpu");
-    assert!(ran.status == 1 && ran.err.contains("MB is free"), "{}", ran.err);
+    assert_eq!(ran.status, 1, "{}", ran.err);
+    assert!(ran.err.contains("MB is free"), "{}", ran.err);
 }
 
 #[test]
-fn a_truncated_or_corrupt_file_ends_in_an_error_that_names_it_or_in_a_table() {
+fn a_truncated_or_corrupt_file_opens_or_gives_an_error_that_names_it() {
     let shell = Shell::new();
     let formats = [
         "twin.parquet",
@@ -168,20 +157,21 @@ fn a_truncated_or_corrupt_file_ends_in_an_error_that_names_it_or_in_a_table() {
     ];
     for path in formats.map(|name| format!("formats/{name}")).into_iter().chain(["format_1.umapscope".into()])
     {
-        let (whole, name) =
-            (std::fs::read(format!("tests/fixtures/{path}")).unwrap(), path.trim_start_matches("formats/"));
-        for place in (1..20).map(|step| step * whole.len() / 20) {
+        let whole = std::fs::read(format!("tests/fixtures/{path}")).unwrap();
+        let name = path.trim_start_matches("formats/");
+        for offset in (1..20).map(|step| step * whole.len() / 20) {
             let mut corrupt = whole.clone();
-            corrupt[place..place + 4].fill(0x7f);
-            for (bytes, may_open) in [(&whole[..place], name.ends_with("arrows")), (&corrupt[..], true)] {
+            corrupt[offset..offset + 4].fill(0x7f);
+            for (bytes, may_open) in [(&whole[..offset], name.ends_with("arrows")), (&corrupt[..], true)] {
                 shell.write(name, bytes);
                 // With this variable, a panic that is caught is printed too.
                 let ran = shell.run_after("export RUST_BACKTRACE=0", &format!("inspect {name}"));
-                let is_clear = (ran.status == 0 && may_open)
+                let is_handled = (ran.status == 0 && may_open)
                     || (ran.status == 1 && ran.err.contains(&format!("cannot read {name}")));
+                assert!(is_handled, "{name} at {offset}: {} {}", ran.status, ran.err);
                 assert!(
-                    is_clear && !ran.err.contains("panicked at src/"),
-                    "{name} at {place}: {} {}",
+                    !ran.err.contains("panicked at src/"),
+                    "{name} at {offset}: {} {}",
                     ran.status,
                     ran.err
                 );
@@ -195,22 +185,16 @@ fn only_text_that_a_spreadsheet_would_run_is_escaped_and_counted() {
     let shell = Shell::new();
     let table = "=name,x,y,change\n=1+1,-1.5,2,-5%\n@cmd,2.5,-7,+3%\n-,4.5,1,2%\nplain,0.5,-3,-1%\n";
     shell.write("t.csv", table);
-    let own_columns = |flags: &str| {
+    let exported_source_columns = |flags: &str| {
         let ran = shell.ok(&format!("embed t.csv -o map.csv --backend cpu --report r.json {flags}"));
         let count =
             serde_json::from_str::<Value>(&shell.read("r.json")).unwrap()["escaped_cells"].as_u64().unwrap();
         assert_eq!(ran.err.contains("before 3 cells"), count == 3);
-        (
-            shell
-                .read("map.csv")
-                .lines()
-                .map(|line| line.rsplitn(3, ',').last().unwrap().to_owned() + "\n")
-                .collect::<String>(),
-            count,
-        )
+        let without_coordinates = |line: &str| line.rsplitn(3, ',').last().unwrap().to_owned() + "\n";
+        (shell.read("map.csv").lines().map(without_coordinates).collect::<String>(), count)
     };
-    assert_eq!(own_columns(""), (table.replace('=', "'=").replace('@', "'@"), 3));
-    assert_eq!(own_columns("--raw-text"), (table.into(), 0));
+    assert_eq!(exported_source_columns(""), (table.replace('=', "'=").replace('@', "'@"), 3));
+    assert_eq!(exported_source_columns("--raw-text"), (table.into(), 0));
     assert!(!shell.ok("embed t.csv -o map.parquet --backend cpu").err.contains("apostrophe"));
 }
 
@@ -219,11 +203,12 @@ fn a_parquet_column_that_is_shorter_than_its_table_is_refused() {
     let shell = Shell::new();
     shell.write("t.parquet", std::fs::read("tests/fixtures/claims/short_column.parquet").unwrap());
     let ran = shell.run("inspect t.parquet", 2);
-    assert!(ran.status == 1 && ran.err.contains("fewer rows than its footer says"), "{}", ran.err);
+    assert_eq!(ran.status, 1, "{}", ran.err);
+    assert!(ran.err.contains("fewer rows than its footer says"), "{}", ran.err);
 }
 
 #[test]
-fn an_escaped_export_is_placed_as_its_source_is() {
+fn an_export_with_escaped_formulas_is_placed_like_its_source() {
     let shell = Shell::new();
     shell.write("t.csv", "-log10p,kind\n1.5,-ve\n2.5,-ve\n4.5,a;=b\n0.5,a;=b\n");
     shell.ok("embed t.csv -o map.csv --project p.umapscope --columns=-log10p,kind --backend cpu");
@@ -236,11 +221,12 @@ fn an_escaped_export_is_placed_as_its_source_is() {
         );
     }
     let [source, export] = ["t.npy", "map.npy"].map(|name| std::fs::read(shell.0.path().join(name)).unwrap());
-    assert!(source == export && shell.read("map.csv").starts_with("'-log10p"));
+    assert_eq!(source, export);
+    assert!(shell.read("map.csv").starts_with("'-log10p"));
 }
 
 #[test]
-fn an_unused_array_with_a_deep_header_is_passed_over() {
+fn an_unused_array_with_a_deeply_nested_header_is_skipped() {
     let shell = Shell::new();
     shell.write(
         "t.npz",
@@ -250,7 +236,7 @@ fn an_unused_array_with_a_deep_header_is_passed_over() {
 }
 
 #[test]
-fn a_row_that_does_not_show_its_decimal_mark_is_placed_as_in_its_batch() {
+fn a_lone_row_with_an_ambiguous_decimal_mark_is_placed_as_it_was_in_the_whole_table() {
     let shell = Shell::new();
     shell.write("t.tsv", "x\ty\n1,250\t2,500\n0,5\t3,25\n4,75\t1,5\n2,125\t0,25\n3,5\t4,5\n");
     shell.write("alone.tsv", "x\ty\n1,250\t2,500\n");

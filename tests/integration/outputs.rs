@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::shell::{Ran, Shell};
 
-const QUICK: &str = "--backend cpu --n-epochs 0";
+const QUICK_FLAGS: &str = "--backend cpu --n-epochs 0";
 const LABELLED_PROJECT: &[u8] = include_bytes!("../fixtures/format_1.umapscope");
 
 impl Shell {
@@ -22,6 +22,7 @@ impl Shell {
         std::fs::read(self.path(name)).unwrap()
     }
 
+    /// A file's permission bits.
     fn mode(&self, name: &str) -> u32 {
         self.path(name).metadata().unwrap().mode() & 0o777
     }
@@ -30,34 +31,38 @@ impl Shell {
         std::fs::set_permissions(self.path(name), Permissions::from_mode(mode)).unwrap();
     }
 
+    /// Runs `embed` with `QUICK_FLAGS`, under a known umask.
     fn embed(&self, arguments: &str) -> Ran {
-        self.run_after("umask 022", &format!("embed {arguments} {QUICK}"))
+        self.run_after("umask 022", &format!("embed {arguments} {QUICK_FLAGS}"))
     }
 
     #[track_caller]
-    fn embeds(&self, arguments: &str) {
+    fn assert_embeds(&self, arguments: &str) {
         let ran = self.embed(arguments);
         assert_eq!(ran.status, 0, "{}", ran.err);
     }
 
-    /// The refusal must come before the table is read.
+    /// Checks that `embed` fails with `cause` before it prints anything else, and so before it reads the
+    /// table.
     #[track_caller]
-    fn refuses(&self, arguments: &str, cause: &str) {
+    fn assert_refuses(&self, arguments: &str, cause: &str) {
         let ran = self.embed(arguments);
         assert!(ran.err.starts_with("error: "), "{arguments}: {}", ran.err);
         assert!(ran.err.contains(cause), "{arguments}: {}", ran.err);
     }
 
-    /// Runs `embed`, and holds it still while `meddle` runs: after the table is read, and before the map is done.
-    fn embed_while(&self, arguments: &str, meddle: impl FnOnce()) -> Ran {
+    /// Runs `embed`, and suspends it while `interfere` runs: after the table is read, and before the map is
+    /// done.
+    fn embed_while(&self, arguments: &str, interfere: impl FnOnce()) -> Ran {
         let mut command = self.command("", &format!("embed {arguments} --backend cpu --n-epochs 10000"));
         let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
-        let (mut stderr, mut err) = (BufReader::new(child.stderr.take().unwrap()), String::new());
+        let mut stderr = BufReader::new(child.stderr.take().unwrap());
+        let mut err = String::new();
         stderr.read_line(&mut err).unwrap();
         // SAFETY: the call takes only numbers, and the child has not been waited for, so its id is still its own.
         let signal = |signal| assert_eq!(unsafe { libc::kill(child.id() as i32, signal) }, 0);
         signal(libc::SIGSTOP);
-        meddle();
+        interfere();
         signal(libc::SIGCONT);
         stderr.read_to_string(&mut err).unwrap();
         Ran { status: child.wait().unwrap().code().unwrap_or(-1), out: String::new(), err }
@@ -65,7 +70,12 @@ impl Shell {
 
     fn column_names(&self, file: &str) -> Vec<String> {
         let table: Value = serde_json::from_str(&self.ok(&format!("inspect {file} --json")).out).unwrap();
-        table["columns"].as_array().unwrap().iter().map(|own| own["name"].as_str().unwrap().into()).collect()
+        table["columns"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|column| column["name"].as_str().unwrap().into())
+            .collect()
     }
 
     /// Every entry of a project, unpacked.
@@ -87,13 +97,13 @@ fn contains(bytes: &[u8], part: &[u8]) -> bool {
 fn a_project_with_the_users_work_is_replaced_only_by_force() {
     let shell = Shell::new();
     shell.write("work.umapscope", LABELLED_PROJECT);
-    shell.refuses("penguins.csv --project work.umapscope", "drilled maps; --force replaces it");
+    shell.assert_refuses("penguins.csv --project work.umapscope", "drilled maps; --force replaces it");
     assert_eq!(shell.bytes("work.umapscope"), LABELLED_PROJECT);
-    shell.embeds("penguins.csv --project work.umapscope --force");
-    shell.embeds("penguins.csv --project work.umapscope");
+    shell.assert_embeds("penguins.csv --project work.umapscope --force");
+    shell.assert_embeds("penguins.csv --project work.umapscope");
 
     shell.write("cut.umapscope", &LABELLED_PROJECT[..LABELLED_PROJECT.len() - 50]);
-    shell.refuses("penguins.csv --project cut.umapscope", "cannot read; --force replaces it");
+    shell.assert_refuses("penguins.csv --project cut.umapscope", "cannot read; --force replaces it");
 }
 
 #[test]
@@ -101,8 +111,8 @@ fn an_output_replaces_its_own_kind_of_file_and_no_other() {
     let shell = Shell::new();
     let all = "penguins.csv -o map.npy --report report.txt --save-config settings --save-neighbors lists.npz \
         --save-graph graph.npz --plot map.png";
-    shell.embeds(all);
-    shell.embeds(all);
+    shell.assert_embeds(all);
+    shell.assert_embeds(all);
     shell.write("work.umapscope", LABELLED_PROJECT);
     shell.write("rows.json", "[{\"a\": 1}]");
     shell.write("Cargo.toml", "[package]\nname = \"mine\"");
@@ -122,7 +132,10 @@ fn an_output_replaces_its_own_kind_of_file_and_no_other() {
         ("-o", "link.csv"),
     ] {
         let before = shell.bytes(name);
-        shell.refuses(&format!("penguins.csv --plot new.svg --force {flag} {name}"), "that is there is not");
+        shell.assert_refuses(
+            &format!("penguins.csv --plot new.svg --force {flag} {name}"),
+            "that is there is not",
+        );
         assert_eq!(shell.bytes(name), before, "{flag} {name}");
     }
 }
@@ -133,7 +146,10 @@ fn two_outputs_cannot_be_one_file_under_two_names() {
     symlink(".", shell.path("here")).unwrap();
     symlink("map.csv", shell.path("dangling.json")).unwrap();
     for report in ["here/map.csv", "./map.csv", "dangling.json"] {
-        shell.refuses(&format!("penguins.csv -o map.csv --report {report}"), "is named for two outputs");
+        shell.assert_refuses(
+            &format!("penguins.csv -o map.csv --report {report}"),
+            "is named for two outputs",
+        );
     }
 }
 
@@ -141,31 +157,29 @@ fn two_outputs_cannot_be_one_file_under_two_names() {
 fn a_replaced_file_keeps_its_links_permissions_and_group() {
     let shell = Shell::new();
     symlink("target.csv", shell.path("link.csv")).unwrap();
-    shell.embeds("penguins.csv -o link.csv");
+    shell.assert_embeds("penguins.csv -o link.csv");
     assert!(shell.path("link.csv").is_symlink());
     let exported = shell.read("target.csv");
 
-    // Root can give a file any group, and others one that they are in.
+    // Root can give a file any group. Other users can give it only a group that they are in.
     let listed = std::process::Command::new("id").arg("-G").output().unwrap().stdout;
     let own_groups = String::from_utf8(listed).unwrap();
     let mut groups = own_groups.split_whitespace().map(|group| group.parse().unwrap()).chain([4321]);
     let group = groups.rfind(|&group| chown(shell.path("target.csv"), None, Some(group)).is_ok()).unwrap();
     shell.set_mode("target.csv", 0o640);
-    shell.embeds("penguins.csv -o link.csv");
-    assert_eq!(
-        (shell.path("target.csv").metadata().unwrap().gid(), shell.mode("target.csv")),
-        (group, 0o640)
-    );
+    shell.assert_embeds("penguins.csv -o link.csv");
+    assert_eq!(shell.path("target.csv").metadata().unwrap().gid(), group);
+    assert_eq!(shell.mode("target.csv"), 0o640);
 
     std::fs::hard_link(shell.path("target.csv"), shell.path("twin.csv")).unwrap();
     for old in ["short".into(), exported.repeat(2)] {
         shell.write("twin.csv", old);
-        shell.embeds("penguins.csv -o target.csv");
+        shell.assert_embeds("penguins.csv -o target.csv");
         assert_eq!(shell.read("twin.csv"), exported);
     }
 
     symlink("circle.csv", shell.path("circle.csv")).unwrap();
-    shell.refuses("penguins.csv -o circle.csv", "round in a circle");
+    shell.assert_refuses("penguins.csv -o circle.csv", "round in a circle");
 }
 
 #[test]
@@ -177,7 +191,7 @@ fn no_output_is_more_readable_than_its_source() {
     for mode in [0o644, 0o640, 0o600] {
         for shell in [&Shell::new(), &replacing] {
             shell.set_mode("penguins.csv", mode);
-            shell.embeds(all);
+            shell.assert_embeds(all);
             assert_eq!(names.map(|name| shell.mode(name)), [mode; 7]);
         }
     }
@@ -185,12 +199,12 @@ fn no_output_is_more_readable_than_its_source() {
     shell.write("open.csv", shell.read("penguins.csv"));
     shell.set_mode("open.csv", 0o644);
     shell.ok("transform p.umapscope open.csv -o placed.csv --backend cpu");
-    shell.embeds("open.csv --metadata penguins.csv -o joined.csv");
+    shell.assert_embeds("open.csv --metadata penguins.csv -o joined.csv");
     assert_eq!(["placed.csv", "joined.csv"].map(|name| shell.mode(name)), [0o600; 2]);
 }
 
 #[test]
-fn an_output_that_fails_after_the_run_costs_no_other_and_a_blocked_one_goes_beside_its_name() {
+fn a_failed_output_does_not_stop_the_others_and_a_blocked_one_is_written_under_another_name() {
     let shell = Shell::new();
     std::fs::create_dir(shell.path("gone")).unwrap();
     let arguments = "penguins.csv --project p.umapscope -o map.csv --plot gone/p.svg --report r.json";
@@ -210,7 +224,7 @@ fn an_output_that_fails_after_the_run_costs_no_other_and_a_blocked_one_goes_besi
 fn genes_from_a_file_that_was_rewritten_during_the_run_reach_no_output() {
     let shell = Shell::new();
     shell.write("cells.h5ad", include_bytes!("../fixtures/formats/cells_csr.h5ad"));
-    // Many pushes keep so small a run going.
+    // The high negative sample rate makes this tiny run last long enough to be suspended.
     let arguments = "cells.h5ad --project p.umapscope -o map.csv --keep-vectors --negative-sample-rate 100";
     let ran = shell.embed_while(arguments, || {
         shell.write("cells.h5ad", include_bytes!("../fixtures/formats/cells_csc.h5ad"));
@@ -249,28 +263,28 @@ fn a_dropped_column_is_in_no_output() {
         }
         assert_eq!(shell.column_names("p.umapscope"), ["a", "b"]);
     };
-    shell.embeds(&format!("staff.csv --drop illness,salary --save-config c.toml {outputs}"));
+    shell.assert_embeds(&format!("staff.csv --drop illness,salary --save-config c.toml {outputs}"));
     assert_no_trace();
-    shell.embeds(&format!("staff.csv --config c.toml {outputs}"));
+    shell.assert_embeds(&format!("staff.csv --config c.toml {outputs}"));
     assert_no_trace();
-    shell.embeds("staff.csv --target illness --project whole.umapscope");
-    shell.embeds(&format!("whole.umapscope --drop illness,salary {outputs}"));
+    shell.assert_embeds("staff.csv --target illness --project whole.umapscope");
+    shell.assert_embeds(&format!("whole.umapscope --drop illness,salary {outputs}"));
     assert!(!contains(&shell.unzipped("p.umapscope"), b"illness\""));
     assert_eq!(shell.column_names("p.umapscope"), ["a", "b"]);
     assert!(!contains(&shell.unzipped("p.umapscope"), b"classified"));
 
     for file in ["staff.csv", "whole.umapscope"] {
-        shell.refuses(&format!("{file} --drop Salary -o map.csv"), "no column named \"Salary\"");
+        shell.assert_refuses(&format!("{file} --drop Salary -o map.csv"), "no column named \"Salary\"");
     }
     let ran = shell.embed("staff.csv --exclude salary -o map.csv");
     assert!(ran.err.contains("Not used as features: salary."), "{}", ran.err);
 }
 
 #[test]
-fn a_column_dropped_from_a_bare_matrix_leaves_the_stored_matrix_too() {
+fn a_column_dropped_from_a_bare_matrix_is_removed_from_the_stored_matrix() {
     let shell = Shell::new();
     shell.write("m.npy", include_bytes!("../fixtures/formats/matrix_f4.npy"));
-    shell.embeds("m.npy --drop 0,2,3,4,5,6,7,8 --project p.umapscope");
+    shell.assert_embeds("m.npy --drop 0,2,3,4,5,6,7,8 --project p.umapscope");
     assert_eq!(shell.column_names("p.umapscope"), ["1", "9"]);
     assert_eq!(shell.array::<f32>("p.umapscope", "table/matrix_0")[..4], [1.0, 0.0, 11.0, 19.0]);
 }
@@ -279,7 +293,7 @@ fn a_column_dropped_from_a_bare_matrix_leaves_the_stored_matrix_too() {
 fn a_supervised_figure_names_its_target_under_any_title() {
     let shell = Shell::new();
     for (flag, title) in [("--title Birds", ">Birds, shaped by sex<"), ("--title=", ">Shaped by sex<")] {
-        shell.embeds(&format!("penguins.csv --target sex --plot p.svg {flag}"));
+        shell.assert_embeds(&format!("penguins.csv --target sex --plot p.svg {flag}"));
         assert!(shell.read("p.svg").contains(title), "{flag}");
     }
 }

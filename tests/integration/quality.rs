@@ -1,12 +1,13 @@
-//! The digits map must stay at par with umap-learn's classic pipeline, which scores 0.987, 0.527 and 0.986.
-//! Its rank correlation of distances is 0.33, and the new pipeline's 0.54.
+//! The map of the digits must stay as good as that of umap-learn's classic pipeline, which scores 0.987 for
+//! trustworthiness, 0.527 for recall and 0.986 for the label vote. The rank correlation of distances is 0.33
+//! for umap-learn's classic pipeline, and 0.54 for its new one.
 
 use umapscope::{Backend, Knn, Matrix, Params, embed};
 
 use crate::scores::score;
 
 #[test]
-fn digits_are_at_par_on_both_back_ends_with_both_searches() {
+fn the_digits_map_is_as_good_as_umap_learns_on_both_back_ends_with_both_searches() {
     let lines = include_str!("../../assets/digits.csv").lines().skip(1);
     let rows: Vec<Vec<f32>> =
         lines.map(|line| line.split(',').map(|cell| cell.parse().unwrap()).collect()).collect();
@@ -17,16 +18,13 @@ fn digits_are_at_par_on_both_back_ends_with_both_searches() {
         for knn in [Knn::Exact, Knn::Approximate] {
             let mut params = Params::default();
             params.knn = knn;
-            let made = embed(&data, &params, backend).unwrap();
-            let scores = score(&data, &made.map, &labels, data.rows());
-            assert!(made.warnings.is_empty(), "{:?}", made.warnings);
-            assert!(
-                scores.trust >= 0.984
-                    && scores.recall >= 0.95 * 0.527
-                    && scores.label >= 0.971
-                    && scores.global >= 0.45,
-                "{backend}, {knn}: {scores:?}"
-            );
+            let embedding = embed(&data, &params, backend).unwrap();
+            let scores = score(&data, &embedding.map, &labels, data.rows());
+            assert!(embedding.warnings.is_empty(), "{:?}", embedding.warnings);
+            assert!(scores.trust >= 0.984, "{backend}, {knn}: {scores:?}");
+            assert!(scores.recall >= 0.95 * 0.527, "{backend}, {knn}: {scores:?}");
+            assert!(scores.label >= 0.971, "{backend}, {knn}: {scores:?}");
+            assert!(scores.global >= 0.45, "{backend}, {knn}: {scores:?}");
         }
     }
 }

@@ -21,18 +21,31 @@ pub struct Scores {
     pub global: f64,
 }
 
-fn square(matrix: &Matrix, row: usize, other: usize) -> f32 {
+/// How well one row's `K` nearest neighbours on the map match the data.
+struct RowScore {
+    /// The sum of how far their ranks in the data exceed `K`.
+    excess_rank: usize,
+    /// How many of them are among the `K` nearest in the data.
+    kept: usize,
+    is_vote_right: bool,
+}
+
+fn squared_distance(matrix: &Matrix, row: usize, other: usize) -> f32 {
     matrix.row(row).iter().zip(matrix.row(other)).map(|(a, b)| (a - b).powi(2)).sum()
 }
 
+/// Spearman's correlation between distances in the data and on the map, over a fixed sample of pairs.
 fn rank_correlation(data: &Matrix, map: &Matrix) -> f64 {
     let row = |index: usize| {
         (std::hash::BuildHasherDefault::<DefaultHasher>::new().hash_one(index) % data.rows() as u64) as usize
     };
     let [in_data, on_map] = [data, map].map(|matrix| {
-        let (mut order, mut ranks): (Vec<usize>, _) = ((0..PAIRS).collect(), vec![0.0; PAIRS]);
-        order.sort_by_cached_key(|pair| square(matrix, row(2 * pair), row(2 * pair + 1)).to_bits());
-        order.into_iter().enumerate().for_each(|(rank, pair)| ranks[pair] = rank as f64);
+        let mut order: Vec<usize> = (0..PAIRS).collect();
+        order.sort_by_cached_key(|pair| squared_distance(matrix, row(2 * pair), row(2 * pair + 1)).to_bits());
+        let mut ranks = vec![0.0; PAIRS];
+        for (rank, pair) in order.into_iter().enumerate() {
+            ranks[pair] = rank as f64;
+        }
         ranks
     });
     let squares: f64 = in_data.iter().zip(on_map).map(|(a, b)| (a - b).powi(2)).sum();
@@ -40,36 +53,40 @@ fn rank_correlation(data: &Matrix, map: &Matrix) -> f64 {
 }
 
 /// Squared Euclidean distances to every row, with the row's own as infinity.
-fn squares_from(matrix: &Matrix, row: usize) -> Vec<f32> {
+fn squared_distances_from(matrix: &Matrix, row: usize) -> Vec<f32> {
     (0..matrix.rows())
-        .map(|other| if other == row { f32::INFINITY } else { square(matrix, row, other) })
+        .map(|other| if other == row { f32::INFINITY } else { squared_distance(matrix, row, other) })
         .collect()
 }
 
-/// Judged from about `queries` evenly spaced rows, each against all rows.
+/// Scores the map from about `queries` evenly spaced rows, each compared with all rows.
 pub fn score(data: &Matrix, map: &Matrix, labels: &[i64], queries: usize) -> Scores {
-    let judge = |row: usize| {
-        let (in_data, on_map) = (squares_from(data, row), squares_from(map, row));
-        let (mut near, by_distance): (Vec<usize>, _) =
-            ((0..map.rows()).collect(), |a: &usize, b: &usize| on_map[*a].total_cmp(&on_map[*b]));
-        near.select_nth_unstable_by(K, by_distance).0.sort_by(by_distance);
+    let score_row = |row: usize| {
+        let in_data = squared_distances_from(data, row);
+        let on_map = squared_distances_from(map, row);
+        let by_distance = |a: &usize, b: &usize| on_map[*a].total_cmp(&on_map[*b]);
+        let mut near: Vec<usize> = (0..map.rows()).collect();
+        near.select_nth_unstable_by(K, by_distance);
+        near[..K].sort_by(by_distance);
         let ranks = near[..K]
             .iter()
-            .map(|&near| 1 + in_data.iter().filter(|&&square| square < in_data[near]).count());
+            .map(|&near| 1 + in_data.iter().filter(|&&distance| distance < in_data[near]).count());
         let (excess, kept) = ranks.fold((0, 0), |(excess, kept), rank| {
             (excess + rank.saturating_sub(K), kept + usize::from(rank <= K))
         });
         let votes = || near[..VOTERS].iter().map(|&near| labels[near]);
         let winner = votes().max_by_key(|&label| (votes().filter(|&vote| vote == label).count(), -label));
-        [excess, kept, usize::from(winner == Some(labels[row]))]
+        RowScore { excess_rank: excess, kept, is_vote_right: winner == Some(labels[row]) }
     };
-    let judged: Vec<[usize; 3]> =
-        (0..data.rows()).into_par_iter().step_by((data.rows() / queries).max(1)).map(judge).collect();
-    let mean = |part: usize| judged.iter().map(|row| row[part] as f64).sum::<f64>() / judged.len() as f64;
+    let row_scores: Vec<RowScore> =
+        (0..data.rows()).into_par_iter().step_by((data.rows() / queries).max(1)).map(score_row).collect();
+    let mean = |count: fn(&RowScore) -> usize| {
+        row_scores.iter().map(|row| count(row) as f64).sum::<f64>() / row_scores.len() as f64
+    };
     Scores {
-        trust: 1.0 - 2.0 * mean(0) / (K * (2 * data.rows() - 3 * K - 1)) as f64,
-        recall: mean(1) / K as f64,
-        label: mean(2),
+        trust: 1.0 - 2.0 * mean(|row| row.excess_rank) / (K * (2 * data.rows() - 3 * K - 1)) as f64,
+        recall: mean(|row| row.kept) / K as f64,
+        label: mean(|row| row.is_vote_right.into()),
         global: rank_correlation(data, map),
     }
 }
