@@ -1,5 +1,5 @@
-//! How fast a large CSV opens beside polars' bare reader, and how much memory a large Parquet
-//! vector column takes. `cargo bench --bench loading`; the memory figure needs Linux.
+//! How fast a large CSV opens, compared with polars' own reader, and how much memory a large Parquet vector
+//! column takes. Run `cargo bench --bench loading`. The memory figure needs Linux.
 
 mod common;
 
@@ -10,20 +10,23 @@ use std::time::Instant;
 
 use polars::prelude::*;
 
-use self::common::{Outcome, bits, unit};
+use self::common::{BenchResult, Usage, random_bits, signed_unit};
 
-fn main() -> Outcome<()> {
+fn main() -> BenchResult<()> {
     let folder = tempfile::tempdir()?;
     // Half the pixels are blank, as in Fashion-MNIST.
-    csv(&folder.path().join("integers.csv"), &DataType::Int64, |bits| {
+    measure_csv(&folder.path().join("integers.csv"), &DataType::Int64, |bits| {
         (bits % 512).saturating_sub(256).to_string()
     })?;
-    csv(&folder.path().join("floats.csv"), &DataType::Float64, |bits| format!("{:.6}", unit(bits)))?;
-    parquet(&folder.path().join("groups.parquet"), 50_000)?;
-    parquet(&folder.path().join("whole.parquet"), 1_000_000)
+    measure_csv(&folder.path().join("floats.csv"), &DataType::Float64, |bits| {
+        format!("{:.6}", signed_unit(bits))
+    })?;
+    measure_parquet(&folder.path().join("groups.parquet"), 50_000)?;
+    measure_parquet(&folder.path().join("whole.parquet"), 1_000_000)
 }
 
-fn csv(path: &Path, dtype: &DataType, cell: impl Fn(u64) -> String) -> Outcome<()> {
+/// Writes a CSV whose cells `cell` makes from random bits, and prints the best of three times to read it.
+fn measure_csv(path: &Path, dtype: &DataType, cell: impl Fn(u64) -> String) -> BenchResult<()> {
     const ROWS: usize = 70_000;
     const COLUMNS: usize = 784;
     let names: Vec<String> = (0..COLUMNS).map(|column| format!("pixel{column}")).collect();
@@ -33,37 +36,43 @@ fn csv(path: &Path, dtype: &DataType, cell: impl Fn(u64) -> String) -> Outcome<(
         writeln!(
             out,
             "{}",
-            (0..COLUMNS).map(|column| cell(bits(row * COLUMNS + column))).collect::<Vec<_>>().join(",")
+            (0..COLUMNS)
+                .map(|column| cell(random_bits(row * COLUMNS + column)))
+                .collect::<Vec<_>>()
+                .join(",")
         )?;
     }
     out.into_inner()?.sync_all()?;
 
     let schema =
         Arc::new(names.iter().map(|name| Field::new(name.into(), dtype.clone())).collect::<Schema>());
-    let (mut bare, mut ours) = (f64::INFINITY, f64::INFINITY);
+    let mut polars_seconds = f64::INFINITY;
+    let mut our_seconds = f64::INFINITY;
     for _ in 0..3 {
         let started = Instant::now();
         let frame = CsvReadOptions::default()
             .with_schema(Some(schema.clone()))
             .try_into_reader_with_file_path(Some(path.into()))?
             .finish()?;
-        bare = bare.min(started.elapsed().as_secs_f64());
+        polars_seconds = polars_seconds.min(started.elapsed().as_secs_f64());
         assert_eq!(frame.shape(), (ROWS, COLUMNS));
         drop(frame);
-        ours = ours.min(inspect(path)?.0);
+        our_seconds = our_seconds.min(inspect(path)?.seconds);
     }
     println!(
-        "CSV, {ROWS} x {COLUMNS} {dtype}: {ours:.2} s, polars with types given {bare:.2} s, ratio {:.2}",
-        ours / bare
+        "CSV, {ROWS} x {COLUMNS} {dtype}: {our_seconds:.2} s, polars with types given {polars_seconds:.2} s, ratio {:.2}",
+        our_seconds / polars_seconds
     );
     Ok(())
 }
 
-fn parquet(path: &Path, group_rows: usize) -> Outcome<()> {
+fn measure_parquet(path: &Path, group_rows: usize) -> BenchResult<()> {
     const ROWS: usize = 1_000_000;
     const WIDTH: usize = 384;
-    let values =
-        Float32Chunked::from_vec("vector".into(), (0..ROWS * WIDTH).map(|index| unit(bits(index))).collect());
+    let values = Float32Chunked::from_vec(
+        "vector".into(),
+        (0..ROWS * WIDTH).map(|index| signed_unit(random_bits(index))).collect(),
+    );
     let vectors = values
         .into_series()
         .reshape_list(&[ROWS, WIDTH].map(|length| ReshapeDimension::new(length as i64)))?;
@@ -71,7 +80,7 @@ fn parquet(path: &Path, group_rows: usize) -> Outcome<()> {
         .with_compression(ParquetCompression::Snappy)
         .with_row_group_size(Some(group_rows))
         .finish(&mut DataFrame::new(ROWS, vec![vectors.into()])?)?;
-    let (seconds, peak_bytes) = inspect(path)?;
+    let Usage { seconds, peak_bytes } = inspect(path)?;
     let ratio = peak_bytes / (ROWS * WIDTH * size_of::<f32>()) as f64;
     println!(
         "Parquet, {ROWS} x {WIDTH} in row groups of {group_rows}: {seconds:.1} s, peak memory {ratio:.2} x the matrix"
@@ -79,7 +88,7 @@ fn parquet(path: &Path, group_rows: usize) -> Outcome<()> {
     Ok(std::fs::remove_file(path)?)
 }
 
-/// The whole process's seconds, and its peak resident bytes.
-fn inspect(path: &Path) -> Outcome<(f64, f64)> {
-    common::watch(common::umapscope().arg("inspect").arg(path))
+/// Measures the whole process of `umapscope inspect`.
+fn inspect(path: &Path) -> BenchResult<Usage> {
+    common::measure_process(common::umapscope().arg("inspect").arg(path))
 }

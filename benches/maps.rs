@@ -15,11 +15,11 @@ use std::path::Path;
 use serde_json::Value;
 use umapscope::Matrix;
 
-use self::common::Outcome;
-use self::common::data::{Data, read_matrix};
+use self::common::BenchResult;
+use self::common::data::{Dataset, read_matrix};
 
 const STAGES: [&str; 6] = ["neighbors", "graph", "init", "layout", "fit", "total"];
-const OTHERS: [&str; 6] = ["host MB", "GPU MB", "trust", "recall", "label", "global"];
+const OTHER_COLUMNS: [&str; 6] = ["host MB", "GPU MB", "trust", "recall", "label", "global"];
 const SCORED_ROWS: usize = 2000;
 
 struct Run {
@@ -34,20 +34,23 @@ impl Run {
     }
 }
 
-fn main() -> Outcome<()> {
-    let (mut sets, flags): (Vec<_>, Vec<_>) =
-        common::arguments().into_iter().partition(|word| Data::is_named_by(word));
-    if sets.is_empty() {
-        sets = ["digits", "cells200k", "cells1m"].map(String::from).into();
+fn main() -> BenchResult<()> {
+    let (mut datasets, flags): (Vec<_>, Vec<_>) =
+        common::arguments().into_iter().partition(|argument| Dataset::is_dataset_name(argument));
+    if datasets.is_empty() {
+        datasets = ["digits", "cells200k", "cells1m"].map(String::from).into();
     }
-    let header = [&["data", "search"], &STAGES[..], &OTHERS].concat();
+    let header = [&["data", "search"], &STAGES[..], &OTHER_COLUMNS].concat();
     println!("| {} |\n|{}", header.join(" | "), "---|".repeat(header.len()));
     let folder = tempfile::tempdir()?;
-    sets.iter().try_for_each(|set| measure(Data::get(set, folder.path())?, &flags, folder.path()))
+    datasets
+        .iter()
+        .try_for_each(|dataset| measure(Dataset::load(dataset, folder.path())?, &flags, folder.path()))
 }
 
-fn measure(data: Data, flags: &[String], folder: &Path) -> Outcome<()> {
-    let runs = (0..3).map(|_| embed(&data.file, flags, folder)).collect::<Outcome<Vec<_>>>()?;
+/// Prints one dataset's row of the table.
+fn measure(data: Dataset, flags: &[String], folder: &Path) -> BenchResult<()> {
+    let runs = (0..3).map(|_| embed(&data.file, flags, folder)).collect::<BenchResult<Vec<_>>>()?;
     if runs.iter().any(|run| run.map != runs[0].map) {
         return Err(format!("{} gave different maps", data.name).into());
     }
@@ -60,27 +63,27 @@ fn measure(data: Data, flags: &[String], folder: &Path) -> Outcome<()> {
     let recall = run.report["knn_recall"].as_f64();
     let mut cells = vec![data.name, recall.map_or("exact".into(), |recall| format!("recall {recall:.3}"))];
     cells.extend(STAGES.map(|stage| format!("{:.2}", run.seconds(stage))));
-    let figure =
+    let format_cell =
         |value: Option<f64>, digits| value.map_or(String::new(), |value| format!("{value:.digits$}"));
     cells.extend(
-        [Some(run.peak_bytes / 1e6), run.report["gpu_peak_mb"].as_f64()].map(|value| figure(value, 0)),
+        [Some(run.peak_bytes / 1e6), run.report["gpu_peak_mb"].as_f64()].map(|value| format_cell(value, 0)),
     );
     let label = data.labels.map(|_| scores.label);
-    cells.extend([Some(scores.trust), Some(scores.recall), label].map(|score| figure(score, 3)));
+    cells.extend([Some(scores.trust), Some(scores.recall), label].map(|score| format_cell(score, 3)));
     println!("| {} | {:.2} |", cells.join(" | "), scores.global);
     Ok(())
 }
 
-fn embed(file: &Path, flags: &[String], folder: &Path) -> Outcome<Run> {
+fn embed(file: &Path, flags: &[String], folder: &Path) -> BenchResult<Run> {
     let [map, report] = ["map.npy", "report.json"].map(|name| folder.join(name));
     let mut command = common::umapscope();
     command.arg("embed").arg(file).args(["--scale", "none", "-o"]).arg(&map).arg("--report").arg(&report);
-    let (_, peak_bytes) = common::watch(command.args(flags))?;
+    let peak_bytes = common::measure_process(command.args(flags))?.peak_bytes;
     Ok(Run { report: serde_json::from_slice(&std::fs::read(report)?)?, map: read_matrix(&map)?, peak_bytes })
 }
 
-/// Their Euclidean distances rank as the rows' cosine distances do.
-fn unit_rows(matrix: &Matrix) -> Outcome<Matrix> {
+/// Scales each row to length 1. Euclidean distances then rank as the cosine distances do.
+fn unit_rows(matrix: &Matrix) -> BenchResult<Matrix> {
     let scaled = matrix.values().chunks(matrix.columns()).flat_map(|row| {
         let length = row.iter().map(|value| value * value).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
         row.iter().map(move |value| value / length)

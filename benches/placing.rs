@@ -13,29 +13,37 @@ use rayon::prelude::*;
 use serde_json::Value;
 use umapscope::Matrix;
 
-use self::common::Outcome;
-use self::common::data::{Data, read_matrix, write_matrix};
+use self::common::BenchResult;
+use self::common::data::{Dataset, read_matrix, write_matrix};
 
 const VOTERS: usize = 10;
 
-fn main() -> Outcome<()> {
-    let (mut sets, flags): (Vec<_>, Vec<_>) =
-        common::arguments().into_iter().partition(|word| Data::is_named_by(word));
-    if sets.is_empty() {
-        sets.push("digits".into());
+fn main() -> BenchResult<()> {
+    let (mut datasets, flags): (Vec<_>, Vec<_>) =
+        common::arguments().into_iter().partition(|argument| Dataset::is_dataset_name(argument));
+    if datasets.is_empty() {
+        datasets.push("digits".into());
     }
     println!("| data | placed by | fit | place | vote |\n|---|---|---|---|---|");
     let folder = tempfile::tempdir()?;
-    sets.iter().try_for_each(|set| measure(Data::get(set, folder.path())?, &flags, folder.path()))
+    datasets
+        .iter()
+        .try_for_each(|dataset| measure(Dataset::load(dataset, folder.path())?, &flags, folder.path()))
 }
 
-fn measure(Data { name, matrix, labels, .. }: Data, flags: &[String], folder: &Path) -> Outcome<()> {
-    let (labels, split) = (labels.ok_or("the data needs labels")?, matrix.rows() * 6 / 7);
+/// Prints one dataset's rows of the table.
+fn measure(
+    Dataset { name, matrix, labels, .. }: Dataset,
+    flags: &[String],
+    folder: &Path,
+) -> BenchResult<()> {
+    let labels = labels.ok_or("the data needs labels")?;
+    let split = matrix.rows() * 6 / 7;
     let (training, new) = matrix.values().split_at(split * matrix.columns());
     write_matrix(&folder.join("training.npy"), matrix.columns(), training)?;
     write_matrix(&folder.join("new.npy"), matrix.columns(), new)?;
-    let seconds = |arguments: &str, stage: &str| -> Outcome<f64> {
-        common::watch(
+    let seconds = |arguments: &str, stage: &str| -> BenchResult<f64> {
+        common::measure_process(
             common::umapscope()
                 .current_dir(folder)
                 .args(arguments.split(' '))
@@ -45,37 +53,41 @@ fn measure(Data { name, matrix, labels, .. }: Data, flags: &[String], folder: &P
         let report: Value = serde_json::from_slice(&std::fs::read(folder.join("report.json"))?)?;
         Ok(report["seconds"][stage].as_f64().ok_or("the report lacks a time")?)
     };
-    for (method, saving, model) in [
+    for (method, save_flags, model) in [
         ("neighbours", "--project", "p.umapscope"),
         ("a network", "--parametric --save-network", "w.safetensors"),
     ] {
-        let fit = seconds(&format!("embed training.npy --scale none -o map.npy {saving} {model}"), "fit")?;
+        let fit =
+            seconds(&format!("embed training.npy --scale none -o map.npy {save_flags} {model}"), "fit")?;
         let place = || {
             Ok((
                 seconds(&format!("transform {model} new.npy -o placed.npy"), "place")?,
                 read_matrix(&folder.join("placed.npy"))?,
             ))
         };
-        let runs = (0..3).map(|_| place()).collect::<Outcome<Vec<_>>>()?;
-        if runs.iter().any(|run| run.1 != runs[0].1) {
+        let runs = (0..3).map(|_| place()).collect::<BenchResult<Vec<_>>>()?;
+        let (_, first_placed) = &runs[0];
+        if runs.iter().any(|(_, placed)| placed != first_placed) {
             return Err(format!("{name} was placed differently").into());
         }
-        let quickest = runs.iter().map(|run| run.0).fold(f64::INFINITY, f64::min);
-        let vote = vote(&read_matrix(&folder.join("map.npy"))?, &runs[0].1, &labels);
+        let quickest = runs.iter().map(|&(seconds, _)| seconds).fold(f64::INFINITY, f64::min);
+        let vote = vote(&read_matrix(&folder.join("map.npy"))?, first_placed, &labels);
         println!("| {name} | {method} | {fit:.2} | {quickest:.3} | {vote:.3} |");
     }
     Ok(())
 }
 
-/// `labels` are the map's rows', and then the placed ones'.
+/// The share of placed rows whose label wins the vote of their nearest rows on the map. `labels` holds the
+/// labels of the map's rows, and then those of the placed rows.
 fn vote(map: &Matrix, placed: &Matrix, labels: &[i64]) -> f64 {
     let is_right = |&row: &usize| {
-        let square = |other: usize| {
+        let squared_distance = |other: usize| {
             map.row(other).iter().zip(placed.row(row)).map(|(a, b)| (a - b).powi(2)).sum::<f32>()
         };
         let mut near: Vec<(u32, usize)> =
-            (0..map.rows()).map(|other| (square(other).to_bits(), other)).collect();
-        let votes: Vec<i64> = near.select_nth_unstable(VOTERS).0.iter().map(|near| labels[near.1]).collect();
+            (0..map.rows()).map(|other| (squared_distance(other).to_bits(), other)).collect();
+        near.select_nth_unstable(VOTERS);
+        let votes: Vec<i64> = near[..VOTERS].iter().map(|&(_, other)| labels[other]).collect();
         let winner =
             votes.iter().max_by_key(|&&label| (votes.iter().filter(|&&vote| vote == label).count(), -label));
         winner == Some(&labels[map.rows() + row])

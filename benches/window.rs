@@ -1,4 +1,4 @@
-//! How quickly the window answers, offscreen at 2560 x 1440, as a Markdown table.
+//! How quickly the window responds, offscreen at 2560 x 1440, as a Markdown table.
 //!
 //!     cargo bench --bench window --features bench -- [DATA] [POINTS]
 //!
@@ -13,43 +13,49 @@ use std::time::Duration;
 
 use polars::prelude::*;
 
-use self::common::data::{Data, groups};
-use self::common::{Outcome, normal};
+use self::common::data::{Dataset, groups};
+use self::common::{BenchResult, normal};
 
-fn main() -> Outcome<()> {
-    let (arguments, folder) = (common::arguments(), tempfile::tempdir()?);
-    let Data { name, file, .. } =
-        Data::get(arguments.first().map_or("cells1m", String::as_str), folder.path())?;
+fn main() -> BenchResult<()> {
+    let arguments = common::arguments();
+    let folder = tempfile::tempdir()?;
+    let Dataset { name, file, .. } =
+        Dataset::load(arguments.first().map_or("cells1m", String::as_str), folder.path())?;
     let points = arguments.get(1).map_or(Ok(5_000_000), |points| points.parse())?;
     println!("| data | milliseconds | median | 95% | longest |\n|---|---|---|---|---|");
-    print(&name, umapscope::time_window(&file)?);
+    print_rows(&name, umapscope::time_window(&file)?);
     if points > 0 {
         let file = folder.path().join("map.parquet");
         write_map(&file, points)?;
-        print(&format!("{points} points"), umapscope::time_drawing(&file)?);
+        print_rows(&format!("{points} points"), umapscope::time_drawing(&file)?);
     }
     Ok(())
 }
 
-fn print(data: &str, times: Vec<(String, Vec<Duration>)>) {
-    for (what, mut times) in times {
+fn print_rows(data: &str, times: Vec<(String, Vec<Duration>)>) {
+    for (action, mut times) in times {
         times.sort();
-        let at =
+        let percentile_ms =
             |percent: usize| 1e3 * times[(times.len() * percent / 100).min(times.len() - 1)].as_secs_f64();
-        println!("| {data} | {what} | {:.2} | {:.2} | {:.2} |", at(50), at(95), at(100));
+        println!(
+            "| {data} | {action} | {:.2} | {:.2} | {:.2} |",
+            percentile_ms(50),
+            percentile_ms(95),
+            percentile_ms(100)
+        );
     }
 }
 
-/// Round groups of unequal size, with the largest in the middle.
-fn write_map(file: &Path, points: usize) -> Outcome<()> {
+/// Writes a made-up map of round groups of unequal size, in a spiral with the largest in the middle.
+fn write_map(file: &Path, points: usize) -> BenchResult<()> {
     let groups = groups(points);
     let axis = |axis: usize| {
-        let place = |(row, &group): (usize, &i64)| {
-            let (rank, angle) =
-                (group as f32, 2.4 * group as f32 + axis as f32 * std::f32::consts::FRAC_PI_2);
+        let coordinate = |(row, &group): (usize, &i64)| {
+            let rank = group as f32;
+            let angle = 2.4 * group as f32 + axis as f32 * std::f32::consts::FRAC_PI_2;
             2.0 * rank.sqrt() * angle.cos() + normal(2 * row + axis) / (1.0 + rank).sqrt()
         };
-        groups.iter().enumerate().map(place).collect::<Vec<f32>>()
+        groups.iter().enumerate().map(coordinate).collect::<Vec<f32>>()
     };
     let mut table = df!("umap_1" => axis(0), "umap_2" => axis(1), "label" => &groups)?;
     ParquetWriter::new(File::create(file)?).finish(&mut table)?;
