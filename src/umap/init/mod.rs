@@ -74,7 +74,7 @@ pub fn start(
         Init::Spectral => components::spectral_layout(input, dimensions, random::draw(key, 0), gpu, monitor)?
             .unwrap_or_else(|| {
                 monitor.warn(format!(
-                    "The spectral start did not settle in {} steps, so the map starts from PCA.",
+                    "The spectral start did not converge in {} steps, so the map starts from PCA.",
                     spectral::MAX_STEPS
                 ));
                 by_pca()
