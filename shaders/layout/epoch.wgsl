@@ -1,111 +1,118 @@
-// One epoch, one thread a vertex. Others are read from the last epoch; the vertex itself moves in
-// registers after each force. Twin of src/umap/layout/cpu.rs. Needs DIMENSIONS, NEGATIVE_SAMPLES,
-// DENSMAP (0 or 1), and the GROUP_SIZE of src/umap/layout/seats.rs.
+// One epoch of the SGD layout, with one thread for each vertex. Other vertices are read from the previous epoch, and
+// the thread's vertex moves in registers after each force. Twin of src/umap/layout/sgd/cpu.rs.
+//
+// Needs common/thread_index, common/random, graph/edge, layout/forces and layout/radius, and the constants DIMENSIONS,
+// NEGATIVE_SAMPLES, DENSMAP (0 or 1) and GROUP_SIZE (see src/umap/layout/sgd/thread_slots.rs).
 
-// `EpochParams` in src/umap/layout/gpu.rs.
+// `EpochParams` in src/umap/layout/sgd/gpu.rs.
 struct Params {
     forces: Forces,
-    // `Moments` in src/umap/layout/density.rs.
+    // These three are `RadiusStatistics` in src/umap/layout/sgd/density.rs.
     mean: f32,
     slope: f32,
     gain: f32,
     weight_scale: f32,
     epoch: u32,
-    key: u32,
-    rate: f32,
-    first_seat: u32,
+    epoch_key: u32,
+    learning_rate: f32,
+    first_slot: u32,
+    // `starts` and `edges` hold the part of the graph from `first_vertex` up to `end_vertex`.
     first_vertex: u32,
     end_vertex: u32,
     vertices: u32,
-    max_walk: u32,
+    max_walk_edges: u32,
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(1) var<storage, read> starts: array<u32>;
 @group(0) @binding(2) var<storage, read> edges: array<Edge>;
-@group(0) @binding(3) var<storage, read> seats: array<u32>;
-@group(0) @binding(4) var<storage, read> previous: array<Point>;
-@group(0) @binding(5) var<storage, read_write> next: array<Point>;
-@group(0) @binding(6) var<storage, read> radii: array<Radius>;
+// The vertex in each thread slot, with THIN_BIT.
+@group(0) @binding(3) var<storage, read> slots: array<u32>;
+@group(0) @binding(4) var<storage, read> positions: array<Point>;
+@group(0) @binding(5) var<storage, read_write> next_positions: array<Point>;
+@group(0) @binding(6) var<storage, read> radii: array<LocalRadius>;
 
 // Edges are examined this many at a time, a bit each.
-const STRETCH = 32u;
+const CHUNK_EDGES = 32u;
 
-// Set in the seat of a vertex that lies in a thin part of the graph.
-const THIN = 0x80000000u;
+// Set in the slot of a vertex that lies in a thin part of the graph.
+const THIN_BIT = 0x80000000u;
 const MAX_PULL_SHARE = 0.25;
 
-// Twin of `firing_rate` in src/umap/layout/thin.rs.
-fn firing_rate(pull: f32, is_thin: bool) -> f32 {
-    return select(params.rate, min(params.rate, MAX_PULL_SHARE / max(-2.0 * pull, TOUCHING)), is_thin);
+// Twin of `bounded_learning_rate` in src/umap/layout/sgd/thin.rs.
+fn bounded_learning_rate(pull: f32, is_thin: bool) -> f32 {
+    return select(params.learning_rate, min(params.learning_rate, MAX_PULL_SHARE / max(-2.0 * pull, DISTANCE_EPSILON)), is_thin);
 }
 
-fn density_share(end: Radius, square: f32, decay: f32) -> f32 {
-    let error = end.wanted - params.slope * (end.log - params.mean);
-    return error / max(end.closeness, TOUCHING) * ((1.0 - decay) / end.square + decay / square);
+// What one end of an edge contributes to `density_force`.
+fn density_contribution(end: LocalRadius, squared: f32, decay: f32) -> f32 {
+    let residual = end.data_radius - params.slope * (end.log_radius - params.mean);
+    return residual / max(end.similarity_sum, DISTANCE_EPSILON) * ((1.0 - decay) / end.radius + decay / squared);
 }
 
-// Twin of `Moments::force` in src/umap/layout/density.rs.
-fn density_force(vertex: u32, edge: Edge, square: f32) -> f32 {
-    let scaled = scaled_by_curve(square);
-    let decay = params.forces.b * scaled / (1.0 + scaled);
-    let shares = density_share(radii[vertex], square, decay) + density_share(radii[edge.to], square, decay);
-    return 2.0 * params.gain / edge.weight / (1.0 + scaled) * shares;
+// densMAP's force along an edge. Twin of `RadiusStatistics::force` in src/umap/layout/sgd/density.rs.
+fn density_force(vertex: u32, edge: Edge, squared: f32) -> f32 {
+    let term = curve_term(squared);
+    let decay = params.forces.b * term / (1.0 + term);
+    let both_ends = density_contribution(radii[vertex], squared, decay) + density_contribution(radii[edge.to], squared, decay);
+    return 2.0 * params.gain / edge.weight / (1.0 + term) * both_ends;
 }
 
-// Whether a vertex shares a place, as copies of a row do. Twin of `ignore_copies` in src/umap/layout/cpu.rs.
-fn is_at(place: vec2<f32>, vertex: u32) -> bool {
-    return all(place == vec2(previous[vertex][0], previous[vertex][DIMENSIONS - 1u]));
+// Whether a vertex has these coordinates on the first and last axes, which marks it as a duplicate.
+// See `skip_edges_to_duplicates` in src/umap/layout/sgd/cpu.rs.
+fn is_at(coordinates: vec2<f32>, vertex: u32) -> bool {
+    return all(coordinates == vec2(positions[vertex][0], positions[vertex][DIMENSIONS - 1u]));
 }
 
-// The walk wraps round at the end of the vertex's edges.
-fn edge_at(slot: u32, end: u32, degree: u32) -> Edge {
-    return edges[select(slot, slot - degree, slot >= end)];
+// The edge at `index` in a walk, which wraps round at the `end` of the vertex's edges.
+fn edge_at(index: u32, end: u32, degree: u32) -> Edge {
+    return edges[select(index, index - degree, index >= end)];
 }
 
 @compute @workgroup_size(THREADS)
 fn main(thread: Thread) {
-    let seat = params.first_seat + thread_index(thread);
-    if seat >= params.vertices {
+    let slot = params.first_slot + thread_index(thread);
+    if slot >= params.vertices {
         return;
     }
-    let vertex = seats[seat] & ~THIN;
-    let is_thin = (seats[seat] & THIN) != 0u;
+    let vertex = slots[slot] & ~THIN_BIT;
+    let is_thin = (slots[slot] & THIN_BIT) != 0u;
     if vertex < params.first_vertex || vertex >= params.end_vertex {
         return;
     }
-    own = previous[vertex];
-    let home = vec2(own[0], own[DIMENSIONS - 1u]);
-    let key = draw(params.key, seat / GROUP_SIZE);
-    let shift = seat % GROUP_SIZE % params.vertices;
-    var drawn = 0u;
+    moving_point = positions[vertex];
+    let start_coordinates = vec2(moving_point[0], moving_point[DIMENSIONS - 1u]);
+    let group_key = draw(params.epoch_key, slot / GROUP_SIZE);
+    let offset_in_group = slot % GROUP_SIZE % params.vertices;
+    var negatives_drawn = 0u;
     let end = starts[vertex - params.first_vertex + 1u];
     let degree = end - starts[vertex - params.first_vertex];
-    let first = end - degree + below(key, degree);
-    let last = first + min(degree, params.max_walk);
-    for (var stretch = first; stretch < last; stretch += STRETCH) {
-        // Finding the firing edges first keeps a subgroup's threads together in the costly part.
-        var firing = 0u;
-        for (var bit = 0u; bit < min(STRETCH, last - stretch); bit++) {
-            let weight = edge_at(stretch + bit, end, degree).weight * params.weight_scale;
-            firing |= u32(fires(weight, params.epoch)) << bit;
+    let walk_start = end - degree + below(group_key, degree);
+    let walk_end = walk_start + min(degree, params.max_walk_edges);
+    for (var chunk = walk_start; chunk < walk_end; chunk += CHUNK_EDGES) {
+        // Finding the sampled edges first keeps a subgroup's threads together in the costly part.
+        var sampled = 0u;
+        for (var bit = 0u; bit < min(CHUNK_EDGES, walk_end - chunk); bit++) {
+            let weight = edge_at(chunk + bit, end, degree).weight * params.weight_scale;
+            sampled |= u32(is_sampled(weight, params.epoch)) << bit;
         }
-        for (; firing != 0u; firing &= firing - 1u) {
-            let edge = edge_at(stretch + firstTrailingBit(firing), end, degree);
-            let square = look_at(edge.to);
-            let pull = attraction(square);
-            let rate = select(firing_rate(pull, is_thin), 0.0, is_at(home, edge.to));
-            nudge(pull, 2.0 * rate);
+        for (; sampled != 0u; sampled &= sampled - 1u) {
+            let edge = edge_at(chunk + firstTrailingBit(sampled), end, degree);
+            let squared = measure_offset(edge.to);
+            let pull = attraction(squared);
+            let learning_rate = select(bounded_learning_rate(pull, is_thin), 0.0, is_at(start_coordinates, edge.to));
+            apply_force(pull, 2.0 * learning_rate);
             if DENSMAP != 0u {
-                nudge(density_force(vertex, edge, square), 2.0 * rate);
+                apply_force(density_force(vertex, edge, squared), 2.0 * learning_rate);
             }
             for (var negative = 0u; negative < NEGATIVE_SAMPLES; negative++) {
-                let unwrapped = below(draw(key, drawn + negative), params.vertices) + shift;
+                let unwrapped = below(draw(group_key, negatives_drawn + negative), params.vertices) + offset_in_group;
+                // The subtraction underflows, and so loses, unless `unwrapped` is past the last vertex.
                 let other = min(unwrapped, unwrapped - params.vertices);
-                nudge(repulsion(look_at(other)), select(rate, 0.0, other == vertex));
+                apply_force(repulsion(measure_offset(other)), select(learning_rate, 0.0, other == vertex));
             }
-            drawn += NEGATIVE_SAMPLES;
+            negatives_drawn += NEGATIVE_SAMPLES;
         }
     }
-    next[vertex] = own;
+    next_positions[vertex] = moving_point;
 }

@@ -1,7 +1,7 @@
-// `Radius` in src/umap/layout/density.rs.
-struct Radius {
-    square: f32,
-    log: f32,
-    closeness: f32,
-    wanted: f32,
+// A vertex's local radius, for densMAP. `LocalRadius` in src/umap/layout/sgd/density.rs describes the fields.
+struct LocalRadius {
+    radius: f32,
+    log_radius: f32,
+    similarity_sum: f32,
+    data_radius: f32,
 }

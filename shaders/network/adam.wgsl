@@ -1,13 +1,14 @@
-// One thread a weight: a step of Adam. Twin of `Step::apply` in src/umap/parametric/adam.rs.
+// One step of the Adam optimiser, with one thread for each weight. Needs common/thread_index.
+// Twin of `AdamStep::apply` in src/umap/layout/parametric/adam.rs.
 
-// `Step` in src/umap/parametric/adam.rs.
+// `AdamStep` in src/umap/layout/parametric/adam.rs.
 struct Params {
-    rate: f32,
-    kept: f32,
-    weights: u32,
+    step_size: f32,
+    decay_factor: f32,
+    weight_count: u32,
 }
 
-const MEMORIES = vec2(0.9, 0.999);
+const BETAS = vec2(0.9, 0.999);
 const EPSILON = 1e-8;
 
 @group(0) @binding(0) var<uniform> params: Params;
@@ -18,10 +19,10 @@ const EPSILON = 1e-8;
 @compute @workgroup_size(THREADS)
 fn main(thread: Thread) {
     let index = thread_index(thread);
-    if index < params.weights {
+    if index < params.weight_count {
         let gradient = gradients[index];
-        let moment = MEMORIES * moments[index] + (1.0 - MEMORIES) * vec2(gradient, gradient * gradient);
+        let moment = BETAS * moments[index] + (1.0 - BETAS) * vec2(gradient, gradient * gradient);
         moments[index] = moment;
-        weights[index] = params.kept * weights[index] - params.rate * moment.x / (sqrt(max(moment.y, 0.0)) + EPSILON);
+        weights[index] = params.decay_factor * weights[index] - params.step_size * moment.x / (sqrt(max(moment.y, 0.0)) + EPSILON);
     }
 }

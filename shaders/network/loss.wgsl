@@ -1,33 +1,37 @@
-// One thread a point of a batch: the loss's gradient on it, gathered from the pairs that it is in.
-// Twin of `gradient` in src/umap/parametric/loss.rs.
+// The gradient of UMAP's loss on a batch of edges. Each thread sums, for one point, over the pairs that the point is
+// in.
+// Needs common/thread_index, layout/forces and the constant DIMENSIONS.
+// Twin of `gradient` in src/umap/layout/parametric/loss.rs.
 
-// `LossParams` in src/umap/parametric/gpu.rs.
+// `LossParams` in src/umap/layout/parametric/gpu.rs.
 struct Params {
     forces: Forces,
-    pairs: u32,
+    edges: u32,
 }
 
 const SOFTENING = 0.001;
 
 @group(0) @binding(0) var<uniform> params: Params;
-@group(0) @binding(1) var<storage, read> previous: array<Point>;
+// The network's outputs: the edges' heads, and then their tails.
+@group(0) @binding(1) var<storage, read> positions: array<Point>;
 @group(0) @binding(2) var<storage, read_write> gradients: array<Point>;
 
 @compute @workgroup_size(THREADS)
 fn main(thread: Thread) {
     let point = thread_index(thread);
-    let pairs = params.pairs;
-    if point >= 2u * pairs {
+    let edges = params.edges;
+    if point >= 2u * edges {
         return;
     }
-    own = previous[point];
+    moving_point = positions[point];
     var sum = Point();
-    for (var shift = 0u; shift <= params.forces.negatives; shift++) {
-        let square = SOFTENING + look_at(select((point - shift) % pairs, pairs + (point + shift) % pairs, point < pairs));
-        let scaled = scaled_by_curve(square);
-        let slope = select(-params.forces.repulsion, scaled, shift == 0u) * 2.0 * params.forces.b / (square * (1.0 + scaled));
+    for (var shift = 0u; shift <= params.forces.negative_sample_rate; shift++) {
+        // A shift of 0 pairs the point with its edge's other end, and larger shifts with negative samples.
+        let squared = SOFTENING + measure_offset(select((point - shift) % edges, edges + (point + shift) % edges, point < edges));
+        let term = curve_term(squared);
+        let coefficient = select(-params.forces.repulsion_strength, term, shift == 0u) * 2.0 * params.forces.b / (squared * (1.0 + term));
         for (var axis = 0u; axis < DIMENSIONS; axis++) {
-            sum[axis] += slope / f32(pairs) * offset[axis];
+            sum[axis] += coefficient / f32(edges) * offset[axis];
         }
     }
     gradients[point] = sum;
