@@ -1,4 +1,5 @@
-//! Fits the map's similarity curve to `min_dist` and `spread` by the Gauss-Newton method. This is umap-learn's `find_ab_params`.
+//! Fits the map's similarity curve to `min_dist` and `spread` by the Gauss-Newton method. This is umap-learn's
+//! `find_ab_params`.
 
 use nalgebra::{Matrix2, Vector2};
 

@@ -1,158 +1,173 @@
-//! Twin of the `network_*` shaders. A batch is cut into parts by its size alone, and their gradients are added
-//! in order, so the number of cores plays no part.
+//! The network on the CPU. Twin of the shaders in `shaders/network/`.
+//!
+//! A batch is cut into shards that run in parallel. The cuts depend on the batch's size alone, and the shards'
+//! gradients are added in order, so the number of cores plays no part in the result.
 
 use rayon::prelude::*;
 
-use super::adam::Step;
-use super::{Machine, Network, loss};
+use super::adam::AdamStep;
+use super::{Network, NetworkBackend, loss};
 use crate::linalg::{Matrix, MatrixView, multiply, vectorised};
 use crate::umap::layout::Forces;
 use crate::util::error::Result;
 
-const PART_ROWS: usize = 128;
-const MOST_PARTS: usize = 16;
-const BAND_WEIGHTS: usize = 4096;
+/// The rows in a shard, unless a batch would then have more than `MAX_SHARDS`.
+const SHARD_ROWS: usize = 128;
+const MAX_SHARDS: usize = 16;
+/// How many weights one parallel task of Adam updates.
+const WEIGHTS_PER_TASK: usize = 4096;
 
-pub struct OnCpu<'a> {
+/// A network whose weights are in host memory.
+pub struct CpuNetwork<'a> {
     network: Network,
     data: &'a Matrix,
+    /// Adam's first and second moment for each weight.
     moments: Vec<[f32; 2]>,
-    parts: Vec<Part>,
+    shards: Vec<Shard>,
 }
 
+/// The buffers in which one thread passes some rows of a batch forward and backward.
 #[derive(Clone, Default)]
-struct Part {
+struct Shard {
     /// The inputs, and then each layer's outputs.
-    signals: Vec<Vec<f32>>,
-    /// The gradient on one layer's outputs, and on its inputs.
-    slopes: [Vec<f32>; 2],
-    gradient: Vec<f32>,
+    activations: Vec<Vec<f32>>,
+    /// The loss's gradient with respect to the outputs of the layer that the backward pass has reached.
+    output_gradients: Vec<f32>,
+    /// The loss's gradient with respect to that layer's inputs.
+    input_gradients: Vec<f32>,
+    weight_gradients: Vec<f32>,
 }
 
-impl<'a> OnCpu<'a> {
+impl<'a> CpuNetwork<'a> {
     pub fn new(network: &Network, data: &'a Matrix) -> Self {
         Self {
             network: network.clone(),
             data,
             moments: vec![[0.0; 2]; network.weights.len()],
-            parts: Vec::new(),
+            shards: Vec::new(),
         }
     }
 }
 
-impl Part {
-    /// `height` may be more than the rows.
-    fn forward(&mut self, network: &Network, data: &Matrix, rows: &[u32], height: usize) -> &[f32] {
-        self.signals.resize(network.layers.len() + 1, Vec::new());
-        self.signals[0].resize(height * network.inputs(), 0.0);
+impl Shard {
+    /// The network's outputs for `rows`. The matrix products have `padded_rows` rows, which may be more.
+    fn forward(&mut self, network: &Network, data: &Matrix, rows: &[u32], padded_rows: usize) -> &[f32] {
+        self.activations.resize(network.layers.len() + 1, Vec::new());
+        self.activations[0].resize(padded_rows * network.inputs(), 0.0);
         vectorised(
             #[inline(always)]
-            || network.write_inputs(data, rows, &mut self.signals[0]),
+            || network.write_inputs(data, rows, &mut self.activations[0]),
         );
         for (index, layer) in network.layers.iter().enumerate() {
-            let ((before, after), (products, biases)) =
-                (self.signals.split_at_mut(index + 1), layer.of(&network.weights));
-            after[0].resize(height * layer.outputs, 0.0);
-            multiply(
-                MatrixView::new(&before[index], layer.inputs),
-                MatrixView::new(products, layer.outputs),
-                &mut after[0],
-            );
+            let (earlier, later) = self.activations.split_at_mut(index + 1);
+            let (inputs, outputs) = (&earlier[index], &mut later[0]);
+            let (weights, biases) = layer.weights_and_biases(&network.weights);
+            outputs.resize(padded_rows * layer.outputs, 0.0);
+            multiply(MatrixView::new(inputs, layer.inputs), MatrixView::new(weights, layer.outputs), outputs);
+            // ReLU follows every layer but the last.
             let floor = if index + 1 < network.layers.len() { 0.0 } else { f32::NEG_INFINITY };
-            for row in after[0].chunks_mut(layer.outputs) {
+            for row in outputs.chunks_mut(layer.outputs) {
                 row.iter_mut()
                     .zip(biases)
                     .for_each(|(sum, bias)| *sum = if *sum + bias < floor { floor } else { *sum + bias });
             }
         }
-        &self.signals[network.layers.len()][..rows.len() * network.outputs()]
+        &self.activations[network.layers.len()][..rows.len() * network.outputs()]
     }
 
-    /// From the gradient on the outputs, which is in the first of `slopes`.
+    /// Fills `weight_gradients` by backpropagation. `output_gradients` must hold the gradient for the last layer.
     fn backward(&mut self, network: &Network) {
-        self.gradient.resize(network.weights.len(), 0.0);
+        self.weight_gradients.resize(network.weights.len(), 0.0);
         for (index, layer) in network.layers.iter().enumerate().rev() {
-            let ([on_outputs, on_inputs], inputs) = (&mut self.slopes, &self.signals[index]);
-            let (products, biases) = self.gradient[layer.range()].split_at_mut(layer.inputs * layer.outputs);
-            let slopes = MatrixView::new(on_outputs, layer.outputs);
-            multiply(MatrixView::new(inputs, layer.inputs).transposed(), slopes, products);
-            biases.fill(0.0);
-            on_outputs
-                .chunks(layer.outputs)
-                .for_each(|row| biases.iter_mut().zip(row).for_each(|(sum, slope)| *sum += slope));
+            let inputs = &self.activations[index];
+            let (matrix_gradients, bias_gradients) =
+                self.weight_gradients[layer.range()].split_at_mut(layer.inputs * layer.outputs);
+            let output_gradients = MatrixView::new(&self.output_gradients, layer.outputs);
+            multiply(MatrixView::new(inputs, layer.inputs).transposed(), output_gradients, matrix_gradients);
+            bias_gradients.fill(0.0);
+            for row in self.output_gradients.chunks(layer.outputs) {
+                bias_gradients.iter_mut().zip(row).for_each(|(sum, gradient)| *sum += gradient);
+            }
             if index > 0 {
-                on_inputs.resize(inputs.len(), 0.0);
+                let (weights, _) = layer.weights_and_biases(&network.weights);
+                self.input_gradients.resize(inputs.len(), 0.0);
                 multiply(
-                    slopes,
-                    MatrixView::new(layer.of(&network.weights).0, layer.outputs).transposed(),
-                    on_inputs,
+                    output_gradients,
+                    MatrixView::new(weights, layer.outputs).transposed(),
+                    &mut self.input_gradients,
                 );
-                on_inputs
+                // ReLU passes a gradient only where its output was positive.
+                self.input_gradients
                     .iter_mut()
                     .zip(inputs)
-                    .for_each(|(slope, &input)| *slope = if input > 0.0 { *slope } else { 0.0 });
-                self.slopes.swap(0, 1);
+                    .for_each(|(gradient, &input)| *gradient = if input > 0.0 { *gradient } else { 0.0 });
+                std::mem::swap(&mut self.output_gradients, &mut self.input_gradients);
             }
         }
     }
 }
 
-impl Machine for OnCpu<'_> {
-    fn descend(&mut self, rows: &[u32], steps: &[Step], forces: Forces) -> Result<()> {
-        let (batch_rows, dimensions) = (rows.len() / steps.len(), self.network.outputs());
-        let height = batch_rows.div_ceil(MOST_PARTS).max(PART_ROWS);
-        self.parts.resize(batch_rows.div_ceil(height), Part::default());
+impl CpuNetwork<'_> {
+    /// Adds up the shards' gradients, and takes a step of Adam.
+    fn update_weights(&mut self, step: &AdamStep) {
+        let weights = self.network.weights.par_chunks_mut(WEIGHTS_PER_TASK);
+        let moments = self.moments.par_chunks_mut(WEIGHTS_PER_TASK);
+        weights.zip(moments).enumerate().for_each(|(task, (weights, moments))| {
+            vectorised(
+                #[inline(always)]
+                || {
+                    let mut sums = [0.0; WEIGHTS_PER_TASK];
+                    for shard in &self.shards {
+                        for (sum, term) in
+                            sums.iter_mut().zip(&shard.weight_gradients[task * WEIGHTS_PER_TASK..])
+                        {
+                            *sum += term;
+                        }
+                    }
+                    for ((&sum, moments), weight) in sums.iter().zip(moments).zip(weights) {
+                        step.apply(sum, moments, weight);
+                    }
+                },
+            )
+        });
+    }
+}
+
+impl NetworkBackend for CpuNetwork<'_> {
+    fn train(&mut self, rows: &[u32], steps: &[AdamStep], forces: Forces) -> Result<()> {
+        let batch_rows = rows.len() / steps.len();
+        let dimensions = self.network.outputs();
+        let shard_rows = batch_rows.div_ceil(MAX_SHARDS).max(SHARD_ROWS);
+        self.shards.resize(batch_rows.div_ceil(shard_rows), Shard::default());
         let mut points = Matrix::zeros(batch_rows, dimensions);
         for (rows, step) in rows.chunks(batch_rows).zip(steps) {
-            let (network, outs) = (&self.network, points.values_mut().par_chunks_mut(height * dimensions));
-            self.parts.par_iter_mut().zip(rows.par_chunks(height)).zip(outs).for_each(
-                |((part, rows), out)| {
-                    out.copy_from_slice(part.forward(network, self.data, rows, rows.len()));
+            let network = &self.network;
+            let outputs = points.values_mut().par_chunks_mut(shard_rows * dimensions);
+            self.shards.par_iter_mut().zip(rows.par_chunks(shard_rows)).zip(outputs).for_each(
+                |((shard, rows), out)| {
+                    out.copy_from_slice(shard.forward(network, self.data, rows, rows.len()));
                 },
             );
-            self.parts.par_iter_mut().enumerate().for_each(|(index, part)| {
-                part.slopes[0].resize(part.signals[network.layers.len()].len(), 0.0);
-                for (point, out) in (index * height..).zip(part.slopes[0].chunks_mut(dimensions)) {
+            self.shards.par_iter_mut().enumerate().for_each(|(index, shard)| {
+                shard.output_gradients.resize(shard.activations[network.layers.len()].len(), 0.0);
+                for (point, out) in (index * shard_rows..).zip(shard.output_gradients.chunks_mut(dimensions))
+                {
                     loss::gradient(&points, point, forces, out);
                 }
-                part.backward(network);
+                shard.backward(network);
             });
-            let bands = self
-                .network
-                .weights
-                .par_chunks_mut(BAND_WEIGHTS)
-                .zip(self.moments.par_chunks_mut(BAND_WEIGHTS));
-            bands.enumerate().for_each(|(band, (weights, moments))| {
-                vectorised(
-                    #[inline(always)]
-                    || {
-                        let mut sums = [0.0; BAND_WEIGHTS];
-                        for part in &self.parts {
-                            for (sum, term) in sums.iter_mut().zip(&part.gradient[band * BAND_WEIGHTS..]) {
-                                *sum += term;
-                            }
-                        }
-                        for ((&sum, moments), weight) in sums.iter().zip(moments).zip(weights) {
-                            step.apply(sum, moments, weight);
-                        }
-                    },
-                )
-            });
+            self.update_weights(step);
         }
         Ok(())
     }
 
     fn outputs(&self, rows: &[u32]) -> Result<Matrix> {
-        let (network, data) = (&self.network, self.data);
-        let mut points = Matrix::zeros(rows.len(), network.outputs());
-        // Always a whole part, since a short product is summed in another order.
-        points
-            .values_mut()
-            .par_chunks_mut(PART_ROWS * network.outputs())
-            .zip(rows.par_chunks(PART_ROWS))
-            .for_each_init(Part::default, |part, (out, rows)| {
-                out.copy_from_slice(part.forward(network, data, rows, PART_ROWS))
-            });
+        let mut points = Matrix::zeros(rows.len(), self.network.outputs());
+        let outputs = points.values_mut().par_chunks_mut(SHARD_ROWS * self.network.outputs());
+        // Every shard is padded to its full size, since a product with fewer rows is summed in another order.
+        outputs.zip(rows.par_chunks(SHARD_ROWS)).for_each_init(Shard::default, |shard, (out, rows)| {
+            out.copy_from_slice(shard.forward(&self.network, self.data, rows, SHARD_ROWS))
+        });
         Ok(points)
     }
 

@@ -1,219 +1,255 @@
-//! The network on the GPU. A step is `network_gather`, a `network_product` a layer, `network_loss`, two
-//! products a layer on the way back, and `network_adam`.
+//! The network on the GPU. A training step runs these shaders of `shaders/network/`: `gather`, one `product` for each
+//! layer, `loss`, two products for each layer on the way back, and `adam`.
 
 use bytemuck::{Pod, Zeroable};
 
-use super::adam::Step;
-use super::{Machine, Network};
+use super::adam::AdamStep;
+use super::{Network, NetworkBackend};
 use crate::gpu::{Batch, Buffer, Gpu, Kernel, shader};
 use crate::linalg::Matrix;
 use crate::umap::layout::Forces;
 use crate::util::error::Result;
 use crate::util::ranges::spans;
 
-/// `SIDE` in `shaders/network/product.wgsl`.
-const SIDE: usize = 32;
-/// The most rows in a forward pass that is not part of a step.
-const PASS_ROWS: usize = 4096;
+/// `TILE_SIZE` in `shaders/network/product.wgsl`.
+const TILE_SIZE: usize = 32;
+/// The most rows in a forward pass that is not part of a training step.
+const INFERENCE_ROWS: usize = 4096;
 
+/// `Params` in `shaders/network/gather.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct GatherParams {
-    first: u32,
+    first_index: u32,
     rows: u32,
     columns: u32,
 }
 
+/// `Params` in `shaders/network/loss.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct LossParams {
     forces: Forces,
-    pairs: u32,
+    edges: u32,
 }
 
+/// `Params` in `shaders/network/product.wgsl`, which describes the fields.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Product {
+struct ProductParams {
     shape: [u32; 2],
     left_strides: [u32; 2],
     right_strides: [u32; 2],
     left_shape: [u32; 2],
     inner: u32,
-    first_right: u32,
-    first_result: u32,
-    finish: u32,
+    right_offset: u32,
+    result_offset: u32,
+    activation: u32,
 }
 
-const AS_IT_IS: u32 = 0;
-const RECTIFY: u32 = 1;
-const GATE: u32 = 2;
+// The values of `ProductParams::activation`.
+const IDENTITY: u32 = 0;
+const RELU: u32 = 1;
+const RELU_BACKWARD: u32 = 2;
 
-pub fn compile(gpu: &Gpu, dimensions: usize) -> Result<[Kernel; 4]> {
-    Ok([
-        gpu.kernel(&shader!("network/gather", "common/thread_index"), &[])?,
-        gpu.kernel(&shader!("network/product"), &[])?,
-        gpu.kernel(
+/// The kernels of a training step.
+pub struct NetworkKernels {
+    gather: Kernel,
+    product: Kernel,
+    loss: Kernel,
+    adam: Kernel,
+}
+
+/// Compiles the kernels for a network with so many outputs.
+pub fn compile(gpu: &Gpu, dimensions: usize) -> Result<NetworkKernels> {
+    Ok(NetworkKernels {
+        gather: gpu.kernel(&shader!("network/gather", "common/thread_index"), &[])?,
+        product: gpu.kernel(&shader!("network/product"), &[])?,
+        loss: gpu.kernel(
             &shader!("network/loss", "common/thread_index", "layout/forces"),
             &[("DIMENSIONS", dimensions)],
         )?,
-        gpu.kernel(&shader!("network/adam", "common/thread_index"), &[])?,
-    ])
+        adam: gpu.kernel(&shader!("network/adam", "common/thread_index"), &[])?,
+    })
 }
 
-pub struct OnGpu<'a> {
+/// A network whose weights are in GPU buffers.
+pub struct GpuNetwork<'a> {
     gpu: &'a Gpu,
-    kernels: [Kernel; 4],
-    /// Its weights are those that it started with.
+    kernels: NetworkKernels,
+    /// The network as it was at the start. The current weights are in `weights`.
     network: Network,
     data: &'a Matrix,
-    /// All rows as inputs, if they are kept. Otherwise the host picks and uploads each batch.
-    inputs: Option<Buffer>,
+    /// All rows of `data` as inputs, if the GPU has room to keep them. Otherwise the host uploads each batch.
+    resident_inputs: Option<Buffer>,
     weights: Buffer,
-    gradients: Buffer,
+    weight_gradients: Buffer,
+    /// Adam's first and second moment for each weight.
     moments: Buffer,
-    /// How many rows each of `signals` holds.
-    height: usize,
+    /// How many rows each of `activations` holds.
+    max_pass_rows: usize,
     /// The inputs, and then each layer's outputs.
-    signals: Vec<Buffer>,
-    /// The gradient on each layer's outputs.
-    slopes: Vec<Buffer>,
+    activations: Vec<Buffer>,
+    /// The loss's gradient with respect to each layer's outputs.
+    output_gradients: Vec<Buffer>,
 }
 
-impl<'a> OnGpu<'a> {
-    /// `batch_rows` is 0 if it is not to be trained. `None` if it does not fit.
+/// A list of rows to pass through the network: a buffer of inputs, and the index of each listed row in that buffer.
+struct InputRows {
+    inputs: Buffer,
+    indices: Buffer,
+}
+
+impl<'a> GpuNetwork<'a> {
+    /// Uploads `network`, or returns `None` if it is too large for this GPU. `batch_rows` is 0 if it will not be
+    /// trained.
     pub fn new(gpu: &'a Gpu, network: &Network, data: &'a Matrix, batch_rows: usize) -> Result<Option<Self>> {
         let widths: Vec<usize> =
             [network.inputs()].into_iter().chain(network.layers.iter().map(|layer| layer.outputs)).collect();
-        let (room, count) = (gpu.limits.piece_bytes() / size_of::<f32>(), network.weights.len());
-        let height = (room / widths.iter().sum::<usize>()).min(PASS_ROWS.max(batch_rows));
-        let longest_sum = widths.iter().copied().fold(batch_rows, usize::max);
-        if height < batch_rows.max(1) || 2 * count > room || 2 * longest_sum > gpu.limits.loop_budget {
+        let max_floats = gpu.limits.piece_bytes() / size_of::<f32>();
+        let weight_count = network.weights.len();
+        let max_pass_rows = (max_floats / widths.iter().sum::<usize>()).min(INFERENCE_ROWS.max(batch_rows));
+        let longest_dot_product = widths.iter().copied().fold(batch_rows, usize::max);
+        if max_pass_rows < batch_rows.max(1)
+            || 2 * weight_count > max_floats
+            || 2 * longest_dot_product > gpu.limits.loop_budget
+        {
             return Ok(None);
         }
-        let mut machine = Self {
+        let mut backend = Self {
             gpu,
             kernels: compile(gpu, network.outputs())?,
             network: network.clone(),
             data,
-            inputs: None,
+            resident_inputs: None,
             weights: gpu.upload(&network.weights),
-            gradients: gpu.zeroed::<f32>(count),
-            moments: gpu.zeroed::<[f32; 2]>(count),
-            height,
-            signals: widths.iter().map(|width| gpu.zeroed::<f32>(height * width)).collect(),
-            slopes: widths[1..].iter().map(|width| gpu.zeroed::<f32>(batch_rows * width)).collect(),
+            weight_gradients: gpu.zeroed::<f32>(weight_count),
+            moments: gpu.zeroed::<[f32; 2]>(weight_count),
+            max_pass_rows,
+            activations: widths.iter().map(|width| gpu.zeroed::<f32>(max_pass_rows * width)).collect(),
+            output_gradients: widths[1..].iter().map(|width| gpu.zeroed::<f32>(batch_rows * width)).collect(),
         };
-        let bytes = size_of_val(data.values());
-        if batch_rows > 0 && bytes <= gpu.limits.binding_bytes && gpu.has_room(bytes) {
-            machine.inputs =
-                gpu.keep([machine.upload(&Vec::from_iter(0..data.rows() as u32))]).map(|[inputs]| inputs);
+        let data_bytes = size_of_val(data.values());
+        if batch_rows > 0 && data_bytes <= gpu.limits.binding_bytes && gpu.has_room(data_bytes) {
+            let all_inputs = backend.upload_inputs(&Vec::from_iter(0..data.rows() as u32));
+            backend.resident_inputs = gpu.keep([all_inputs]).map(|[inputs]| inputs);
         }
-        Ok(Some(machine))
+        Ok(Some(backend))
     }
 
-    fn upload(&self, rows: &[u32]) -> Buffer {
-        let (network, data, columns) = (&self.network, self.data, self.network.inputs());
+    /// A buffer with these rows of the data, centred and scaled.
+    fn upload_inputs(&self, rows: &[u32]) -> Buffer {
+        let Self { network, data, .. } = self;
+        let columns = network.inputs();
         let inputs = self.gpu.zeroed::<f32>(rows.len() * columns);
-        self.gpu.write_rows(&inputs, 0..rows.len(), 4 * columns, |some, out, scratch| {
-            scratch.resize(some.len() * columns, 0.0);
-            network.write_inputs(data, &rows[some], scratch);
-            out(bytemuck::cast_slice(scratch));
+        self.gpu.write_rows(&inputs, 0..rows.len(), 4 * columns, |chunk, write, scratch| {
+            scratch.resize(chunk.len() * columns, 0.0);
+            network.write_inputs(data, &rows[chunk], scratch);
+            write(bytemuck::cast_slice(scratch));
         });
         inputs
     }
 
-    /// Inputs, and the place of each of `rows` among them.
-    fn source(&self, rows: &[u32]) -> [Buffer; 2] {
-        match &self.inputs {
-            Some(inputs) => [inputs.clone(), self.gpu.upload(rows)],
-            None => [self.upload(rows), self.gpu.upload(&Vec::from_iter(0..rows.len() as u32))],
+    fn input_rows(&self, rows: &[u32]) -> InputRows {
+        match &self.resident_inputs {
+            Some(inputs) => InputRows { inputs: inputs.clone(), indices: self.gpu.upload(rows) },
+            None => InputRows {
+                inputs: self.upload_inputs(rows),
+                indices: self.gpu.upload(&Vec::from_iter(0..rows.len() as u32)),
+            },
         }
     }
 
-    fn multiply(&self, batch: &mut Batch<'_>, product: Product, buffers: [&Buffer; 4]) {
-        batch.dispatch(
-            &self.kernels[1],
-            &product,
-            &buffers,
-            product.shape.map(|length| (length as usize).div_ceil(SIDE)),
-        );
+    /// Adds a matrix product to `batch`. `buffers` are its `left`, `right`, `relu_outputs` and `result`.
+    fn multiply(&self, batch: &mut Batch<'_>, params: ProductParams, buffers: [&Buffer; 4]) {
+        let tiles = params.shape.map(|length| (length as usize).div_ceil(TILE_SIZE));
+        batch.dispatch(&self.kernels.product, &params, &buffers, tiles);
     }
 
-    fn forward(&self, batch: &mut Batch<'_>, [inputs, chosen]: &[Buffer; 2], first: usize, rows: usize) {
-        let (layers, columns) = (&self.network.layers, self.network.inputs());
-        let params = GatherParams { first: first as u32, rows: rows as u32, columns: columns as u32 };
-        batch.for_each(&self.kernels[0], &params, &[inputs, chosen, &self.signals[0]], rows * columns);
+    /// Adds a forward pass to `batch`, for `rows` rows of `source` from `first_index` on.
+    fn forward(&self, batch: &mut Batch<'_>, source: &InputRows, first_index: usize, rows: usize) {
+        let layers = &self.network.layers;
+        let columns = self.network.inputs();
+        let params =
+            GatherParams { first_index: first_index as u32, rows: rows as u32, columns: columns as u32 };
+        let buffers = [&source.inputs, &source.indices, &self.activations[0]];
+        batch.for_each(&self.kernels.gather, &params, &buffers, rows * columns);
         for (index, layer) in layers.iter().enumerate() {
-            let [rows, inputs, outputs, first] =
-                [rows, layer.inputs, layer.outputs, layer.first].map(|count| count as u32);
-            let product = Product {
+            let [rows, inputs, outputs] = [rows, layer.inputs, layer.outputs].map(|count| count as u32);
+            let params = ProductParams {
                 shape: [rows, outputs],
                 left_strides: [inputs, 1],
                 right_strides: [outputs, 1],
                 left_shape: [rows, inputs],
                 inner: inputs + 1,
-                first_right: first,
-                first_result: 0,
-                finish: if index + 1 < layers.len() { RECTIFY } else { AS_IT_IS },
+                right_offset: layer.first_weight as u32,
+                result_offset: 0,
+                activation: if index + 1 < layers.len() { RELU } else { IDENTITY },
             };
-            let signal = &self.signals[index];
-            self.multiply(batch, product, [signal, &self.weights, signal, &self.signals[index + 1]]);
+            let layer_inputs = &self.activations[index];
+            self.multiply(
+                batch,
+                params,
+                [layer_inputs, &self.weights, layer_inputs, &self.activations[index + 1]],
+            );
         }
     }
 
+    /// Adds a backward pass to `batch`, from the last of `output_gradients` to `weight_gradients`.
     fn backward(&self, batch: &mut Batch<'_>, rows: usize) {
         for (index, layer) in self.network.layers.iter().enumerate().rev() {
-            let [rows, inputs, outputs, first] =
-                [rows, layer.inputs, layer.outputs, layer.first].map(|count| count as u32);
-            let (signal, slopes) = (&self.signals[index], &self.slopes[index]);
-            let on_weights = Product {
+            let [rows, inputs, outputs] = [rows, layer.inputs, layer.outputs].map(|count| count as u32);
+            let layer_inputs = &self.activations[index];
+            let gradients = &self.output_gradients[index];
+            let for_weights = ProductParams {
                 shape: [inputs + 1, outputs],
                 left_strides: [1, inputs],
                 right_strides: [outputs, 1],
                 left_shape: [inputs, rows],
                 inner: rows,
-                first_right: 0,
-                first_result: first,
-                finish: AS_IT_IS,
+                right_offset: 0,
+                result_offset: layer.first_weight as u32,
+                activation: IDENTITY,
             };
-            self.multiply(batch, on_weights, [signal, slopes, signal, &self.gradients]);
+            self.multiply(
+                batch,
+                for_weights,
+                [layer_inputs, gradients, layer_inputs, &self.weight_gradients],
+            );
             if index > 0 {
-                let on_inputs = Product {
+                let for_inputs = ProductParams {
                     shape: [rows, inputs],
                     left_strides: [outputs, 1],
                     right_strides: [1, outputs],
                     left_shape: [rows, outputs],
                     inner: outputs,
-                    first_right: first,
-                    first_result: 0,
-                    finish: GATE,
+                    right_offset: layer.first_weight as u32,
+                    result_offset: 0,
+                    activation: RELU_BACKWARD,
                 };
-                self.multiply(batch, on_inputs, [slopes, &self.weights, signal, &self.slopes[index - 1]]);
+                let input_gradients = &self.output_gradients[index - 1];
+                self.multiply(batch, for_inputs, [gradients, &self.weights, layer_inputs, input_gradients]);
             }
         }
     }
 }
 
-impl Machine for OnGpu<'_> {
-    fn descend(&mut self, rows: &[u32], steps: &[Step], forces: Forces) -> Result<()> {
-        let (batch_rows, layers, [_, _, loss, adam]) =
-            (rows.len() / steps.len(), self.network.layers.len(), &self.kernels);
-        for piece in
-            spans(0..steps.len(), self.gpu.limits.piece_bytes() / (4 * batch_rows * self.network.inputs()))
-        {
-            let (source, mut batch) =
-                (self.source(&rows[piece.start * batch_rows..piece.end * batch_rows]), self.gpu.batch());
-            for (index, step) in steps[piece].iter().enumerate() {
+impl NetworkBackend for GpuNetwork<'_> {
+    fn train(&mut self, rows: &[u32], steps: &[AdamStep], forces: Forces) -> Result<()> {
+        let batch_rows = rows.len() / steps.len();
+        let layer_count = self.network.layers.len();
+        let steps_per_upload = self.gpu.limits.piece_bytes() / (4 * batch_rows * self.network.inputs());
+        for chunk in spans(0..steps.len(), steps_per_upload) {
+            let source = self.input_rows(&rows[chunk.start * batch_rows..chunk.end * batch_rows]);
+            let mut batch = self.gpu.batch();
+            for (index, step) in steps[chunk].iter().enumerate() {
                 self.forward(&mut batch, &source, index * batch_rows, batch_rows);
-                let params = LossParams { forces, pairs: batch_rows as u32 / 2 };
-                batch.for_each(loss, &params, &[&self.signals[layers], &self.slopes[layers - 1]], batch_rows);
+                let params = LossParams { forces, edges: batch_rows as u32 / 2 };
+                let buffers = [&self.activations[layer_count], &self.output_gradients[layer_count - 1]];
+                batch.for_each(&self.kernels.loss, &params, &buffers, batch_rows);
                 self.backward(&mut batch, batch_rows);
-                batch.for_each(
-                    adam,
-                    step,
-                    &[&self.gradients, &self.moments, &self.weights],
-                    self.network.weights.len(),
-                );
+                let buffers = [&self.weight_gradients, &self.moments, &self.weights];
+                batch.for_each(&self.kernels.adam, step, &buffers, self.network.weights.len());
             }
             batch.finish()?;
         }
@@ -221,15 +257,14 @@ impl Machine for OnGpu<'_> {
     }
 
     fn outputs(&self, rows: &[u32]) -> Result<Matrix> {
-        let (mut points, last) =
-            (Matrix::zeros(rows.len(), self.network.outputs()), &self.signals[self.network.layers.len()]);
-        for (rows, out) in
-            rows.chunks(self.height).zip(points.values_mut().chunks_mut(self.height * self.network.outputs()))
-        {
+        let dimensions = self.network.outputs();
+        let mut points = Matrix::zeros(rows.len(), dimensions);
+        let outputs = points.values_mut().chunks_mut(self.max_pass_rows * dimensions);
+        for (rows, out) in rows.chunks(self.max_pass_rows).zip(outputs) {
             let mut batch = self.gpu.batch();
-            self.forward(&mut batch, &self.source(rows), 0, rows.len());
+            self.forward(&mut batch, &self.input_rows(rows), 0, rows.len());
             batch.finish()?;
-            self.gpu.read_into(last, out)?;
+            self.gpu.read_into(&self.activations[self.network.layers.len()], out)?;
         }
         Ok(points)
     }

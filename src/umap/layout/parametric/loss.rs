@@ -1,49 +1,51 @@
-//! UMAP's loss on a batch of edges. Its points are the edges' heads, and then their tails. A head is pulled
-//! by its own tail, and pushed by the next few, which are as good as random. So negatives cost no more
-//! passes through the network.
+//! UMAP's loss on a batch of edges, and its gradient.
+//!
+//! A batch's points are the edges' heads, and then their tails. A head is attracted by its own tail. Its negative
+//! samples are the tails of the next few edges, which are as good as random, and cost no more passes through the
+//! network.
 
 use crate::linalg::{Matrix, squared_distance};
 use crate::umap::layout::Forces;
 
-/// Added to squared distances, so that the loss is finite for points in one place.
+/// Added to squared distances, so that the loss is finite for points that coincide.
 pub const SOFTENING: f32 = 0.001;
 
-/// The point that is `shift` edges along, on the other side.
-fn partner(point: usize, shift: usize, pairs: usize) -> usize {
-    if point < pairs { pairs + (point + shift) % pairs } else { (point - shift) % pairs }
+/// The point that is paired with `point`: for a head, the tail `shift` edges later, and for a tail, the head `shift`
+/// edges earlier. A shift of 0 gives the edge's other end, and larger shifts give negative samples.
+fn partner(point: usize, shift: usize, edges: usize) -> usize {
+    if point < edges { edges + (point + shift) % edges } else { (point - shift) % edges }
 }
 
-/// The mean cross-entropy of an edge, with its negatives.
+/// The mean cross-entropy of an edge with its negative samples.
 pub fn mean(points: &Matrix, forces: Forces) -> f64 {
-    let pairs = points.rows() / 2;
+    let edges = points.rows() / 2;
     let term = |head: usize, shift: usize| {
-        let curve_term = forces.curve_term(
-            SOFTENING + squared_distance(points.row(head), points.row(partner(head, shift, pairs))),
-        );
+        let squared = SOFTENING + squared_distance(points.row(head), points.row(partner(head, shift, edges)));
+        let curve_term = forces.curve_term(squared);
         f64::from(if shift == 0 {
             curve_term.ln_1p()
         } else {
             forces.repulsion_strength * curve_term.recip().ln_1p()
         })
     };
-    (0..pairs)
-        .flat_map(|head| (0..=forces.negatives as usize).map(move |shift| term(head, shift)))
-        .sum::<f64>()
-        / pairs as f64
+    let terms =
+        (0..edges).flat_map(|head| (0..=forces.negatives as usize).map(move |shift| term(head, shift)));
+    terms.sum::<f64>() / edges as f64
 }
 
-/// Of `mean`, on one point. Twin of `shaders/network/loss.wgsl`.
+/// Writes the gradient of `mean` with respect to one point to `out`. Twin of `shaders/network/loss.wgsl`.
 pub fn gradient(points: &Matrix, point: usize, forces: Forces, out: &mut [f32]) {
-    let (pairs, own) = (points.rows() / 2, points.row(point));
+    let edges = points.rows() / 2;
+    let position = points.row(point);
     out.fill(0.0);
     for shift in 0..=forces.negatives as usize {
-        let other = points.row(partner(point, shift, pairs));
-        let square = SOFTENING + squared_distance(own, other);
-        let curve_term = forces.curve_term(square);
-        let slope = if shift == 0 { curve_term } else { -forces.repulsion_strength } * 2.0 * forces.b
-            / (square * (1.0 + curve_term));
-        for (out, (own, other)) in out.iter_mut().zip(own.iter().zip(other)) {
-            *out += slope / pairs as f32 * (own - other);
+        let other = points.row(partner(point, shift, edges));
+        let squared = SOFTENING + squared_distance(position, other);
+        let curve_term = forces.curve_term(squared);
+        let numerator = if shift == 0 { curve_term } else { -forces.repulsion_strength };
+        let coefficient = numerator * 2.0 * forces.b / (squared * (1.0 + curve_term));
+        for (out, (value, other)) in out.iter_mut().zip(position.iter().zip(other)) {
+            *out += coefficient / edges as f32 * (value - other);
         }
     }
 }

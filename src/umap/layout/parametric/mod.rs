@@ -1,6 +1,6 @@
-//! Parametric UMAP (Sainburg, McInnes and Gentner, 2021): a network is trained to give the map. Each step
-//! draws edges by their weight, passes both ends through the network, and takes the gradient of UMAP's loss
-//! back through the pairs' distances.
+//! Parametric UMAP (Sainburg, McInnes and Gentner, 2021): a neural network is trained to give the map. Each step
+//! draws a batch of edges by their weight, passes the rows at both ends through the network, and backpropagates
+//! UMAP's loss on the distances between the outputs.
 //!
 //! A deep-learning library would bring some hundred crates for what four short kernels do.
 
@@ -17,7 +17,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use self::adam::Step;
+use self::adam::AdamStep;
 pub use self::gpu::compile;
 pub use self::network::Network;
 use super::{EpochCallback, Forces, Layout, LayoutInput, LayoutMethod, LayoutOutput, Optimizer};
@@ -29,38 +29,15 @@ use crate::util::error::{Error, Result};
 use crate::util::progress::{Monitor, Stage};
 use crate::util::random;
 
-/// An epoch draws an edge for every second row, within these bounds.
-const EPOCH_EDGES: [usize; 2] = [2048, 100_000];
-/// Early stopping watches the loss on this many edges, which are the same in every epoch.
-const WATCHED_EDGES: usize = 4096;
-/// A smaller fall of that loss is no progress.
-const LEAST_GAIN: f64 = 0.001;
-
-/// A back end that holds the weights.
-trait Machine {
-    /// Takes a step on each of as many batches in `rows`.
-    fn descend(&mut self, rows: &[u32], steps: &[Step], forces: Forces) -> Result<()>;
-    fn outputs(&self, rows: &[u32]) -> Result<Matrix>;
-    fn network(&self) -> Result<Network>;
-    #[cfg(test)]
-    fn moments(&self) -> Vec<[f32; 2]>;
-}
-
-fn machine<'a>(
-    network: &Network,
-    data: &'a Matrix,
-    batch_rows: usize,
-    gpu: Option<&'a Gpu>,
-    monitor: &dyn Monitor,
-) -> Result<Box<dyn Machine + 'a>> {
-    if let Some(gpu) = gpu {
-        match gpu::OnGpu::new(gpu, network, data, batch_rows)? {
-            Some(machine) => return Ok(Box::new(machine)),
-            None => monitor.warn(format!("The network is too large for {}, so it ran on the CPU.", gpu.name)),
-        }
-    }
-    Ok(Box::new(cpu::OnCpu::new(network, data)))
-}
+/// An epoch draws half as many edges as the data has rows, but no fewer than this.
+const MIN_EPOCH_EDGES: usize = 2048;
+const MAX_EPOCH_EDGES: usize = 100_000;
+/// Early stopping measures the loss on this many edges, which are the same in every epoch.
+const VALIDATION_EDGES: usize = 4096;
+/// For early stopping, the loss must fall by this share to count as progress.
+const MIN_IMPROVEMENT: f64 = 0.001;
+/// Beyond this coordinate, squared distances overflow.
+const MAX_COORDINATE: f32 = 1e18;
 
 /// The layout by a trained network.
 pub struct Parametric;
@@ -91,109 +68,150 @@ impl LayoutMethod for Parametric {
         callback: &mut dyn EpochCallback,
         monitor: &dyn Monitor,
     ) -> Result<LayoutOutput> {
-        let (network, map) = train(&input.problem, input.data, input.params, gpu, callback, monitor)?;
-        Ok(LayoutOutput { map, network: Some(network) })
+        let LayoutInput { problem, params, data, .. } = input;
+        monitor.progress(Stage::Layout, 0.0)?;
+        if problem.graph.edges.is_empty() {
+            return Err(Error::Data(
+                "no two rows are linked, so there is nothing to train a network on".into(),
+            ));
+        }
+        if params.metric == Metric::Precomputed
+            && data.largest_magnitude() >= params.metric.disconnection_distance()
+        {
+            return Err(Error::Data(
+                "a network takes each row's distances as its input, so none may be missing or infinite"
+                    .into(),
+            ));
+        }
+        let network = Network::new(
+            data,
+            &params.hidden_sizes,
+            params.n_components,
+            random::draw(problem.random_key, 0),
+        );
+        let epoch_edges = (data.rows() / 2).clamp(MIN_EPOCH_EDGES, MAX_EPOCH_EDGES);
+        let mut training = Training {
+            problem,
+            params,
+            monitor,
+            weight_count: network.weights.len(),
+            backend: open_backend(&network, data, 2 * params.batch_size, gpu, monitor)?,
+            steps_per_epoch: epoch_edges.div_ceil(params.batch_size),
+            pacer: Pacer::new(usize::MAX),
+            validation_rows: draw_edges(&problem, random::draw(problem.random_key, 1), VALIDATION_EDGES),
+            best_loss: f64::INFINITY,
+            best_epoch: 0,
+            has_stopped_early: false,
+        };
+        let initial_positions = training.positions()?;
+        let map = problem.optimize(&mut training, &initial_positions, callback, monitor)?;
+        Ok(LayoutOutput { map, network: Some(training.backend.network()?) })
     }
 }
 
-/// Returns the network, and the map that it gives.
-fn train(
-    layout: &Layout<'_>,
-    data: &Matrix,
-    params: &Params,
-    gpu: Option<&Gpu>,
-    watcher: &mut dyn EpochCallback,
+/// A network on the CPU or the GPU, with the matrix whose rows it takes as inputs.
+trait NetworkBackend {
+    /// Takes one training step for each of `steps`. `rows` holds their batches in turn, each as `draw_edges` gives it.
+    fn train(&mut self, rows: &[u32], steps: &[AdamStep], forces: Forces) -> Result<()>;
+
+    /// The network's outputs for these rows.
+    fn outputs(&self, rows: &[u32]) -> Result<Matrix>;
+
+    /// A copy of the network with its current weights.
+    fn network(&self) -> Result<Network>;
+
+    /// Adam's first and second moment for each weight.
+    #[cfg(test)]
+    fn moments(&self) -> Vec<[f32; 2]>;
+}
+
+/// Puts `network` on the GPU if it fits, and otherwise on the CPU. `batch_rows` is 0 if it will not be trained.
+fn open_backend<'a>(
+    network: &Network,
+    data: &'a Matrix,
+    batch_rows: usize,
+    gpu: Option<&'a Gpu>,
     monitor: &dyn Monitor,
-) -> Result<(Network, Matrix)> {
-    monitor.progress(Stage::Layout, 0.0)?;
-    if layout.graph.edges.is_empty() {
-        return Err(Error::Data("no two rows are linked, so there is nothing to train a network on".into()));
+) -> Result<Box<dyn NetworkBackend + 'a>> {
+    if let Some(gpu) = gpu {
+        match gpu::GpuNetwork::new(gpu, network, data, batch_rows)? {
+            Some(backend) => return Ok(Box::new(backend)),
+            None => monitor.warn(format!("The network is too large for {}, so it ran on the CPU.", gpu.name)),
+        }
     }
-    if params.metric == Metric::Precomputed
-        && data.largest_magnitude() >= params.metric.disconnection_distance()
-    {
-        return Err(Error::Data(
-            "a network takes each row's distances as its input, so none may be missing or infinite".into(),
-        ));
-    }
-    let network =
-        Network::new(data, &params.hidden_sizes, params.n_components, random::draw(layout.random_key, 0));
-    let mut training = Training {
-        layout,
-        params,
-        monitor,
-        weights: network.weights.len(),
-        machine: machine(&network, data, 2 * params.batch_size, gpu, monitor)?,
-        epoch_steps: (data.rows() / 2).clamp(EPOCH_EDGES[0], EPOCH_EDGES[1]).div_ceil(params.batch_size),
-        pacer: Pacer::new(usize::MAX),
-        watched: draw_edges(layout, random::draw(layout.random_key, 1), WATCHED_EDGES),
-        best: (f64::INFINITY, 0),
-        has_stopped: false,
-    };
-    let start = training.positions()?;
-    let map = layout.optimize(&mut training, &start, watcher, monitor)?;
-    Ok((training.machine.network()?, map))
+    Ok(Box::new(cpu::CpuNetwork::new(network, data)))
 }
 
-/// Their heads' rows, and then their tails'.
-fn draw_edges(layout: &Layout<'_>, key: u32, count: usize) -> Vec<u32> {
-    let (graph, mut rows, mut draws) =
-        (layout.graph, vec![0; 2 * count], (0..=u32::MAX).cycle().map(|counter| random::draw(key, counter)));
+/// Draws `count` edges, each with a probability in proportion to its weight. Returns the matrix rows of all the edges'
+/// heads, and then those of their tails.
+fn draw_edges(problem: &Layout<'_>, random_key: u32, count: usize) -> Vec<u32> {
+    let graph = problem.graph;
+    let mut rows = vec![0; 2 * count];
+    let mut draws = (0..=u32::MAX).cycle().map(|counter| random::draw(random_key, counter));
     let mut draw = || draws.next().unwrap_or(0);
     for pair in 0..count {
-        // An edge is accepted by its weight. The strongest always is, so this ends.
-        let slot = loop {
-            let slot = ((u128::from(draw()) * graph.edges.len() as u128) >> 32) as usize;
-            if (draw() >> 8) as f32 / ((1 << 24) as f32) < graph.edges[slot].weight * layout.weight_scale {
-                break slot;
+        // Rejection sampling. The strongest edge is always accepted, so the loop ends.
+        let index = loop {
+            let index = ((u128::from(draw()) * graph.edges.len() as u128) >> 32) as usize;
+            let uniform = (draw() >> 8) as f32 / ((1 << 24) as f32);
+            if uniform < graph.edges[index].weight * problem.weight_scale {
+                break index;
             }
         };
-        rows[pair] = layout.order.rows[graph.source_of(slot)];
-        rows[count + pair] = layout.order.rows[graph.edges[slot].to as usize];
+        rows[pair] = problem.order.rows[graph.source_of(index)];
+        rows[count + pair] = problem.order.rows[graph.edges[index].to as usize];
     }
     rows
 }
 
+/// The training loop, which both back ends share: batches, the learning rate and early stopping.
 struct Training<'a> {
-    layout: &'a Layout<'a>,
+    problem: Layout<'a>,
     params: &'a Params,
     monitor: &'a dyn Monitor,
-    weights: usize,
-    machine: Box<dyn Machine + 'a>,
-    epoch_steps: usize,
+    weight_count: usize,
+    backend: Box<dyn NetworkBackend + 'a>,
+    steps_per_epoch: usize,
     pacer: Pacer,
-    watched: Vec<u32>,
-    /// The lowest watched loss, and its epoch.
-    best: (f64, usize),
-    has_stopped: bool,
+    /// The batch of edges on which early stopping measures the loss.
+    validation_rows: Vec<u32>,
+    best_loss: f64,
+    best_epoch: usize,
+    has_stopped_early: bool,
 }
 
 impl Training<'_> {
     fn run_epoch(&mut self, epoch: usize) -> Result<()> {
-        let Self { layout, params, weights, epoch_steps, .. } = *self;
-        let (key, all_steps) = (random::draw(layout.random_key, 2), layout.epochs * epoch_steps);
-        let step = |done: usize| {
-            let rate = params.network_learning_rate * (1.0 - done as f64 / all_steps as f64);
-            Step::new(done, rate, params.weight_decay, weights)
+        let Self { problem, params, weight_count, steps_per_epoch, .. } = *self;
+        let batches_key = random::draw(problem.random_key, 2);
+        let total_steps = problem.epochs * steps_per_epoch;
+        let first_step = epoch * steps_per_epoch;
+        let draw_batch =
+            |step: usize| draw_edges(&problem, random::draw(batches_key, step as u32), params.batch_size);
+        let adam_step = |step: usize| {
+            let learning_rate = params.network_learning_rate * (1.0 - step as f64 / total_steps as f64);
+            AdamStep::new(step, learning_rate, params.weight_decay, weight_count)
         };
-        self.pacer.all(epoch_steps, |slice| {
-            let slice = epoch * epoch_steps + slice.start..epoch * epoch_steps + slice.end;
-            let batch = |step: usize| draw_edges(layout, random::draw(key, step as u32), params.batch_size);
-            let rows: Vec<u32> = slice.clone().into_par_iter().flat_map_iter(batch).collect();
-            self.machine.descend(&rows, &slice.clone().map(step).collect::<Vec<_>>(), layout.forces)?;
-            self.monitor.progress(Stage::Layout, slice.end as f32 / all_steps as f32)
+        self.pacer.all(steps_per_epoch, |slice| {
+            let steps = first_step + slice.start..first_step + slice.end;
+            let rows: Vec<u32> = steps.clone().into_par_iter().flat_map_iter(draw_batch).collect();
+            let adam_steps: Vec<AdamStep> = steps.clone().map(adam_step).collect();
+            self.backend.train(&rows, &adam_steps, problem.forces)?;
+            self.monitor.progress(Stage::Layout, steps.end as f32 / total_steps as f32)
         })
     }
 
-    fn judge(&mut self, done: usize) -> Result<()> {
-        let loss = loss::mean(&self.machine.outputs(&self.watched)?, self.layout.forces);
-        if loss < (1.0 - LEAST_GAIN) * self.best.0 {
-            self.best = (loss, done);
-        } else if done - self.best.1 >= self.params.patience && done < self.layout.epochs {
-            self.has_stopped = true;
+    /// Stops the training if, after `done` epochs, the validation loss has not improved for `patience` epochs.
+    fn check_early_stopping(&mut self, done: usize) -> Result<()> {
+        let loss = loss::mean(&self.backend.outputs(&self.validation_rows)?, self.problem.forces);
+        if loss < (1.0 - MIN_IMPROVEMENT) * self.best_loss {
+            self.best_loss = loss;
+            self.best_epoch = done;
+        } else if done - self.best_epoch >= self.params.patience && done < self.problem.epochs {
+            self.has_stopped_early = true;
             self.monitor.warn(format!(
                 "Training stopped after {done} of {} epochs, since the loss had not fallen since epoch {}.",
-                self.layout.epochs, self.best.1
+                self.problem.epochs, self.best_epoch
             ));
         }
         Ok(())
@@ -203,25 +221,27 @@ impl Training<'_> {
 impl Optimizer for Training<'_> {
     fn run_epochs(&mut self, epochs: Range<usize>) -> Result<()> {
         for epoch in epochs {
-            if self.has_stopped {
+            if self.has_stopped_early {
                 break;
             }
             self.run_epoch(epoch)?;
             if self.params.patience > 0 {
-                self.judge(epoch + 1)?;
+                self.check_early_stopping(epoch + 1)?;
             }
         }
         Ok(())
     }
 
     fn positions(&self) -> Result<Matrix> {
-        // Beyond this, squared distances overflow.
-        Some(self.machine.outputs(&self.layout.order.rows)?)
-            .filter(|positions| positions.largest_magnitude() < 1e18)
-            .ok_or_else(|| Error::Data("the network's training diverged; lower network_learning_rate".into()))
+        let positions = self.backend.outputs(&self.problem.order.rows)?;
+        if positions.largest_magnitude() < MAX_COORDINATE {
+            Ok(positions)
+        } else {
+            Err(Error::Data("the network's training diverged; lower network_learning_rate".into()))
+        }
     }
 
     fn has_stopped_early(&self) -> bool {
-        self.has_stopped
+        self.has_stopped_early
     }
 }

@@ -1,4 +1,4 @@
-//! A network as safetensors, with the names and shapes of PyTorch's linear layers.
+//! Reads and writes a network as safetensors, with the names and shapes of PyTorch's linear layers.
 
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
@@ -7,63 +7,70 @@ use super::Network;
 use crate::linalg::transposed;
 use crate::util::error::{Error, Result};
 
-/// One key only: several would be written in a random order.
-const NOTE_KEY: &str = "umapscope";
+/// The only key in the file's metadata. Several keys would be written in a random order.
+const METADATA_KEY: &str = "umapscope";
 
-fn fault(reason: impl std::fmt::Display) -> Error {
+/// The error for a file that cannot be read. Callers put the file's name before it.
+fn invalid_file(reason: impl std::fmt::Display) -> Error {
     Error::Data(format!("it is damaged, or is not a network from umapscope ({reason})"))
 }
 
 impl Network {
-    pub fn to_safetensors(&self, note: Option<String>) -> Result<Vec<u8>> {
+    /// The bytes of a safetensors file, with the `metadata` text in its header.
+    pub fn to_safetensors(&self, metadata: Option<String>) -> Result<Vec<u8>> {
         let mut tensors = vec![
             ("input.centre".to_owned(), vec![self.inputs()], self.centre.clone()),
             ("input.scale".to_owned(), vec![1], vec![self.scale]),
         ];
         for (index, layer) in self.layers.iter().enumerate() {
-            let (products, biases) = layer.of(&self.weights);
+            let (weights, biases) = layer.weights_and_biases(&self.weights);
             tensors.push((
                 format!("layers.{index}.weight"),
                 vec![layer.outputs, layer.inputs],
-                transposed(products, layer.inputs),
+                transposed(weights, layer.inputs),
             ));
             tensors.push((format!("layers.{index}.bias"), vec![layer.outputs], biases.to_vec()));
         }
         let views = tensors.iter().map(|(name, shape, values)| {
             TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(values)).map(|view| (name, view))
         });
-        let bytes = views.collect::<Result<Vec<_>, _>>().and_then(|views| {
-            safetensors::serialize(views, note.map(|note| [(NOTE_KEY.into(), note)].into()))
-        });
+        let metadata = metadata.map(|text| [(METADATA_KEY.into(), text)].into());
+        let bytes =
+            views.collect::<Result<Vec<_>, _>>().and_then(|views| safetensors::serialize(views, metadata));
         bytes.map_err(|error| Error::Internal(error.to_string()))
     }
 
-    /// With its note.
+    /// Reads the network and the metadata text that `to_safetensors` wrote.
     pub fn from_safetensors(bytes: &[u8]) -> Result<(Self, Option<String>)> {
-        let (tensors, (_, header)) = (
-            SafeTensors::deserialize(bytes).map_err(fault)?,
-            SafeTensors::read_metadata(bytes).map_err(fault)?,
-        );
-        let read = |name: &str, shape: &dyn Fn(usize) -> Vec<usize>| {
-            let tensor = tensors.tensor(name).map_err(|_| fault(format!("{name} is missing")))?;
+        let tensors = SafeTensors::deserialize(bytes).map_err(invalid_file)?;
+        let (_, header) = SafeTensors::read_metadata(bytes).map_err(invalid_file)?;
+        // With no `shape`, the tensor must be a vector, of any length.
+        let read = |name: &str, shape: Option<&[usize]>| {
+            let tensor = tensors.tensor(name).map_err(|_| invalid_file(format!("{name} is missing")))?;
             let values: Vec<f32> =
                 tensor.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
-            let fits =
-                tensor.dtype() == Dtype::F32 && !values.is_empty() && tensor.shape() == shape(values.len());
-            match fits && values.iter().all(|value| value.is_finite()) {
-                true => Ok(values),
-                false => Err(fault(format!("{name} does not hold finite float32 values of the right shape"))),
+            let is_valid = tensor.dtype() == Dtype::F32
+                && !values.is_empty()
+                && tensor.shape() == shape.unwrap_or(&[values.len()])
+                && values.iter().all(|value| value.is_finite());
+            if is_valid {
+                Ok(values)
+            } else {
+                Err(invalid_file(format!("{name} does not hold finite float32 values of the right shape")))
             }
         };
-        let (centre, scale) =
-            (read("input.centre", &|length| vec![length])?, read("input.scale", &|_| vec![1])?[0]);
+        let centre = read("input.centre", None)?;
+        let scale = read("input.scale", Some(&[1]))?[0];
         let mut network = Self { centre, scale, layers: Vec::new(), weights: Vec::new() };
-        for index in 0..((tensors.len() - 1) / 2).max(1) {
-            let (biases, inputs) =
-                (read(&format!("layers.{index}.bias"), &|length| vec![length])?, network.outputs());
-            let products = read(&format!("layers.{index}.weight"), &|_| vec![biases.len(), inputs])?;
-            network.push(biases.len(), transposed(&products, biases.len()).into_iter().chain(biases));
+        // The input and each layer have two tensors. Rounding up makes an incomplete layer an error.
+        let layer_count = ((tensors.len() - 1) / 2).max(1);
+        for index in 0..layer_count {
+            let biases = read(&format!("layers.{index}.bias"), None)?;
+            let outputs = biases.len();
+            let weights = read(&format!("layers.{index}.weight"), Some(&[outputs, network.outputs()]))?;
+            network.push_layer(outputs, transposed(&weights, outputs).into_iter().chain(biases));
         }
-        Ok((network, header.metadata().as_ref().and_then(|notes| notes.get(NOTE_KEY).cloned())))
+        let metadata = header.metadata().as_ref().and_then(|entries| entries.get(METADATA_KEY).cloned());
+        Ok((network, metadata))
     }
 }

@@ -4,10 +4,10 @@ use crate::testing::{self, StopEvery};
 use crate::umap::{Fit, FitPlan, Pipeline};
 use crate::util::progress::Warnings;
 
-/// The network and the loss again, in f64 and with none of their code.
-fn true_loss(network: &Network, weights: &[f64], data: &Matrix, forces: Forces) -> f64 {
-    let point = |row: usize| {
-        let mut signal: Vec<f64> = data
+/// An independent implementation of the network and the loss, in f64.
+fn reference_loss(network: &Network, weights: &[f64], data: &Matrix, forces: Forces) -> f64 {
+    let position_of = |row: usize| {
+        let mut activations: Vec<f64> = data
             .row(row)
             .iter()
             .zip(&network.centre)
@@ -15,92 +15,92 @@ fn true_loss(network: &Network, weights: &[f64], data: &Matrix, forces: Forces) 
             .collect();
         for (index, layer) in network.layers.iter().enumerate() {
             let output = |output: usize| {
-                let sum: f64 = signal
+                let sum: f64 = activations
                     .iter()
                     .chain([&1.0])
                     .enumerate()
-                    .map(|(input, value)| value * weights[layer.first + input * layer.outputs + output])
+                    .map(|(input, value)| {
+                        value * weights[layer.first_weight + input * layer.outputs + output]
+                    })
                     .sum();
                 if index + 1 < network.layers.len() { sum.max(0.0) } else { sum }
             };
-            signal = (0..layer.outputs).map(output).collect();
+            activations = (0..layer.outputs).map(output).collect();
         }
-        signal
+        activations
     };
-    let (points, pairs): (Vec<_>, _) = ((0..data.rows()).map(point).collect(), data.rows() / 2);
+    let points: Vec<_> = (0..data.rows()).map(position_of).collect();
+    let edges = data.rows() / 2;
     let similarity = |head: usize, tail: usize| {
-        let square: f64 =
-            points[head].iter().zip(&points[pairs + tail % pairs]).map(|(a, b)| (a - b).powi(2)).sum();
-        1.0 / (1.0 + f64::from(forces.a) * (square + f64::from(loss::SOFTENING)).powf(forces.b.into()))
+        let squared: f64 =
+            points[head].iter().zip(&points[edges + tail % edges]).map(|(a, b)| (a - b).powi(2)).sum();
+        1.0 / (1.0 + f64::from(forces.a) * (squared + f64::from(loss::SOFTENING)).powf(forces.b.into()))
     };
-    let pushes = |head: usize| {
+    let negative_terms = |head: usize| {
         (1..=forces.negatives as usize).map(|shift| (1.0 - similarity(head, head + shift)).ln()).sum::<f64>()
     };
-    (0..pairs)
-        .map(|head| -similarity(head, head).ln() - f64::from(forces.repulsion_strength) * pushes(head))
+    (0..edges)
+        .map(|head| {
+            -similarity(head, head).ln() - f64::from(forces.repulsion_strength) * negative_terms(head)
+        })
         .sum::<f64>()
-        / pairs as f64
+        / edges as f64
 }
 
 #[test]
 fn gradients_match_finite_differences_on_both_back_ends() {
-    // Every size lies just past the edge of a tile or of a part.
-    let (data, forces) =
-        (Matrix::noise(132, 33, 1), Forces::new(&Params { repulsion_strength: 0.7, ..Params::default() }));
+    // The sizes lie just past the edge of a GPU tile or of a CPU shard.
+    let data = Matrix::noise(132, 33, 1);
+    let forces = Forces::new(&Params { repulsion_strength: 0.7, ..Params::default() });
     let mut network = Network::new(&data, &[34, 5], 3, 2);
-    network
-        .weights
-        .iter_mut()
-        .enumerate()
-        .for_each(|(index, weight)| *weight += 0.05 * random::signed_unit(3, index));
+    for (index, weight) in network.weights.iter_mut().enumerate() {
+        *weight += 0.05 * random::signed_unit(3, index);
+    }
     let weights: Vec<f64> = network.weights.iter().copied().map(f64::from).collect();
-    let slope = |index: usize| {
-        let at = |shift: f64| {
+    let finite_difference = |index: usize| {
+        let loss_at = |shift: f64| {
             let mut weights = weights.clone();
             weights[index] += shift;
-            true_loss(&network, &weights, &data, forces)
+            reference_loss(&network, &weights, &data, forces)
         };
-        (at(1e-7) - at(-1e-7)) / 2e-7
+        (loss_at(1e-7) - loss_at(-1e-7)) / 2e-7
     };
-    let expected: Vec<f64> = (0..weights.len()).into_par_iter().map(slope).collect();
-    let (largest, rows) =
-        (expected.iter().map(|slope| slope.abs()).fold(0.0, f64::max), Vec::from_iter(0..132));
+    let expected: Vec<f64> = (0..weights.len()).into_par_iter().map(finite_difference).collect();
+    let largest = expected.iter().map(|gradient| gradient.abs()).fold(0.0, f64::max);
+    let rows = Vec::from_iter(0..132);
     for gpu in testing::back_ends() {
         let warnings = Warnings::default();
-        let mut machine = machine(&network, &data, 132, gpu.as_ref(), &warnings).unwrap();
-        let loss = loss::mean(&machine.outputs(&rows).unwrap(), forces);
-        assert!(
-            (loss / true_loss(&network, &weights, &data, forces) - 1.0).abs() < 1e-4
-                && warnings.take().is_empty()
-        );
-        machine.descend(&rows, &[Step::new(0, 0.01, 2.0, weights.len())], forces).unwrap();
-        let after = machine.network().unwrap().weights;
-        for (index, ([mean, _], expected)) in machine.moments().into_iter().zip(&expected).enumerate() {
-            let gradient = f64::from(mean / (1.0 - adam::MEMORIES[0]));
+        let mut backend = open_backend(&network, &data, 132, gpu.as_ref(), &warnings).unwrap();
+        let loss = loss::mean(&backend.outputs(&rows).unwrap(), forces);
+        assert!((loss / reference_loss(&network, &weights, &data, forces) - 1.0).abs() < 1e-4);
+        assert!(warnings.take().is_empty());
+        backend.train(&rows, &[AdamStep::new(0, 0.01, 2.0, weights.len())], forces).unwrap();
+        let after = backend.network().unwrap().weights;
+        for (index, ([first_moment, _], expected)) in backend.moments().into_iter().zip(&expected).enumerate()
+        {
+            let gradient = f64::from(first_moment / (1.0 - adam::BETAS[0]));
             assert!(
                 (gradient - expected).abs() < 2e-4 * largest,
                 "weight {index}: {gradient}, not {expected}"
             );
-            // Adam's first step is the rate, against the gradient's sign.
+            // After weight decay, Adam's first step is the learning rate, against the gradient's sign.
             let step = f64::from(after[index]) - 0.98 * weights[index];
-            assert!(
-                expected.abs() < 0.01 * largest || (step + 0.01 * expected.signum()).abs() < 1e-4,
-                "weight {index} moved by {step}"
-            );
+            if expected.abs() >= 0.01 * largest {
+                assert!((step + 0.01 * expected.signum()).abs() < 1e-4, "weight {index} moved by {step}");
+            }
         }
     }
 }
 
 fn three_groups() -> Matrix {
     let mut data = Matrix::noise(240, 9, 4);
-    data.values_mut()
-        .iter_mut()
-        .enumerate()
-        .for_each(|(index, value)| *value += 1000.0 + 3.0 * f32::from(index % 3 == index / 9 % 3));
+    for (index, value) in data.values_mut().iter_mut().enumerate() {
+        *value += 1000.0 + 3.0 * f32::from(index % 3 == index / 9 % 3);
+    }
     data
 }
 
-fn small() -> Params {
+fn small_network() -> Params {
     Params {
         parametric: true,
         hidden_sizes: vec![16, 16],
@@ -111,45 +111,50 @@ fn small() -> Params {
     }
 }
 
-fn fit(params: Params, gpu: Option<Gpu>, watcher: &mut StopEvery) -> Result<(Fit, Vec<String>)> {
-    let (data, warnings) = (three_groups(), Warnings::default());
-    let fit = Pipeline::new(&data, gpu).fit(&FitPlan { params, ..FitPlan::default() }, watcher, &warnings)?;
-    Ok((fit, warnings.take()))
+fn fit(params: Params, gpu: Option<Gpu>, callback: &mut StopEvery) -> (Fit, Vec<String>) {
+    let data = three_groups();
+    let warnings = Warnings::default();
+    let plan = FitPlan { params, ..FitPlan::default() };
+    let fit = Pipeline::new(&data, gpu).fit(&plan, callback, &warnings).unwrap();
+    (fit, warnings.take())
 }
 
 #[test]
-fn training_parts_groups_and_gives_the_same_bits_watched_streamed_or_from_a_file() {
+fn training_separates_groups_and_gives_the_same_bits_with_stops_streamed_or_from_a_file() {
     for gpu in testing::back_ends() {
-        let mut watcher = StopEvery::new(4);
-        let Fit { map, network, .. } = fit(small(), gpu.clone(), &mut watcher).unwrap().0;
-        assert!(watcher.seen.len() == 5 && watcher.seen[4].1 < 0.6 * watcher.seen[0].1, "{:?}", watcher.seen);
+        let mut callback = StopEvery::new(4);
+        let (Fit { map, network, .. }, _) = fit(small_network(), gpu.clone(), &mut callback);
+        let losses: Vec<f32> = callback.seen.iter().map(|&(_, loss)| loss).collect();
+        assert_eq!(losses.len(), 5);
+        assert!(losses[4] < 0.6 * losses[0], "{losses:?}");
         for row in 0..240 {
             let nearest = (0..240)
                 .filter(|&other| other != row)
                 .min_by_key(|&other| squared_distance(map.row(row), map.row(other)).to_bits());
             assert_eq!(nearest.unwrap() % 3, row % 3);
         }
-        // With no room left to keep the rows, each batch is uploaded.
-        let full = gpu.clone().map(|gpu| gpu.within(2 << 20));
-        let _ballast = full.as_ref().map(|gpu| gpu.keep([gpu.zeroed::<u8>(1 << 20)]).unwrap());
-        let (streamed, warnings) = fit(small(), full, &mut StopEvery::new(15)).unwrap();
-        assert!(streamed.map == map && warnings.is_empty(), "{warnings:?}");
+
+        // With no room left on the GPU to keep the rows, each batch is uploaded.
+        let full_gpu = gpu.clone().map(|gpu| gpu.within(2 << 20));
+        let _filler = full_gpu.as_ref().map(|gpu| gpu.keep([gpu.zeroed::<u8>(1 << 20)]).unwrap());
+        let (streamed, warnings) = fit(small_network(), full_gpu, &mut StopEvery::new(15));
+        assert_eq!(streamed.map, map);
+        assert!(warnings.is_empty(), "{warnings:?}");
 
         let bytes = network.unwrap().to_safetensors(Some("a note".into())).unwrap();
-        let (read, note) = Network::from_safetensors(&bytes).unwrap();
-        assert!(
-            read.apply(&three_groups(), gpu.as_ref(), &Warnings::default()).unwrap() == map
-                && note.unwrap() == "a note"
-        );
+        let (loaded, metadata) = Network::from_safetensors(&bytes).unwrap();
+        assert_eq!(loaded.apply(&three_groups(), gpu.as_ref(), &Warnings::default()).unwrap(), map);
+        assert_eq!(metadata.unwrap(), "a note");
         assert!(Network::from_safetensors(&bytes[..bytes.len() - 4]).is_err());
     }
 }
 
 #[test]
-fn patience_stops_early_and_says_so() {
-    let mut watcher = StopEvery::new(1000);
-    let warnings =
-        fit(Params { patience: 2, n_epochs: Some(1000), ..small() }, None, &mut watcher).unwrap().1;
-    assert!(warnings.len() == 1 && warnings[0].contains("Training stopped after"), "{warnings:?}");
-    assert_eq!(watcher.seen.iter().map(|seen| seen.0).collect::<Vec<_>>(), [0, 1000]);
+fn patience_stops_training_early_with_a_warning() {
+    let mut callback = StopEvery::new(1000);
+    let (_, warnings) =
+        fit(Params { patience: 2, n_epochs: Some(1000), ..small_network() }, None, &mut callback);
+    assert_eq!(warnings.len(), 1, "{warnings:?}");
+    assert!(warnings[0].contains("Training stopped after"), "{warnings:?}");
+    assert_eq!(callback.seen.iter().map(|&(epoch, _)| epoch).collect::<Vec<_>>(), [0, 1000]);
 }

@@ -1,9 +1,9 @@
 //! The SGD layout on the CPU. Twin of `shaders/layout/epoch.wgsl`, with a SIMD lane for each vertex of a block.
 //!
 //! One vertex's forces form a chain, each waiting for the last. So the vertices of a block (see `thread_slots`) move in
-//! lockstep: first each vertex's first pull, then each one's first push, and so on. With the longest-running sampling groups
-//! first, the lanes that are still active are a prefix, and every step is a few plain loops over it. The loop bodies are
-//! kept short, since a processor overlaps the iterations of a short loop and not those of a long one.
+//! lockstep: first each vertex's first pull, then each one's first push, and so on. With the longest-running sampling
+//! groups first, the lanes that are still active are a prefix, and every step is a few plain loops over it. The loop
+//! bodies are kept short, since a processor overlaps the iterations of a short loop and not those of a long one.
 //! No multiply-add is fused, so the bits do not depend on the instruction set.
 
 use std::array::from_fn;
@@ -294,8 +294,9 @@ impl BlockState {
         }
     }
 
-    /// Skips each edge that leads to a duplicate of the lane's vertex. A duplicate stands where the vertex has just been, so its
-    /// pull would overshoot, and the pushes after it would have nothing to balance them: either drives both out of the map.
+    /// Skips each edge that leads to a duplicate of the lane's vertex. A duplicate stands where the vertex has just
+    /// been, so its pull would overshoot, and the pushes after it would have nothing to balance them: either drives
+    /// both out of the map.
     /// Equal coordinates on the first and last axes are enough to recognise a duplicate.
     #[inline(always)]
     fn skip_edges_to_duplicates(&mut self, lanes: usize, previous: &[f32]) {
@@ -309,8 +310,8 @@ impl BlockState {
         }
     }
 
-    /// Draws each group's negative sample number `sample`, and prefetches its positions. This runs one sample ahead, so that
-    /// the positions arrive in the cache while the current sample pushes.
+    /// Draws each group's negative sample number `sample`, and prefetches its positions. This runs one sample ahead, so
+    /// that the positions arrive in the cache while the current sample pushes.
     #[inline(always)]
     fn draw_negatives(&mut self, groups: usize, sample: u32, previous: &[f32]) {
         let dimensions = self.axes.len();

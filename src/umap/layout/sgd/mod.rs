@@ -1,9 +1,9 @@
 //! UMAP's own layout: stochastic gradient descent, with one thread a vertex and two position buffers.
 //!
-//! In an epoch, a vertex walks along its edges. Each edge that is sampled pulls the vertex towards its neighbour, and is
-//! followed by a push away from each of a few random vertices, the negative samples. The vertex reads all other positions
-//! from the previous epoch, and moves itself after each force. Nothing is shared, so there are no atomics and a run repeats
-//! to the bit. Summing the forces and applying them once an epoch is as parallel, but makes worse maps.
+//! In an epoch, a vertex walks along its edges. Each edge that is sampled pulls the vertex towards its neighbour, and
+//! is followed by a push away from each of a few random vertices, the negative samples. The vertex reads all other
+//! positions from the previous epoch, and moves itself after each force. Nothing is shared, so there are no atomics and
+//! a run repeats to the bit. Summing the forces and applying them once an epoch is as parallel, but makes worse maps.
 //!
 //! The walk starts at a different edge each epoch. A vertex ends up nearest the neighbours that
 //! pull last, and if those are always the same, groups tear apart.
@@ -37,7 +37,8 @@ use crate::util::error::{Error, Result};
 use crate::util::progress::{Monitor, Stage};
 use crate::util::random;
 
-/// The most edges that a vertex walks in one epoch. Its earlier moves have lost their effect long before it has made so many more.
+/// The most edges that a vertex walks in one epoch. Its earlier moves have lost their effect long before it has made so
+/// many more.
 const MAX_WALK_EDGES: usize = 1024;
 
 /// The layout by stochastic gradient descent.

@@ -1,9 +1,9 @@
 //! Finds the parts of a graph that can tear: curves, sheets and other data of few dimensions.
 //!
 //! There, a doubled pull at the full learning rate can jump past its neighbour. The vertex then ends beside whichever
-//! pulled last, and a chain of rows snaps. So a sampled edge in a thin part takes a lower rate, for its pushes too: at the
-//! full rate those would outweigh the pull, and open gaps of their own. Data of many dimensions does not tear, and needs the
-//! full rate to sort its groups out, so bounding every pull would cost it trustworthiness.
+//! pulled last, and a chain of rows snaps. So a sampled edge in a thin part takes a lower rate, for its pushes too: at
+//! the full rate those would outweigh the pull, and open gaps of their own. Data of many dimensions does not tear, and
+//! needs the full rate to sort its groups out, so bounding every pull would cost it trustworthiness.
 //!
 //! In few dimensions nearly all neighbours are mutual, so a vertex has hardly more edges than its own list gives it.
 //! In many, some vertices are in many lists, and most vertices have such a hub among their neighbours.
