@@ -1,4 +1,4 @@
-//! The public way in: a matrix to its map.
+//! The library's public entry points, which run UMAP on a matrix.
 
 use std::ops::ControlFlow;
 
@@ -13,13 +13,13 @@ use crate::util::progress::{Monitor, Warnings};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Embedding {
-    /// One row for each of the data's, and `n_components` columns.
+    /// The positions: one row for each row of the data, and `n_components` columns.
     pub map: Matrix,
     /// Sentences for the user about anything that was not done as asked.
     pub warnings: Vec<String>,
 }
 
-/// The map while it forms.
+/// The map after some number of epochs, as [`embed_with`] reports it.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Epoch<'a> {
@@ -27,7 +27,7 @@ pub struct Epoch<'a> {
     pub done: usize,
     /// How many epochs the run has.
     pub total: usize,
-    /// The positions now.
+    /// The positions after `done` epochs.
     pub map: &'a Matrix,
 }
 
@@ -42,49 +42,53 @@ pub fn embed(data: &Matrix, params: &Params, backend: Backend) -> Result<Embeddi
         data,
         params,
         backend,
-        &mut Callback { every_epoch: false, on_epoch: |_: Epoch<'_>| ControlFlow::Continue(()) },
+        &mut ClosureCallback { every_epoch: false, on_epoch: |_: Epoch<'_>| ControlFlow::Continue(()) },
     )
 }
 
-/// As [`embed`], calling `on_epoch` with the start and after every epoch. The result is the same.
+/// Runs UMAP as [`embed`] does, and calls `on_epoch` with the initial positions and after every epoch.
+/// The callback does not change the result.
 ///
 /// # Errors
-/// As [`embed`], and [`Error::Cancelled`] if `on_epoch` breaks.
+/// The errors of [`embed`], and [`Error::Cancelled`] if `on_epoch` returns [`ControlFlow::Break`].
 pub fn embed_with(
     data: &Matrix,
     params: &Params,
     backend: Backend,
     on_epoch: impl FnMut(Epoch<'_>) -> ControlFlow<()>,
 ) -> Result<Embedding, Error> {
-    fit(data, params, backend, &mut Callback { every_epoch: true, on_epoch })
+    fit(data, params, backend, &mut ClosureCallback { every_epoch: true, on_epoch })
 }
 
 fn fit(
     data: &Matrix,
     params: &Params,
     backend: Backend,
-    watcher: &mut dyn EpochCallback,
+    callback: &mut dyn EpochCallback,
 ) -> Result<Embedding> {
     params.validate()?;
-    let (plan, warnings) = (FitPlan { params: params.clone(), ..FitPlan::default() }, Warnings::default());
+    let plan = FitPlan { params: params.clone(), ..FitPlan::default() };
+    let warnings = Warnings::default();
     let fit = Device::open(backend.into()).run(
         |message| warnings.warn(message),
-        |gpu| Pipeline::new(data, gpu.cloned()).fit(&plan, watcher, &warnings),
+        |gpu| Pipeline::new(data, gpu.cloned()).fit(&plan, callback, &warnings),
     )?;
     Ok(Embedding { map: fit.map, warnings: warnings.take() })
 }
 
-struct Callback<F> {
+/// Passes the layout's positions to the caller's closure.
+struct ClosureCallback<F> {
+    /// If false, the closure gets only the initial and the final positions.
     every_epoch: bool,
     on_epoch: F,
 }
 
-impl<F: FnMut(Epoch<'_>) -> ControlFlow<()>> EpochCallback for Callback<F> {
+impl<F: FnMut(Epoch<'_>) -> ControlFlow<()>> EpochCallback for ClosureCallback<F> {
     fn next_stop(&self, done: usize) -> usize {
         if self.every_epoch { done + 1 } else { usize::MAX }
     }
 
-    fn see(&mut self, layout: &Layout<'_>, done: usize, map: &Matrix) -> Result<()> {
-        (self.on_epoch)(Epoch { done, total: layout.epochs, map }).continue_value().ok_or(Error::Cancelled)
+    fn see(&mut self, problem: &Layout<'_>, done: usize, map: &Matrix) -> Result<()> {
+        (self.on_epoch)(Epoch { done, total: problem.epochs, map }).continue_value().ok_or(Error::Cancelled)
     }
 }

@@ -1,4 +1,4 @@
-//! A value that is worked out in the background whenever what it depends on changes.
+//! A value that is recomputed in the background whenever its inputs change.
 
 use std::sync::Arc;
 
@@ -6,66 +6,102 @@ use super::{Task, WakeCallback};
 use crate::util::error::{Error, Result};
 use crate::util::progress::Monitor;
 
-/// Runs one task at a time, so that a drag piles nothing up. The last result stays until the next is in.
+/// A value of type `T`, computed from inputs that `Key` identifies.
+///
+/// Only one task runs at a time, so that dragging a slider queues up no work. The last result stays available until the
+/// next has arrived.
 pub struct BackgroundValue<Key, T> {
-    done: Option<(Key, Result<Arc<T>>)>,
-    running: Option<(Key, Task<T>)>,
+    finished: Option<Finished<Key, T>>,
+    running: Option<Running<Key, T>>,
+}
+
+struct Finished<Key, T> {
+    key: Key,
+    result: Result<Arc<T>>,
+}
+
+struct Running<Key, T> {
+    key: Key,
+    task: Task<T>,
 }
 
 impl<Key, T> Default for BackgroundValue<Key, T> {
     fn default() -> Self {
-        Self { done: None, running: None }
+        Self { finished: None, running: None }
     }
 }
 
 impl<Key: Clone + PartialEq + Send + 'static, T: Send + 'static> BackgroundValue<Key, T> {
-    /// To be called every frame. Tells whether a result has just come in, which may be for an earlier key.
+    /// Asks for the value for `key`. Call this in every frame while the value is needed.
+    ///
+    /// A task for another key is cancelled, and `compute` starts in a later call, once that task has ended.
+    /// Returns whether a result has just arrived, which may be for an earlier key.
     pub fn want(
         &mut self,
         key: Key,
         wake: &WakeCallback,
-        work: impl FnOnce(&Key, &dyn Monitor) -> Result<T> + Send + 'static,
+        compute: impl FnOnce(&Key, &dyn Monitor) -> Result<T> + Send + 'static,
     ) -> bool {
-        let result = self.running.as_ref().and_then(|(_, task)| task.poll());
-        let ended = result.and_then(|result| Some((self.running.take()?.0, result.map(Arc::new))));
-        let ended = ended.filter(|(_, result)| !matches!(result, Err(Error::Cancelled)));
-        let is_fresh = ended.is_some();
-        self.done = ended.or(self.done.take());
-        match &self.running {
-            Some((running, task)) if *running != key => task.cancel(),
-            None if self.done.as_ref().is_none_or(|(done, _)| *done != key) => {
-                self.running = Some((key.clone(), Task::spawn(wake, move |monitor| work(&key, monitor))));
+        let has_new_result = self.collect_result();
+        if let Some(running) = &self.running {
+            if running.key != key {
+                running.task.cancel();
             }
-            _ => {}
+        } else if self.finished.as_ref().is_none_or(|finished| finished.key != key) {
+            let task_key = key.clone();
+            let task = Task::spawn(wake, move |monitor| compute(&task_key, monitor));
+            self.running = Some(Running { key, task });
         }
-        is_fresh
+        has_new_result
     }
 
-    /// In place of `want`, while nothing needs the value: lets go of all but a finished one for `key`.
+    /// Stores the running task's result, if it has ended and was not cancelled. Returns whether a result was stored.
+    fn collect_result(&mut self) -> bool {
+        let Some(result) = self.running.as_ref().and_then(|running| running.task.poll()) else {
+            return false;
+        };
+        match self.running.take() {
+            Some(Running { key, .. }) if !matches!(result, Err(Error::Cancelled)) => {
+                self.finished = Some(Finished { key, result: result.map(Arc::new) });
+                true
+            }
+            _ => false,
+        }
+    }
+
+    /// Cancels any task, and drops the last result unless it is for `key`. Call this in place of `request` while the
+    /// value is not needed.
     pub fn keep_for(&mut self, key: Option<&Key>) {
         self.running = None;
-        self.done.take_if(|(done, _)| Some(&*done) != key);
+        self.finished.take_if(|finished| Some(&finished.key) != key);
     }
 
-    /// The last result, with the key that it is for.
+    /// The value that the last task gave, with its key. It may be out of date. `None` if that task failed.
     pub fn last(&self) -> Option<(&Key, &Arc<T>)> {
-        self.done.as_ref().and_then(|(key, result)| Some((key, result.as_ref().ok()?)))
+        let finished = self.finished.as_ref()?;
+        Some((&finished.key, finished.result.as_ref().ok()?))
     }
 
-    /// The result for the key last wanted.
+    /// The value for the key that was last requested, once it is ready.
     pub fn current(&self) -> Option<&Arc<T>> {
-        self.last().filter(|_| !self.is_working()).map(|(_, value)| value)
+        self.current_result()?.as_ref().ok()
     }
 
+    /// The error for the key that was last requested, if its task failed.
     pub fn error(&self) -> Option<&Error> {
-        self.done.as_ref().filter(|_| !self.is_working())?.1.as_ref().err()
+        self.current_result()?.as_ref().err()
     }
 
-    /// How much is done, while it is at work.
+    fn current_result(&self) -> Option<&Result<Arc<T>>> {
+        if self.is_working() { None } else { self.finished.as_ref().map(|finished| &finished.result) }
+    }
+
+    /// The fraction that is done, while a task is running.
     pub fn progress(&self) -> Option<f32> {
-        self.running.as_ref().map(|(_, task)| task.fraction())
+        self.running.as_ref().map(|running| running.task.fraction())
     }
 
+    /// Whether a task is running.
     pub fn is_working(&self) -> bool {
         self.running.is_some()
     }

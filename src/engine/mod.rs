@@ -1,8 +1,9 @@
-//! The background worker: requests in, events out. The window and the command line are both fronts
-//! over it.
+//! Runs UMAP on a background thread: requests go in, and events come out. The window and the command line both use it.
 //!
-//! There is one slot for the next request, so the newest always replaces and cancels older ones.
+//! The mailbox holds only one message, so the newest request always replaces and cancels older ones.
 //! Positions go into a run's `Timeline` and not into events, so a slow window builds no backlog.
+//!
+//! `Task` and `BackgroundValue` run other work in the background, each on a thread of its own.
 
 mod background;
 mod task;
@@ -28,110 +29,120 @@ use crate::umap::{Fit, FitPlan, Params};
 use crate::util::error::{Error, Result};
 use crate::util::progress::Stage;
 
-/// Called from another thread when there is something new to see.
+/// Called from a background thread when an event, a frame or a result is ready, so that the window can redraw.
 pub type WakeCallback = Arc<dyn Fn() + Send + Sync>;
 
-/// Names one request, and so the table that it was made for.
+/// Identifies one request, and tells its events from those of older requests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RunId(u64);
 
+/// A request to build the features of a table and embed them.
 pub struct RunRequest {
     pub table: Arc<Table>,
     pub recipe: RecipeConfig,
     pub plan: FitPlan,
-    /// Where to keep epochs along the way, if anywhere.
+    /// If present, receives the positions at intermediate epochs.
     pub timeline: Option<Arc<Mutex<Timeline>>>,
 }
 
+/// What the engine reports about a run.
 pub enum RunEvent {
+    /// The current stage, and the fraction of it that is done.
     Progress(Stage, f32),
     Warning(String),
-    /// The GPU failed, and the run starts again as this says. It may concern later runs too.
+    /// The GPU failed, and the run starts again in the way that the message says. That may affect later runs too.
     Recovery(String),
-    /// Comes before the run's first frame.
+    /// The feature matrix is ready. This comes before the run's first frame.
     Features(Arc<Features>),
     /// The last event of a run that is not cancelled.
     Ended(Result<Box<RunOutcome>>),
 }
 
+/// A finished map, with facts about the run for reports.
 pub struct RunOutcome {
     pub fit: Fit,
     /// The GPU's name, or `None` for the CPU.
     pub adapter: Option<String>,
     /// The most that the GPU's buffers have held at once.
     pub gpu_peak_bytes: Option<usize>,
-    /// Opening the device and compiling its kernels.
+    /// The time taken to open the device and compile its kernels.
     pub device_seconds: f64,
     pub features_seconds: f64,
 }
 
+/// What the engine tells its worker. Every message cancels the current run.
 enum Message {
     Run(RunId, Box<RunRequest>),
     Stop,
     Quit,
 }
 
+/// The state that the engine shares with its worker.
 #[derive(Default)]
 struct Mailbox {
+    /// The newest message, until the worker takes it.
     next: Mutex<Option<Message>>,
+    /// Notified when `next` is set.
     filled: Condvar,
-    /// The worker's, for other work to share.
+    /// The worker's GPU, which other background work may share.
     gpu: Mutex<Option<Gpu>>,
 }
 
+/// The handle to the worker thread.
 pub struct Engine {
     mailbox: Arc<Mailbox>,
     events: Receiver<(RunId, RunEvent)>,
     thread: Option<JoinHandle<()>>,
-    runs: Cell<u64>,
+    request_count: Cell<u64>,
 }
 
 impl Engine {
-    /// Opens the device at once and compiles what `likely` needs, so that both overlap with loading.
-    pub fn start(means: DeviceOptions, likely: Params, wake: WakeCallback) -> Result<Self> {
-        let (mailbox, (sender, events)) = (Arc::new(Mailbox::default()), mpsc::channel());
-        // A pool of its own: on the shared one, a long search would hold up loading and exporting.
+    /// Starts the worker. It opens the device at once and compiles the kernels for `expected_params`, so that both
+    /// overlap with loading the data.
+    pub fn start(options: DeviceOptions, expected_params: Params, wake: WakeCallback) -> Result<Self> {
+        let mailbox = Arc::new(Mailbox::default());
+        let (sender, events) = mpsc::channel();
+        // The worker has its own thread pool. On the global one, a long search would hold up loading and exporting.
         let pool =
             rayon::ThreadPoolBuilder::new().build().map_err(|error| Error::Internal(error.to_string()))?;
-        let post = worker::Channel { mailbox: mailbox.clone(), sender, wake };
+        let channel = worker::Channel { mailbox: mailbox.clone(), sender, wake };
         let thread = std::thread::Builder::new()
             .name("engine".into())
-            .spawn(move || worker::serve(&post, &pool, means, &likely));
-        Ok(Self {
-            mailbox,
-            events,
-            thread: Some(thread.map_err(|error| Error::Internal(error.to_string()))?),
-            runs: Cell::new(0),
-        })
+            .spawn(move || worker::serve(&channel, &pool, options, &expected_params))
+            .map_err(|error| Error::Internal(error.to_string()))?;
+        Ok(Self { mailbox, events, thread: Some(thread), request_count: Cell::new(0) })
     }
 
-    /// Cancels whatever was asked before.
+    /// Asks for a run, and cancels any earlier one.
     pub fn request(&self, request: RunRequest) -> RunId {
-        self.runs.update(|runs| runs + 1);
-        let id = RunId(self.runs.get());
-        self.order(Message::Run(id, Box::new(request)));
+        self.request_count.update(|count| count + 1);
+        let id = RunId(self.request_count.get());
+        self.send(Message::Run(id, Box::new(request)));
         id
     }
 
+    /// Cancels the current run.
     pub fn stop(&self) {
-        self.order(Message::Stop);
+        self.send(Message::Stop);
     }
 
-    /// `None` also until it has been opened, and after it has failed.
+    /// The worker's GPU. `None` on the CPU back end, before the GPU has been opened, and after it has failed.
     pub fn gpu(&self) -> Option<Gpu> {
         self.mailbox.gpu.lock().clone()
     }
 
+    /// The next event, if one is waiting.
     pub fn poll(&self) -> Option<(RunId, RunEvent)> {
         self.events.try_recv().ok()
     }
 
+    /// Blocks until the next event.
     pub fn wait(&self) -> Result<(RunId, RunEvent)> {
         self.events.recv().map_err(|_| Error::Internal("the engine stopped".into()))
     }
 
-    fn order(&self, order: Message) {
-        *self.mailbox.next.lock() = Some(order);
+    fn send(&self, message: Message) {
+        *self.mailbox.next.lock() = Some(message);
         self.mailbox.filled.notify_one();
     }
 }
@@ -139,8 +150,10 @@ impl Engine {
 impl Drop for Engine {
     /// Waits for the worker, since some drivers crash if the process ends under a busy device.
     fn drop(&mut self) {
-        self.order(Message::Quit);
-        // A panic has been reported as an event already.
-        let _ = self.thread.take().map(JoinHandle::join);
+        self.send(Message::Quit);
+        if let Some(thread) = self.thread.take() {
+            // A panic has been reported as an event already.
+            let _ = thread.join();
+        }
     }
 }

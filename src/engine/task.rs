@@ -1,4 +1,4 @@
-//! One piece of background work with progress and a way to cancel: a load, an export, a colouring.
+//! Runs one job on a thread of its own, with progress and cancellation: for example a load, an export or a colouring.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,36 +10,39 @@ use super::WakeCallback;
 use crate::util::error::{Error, Result, catch_panic};
 use crate::util::progress::{Monitor, Stage, Warnings};
 
-struct Shared {
+/// The state that a task shares with its thread.
+struct TaskMonitor {
     cancelled: AtomicBool,
     fraction: Mutex<f32>,
     warnings: Warnings,
 }
 
-/// Dropping it cancels the work, without waiting.
+/// The handle to a background job. Dropping the handle cancels the job, without waiting for it.
 pub struct Task<T> {
-    shared: Arc<Shared>,
+    monitor: Arc<TaskMonitor>,
     result: Receiver<Result<T>>,
 }
 
 impl<T: Send + 'static> Task<T> {
-    pub fn spawn(wake: &WakeCallback, work: impl FnOnce(&dyn Monitor) -> Result<T> + Send + 'static) -> Self {
-        let shared = Arc::new(Shared {
+    /// Starts `job`, and calls `wake` when it ends. A panic in the job becomes an error.
+    pub fn spawn(wake: &WakeCallback, job: impl FnOnce(&dyn Monitor) -> Result<T> + Send + 'static) -> Self {
+        let monitor = Arc::new(TaskMonitor {
             cancelled: AtomicBool::new(false),
             fraction: Mutex::new(0.0),
             warnings: Warnings::default(),
         });
         let (sender, result) = mpsc::channel();
-        let (monitor, wake) = (shared.clone(), wake.clone());
-        // If no thread can be had, the dropped sender tells `poll` so.
+        let thread_monitor = monitor.clone();
+        let wake = wake.clone();
+        // If the thread cannot be started, the dropped sender tells `poll` so.
         let _ = std::thread::Builder::new().name("task".into()).spawn(move || {
-            let _ = sender.send(catch_panic(|| work(&*monitor)));
+            let _ = sender.send(catch_panic(|| job(&*thread_monitor)));
             wake();
         });
-        Self { shared, result }
+        Self { monitor, result }
     }
 
-    /// The result, once.
+    /// The result, if the job has ended. Do not poll again after that.
     pub fn poll(&self) -> Option<Result<T>> {
         match self.result.try_recv() {
             Ok(result) => Some(result),
@@ -48,6 +51,7 @@ impl<T: Send + 'static> Task<T> {
         }
     }
 
+    /// Blocks until the job ends.
     pub fn wait(self) -> Result<T> {
         self.result.recv().unwrap_or_else(|_| Err(never_started()))
     }
@@ -58,16 +62,18 @@ fn never_started() -> Error {
 }
 
 impl<T> Task<T> {
+    /// The fraction of its current stage that the job last reported as done.
     pub fn fraction(&self) -> f32 {
-        *self.shared.fraction.lock()
+        *self.monitor.fraction.lock()
     }
 
     pub fn take_warnings(&self) -> Vec<String> {
-        self.shared.warnings.take()
+        self.monitor.warnings.take()
     }
 
+    /// Makes the job end with `Error::Cancelled` when it next reports progress.
     pub fn cancel(&self) {
-        self.shared.cancelled.store(true, Ordering::Relaxed);
+        self.monitor.cancelled.store(true, Ordering::Relaxed);
     }
 }
 
@@ -77,7 +83,7 @@ impl<T> Drop for Task<T> {
     }
 }
 
-impl Monitor for Shared {
+impl Monitor for TaskMonitor {
     fn progress(&self, _: Stage, fraction: f32) -> Result<()> {
         *self.fraction.lock() = fraction;
         if self.cancelled.load(Ordering::Relaxed) { Err(Error::Cancelled) } else { Ok(()) }

@@ -1,4 +1,4 @@
-//! A run's epochs, kept in bounded memory for playing and scrubbing.
+//! Records a run's positions at intermediate epochs, in bounded memory, for playing and scrubbing.
 //!
 //! The engine never waits for playback: it runs at full speed and leaves frames here. So pacing,
 //! pausing and stepping cannot change a result.
@@ -12,18 +12,22 @@ use crate::linalg::Matrix;
 use crate::umap::layout::{EpochCallback, Layout, LossSample};
 use crate::util::error::Result;
 
+/// The most memory for the positions of one timeline.
 const BUDGET_BYTES: usize = 256 << 20;
 const MAX_FRAMES: usize = 2000;
 /// Between kept frames, a slow run shows its latest epoch this often.
-const PEEK_INTERVAL: Duration = Duration::from_millis(100);
+const PREVIEW_INTERVAL: Duration = Duration::from_millis(100);
 
+/// The map after some number of epochs.
 #[derive(Clone, Debug)]
 pub struct Frame {
     /// How many epochs were done.
     pub epoch: usize,
+    /// The position of each row.
     pub positions: Arc<Matrix>,
+    /// UMAP's loss, as `LossSample` estimates it.
     pub loss: f32,
-    /// The least and greatest x, then y.
+    /// The minimum and maximum of x, then of y.
     pub extent: [(f32, f32); 2],
 }
 
@@ -35,8 +39,10 @@ impl Frame {
     }
 }
 
+/// The frames that a run has recorded so far.
 #[derive(Debug, Default)]
 pub struct Timeline {
+    /// The number of epochs that the whole run has.
     pub epochs: usize,
     /// Every `stride`-th epoch, then the latest.
     pub frames: Vec<Frame>,
@@ -44,17 +50,19 @@ pub struct Timeline {
 }
 
 impl Timeline {
+    /// An empty timeline, with a stride that keeps its frames within the budget.
     pub(super) fn new(epochs: usize, frame_bytes: usize) -> Self {
         // Two frames are set aside for the start and the latest.
-        let room = (BUDGET_BYTES / frame_bytes).clamp(3, MAX_FRAMES) - 2;
-        Self { epochs, frames: Vec::new(), stride: epochs.div_ceil(room).max(1) }
+        let max_kept_frames = (BUDGET_BYTES / frame_bytes).clamp(3, MAX_FRAMES) - 2;
+        Self { epochs, frames: Vec::new(), stride: epochs.div_ceil(max_kept_frames).max(1) }
     }
 
-    /// A map that has no history.
+    /// A timeline of one frame, for a map whose epochs were not recorded.
     pub fn still(positions: Arc<Matrix>) -> Self {
         Self { epochs: 0, frames: vec![Frame::new(0, positions, 0.0)], stride: 1 }
     }
 
+    /// Appends `frame`. The frame before it is dropped if it was only a preview between two kept epochs.
     pub(super) fn push(&mut self, frame: Frame) {
         self.frames.pop_if(|last| last.epoch % self.stride != 0);
         self.frames.push(frame);
@@ -68,16 +76,17 @@ impl Timeline {
     }
 }
 
+/// The layout's callback, which adds frames to the timeline if there is one.
 pub(super) struct TimelineRecorder<'a> {
     timeline: Option<&'a Mutex<Timeline>>,
     wake: &'a dyn Fn(),
-    loss: Option<LossSample>,
-    last_seen: Instant,
+    loss_sample: Option<LossSample>,
+    last_recorded: Instant,
 }
 
 impl<'a> TimelineRecorder<'a> {
     pub fn new(timeline: Option<&'a Mutex<Timeline>>, wake: &'a dyn Fn()) -> Self {
-        Self { timeline, wake, loss: None, last_seen: Instant::now() }
+        Self { timeline, wake, loss_sample: None, last_recorded: Instant::now() }
     }
 }
 
@@ -87,20 +96,20 @@ impl EpochCallback for TimelineRecorder<'_> {
     }
 
     fn wants_extra_stop(&self) -> bool {
-        self.timeline.is_some() && self.last_seen.elapsed() >= PEEK_INTERVAL
+        self.timeline.is_some() && self.last_recorded.elapsed() >= PREVIEW_INTERVAL
     }
 
-    fn see(&mut self, layout: &Layout<'_>, done: usize, positions: &Matrix) -> Result<()> {
+    fn see(&mut self, problem: &Layout<'_>, done: usize, positions: &Matrix) -> Result<()> {
         let Some(timeline) = self.timeline else { return Ok(()) };
-        let loss = self.loss.get_or_insert_with(|| LossSample::new(layout)).loss(positions);
+        let loss = self.loss_sample.get_or_insert_with(|| LossSample::new(problem)).loss(positions);
         let frame = Frame::new(done, positions.clone(), loss);
         let mut timeline = timeline.lock();
         if done == 0 {
-            *timeline = Timeline::new(layout.epochs, size_of_val(positions.values()));
+            *timeline = Timeline::new(problem.epochs, size_of_val(positions.values()));
         }
         timeline.push(frame);
         drop(timeline);
-        self.last_seen = Instant::now();
+        self.last_recorded = Instant::now();
         (self.wake)();
         Ok(())
     }
