@@ -30,8 +30,9 @@ impl RunConfig {
 
     /// Replaces the external inputs, and updates the roles of the old and new target columns.
     ///
-    /// A target among the features would count twice, and new rows would need it. So a feature becomes a label for as long as it
-    /// is the target, unless `keep_target_as_feature`. Returns a note for the user if a feature became a label.
+    /// A target among the features would count twice, and new rows would need it. So a feature becomes a label for as
+    /// long as it is the target, unless `keep_target_as_feature`. Returns a note for the user if a feature became a
+    /// label.
     pub fn give(
         &mut self,
         external: ExternalInputs,

@@ -1,5 +1,5 @@
-//! What a user can give a map besides its features: a target, neighbours, and start positions. All are indexed by
-//! table row. `table::external_inputs` reads them from columns and files.
+//! The inputs that a user can supply besides the features: a target, neighbour lists and initial positions. All are
+//! indexed by table row. `table::external_inputs` reads them from columns and files.
 
 use std::path::PathBuf;
 
@@ -10,27 +10,32 @@ use crate::linalg::Matrix;
 use crate::util::same::Same;
 use crate::util::text::{counted, grouped};
 
+/// The optional inputs of a map. They are compared by identity, not by content.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ExternalInputs {
+    /// The labels for supervised UMAP.
     pub target: Option<Same<Target>>,
+    /// Neighbour lists to use in place of a search.
     pub neighbors: Option<Same<FromFile<NeighborLists>>>,
-    /// NaN where a row has no start.
+    /// Initial positions to use in place of `init`. NaN where a row has none.
     pub start: Option<Same<FromFile<Matrix>>>,
 }
 
+/// A value, with the file that it was read from.
 pub struct FromFile<T> {
-    /// Only the file's name, once it has been through a project.
+    /// After a project is saved and opened again, the path is only the file's name.
     pub path: PathBuf,
     pub contents: T,
 }
 
 impl<T> FromFile<T> {
+    /// The file's name, for messages.
     pub fn name(&self) -> String {
         self.path.file_name().unwrap_or(self.path.as_os_str()).to_string_lossy().into_owned()
     }
 }
 
-/// With umap-learn's names.
+/// How two target values are compared. The serialised names are those of umap-learn's `target_metric`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -41,18 +46,20 @@ pub enum TargetMetric {
     Numbers,
 }
 
+/// The column that supervised UMAP uses to reshape the graph.
 #[derive(Clone)]
 pub struct Target {
+    /// The column's name.
     pub name: String,
     pub metric: TargetMetric,
-    /// Numbers, or categories' codes. NaN is unlabelled.
+    /// For each table row, a number or a category's code. NaN marks an unlabelled row.
     pub values: Vec<f64>,
-    /// Whether its column left the features to be the target.
+    /// Whether the column was a feature until it became the target, and so should become one again afterwards.
     pub was_feature: bool,
 }
 
 impl Target {
-    /// How it was taken, and what that means for the map.
+    /// A note for the user on how the target was interpreted, and on what that means for the map.
     pub fn sentence(&self) -> String {
         let kind = if self.metric == TargetMetric::Categorical { "categories" } else { "numbers" };
         let unlabelled = match self.values.iter().filter(|value| value.is_nan()).count() {
@@ -66,10 +73,11 @@ impl Target {
     }
 }
 
-/// For each table row, `k - 1` others in any order. The row itself counts in `k`, as in `n_neighbors`.
+/// Precomputed neighbours: for each table row, `k - 1` other rows in any order.
 pub struct NeighborLists {
+    /// The number of neighbours. The row itself counts, as it does in `n_neighbors`.
     pub k: usize,
-    /// -1 fills a short list.
+    /// The lists of table rows, one after another. A short list is padded with -1.
     pub indices: Vec<i32>,
     pub distances: Vec<f32>,
 }
@@ -78,32 +86,42 @@ impl NeighborLists {
     /// A cosine distance that was computed as 1 - dot can be this far below 0.
     pub const ROUNDING: f64 = 1e-5;
 
-    /// Why they cannot be used for a table of so many rows, if they cannot.
+    /// The reason why the lists cannot be used for a table of so many rows, or `None` if they can.
     pub fn fault(&self, rows: usize) -> Option<String> {
-        if self.k < 2
-            || [self.indices.len(), self.distances.len()].map(Some) != [rows.checked_mul(self.k - 1); 2]
-        {
+        let has_every_list = self.k >= 2
+            && rows.checked_mul(self.k - 1) == Some(self.indices.len())
+            && self.distances.len() == self.indices.len();
+        if !has_every_list {
             return Some("it does not hold a list for each row".into());
         }
-        let mut sorted = Vec::new();
-        (0..rows).find_map(|row| {
-            sorted.clear();
-            sorted.extend(self.of(row).map(|(other, distance)| (other, distance.is_finite())));
-            sorted.sort_unstable();
-            if let Some(twice) = sorted.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-                return Some(format!("list {row} has the index {} twice", twice[0].0));
+        let mut list = Vec::new();
+        for row in 0..rows {
+            list.clear();
+            list.extend(self.of(row));
+            list.sort_unstable_by_key(|&(index, _)| index);
+            for pair in list.windows(2) {
+                if let [(index, _), (next_index, _)] = pair
+                    && index == next_index
+                {
+                    return Some(format!("list {row} has the index {index} twice"));
+                }
             }
-            let bad = sorted.iter().find(|other| other.0 as usize >= rows || !other.1)?;
-            Some(format!(
-                "list {row} has the index {}, which is no row or is too far for 32-bit floats",
-                bad.0 as i32
-            ))
-        })
+            for &(index, distance) in &list {
+                if index as usize >= rows || !distance.is_finite() {
+                    return Some(format!(
+                        "list {row} has the index {}, which is no row or is too far for 32-bit floats",
+                        index as i32
+                    ));
+                }
+            }
+        }
+        None
     }
 
+    /// The neighbours of a table row, each with its distance.
     pub fn of(&self, row: usize) -> impl Iterator<Item = (u32, f32)> {
-        let slots = row * (self.k - 1)..(row + 1) * (self.k - 1);
-        let listed = self.indices[slots.clone()].iter().zip(&self.distances[slots]);
-        listed.filter(|other| *other.0 != -1).map(|(&other, &distance)| (other as u32, distance))
+        let range = row * (self.k - 1)..(row + 1) * (self.k - 1);
+        let entries = self.indices[range.clone()].iter().zip(&self.distances[range]);
+        entries.filter(|&(&index, _)| index != -1).map(|(&index, &distance)| (index as u32, distance))
     }
 }

@@ -1,4 +1,4 @@
-//! The host memory that a fit needs beside its matrix.
+//! Estimates the host memory that a fit needs in addition to its matrix.
 
 use super::Params;
 use super::init::block_width;
@@ -8,28 +8,30 @@ use crate::util::text::grouped;
 
 /// A vertex has about this many edges for each of its neighbours, since not all are mutual.
 const EDGES_PER_NEIGHBOR: f64 = 1.6;
-/// A candidate, an arc and an edge are each an index and a float.
-const PAIR_BYTES: f64 = 8.0;
-/// A vertex's place in the order, its scale and where its edges start.
+/// The size of an entry in a neighbour list or in a graph: an index and a float.
+const ENTRY_BYTES: f64 = 8.0;
+/// The size of a vertex's entries in the permutation, its rho and sigma, and the index of its first edge.
 const VERTEX_BYTES: f64 = 24.0;
 
-/// The peak, for lists of `width` neighbours.
+/// The most bytes that a fit holds at once, with neighbour lists of this `width`.
 fn peak_bytes(rows: usize, width: usize, params: &Params) -> f64 {
-    let arcs = PAIR_BYTES * params.n_neighbors as f64;
-    let graph = EDGES_PER_NEIGHBOR * arcs;
-    // Arcs both ways; a scaled copy of the graph with four blocks of vectors; four sets of positions.
-    let stages = [
-        2.0 * arcs,
-        graph + 16.0 * block_width(params.n_components) as f64,
-        16.0 * params.n_components as f64,
-    ];
-    rows as f64 * (VERTEX_BYTES + PAIR_BYTES * width as f64 + graph + stages.into_iter().fold(0.0, f64::max))
+    // All of these are bytes for one row.
+    let directed_edges = ENTRY_BYTES * params.n_neighbors as f64;
+    let graph = EDGES_PER_NEIGHBOR * directed_edges;
+    // The graph stage holds the directed edges both ways.
+    let graph_scratch = 2.0 * directed_edges;
+    // The spectral initialisation holds a scaled copy of the graph, and four blocks of vectors.
+    let init_scratch = graph + 16.0 * block_width(params.n_components) as f64;
+    // The layout holds four sets of positions.
+    let layout_scratch = 16.0 * params.n_components as f64;
+    let scratch = graph_scratch.max(init_scratch).max(layout_scratch);
+    rows as f64 * (VERTEX_BYTES + ENTRY_BYTES * width as f64 + graph + scratch)
 }
 
-/// The bytes that a fit needs beyond what it holds, or a refusal if they are not free. `held_pairs` are the
-/// candidates and edges that an earlier fit has left, and this one reuses or replaces.
-pub fn check(rows: usize, width: usize, params: &Params, held_pairs: usize) -> Result<f64> {
-    let bytes = (peak_bytes(rows, width, params) - PAIR_BYTES * held_pairs as f64).max(0.0);
+/// The bytes that a fit must still allocate, or an error if so many are not free. `cached_entries` counts the
+/// neighbours and edges that an earlier fit has left, and that this one reuses or replaces.
+pub fn check(rows: usize, width: usize, params: &Params, cached_entries: usize) -> Result<f64> {
+    let bytes = (peak_bytes(rows, width, params) - ENTRY_BYTES * cached_entries as f64).max(0.0);
     capacity::check(bytes, || {
         format!(
             "a map of {} rows with n_neighbors {} and n_components {}",
@@ -46,14 +48,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn ten_million_rows_of_256_neighbours_are_sized_beyond_32_bits() {
+    fn estimates_of_more_than_four_gigabytes_do_not_overflow() {
         let params = Params { n_neighbors: 256, ..Params::default() };
         assert_eq!(capacity::size(peak_bytes(10_000_000, 256, &params)), "94.4 GB");
-        let refusal = check(capacity::MAX_ROWS, 256, &params, 0).unwrap_err().to_string();
+        let message = check(capacity::MAX_ROWS, 256, &params, 0).unwrap_err().to_string();
         assert!(
-            refusal
+            message
                 .contains("2,000,000,000 rows with n_neighbors 256 and n_components 2 needs about 18900 GB"),
-            "{refusal}"
+            "{message}"
         );
     }
 }

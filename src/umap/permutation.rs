@@ -1,11 +1,12 @@
-//! The numbering that the stages work in.
+//! The mapping between the matrix's rows and the graph's vertices.
 //!
-//! The search chooses it, and the later stages take it over. It never follows the file's order, which
-//! would draw false groups in sorted data. After an approximate search, near rows have near
-//! vertices, which spares the caches.
+//! The neighbour search chooses how to number the vertices, and the later stages keep that numbering. It never follows
+//! the file's order, which would draw false groups in sorted data. After an approximate search, rows that are close in
+//! the data have close vertex numbers, which makes good use of the processor's caches.
 
 use crate::util::random;
 
+/// A numbering of the rows as vertices, with its inverse.
 pub struct Permutation {
     /// Each vertex's matrix row.
     pub rows: Vec<u32>,
@@ -14,6 +15,7 @@ pub struct Permutation {
 }
 
 impl Permutation {
+    /// From each vertex's matrix row.
     pub fn new(rows: Vec<u32>) -> Self {
         Self { vertices: random::inverse(&rows), rows }
     }

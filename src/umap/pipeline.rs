@@ -1,4 +1,5 @@
-//! Runs UMAP's stages in order, and keeps the neighbours and the graph for the next fit. `keys` says when they can be reused.
+//! Runs UMAP's stages in order, and keeps the neighbours and the graph for the next fit. `keys` says when they can be
+//! reused.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -299,7 +300,8 @@ fn timed<T>(seconds: &mut Option<f64>, stage: impl FnOnce() -> Result<T>) -> Res
     Ok(result)
 }
 
-/// Checks the plan against data of `rows` rows, and returns its parameters with `n_neighbors` lowered to what is possible.
+/// Checks the plan against data of `rows` rows, and returns its parameters with `n_neighbors` lowered to what is
+/// possible.
 fn usable_params(plan: &FitPlan, rows: usize, monitor: &dyn Monitor) -> Result<Params> {
     let params = &plan.params;
     params.validate()?;

@@ -1,5 +1,5 @@
-//! Approximate logarithms and exponentials without branches or tables, so that loops over them vectorise. `f32::powf` and
-//! `f32::exp` call the system's library, which is ten times slower and differs between systems.
+//! Approximate logarithms and exponentials without branches or tables, so that loops over them vectorise. `f32::powf`
+//! and `f32::exp` call the system's library, which is ten times slower and differs between systems.
 
 /// 2^x. The relative error is under 1e-5, and the result is finite and positive.
 #[inline(always)]

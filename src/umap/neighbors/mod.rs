@@ -3,7 +3,8 @@
 //! Distances are computed in tiles, and the nearest are selected in the same pass. The fast formula
 //! |x|² + |y|² - 2xy loses close neighbours far from the origin, so it only makes a shortlist with
 //! a few spare entries, ranked by a lower bound of each distance. The shortlist is then ranked by
-//! distances computed directly from differences, and a row whose bound leaves its list in doubt is searched again directly.
+//! distances computed directly from differences, and a row whose bound leaves its list in doubt is searched again
+//! directly.
 //! The result is therefore the top k by direct distance, whatever the shortlist's width: a wide
 //! search cut short equals a narrow one. The approximate search works the same way, over fewer references.
 //!

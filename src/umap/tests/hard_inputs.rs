@@ -1,26 +1,28 @@
-//! Data that is known to break UMAP tools, on both back ends and with both searches.
+//! Tests on data that is known to break UMAP tools, on both back ends and with both searches.
 
 use std::collections::HashSet;
 
 use super::*;
 use crate::util::random;
 
-/// Enough for the approximate search to have its cells.
+/// Enough rows that the approximate search does not fall back to the exact one.
 const ROWS: usize = 1500;
 
-fn each_way(data: &Matrix, params: &Params, check: impl Fn(&Fit, &str)) {
+/// Calls `check` with the fit, and a label for messages, for each back end and each search.
+fn for_each_back_end_and_search(data: &Matrix, params: &Params, check: impl Fn(&Fit, &str)) {
     for gpu in testing::back_ends() {
-        each_search(data, params, gpu.as_ref(), &check);
+        for_each_search(data, params, gpu.as_ref(), &check);
     }
 }
 
-fn each_search(data: &Matrix, params: &Params, gpu: Option<&Gpu>, check: impl Fn(&Fit, &str)) {
+fn for_each_search(data: &Matrix, params: &Params, gpu: Option<&Gpu>, check: impl Fn(&Fit, &str)) {
     for knn in [Knn::Exact, Knn::Approximate] {
-        let way = format!("{knn} on {}", gpu.map_or("the CPU", |gpu| &gpu.name));
-        let fit =
-            fit_with(data, &Params { knn, ..params.clone() }, ExternalInputs::default(), gpu).expect(&way).0;
-        assert!(fit.map.rows() == data.rows() && fit.map.largest_magnitude().is_finite(), "{way}");
-        check(&fit, &way);
+        let label = format!("{knn} on {}", gpu.map_or("the CPU", |gpu| &gpu.name));
+        let (fit, _) =
+            try_fit(data, &Params { knn, ..params.clone() }, ExternalInputs::default(), gpu).expect(&label);
+        assert_eq!(fit.map.rows(), data.rows(), "{label}");
+        assert!(fit.map.largest_magnitude().is_finite(), "{label}");
+        check(&fit, &label);
     }
 }
 
@@ -28,19 +30,20 @@ fn hundred_epochs() -> Params {
     Params { n_epochs: Some(100), ..Params::default() }
 }
 
-fn made(rows: usize, columns: usize, value: impl Fn(usize, usize) -> f32) -> Matrix {
+fn matrix_from_fn(rows: usize, columns: usize, value: impl Fn(usize, usize) -> f32) -> Matrix {
     Matrix::from_values(
         columns,
         (0..rows * columns).map(|index| value(index / columns, index % columns)).collect(),
     )
 }
 
-fn places(map: &Matrix, rows: impl Iterator<Item = usize>) -> usize {
+/// How many different positions these rows have on the map.
+fn distinct_positions(map: &Matrix, rows: impl Iterator<Item = usize>) -> usize {
     rows.map(|row| map.points()[row].map(f32::to_bits)).collect::<HashSet<_>>().len()
 }
 
 /// The farthest point's distance from the centre, over the 99th percentile's.
-fn stray(map: &Matrix) -> f32 {
+fn outlier_ratio(map: &Matrix) -> f32 {
     let centre = [0, 1].map(|axis| map.column(axis).sum::<f32>() / map.rows() as f32);
     let mut radii: Vec<f32> =
         map.points().iter().map(|point| squared_distance(point, &centre).sqrt()).collect();
@@ -48,106 +51,119 @@ fn stray(map: &Matrix) -> f32 {
     radii[radii.len() - 1] / radii[radii.len() * 99 / 100]
 }
 
-/// For a sample of rows, how often the nearest other place on the map is that of a row in the same group.
-fn agreement(map: &Matrix, group_of: impl Fn(usize) -> usize) -> f32 {
+/// Checks that no point is flung far from the rest, and that no coordinate reaches `max_coordinate`.
+#[track_caller]
+fn assert_compact(map: &Matrix, max_coordinate: f32, label: &str) {
+    assert!(outlier_ratio(map) < 1.5, "{label}: {}", outlier_ratio(map));
+    assert!(map.largest_magnitude() < max_coordinate, "{label}: {}", map.largest_magnitude());
+}
+
+/// For a sample of rows, how often the nearest other position on the map belongs to a row of the same group.
+fn group_agreement(map: &Matrix, group_of: impl Fn(usize) -> usize) -> f32 {
     let sample = random::sample(map.rows(), 500);
     let agrees = |&&row: &&u32| {
-        let square = |other: usize| squared_distance(map.row(row as usize), map.row(other));
-        let nearest =
-            (0..map.rows()).filter(|&other| square(other) > 0.0).min_by_key(|&other| square(other).to_bits());
+        let squared = |other: usize| squared_distance(map.row(row as usize), map.row(other));
+        let nearest = (0..map.rows())
+            .filter(|&other| squared(other) > 0.0)
+            .min_by_key(|&other| squared(other).to_bits());
         group_of(nearest.unwrap()) == group_of(row as usize)
     };
     sample.iter().filter(agrees).count() as f32 / sample.len() as f32
 }
 
 #[test]
-fn hundreds_of_copies_share_one_place_among_the_rest() {
+fn hundreds_of_duplicates_share_one_position_among_the_other_rows() {
     let sheet = testing::sheet(ROWS, 20);
-    let data = made(ROWS, 20, |row, column| sheet.row(if row % 3 == 0 { 0 } else { row })[column]);
+    let data = matrix_from_fn(ROWS, 20, |row, column| sheet.row(if row % 3 == 0 { 0 } else { row })[column]);
     for min_dist in [0.1, 0.0] {
-        each_way(&data, &Params { min_dist, ..hundred_epochs() }, |fit, way| {
-            assert_eq!(
-                (places(&fit.map, (0..ROWS).step_by(3)), places(&fit.map, 0..ROWS)),
-                (1, 1001),
-                "{way}"
-            );
-            assert!(
-                stray(&fit.map) < 1.5 && fit.map.largest_magnitude() < 25.0,
-                "{way}: {}",
-                stray(&fit.map)
-            );
+        for_each_back_end_and_search(&data, &Params { min_dist, ..hundred_epochs() }, |fit, label| {
+            assert_eq!(distinct_positions(&fit.map, (0..ROWS).step_by(3)), 1, "{label}");
+            assert_eq!(distinct_positions(&fit.map, 0..ROWS), 1001, "{label}");
+            assert_compact(&fit.map, 25.0, label);
         });
     }
 }
 
 #[test]
-fn pairs_of_copies_are_not_flung_away_at_a_min_dist_of_zero() {
+fn pairs_of_duplicates_are_not_flung_away_at_a_min_dist_of_zero() {
     let noise = Matrix::noise(600, 5, 6);
-    let data = made(600, 5, |row, column| noise.row(if row < 400 { row - row % 2 } else { row })[column]);
-    each_way(&data, &Params { min_dist: 0.0, ..Params::default() }, |fit, way| {
-        assert!(
-            stray(&fit.map) < 1.5 && fit.map.largest_magnitude() < 30.0,
-            "{way}: {}",
-            fit.map.largest_magnitude()
-        );
+    let data =
+        matrix_from_fn(600, 5, |row, column| noise.row(if row < 400 { row - row % 2 } else { row })[column]);
+    for_each_back_end_and_search(&data, &Params { min_dist: 0.0, ..Params::default() }, |fit, label| {
+        assert_compact(&fit.map, 30.0, label);
     });
 }
 
 #[test]
-fn a_handful_of_distinct_rows_get_a_place_each_and_identical_rows_one() {
-    let kinds = Matrix::noise(5, 20, 1);
+fn data_with_five_distinct_rows_or_one_gets_as_many_positions() {
+    let distinct_rows = Matrix::noise(5, 20, 1);
     for count in [5, 1] {
-        each_way(&made(2000, 20, |row, column| kinds.row(row % count)[column]), &brief(), |fit, way| {
-            assert!((0..2000).all(|row| fit.map.row(row) == fit.map.row(row % count)), "{way}");
-            assert!(places(&fit.map, 0..2000) == count && fit.map.largest_magnitude() < 100.0, "{way}");
-        });
+        for_each_back_end_and_search(
+            &matrix_from_fn(2000, 20, |row, column| distinct_rows.row(row % count)[column]),
+            &thirty_epochs(),
+            |fit, label| {
+                assert!((0..2000).all(|row| fit.map.row(row) == fit.map.row(row % count)), "{label}");
+                assert_eq!(distinct_positions(&fit.map, 0..2000), count, "{label}");
+                assert!(fit.map.largest_magnitude() < 100.0, "{label}");
+            },
+        );
     }
 }
 
 #[test]
-fn all_zero_rows_under_cosine_share_a_place_of_their_own() {
+fn all_zero_rows_under_cosine_share_a_position_of_their_own() {
     let sheet = testing::sheet(ROWS, 20);
-    let data = made(ROWS, 20, |row, column| if row % 10 == 0 { 0.0 } else { sheet.row(row)[column] });
-    each_way(&data, &Params { metric: Metric::Cosine, ..brief() }, |fit, way| {
-        assert_eq!((places(&fit.map, (0..ROWS).step_by(10)), places(&fit.map, 0..ROWS)), (1, 1351), "{way}");
-    });
+    let data =
+        matrix_from_fn(ROWS, 20, |row, column| if row % 10 == 0 { 0.0 } else { sheet.row(row)[column] });
+    for_each_back_end_and_search(
+        &data,
+        &Params { metric: Metric::Cosine, ..thirty_epochs() },
+        |fit, label| {
+            assert_eq!(distinct_positions(&fit.map, (0..ROWS).step_by(10)), 1, "{label}");
+            assert_eq!(distinct_positions(&fit.map, 0..ROWS), 1351, "{label}");
+        },
+    );
 }
 
 #[test]
 fn row_order_draws_no_structure_where_distances_tie() {
-    let sparse = made(ROWS, 300, |row, column| {
+    let sparse = matrix_from_fn(ROWS, 300, |row, column| {
         f32::from((0..3).any(|one| random::below(random::draw(row as u32, one), 300) as usize == column))
     });
-    let identity = made(1100, 1100, |row, column| f32::from(row == column));
+    let identity = matrix_from_fn(1100, 1100, |row, column| f32::from(row == column));
     for data in [sparse, identity] {
-        each_way(&data, &brief(), |fit, way| {
-            let (class_of, lists) = (|row: usize| 5 * row / data.rows(), fit.neighbors.by_row(15));
-            assert!(agreement(&fit.map, class_of) < 0.27, "{way}: {}", agreement(&fit.map, class_of));
+        for_each_back_end_and_search(&data, &thirty_epochs(), |fit, label| {
+            let class_of = |row: usize| 5 * row / data.rows();
+            let lists = fit.neighbors.by_row(15);
+            assert!(
+                group_agreement(&fit.map, class_of) < 0.27,
+                "{label}: {}",
+                group_agreement(&fit.map, class_of)
+            );
             let in_first_class = lists.indices.iter().filter(|&&row| class_of(row as usize) == 0).count();
-            assert!(in_first_class < lists.indices.len() / 2, "{way}");
+            assert!(in_first_class < lists.indices.len() / 2, "{label}");
         });
     }
 }
 
 #[test]
 fn offsets_and_units_change_neither_the_search_nor_the_graph() {
-    // In sixteenths, which f32 holds exactly at a million.
+    // Values are rounded to sixteenths, which an f32 holds exactly at a million. Alternate rows are moved by ± `side`.
     let sheet = testing::sheet(ROWS, 24);
     let moved = |offset: f32, side: f32, unit: f32| {
-        made(ROWS, 24, |row, column| {
+        matrix_from_fn(ROWS, 24, |row, column| {
             unit * ((sheet.row(row)[column] * 800.0).round() / 16.0
                 + offset
                 + if row % 2 == 0 { side } else { -side })
         })
     };
-    let (ordinary, params) = (moved(0.0, 500.0, 1.0), Params { n_epochs: Some(0), ..Params::default() });
-    let exact =
-        fit_with(&ordinary, &Params { knn: Knn::Exact, ..params.clone() }, ExternalInputs::default(), None)
-            .unwrap()
-            .0;
-    let (truth, graph) = (exact.neighbors.by_row(15), exact.fuzzy_set.graph.by_row(&exact.neighbors.order));
+    let ordinary = moved(0.0, 500.0, 1.0);
+    let params = Params { n_epochs: Some(0), ..Params::default() };
+    let exact = fit_plain(&ordinary, &Params { knn: Knn::Exact, ..params.clone() }, None);
+    let expected_lists = exact.neighbors.by_row(15);
+    let expected_graph = exact.fuzzy_set.graph.by_row(&exact.neighbors.order);
     for row in (0..ROWS).step_by(7) {
-        let square = |other| {
+        let squared = |other| {
             ordinary
                 .row(row)
                 .iter()
@@ -155,67 +171,69 @@ fn offsets_and_units_change_neither_the_search_nor_the_graph() {
                 .map(|(a, b)| f64::from(a - b).powi(2))
                 .sum::<f64>()
         };
-        let mut squares: Vec<f64> = (0..ROWS).map(square).collect();
+        let mut squares: Vec<f64> = (0..ROWS).map(squared).collect();
         squares.sort_by(f64::total_cmp);
         assert!(
-            truth.indices[15 * row..][..15]
+            expected_lists.indices[15 * row..][..15]
                 .iter()
-                .map(|&other| square(other as usize))
+                .map(|&other| squared(other as usize))
                 .eq(squares[..15].iter().copied())
         );
     }
     let changes =
         [(1e6, 500.0, 1.0), (0.0, 1e6, 1.0), (0.0, 500.0, 2f32.powi(-72)), (0.0, 500.0, 2f32.powi(92))];
     for (offset, side, unit) in changes {
-        each_way(&moved(offset, side, unit), &params, |fit, way| {
-            let (lists, own) = (fit.neighbors.by_row(15), fit.fuzzy_set.graph.by_row(&fit.neighbors.order));
-            let is_alike = |&row: &usize| {
-                let (own, usual) = (own.edges_of(row), graph.edges_of(row));
-                lists.indices[15 * row..][..15] == truth.indices[15 * row..][..15]
-                    && own.len() == usual.len()
-                    && own
-                        .iter()
-                        .zip(usual)
-                        .all(|(own, usual)| own.to == usual.to && (own.weight - usual.weight).abs() < 1e-3)
+        for_each_back_end_and_search(&moved(offset, side, unit), &params, |fit, label| {
+            let lists = fit.neighbors.by_row(15);
+            let graph = fit.fuzzy_set.graph.by_row(&fit.neighbors.order);
+            let is_unchanged = |&row: &usize| {
+                let (edges, expected_edges) = (graph.edges_of(row), expected_graph.edges_of(row));
+                lists.indices[15 * row..][..15] == expected_lists.indices[15 * row..][..15]
+                    && edges.len() == expected_edges.len()
+                    && edges.iter().zip(expected_edges).all(|(edge, expected)| {
+                        edge.to == expected.to && (edge.weight - expected.weight).abs() < 1e-3
+                    })
             };
-            let alike = (0..ROWS).filter(is_alike).count();
+            let unchanged_rows = (0..ROWS).filter(is_unchanged).count();
             let found = (0..15 * ROWS)
-                .filter(|&slot| truth.indices[slot / 15 * 15..][..15].contains(&lists.indices[slot]))
+                .filter(|&index| {
+                    expected_lists.indices[index / 15 * 15..][..15].contains(&lists.indices[index])
+                })
                 .count();
-            let is_right = if fit.recall.is_some() {
-                found >= 15 * ROWS * 95 / 100 && alike > ROWS / 2
+            let case = format!("{label} at {offset}, {side}, {unit}");
+            if fit.recall.is_some() {
+                assert!(found >= 15 * ROWS * 95 / 100, "{case}: {found} neighbours found");
+                assert!(unchanged_rows > ROWS / 2, "{case}: {unchanged_rows} rows unchanged");
             } else {
-                alike == ROWS
-            };
-            assert!(
-                is_right,
-                "{way} at {offset}, {side}, {unit}: {alike} rows alike, {found} neighbours found"
-            );
+                assert_eq!(unchanged_rows, ROWS, "{case}");
+            }
         });
     }
 }
 
 #[test]
-fn few_rows_lower_k_with_a_notice_and_fewer_than_three_are_refused() {
+fn few_rows_lower_n_neighbors_with_a_warning_and_fewer_than_three_are_refused() {
     for gpu in testing::back_ends() {
         for (rows, knn) in (1..=16).flat_map(|rows| [(rows, Knn::Exact), (rows, Knn::Approximate)]) {
-            let result = fit_with(
+            let result = try_fit(
                 &Matrix::noise(rows, 4, 1),
-                &Params { knn, ..brief() },
+                &Params { knn, ..thirty_epochs() },
                 ExternalInputs::default(),
                 gpu.as_ref(),
             );
             match result {
                 Err(error) => {
-                    assert!(rows < 3 && error.to_string().contains("at least 3 rows"), "{rows}: {error}")
+                    assert!(rows < 3, "{rows}: {error}");
+                    assert!(error.to_string().contains("at least 3 rows"), "{rows}: {error}");
                 }
                 Ok((fit, warnings)) => {
-                    let is_told = warnings.iter().any(|warning| warning.contains("n_neighbors was lowered"));
-                    assert_eq!(
-                        (fit.params.n_neighbors, is_told, places(&fit.map, 0..rows)),
-                        (rows - 1, rows < 16, rows)
-                    );
-                    assert!(rows >= 3 && fit.map.largest_magnitude() < 100.0);
+                    assert!(rows >= 3);
+                    let has_warning =
+                        warnings.iter().any(|warning| warning.contains("n_neighbors was lowered"));
+                    assert_eq!(has_warning, rows < 16, "{rows} rows");
+                    assert_eq!(fit.params.n_neighbors, rows - 1);
+                    assert_eq!(distinct_positions(&fit.map, 0..rows), rows);
+                    assert!(fit.map.largest_magnitude() < 100.0);
                 }
             }
         }
@@ -223,12 +241,13 @@ fn few_rows_lower_k_with_a_notice_and_fewer_than_three_are_refused() {
 }
 
 #[test]
-fn one_column_and_twenty_thousand_keep_their_groups() {
+fn groups_are_kept_with_one_column_and_with_twenty_thousand() {
     for (rows, columns) in [(ROWS, 1), (90, 20_000)] {
         let noise = Matrix::noise(rows, columns, 2);
-        let data = made(rows, columns, |row, column| noise.row(row)[column] + 3.0 * (row % 3) as f32);
-        each_way(&data, &hundred_epochs(), |fit, way| {
-            assert!(agreement(&fit.map, |row| row % 3) > 0.97, "{way}, {columns} columns")
+        let data =
+            matrix_from_fn(rows, columns, |row, column| noise.row(row)[column] + 3.0 * (row % 3) as f32);
+        for_each_back_end_and_search(&data, &hundred_epochs(), |fit, label| {
+            assert!(group_agreement(&fit.map, |row| row % 3) > 0.97, "{label}, {columns} columns")
         });
     }
 }
@@ -237,58 +256,56 @@ fn one_column_and_twenty_thousand_keep_their_groups() {
 fn a_row_that_is_everyones_neighbour_flings_nothing_away() {
     let mut data = Matrix::noise(ROWS, 200, 3);
     data.row_mut(7).fill(0.0);
-    each_way(&data, &hundred_epochs(), |fit, way| {
+    for_each_back_end_and_search(&data, &hundred_epochs(), |fit, label| {
         assert!(
             fit.fuzzy_set.graph.edges_of(fit.neighbors.order.vertices[7] as usize).len() > ROWS * 9 / 10,
-            "{way}"
+            "{label}"
         );
-        assert!(stray(&fit.map) < 1.5, "{way}: {}", stray(&fit.map));
+        assert!(outlier_ratio(&fit.map) < 1.5, "{label}: {}", outlier_ratio(&fit.map));
     });
 }
 
 #[test]
 fn noise_free_moons_fling_nothing_away() {
     for gpu in testing::back_ends() {
-        // A software adapter would take minutes over all of them.
+        // A software adapter would take minutes for 50,000 rows.
         let rows =
             if gpu.as_ref().is_some_and(|gpu| gpu.limits.loop_budget < usize::MAX) { 5000 } else { 50_000 };
         let moon = |row: usize, column: usize| {
             let (sine, cosine) = (std::f32::consts::PI * (row / 2) as f32 / (rows / 2) as f32).sin_cos();
             [[cosine, sine], [1.0 - cosine, 0.5 - sine]][row % 2][column]
         };
-        each_search(
-            &made(rows, 2, moon),
+        for_each_search(
+            &matrix_from_fn(rows, 2, moon),
             &Params { n_epochs: Some(200), ..Params::default() },
             gpu.as_ref(),
-            |fit, way| {
-                assert!(
-                    stray(&fit.map) < 1.5 && fit.map.largest_magnitude() < 100.0,
-                    "{way}: {}",
-                    stray(&fit.map)
-                );
-            },
+            |fit, label| assert_compact(&fit.map, 100.0, label),
         );
     }
 }
 
 #[test]
-fn hundreds_of_components_and_thin_chains_get_a_start_that_keeps_them() {
-    let (centres, noise) = (Matrix::noise(200, 8, 4), Matrix::noise(4000, 8, 5));
-    let islands = made(4000, 8, |row, column| 100.0 * centres.row(row / 20)[column] + noise.row(row)[column]);
-    // Of each 400 rows, 300 are a ball, and 100 lead on to the next.
-    let chained = made(4000, 8, |row, column| match (row % 400, 100.0 * centres.row(row / 400)[column]) {
-        (..300, centre) => centre + noise.row(row)[column],
-        (step, centre) => {
-            centre + (step - 300) as f32 / 100.0 * (100.0 * centres.row(row / 400 + 1)[column] - centre)
-        }
-    });
+fn groups_are_kept_with_hundreds_of_components_and_with_thin_chains_between_them() {
+    let centres = Matrix::noise(200, 8, 4);
+    let noise = Matrix::noise(4000, 8, 5);
+    let islands =
+        matrix_from_fn(4000, 8, |row, column| 100.0 * centres.row(row / 20)[column] + noise.row(row)[column]);
+    // Of each 400 rows, 300 are a ball, and 100 are a chain to the next ball.
+    let chained =
+        matrix_from_fn(4000, 8, |row, column| match (row % 400, 100.0 * centres.row(row / 400)[column]) {
+            (..300, centre) => centre + noise.row(row)[column],
+            (step, centre) => {
+                centre + (step - 300) as f32 / 100.0 * (100.0 * centres.row(row / 400 + 1)[column] - centre)
+            }
+        });
     for (data, group_rows) in [(islands, 20), (chained, 400)] {
-        each_way(&data, &hundred_epochs(), |fit, way| {
-            let agreeing = agreement(&fit.map, |row| row / group_rows);
+        for_each_back_end_and_search(&data, &hundred_epochs(), |fit, label| {
+            let agreement = group_agreement(&fit.map, |row| row / group_rows);
+            assert!(agreement > 0.9, "{label}, groups of {group_rows}: {agreement}");
             assert!(
-                agreeing > 0.9 && stray(&fit.map) < 1.5,
-                "{way}, groups of {group_rows}: {agreeing}, {}",
-                stray(&fit.map)
+                outlier_ratio(&fit.map) < 1.5,
+                "{label}, groups of {group_rows}: {}",
+                outlier_ratio(&fit.map)
             );
         });
     }
@@ -296,9 +313,9 @@ fn hundreds_of_components_and_thin_chains_get_a_start_that_keeps_them() {
 
 #[test]
 fn every_impossible_setting_is_refused_by_name_before_any_work() {
-    let usual = serde_json::to_value(Params::default()).unwrap();
+    let defaults = serde_json::to_value(Params::default()).unwrap();
     let with = |name: &str, value: serde_json::Value| {
-        let mut params = usual.clone();
+        let mut params = defaults.clone();
         params[name] = value;
         (name.to_owned(), serde_json::from_value::<Params>(params).unwrap())
     };
@@ -317,7 +334,7 @@ fn every_impossible_setting_is_refused_by_name_before_any_work() {
         [f64::NAN, f64::INFINITY]
             .map(|learning_rate| ("learning_rate".into(), Params { learning_rate, ..Params::default() })),
     );
-    for (name, value) in usual.as_object().unwrap().iter().filter(|(name, _)| *name != "seed") {
+    for (name, value) in defaults.as_object().unwrap().iter().filter(|(name, _)| *name != "seed") {
         match value {
             value if value.is_f64() => cases.extend([with(name, (-1.0).into()), with(name, 1e300.into())]),
             value if value.is_u64() => cases.push(with(name, u64::MAX.into())),
@@ -327,7 +344,8 @@ fn every_impossible_setting_is_refused_by_name_before_any_work() {
     assert!(cases.len() > 30);
     for (name, params) in cases {
         // Any work would report progress, and so be cancelled.
-        let (plan, data) = (FitPlan { params, ..FitPlan::default() }, Matrix::noise(20, 2, 1));
+        let plan = FitPlan { params, ..FitPlan::default() };
+        let data = Matrix::noise(20, 2, 1);
         let error = Pipeline::new(&data, None)
             .fit(&plan, &mut StopEvery::new(1), &testing::CancelPast(-1.0))
             .err()

@@ -1,8 +1,8 @@
-//! Whole fits.
+//! Tests that run the whole pipeline.
 
 mod continuity;
 mod hard_inputs;
-mod kinds;
+mod variants;
 
 use super::external::ExternalInputs;
 use super::*;
@@ -12,18 +12,32 @@ use crate::testing::{self, StopEvery};
 use crate::util::error::Result;
 use crate::util::progress::Warnings;
 
-fn fit_with(
+/// Fits a map, and returns it with the warnings that the fit gave.
+fn try_fit(
     data: &Matrix,
     params: &Params,
-    given: ExternalInputs,
+    external: ExternalInputs,
     gpu: Option<&Gpu>,
 ) -> Result<(Fit, Vec<String>)> {
-    let (plan, warnings) =
-        (FitPlan { params: params.clone(), external: given, ..FitPlan::default() }, Warnings::default());
+    let plan = FitPlan { params: params.clone(), external, ..FitPlan::default() };
+    let warnings = Warnings::default();
     let fit = Pipeline::new(data, gpu.cloned()).fit(&plan, &mut StopEvery::new(usize::MAX), &warnings)?;
     Ok((fit, warnings.take()))
 }
 
-fn brief() -> Params {
+/// Fits a map with external inputs. The fit must succeed.
+#[track_caller]
+fn fit_with(data: &Matrix, params: &Params, external: ExternalInputs, gpu: Option<&Gpu>) -> Fit {
+    let (fit, _warnings) = try_fit(data, params, external, gpu).unwrap();
+    fit
+}
+
+/// Fits a map of the data alone. The fit must succeed.
+#[track_caller]
+fn fit_plain(data: &Matrix, params: &Params, gpu: Option<&Gpu>) -> Fit {
+    fit_with(data, params, ExternalInputs::default(), gpu)
+}
+
+fn thirty_epochs() -> Params {
     Params { n_epochs: Some(30), ..Params::default() }
 }
