@@ -1,4 +1,4 @@
-//! A lane is one column of the future matrix, before scaling.
+//! One column of numbers on its way from a table to the feature matrix, before scaling.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -7,132 +7,94 @@ use polars::prelude::{NamedFrom, Series};
 
 use super::MissingPolicy;
 use crate::linalg::RowMap;
+use crate::table::Categories;
 use crate::table::block::Block;
-use crate::table::column::{Data, series_numbers};
+use crate::table::column::series_numbers;
 use crate::table::summary::Extent;
-use crate::table::{Categories, Column, ColumnKind};
-use crate::util::error::{Error, Result};
-use crate::util::progress::Monitor;
+use crate::util::error::Result;
+use crate::util::random;
 
-const MAX_LEVELS: usize = 1000;
+/// How many rows `FeatureColumn::sample` reads at most.
 const SAMPLE_ROWS: usize = 255;
 
-#[derive(Clone)]
-pub enum Source {
-    Series(Series),
-    Component(Block, usize),
-    /// 1 where a row has this category, else 0.
-    Level {
-        categories: Arc<Categories>,
-        code: u32,
-        missing: MissingPolicy,
-    },
-}
-
+/// An encoder's output: one number for each table row. It shares the table's values and reads them on demand, so
+/// it is cheap to make and to clone.
 #[derive(Clone)]
 pub struct FeatureColumn {
-    /// The table column that it comes from.
-    pub column: usize,
-    pub source: Source,
+    /// The index of the table column that the numbers come from.
+    pub table_column: usize,
+    pub values: FeatureValues,
+    /// The range of the numbers and the count of missing ones, over the whole table.
     pub extent: Extent,
 }
 
+/// Where a `FeatureColumn` reads its numbers.
+#[derive(Clone)]
+pub enum FeatureValues {
+    Series(Series),
+    /// The column with this index in a matrix.
+    Component(Block, usize),
+    /// 1 where a row has the category `code`, and otherwise 0. A row with no category is a missing value, unless
+    /// `policy` is to impute.
+    OneHot {
+        categories: Arc<Categories>,
+        code: u32,
+        policy: MissingPolicy,
+    },
+}
+
 impl FeatureColumn {
-    pub fn all_of(
-        index: usize,
-        column: &Column,
-        kind: ColumnKind,
-        missing: MissingPolicy,
-        monitor: &dyn Monitor,
-    ) -> Result<Vec<Self>> {
-        let lane = |source, extent| Self { column: index, source, extent };
-        let components = |block: &Block| {
-            block
-                .extents()
-                .into_iter()
-                .enumerate()
-                .map(|(component, extent)| lane(Source::Component(block.clone(), component), extent))
-                .collect()
-        };
-        match (&column.data, kind) {
-            (_, ColumnKind::Other) => Err(Error::Data(format!(
-                "\"{}\" holds nested or binary data, which cannot be a feature",
-                column.name
-            ))),
-            (Data::Codes(_), _) | (_, ColumnKind::Category | ColumnKind::Text) => {
-                let categories = Arc::new(column.categories()?);
-                if categories.names.len() > MAX_LEVELS {
-                    let (name, distinct) = (&column.name, categories.names.len());
-                    return Err(Error::Data(format!(
-                        "\"{name}\" has {distinct} different values; a category can be a feature with up to {MAX_LEVELS}"
-                    )));
-                }
-                let own_level = missing == MissingPolicy::Impute && column.missing() > 0;
-                let extent =
-                    Extent { min: 0.0, max: 1.0, missing: if own_level { 0 } else { column.missing() } };
-                let codes =
-                    (0..categories.names.len() as u32).chain(own_level.then_some(Categories::MISSING));
-                Ok(codes
-                    .map(|code| lane(Source::Level { categories: categories.clone(), code, missing }, extent))
-                    .collect())
-            }
-            _ if kind != column.kind => Ok(vec![Self::of_numbers(index, &column.numbers(None)?)]),
-            (Data::Series { meaning, .. }, _) => {
-                Ok(vec![lane(Source::Series(meaning.clone()), column.summary.extent)])
-            }
-            (Data::Component(block, component), _) => {
-                Ok(vec![lane(Source::Component(block.clone(), *component), column.summary.extent)])
-            }
-            (Data::Vectors { block, .. }, _) => Ok(components(block)),
-            (Data::OnDisk(vectors), _) => Ok(components(&vectors.load(monitor)?)),
-        }
+    /// Copies numbers that had to be computed from a table column.
+    pub fn from_numbers(table_column: usize, numbers: &[f64]) -> Self {
+        let values = FeatureValues::Series(Series::new("".into(), numbers));
+        Self { table_column, values, extent: Extent::of(numbers) }
     }
 
-    pub fn of_numbers(column: usize, numbers: &[f64]) -> Self {
-        Self { column, source: Source::Series(Series::new("".into(), numbers)), extent: Extent::of(numbers) }
-    }
-
-    /// NaN where a value is missing.
+    /// Reads a range of table rows, with NaN where a value is missing.
     pub fn read(&self, rows: Range<usize>) -> Result<Vec<f64>> {
-        match &self.source {
-            Source::Series(series) => series_numbers(series, rows),
-            Source::Component(block, component) => Ok(rows.map(|row| block.get(row, *component)).collect()),
-            Source::Level { categories, code, missing } => {
-                let is_gap = |found: u32| found == Categories::MISSING && *missing != MissingPolicy::Impute;
-                Ok(categories.codes[rows]
-                    .iter()
-                    .map(|&found| if is_gap(found) { f64::NAN } else { f64::from(found == *code) })
-                    .collect())
+        match &self.values {
+            FeatureValues::Series(series) => series_numbers(series, rows),
+            FeatureValues::Component(block, component) => {
+                Ok(rows.map(|row| block.get(row, *component)).collect())
+            }
+            FeatureValues::OneHot { categories, code, policy } => {
+                let indicator = |&row_code: &u32| {
+                    if row_code == Categories::MISSING && *policy != MissingPolicy::Impute {
+                        f64::NAN
+                    } else {
+                        f64::from(row_code == *code)
+                    }
+                };
+                Ok(categories.codes[rows].iter().map(indicator).collect())
             }
         }
     }
 
-    /// As `read`, for a stretch of `rows`.
-    pub fn read_among(&self, rows: &RowMap, stretch: Range<usize>) -> Result<Vec<f64>> {
-        let RowMap::Only(rows) = rows else { return self.read(stretch) };
-        let rows = rows[stretch].iter().map(|&row| row as usize);
-        if let Source::Component(block, component) = &self.source {
-            return Ok(rows.map(|row| block.get(row, *component)).collect());
+    /// Reads the table rows that `row_map` gives for a range of matrix rows, with NaN where a value is missing.
+    pub fn read_mapped(&self, row_map: &RowMap, matrix_rows: Range<usize>) -> Result<Vec<f64>> {
+        let RowMap::Only(rows) = row_map else { return self.read(matrix_rows) };
+        let rows = &rows[matrix_rows];
+        if let FeatureValues::Component(block, component) = &self.values {
+            return Ok(rows.iter().map(|&row| block.get(row as usize, *component)).collect());
         }
-        let Some((first, last)) = rows.clone().next().zip(rows.clone().next_back()) else {
-            return Ok(Vec::new());
-        };
-        let values = self.read(first..last + 1)?;
-        Ok(rows.map(|row| values[row - first]).collect())
+        let (Some(&first), Some(&last)) = (rows.first(), rows.last()) else { return Ok(Vec::new()) };
+        let span = self.read(first as usize..last as usize + 1)?;
+        Ok(rows.iter().map(|&row| span[(row - first) as usize]).collect())
     }
 
-    /// A fixed few of `rows`.
-    pub fn sample_among(&self, rows: &RowMap, table_rows: usize) -> Result<Vec<f64>> {
-        let places = crate::util::random::sample(rows.count(table_rows), SAMPLE_ROWS).into_iter();
-        let sample: Vec<u32> = places.map(|place| rows.table_row(place as usize) as u32).collect();
-        match &self.source {
-            Source::Series(series) => series_numbers(&series.take_slice(&sample)?, 0..sample.len()),
-            _ => self.read_among(&RowMap::Only(sample.as_slice().into()), 0..sample.len()),
+    /// Reads a small sample of `rows`, the same one every time.
+    pub fn sample(&self, rows: &RowMap, table_rows: usize) -> Result<Vec<f64>> {
+        let indices = random::sample(rows.count(table_rows), SAMPLE_ROWS);
+        let sample: Vec<u32> =
+            indices.into_iter().map(|index| rows.table_row(index as usize) as u32).collect();
+        match &self.values {
+            FeatureValues::Series(series) => series_numbers(&series.take_slice(&sample)?, 0..sample.len()),
+            _ => self.read_mapped(&RowMap::Only(sample.as_slice().into()), 0..sample.len()),
         }
     }
 
     /// Whether the values are f32 already, so that casting them loses nothing.
-    pub fn is_single(&self) -> bool {
-        matches!(self.source, Source::Component(Block::Single(_), _))
+    pub fn is_f32(&self) -> bool {
+        matches!(self.values, FeatureValues::Component(Block::Single(_), _))
     }
 }

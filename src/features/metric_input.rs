@@ -1,69 +1,46 @@
-//! What a metric asks of the features.
+//! Arranges the encoded columns for the metrics that give each column a meaning: haversine and precomputed.
 
-use super::feature_column::FeatureColumn;
-use super::scaling::Transform;
+use super::encoders::EncodedColumn;
 use crate::linalg::RowMap;
 use crate::table::Table;
 use crate::util::error::{Error, Result};
-use crate::util::text::{counted, grouped, short};
+use crate::util::text::{counted, grouped};
 
-/// Puts the latitude first, if the names tell.
-pub fn order_angles(table: &Table, lanes: &mut [FeatureColumn]) {
-    let is_named = |lane: &FeatureColumn, stems: &[&str]| {
-        let name = table.columns[lane.column].name.to_lowercase();
-        stems.iter().any(|stem| name.contains(stem))
-    };
-    let is_longitude = |lane: &FeatureColumn| is_named(lane, &["lon", "lng"]);
-    if let [first, second] = lanes
-        && !is_longitude(second)
-        && (is_longitude(first) || (is_named(second, &["lat"]) && !is_named(first, &["lat"])))
-    {
+/// Swaps two columns if their names show that the longitude comes first. The haversine metric takes the latitude
+/// first.
+pub fn put_latitude_first(columns: &mut [EncodedColumn]) {
+    let [first, second] = columns else { return };
+    if first.outputs.len() != 1 || second.outputs.len() != 1 {
+        return;
+    }
+    let name_has = |column: &EncodedColumn, part: &str| column.encoder.column.to_lowercase().contains(part);
+    let is_longitude = |column: &EncodedColumn| name_has(column, "lon") || name_has(column, "lng");
+    let is_latitude = |column: &EncodedColumn| name_has(column, "lat");
+    if !is_longitude(second) && (is_longitude(first) || (is_latitude(second) && !is_latitude(first))) {
         std::mem::swap(first, second);
     }
 }
 
-/// Converts angles that can only be degrees, and returns a note if it did.
-pub fn take_degrees(
+/// Of a square matrix of precomputed distances, keeps the columns that hold the distances to `embedded_rows`.
+pub fn keep_distances_to(
+    embedded_rows: &RowMap,
     table: &Table,
-    lanes: &[FeatureColumn],
-    transforms: &mut [Transform],
-) -> Result<Option<String>> {
-    let reach = |lane: &FeatureColumn| lane.extent.max.max(-lane.extent.min);
-    let [latitude, longitude] = lanes else { return Ok(None) };
-    if transforms.iter().any(|transform| transform.factor != 1.0)
-        || reach(latitude).max(reach(longitude)) <= std::f64::consts::TAU
-    {
-        return Ok(None);
-    }
-    let [first, second] = [latitude, longitude].map(|lane| &table.columns[lane.column].name);
-    if reach(latitude) > 90.0 {
-        return Err(Error::Data(format!(
-            "\"{first}\" reaches {}, so it is no latitude; the haversine metric takes that first",
-            short(reach(latitude))
-        )));
-    }
-    transforms.iter_mut().for_each(|transform| transform.factor = 1f64.to_radians());
-    Ok(Some(format!("Taken as latitude and longitude in degrees: {first}, {second}.")))
-}
-
-/// Keeps the columns of the rows that are embedded.
-pub fn distances_among(
-    table: &Table,
-    lanes: Vec<FeatureColumn>,
-    rows: &RowMap,
-) -> Result<Vec<FeatureColumn>> {
-    if lanes.len() != table.rows {
+    columns: &mut Vec<EncodedColumn>,
+) -> Result<()> {
+    let feature_count: usize = columns.iter().map(|column| column.outputs.len()).sum();
+    if feature_count != table.rows {
         return Err(Error::Data(format!(
             "the precomputed metric needs a square matrix of distances, and {} has {} and {} features",
             table.name,
             counted(table.rows, "row"),
-            grouped(lanes.len())
+            grouped(feature_count)
         )));
     }
-    Ok(lanes
-        .into_iter()
-        .enumerate()
-        .filter(|(row, _)| rows.matrix_row(*row).is_some())
-        .map(|(_, lane)| lane)
-        .collect())
+    let mut is_embedded = (0..table.rows).map(|row| embedded_rows.matrix_row(row).is_some());
+    for column in columns.iter_mut() {
+        let keep: Vec<bool> = is_embedded.by_ref().take(column.outputs.len()).collect();
+        column.retain_outputs(&keep);
+    }
+    columns.retain(|column| !column.outputs.is_empty());
+    Ok(())
 }

@@ -1,188 +1,93 @@
-//! From a table's columns to the matrix that UMAP sees. Every guess and every changed or dropped
-//! value is reported.
+//! Turns a table's columns into the matrix that UMAP sees, in the manner of a scikit-learn pipeline.
+//!
+//! 1. An `Encoder` for each column turns it into one or more numeric `FeatureColumn`s, which are views of the table.
+//! 2. Rows with missing values are dropped or refused, if the `MissingPolicy` says so.
+//! 3. A list of `Step`s imputes, scales and reduces the features.
+//!
+//! `Features::new` fits the encoders and steps, and keeps them as a `Recipe` that can transform new rows. Every
+//! guess, and every value that was changed or dropped, is reported in `Features::notes`.
 
 mod config;
+pub mod encoders;
 mod feature_column;
-mod filling;
-mod fitted;
-mod matching;
 mod metric_input;
-mod report;
-mod scaling;
+mod missing;
+mod notes;
+mod recipe;
+pub mod steps;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-use rayon::prelude::*;
 
 pub use self::config::{
     ColumnConfig, ColumnSettings, MissingPolicy, RecipeConfig, RecipeSettings, RowScope, Scale,
 };
-use self::feature_column::FeatureColumn;
-use self::filling::{matrix_of, usable_rows};
-pub use self::fitted::{Feature, Recipe};
-use self::scaling::{Scaling, Transform};
-use crate::linalg::pca::Pca;
+pub use self::recipe::{Feature, Recipe};
+use self::steps::FitContext;
 use crate::linalg::{Matrix, RowMap};
 use crate::table::Table;
 use crate::umap::MetricInput;
 use crate::util::error::{Error, Result};
 use crate::util::progress::{Monitor, Stage};
-use crate::util::text::counted;
 
-const PCA_SAMPLE_ROWS: usize = 20_000;
-/// A column this many ranges from zero would lose three of f32's seven digits.
-const LARGE_OFFSET: f64 = 1000.0;
-
+/// The feature matrix of some rows of a table, with the recipe that made it.
 pub struct Features {
     pub matrix: Arc<Matrix>,
+    /// The table row of each row of `matrix`.
     pub rows: RowMap,
     pub recipe: Arc<Recipe>,
-    /// What was done, as sentences.
+    /// Sentences that tell the user what was done.
     pub notes: Vec<String>,
 }
 
 impl Features {
-    /// Fits a recipe and applies it.
+    /// Fits a recipe to `table` and transforms the rows in `config.scope`, as scikit-learn's `fit_transform` does.
     pub fn new(
         table: &Table,
-        choices: &RecipeConfig,
-        intake: MetricInput,
+        config: &RecipeConfig,
+        metric_input: MetricInput,
         monitor: &dyn Monitor,
     ) -> Result<Self> {
         monitor.progress(Stage::Features, 0.0)?;
-        if intake == MetricInput::Distances
-            && (choices.pca.is_some() || !matches!(choices.scale, Scale::Auto | Scale::None))
-        {
+        let is_precomputed = metric_input == MetricInput::Distances;
+        if is_precomputed && (config.pca.is_some() || !matches!(config.scale, Scale::Auto | Scale::None)) {
             return Err(Error::Setting(
                 "precomputed distances can be neither scaled nor reduced by PCA".into(),
             ));
         }
-        let columns: Vec<usize> = choices.features().collect();
-        let mut lanes = Vec::new();
-        for &column in &columns {
-            lanes.extend(FeatureColumn::all_of(
-                column,
-                &table.columns[column],
-                choices.columns[column].kind,
-                choices.missing,
-                monitor,
-            )?);
-        }
-        if lanes.is_empty() {
-            return Err(Error::Data(format!(
-                "{} has nothing to embed: none of its {} is a feature",
-                table.name,
-                counted(table.columns.len(), "column")
-            )));
-        }
-        // A missing distance is no link, and never costs a row.
-        let missing = if intake == MetricInput::Distances { MissingPolicy::Impute } else { choices.missing };
-        match intake {
-            MetricInput::Angles => metric_input::order_angles(table, &mut lanes),
+
+        let mut encoded = encoders::fit_transform(table, config, monitor)?;
+        match metric_input {
+            MetricInput::Angles => metric_input::put_latitude_first(&mut encoded),
             MetricInput::Distances => {
-                lanes = metric_input::distances_among(table, lanes, &choices.scope.rows)?
+                metric_input::keep_distances_to(&config.scope.rows, table, &mut encoded)?
             }
             _ => {}
         }
-        let scalings = scaling::decide(table, choices, &columns, intake);
-        let mut notes = report::columns(table, choices, &scalings);
-        notes.extend(report::near_duplicates(table, &lanes));
-        let is_usable = usable_rows(table, &lanes, missing, &choices.scope.rows)?;
-        let [rows, scaled_on] =
-            [&choices.scope.rows, &choices.scope.scaled_on].map(|rows| rows.narrowed(&is_usable));
+        let mut encoders = Vec::new();
+        let mut columns = Vec::new();
+        for column in encoded {
+            encoders.push(column.encoder);
+            columns.extend(column.outputs);
+        }
 
-        let mut transforms = fit_transforms(table, choices, &lanes, &scalings, &scaled_on, intake, monitor)?;
-        if intake == MetricInput::Distances {
-            notes.extend(report::missing_distances(&lanes));
+        // A missing distance means that two rows are not linked, and is no reason to drop either.
+        let policy = if is_precomputed { MissingPolicy::Impute } else { config.missing };
+        let is_usable = missing::usable_rows(table, &columns, policy, &config.scope.rows)?;
+        let rows = config.scope.rows.narrowed(&is_usable);
+        let scaled_on = config.scope.scaled_on.narrowed(&is_usable);
+
+        let mut notes = notes::near_duplicate_categories(table, &columns);
+        if is_precomputed {
+            notes.extend(notes::missing_distances(&columns));
         } else {
-            notes.extend(report::missing(table, &lanes, choices, &rows));
+            notes.extend(notes::missing_values(table, &columns, config, &rows));
         }
-        if intake == MetricInput::Angles && matches!(choices.scale, Scale::Auto | Scale::None) {
-            notes.extend(metric_input::take_degrees(table, &lanes, &mut transforms)?);
-        }
-        let matrix = matrix_of(table, &lanes, &transforms, &rows, monitor)?;
-        let pca = choices
-            .pca
-            .filter(|&components| components < lanes.len() && matrix.rows() > 0)
-            .map(|components| Pca::fit(&matrix, components, PCA_SAMPLE_ROWS));
-        notes.extend(report::pca(choices.pca, lanes.len()));
-        let recipe = Arc::new(Recipe::new(table, &lanes, transforms, pca));
-        Ok(Self { matrix: recipe.reduced(matrix), rows, recipe, notes })
-    }
-}
 
-fn fit_transforms(
-    table: &Table,
-    choices: &RecipeConfig,
-    lanes: &[FeatureColumn],
-    scalings: &BTreeMap<usize, Scaling>,
-    rows: &RowMap,
-    intake: MetricInput,
-    monitor: &dyn Monitor,
-) -> Result<Vec<Transform>> {
-    let lanes_done = AtomicUsize::new(0);
-    let fit = |lane: &FeatureColumn| -> Result<Transform> {
-        monitor.progress(
-            Stage::Features,
-            0.5 * lanes_done.fetch_add(1, Ordering::Relaxed) as f32 / lanes.len() as f32,
-        )?;
-        let scale = match scalings[&lane.column] {
-            Scaling::OneHot => return Ok(Transform::IDENTITY),
-            Scaling::Together(_) => Scale::Standard,
-            Scaling::Each(scale) => scale,
-        };
-        if intake == MetricInput::Distances {
-            return Ok(Transform { fill: MetricInput::NO_LINK.into(), ..Transform::IDENTITY });
-        }
-        // With no gap, only new rows need the median, and a sample's will do.
-        let is_sampled = scale == Scale::None && lane.extent.missing == 0;
-        let mut values = if is_sampled {
-            lane.sample_among(rows, table.rows)?
-        } else {
-            rows.pick(lane.read(0..table.rows)?)
-        };
-        values.retain(|value| value.is_finite());
-        let mut transform = Transform::fit(scale, values);
-        if scale == Scale::None
-            && intake == MetricInput::Differences
-            && !lane.is_single()
-            && lane.extent.min.is_finite()
-            && lane.extent.min.abs() > LARGE_OFFSET * lane.extent.range()
-        {
-            transform.centre = lane.extent.min;
-        }
-        Ok(transform)
-    };
-    let mut transforms = lanes.par_iter().map(fit).collect::<Result<Vec<_>>>()?;
-
-    // A block's shared factor gives its columns a mean variance of 1.
-    let mut variances: BTreeMap<usize, Vec<f64>> = BTreeMap::new();
-    for (lane, transform) in lanes.iter().zip(&transforms) {
-        if let (Scaling::Together(block), true) = (scalings[&lane.column], transform.factor > 0.0) {
-            variances.entry(block).or_default().push(transform.factor.powi(-2));
-        }
+        let context = FitContext { table, config, metric_input, rows: &rows, scaled_on: &scaled_on, monitor };
+        let (steps, matrix) = steps::fit_transform(columns, &context, &mut notes)?;
+        let recipe = Arc::new(Recipe::new(encoders, steps, table.bare_width()));
+        Ok(Self { matrix, rows, recipe, notes })
     }
-    let shared: BTreeMap<usize, f64> = variances
-        .into_iter()
-        .map(|(block, all)| (block, (all.len() as f64 / all.iter().sum::<f64>()).sqrt()))
-        .collect();
-    for (lane, transform) in lanes.iter().zip(&mut transforms) {
-        if let Scaling::Together(block) = scalings[&lane.column] {
-            transform.factor = shared.get(&block).copied().unwrap_or(0.0);
-        }
-        transform.factor *= choices.columns[lane.column].weight;
-        if *rows == RowMap::All
-            && ![lane.extent.min, lane.extent.max].iter().all(|&value| transform.apply(value).is_finite())
-        {
-            return Err(Error::Data(format!(
-                "\"{}\" has values too large for 32-bit floats; scale it",
-                table.columns[lane.column].name
-            )));
-        }
-    }
-    Ok(transforms)
 }

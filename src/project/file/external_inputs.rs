@@ -1,9 +1,11 @@
-//! Targets, given neighbours and given starts as entries. Many settings share one, so each is written and
-//! read once, and stays the same value to all of them.
+//! Writes and reads a run's external inputs: its target, precomputed neighbours and initial layout.
+//!
+//! Many run configurations share one input. Each input is therefore written once and read once, and the
+//! configurations that shared it before saving share it again after opening.
 
 use std::io::{Seek, Write};
 
-use super::manifest;
+use super::manifest::{StoredInit, StoredNeighbors, StoredRunConfig, StoredTarget};
 use crate::linalg::Matrix;
 use crate::table::archive::{Entries, damaged};
 use crate::table::write::numpy::Archive;
@@ -11,112 +13,136 @@ use crate::umap::external::{ExternalInputs, FromFile, NeighborLists, Target};
 use crate::util::error::Result;
 use crate::util::same::Same;
 
-pub type Listed = (Option<manifest::Target>, Option<manifest::Neighbors>, Option<manifest::Start>);
+/// What the manifest says about one configuration's external inputs.
+pub struct StoredInputs {
+    pub target: Option<StoredTarget>,
+    pub neighbors: Option<StoredNeighbors>,
+    pub init: Option<StoredInit>,
+}
 
-/// Those met so far, each with its listing.
+/// The external inputs that have been written to one file so far, or read from it.
 #[derive(Default)]
-pub struct Known {
-    targets: Vec<(Same<Target>, manifest::Target)>,
-    neighbors: Vec<(Same<FromFile<NeighborLists>>, manifest::Neighbors)>,
-    starts: Vec<(Same<FromFile<Matrix>>, manifest::Start)>,
+pub struct InputCache {
+    targets: SharedValues<Target, StoredTarget>,
+    neighbors: SharedValues<FromFile<NeighborLists>, StoredNeighbors>,
+    inits: SharedValues<FromFile<Matrix>, StoredInit>,
 }
 
-/// `write` gets a number that no other of its kind has.
-fn written<T, L: Clone>(
-    known: &mut Vec<(Same<T>, L)>,
-    value: &Option<Same<T>>,
-    write: impl FnOnce(&T, usize) -> Result<L>,
-) -> Result<Option<L>> {
-    let Some(value) = value else { return Ok(None) };
-    let place = known.iter().position(|known| known.0 == *value).unwrap_or(known.len());
-    if place == known.len() {
-        known.push((value.clone(), write(value, place)?));
-    }
-    Ok(Some(known[place].1.clone()))
-}
-
-fn read<T, L: PartialEq>(
-    known: &mut Vec<(Same<T>, L)>,
-    listing: Option<L>,
-    read: impl FnOnce(&L) -> Result<T>,
-) -> Result<Option<Same<T>>> {
-    let Some(listing) = listing else { return Ok(None) };
-    let place = known.iter().position(|known| known.1 == listing).unwrap_or(known.len());
-    if place == known.len() {
-        known.push((Same::new(read(&listing)?), listing));
-    }
-    Ok(Some(known[place].0.clone()))
-}
-
-impl Known {
+impl InputCache {
+    /// Adds the arrays of the inputs that are not in `archive` yet. `rows` is the table's number of rows.
     pub fn write(
         &mut self,
-        given: &ExternalInputs,
+        inputs: &ExternalInputs,
         rows: usize,
         archive: &mut Archive<impl Write + Seek>,
-    ) -> Result<Listed> {
-        let target = written(&mut self.targets, &given.target, |target, number| {
+    ) -> Result<StoredInputs> {
+        let target = self.targets.write_once(inputs.target.as_ref(), |target, number| {
             let entry = format!("given/target_{number}");
             archive.add(&entry, &[rows], target.values.iter().copied())?;
-            Ok(manifest::Target {
+            Ok(StoredTarget {
                 name: target.name.clone(),
                 metric: target.metric,
-                values: entry + ".npy",
+                values_entry: entry + ".npy",
                 was_feature: target.was_feature,
             })
         })?;
-        let neighbors = written(&mut self.neighbors, &given.neighbors, |file, number| {
-            let ([indices, distances], lists) =
-                (["indices", "distances"].map(|name| format!("given/{name}_{number}")), &file.contents);
-            archive.add(&indices, &[rows, lists.k - 1], lists.indices.iter().copied())?;
-            archive.add(&distances, &[rows, lists.k - 1], lists.distances.iter().copied())?;
-            Ok(manifest::Neighbors {
+        let neighbors = self.neighbors.write_once(inputs.neighbors.as_ref(), |file, number| {
+            let lists = &file.contents;
+            // `k` counts the row itself, which the lists leave out.
+            let shape = [rows, lists.k - 1];
+            let indices_entry = format!("given/indices_{number}");
+            let distances_entry = format!("given/distances_{number}");
+            archive.add(&indices_entry, &shape, lists.indices.iter().copied())?;
+            archive.add(&distances_entry, &shape, lists.distances.iter().copied())?;
+            Ok(StoredNeighbors {
                 name: file.name(),
-                indices: indices + ".npy",
-                distances: distances + ".npy",
+                indices_entry: indices_entry + ".npy",
+                distances_entry: distances_entry + ".npy",
             })
         })?;
-        let start = written(&mut self.starts, &given.start, |file, number| {
+        let init = self.inits.write_once(inputs.start.as_ref(), |file, number| {
             let entry = format!("given/start_{number}");
             archive.add(&entry, &[rows, file.contents.columns()], file.contents.values().iter().copied())?;
-            Ok(manifest::Start { name: file.name(), positions: entry + ".npy" })
+            Ok(StoredInit { name: file.name(), positions_entry: entry + ".npy" })
         })?;
-        Ok((target, neighbors, start))
+        Ok(StoredInputs { target, neighbors, init })
     }
 
+    /// Reads the inputs that `config` names. `rows` is the table's number of rows.
     pub fn read(
         &mut self,
-        (target, neighbors, start): Listed,
+        config: &StoredRunConfig,
         rows: usize,
         entries: &Entries,
     ) -> Result<ExternalInputs> {
-        let target = read(
-            &mut self.targets,
-            target,
-            |manifest::Target { name, metric, values: entry, was_feature }| match entries
-                .values::<f64>(entry)?
-            {
-                values if values.len() == rows => {
-                    Ok(Target { name: name.clone(), metric: *metric, values, was_feature: *was_feature })
-                }
-                _ => Err(damaged(entry, "does not hold a value for each row")),
-            },
-        )?;
-        let neighbors = read(&mut self.neighbors, neighbors, |listing| {
-            let (indices, distances) =
-                (entries.values::<i32>(&listing.indices)?, entries.values(&listing.distances)?);
-            let contents = NeighborLists { k: 1 + indices.len() / rows.max(1), indices, distances };
-            match contents.fault(rows) {
-                Some(fault) => Err(damaged(&listing.indices, format!("cannot be used ({fault})"))),
-                None => Ok(FromFile { path: listing.name.as_str().into(), contents }),
+        let target = self.targets.read_once(config.target.as_ref(), |stored| {
+            let values = entries.values::<f64>(&stored.values_entry)?;
+            if values.len() != rows {
+                return Err(damaged(&stored.values_entry, "does not hold a value for each row"));
             }
-        })?;
-        let start = read(&mut self.starts, start, |listing| {
-            Ok(FromFile {
-                path: listing.name.as_str().into(),
-                contents: entries.matrix(&listing.positions, rows)?,
+            Ok(Target {
+                name: stored.name.clone(),
+                metric: stored.metric,
+                values,
+                was_feature: stored.was_feature,
             })
         })?;
-        Ok(ExternalInputs { target, neighbors, start })
+        let neighbors = self.neighbors.read_once(config.neighbors.as_ref(), |stored| {
+            let indices = entries.values::<i32>(&stored.indices_entry)?;
+            let distances = entries.values(&stored.distances_entry)?;
+            let contents = NeighborLists { k: 1 + indices.len() / rows.max(1), indices, distances };
+            if let Some(fault) = contents.fault(rows) {
+                return Err(damaged(&stored.indices_entry, format!("cannot be used ({fault})")));
+            }
+            Ok(FromFile { path: stored.name.as_str().into(), contents })
+        })?;
+        let init = self.inits.read_once(config.init.as_ref(), |stored| {
+            let contents = entries.matrix(&stored.positions_entry, rows)?;
+            Ok(FromFile { path: stored.name.as_str().into(), contents })
+        })?;
+        Ok(ExternalInputs { target, neighbors, start: init })
+    }
+}
+
+/// Shared values of type `T`, each with its description `S` in the manifest.
+struct SharedValues<T, S> {
+    pairs: Vec<(Same<T>, S)>,
+}
+
+impl<T, S> Default for SharedValues<T, S> {
+    fn default() -> Self {
+        Self { pairs: Vec::new() }
+    }
+}
+
+impl<T, S: Clone + PartialEq> SharedValues<T, S> {
+    /// Calls `write` unless `value` has been written already. `write` gets a unique number for its entry names.
+    fn write_once(
+        &mut self,
+        value: Option<&Same<T>>,
+        write: impl FnOnce(&T, usize) -> Result<S>,
+    ) -> Result<Option<S>> {
+        let Some(value) = value else { return Ok(None) };
+        if let Some((_, stored)) = self.pairs.iter().find(|(written, _)| written == value) {
+            return Ok(Some(stored.clone()));
+        }
+        let stored = write(value, self.pairs.len())?;
+        self.pairs.push((value.clone(), stored.clone()));
+        Ok(Some(stored))
+    }
+
+    /// Calls `read` unless the value that `stored` describes has been read already.
+    fn read_once(
+        &mut self,
+        stored: Option<&S>,
+        read: impl FnOnce(&S) -> Result<T>,
+    ) -> Result<Option<Same<T>>> {
+        let Some(stored) = stored else { return Ok(None) };
+        if let Some((value, _)) = self.pairs.iter().find(|(_, seen)| seen == stored) {
+            return Ok(Some(value.clone()));
+        }
+        let value = Same::new(read(stored)?);
+        self.pairs.push((value.clone(), stored.clone()));
+        Ok(Some(value))
     }
 }

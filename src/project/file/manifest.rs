@@ -1,134 +1,199 @@
-//! `Work` as JSON. What has a value for each row is an entry of its own, named here.
+//! The stored form of a `Document`: the JSON entry `work.json`. Anything with a value for each row is an array in
+//! an entry of its own, which the manifest names.
+//!
+//! The keys, their order and their types are the file format. `Params`, `RecipeSettings` and `TargetMetric` are
+//! stored as they are, because they are the documented settings format too.
 
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::Filter;
+use super::view::{StoredFilter, StoredView};
 use crate::features::RecipeSettings;
-use crate::figure::palette::Rgb;
-use crate::project::{MapOrigin, ViewState};
+use crate::project::MapOrigin;
 use crate::umap::Params;
 use crate::umap::external::TargetMetric;
 
+/// The contents of `umapscope.json`.
 #[derive(Serialize, Deserialize)]
-pub struct Version {
+pub struct StoredVersion {
     pub format: u32,
     pub written_by: String,
 }
 
+/// The contents of `work.json`.
 #[derive(Serialize, Deserialize)]
 pub struct Manifest {
-    pub levels: Vec<Level>,
-    pub level: usize,
-    pub pins: Vec<Pin>,
-    pub labels: Vec<Labels>,
+    #[serde(rename = "levels")]
+    pub subsets: Vec<StoredSubset>,
+    /// The index of the subset on show.
+    #[serde(rename = "level")]
+    pub current_subset: usize,
+    pub pins: Vec<StoredPin>,
+    pub labels: Vec<StoredLabelColumn>,
     #[serde(default)]
-    pub added: Vec<Added>,
-    pub selection: Selection,
-    pub view: ViewState,
+    pub added: Vec<StoredAddedTable>,
+    #[serde(rename = "selection")]
+    pub query: StoredQuery,
+    pub view: StoredView,
 }
 
-/// The entry of some rising row numbers, or `None` for all rows.
-pub type Rows = Option<String>;
+/// The name of an entry of ascending row numbers, or `None` for all rows.
+pub type StoredRows = Option<String>;
 
 #[derive(Serialize, Deserialize)]
-pub struct Level {
+pub struct StoredSubset {
     pub name: String,
     pub parent: Option<usize>,
-    pub settings: Settings,
-    pub map: Option<Map>,
+    #[serde(rename = "settings")]
+    pub config: StoredRunConfig,
+    pub map: Option<StoredMap>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Settings {
+pub struct StoredRunConfig {
     pub umap: Params,
     pub recipe: RecipeSettings,
-    pub rows: Rows,
-    pub scaled_on: Rows,
+    pub rows: StoredRows,
+    pub scaled_on: StoredRows,
     #[serde(default)]
-    pub target: Option<Target>,
+    pub target: Option<StoredTarget>,
     #[serde(default)]
-    pub neighbors: Option<Neighbors>,
-    #[serde(default)]
-    pub start: Option<Start>,
+    pub neighbors: Option<StoredNeighbors>,
+    #[serde(default, rename = "start")]
+    pub init: Option<StoredInit>,
 }
 
+/// The target of a supervised run.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Target {
+pub struct StoredTarget {
     pub name: String,
     pub metric: TargetMetric,
-    pub values: String,
+    #[serde(rename = "values")]
+    pub values_entry: String,
     pub was_feature: bool,
 }
 
+/// Precomputed neighbour lists.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Neighbors {
+pub struct StoredNeighbors {
+    /// The name of the file that the lists came from.
     pub name: String,
-    pub indices: String,
-    pub distances: String,
+    #[serde(rename = "indices")]
+    pub indices_entry: String,
+    #[serde(rename = "distances")]
+    pub distances_entry: String,
 }
 
+/// An initial layout that the user supplied.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Start {
+pub struct StoredInit {
+    /// The name of the file that the layout came from.
     pub name: String,
-    pub positions: String,
+    #[serde(rename = "positions")]
+    pub positions_entry: String,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Added {
-    /// What the names of its table's entries begin with.
+pub struct StoredAddedTable {
+    /// The prefix of the names of the table's entries.
     pub folder: String,
-    pub placed: Option<Placed>,
+    pub placed: Option<StoredPlacedRows>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Placed {
-    /// Whose map it was placed on.
-    pub level: usize,
-    pub positions: String,
-    pub rows: Rows,
-    /// The entry of the rows that are far from all training rows, if any are.
-    pub far: Option<String>,
+pub struct StoredPlacedRows {
+    /// The index of the subset on whose map the rows were placed.
+    #[serde(rename = "level")]
+    pub subset: usize,
+    #[serde(rename = "positions")]
+    pub positions_entry: String,
+    pub rows: StoredRows,
+    /// Lists the rows that are far from all training rows, if there are any.
+    #[serde(rename = "far")]
+    pub far_entry: Option<String>,
     pub notes: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Map {
-    pub settings: Settings,
-    pub origin: MapOrigin,
-    pub positions: String,
-    pub rows: Rows,
-    pub fitted_recipe: Option<String>,
-    /// The entry of the rows that had no edge, if any had none.
-    #[serde(default)]
-    pub disconnected: Option<String>,
-    #[serde(default)]
-    pub network: Option<String>,
+pub struct StoredMap {
+    #[serde(rename = "settings")]
+    pub config: StoredRunConfig,
+    pub origin: StoredOrigin,
+    #[serde(rename = "positions")]
+    pub positions_entry: String,
+    pub rows: StoredRows,
+    #[serde(rename = "fitted_recipe")]
+    pub recipe_entry: Option<String>,
+    /// Lists the rows that had no edge in the graph, if there are any.
+    #[serde(default, rename = "disconnected")]
+    pub disconnected_entry: Option<String>,
+    #[serde(default, rename = "network")]
+    pub network_entry: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Pin {
-    pub name: String,
-    pub map: Map,
+#[serde(rename_all = "snake_case")]
+pub enum StoredOrigin {
+    Fresh,
+    #[serde(rename = "turned")]
+    Aligned,
+    Continued,
+    Unfinished,
+    File(String),
+}
+
+impl From<&MapOrigin> for StoredOrigin {
+    fn from(origin: &MapOrigin) -> Self {
+        match origin {
+            MapOrigin::Fresh => Self::Fresh,
+            MapOrigin::Turned => Self::Aligned,
+            MapOrigin::Continued => Self::Continued,
+            MapOrigin::Unfinished => Self::Unfinished,
+            MapOrigin::File(columns) => Self::File(columns.clone()),
+        }
+    }
+}
+
+impl From<StoredOrigin> for MapOrigin {
+    fn from(stored: StoredOrigin) -> Self {
+        match stored {
+            StoredOrigin::Fresh => Self::Fresh,
+            StoredOrigin::Aligned => Self::Turned,
+            StoredOrigin::Continued => Self::Continued,
+            StoredOrigin::Unfinished => Self::Unfinished,
+            StoredOrigin::File(columns) => Self::File(columns),
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Labels {
+pub struct StoredPin {
     pub name: String,
-    pub values: Vec<Value>,
-    pub codes: String,
+    pub map: StoredMap,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredLabelColumn {
+    pub name: String,
+    pub values: Vec<StoredLabel>,
+    /// Holds each row's index into `values`, or -1 for an unlabelled row.
+    #[serde(rename = "codes")]
+    pub codes_entry: String,
+    /// Leiden's resolution, if the labels are clusters.
     pub resolution: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Value {
+pub struct StoredLabel {
     pub name: String,
-    pub colour: Rgb,
+    /// Red, green and blue.
+    pub colour: [u8; 3],
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Selection {
-    /// The entry of the rows picked by hand, if any are.
-    pub picked: Option<String>,
+pub struct StoredQuery {
+    /// Lists the rows picked by hand, if there are any.
+    #[serde(rename = "picked")]
+    pub picked_entry: Option<String>,
     pub search: String,
-    pub filters: Vec<Filter>,
+    pub filters: Vec<StoredFilter>,
 }

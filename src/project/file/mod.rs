@@ -1,19 +1,28 @@
-//! The `.umapscope` file: a ZIP of JSON, Arrow and NumPy entries. `docs/project-file.md` describes it.
+//! Opens and saves the `.umapscope` file: a ZIP of JSON, Arrow and NumPy entries. `docs/project-file.md`
+//! describes it.
 //!
-//! Every later release must open what this one writes. Add keys with defaults; any other change takes a
-//! new `FORMAT`, a migration and a fixture.
+//! The JSON is written from the `Stored...` types in `manifest`, `view`, `field` and `recipe`, so that renaming
+//! something in a `Document` cannot change the format.
+//!
+//! Every later release must open what this one writes. A new key needs a default. Any other change needs a new
+//! `FORMAT`, a migration and a fixture.
 
 mod external_inputs;
+mod field;
 mod manifest;
 mod read;
+mod recipe;
+mod view;
 mod write;
 
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use self::read::read_work;
+use self::manifest::{Manifest, StoredVersion};
+use self::read::read_document;
 pub(super) use self::read::{check_work, read_unchecked_work};
+pub(super) use self::recipe::{NetworkMetadata, StoredRecipe};
 use self::write::added_folder;
 pub(super) use self::write::write_work;
 use super::{Document, Settings};
@@ -27,108 +36,127 @@ use crate::util::files::{SourceFiles, atomic};
 use crate::util::progress::{Monitor, Stage};
 use crate::util::text::listed;
 
+/// The extension of a project file's name.
 pub const EXTENSION: &str = "umapscope";
+/// The format that is written, and the newest that can be read.
 const FORMAT: u32 = 1;
-/// The first entry, by which a project is told from other ZIP files.
+/// The first entry of a project, which tells it from other ZIP files.
 pub(super) const VERSION_ENTRY: &str = "umapscope.json";
 const MANIFEST_ENTRY: &str = "work.json";
-/// Where the name of a ZIP file's first entry begins.
-const FIRST_NAME_START: usize = 30;
+/// The first bytes of every ZIP file.
+const ZIP_SIGNATURE: &[u8] = b"PK";
+/// The offset in a ZIP file of the name of its first entry.
+const FIRST_NAME_OFFSET: usize = 30;
 
-/// A table, and the work on it if it came from a project.
+/// An opened file: a table, with its document if the file was a project.
 pub struct Project {
-    /// Without the label columns.
+    /// The source table, without the label columns.
     pub table: Arc<Table>,
     pub work: Option<Document>,
 }
 
-/// What a save has left on disk.
+/// The result of a successful save.
 pub struct SaveOutcome {
+    /// The stamp of the saved file, to pass to the next save as `expected`.
     pub stamp: FileStamp,
     /// A sentence for each table with columns that could not be kept.
     pub losses: Vec<String>,
 }
 
 impl Project {
-    /// Of `reading`, only `drop` applies to a project.
+    /// Opens a project, or a table of any other format. Of the options in `reading`, only `drop` applies to a
+    /// project.
     pub fn open(source: &TableSource, reading: &ReadOptions, monitor: &dyn Monitor) -> Result<Self> {
         let path = match source {
             TableSource::File(path) if is_project(path) => path,
             _ => return Ok(Self { table: Arc::new(source.open(reading, monitor)?), work: None }),
         };
-        let (table, work) = with_entries(path, |entries| {
+        let (table, document) = with_entries(path, |entries| {
             if reading.metadata.is_some() {
                 return Err(Error::Data("metadata cannot be added to a project".into()));
             }
             let table = archive::read(SourceFiles::of([path]), "", entries, monitor)?;
-            let work = read_work(entries, &table)?;
-            Ok((table, work))
+            let document = read_document(entries, &table)?;
+            Ok((table, document))
         })?;
         if reading.drop.is_empty() {
-            return Ok(Self { table: Arc::new(table), work: Some(work) });
+            return Ok(Self { table: Arc::new(table), work: Some(document) });
         }
-        let labelled = work.labelled(&table);
-        reading.drop.iter().try_for_each(|name| labelled.find(name).map(drop))?;
-        let removed = work.maps_made_from(&table, &reading.drop);
-        if !removed.is_empty() {
+        // Dropping a column that does not exist is an error.
+        let labelled = document.labelled(&table);
+        for name in &reading.drop {
+            labelled.find(name)?;
+        }
+        let removed_maps = document.maps_made_from(&table, &reading.drop);
+        if !removed_maps.is_empty() {
             monitor.warn(format!(
                 "Maps that were made from a dropped column were removed: {}.",
-                listed(removed)
+                listed(removed_maps)
             ));
         }
-        let (table, work) = work.dropping_columns(&table, &reading.drop)?;
-        Ok(Self { table: Arc::new(table), work: Some(work) })
+        let (table, document) = document.dropping_columns(&table, &reading.drop)?;
+        Ok(Self { table: Arc::new(table), work: Some(document) })
     }
 
-    /// May replace the project that the table came from, but no other source. With `expected`, fails unless the
-    /// file at `path` has that stamp or is gone, so that a save by another window is never erased.
+    /// Saves `table` and `document` as a project. This may replace the project that the table came from, but no
+    /// other source file.
+    ///
+    /// With `expected`, the save fails unless the file at `path` has that stamp or is gone, so that a save by
+    /// another window is never erased.
     pub fn save(
         path: &Path,
         table: &Table,
-        work: &Document,
+        document: &Document,
         expected: Option<FileStamp>,
         monitor: &dyn Monitor,
     ) -> Result<SaveOutcome> {
-        let tables = || std::iter::once(table).chain(work.added.iter().map(|added| &*added.table));
-        let losses = || tables().filter_map(Table::loss_note).collect::<Vec<_>>();
-        let mut known_losses = losses();
-        while let Err(error) = Self::write(path, table, work, expected, monitor) {
-            // A source may have changed while it was being copied.
-            if std::mem::replace(&mut known_losses, losses()) == known_losses {
+        let tables = || std::iter::once(table).chain(document.added.iter().map(|added| &*added.table));
+        let current_losses = || tables().filter_map(Table::loss_note).collect::<Vec<_>>();
+        let mut losses = current_losses();
+        while let Err(error) = Self::write(path, table, document, expected, monitor) {
+            // If a source file changed while it was being copied, try again without the columns that were lost.
+            let new_losses = current_losses();
+            if new_losses == losses {
                 return Err(error);
             }
+            losses = new_losses;
         }
         let stamp = FileStamp::of(path);
-        // Without the copies, the only loss is that a later change to the source cannot be bridged.
+        // Columns that are read from their source file on demand can fall back on the saved copy, should the
+        // source change later. Only that fallback is lost if this fails.
         let _ = with_entries(path, |entries| {
             let folders = std::iter::once(String::new()).chain((0..).map(added_folder));
-            tables()
-                .zip(folders)
-                .try_for_each(|(own, folder)| archive::note_saved_copies(own, &folder, entries))
+            for (table, folder) in tables().zip(folders) {
+                archive::note_saved_copies(table, &folder, entries)?;
+            }
+            Ok(())
         });
-        Ok(SaveOutcome { stamp, losses: known_losses })
+        Ok(SaveOutcome { stamp, losses })
     }
 
+    /// Makes one attempt to save.
     fn write(
         path: &Path,
         table: &Table,
-        work: &Document,
+        document: &Document,
         expected: Option<FileStamp>,
         monitor: &dyn Monitor,
     ) -> Result<()> {
-        let check_unchanged = || match expected.is_some_and(|expected| Self::has_changed(path, expected)) {
-            true => Err(Error::write(path, "another window or program has changed it")),
-            false => Ok(()),
+        let check_unchanged = || {
+            if expected.is_some_and(|expected| Self::has_changed(path, expected)) {
+                return Err(Error::write(path, "another window or program has changed it"));
+            }
+            Ok(())
         };
         check_unchanged()?;
         let readable = table.without_unreadable_columns()?;
-        let work = work.with_columns_of(table, &readable);
-        atomic::replace(path, &Self::sources(table, &work), |out| {
+        let document = document.with_columns_of(table, &readable);
+        atomic::replace(path, &Self::sources(table, &document), |out| {
             catch_panic(|| {
                 let mut archive = Archive::new(out);
-                write_work(&work, &readable, &mut archive)?;
+                write_work(&document, &readable, &mut archive)?;
                 let is_feature =
-                    |index| work.setups().all(|setup| setup.recipe.of(index).role == Role::Feature);
+                    |column| document.setups().all(|config| config.recipe.of(column).role == Role::Feature);
                 archive::write(&readable, is_feature, "", &mut archive, monitor)?;
                 archive.finish()
             })?;
@@ -137,83 +165,97 @@ impl Project {
         })
     }
 
-    /// Whether a file is at `path`, and is not the one that had the stamp `expected`.
+    /// Whether there is a file at `path` other than the one that had the stamp `expected`.
     pub fn has_changed(path: &Path, expected: FileStamp) -> bool {
-        ![expected, FileStamp::NONE].contains(&FileStamp::of(path))
+        let stamp = FileStamp::of(path);
+        stamp != expected && stamp != FileStamp::NONE
     }
 
-    /// The files whose contents a project holds. Saving may replace one that is itself a project.
-    pub fn sources(table: &Table, work: &Document) -> SourceFiles {
-        let given: Vec<_> = work.setups().map(|setup| setup.external.named()).collect();
-        let own = table.sources.and(&SourceFiles::of(given.iter().flat_map(|given| given.paths())));
-        work.added.iter().fold(own, |all, added| all.and(&added.table.sources)).allowing(is_project)
+    /// The files whose contents a project holds, which saving must not replace unless they are projects too.
+    pub fn sources(table: &Table, document: &Document) -> SourceFiles {
+        let inputs: Vec<_> = document.setups().map(|config| config.external.named()).collect();
+        let input_files = SourceFiles::of(inputs.iter().flat_map(|inputs| inputs.paths()));
+        let mut sources = table.sources.and(&input_files);
+        for added in &document.added {
+            sources = sources.and(&added.table.sources);
+        }
+        sources.allowing(is_project)
     }
 }
 
-/// By its name, or by its first entry's.
+/// Whether a file is a project, judged by its extension or by the name of its first ZIP entry.
 pub fn is_project(path: &Path) -> bool {
-    extension::of(path) == EXTENSION || begins_as_project(&head_of(path))
+    extension::of(path) == EXTENSION || begins_as_project(&first_bytes(path))
 }
 
-/// Whether the first bytes of a file are a project's.
+/// Whether `head`, the first bytes of a file, are those of a project.
 pub(super) fn begins_as_project(head: &[u8]) -> bool {
-    let first_name = head.get(FIRST_NAME_START..).unwrap_or_default();
-    head.starts_with(b"PK") && first_name.starts_with(VERSION_ENTRY.as_bytes())
+    let first_name = head.get(FIRST_NAME_OFFSET..).unwrap_or_default();
+    head.starts_with(ZIP_SIGNATURE) && first_name.starts_with(VERSION_ENTRY.as_bytes())
 }
 
 /// Enough of a file's first bytes for `begins_as_project`. Empty if they cannot be read.
-fn head_of(path: &Path) -> Vec<u8> {
+fn first_bytes(path: &Path) -> Vec<u8> {
     let mut head = Vec::new();
     // Reading from a pipe would use up its first bytes.
     if path.is_file() {
-        let length = (FIRST_NAME_START + VERSION_ENTRY.len()) as u64;
+        let length = (FIRST_NAME_OFFSET + VERSION_ENTRY.len()) as u64;
         let _ = std::fs::File::open(path).and_then(|file| file.take(length).read_to_end(&mut head));
     }
     head
 }
 
-/// What the project at `path` holds that no run could make again, in words. `None` if there is nothing, or no file.
+/// Describes what the project at `path` holds that no run could make again, such as "labels, pinned maps".
+/// Returns `None` if it holds nothing of the kind, or there is no project.
 pub fn user_work_in(path: &Path) -> Option<String> {
-    let manifest = with_entries(path, |entries| entries.json::<manifest::Manifest>(MANIFEST_ENTRY));
-    let Ok(manifest) = manifest else {
-        let may_be_project =
-            head_of(path).starts_with(b"PK") || (path.exists() && std::fs::File::open(path).is_err());
+    let Ok(manifest) = read_manifest(path) else {
+        let may_be_project = first_bytes(path).starts_with(ZIP_SIGNATURE)
+            || (path.exists() && std::fs::File::open(path).is_err());
         return may_be_project.then(|| "work that this umapscope cannot read".into());
     };
     let parts = [
         (!manifest.labels.is_empty(), "labels"),
         (!manifest.pins.is_empty(), "pinned maps"),
         (!manifest.added.is_empty(), "added rows"),
-        (manifest.levels.len() > 1, "drilled maps"),
+        (manifest.subsets.len() > 1, "drilled maps"),
     ];
-    let held: Vec<&str> = parts.into_iter().filter(|part| part.0).map(|part| part.1).collect();
-    (!held.is_empty()).then(|| listed(held))
+    let present: Vec<&str> =
+        parts.into_iter().filter_map(|(is_present, name)| is_present.then_some(name)).collect();
+    (!present.is_empty()).then(|| listed(present))
 }
 
-/// The settings of a project's whole-table map, without reading its table.
+/// Reads the settings of a project's whole-table map, without reading its table.
 pub fn settings_in(path: &Path) -> Result<Settings> {
     with_entries(path, |entries| {
-        let manifest: manifest::Manifest = entries.json(MANIFEST_ENTRY)?;
-        let whole = manifest
-            .levels
-            .into_iter()
-            .next()
-            .ok_or_else(|| archive::damaged(MANIFEST_ENTRY, "has no level"))?;
-        Ok(Settings { umap: whole.settings.umap, recipe: whole.settings.recipe, ..Settings::default() })
+        let manifest: Manifest = entries.json(MANIFEST_ENTRY)?;
+        let Some(whole_table) = manifest.subsets.into_iter().next() else {
+            return Err(archive::damaged(MANIFEST_ENTRY, "has no level"));
+        };
+        Ok(Settings {
+            umap: whole_table.config.umap,
+            recipe: whole_table.config.recipe,
+            ..Settings::default()
+        })
     })
 }
 
-/// Checks the format, and puts the file's name on any fault.
+fn read_manifest(path: &Path) -> Result<Manifest> {
+    with_entries(path, |entries| entries.json(MANIFEST_ENTRY))
+}
+
+/// Opens a project or an autosave, checks that its format can be read, and passes its entries to `read`. An
+/// error or panic caused by the contents becomes an error that names the file.
 pub(super) fn with_entries<T>(path: &Path, read: impl FnOnce(&Entries) -> Result<T>) -> Result<T> {
     let result = catch_panic(|| {
         let entries = Entries::open(path)?;
-        let manifest::Version { format, written_by } = entries.json(VERSION_ENTRY)?;
+        let StoredVersion { format, written_by } = entries.json(VERSION_ENTRY)?;
         if format > FORMAT {
             return Err(Error::Data(format!(
                 "it is of format {format}, from {written_by}; this umapscope reads up to {FORMAT}"
             )));
         }
         let result = catch_panic(|| read(&entries));
+        // If the file changed while it was read, report that rather than the damage that it caused.
         entries.file.check().and(result)
     });
     result.map_err(|error| match error {
@@ -221,4 +263,9 @@ pub(super) fn with_entries<T>(path: &Path, read: impl FnOnce(&Entries) -> Result
         Error::Internal(reason) => Error::read(path, format!("it is damaged ({reason})")),
         other => other,
     })
+}
+
+/// The error for an index in the manifest that is out of range.
+fn dangling_reference() -> Error {
+    archive::damaged(MANIFEST_ENTRY, "points to a level, pin or column that is not there")
 }

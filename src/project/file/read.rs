@@ -1,11 +1,17 @@
-//! From entries to `Work`. Whatever is used as an index is checked first.
+//! Reads a `Document` from the entries of a project file or an autosave. The file may be damaged, so every number
+//! that is used as an index is checked first.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::MANIFEST_ENTRY;
-use super::external_inputs::Known;
-use super::manifest::{self, Manifest};
+use super::external_inputs::InputCache;
+use super::field::ColumnCounts;
+use super::manifest::{
+    Manifest, StoredAddedTable, StoredLabelColumn, StoredMap, StoredQuery, StoredRows, StoredRunConfig,
+    StoredSubset,
+};
+use super::recipe::StoredRecipe;
+use super::{MANIFEST_ENTRY, dangling_reference};
 use crate::analysis::{Query, Selection};
 use crate::features::{Recipe, RecipeConfig, RowScope};
 use crate::linalg::{Matrix, RowMap};
@@ -17,73 +23,171 @@ use crate::util::error::Result;
 use crate::util::progress::Warnings;
 use crate::util::same::Same;
 
-pub fn read_work(entries: &Entries, table: &Table) -> Result<Document> {
+/// Reads and checks the document whose source table is `table`.
+pub fn read_document(entries: &Entries, table: &Table) -> Result<Document> {
     check_work(read_unchecked_work(entries, table)?, table)
 }
 
-/// The work may point to levels, pins or columns that are not there, until it has passed `check_work`.
+/// Reads a document that may refer to subsets, pins or fields that do not exist, until it has passed
+/// `check_document`.
 pub fn read_unchecked_work(entries: &Entries, table: &Table) -> Result<Document> {
-    let Manifest { levels, level, pins, labels, added, selection, view } = entries.json(MANIFEST_ENTRY)?;
-    let mut reader = Reader { entries, table, row_sets: HashMap::new(), given: Known::default() };
-    let picked = selection.picked.map(|entry| reader.rows(Some(entry))).transpose()?;
-    let picked = picked.map(|rows| Arc::new(Selection::of(&rows, table.rows)));
-    let query = Arc::new(Query { picked, search: selection.search, filters: selection.filters });
-    let mut work = Document {
-        subsets: Vec::new(),
-        subset: level,
-        pins: Vec::new(),
-        labels: Vec::new(),
-        added: Vec::new(),
-        query,
-        view,
+    let manifest: Manifest = entries.json(MANIFEST_ENTRY)?;
+    let columns = ColumnCounts { source: table.columns.len(), labels: manifest.labels.len() };
+    let mut reader =
+        DocumentReader { entries, table, row_sets: HashMap::new(), inputs: InputCache::default() };
+    let query = Arc::new(reader.read_query(manifest.query, columns)?);
+    let mut subsets = Vec::new();
+    for subset in manifest.subsets {
+        subsets.push(reader.read_subset(subset)?);
+    }
+    let mut pins = Vec::new();
+    for pin in manifest.pins {
+        pins.push(Pin { name: pin.name, map: reader.read_map(pin.map)? });
+    }
+    let mut added = Vec::new();
+    for added_table in manifest.added {
+        added.push(reader.read_added_table(added_table, &subsets)?);
+    }
+    let mut labels = Vec::new();
+    for column in manifest.labels {
+        labels.push(Arc::new(reader.read_labels(column)?));
+    }
+    let view = manifest.view.restore(columns)?;
+    Ok(Document { subsets, subset: manifest.current_subset, pins, labels, added, query, view })
+}
+
+/// Returns `document` if every subset, pin and field that it refers to exists.
+pub fn check_work(document: Document, table: &Table) -> Result<Document> {
+    let follows_parent = |(index, subset): (usize, &Subset)| match subset.parent {
+        Some(parent) => parent < index,
+        None => index == 0,
     };
-    for manifest::Level { name, parent, settings, map } in levels {
-        let (setup, map) = (reader.setup(settings)?, map.map(|map| reader.map(map)).transpose()?);
-        work.subsets.push(Subset { name, parent, config: setup, map, is_due: false });
-    }
-    for manifest::Pin { name, map } in pins {
-        work.pins.push(Pin { name, map: reader.map(map)? });
-    }
-    for added in added {
-        work.added.push(reader.added(added, &work.subsets)?);
-    }
-    for column in labels {
-        work.labels.push(Arc::new(reader.labels(column)?));
-    }
-    Ok(work)
+    let labelled = document.labelled(table);
+    let is_valid = document.subset < document.subsets.len()
+        && document.subsets.iter().enumerate().all(follows_parent)
+        && document.view.beside.is_none_or(|pin| pin < document.pins.len())
+        && document.fields().all(|field| labelled.has_field(field) || document.measure_of(field).is_some());
+    if is_valid { Ok(document) } else { Err(dangling_reference()) }
 }
 
-pub fn check_work(work: Document, table: &Table) -> Result<Document> {
-    let follows_parent =
-        |(place, level): (usize, &Subset)| level.parent.map_or(place == 0, |parent| parent < place);
-    let (labelled, view) = (work.labelled(table), &work.view);
-    let is_sound = work.subset < work.subsets.len()
-        && work.subsets.iter().enumerate().all(follows_parent)
-        && view.beside.is_none_or(|pin| pin < work.pins.len())
-        && work.fields().all(|field| labelled.has_field(field) || work.measure_of(field).is_some());
-    if is_sound {
-        Ok(work)
-    } else {
-        Err(damaged(MANIFEST_ENTRY, "points to a level, pin or column that is not there"))
-    }
-}
-
-struct Reader<'a> {
+/// Each method takes one part of the manifest, and reads the arrays that it names.
+struct DocumentReader<'a> {
     entries: &'a Entries,
     table: &'a Table,
+    /// The sets of rows read so far, by entry name. Many maps share a set, which is read once.
     row_sets: HashMap<String, Arc<[u32]>>,
-    given: Known,
+    inputs: InputCache,
 }
 
-impl Reader<'_> {
-    fn rows(&mut self, entry: manifest::Rows) -> Result<RowMap> {
-        self.rows_of(entry, self.table.rows)
+impl DocumentReader<'_> {
+    fn read_subset(&mut self, stored: StoredSubset) -> Result<Subset> {
+        Ok(Subset {
+            name: stored.name,
+            parent: stored.parent,
+            config: self.read_config(stored.config)?,
+            map: stored.map.map(|map| self.read_map(map)).transpose()?,
+            is_due: false,
+        })
     }
 
-    fn rows_of(&mut self, entry: manifest::Rows, table_rows: usize) -> Result<RowMap> {
+    fn read_config(&mut self, stored: StoredRunConfig) -> Result<Arc<RunConfig>> {
+        let external = self.inputs.read(&stored, self.table.rows, self.entries)?;
+        let scope = RowScope {
+            rows: self.read_rows(stored.rows, self.table.rows)?,
+            scaled_on: self.read_rows(stored.scaled_on, self.table.rows)?,
+        };
+        let params = stored.umap.reconciled();
+        if let Err(error) = params.validate().and(stored.recipe.validate()) {
+            return Err(damaged(MANIFEST_ENTRY, format!("has a bad setting ({error})")));
+        }
+        let recipe = RecipeConfig { scope, ..stored.recipe.resolve(self.table)? };
+        Ok(Arc::new(RunConfig { params, recipe, external }))
+    }
+
+    fn read_map(&mut self, stored: StoredMap) -> Result<Map> {
+        let rows = self.read_rows(stored.rows, self.table.rows)?;
+        let positions = self.read_positions(&stored.positions_entry, rows.count(self.table.rows))?;
+        let recipe = stored.recipe_entry.map(|entry| self.read_recipe(&entry)).transpose()?;
+        let network =
+            stored.network_entry.map(|entry| self.read_network(&entry, positions.columns())).transpose()?;
+        Ok(Map {
+            config: self.read_config(stored.config)?,
+            origin: stored.origin.into(),
+            positions: Arc::new(positions),
+            rows,
+            recipe: recipe.map(Arc::new),
+            disconnected: self.read_flagged_rows(stored.disconnected_entry, self.table.rows)?,
+            network: network.map(Arc::new),
+        })
+    }
+
+    fn read_recipe(&self, entry: &str) -> Result<Recipe> {
+        let stored: StoredRecipe = self.entries.json(entry)?;
+        stored.restore().ok_or_else(|| damaged(entry, "is not a valid recipe"))
+    }
+
+    fn read_network(&self, entry: &str, map_dimensions: usize) -> Result<Network> {
+        let (network, _metadata) = Network::from_safetensors(&self.entries.bytes(entry)?)?;
+        if network.outputs() != map_dimensions {
+            return Err(damaged(entry, "is the network of another map"));
+        }
+        Ok(network)
+    }
+
+    fn read_added_table(&mut self, stored: StoredAddedTable, subsets: &[Subset]) -> Result<AddedTable> {
+        let sources = self.table.sources.clone();
+        let table = Same::new(archive::read(sources, &stored.folder, self.entries, &Warnings::default())?);
+        let Some(placed) = stored.placed else {
+            return Ok(AddedTable { table, placed: None });
+        };
+        let rows = self.read_rows(placed.rows, table.rows)?;
+        let positions = self.read_positions(&placed.positions_entry, rows.count(table.rows))?;
+        let far = self.read_flagged_rows(placed.far_entry, table.rows)?;
+        let map = subsets
+            .get(placed.subset)
+            .and_then(|subset| subset.map.as_ref())
+            .filter(|map| map.positions.columns() == positions.columns())
+            .ok_or_else(|| damaged(&placed.positions_entry, "belongs to a map that is not there"))?;
+        let placed_rows = PlacedRows {
+            positions,
+            rows,
+            far: Some(far.to_vec()),
+            recipe: map.recipe.clone(),
+            notes: placed.notes,
+            seconds: 0.0,
+        };
+        Ok(AddedTable { table, placed: Some((Same::of(&map.positions), Same::new(placed_rows))) })
+    }
+
+    fn read_labels(&self, stored: StoredLabelColumn) -> Result<LabelColumn> {
+        let codes = self.entries.values::<i32>(&stored.codes_entry)?;
+        let valid_codes = -1..stored.values.len() as i32;
+        if codes.len() != self.table.rows || !codes.iter().all(|code| valid_codes.contains(code)) {
+            return Err(damaged(&stored.codes_entry, "does not hold a label's code for each row"));
+        }
+        let values = stored.values.into_iter().map(|label| (label.name, label.colour)).collect();
+        let column = LabelColumn::with_colours(stored.name, values, bytemuck::cast_vec(codes));
+        Ok(LabelColumn { resolution: stored.resolution, ..column })
+    }
+
+    fn read_query(&mut self, stored: StoredQuery, columns: ColumnCounts) -> Result<Query> {
+        let picked = match stored.picked_entry {
+            Some(entry) => {
+                let rows = self.read_rows(Some(entry), self.table.rows)?;
+                Some(Arc::new(Selection::of(&rows, self.table.rows)))
+            }
+            None => None,
+        };
+        let filters =
+            stored.filters.into_iter().map(|filter| filter.restore(columns)).collect::<Result<_>>()?;
+        Ok(Query { picked, search: stored.search, filters })
+    }
+
+    /// Reads a set of rows of a table that has `table_rows` rows.
+    fn read_rows(&mut self, entry: StoredRows, table_rows: usize) -> Result<RowMap> {
         let Some(entry) = entry else { return Ok(RowMap::All) };
         let rows = match self.row_sets.get(&entry) {
-            Some(known) => known.clone(),
+            Some(rows) => rows.clone(),
             None => self.entries.values::<u32>(&entry)?.into(),
         };
         if !rows.is_sorted_by(|a, b| a < b) || rows.last().is_none_or(|&last| last as usize >= table_rows) {
@@ -93,101 +197,19 @@ impl Reader<'_> {
         Ok(RowMap::Only(rows))
     }
 
-    fn flagged(&mut self, entry: Option<String>, table_rows: usize) -> Result<Arc<[u32]>> {
-        Ok(if let RowMap::Only(rows) = self.rows_of(entry, table_rows)? { rows } else { Arc::default() })
-    }
-
-    fn setup(&mut self, settings: manifest::Settings) -> Result<Arc<RunConfig>> {
-        let scope = RowScope { rows: self.rows(settings.rows)?, scaled_on: self.rows(settings.scaled_on)? };
-        let params = settings.umap.reconciled();
-        params
-            .validate()
-            .and(settings.recipe.validate())
-            .map_err(|error| damaged(MANIFEST_ENTRY, format!("has a bad setting ({error})")))?;
-        Ok(Arc::new(RunConfig {
-            params,
-            recipe: RecipeConfig { scope, ..settings.recipe.resolve(self.table)? },
-            external: self.given.read(
-                (settings.target, settings.neighbors, settings.start),
-                self.table.rows,
-                self.entries,
-            )?,
-        }))
-    }
-
-    fn positions(&self, entry: &str, rows: usize) -> Result<Matrix> {
-        let positions = Some(self.entries.matrix(entry, rows)?)
-            .filter(|positions| positions.largest_magnitude().is_finite());
-        positions.ok_or_else(|| damaged(entry, "does not hold a place for each of its rows"))
-    }
-
-    fn map(&mut self, map: manifest::Map) -> Result<Map> {
-        let rows = self.rows(map.rows)?;
-        let positions = self.positions(&map.positions, rows.count(self.table.rows))?;
-        let recipe = |entry: String| {
-            Some(self.entries.json::<Recipe>(&entry)?)
-                .filter(Recipe::is_sound)
-                .ok_or_else(|| damaged(&entry, "is no recipe"))
-        };
-        let network = |entry: String| {
-            let network = Network::from_safetensors(&self.entries.bytes(&entry)?)?.0;
-            Some(network)
-                .filter(|network| network.outputs() == positions.columns())
-                .ok_or_else(|| damaged(&entry, "is of another map"))
-        };
-        Ok(Map {
-            recipe: map.fitted_recipe.map(recipe).transpose()?.map(Arc::new),
-            network: map.network.map(network).transpose()?.map(Arc::new),
-            config: self.setup(map.settings)?,
-            origin: map.origin,
-            positions: Arc::new(positions),
-            rows,
-            disconnected: self.flagged(map.disconnected, self.table.rows)?,
-        })
-    }
-
-    fn added(&mut self, added: manifest::Added, levels: &[Subset]) -> Result<AddedTable> {
-        let table = Same::new(archive::read(
-            self.table.sources.clone(),
-            &added.folder,
-            self.entries,
-            &Warnings::default(),
-        )?);
-        let Some(manifest::Placed { level, positions: entry, rows, far, notes }) = added.placed else {
-            return Ok(AddedTable { table, placed: None });
-        };
-        let rows = self.rows_of(rows, table.rows)?;
-        let (positions, far) =
-            (self.positions(&entry, rows.count(table.rows))?, self.flagged(far, table.rows)?);
-        let map = levels
-            .get(level)
-            .and_then(|level| level.map.as_ref())
-            .filter(|map| map.positions.columns() == positions.columns());
-        let map = map.ok_or_else(|| damaged(&entry, "is of a map that is not there"))?;
-        let (on, recipe) = (Same::of(&map.positions), map.recipe.clone());
-        Ok(AddedTable {
-            table,
-            placed: Some((
-                on,
-                Same::new(PlacedRows {
-                    positions,
-                    rows,
-                    far: Some(far.to_vec()),
-                    recipe,
-                    notes,
-                    seconds: 0.0,
-                }),
-            )),
-        })
-    }
-
-    fn labels(&self, labels: manifest::Labels) -> Result<LabelColumn> {
-        let (codes, known) = (self.entries.values::<i32>(&labels.codes)?, -1..labels.values.len() as i32);
-        if codes.len() != self.table.rows || !codes.iter().all(|code| known.contains(code)) {
-            return Err(damaged(&labels.codes, "does not hold a label's code for each row"));
+    /// Reads a list of rows for which no entry means no rows, rather than all.
+    fn read_flagged_rows(&mut self, entry: Option<String>, table_rows: usize) -> Result<Arc<[u32]>> {
+        match self.read_rows(entry, table_rows)? {
+            RowMap::Only(rows) => Ok(rows),
+            RowMap::All => Ok(Arc::default()),
         }
-        let values = labels.values.into_iter().map(|value| (value.name, value.colour)).collect();
-        let column = LabelColumn::with_colours(labels.name, values, bytemuck::cast_vec(codes));
-        Ok(LabelColumn { resolution: labels.resolution, ..column })
+    }
+
+    fn read_positions(&self, entry: &str, rows: usize) -> Result<Matrix> {
+        let positions = self.entries.matrix(entry, rows)?;
+        if !positions.largest_magnitude().is_finite() {
+            return Err(damaged(entry, "does not hold a finite position for each of its rows"));
+        }
+        Ok(positions)
     }
 }

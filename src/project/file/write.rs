@@ -1,158 +1,191 @@
-//! From `Work` to entries.
+//! Writes a `Document` as entries of a project file or an autosave: its arrays, then the manifest that names them.
 
 use std::io::{Seek, Write};
 
-use super::external_inputs::Known;
-use super::manifest::{self, Manifest, Version};
+use super::external_inputs::{InputCache, StoredInputs};
+use super::field::ColumnCounts;
+use super::manifest::{
+    Manifest, StoredAddedTable, StoredLabel, StoredLabelColumn, StoredMap, StoredPin, StoredPlacedRows,
+    StoredQuery, StoredRows, StoredRunConfig, StoredSubset, StoredVersion,
+};
+use super::recipe::StoredRecipe;
+use super::view::{StoredFilter, StoredView};
 use super::{FORMAT, MANIFEST_ENTRY, VERSION_ENTRY};
+use crate::analysis::Query;
 use crate::linalg::{Matrix, RowMap};
-use crate::project::{AddedTable, Document, Map, NETWORK_EXTENSION, RunConfig, Subset};
+use crate::project::{AddedTable, Document, LabelColumn, Map, NETWORK_EXTENSION, RunConfig, Subset};
 use crate::table::write::numpy::Archive;
 use crate::table::{Role, Table, archive};
 use crate::util::error::Result;
 use crate::util::progress::Warnings;
 
-pub fn write_work(work: &Document, table: &Table, archive: &mut Archive<impl Write + Seek>) -> Result<()> {
+/// Writes the version entry and `document`, but not its source `table`. The archive must be empty, because a
+/// project is recognised by its first entry.
+pub fn write_work(
+    document: &Document,
+    table: &Table,
+    archive: &mut Archive<impl Write + Seek>,
+) -> Result<()> {
     let written_by = concat!("umapscope ", env!("CARGO_PKG_VERSION")).into();
-    archive.add_json(VERSION_ENTRY, &Version { format: FORMAT, written_by })?;
-    let mut writer = Writer { archive, table, row_sets: Vec::new(), maps: 0, given: Known::default() };
-    let (mut levels, mut pins, mut labels) = (Vec::new(), Vec::new(), Vec::new());
-    for level in &work.subsets {
-        let (settings, map) =
-            (writer.settings(&level.config)?, level.map.as_ref().map(|map| writer.map(map)).transpose()?);
-        levels.push(manifest::Level { name: level.name.clone(), parent: level.parent, settings, map });
+    archive.add_json(VERSION_ENTRY, &StoredVersion { format: FORMAT, written_by })?;
+
+    let columns = ColumnCounts { source: table.columns.len(), labels: document.labels.len() };
+    let mut writer =
+        DocumentWriter { archive, table, row_sets: Vec::new(), map_count: 0, inputs: InputCache::default() };
+    let mut subsets = Vec::new();
+    for subset in &document.subsets {
+        subsets.push(writer.write_subset(subset)?);
     }
-    for pin in &work.pins {
-        pins.push(manifest::Pin { name: pin.name.clone(), map: writer.map(&pin.map)? });
+    let mut pins = Vec::new();
+    for pin in &document.pins {
+        pins.push(StoredPin { name: pin.name.clone(), map: writer.write_map(&pin.map)? });
     }
-    for (place, column) in work.labels.iter().enumerate() {
-        let entry = format!("labels/{place}");
-        // Unlabelled becomes -1, as in pandas.
-        writer.archive.add(&entry, &[table.rows], column.categories.codes.iter().map(|&code| code as i32))?;
-        let values =
-            column.values().into_iter().map(|(name, colour)| manifest::Value { name, colour }).collect();
-        labels.push(manifest::Labels {
-            name: column.name.clone(),
-            values,
-            codes: entry + ".npy",
-            resolution: column.resolution,
-        });
+    let mut labels = Vec::new();
+    for (index, column) in document.labels.iter().enumerate() {
+        labels.push(writer.write_labels(index, column)?);
     }
-    let added = work
-        .added
-        .iter()
-        .enumerate()
-        .map(|(place, added)| writer.added(place, added, work))
-        .collect::<Result<_>>()?;
-    let picked = work.query.picked.as_ref().map(|picked| writer.rows(&RowMap::Only(picked.rows().into())));
-    let selection = manifest::Selection {
-        picked: picked.transpose()?.flatten(),
-        search: work.query.search.clone(),
-        filters: work.query.filters.clone(),
-    };
-    archive.add_json(
-        MANIFEST_ENTRY,
-        &Manifest { levels, level: work.subset, pins, labels, added, selection, view: work.view.clone() },
-    )
+    let mut added = Vec::new();
+    for (index, added_table) in document.added.iter().enumerate() {
+        added.push(writer.write_added_table(index, added_table, &document.subsets)?);
+    }
+    let query = writer.write_query(&document.query, columns)?;
+    let view = StoredView::new(&document.view, columns);
+    let manifest = Manifest { subsets, current_subset: document.subset, pins, labels, added, query, view };
+    archive.add_json(MANIFEST_ENTRY, &manifest)
 }
 
-/// What the entries of the added table at this index begin with.
+/// The prefix of the entry names of the added table with this index.
 pub fn added_folder(index: usize) -> String {
     format!("added/{index}/")
 }
 
-struct Writer<'a, W: Write + Seek> {
+/// Each method writes the arrays of one part of a document, and returns that part of the manifest.
+struct DocumentWriter<'a, W: Write + Seek> {
     archive: &'a mut Archive<W>,
     table: &'a Table,
-    /// Those written so far, since many maps share one.
+    /// The sets of rows written so far. Many maps share a set, which is written once.
     row_sets: Vec<RowMap>,
-    maps: usize,
-    given: Known,
+    map_count: usize,
+    inputs: InputCache,
 }
 
-impl<W: Write + Seek> Writer<'_, W> {
-    fn rows(&mut self, set: &RowMap) -> Result<manifest::Rows> {
-        let RowMap::Only(rows) = set else { return Ok(None) };
-        let place = self.row_sets.iter().position(|other| other == set).unwrap_or(self.row_sets.len());
-        if place == self.row_sets.len() {
-            self.archive.add(&format!("rows/{place}"), &[rows.len()], rows.iter().copied())?;
-            self.row_sets.push(set.clone());
-        }
-        Ok(Some(format!("rows/{place}.npy")))
-    }
-
-    fn flagged(&mut self, rows: &[u32]) -> Result<Option<String>> {
-        if rows.is_empty() { Ok(None) } else { self.rows(&RowMap::Only(rows.into())) }
-    }
-
-    fn positions(&mut self, entry: String, positions: &Matrix) -> Result<String> {
-        self.archive.add(
-            &entry,
-            &[positions.rows(), positions.columns()],
-            positions.values().iter().copied(),
-        )?;
-        Ok(entry + ".npy")
-    }
-
-    /// Its places are kept only if they are on a level's map. Otherwise they are found again.
-    fn added(&mut self, place: usize, added: &AddedTable, work: &Document) -> Result<manifest::Added> {
-        let folder = added_folder(place);
-        let table = added.table.without_unreadable_columns()?;
-        archive::write(
-            &table,
-            |index| table.roles[index] == Role::Feature,
-            &folder,
-            self.archive,
-            &Warnings::default(),
-        )?;
-        let placed_on =
-            |(level, own): (usize, &Subset)| Some((level, added.placed_on(&own.map.as_ref()?.positions)?));
-        let placed =
-            work.subsets.iter().enumerate().find_map(placed_on).map(|(level, placed)| -> Result<_> {
-                Ok(manifest::Placed {
-                    level,
-                    positions: self.positions(format!("{folder}positions"), &placed.positions)?,
-                    rows: self.rows(&placed.rows)?,
-                    far: self.flagged(placed.far.as_deref().unwrap_or_default())?,
-                    notes: placed.notes.clone(),
-                })
-            });
-        Ok(manifest::Added { placed: placed.transpose()?, folder })
-    }
-
-    fn settings(
-        &mut self,
-        RunConfig { params, recipe: choices, external: given }: &RunConfig,
-    ) -> Result<manifest::Settings> {
-        let (target, neighbors, start) = self.given.write(given, self.table.rows, self.archive)?;
-        Ok(manifest::Settings {
-            umap: params.clone(),
-            recipe: choices.named(self.table),
-            rows: self.rows(&choices.scope.rows)?,
-            scaled_on: self.rows(&choices.scope.scaled_on)?,
-            target,
-            neighbors,
-            start,
+impl<W: Write + Seek> DocumentWriter<'_, W> {
+    fn write_subset(&mut self, subset: &Subset) -> Result<StoredSubset> {
+        Ok(StoredSubset {
+            name: subset.name.clone(),
+            parent: subset.parent,
+            config: self.write_config(&subset.config)?,
+            map: subset.map.as_ref().map(|map| self.write_map(map)).transpose()?,
         })
     }
 
-    fn map(&mut self, map: &Map) -> Result<manifest::Map> {
-        let entry = format!("maps/{}", self.maps);
-        self.maps += 1;
-        let network_entry = format!("{entry}.{NETWORK_EXTENSION}");
+    fn write_config(&mut self, config: &RunConfig) -> Result<StoredRunConfig> {
+        let StoredInputs { target, neighbors, init } =
+            self.inputs.write(&config.external, self.table.rows, self.archive)?;
+        Ok(StoredRunConfig {
+            umap: config.params.clone(),
+            recipe: config.recipe.named(self.table),
+            rows: self.write_rows(&config.recipe.scope.rows)?,
+            scaled_on: self.write_rows(&config.recipe.scope.scaled_on)?,
+            target,
+            neighbors,
+            init,
+        })
+    }
+
+    fn write_map(&mut self, map: &Map) -> Result<StoredMap> {
+        let stem = format!("maps/{}", self.map_count);
+        self.map_count += 1;
+        let network_entry = format!("{stem}.{NETWORK_EXTENSION}");
         if let Some(network) = &map.network {
             self.archive.start_entry(&network_entry)?.write_all(&network.to_safetensors(None)?)?;
         }
-        let recipe_entry = format!("{entry}.recipe.json");
-        map.recipe.iter().try_for_each(|recipe| self.archive.add_json(&recipe_entry, &**recipe))?;
-        Ok(manifest::Map {
-            settings: self.settings(&map.config)?,
-            origin: map.origin.clone(),
-            positions: self.positions(entry, &map.positions)?,
-            rows: self.rows(&map.rows)?,
-            fitted_recipe: map.recipe.is_some().then_some(recipe_entry),
-            disconnected: self.flagged(&map.disconnected)?,
-            network: map.network.is_some().then_some(network_entry),
+        let recipe_entry = format!("{stem}.recipe.json");
+        if let Some(recipe) = &map.recipe {
+            self.archive.add_json(&recipe_entry, &StoredRecipe::new(recipe))?;
+        }
+        Ok(StoredMap {
+            config: self.write_config(&map.config)?,
+            origin: (&map.origin).into(),
+            positions_entry: self.write_positions(stem, &map.positions)?,
+            rows: self.write_rows(&map.rows)?,
+            recipe_entry: map.recipe.is_some().then_some(recipe_entry),
+            disconnected_entry: self.write_flagged_rows(&map.disconnected)?,
+            network_entry: map.network.is_some().then_some(network_entry),
         })
+    }
+
+    fn write_labels(&mut self, index: usize, column: &LabelColumn) -> Result<StoredLabelColumn> {
+        let stem = format!("labels/{index}");
+        // The code of an unlabelled row becomes -1, as in pandas.
+        let codes = column.categories.codes.iter().map(|&code| code as i32);
+        self.archive.add(&stem, &[self.table.rows], codes)?;
+        Ok(StoredLabelColumn {
+            name: column.name.clone(),
+            values: column.values().into_iter().map(|(name, colour)| StoredLabel { name, colour }).collect(),
+            codes_entry: stem + ".npy",
+            resolution: column.resolution,
+        })
+    }
+
+    /// The positions of the table's rows are kept only if they are on the map of one of `subsets`. Otherwise
+    /// the rows are placed again after opening.
+    fn write_added_table(
+        &mut self,
+        index: usize,
+        added: &AddedTable,
+        subsets: &[Subset],
+    ) -> Result<StoredAddedTable> {
+        let folder = added_folder(index);
+        let table = added.table.without_unreadable_columns()?;
+        let is_feature = |column: usize| table.roles[column] == Role::Feature;
+        archive::write(&table, is_feature, &folder, self.archive, &Warnings::default())?;
+
+        let placement = subsets.iter().enumerate().find_map(|(subset_index, subset)| {
+            let map = subset.map.as_ref()?;
+            Some((subset_index, added.placed_on(&map.positions)?))
+        });
+        let Some((subset, placed)) = placement else {
+            return Ok(StoredAddedTable { folder, placed: None });
+        };
+        let placed = StoredPlacedRows {
+            subset,
+            positions_entry: self.write_positions(format!("{folder}positions"), &placed.positions)?,
+            rows: self.write_rows(&placed.rows)?,
+            far_entry: self.write_flagged_rows(placed.far.as_deref().unwrap_or_default())?,
+            notes: placed.notes.clone(),
+        };
+        Ok(StoredAddedTable { folder, placed: Some(placed) })
+    }
+
+    fn write_query(&mut self, query: &Query, columns: ColumnCounts) -> Result<StoredQuery> {
+        let picked_entry = match &query.picked {
+            Some(picked) => self.write_rows(&RowMap::Only(picked.rows().into()))?,
+            None => None,
+        };
+        let filters = query.filters.iter().map(|filter| StoredFilter::new(filter, columns)).collect();
+        Ok(StoredQuery { picked_entry, search: query.search.clone(), filters })
+    }
+
+    fn write_rows(&mut self, set: &RowMap) -> Result<StoredRows> {
+        let RowMap::Only(rows) = set else { return Ok(None) };
+        let index = self.row_sets.iter().position(|written| written == set).unwrap_or(self.row_sets.len());
+        if index == self.row_sets.len() {
+            self.archive.add(&format!("rows/{index}"), &[rows.len()], rows.iter().copied())?;
+            self.row_sets.push(set.clone());
+        }
+        Ok(Some(format!("rows/{index}.npy")))
+    }
+
+    /// Writes a list of rows for which no entry means no rows, rather than all.
+    fn write_flagged_rows(&mut self, rows: &[u32]) -> Result<Option<String>> {
+        if rows.is_empty() { Ok(None) } else { self.write_rows(&RowMap::Only(rows.into())) }
+    }
+
+    /// Returns the name of the entry.
+    fn write_positions(&mut self, stem: String, positions: &Matrix) -> Result<String> {
+        let shape = [positions.rows(), positions.columns()];
+        self.archive.add(&stem, &shape, positions.values().iter().copied())?;
+        Ok(stem + ".npy")
     }
 }

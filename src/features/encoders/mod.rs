@@ -1,0 +1,164 @@
+//! Encoders turn one table column each into columns of numbers.
+//!
+//! An encoder is fitted on a column of the training table, and remembers enough to encode the matching column of
+//! another table in the same way: the categories, the unit of dates, or the names of vector components.
+//!
+//! A new encoder is a file here and a variant of `Encoder`. The compiler then points to each `match` that needs
+//! it, including the one in `project/file/recipe.rs` that stores it.
+
+mod dates;
+mod matching;
+mod numbers;
+mod one_hot;
+mod vectors;
+
+pub use self::dates::DateEncoder;
+pub(super) use self::matching::transform;
+pub use self::one_hot::OneHotEncoder;
+pub use self::vectors::{VectorComponent, VectorEncoder};
+use super::feature_column::{FeatureColumn, FeatureValues};
+use super::{MissingPolicy, RecipeConfig};
+use crate::table::column::Data;
+use crate::table::{Column, ColumnKind, Table};
+use crate::util::error::{Error, Result};
+use crate::util::progress::Monitor;
+use crate::util::text::counted;
+
+/// A fitted encoder.
+#[derive(Debug, PartialEq)]
+pub enum Encoder {
+    /// Passes numbers and booleans through.
+    Numbers,
+    Dates(DateEncoder),
+    OneHot(OneHotEncoder),
+    Vectors(VectorEncoder),
+}
+
+/// A fitted encoder, with the name of the table column that it encodes.
+#[derive(Debug, PartialEq)]
+pub struct ColumnEncoder {
+    pub column: String,
+    pub encoder: Encoder,
+}
+
+/// A fitted encoder, with its output for the training table.
+pub(super) struct EncodedColumn {
+    pub encoder: ColumnEncoder,
+    pub outputs: Vec<FeatureColumn>,
+}
+
+/// The table column that an encoder is fitted on or applied to.
+#[derive(Clone, Copy)]
+struct EncoderInput<'a> {
+    table: &'a Table,
+    /// The index of the column in `table`.
+    index: usize,
+    policy: MissingPolicy,
+    monitor: &'a dyn Monitor,
+}
+
+impl<'a> EncoderInput<'a> {
+    fn column(self) -> &'a Column {
+        &self.table.columns[self.index]
+    }
+}
+
+/// Fits an encoder on each column that `config` makes a feature. Fails if that gives no features at all.
+pub(super) fn fit_transform(
+    table: &Table,
+    config: &RecipeConfig,
+    monitor: &dyn Monitor,
+) -> Result<Vec<EncodedColumn>> {
+    let mut encoded = Vec::new();
+    for index in config.features() {
+        let input = EncoderInput { table, index, policy: config.missing, monitor };
+        let (encoder, outputs) = Encoder::fit_transform(input, config.columns[index].kind)?;
+        if !outputs.is_empty() {
+            let encoder = ColumnEncoder { column: input.column().name.clone(), encoder };
+            encoded.push(EncodedColumn { encoder, outputs });
+        }
+    }
+    if encoded.is_empty() {
+        return Err(Error::Data(format!(
+            "{} has nothing to embed: none of its {} is a feature",
+            table.name,
+            counted(table.columns.len(), "column")
+        )));
+    }
+    Ok(encoded)
+}
+
+impl Encoder {
+    /// Chooses and fits the encoder for a column that is to be treated as `kind`, and encodes the column. The two
+    /// are one operation so that the column is read only once.
+    fn fit_transform(input: EncoderInput<'_>, kind: ColumnKind) -> Result<(Self, Vec<FeatureColumn>)> {
+        let column = input.column();
+        let single = |output| {
+            let encoder = DateEncoder::fit(column).map_or(Self::Numbers, Self::Dates);
+            (encoder, vec![output])
+        };
+        let view =
+            |values| FeatureColumn { table_column: input.index, values, extent: column.summary.extent };
+        let vectors = |block| {
+            let (encoder, outputs) = VectorEncoder::fit_transform(input, block);
+            (Self::Vectors(encoder), outputs)
+        };
+        Ok(match (&column.data, kind) {
+            (_, ColumnKind::Other) => {
+                return Err(Error::Data(format!(
+                    "\"{}\" holds nested or binary data, which cannot be a feature",
+                    column.name
+                )));
+            }
+            (Data::Codes(_), _) | (_, ColumnKind::Category | ColumnKind::Text) => {
+                let (encoder, outputs) = OneHotEncoder::fit_transform(input)?;
+                (Self::OneHot(encoder), outputs)
+            }
+            // Text that is to be parsed as numbers.
+            _ if kind != column.kind => {
+                single(FeatureColumn::from_numbers(input.index, &column.numbers(None)?))
+            }
+            (Data::Series { meaning, .. }, _) => single(view(FeatureValues::Series(meaning.clone()))),
+            (Data::Component(block, component), _) => {
+                single(view(FeatureValues::Component(block.clone(), *component)))
+            }
+            (Data::Vectors { block, .. }, _) => vectors(block.clone()),
+            (Data::OnDisk(on_disk), _) => vectors(on_disk.load(input.monitor)?),
+        })
+    }
+
+    /// Encodes a column of any table, giving `output_count` columns.
+    fn transform(&self, input: EncoderInput<'_>, notes: &mut Vec<String>) -> Result<Vec<FeatureColumn>> {
+        match self {
+            Self::Numbers => Ok(vec![numbers::read_scalars(input)?]),
+            Self::Dates(encoder) => Ok(vec![encoder.transform(input)?]),
+            Self::OneHot(encoder) => encoder.transform(input, notes),
+            Self::Vectors(encoder) => encoder.transform(input),
+        }
+    }
+
+    fn output_count(&self) -> usize {
+        match self {
+            Self::Numbers | Self::Dates(_) => 1,
+            Self::OneHot(encoder) => encoder.categories.len(),
+            Self::Vectors(encoder) => encoder.components.len(),
+        }
+    }
+}
+
+impl EncodedColumn {
+    /// Keeps the outputs for which `keep` is true, both here and when the encoder is applied to new rows. A column
+    /// that is left with no outputs must be discarded.
+    pub fn retain_outputs(&mut self, keep: &[bool]) {
+        fn retain<T>(items: &mut Vec<T>, keep: &[bool]) {
+            let mut keep = keep.iter();
+            items.retain(|_| keep.next() == Some(&true));
+        }
+        retain(&mut self.outputs, keep);
+        match &mut self.encoder.encoder {
+            Encoder::Numbers | Encoder::Dates(_) => {}
+            Encoder::OneHot(encoder) => retain(&mut encoder.categories, keep),
+            Encoder::Vectors(encoder) => retain(&mut encoder.components, keep),
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Sentences that tell the user about missing values and doubtful categories. Each step words its own notes.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::feature_column::{FeatureColumn, FeatureValues};
+use super::{MissingPolicy, RecipeConfig};
+use crate::linalg::RowMap;
+use crate::table::Table;
+use crate::util::text::{counted, grouped, listed};
+
+/// Points out categories such as "Oslo" and "oslo.". They are probably one, but only the user can know.
+pub fn near_duplicate_categories(table: &Table, columns: &[FeatureColumn]) -> Vec<String> {
+    let note = |column: &FeatureColumn| {
+        // Only the first one-hot column of a table column is looked at.
+        let FeatureValues::OneHot { categories, code: 0, .. } = &column.values else { return None };
+        let mut seen = BTreeMap::new();
+        let (earlier, later) = categories.names.iter().find_map(|name| {
+            let normalised = name.trim_matches([' ', '.', ',']).to_lowercase();
+            seen.insert(normalised, name).map(|earlier| (earlier, name))
+        })?;
+        Some(format!(
+            "{} has both \"{earlier}\" and \"{later}\", which count as different categories.",
+            table.columns[column.table_column].name
+        ))
+    };
+    columns.iter().filter_map(note).collect()
+}
+
+/// Says which values were imputed, or how many rows were dropped, while a recipe was fitted.
+pub fn missing_values(
+    table: &Table,
+    columns: &[FeatureColumn],
+    config: &RecipeConfig,
+    kept_rows: &RowMap,
+) -> Vec<String> {
+    // The counts of missing values, by the index of the table column.
+    let mut in_numbers = BTreeMap::new();
+    let mut in_categories = BTreeMap::new();
+    for column in columns {
+        let index = column.table_column;
+        if let FeatureValues::OneHot { .. } = column.values {
+            in_categories.insert(index, table.columns[index].missing());
+        } else {
+            *in_numbers.entry(index).or_insert(0) += column.extent.missing;
+        }
+    }
+    let caveat = if config.scope.rows == RowMap::All { "" } else { " (counted in the whole table)" };
+    let dropped_rows = config.scope.rows.count(table.rows) - kept_rows.count(table.rows);
+    let mut notes = Vec::new();
+    if config.missing == MissingPolicy::Impute {
+        if let Some(counts) = list_counts(table, &in_numbers) {
+            let total = counted(in_numbers.values().sum(), "missing or infinite value");
+            notes.push(format!("Replaced {total} by the column's median{caveat}: {counts}."));
+        }
+        if let Some(counts) = list_counts(table, &in_categories) {
+            notes.push(format!("Missing counts as a category of its own{caveat}: {counts}."));
+        }
+    } else if dropped_rows > 0 {
+        in_numbers.append(&mut in_categories);
+        let dropped = counted(dropped_rows, "row");
+        let counts = list_counts(table, &in_numbers).unwrap_or_default();
+        notes.push(format!(
+            "Dropped {dropped} with missing or infinite values{caveat}: {counts}. An export keeps them, with empty coordinates."
+        ));
+    }
+    notes
+}
+
+/// Lists the table columns whose count is not zero, as "a (1), b (3)". Returns `None` if there are none.
+fn list_counts(table: &Table, counts: &BTreeMap<usize, usize>) -> Option<String> {
+    let items: Vec<String> = counts
+        .iter()
+        .filter(|&(_, &count)| count > 0)
+        .map(|(&index, &count)| format!("{} ({})", table.columns[index].name, grouped(count)))
+        .collect();
+    (!items.is_empty()).then(|| listed(items))
+}
+
+/// Says how many precomputed distances are missing, if any are.
+pub fn missing_distances(columns: &[FeatureColumn]) -> Option<String> {
+    let count: usize = columns.iter().map(|column| column.extent.missing).sum();
+    (count > 0).then(|| {
+        format!("Took {} as no link between the two rows.", counted(count, "missing or infinite distance"))
+    })
+}
+
+/// Says which values were imputed, or how many rows were dropped, while a fitted recipe transformed new rows.
+pub fn missing_in_new_rows(
+    table: &Table,
+    columns: &[FeatureColumn],
+    policy: MissingPolicy,
+    kept_rows: &RowMap,
+) -> Option<String> {
+    let incomplete: BTreeSet<usize> =
+        columns.iter().filter(|column| column.extent.missing > 0).map(|column| column.table_column).collect();
+    if incomplete.is_empty() {
+        return None;
+    }
+    let names = listed(incomplete.iter().map(|&index| &table.columns[index].name));
+    Some(if policy == MissingPolicy::Impute {
+        let count = columns.iter().map(|column| column.extent.missing).sum();
+        format!("Filled {} as the map's recipe does: {names}.", counted(count, "missing or infinite value"))
+    } else {
+        let dropped = counted(table.rows - kept_rows.count(table.rows), "row");
+        format!("Left {dropped} unplaced, for missing or infinite values: {names}.")
+    })
+}

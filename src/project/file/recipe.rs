@@ -1,0 +1,161 @@
+//! The stored form of a fitted `Recipe`, which project files and network files share.
+//!
+//! The format has one record for each feature, with both its origin in the table and its scaling. The encoders
+//! are not stored apart from that: they are rebuilt from the records.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::features::encoders::{
+    ColumnEncoder, DateEncoder, Encoder, OneHotEncoder, VectorComponent, VectorEncoder,
+};
+use crate::features::steps::{FittedStep, PcaStep, Scaler, ScalingParams};
+use crate::features::{Feature, MissingPolicy, Recipe};
+use crate::linalg::pca::Pca;
+
+/// The JSON that a network file holds beside the weights. `R` is a `StoredRecipe`.
+#[derive(Serialize, Deserialize)]
+pub struct NetworkMetadata<R> {
+    pub format: u32,
+    pub missing: MissingPolicy,
+    pub recipe: R,
+}
+
+/// `P` is `&Pca` for writing and `Pca` for reading. `Pca` serialises itself, so its field names are part of
+/// the format.
+#[derive(Serialize, Deserialize)]
+pub struct StoredRecipe<P = Pca> {
+    features: Vec<StoredFeature>,
+    pca: Option<P>,
+    /// The number of columns of the bare matrix that the recipe was fitted on, whether used or not.
+    #[serde(default)]
+    bare_width: Option<usize>,
+    /// The length of the vectors in each vector column, by the column's name.
+    #[serde(default)]
+    vector_widths: BTreeMap<String, usize>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredFeature {
+    column: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    component: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    component_name: Option<String>,
+    #[serde(rename = "level", skip_serializing_if = "Option::is_none")]
+    category: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ticks_per_day: Option<f64>,
+    fill: f64,
+    log: bool,
+    centre: f64,
+    factor: f64,
+}
+
+impl<'a> StoredRecipe<&'a Pca> {
+    pub fn new(recipe: &'a Recipe) -> Self {
+        let mut stored = Self {
+            features: Vec::new(),
+            pca: None,
+            bare_width: recipe.bare_width,
+            vector_widths: BTreeMap::new(),
+        };
+        for ColumnEncoder { column, encoder } in &recipe.encoders {
+            match encoder {
+                Encoder::Numbers | Encoder::Dates(_) | Encoder::OneHot(_) => {}
+                Encoder::Vectors(vectors) => {
+                    stored.vector_widths.extend(vectors.width.map(|width| (column.clone(), width)));
+                }
+            }
+        }
+        for step in &recipe.steps {
+            match step {
+                FittedStep::Scaler(scaler) => {
+                    stored.features = scaler.features.iter().map(StoredFeature::from).collect();
+                }
+                FittedStep::PcaStep(step) => stored.pca = Some(&step.pca),
+            }
+        }
+        stored
+    }
+}
+
+impl StoredRecipe {
+    /// Returns `None` if the parts do not fit together, as in a damaged file.
+    pub fn restore(self) -> Option<Recipe> {
+        let feature_count = self.features.len();
+        if feature_count == 0 || self.pca.as_ref().is_some_and(|pca| !pca.takes(feature_count)) {
+            return None;
+        }
+        let encoders = self
+            .features
+            .chunk_by(|a, b| a.column == b.column && a.is_one_of_several())
+            .map(|features| self.restore_encoder(features))
+            .collect::<Option<_>>()?;
+        let features = self.features.into_iter().map(Feature::from).collect();
+        let mut steps = vec![FittedStep::Scaler(Scaler { features })];
+        steps.extend(self.pca.map(|pca| FittedStep::PcaStep(PcaStep { pca })));
+        Some(Recipe::new(encoders, steps, self.bare_width))
+    }
+
+    /// Rebuilds the encoder that made `features`, which all come from one column.
+    fn restore_encoder(&self, features: &[StoredFeature]) -> Option<ColumnEncoder> {
+        let first = &features[0];
+        let encoder = if first.category.is_some() {
+            let categories = features.iter().map(|feature| feature.category.clone());
+            Encoder::OneHot(OneHotEncoder { categories: categories.collect::<Option<_>>()? })
+        } else if first.component.is_some() {
+            let components = features.iter().map(|feature| {
+                Some(VectorComponent { index: feature.component?, name: feature.component_name.clone() })
+            });
+            Encoder::Vectors(VectorEncoder {
+                components: components.collect::<Option<_>>()?,
+                width: self.vector_widths.get(&first.column).copied(),
+            })
+        } else if let Some(ticks_per_day) = first.ticks_per_day {
+            Encoder::Dates(DateEncoder { ticks_per_day })
+        } else {
+            Encoder::Numbers
+        };
+        Some(ColumnEncoder { column: first.column.clone(), encoder })
+    }
+}
+
+impl StoredFeature {
+    /// Whether the feature comes from a column that can give several: one of categories or of vectors.
+    fn is_one_of_several(&self) -> bool {
+        self.category.is_some() || self.component.is_some()
+    }
+}
+
+impl From<&Feature> for StoredFeature {
+    fn from(feature: &Feature) -> Self {
+        let ScalingParams { fill, log, centre, factor } = feature.scaling;
+        Self {
+            column: feature.column.clone(),
+            component: feature.component,
+            component_name: feature.component_name.clone(),
+            category: feature.category.clone(),
+            ticks_per_day: feature.ticks_per_day,
+            fill,
+            log,
+            centre,
+            factor,
+        }
+    }
+}
+
+impl From<StoredFeature> for Feature {
+    fn from(stored: StoredFeature) -> Self {
+        let StoredFeature { fill, log, centre, factor, .. } = stored;
+        Self {
+            column: stored.column,
+            component: stored.component,
+            component_name: stored.component_name,
+            category: stored.category,
+            ticks_per_day: stored.ticks_per_day,
+            scaling: ScalingParams { fill, log, centre, factor },
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! The stored forms of the view and of the selection's filters, which are parts of the manifest.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::field::{ColumnCounts, StoredField};
+use crate::analysis::{Condition, Filter};
+use crate::figure::{Camera, ColourScaleOptions, PointStyle};
+use crate::project::ViewState;
+use crate::util::error::Result;
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredView {
+    coloured_by: Option<StoredField>,
+    named_by: Option<StoredField>,
+    #[serde(rename = "look")]
+    point_style: StoredPointStyle,
+    /// The least and greatest x in view, then y.
+    bounds: Option<[(f32, f32); 2]>,
+    /// The index of the pin that is shown beside the map.
+    #[serde(rename = "beside")]
+    compared_pin: Option<usize>,
+    #[serde(default, rename = "tears")]
+    shows_tears: bool,
+    #[serde(default, rename = "sight")]
+    camera: StoredCamera,
+}
+
+impl StoredView {
+    pub fn new(view: &ViewState, columns: ColumnCounts) -> Self {
+        Self {
+            coloured_by: view.coloured_by.map(|field| columns.store_field(field)),
+            named_by: view.named_by.map(|field| columns.store_field(field)),
+            point_style: view.look.into(),
+            bounds: view.bounds,
+            compared_pin: view.beside,
+            shows_tears: view.tears,
+            camera: view.sight.into(),
+        }
+    }
+
+    pub fn restore(self, columns: ColumnCounts) -> Result<ViewState> {
+        Ok(ViewState {
+            coloured_by: self.coloured_by.map(|field| columns.restore_field(field)).transpose()?,
+            named_by: self.named_by.map(|field| columns.restore_field(field)).transpose()?,
+            look: self.point_style.into(),
+            bounds: self.bounds,
+            beside: self.compared_pin,
+            tears: self.shows_tears,
+            sight: self.camera.into(),
+        })
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredPointStyle {
+    point_size: f32,
+    opacity: Option<f32>,
+    density: bool,
+    scale: StoredColourScale,
+}
+
+impl From<PointStyle> for StoredPointStyle {
+    fn from(style: PointStyle) -> Self {
+        Self {
+            point_size: style.point_size,
+            opacity: style.opacity,
+            density: style.density,
+            scale: style.scale.into(),
+        }
+    }
+}
+
+impl From<StoredPointStyle> for PointStyle {
+    fn from(stored: StoredPointStyle) -> Self {
+        Self {
+            point_size: stored.point_size,
+            opacity: stored.opacity,
+            density: stored.density,
+            scale: stored.scale.into(),
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredColourScale {
+    clip: f64,
+    log: bool,
+    diverging: bool,
+}
+
+impl From<ColourScaleOptions> for StoredColourScale {
+    fn from(options: ColourScaleOptions) -> Self {
+        Self { clip: options.clip, log: options.log, diverging: options.diverging }
+    }
+}
+
+impl From<StoredColourScale> for ColourScaleOptions {
+    fn from(stored: StoredColourScale) -> Self {
+        Self { clip: stored.clip, log: stored.log, diverging: stored.diverging }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(default)]
+struct StoredCamera {
+    axes: [usize; 3],
+    #[serde(rename = "in_depth")]
+    shows_depth: Option<bool>,
+    #[serde(rename = "turn")]
+    yaw: f32,
+    #[serde(rename = "tilt")]
+    pitch: f32,
+}
+
+impl Default for StoredCamera {
+    fn default() -> Self {
+        Camera::default().into()
+    }
+}
+
+impl From<Camera> for StoredCamera {
+    fn from(camera: Camera) -> Self {
+        Self { axes: camera.axes, shows_depth: camera.in_depth, yaw: camera.turn, pitch: camera.tilt }
+    }
+}
+
+impl From<StoredCamera> for Camera {
+    fn from(stored: StoredCamera) -> Self {
+        Self { axes: stored.axes, in_depth: stored.shows_depth, turn: stored.yaw, tilt: stored.pitch }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredFilter {
+    field: StoredField,
+    condition: StoredCondition,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum StoredCondition {
+    Any,
+    Between([f64; 2]),
+    /// `None` stands for a missing value.
+    Among(BTreeSet<Option<String>>),
+}
+
+impl StoredFilter {
+    pub fn new(filter: &Filter, columns: ColumnCounts) -> Self {
+        let condition = match &filter.condition {
+            Condition::Any => StoredCondition::Any,
+            Condition::Between(range) => StoredCondition::Between(*range),
+            Condition::Among(values) => StoredCondition::Among(values.clone()),
+        };
+        Self { field: columns.store_field(filter.field), condition }
+    }
+
+    pub fn restore(self, columns: ColumnCounts) -> Result<Filter> {
+        let condition = match self.condition {
+            StoredCondition::Any => Condition::Any,
+            StoredCondition::Between(range) => Condition::Between(range),
+            StoredCondition::Among(values) => Condition::Among(values),
+        };
+        Ok(Filter { field: columns.restore_field(self.field)?, condition })
+    }
+}
