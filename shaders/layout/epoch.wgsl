@@ -16,7 +16,7 @@ struct Params {
     epoch_key: u32,
     learning_rate: f32,
     first_slot: u32,
-    // `starts` and `edges` hold the part of the graph from `first_vertex` up to `end_vertex`.
+    // `starts` and `edges` hold the chunk of the graph from `first_vertex` up to `end_vertex`.
     first_vertex: u32,
     end_vertex: u32,
     vertices: u32,

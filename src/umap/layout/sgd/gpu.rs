@@ -1,4 +1,4 @@
-//! The SGD layout on the GPU. An epoch runs `shaders/layout/epoch.wgsl` on each part of the graph, and then
+//! The SGD layout on the GPU. An epoch runs `shaders/layout/epoch.wgsl` on each chunk of the graph, and then
 //! `copy_duplicates.wgsl`. A densMAP epoch runs `radii.wgsl` first.
 
 use std::ops::Range;
