@@ -183,7 +183,7 @@ fn set_up(
     };
     let given = settings.given.read(labelled, known.clone(), terminal)?;
     let mut setup = RunConfig { params: settings.umap.clone(), recipe: choices, external: known };
-    let mut notes = flags.run.idle_flags(&setup.params, given.target.is_some());
+    let mut notes = flags.run.params.unused_warnings(&setup.params, given.target.is_some());
     notes.extend(setup.give(given, labelled, settings.keeps_target()));
     notes.extend(setup.external.target.iter().map(|target| target.sentence()));
     notes.into_iter().for_each(|note| terminal.warn(note));

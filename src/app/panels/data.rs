@@ -3,7 +3,7 @@
 use egui::{DragValue, Ui};
 
 use super::columns::ColumnList;
-use super::parameters::setting_ui;
+use super::param_widgets::setting_ui;
 use super::{field_picker, reading};
 use crate::app::command::Command;
 use crate::app::dialog::DialogKind;

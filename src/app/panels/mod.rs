@@ -12,6 +12,7 @@ mod group;
 mod histogram;
 mod legend;
 mod nearest;
+mod param_widgets;
 mod parameters;
 mod reading;
 mod rows;

@@ -1,9 +1,9 @@
 //! Other kinds of map: more dimensions, supervised, densMAP, parametric, and from given neighbours or a given start.
 
-use egui::{DragValue, RichText, Ui};
+use egui::{RichText, Ui};
 
 use super::field_picker;
-use super::parameters::{number_ui, setting_ui};
+use super::param_widgets::{group_ui, named_param_ui, setting_ui};
 use crate::app::command::Command;
 use crate::app::dialog::DialogKind;
 use crate::app::style;
@@ -11,8 +11,7 @@ use crate::session::Session;
 use crate::table::external_inputs::ExternalInputSettings;
 use crate::umap::Params;
 use crate::umap::external::ExternalInputs;
-use crate::umap::params::{MAX_BATCH, MAX_EPOCHS, MAX_HIDDEN_LAYERS, MAX_HIDDEN_SIZE};
-use crate::util::capacity::MAX_COMPONENTS;
+use crate::umap::params::ParamGroup;
 use crate::util::text::clipped;
 
 pub fn ui(
@@ -22,51 +21,24 @@ pub fn ui(
     search: &mut String,
     commands: &mut Vec<Command>,
 ) {
-    number_ui(
-        ui,
-        "n_components",
-        "3 can be orbited. More are for export.",
-        &mut params.n_components,
-        1..=MAX_COMPONENTS,
-        0.03,
-    );
+    let rows = session.row_count();
+    named_param_ui(ui, "n_components", params, rows);
     target_ui(ui, session, params, search, commands);
-    if switch_ui(ui, "densmap", "Keeps dense regions dense.", &mut params.densmap) {
-        params.parametric = false;
-    }
+    // densMAP and a network cannot be combined, so switching one on switches the other off.
+    named_param_ui(ui, "densmap", params, rows);
     if params.densmap {
-        ui.indent("densmap", |ui| {
-            number_ui(
-                ui,
-                "dens_lambda",
-                "How much density counts.",
-                &mut params.dens_lambda,
-                0.0..=100.0,
-                0.02,
-            );
-            number_ui(
-                ui,
-                "dens_frac",
-                "The last share of epochs that seek it.",
-                &mut params.dens_frac,
-                0.0..=1.0,
-                0.005,
-            );
+        params.parametric = false;
+        ui.indent("densmap", |ui| group_ui(ui, ParamGroup::DensMap, params, rows));
+    }
+    named_param_ui(ui, "parametric", params, rows);
+    if params.parametric {
+        params.densmap = false;
+        ui.indent("parametric", |ui| {
+            group_ui(ui, ParamGroup::Parametric, params, rows);
+            let has_network = session.run.map().is_some_and(|map| map.network.is_some());
+            Command::Ask(DialogKind::SaveNetwork).enabled_button_ui(ui, has_network, commands);
         });
     }
-    if switch_ui(ui, "parametric", "Trains a network that places any row.", &mut params.parametric) {
-        params.densmap = false;
-    }
-    if params.parametric {
-        ui.indent("parametric", |ui| network_ui(ui, session, params, commands));
-    }
-}
-
-/// Tells whether it was just switched on.
-fn switch_ui(ui: &mut Ui, name: &str, explanation: &str, is_on: &mut bool) -> bool {
-    let was_on = *is_on;
-    setting_ui(ui, name, explanation, |ui, name| drop(ui.checkbox(is_on, "").accessible_name(name)));
-    *is_on && !was_on
 }
 
 fn target_ui(
@@ -95,14 +67,7 @@ fn target_ui(
     }
     let Some(target) = &given.target else { return };
     ui.indent("target", |ui| {
-        number_ui(
-            ui,
-            "target_weight",
-            "0 favours the data, 1 the target.",
-            &mut params.target_weight,
-            0.0..=1.0,
-            0.005,
-        );
+        group_ui(ui, ParamGroup::Supervised, params, session.row_count());
         let mut metric = target.metric;
         setting_ui(ui, "target_metric", "l2 takes the values as numbers.", |ui, name| {
             style::choice_ui(ui, name, &mut metric)
@@ -122,55 +87,6 @@ fn target_ui(
             }
         });
     });
-}
-
-fn network_ui(ui: &mut Ui, session: &Session, params: &mut Params, commands: &mut Vec<Command>) {
-    let (mut layers, last) = (params.hidden_sizes.len(), params.hidden_sizes.last().copied().unwrap_or(1));
-    number_ui(ui, "hidden layers", "Their sizes:", &mut layers, 1..=MAX_HIDDEN_LAYERS, 0.02);
-    params.hidden_sizes.resize(layers, last);
-    ui.horizontal_wrapped(|ui| {
-        for (layer, size) in (1..).zip(&mut params.hidden_sizes) {
-            ui.add(DragValue::new(size).range(1..=MAX_HIDDEN_SIZE).update_while_editing(false))
-                .accessible_name(format!("Size of layer {layer}"));
-        }
-    });
-    number_ui(
-        ui,
-        "batch_size",
-        "Edges in a step of training.",
-        &mut params.batch_size,
-        params.negative_sample_rate + 1..=MAX_BATCH,
-        4.0,
-    );
-    number_ui(
-        ui,
-        "network_learning_rate",
-        "Adam's first step size.",
-        &mut params.network_learning_rate,
-        0.000_01..=1.0,
-        0.0001,
-    );
-    number_ui(
-        ui,
-        "weight_decay",
-        "More gives a smoother network.",
-        &mut params.weight_decay,
-        0.0..=100.0,
-        0.002,
-    );
-    number_ui(
-        ui,
-        "patience",
-        "Epochs without gain that stop it; 0 is never.",
-        &mut params.patience,
-        0..=MAX_EPOCHS,
-        0.2,
-    );
-    Command::Ask(DialogKind::SaveNetwork).enabled_button_ui(
-        ui,
-        session.run.map().is_some_and(|map| map.network.is_some()),
-        commands,
-    );
 }
 
 pub fn files_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {

@@ -1,10 +1,13 @@
 //! The flags, and how they lie over a settings file.
 
+mod params;
+
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
+use self::params::ParamFlags;
 use crate::features::{MissingPolicy, Scale};
 use crate::figure::PageOptions;
 use crate::gpu::{self, Backend, DeviceOptions};
@@ -13,7 +16,6 @@ use crate::table::Role;
 use crate::table::read::{Decimal, Encoding, ReadOptions, Separator};
 use crate::table::write::ExportContents;
 use crate::umap::external::TargetMetric;
-use crate::umap::{Init, Knn, Metric, Params};
 use crate::util::choice::Choice;
 use crate::util::error::{Error, Result};
 
@@ -207,99 +209,22 @@ pub struct TableFlags {
 pub struct RunFlags {
     #[command(flatten)]
     pub device: DeviceFlags,
-    /// The neighbour search; `auto` is exact while that is quick [default: auto]
-    #[arg(long, value_parser = one_of::<Knn>())]
-    knn: Option<Knn>,
     #[command(flatten)]
     pub table: TableFlags,
-
-    /// Rows in a neighbourhood, the row itself included [default: 15]
-    #[arg(long, value_name = "K", help_heading = "UMAP")]
-    n_neighbors: Option<usize>,
-    /// How close points may sit on the map [default: 0.1]
-    #[arg(long, value_name = "X", help_heading = "UMAP")]
-    min_dist: Option<f64>,
-    /// The scale of the map's clusters [default: 1]
-    #[arg(long, value_name = "X", help_heading = "UMAP")]
-    spread: Option<f64>,
-    /// The distance between rows [default: euclidean]
-    #[arg(long, value_parser = one_of::<Metric>(), help_heading = "UMAP")]
-    metric: Option<Metric>,
-    /// The exponent of the minkowski metric [default: 2]
-    #[arg(long, value_name = "P", help_heading = "UMAP")]
-    minkowski_p: Option<f64>,
-    /// The map's dimensions [default: 2]
-    #[arg(long, value_name = "N", help_heading = "UMAP")]
-    n_components: Option<usize>,
-    /// [default: 500 up to 10,000 rows, else 200; densMAP adds 200]
-    #[arg(long, value_name = "N", help_heading = "UMAP")]
-    n_epochs: Option<usize>,
-    /// Where points start [default: spectral]
-    #[arg(long, value_parser = one_of::<Init>(), help_heading = "UMAP")]
-    init: Option<Init>,
-    /// The first epoch's step size [default: 1]
-    #[arg(long, value_name = "X", help_heading = "UMAP")]
-    learning_rate: Option<f64>,
-    /// Random pushes for each pull [default: 5]
-    #[arg(long, value_name = "N", help_heading = "UMAP")]
-    negative_sample_rate: Option<usize>,
-    /// The weight of those pushes [default: 1]
-    #[arg(long, value_name = "X", help_heading = "UMAP")]
-    repulsion_strength: Option<f64>,
-    /// Neighbours that count as fully connected [default: 1]
-    #[arg(long, value_name = "X", help_heading = "UMAP")]
-    local_connectivity: Option<f64>,
-    /// 1 links rows if either lists the other, 0 only if both do [default: 1]
-    #[arg(long, value_name = "X", help_heading = "UMAP")]
-    set_op_mix_ratio: Option<f64>,
-    /// The same input, settings, seed and adapter give the same bits [default: 42]
-    #[arg(long, value_name = "N", help_heading = "UMAP")]
-    seed: Option<u64>,
     /// Use these neighbours, as --save-neighbors writes them, in place of a search
-    #[arg(long, value_name = "N.npz", help_heading = "UMAP")]
+    #[arg(long, value_name = "N.npz", help_heading = "Inputs")]
     neighbors: Option<PathBuf>,
     /// Start from these coordinates, in place of --init: an earlier export, or a matrix
-    #[arg(long, value_name = "FILE", help_heading = "UMAP")]
+    #[arg(long, value_name = "FILE", help_heading = "Inputs")]
     start: Option<PathBuf>,
-
+    #[command(flatten)]
+    pub params: ParamFlags,
     /// Shape the map by this column; a missing value is unlabelled
     #[arg(long, value_name = "COLUMN", help_heading = "Supervised")]
     target: Option<String>,
     /// l2 takes the target as numbers [default: categorical for text and for a few whole numbers]
     #[arg(long, value_parser = one_of::<TargetMetric>(), requires = "target", help_heading = "Supervised")]
     target_metric: Option<TargetMetric>,
-    /// 0 favours the data, 1 the target [default: 0.5]
-    #[arg(long, value_name = "X", help_heading = "Supervised")]
-    target_weight: Option<f64>,
-
-    /// Keep dense regions of the data dense on the map
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", help_heading = "densMAP")]
-    densmap: Option<bool>,
-    /// How much density counts [default: 2]
-    #[arg(long, value_name = "X", help_heading = "densMAP")]
-    dens_lambda: Option<f64>,
-    /// The last share of the epochs in which it does [default: 0.3]
-    #[arg(long, value_name = "X", help_heading = "densMAP")]
-    dens_frac: Option<f64>,
-
-    /// Train a network that gives the map
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", help_heading = "Parametric")]
-    parametric: Option<bool>,
-    /// The widths of its hidden layers [default: 128,128,128]
-    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Parametric")]
-    hidden_sizes: Option<Vec<usize>>,
-    /// Edges in a step of training [default: 512]
-    #[arg(long, value_name = "N", help_heading = "Parametric")]
-    batch_size: Option<usize>,
-    /// Adam's first step size [default: 0.003]
-    #[arg(long, value_name = "X", help_heading = "Parametric")]
-    network_learning_rate: Option<f64>,
-    /// As in AdamW [default: 0]
-    #[arg(long, value_name = "X", help_heading = "Parametric")]
-    weight_decay: Option<f64>,
-    /// Stop early, once the loss has not fallen for N epochs [default: 0, which is never]
-    #[arg(long, value_name = "N", help_heading = "Parametric")]
-    patience: Option<usize>,
 }
 
 /// Copies each flag that was given to the field of the same name.
@@ -360,41 +285,9 @@ impl TableFlags {
 }
 
 impl RunFlags {
-    /// Those that were given, and that `params` has no use for.
-    pub fn idle_flags(&self, params: &Params, has_target: bool) -> Vec<String> {
-        let network = [
-            self.hidden_sizes.is_some(),
-            self.batch_size.is_some(),
-            self.network_learning_rate.is_some(),
-            self.weight_decay.is_some(),
-            self.patience.is_some(),
-        ];
-        let groups = [
-            (
-                self.minkowski_p.is_some() && params.metric != Metric::Minkowski,
-                "--minkowski-p has",
-                "--metric minkowski",
-            ),
-            (self.target_weight.is_some() && !has_target, "--target-weight has", "--target"),
-            (
-                self.dens_lambda.or(self.dens_frac).is_some() && !params.densmap,
-                "--dens-lambda and --dens-frac have",
-                "--densmap",
-            ),
-            (network.contains(&true) && !params.parametric, "The network's settings have", "--parametric"),
-        ];
-        groups
-            .into_iter()
-            .filter(|group| group.0)
-            .map(|(_, flags, needed)| format!("{flags} no effect without {needed}."))
-            .collect()
-    }
-
     pub fn settings(&self, file: Option<&Path>) -> Result<Settings> {
         let mut settings = self.table.settings(file)?;
-        overlay!(self => settings.umap; n_neighbors, min_dist, spread, metric, knn, n_components, n_epochs, init, learning_rate,
-            negative_sample_rate, repulsion_strength, local_connectivity, set_op_mix_ratio, seed, minkowski_p, target_weight, densmap,
-            dens_lambda, dens_frac, parametric, hidden_sizes, batch_size, network_learning_rate, weight_decay, patience);
+        self.params.apply_to(&mut settings.umap);
         if let Some(target) = &self.target {
             settings.given.target_metric = self.target_metric;
             // Saved settings spell out every role, without knowing of this target.
