@@ -35,6 +35,7 @@ mod table;
 mod testing;
 mod umap;
 mod util;
+mod workflow;
 
 #[cfg(feature = "bench")]
 #[doc(hidden)]

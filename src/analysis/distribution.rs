@@ -86,7 +86,7 @@ impl Distribution {
     pub fn new(table: &Table, config: &RecipeConfig, field: Field) -> Result<Self> {
         let rows = config.scope.rows.clone();
         let values = if config.takes_for_categories(table, field.column) {
-            DistributionValues::Categories(table.columns[field.column].categories()?)
+            DistributionValues::Categories(table.column(field.column).categories()?)
         } else {
             let numbers = table.numbers(field)?;
             let bars = Bins::fit(rows.iter(table.rows).map(|row| numbers[row]));
@@ -132,8 +132,9 @@ mod tests {
     fn integers_fill_their_bins_evenly_and_a_brushed_range_has_round_ends() {
         let text: String = (0..=71).map(|month| format!("{month},{}\n", f64::from(month) * 0.137)).collect();
         let table = crate::testing::open_text(&format!("months,cost\n{text},1\n"));
-        let distribution =
-            |column| Distribution::new(&table, &RecipeConfig::guessed(&table), Field::whole(column)).unwrap();
+        let distribution = |column| {
+            Distribution::new(&table, &RecipeConfig::guessed(&table), table.field_at(column)).unwrap()
+        };
         assert_eq!(distribution(0).counts, [vec![2; 36], vec![1]].concat());
         let brushed = |column, fractions| match distribution(column).values {
             DistributionValues::Numbers { bars, .. } => bars.numbers_between(fractions),

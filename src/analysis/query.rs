@@ -3,8 +3,6 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use super::Selection;
 use super::distribution::{Distribution, DistributionValues};
 use crate::features::RecipeConfig;
@@ -22,15 +20,14 @@ pub struct Query {
 }
 
 /// A condition on the values of one field.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Filter {
     pub field: Field,
     pub condition: Condition,
 }
 
 /// The values that pass a filter.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum Condition {
     #[default]
     Any,
@@ -138,7 +135,7 @@ mod tests {
             let filters: Vec<_> = filters
                 .iter()
                 .map(|(column, condition)| Filter {
-                    field: Field::whole(*column),
+                    field: table.field_at(*column),
                     condition: condition.clone(),
                 })
                 .collect();

@@ -15,7 +15,7 @@ pub struct SortOrder {
 impl SortOrder {
     /// Sorts `rows`. Ties keep their order, and missing values come last in either direction.
     pub fn apply(self, table: &Table, rows: &mut [u32]) -> Result<()> {
-        let column = &table.columns[self.field.column];
+        let column = table.column(self.field.column);
         let keys = if matches!(column.kind, ColumnKind::Category | ColumnKind::Text) {
             let key = |code| if code == Categories::MISSING { f64::NAN } else { f64::from(code) };
             column.categories()?.codes.into_iter().map(key).collect()
@@ -43,7 +43,7 @@ mod tests {
         let table = crate::testing::open_text(text);
         let sorted = |column, is_falling| {
             let mut rows = [0, 1, 2, 3];
-            SortOrder { field: Field::whole(column), is_falling }.apply(&table, &mut rows).unwrap();
+            SortOrder { field: table.field_at(column), is_falling }.apply(&table, &mut rows).unwrap();
             rows
         };
         assert_eq!(sorted(0, false), [2, 0, 1, 3]);

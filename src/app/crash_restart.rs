@@ -8,9 +8,10 @@ use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use super::command::Command;
-use super::{App, OpenRequest};
+use super::App;
+use super::command::AppCommand;
 use crate::project::RecoveryFile;
+use crate::session::OpenRequest;
 use crate::util::error::{Error, Result};
 
 /// These tell the new process what happened, and which autosave is its own.
@@ -36,7 +37,7 @@ impl CrashRestart {
         });
     }
 
-    pub fn is_due(&self) -> bool {
+    pub fn is_device_lost(&self) -> bool {
         self.loss.get().is_some()
     }
 
@@ -73,24 +74,24 @@ impl CrashRestart {
 }
 
 impl App {
-    pub(super) fn give_up(&mut self) {
+    pub(super) fn autosave_for_restart(&mut self) {
         let mut session = self.session.take();
         let kept = session.as_mut().map_or(Ok(None), |session| session.autosave_now());
-        self.rescue.kept.borrow_mut().get_or_insert(kept);
+        self.crash_restart.kept.borrow_mut().get_or_insert(kept);
     }
 
-    pub(super) fn resume_if_rescued(&mut self) {
+    pub(super) fn resume_if_restarted(&mut self) {
         if let Ok(cause) = std::env::var(CAUSE_VARIABLE) {
             self.resume(&cause, std::env::var_os(AUTOSAVE_VARIABLE).unwrap_or_default().into());
         }
     }
 
     pub(super) fn resume(&mut self, cause: &str, autosave: PathBuf) {
-        let mut orphans = self.state_folder.iter().flat_map(|folder| RecoveryFile::all(folder));
+        let mut recoveries = self.context.state_folder.iter().flat_map(|folder| RecoveryFile::all(folder));
         let mut message = format!("The window had to be opened again: {cause}.");
-        if let Some(orphan) = orphans.find(|orphan| orphan.path == autosave) {
-            (self.prompt, self.commands) =
-                (None, vec![Command::Load(Box::new(OpenRequest::of_orphan(orphan)))]);
+        if let Some(recovery) = recoveries.find(|recovery| recovery.path == autosave) {
+            self.prompt = None;
+            self.commands = vec![AppCommand::Load(Box::new(OpenRequest::to_recover(recovery))).into()];
             message += " Your work is back, without its undo history.";
         }
         self.notices.alert(message);
@@ -100,7 +101,7 @@ impl App {
 impl Drop for App {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            self.give_up();
+            self.autosave_for_restart();
         }
     }
 }

@@ -10,25 +10,30 @@ use super::App;
 use super::crash_restart::CrashRestart;
 use crate::gpu::{Backend, DeviceOptions};
 use crate::project::Settings;
+use crate::session::OpenRequest;
 use crate::util::error::{Error, Result, catch_panic};
 
 #[derive(Clone)]
 pub struct LaunchOptions {
-    pub file: Option<PathBuf>,
+    /// The file that was named on the command line.
+    pub first_request: Option<OpenRequest>,
+    /// The settings for a table that is opened from the welcome page. Later tables take only their parameters.
     pub settings: Settings,
+    /// The file that `settings` came from.
+    pub settings_file: Option<PathBuf>,
     pub device_options: DeviceOptions,
     pub raw_text: bool,
-    /// For preferences and autosaves.
+    /// The folder for preferences and autosaves.
     pub state_folder: Option<PathBuf>,
 }
 
 pub fn run(launch: LaunchOptions) -> Result<()> {
     #[cfg(windows)]
     close_own_console();
-    let (rescue, opened) = (CrashRestart::default(), Instant::now());
+    let (crash_restart, opened) = (CrashRestart::default(), Instant::now());
     let open = |backends| {
         let create: eframe::AppCreator<'_> =
-            Box::new(|context| Ok(Box::new(App::new(context, launch.clone(), rescue.clone())?)));
+            Box::new(|context| Ok(Box::new(App::new(context, launch.clone(), crash_restart.clone())?)));
         eframe::run_native("umapscope", options(backends, launch.device_options.backend), create)
     };
     let ended = catch_panic(|| {
@@ -38,7 +43,7 @@ pub fn run(launch: LaunchOptions) -> Result<()> {
             ))
         })
     });
-    rescue.finish(ended, opened)
+    crash_restart.finish(ended, opened)
 }
 
 /// Windows gives the program a console of its own on a double click. One that a shell shares stays open.

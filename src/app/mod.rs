@@ -1,18 +1,17 @@
-//! The window. Widgets only queue `Command`s, which `App::apply` carries out; no frame waits for
-//! a table, the engine or the GPU.
+//! The window, a thin front over `session`. Widgets read the session and queue `Command`s, which `App::apply` carries
+//! out. No frame waits for a table, the engine or the GPU.
 
 mod apply;
 #[cfg(feature = "bench")]
 pub mod bench;
-mod choosing;
 mod command;
 mod crash_restart;
 mod dialog;
+mod dialog_results;
 mod launch;
 mod loading;
 mod map;
-pub mod notices;
-mod open_request;
+mod notices;
 mod panels;
 mod prompt;
 mod style;
@@ -21,116 +20,127 @@ mod tests;
 mod writing;
 
 use std::path::PathBuf;
-use std::rc::Rc;
 use std::sync::Arc;
 
-use self::command::Command;
+use self::command::{AppCommand, Command, DocumentCommand};
 use self::crash_restart::CrashRestart;
 use self::dialog::{Dialog, DialogKind};
 pub use self::launch::{LaunchOptions, run};
-use self::loading::Loaded;
-use self::notices::Notices;
-pub use self::open_request::OpenRequest;
+use self::notices::{Notices, WorkInProgress};
 use self::panels::Panels;
 use self::prompt::Prompt;
-use self::writing::Finished;
-use crate::engine::{Engine, RunEvent, Task, WakeCallback};
+use self::writing::Written;
+use crate::engine::Task;
 use crate::project::{Preferences, Settings};
-use crate::session::Session;
-use crate::table::read::TableSource;
-use crate::util::error::{Error, Result};
+use crate::session::{Context, Loaded, OpenRequest, Session};
+use crate::umap::Params;
+use crate::util::error::{self, Error, Result};
 
 struct App {
     egui: egui::Context,
-    engine: Rc<Engine>,
-    wake: WakeCallback,
+    context: Context,
     /// The table on show. It stays until another has loaded.
     session: Option<Session>,
-    /// What a file opened from the welcome page gets.
-    launch_settings: Settings,
+    /// The commands that widgets have queued in this frame.
+    commands: Vec<Command>,
+
+    /// The settings for a table that is opened from the welcome page, and the file that they came from.
+    first_settings: Settings,
+    first_settings_file: Option<PathBuf>,
+    /// The parameters that every later table starts from: the defaults, with the flags that the window was started with.
+    default_params: Params,
+    raw_text: bool,
+    preferences: Preferences,
+
     loading: Option<(OpenRequest, Task<Loaded>)>,
     /// The last load, if it failed, so that it can be tried with other options.
-    failed: Option<(OpenRequest, Error)>,
-    saving: Vec<Task<Finished>>,
+    failed_load: Option<(OpenRequest, Error)>,
+    writing: Vec<Task<Written>>,
+    /// The command that waits for the project to be given a name and saved.
+    after_saving: Option<AppCommand>,
+    file_picker: Option<(DialogKind, Task<Option<PathBuf>>)>,
+
+    panels: Panels,
     dialog: Option<Dialog>,
     prompt: Option<Prompt>,
-    /// What waits for the project to be given a name and saved.
-    after_saving: Option<Command>,
-    state_folder: Option<PathBuf>,
-    preferences: Preferences,
-    raw_text: bool,
-    rescue: CrashRestart,
-    title: String,
-    was_typing: bool,
-    file_picker: Option<(DialogKind, Task<Option<PathBuf>>)>,
     notices: Notices,
-    panels: Panels,
-    commands: Vec<Command>,
+    /// The window's title as it was last set.
+    title: String,
+    /// Whether a text field or a menu had the keyboard in the frame before.
+    was_typing: bool,
+    crash_restart: CrashRestart,
 }
 
 impl App {
     fn new(
-        context: &eframe::CreationContext<'_>,
+        creation: &eframe::CreationContext<'_>,
         launch: LaunchOptions,
-        rescue: CrashRestart,
+        crash_restart: CrashRestart,
     ) -> Result<Self> {
-        let render_state = context.wgpu_render_state.as_ref();
+        let render_state = creation.wgpu_render_state.as_ref();
         let render_state =
             render_state.ok_or_else(|| Error::Gpu("the window has no wgpu renderer".into()))?;
-        rescue.watch(&render_state.device, context.egui_ctx.clone());
-        let mut app = Self::on(context.egui_ctx.clone(), render_state, launch)?;
-        app.rescue = rescue;
-        app.resume_if_rescued();
+        crash_restart.watch(&render_state.device, creation.egui_ctx.clone());
+        let mut app = Self::with_renderer(creation.egui_ctx.clone(), render_state, launch)?;
+        app.crash_restart = crash_restart;
+        app.resume_if_restarted();
         Ok(app)
     }
 
-    fn on(
+    fn with_renderer(
         egui: egui::Context,
         render_state: &eframe::egui_wgpu::RenderState,
         launch: LaunchOptions,
     ) -> Result<Self> {
+        let LaunchOptions { first_request, settings, settings_file, device_options, raw_text, state_folder } =
+            launch;
         style::install(&egui);
         map::renderer::install(render_state);
-        let preferences = launch.state_folder.as_deref().map(Preferences::load).unwrap_or_default();
+        let preferences = state_folder.as_deref().map(Preferences::load).unwrap_or_default();
         style::use_theme(&egui, preferences.theme);
+        let prompt = Prompt::for_recovery(state_folder.as_deref(), |_| first_request.is_none());
+        let likely_params =
+            first_request.as_ref().map_or(&settings, |request| &request.settings).umap.clone();
         let window = egui.clone();
-        let wake: WakeCallback = Arc::new(move || window.request_repaint());
-        let first =
-            launch.file.map(|file| OpenRequest::new(TableSource::File(file), launch.settings.clone()));
+        let context = Context::start(
+            device_options,
+            likely_params,
+            Arc::new(move || window.request_repaint()),
+            state_folder,
+        )?;
         Ok(Self {
             egui,
-            engine: Rc::new(Engine::start(
-                launch.device_options,
-                launch.settings.umap.clone(),
-                wake.clone(),
-            )?),
-            wake,
+            context,
             session: None,
-            // Flags about reading and columns were meant for the file named with them.
-            launch_settings: if first.is_some() {
-                Settings { umap: launch.settings.umap, ..Settings::default() }
-            } else {
-                launch.settings
-            },
-            loading: None,
-            failed: None,
-            saving: Vec::new(),
-            dialog: None,
-            prompt: Prompt::for_orphan(launch.state_folder.as_deref(), |_| first.is_none()),
-            after_saving: None,
-            state_folder: launch.state_folder,
+            commands: first_request
+                .map(|request| AppCommand::Load(Box::new(request)).into())
+                .into_iter()
+                .collect(),
+            default_params: settings.umap.clone(),
+            first_settings: settings,
+            first_settings_file: settings_file,
+            raw_text,
             preferences,
-            raw_text: launch.raw_text,
-            rescue: CrashRestart::default(),
+            loading: None,
+            failed_load: None,
+            writing: Vec::new(),
+            after_saving: None,
+            file_picker: None,
+            panels: Panels::default(),
+            dialog: None,
+            prompt,
+            notices: Notices::default(),
             title: String::new(),
             was_typing: false,
-            file_picker: None,
-            notices: Notices::default(),
-            panels: Panels::default(),
-            commands: first.map(|opening| Command::Load(Box::new(opening))).into_iter().collect(),
+            crash_restart: CrashRestart::default(),
         })
     }
 
+    fn queue(&mut self, command: impl Into<Command>) {
+        self.commands.push(command.into());
+    }
+
+    /// A command may queue further ones, which are carried out too.
     fn apply_commands(&mut self) {
         while !self.commands.is_empty() {
             for command in std::mem::take(&mut self.commands) {
@@ -140,72 +150,106 @@ impl App {
         }
     }
 
-    /// Starts from those on disk, which another window may have changed.
-    fn prefer(&mut self, change: impl FnOnce(&mut Preferences)) {
-        let Some(folder) = &self.state_folder else { return change(&mut self.preferences) };
+    /// Changes the preferences as they are on disk, where another window may have changed them.
+    fn change_preferences(&mut self, change: impl FnOnce(&mut Preferences)) {
+        let Some(folder) = &self.context.state_folder else { return change(&mut self.preferences) };
         self.preferences = Preferences::load(folder);
         change(&mut self.preferences);
         if let Err(error) = self.preferences.save(folder) {
-            self.notices.tell(format!("The theme and recent files will not be remembered: {error}."));
+            self.notices.inform(format!("The theme and recent files will not be remembered: {error}."));
         }
     }
 
     fn close_dialogs(&mut self) {
-        (self.dialog, self.failed, self.prompt, self.after_saving) = (None, None, None, None);
+        self.dialog = None;
+        self.failed_load = None;
+        self.prompt = None;
+        self.after_saving = None;
     }
 
-    fn retitle(&mut self) {
+    fn update_title(&mut self) {
         let Some(session) = &self.session else { return };
-        let title =
-            format!("{}{} - umapscope", session.name(), if session.is_unsaved() { " (unsaved)" } else { "" });
+        let mark = if session.is_unsaved() { " (unsaved)" } else { "" };
+        let title = format!("{}{mark} - umapscope", session.name());
         if title != self.title {
             self.egui.send_viewport_cmd(egui::ViewportCommand::Title(title.clone()));
             self.title = title;
         }
     }
+
+    /// Queues the commands of dropped files and of shortcuts.
+    fn handle_input(&mut self, egui: &egui::Context) {
+        let dropped = egui.input(|input| input.raw.dropped_files.clone());
+        if let Some(file) = dropped.first() {
+            self.queue(AppCommand::OpenPath(file.path().to_owned()));
+        }
+        if dropped.len() > 1 {
+            self.notices.inform(format!("Of the {} files dropped, only the first is opened.", dropped.len()));
+        }
+        if self.dialog.is_none() && self.failed_load.is_none() && self.prompt.is_none() {
+            self.commands.extend(command::from_keyboard(egui, self.was_typing));
+        }
+    }
+
+    fn work_in_progress(&self) -> Vec<WorkInProgress> {
+        let mut work = Vec::new();
+        if let Some((request, task)) = &self.loading {
+            work.push(WorkInProgress::new(
+                format!("Reading {}", request.source.name()),
+                task.fraction(),
+                AppCommand::CancelLoad,
+            ));
+        }
+        if let Some(task) = self.writing.first() {
+            work.push(WorkInProgress::new("Writing".into(), task.fraction(), AppCommand::CancelSave));
+        }
+        let Some(session) = &self.session else { return work };
+        if let Some(fraction) = session.added_rows.loading_progress() {
+            work.push(WorkInProgress::new(
+                "Placing rows".into(),
+                fraction,
+                DocumentCommand::CancelAddingRows,
+            ));
+        }
+        if let Some(fraction) = session.runner.reading_progress() {
+            work.push(WorkInProgress::new("Reading".into(), fraction, DocumentCommand::CancelReadingInputs));
+        }
+        work
+    }
 }
 
 impl eframe::App for App {
-    /// Also runs while the window is hidden.
+    /// eframe calls this before each frame, and also while the window is hidden.
     fn logic(&mut self, egui: &egui::Context, _: &mut eframe::Frame) {
-        if self.rescue.is_due() {
-            self.give_up();
+        if self.crash_restart.is_device_lost() {
+            self.autosave_for_restart();
             return egui.send_viewport_cmd(egui::ViewportCommand::Close);
         }
-        while let Some((run, event)) = self.engine.poll() {
-            match (event, &mut self.session) {
-                (RunEvent::Recovery(message), _) => self.notices.alert(message),
-                (event, Some(session)) => session.hear(run, event),
-                (_, None) => {}
-            }
-        }
-        self.collect_loaded();
-        self.collect_written();
-        self.collect_picked();
+        self.poll_loading();
+        self.poll_writing();
+        self.poll_file_picker();
         if egui.input(|input| input.viewport().close_requested())
             && self.session.as_ref().is_some_and(Session::would_lose_work)
         {
             egui.send_viewport_cmd(egui::ViewportCommand::CancelClose);
-            self.commands.push(Command::Quit);
+            self.queue(AppCommand::Quit);
         }
         self.apply_commands();
         if let Some(session) = &mut self.session {
-            session.follow(&mut self.notices);
-            session.autosave_wait().into_iter().for_each(|wait| egui.request_repaint_after(wait));
+            session.update();
+            if let Some(wait) = session.autosaver.time_until_autosave(&session.document) {
+                egui.request_repaint_after(wait);
+            }
         }
-        self.retitle();
+        for message in self.context.take_messages() {
+            self.notices.show_message(message);
+        }
+        self.update_title();
     }
 
     fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
         let egui = ui.ctx().clone();
-        let dropped = egui.input(|input| input.raw.dropped_files.clone());
-        self.commands.extend(dropped.first().map(|file| Command::OpenPath(file.path().to_owned())));
-        if dropped.len() > 1 {
-            self.notices.tell(format!("Of the {} files dropped, only the first is opened.", dropped.len()));
-        }
-        if self.dialog.is_none() && self.failed.is_none() && self.prompt.is_none() {
-            self.commands.extend(Command::from_keyboard(&egui, self.was_typing));
-        }
+        self.handle_input(&egui);
         if let Some(session) = &mut self.session {
             if egui.input(|input| input.pointer.any_pressed()) {
                 session.history.end_gesture();
@@ -221,27 +265,14 @@ impl eframe::App for App {
         }
         if let Some(dialog) = &mut self.dialog {
             dialog.ui(&egui, self.session.as_ref(), &self.preferences, &mut self.commands);
-        }
-        if let (Some((opening, error)), None) = (&mut self.failed, &self.dialog) {
-            panels::failure_ui(&egui, opening, error, &mut self.commands);
+        } else if let Some((request, error)) = &mut self.failed_load {
+            panels::failure_ui(&egui, request, error, &mut self.commands);
         }
         if let Some(prompt) = &self.prompt {
             prompt.ui(&egui, &mut self.commands);
         }
-        let loading = self.loading.as_ref().map(|(opening, task)| {
-            (format!("Reading {}", opening.source.name()), task.fraction(), Command::CancelLoad)
-        });
-        let saving =
-            self.saving.first().map(|task| ("Writing".to_owned(), task.fraction(), Command::CancelSave));
-        let adding = self.session.as_ref().and_then(|session| session.adder.loading_progress());
-        let adding = adding.map(|fraction| ("Placing rows".to_owned(), fraction, Command::CancelAdding));
-        let giving = self.session.as_ref().and_then(|session| session.giving_task.as_ref());
-        let giving = giving.map(|task| ("Reading".to_owned(), task.fraction(), Command::CancelGiving));
-        self.notices.ui(
-            &egui,
-            [loading, saving, adding, giving].into_iter().flatten().collect(),
-            &mut self.commands,
-        );
+        let work = self.work_in_progress();
+        self.notices.ui(&egui, work, &mut self.commands);
         panels::drop_hint_ui(&egui);
         self.was_typing = egui.text_edit_focused() || egui.any_popup_open();
         self.apply_commands();
@@ -249,9 +280,14 @@ impl eframe::App for App {
 
     /// An export that was asked for is finished, even if the window is closed first.
     fn on_exit(&mut self) {
-        self.engine.stop();
-        let written = self.saving.drain(..).map(|task| task.wait().err());
-        let closed = self.session.take().into_iter().map(|session| session.close().err());
-        written.chain(closed).flatten().for_each(|error| crate::util::error::print(&error));
+        self.context.engine.stop();
+        for task in self.writing.drain(..) {
+            if let Err(error) = task.wait() {
+                error::print(&error);
+            }
+        }
+        if let Some(Err(error)) = self.session.take().map(Session::close) {
+            error::print(&error);
+        }
     }
 }

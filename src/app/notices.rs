@@ -4,8 +4,9 @@ use std::time::{Duration, Instant};
 
 use egui::{Align2, ProgressBar, RichText};
 
-use super::command::Command;
+use super::command::{Command, CommandUi};
 use super::style;
+use crate::session::Message;
 use crate::util::error::Error;
 
 const SHOWN_FOR: Duration = Duration::from_secs(8);
@@ -18,32 +19,49 @@ struct Notice {
     expires: Option<Instant>,
 }
 
+/// A background task, shown with a progress bar and a Cancel button.
+pub struct WorkInProgress {
+    title: String,
+    fraction: f32,
+    cancel: Command,
+}
+
+impl WorkInProgress {
+    pub fn new(title: String, fraction: f32, cancel: impl Into<Command>) -> Self {
+        Self { title, fraction, cancel: cancel.into() }
+    }
+}
+
 #[derive(Default)]
 pub struct Notices(Vec<Notice>);
 
 impl Notices {
-    pub fn tell(&mut self, text: String) {
+    pub fn show_message(&mut self, message: Message) {
+        match message {
+            Message::Info(text) => self.inform(text),
+            Message::Alert(text) => self.alert(text),
+            Message::Error(error) => self.show_error(&error),
+        }
+    }
+
+    /// Shows a card that goes away by itself.
+    pub fn inform(&mut self, text: String) {
         self.0.push(Notice { text, expires: Some(Instant::now() + SHOWN_FOR) });
     }
 
-    pub fn fail(&mut self, error: &Error) {
+    pub fn show_error(&mut self, error: &Error) {
         self.alert(style::sentence(error));
     }
 
+    /// Shows a card that stays until it is dismissed.
     pub fn alert(&mut self, text: String) {
         self.0.retain(|old| old.text != text);
         self.0.push(Notice { text, expires: None });
-        // More would climb out of the window.
+        // More cards would climb out of the window.
         self.0.drain(..self.0.len().saturating_sub(MOST_SHOWN));
     }
 
-    /// `work` holds each task's title, its progress and the command that cancels it.
-    pub fn ui(
-        &mut self,
-        egui: &egui::Context,
-        work: Vec<(String, f32, Command)>,
-        commands: &mut Vec<Command>,
-    ) {
+    pub fn ui(&mut self, egui: &egui::Context, work: Vec<WorkInProgress>, commands: &mut Vec<Command>) {
         self.0.retain(|notice| notice.expires.is_none_or(|expires| Instant::now() < expires));
         if work.is_empty() && self.0.is_empty() {
             return;
@@ -57,7 +75,7 @@ impl Notices {
             .anchor(Align2::RIGHT_BOTTOM, [-16.0, -16.0])
             .order(egui::Order::Foreground)
             .show(egui, |ui| {
-                for (title, fraction, cancel) in work {
+                for WorkInProgress { title, fraction, cancel } in work {
                     style::floating(ui).show(ui, |ui| {
                         ui.set_width(WIDTH);
                         egui::Sides::new().shrink_left().truncate().show(

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use egui::{RichText, Ui};
 
-use super::command::Command;
+use super::command::{AppCommand, Command, CommandUi, DocumentCommand, WITH_SHORTCUTS};
 use super::dialog::DialogKind;
-use super::{OpenRequest, style};
+use super::style;
 use crate::project::RecoveryFile;
-use crate::session::Session;
+use crate::session::{OpenRequest, Session};
 use crate::util::text::listed;
 
 const MOUSE: [(&str, &str); 9] = [
@@ -24,8 +24,8 @@ const MOUSE: [(&str, &str); 9] = [
 ];
 
 pub enum Prompt {
-    /// Holds what would lose it.
-    Unsaved(Command),
+    /// The command waiting for the save prompt.
+    Unsaved(AppCommand),
     Recover(Box<RecoveryFile>),
     /// Save found that this project is no longer as the window opened or last saved it.
     ProjectChanged(PathBuf),
@@ -38,18 +38,18 @@ pub enum Prompt {
 }
 
 impl Prompt {
-    pub fn for_orphan(
+    pub fn for_recovery(
         state_folder: Option<&Path>,
         is_offered: impl Fn(&RecoveryFile) -> bool,
     ) -> Option<Self> {
         RecoveryFile::all(state_folder?)
             .into_iter()
             .find(is_offered)
-            .map(|orphan| Self::Recover(Box::new(orphan)))
+            .map(|recovery| Self::Recover(Box::new(recovery)))
     }
 
     pub fn for_drop(columns: Vec<String>, session: &Session) -> Self {
-        Self::Drop { maps: session.snapshot().maps_made_from(&session.source_table, &columns), columns }
+        Self::Drop { maps: session.document.maps_made_from(session.tables.source(), &columns), columns }
     }
 
     pub fn ui(&self, egui: &egui::Context, commands: &mut Vec<Command>) {
@@ -69,24 +69,29 @@ impl Prompt {
             Self::Unsaved(next) => style::modal(egui, "Save your work?", |ui| {
                 ui.label("Labels, maps or settings have changed since they were last saved.");
                 let (save, discard) =
-                    (Command::SaveThen(next.clone().into()), Command::DiscardThen(next.clone().into()));
-                answers_ui(
-                    ui,
-                    vec![("Save it", save), ("Cancel", Command::CloseDialog), ("Discard it", discard)],
-                );
-            }),
-            Self::Recover(orphan) => style::modal(egui, "Recover unsaved work?", |ui| {
-                ui.label(format!(
-                    "umapscope ended before your work on {} was saved.",
-                    orphan.source().name()
-                ));
-                let recover = Command::Load(Box::new(OpenRequest::of_orphan(RecoveryFile::clone(orphan))));
+                    (AppCommand::SaveThen(next.clone().into()), AppCommand::DiscardThen(next.clone().into()));
                 answers_ui(
                     ui,
                     vec![
-                        ("Recover it", recover),
-                        ("Later", Command::CloseDialog),
-                        ("Discard it", Command::DiscardOrphan(orphan.clone())),
+                        ("Save it", save.into()),
+                        ("Cancel", AppCommand::CloseDialog.into()),
+                        ("Discard it", discard.into()),
+                    ],
+                );
+            }),
+            Self::Recover(recovery) => style::modal(egui, "Recover unsaved work?", |ui| {
+                ui.label(format!(
+                    "umapscope ended before your work on {} was saved.",
+                    recovery.source().name()
+                ));
+                let recover =
+                    AppCommand::Load(Box::new(OpenRequest::to_recover(RecoveryFile::clone(recovery))));
+                answers_ui(
+                    ui,
+                    vec![
+                        ("Recover it", recover.into()),
+                        ("Later", AppCommand::CloseDialog.into()),
+                        ("Discard it", AppCommand::DiscardRecovery(recovery.clone()).into()),
                     ],
                 );
             }),
@@ -98,8 +103,8 @@ impl Prompt {
                 answers_ui(
                     ui,
                     vec![
-                        ("Save under a new name…", Command::Ask(DialogKind::SaveProject)),
-                        ("Cancel", Command::CloseDialog),
+                        ("Save under a new name…", AppCommand::OpenDialog(DialogKind::SaveProject).into()),
+                        ("Cancel", AppCommand::CloseDialog.into()),
                     ],
                 );
             }),
@@ -118,18 +123,18 @@ impl Prompt {
                 answers_ui(
                     ui,
                     vec![
-                        ("Drop them", Command::DropColumns(columns.clone())),
-                        ("Cancel", Command::CloseDialog),
+                        ("Drop them", DocumentCommand::DropColumns(columns.clone()).into()),
+                        ("Cancel", AppCommand::CloseDialog.into()),
                     ],
                 );
             }),
             Self::Help => style::modal(egui, "Mouse and keys", |ui| {
                 help_ui(ui);
-                answers_ui(ui, vec![("Close", Command::CloseDialog)]);
+                answers_ui(ui, vec![("Close", AppCommand::CloseDialog.into())]);
             }),
         };
         if modal.should_close() {
-            commands.push(Command::CloseDialog);
+            commands.push(AppCommand::CloseDialog.into());
         }
     }
 }
@@ -144,18 +149,18 @@ fn help_ui(ui: &mut Ui) {
         }
     });
     ui.separator();
-    let all = Command::WITH_SHORTCUTS;
+    let all = WITH_SHORTCUTS;
     let (left, right) = all.split_at(all.len().div_ceil(2));
     grid("keys").show(ui, |ui| {
         for line in 0..left.len() {
-            for face in [left, right].iter().filter_map(|half| half.get(line)).map(Command::face) {
+            for label in [left, right].iter().filter_map(|half| half.get(line)).map(Command::label) {
                 ui.label(
                     RichText::new(
-                        face.shortcut.map(|keys| ui.ctx().format_shortcut(&keys)).unwrap_or_default(),
+                        label.shortcut.map(|keys| ui.ctx().format_shortcut(&keys)).unwrap_or_default(),
                     )
                     .strong(),
                 );
-                ui.label(face.label.trim_end_matches('…'));
+                ui.label(label.text.trim_end_matches('…'));
             }
             ui.end_row();
         }

@@ -1,53 +1,66 @@
-//! `umapscope inspect`.
+//! `umapscope inspect`: shows how a file is read, and what a project holds.
 
 use serde_json::json;
 
 use super::args::Inspect;
 use super::terminal::Terminal;
 use crate::features::{ColumnConfig, RecipeConfig};
-use crate::project::{Document, Map, Project};
+use crate::project::{Document, Map};
 use crate::table::read::TableSource;
 use crate::table::{Column, ColumnKind, Table};
 use crate::util::error::Result;
-use crate::util::progress::Monitor;
 use crate::util::text::{counted, grouped};
+use crate::workflow::{self, Opened};
 
 pub fn run(flags: &Inspect) -> Result<()> {
-    let (settings, terminal) = (flags.table.settings(Some(&flags.file))?, Terminal::new());
-    let Project { table, work } =
-        Project::open(&TableSource::File(flags.file.clone()), &settings.reading, &terminal)?;
-    table.notes.iter().for_each(|note| terminal.warn(note.clone()));
+    let mut settings = flags.table.settings(Some(&flags.file))?;
+    // Given neighbours and starts change nothing about the columns.
+    settings.external.neighbors = None;
+    settings.external.start = None;
+    let terminal = Terminal::new();
+    let opened = workflow::open(
+        &TableSource::File(flags.file.clone()),
+        &settings,
+        flags.table.saved_settings(),
+        &terminal,
+    )?;
+    terminal.warn_of(&opened.table.notes);
     drop(terminal);
-    let choices = settings.recipe.without(&settings.reading.drop).resolve(&table)?;
-    let labelled = work.as_ref().map(|work| work.labelled(&table));
-    let (table, work) = (labelled.as_ref().unwrap_or(&table), work.as_ref());
-    super::print(&if flags.json { as_json(table, &choices, work) } else { as_text(table, &choices, work) })
+    let Opened { table, document, is_project, .. } = opened.without_problems()?;
+    let table = document.labelled(&table);
+    let recipe = &document.setup().recipe;
+    let project = is_project.then_some(&document);
+    super::print(&if flags.json {
+        as_json(&table, recipe, project)
+    } else {
+        as_text(&table, recipe, project)
+    })
 }
 
-/// Each with its name, and whether it is pinned.
-fn maps(work: &Document) -> impl Iterator<Item = (&str, &Map, bool)> {
-    let of_levels =
-        work.subsets.iter().filter_map(|level| Some((level.name.as_str(), level.map.as_ref()?, false)));
-    of_levels.chain(work.pins.iter().map(|pin| (pin.name.as_str(), &pin.map, true)))
+/// The document's maps, each with its name and whether it is pinned.
+fn maps(project: &Document) -> impl Iterator<Item = (&str, &Map, bool)> {
+    let of_subsets =
+        project.subsets.iter().filter_map(|subset| Some((subset.name.as_str(), subset.map.as_ref()?, false)));
+    of_subsets.chain(project.pins.iter().map(|pin| (pin.name.as_str(), &pin.map, true)))
 }
 
-fn as_json(table: &Table, choices: &RecipeConfig, work: Option<&Document>) -> String {
+fn as_json(table: &Table, recipe: &RecipeConfig, project: Option<&Document>) -> String {
     let column = |(index, column): (usize, &Column)| {
-        let ColumnConfig { kind, role, .. } = choices.of(index);
+        let ColumnConfig { kind, role, .. } = recipe.of(index);
         json!({ "name": column.name, "kind": kind, "role": role, "missing": column.missing(), "width": column.width() })
     };
     let columns: Vec<_> = table.columns.iter().enumerate().map(column).collect();
     let mut report =
         json!({ "rows": table.rows, "columns": columns, "reading": table.reading, "warnings": table.notes });
-    if let Some(work) = work {
+    if let Some(project) = project {
         let map = |(name, map, pinned): (&str, &Map, bool)| json!({ "name": name, "pinned": pinned, "rows": map.positions.rows(), "settings": map.config.params });
-        let labels: Vec<_> = work.labels.iter().map(|labels| &labels.name).collect();
-        report["project"] = json!({ "maps": maps(work).map(map).collect::<Vec<_>>(), "labels": labels });
+        let labels: Vec<_> = project.labels.iter().map(|labels| &labels.name).collect();
+        report["project"] = json!({ "maps": maps(project).map(map).collect::<Vec<_>>(), "labels": labels });
     }
     format!("{report:#}")
 }
 
-fn as_text(table: &Table, choices: &RecipeConfig, work: Option<&Document>) -> String {
+fn as_text(table: &Table, recipe: &RecipeConfig, project: Option<&Document>) -> String {
     let width = table.columns.iter().map(|column| column.name.chars().count()).fold(6, usize::max).min(40);
     let line = |name: &str, kind: &str, role: &str, missing: &str, values: &str| {
         format!("{name:<width$}  {kind:<8}  {role:<7}  {missing:>7}  {values}").trim_end().to_owned()
@@ -58,7 +71,7 @@ fn as_text(table: &Table, choices: &RecipeConfig, work: Option<&Document>) -> St
     ];
     lines.push(line("column", "kind", "role", "missing", "values"));
     for (index, column) in table.columns.iter().enumerate() {
-        let (choice, extent) = (choices.of(index), column.summary.extent);
+        let (choice, extent) = (recipe.of(index), column.summary.extent);
         let value = |number| column.format_number(number);
         let values = match column.kind {
             ColumnKind::Number | ColumnKind::Date if extent.min <= extent.max => {
@@ -79,7 +92,7 @@ fn as_text(table: &Table, choices: &RecipeConfig, work: Option<&Document>) -> St
         ));
     }
     lines.push(String::new());
-    for (name, map, is_pinned) in work.into_iter().flat_map(maps) {
+    for (name, map, is_pinned) in project.into_iter().flat_map(maps) {
         let (kind, rows) =
             (if is_pinned { "pinned map" } else { "map" }, counted(map.positions.rows(), "row"));
         lines.push(format!("{kind} \"{name}\": {rows}, {}", map.config.summary()));

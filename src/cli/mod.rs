@@ -1,16 +1,15 @@
-//! The command line. Progress and warnings go to stderr.
+//! The command line, a thin front over `workflow`. Progress and warnings go to stderr.
 
 mod args;
 mod devices;
 mod embed;
+mod export;
 mod inspect;
-mod outputs;
 mod plot;
-mod reliability;
-mod report;
-mod saved;
 mod terminal;
 mod transform;
+#[cfg(feature = "gui")]
+mod window;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -20,6 +19,7 @@ use clap::{CommandFactory, Parser};
 use self::args::{Arguments, Command};
 use crate::util::error::{Error, Result};
 use crate::util::files::remove_on_signals;
+use crate::workflow::Outputs;
 
 /// Exits with 0 when done, 1 on bad input or failure, and 2 on bad usage.
 pub fn main() -> ExitCode {
@@ -29,17 +29,41 @@ pub fn main() -> ExitCode {
         std::panic::set_hook(Box::new(|_| ()));
     }
     remove_on_signals();
-    let result = crate::util::error::catch_panic(|| match arguments.command {
-        Some(Command::Embed(embed)) => embed::run(&embed),
-        Some(Command::Transform(transform)) => transform::run(&transform),
-        Some(Command::Inspect(inspect)) => inspect::run(&inspect),
+    let Err(error) = crate::util::error::catch_panic(|| run(arguments)) else { return ExitCode::SUCCESS };
+    crate::util::error::print(&error);
+    ExitCode::from(if matches!(error, Error::Setting(_)) { 2 } else { 1 })
+}
+
+/// Runs a command line in this process. `words` are the arguments after the program's name.
+#[cfg(all(test, feature = "gui"))]
+pub fn run_words(words: &[&str]) -> Result<()> {
+    run(Arguments::try_parse_from([&["umapscope"], words].concat()).unwrap())
+}
+
+/// The options that the window is started with, given these arguments.
+#[cfg(all(test, feature = "gui"))]
+pub fn launch_options_of(words: &[&str]) -> Result<crate::app::LaunchOptions> {
+    window::launch_options(Arguments::try_parse_from([&["umapscope"], words].concat()).unwrap())
+}
+
+fn run(arguments: Arguments) -> Result<()> {
+    match arguments.command {
+        Some(Command::Embed(flags)) => embed::run(&flags),
+        Some(Command::Export(flags)) => export::run(&flags),
+        Some(Command::Transform(flags)) => transform::run(&flags),
+        Some(Command::Inspect(flags)) => inspect::run(&flags),
         Some(Command::Devices) => print(&devices::describe()),
         Some(Command::Completions { shell }) => print(&completions(shell)),
         None => window(arguments),
-    });
-    let Err(error) = result else { return ExitCode::SUCCESS };
-    crate::util::error::print(&error);
-    ExitCode::from(if matches!(error, Error::Setting(_)) { 2 } else { 1 })
+    }
+}
+
+/// Prints every failed output but the last, which it returns.
+fn finish(outputs: Outputs) -> Result<()> {
+    let mut failures = outputs.into_failures();
+    let last = failures.pop();
+    failures.iter().for_each(crate::util::error::print);
+    last.map_or(Ok(()), Err)
 }
 
 fn completions(shell: clap_complete::Shell) -> String {
@@ -50,15 +74,7 @@ fn completions(shell: clap_complete::Shell) -> String {
 
 #[cfg(feature = "gui")]
 fn window(arguments: Arguments) -> Result<()> {
-    let settings = arguments.run.settings(None)?;
-    let (means, state_folder) = (arguments.run.device.means()?, crate::project::state_folder());
-    crate::app::run(crate::app::LaunchOptions {
-        file: arguments.file,
-        settings,
-        device_options: means,
-        raw_text: arguments.raw_text,
-        state_folder,
-    })
+    crate::app::run(window::launch_options(arguments)?)
 }
 
 #[cfg(not(feature = "gui"))]

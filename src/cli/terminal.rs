@@ -21,6 +21,13 @@ impl Terminal {
         Self { bar: ProgressBar::new(STEPS).with_style(style), warnings: Warnings::default() }
     }
 
+    pub fn warn_of(&self, notes: &[String]) {
+        for note in notes {
+            self.warn(note.clone());
+        }
+    }
+
+    /// Prints a line that the report does not keep.
     pub fn say(&self, line: &str) {
         // A closed stderr must not stop the work.
         let _ = self.bar.suspend(|| writeln!(std::io::stderr(), "{line}"));

@@ -1,4 +1,4 @@
-//! `umapscope transform`.
+//! `umapscope transform`: places new rows on a saved map.
 
 use std::io::Write;
 use std::time::Instant;
@@ -6,7 +6,7 @@ use std::time::Instant;
 use serde_json::json;
 
 use super::args::Transform;
-use super::outputs::{Output, Outputs};
+use super::finish;
 use super::terminal::Terminal;
 use crate::gpu::{Device, Gpu};
 use crate::project::{Model, OutputKind};
@@ -17,16 +17,16 @@ use crate::util::error::{Error, Result};
 use crate::util::files::{SourceFiles, atomic};
 use crate::util::progress::{Monitor, Stage};
 use crate::util::text::counted;
+use crate::workflow::{self, InputFiles, Outputs};
 
 pub fn run(flags: &Transform) -> Result<()> {
-    let (started, means, reading) =
-        (Instant::now(), flags.device.means()?, flags.reading.over(ReadOptions::default()));
+    let started = Instant::now();
+    let device_options = flags.device.options()?;
+    let reading = flags.reading.applied_to(ReadOptions::default());
     let sources = SourceFiles::of([&flags.project, &flags.file].into_iter().chain(&reading.metadata));
-    let named = [(OutputKind::Map, Some(&flags.output)), (OutputKind::Report, flags.report.as_ref())];
-    let planned = named
-        .into_iter()
-        .filter_map(|(kind, path)| Some(Output { kind, path: path?.clone(), sources: sources.clone() }));
-    let mut outputs = Outputs::check(planned.collect(), false)?;
+    let asked = [(OutputKind::Map, Some(&flags.output)), (OutputKind::Report, flags.report.as_ref())];
+    let mut outputs =
+        Outputs::check(&asked, InputFiles { data: sources.clone(), settings: Vec::new() }, false)?;
 
     let terminal = Terminal::new();
     let load = || -> Result<_> {
@@ -35,25 +35,28 @@ pub fn run(flags: &Transform) -> Result<()> {
         Ok((model, table, started.elapsed().as_secs_f64()))
     };
     let (loaded, opened) = std::thread::scope(|scope| {
-        let opening = scope.spawn(|| Device::open(means));
+        let opening = scope.spawn(|| Device::open(device_options));
         (load(), opening.join().map_err(|_| Error::Internal("the device's thread stopped".into())))
     });
     let (model, table, load_seconds) = loaded?;
-    // The places come from the project, so the export is as private as that, too.
+    // The positions come from the project, so the export is as private as that, too.
     let table = Table { sources: sources.clone(), ..Table::clone(&table) };
     Export::check_room(&table, flags.contents.get(), &flags.output)?;
-    table.notes.iter().for_each(|note| terminal.warn(note.clone()));
+    terminal.warn_of(&table.notes);
 
     let attempt = |gpu: Option<&Gpu>| {
         terminal.progress(Stage::Device, 0.0)?;
-        gpu.into_iter().try_for_each(|gpu| model.compile(gpu))?;
+        if let Some(gpu) = gpu {
+            model.compile(gpu)?;
+        }
         let ready_seconds = started.elapsed().as_secs_f64();
         Ok((model.place(&table, gpu, &terminal)?, gpu.map(|gpu| gpu.name.clone()), ready_seconds))
     };
     let (placed, adapter, ready_seconds) = opened?.run(|message| terminal.warn(message), attempt)?;
     placed.notes.iter().cloned().chain(placed.far_warning()).for_each(|note| terminal.warn(note));
-    let exported =
-        outputs.write(OutputKind::Map, |path| placed.export(&table, path, flags.contents.get(), &terminal));
+    let exported = outputs.write(OutputKind::Map, |path| {
+        workflow::export_placed_rows(&table, &placed, flags.contents.get(), path, &terminal)
+    });
     let exported = exported.unwrap_or_default();
     if let Some(loss) = exported.loss {
         outputs.fail(Error::Data(loss));
@@ -84,5 +87,5 @@ pub fn run(flags: &Transform) -> Result<()> {
         placed.seconds,
         outputs.written()
     ));
-    outputs.finish()
+    finish(outputs)
 }

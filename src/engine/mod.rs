@@ -6,6 +6,7 @@
 //! `Task` and `BackgroundValue` run other work in the background, each on a thread of its own.
 
 mod background;
+mod shared_gpu;
 mod task;
 #[cfg(test)]
 mod tests;
@@ -20,10 +21,11 @@ use std::thread::JoinHandle;
 use parking_lot::{Condvar, Mutex};
 
 pub use self::background::BackgroundValue;
+use self::shared_gpu::SharedGpu;
 pub use self::task::Task;
 pub use self::timeline::{Frame, Timeline};
 use crate::features::{Features, RecipeConfig};
-use crate::gpu::{DeviceOptions, Gpu};
+use crate::gpu::DeviceOptions;
 use crate::table::Table;
 use crate::umap::{Fit, FitPlan, Params};
 use crate::util::error::{Error, Result};
@@ -84,8 +86,7 @@ struct Mailbox {
     next: Mutex<Option<Message>>,
     /// Notified when `next` is set.
     filled: Condvar,
-    /// The worker's GPU, which other background work may share.
-    gpu: Mutex<Option<Gpu>>,
+    gpu: SharedGpu,
 }
 
 /// The handle to the worker thread.
@@ -126,9 +127,8 @@ impl Engine {
         self.send(Message::Stop);
     }
 
-    /// The worker's GPU. `None` on the CPU back end, before the GPU has been opened, and after it has failed.
-    pub fn gpu(&self) -> Option<Gpu> {
-        self.mailbox.gpu.lock().clone()
+    pub fn shared_gpu(&self) -> SharedGpu {
+        self.mailbox.gpu.clone()
     }
 
     /// The next event, if one is waiting.

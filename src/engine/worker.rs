@@ -55,7 +55,7 @@ pub fn serve(channel: &Channel, pool: &rayon::ThreadPool, options: DeviceOptions
         // If this fails, the first run meets the same failure, and recovers from it.
         let _ = catch_panic(|| umap::compile(gpu, expected_params));
     }
-    *channel.mailbox.gpu.lock() = device.gpu().cloned();
+    channel.mailbox.gpu.replace(device.gpu().cloned());
     let mut worker = Worker { device_seconds: started.elapsed().as_secs_f64(), cache: Vec::new() };
     loop {
         match channel.wait_for_message() {
@@ -133,7 +133,7 @@ impl Worker {
         device.run(
             |message| channel.send(monitor.run, RunEvent::Recovery(message)),
             |gpu| {
-                let previous_gpu = std::mem::replace(&mut *channel.mailbox.gpu.lock(), gpu.cloned());
+                let previous_gpu = channel.mailbox.gpu.replace(gpu.cloned());
                 let is_same_device = match (&previous_gpu, gpu) {
                     (Some(previous_gpu), Some(gpu)) => previous_gpu.is_same_device(gpu),
                     (None, None) => true,

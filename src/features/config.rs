@@ -1,10 +1,12 @@
 //! What the user decides about features. Everything left at `auto` is decided when the recipe is fitted.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::linalg::RowMap;
-use crate::table::{Column, ColumnKind, Role, Table};
+use crate::table::{Column, ColumnId, ColumnKind, Role, Table};
 use crate::util::error::{Error, Result};
 
 #[derive(
@@ -41,6 +43,7 @@ pub enum MissingPolicy {
     Fail,
 }
 
+/// How one column is used.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ColumnConfig {
     /// One of the column's `possible_kinds`.
@@ -51,6 +54,7 @@ pub struct ColumnConfig {
     pub weight: f64,
 }
 
+/// How a table's columns become features.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RecipeConfig {
     pub scale: Scale,
@@ -59,6 +63,9 @@ pub struct RecipeConfig {
     pub pca: Option<usize>,
     /// One for each of the table's columns.
     pub columns: Vec<ColumnConfig>,
+    /// Whether the features were listed in full, as by `--columns`. Saved settings then keep a later file's other
+    /// columns out of the features.
+    pub lists_all_features: bool,
     pub scope: RowScope,
 }
 
@@ -70,7 +77,7 @@ pub struct RowScope {
     pub scaled_on: RowMap,
 }
 
-/// `Choices` as flags and settings files give them: by name, and only in part.
+/// A `RecipeConfig` as flags and settings files give it: by name, and only in part.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RecipeSettings {
@@ -107,27 +114,40 @@ impl RecipeConfig {
             missing: MissingPolicy::Impute,
             pca: None,
             columns,
+            lists_all_features: false,
             scope: RowScope::default(),
         }
     }
 
-    /// Label columns come after the table's own, and have no choice of their own.
-    pub fn of(&self, column: usize) -> ColumnConfig {
-        let label =
-            ColumnConfig { kind: ColumnKind::Category, role: Role::Label, scale: Scale::Auto, weight: 1.0 };
-        self.columns.get(column).copied().unwrap_or(label)
+    /// How the column with this index is used. Columns past the file's own are labels or scores.
+    pub fn of(&self, index: usize) -> ColumnConfig {
+        self.columns.get(index).copied().unwrap_or(ColumnConfig::LABEL)
     }
 
-    pub fn takes_for_categories(&self, table: &Table, column: usize) -> bool {
-        let (own, choice) = (&table.columns[column], self.columns.get(column));
-        choice.map_or(own.is_label(), |choice| own.holds_categories(choice.kind, choice.role))
+    pub fn column(&self, id: ColumnId) -> ColumnConfig {
+        match id {
+            ColumnId::Source(index) => self.of(index),
+            ColumnId::Label(_) | ColumnId::Score(_) => ColumnConfig::LABEL,
+        }
     }
 
+    /// Whether the column's values are shown as categories, and not as numbers.
+    pub fn takes_for_categories(&self, table: &Table, id: ColumnId) -> bool {
+        match id {
+            ColumnId::Source(index) => {
+                table.column(id).holds_categories(self.columns[index].kind, self.columns[index].role)
+            }
+            ColumnId::Label(_) => true,
+            ColumnId::Score(_) => false,
+        }
+    }
+
+    /// The indices of the columns that are features.
     pub fn features(&self) -> impl Iterator<Item = usize> + '_ {
         (0..self.columns.len()).filter(|&index| self.columns[index].role == Role::Feature)
     }
 
-    /// Whether both give the same matrix: they may differ in columns that neither uses.
+    /// Whether both recipes give the same matrix. They may differ in columns that neither uses.
     pub fn same_features(&self, other: &Self) -> bool {
         let alike = |(own, theirs): (&ColumnConfig, &ColumnConfig)| {
             own == theirs || (own.role != Role::Feature && theirs.role != Role::Feature)
@@ -137,21 +157,23 @@ impl RecipeConfig {
             && self.columns.iter().zip(&other.columns).all(alike)
     }
 
-    /// Spells out every role, so that replaying does not depend on guesses.
+    /// The recipe as settings. Every role is spelled out, so that replaying does not depend on guesses.
     pub fn named(&self, table: &Table) -> RecipeSettings {
-        let column = |(choice, column): (&ColumnConfig, &Column)| ColumnSettings {
+        let column = |(config, column): (&ColumnConfig, &Column)| ColumnSettings {
             name: column.name.clone(),
-            kind: Some(choice.kind).filter(|&kind| kind != column.kind),
-            role: Some(choice.role),
-            scale: Some(choice.scale).filter(|&scale| scale != Scale::Auto),
-            weight: Some(choice.weight).filter(|&weight| weight != 1.0),
+            kind: Some(config.kind).filter(|&kind| kind != column.kind),
+            role: Some(config.role),
+            scale: Some(config.scale).filter(|&scale| scale != Scale::Auto),
+            weight: Some(config.weight).filter(|&weight| weight != 1.0),
         };
         let columns = self.columns.iter().zip(&table.columns).map(column).collect();
         RecipeSettings {
             scale: self.scale,
             missing: self.missing,
             pca: self.pca,
-            only: None,
+            only: self
+                .lists_all_features
+                .then(|| self.features().map(|index| table.columns[index].name.clone()).collect()),
             exclude: Vec::new(),
             columns,
         }
@@ -176,64 +198,93 @@ impl RecipeSettings {
         }
     }
 
-    /// The same, less what they say of `dropped` columns. One that `only` asks for stays, and so is an error.
+    /// These settings, less what they say of `dropped` columns. A dropped column that `only` asks for stays, and so
+    /// is reported as missing.
     pub fn without(&self, dropped: &[String]) -> Self {
-        let mut choices = self.clone();
-        choices.columns.retain(|column| !dropped.contains(&column.name));
-        choices.exclude.retain(|name| !dropped.contains(name));
-        choices
+        let mut settings = self.clone();
+        settings.columns.retain(|column| !dropped.contains(&column.name));
+        settings.exclude.retain(|name| !dropped.contains(name));
+        settings
     }
 
-    /// These choices over the table's guesses.
+    /// These settings, laid over the table's guesses. Fails if one of them cannot be applied.
     pub fn resolve(&self, table: &Table) -> Result<RecipeConfig> {
-        let mut choices = RecipeConfig {
+        let (recipe, problems) = self.resolve_where_possible(table);
+        problems.into_iter().next().map_or(Ok(recipe), Err)
+    }
+
+    /// These settings, laid over the table's guesses, and an error for each one that had to be left out.
+    pub fn resolve_where_possible(&self, table: &Table) -> (RecipeConfig, Vec<Error>) {
+        let mut recipe = RecipeConfig {
             scale: self.scale,
             missing: self.missing,
             pca: self.pca,
             ..RecipeConfig::guessed(table)
         };
-        let places: std::collections::HashMap<&str, usize> =
+        let mut problems = Vec::new();
+        let indices: HashMap<&str, usize> =
             table.columns.iter().map(|column| column.name.as_str()).zip(0..).collect();
-        let find = |name: &str| places.get(name).map_or_else(|| table.find(name), |&place| Ok(place));
-        for named in &self.columns {
+        let find = |name: &str| indices.get(name).map_or_else(|| table.find(name), |&index| Ok(index));
+
+        for settings in &self.columns {
             // A column that plays no part may be absent from the next file.
-            if named.role.is_some_and(|role| role != Role::Feature)
-                && !places.contains_key(named.name.as_str())
-            {
+            let is_unused = settings.role.is_some_and(|role| role != Role::Feature);
+            if is_unused && !indices.contains_key(settings.name.as_str()) {
                 continue;
             }
-            let place = find(&named.name)?;
-            let (column, choice) = (&table.columns[place], &mut choices.columns[place]);
-            let kind = named.kind.unwrap_or(column.kind);
-            if !column.possible_kinds().contains(&kind) {
-                return Err(Error::Data(format!(
-                    "\"{}\" is of kind {}, and cannot be taken as {kind}",
-                    column.name, column.kind
-                )));
-            }
-            *choice = ColumnConfig {
-                kind,
-                role: named.role.unwrap_or(choice.role),
-                scale: named.scale.unwrap_or_default(),
-                weight: named.weight.unwrap_or(1.0),
-            };
+            let applied = find(&settings.name)
+                .and_then(|index| settings.apply(&table.columns[index], &mut recipe.columns[index]));
+            problems.extend(applied.err());
         }
+
+        let mut find_all = |names: &[String]| -> Vec<usize> {
+            names.iter().filter_map(|name| find(name).map_err(|error| problems.push(error)).ok()).collect()
+        };
         if let Some(only) = &self.only {
-            choices
-                .columns
-                .iter_mut()
-                .filter(|choice| choice.role == Role::Feature)
-                .for_each(|choice| choice.role = Role::Ignored);
-            for name in only {
-                choices.columns[find(name)?].role = Role::Feature;
+            let listed = find_all(only);
+            // If no name is right, the guessed features are of more use than none.
+            if only.is_empty() || !listed.is_empty() {
+                recipe.lists_all_features = true;
+                recipe.columns.iter_mut().for_each(ColumnConfig::exclude);
+            }
+            for index in listed {
+                recipe.columns[index].role = Role::Feature;
             }
         }
-        for name in &self.exclude {
-            let choice = &mut choices.columns[find(name)?];
-            if choice.role == Role::Feature {
-                choice.role = Role::Ignored;
-            }
+        for index in find_all(&self.exclude) {
+            recipe.columns[index].exclude();
         }
-        Ok(choices)
+        (recipe, problems)
+    }
+}
+
+impl ColumnConfig {
+    const LABEL: Self =
+        Self { kind: ColumnKind::Category, role: Role::Label, scale: Scale::Auto, weight: 1.0 };
+
+    /// Takes the column out of the features. Any other role stays.
+    fn exclude(&mut self) {
+        if self.role == Role::Feature {
+            self.role = Role::Ignored;
+        }
+    }
+}
+
+impl ColumnSettings {
+    fn apply(&self, column: &Column, config: &mut ColumnConfig) -> Result<()> {
+        let kind = self.kind.unwrap_or(column.kind);
+        if !column.possible_kinds().contains(&kind) {
+            return Err(Error::Data(format!(
+                "\"{}\" is of kind {}, and cannot be taken as {kind}",
+                column.name, column.kind
+            )));
+        }
+        *config = ColumnConfig {
+            kind,
+            role: self.role.unwrap_or(config.role),
+            scale: self.scale.unwrap_or_default(),
+            weight: self.weight.unwrap_or(1.0),
+        };
+        Ok(())
     }
 }

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::Bounds;
 use crate::linalg::{Matrix, squared_distance};
@@ -14,8 +13,7 @@ const STRIP_HEIGHT: f32 = 0.15;
 const MIN_POINTS_PER_TASK: usize = 1 << 14;
 
 /// The user's choice of which components of a map to show, and from which direction.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Camera {
     /// The components of the map that are shown as x, y and depth.
     pub axes: [usize; 3],

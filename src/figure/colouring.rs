@@ -84,7 +84,7 @@ impl Colouring {
         let rows = &config.scope.rows;
         if config.takes_for_categories(table, field.column) {
             let label_colours = if let ColourSource::Values(colours) = source { Some(colours) } else { None };
-            let categories = table.columns[field.column].categories()?;
+            let categories = table.column(field.column).categories()?;
             Ok(Self::of_categories(field, table.field_name(field), &categories, rows, label_colours))
         } else {
             Self::of_numbers(table, field, rows, options, source)
@@ -113,7 +113,7 @@ impl Colouring {
         };
         let bar = scale.as_ref().map(|scale| {
             let [low, middle, high] =
-                scale.rounded_ticks().map(|tick| table.columns[field.column].format_number(tick));
+                scale.rounded_ticks().map(|tick| table.column(field.column).format_number(tick));
             let [clips_low, clips_high] = scale.is_clipped;
             let low = if clips_low { format!("≤ {low}") } else { low };
             let high = if clips_high { format!("≥ {high}") } else { high };

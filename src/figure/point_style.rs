@@ -1,7 +1,5 @@
 //! The size, opacity and colour of points, which are the same in the window and in a figure.
 
-use serde::{Deserialize, Serialize};
-
 use super::ColourScaleOptions;
 use super::palette::{self, Rgb};
 use crate::analysis::Selection;
@@ -14,7 +12,7 @@ pub type PointColour = [u8; 4];
 pub type Bounds = [(f32, f32); 2];
 
 /// The user's settings for drawing points.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PointStyle {
     /// A factor on the automatic size, which depends on the number of points.
     pub point_size: f32,

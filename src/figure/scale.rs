@@ -1,11 +1,9 @@
 //! Maps numbers to positions on a colour ramp: linearly or logarithmically, with optional clipping of outliers.
 
-use serde::{Deserialize, Serialize};
-
 use super::palette::Ramp;
 
 /// The user's settings for colouring by a number.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct ColourScaleOptions {
     /// The percentage of rows at each end that share the end's colour.
     pub clip: f64,

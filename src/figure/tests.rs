@@ -13,7 +13,7 @@ fn figure(rows: usize, classes: [&str; 2], position_of: impl Fn(usize) -> [f32; 
     let colouring = Colouring::new(
         &table,
         &RecipeConfig::guessed(&table),
-        Field::whole(0),
+        Field::whole(crate::table::ColumnId::Source(0)),
         ColourScaleOptions::default(),
         ColourSource::Usual,
     )

@@ -4,11 +4,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{AddedTable, Document, LabelColumn, Map, Pin, RunConfig, Subset};
+use super::{AddedTable, Document, LabelColumn, Map, MapNotes, Pin, RunConfig, Subset};
 use crate::analysis::Selection;
 use crate::features::{ColumnConfig, RecipeConfig, RowScope};
 use crate::linalg::{Matrix, RowMap};
-use crate::table::{Categories, Field, Role, RowMoves, Table};
+use crate::table::{Categories, ColumnId, Field, Role, RowMoves, Table};
 use crate::umap::external::{ExternalInputs, FromFile, NeighborLists, Target};
 use crate::util::error::Result;
 use crate::util::same::Same;
@@ -24,10 +24,11 @@ impl Document {
             old.columns.iter().map(|column| &column.name).zip(0..).collect();
         let old_index_of: Vec<Option<usize>> =
             new.columns.iter().map(|column| old_indices.get(&column.name).copied()).collect();
-        document.move_fields(|column| match column.checked_sub(old.columns.len()) {
-            // Label and score columns are numbered after the table's columns.
-            Some(offset) => Some(new.columns.len() + offset),
-            None => old_index_of.iter().position(|&index| index == Some(column)),
+        document.replace_columns(|column| match column {
+            ColumnId::Source(old) => {
+                old_index_of.iter().position(|&index| index == Some(old)).map(ColumnId::Source)
+            }
+            ColumnId::Label(_) | ColumnId::Score(_) => Some(column),
         });
         let guessed = RecipeConfig::guessed(new).columns;
         for config in document.setups_mut() {
@@ -76,6 +77,12 @@ impl Document {
         for AddedTable { table, .. } in &mut document.added {
             *table = Same::new(table.without(names)?);
         }
+        for map in document.maps_mut() {
+            let MapNotes { remarks, warnings } = Arc::make_mut(&mut map.notes);
+            for notes in [remarks, warnings] {
+                notes.retain(|note| !names.iter().any(|name| note.contains(name)));
+            }
+        }
         let remaining = table.without(names)?;
         let document = document.with_columns_of(table, &remaining);
         Ok((remaining, document))
@@ -110,7 +117,10 @@ impl Document {
         }
         for labels in &mut document.labels {
             let codes = moves.apply(labels.categories.codes.iter().copied(), Categories::MISSING);
-            *labels = Arc::new(LabelColumn::with_colours(labels.name.clone(), labels.values(), codes));
+            *labels = Arc::new(LabelColumn {
+                number: labels.number,
+                ..LabelColumn::with_colours(labels.name.clone(), labels.values(), codes)
+            });
         }
         let query = Arc::make_mut(&mut document.query);
         let picked =
@@ -132,7 +142,7 @@ impl RunConfig {
     fn has_target_among(&self, table: &Table, names: &[String]) -> bool {
         let Some(target) = &self.external.target else { return false };
         // A target that is a vector component, such as a gene, has another name than its column.
-        let column_of = |field: Field| &table.columns[field.column].name;
+        let column_of = |field: Field| &table.column(field.column).name;
         names.contains(table.find_field(&target.name).map_or(&target.name, column_of))
     }
 }
@@ -186,6 +196,8 @@ impl RowMover<'_> {
                 RowMap::Only(rows.into())
             },
             disconnected: disconnected.into(),
+            // A note may name rows by their old numbers.
+            notes: Arc::default(),
             ..map.clone()
         })
     }

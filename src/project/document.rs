@@ -1,41 +1,41 @@
-//! Everything that a user has made of a table. It is cheap to copy, for undoing and for saving.
+//! Everything that a user has made of a table. A document is cheap to clone, for undoing and for saving.
 
 use std::sync::Arc;
-
-use serde::{Deserialize, Serialize};
 
 use super::{LabelColumn, Map, PlacedRows, RunConfig};
 use crate::analysis::Query;
 use crate::analysis::reliability::PointScore;
 use crate::figure::palette::Ramp;
 use crate::figure::{Bounds, Camera, ColourSource, Colouring, PointStyle};
-use crate::linalg::Matrix;
-use crate::table::{Column, Field, Table};
-use crate::util::choice::Choice;
+use crate::linalg::{Matrix, RowMap};
+use crate::table::{Column, ColumnId, Field, Table};
 use crate::util::error::Result;
 use crate::util::same::Same;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Document {
-    /// The whole table first. A level comes after its parent.
+    /// The whole table first. Every other subset comes after its parent.
     pub subsets: Vec<Subset>,
-    /// The one on show.
+    /// The index of the subset on show.
     pub subset: usize,
     pub pins: Vec<Pin>,
     pub labels: Vec<Arc<LabelColumn>>,
     pub added: Vec<AddedTable>,
+    /// The selection, as the user asked for it.
     pub query: Arc<Query>,
     pub view: ViewState,
 }
 
-/// The whole table, or a part that was drilled into.
+/// The whole table, or a part of it that was drilled into, with its map.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Subset {
     pub name: String,
+    /// The index of the subset that this one was drilled from.
     pub parent: Option<usize>,
+    /// The current settings. Their recipe's scope holds the subset's rows.
     pub config: Arc<RunConfig>,
     pub map: Option<Map>,
-    /// Whether it was left while a run was under way, which must then be made again.
+    /// Whether a run with the current settings is wanted and has not ended. It starts again when the subset is shown.
     pub is_due: bool,
 }
 
@@ -43,36 +43,37 @@ pub struct Subset {
 #[derive(Clone, Debug, PartialEq)]
 pub struct AddedTable {
     pub table: Same<Table>,
-    /// The positions of the last map that it was placed on, and its places there.
+    /// The positions of the last map that the table was placed on, and its rows on that map.
     pub placed: Option<(Same<Matrix>, Same<PlacedRows>)>,
 }
 
+/// A map that the user has kept, to compare with or to come back to.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pin {
     pub name: String,
     pub map: Map,
 }
 
-/// Its fields are of the table's own columns, then the label columns, then one for each `Measure`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// How the map is shown.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct ViewState {
     pub coloured_by: Option<Field>,
-    /// The column whose values are written on the map.
+    /// The field whose values are written on the map.
     pub named_by: Option<Field>,
     pub look: PointStyle,
     /// The part of the map in view, if the user has chosen one.
     pub bounds: Option<Bounds>,
-    /// The pin that is shown beside the map.
+    /// The index of the pin that is shown beside the map.
     pub beside: Option<usize>,
-    #[serde(default)]
     pub tears: bool,
-    #[serde(default)]
     pub sight: Camera,
 }
 
 impl AddedTable {
+    /// The table's rows on the map with these positions, if that is the map that they were last placed on.
     pub fn placed_on(&self, positions: &Arc<Matrix>) -> Option<&Same<PlacedRows>> {
-        self.placed.as_ref().filter(|(on, _)| Arc::ptr_eq(&on.0, positions)).map(|(_, placed)| placed)
+        let (map_positions, placed) = self.placed.as_ref()?;
+        (*map_positions == Same::of(positions)).then_some(placed)
     }
 }
 
@@ -85,129 +86,165 @@ impl Document {
             labels: Vec::new(),
             added: Vec::new(),
             query: Arc::default(),
-            view: ViewState { coloured_by: table.evident_label().map(Field::whole), ..ViewState::default() },
+            view: ViewState {
+                coloured_by: table.evident_label().map(|index| table.field_at(index)),
+                ..ViewState::default()
+            },
         }
     }
 
-    pub fn setup(&self) -> &Arc<RunConfig> {
-        &self.subsets[self.subset].config
+    /// The subset on show.
+    pub fn shown(&self) -> &Subset {
+        &self.subsets[self.subset]
     }
 
-    /// The settings of every level, and those that each map was made with.
+    pub fn shown_mut(&mut self) -> &mut Subset {
+        &mut self.subsets[self.subset]
+    }
+
+    /// The settings of the subset on show.
+    pub fn setup(&self) -> &Arc<RunConfig> {
+        &self.shown().config
+    }
+
+    /// The table rows of the subset on show.
+    pub fn rows(&self) -> &RowMap {
+        &self.setup().recipe.scope.rows
+    }
+
+    /// Whether there are pins, drilled maps or added rows.
+    pub fn has_more_maps_or_rows(&self) -> bool {
+        !self.pins.is_empty() || self.subsets.len() > 1 || !self.added.is_empty()
+    }
+
+    /// The settings of every subset, and those that each map was made with.
     pub fn setups(&self) -> impl Iterator<Item = &Arc<RunConfig>> {
         let maps =
-            self.subsets.iter().flat_map(|level| &level.map).chain(self.pins.iter().map(|pin| &pin.map));
-        self.subsets.iter().map(|level| &level.config).chain(maps.map(|map| &map.config))
+            self.subsets.iter().flat_map(|subset| &subset.map).chain(self.pins.iter().map(|pin| &pin.map));
+        self.subsets.iter().map(|subset| &subset.config).chain(maps.map(|map| &map.config))
     }
 
     pub(super) fn setups_mut(&mut self) -> impl Iterator<Item = &mut Arc<RunConfig>> {
-        let of_levels = self.subsets.iter_mut().flat_map(|Subset { config: setup, map, .. }| {
-            std::iter::once(setup).chain(map.as_mut().map(|map| &mut map.config))
+        let of_subsets = self.subsets.iter_mut().flat_map(|Subset { config, map, .. }| {
+            std::iter::once(config).chain(map.as_mut().map(|map| &mut map.config))
         });
-        of_levels.chain(self.pins.iter_mut().map(|pin| &mut pin.map.config))
+        of_subsets.chain(self.pins.iter_mut().map(|pin| &mut pin.map.config))
     }
 
+    pub(super) fn maps_mut(&mut self) -> impl Iterator<Item = &mut Map> {
+        self.subsets
+            .iter_mut()
+            .flat_map(|subset| &mut subset.map)
+            .chain(self.pins.iter_mut().map(|pin| &mut pin.map))
+    }
+
+    /// `table` with the document's label columns appended.
     pub fn labelled(&self, table: &Table) -> Table {
-        table.with_more(
-            self.labels.iter().map(|labels| Column::of_labels(&labels.name, labels.categories.clone())),
-        )
+        let column = |labels: &Arc<LabelColumn>| {
+            (ColumnId::Label(labels.number), Column::of_labels(&labels.name, labels.categories.clone()))
+        };
+        table.with_more(self.labels.iter().map(column))
     }
 
-    /// Which label column a field is, if any.
+    /// The index among `labels` of the field's column, if that is a label column.
     pub fn label_place(&self, field: Field) -> Option<usize> {
-        field.column.checked_sub(self.setup().recipe.columns.len()).filter(|&place| place < self.labels.len())
+        self.labels.iter().position(|labels| field.column == ColumnId::Label(labels.number))
     }
 
-    pub fn label_field(&self, place: usize) -> Field {
-        Field::whole(self.setup().recipe.columns.len() + place)
+    /// The field of the label column with this index.
+    pub fn label_field(&self, index: usize) -> Field {
+        Field::whole(ColumnId::Label(self.labels[index].number))
     }
 
-    pub fn measure_of(&self, field: Field) -> Option<PointScore> {
-        PointScore::ALL.iter().copied().find(|&measure| self.measure_field(measure) == field)
-    }
-
-    pub fn measure_field(&self, measure: PointScore) -> Field {
-        self.label_field(self.labels.len() + measure as usize)
-    }
-
-    /// Those that the view and the filters use.
+    /// The fields that the view and the filters use.
     pub fn fields(&self) -> impl Iterator<Item = Field> {
-        self.query
-            .filters
-            .iter()
-            .map(|filter| filter.field)
-            .chain(self.view.coloured_by)
-            .chain(self.view.named_by)
+        let filtered = self.query.filters.iter().map(|filter| filter.field);
+        filtered.chain(self.view.coloured_by).chain(self.view.named_by)
     }
 
-    /// `table` has the field's column.
+    /// The colours of the rows by `field`, which `table` must have.
     pub fn colouring(&self, table: &Table, field: Field) -> Result<Colouring> {
-        let paint = match (self.label_place(field), self.measure_of(field)) {
-            (Some(place), _) => ColourSource::Values(&self.labels[place].colours),
-            (_, Some(PointScore::Trustworthiness)) => {
+        let source = match (self.label_place(field), PointScore::of_field(field)) {
+            (Some(index), _) => ColourSource::Values(&self.labels[index].colours),
+            (None, Some(PointScore::NeighborsKept)) => {
+                ColourSource::Ramp(Ramp::Alarm { at_high: false }, [0.0, 1.0])
+            }
+            (None, Some(PointScore::Trustworthiness)) => {
                 ColourSource::Ramp(Ramp::Alarm { at_high: false }, [0.8, 1.0])
             }
-            (_, Some(measure)) => {
-                ColourSource::Ramp(Ramp::Alarm { at_high: measure == PointScore::Instability }, [0.0, 1.0])
+            (None, Some(PointScore::Instability)) => {
+                ColourSource::Ramp(Ramp::Alarm { at_high: true }, [0.0, 1.0])
             }
-            _ => ColourSource::Usual,
+            (None, None) => ColourSource::Usual,
         };
-        Colouring::new(table, &self.setup().recipe, field, self.view.look.scale, paint)
+        Colouring::new(table, &self.setup().recipe, field, self.view.look.scale, source)
     }
 
-    /// From the whole table down to `level`.
-    pub fn path_to(&self, level: usize) -> Vec<usize> {
+    /// The indices of the subsets from the whole table down to `subset`.
+    pub fn path_to(&self, subset: usize) -> Vec<usize> {
         let mut path: Vec<usize> =
-            std::iter::successors(Some(level), |&level| self.subsets[level].parent).collect();
+            std::iter::successors(Some(subset), |&index| self.subsets[index].parent).collect();
         path.reverse();
         path
     }
 
-    /// Drops the level on show with all below it, for its parent.
+    /// Removes the subset on show with all that were drilled from it, and shows its parent.
     pub fn remove_level(&mut self) {
         let shown = self.subset;
         self.remove_levels(|index, _| index == shown);
     }
 
-    /// Drops the levels for which `is_gone` is true, with all below them. The whole table always stays.
-    pub(super) fn remove_levels(&mut self, is_gone: impl Fn(usize, &Subset) -> bool) {
-        let stays =
-            |&level: &usize| !self.path_to(level)[1..].iter().any(|&own| is_gone(own, &self.subsets[own]));
+    /// Removes the subsets for which `is_removed` is true, with all that were drilled from them. The whole table stays.
+    pub(super) fn remove_levels(&mut self, is_removed: impl Fn(usize, &Subset) -> bool) {
+        let stays = |&subset: &usize| {
+            !self.path_to(subset)[1..].iter().any(|&index| is_removed(index, &self.subsets[index]))
+        };
         let kept: Vec<usize> = (0..self.subsets.len()).filter(stays).collect();
         let shown = self.path_to(self.subset).into_iter().rfind(stays).unwrap_or(0);
-        let moved = |level: usize| kept.partition_point(|&other| other < level);
-        let level = |&old: &usize| Subset {
-            parent: self.subsets[old].parent.map(moved),
+        let new_index = |old: usize| kept.partition_point(|&other| other < old);
+        let moved = |&old: &usize| Subset {
+            parent: self.subsets[old].parent.map(new_index),
             ..self.subsets[old].clone()
         };
-        (self.subsets, self.subset) = (kept.iter().map(level).collect(), moved(shown));
+        self.subsets = kept.iter().map(moved).collect();
+        self.subset = new_index(shown);
     }
 
-    pub fn add_labels(&mut self, labels: LabelColumn) {
-        let first_measure = self.label_field(self.labels.len()).column;
-        self.labels.push(Arc::new(labels));
-        self.move_fields(|column| Some(column + usize::from(column >= first_measure)));
+    /// Replaces the label column with this index, or adds a new one, and returns its field.
+    pub fn put_labels(&mut self, index: Option<usize>, labels: LabelColumn) -> Field {
+        match index {
+            Some(index) => {
+                self.labels[index] = Arc::new(LabelColumn { number: self.labels[index].number, ..labels })
+            }
+            None => {
+                let number = self.labels.iter().map(|other| other.number + 1).max().unwrap_or(0);
+                self.labels.push(Arc::new(LabelColumn { number, ..labels }));
+            }
+        }
+        self.label_field(index.unwrap_or(self.labels.len() - 1))
     }
 
-    pub fn remove_labels(&mut self, place: usize) {
-        let gone = self.label_field(place).column;
-        self.labels.remove(place);
-        self.move_fields(|column| (column != gone).then(|| column - usize::from(column > gone)));
+    pub fn remove_labels(&mut self, index: usize) {
+        let removed = self.label_field(index).column;
+        self.labels.remove(index);
+        self.replace_columns(|column| (column != removed).then_some(column));
     }
 
-    /// Whatever used a column that is gone lets go of it.
-    pub(super) fn move_fields(&mut self, new_place: impl Fn(usize) -> Option<usize>) {
-        let moved = |field: Field| Some(Field { column: new_place(field.column)?, ..field });
-        (self.view.coloured_by, self.view.named_by) =
-            (self.view.coloured_by.and_then(moved), self.view.named_by.and_then(moved));
-        Arc::make_mut(&mut self.query)
-            .filters
-            .retain_mut(|filter| moved(filter.field).map(|field| filter.field = field).is_some());
+    /// Points the view and the filters to other columns. Whatever used a column that has no replacement lets go of it.
+    pub(super) fn replace_columns(&mut self, replacement: impl Fn(ColumnId) -> Option<ColumnId>) {
+        let replaced = |field: Field| Some(Field { column: replacement(field.column)?, ..field });
+        self.view.coloured_by = self.view.coloured_by.and_then(replaced);
+        self.view.named_by = self.view.named_by.and_then(replaced);
+        Arc::make_mut(&mut self.query).filters.retain_mut(|filter| {
+            let Some(field) = replaced(filter.field) else { return false };
+            filter.field = field;
+            true
+        });
     }
 
-    pub fn remove_pin(&mut self, place: usize) {
-        self.pins.remove(place);
+    pub fn remove_pin(&mut self, index: usize) {
+        self.pins.remove(index);
         self.view.beside =
-            self.view.beside.filter(|&pin| pin != place).map(|pin| pin - usize::from(pin > place));
+            self.view.beside.filter(|&pin| pin != index).map(|pin| pin - usize::from(pin > index));
     }
 }

@@ -12,6 +12,8 @@ pub const MAX_LABELS: usize = 1000;
 /// A column of labels, each with a colour. An edit returns a new column, which leaves the old one for undo.
 #[derive(Clone, Debug, PartialEq)]
 pub struct LabelColumn {
+    /// The number in the column's `ColumnId`, which `Document::put_labels` gives it.
+    pub number: usize,
     pub name: String,
     /// The labels in the order in which they were made. Every label has at least one row.
     pub categories: Arc<Categories>,
@@ -57,7 +59,13 @@ impl LabelColumn {
         for code in &mut codes {
             *code = new_codes[unlabelled.min(*code as usize)];
         }
-        Self { name, categories: Arc::new(Categories { names, counts, codes }), colours, resolution: None }
+        Self {
+            number: 0,
+            name,
+            categories: Arc::new(Categories { names, counts, codes }),
+            colours,
+            resolution: None,
+        }
     }
 
     pub(super) fn values(&self) -> Vec<(String, Rgb)> {

@@ -1,8 +1,6 @@
-//! A map as it is kept: its positions, and where they came from.
+//! A map in a document: its positions, and how they were made.
 
 use std::sync::Arc;
-
-use serde::{Deserialize, Serialize};
 
 use super::RunConfig;
 use crate::features::{Features, Recipe};
@@ -12,66 +10,85 @@ use crate::umap::external::Target;
 use crate::umap::{Fit, Network};
 use crate::util::error::Result;
 use crate::util::same::Same;
+use crate::util::text::recall_sentence;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Map {
-    /// What it was made with.
+    /// The settings that the map was made with.
     pub config: Arc<RunConfig>,
     pub origin: MapOrigin,
     pub positions: Arc<Matrix>,
+    /// The table rows that `positions` holds.
     pub rows: RowMap,
+    /// The fitted recipe, which turns new rows into features. A map that came with its file has none.
     pub recipe: Option<Arc<Recipe>>,
     /// The table rows that had no edge, rising.
     pub disconnected: Arc<[u32]>,
-    /// Of a finished parametric map.
+    /// The trained network, if the map is parametric and finished.
     pub network: Option<Arc<Network>>,
+    pub notes: Arc<MapNotes>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+/// The sentences that the user was shown about a run. They stay with its map.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct MapNotes {
+    /// What the recipe did, and how good an approximate search was.
+    pub remarks: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub enum MapOrigin {
-    /// As `embed` makes it.
+    /// A whole run from the start, as `embed` makes it.
     Fresh,
-    /// That, turned to match another map.
+    /// A fresh map, rotated to match another.
     Turned,
+    /// A map that was continued from the previous layout.
     Continued,
+    /// An epoch before the last.
     Unfinished,
-    /// The table's own coordinates; holds their names.
+    /// Coordinates that the table came with. The text names their columns.
     File(String),
 }
 
 impl Map {
-    /// With no recipe, no network and no disconnected row.
-    pub fn new(setup: Arc<RunConfig>, origin: MapOrigin, positions: Arc<Matrix>, rows: RowMap) -> Self {
+    /// A map with no recipe, no network and no disconnected row.
+    pub fn new(config: Arc<RunConfig>, origin: MapOrigin, positions: Arc<Matrix>, rows: RowMap) -> Self {
         Self {
-            config: setup,
+            config,
             origin,
             positions,
             rows,
             recipe: None,
             disconnected: Arc::default(),
             network: None,
+            notes: Arc::default(),
         }
     }
 
-    pub fn fresh(setup: Arc<RunConfig>, features: &Features, fit: &Fit) -> Self {
+    pub fn fresh(config: Arc<RunConfig>, features: &Features, fit: &Fit) -> Self {
         Self {
             recipe: Some(features.recipe.clone()),
             disconnected: fit.disconnected.clone(),
             network: fit.network.clone(),
-            ..Self::new(setup, MapOrigin::Fresh, Arc::new(fit.map.clone()), features.rows.clone())
+            notes: Arc::new(MapNotes {
+                remarks: features.notes.iter().cloned().chain(fit.recall.map(recall_sentence)).collect(),
+                warnings: Vec::new(),
+            }),
+            ..Self::new(config, MapOrigin::Fresh, Arc::new(fit.map.clone()), features.rows.clone())
         }
     }
 
-    /// The target that shaped it.
+    /// The target that shaped the map.
     pub fn target(&self) -> Option<&Same<Target>> {
         self.config.external.target.as_ref().filter(|_| !matches!(self.origin, MapOrigin::File(_)))
     }
 
-    /// For an export, if it has such rows. With a set_op_mix_ratio of 0, rows alone were asked for.
+    /// The exported column that marks disconnected rows, if there are any. With a `set_op_mix_ratio` of 0 such rows are
+    /// expected, and are not marked.
     pub fn disconnected_column(&self, table_rows: usize) -> Result<Option<Column>> {
-        let is_due = !self.disconnected.is_empty() && self.config.params.set_op_mix_ratio > 0.0;
-        is_due
+        let is_needed = !self.disconnected.is_empty() && self.config.params.set_op_mix_ratio > 0.0;
+        is_needed
             .then(|| Column::of_flags("disconnected", &self.disconnected, &self.rows, table_rows))
             .transpose()
     }

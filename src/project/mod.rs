@@ -23,7 +23,7 @@ pub use self::document::{AddedTable, Document, Pin, Subset, ViewState};
 pub use self::file::{EXTENSION, Project, SaveOutcome, is_project, settings_in, user_work_in};
 pub use self::history::History;
 pub use self::labels::{LabelColumn, MAX_LABELS};
-pub use self::map::{Map, MapOrigin};
+pub use self::map::{Map, MapNotes, MapOrigin};
 pub use self::model::Model;
 pub use self::network_file::NETWORK_EXTENSION;
 pub use self::output_kind::OutputKind;

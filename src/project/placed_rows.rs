@@ -1,18 +1,10 @@
-//! New rows with their places.
+//! The rows of another table, placed on a finished map.
 
-use std::collections::HashSet;
-use std::path::Path;
 use std::sync::Arc;
 
 use crate::features::Recipe;
 use crate::linalg::{Matrix, RowMap};
-use crate::table::write::{Export, ExportContents, Exported};
-use crate::table::{Column, Table};
-use crate::util::error::Result;
-use crate::util::progress::Monitor;
 use crate::util::text::{counted, grouped, listed};
-
-const FAR_COLUMN: &str = "far_from_training";
 
 /// Another table's rows on a map.
 pub struct PlacedRows {
@@ -42,34 +34,5 @@ impl PlacedRows {
                 listed(far.iter().map(|row| row + 1))
             )
         })
-    }
-
-    /// As `Export::write`.
-    pub fn export(
-        &self,
-        table: &Table,
-        path: &Path,
-        contents: ExportContents,
-        monitor: &dyn Monitor,
-    ) -> Result<Exported> {
-        let far = self
-            .far
-            .as_ref()
-            .map(|far| Column::of_flags(FAR_COLUMN, far, &self.rows, table.rows))
-            .transpose()?;
-        let used: HashSet<&String> =
-            self.recipe.iter().flat_map(|recipe| &recipe.features).map(|feature| &feature.column).collect();
-        let features: Vec<usize> =
-            (0..table.columns.len()).filter(|&index| used.contains(&table.columns[index].name)).collect();
-        Export {
-            table,
-            map: &self.positions,
-            mapped: &self.rows,
-            selection: None,
-            contents,
-            measures: far.as_slice(),
-            features: &features,
-        }
-        .write(path, monitor)
     }
 }

@@ -171,7 +171,8 @@ fn stand_in_table(table: &Table, names: &[String], rows: usize) -> Table {
 
 /// The document of an autosave, carried over to the current contents of its data file.
 pub struct Recovered {
-    pub project: Project,
+    pub table: Arc<Table>,
+    pub document: Document,
     /// Whether the data file has changed since the autosave was written.
     pub has_source_changed: bool,
     /// How many rows had a label and are no longer in the file.
@@ -266,7 +267,8 @@ impl RecoveryFile {
         Ok(Recovered {
             has_source_changed,
             labelled_rows_lost: document.labelled_rows_lost(&moves),
-            project: Project { table: Arc::new(table), work: Some(document.with_rows_moved(&moves)) },
+            table: Arc::new(table),
+            document: document.with_rows_moved(&moves),
         })
     }
 

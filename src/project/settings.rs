@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::features::{ColumnSettings, RecipeSettings};
+use crate::features::RecipeSettings;
 use crate::table::external_inputs::ExternalInputSettings;
 use crate::table::{Role, read};
 use crate::umap::Params;
@@ -22,7 +22,8 @@ pub struct Settings {
     pub umap: Params,
     pub reading: read::ReadOptions,
     pub recipe: RecipeSettings,
-    pub given: ExternalInputSettings,
+    #[serde(rename = "given")]
+    pub external: ExternalInputSettings,
 }
 
 impl Default for Settings {
@@ -32,7 +33,7 @@ impl Default for Settings {
             umap: Params::default(),
             reading: read::ReadOptions::default(),
             recipe: RecipeSettings::default(),
-            given: ExternalInputSettings::default(),
+            external: ExternalInputSettings::default(),
         }
     }
 }
@@ -43,18 +44,35 @@ impl Settings {
         self.recipe.validate()
     }
 
-    /// Whether the recipe names the target as a feature too.
-    pub fn keeps_target(&self) -> bool {
-        let Some(target) = &self.given.target else { return false };
-        let is_feature = |column: &&ColumnSettings| column.role == Some(Role::Feature);
-        let spelled_out = self.recipe.columns.iter().filter(is_feature).map(|column| &column.name);
-        self.recipe.only.iter().flatten().chain(spelled_out).any(|name| name == target)
+    /// Whether the recipe asks for this column as a feature by name.
+    pub fn names_as_feature(&self, name: &str) -> bool {
+        let is_listed = self.recipe.only.iter().flatten().any(|listed| listed == name);
+        is_listed
+            || self
+                .recipe
+                .columns
+                .iter()
+                .any(|column| column.name == name && column.role == Some(Role::Feature))
+    }
+
+    /// Stops asking for this column as a feature. Saved settings name every feature, and did not know that one would
+    /// later be dropped or made the target.
+    pub fn forget_feature(&mut self, name: &str) {
+        if let Some(only) = &mut self.recipe.only {
+            only.retain(|listed| listed != name);
+        }
+        for column in self.recipe.columns.iter_mut().filter(|column| column.name == name) {
+            column.role.take_if(|role| *role == Role::Feature);
+        }
     }
 
     fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
-        [&mut self.reading.metadata, &mut self.given.neighbors, &mut self.given.start].into_iter().flatten()
+        [&mut self.reading.metadata, &mut self.external.neighbors, &mut self.external.start]
+            .into_iter()
+            .flatten()
     }
 
+    /// A relative path in the file is taken from the file's folder.
     pub fn load(path: &Path) -> Result<Self> {
         let text = std::fs::read_to_string(path).map_err(|error| Error::read(path, error))?;
         let table: toml::Table = toml::from_str(&text).map_err(|error| Error::read(path, error))?;
@@ -67,12 +85,13 @@ impl Settings {
             ));
         }
         let mut settings: Self = toml::from_str(&text).map_err(|error| Error::read(path, error))?;
-        settings.paths_mut().for_each(|own| *own = path.with_file_name("").join(&own));
+        settings.paths_mut().for_each(|input| *input = path.with_file_name("").join(&input));
         Ok(settings)
     }
 
+    /// Paths are written relative to the file's folder, so that a copy of the folder uses its own files.
     pub fn save(&self, path: &Path, sources: &SourceFiles) -> Result<()> {
-        if let Some(lacking) = self.given.paths().find(|given| !given.exists()) {
+        if let Some(lacking) = self.external.paths().find(|input| !input.exists()) {
             let reason = format!(
                 "the map was given {}, which is not there; a project keeps a copy, and settings cannot",
                 lacking.display()
@@ -80,11 +99,18 @@ impl Settings {
             return Err(Error::write(path, reason));
         }
         let mut settings = self.clone();
-        // A relative path in the file is taken from the file's folder, not from the working one.
-        for own in settings.paths_mut() {
-            *own = std::path::absolute(&own)?;
+        let folder = real_folder_of(path)?;
+        for input in settings.paths_mut() {
+            let real = real_folder_of(input)?.join(input.file_name().unwrap_or_default());
+            *input = pathdiff::diff_paths(&real, &folder).unwrap_or(real);
         }
         let text = toml::to_string(&settings).map_err(|error| Error::write(path, error))?;
         atomic::replace(path, sources, |out| Ok(out.write_all(text.as_bytes())?))
     }
+}
+
+/// The folder that holds a file, with links resolved, since `..` in a relative path follows the real folders.
+fn real_folder_of(path: &Path) -> Result<PathBuf> {
+    let folder = std::path::absolute(path)?.with_file_name("");
+    Ok(folder.canonicalize().unwrap_or(folder))
 }

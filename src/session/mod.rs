@@ -1,294 +1,248 @@
-//! One open table, and what the user has done with it. Commands change `work`; `follow` then brings
-//! everything that depends on it up to date, in the background.
+//! One open table with its `Document`, and all that is computed from the two. Nothing here draws, so a session can
+//! be driven without a window.
+//!
+//! A front sends commands (`edit`, `change_view`, `control_playback`), calls `update` once a frame, and reads the
+//! rest. No call waits for a long computation: `update` starts work in the background and takes in its results.
 
-mod adding;
-mod checker;
-mod clusterer;
-mod comparing;
-pub mod display_frame;
-mod drilling;
-mod dropping;
-mod errand;
-mod explainer;
-mod finder;
-mod focus;
-mod giving;
-mod grounding;
-mod keeper;
-mod labelling;
-mod lens;
-mod painter;
-pub mod playback;
-pub mod projector;
-mod rereading;
-mod running;
-mod scorer;
-mod selecting;
-mod sweep;
-mod undoing;
+mod added_rows;
+mod autosave;
+mod clusters;
+mod command;
+mod context;
+pub mod derived;
+mod display;
+mod display_frame;
+mod edit;
+mod opening;
+mod projector;
+mod run;
+mod runner;
+mod tables;
+#[cfg(test)]
+mod tests;
+mod view;
 
 use std::path::PathBuf;
-use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Instant;
 
-use self::adding::Adder;
-use self::checker::Checker;
-pub use self::checker::{AttributionScope, SEEDS};
-use self::clusterer::Clusterer;
-use self::comparing::Beside;
-pub use self::comparing::PinEdit;
-use self::display_frame::DisplayFrame;
-use self::errand::Job;
-use self::explainer::Explainer;
-pub use self::finder::Charts;
-use self::finder::Finder;
-use self::focus::Focus;
-use self::giving::Outdated;
-use self::grounding::GraphCache;
-use self::keeper::Autosaver;
-pub use self::keeper::Revision;
-pub use self::labelling::LabelEdit;
-use self::lens::Lens;
-use self::painter::Painter;
-use self::playback::{Run, RunStatus};
-use self::projector::Projector;
-pub use self::running::SLIDER_NEIGHBORS;
-use self::scorer::Scorer;
-pub use self::sweep::{Sweep, SweepGrid};
-use self::undoing::UndoStep;
+use self::added_rows::AddedRows;
+use self::autosave::Autosaver;
+pub use self::autosave::Revision;
+use self::clusters::ClusterSearch;
+pub use self::command::{DocumentCommand, LabelEdit, PinEdit, PlaybackCommand, ViewCommand};
+pub use self::context::{Context, Message};
+use self::derived::{Derived, Inputs};
+pub use self::display::AddedMarker;
+pub use self::display_frame::DisplayFrame;
+pub use self::edit::SettingsFollowUp;
+use self::edit::UndoStep;
+use self::opening::Origin;
+pub use self::opening::{Loaded, OpenRequest};
+pub use self::run::{EpochCount, Run, RunStatus};
+use self::runner::Runner;
+pub use self::runner::SLIDER_NEIGHBORS;
+use self::tables::Tables;
+pub use self::view::Pane;
+use self::view::TransientView;
 use crate::analysis::Selection;
-use crate::app::OpenRequest;
-use crate::app::notices::Notices;
-use crate::engine::{Engine, Task, WakeCallback};
+use crate::engine::RunEvent;
 use crate::features::RecipeConfig;
-use crate::figure::{Figure, PageOptions};
 use crate::linalg::RowMap;
-use crate::project::{Document, History, Map, Project, RunConfig, Settings};
-use crate::table::external_inputs::ExternalInputSettings;
-use crate::table::read::{self, TableSource};
-use crate::table::{Field, StoredMap, Table};
+use crate::project::{Document, History, Project, Settings};
+use crate::table::Table;
+use crate::table::read::TableSource;
 use crate::umap::Params;
-use crate::umap::external::ExternalInputs;
-
-/// One of the two maps that can be shown side by side.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Pane {
-    Main,
-    Beside,
-}
+use crate::util::error::Result;
+use crate::util::files::SourceFiles;
+use crate::workflow::{self, InputFiles};
 
 pub struct Session {
-    pub source: TableSource,
-    /// The user's overrides; the table knows what was really used.
-    pub reading: read::ReadOptions,
-    /// As it was read.
-    pub source_table: Arc<Table>,
-    /// With the label columns after its own.
-    pub table: Arc<Table>,
-    /// With a column for each `Measure` after those. Any field of the view or of a filter is in this one.
-    pub measured: Arc<Table>,
-    /// The map of the level on show is the run's, and only `snapshot` has it up to date.
+    /// Where the table came from.
+    pub origin: Origin,
+    /// Everything that a project saves. It always holds the newest map.
     pub document: Document,
     pub history: History<UndoStep>,
-    pub run: Run,
-    /// The last picture stays until a new run has one.
-    pub picture: Option<DisplayFrame>,
-    /// The answer to the work's query.
-    pub selection: Arc<Selection>,
-    pub finder: Finder,
-    pub explainer: Explainer,
-    pub painter: Painter,
-    pub grounding: GraphCache,
-    pub focus: Focus,
-    pub lens: Lens,
-    pub checker: Checker,
-    pub scorer: Scorer,
-    pub clusterer: Clusterer,
-    pub sweep: Sweep,
-    pub adder: Adder,
-    pub keeper: Autosaver,
-    pub errand: Option<Job>,
-    pub wake: WakeCallback,
-    beside: Beside,
-    last_request: Instant,
-    flattener: Projector,
-    coordinates_task: Option<Task<Map>>,
-    pub giving_task: Option<Task<(ExternalInputs, bool)>>,
-    outdated_target: Outdated,
-    engine: Rc<Engine>,
+    pub tables: Tables,
+    /// The part of the view that a project does not save.
+    pub view: TransientView,
+    /// The run of the subset on show, and its playback.
+    pub runner: Runner,
+    pub derived: Derived,
+    pub added_rows: AddedRows,
+    pub cluster_search: ClusterSearch,
+    pub autosaver: Autosaver,
+    pub context: Context,
 }
 
 impl Session {
-    pub fn open(
-        opening: OpenRequest,
-        Project { table, work }: Project,
-        engine: &Rc<Engine>,
-        wake: &WakeCallback,
-        state_folder: Option<PathBuf>,
-        notices: &mut Notices,
-    ) -> Self {
-        let OpenRequest { source, settings, .. } = opening;
-        let (is_new, keeps_target) = (work.is_none(), settings.keeps_target());
-        let work = work.unwrap_or_else(|| {
-            let choices =
-                settings.recipe.without(&settings.reading.drop).resolve(&table).unwrap_or_else(|error| {
-                    notices.fail(&error);
-                    RecipeConfig::guessed(&table)
-                });
-            Document::new(&table, Arc::new(RunConfig::new(settings.umap, choices)), None)
-        });
-        let mut session = Self {
-            keeper: Autosaver::new(&source, table.stamp, state_folder),
-            source,
-            reading: settings.reading,
-            table: Arc::new(work.labelled(&table)),
+    /// A session that shows nothing yet.
+    fn new(origin: Origin, table: Arc<Table>, document: Document, context: Context) -> Self {
+        Self {
+            autosaver: Autosaver::new(&origin, table.stamp, context.state_folder.clone()),
             history: History::for_rows(table.rows),
-            run: Run::idle(work.setup().clone(), RunStatus::Stopped),
-            picture: None,
-            selection: Arc::new(Selection::none_of(table.rows)),
-            finder: Finder::default(),
-            explainer: Explainer::new(&work.setup().recipe),
-            painter: Painter::default(),
-            measured: table.clone(),
-            grounding: GraphCache::default(),
-            focus: Focus::default(),
-            lens: Lens::default(),
-            checker: Checker::default(),
-            scorer: Scorer::default(),
-            clusterer: Clusterer::default(),
-            sweep: Sweep::default(),
-            errand: None,
-            wake: wake.clone(),
-            beside: Beside::default(),
-            last_request: Instant::now(),
-            adder: Adder::default(),
-            flattener: Projector::default(),
-            giving_task: None,
-            outdated_target: Outdated::default(),
-            coordinates_task: None,
-            engine: engine.clone(),
-            source_table: table,
-            document: work,
-        };
-        session.join_measures();
-        match StoredMap::find(&session.source_table).filter(|_| is_new) {
-            _ if is_new && settings.given != ExternalInputSettings::default() => {
-                session.give(settings.given, ExternalInputs::default(), keeps_target)
-            }
-            Some(axes) => session.show_coordinates(axes),
-            None => session.show_level(),
+            view: TransientView::default(),
+            runner: Runner::new(document.setup().clone()),
+            derived: Derived::new(table.rows),
+            added_rows: AddedRows::default(),
+            cluster_search: ClusterSearch::default(),
+            tables: Tables::new(table, &document),
+            origin,
+            document,
+            context,
         }
-        session
+    }
+
+    /// Takes in finished background work, and starts what is needed next. Each step reads only the results of the
+    /// steps before it.
+    pub fn update(&mut self) {
+        // First, the work that ends in a change to the document.
+        self.handle_engine_events();
+        self.finish_runner_tasks();
+        self.runner.retune_if_due(&mut self.document, &self.tables, &self.context);
+        self.runner.store_map(&mut self.document);
+        self.update_added_rows();
+        self.update_clusters();
+
+        // Then the values that score the map. Scores are columns, so the tables follow them.
+        let needs_graph = self.cluster_search.resolution().is_some();
+        let inputs = Inputs::new(&self.document, &self.tables, &self.view, &self.runner, &self.context);
+        self.derived.update_scores(&inputs, needs_graph);
+        self.refresh_tables();
+
+        // Then the values that are shown, which can be of any column.
+        let inputs = Inputs::new(&self.document, &self.tables, &self.view, &self.runner, &self.context);
+        self.derived.update_display(&inputs);
+
+        self.autosaver.update(&self.origin, self.tables.source(), &self.document, &self.context);
+    }
+
+    fn handle_engine_events(&mut self) {
+        while let Some((run_id, event)) = self.context.engine.poll() {
+            match event {
+                RunEvent::Recovery(message) => self.context.alert(message),
+                event if self.run().id == Some(run_id) => self.handle_run_event(event),
+                event => {
+                    let inputs =
+                        Inputs::new(&self.document, &self.tables, &self.view, &self.runner, &self.context);
+                    if let Some(warning) = self.derived.handle_job_event(&inputs, run_id, event) {
+                        self.runner.add_warning(warning);
+                    }
+                }
+            }
+        }
+    }
+
+    fn handle_run_event(&mut self, event: RunEvent) {
+        let run = self.runner.run();
+        if let (RunEvent::Ended(Ok(outcome)), Some(features)) = (&event, &run.features) {
+            self.derived.graph.keep_from_run(run.config.clone(), features.clone(), &outcome.fit);
+            self.autosaver.note_finished_run();
+        }
+        self.runner.handle_event(event, &mut self.document);
+    }
+
+    fn refresh_tables(&mut self) {
+        self.tables.update(&self.document, self.derived.point_scores.columns());
+    }
+
+    /// The table with its label columns.
+    pub fn table(&self) -> &Arc<Table> {
+        self.tables.labelled()
+    }
+
+    pub fn run(&self) -> &Run {
+        self.runner.run()
+    }
+
+    /// The positions on screen. The last run's stay until a new run has an epoch to show.
+    pub fn frame(&self) -> Option<&DisplayFrame> {
+        self.runner.frame()
+    }
+
+    /// Whether the run is for the current settings, and has ended.
+    pub fn is_settled(&self) -> bool {
+        self.runner.is_settled()
+    }
+
+    pub fn selection(&self) -> &Arc<Selection> {
+        self.derived.query.selection()
     }
 
     pub fn params(&self) -> &Params {
         &self.document.setup().params
     }
 
-    pub fn choices(&self) -> &RecipeConfig {
+    pub fn recipe(&self) -> &RecipeConfig {
         &self.document.setup().recipe
     }
 
-    /// Those of the level on show.
+    /// The table rows of the subset on show.
     pub fn rows(&self) -> &RowMap {
-        &self.choices().scope.rows
+        self.document.rows()
     }
 
     pub fn row_count(&self) -> usize {
-        self.rows().count(self.table.rows)
+        self.rows().count(self.table().rows)
     }
 
+    /// The settings of the subset on show, as a settings file holds them.
     pub fn settings(&self) -> Settings {
-        Settings {
-            umap: self.params().clone(),
-            reading: self.reading.clone(),
-            recipe: self.choices().named(&self.table),
-            given: self.document.setup().external.named(),
-            ..Settings::default()
-        }
+        workflow::settings_of(self.document.setup(), self.tables.source(), &self.origin.reading)
     }
 
+    /// The name of the project's file, or else of the table.
     pub fn name(&self) -> String {
-        self.keeper
-            .project
-            .clone()
-            .map_or_else(|| self.table.name.clone(), |path| TableSource::File(path).name())
-    }
-
-    /// The title that a figure starts with.
-    pub fn title(&self) -> String {
-        match self.document.subset {
-            0 => self.table.name.clone(),
-            level => format!("{}, {}", self.table.name, self.document.subsets[level].name),
+        match self.autosaver.project_path() {
+            Some(path) => TableSource::File(path.into()).name(),
+            None => self.table().name.clone(),
         }
     }
 
-    /// The one whose epochs are on screen. It is the last run's until a new run has a picture.
-    pub fn shown_map(&self) -> Option<Map> {
-        self.run.map().or_else(|| self.document.subsets[self.document.subset].map.clone())
-    }
-
-    /// The work, with the run's map in it.
-    pub fn snapshot(&self) -> Document {
-        let mut work = self.document.clone();
-        let level = &mut work.subsets[work.subset];
-        level.map = self.run.map().or(level.map.take());
-        level.is_due |= self.run.is_working();
-        work
-    }
-
-    pub fn picture_in(&self, pane: Pane) -> Option<&DisplayFrame> {
-        match pane {
-            Pane::Main => self.picture.as_ref(),
-            Pane::Beside => self.beside.picture(),
+    /// The files that an output must not replace. A project may replace another project.
+    pub fn input_files(&self, is_for_project: bool) -> InputFiles {
+        let mut data = Project::sources(self.table(), &self.document);
+        if !is_for_project {
+            let project = SourceFiles::of(self.autosaver.project_path());
+            data = data.and(&self.table().sources).and(&project);
         }
+        InputFiles { data, settings: self.origin.settings_files.clone() }
     }
 
-    /// What is on screen.
-    pub fn figure(&self, page: PageOptions) -> Option<Figure> {
-        let picture = self.picture.as_ref()?;
-        Some(Figure {
-            page,
-            shaped_by: self.shown_map().and_then(|map| Some(map.target()?.name.clone())),
-            positions: picture.nearest_frame().positions.clone(),
-            styles: self.styles(picture),
-            legend: self
-                .lens_legend()
-                .or_else(|| self.painter.colouring().map(|colouring| colouring.legend.clone())),
-            names: self.painter.names(Pane::Main, &picture.rows).cloned(),
-            markers: self.markers().into_iter().map(|marker| marker.0).collect(),
-            look: self.document.view.look,
-            bounds: self.document.view.bounds,
-        })
+    pub fn is_unsaved(&self) -> bool {
+        self.autosaver.is_unsaved(&self.document)
     }
 
-    /// The table that a field's values depend on: editing labels must not have a gene read again.
-    fn table_of(&self, field: Field) -> &Arc<Table> {
-        [&self.source_table, &self.table]
-            .into_iter()
-            .find(|table| field.column < table.columns.len())
-            .unwrap_or(&self.measured)
+    #[cfg(test)]
+    pub fn is_autosaved(&self) -> bool {
+        self.autosaver.is_autosaved(&self.document)
     }
 
-    /// Takes in finished background work, and starts what is now needed.
-    pub fn follow(&mut self, notices: &mut Notices) {
-        self.follow_giving(notices);
-        self.follow_run(notices);
-        self.follow_added(notices);
-        self.follow_ground();
-        self.follow_clusters(notices);
-        self.follow_sweep();
-        self.follow_checks();
-        self.follow_scores();
-        self.follow_errands();
-        self.follow_query(notices);
-        self.follow_explanation();
-        self.follow_group();
-        self.follow_beside();
-        self.follow_colours(notices);
-        self.follow_focus();
-        self.follow_lens();
-        self.follow_autosave(notices);
+    /// Whether the user must be asked before the session is closed.
+    pub fn would_lose_work(&self) -> bool {
+        self.autosaver.would_lose_work(&self.document)
+    }
+
+    /// Writes the autosave at once, and returns its path. `None` if autosaving is off.
+    pub fn autosave_now(&mut self) -> Result<Option<PathBuf>> {
+        self.runner.store_map(&mut self.document);
+        self.autosaver.write_now(&self.origin, self.tables.source(), &self.document, &self.context)
+    }
+
+    /// Unsaved work that the user has not discarded stays in the autosave. Tells whether there was any.
+    pub fn close(mut self) -> Result<bool> {
+        if self.would_lose_work() {
+            return Ok(self.autosave_now()?.is_some());
+        }
+        self.autosaver.remove_autosave();
+        Ok(false)
+    }
+
+    /// Whether any background work is under way that will change what is shown.
+    #[cfg(test)]
+    pub fn is_working(&self) -> bool {
+        !self.is_settled()
+            || self.added_rows.is_working()
+            || self.cluster_search.resolution().is_some()
+            || self.derived.is_working()
     }
 }

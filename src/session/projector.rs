@@ -1,63 +1,61 @@
-//! Flattens pictures of other than two dimensions, so that all that draws and picks sees two.
+//! Projects maps of one, three or more dimensions onto two, so that drawing and picking only ever see two.
 
 use std::sync::Arc;
 
-use super::display_frame::DisplayFrame;
+use super::DisplayFrame;
 use crate::engine::Frame;
 use crate::figure::{Bounds, Camera, Projection};
 use crate::linalg::Matrix;
 
 #[derive(Clone)]
-struct ProjectedFrame {
-    whole: Arc<Matrix>,
+struct ProjectedEpoch {
+    unprojected: Arc<Matrix>,
     projection: Projection,
-    flat: Arc<Matrix>,
+    positions: Arc<Matrix>,
     extent: Bounds,
 }
 
-/// Keeps the last picture's frames, since a buffer is uploaded and an index built for each new one.
+/// Caches the last frame's two epochs, since every new matrix of positions is uploaded and indexed again.
 #[derive(Default)]
 pub struct Projector {
-    sight: Camera,
-    known: Vec<ProjectedFrame>,
+    camera: Camera,
+    cached: Vec<ProjectedEpoch>,
 }
 
 impl Projector {
-    pub fn flatten(&mut self, picture: DisplayFrame, sight: &Camera) -> DisplayFrame {
-        if std::mem::replace(&mut self.sight, *sight) != *sight || picture.dimensions() == 2 {
-            self.known.clear();
+    pub fn project(&mut self, frame: DisplayFrame, camera: &Camera) -> DisplayFrame {
+        if self.camera != *camera || frame.dimensions() == 2 {
+            self.camera = *camera;
+            self.cached.clear();
         }
-        if picture.dimensions() == 2 {
-            return picture;
+        if frame.dimensions() == 2 {
+            return frame;
         }
-        let [earlier, later] = picture.whole.each_ref().map(|whole| self.flattened(whole));
-        self.known = vec![earlier, later];
-        let frames = [0, 1].map(|side| Frame {
-            positions: self.known[side].flat.clone(),
-            extent: self.known[side].extent,
-            ..picture.frames[side]
+        let epochs = frame.unprojected.each_ref().map(|positions| self.project_epoch(positions));
+        let frames = [0, 1].map(|index| Frame {
+            positions: epochs[index].positions.clone(),
+            extent: epochs[index].extent,
+            ..frame.frames[index]
         });
-        DisplayFrame {
-            frames,
-            upcoming: None,
-            projection: self.known[picture.nearest()].projection,
-            ..picture
-        }
+        let projection = epochs[frame.nearest_index()].projection;
+        self.cached = epochs.into();
+        DisplayFrame { frames, upcoming: None, projection, ..frame }
     }
 
-    fn flattened(&mut self, whole: &Arc<Matrix>) -> ProjectedFrame {
-        if let Some(known) = self.known.iter().find(|known| Arc::ptr_eq(&known.whole, whole)) {
-            return known.clone();
+    fn project_epoch(&mut self, unprojected: &Arc<Matrix>) -> ProjectedEpoch {
+        if let Some(cached) = self.cached.iter().find(|cached| Arc::ptr_eq(&cached.unprojected, unprojected))
+        {
+            return cached.clone();
         }
-        let projection = Projection::new(&self.sight, whole);
-        let flat = projection.flattened(whole);
-        self.known
-            .push_mut(ProjectedFrame {
-                whole: whole.clone(),
-                projection,
-                extent: projection.extent(&flat),
-                flat,
-            })
-            .clone()
+        let projection = Projection::new(&self.camera, unprojected);
+        let positions = projection.flattened(unprojected);
+        let epoch = ProjectedEpoch {
+            unprojected: unprojected.clone(),
+            projection,
+            extent: projection.extent(&positions),
+            positions,
+        };
+        self.cached.push(epoch.clone());
+        epoch
     }
 }

@@ -13,6 +13,7 @@ mod categories;
 pub mod column;
 mod dropping;
 pub mod external_inputs;
+mod field;
 mod identity;
 mod on_disk;
 mod original;
@@ -25,6 +26,7 @@ pub mod write;
 
 pub use self::categories::Categories;
 pub use self::column::{Column, ColumnKind, Numbers};
+pub use self::field::{ColumnId, Field};
 pub use self::identity::{RowIdentity, RowMoves};
 pub use self::roles::Role;
 pub use self::stored_map::StoredMap;
@@ -42,7 +44,10 @@ pub struct Table {
     /// The size and modification time of the main file when it was read.
     pub stamp: FileStamp,
     pub rows: usize,
+    /// The file's columns, followed by any that `with_extra_columns` has appended.
     pub columns: Vec<Column>,
+    /// The ids of the appended columns.
+    pub extra_ids: Vec<ColumnId>,
     /// The guessed role of each column.
     pub roles: Vec<Role>,
     /// The options that the file was read with, guessed or set by the user. An option that does not apply to the
@@ -54,50 +59,20 @@ pub struct Table {
     pub notes: Vec<String>,
 }
 
-/// One value a row: a column, or one component of a vector column.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub struct Field {
-    pub column: usize,
-    pub component: Option<usize>,
-}
-
-impl Field {
-    /// The field of a column that is not a vector column.
-    pub fn whole(column: usize) -> Self {
-        Self { column, component: None }
-    }
-}
-
 impl Table {
     /// The index of the column called `name`. The error lists the names that exist.
     pub fn find(&self, name: &str) -> Result<usize> {
         find_column(&self.columns, name, &self.name)
     }
 
-    /// The field called `name`: a column, or a component of a vector column, such as a gene.
-    pub fn find_field(&self, name: &str) -> Result<Field> {
-        match self.fields_named(name).find(|&field| self.field_name(field) == name) {
-            Some(field) => Ok(field),
-            None => Err(Error::Data(format!(
-                "\"{}\" does not hold one value a row",
-                self.columns[self.find(name)?].name
-            ))),
-        }
-    }
-
-    /// Whether `field` exists in this table and holds one value a row.
-    pub fn has_field(&self, field: Field) -> bool {
-        self.columns.get(field.column).is_some_and(|column| match field.component {
-            Some(component) => column.kind == ColumnKind::Vector && component < column.width(),
-            None => !matches!(column.kind, ColumnKind::Vector | ColumnKind::Other),
-        })
-    }
-
-    /// A copy of the table with `columns` appended, each in the role of a label.
-    pub fn with_more(&self, columns: impl IntoIterator<Item = Column>) -> Self {
+    /// A copy of the table with label or score columns appended, each in the role of a label.
+    pub fn with_more(&self, columns: impl IntoIterator<Item = (ColumnId, Column)>) -> Self {
         let mut table = self.clone();
-        table.columns.extend(columns);
-        table.roles.resize(table.columns.len(), Role::Label);
+        for (id, column) in columns {
+            table.extra_ids.push(id);
+            table.columns.push(column);
+            table.roles.push(Role::Label);
+        }
         table
     }
 
@@ -140,33 +115,6 @@ impl Table {
     /// A name for a new column: `wanted`, with a suffix such as `_2` if that name is taken.
     pub fn free_name(&self, wanted: &str) -> String {
         read::free_name(wanted, &self.columns.iter().map(|column| column.name.clone()).collect())
-    }
-
-    /// The name under which the user sees `field`.
-    pub fn field_name(&self, field: Field) -> String {
-        let column = &self.columns[field.column];
-        field.component.map_or_else(|| column.name.clone(), |component| column.component_name(component))
-    }
-
-    /// The values of `field` as one number a row, NaN where it is missing. May read from disk.
-    pub fn numbers(&self, field: Field) -> Result<Vec<f64>> {
-        self.columns[field.column].numbers(field.component)
-    }
-
-    /// Every field whose name contains `search`, ignoring case. Whole columns come before components.
-    pub fn fields_named<'a>(&'a self, search: &str) -> impl Iterator<Item = Field> + 'a {
-        let columns = || self.columns.iter().enumerate();
-        let whole = columns()
-            .filter(|(_, column)| !matches!(column.kind, ColumnKind::Vector | ColumnKind::Other))
-            .map(|(index, _)| Field::whole(index));
-        let components =
-            columns().filter(|(_, column)| column.kind == ColumnKind::Vector).flat_map(|(index, column)| {
-                (0..column.width()).map(move |component| Field { column: index, component: Some(component) })
-            });
-        let search = search.to_lowercase();
-        whole.chain(components).filter(move |&field| {
-            search.is_empty() || self.field_name(field).to_lowercase().contains(&search)
-        })
     }
 
     /// The column that colours a new map: the one whose name or kind most suggests a class label.

@@ -46,10 +46,10 @@ impl StoredMap {
             };
             let two_columns = [["0", "1"], ["1", "2"], ["x", "y"]]
                 .into_iter()
-                .find_map(|[x, y]| Some([find_axis(x)?, find_axis(y)?].map(Field::whole)));
+                .find_map(|[x, y]| Some([find_axis(x)?, find_axis(y)?].map(|index| table.field_at(index))));
             two_columns.or_else(|| {
                 let column = find_axis("")?;
-                Some([0, 1].map(|axis| Field { column, component: Some(axis) }))
+                Some([0, 1].map(|axis| Field { column: table.id_at(column), component: Some(axis) }))
             })
         })
     }

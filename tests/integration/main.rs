@@ -7,5 +7,6 @@ mod faults;
 #[cfg(unix)]
 mod outputs;
 mod quality;
+mod saved_work;
 mod scores;
 mod shell;

@@ -67,7 +67,11 @@ impl Explanation {
                 }
                 _ => {
                     return column.visit_numbers(&check_cancelled, &|component, values| {
-                        let finding = NumberFinding::new(Field { column: index, component }, values, sides);
+                        let finding = NumberFinding::new(
+                            Field { column: table.id_at(index), component },
+                            values,
+                            sides,
+                        );
                         numbers.lock().extend(finding);
                         progress(1)
                     });

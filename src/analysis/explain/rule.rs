@@ -263,12 +263,12 @@ fn candidate_fields(
         }
     };
     let is_named =
-        |field: &Field| field.component.is_none() || table.columns[field.column].has_component_names();
+        |field: &Field| field.component.is_none() || table.column(field.column).has_component_names();
     let mut numeric: Vec<Field> = explanation
         .numbers
         .iter()
         .map(|finding| finding.field)
-        .filter(|field| is_usable(field.column))
+        .filter(|field| table.index_of(field.column).is_some_and(is_usable))
         .collect();
     if numeric.iter().any(is_named) {
         numeric.retain(is_named);
@@ -292,7 +292,7 @@ fn candidate_fields(
         let value =
             |&code: &u32| if (code as usize) < categories.names.len() { f64::from(code) } else { f64::NAN };
         Ok(CandidateField {
-            name: table.field_name(Field::whole(column)),
+            name: table.field_name(table.field_at(column)),
             values: categories.codes.iter().map(value).collect(),
             levels: Some(categories.names),
         })

@@ -59,7 +59,7 @@ fn genes_read_from_disk_give_the_same_findings_as_dense_columns() {
             assert_eq!(finding.auc, dense.auc);
             assert_eq!(finding.medians, dense.medians);
             assert_eq!(finding.histograms, dense.histograms);
-            genes += usize::from(table.columns[finding.field.column].name == "X");
+            genes += usize::from(table.column(finding.field.column).name == "X");
         }
     }
     assert!(genes > 0);
@@ -80,8 +80,9 @@ fn binning_a_long_column_stays_within_the_error_bound_for_any_distribution() {
         };
         let sparse: Vec<(u32, f64)> = (0..ROWS).map(|row| (row as u32, value(row))).collect();
         let all: Vec<f64> = sparse.iter().map(|&(_, value)| value).collect();
-        let [binned, exact] = [Numbers::All(&all), Numbers::Nonzero(&sparse)]
-            .map(|values| NumberFinding::new(Field::whole(0), values, &sides).unwrap());
+        let [binned, exact] = [Numbers::All(&all), Numbers::Nonzero(&sparse)].map(|values| {
+            NumberFinding::new(Field::whole(crate::table::ColumnId::Source(0)), values, &sides).unwrap()
+        });
         assert!((binned.auc - exact.auc).abs() <= value_counts::MAX_BINNING_ERROR, "shape {index}");
         assert!(
             (0..2).all(|side| (binned.medians[side] - exact.medians[side]).abs() < 1e-3),

@@ -10,7 +10,7 @@ use super::kd_tree::KdTree;
 use super::trustworthiness_term;
 use crate::analysis::NeighborGraph;
 use crate::linalg::{Matrix, squared_distance};
-use crate::table::Column;
+use crate::table::{Column, ColumnId, Field};
 use crate::umap::neighbors::DistanceIndex;
 use crate::util::choice::Choice;
 use crate::util::error::Result;
@@ -39,6 +39,19 @@ pub enum PointScore {
 }
 
 impl PointScore {
+    pub fn column_id(self) -> ColumnId {
+        ColumnId::Score(self as usize)
+    }
+
+    pub fn field(self) -> Field {
+        Field::whole(self.column_id())
+    }
+
+    /// The score that `field` is, if it is one.
+    pub fn of_field(field: Field) -> Option<Self> {
+        Self::ALL.iter().copied().find(|score| score.field() == field)
+    }
+
     /// Computes the score as a column with one value per table row, NaN for rows that are not on the map.
     /// `reruns` are maps of the same graph from other seeds, which only instability uses.
     pub fn column(

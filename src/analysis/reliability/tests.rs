@@ -230,7 +230,12 @@ fn columns_of_one_scale_give_no_warning_and_their_shares_match_the_definition() 
     }
     let (attributions, _) = drivers(&table, &graph, &[7], None).unwrap();
     for Attribution { field, share } in attributions {
-        assert!((share - contributions[field.column] / contributions.iter().sum::<f64>()).abs() < 1e-5);
+        assert!(
+            (share
+                - contributions[table.index_of(field.column).unwrap()] / contributions.iter().sum::<f64>())
+            .abs()
+                < 1e-5
+        );
     }
 }
 

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use eframe::App as _;
 use eframe::egui_wgpu::{RenderState, ScreenDescriptor, WgpuConfiguration};
 
-use super::command::Command;
+use super::command::{Command, DocumentCommand, PlaybackCommand};
 use super::map::plumbing::{clearing_pass, render_target};
 use super::{App, LaunchOptions};
 use crate::analysis::SetOperation;
@@ -17,9 +17,8 @@ use crate::features::Scale;
 use crate::gpu::Backend;
 use crate::linalg::Matrix;
 use crate::project::Settings;
-use crate::session::display_frame::DisplayFrame;
-use crate::session::playback::RunStatus;
-use crate::session::{Pane, Session};
+use crate::session::{DisplayFrame, OpenRequest, Pane, RunStatus, Session};
+use crate::table::read::TableSource;
 use crate::umap::Params;
 use crate::util::error::{Error, Result};
 
@@ -38,12 +37,12 @@ type Times = Vec<(String, Vec<Duration>)>;
 pub fn time_window(file: &Path) -> Result<Times> {
     let (mut window, mut times) = (Window::open(file)?, Times::new());
     window.settle()?;
-    window.until(Command::SkipToEnd, |session| !session.scorer.is_working());
-    window.app.apply(Command::PlayOrPause);
+    window.until(PlaybackCommand::SkipToEnd, |session| !session.derived.map_scores.is_working());
+    window.app.apply(PlaybackCommand::PlayOrPause);
     times.push(("the UI thread's work a frame, playing".into(), window.frames(230, |_| Vec::new())));
     window.settle()?;
 
-    let (picture, wake) = (window.picture()?, window.app.wake.clone());
+    let (picture, wake) = (window.picture()?, window.app.context.wake.clone());
     let [(left, right), (bottom, top)] = picture.extent();
     let on_map = |[x, y]: [f32; 2]| {
         [egui::remap(x, -1.0..=1.0, left..=right), egui::remap(y, -1.0..=1.0, bottom..=top)]
@@ -72,15 +71,19 @@ pub fn time_window(file: &Path) -> Result<Times> {
     let mut waits = Vec::new();
     let lasso = |_| {
         // The same rows again would be no change.
-        window.app.apply(Command::ClearSelection);
+        window.app.apply(DocumentCommand::ClearSelection);
         let started = Instant::now();
-        window.app.apply(Command::Lasso(Pane::Main, (0..200).map(corner).collect(), SetOperation::Replace));
+        window.app.apply(DocumentCommand::Lasso(
+            Pane::Main,
+            (0..200).map(corner).collect(),
+            SetOperation::Replace,
+        ));
         let took = started.elapsed() + window.frame(Vec::new());
-        while window.session().is_ok_and(|session| session.explainer.explanation.is_working()) {
+        while window.session().is_ok_and(|session| session.derived.explanation.is_working()) {
             window.frames(1, |_| Vec::new());
         }
         waits.push(started.elapsed());
-        window.until(Command::SkipToEnd, |session| !session.checker.group.is_working());
+        window.until(PlaybackCommand::SkipToEnd, |session| !session.derived.checks.is_cohesion_working());
         took
     };
     times.push(("a lasso of 200 corners, and its frame".into(), (0..9).map(lasso).collect()));
@@ -88,7 +91,7 @@ pub fn time_window(file: &Path) -> Result<Times> {
     checks::time(&mut window, &mut times)?;
     workbench::time(&mut window, &mut times)?;
 
-    if matches!(window.session()?.run.status, RunStatus::Done { adapter: None, .. })
+    if matches!(window.session()?.run().status, RunStatus::Done { adapter: None, .. })
         && picture.len() > CPU_TUNING_ROWS
     {
         return Ok(times);
@@ -148,12 +151,13 @@ impl Window {
                 .map_err(|error| Error::Gpu(error.to_string()))?;
         let (egui, mut settings) = (egui::Context::default(), Settings::default());
         settings.recipe.scale = Scale::None;
-        let app = App::on(
+        let app = App::with_renderer(
             egui.clone(),
             &gpu,
             LaunchOptions {
-                file: Some(file.into()),
+                first_request: Some(OpenRequest::new(TableSource::File(file.into()), settings.clone())),
                 settings,
+                settings_file: None,
                 device_options: Backend::Auto.into(),
                 raw_text: false,
                 state_folder: None,
@@ -168,32 +172,32 @@ impl Window {
     }
 
     fn picture(&self) -> Result<DisplayFrame> {
-        self.session()?.picture.clone().ok_or_else(|| Error::Internal("there is no map".into()))
+        self.session()?.frame().cloned().ok_or_else(|| Error::Internal("there is no map".into()))
     }
 
     /// Waits for the end of the run, and shows it.
     fn settle(&mut self) -> Result<()> {
         let is_done = |session: &Session| {
-            session.is_settled() && !session.painter.is_working() && session.picture.is_some()
+            session.is_settled() && !session.derived.colours.is_working() && session.frame().is_some()
         };
         while !self.session().is_ok_and(is_done) {
-            match (&self.app.failed, self.session().map(|session| &session.run.status)) {
+            match (&self.app.failed_load, self.session().map(|session| &session.run().status)) {
                 (Some((_, error)), _) | (_, Ok(RunStatus::Failed(error))) => return Err(error.clone()),
                 _ => std::thread::sleep(Duration::from_millis(20)),
             }
             self.frame(Vec::new());
         }
-        self.app.apply(Command::SkipToEnd);
+        self.app.apply(PlaybackCommand::SkipToEnd);
         self.frames(10, |_| Vec::new());
         Ok(())
     }
 
     fn tune(&mut self, params: Params) -> Result<Duration> {
         let started = Instant::now();
-        self.app.apply(Command::Tune(params));
+        self.app.apply(DocumentCommand::SetParams(params));
         self.frame(Vec::new());
-        while self.session()?.run.picture().is_none_or(|picture| picture.frames[1].epoch == 0) {
-            if let RunStatus::Failed(error) = &self.session()?.run.status {
+        while self.session()?.run().epoch_count().computed == 0 {
+            if let RunStatus::Failed(error) = &self.session()?.run().status {
                 return Err(error.clone());
             }
             std::thread::sleep(Duration::from_millis(1));
@@ -203,7 +207,7 @@ impl Window {
         self.settle().map(|()| waited)
     }
 
-    fn until(&mut self, command: Command, is_done: impl Fn(&Session) -> bool) -> Duration {
+    fn until(&mut self, command: impl Into<Command>, is_done: impl Fn(&Session) -> bool) -> Duration {
         let started = Instant::now();
         self.app.apply(command);
         self.frame(Vec::new());

@@ -4,10 +4,9 @@ use std::path::Path;
 
 use egui::{RichText, Ui};
 
-use crate::app::command::Command;
+use crate::app::command::{Command, CommandUi, PlaybackCommand};
 use crate::app::style;
-use crate::session::Session;
-use crate::session::display_frame::DisplayFrame;
+use crate::session::{DisplayFrame, Session};
 use crate::table::Column;
 use crate::table::write::ExportFormat;
 use crate::util::text::{counted, grouped, listed};
@@ -16,14 +15,14 @@ use crate::util::text::{counted, grouped, listed};
 pub struct ExportOptions {
     pub only_selection: bool,
     pub keep_vectors: bool,
-    pub with_measures: bool,
+    pub with_scores: bool,
     pub raw_text: bool,
 }
 
 impl ExportOptions {
     pub fn ui(&mut self, ui: &mut Ui, path: &Path, session: &Session, commands: &mut Vec<Command>) {
         let (is_bare, selected) =
-            (ExportFormat::of(path).ok() == Some(ExportFormat::Npy), session.selection.count());
+            (ExportFormat::of(path).ok() == Some(ExportFormat::Npy), session.selection().count());
         ui.horizontal(|ui| {
             let whose = if session.document.subset == 0 { "" } else { " of this map" };
             ui.radio_value(
@@ -39,7 +38,7 @@ impl ExportOptions {
                 )
             });
         });
-        let axes = match session.picture.as_ref().map_or(2, DisplayFrame::dimensions) {
+        let axes = match session.frame().map_or(2, DisplayFrame::dimensions) {
             1 => "umap_1".into(),
             2 => "umap_1 and umap_2".into(),
             last => format!("umap_1 to umap_{last}"),
@@ -50,13 +49,13 @@ impl ExportOptions {
             false => format!("The table's columns, your labels, then {axes}."),
         };
         style::hint_ui(ui, contents);
-        if !is_bare && session.table.columns.iter().any(Column::is_bulky) {
+        if !is_bare && session.table().columns.iter().any(Column::is_bulky) {
             ui.checkbox(&mut self.keep_vectors, "Include vectors and matrices");
         }
-        let measures = session.shown_measures();
+        let measures = session.displayed_scores();
         if !is_bare && !measures.is_empty() {
             ui.checkbox(
-                &mut self.with_measures,
+                &mut self.with_scores,
                 format!("Include {}", listed(measures.iter().map(|column| &column.name))),
             );
         }
@@ -69,12 +68,12 @@ impl ExportOptions {
 }
 
 pub fn unfinished_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-    let (shown, epochs) = (session.run.playhead.round() as usize, session.run.reach().1);
+    let (shown, epochs) = (session.run().playhead.round() as usize, session.run().epoch_count().total);
     if shown < epochs || !session.is_settled() {
         ui.horizontal(|ui| {
             let warning = format!("The map is unfinished, and is exported as shown: epoch {shown}.");
             ui.label(RichText::new(warning).color(ui.visuals().warn_fg_color));
-            Command::SkipToEnd.attach(ui.button("Go to the last epoch"), commands);
+            PlaybackCommand::SkipToEnd.attach(ui.button("Go to the last epoch"), commands);
         });
     }
 }

@@ -60,7 +60,7 @@ impl FigureOptions {
         let Some(figure) = session.figure(PageOptions { pixels, ..self.page.clone() }) else { return };
         let is_fresh = self.preview.want(
             (figure.page.clone(), Same::of(&figure.positions), Same::of(&figure.styles)),
-            &session.wake,
+            &session.context.wake,
             move |_, _| {
                 Ok(ColorImage::from_rgba_premultiplied(
                     pixels.map(|side| side as usize),

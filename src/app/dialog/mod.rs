@@ -9,7 +9,7 @@ use egui::Ui;
 
 pub use self::export::ExportOptions;
 use self::figure::FigureOptions;
-use super::command::Command;
+use super::command::{AppCommand, Command, CommandUi};
 use super::{panels, style};
 use crate::figure::FigureFormat;
 use crate::project::{self, OutputKind, Preferences, Project};
@@ -18,7 +18,8 @@ use crate::table::FileStamp;
 use crate::table::write::ExportFormat;
 use crate::util::choice::Choice;
 use crate::util::error::Result;
-use crate::util::files::{SourceFiles, atomic};
+use crate::util::files::atomic;
+use crate::workflow::figure::default_title;
 
 const TABLE_EXTENSIONS: &[&str] = &[
     "csv", "tsv", "tab", "txt", "gz", "parquet", "arrow", "feather", "ipc", "json", "jsonl", "ndjson",
@@ -123,7 +124,7 @@ pub fn typed_path(text: &str) -> PathBuf {
 }
 
 pub struct Dialog {
-    pub purpose: DialogKind,
+    pub kind: DialogKind,
     text: String,
     pub export: ExportOptions,
     pub figure: FigureOptions,
@@ -135,37 +136,45 @@ pub struct Dialog {
 
 impl Dialog {
     /// `None` if there is nothing to do it to.
-    pub fn new(purpose: DialogKind, session: Option<&Session>, raw_text: bool) -> Option<Self> {
+    pub fn new(kind: DialogKind, session: Option<&Session>, raw_text: bool) -> Option<Self> {
         let mut dialog = Self {
-            purpose,
+            kind,
             text: String::new(),
             export: ExportOptions { raw_text, ..ExportOptions::default() },
-            figure: FigureOptions::new(session.map(Session::title).unwrap_or_default()),
+            figure: FigureOptions::new(
+                session.map(|session| default_title(&session.document, session.table())).unwrap_or_default(),
+            ),
             checked: None,
             stamp: FileStamp::NONE,
         };
-        if purpose.writes() {
-            let needs_map = matches!(purpose, DialogKind::Export | DialogKind::Figure);
-            let session = session.filter(|session| !needs_map || session.picture.is_some())?;
-            let source = session.keeper.project.as_ref().or(session.table.sources.paths.first());
-            let source = source.cloned().unwrap_or_else(|| session.table.name.to_lowercase().into());
+        if kind.writes() {
+            let needs_map = matches!(kind, DialogKind::Export | DialogKind::Figure);
+            let session = session.filter(|session| !needs_map || session.frame().is_some())?;
+            let source = session.autosaver.project_path().or(session
+                .table()
+                .sources
+                .paths
+                .first()
+                .map(PathBuf::as_path));
+            let source =
+                source.map(Path::to_owned).unwrap_or_else(|| session.table().name.to_lowercase().into());
             let stem = source.with_extension("");
             let is_packed = crate::util::extension::of(&source) == "gz";
             let stem = if is_packed { stem.with_extension("") } else { stem };
-            let suffix = match purpose {
+            let suffix = match kind {
                 DialogKind::SaveProject => "",
                 DialogKind::ExportFindings => "_findings",
                 DialogKind::ExportAdded(_) => "_added",
                 _ => "_umap",
             };
-            let suggested = PathBuf::from(format!("{}{suffix}.{}", stem.display(), purpose.extensions()[0]));
-            let is_taken =
-                purpose == DialogKind::SaveProject && Project::has_changed(&suggested, session.keeper.stamp);
+            let suggested = PathBuf::from(format!("{}{suffix}.{}", stem.display(), kind.extensions()[0]));
+            let is_taken = kind == DialogKind::SaveProject
+                && Project::has_changed(&suggested, session.autosaver.file_stamp());
             let suggested = if is_taken { atomic::unused_name(&suggested) } else { suggested };
             dialog.set_path(&std::path::absolute(&suggested).unwrap_or(suggested));
             // Those who have labelled rows want them all, though the last group is still selected.
             dialog.export.only_selection =
-                session.selection.count() > 0 && session.document.labels.is_empty();
+                session.selection().count() > 0 && session.document.labels.is_empty();
         }
         Some(dialog)
     }
@@ -185,7 +194,7 @@ impl Dialog {
         preferences: &Preferences,
         commands: &mut Vec<Command>,
     ) {
-        let (title, verb) = match self.purpose {
+        let (title, verb) = match self.kind {
             DialogKind::Open => ("Open a table or a project", "Open"),
             DialogKind::Locate => ("Where is the file now?", "Open"),
             DialogKind::Figure => ("Make a figure", "Write"),
@@ -202,7 +211,7 @@ impl Dialog {
             DialogKind::LoadSettings => ("Load settings", "Load"),
         };
         let modal = style::modal(egui, title, |ui| {
-            match (self.purpose, session, self.path()) {
+            match (self.kind, session, self.path()) {
                 (DialogKind::Export, Some(session), path) => {
                     self.export.ui(ui, &path, session, commands);
                     self.formats_ui(ui);
@@ -221,14 +230,14 @@ impl Dialog {
                 }
                 _ => {}
             }
-            let entered = panels::path_ui(ui, &mut self.text, self.checked.is_none(), self.purpose, commands);
+            let entered = panels::path_ui(ui, &mut self.text, self.checked.is_none(), self.kind, commands);
             let verdict = self.check(session);
             match &verdict {
                 Err(error) => style::error_ui(ui, error),
                 Ok(Some(warning)) => drop(ui.colored_label(ui.visuals().warn_fg_color, warning)),
                 Ok(None) => {}
             }
-            if self.purpose == DialogKind::Open {
+            if self.kind == DialogKind::Open {
                 panels::recent_ui(ui, preferences, commands);
                 panels::samples_ui(ui, commands);
             }
@@ -241,13 +250,13 @@ impl Dialog {
                     .clicked()
                     || (entered && is_ready && !replaces)
                 {
-                    commands.push(Command::Confirm);
+                    commands.push(AppCommand::ConfirmDialog.into());
                 }
-                Command::CloseDialog.button_ui(ui, commands);
+                AppCommand::CloseDialog.button_ui(ui, commands);
             });
         });
         if modal.should_close() {
-            commands.push(Command::CloseDialog);
+            commands.push(AppCommand::CloseDialog.into());
         }
     }
 
@@ -258,7 +267,7 @@ impl Dialog {
         }
         let path = self.path();
         self.stamp = FileStamp::of(&path);
-        let verdict = match (session, self.purpose.output_kind()) {
+        let verdict = match (session, self.kind.output_kind()) {
             (Some(session), Some(kind)) if !self.text.trim().is_empty() => check_output(kind, &path, session),
             _ => Ok(None),
         };
@@ -267,7 +276,7 @@ impl Dialog {
     }
 
     fn formats_ui(&mut self, ui: &mut Ui) {
-        let (path, extensions) = (self.path(), self.purpose.extensions());
+        let (path, extensions) = (self.path(), self.kind.extensions());
         ui.horizontal(|ui| {
             for extension in extensions {
                 let is_chosen = crate::util::extension::of(&path) == extension;
@@ -281,12 +290,9 @@ impl Dialog {
 
 /// A warning, if writing to `path` would replace a file.
 fn check_output(kind: OutputKind, path: &Path, session: &Session) -> Result<Option<String>> {
-    let mut sources = Project::sources(&session.table, &session.document);
-    if kind != OutputKind::Project {
-        sources = sources.and(&session.table.sources).and(&SourceFiles::of(&session.keeper.project));
-    }
-    kind.check(path, &sources)?;
-    let is_another_project = kind == OutputKind::Project && Project::has_changed(path, session.keeper.stamp);
+    session.input_files(kind == OutputKind::Project).check_output(kind, path)?;
+    let is_another_project =
+        kind == OutputKind::Project && Project::has_changed(path, session.autosaver.file_stamp());
     Ok(match is_another_project.then(|| project::user_work_in(path)).flatten() {
         Some(work) => Some(format!("A project of this name holds {work}, and will be replaced.")),
         None => path.exists().then(|| "A file of this name exists, and will be replaced.".into()),

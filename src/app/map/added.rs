@@ -6,7 +6,7 @@ use egui_plot::{PlotPoint, PlotTransform};
 use super::hover;
 use crate::app::style;
 use crate::figure::{FAR_RIM, Marker};
-use crate::session::Session;
+use crate::session::{AddedMarker, Session};
 use crate::util::text::grouped;
 
 const RIM: f32 = 1.4;
@@ -36,7 +36,7 @@ pub fn ui(ui: &Ui, response: &egui::Response, transform: &PlotTransform, session
         };
         let is_due =
             |marker: &&Marker| marker.is_far == are_far && frame.expand(reach).contains(place_of(marker));
-        let in_view: Vec<&Marker> = markers.iter().map(|marker| &marker.0).filter(is_due).collect();
+        let in_view: Vec<&Marker> = markers.iter().map(|added| &added.marker).filter(is_due).collect();
         for marker in crate::util::random::sample(in_view.len(), MOST_DRAWN)
             .into_iter()
             .map(|place| in_view[place as usize])
@@ -47,13 +47,16 @@ pub fn ui(ui: &Ui, response: &egui::Response, transform: &PlotTransform, session
     }
     ui.painter_at(frame).add(mesh);
 
-    let Some(pointer) = response.hover_pos().filter(|_| !response.dragged() && session.lens.row.is_none())
+    let Some(pointer) =
+        response.hover_pos().filter(|_| !response.dragged() && session.view.lens_row.is_none())
     else {
         return false;
     };
     let gap = |marker: &Marker| place_of(marker).distance(pointer);
-    let nearest = markers.iter().min_by(|a, b| gap(&a.0).total_cmp(&gap(&b.0)));
-    let Some(&(marker, table, row)) = nearest.filter(|nearest| gap(&nearest.0) <= reach + RIM) else {
+    let nearest = markers.iter().min_by(|a, b| gap(&a.marker).total_cmp(&gap(&b.marker)));
+    let Some(&AddedMarker { marker, table, row }) =
+        nearest.filter(|nearest| gap(&nearest.marker) <= reach + RIM)
+    else {
         return false;
     };
     hover::tooltip_ui(ui, response, |ui| {

@@ -6,8 +6,7 @@ use egui_plot::{PlotPoint, PlotTransform};
 use crate::engine::BackgroundValue;
 use crate::figure::{Bounds, DensityImage, PointColour};
 use crate::linalg::Matrix;
-use crate::session::Session;
-use crate::session::display_frame::DisplayFrame;
+use crate::session::{DisplayFrame, Session};
 use crate::util::same::Same;
 
 #[derive(Clone, PartialEq)]
@@ -29,12 +28,12 @@ impl DensityLayer {
     pub fn ui(&mut self, ui: &Ui, transform: &PlotTransform, picture: &DisplayFrame, session: &Session) {
         let key = Key {
             positions: Same::of(&picture.nearest_frame().positions),
-            styles: Same(session.styles(picture)),
+            styles: Same(session.point_colours(picture)),
             bounds: super::bounds_of(transform),
             view: transform.frame().size().into(),
             on_dark: ui.visuals().dark_mode,
         };
-        let is_fresh = self.density.want(key, &session.wake, |key, _| {
+        let is_fresh = self.density.want(key, &session.context.wake, |key, _| {
             Ok(DensityImage::new(key.positions.points(), &key.styles, key.bounds, key.view, key.on_dark))
         });
         let Some((Key { bounds: [(left, right), (bottom, top)], .. }, density)) = self.density.last() else {

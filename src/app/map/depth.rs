@@ -3,9 +3,9 @@
 use egui::{Align2, DragValue, FontId, Stroke, Ui, Vec2};
 use egui_plot::{PlotPoint, PlotTransform};
 
-use crate::app::command::Command;
+use crate::app::command::{AppCommand, Command, ViewCommand};
 use crate::figure::{Camera, Projection};
-use crate::session::display_frame::DisplayFrame;
+use crate::session::DisplayFrame;
 
 const RADIANS_PER_POINT: f32 = 0.008;
 
@@ -56,6 +56,9 @@ pub fn chooser_ui(ui: &mut Ui, old: Camera, dimensions: usize, commands: &mut Ve
     }
     if (has_depth, axes) != (old.has_depth(dimensions), old.axes_of(dimensions)) {
         let in_depth = if has_depth == old.has_depth(dimensions) { old.in_depth } else { Some(has_depth) };
-        commands.extend([Command::See(Camera { axes, in_depth, ..old }), Command::FitView]);
+        commands.extend([
+            ViewCommand::SetCamera(Camera { axes, in_depth, ..old }).into(),
+            AppCommand::FitView.into(),
+        ]);
     }
 }

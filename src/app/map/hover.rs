@@ -10,8 +10,7 @@ use crate::analysis::reliability::PointScore;
 use crate::app::style;
 use crate::engine::{Task, WakeCallback};
 use crate::linalg::Matrix;
-use crate::session::Session;
-use crate::session::display_frame::DisplayFrame;
+use crate::session::{DisplayFrame, Session};
 use crate::table::{Role, Table};
 use crate::util::choice::Choice;
 use crate::util::text::{clipped, counted, grouped, rough};
@@ -95,10 +94,10 @@ impl Hover {
         let pointer = transform.value_from_position(response.hover_pos()?);
         let (pointer, reach) =
             ([pointer.x as f32, pointer.y as f32], REACH / transform.dpos_dvalue_x() as f32);
-        let nearest = self.nearest(picture, pointer, &session.wake);
+        let nearest = self.nearest(picture, pointer, &session.context.wake);
         let row = picture.rows.table_row(nearest.filter(|&(_, point)| distance(point, pointer) <= reach)?.0);
         // It would cover just what the lens shows.
-        if session.lens.row.is_some() {
+        if session.view.lens_row.is_some() {
             return Some(row);
         }
         tooltip_ui(ui, response, |ui| {
@@ -125,17 +124,18 @@ pub fn tooltip_ui(ui: &Ui, response: &egui::Response, contents: impl FnOnce(&mut
 }
 
 pub fn row_ui(ui: &mut Ui, session: &Session, row: usize) {
-    let coloured = session.document.view.coloured_by.map(|field| field.column);
+    let coloured = session.document.view.coloured_by.and_then(|field| session.table().index_of(field.column));
     ui.spacing_mut().interact_size.y = 0.0;
     ui.label(RichText::new(format!("Row {}", grouped(row + 1))).strong());
-    cells_ui(ui, &session.table, row, |column| {
-        if Some(column) == coloured { Role::Label } else { session.choices().of(column).role }
+    cells_ui(ui, session.table(), row, |column| {
+        if Some(column) == coloured { Role::Label } else { session.recipe().of(column).role }
     });
 }
 
 fn measures_ui(ui: &mut Ui, session: &Session, row: usize) {
-    for (measure, column) in
-        PointScore::ALL.iter().filter_map(|&measure| Some((measure, session.checker.column(measure)?)))
+    for (measure, column) in PointScore::ALL
+        .iter()
+        .filter_map(|&measure| Some((measure, session.derived.point_scores.column(measure)?)))
     {
         column
             .cell(row)

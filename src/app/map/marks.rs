@@ -6,8 +6,7 @@ use egui_plot::{PlotPoint, PlotTransform};
 use super::points;
 use crate::app::style;
 use crate::figure::palette;
-use crate::session::display_frame::DisplayFrame;
-use crate::session::{Pane, Session};
+use crate::session::{DisplayFrame, Pane, Session};
 use crate::util::text::clipped;
 
 const NAME_LETTERS: usize = 32;
@@ -29,7 +28,7 @@ pub fn ui(
         let [x, y] = picture.point(point);
         transform.position_from_point(&PlotPoint::new(x, y))
     };
-    if let Some(names) = session.painter.names(pane, &picture.rows) {
+    if let Some(names) = session.derived.colours.names(pane, &picture.rows) {
         let galley =
             |name: &str| painter.layout_no_wrap(clipped(name, NAME_LETTERS), FontId::proportional(13.0), ink);
         let padding = vec2(10.0, 3.0);
@@ -52,9 +51,9 @@ pub fn ui(
     let radius = points::radius(picture, &session.document.view.look, transform);
     let place_of_row = |row: usize| picture.rows.matrix_row(row).map(place_of);
     for ends in session
-        .checker
-        .tears
-        .current()
+        .derived
+        .checks
+        .tears()
         .filter(|_| pane == Pane::Main)
         .into_iter()
         .flat_map(|tears| tears.iter())
@@ -63,7 +62,7 @@ pub fn ui(
             painter.line_segment([from, to], Stroke::new(1.0, ink.gamma_multiply(0.45)));
         }
     }
-    let map = if pane == Pane::Main { session.shown_map() } else { None };
+    let map = if pane == Pane::Main { session.document.shown().map.clone() } else { None };
     for place in map
         .iter()
         .flat_map(|map| map.disconnected.iter().take(MOST_CROSSES))
@@ -74,10 +73,11 @@ pub fn ui(
         }
     }
     // A few selected specks would be lost among a million.
-    for row in session.selection.few_rows().iter().map(|&row| row as usize).filter(|_| radius < SPECK_RADIUS)
+    for row in
+        session.selection().few_rows().iter().map(|&row| row as usize).filter(|_| radius < SPECK_RADIUS)
     {
         let colour = style::colour(
-            session.painter.colouring().map_or(palette::PLAIN, |colouring| colouring.colours[row]),
+            session.derived.colours.colouring().map_or(palette::PLAIN, |colouring| colouring.colours[row]),
         );
         place_of_row(row)
             .map(|place| painter.circle(place, 2.0 * SPECK_RADIUS, colour, Stroke::new(1.0, ink)));
@@ -87,19 +87,14 @@ pub fn ui(
         painter.circle_stroke(place, radius + gap, Stroke::new(width + 2.0, paper.gamma_multiply(0.7)));
         painter.circle_stroke(place, radius + gap, Stroke::new(width, ink));
     };
-    if let Some(own) = session.focus.row.and_then(place_of_row) {
-        let nearest = session.nearest().and_then(Result::ok).into_iter().flatten();
+    if let Some(own) = session.view.focused_row.and_then(place_of_row) {
+        let nearest = session.derived.nearest.current().and_then(Result::ok).into_iter().flatten();
         for other in nearest.filter_map(|&(row, _)| place_of_row(row as usize)) {
             painter.line_segment([own, other], Stroke::new(1.0, ink.gamma_multiply(0.5)));
             ring(other, 1.0, 1.0);
         }
         ring(own, 4.0, 2.5);
     }
-    session
-        .lens
-        .shading()
-        .and_then(|(row, _)| place_of_row(row))
-        .into_iter()
-        .for_each(|place| ring(place, 4.0, 2.5));
+    session.derived.lens.row().and_then(place_of_row).into_iter().for_each(|place| ring(place, 4.0, 2.5));
     pointed.and_then(place_of_row).into_iter().for_each(|place| ring(place, 3.0, 1.5));
 }

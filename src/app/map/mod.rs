@@ -20,7 +20,7 @@ use self::outline::Outline;
 pub use self::outline::{Tool, Tools, combine_by};
 use self::points::Points;
 pub use self::points::thumbnail_ui;
-use super::command::Command;
+use super::command::{Command, DocumentCommand, ViewCommand};
 use crate::analysis::SetOperation;
 use crate::figure::Bounds;
 use crate::linalg::RowMap;
@@ -89,7 +89,7 @@ impl MapView {
             self.rows = session.rows().clone();
             self.fit();
         }
-        let Some(picture) = session.picture_in(pane) else { return };
+        let Some(picture) = session.frame_in(pane) else { return };
         let (keys, shows_density) = (ui.input(|input| input.modifiers), session.document.view.look.density);
         let draws_outline = tools.tool != Tool::Pan || keys.shift || keys.alt || self.outline.is_begun();
         let plot = Plot::new(pane)
@@ -144,7 +144,10 @@ impl MapView {
             && response.dragged_by(PointerButton::Primary)
             && response.drag_delta() != Vec2::ZERO
         {
-            commands.push(Command::See(depth::orbited(session.document.view.sight, response.drag_delta())));
+            commands.push(
+                ViewCommand::SetCamera(depth::orbited(session.document.view.sight, response.drag_delta()))
+                    .into(),
+            );
         }
         self.is_user_placed = (self.is_user_placed || zoomed || panned) && !response.double_clicked();
         self.screen_from_map = Some(transform);
@@ -162,16 +165,16 @@ impl MapView {
         if draws_outline {
             let response = response.clone().on_hover_and_drag_cursor(egui::CursorIcon::Crosshair);
             let finished = self.outline.ui(ui, &response, &transform, tools);
-            commands.extend(finished.map(|(outline, how)| Command::Lasso(pane, outline, how)));
+            commands.extend(finished.map(|(outline, how)| DocumentCommand::Lasso(pane, outline, how).into()));
         }
         if response.clicked() {
             commands.extend(match (hovered, combine_by(keys)) {
-                (Some(row), Some(how)) => Some(Command::SelectRows(vec![row as u32], how)),
+                (Some(row), Some(how)) => Some(DocumentCommand::SelectRows(vec![row as u32], how).into()),
                 (None, Some(_)) => None,
                 (None, None) if draws_outline && tools.how == SetOperation::Replace => {
-                    Some(Command::ClearSelection)
+                    Some(DocumentCommand::ClearSelection.into())
                 }
-                (row, None) => Some(Command::Focus(row)),
+                (row, None) => Some(ViewCommand::FocusRow(row).into()),
             });
         }
     }

@@ -4,10 +4,9 @@ use egui::{Align, Label, Layout, ProgressBar, Rect, RichText, Ui, UiBuilder, vec
 
 use super::{Tool, Tools};
 use crate::analysis::SetOperation;
-use crate::app::command::Command;
+use crate::app::command::{AppCommand, Command, CommandUi, DocumentCommand};
 use crate::app::style;
-use crate::session::Session;
-use crate::session::playback::RunStatus;
+use crate::session::{RunStatus, Session};
 use crate::util::progress::Stage;
 use crate::util::text::{clipped, counted};
 
@@ -24,15 +23,15 @@ pub fn tools_ui(
     shows_rows: bool,
     commands: &mut Vec<Command>,
 ) {
-    let Some(picture) = &session.picture else { return };
+    let Some(picture) = &session.frame() else { return };
     let mut ui = ui.new_child(UiBuilder::new().max_rect(area.shrink(12.0)));
     style::floating(&ui).inner_margin(4).show(&mut ui, |ui| {
         ui.spacing_mut().item_spacing = vec2(2.0, 4.0);
         ui.horizontal(|ui| {
             for tool in [Tool::Pan, Tool::Lasso, Tool::Box] {
-                let command = Command::UseTool(tool);
+                let command = AppCommand::UseTool(tool);
                 let label =
-                    if tool == Tool::Pan && picture.has_depth() { "Orbit" } else { command.face().label };
+                    if tool == Tool::Pan && picture.has_depth() { "Orbit" } else { command.label().text };
                 let button = ui.selectable_label(tools.tool == tool, label);
                 command.attach(button, commands);
             }
@@ -53,9 +52,9 @@ pub fn tools_ui(
                 menu.response.accessible_name("Way of selecting");
             }
             ui.add_space(6.0);
-            Command::FitView.enabled_button_ui(ui, !is_fitted, commands);
-            Command::ToggleRows.attach(
-                ui.add(egui::Button::new(Command::ToggleRows.face().label).selected(shows_rows)),
+            AppCommand::FitView.enabled_button_ui(ui, !is_fitted, commands);
+            AppCommand::ToggleRows.attach(
+                ui.add(egui::Button::new(AppCommand::ToggleRows.label().text).selected(shows_rows)),
                 commands,
             );
         });
@@ -70,7 +69,7 @@ pub fn tools_ui(
             super::depth::chooser_ui(ui, session.document.view.sight, picture.dimensions(), commands)
         });
     }
-    let Some(map) = session.shown_map() else { return };
+    let Some(map) = session.document.shown().map.clone() else { return };
     let warning_ui = |ui: &mut Ui, text: String| {
         ui.add(Label::new(RichText::new(text).color(ui.visuals().warn_fg_color)).truncate())
     };
@@ -88,7 +87,9 @@ pub fn tools_ui(
             warning_ui(ui, format!("× {} disconnected", counted(map.disconnected.len(), "row")))
                 .on_hover_text("They have no neighbour, so their places mean nothing.");
             if ui.small_button("Select them").clicked() {
-                commands.push(Command::SelectRows(map.disconnected.to_vec(), SetOperation::Replace));
+                commands.push(
+                    DocumentCommand::SelectRows(map.disconnected.to_vec(), SetOperation::Replace).into(),
+                );
             }
         });
     }
@@ -96,7 +97,7 @@ pub fn tools_ui(
 
 /// In the middle while there is no map, and out of its way once there is.
 pub fn status_ui(ui: &mut Ui, area: Rect, session: &Session, commands: &mut Vec<Command>) {
-    let has_map = session.picture.is_some();
+    let has_map = session.frame().is_some();
     let corner = if has_map {
         area.right_top() + vec2(-CARD_WIDTH - 38.0, if area.width() > 2.2 * CARD_WIDTH { 12.0 } else { 56.0 })
     } else {
@@ -112,7 +113,7 @@ pub fn status_ui(ui: &mut Ui, area: Rect, session: &Session, commands: &mut Vec<
             contents(ui);
         });
     };
-    match session.run.status {
+    match session.run().status {
         // The timeline shows the layout's progress.
         RunStatus::Working(stage, _) if has_map && matches!(stage, Stage::Layout | Stage::Device) => {}
         RunStatus::Working(stage, fraction) if has_map => card(&mut |ui| stage_ui(ui, stage, fraction)),
@@ -136,9 +137,9 @@ pub fn status_ui(ui: &mut Ui, area: Rect, session: &Session, commands: &mut Vec<
         }),
         RunStatus::Stopped if !has_map => card(&mut |ui| {
             ui.label("There is no map yet.");
-            Command::Restart.attach(ui.add(style::primary_button("Compute it")), commands);
+            DocumentCommand::Restart.attach(ui.add(style::primary_button("Compute it")), commands);
         }),
-        RunStatus::Stopped | RunStatus::Done { .. } | RunStatus::Kept(_) => {}
+        RunStatus::Stopped | RunStatus::Done { .. } | RunStatus::Stored(_) => {}
     }
 }
 

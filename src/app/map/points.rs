@@ -9,8 +9,7 @@ use egui_plot::{PlotBounds, PlotGeometry, PlotItem, PlotItemBase, PlotTransform}
 
 use super::renderer::{Draw, View};
 use crate::figure::PointStyle;
-use crate::session::Session;
-use crate::session::display_frame::DisplayFrame;
+use crate::session::{DisplayFrame, Session};
 
 pub struct Points<'a> {
     base: PlotItemBase,
@@ -48,7 +47,7 @@ impl<'a> Points<'a> {
             view,
             positions: picture.frames.each_ref().map(|frame| frame.positions.clone()),
             upcoming: picture.upcoming.clone(),
-            styles: self.session.styles(picture),
+            styles: self.session.point_colours(picture),
         };
         egui_wgpu::Callback::new_paint_callback(*frame, draw).into()
     }

@@ -2,7 +2,7 @@
 
 use egui::{Label, RichText, Ui};
 
-use crate::app::command::Command;
+use crate::app::command::{AppCommand, Command, CommandUi, DocumentCommand};
 use crate::app::dialog::DialogKind;
 use crate::app::style;
 use crate::session::Session;
@@ -14,7 +14,7 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
     }
     style::section_ui(ui, "Added rows");
     style::hint_ui(ui, "Drawn as diamonds. They do not move the map, and are not selected.");
-    let map = session.run.map().filter(|_| session.is_settled());
+    let map = session.run().map().filter(|_| session.is_settled());
     for (place, added) in session.document.added.iter().enumerate() {
         let placed = map.as_ref().and_then(|map| added.placed_on(&map.positions));
         ui.push_id(place, |ui| {
@@ -26,19 +26,19 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
                 .truncate(),
             );
             ui.horizontal(|ui| {
-                Command::Ask(DialogKind::ExportAdded(place)).enabled_button_ui(
+                AppCommand::OpenDialog(DialogKind::ExportAdded(place)).enabled_button_ui(
                     ui,
                     placed.is_some(),
                     commands,
                 );
-                Command::RemoveAdded(place).button_ui(ui, commands);
-                if placed.is_none() && session.adder.error_of(added).is_none() {
+                DocumentCommand::RemoveAddedTable(place).button_ui(ui, commands);
+                if placed.is_none() && session.added_rows.error_of(added).is_none() {
                     ui.spinner();
                     ui.small(if map.is_some() { "Placing" } else { "Waiting" });
                 }
             });
         });
-        if let Some(error) = session.adder.error_of(added) {
+        if let Some(error) = session.added_rows.error_of(added) {
             style::error_ui(ui, error);
         }
         if let Some(warning) = placed.and_then(|placed| placed.far_warning()) {

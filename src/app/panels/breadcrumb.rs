@@ -2,7 +2,7 @@
 
 use egui::{Align, Layout, Ui};
 
-use crate::app::command::Command;
+use crate::app::command::{Command, CommandUi, DocumentCommand, ViewCommand};
 use crate::session::Session;
 use crate::util::text::clipped;
 
@@ -11,7 +11,7 @@ const LETTERS: usize = 28;
 const LISTED_PARTS: usize = 2;
 
 pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-    let (work, scope) = (&session.document, &session.choices().scope);
+    let (work, scope) = (&session.document, &session.recipe().scope);
     ui.allocate_ui_with_layout(
         [ui.available_width(), 24.0].into(),
         Layout::right_to_left(Align::Center),
@@ -22,9 +22,9 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
                     let help = "Otherwise columns keep the scaling that they have on the map above.";
                     if ui.checkbox(&mut is_own, "Fit the scaling on these rows").on_hover_text(help).changed()
                     {
-                        commands.push(Command::Rescale(is_own));
+                        commands.push(DocumentCommand::ScaleOnOwnRows(is_own).into());
                     }
-                    Command::ForgetLevel.button_ui(ui, commands);
+                    DocumentCommand::RemoveSubset.button_ui(ui, commands);
                 });
             }
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
@@ -41,7 +41,7 @@ fn path_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
     let mut crumb_ui = |ui: &mut Ui, level: usize| {
         let name = clipped(&work.subsets[level].name, LETTERS);
         let crumb = ui.selectable_label(level == work.subset, &name).accessible_name(format!("Go to {name}"));
-        Command::GoTo(level).attach(crumb, commands);
+        ViewCommand::ShowSubset(level).attach(crumb, commands);
     };
     ui.spacing_mut().item_spacing.x = 3.0;
     for level in work.path_to(work.subset) {

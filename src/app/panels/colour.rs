@@ -4,7 +4,8 @@ use egui::{DragValue, Slider, Ui};
 
 use super::legend::{self, LegendPanel};
 use super::{field_picker, trust};
-use crate::app::command::Command;
+use crate::analysis::reliability::PointScore;
+use crate::app::command::{Command, CommandUi, DocumentCommand, ViewCommand};
 use crate::app::style;
 use crate::figure::{Legend, PointStyle};
 use crate::project::MAX_LABELS;
@@ -28,17 +29,17 @@ impl ColourPanel {
             ui,
             "Colour by",
             "None",
-            &session.measured,
+            session.tables.scored(),
             &mut field,
             &mut self.search,
             ui.available_width(),
         );
         if field != view.coloured_by {
-            commands.push(Command::ColourBy(field));
+            commands.push(ViewCommand::ColourBy(field).into());
         }
         let place = view.coloured_by.and_then(|field| session.document.label_place(field));
         let colouring =
-            session.painter.colouring().filter(|colouring| Some(colouring.field) == view.coloured_by);
+            session.derived.colours.colouring().filter(|colouring| Some(colouring.field) == view.coloured_by);
         ui.horizontal(|ui| {
             style::form_menu_ui(ui, egui::Button::new("Look"), |ui| {
                 look_ui(ui, session, &mut look, commands)
@@ -52,18 +53,18 @@ impl ColourPanel {
                 self.column_name =
                     place.map(|place| session.document.labels[place].name.clone()).unwrap_or_default();
             }
-            if (session.painter.is_working() && colouring.is_none())
-                || (session.lens.row.is_some() && session.grounding.ruler().is_none())
+            if (session.derived.colours.is_working() && colouring.is_none())
+                || (session.view.lens_row.is_some() && session.derived.distances.is_pending())
             {
                 ui.spinner();
             }
         });
         clusters_ui(ui, session, place, commands);
-        if let Some(Legend { title, bar: Some(bar), .. }) = session.lens_legend() {
+        if let Some(Legend { title, bar: Some(bar), .. }) = session.derived.lens.legend() {
             ui.small(title);
             return legend::bar_ui(ui, &bar);
         }
-        let measure = view.coloured_by.and_then(|field| session.document.measure_of(field));
+        let measure = view.coloured_by.and_then(PointScore::of_field);
         let colouring =
             colouring.filter(|_| measure.is_none_or(|measure| trust::measuring_ui(ui, session, measure)));
         if look.density {
@@ -79,7 +80,7 @@ impl ColourPanel {
             self.legend.ui(ui, &colouring.legend, place, commands);
         }
         if look != view.look {
-            commands.push(Command::Restyle(look));
+            commands.push(ViewCommand::SetPointStyle(look).into());
         }
     }
 
@@ -93,11 +94,11 @@ impl ColourPanel {
     ) {
         let queued = commands.len();
         ui.set_width(210.0);
-        Command::Cluster(1.0, None).button_ui(ui, commands);
+        DocumentCommand::Cluster { resolution: 1.0, replaces: None }.button_ui(ui, commands);
         let is_few = |field: crate::table::Field| {
-            session.measured.columns[field.column].summary.distinct <= MAX_LABELS
+            session.tables.scored().column(field.column).summary.distinct <= MAX_LABELS
         };
-        Command::CopyToLabels.enabled_button_ui(
+        DocumentCommand::CopyToLabels.enabled_button_ui(
             ui,
             has_values && session.document.view.coloured_by.is_some_and(is_few),
             commands,
@@ -107,9 +108,13 @@ impl ColourPanel {
             let field =
                 ui.add(style::text_field(&mut self.column_name, "", 200.0)).accessible_name("Column name");
             if ui.button("Rename the column").clicked() || style::was_entered(&field) {
-                commands.push(Command::Label(place, LabelEdit::RenameColumn(self.column_name.clone())));
+                commands.push(
+                    DocumentCommand::EditLabels(place, LabelEdit::RenameColumn(self.column_name.clone()))
+                        .into(),
+                );
             }
-            Command::Label(place, LabelEdit::RemoveColumn).attach(ui.button("Remove the column"), commands);
+            DocumentCommand::EditLabels(place, LabelEdit::RemoveColumn)
+                .attach(ui.button("Remove the column"), commands);
         }
         if commands.len() > queued {
             ui.close();
@@ -118,8 +123,10 @@ impl ColourPanel {
 }
 
 fn clusters_ui(ui: &mut Ui, session: &Session, place: Option<usize>, commands: &mut Vec<Command>) {
-    let (found, wanted) =
-        (place.and_then(|place| session.document.labels[place].resolution), session.clusterer.resolution());
+    let (found, wanted) = (
+        place.and_then(|place| session.document.labels[place].resolution),
+        session.cluster_search.resolution(),
+    );
     if let Some(found) = found {
         let mut resolution = wanted.unwrap_or(found);
         let label = ui.small("Resolution: higher gives more clusters");
@@ -130,18 +137,18 @@ fn clusters_ui(ui: &mut Ui, session: &Session, place: Option<usize>, commands: &
             .update_while_editing(false);
         ui.add(slider).labelled_by(label.id);
         if resolution != wanted.unwrap_or(found) {
-            commands.push(Command::Cluster(resolution, place));
+            commands.push(DocumentCommand::Cluster { resolution, replaces: place }.into());
         }
     }
     if wanted.is_some() {
         ui.horizontal(|ui| {
-            if session.grounding.ground().is_some() {
+            if session.derived.graph.current().is_some() {
                 ui.spinner();
                 ui.small("Finding clusters");
             } else {
                 trust::waiting_ui(ui, session);
             }
-            Command::CancelClusters.attach(ui.small_button("Cancel"), commands);
+            DocumentCommand::CancelClusters.attach(ui.small_button("Cancel"), commands);
         });
     }
 }
@@ -170,7 +177,7 @@ fn look_ui(ui: &mut Ui, session: &Session, look: &mut PointStyle, commands: &mut
             .max_decimals(2)
             .text("Point size"),
     );
-    let shown = look.opacities(session.picture.as_ref().map_or(0, |picture| picture.len()))[0];
+    let shown = look.opacities(session.frame().map_or(0, |picture| picture.len()))[0];
     let mut opacity = shown;
     if ui.add(Slider::new(&mut opacity, 0.02..=1.0).max_decimals(2).text("Opacity")).changed()
         && opacity != shown
@@ -192,14 +199,14 @@ fn look_ui(ui: &mut Ui, session: &Session, look: &mut PointStyle, commands: &mut
     let view = &session.document.view;
     let coloured = view
         .coloured_by
-        .filter(|field| session.choices().takes_for_categories(&session.measured, field.column));
+        .filter(|field| session.recipe().takes_for_categories(session.tables.scored(), field.column));
     for field in view.named_by.filter(|&named| Some(named) != coloured).into_iter().chain(coloured) {
         let mut is_on = view.named_by == Some(field);
         if ui
-            .checkbox(&mut is_on, format!("Write {} on the map", session.measured.field_name(field)))
+            .checkbox(&mut is_on, format!("Write {} on the map", session.tables.scored().field_name(field)))
             .changed()
         {
-            commands.push(Command::NameBy(is_on.then_some(field)));
+            commands.push(ViewCommand::NameBy(is_on.then_some(field)).into());
         }
     }
 }

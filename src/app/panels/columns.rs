@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use egui::{Align, DragValue, Layout, Rect, RichText, Sense, TextEdit, Ui, pos2, vec2};
 
-use crate::app::command::Command;
+use crate::app::command::{AppCommand, Command, CommandUi};
 use crate::app::style;
 use crate::features::{ColumnConfig, RecipeConfig, Scale};
 use crate::table::{Column, ColumnKind, Role, Table};
@@ -182,7 +182,7 @@ impl ColumnList {
             |ui| ui.label(RichText::new(title).strong()),
             |ui| {
                 let names = self.picked.iter().map(|&column| table.columns[column].name.clone());
-                Command::AskToDrop(names.collect()).button_ui(ui, commands);
+                AppCommand::AskToDrop(names.collect()).button_ui(ui, commands);
             },
         );
         let mut role = None;

@@ -5,7 +5,7 @@ use egui::{DragValue, Ui};
 use super::columns::ColumnList;
 use super::param_widgets::setting_ui;
 use super::{field_picker, reading};
-use crate::app::command::Command;
+use crate::app::command::{AppCommand, Command, CommandUi, DocumentCommand};
 use crate::app::dialog::DialogKind;
 use crate::app::style;
 use crate::features::RecipeConfig;
@@ -26,37 +26,37 @@ pub struct DataPanel {
 
 impl DataPanel {
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-        let mut choices = session.choices().clone();
-        self.columns.ui(ui, &session.source_table, &mut choices, commands);
-        if !session.reading.drop.is_empty() {
+        let mut choices = session.recipe().clone();
+        self.columns.ui(ui, session.tables.source(), &mut choices, commands);
+        if !session.origin.reading.drop.is_empty() {
             dropped_ui(ui, session, commands);
         }
         style::section_ui(ui, "All features");
         whole_table_ui(ui, &mut choices);
-        if choices != *session.choices() {
-            commands.push(Command::Choose(choices));
+        if choices != *session.recipe() {
+            commands.push(DocumentCommand::SetRecipe(choices).into());
         }
 
         ui.add_space(6.0);
         ui.collapsing("How the file is read", |ui| {
-            if session.keeper.was_opened_as_project {
+            if session.origin.is_project {
                 return style::hint_ui(ui, "A project holds its table as it was read.");
             }
-            let mut options = session.reading.clone();
+            let mut options = session.origin.reading.clone();
             reading::options_ui(
                 ui,
                 &mut options,
-                Some(&session.source_table.reading),
-                &session.source_table.sheets,
+                Some(&session.tables.source().reading),
+                &session.tables.source().sheets,
             );
             ui.horizontal(|ui| {
-                Command::Ask(DialogKind::Metadata).button_ui(ui, commands);
+                AppCommand::OpenDialog(DialogKind::Metadata).button_ui(ui, commands);
                 if options.metadata.is_some() && ui.button("Remove metadata").clicked() {
                     options.metadata = None;
                 }
             });
-            if options != session.reading {
-                commands.push(Command::Reread(options));
+            if options != session.origin.reading {
+                commands.push(AppCommand::Reread(options).into());
             }
         });
         ui.collapsing("Show coordinates from the file", |ui| self.coordinates_ui(ui, session, commands));
@@ -64,7 +64,7 @@ impl DataPanel {
 
     fn coordinates_ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         let axes = self.axes.get_or_insert_with(|| {
-            StoredMap::find(&session.source_table).map_or([None; 2], |axes| axes.map(Some))
+            StoredMap::find(session.tables.source()).map_or([None; 2], |axes| axes.map(Some))
         });
         ui.horizontal(|ui| {
             for ((name, axis), search) in
@@ -75,7 +75,7 @@ impl DataPanel {
                     ui,
                     &format!("{name} axis"),
                     "None",
-                    &session.source_table,
+                    session.tables.source(),
                     axis,
                     search,
                     150.0,
@@ -84,7 +84,7 @@ impl DataPanel {
             if ui.add_enabled(axes.iter().all(Option::is_some), egui::Button::new("Show")).clicked()
                 && let [Some(x), Some(y)] = *axes
             {
-                commands.push(Command::ShowCoordinates([x, y]));
+                commands.push(DocumentCommand::ShowCoordinates([x, y]).into());
             }
         });
     }
@@ -92,11 +92,13 @@ impl DataPanel {
 
 fn dropped_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
     ui.horizontal_wrapped(|ui| {
-        ui.label(format!("Dropped: {}.", listed(&session.reading.drop)));
-        if !session.keeper.was_opened_as_project
+        ui.label(format!("Dropped: {}.", listed(&session.origin.reading.drop)));
+        if !session.origin.is_project
             && ui.button("Bring back").on_hover_text("Read the file again, with all its columns").clicked()
         {
-            commands.push(Command::Reread(ReadOptions { drop: Vec::new(), ..session.reading.clone() }));
+            commands.push(
+                AppCommand::Reread(ReadOptions { drop: Vec::new(), ..session.origin.reading.clone() }).into(),
+            );
         }
     });
 }

@@ -3,7 +3,7 @@
 use egui::{Color32, Rect, RichText, Ui, pos2, vec2};
 
 use crate::analysis::explain::{CategoryFinding, CategoryShares, Explanation, NumberFinding};
-use crate::app::command::Command;
+use crate::app::command::{AppCommand, Command, CommandUi, ViewCommand};
 use crate::app::dialog::DialogKind;
 use crate::app::style;
 use crate::session::Session;
@@ -15,26 +15,25 @@ const CHART: egui::Vec2 = vec2(96.0, 17.0);
 const SHOWN: [usize; 2] = [4, 100];
 
 pub fn ui(ui: &mut Ui, session: &Session, shows_more: &mut bool, commands: &mut Vec<Command>) {
-    let (explainer, selected) = (&session.explainer, session.selection.count());
-    if selected == 0 && explainer.other.is_none() {
+    let explanation = &session.derived.explanation;
+    let compared = &session.view.compared_selection;
+    let selected = session.selection().count();
+    if selected == 0 && compared.is_none() {
         return;
     }
     style::section_ui(ui, "What sets them apart");
     ui.horizontal_wrapped(|ui| {
-        if explainer.other.is_some() { Command::CompareWithRest } else { Command::KeepToCompare }
+        if compared.is_some() { ViewCommand::CompareWithRest } else { ViewCommand::KeepSelectionToCompare }
             .button_ui(ui, commands);
-        if explainer.explanation.current().is_some() {
-            Command::Ask(DialogKind::ExportFindings).button_ui(ui, commands);
+        if explanation.current().is_some() {
+            AppCommand::OpenDialog(DialogKind::ExportFindings).button_ui(ui, commands);
         }
     });
-    if let Some(fraction) = explainer.explanation.progress() {
+    if let Some(fraction) = explanation.progress() {
         ui.add(egui::ProgressBar::new(fraction).desired_height(6.0));
         ui.request_repaint_after_secs(0.1);
     }
-    match (
-        explainer.explanation.current().map(Ok).or(explainer.explanation.error().map(Err)),
-        &explainer.other,
-    ) {
+    match (explanation.current().map(Ok).or(explanation.error().map(Err)), compared) {
         (Some(Ok(explanation)), _) => findings_ui(ui, session, explanation, shows_more, commands),
         (Some(Err(error)), _) => style::error_ui(ui, error),
         (None, Some(other)) if selected == 0 => {
@@ -60,7 +59,7 @@ fn findings_ui(
     }
     ui.horizontal_wrapped(|ui| {
         ui.spacing_mut().interact_size.y = 0.0;
-        let others = if session.explainer.other.is_some() { "kept" } else { "other" };
+        let others = if session.view.compared_selection.is_some() { "kept" } else { "other" };
         ui.label(
             RichText::new(format!("{} selected", grouped(*inside))).small().color(style::ACCENT).strong(),
         );
@@ -90,7 +89,7 @@ fn findings_ui(
 }
 
 fn number_ui(ui: &mut Ui, session: &Session, finding: &NumberFinding, commands: &mut Vec<Command>) {
-    let column = &session.table.columns[finding.field.column];
+    let column = session.table().column(finding.field.column);
     // Three digits, which hold for a long column too.
     let [inside, other] =
         finding.medians.map(|median| column.format_date(median).unwrap_or_else(|| rough(median)));
@@ -135,7 +134,7 @@ fn category_ui(ui: &mut Ui, session: &Session, finding: &CategoryFinding, comman
     let chart = row_ui(
         ui,
         session,
-        Field::whole(finding.column),
+        session.table().field_at(finding.column),
         &detail,
         &help.collect::<Vec<_>>().join("\n"),
         commands,
@@ -157,7 +156,7 @@ fn row_ui(
     help: &str,
     commands: &mut Vec<Command>,
 ) -> Rect {
-    let name = session.table.field_name(field);
+    let name = session.table().field_name(field);
     let (area, response) = style::list_line_ui(
         ui,
         38.0,
@@ -176,7 +175,7 @@ fn row_ui(
         );
     }
     if response.on_hover_text(format!("{name}\n{help}\nClick to colour the map by it.")).clicked() {
-        commands.push(Command::ColourBy(Some(field)));
+        commands.push(ViewCommand::ColourBy(Some(field)).into());
     }
     Rect::from_min_size(inner.right_top() - vec2(CHART.x, 0.0), CHART)
 }

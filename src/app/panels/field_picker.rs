@@ -28,9 +28,10 @@ pub fn ui(
             matches.by_ref().take(LISTED).map(|field| (Some(field), table.field_name(field))).collect();
         // The user's labels come last in the table, and would be lost behind hundreds of columns.
         if search.is_empty() {
-            let labels =
-                (0..table.columns.len()).filter(|&column| table.columns[column].is_label()).map(Field::whole);
-            listed.retain(|(field, _)| field.is_some_and(|field| !table.columns[field.column].is_label()));
+            let labels = (0..table.columns.len())
+                .filter(|&column| table.columns[column].is_label())
+                .map(|index| table.field_at(index));
+            listed.retain(|(field, _)| field.is_some_and(|field| !table.column(field.column).is_label()));
             listed.splice(..0, labels.map(|field| (Some(field), table.field_name(field))));
         }
         listed.sort_by_key(|(_, name)| !name.eq_ignore_ascii_case(search));

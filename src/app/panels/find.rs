@@ -5,20 +5,21 @@ use egui::{Label, RichText, Ui};
 use super::{field_picker, histogram};
 use crate::analysis::distribution::DistributionValues;
 use crate::analysis::{Condition, Filter, Query, Selection};
-use crate::app::command::Command;
+use crate::app::command::{Command, DocumentCommand};
 use crate::app::style;
 use crate::engine::BackgroundValue;
-use crate::session::{Charts, Session};
+use crate::session::Session;
+use crate::session::derived::Distributions;
 use crate::util::same::Same;
 use crate::util::text::counted;
 
-type CountsKey = (Same<Charts>, Same<Selection>);
+type CountsKey = (Same<Distributions>, Same<Selection>);
 
 #[derive(Default)]
 pub struct FindPanel {
     pub takes_focus: bool,
     field_search: String,
-    no_charts: std::sync::Arc<Charts>,
+    no_charts: std::sync::Arc<Distributions>,
     /// How many rows of each chart's bars are selected.
     selected: BackgroundValue<CountsKey, Vec<Vec<u32>>>,
 }
@@ -37,7 +38,7 @@ impl FindPanel {
             ui,
             "Add a filter",
             "Add a filter",
-            &session.measured,
+            session.tables.scored(),
             &mut added,
             &mut self.field_search,
             ui.available_width(),
@@ -59,22 +60,22 @@ impl FindPanel {
         if (&query.search, &query.filters, query.picked.is_some())
             != (&old.search, &old.filters, old.picked.is_some())
         {
-            commands.push(Command::Filter(query));
+            commands.push(DocumentCommand::SetQuery(query).into());
         }
     }
 
     fn filters_ui(&mut self, ui: &mut Ui, session: &Session, filters: &mut Vec<Filter>) {
         // A filter whose column cannot be read must still be there to remove.
-        let charts = &session.finder.charts().unwrap_or(&self.no_charts).clone();
+        let charts = &session.derived.query.distributions().unwrap_or(&self.no_charts).clone();
         self.selected.want(
-            (Same::of(charts), Same::of(&session.selection)),
-            &session.wake,
+            (Same::of(charts), Same::of(session.selection())),
+            &session.context.wake,
             |(charts, selection), _| Ok(charts.iter().map(|chart| chart.counts_of(selection)).collect()),
         );
         let counts =
             self.selected.last().filter(|(key, _)| key.0 == Same::of(charts)).map(|(_, counts)| counts);
         filters.retain_mut(|Filter { field, condition }| {
-            let name = session.measured.field_name(*field);
+            let name = session.tables.scored().field_name(*field);
             ui.add_space(4.0);
             let title_ui = |ui: &mut Ui| ui.add(Label::new(RichText::new(&name).strong()).truncate());
             let (_, is_removed) = egui::Sides::new().shrink_left().show(ui, title_ui, |ui| {
@@ -87,12 +88,12 @@ impl FindPanel {
                 is_removed
             });
             let Some(place) = charts.iter().position(|chart| chart.field == *field) else {
-                if session.finder.is_working() {
+                if session.derived.query.is_working() {
                     ui.spinner();
                 }
                 return !is_removed;
             };
-            let (chart, column) = (&charts[place], &session.measured.columns[field.column]);
+            let (chart, column) = (&charts[place], session.tables.scored().column(field.column));
             let counts = histogram::Counts {
                 all: &chart.counts,
                 selected: counts.map(|counts| counts[place].as_slice()),

@@ -4,7 +4,7 @@ use egui::{RichText, Ui};
 
 use crate::analysis::SetOperation;
 use crate::analysis::reliability::Cohesion;
-use crate::app::command::Command;
+use crate::app::command::{Command, DocumentCommand};
 use crate::app::style;
 use crate::session::Session;
 use crate::util::text::{counted, percent};
@@ -20,18 +20,18 @@ fn headline(group: &Cohesion) -> String {
 
 /// Beside the explanation.
 pub fn brief_ui(ui: &mut Ui, session: &Session) {
-    match session.checker.group.current().map(|group| &**group) {
-        Some(Some(group)) => style::hint_ui(ui, format!("In the data, {}. See Trust.", headline(group))),
+    match session.derived.checks.cohesion() {
+        Some(group) => style::hint_ui(ui, format!("In the data, {}. See Trust.", headline(group))),
         _ => style::hint_ui(ui, "Trust tells whether it is a group in the data."),
     }
 }
 
 pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
     style::section_ui(ui, "Is this group real?");
-    if session.checker.group.is_working() {
+    if session.derived.checks.is_cohesion_working() {
         return drop(ui.spinner());
     }
-    let Some(Some(group)) = session.checker.group.current().map(|group| &**group) else {
+    let Some(group) = session.derived.checks.cohesion() else {
         return style::hint_ui(ui, "Select some of the map's rows to see.");
     };
     ui.label(RichText::new(headline(group)).strong());
@@ -43,7 +43,9 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
     if group.leads.is_empty() {
         return;
     }
-    if let Some(colouring) = session.painter.colouring().filter(|colouring| colouring.legend.bar.is_none()) {
+    if let Some(colouring) =
+        session.derived.colours.colouring().filter(|colouring| colouring.legend.bar.is_none())
+    {
         let (entries, mut total) = (&colouring.legend.entries, 0.0);
         let mut shares: Vec<(f64, &str)> = entries.iter().map(|entry| (0.0, entry.name.as_str())).collect();
         for &(row, share) in crate::util::random::sample(group.leads.len(), SAMPLE_ROWS)
@@ -72,9 +74,12 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         );
     }
     if ui.button(format!("Select the {} they lead to", counted(group.leads.len(), "row"))).clicked() {
-        commands.push(Command::SelectRows(
-            group.leads.iter().map(|lead| lead.0).collect(),
-            SetOperation::Replace,
-        ));
+        commands.push(
+            DocumentCommand::SelectRows(
+                group.leads.iter().map(|lead| lead.0).collect(),
+                SetOperation::Replace,
+            )
+            .into(),
+        );
     }
 }

@@ -2,7 +2,7 @@
 
 use egui::{Align, Button, Layout, Rect, RichText, Sense, Ui, vec2};
 
-use crate::app::command::Command;
+use crate::app::command::{Command, DocumentCommand};
 use crate::app::map::combine_by;
 use crate::app::style;
 use crate::figure::{ColourBar, Legend, LegendEntry, palette};
@@ -64,7 +64,7 @@ impl LegendPanel {
                 if !matches!(edit, LabelEdit::Recolour(..)) {
                     ui.close();
                 }
-                commands.push(Command::Label(place, edit));
+                commands.push(DocumentCommand::EditLabels(place, edit).into());
             }
         });
         if button
@@ -142,10 +142,13 @@ fn entry_ui(ui: &mut Ui, line: usize, entry: &LegendEntry, commands: &mut Vec<Co
         .on_hover_text(format!("{}\nClick to select. Shift adds, Alt subtracts.", entry.name))
         .clicked()
     {
-        commands.push(Command::SelectEntry(
-            line,
-            combine_by(ui.input(|input| input.modifiers)).unwrap_or_default(),
-        ));
+        commands.push(
+            DocumentCommand::SelectLegendEntry(
+                line,
+                combine_by(ui.input(|input| input.modifiers)).unwrap_or_default(),
+            )
+            .into(),
+        );
     }
 }
 

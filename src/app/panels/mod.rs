@@ -29,10 +29,10 @@ use egui::{Panel, RichText, Ui, UiBuilder};
 
 pub use self::reading::failure_ui;
 pub use self::welcome::{drop_hint_ui, path_ui, recent_ui, samples_ui};
-use super::command::Command;
+use super::command::{Command, ViewCommand};
 use super::map::{MapView, Pointed, Tools, overlay};
 use super::style;
-use crate::project::Preferences;
+use crate::project::{MapNotes, Preferences};
 use crate::session::{Pane, Session};
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -100,7 +100,7 @@ impl Panels {
 
     /// The rows that Copy takes: the selection, or all if the table is open on them.
     pub fn listing(&self, session: &Session) -> Option<rows::Listing> {
-        (self.shows_rows || session.selection.count() > 0).then(|| self.rows.listing(session))
+        (self.shows_rows || session.selection().count() > 0).then(|| self.rows.listing(session))
     }
 
     pub fn ui(
@@ -140,7 +140,7 @@ impl Panels {
             let frame = style::panel(ui).inner_margin(egui::Margin::symmetric(14, 4));
             Panel::top("breadcrumb").frame(frame).show(ui, |ui| breadcrumb::ui(ui, session, commands));
         }
-        if session.sweep.is_shown {
+        if session.view.shows_sweep {
             canvas.frame(style::panel(ui)).show(ui, |ui| sweep::ui(ui, session, commands));
         } else {
             self.foot_ui(ui, session, commands);
@@ -153,12 +153,12 @@ impl Panels {
         let is_held = ui.input(|input| input.key_down(egui::Key::X) && !input.modifiers.command)
             && !ui.ctx().text_edit_focused();
         // Between two points, the lens stays on the last.
-        let lens = self.pointed.row.or(session.lens.row).filter(|_| is_held || self.lens_stays_on);
-        if lens != session.lens.row {
-            commands.push(Command::Lens(lens));
+        let lens = self.pointed.row.or(session.view.lens_row).filter(|_| is_held || self.lens_stays_on);
+        if lens != session.view.lens_row {
+            commands.push(ViewCommand::SetLensRow(lens).into());
         }
-        if (self.tab == Tab::Trust) != session.checker.is_open {
-            commands.push(Command::Check(self.tab == Tab::Trust));
+        if (self.tab == Tab::Trust) != session.view.shows_checks {
+            commands.push(ViewCommand::ShowChecks(self.tab == Tab::Trust).into());
         }
     }
 
@@ -239,14 +239,13 @@ impl Panels {
 
 /// Every guess and changed value, from reading the file to the run.
 fn notes_ui(ui: &mut Ui, session: &Session) {
-    let recipe = session.run.features.iter().flat_map(|features| &features.notes);
-    let recall = session.run.recall.map(crate::util::text::recall_sentence);
-    let notes: Vec<&String> = session.table.notes.iter().chain(recipe).chain(&recall).collect();
-    if notes.is_empty() && session.run.warnings.is_empty() {
+    let MapNotes { remarks, warnings } = &*session.run().notes;
+    let notes: Vec<&String> = session.table().notes.iter().chain(remarks).collect();
+    if notes.is_empty() && warnings.is_empty() {
         return;
     }
     style::section_ui(ui, "Notes");
-    for warning in &session.run.warnings {
+    for warning in warnings {
         ui.label(RichText::new(warning).small().color(ui.visuals().warn_fg_color));
     }
     notes.into_iter().for_each(|note| style::hint_ui(ui, note));

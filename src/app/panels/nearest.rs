@@ -3,7 +3,7 @@
 use egui::{Align, RichText, Ui, vec2};
 
 use crate::analysis::SetOperation;
-use crate::app::command::Command;
+use crate::app::command::{Command, CommandUi, DocumentCommand, ViewCommand};
 use crate::app::map::{Pointed, hover};
 use crate::app::style;
 use crate::figure::palette;
@@ -12,9 +12,9 @@ use crate::table::Role;
 use crate::util::text::{grouped, rough};
 
 pub fn ui(ui: &mut Ui, session: &Session, pointed: &mut Pointed, commands: &mut Vec<Command>) {
-    let Some(own) = session.focus.row else { return };
+    let Some(own) = session.view.focused_row else { return };
     style::section_ui(ui, "Nearest in the data");
-    let nearest = match session.nearest() {
+    let nearest = match session.derived.nearest.current() {
         None => return drop(ui.spinner()),
         Some(Err(error)) => return style::hint_ui(ui, style::sentence(error)),
         Some(Ok(nearest)) => nearest,
@@ -22,13 +22,13 @@ pub fn ui(ui: &mut Ui, session: &Session, pointed: &mut Pointed, commands: &mut 
     ui.horizontal(|ui| {
         if ui.button("Select them").clicked() {
             let rows = nearest.iter().map(|other| other.0).chain([own as u32]);
-            commands.push(Command::SelectRows(rows.collect(), SetOperation::Replace));
+            commands.push(DocumentCommand::SelectRows(rows.collect(), SetOperation::Replace).into());
         }
-        Command::Focus(None).attach(ui.button("Hide"), commands);
+        ViewCommand::FocusRow(None).attach(ui.button("Hide"), commands);
         ui.small(format!("{} distance", session.params().metric));
     });
-    let colouring = session.painter.colouring();
-    let id = (0..session.table.columns.len()).find(|&column| session.choices().of(column).role == Role::Id);
+    let colouring = session.derived.colours.colouring();
+    let id = (0..session.table().columns.len()).find(|&column| session.recipe().of(column).role == Role::Id);
     let lines = std::iter::once((own, None))
         .chain(nearest.iter().map(|&(row, distance)| (row as usize, Some(distance))));
     ui.scope(|ui| {
@@ -36,7 +36,7 @@ pub fn ui(ui: &mut Ui, session: &Session, pointed: &mut Pointed, commands: &mut 
         for (row, distance) in lines {
             let name = id.map_or_else(
                 || format!("Row {}", grouped(row + 1)),
-                |id| session.table.columns[id].cell(row),
+                |id| session.table().columns[id].cell(row),
             );
             let (area, response) =
                 style::list_line_ui(ui, 19.0, &format!("Neighbour {name}"), pointed.row == Some(row));
@@ -65,7 +65,7 @@ pub fn ui(ui: &mut Ui, session: &Session, pointed: &mut Pointed, commands: &mut 
                 );
             }
             if response.on_hover_ui(|ui| hover::row_ui(ui, session, row)).clicked() {
-                commands.push(Command::Focus(Some(row)));
+                commands.push(ViewCommand::FocusRow(Some(row)).into());
             }
         }
     });

@@ -4,7 +4,7 @@ use egui::{RichText, Slider, SliderClamping, Ui};
 
 use super::param_widgets::{group_ui, param_ui};
 use super::variants;
-use crate::app::command::Command;
+use crate::app::command::{Command, DocumentCommand};
 use crate::app::style;
 use crate::session::{SLIDER_NEIGHBORS, Session};
 use crate::umap::Params;
@@ -29,7 +29,7 @@ pub fn ui(ui: &mut Ui, session: &Session, target_search: &mut String, commands: 
     slider_ui(ui, "min_dist", min_dist, "Low packs groups, high spreads them out.");
 
     ui.add_space(4.0);
-    match session.judged_map() {
+    match session.runner.settled_map() {
         Some(map) => super::trust::scores_ui(ui, session, &map),
         // An empty line holds the place of the scores, so that nothing jumps while a slider is dragged.
         None => style::hint_ui(ui, " "),
@@ -37,7 +37,7 @@ pub fn ui(ui: &mut Ui, session: &Session, target_search: &mut String, commands: 
     ui.collapsing("Kind of map", |ui| variants::ui(ui, session, &mut params, target_search, commands));
     ui.collapsing("Advanced", |ui| advanced_ui(ui, session, &mut params, commands));
     if params != *session.params() {
-        commands.push(Command::Tune(params));
+        commands.push(DocumentCommand::SetParams(params).into());
     }
 }
 

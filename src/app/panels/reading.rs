@@ -2,7 +2,7 @@
 
 use egui::{DragValue, Ui};
 
-use crate::app::command::Command;
+use crate::app::command::{AppCommand, Command, CommandUi};
 use crate::app::dialog::DialogKind;
 use crate::app::{OpenRequest, style};
 use crate::table::read::ReadOptions;
@@ -81,14 +81,14 @@ pub fn failure_ui(
         style::error_ui(ui, error);
         ui.collapsing("If it is text, read it another way", |ui| {
             options_ui(ui, &mut opening.settings.reading, None, &[]);
-            Command::Load(Box::new(opening.clone()))
+            AppCommand::Load(Box::new(opening.clone()))
                 .attach(ui.add(style::primary_button("Try again")), commands);
         });
         ui.add_space(6.0);
         let buttons = ui.horizontal(|ui| {
             if opening.file_to_locate().is_some() {
-                let locate = Command::Ask(DialogKind::Locate);
-                let button = ui.add(style::primary_button(locate.face().label));
+                let locate = AppCommand::OpenDialog(DialogKind::Locate);
+                let button = ui.add(style::primary_button(locate.label().text));
                 locate.attach(button, commands);
             }
             ui.button("Close").clicked()
@@ -96,6 +96,6 @@ pub fn failure_ui(
         buttons.inner
     });
     if modal.inner || modal.should_close() {
-        commands.push(Command::CloseDialog);
+        commands.push(AppCommand::CloseDialog.into());
     }
 }

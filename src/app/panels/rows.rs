@@ -6,13 +6,13 @@ use egui::{Align, Rect, RichText, Sense, Shape, Ui, WidgetInfo, pos2, vec2};
 
 use crate::analysis::Selection;
 use crate::analysis::rows::SortOrder;
-use crate::app::command::Command;
+use crate::app::command::{AppCommand, Command, CommandUi, DocumentCommand, ViewCommand};
 use crate::app::map::{Pointed, combine_by};
 use crate::app::style;
 use crate::engine::BackgroundValue;
 use crate::linalg::RowMap;
 use crate::session::Session;
-use crate::table::{ColumnKind, Field, Table};
+use crate::table::{ColumnKind, Table};
 use crate::util::error::Result;
 use crate::util::same::Same;
 use crate::util::text::{clipped, counted, grouped};
@@ -63,16 +63,16 @@ pub struct RowTable {
 impl RowTable {
     pub fn listing(&self, session: &Session) -> Listing {
         Listing {
-            table: Same::of(&session.table),
+            table: Same::of(session.table()),
             selection: session.highlighted().map(Same::of),
             level: session.rows().clone(),
-            sorting: self.sorting.filter(|sorting| session.table.has_field(sorting.field)),
+            sorting: self.sorting.filter(|sorting| session.table().has_field(sorting.field)),
         }
     }
 
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, pointed: &mut Pointed, commands: &mut Vec<Command>) {
         // The column that it was sorted by may be gone, and another have its place.
-        if self.columns_of.as_ref().is_some_and(|old| old.columns.len() > session.table.columns.len()) {
+        if self.columns_of.as_ref().is_some_and(|old| old.columns.len() > session.table().columns.len()) {
             self.sorting = None;
         }
         let listing = self.listing(session);
@@ -81,12 +81,12 @@ impl RowTable {
                 listing.columns().into_iter().map(|column| (column, width_for(&listing.table, column)));
             (self.columns, self.columns_of) = (widths.collect(), Some(listing.table.clone()));
         }
-        self.rows.want(listing, &session.wake, |listing, _| listing.rows());
+        self.rows.want(listing, &session.context.wake, |listing, _| listing.rows());
         let rows = self.rows.last().map(|(_, rows)| rows.clone()).unwrap_or_default();
         ui.horizontal(|ui| {
             let whose = if session.highlighted().is_some() { "Selected" } else { "All" };
             ui.label(RichText::new(format!("{whose}: {}", counted(rows.len(), "row"))).strong());
-            Command::CopyRows.button_ui(ui, commands);
+            AppCommand::CopyRows.button_ui(ui, commands);
             match self.rows.error() {
                 Some(error) => style::error_ui(ui, error),
                 None if self.rows.is_working() => drop(ui.spinner()),
@@ -97,9 +97,9 @@ impl RowTable {
         ui.add_space(-ui.spacing().item_spacing.y);
         let mut area = egui::ScrollArea::both().auto_shrink(false).min_scrolled_height(LINE).animated(false);
         // A row that was clicked here is in view already.
-        if std::mem::replace(&mut self.followed, session.focus.row) != session.focus.row
+        if std::mem::replace(&mut self.followed, session.view.focused_row) != session.view.focused_row
             && let Some(line) =
-                session.focus.row.and_then(|row| rows.iter().position(|&other| other as usize == row))
+                session.view.focused_row.and_then(|row| rows.iter().position(|&other| other as usize == row))
         {
             area = area.vertical_scroll_offset((line as f32 - 2.0).max(0.0) * LINE);
         }
@@ -111,7 +111,7 @@ impl RowTable {
             &ui.new_child(egui::UiBuilder::new().max_rect(header)),
             header,
             scrolled.inner,
-            &session.table,
+            session.table(),
         );
     }
 
@@ -154,7 +154,9 @@ impl RowTable {
             response
                 .widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("Table row {}", row + 1)));
             let fill = match () {
-                () if session.focus.row == Some(row) => ui.visuals().selection.bg_fill.gamma_multiply(0.6),
+                () if session.view.focused_row == Some(row) => {
+                    ui.visuals().selection.bg_fill.gamma_multiply(0.6)
+                }
                 () if response.hovered() || pointed.row == Some(row) => {
                     ui.visuals().widgets.inactive.weak_bg_fill
                 }
@@ -165,7 +167,7 @@ impl RowTable {
             let number =
                 Rect::from_min_size(area.min - vec2(view.left(), 0.0), vec2(NUMBER_WIDTH - 8.0, LINE));
             style::paint_line(ui, number, Align::Max, RichText::new(grouped(row + 1)).small().weak());
-            if let Some(colouring) = session.painter.colouring() {
+            if let Some(colouring) = session.derived.colours.colouring() {
                 ui.painter().circle_filled(
                     number.left_center() + vec2(8.0, 0.0),
                     4.0,
@@ -174,8 +176,10 @@ impl RowTable {
             }
             let mut whole_text = None;
             for &(_, column, span) in &spans {
-                let (column, cell) =
-                    (&session.table.columns[column], Rect::from_x_y_ranges(span.shrink(6.0), area.y_range()));
+                let (column, cell) = (
+                    &session.table().columns[column],
+                    Rect::from_x_y_ranges(span.shrink(6.0), area.y_range()),
+                );
                 let text = clipped(&column.cell(row), CELL_LETTERS);
                 let drawn = style::paint_line(ui, cell, side_of(column.kind), RichText::new(&text));
                 if drawn.width() > cell.width() - 12.0
@@ -190,9 +194,9 @@ impl RowTable {
             if response.clicked() {
                 self.followed = Some(row);
                 let how = combine_by(ui.input(|input| input.modifiers));
-                commands.push(
-                    how.map_or(Command::Focus(Some(row)), |how| Command::SelectRows(vec![row as u32], how)),
-                );
+                commands.push(how.map_or(ViewCommand::FocusRow(Some(row)).into(), |how| {
+                    DocumentCommand::SelectRows(vec![row as u32], how).into()
+                }));
             }
             whole_text.into_iter().for_each(|text| drop(response.clone().on_hover_text_at_pointer(text)));
         }
@@ -202,7 +206,7 @@ impl RowTable {
         let spans = self.spans(header, scrolled);
         let painter = ui.painter_at(header);
         for &(_, column, span) in &spans {
-            let (field, name) = (Field::whole(column), &table.columns[column].name);
+            let (field, name) = (table.field_at(column), &table.columns[column].name);
             let (cell, own) = (
                 Rect::from_x_y_ranges(span, header.y_range()),
                 self.sorting.filter(|sorting| sorting.field == field),

@@ -2,7 +2,7 @@
 
 use egui::{Align, Layout, Rect, RichText, Ui, UiBuilder};
 
-use crate::app::command::Command;
+use crate::app::command::{Command, CommandUi, DocumentCommand, ViewCommand};
 use crate::app::style;
 use crate::project::{Map, MapOrigin, Pin};
 use crate::session::{PinEdit, Session};
@@ -10,10 +10,11 @@ use crate::util::text::counted;
 
 pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
     ui.horizontal(|ui| {
-        Command::Pin.enabled_button_ui(ui, session.picture.is_some(), commands);
-        Command::Sweep((!session.sweep.is_shown).then_some(session.sweep.grid)).button_ui(ui, commands);
+        DocumentCommand::Pin.enabled_button_ui(ui, session.frame().is_some(), commands);
+        ViewCommand::ShowSweep((!session.view.shows_sweep).then_some(session.view.sweep_grid))
+            .button_ui(ui, commands);
     });
-    session.judged_map().iter().for_each(|map| super::trust::scores_ui(ui, session, map));
+    session.runner.settled_map().iter().for_each(|map| super::trust::scores_ui(ui, session, map));
     if session.document.pins.is_empty() {
         style::hint_ui(ui, "Pin a map, change the settings, and see the two side by side.");
     }
@@ -25,7 +26,7 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
             style::floating(ui).inner_margin(8).show(ui, |ui| {
                 let mut name = pin.name.clone();
                 if named(ui.add(style::text_field(&mut name, "Name", f32::INFINITY)), "Name of").changed() {
-                    commands.push(Command::EditPin(place, PinEdit::Rename(name)));
+                    commands.push(DocumentCommand::EditPin(place, PinEdit::Rename(name)).into());
                 }
                 style::hint_ui(ui, described(&pin.map, session));
                 super::trust::scores_ui(ui, session, &pin.map);
@@ -33,11 +34,11 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
                     let compare = ui
                         .add(egui::Button::new("Compare").selected(is_beside))
                         .on_hover_text("Show it beside the map");
-                    Command::ShowBeside((!is_beside).then_some(place))
+                    ViewCommand::ShowBeside((!is_beside).then_some(place))
                         .attach(named(compare, "Compare"), commands);
                     let adopt = ui.button("Use").on_hover_text("Make it the map, with its settings");
-                    Command::EditPin(place, PinEdit::Adopt).attach(named(adopt, "Use"), commands);
-                    Command::EditPin(place, PinEdit::Remove)
+                    DocumentCommand::EditPin(place, PinEdit::Adopt).attach(named(adopt, "Use"), commands);
+                    DocumentCommand::EditPin(place, PinEdit::Remove)
                         .attach(named(ui.button("Remove"), "Remove"), commands);
                 });
             })
@@ -86,8 +87,10 @@ pub fn captions_ui(
     session: &Session,
     commands: &mut Vec<Command>,
 ) {
-    let now =
-        session.run.map().map_or_else(|| session.document.setup().summary(), |map| described(&map, session));
+    let now = session
+        .run()
+        .map()
+        .map_or_else(|| session.document.setup().summary(), |map| described(&map, session));
     for (area, name, about) in
         [(main, "Now", now), (beside, pin.name.as_str(), described(&pin.map, session) + "; turned to match")]
     {
@@ -96,7 +99,7 @@ pub fn captions_ui(
             ui.new_child(UiBuilder::new().max_rect(foot).layout(Layout::left_to_right(Align::Center)));
         style::floating(&ui).inner_margin(egui::Margin::symmetric(8, 2)).show(&mut ui, |ui| {
             if area == beside {
-                Command::ShowBeside(None)
+                ViewCommand::ShowBeside(None)
                     .attach(ui.small_button("×").accessible_name("Stop comparing"), commands);
             }
             ui.add(egui::Label::new(RichText::new(name).strong()).truncate());

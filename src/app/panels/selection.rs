@@ -2,7 +2,7 @@
 
 use egui::{RichText, Ui};
 
-use crate::app::command::Command;
+use crate::app::command::{Command, CommandUi, DocumentCommand};
 use crate::app::style;
 use crate::session::{LabelEdit, Session};
 use crate::table::Field;
@@ -21,7 +21,7 @@ pub struct SelectionPanel {
 
 impl SelectionPanel {
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-        let (takes_focus, count) = (std::mem::take(&mut self.takes_focus), session.selection.count());
+        let (takes_focus, count) = (std::mem::take(&mut self.takes_focus), session.selection().count());
         ui.add_space(8.0);
         if session.highlighted().is_none() {
             return style::hint_ui(
@@ -31,9 +31,9 @@ impl SelectionPanel {
         }
         ui.label(RichText::new(format!("{} selected", counted(count, "row"))).strong());
         ui.horizontal(|ui| {
-            Command::ClearSelection.button_ui(ui, commands);
-            Command::InvertSelection.button_ui(ui, commands);
-            Command::DrillIn.enabled_button_ui(ui, count > 0, commands);
+            DocumentCommand::ClearSelection.button_ui(ui, commands);
+            DocumentCommand::InvertSelection.button_ui(ui, commands);
+            DocumentCommand::DrillIn.enabled_button_ui(ui, count > 0, commands);
         });
         if count == 0 {
             return;
@@ -56,8 +56,13 @@ impl SelectionPanel {
             if ui.add_enabled(is_ready, egui::Button::new("Label")).clicked()
                 || (is_ready && style::was_entered(&field))
             {
-                commands
-                    .push(Command::Label(target, LabelEdit::NameSelection(std::mem::take(&mut self.name))));
+                commands.push(
+                    DocumentCommand::EditLabels(
+                        target,
+                        LabelEdit::NameSelection(std::mem::take(&mut self.name)),
+                    )
+                    .into(),
+                );
             }
         });
         if labels.is_empty() {
@@ -86,7 +91,8 @@ impl SelectionPanel {
 
 fn known_names_ui(ui: &mut Ui, session: &Session, place: usize, commands: &mut Vec<Command>) {
     let mut option_ui = |ui: &mut Ui, text: String, name: &str| {
-        Command::Label(Some(place), LabelEdit::NameSelection(name.into())).attach(ui.button(text), commands)
+        DocumentCommand::EditLabels(Some(place), LabelEdit::NameSelection(name.into()))
+            .attach(ui.button(text), commands)
     };
     option_ui(ui, "No label".into(), "");
     ui.separator();

@@ -1,13 +1,12 @@
 //! The sweep's grid of thumbnails, in the map's place.
 
-use std::sync::Arc;
-
 use egui::{Align, DragValue, Layout, Rect, RichText, Sense, Stroke, Ui, UiBuilder, vec2};
 
-use crate::app::command::Command;
+use crate::app::command::{Command, CommandUi, DocumentCommand, ViewCommand};
 use crate::app::map::thumbnail_ui;
 use crate::app::style;
-use crate::session::{Session, Sweep};
+use crate::session::Session;
+use crate::session::derived::Sweep;
 use crate::umap::params::MAX_NEIGHBORS;
 use crate::util::text::grouped;
 
@@ -15,15 +14,18 @@ use crate::util::text::grouped;
 const EDGE: egui::Vec2 = vec2(62.0, 30.0);
 
 pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-    let mut grid = session.sweep.grid;
+    let mut grid = session.view.sweep_grid;
     ui.horizontal_wrapped(|ui| {
-        Command::Sweep(None).attach(ui.button("Back to the map"), commands);
+        ViewCommand::ShowSweep(None).attach(ui.button("Back to the map"), commands);
         ui.label("Click a map to adopt it.");
-        if session.row_count() > Sweep::WHOLE_ROWS {
+        if session.row_count() > Sweep::MAX_UNSAMPLED_ROWS {
             let help =
                 "Much quicker, but each neighbourhood then spans more of the data than it would on all rows.";
-            ui.checkbox(&mut grid.samples, format!("On a sample of {} rows", grouped(Sweep::SAMPLE_ROWS)))
-                .on_hover_text(help);
+            ui.checkbox(
+                &mut grid.uses_sample,
+                format!("On a sample of {} rows", grouped(Sweep::SAMPLE_ROWS)),
+            )
+            .on_hover_text(help);
         }
     });
     let whole = ui.available_rect_before_wrap();
@@ -56,42 +58,42 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
             .clamp_existing_to_range(false);
         own.add(field.update_while_editing(false)).accessible_name(format!("min_dist of row {}", index + 1));
     }
-    if grid != session.sweep.grid {
-        commands.push(Command::Sweep(Some(grid)));
+    if grid != session.view.sweep_grid {
+        commands.push(ViewCommand::ShowSweep(Some(grid)).into());
     }
-    (0..session.sweep.cells.len())
+    (0..session.derived.sweep.cells().len())
         .for_each(|place| cell_ui(ui, cell(place / 3, place % 3), place, session, commands));
 }
 
 fn cell_ui(ui: &mut Ui, area: Rect, place: usize, session: &Session, commands: &mut Vec<Command>) {
-    let (cell, id) = (&session.sweep.cells[place], egui::Id::unique(("thumbnail", place)));
+    let (cell, id) = (&session.derived.sweep.cells()[place], egui::Id::unique(("thumbnail", place)));
     let mut response = ui.interact(area, id, Sense::click()).on_hover_cursor(egui::CursorIcon::PointingHand);
     response.widget_info(|| {
         egui::WidgetInfo::labeled(
             egui::accesskit::Role::Button,
             true,
-            format!("Adopt {}", cell.setup.summary()),
+            format!("Adopt {}", cell.config.summary()),
         )
     });
     ui.painter().rect_filled(area, 6.0, ui.visuals().extreme_bg_color);
-    let errand = session.errand.as_ref().filter(|errand| Arc::ptr_eq(&errand.setup, &cell.setup));
+    let status = session.derived.jobs.status_of(&cell.config);
     let mut say = |text: String| {
         drop(ui.put(area.shrink(8.0), egui::Label::new(RichText::new(text).small().weak()).wrap()))
     };
-    match (&cell.made, errand) {
+    match (&cell.result, status) {
         (Some(Ok(made)), _) => {
             let (above, foot) = area.split_top_bottom_at_y(area.bottom() - 18.0);
-            thumbnail_ui(ui, id, above, &made.picture, session);
-            if let Some(Ok(scores)) = session.scorer.of(&made.map) {
+            thumbnail_ui(ui, id, above, &made.thumbnail, session);
+            if let Some(Ok(scores)) = session.derived.map_scores.of(&made.map) {
                 style::paint_line(ui, foot, Align::Center, RichText::new(scores.summary()).small().weak());
                 response = response.on_hover_text(super::trust::scores_help(scores));
             }
         }
         (Some(Err(error)), _) => say(style::sentence(error)),
-        (None, Some(errand)) => say(errand.status()),
+        (None, Some(status)) => say(status),
         (None, None) => say("Waiting".into()),
     }
-    if response.hovered() || response.has_focus() || cell.setup.params == *session.params() {
+    if response.hovered() || response.has_focus() || cell.config.params == *session.params() {
         ui.painter().rect_stroke(
             area,
             6.0,
@@ -99,5 +101,5 @@ fn cell_ui(ui: &mut Ui, area: Rect, place: usize, session: &Session, commands: &
             egui::StrokeKind::Outside,
         );
     }
-    Command::AdoptCell(place).attach(response, commands);
+    DocumentCommand::AdoptSweepCell(place).attach(response, commands);
 }

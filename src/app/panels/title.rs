@@ -2,20 +2,19 @@
 
 use egui::{Align, Button, Label, Layout, RichText, Ui};
 
-use crate::app::command::Command;
+use crate::app::command::{AppCommand, Command, CommandUi, DocumentCommand};
 use crate::app::dialog::DialogKind;
 use crate::app::style;
 use crate::project::{Preferences, Theme};
-use crate::session::Session;
-use crate::session::playback::RunStatus;
+use crate::session::{RunStatus, Session};
 use crate::util::text::counted;
 
 pub fn ui(ui: &mut Ui, session: &Session, preferences: &Preferences, commands: &mut Vec<Command>) {
     ui.horizontal(|ui| {
-        Command::Ask(DialogKind::Open).button_ui(ui, commands);
-        Command::Save.button_ui(ui, commands);
-        for (command, forward) in [(Command::Undo, false), (Command::Redo, true)] {
-            let (step, label) = (session.history.next(forward), command.face().label);
+        AppCommand::OpenDialog(DialogKind::Open).button_ui(ui, commands);
+        AppCommand::Save.button_ui(ui, commands);
+        for (command, forward) in [(DocumentCommand::Undo, false), (DocumentCommand::Redo, true)] {
+            let (step, label) = (session.history.next(forward), command.label().text);
             let button = ui.add_enabled(step.is_some(), Button::new(label));
             command.attach(
                 button.on_hover_text(format!("{label} {}", step.map_or("", |step| step.0))),
@@ -24,11 +23,11 @@ pub fn ui(ui: &mut Ui, session: &Session, preferences: &Preferences, commands: &
         }
         ui.add_space(4.0);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            let (export, has_map) = (Command::Ask(DialogKind::Export), session.picture.is_some());
-            let button = ui.add_enabled(has_map, style::primary_button(export.face().label));
+            let (export, has_map) = (AppCommand::OpenDialog(DialogKind::Export), session.frame().is_some());
+            let button = ui.add_enabled(has_map, style::primary_button(export.label().text));
             export.attach(button, commands);
-            Command::Ask(DialogKind::Figure).enabled_button_ui(ui, has_map, commands);
-            Command::Ask(DialogKind::AddRows).enabled_button_ui(ui, has_map, commands);
+            AppCommand::OpenDialog(DialogKind::Figure).enabled_button_ui(ui, has_map, commands);
+            AppCommand::OpenDialog(DialogKind::AddRows).enabled_button_ui(ui, has_map, commands);
             ui.menu_button("More", |ui| more_ui(ui, preferences, commands));
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| about_ui(ui, session));
         });
@@ -37,16 +36,16 @@ pub fn ui(ui: &mut Ui, session: &Session, preferences: &Preferences, commands: &
 
 fn more_ui(ui: &mut Ui, preferences: &Preferences, commands: &mut Vec<Command>) {
     for purpose in [DialogKind::SaveProject, DialogKind::SaveSettings, DialogKind::LoadSettings] {
-        Command::Ask(purpose).button_ui(ui, commands);
+        AppCommand::OpenDialog(purpose).button_ui(ui, commands);
     }
     ui.separator();
     for (theme, name) in
         [(Theme::System, "Theme of the system"), (Theme::Light, "Light"), (Theme::Dark, "Dark")]
     {
-        Command::UseTheme(theme).attach(ui.radio(preferences.theme == theme, name), commands);
+        AppCommand::UseTheme(theme).attach(ui.radio(preferences.theme == theme, name), commands);
     }
     ui.separator();
-    Command::Help.button_ui(ui, commands);
+    AppCommand::Help.button_ui(ui, commands);
 }
 
 fn about_ui(ui: &mut Ui, session: &Session) {
@@ -54,12 +53,12 @@ fn about_ui(ui: &mut Ui, session: &Session) {
         |text: RichText| (ui.available_width() > 40.0).then(|| ui.add(Label::new(text).truncate()));
     label_ui(RichText::new(session.name()).size(15.0).strong());
     let features = session
-        .run
+        .run()
         .features
         .as_ref()
         .map(|features| format!(", {}", counted(features.matrix.columns(), "feature")));
     label_ui(RichText::new(counted(session.row_count(), "row") + &features.unwrap_or_default()).weak());
-    if let RunStatus::Done { adapter, timings } = &session.run.status {
+    if let RunStatus::Done { adapter, timings } = &session.run().status {
         let stages = [
             ("Neighbours", timings.neighbors),
             ("Graph", timings.graph),

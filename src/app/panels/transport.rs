@@ -5,17 +5,16 @@ use egui::{
     vec2,
 };
 
-use crate::app::command::Command;
+use crate::app::command::{Command, CommandUi, DocumentCommand, PlaybackCommand};
 use crate::app::style;
 use crate::project::MapOrigin;
-use crate::session::Session;
-use crate::session::playback::{Run, RunStatus};
+use crate::session::{EpochCount, Run, RunStatus, Session};
 
 const TIMELINE_HEIGHT: f32 = 48.0;
 
 pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-    let run = &session.run;
-    if let RunStatus::Kept(map) = &run.status {
+    let run = &session.run();
+    if let RunStatus::Stored(map) = &run.status {
         let summary = map.config.summary();
         let (button, remark) = match &map.origin {
             MapOrigin::File(names) => {
@@ -34,7 +33,7 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
             }
         };
         ui.horizontal(|ui| {
-            Command::Restart.attach(ui.add(button), commands);
+            DocumentCommand::Restart.attach(ui.add(button), commands);
             ui.add(egui::Label::new(remark).truncate());
         });
         return;
@@ -42,24 +41,24 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
     ui.horizontal(|ui| {
         let play = if run.is_playing() { Icon::Pause } else { Icon::Play };
         let buttons = [
-            (Command::StepBack, Icon::Back),
-            (Command::PlayOrPause, play),
-            (Command::StepForward, Icon::Forward),
-            (Command::SkipToEnd, Icon::End),
+            (PlaybackCommand::StepBack, Icon::Back),
+            (PlaybackCommand::PlayOrPause, play),
+            (PlaybackCommand::StepForward, Icon::Forward),
+            (PlaybackCommand::SkipToEnd, Icon::End),
         ];
         ui.scope(|ui| {
             ui.spacing_mut().item_spacing.x = 3.0;
             for (command, icon) in buttons {
-                let button = icon.button_ui(ui).accessible_name(command.face().label);
+                let button = icon.button_ui(ui).accessible_name(command.label().text);
                 command.attach(button, commands);
             }
         });
-        Command::Restart.button_ui(ui, commands);
-        Command::Stop.attach(
-            ui.add_enabled(run.is_working(), egui::Button::new(Command::Stop.face().label)),
+        DocumentCommand::Restart.button_ui(ui, commands);
+        PlaybackCommand::Stop.attach(
+            ui.add_enabled(run.is_working(), egui::Button::new(PlaybackCommand::Stop.label().text)),
             commands,
         );
-        let (newest, epochs) = run.reach();
+        let EpochCount { computed: newest, total: epochs } = run.epoch_count();
         if epochs > 0 {
             ui.label(format!("Epoch {} of {epochs}", run.playhead.round()));
         }
@@ -110,7 +109,7 @@ fn timeline_ui(ui: &mut Ui, run: &Run, commands: &mut Vec<Command>) {
     );
 
     if let Some(pointer) = response.interact_pointer_pos() {
-        commands.push(Command::Seek((pointer.x - track.left()) / track.width() * epochs));
+        commands.push(PlaybackCommand::Seek((pointer.x - track.left()) / track.width() * epochs).into());
     }
     response.on_hover_cursor(egui::CursorIcon::ResizeHorizontal);
 }

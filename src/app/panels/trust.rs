@@ -4,10 +4,11 @@ use egui::{Align, Button, Rect, RichText, Ui, vec2};
 
 use crate::analysis::Query;
 use crate::analysis::reliability::{MapScores, PointScore, sampling_note};
-use crate::app::command::Command;
+use crate::app::command::{AppCommand, Command, CommandUi, DocumentCommand, ViewCommand};
 use crate::app::style;
 use crate::project::Map;
-use crate::session::{AttributionScope, SEEDS, Session};
+use crate::session::Session;
+use crate::session::derived::{AttributionScope, Attributions, SEEDS};
 use crate::util::text::{counted, grouped, percent};
 
 const SHOWN_DRIVERS: usize = 8;
@@ -28,14 +29,14 @@ pub fn about(measure: PointScore) -> (&'static str, &'static str) {
 }
 
 pub fn scores_ui(ui: &mut Ui, session: &Session, map: &Map) {
-    match session.scorer.of(map) {
+    match session.derived.map_scores.of(map) {
         Some(Ok(scores)) => {
             drop(ui.label(RichText::new(scores.summary()).small()).on_hover_text(scores_help(scores)))
         }
         Some(Err(error)) => {
             drop(ui.label(RichText::new("No scores").small().weak()).on_hover_text(style::sentence(error)))
         }
-        None => style::hint_ui(ui, if session.scorer.is_working() { "Scoring…" } else { " " }),
+        None => style::hint_ui(ui, if session.derived.map_scores.is_working() { "Scoring…" } else { " " }),
     }
 }
 
@@ -52,8 +53,8 @@ pub fn scores_help(MapScores { k, sampled_rows, .. }: &MapScores) -> String {
 }
 
 pub fn ui(ui: &mut Ui, session: &Session, lens_stays_on: &mut bool, commands: &mut Vec<Command>) {
-    session.judged_map().iter().for_each(|map| scores_ui(ui, session, map));
-    match (session.check_error(), session.grounding.ground()) {
+    session.runner.settled_map().iter().for_each(|map| scores_ui(ui, session, map));
+    match (session.check_error(), session.derived.graph.current()) {
         (Some(error), _) => style::error_ui(ui, &error),
         (None, None) => waiting_ui(ui, session),
         (None, Some(_)) => {}
@@ -66,9 +67,9 @@ pub fn ui(ui: &mut Ui, session: &Session, lens_stays_on: &mut bool, commands: &m
         let mut shows_tears = session.document.view.tears;
         ui.horizontal(|ui| {
             if ui.checkbox(&mut shows_tears, "Tears").changed() {
-                commands.push(Command::ShowTears(shows_tears));
+                commands.push(ViewCommand::ShowTears(shows_tears).into());
             }
-            if let Some(tears) = session.checker.tears.current() {
+            if let Some(tears) = session.derived.checks.tears() {
                 ui.weak(if tears.is_empty() {
                     "none found".into()
                 } else {
@@ -88,21 +89,21 @@ pub fn ui(ui: &mut Ui, session: &Session, lens_stays_on: &mut bool, commands: &m
 pub fn waiting_ui(ui: &mut Ui, session: &Session) {
     ui.horizontal(|ui| {
         ui.spinner();
-        ui.small(session.errand.as_ref().map_or("Waiting for the map".into(), |errand| errand.status()));
+        ui.small(session.derived.jobs.status().unwrap_or_else(|| "Waiting for the map".into()));
     });
 }
 
 fn measure_ui(ui: &mut Ui, session: &Session, measure: PointScore, commands: &mut Vec<Command>) {
-    let ((title, reading), field) = (about(measure), session.document.measure_field(measure));
+    let ((title, reading), field) = (about(measure), measure.field());
     let is_shown = session.document.view.coloured_by == Some(field);
     ui.horizontal(|ui| {
         let button = ui.add(Button::new(title).selected(is_shown)).on_hover_text("Colour the map by it");
-        let usual = session.table.evident_label().map(crate::table::Field::whole);
-        Command::ColourBy(if is_shown { usual } else { Some(field) }).attach(button, commands);
+        let usual = session.table().evident_label().map(|index| session.table().field_at(index));
+        ViewCommand::ColourBy(if is_shown { usual } else { Some(field) }).attach(button, commands);
         if is_shown && ui.button("Filter").on_hover_text("Select rows by it, under Find").clicked() {
             let mut query = Query::clone(&session.document.query);
             query.add_filter(field);
-            commands.extend([Command::Filter(query), Command::Find]);
+            commands.extend([DocumentCommand::SetQuery(query).into(), AppCommand::Find.into()]);
         }
     });
     style::hint_ui(ui, reading);
@@ -112,23 +113,23 @@ fn measure_ui(ui: &mut Ui, session: &Session, measure: PointScore, commands: &mu
 /// In the legend's place, until a measure has values. Tells whether it has.
 pub fn measuring_ui(ui: &mut Ui, session: &Session, measure: PointScore) -> bool {
     style::hint_ui(ui, about(measure).1);
-    if session.checker.column(measure).is_some() {
-        let rows = session.picture.as_ref().map_or(0, |picture| picture.len());
+    if session.derived.point_scores.column(measure).is_some() {
+        let rows = session.frame().map_or(0, |picture| picture.len());
         sampling_note(rows)
             .filter(|_| measure == PointScore::Trustworthiness)
             .into_iter()
             .for_each(|note| style::hint_ui(ui, note));
         return true;
     }
-    match (session.check_error(), session.checker.progress(measure), &session.checker.reruns) {
-        (Some(error), ..) => style::error_ui(ui, &error),
-        (None, Some(fraction), _) => {
+    match (session.check_error(), session.derived.point_scores.progress(measure)) {
+        (Some(error), _) => style::error_ui(ui, &error),
+        (None, Some(fraction)) => {
             ui.add(egui::ProgressBar::new(fraction).desired_height(6.0));
             ui.request_repaint_after_secs(0.1);
         }
-        (None, None, reruns) => {
-            if let Some(reruns) = reruns.as_ref().filter(|_| measure == PointScore::Instability) {
-                ui.small(format!("Seed {} of {SEEDS}", reruns.maps.len() + 1));
+        (None, None) => {
+            if measure == PointScore::Instability {
+                ui.small(format!("Seed {} of {SEEDS}", (session.derived.reruns.maps().len() + 1).min(SEEDS)));
             }
             waiting_ui(ui, session);
         }
@@ -137,8 +138,11 @@ pub fn measuring_ui(ui: &mut Ui, session: &Session, measure: PointScore) -> bool
 }
 
 fn drivers_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-    let Some(((_, subject), found)) = session.checker.drivers.last() else { return };
-    let (drivers, [asked, looked_at]) = &**found;
+    let Some(Attributions { scope: subject, shares: drivers, rows_in_scope: asked, rows_sampled: looked_at }) =
+        session.derived.checks.attributions()
+    else {
+        return;
+    };
     style::section_ui(ui, "What holds these rows apart?");
     let whose = match subject {
         AttributionScope::Row(row) => format!("row {}", grouped(row + 1)),
@@ -163,7 +167,7 @@ fn drivers_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
     );
     ui.spacing_mut().item_spacing.y = 0.0;
     for driver in drivers.iter().take(SHOWN_DRIVERS).filter(|driver| driver.share > 0.0) {
-        let name = session.table.field_name(driver.field);
+        let name = session.table().field_name(driver.field);
         let (area, response) =
             style::list_line_ui(ui, 20.0, &format!("{name}, {}", percent(driver.share)), false);
         let (words, track) = area.shrink2(vec2(4.0, 0.0)).split_left_right_at_fraction(0.5);
@@ -175,7 +179,7 @@ fn drivers_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
             style::ACCENT,
         );
         style::paint_line(ui, track, Align::Max, RichText::new(percent(driver.share)).small().weak());
-        Command::ColourBy(Some(driver.field))
+        ViewCommand::ColourBy(Some(driver.field))
             .attach(response.on_hover_text(format!("{name}\nClick to colour the map by it.")), commands);
     }
 }

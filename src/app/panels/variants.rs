@@ -4,7 +4,7 @@ use egui::{RichText, Ui};
 
 use super::field_picker;
 use super::param_widgets::{group_ui, named_param_ui, setting_ui};
-use crate::app::command::Command;
+use crate::app::command::{AppCommand, Command, CommandUi, DocumentCommand};
 use crate::app::dialog::DialogKind;
 use crate::app::style;
 use crate::session::Session;
@@ -35,8 +35,8 @@ pub fn ui(
         params.densmap = false;
         ui.indent("parametric", |ui| {
             group_ui(ui, ParamGroup::Parametric, params, rows);
-            let has_network = session.run.map().is_some_and(|map| map.network.is_some());
-            Command::Ask(DialogKind::SaveNetwork).enabled_button_ui(ui, has_network, commands);
+            let has_network = session.run().map().is_some_and(|map| map.network.is_some());
+            AppCommand::OpenDialog(DialogKind::SaveNetwork).enabled_button_ui(ui, has_network, commands);
         });
     }
 }
@@ -48,16 +48,19 @@ fn target_ui(
     search: &mut String,
     commands: &mut Vec<Command>,
 ) {
-    let (given, table) = (&session.document.setup().external, &session.table);
+    let (given, table) = (&session.document.setup().external, session.table());
     let mut aim_at = |target: Option<String>, target_metric| {
-        commands.push(Command::Give(
-            ExternalInputSettings { target, target_metric, ..ExternalInputSettings::default() },
-            ExternalInputs { target: None, ..given.clone() },
-        ))
+        commands.push(
+            DocumentCommand::SetExternalInputs(
+                ExternalInputSettings { target, target_metric, ..ExternalInputSettings::default() },
+                ExternalInputs { target: None, ..given.clone() },
+            )
+            .into(),
+        )
     };
     let name = given.target.as_ref().map(|target| target.name.clone());
     // A column is found at once. A gene, or labels that were since renamed, show only their name.
-    let old = name.as_ref().and_then(|name| table.find(name).ok()).map(crate::table::Field::whole);
+    let old = name.as_ref().and_then(|name| table.find(name).ok()).map(|index| table.field_at(index));
     let mut field = old;
     setting_ui(ui, "target", "Labels or numbers that pull like rows together.", |ui, label| {
         field_picker::ui(ui, label, name.as_deref().unwrap_or("none"), table, &mut field, search, 130.0)
@@ -72,7 +75,7 @@ fn target_ui(
         setting_ui(ui, "target_metric", "l2 takes the values as numbers.", |ui, name| {
             style::choice_ui(ui, name, &mut metric)
         });
-        let is_outdated = session.target_is_outdated();
+        let is_outdated = session.derived.target_status.is_outdated();
         if is_outdated {
             ui.label(
                 RichText::new("The labels have been edited since.").small().color(ui.visuals().warn_fg_color),
@@ -111,10 +114,11 @@ pub fn files_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         setting_ui(ui, name, explanation, |ui, name| match file {
             Some(file) => {
                 let button = ui.small_button("×").accessible_name(format!("Use no given {name}"));
-                Command::Give(ExternalInputSettings::default(), without).attach(button, commands);
+                DocumentCommand::SetExternalInputs(ExternalInputSettings::default(), without)
+                    .attach(button, commands);
                 ui.weak(clipped(&file, 18));
             }
-            None => Command::Ask(purpose)
+            None => AppCommand::OpenDialog(purpose)
                 .attach(ui.button("File…").accessible_name(format!("File of {name}")), commands),
         });
     }

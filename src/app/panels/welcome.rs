@@ -2,7 +2,7 @@
 
 use egui::{Align, Align2, Color32, FontId, Layout, Rect, RichText, Sense, TextEdit, Ui, UiBuilder, vec2};
 
-use crate::app::command::Command;
+use crate::app::command::{AppCommand, Command, CommandUi};
 use crate::app::dialog::{DialogKind, typed_path};
 use crate::app::style;
 use crate::figure::palette;
@@ -27,7 +27,7 @@ pub fn ui(ui: &mut Ui, path: &mut String, preferences: &Preferences, commands: &
         style::floating(ui).inner_margin(16).show(ui, |ui| {
             ui.label("Drop a file on this window, type its path and press Enter, or browse.");
             if path_ui(ui, path, false, DialogKind::Open, commands) && !path.trim().is_empty() {
-                commands.push(Command::OpenPath(typed_path(path)));
+                commands.push(AppCommand::OpenPath(typed_path(path)).into());
             }
             style::hint_ui(
                 ui,
@@ -63,7 +63,7 @@ pub fn path_ui(
         vec2(ui.available_width(), 28.0),
         Layout::right_to_left(Align::Center),
         |ui| {
-            Command::Browse(purpose).button_ui(ui, commands);
+            AppCommand::Browse(purpose).button_ui(ui, commands);
             let field = ui
                 .add(
                     TextEdit::singleline(text)
@@ -94,7 +94,8 @@ pub fn recent_ui(ui: &mut Ui, preferences: &Preferences, commands: &mut Vec<Comm
             let source = TableSource::File(path.clone());
             let button = egui::Button::new(crate::util::text::clipped(&source.name(), 30))
                 .wrap_mode(egui::TextWrapMode::Extend);
-            Command::Open(source).attach(ui.add(button).on_hover_text(path.display().to_string()), commands);
+            AppCommand::Open(source)
+                .attach(ui.add(button).on_hover_text(path.display().to_string()), commands);
         }
     });
 }
@@ -108,7 +109,7 @@ pub fn samples_ui(ui: &mut Ui, commands: &mut Vec<Command>) {
                 ui.set_width(ui.available_width());
                 ui.with_layout(layout, |ui| {
                     ui.set_min_height(84.0);
-                    Command::Open(TableSource::Sample(sample))
+                    AppCommand::Open(TableSource::Sample(sample))
                         .attach(ui.add(style::primary_button(sample.title)), commands);
                     ui.label(sample.about);
                     style::hint_ui(ui, sample.credit);

@@ -7,13 +7,16 @@ use crate::util::progress::Warnings;
 
 impl Window {
     fn open(&mut self, path: PathBuf) {
-        self.harness.state_mut().commands.push(Command::OpenPath(path));
+        self.harness.state_mut().commands.push(AppCommand::OpenPath(path).into());
         self.harness.run_steps(2);
         self.settle();
     }
 
     fn label_rows(&mut self, rows: &[u32], name: &str) {
-        self.harness.state_mut().commands.push(Command::SelectRows(rows.into(), SetOperation::Replace));
+        self.harness
+            .state_mut()
+            .commands
+            .push(DocumentCommand::SelectRows(rows.into(), SetOperation::Replace).into());
         self.harness.run_steps(2);
         self.settle();
         self.name_selection(name);
@@ -37,7 +40,7 @@ impl Window {
     }
 
     fn locate(&mut self, name: &str) {
-        self.wait_for("the failure", |app| app.failed.is_some());
+        self.wait_for("the failure", |app| app.failed_load.is_some());
         self.harness.run_steps(3);
         self.click("Locate the file…");
         // The dialog's field has the focus.
@@ -48,7 +51,7 @@ impl Window {
 
     fn add_metadata(&mut self, rows: usize) {
         std::fs::write(self.path("more.csv"), "site\n".to_owned() + &"x\ny\n".repeat(rows / 2)).unwrap();
-        self.harness.state_mut().commands.push(Command::Ask(DialogKind::Metadata));
+        self.harness.state_mut().commands.push(AppCommand::OpenDialog(DialogKind::Metadata).into());
         self.harness.run_steps(3);
         self.enter_path(&self.path("more.csv"));
     }
@@ -57,8 +60,8 @@ impl Window {
     #[track_caller]
     fn assert_group_b_is_labelled(&self) {
         let session = self.session();
-        let groups = &session.table.columns[session.table.find("group").unwrap()];
-        for row in 0..session.table.rows {
+        let groups = &session.table().columns[session.table().find("group").unwrap()];
+        for row in 0..session.table().rows {
             let expected = (groups.cell(row) == "b").then_some("middle");
             assert_eq!(session.document.labels[0].categories.name_of(row), expected, "row {row}");
         }
@@ -182,19 +185,19 @@ fn a_rewritten_h5ad_gives_no_genes_and_the_work_is_saved_without_them() {
 #[test]
 fn genes_that_were_saved_once_outlast_a_change_to_their_source_but_not_to_the_project_too() {
     let mut window = cells_window();
-    let expected = gene(&window.session().table).unwrap();
+    let expected = gene(window.session().table()).unwrap();
     window.save_as("work.umapscope");
     rewrite(&window.path("cells.h5ad"), "other contents");
     window.label_rows(&[5], "later");
     window.save();
-    assert_eq!(gene(&window.session().table).unwrap(), expected);
+    assert_eq!(gene(window.session().table()).unwrap(), expected);
     let reopened = open_project(window.path("work.umapscope")).table;
     assert_eq!(gene(&reopened).unwrap(), expected);
 
     let mut bytes = std::fs::read(window.path("work.umapscope")).unwrap();
     bytes.reverse();
     rewrite(&window.path("work.umapscope"), bytes);
-    for table in [&window.session().table, &reopened] {
+    for table in [window.session().table(), &reopened] {
         assert!(gene(table).unwrap_err().to_string().contains("it has changed since it was opened"));
     }
 }
@@ -208,7 +211,7 @@ fn labels_maps_and_levels_follow_their_rows_when_the_file_was_sorted_before_a_re
         window.finished_map();
         // Every row has its own value of p.
         let places = |window: &Window| {
-            let (table, work) = (&window.session().table, window.session().snapshot());
+            let (table, work) = (window.session().table(), window.session().document.clone());
             let maps = [&work.pins[0].map, work.subsets[1].map.as_ref().unwrap()];
             maps.map(|map| {
                 let keys = map.rows.iter(ROWS).map(|row| table.columns[2].cell(row));
@@ -233,7 +236,7 @@ fn labels_follow_their_rows_when_the_file_was_sorted_before_it_is_read_again() {
         rewrite(&window.path("groups.csv"), sorted_groups(edit));
         window.add_metadata(ROWS);
         window.settle();
-        assert!(window.session().table.find("site").is_ok());
+        assert!(window.session().table().find("site").is_ok());
         window.assert_group_b_is_labelled();
     }
 }

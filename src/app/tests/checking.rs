@@ -5,9 +5,11 @@ use crate::analysis::reliability::PointScore;
 
 impl Window {
     fn measured(&mut self, measure: PointScore) -> Vec<f64> {
-        self.wait_for("the measure", |app| app.session.as_ref().unwrap().checker.column(measure).is_some());
+        self.wait_for("the measure", |app| {
+            app.session.as_ref().unwrap().derived.point_scores.column(measure).is_some()
+        });
         self.settle();
-        self.session().measured.numbers(self.session().document.measure_field(measure)).unwrap()
+        self.session().tables.scored().numbers(measure.field()).unwrap()
     }
 }
 
@@ -39,9 +41,9 @@ fn a_planted_stranger_is_coloured_filtered_torn_exported_and_found_again_in_the_
     window.click("False neighbours");
     let trust = window.measured(PointScore::Trustworthiness);
     assert!(trust[0] < 0.2 && trust[1..].iter().all(|&value| value > 0.6), "{trust:?}");
-    window.wait_for("the tears", |app| app.session.as_ref().unwrap().checker.tears.current().is_some());
-    assert!(window.session().checker.tears.current().unwrap()[0].contains(&0));
-    window.wait_for("the scores", |app| !app.session.as_ref().unwrap().scorer.is_working());
+    window.wait_for("the tears", |app| app.session.as_ref().unwrap().derived.checks.tears().is_some());
+    assert!(window.session().derived.checks.tears().unwrap()[0].contains(&0));
+    window.wait_for("the scores", |app| !app.session.as_ref().unwrap().derived.map_scores.is_working());
     window.harness.get_by_label_contains("trust 0.9");
 
     window.click("Filter");
@@ -56,12 +58,19 @@ fn a_planted_stranger_is_coloured_filtered_torn_exported_and_found_again_in_the_
         Modifiers::NONE,
     );
     window.settle();
-    assert_eq!(window.session().selection.rows(), [0]);
+    assert_eq!(window.session().selection().rows(), [0]);
     // A new label column comes before the measures, whose fields must move along.
     window.name_selection("stranger");
     assert_eq!(window.measured(PointScore::Trustworthiness), trust);
     assert_eq!(
-        (window.session().selection.rows(), window.session().uses(PointScore::Trustworthiness)),
+        (
+            window.session().selection().rows(),
+            window
+                .session()
+                .document
+                .fields()
+                .any(|field| PointScore::of_field(field) == Some(PointScore::Trustworthiness))
+        ),
         (vec![0], true)
     );
 
@@ -75,7 +84,7 @@ fn a_planted_stranger_is_coloured_filtered_torn_exported_and_found_again_in_the_
 
     let mut window = window.saved_and_reopened();
     assert_eq!(
-        (window.measured(PointScore::Trustworthiness), window.session().selection.rows()),
+        (window.measured(PointScore::Trustworthiness), window.session().selection().rows()),
         (trust, vec![0])
     );
 }
@@ -83,18 +92,16 @@ fn a_planted_stranger_is_coloured_filtered_torn_exported_and_found_again_in_the_
 #[test]
 fn the_lens_shows_where_a_stranger_belongs_while_its_key_is_held() {
     let mut window = with_a_planted_stranger(Backend::Gpu);
-    let usual = window.session().styles(window.session().picture.as_ref().unwrap());
+    let usual = window.session().point_colours(window.session().frame().unwrap());
     window.harness.key_down(Key::X);
     window.harness.hover_at(window.on_screen()[0]);
-    window.wait_for("the lens", |app| {
-        app.session.as_ref().unwrap().lens.shading().is_some_and(|(row, _)| row == 0)
-    });
+    window.wait_for("the lens", |app| app.session.as_ref().unwrap().derived.lens.row() == Some(0));
     window.harness.get_by_label("distance from row 1");
-    let styles = window.session().styles(window.session().picture.as_ref().unwrap());
+    let styles = window.session().point_colours(window.session().frame().unwrap());
     assert!((0..ROWS).all(|row| (styles[row][0] > styles[row][2]) == (row % 3 == 0)));
     window.harness.key_up(Key::X);
     window.harness.run_steps(3);
-    assert_eq!(window.session().styles(window.session().picture.as_ref().unwrap()), usual);
+    assert_eq!(window.session().point_colours(window.session().frame().unwrap()), usual);
 }
 
 #[test]
@@ -105,9 +112,9 @@ fn a_retune_drops_the_old_measure_and_groups_seeds_and_columns_are_judged() {
     window.click("Neighbours kept");
     let before = window.measured(PointScore::NeighborsKept);
     let params = crate::umap::Params { n_neighbors: 100, ..Default::default() };
-    window.harness.state_mut().apply(Command::Tune(params));
+    window.harness.state_mut().apply(DocumentCommand::SetParams(params));
     window.harness.step();
-    assert!(window.session().checker.column(PointScore::NeighborsKept).is_none());
+    assert!(window.session().derived.point_scores.column(PointScore::NeighborsKept).is_none());
     assert!(
         window.measured(PointScore::NeighborsKept) == [1.0; ROWS]
             && before.iter().sum::<f64>() < 0.8 * ROWS as f64
@@ -116,12 +123,15 @@ fn a_retune_drops_the_old_measure_and_groups_seeds_and_columns_are_judged() {
     let map = window.finished_map();
     window.click("Stability");
     assert!(window.measured(PointScore::Instability) == [0.0; ROWS] && window.positions() == map);
-    let reruns = &window.session().checker.reruns.as_ref().unwrap().maps;
+    let reruns = window.session().derived.reruns.maps();
     assert!(reruns.len() == 4 && reruns[0] != reruns[1]);
 
     window.lasso_group(1, Modifiers::SHIFT);
-    window.wait_for("the group", |app| app.session.as_ref().unwrap().checker.group.current().is_some());
+    window.wait_for("the group", |app| app.session.as_ref().unwrap().derived.checks.cohesion().is_some());
     window.harness.get_by_label("100% of its links stay inside");
-    window.wait_for("the columns", |app| app.session.as_ref().unwrap().checker.drivers.current().is_some());
+    window.wait_for("the columns", |app| {
+        let attributions = app.session.as_ref().unwrap().derived.checks.attributions();
+        attributions.is_some_and(|attributions| attributions.rows_in_scope == 100)
+    });
     window.harness.get_by_label_contains("from the 100 selected rows");
 }

@@ -14,7 +14,7 @@ fn labelled_window(backend: Backend) -> (Window, Matrix) {
 #[test]
 fn a_lost_compute_device_is_told_of_and_costs_no_work() {
     let (mut window, map) = labelled_window(Backend::Gpu);
-    window.harness.state().engine.gpu().unwrap().lose();
+    window.harness.state().context.engine.shared_gpu().wait().unwrap().lose();
     window.click("Restart");
     assert!(window.finished_map() == map && window.labels(0) == [("=1+1", 100)]);
     window.harness.get_by_label_contains("The GPU failed, so it is opened again");
@@ -24,7 +24,7 @@ fn a_lost_compute_device_is_told_of_and_costs_no_work() {
 fn a_panic_in_the_window_keeps_the_work_for_the_next_one() {
     let (window, map) = labelled_window(Backend::Cpu);
     let Window { harness, folder, _turn } = window;
-    let rescue = harness.state().rescue.clone();
+    let rescue = harness.state().crash_restart.clone();
     let ended = catch_panic::<()>(move || {
         let _harness = harness;
         panic!("on purpose")
@@ -41,7 +41,7 @@ fn a_panic_in_the_window_keeps_the_work_for_the_next_one() {
 #[test]
 fn a_label_is_no_formula_in_the_clipboard_or_an_export_unless_that_is_asked_for() {
     let (mut window, _) = labelled_window(Backend::Cpu);
-    let (table, notes) = (window.session().table.clone(), crate::util::progress::Warnings::default());
+    let (table, notes) = (window.session().table().clone(), crate::util::progress::Warnings::default());
     let copied = [false, true]
         .map(|raw| crate::table::write::for_clipboard(&table, &[7], &[1], &[], raw, &notes).unwrap());
     assert!(copied == ["label\n'=1+1\n", "label\n=1+1\n"] && notes.take().len() == 1);
@@ -61,14 +61,14 @@ fn a_label_is_no_formula_in_the_clipboard_or_an_export_unless_that_is_asked_for(
 fn a_dialog_does_not_outlive_its_table() {
     let mut window = Window::with_groups(Backend::Cpu);
     let commands = [
-        Command::Open(TableSource::Sample(crate::table::read::Sample::ALL[1])),
-        Command::Ask(DialogKind::Export),
+        AppCommand::Open(TableSource::Sample(crate::table::read::Sample::ALL[1])),
+        AppCommand::OpenDialog(DialogKind::Export),
     ];
     for command in commands {
-        window.harness.state_mut().commands.push(command);
+        window.harness.state_mut().queue(command);
         window.harness.state_mut().apply_commands();
     }
     assert!(window.harness.state().dialog.is_some());
     window.settle();
-    assert!(window.session().table.rows == 344 && window.harness.state().dialog.is_none());
+    assert!(window.session().table().rows == 344 && window.harness.state().dialog.is_none());
 }

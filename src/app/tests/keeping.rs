@@ -59,7 +59,7 @@ fn a_saved_project_opens_with_everything_equal_when_its_source_is_gone() {
     window.enter_path(&window.path("work.umapscope"));
     window.settle();
     let (work, selection, places) =
-        (window.session().snapshot(), window.session().selection.clone(), window.on_screen());
+        (window.session().document.clone(), window.session().selection().clone(), window.on_screen());
     let cells = |table: &crate::table::Table| {
         Vec::from_iter(
             table
@@ -68,7 +68,7 @@ fn a_saved_project_opens_with_everything_equal_when_its_source_is_gone() {
                 .flat_map(|column| (0..ROWS).map(|row| (column.name.clone(), column.cell(row)))),
         )
     };
-    let saved_cells = cells(&window.session().table);
+    let saved_cells = cells(window.session().table());
     assert!(
         work.view.bounds.is_some()
             && work.view.look.scale.log
@@ -81,15 +81,15 @@ fn a_saved_project_opens_with_everything_equal_when_its_source_is_gone() {
     std::fs::remove_file(window.path("groups.csv")).unwrap();
     window.click("work.umapscope");
     window.settle();
-    let mut opened = window.session().snapshot();
+    let mut opened = window.session().document.clone();
     assert!(
         window.on_screen().iter().zip(&places).all(|(now, then)| now.distance(*then) < 60.0)
             && opened.view.bounds.is_some()
     );
     // The window fits the saved bounds to its own shape.
     opened.view.bounds = work.view.bounds;
-    assert_eq!((opened, &window.session().selection, window.positions()), (work, &selection, map));
-    assert!(cells(&window.session().table) == saved_cells && !window.session().is_unsaved());
+    assert_eq!((opened, window.session().selection(), window.positions()), (work, &selection, map));
+    assert!(cells(window.session().table()) == saved_cells && !window.session().is_unsaved());
 
     window.name_selection("found");
     window.press(Modifiers::COMMAND, Key::S);
@@ -128,7 +128,7 @@ fn labels_come_back_after_a_crash_and_a_running_windows_autosave_is_left_alone()
     let mut window = window.restarted();
     std::fs::write(window.path("groups.csv"), "id,group,p,q,r,s,t\nx,a,1,2,3,4,5\n").unwrap();
     window.click("Recover it");
-    window.wait_for("the refusal", |app| app.failed.is_some());
+    window.wait_for("the refusal", |app| app.failed_load.is_some());
     window.harness.get_by_label_contains("only 0 of the 300 rows that the work was on can be recognised");
     let mut window = window.restarted();
     window.click("Discard it");
@@ -145,7 +145,7 @@ fn closing_or_opening_another_table_asks_only_when_there_is_work_to_lose() {
     window.click("Open…");
     window.enter_path(&window.path("absent.csv"));
     window.click("Discard it");
-    window.wait_for("the error", |app| app.failed.is_some());
+    window.wait_for("the error", |app| app.failed_load.is_some());
     window.harness.run_steps(2);
     window.click("Close");
     assert!(window.labels(0) == [("middle", 100)] && !window.lets_close());
@@ -155,7 +155,7 @@ fn closing_or_opening_another_table_asks_only_when_there_is_work_to_lose() {
     window.click("Penguins");
     window.click("Save it");
     window.enter_path(&window.path("kept.umapscope"));
-    window.wait_for("the next table", |app| app.session.as_ref().unwrap().table.rows == 344);
+    window.wait_for("the next table", |app| app.session.as_ref().unwrap().table().rows == 344);
     assert!(window.path("kept.umapscope").is_file() && window.autosaves() == 0);
 }
 
@@ -195,12 +195,12 @@ fn neither_scrubbing_back_nor_zooming_without_end_spoils_a_save() {
 fn labels_outlast_adding_metadata() {
     let mut window = Window::with_a_label();
     std::fs::write(window.path("more.csv"), "label\n".to_owned() + &"x\ny\n".repeat(ROWS / 2)).unwrap();
-    window.harness.state_mut().commands.push(Command::Ask(DialogKind::Metadata));
+    window.harness.state_mut().commands.push(AppCommand::OpenDialog(DialogKind::Metadata).into());
     window.harness.run_steps(3);
     window.enter_path(&window.path("more.csv"));
     window.settle();
     assert!(window.labels(0) == [("middle", 100)] && window.session().document.labels[0].name == "label_2");
-    assert!(window.session().source_table.columns.len() == 8 && window.session().is_unsaved());
+    assert!(window.session().tables.source().columns.len() == 8 && window.session().is_unsaved());
 }
 
 #[test]
@@ -232,7 +232,7 @@ fn a_dropped_column_is_in_no_export_project_or_recovery_and_the_other_work_stays
     window.click("Recover it");
     window.settle();
     let window = window.saved_and_reopened();
-    let names = window.session().table.columns.iter().map(|column| column.name.as_str());
+    let names = window.session().table().columns.iter().map(|column| column.name.as_str());
     assert_eq!(names.collect::<Vec<_>>(), ["group", "p", "q", "r", "s", "label"]);
     assert_eq!(window.labels(0), [("middle", 100)]);
     assert!(window.session().document.pins.is_empty());

@@ -2,6 +2,7 @@
 
 mod changed_files;
 mod checking;
+mod command_line;
 mod faults;
 mod keeping;
 mod monkey;
@@ -23,8 +24,8 @@ use crate::analysis::SetOperation;
 use crate::gpu::Backend;
 use crate::linalg::{Matrix, RowMap};
 use crate::project::{Project, RecoveryFile};
-use crate::session::Pane;
-use crate::session::playback::RunStatus;
+use crate::session::{Pane, PlaybackCommand, RunStatus, ViewCommand};
+use crate::table::read::TableSource;
 use crate::testing::groups_csv;
 
 const ROWS: usize = 300;
@@ -61,12 +62,17 @@ impl Window {
     fn in_folder(folder: tempfile::TempDir, backend: Backend) -> Self {
         let state_folder = Some(folder.path().join("state"));
         let launch = LaunchOptions {
-            file: None,
+            first_request: None,
+            settings_file: None,
             settings: Settings::default(),
             device_options: backend.into(),
             raw_text: false,
             state_folder,
         };
+        Self::launched(folder, launch)
+    }
+
+    fn launched(folder: tempfile::TempDir, launch: LaunchOptions) -> Self {
         static ONE_WINDOW: parking_lot::ReentrantMutex<()> = parking_lot::ReentrantMutex::new(());
         let _turn = ONE_WINDOW.lock();
         let _opening = crate::gpu::OPENING.lock();
@@ -85,7 +91,7 @@ impl Window {
         let mut window = Self::new(backend);
         window.enter_path(&window.path("groups.csv"));
         window.wait_for("a first picture", |app| {
-            app.session.as_ref().is_some_and(|session| session.picture.is_some())
+            app.session.as_ref().is_some_and(|session| session.frame().is_some())
         });
         window
     }
@@ -131,20 +137,11 @@ impl Window {
     /// Waits until nothing is left to do in the background.
     #[track_caller]
     fn settle(&mut self) {
-        let is_idle = |session: &Session| {
-            let is_working = session.finder.is_working()
-                || session.painter.is_working()
-                || session.adder.is_working()
-                || session.explainer.explanation.is_working();
-            session.is_settled()
-                && !is_working
-                && session.errand.is_none()
-                && session.clusterer.resolution().is_none()
-        };
+        let is_idle = |session: &Session| !session.is_working();
         // One result may start the next piece of work.
         for _ in 0..2 {
             self.wait_for("the end of all work", |app| {
-                app.loading.is_none() && app.saving.is_empty() && app.session.as_ref().is_some_and(is_idle)
+                app.loading.is_none() && app.writing.is_empty() && app.session.as_ref().is_some_and(is_idle)
             });
         }
     }
@@ -195,12 +192,12 @@ impl Window {
             app.session.as_ref().is_some_and(|session| session.is_settled())
         });
         self.click("Skip to the end");
-        assert!(matches!(self.session().run.status, RunStatus::Done { .. }));
+        assert!(matches!(self.session().run().status, RunStatus::Done { .. }));
         self.positions()
     }
 
     fn positions(&self) -> Matrix {
-        Matrix::from_values(2, self.session().picture.as_ref().unwrap().points().flatten().collect())
+        Matrix::from_values(2, self.session().frame().unwrap().points().flatten().collect())
     }
 
     fn drag(&mut self, path: &[Pos2], modifiers: Modifiers) {
@@ -226,7 +223,7 @@ impl Window {
     fn on_screen(&self) -> Vec<Pos2> {
         let transform = self.harness.state().panels.map.screen_from_map.unwrap();
         self.session()
-            .picture
+            .frame()
             .as_ref()
             .unwrap()
             .points()
@@ -250,7 +247,8 @@ impl Window {
     }
 
     fn selected_groups(&self) -> [usize; 3] {
-        [0, 1, 2].map(|group| self.session().selection.rows().iter().filter(|&&row| row % 3 == group).count())
+        [0, 1, 2]
+            .map(|group| self.session().selection().rows().iter().filter(|&&row| row % 3 == group).count())
     }
 
     /// How colourful the rendered picture is at a row's point.

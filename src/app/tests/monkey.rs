@@ -5,8 +5,10 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::*;
+use crate::analysis::Query;
 use crate::analysis::reliability::PointScore;
-use crate::session::{LabelEdit, PinEdit, SweepGrid};
+use crate::session::derived::SweepGrid;
+use crate::session::{LabelEdit, PinEdit};
 use crate::table::external_inputs::ExternalInputSettings;
 use crate::table::{Field, Role as ColumnRole};
 use crate::umap::external::ExternalInputs;
@@ -46,11 +48,13 @@ static ALLOCATOR: Counting = Counting;
 struct Monkey {
     window: Window,
     dice: crate::testing::Dice,
+    /// How many rounds ended with a map, which was compared with a direct run.
+    maps_compared: usize,
 }
 
 impl Monkey {
-    fn send(&mut self, command: Command) {
-        self.window.harness.state_mut().commands.push(command);
+    fn send(&mut self, command: impl Into<Command>) {
+        self.window.harness.state_mut().queue(command);
         // As at the end of the frame whose widget gave it, before another table can come in.
         self.window.harness.state_mut().apply_commands();
         self.window.harness.step();
@@ -72,86 +76,111 @@ impl Monkey {
     }
 
     fn command(&mut self) -> Command {
-        if self.dice.below(4) == 0 {
-            return Command::Tune(self.tuned());
+        match self.dice.below(48) {
+            0..12 => DocumentCommand::SetParams(self.tuned()).into(),
+            12..34 => self.document_command().into(),
+            34..40 => self.view_command().into(),
+            40..42 => {
+                use PlaybackCommand::*;
+                self.dice.pick(&[Stop, Stop, Stop, PlayOrPause, Seek(7.0), SkipToEnd]).into()
+            }
+            42..44 => AppCommand::OpenPath(self.any_file()).into(),
+            44 => AppCommand::CancelLoad.into(),
+            45 => self.one_of([AppCommand::ToggleRows, AppCommand::Find]).into(),
+            _ => {
+                let size = vec2(980.0 + self.dice.below(900) as f32, 560.0 + self.dice.below(600) as f32);
+                self.window.harness.set_size(size);
+                AppCommand::FitView.into()
+            }
         }
-        let (session, dice) = (self.window.session(), &mut self.dice);
-        let (rows, columns, some) = (session.table.rows, session.table.columns.len(), dice.below(3));
-        let (field, mut choices) = (Field::whole(dice.below(columns)), session.choices().clone());
-        let (file, first) = (self.window.path(dice.pick(&FILES)), dice.below(rows) as u32);
-        match dice.below(37) {
-            36 => Command::DropColumns(vec![session.table.columns[field.column].name.clone()]),
-            0 | 1 => Command::OpenPath(file),
-            2 => Command::CancelLoad,
-            3 => Command::Stop,
-            4..7 => Command::Undo,
-            7 => Command::Redo,
-            8 => Command::Restart,
-            9..12 => Command::SelectRows((first / 2..=first).collect(), SetOperation::Replace),
-            12 => Command::Lasso(
+    }
+
+    fn one_of<T: Clone, const COUNT: usize>(&mut self, options: [T; COUNT]) -> T {
+        options[self.dice.below(COUNT)].clone()
+    }
+
+    fn any_file(&mut self) -> PathBuf {
+        self.window.path(self.dice.pick(&FILES))
+    }
+
+    fn any_row(&mut self) -> usize {
+        self.dice.below(self.window.session().table().rows)
+    }
+
+    fn any_field(&mut self) -> Field {
+        let table = self.window.session().table();
+        table.field_at(self.dice.below(table.columns.len()))
+    }
+
+    fn document_command(&mut self) -> DocumentCommand {
+        use DocumentCommand::*;
+        let file = self.any_file();
+        let row = self.any_row() as u32;
+        let field = self.any_field();
+        let variant = self.dice.below(3);
+        let session = self.window.session();
+        let last_labels = session.document.labels.len().checked_sub(1);
+        match self.dice.below(24) {
+            0..3 => Undo,
+            3 => Redo,
+            4 => Restart,
+            5..8 => SelectRows((row / 2..=row).collect(), SetOperation::Replace),
+            8 => Lasso(
                 Pane::Main,
-                vec![[-50.0, -50.0], [50.0, -50.0], [some as f32, 50.0]],
+                vec![[-50.0, -50.0], [50.0, -50.0], [variant as f32, 50.0]],
                 SetOperation::Replace,
             ),
-            13 | 14 => Command::DrillIn,
-            15 => [Command::GoUp, Command::GoTo(1), Command::ForgetLevel][some].clone(),
-            16 => Command::Label(
-                session.document.labels.len().checked_sub(1),
-                LabelEdit::NameSelection(format!("name {some}")),
-            ),
-            17 => Command::Label(session.document.labels.len().checked_sub(1), LabelEdit::RemoveColumn),
-            18 => [Command::Cluster(1.0, None), Command::CancelClusters, Command::CopyToLabels][some].clone(),
-            19 => Command::Pin,
-            20 => Command::EditPin(
-                0,
-                [PinEdit::Adopt, PinEdit::Remove, PinEdit::Rename("x".into())][some].clone(),
-            ),
-            21 => Command::ShowBeside(session.document.pins.len().checked_sub(1)),
-            22 => [
-                Command::Sweep(Some(SweepGrid::default())),
-                Command::Sweep(None),
-                Command::AdoptCell(dice.below(9)),
-            ][some]
-                .clone(),
-            23 => Command::ColourBy(Some(field)),
-            24 => Command::ColourBy(Some(session.document.measure_field(dice.pick(PointScore::ALL)))),
-            25 => [Command::PlayOrPause, Command::Seek(7.0), Command::SkipToEnd][some].clone(),
-            26 => [Command::ToggleRows, Command::Find, Command::ShowTears(!session.document.view.tears)]
-                [some]
-                .clone(),
-            27 => Command::Focus(Some(first as usize)),
-            28 => [Command::InvertSelection, Command::ClearSelection, Command::KeepToCompare][some].clone(),
-            29 => Command::Give(
-                ExternalInputSettings {
-                    target: (some > 0).then(|| session.table.field_name(field)),
-                    ..ExternalInputSettings::default()
-                },
-                ExternalInputs::default(),
-            ),
-            30 => {
-                let mut query = crate::analysis::Query {
-                    search: ["", "a", "1"][some].into(),
-                    ..(*session.document.query).clone()
-                };
+            9 | 10 => DrillIn,
+            11 => self.one_of([RemoveSubset, AdoptSweepCell(row as usize % 9)]),
+            12 => EditLabels(last_labels, LabelEdit::NameSelection(format!("name {variant}"))),
+            13 => EditLabels(last_labels, LabelEdit::RemoveColumn),
+            14 => self.one_of([Cluster { resolution: 1.0, replaces: None }, CancelClusters, CopyToLabels]),
+            15 => Pin,
+            16 => EditPin(0, self.one_of([PinEdit::Adopt, PinEdit::Remove, PinEdit::Rename("x".into())])),
+            17 => self.one_of([InvertSelection, ClearSelection]),
+            18 => {
+                let target = (variant > 0).then(|| session.table().field_name(field));
+                SetExternalInputs(
+                    ExternalInputSettings { target, ..Default::default() },
+                    ExternalInputs::default(),
+                )
+            }
+            19 => {
+                let mut query =
+                    Query { search: ["", "a", "1"][variant].into(), ..Query::clone(&session.document.query) };
                 query.add_filter(field);
-                Command::Filter(query)
+                SetQuery(query)
             }
-            31 => {
-                choices.columns[1 + dice.below(6)].role = dice.pick(ColumnRole::ALL);
-                Command::Choose(choices)
+            20 => {
+                let mut recipe = session.recipe().clone();
+                let index = self.dice.below(recipe.columns.len());
+                recipe.columns[index].role = self.dice.pick(ColumnRole::ALL);
+                SetRecipe(recipe)
             }
-            32 => Command::RemoveAdded(0),
-            33 => {
-                let _refused = self.window.harness.state_mut().session.as_mut().unwrap().add_rows(file);
-                Command::FitView
-            }
-            _ => {
-                self.window
-                    .harness
-                    .set_size(vec2(980.0 + dice.below(900) as f32, 560.0 + dice.below(600) as f32));
-                Command::FitView
-            }
+            21 => RemoveAddedTable(0),
+            22 => AddRows(file),
+            _ => DropColumns(vec![session.table().column(field.column).name.clone()]),
         }
+    }
+
+    fn view_command(&mut self) -> ViewCommand {
+        use ViewCommand::*;
+        let row = self.any_row();
+        let field = self.any_field();
+        let document = &self.window.session().document;
+        let score = self.dice.pick(PointScore::ALL).field();
+        self.one_of([
+            ShowParentSubset,
+            ShowSubset(1),
+            ShowBeside(document.pins.len().checked_sub(1)),
+            ShowSweep(Some(SweepGrid::default())),
+            ShowSweep(None),
+            ColourBy(Some(field)),
+            ColourBy(Some(score)),
+            ShowTears(!document.view.tears),
+            FocusRow(Some(row)),
+            KeepSelectionToCompare,
+        ])
     }
 
     fn step(&mut self) {
@@ -163,28 +192,28 @@ impl Monkey {
         std::thread::sleep(Duration::from_millis(self.dice.pick(&[0, 0, 2, 20])));
         self.window.harness.step();
         let session = self.window.session();
-        let rows = session.table.rows;
-        assert!(session.picture.as_ref().is_none_or(
+        let rows = session.table().rows;
+        assert!(session.frame().is_none_or(
             |picture| picture.len() == picture.rows.count(rows) && picture.rows == *session.rows()
         ));
         assert!(
-            session.selection.flags().len() == rows
-                && session.painter.colouring().is_none_or(|own| own.colours.len() == rows)
+            session.selection().flags().len() == rows
+                && session.derived.colours.colouring().is_none_or(|own| own.colours.len() == rows)
         );
-        if let Some(features) = &session.run.features {
+        if let Some(features) = &session.run().features {
             let own = session
-                .run
-                .setup
-                .features(&session.source_table, &crate::util::progress::Warnings::default());
+                .run()
+                .config
+                .features(session.tables.source(), &crate::util::progress::Warnings::default());
             assert!(own.unwrap().matrix == features.matrix, "the run is of other data");
         }
     }
 
     fn answer_prompts(&mut self) {
         match &self.window.harness.state().prompt {
-            Some(Prompt::Unsaved(next)) => self.send(Command::DiscardThen(next.clone().into())),
-            Some(Prompt::Recover(orphan)) => self.send(Command::DiscardOrphan(orphan.clone())),
-            _ if self.window.harness.state().failed.is_some() => self.send(Command::CloseDialog),
+            Some(Prompt::Unsaved(next)) => self.send(AppCommand::DiscardThen(next.clone().into())),
+            Some(Prompt::Recover(orphan)) => self.send(AppCommand::DiscardRecovery(orphan.clone())),
+            _ if self.window.harness.state().failed_load.is_some() => self.send(AppCommand::CloseDialog),
             _ => {}
         }
     }
@@ -193,11 +222,11 @@ impl Monkey {
     fn end_round(&mut self) -> usize {
         self.window.settle();
         self.answer_prompts();
-        self.send(Command::Restart);
+        self.send(DocumentCommand::Restart);
         self.window.settle();
         let (session, quiet) = (self.window.session(), crate::util::progress::Warnings::default());
         let setup = session.document.setup();
-        let expected = setup.features(&session.source_table, &quiet).and_then(|features| {
+        let expected = setup.features(session.tables.source(), &quiet).and_then(|features| {
             let plan = crate::umap::FitPlan {
                 params: setup.params.clone(),
                 external: setup.external.clone(),
@@ -209,11 +238,16 @@ impl Monkey {
                 &quiet,
             )
         });
-        assert_eq!(
-            session.run.map().map(|map| Matrix::clone(&map.positions)),
-            expected.ok().map(|fit| fit.map)
-        );
-        let old_table = Arc::downgrade(&session.source_table);
+        match (expected, &session.run().status) {
+            (Ok(fit), RunStatus::Done { .. }) => {
+                assert_eq!(*session.run().map().unwrap().positions, fit.map);
+                self.maps_compared += 1;
+            }
+            // Random settings can be impossible, such as the haversine metric on six columns.
+            (Err(expected), RunStatus::Failed(error)) => assert_eq!(error.to_string(), expected.to_string()),
+            (expected, _) => panic!("the window's run did not end as a direct one did: {:?}", expected.err()),
+        }
+        let old_table = Arc::downgrade(session.tables.source());
         self.open_afresh();
         self.window.wait_for("the old table's release", |_| old_table.strong_count() == 0);
         LIVE_BYTES.load(Relaxed)
@@ -226,7 +260,7 @@ impl Monkey {
         let umap = Params { n_epochs: Some(20), hidden_sizes: vec![4], ..Params::default() };
         let (source, settings) =
             (TableSource::File(self.window.path("groups.csv")), Settings { umap, ..Settings::default() });
-        self.send(Command::Load(Box::new(OpenRequest::new(source, settings))));
+        self.send(AppCommand::Load(Box::new(OpenRequest::new(source, settings))));
         self.answer_prompts();
         self.window.settle();
         self.answer_prompts();
@@ -251,6 +285,7 @@ fn a_thousand_random_commands_end_with_no_deadlock_no_growth_and_no_stale_result
     let mut monkey = Monkey {
         window: Window::new(Backend::Cpu),
         dice: crate::testing::Dice::new(random::hash(seed.parse().unwrap())),
+        maps_compared: 0,
     };
     for (name, text) in [
         ("twin.csv", groups_csv(ROWS).replace('1', "7")),
@@ -268,6 +303,7 @@ fn a_thousand_random_commands_end_with_no_deadlock_no_growth_and_no_stale_result
         (0..ROUND_COMMANDS).for_each(|_| monkey.step());
         held.push(monkey.end_round());
     }
+    assert!(monkey.maps_compared >= ROUNDS / 2, "only {} rounds ended with a map", monkey.maps_compared);
     // The first rounds fill the caches of glyphs.
     let [early, late] = [&held[2..6], &held[6..]].map(|rounds| rounds.iter().min().unwrap());
     println!("bytes held: {held:?}");

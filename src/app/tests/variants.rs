@@ -1,7 +1,7 @@
 //! Added rows, and the other kinds of map.
 
 use super::*;
-use crate::app::command::Command;
+use crate::app::command::DocumentCommand;
 use crate::linalg::squared_distance;
 use crate::umap::Params;
 
@@ -9,7 +9,7 @@ impl Window {
     fn tune(&mut self, change: impl FnOnce(&mut Params)) {
         let mut params = self.session().params().clone();
         change(&mut params);
-        self.harness.state_mut().commands.push(Command::Tune(params));
+        self.harness.state_mut().commands.push(DocumentCommand::SetParams(params).into());
         self.harness.run_steps(2);
     }
 
@@ -25,7 +25,7 @@ impl Window {
     }
 
     fn added_places(&self) -> Vec<([f32; 2], bool)> {
-        self.session().markers().into_iter().map(|(marker, ..)| (marker.place, marker.is_far)).collect()
+        self.session().markers().into_iter().map(|added| (added.marker.place, added.marker.is_far)).collect()
     }
 }
 
@@ -75,7 +75,7 @@ fn a_solid_map_is_orbited_hovered_lassoed_exported_and_reopened_as_it_was_turned
     window.tune(|params| (params.n_components, params.n_epochs) = (3, Some(60)));
     let before = window.finished_map();
     let (whole, middle) = (
-        window.session().picture.as_ref().unwrap().whole[0].clone(),
+        window.session().frame().unwrap().unprojected[0].clone(),
         window.harness.get_by_label("Map").rect().center(),
     );
     window.drag(&[middle, middle + egui::vec2(20.0, 0.0), middle + egui::vec2(60.0, 25.0)], Modifiers::NONE);
@@ -113,10 +113,13 @@ fn labels_made_here_shape_a_map_that_says_so_and_keeps_its_target() {
     let mut window = Window::with_groups(Backend::Cpu);
     let plain = window.finished_map();
     for (name, first) in [("early", 0), ("late", ROWS as u32 / 2)] {
-        window.harness.state_mut().commands.push(Command::SelectRows(
-            Vec::from_iter(first..first + 140),
-            crate::analysis::SetOperation::Replace,
-        ));
+        window.harness.state_mut().commands.push(
+            DocumentCommand::SelectRows(
+                Vec::from_iter(first..first + 140),
+                crate::analysis::SetOperation::Replace,
+            )
+            .into(),
+        );
         window.settle();
         window.name_selection(name);
     }
@@ -145,7 +148,7 @@ fn labels_made_here_shape_a_map_that_says_so_and_keeps_its_target() {
     window.harness.get_by_label_contains("Shaped by its labels: \"label\"");
     assert!(
         window.positions() == shaped
-            && !window.session().target_is_outdated()
+            && !window.session().derived.target_status.is_outdated()
             && window
                 .session()
                 .figure(crate::figure::PageOptions { title: String::new(), pixels: [64, 64], is_dark: false })
@@ -161,7 +164,7 @@ fn labels_made_here_shape_a_map_that_says_so_and_keeps_its_target() {
         .harness
         .state_mut()
         .commands
-        .push(Command::SelectRows(vec![299], crate::analysis::SetOperation::Replace));
+        .push(DocumentCommand::SelectRows(vec![299], crate::analysis::SetOperation::Replace).into());
     window.settle();
     window.name_selection("late");
     window.click("Kind of map");
@@ -179,7 +182,7 @@ fn a_network_is_trained_live_saved_and_kept_in_the_project() {
     window.harness.get_by_role_and_label(Role::CheckBox, "parametric").click();
     window.harness.run_steps(3);
     let map = window.finished_map();
-    assert_eq!(window.session().run.timeline.lock().frames.len(), 13);
+    assert_eq!(window.session().run().timeline.lock().frames.len(), 13);
     window.harness.get_by_label("Save network…").scroll_to_me();
     window.harness.run_steps(10);
     window.click("Save network…");
@@ -187,11 +190,11 @@ fn a_network_is_trained_live_saved_and_kept_in_the_project() {
     window.settle();
     let quiet = crate::util::progress::Warnings::default();
     let model = crate::project::Model::open(&window.path("w.safetensors"), &quiet).unwrap();
-    assert_eq!(model.place(&window.session().source_table, None, &quiet).unwrap().positions, map);
+    assert_eq!(model.place(window.session().tables.source(), None, &quiet).unwrap().positions, map);
 
-    let network = window.session().run.map().unwrap().network.unwrap();
+    let network = window.session().run().map().unwrap().network.unwrap();
     let mut window = window.saved_and_reopened();
-    assert_eq!(window.session().run.map().unwrap().network.unwrap(), network);
+    assert_eq!(window.session().run().map().unwrap().network.unwrap(), network);
     window.add_rows();
     assert_eq!(window.added_places()[0], (map.points()[1], false));
 }

@@ -6,7 +6,7 @@ use super::*;
 fn load_watch_retune_lasso_and_export() {
     let mut window = Window::with_groups(Backend::Gpu);
     let mut seen: Vec<Arc<Matrix>> = Vec::new();
-    while window.session().run.is_playing() {
+    while window.session().run().is_playing() {
         let positions = Arc::new(window.positions());
         seen.extend((seen.last() != Some(&positions)).then_some(positions));
         window.harness.step();
@@ -22,7 +22,7 @@ fn load_watch_retune_lasso_and_export() {
     let params = window.session().params().clone();
     assert!(params.n_neighbors > 20 && params.min_dist > 0.2 && retuned != first, "{params:?}");
     assert!(
-        matches!(window.session().run.status, RunStatus::Done { timings, .. } if timings.neighbors.is_none() && timings.graph.is_none())
+        matches!(window.session().run().status, RunStatus::Done { timings, .. } if timings.neighbors.is_none() && timings.graph.is_none())
     );
     window.harness.get_by_label_contains("Continued from the last map");
 
@@ -38,7 +38,7 @@ fn load_watch_retune_lasso_and_export() {
 
     window.click("Export…");
     window.enter_path(&window.path("picked.csv"));
-    window.wait_for("the export", |app| app.saving.is_empty());
+    window.wait_for("the export", |app| app.writing.is_empty());
     let expected =
         groups_csv(ROWS).lines().skip(2).step_by(3).map(|line| line[..6].to_owned()).collect::<Vec<_>>();
     let written = std::fs::read_to_string(window.path("picked.csv")).unwrap();
@@ -55,7 +55,7 @@ fn load_watch_retune_lasso_and_export() {
 
     window.click("Restart");
     let restarted = window.finished_map();
-    let features = window.session().run.features.clone().unwrap();
+    let features = window.session().run().features.clone().unwrap();
     assert_eq!(restarted, crate::embed(&features.matrix, &params, Backend::Gpu).unwrap().map);
     assert_eq!(window.selected_groups(), [0, 100, 0]);
 }
@@ -97,7 +97,7 @@ fn the_lasso_works_while_the_map_moves() {
         &[around.left_bottom(), around.right_bottom(), around.right_top(), around.left_top()],
         Modifiers::SHIFT,
     );
-    assert!(window.session().run.is_playing() && window.selected_groups() == [100; 3]);
+    assert!(window.session().run().is_playing() && window.selected_groups() == [100; 3]);
 }
 
 #[test]
@@ -107,7 +107,7 @@ fn pausing_stepping_and_scrubbing_reach_every_epoch_and_change_nothing() {
     window.click("Restart");
     window.click("Play or pause");
     window.wait_for("the run's end", |app| app.session.as_ref().is_some_and(Session::is_settled));
-    let paused_at = window.session().run.playhead;
+    let paused_at = window.session().run().playhead;
     for (button, offset) in [("Step forward", 1.0), ("Step forward", 2.0), ("Step back", 1.0)] {
         window.click(button);
         window.harness.get_by_label(&format!("Epoch {} of 500", paused_at + offset));
@@ -123,10 +123,10 @@ fn a_bad_file_is_explained_and_the_open_table_stays() {
     std::fs::write(window.path("bad.csv"), "a,b\n1,2\n3,4\n5,6,7\n").unwrap();
     window.click("Open…");
     window.enter_path(&window.path("bad.csv"));
-    window.wait_for("the error", |app| app.failed.is_some());
+    window.wait_for("the error", |app| app.failed_load.is_some());
     window.harness.get_by_label_contains("line 4 has 3 cells");
     window.click("Close");
-    assert_eq!(window.session().table.rows, ROWS);
+    assert_eq!(window.session().table().rows, ROWS);
 
     window.click("Export…");
     window.enter_path(&window.path("groups.csv"));
@@ -150,7 +150,7 @@ fn the_data_panel_changes_the_recipe_and_saved_settings_replay_it() {
     window.click("More");
     window.click("Save settings…");
     window.enter_path(&window.path("saved.toml"));
-    window.wait_for("the save", |app| app.saving.is_empty());
+    window.wait_for("the save", |app| app.writing.is_empty());
     let mut other = Window::new(Backend::Cpu);
     other.enter_path(&window.path("saved.toml"));
     other.click("Penguins");
@@ -179,7 +179,7 @@ fn a_dropped_anndata_file_shows_its_own_map_coloured_by_a_gene() {
         .dropped_files
         .push(Arc::new(Dropped("tests/fixtures/formats/cells_csr.h5ad".into())));
     window.wait_for("the stored map", |app| {
-        app.session.as_ref().is_some_and(|session| session.picture.is_some())
+        app.session.as_ref().is_some_and(|session| session.frame().is_some())
     });
     window.harness.get_by_label("Showing X_umap[0] and X_umap[1] from the file.");
 
@@ -189,7 +189,7 @@ fn a_dropped_anndata_file_shows_its_own_map_coloured_by_a_gene() {
     window.click("gene7");
     window.settle();
     assert_eq!(
-        window.session().painter.colouring().unwrap().legend.bar.as_ref().unwrap().ticks,
+        window.session().derived.colours.colouring().unwrap().legend.bar.as_ref().unwrap().ticks,
         ["0", "53.5", "107"]
     );
 }
@@ -213,7 +213,7 @@ fn points_of_one_pixel_keep_their_colours_and_the_selection_lies_on_top() {
     window.wait_for("the colours", |app| {
         app.session
             .as_ref()
-            .is_some_and(|session| session.picture.is_some() && session.painter.colouring().is_some())
+            .is_some_and(|session| session.frame().is_some() && session.derived.colours.colouring().is_some())
     });
     window.harness.run_steps(3);
     // How many pixels beside a row's point have the very colour of a kind.
@@ -226,7 +226,9 @@ fn points_of_one_pixel_keep_their_colours_and_the_selection_lies_on_top() {
     assert_eq!([(1, 0), (1, 1), (50, 1)].map(|(row, kind)| pixels_of(&mut window, row, kind)), [1, 0, 1]);
 
     let session = window.harness.state_mut().session.as_mut().unwrap();
-    session.select_rows(&Vec::from_iter((0..CROWD as u32).step_by(100)), SetOperation::Replace);
+    session
+        .edit(DocumentCommand::SelectRows((0..CROWD as u32).step_by(100).collect(), SetOperation::Replace))
+        .unwrap();
     window.harness.run_steps(3);
     assert_eq!([(1, 0), (1, 1), (50, 1)].map(|(row, kind)| pixels_of(&mut window, row, kind)), [0, 1, 0]);
 

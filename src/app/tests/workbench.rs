@@ -9,15 +9,15 @@ fn the_gentoo_island_is_explained_named_exported_and_compared() {
     window.enter_path(&window.path("penguins.csv"));
     window.finished_map();
     let explained = |window: &mut Window, species: &str| {
-        let table = window.session().table.clone();
+        let table = window.session().table().clone();
         let is_measured = |row: usize| !["", "NA"].contains(&table.columns[2].cell(row).as_str());
         let points = window.on_screen().into_iter().enumerate();
         let own = points.filter(|&(row, _)| table.columns[0].cell(row) == species && is_measured(row));
         window.lasso_around(&own.map(|(_, place)| place).collect::<Vec<_>>(), Modifiers::SHIFT);
         window.wait_for("the explanation", |app| {
-            app.session.as_ref().unwrap().explainer.explanation.current().is_some()
+            app.session.as_ref().unwrap().derived.explanation.current().is_some()
         });
-        let explanation = window.session().explainer.explanation.current().unwrap().clone();
+        let explanation = window.session().derived.explanation.current().unwrap().clone();
         (table.field_name(explanation.numbers[0].field), explanation)
     };
 
@@ -31,12 +31,12 @@ fn the_gentoo_island_is_explained_named_exported_and_compared() {
 
     window.click("Export list…");
     window.enter_path(&window.path("why.csv"));
-    window.wait_for("the export", |app| app.saving.is_empty());
+    window.wait_for("the export", |app| app.writing.is_empty());
     let written = std::fs::read_to_string(window.path("why.csv")).unwrap();
     assert!(written.lines().nth(1).unwrap().starts_with(&format!("{leader},auc,")), "{written}");
 
     window.name_selection("Deep divers");
-    assert!(window.session().painter.names(Pane::Main, &RowMap::All).is_some());
+    assert!(window.session().derived.colours.names(Pane::Main, &RowMap::All).is_some());
     window.click("Export…");
     window.enter_path(&window.path("named.csv"));
     window.settle();
@@ -49,7 +49,7 @@ fn the_gentoo_island_is_explained_named_exported_and_compared() {
 
     window.click("Compare with…");
     assert!(
-        window.session().explainer.explanation.current().is_none() && window.session().selection.count() == 0
+        window.session().derived.explanation.current().is_none() && window.session().selection().count() == 0
     );
     assert_eq!(explained(&mut window, "Chinstrap").1.counts[1], gentoo.counts[0]);
 }
@@ -57,14 +57,14 @@ fn the_gentoo_island_is_explained_named_exported_and_compared() {
 #[test]
 fn a_part_of_a_drilled_group_is_labelled_and_that_is_undone_and_redone_from_above() {
     let mut window = Window::with_sample("Digits");
-    let (whole_map, whole_features) = (window.positions(), window.session().run.features.clone().unwrap());
+    let (whole_map, whole_features) = (window.positions(), window.session().run().features.clone().unwrap());
     window.click("1");
-    let ones = window.session().selection.rows();
+    let ones = window.session().selection().rows();
     assert_eq!(ones.len(), 182);
     window.click("Drill in");
     assert_eq!(window.finished_map().rows(), 182);
     assert_eq!(
-        *window.session().run.features.as_ref().unwrap().matrix,
+        *window.session().run().features.as_ref().unwrap().matrix,
         whole_features.matrix.select_rows(&ones)
     );
     window.drag_slider("min_dist", 0.6);
@@ -73,11 +73,11 @@ fn a_part_of_a_drilled_group_is_labelled_and_that_is_undone_and_redone_from_abov
     let mut places = window.on_screen();
     places.sort_by(|a, b| a.x.total_cmp(&b.x));
     window.lasso_around(&places[..40], Modifiers::SHIFT);
-    let part = window.session().selection.rows();
+    let part = window.session().selection().rows();
     assert!((40..150).contains(&part.len()) && part.iter().all(|row| ones.contains(row)), "{part:?}");
     window.settle();
     assert_eq!(
-        window.session().explainer.explanation.current().unwrap().counts,
+        window.session().derived.explanation.current().unwrap().counts,
         [part.len(), 182 - part.len()]
     );
     window.name_selection("with a foot");
@@ -88,11 +88,11 @@ fn a_part_of_a_drilled_group_is_labelled_and_that_is_undone_and_redone_from_abov
         (0..).zip(codes).filter(|(_, code)| **code == 0).map(|(row, _)| row).collect::<Vec<u32>>()
     };
     assert!(window.positions() == whole_map && window.session().params().min_dist == 0.1);
-    assert_eq!((labelled(&window), window.session().selection.rows()), (part.clone(), part.clone()));
+    assert_eq!((labelled(&window), window.session().selection().rows()), (part.clone(), part.clone()));
     window.click("Undo");
     assert!(window.session().document.labels.is_empty() && window.positions() == whole_map);
     assert_eq!(
-        window.session().table.field_name(window.session().document.view.coloured_by.unwrap()),
+        window.session().table().field_name(window.session().document.view.coloured_by.unwrap()),
         "digit"
     );
     window.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z);
@@ -103,14 +103,14 @@ fn a_part_of_a_drilled_group_is_labelled_and_that_is_undone_and_redone_from_abov
     // The label, the lasso, the slider and the drilling, each in one step.
     (0..3).for_each(|_| window.press(Modifiers::COMMAND, Key::Z));
     assert_eq!(
-        (window.session().params().min_dist, window.session().selection.count(), window.positions().rows()),
+        (window.session().params().min_dist, window.session().selection().count(), window.positions().rows()),
         (0.1, 0, 182)
     );
     window.press(Modifiers::COMMAND, Key::Z);
     assert!(
         window.session().document.subsets.len() == 1
             && window.positions() == whole_map
-            && window.session().selection.rows() == ones
+            && window.session().selection().rows() == ones
     );
     (0..4).for_each(|_| window.click("Redo"));
     assert!(window.positions() == own_map && labelled(&window) == part);
@@ -119,16 +119,16 @@ fn a_part_of_a_drilled_group_is_labelled_and_that_is_undone_and_redone_from_abov
 #[test]
 fn a_drilled_map_keeps_its_parents_scaling_until_told_otherwise() {
     let mut window = Window::with_sample("Penguins");
-    let whole = window.session().run.features.clone().unwrap();
+    let whole = window.session().run().features.clone().unwrap();
     window.click("Gentoo");
     window.click("Drill in");
     window.finished_map();
-    assert_eq!(window.session().run.features.as_ref().unwrap().recipe, whole.recipe);
+    assert_eq!(window.session().run().features.as_ref().unwrap().recipe, whole.recipe);
     window.click("Options");
     window.click("Fit the scaling on these rows");
     window.finished_map();
     let mean = |matrix: &Matrix| matrix.column(2).sum::<f32>() / matrix.rows() as f32;
-    assert!(mean(&window.session().run.features.as_ref().unwrap().matrix).abs() < 0.01);
+    assert!(mean(&window.session().run().features.as_ref().unwrap().matrix).abs() < 0.01);
     window.click("Options");
     window.click("Forget this map");
     assert_eq!((window.session().document.subsets.len(), window.positions().rows()), (1, 344));
@@ -141,7 +141,7 @@ fn search_filters_legend_box_and_invert_select_the_right_rows() {
     window.press(Modifiers::COMMAND, Key::F);
     window.enter("Search rows", "001");
     window.settle();
-    assert_eq!(window.session().selection.rows(), [1].into_iter().chain(10..20).collect::<Vec<_>>());
+    assert_eq!(window.session().selection().rows(), [1].into_iter().chain(10..20).collect::<Vec<_>>());
     window.click("Clear");
 
     for column in ["p", "group"] {
@@ -188,8 +188,8 @@ fn the_table_sorts_copies_and_is_linked_with_the_map_and_its_neighbours() {
     window.click("b");
     window.click("Rows");
     (0..2).for_each(|_| window.click("Sort by p"));
-    let table = window.session().table.clone();
-    let p = table.numbers(crate::table::Field::whole(2)).unwrap();
+    let table = window.session().table().clone();
+    let p = table.numbers(crate::table::Field::whole(crate::table::ColumnId::Source(2))).unwrap();
     let mut expected: Vec<usize> = (1..ROWS).step_by(3).collect();
     expected.sort_by(|&a, &b| p[b].total_cmp(&p[a]));
 
@@ -215,15 +215,16 @@ fn the_table_sorts_copies_and_is_linked_with_the_map_and_its_neighbours() {
         "only rows in view are laid out"
     );
     window.click(&line_of(expected[0]));
-    assert_eq!(window.session().focus.row, Some(expected[0]));
+    assert_eq!(window.session().view.focused_row, Some(expected[0]));
 
     let own = expected[80];
     window.harness.hover_at(window.on_screen()[own]);
     window.wait_for("the index", |app| app.panels.map.hover.is_indexed());
     window.click_at(window.on_screen()[own]);
-    window.wait_for("the neighbours", |app| app.session.as_ref().unwrap().nearest().is_some());
+    window
+        .wait_for("the neighbours", |app| app.session.as_ref().unwrap().derived.nearest.current().is_some());
     window.harness.get_by_label(&line_of(own));
-    let features = window.session().run.features.clone().unwrap();
+    let features = window.session().run().features.clone().unwrap();
     let square = |row: usize| {
         features
             .matrix
@@ -235,7 +236,7 @@ fn the_table_sorts_copies_and_is_linked_with_the_map_and_its_neighbours() {
     };
     let mut nearest = Vec::from_iter(0..ROWS);
     nearest.sort_by(|&a, &b| square(a).total_cmp(&square(b)));
-    let listed = window.session().nearest().unwrap().unwrap().clone();
+    let listed = window.session().derived.nearest.current().unwrap().unwrap().clone();
     assert!(listed.iter().map(|other| other.0 as usize).eq(nearest[1..15].iter().copied()));
     assert!((listed[0].1 - square(nearest[1]).sqrt()).abs() < 1e-5);
     window.harness.get_by_label(&format!("Neighbour {:04}", nearest[1]));
@@ -287,7 +288,10 @@ fn clusters_follow_the_slider_until_they_are_renamed_merged_or_recoloured() {
     window.click("Dismiss");
     window.click("Labels");
     window.click("Remove the column");
-    assert_eq!((window.session().table.columns.len(), window.session().document.view.coloured_by), (7, None));
+    assert_eq!(
+        (window.session().table().columns.len(), window.session().document.view.coloured_by),
+        (7, None)
+    );
     window.click("Undo");
     assert_eq!(window.labels(0), [("first", 200), ("2", 100)]);
 }
@@ -300,7 +304,16 @@ fn a_pin_is_shown_turned_and_linked_and_a_thumbnail_is_adopted() {
     window.click("Pin this map");
     window.click("Sweep settings");
     window.wait_for("nine maps", |app| {
-        app.session.as_ref().unwrap().sweep.cells.iter().filter(|cell| cell.made.is_some()).count() == 9
+        app.session
+            .as_ref()
+            .unwrap()
+            .derived
+            .sweep
+            .cells()
+            .iter()
+            .filter(|cell| cell.result.is_some())
+            .count()
+            == 9
     });
     let thumbnail = window.harness.get_by_label("Adopt n_neighbors 50, min_dist 0.5").rect();
     let image = window.harness.render().unwrap();
@@ -316,9 +329,9 @@ fn a_pin_is_shown_turned_and_linked_and_a_thumbnail_is_adopted() {
     assert_eq!(shown, crate::analysis::aligned((&adopted, &RowMap::All), (&first, &RowMap::All)));
 
     window.click("Compare Run 1");
-    window.wait_for("the pin", |app| app.session.as_ref().unwrap().picture_in(Pane::Beside).is_some());
+    window.wait_for("the pin", |app| app.session.as_ref().unwrap().frame_in(Pane::Beside).is_some());
     window.harness.run_steps(2);
-    let turned = window.session().picture_in(Pane::Beside).unwrap().frames[0].positions.clone();
+    let turned = window.session().frame_in(Pane::Beside).unwrap().frames[0].positions.clone();
     assert_eq!(*turned, crate::analysis::aligned((&first, &RowMap::All), (&adopted, &RowMap::All)));
     let transform = window.harness.state().panels.beside.screen_from_map.unwrap();
     let group = turned
@@ -345,11 +358,16 @@ fn a_large_table_is_swept_on_a_sample_and_adopts_only_the_settings() {
     let mut window = Window::with_sample("Digits");
     window.click("Runs");
     window.click("Sweep settings");
-    window.wait_for("a thumbnail", |app| app.session.as_ref().unwrap().sweep.cells[0].made.is_some());
-    assert_eq!(window.session().sweep.cells[0].made.as_ref().unwrap().as_ref().unwrap().picture.len(), 500);
+    window.wait_for("a thumbnail", |app| {
+        app.session.as_ref().unwrap().derived.sweep.cells()[0].result.is_some()
+    });
+    assert_eq!(
+        window.session().derived.sweep.cells()[0].result.as_ref().unwrap().as_ref().unwrap().thumbnail.len(),
+        500
+    );
     window.click("Adopt n_neighbors 5, min_dist 0");
     assert_eq!((window.finished_map().rows(), window.session().params().n_neighbors), (1797, 5));
     assert!(
-        matches!(window.session().run.status, RunStatus::Done { timings, .. } if timings.neighbors.is_none())
+        matches!(window.session().run().status, RunStatus::Done { timings, .. } if timings.neighbors.is_none())
     );
 }

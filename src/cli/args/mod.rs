@@ -1,4 +1,4 @@
-//! The flags, and how they lie over a settings file.
+//! The commands and their flags. A flag that is given overrides the settings file or the project.
 
 mod params;
 
@@ -8,16 +8,16 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
 use self::params::ParamFlags;
+use super::plot::PlotFlags;
 use crate::features::{MissingPolicy, Scale};
-use crate::figure::PageOptions;
 use crate::gpu::{self, Backend, DeviceOptions};
-use crate::project::{self, Settings};
-use crate::table::Role;
+use crate::project::Settings;
 use crate::table::read::{Decimal, Encoding, ReadOptions, Separator};
 use crate::table::write::ExportContents;
 use crate::umap::external::TargetMetric;
 use crate::util::choice::Choice;
 use crate::util::error::{Error, Result};
+use crate::workflow::{self, SavedSettings};
 
 #[derive(Parser)]
 #[command(version, about, args_conflicts_with_subcommands = true)]
@@ -35,8 +35,10 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Make a map with no window
+    /// Make a new map, with no window
     Embed(Box<Embed>),
+    /// Write the map and labels that a project holds, with no new run
+    Export(Box<Export>),
     /// Place new rows on a saved map
     Transform(Box<Transform>),
     /// Show how a file is read
@@ -60,18 +62,8 @@ pub struct Embed {
     /// Replace a project that holds labels, pins, added rows or drilled maps
     #[arg(long)]
     pub force: bool,
-    /// Draw the map, as .png or .svg
-    #[arg(long, value_name = "P.png")]
-    pub plot: Option<PathBuf>,
-    /// The column or gene that colours the plot and the project [default: an evident label]
-    #[arg(long, value_name = "COLUMN")]
-    pub color: Option<String>,
-    /// The plot's title [default: the table's name]
-    #[arg(long, requires = "plot")]
-    pub title: Option<String>,
-    /// The plot's size in pixels [default: 2400x1800]
-    #[arg(long, value_name = "WxH", value_parser = plot_size, requires = "plot")]
-    pub plot_size: Option<[u32; 2]>,
+    #[command(flatten)]
+    pub plot: PlotFlags,
     /// Also export how far each row's place can be trusted: neighbors_kept and trustworthiness
     #[arg(long)]
     pub reliability: bool,
@@ -94,6 +86,19 @@ pub struct Embed {
     pub save_config: Option<PathBuf>,
     #[command(flatten)]
     pub run: RunFlags,
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// The project
+    pub project: PathBuf,
+    /// Where the map goes: .csv, .tsv, .parquet, or .npy for the coordinates alone
+    #[arg(short, long, value_name = "OUT", required_unless_present = "plot")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub plot: PlotFlags,
+    #[command(flatten)]
+    pub contents: ContentFlags,
 }
 
 #[derive(Args)]
@@ -241,8 +246,8 @@ impl ContentFlags {
 }
 
 impl DeviceFlags {
-    pub fn means(&self) -> Result<DeviceOptions> {
-        let means = DeviceOptions {
+    pub fn options(&self) -> Result<DeviceOptions> {
+        let options = DeviceOptions {
             backend: self.backend,
             adapter: self.adapter.clone(),
             cooperative_matrices: !self.no_cooperative_matrix,
@@ -250,18 +255,19 @@ impl DeviceFlags {
                 .gpu_memory
                 .map_or(usize::MAX, |megabytes| (megabytes as usize).saturating_mul(1_000_000)),
         };
-        if means.adapter.is_some() {
-            if means.backend == Backend::Cpu {
+        if options.adapter.is_some() {
+            if options.backend == Backend::Cpu {
                 return Err(Error::Setting("--adapter names a GPU, and --backend cpu uses none".into()));
             }
-            gpu::candidates(&gpu::adapters(), &means)?;
+            gpu::candidates(&gpu::adapters(), &options)?;
         }
-        Ok(means)
+        Ok(options)
     }
 }
 
 impl ReadingFlags {
-    pub fn over(&self, mut options: ReadOptions) -> ReadOptions {
+    /// `options`, with each flag that was given in the place of its option.
+    pub fn applied_to(&self, mut options: ReadOptions) -> ReadOptions {
         overlay!(self => options; metadata, separator, header_row, encoding, decimal, sheet);
         options.drop.extend_from_slice(&self.drop);
         options
@@ -269,52 +275,60 @@ impl ReadingFlags {
 }
 
 impl TableFlags {
-    /// Without `--config`, they lie over the settings in `file`, if that is a project.
+    /// The flags, laid over `--config`, or else over the settings of `file` if that is a project.
     pub fn settings(&self, file: Option<&Path>) -> Result<Settings> {
-        let mut settings = match (&self.config, file) {
-            (Some(config), _) => Settings::load(config)?,
-            (None, Some(file)) if project::is_project(file) => project::settings_in(file)?,
-            (None, _) => Settings::default(),
-        };
-        settings.reading = self.reading.over(settings.reading);
-        overlay!(self => settings.recipe; scale, missing, pca);
-        settings.recipe.only = self.columns.clone().or(settings.recipe.only);
-        settings.recipe.exclude.extend_from_slice(&self.exclude);
+        let mut settings = workflow::base_settings(self.config.as_deref(), file)?;
+        self.apply_to(&mut settings);
         Ok(settings)
+    }
+
+    fn apply_to(&self, settings: &mut Settings) {
+        for name in &self.reading.drop {
+            settings.forget_feature(name);
+        }
+        settings.reading = self.reading.applied_to(settings.reading.clone());
+        overlay!(self => settings.recipe; scale, missing, pca);
+        if self.columns.is_some() {
+            settings.recipe.only = self.columns.clone();
+        }
+        settings.recipe.exclude.extend_from_slice(&self.exclude);
+    }
+
+    /// What `settings` do to those that a project was saved with.
+    pub fn saved_settings(&self) -> SavedSettings {
+        if self.config.is_some() { SavedSettings::Replace } else { SavedSettings::Override }
     }
 }
 
 impl RunFlags {
+    /// The flags, laid over `--config`, or else over the settings of `file` if that is a project.
     pub fn settings(&self, file: Option<&Path>) -> Result<Settings> {
-        let mut settings = self.table.settings(file)?;
-        self.params.apply_to(&mut settings.umap);
+        let mut settings = workflow::base_settings(self.table.config.as_deref(), file)?;
         if let Some(target) = &self.target {
-            settings.given.target_metric = self.target_metric;
-            // Saved settings spell out every role, without knowing of this target.
-            let saved = settings.recipe.columns.iter_mut().filter(|column| column.name == *target);
-            saved.for_each(|column| column.role = column.role.filter(|&role| role != Role::Feature));
+            settings.forget_feature(target);
+            settings.external.target_metric = self.target_metric;
         }
-        overlay!(self => settings.given; target, neighbors, start);
+        overlay!(self => settings.external; target, neighbors, start);
+        self.table.apply_to(&mut settings);
+        self.params.apply_to(&mut settings.umap);
         settings.validate()?;
         Ok(settings)
+    }
+
+    /// Whether any flag was given that changes a project's map.
+    #[cfg(feature = "gui")]
+    pub fn changes_map(&self) -> bool {
+        let TableFlags { config, reading: _, columns, exclude, scale, missing, pca } = &self.table;
+        let changes_recipe =
+            columns.is_some() || !exclude.is_empty() || scale.is_some() || missing.is_some() || pca.is_some();
+        let changes_inputs = self.target.is_some() || self.neighbors.is_some() || self.start.is_some();
+        config.is_some() || changes_recipe || changes_inputs || self.params.given().next().is_some()
     }
 }
 
 fn one_of<T: Choice>() -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(T::ALL.iter().map(|choice| choice.name()))
         .try_map(|name| T::from_name(&name).ok_or("not a possible value"))
-}
-
-fn plot_size(text: &str) -> std::result::Result<[u32; 2], String> {
-    let side = |side: &str| side.parse().ok().filter(|side| PageOptions::SIDES.contains(side));
-    let sides = text.split_once('x').and_then(|(width, height)| Some([side(width)?, side(height)?]));
-    sides.ok_or_else(|| {
-        format!(
-            "write it as 1200x900, with sides from {} to {}",
-            PageOptions::SIDES.start(),
-            PageOptions::SIDES.end()
-        )
-    })
 }
 
 fn separator(text: &str) -> std::result::Result<Separator, &'static str> {

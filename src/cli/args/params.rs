@@ -9,7 +9,8 @@ use crate::umap::params::{ParamGroup, ParamSpec, ParamValue};
 pub struct ParamFlags(ArgMatches);
 
 impl ParamFlags {
-    fn given(&self) -> impl Iterator<Item = &'static ParamSpec> {
+    /// The parameters whose flags were given.
+    pub fn given(&self) -> impl Iterator<Item = &'static ParamSpec> {
         Params::SPECS.iter().filter(|spec| self.0.contains_id(spec.name))
     }
 

@@ -1,10 +1,13 @@
 //! The stored form of a `Field`. Only this file knows how a project numbers its columns.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::dangling_reference;
 use crate::analysis::reliability::PointScore;
-use crate::table::Field;
+use crate::project::LabelColumn;
+use crate::table::{ColumnId, Field, Table};
 use crate::util::choice::Choice;
 use crate::util::error::Result;
 
@@ -16,23 +19,28 @@ pub struct StoredField {
     component: Option<usize>,
 }
 
-/// How many columns of each kind a document has, which gives `StoredField::column` its meaning.
-#[derive(Clone, Copy)]
-pub struct ColumnCounts {
-    pub source: usize,
-    pub labels: usize,
-}
+/// A document's columns in the order that `StoredField::column` counts them.
+pub struct ColumnOrder(Vec<ColumnId>);
 
-impl ColumnCounts {
-    pub fn store_field(self, field: Field) -> StoredField {
-        StoredField { column: field.column, component: field.component }
+impl ColumnOrder {
+    pub fn new(source: &Table, labels: &[Arc<LabelColumn>]) -> Self {
+        let source = (0..source.columns.len()).map(ColumnId::Source);
+        let labels = labels.iter().map(|labels| ColumnId::Label(labels.number));
+        let scores = PointScore::ALL.iter().map(|score| score.column_id());
+        Self(source.chain(labels).chain(scores).collect())
+    }
+
+    /// `None` if the document has no such column.
+    pub fn store_field(&self, field: Field) -> Option<StoredField> {
+        Some(StoredField {
+            column: self.0.iter().position(|&id| id == field.column)?,
+            component: field.component,
+        })
     }
 
     /// Fails if the document has no such column.
-    pub fn restore_field(self, stored: StoredField) -> Result<Field> {
-        if stored.column >= self.source + self.labels + PointScore::ALL.len() {
-            return Err(dangling_reference());
-        }
-        Ok(Field { column: stored.column, component: stored.component })
+    pub fn restore_field(&self, stored: StoredField) -> Result<Field> {
+        let column = *self.0.get(stored.column).ok_or_else(dangling_reference)?;
+        Ok(Field { column, component: stored.component })
     }
 }

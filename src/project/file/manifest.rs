@@ -128,6 +128,11 @@ pub struct StoredMap {
     pub disconnected_entry: Option<String>,
     #[serde(default, rename = "network")]
     pub network_entry: Option<String>,
+    /// The sentences that the user was shown about the run.
+    #[serde(default)]
+    pub notes: Vec<String>,
+    #[serde(default)]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -5,17 +5,18 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::external_inputs::InputCache;
-use super::field::ColumnCounts;
+use super::field::ColumnOrder;
 use super::manifest::{
     Manifest, StoredAddedTable, StoredLabelColumn, StoredMap, StoredQuery, StoredRows, StoredRunConfig,
     StoredSubset,
 };
 use super::recipe::StoredRecipe;
 use super::{MANIFEST_ENTRY, dangling_reference};
+use crate::analysis::reliability::PointScore;
 use crate::analysis::{Query, Selection};
 use crate::features::{Recipe, RecipeConfig, RowScope};
 use crate::linalg::{Matrix, RowMap};
-use crate::project::{AddedTable, Document, LabelColumn, Map, Pin, PlacedRows, RunConfig, Subset};
+use crate::project::{AddedTable, Document, LabelColumn, Map, MapNotes, Pin, PlacedRows, RunConfig, Subset};
 use crate::table::Table;
 use crate::table::archive::{self, Entries, damaged};
 use crate::umap::Network;
@@ -32,10 +33,8 @@ pub fn read_document(entries: &Entries, table: &Table) -> Result<Document> {
 /// `check_document`.
 pub fn read_unchecked_work(entries: &Entries, table: &Table) -> Result<Document> {
     let manifest: Manifest = entries.json(MANIFEST_ENTRY)?;
-    let columns = ColumnCounts { source: table.columns.len(), labels: manifest.labels.len() };
     let mut reader =
         DocumentReader { entries, table, row_sets: HashMap::new(), inputs: InputCache::default() };
-    let query = Arc::new(reader.read_query(manifest.query, columns)?);
     let mut subsets = Vec::new();
     for subset in manifest.subsets {
         subsets.push(reader.read_subset(subset)?);
@@ -49,9 +48,11 @@ pub fn read_unchecked_work(entries: &Entries, table: &Table) -> Result<Document>
         added.push(reader.read_added_table(added_table, &subsets)?);
     }
     let mut labels = Vec::new();
-    for column in manifest.labels {
-        labels.push(Arc::new(reader.read_labels(column)?));
+    for (number, column) in manifest.labels.into_iter().enumerate() {
+        labels.push(Arc::new(LabelColumn { number, ..reader.read_labels(column)? }));
     }
+    let columns = &ColumnOrder::new(table, &labels);
+    let query = Arc::new(reader.read_query(manifest.query, columns)?);
     let view = manifest.view.restore(columns)?;
     Ok(Document { subsets, subset: manifest.current_subset, pins, labels, added, query, view })
 }
@@ -66,7 +67,7 @@ pub fn check_work(document: Document, table: &Table) -> Result<Document> {
     let is_valid = document.subset < document.subsets.len()
         && document.subsets.iter().enumerate().all(follows_parent)
         && document.view.beside.is_none_or(|pin| pin < document.pins.len())
-        && document.fields().all(|field| labelled.has_field(field) || document.measure_of(field).is_some());
+        && document.fields().all(|field| labelled.has_field(field) || PointScore::of_field(field).is_some());
     if is_valid { Ok(document) } else { Err(dangling_reference()) }
 }
 
@@ -118,6 +119,7 @@ impl DocumentReader<'_> {
             recipe: recipe.map(Arc::new),
             disconnected: self.read_flagged_rows(stored.disconnected_entry, self.table.rows)?,
             network: network.map(Arc::new),
+            notes: Arc::new(MapNotes { remarks: stored.notes, warnings: stored.warnings }),
         })
     }
 
@@ -170,7 +172,7 @@ impl DocumentReader<'_> {
         Ok(LabelColumn { resolution: stored.resolution, ..column })
     }
 
-    fn read_query(&mut self, stored: StoredQuery, columns: ColumnCounts) -> Result<Query> {
+    fn read_query(&mut self, stored: StoredQuery, columns: &ColumnOrder) -> Result<Query> {
         let picked = match stored.picked_entry {
             Some(entry) => {
                 let rows = self.read_rows(Some(entry), self.table.rows)?;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::field::{ColumnCounts, StoredField};
+use super::field::{ColumnOrder, StoredField};
 use crate::analysis::{Condition, Filter};
 use crate::figure::{Camera, ColourScaleOptions, PointStyle};
 use crate::project::ViewState;
@@ -28,10 +28,10 @@ pub struct StoredView {
 }
 
 impl StoredView {
-    pub fn new(view: &ViewState, columns: ColumnCounts) -> Self {
+    pub fn new(view: &ViewState, columns: &ColumnOrder) -> Self {
         Self {
-            coloured_by: view.coloured_by.map(|field| columns.store_field(field)),
-            named_by: view.named_by.map(|field| columns.store_field(field)),
+            coloured_by: view.coloured_by.and_then(|field| columns.store_field(field)),
+            named_by: view.named_by.and_then(|field| columns.store_field(field)),
             point_style: view.look.into(),
             bounds: view.bounds,
             compared_pin: view.beside,
@@ -40,7 +40,7 @@ impl StoredView {
         }
     }
 
-    pub fn restore(self, columns: ColumnCounts) -> Result<ViewState> {
+    pub fn restore(self, columns: &ColumnOrder) -> Result<ViewState> {
         Ok(ViewState {
             coloured_by: self.coloured_by.map(|field| columns.restore_field(field)).transpose()?,
             named_by: self.named_by.map(|field| columns.restore_field(field)).transpose()?,
@@ -148,16 +148,16 @@ enum StoredCondition {
 }
 
 impl StoredFilter {
-    pub fn new(filter: &Filter, columns: ColumnCounts) -> Self {
+    pub fn new(filter: &Filter, columns: &ColumnOrder) -> Option<Self> {
         let condition = match &filter.condition {
             Condition::Any => StoredCondition::Any,
             Condition::Between(range) => StoredCondition::Between(*range),
             Condition::Among(values) => StoredCondition::Among(values.clone()),
         };
-        Self { field: columns.store_field(filter.field), condition }
+        Some(Self { field: columns.store_field(filter.field)?, condition })
     }
 
-    pub fn restore(self, columns: ColumnCounts) -> Result<Filter> {
+    pub fn restore(self, columns: &ColumnOrder) -> Result<Filter> {
         let condition = match self.condition {
             StoredCondition::Any => Condition::Any,
             StoredCondition::Between(range) => Condition::Between(range),

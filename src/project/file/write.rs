@@ -3,7 +3,7 @@
 use std::io::{Seek, Write};
 
 use super::external_inputs::{InputCache, StoredInputs};
-use super::field::ColumnCounts;
+use super::field::ColumnOrder;
 use super::manifest::{
     Manifest, StoredAddedTable, StoredLabel, StoredLabelColumn, StoredMap, StoredPin, StoredPlacedRows,
     StoredQuery, StoredRows, StoredRunConfig, StoredSubset, StoredVersion,
@@ -29,7 +29,7 @@ pub fn write_work(
     let written_by = concat!("umapscope ", env!("CARGO_PKG_VERSION")).into();
     archive.add_json(VERSION_ENTRY, &StoredVersion { format: FORMAT, written_by })?;
 
-    let columns = ColumnCounts { source: table.columns.len(), labels: document.labels.len() };
+    let columns = &ColumnOrder::new(table, &document.labels);
     let mut writer =
         DocumentWriter { archive, table, row_sets: Vec::new(), map_count: 0, inputs: InputCache::default() };
     let mut subsets = Vec::new();
@@ -112,6 +112,8 @@ impl<W: Write + Seek> DocumentWriter<'_, W> {
             recipe_entry: map.recipe.is_some().then_some(recipe_entry),
             disconnected_entry: self.write_flagged_rows(&map.disconnected)?,
             network_entry: map.network.is_some().then_some(network_entry),
+            notes: map.notes.remarks.clone(),
+            warnings: map.notes.warnings.clone(),
         })
     }
 
@@ -158,12 +160,12 @@ impl<W: Write + Seek> DocumentWriter<'_, W> {
         Ok(StoredAddedTable { folder, placed: Some(placed) })
     }
 
-    fn write_query(&mut self, query: &Query, columns: ColumnCounts) -> Result<StoredQuery> {
+    fn write_query(&mut self, query: &Query, columns: &ColumnOrder) -> Result<StoredQuery> {
         let picked_entry = match &query.picked {
             Some(picked) => self.write_rows(&RowMap::Only(picked.rows().into()))?,
             None => None,
         };
-        let filters = query.filters.iter().map(|filter| StoredFilter::new(filter, columns)).collect();
+        let filters = query.filters.iter().filter_map(|filter| StoredFilter::new(filter, columns)).collect();
         Ok(StoredQuery { picked_entry, search: query.search.clone(), filters })
     }
 

@@ -84,6 +84,7 @@ pub fn read(sources: SourceFiles, folder: &str, entries: &Entries, monitor: &dyn
         })
     };
     Ok(Table {
+        extra_ids: Vec::new(),
         name,
         sources,
         stamp: entries.file.stamp,

@@ -32,7 +32,11 @@ pub fn read_start(path: &Path, rows: usize, monitor: &dyn Monitor) -> Result<Mat
     };
     let fields: Vec<Field> = table
         .fields_named("")
-        .filter(|field| is_axis(&table.columns[field.column], table.roles[field.column]))
+        .filter(|field| {
+            table
+                .index_of(field.column)
+                .is_some_and(|index| is_axis(&table.columns[index], table.roles[index]))
+        })
         .collect();
     if !(1..=MAX_COMPONENTS).contains(&fields.len()) {
         return Err(Error::read(

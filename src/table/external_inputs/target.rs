@@ -12,7 +12,7 @@ impl Target {
     /// Copies `field` as a target. Without a `metric`, text and a few repeated integers are categorical, and other
     /// values are numbers. Fails if no row has a value.
     pub fn new(table: &Table, field: Field, metric: Option<TargetMetric>) -> Result<Self> {
-        let column = &table.columns[field.column];
+        let column = table.column(field.column);
         let name = table.field_name(field);
         let is_text = matches!(column.kind, ColumnKind::Category | ColumnKind::Text);
         let mut values = if is_text && metric != Some(TargetMetric::Numbers) {

@@ -19,7 +19,12 @@ fn the_target_metric_is_guessed_from_the_values() {
     assert_eq!(describe("sign", None), "categorical [-1.0, 1.0, 1.0, -1.0]");
     assert_eq!(describe("size", None), "l2 [0.5, 1.5, NaN, -1.0]");
     let clusters = open_text("cluster\n-1\nT\nB\nT\n");
-    assert!(Target::new(&clusters, crate::table::Field::whole(0), None).unwrap().values[0].is_nan());
+    assert!(
+        Target::new(&clusters, crate::table::Field::whole(crate::table::ColumnId::Source(0)), None)
+            .unwrap()
+            .values[0]
+            .is_nan()
+    );
     assert!(Target::new(&table, table.find_field("word").unwrap(), Some(TargetMetric::Numbers)).is_err());
 }
 

@@ -107,6 +107,7 @@ impl TableSource {
             }
         }
         Ok(Table {
+            extra_ids: Vec::new(),
             name: self.name(),
             sources,
             stamp,

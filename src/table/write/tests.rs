@@ -151,7 +151,8 @@ fn a_file_is_written_whole_or_not_at_all_and_never_over_the_input() {
 #[test]
 fn an_out_of_range_date_is_shown_and_exported_as_its_number() {
     let days = Series::new("day".into(), [0, i32::MAX]).cast(&DataType::Date).unwrap();
-    let table = open_text("x\n1\n2\n").with_more([Column::new(days).unwrap()]);
+    let table =
+        open_text("x\n1\n2\n").with_more([(crate::table::ColumnId::Label(0), Column::new(days).unwrap())]);
     assert_eq!(table.columns[1].cell(1), "2147483647");
     assert_eq!(table.columns[1].format_number(1e9), "1000000000");
     assert_eq!(

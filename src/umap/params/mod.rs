@@ -100,7 +100,6 @@ impl Params {
     }
 
     /// Moves `min_dist` and `batch_size` into their ranges, which change with other parameters.
-    #[cfg(feature = "gui")]
     pub(crate) fn reconciled(self) -> Self {
         Self {
             min_dist: self.min_dist.min(self.spread),

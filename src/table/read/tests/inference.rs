@@ -105,7 +105,7 @@ fn ids_labels_and_stored_maps_are_not_features() {
         ["id", "id", "id", "feature", "label", "ignored", "ignored", "ignored", "feature", "feature"]
     );
     assert_eq!(table.evident_label(), Some(4));
-    let map_fields = [5, 6].map(Field::whole);
+    let map_fields = [5, 6].map(crate::table::ColumnId::Source).map(Field::whole);
     assert_eq!(StoredMap::find(&table), Some(map_fields));
     // Row 0 has no UMAP_2, so the map begins with row 1.
     let map = StoredMap::read(&table, map_fields, &RowMap::All).unwrap();

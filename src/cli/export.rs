@@ -1,0 +1,65 @@
+//! `umapscope export`: writes the map that a project holds, with no new run.
+
+use super::args::Export;
+use super::terminal::Terminal;
+use super::{finish, plot};
+use crate::project::{MapOrigin, OutputKind, Settings, is_project};
+use crate::table::read::TableSource;
+use crate::util::error::{Error, Result};
+use crate::util::files::SourceFiles;
+use crate::util::progress::Monitor;
+use crate::util::text::counted;
+use crate::workflow::{self, InputFiles, MapExport, Opened, Outputs, SavedSettings};
+
+pub fn run(flags: &Export) -> Result<()> {
+    if flags.plot.color.is_some() && flags.plot.path.is_none() {
+        return Err(Error::Setting("--color needs --plot".into()));
+    }
+    let inputs = InputFiles { data: SourceFiles::of([&flags.project]), settings: Vec::new() };
+    let asked = [(OutputKind::Map, flags.output.as_ref()), (OutputKind::Figure, flags.plot.path.as_ref())];
+    let mut outputs = Outputs::check(&asked, inputs, false)?;
+    if flags.project.exists() && !is_project(&flags.project) {
+        return Err(Error::read(
+            &flags.project,
+            "it is not a project; `umapscope embed` makes a map of a table",
+        ));
+    }
+
+    let terminal = Terminal::new();
+    let source = TableSource::File(flags.project.clone());
+    let Opened { table, mut document, .. } =
+        workflow::open(&source, &Settings::default(), SavedSettings::Keep, &terminal)?;
+    let subset = document.subsets[document.subset].clone();
+    let map = subset.map.ok_or_else(|| Error::read(&flags.project, "it was saved before it had a map"))?;
+    if subset.parent.is_some() {
+        terminal.warn(format!(
+            "The project was saved on the drilled map \"{}\", so only its rows are written.",
+            subset.name
+        ));
+    }
+    if map.origin == MapOrigin::Unfinished {
+        terminal.warn("The map was unfinished when the project was saved.".into());
+    }
+    if let Some(target) = map.target() {
+        terminal.warn(target.sentence());
+    }
+    let labelled = document.labelled(&table);
+    flags.plot.choose_colours(&mut document, &labelled, &[])?;
+
+    let rows = &map.config.recipe.scope.rows;
+    let export = MapExport { table: &labelled, map: &map, rows, scores: &[], contents: flags.contents.get() };
+    let exported = outputs.write(OutputKind::Map, |path| export.write(path, &terminal));
+    if let Some(loss) = exported.and_then(|exported| exported.loss) {
+        outputs.fail(Error::Data(loss));
+    }
+    outputs.write(OutputKind::Figure, |path| {
+        workflow::place_added_tables(&mut document, &table, &map, None, &terminal)?;
+        plot::write(path, &flags.plot, &document, &labelled, &map, &terminal)
+    });
+    terminal.say(&format!(
+        "Read a map of {}, and wrote {}.",
+        counted(map.positions.rows(), "row"),
+        outputs.written()
+    ));
+    finish(outputs)
+}

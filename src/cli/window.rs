@@ -1,0 +1,33 @@
+//! `umapscope [FILE]`: turns the flags into the options that the window starts with.
+
+use super::args::Arguments;
+use crate::app::LaunchOptions;
+use crate::project::{Settings, state_folder};
+use crate::session::OpenRequest;
+use crate::table::read::TableSource;
+use crate::util::error::Result;
+
+pub fn launch_options(arguments: Arguments) -> Result<LaunchOptions> {
+    let flags = &arguments.run;
+    let mut settings = flags.settings(None)?;
+    let mut first_request = None;
+    if let Some(file) = arguments.file {
+        let mut request = OpenRequest::new(TableSource::File(file.clone()), settings.clone());
+        request.settings_files.extend(flags.table.config.clone());
+        if flags.changes_map() {
+            request.settings = flags.settings(Some(&file))?;
+            request.saved_settings = flags.table.saved_settings();
+        }
+        first_request = Some(request);
+        // Flags about reading and columns were meant for the file that was named with them.
+        settings = Settings { umap: settings.umap, ..Settings::default() };
+    }
+    Ok(LaunchOptions {
+        first_request,
+        settings,
+        settings_file: flags.table.config.clone(),
+        device_options: flags.device.options()?,
+        raw_text: arguments.raw_text,
+        state_folder: state_folder(),
+    })
+}

@@ -1,0 +1,133 @@
+//! What a front can ask of a session, grouped by what it changes.
+
+use std::path::PathBuf;
+
+use super::Pane;
+use super::derived::SweepGrid;
+use crate::analysis::{Query, SetOperation};
+use crate::features::RecipeConfig;
+use crate::figure::palette::Rgb;
+use crate::figure::{Camera, PointStyle};
+use crate::table::Field;
+use crate::table::external_inputs::ExternalInputSettings;
+use crate::umap::Params;
+use crate::umap::external::ExternalInputs;
+
+/// A change to the settings, maps, selection, labels, pins or added rows. `Session::edit` carries it out, and all but
+/// `DropColumns` can be undone.
+#[derive(Clone, Debug)]
+pub enum DocumentCommand {
+    Undo,
+    Redo,
+
+    SetParams(Params),
+    SetRecipe(RecipeConfig),
+    /// Reads the inputs that the settings name. Those that they do not name are taken from the second value.
+    SetExternalInputs(ExternalInputSettings, ExternalInputs),
+    /// Stops reading the inputs of `SetExternalInputs` or of a settings file.
+    CancelReadingInputs,
+    /// Makes a fresh map with the current settings.
+    Restart,
+    /// Takes two of the table's fields as the map.
+    ShowCoordinates([Field; 2]),
+    /// Removes the columns of these names from the table, and so from every later output.
+    DropColumns(Vec<String>),
+
+    /// Selects by an outline, given in the pane's map coordinates.
+    Lasso(Pane, Vec<[f32; 2]>, SetOperation),
+    /// Selects the rows of the legend's entry with this index.
+    SelectLegendEntry(usize, SetOperation),
+    SelectRows(Vec<u32>, SetOperation),
+    SetQuery(Query),
+    InvertSelection,
+    ClearSelection,
+
+    /// Makes a map of the selected rows alone.
+    DrillIn,
+    /// Removes the subset on show, and those drilled from it.
+    RemoveSubset,
+    /// Chooses whether the scaling is fitted on the subset's own rows, or on its parent's.
+    ScaleOnOwnRows(bool),
+
+    /// Edits the label column with this index, or a new one.
+    EditLabels(Option<usize>, LabelEdit),
+    /// Copies the column that colours the map to a new label column.
+    CopyToLabels,
+    /// Finds clusters. They take the place of the label column with the index `replaces`, unless that was edited.
+    Cluster {
+        resolution: f64,
+        replaces: Option<usize>,
+    },
+    CancelClusters,
+
+    Pin,
+    EditPin(usize, PinEdit),
+    /// Makes the sweep's map with this index the map on show.
+    AdoptSweepCell(usize),
+
+    /// Places the rows of another table on the map.
+    AddRows(PathBuf),
+    CancelAddingRows,
+    RemoveAddedTable(usize),
+}
+
+#[derive(Clone, Debug)]
+pub enum LabelEdit {
+    /// Labels the selected rows. An empty name takes their labels away.
+    NameSelection(String),
+    /// Renames a label. Another label's name merges the two, and an empty name removes the label.
+    Rename {
+        old: String,
+        new: String,
+    },
+    Recolour(String, Rgb),
+    RenameColumn(String),
+    RemoveColumn,
+}
+
+#[derive(Clone, Debug)]
+pub enum PinEdit {
+    Rename(String),
+    /// Makes the pinned map the map on show, with its settings.
+    Adopt,
+    Remove,
+}
+
+/// A change to what is shown, which is no step of the undo history. `Session::change_view` carries it out.
+#[derive(Clone, Debug)]
+pub enum ViewCommand {
+    ColourBy(Option<Field>),
+    /// Writes this field's values on the map.
+    NameBy(Option<Field>),
+    SetPointStyle(PointStyle),
+    SetCamera(Camera),
+    ShowTears(bool),
+    /// Shows the pin with this index beside the map.
+    ShowBeside(Option<usize>),
+    /// Lists and marks the nearest neighbours of this row.
+    FocusRow(Option<usize>),
+    /// Colours all rows by their distance from this row.
+    SetLensRow(Option<usize>),
+    /// Chooses whether the checks that only the Trust tab shows are computed.
+    ShowChecks(bool),
+    /// Sets the selection aside, so that the next selection is compared with it.
+    KeepSelectionToCompare,
+    CompareWithRest,
+    ShowSubset(usize),
+    ShowParentSubset,
+    /// Shows a sweep over this grid. `None` goes back to the map.
+    ShowSweep(Option<SweepGrid>),
+}
+
+/// A command for the run on show. `Session::control_playback` carries it out.
+#[derive(Clone, Copy, Debug)]
+pub enum PlaybackCommand {
+    PlayOrPause,
+    StepBack,
+    StepForward,
+    SkipToEnd,
+    /// Pauses at the kept epoch nearest to this one.
+    Seek(f32),
+    /// Stops computing, and keeps the epochs so far.
+    Stop,
+}

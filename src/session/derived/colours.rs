@@ -1,0 +1,164 @@
+//! The colours of the points and of the added rows, and the names that are written on the map.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use super::Inputs;
+use super::compared_map::ComparedMap;
+use super::query_results::FieldKey;
+use crate::analysis::Selection;
+use crate::engine::BackgroundValue;
+use crate::figure::palette::Rgb;
+use crate::figure::{self, ColourScaleOptions, Colouring, DistanceColours, Marker, NamePlacer, PointColour};
+use crate::linalg::RowMap;
+use crate::project::{AddedTable, Document, PlacedRows};
+use crate::session::Pane;
+use crate::table::Field;
+use crate::util::error::Result;
+use crate::util::same::Same;
+
+/// Three sets of rows can be on screen at once: the map's, a pin's, and a sweep's sample.
+const CACHED_ROW_SETS: usize = 3;
+
+#[derive(Clone, PartialEq)]
+struct ColouringKey {
+    values: FieldKey,
+    scale: ColourScaleOptions,
+}
+
+impl ColouringKey {
+    fn new(inputs: &Inputs<'_>, field: Field) -> Self {
+        Self { values: FieldKey::new(inputs, field), scale: inputs.document.view.look.scale }
+    }
+
+    fn compute(&self, document: &Document) -> Result<Colouring> {
+        document.colouring(&self.values.table, self.values.field)
+    }
+}
+
+#[derive(PartialEq)]
+struct PointColoursKey {
+    rows: RowMap,
+    lens: Option<Same<DistanceColours>>,
+    colouring: Option<Same<Colouring>>,
+    selection: Option<Same<Selection>>,
+}
+
+struct MarkerColours {
+    placed: Same<PlacedRows>,
+    colouring: Option<Same<Colouring>>,
+    colours: Arc<Vec<Rgb>>,
+}
+
+#[derive(Default)]
+pub struct Colours {
+    colouring: BackgroundValue<ColouringKey, Colouring>,
+    /// The names of each `Pane`, placed among that pane's rows.
+    names: [BackgroundValue<(ColouringKey, RowMap), NamePlacer>; 2],
+    /// Filled while drawing, since only then is it known which frames are on screen. The last used comes first.
+    point_colours: RefCell<Vec<(PointColoursKey, Arc<Vec<PointColour>>)>>,
+    marker_colours: RefCell<Vec<MarkerColours>>,
+}
+
+impl Colours {
+    /// The colour of each table row, and the legend. They may be those of the field before, while the next is read.
+    pub fn colouring(&self) -> Option<&Arc<Colouring>> {
+        self.colouring.last().map(|(_, colouring)| colouring)
+    }
+
+    /// The names to write on the pane's map, which has these rows.
+    pub fn names(&self, pane: Pane, rows: &RowMap) -> Option<&Arc<NamePlacer>> {
+        let ((_, named_rows), names) = self.names[pane as usize].last()?;
+        (named_rows == rows).then_some(names)
+    }
+
+    pub fn is_working(&self) -> bool {
+        self.colouring.is_working() || self.names.iter().any(BackgroundValue::is_working)
+    }
+
+    /// The colours of `rows`: the lens's, or else the colouring's. Rows outside the selection are dimmed.
+    pub(in crate::session) fn point_colours(
+        &self,
+        rows: &RowMap,
+        table_rows: usize,
+        lens: Option<&Arc<DistanceColours>>,
+        colouring: Option<&Arc<Colouring>>,
+        selection: Option<&Arc<Selection>>,
+    ) -> Arc<Vec<PointColour>> {
+        let key = PointColoursKey {
+            rows: rows.clone(),
+            lens: lens.map(Same::of),
+            colouring: colouring.map(Same::of),
+            selection: selection.map(Same::of),
+        };
+        let mut cache = self.point_colours.borrow_mut();
+        let colours = match cache.iter().position(|(cached, _)| *cached == key) {
+            Some(index) => cache.remove(index).1,
+            None => {
+                let by_row =
+                    lens.map(|lens| &lens.colours[..]).or(colouring.map(|colouring| &colouring.colours[..]));
+                Arc::new(figure::styles(rows, table_rows, by_row, selection.map(Arc::as_ref)))
+            }
+        };
+        cache.insert(0, (key, colours.clone()));
+        cache.truncate(CACHED_ROW_SETS);
+        colours
+    }
+
+    /// The colour of each placed row of an added table.
+    pub(in crate::session) fn marker_colours(
+        &self,
+        added: &AddedTable,
+        placed: &Same<PlacedRows>,
+    ) -> Arc<Vec<Rgb>> {
+        let colouring = self.colouring().map(Same::of);
+        let mut cache = self.marker_colours.borrow_mut();
+        cache.retain(|cached| cached.colouring == colouring);
+        if let Some(cached) = cache.iter().find(|cached| cached.placed == *placed) {
+            return cached.colours.clone();
+        }
+        let colours = Arc::new(Marker::colours(&added.table, &placed.rows, colouring.as_deref()));
+        cache.push(MarkerColours { placed: placed.clone(), colouring, colours: colours.clone() });
+        colours
+    }
+
+    pub(super) fn update(&mut self, inputs: &Inputs<'_>, compared_map: &ComparedMap) {
+        let document = inputs.document;
+        let is_in_document = |cached: &MarkerColours| {
+            document
+                .added
+                .iter()
+                .filter_map(|added| added.placed.as_ref())
+                .any(|(_, placed)| *placed == cached.placed)
+        };
+        self.marker_colours.get_mut().retain(is_in_document);
+
+        if let Some(field) = document.view.coloured_by {
+            let document = document.clone();
+            let has_ended =
+                self.colouring.want(ColouringKey::new(inputs, field), inputs.wake(), move |key, _| {
+                    key.compute(&document)
+                });
+            if has_ended && let Some(error) = self.colouring.error() {
+                inputs.context.report_error(error.clone());
+            }
+        } else {
+            self.colouring = BackgroundValue::default();
+        }
+
+        // A pin may have rows from outside the subset on show, so its names come from the whole table.
+        let panes = [(inputs.runner.frame(), document.subset), (compared_map.frame(), 0)];
+        for (names, (frame, subset)) in self.names.iter_mut().zip(panes) {
+            let (Some(field), Some(frame)) = (document.view.named_by, frame) else {
+                *names = BackgroundValue::default();
+                continue;
+            };
+            let document = Document { subset, ..document.clone() };
+            names.want(
+                (ColouringKey::new(inputs, field), frame.rows.clone()),
+                inputs.wake(),
+                move |(key, rows), _| Ok(NamePlacer::new(Arc::new(key.compute(&document)?), rows)),
+            );
+        }
+    }
+}

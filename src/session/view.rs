@@ -1,0 +1,75 @@
+//! Commands that change only what is shown.
+
+use std::sync::Arc;
+
+use super::derived::SweepGrid;
+use super::{PlaybackCommand, Session, ViewCommand};
+use crate::analysis::Selection;
+use crate::table::Field;
+
+/// One of the two maps that can be shown side by side.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Pane {
+    Main,
+    Beside,
+}
+
+/// The part of the view that is not saved. The rest is the document's `ViewState`.
+#[derive(Default)]
+pub struct TransientView {
+    /// The table row that was clicked.
+    pub focused_row: Option<usize>,
+    /// The table row from which the lens measures distances, while it is on.
+    pub lens_row: Option<usize>,
+    /// Whether the Trust tab is on show.
+    pub shows_checks: bool,
+    /// The rows that the selection is compared with, if not the rest of the subset.
+    pub compared_selection: Option<Arc<Selection>>,
+    pub shows_sweep: bool,
+    pub sweep_grid: SweepGrid,
+}
+
+impl Session {
+    pub fn change_view(&mut self, command: ViewCommand) {
+        self.runner.store_map(&mut self.document);
+        match command {
+            ViewCommand::ColourBy(field) => self.colour_by(field),
+            ViewCommand::NameBy(field) => self.document.view.named_by = field,
+            ViewCommand::SetPointStyle(style) => self.document.view.look = style,
+            ViewCommand::SetCamera(camera) => self.document.view.sight = camera,
+            ViewCommand::ShowTears(is_shown) => self.document.view.tears = is_shown,
+            ViewCommand::ShowBeside(pin) => self.document.view.beside = pin,
+            ViewCommand::FocusRow(row) => self.view.focused_row = row,
+            ViewCommand::SetLensRow(row) => self.view.lens_row = row,
+            ViewCommand::ShowChecks(is_shown) => self.view.shows_checks = is_shown,
+            ViewCommand::KeepSelectionToCompare => {
+                self.view.compared_selection = Some(self.selection().clone());
+                self.clear_selection();
+            }
+            ViewCommand::CompareWithRest => self.view.compared_selection = None,
+            ViewCommand::ShowSubset(subset) => self.go_to_subset(subset),
+            ViewCommand::ShowParentSubset => self.go_to_subset(self.document.shown().parent.unwrap_or(0)),
+            ViewCommand::ShowSweep(grid) => {
+                self.view.shows_sweep = grid.is_some();
+                self.view.sweep_grid = grid.unwrap_or(self.view.sweep_grid);
+            }
+        }
+    }
+
+    pub fn control_playback(&mut self, command: PlaybackCommand) {
+        self.runner.control(command, &mut self.document, &self.context);
+    }
+
+    /// Moves playback on by this much time, and tells whether another frame should follow at once.
+    pub fn advance(&mut self, seconds: f32) -> bool {
+        self.runner.advance(seconds, &self.document.view.sight)
+    }
+
+    /// A label column also has its names written on the map. They stay when the colours move on to another field.
+    pub(super) fn colour_by(&mut self, field: Option<Field>) {
+        self.document.view.coloured_by = field;
+        if field.is_some_and(|field| self.document.label_place(field).is_some()) {
+            self.document.view.named_by = field;
+        }
+    }
+}

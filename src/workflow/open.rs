@@ -1,0 +1,82 @@
+//! Opens a table or a project, and applies settings to it.
+
+use std::sync::Arc;
+
+use super::{Configured, configure};
+use crate::project::{Document, Project, Settings};
+use crate::table::Table;
+use crate::table::read::TableSource;
+use crate::umap::external::ExternalInputs;
+use crate::util::error::{Error, Result};
+use crate::util::progress::Monitor;
+
+/// What becomes of the settings that a project was saved with. A plain table has none.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SavedSettings {
+    /// The project opens as it was saved.
+    Keep,
+    /// The settings were made by laying flags over the project's own. The project keeps its target, neighbours and
+    /// start, unless the settings name others.
+    Override,
+    /// The settings come from a settings file, and nothing of the project's own is kept.
+    Replace,
+}
+
+pub struct Opened {
+    /// The table as it was read, without label columns.
+    pub table: Arc<Table>,
+    pub document: Document,
+    pub is_project: bool,
+    /// One error for each setting that could not be applied.
+    pub problems: Vec<Error>,
+}
+
+impl Opened {
+    /// Fails unless every setting was applied. The command line stops there, and the window carries on.
+    pub fn without_problems(self) -> Result<Self> {
+        match self.problems.first() {
+            Some(problem) => Err(problem.clone()),
+            None => Ok(self),
+        }
+    }
+
+    /// Starts a document for a table that did not come from a project.
+    pub(super) fn of_table(
+        table: Arc<Table>,
+        settings: &Settings,
+        inherited: ExternalInputs,
+        monitor: &dyn Monitor,
+    ) -> Result<Self> {
+        let Configured { config, problems } = configure(&table, &table, settings, inherited, monitor)?;
+        let document = Document::new(&table, Arc::new(config), None);
+        Ok(Self { table, document, is_project: false, problems })
+    }
+}
+
+/// In a project, the settings apply to the map of the whole table, which then becomes the one on show.
+pub fn open(
+    source: &TableSource,
+    settings: &Settings,
+    saved: SavedSettings,
+    monitor: &dyn Monitor,
+) -> Result<Opened> {
+    let Project { table, work } = Project::open(source, &settings.reading, monitor)?;
+    let Some(mut document) = work else {
+        return Opened::of_table(table, settings, ExternalInputs::default(), monitor);
+    };
+    let inherited = match saved {
+        SavedSettings::Keep => return Ok(Opened { table, document, is_project: true, problems: Vec::new() }),
+        SavedSettings::Override => document.subsets[0].config.external.clone(),
+        SavedSettings::Replace => ExternalInputs::default(),
+    };
+    let Configured { config, problems } =
+        configure(&table, &document.labelled(&table), settings, inherited, monitor)?;
+    let whole_table = &mut document.subsets[0];
+    whole_table.is_due |= !whole_table.config.same_map(&config);
+    whole_table.config = Arc::new(config);
+    if document.subsets[0].is_due || document.subset != 0 {
+        document.view.bounds = None;
+    }
+    document.subset = 0;
+    Ok(Opened { table, document, is_project: true, problems })
+}
