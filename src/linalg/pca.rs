@@ -22,12 +22,12 @@ pub fn project(data: &Matrix, components: usize) -> Matrix {
 }
 
 /// A fitted projection on to the leading principal axes.
-#[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, PartialEq)]
 pub struct Pca {
-    centring: Centring,
-    components: usize,
+    pub centring: Centring,
+    pub components: usize,
     /// The axes as the columns of a row-major matrix, which has one row for each column of the data.
-    axes: Vec<f32>,
+    pub axes: Vec<f32>,
 }
 
 impl Pca {
@@ -129,10 +129,10 @@ fn covariance_times(sample: &[f32], axes: &Matrix) -> Matrix {
 
 /// Subtracts the column means, and scales the sample to within ±1, so that very large or small values neither
 /// overflow nor vanish when squared.
-#[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-struct Centring {
-    means: Vec<f64>,
-    scale: f64,
+#[derive(Debug, PartialEq)]
+pub struct Centring {
+    pub means: Vec<f64>,
+    pub scale: f64,
 }
 
 impl Centring {

@@ -12,7 +12,7 @@ use crate::features::encoders::{
 };
 use crate::features::steps::{FittedStep, PcaStep, Scaler, ScalingParams};
 use crate::features::{Feature, MissingPolicy, Recipe};
-use crate::linalg::pca::Pca;
+use crate::linalg::pca::{Centring, Pca};
 
 /// The JSON that a network file holds beside the weights. `R` is a `StoredRecipe`.
 #[derive(Serialize, Deserialize)]
@@ -22,12 +22,10 @@ pub struct NetworkMetadata<R> {
     pub recipe: R,
 }
 
-/// `P` is `&Pca` for writing and `Pca` for reading. `Pca` serialises itself, so its field names are part of
-/// the format.
 #[derive(Serialize, Deserialize)]
-pub struct StoredRecipe<P = Pca> {
+pub struct StoredRecipe {
     features: Vec<StoredFeature>,
-    pca: Option<P>,
+    pca: Option<StoredPca>,
     /// The number of columns of the bare matrix that the recipe was fitted on, whether used or not.
     #[serde(default)]
     bare_width: Option<usize>,
@@ -53,8 +51,34 @@ struct StoredFeature {
     factor: f64,
 }
 
-impl<'a> StoredRecipe<&'a Pca> {
-    pub fn new(recipe: &'a Recipe) -> Self {
+#[derive(Serialize, Deserialize)]
+struct StoredPca {
+    centring: StoredCentring,
+    components: usize,
+    axes: Vec<f32>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredCentring {
+    means: Vec<f64>,
+    scale: f64,
+}
+
+impl From<&Pca> for StoredPca {
+    fn from(pca: &Pca) -> Self {
+        let centring = StoredCentring { means: pca.centring.means.clone(), scale: pca.centring.scale };
+        Self { centring, components: pca.components, axes: pca.axes.clone() }
+    }
+}
+
+impl From<StoredPca> for Pca {
+    fn from(StoredPca { centring, components, axes }: StoredPca) -> Self {
+        Self { centring: Centring { means: centring.means, scale: centring.scale }, components, axes }
+    }
+}
+
+impl StoredRecipe {
+    pub fn new(recipe: &Recipe) -> Self {
         let mut stored = Self {
             features: Vec::new(),
             pca: None,
@@ -74,18 +98,17 @@ impl<'a> StoredRecipe<&'a Pca> {
                 FittedStep::Scaler(scaler) => {
                     stored.features = scaler.features.iter().map(StoredFeature::from).collect();
                 }
-                FittedStep::PcaStep(step) => stored.pca = Some(&step.pca),
+                FittedStep::PcaStep(step) => stored.pca = Some((&step.pca).into()),
             }
         }
         stored
     }
-}
 
-impl StoredRecipe {
     /// Returns `None` if the parts do not fit together, as in a damaged file.
-    pub fn restore(self) -> Option<Recipe> {
+    pub fn restore(mut self) -> Option<Recipe> {
+        let pca = self.pca.take().map(Pca::from);
         let feature_count = self.features.len();
-        if feature_count == 0 || self.pca.as_ref().is_some_and(|pca| !pca.takes(feature_count)) {
+        if feature_count == 0 || pca.as_ref().is_some_and(|pca| !pca.takes(feature_count)) {
             return None;
         }
         let encoders = self
@@ -95,7 +118,7 @@ impl StoredRecipe {
             .collect::<Option<_>>()?;
         let features = self.features.into_iter().map(Feature::from).collect();
         let mut steps = vec![FittedStep::Scaler(Scaler { features })];
-        steps.extend(self.pca.map(|pca| FittedStep::PcaStep(PcaStep { pca })));
+        steps.extend(pca.map(|pca| FittedStep::PcaStep(PcaStep { pca })));
         Some(Recipe::new(encoders, steps, self.bare_width))
     }
 
