@@ -2,9 +2,9 @@
 
 use std::ops::ControlFlow;
 
-use crate::gpu::{Backend, Device};
+use crate::gpu::{Backend, ComputeDevice};
 use crate::linalg::Matrix;
-use crate::umap::layout::{EpochCallback, Layout};
+use crate::umap::layout::{EpochCallback, LayoutProblem};
 use crate::umap::{FitPlan, Params, Pipeline};
 use crate::util::error::{Error, Result};
 use crate::util::progress::{Monitor, Warnings};
@@ -69,7 +69,7 @@ fn fit(
     params.validate()?;
     let plan = FitPlan { params: params.clone(), ..FitPlan::default() };
     let warnings = Warnings::default();
-    let fit = Device::open(backend.into()).run(
+    let fit = ComputeDevice::open(backend.into()).run(
         |message| warnings.warn(message),
         |gpu| Pipeline::new(data, gpu.cloned()).fit(&plan, callback, &warnings),
     )?;
@@ -88,7 +88,7 @@ impl<F: FnMut(Epoch<'_>) -> ControlFlow<()>> EpochCallback for ClosureCallback<F
         if self.every_epoch { done + 1 } else { usize::MAX }
     }
 
-    fn see(&mut self, problem: &Layout<'_>, done: usize, map: &Matrix) -> Result<()> {
+    fn on_epoch(&mut self, problem: &LayoutProblem<'_>, done: usize, map: &Matrix) -> Result<()> {
         (self.on_epoch)(Epoch { done, total: problem.epochs, map }).continue_value().ok_or(Error::Cancelled)
     }
 }

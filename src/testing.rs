@@ -6,7 +6,7 @@ use crate::gpu::{Backend, Gpu};
 use crate::linalg::{Matrix, squared_distance};
 use crate::table::Table;
 use crate::table::read::{ReadOptions, TableSource};
-use crate::umap::layout::{EpochCallback, Layout, LossSample};
+use crate::umap::layout::{EpochCallback, LayoutProblem, LossSample};
 use crate::umap::neighbors::{Knn, Metric, MetricSpec, Neighbors, Search};
 use crate::util::error::{Error, Result};
 use crate::util::progress::{Monitor, Stage, Warnings};
@@ -33,19 +33,20 @@ pub fn small_and_huge_gpus() -> [Gpu; 2] {
 }
 
 /// The CPU (`None`) and the test GPU.
-pub fn back_ends() -> [Option<Gpu>; 2] {
+pub fn backends() -> [Option<Gpu>; 2] {
     [None, Some(gpu())]
 }
 
 /// Each row's `k` nearest neighbours, by exact search.
 pub fn neighbors(data: &Matrix, metric: impl Into<MetricSpec>, k: usize, gpu: Option<&Gpu>) -> Neighbors {
-    let result =
-        Search { gauge: metric.into(), knn: Knn::Exact, k }.run(data, k, gpu, &Warnings::default()).unwrap();
+    let result = Search { metric_spec: metric.into(), knn: Knn::Exact, k }
+        .run(data, k, gpu, &Warnings::default())
+        .unwrap();
     std::sync::Arc::into_inner(result.neighbors).unwrap()
 }
 
 /// Rows on a curved 4-dimensional manifold. Real data has a low intrinsic dimension too.
-pub fn sheet(rows: usize, columns: usize) -> Matrix {
+pub fn curved_manifold(rows: usize, columns: usize) -> Matrix {
     let latent = Matrix::noise(rows, 4, 12);
     let mix = Matrix::noise(columns, 4, 13);
     let value = |index: usize| {
@@ -61,12 +62,12 @@ pub fn sheet(rows: usize, columns: usize) -> Matrix {
 }
 
 /// One entry of the fixture that `tests/fixtures/make_umap_learn.py` wrote.
-pub fn umap_learn<T: serde::de::DeserializeOwned>(key: &str) -> T {
+pub fn umap_learn_fixture<T: serde::de::DeserializeOwned>(key: &str) -> T {
     fixture_entry(include_str!("../tests/fixtures/umap_learn.json"), key)
 }
 
 /// One entry of the fixture that `tests/fixtures/make_variants.py` wrote.
-pub fn variants<T: serde::de::DeserializeOwned>(key: &str) -> T {
+pub fn variants_fixture<T: serde::de::DeserializeOwned>(key: &str) -> T {
     fixture_entry(include_str!("../tests/fixtures/variants.json"), key)
 }
 
@@ -76,7 +77,7 @@ fn fixture_entry<T: serde::de::DeserializeOwned>(fixture: &str, key: &str) -> T 
 
 /// Makes `data` a valid input for `metric`: non-negative for Hellinger, two angles for haversine, and a
 /// distance matrix for precomputed.
-pub fn measurable(metric: Metric, mut data: Matrix) -> Matrix {
+pub fn valid_for_metric(metric: Metric, mut data: Matrix) -> Matrix {
     match metric {
         Metric::Hellinger => data.values_mut().iter_mut().for_each(|value| *value = value.abs()),
         Metric::Haversine => {
@@ -112,26 +113,26 @@ pub fn correlation(a: impl Iterator<Item = f32>, b: impl Iterator<Item = f32>) -
 }
 
 /// An epoch callback that records the loss at regular intervals.
-pub struct StopEvery {
+pub struct LossRecorder {
     epochs: usize,
     /// The number of epochs done at each stop, and the loss there.
-    pub seen: Vec<(usize, f32)>,
+    pub losses: Vec<(usize, f32)>,
 }
 
-impl StopEvery {
+impl LossRecorder {
     /// Stops after every `epochs` epochs.
-    pub fn new(epochs: usize) -> Self {
-        Self { epochs, seen: Vec::new() }
+    pub fn every(epochs: usize) -> Self {
+        Self { epochs, losses: Vec::new() }
     }
 }
 
-impl EpochCallback for StopEvery {
+impl EpochCallback for LossRecorder {
     fn next_stop(&self, done: usize) -> usize {
         (done + 1).next_multiple_of(self.epochs)
     }
 
-    fn see(&mut self, layout: &Layout<'_>, done: usize, positions: &Matrix) -> Result<()> {
-        self.seen.push((done, LossSample::new(layout).loss(positions)));
+    fn on_epoch(&mut self, layout: &LayoutProblem<'_>, done: usize, positions: &Matrix) -> Result<()> {
+        self.losses.push((done, LossSample::new(layout).loss(positions)));
         Ok(())
     }
 }
@@ -172,9 +173,9 @@ pub fn groups_csv(rows: usize) -> String {
 }
 
 /// A monitor that cancels the work once its progress is above this fraction.
-pub struct CancelPast(pub f32);
+pub struct CancelAfterFraction(pub f32);
 
-impl Monitor for CancelPast {
+impl Monitor for CancelAfterFraction {
     fn progress(&self, _: Stage, fraction: f32) -> Result<()> {
         if fraction > self.0 { Err(Error::Cancelled) } else { Ok(()) }
     }
@@ -183,12 +184,12 @@ impl Monitor for CancelPast {
 }
 
 /// A repeatable random number generator for tests.
-pub struct Dice {
+pub struct TestRng {
     key: u32,
     counter: u32,
 }
 
-impl Dice {
+impl TestRng {
     pub fn new(key: u32) -> Self {
         Self { key, counter: 0 }
     }

@@ -1,6 +1,6 @@
 //! Rotates one map to match another: orthogonal Procrustes, with no scaling.
 
-use crate::linalg::{Matrix, RowMap, best_turn, combine};
+use crate::linalg::{Matrix, RowMap, combine_columns, procrustes_rotation};
 use crate::util::random;
 
 /// The rotation is fitted to at most this many rows.
@@ -10,7 +10,7 @@ const SAMPLE_ROWS: usize = 5000;
 /// best. Each map comes with the table rows that it holds.
 ///
 /// `map` is returned unchanged if the two differ in dimensions, or have fewer than two sampled rows in common.
-pub fn aligned((map, rows): (&Matrix, &RowMap), (reference, reference_rows): (&Matrix, &RowMap)) -> Matrix {
+pub fn align_to((map, rows): (&Matrix, &RowMap), (reference, reference_rows): (&Matrix, &RowMap)) -> Matrix {
     // Sample the smaller map: a sample of the larger one might miss all the common rows.
     let (smaller, smaller_rows) =
         if map.rows() < reference.rows() { (map, rows) } else { (reference, reference_rows) };
@@ -25,8 +25,8 @@ pub fn aligned((map, rows): (&Matrix, &RowMap), (reference, reference_rows): (&M
     // Centring one map is enough, since the other's mean then adds nothing to the cross-covariance.
     let mut common_points = map.select_rows(&map_indices);
     common_points.centre();
-    match best_turn(&common_points, &reference.select_rows(&reference_indices)) {
-        Some(rotation) => combine(map, &rotation),
+    match procrustes_rotation(&common_points, &reference.select_rows(&reference_indices)) {
+        Some(rotation) => combine_columns(map, &rotation),
         None => map.clone(),
     }
 }
@@ -43,7 +43,8 @@ mod tests {
         for mirror in [1.0, -1.0] {
             let rotate = |&[x, y]: &[f32; 2]| [-0.6 * x - 0.8 * y, mirror * (0.8 * x - 0.6 * y)];
             let rotated = Matrix::from_values(2, subset.points().iter().flat_map(rotate).collect());
-            let restored = aligned((&rotated, &RowMap::Only(rows.as_slice().into())), (&whole, &RowMap::All));
+            let restored =
+                align_to((&rotated, &RowMap::Only(rows.as_slice().into())), (&whole, &RowMap::All));
             for (actual, expected) in restored.values().iter().zip(subset.values()) {
                 assert!((actual - expected).abs() < 1e-5, "mirror {mirror}");
             }

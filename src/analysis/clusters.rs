@@ -64,7 +64,7 @@ fn numbered_by_size(mut clusters: Vec<u32>) -> Vec<u32> {
     let sizes = cluster_sizes(&clusters, count);
     let mut largest_first = Vec::from_iter(0..count as u32);
     largest_first.sort_by_key(|&cluster| Reverse(sizes[cluster as usize]));
-    let ranks = random::inverse(&largest_first);
+    let ranks = random::inverse_permutation(&largest_first);
     clusters.into_iter().map(|cluster| ranks[cluster as usize]).collect()
 }
 
@@ -275,7 +275,7 @@ mod tests {
     use std::collections::BTreeSet;
 
     use super::*;
-    use crate::testing::CancelPast;
+    use crate::testing::CancelAfterFraction;
     use crate::util::progress::Warnings;
 
     /// Two vertices, and the weight between them.
@@ -336,7 +336,7 @@ mod tests {
             }
             assert_eq!(BTreeSet::from_iter(components).len(), cluster_count);
         }
-        assert!(leiden(&graph, 1.0, &CancelPast(0.0)).is_err());
+        assert!(leiden(&graph, 1.0, &CancelAfterFraction(0.0)).is_err());
     }
 
     #[test]

@@ -28,7 +28,7 @@ pub enum DistributionValues {
 #[derive(Clone, Copy)]
 pub struct Bins {
     /// The least and the greatest finite number.
-    pub ends: [f64; 2],
+    pub range: [f64; 2],
     pub count: usize,
     width: f64,
     holds_integers: bool,
@@ -48,22 +48,22 @@ impl Bins {
             // Divide first, since `max - min` can overflow.
             (MAX_BINS, (max / MAX_BINS as f64 - min / MAX_BINS as f64).max(f64::MIN_POSITIVE))
         };
-        Self { ends: [min, max], count, width, holds_integers }
+        Self { range: [min, max], count, width, holds_integers }
     }
 
     /// Where `number` lies on the histogram, from 0 at its left edge to 1 at its right edge.
     fn fraction_at(&self, number: f64) -> f64 {
-        (number - self.ends[0]) / self.width / self.count as f64
+        (number - self.range[0]) / self.width / self.count as f64
     }
 
     /// Where an inclusive range of numbers starts and ends, as fractions of the histogram's width.
-    pub fn shares_of(&self, [low, high]: [f64; 2]) -> [f64; 2] {
+    pub fn fractions_of_range(&self, [low, high]: [f64; 2]) -> [f64; 2] {
         [low, high + f64::from(self.holds_integers)].map(|end| self.fraction_at(end).clamp(0.0, 1.0))
     }
 
     /// The range of numbers between two fractions of the histogram's width, widened to round numbers.
-    pub fn numbers_between(&self, fractions: [f64; 2]) -> [f64; 2] {
-        let [min, max] = self.ends;
+    pub fn range_between_fractions(&self, fractions: [f64; 2]) -> [f64; 2] {
+        let [min, max] = self.range;
         let [low, high] =
             fractions.map(|fraction| min + fraction.clamp(0.0, 1.0) * self.count as f64 * self.width);
         let range = if self.holds_integers {
@@ -76,7 +76,7 @@ impl Bins {
         if range.iter().all(|end| end.is_finite()) {
             range.map(|end| end.min(max + self.width * f64::from(!self.holds_integers)))
         } else {
-            self.ends
+            self.range
         }
     }
 }
@@ -99,7 +99,7 @@ impl Distribution {
 
     /// Counts only the selected rows, in the same layout as the `counts` field.
     pub fn counts_of(&self, selection: &Selection) -> Vec<u32> {
-        self.count_where(selection.flags().len(), |row| selection.contains(row))
+        self.count_where(selection.mask().len(), |row| selection.contains(row))
     }
 
     fn count_where(&self, table_rows: usize, is_counted: impl Fn(usize) -> bool) -> Vec<u32> {
@@ -112,7 +112,7 @@ impl Distribution {
             let bin = match &self.values {
                 DistributionValues::Numbers { numbers, .. } if !numbers[row].is_finite() => missing_bin,
                 DistributionValues::Numbers { numbers, bars } => {
-                    (((numbers[row] - bars.ends[0]) / bars.width) as usize).min(missing_bin - 1)
+                    (((numbers[row] - bars.range[0]) / bars.width) as usize).min(missing_bin - 1)
                 }
                 DistributionValues::Categories(categories) => {
                     (categories.codes[row] as usize).min(missing_bin)
@@ -137,7 +137,7 @@ mod tests {
         };
         assert_eq!(distribution(0).counts, [vec![2; 36], vec![1]].concat());
         let brushed = |column, fractions| match distribution(column).values {
-            DistributionValues::Numbers { bars, .. } => bars.numbers_between(fractions),
+            DistributionValues::Numbers { bars, .. } => bars.range_between_fractions(fractions),
             DistributionValues::Categories(_) => panic!("the column holds numbers"),
         };
         assert_eq!(brushed(0, [0.26, 1.5]), [18.0, 71.0]);

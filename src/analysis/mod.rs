@@ -11,10 +11,10 @@ mod neighbor_graph;
 mod point_index;
 mod query;
 pub mod reliability;
-pub mod rows;
 mod selection;
+pub mod sort_order;
 
-pub use self::alignment::aligned;
+pub use self::alignment::align_to;
 pub use self::clusters::leiden;
 pub use self::lasso::Lasso;
 pub use self::neighbor_graph::NeighborGraph;

@@ -14,7 +14,7 @@ pub struct NeighborGraph {
     pub features: Arc<Features>,
     pub metric: MetricSpec,
     /// The number of neighbours of a vertex, not counting itself: n_neighbors - 1.
-    pub others: usize,
+    pub k: usize,
     pub neighbors: Arc<Neighbors>,
     /// Built from the features alone, without any target, so that a supervised map is checked against the data.
     pub fuzzy_set: Arc<FuzzySet>,
@@ -25,7 +25,7 @@ impl NeighborGraph {
         Self {
             features,
             metric: fit.params.metric_spec(),
-            others: fit.params.n_neighbors - 1,
+            k: fit.params.n_neighbors - 1,
             neighbors: fit.neighbors.clone(),
             fuzzy_set: fit.fuzzy_set.clone(),
         }
@@ -43,7 +43,7 @@ impl NeighborGraph {
 
     /// The vertices of the `k` nearest neighbours of `vertex`.
     pub fn nearest(&self, vertex: usize) -> impl Iterator<Item = u32> {
-        self.neighbors.others(vertex, self.others + 1).map(|(other, _)| other)
+        self.neighbors.others(vertex, self.k + 1).map(|(other, _)| other)
     }
 
     /// Turns one value per vertex into one value per table row. Rows that were not embedded get `missing`.

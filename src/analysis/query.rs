@@ -57,25 +57,25 @@ impl Query {
     }
 
     /// Whether the query has a search, or a filter with a condition.
-    pub fn narrows(&self) -> bool {
+    pub fn has_search_or_condition(&self) -> bool {
         !self.search.trim().is_empty() || self.filters.iter().any(|filter| filter.condition != Condition::Any)
     }
 
     /// Finds the matching rows among those in the scope of `config`. `distributions` has one entry per filter.
-    pub fn answer(
+    pub fn evaluate(
         &self,
         table: &Table,
         config: &RecipeConfig,
         distributions: &[Arc<Distribution>],
     ) -> Result<Selection> {
-        let mut passes = Selection::of(&config.scope.rows, table.rows).flags().to_vec();
+        let mut passes = Selection::from_row_map(&config.scope.rows, table.rows).mask().to_vec();
         let mut narrow = |mask: &mut dyn Iterator<Item = bool>| {
             for (passes, matches) in passes.iter_mut().zip(mask) {
                 *passes &= matches;
             }
         };
         if let Some(picked) = &self.picked {
-            narrow(&mut picked.flags().iter().copied());
+            narrow(&mut picked.mask().iter().copied());
         }
         for (filter, distribution) in self.filters.iter().zip(distributions) {
             match (&filter.condition, &distribution.values) {
@@ -109,7 +109,7 @@ fn rows_containing(word: &str, table: &Table, config: &RecipeConfig) -> Result<V
     let pattern = pattern.map_err(|_| Error::Data("the search is too long".into()))?;
     let mut found = vec![false; table.rows];
     for (index, column) in table.columns.iter().enumerate() {
-        let is_numeric_id = config.of(index).role == Role::Id && column.kind == ColumnKind::Number;
+        let is_numeric_id = config.column_at(index).role == Role::Id && column.kind == ColumnKind::Number;
         if is_numeric_id || matches!(column.kind, ColumnKind::Text | ColumnKind::Category) {
             column.mark_matches(&pattern, &mut found)?;
         }
@@ -144,7 +144,7 @@ mod tests {
             let distributions: Vec<_> = filters.iter().map(distribution).collect();
             let picked = picked.map(|flags| Arc::new(Selection::new(flags.into())));
             Query { picked, search: search.into(), filters }
-                .answer(&table, config, &distributions)
+                .evaluate(&table, config, &distributions)
                 .unwrap()
                 .rows()
         };

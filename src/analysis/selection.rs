@@ -36,14 +36,13 @@ impl Selection {
     }
 
     /// Selects none of a table's rows.
-    pub fn none_of(table_rows: usize) -> Self {
+    pub fn empty(table_rows: usize) -> Self {
         Self { is_selected: vec![false; table_rows], count: 0, listed_rows: Vec::new() }
     }
 
     /// Selects the table rows that `rows` holds.
-    pub fn of(rows: &RowMap, table_rows: usize) -> Self {
-        Self::none_of(table_rows)
-            .combined(SetOperation::Replace, rows.iter(table_rows).map(|row| (row, true)))
+    pub fn from_row_map(rows: &RowMap, table_rows: usize) -> Self {
+        Self::empty(table_rows).combined(SetOperation::Replace, rows.iter(table_rows).map(|row| (row, true)))
     }
 
     /// Combines this selection with newly picked rows. A row that `rows` leaves out counts as not picked.
@@ -74,12 +73,12 @@ impl Selection {
     }
 
     /// The selected rows, or an empty list if there are too many to mark one by one on the map.
-    pub fn few_rows(&self) -> &[u32] {
+    pub fn rows_if_few(&self) -> &[u32] {
         &self.listed_rows
     }
 
     /// For each table row, whether it is selected.
-    pub fn flags(&self) -> &[bool] {
+    pub fn mask(&self) -> &[bool] {
         &self.is_selected
     }
 

@@ -85,7 +85,7 @@ impl App {
                 self.queue(*next);
             }
             AppCommand::DiscardRecovery(recovery) => {
-                match recovery.adopt() {
+                match recovery.into_autosave() {
                     Ok(autosave) => autosave.remove(),
                     Err(error) => self.notices.show_error(&error),
                 }

@@ -87,7 +87,8 @@ impl App {
     }
 
     pub(super) fn resume(&mut self, cause: &str, autosave: PathBuf) {
-        let mut recoveries = self.context.state_folder.iter().flat_map(|folder| RecoveryFile::all(folder));
+        let mut recoveries =
+            self.context.state_folder.iter().flat_map(|folder| RecoveryFile::find_all(folder));
         let mut message = format!("The window had to be opened again: {cause}.");
         if let Some(recovery) = recoveries.find(|recovery| recovery.path == autosave) {
             self.prompt = None;

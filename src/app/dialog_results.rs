@@ -63,7 +63,7 @@ impl App {
 
     fn add_input(&mut self, input: ExternalInputSettings) {
         if let Some(session) = &self.session {
-            self.queue(DocumentCommand::SetExternalInputs(input, session.document.setup().external.clone()));
+            self.queue(DocumentCommand::SetExternalInputs(input, session.document.config().external.clone()));
         }
     }
 }

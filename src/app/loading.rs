@@ -64,12 +64,12 @@ impl App {
             }
         }
         if let TableSource::File(path) = &request.source {
-            self.change_preferences(|preferences| preferences.note_file(path));
+            self.change_preferences(|preferences| preferences.add_recent_file(path));
         }
         // A dialog that was opened during the load is about the old table.
         self.close_dialogs();
         let is_offered =
-            |recovery: &RecoveryFile| request.recovery.is_none() && recovery.is_of(&request.source);
+            |recovery: &RecoveryFile| request.recovery.is_none() && recovery.has_source(&request.source);
         self.prompt = Prompt::for_recovery(self.context.state_folder.as_deref(), is_offered);
 
         let session = Session::open(request, loaded, self.session.as_mut(), &self.context);

@@ -42,7 +42,7 @@ impl Prompt {
         state_folder: Option<&Path>,
         is_offered: impl Fn(&RecoveryFile) -> bool,
     ) -> Option<Self> {
-        RecoveryFile::all(state_folder?)
+        RecoveryFile::find_all(state_folder?)
             .into_iter()
             .find(is_offered)
             .map(|recovery| Self::Recover(Box::new(recovery)))

@@ -12,7 +12,7 @@ use crate::figure::PageOptions;
 use crate::linalg::RowMap;
 use crate::project::{AddedTable, Project, SaveOutcome};
 use crate::session::Revision;
-use crate::table::write::{ExportContents, Exported, for_clipboard};
+use crate::table::write::{ExportContents, ExportOutcome, clipboard_text};
 use crate::table::{FileStamp, Table};
 use crate::util::error::{Error, Result};
 use crate::util::progress::Monitor;
@@ -75,7 +75,7 @@ impl App {
                 {
                     session.autosaver.note_saved(&path, outcome.stamp, revision);
                 }
-                self.change_preferences(|preferences| preferences.note_file(&path));
+                self.change_preferences(|preferences| preferences.add_recent_file(&path));
                 self.notices.inform(format!("Saved {}.", path.display()));
                 // If anything was lost, closing the window now would hide the message about it.
                 if let Some(next) = next.filter(|_| outcome.losses.is_empty()) {
@@ -116,7 +116,7 @@ impl App {
     }
 
     pub(super) fn export_added(&mut self, path: PathBuf, index: usize) {
-        let added = self.session.as_ref().and_then(|session| session.document.added.get(index));
+        let added = self.session.as_ref().and_then(|session| session.document.added_tables.get(index));
         let Some(AddedTable { table, placed: Some((_, placed)) }) = added.cloned() else { return };
         let contents = ExportContents { keep_vectors: false, raw_text: self.raw_text };
         self.write_file(path, move |path, monitor| {
@@ -195,7 +195,7 @@ impl App {
         self.writing.push(Task::spawn(&self.context.wake, move |monitor| {
             let rows = listing.rows()?;
             let text =
-                for_clipboard(&listing.table, &listing.columns(), &rows, &features, raw_text, monitor)?;
+                clipboard_text(&listing.table, &listing.columns(), &rows, &features, raw_text, monitor)?;
             Ok(Written::Clipboard { text, rows: rows.len() })
         }));
     }
@@ -213,8 +213,8 @@ impl App {
     }
 }
 
-fn warn_of_loss(exported: Exported, monitor: &dyn Monitor) {
-    if let Some(loss) = exported.loss {
+fn warn_of_loss(exported: ExportOutcome, monitor: &dyn Monitor) {
+    if let Some(loss) = exported.unreadable_columns_note {
         monitor.warn(loss);
     }
 }

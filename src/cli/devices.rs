@@ -26,7 +26,7 @@ pub fn describe() -> String {
     }
     lines.push(format!("CPU: {}\n", counted(rayon::current_num_threads(), "thread")));
     let taken = |backend: Backend| {
-        let index = *gpu::candidates(&adapters, &backend.into()).ok()?.first()?;
+        let index = *gpu::allowed_adapters(&adapters, &backend.into()).ok()?.first()?;
         Some(adapters[index].info.name.as_str())
     };
     lines.push(format!("--backend auto takes: {}", taken(Backend::Auto).unwrap_or("CPU")));

@@ -39,7 +39,7 @@ pub fn run(flags: &Embed) -> Result<()> {
         if flags.reliability { &SCORES_OF_ONE_RUN } else { &[] },
     )?;
 
-    let run = workflow::run_to_end(&engine, &table, document.setup(), &terminal)?;
+    let run = workflow::run_to_end(&engine, &table, document.config(), &terminal)?;
     let FinishedRun { map, features, outcome } = &run;
     let fit = &outcome.fit;
     if let Some(recall) = fit.recall {
@@ -66,14 +66,15 @@ pub fn run(flags: &Embed) -> Result<()> {
         MapExport { table: &labelled, map, rows: &RowMap::All, scores, contents: flags.contents.get() };
     let exported = outputs.write(OutputKind::Map, |path| export.write(path, &terminal)).unwrap_or_default();
     let mut losses = saved.map(|saved| saved.losses).unwrap_or_default();
-    losses.extend(exported.loss);
+    losses.extend(exported.unreadable_columns_note);
     losses.dedup();
     for loss in losses {
         outputs.fail(Error::Data(loss));
     }
     outputs.write(OutputKind::Figure, |path| {
-        let scored = labelled
-            .with_more(SCORES_OF_ONE_RUN.map(PointScore::column_id).into_iter().zip(scores.iter().cloned()));
+        let scored = labelled.with_extra_columns(
+            SCORES_OF_ONE_RUN.map(PointScore::column_id).into_iter().zip(scores.iter().cloned()),
+        );
         plot::write(path, &flags.plot, &document, &scored, map, &terminal)
     });
     outputs.write(OutputKind::Neighbors, |path| graph_files::write_neighbors(path, &table, &run));
@@ -143,7 +144,7 @@ fn open(flags: &Embed, settings: &Settings, terminal: &Terminal) -> Result<Opene
     terminal.warn_of(&opened.table.notes);
     let opened = opened.without_problems()?;
     if let Some(path) = &flags.output {
-        Export::check_room(&opened.table, flags.contents.get(), path)?;
+        Export::check_memory(&opened.table, flags.contents.get(), path)?;
     }
     if opened.is_project {
         terminal.warn(format!(
@@ -151,10 +152,10 @@ fn open(flags: &Embed, settings: &Settings, terminal: &Terminal) -> Result<Opene
             source.name()
         ));
     }
-    let config = opened.document.setup();
+    let config = opened.document.config();
     terminal.warn_of(&flags.run.params.unused_warnings(&config.params, config.external.target.is_some()));
     if let Some(target) = &config.external.target {
-        terminal.warn(target.sentence());
+        terminal.warn(target.note());
     }
     Ok(opened)
 }

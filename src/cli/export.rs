@@ -29,7 +29,7 @@ pub fn run(flags: &Export) -> Result<()> {
     let source = TableSource::File(flags.project.clone());
     let Opened { table, mut document, .. } =
         workflow::open(&source, &Settings::default(), SavedSettings::Keep, &terminal)?;
-    let subset = document.subsets[document.subset].clone();
+    let subset = document.subsets[document.shown_subset].clone();
     let map = subset.map.ok_or_else(|| Error::read(&flags.project, "it was saved before it had a map"))?;
     if subset.parent.is_some() {
         terminal.warn(format!(
@@ -41,7 +41,7 @@ pub fn run(flags: &Export) -> Result<()> {
         terminal.warn("The map was unfinished when the project was saved.".into());
     }
     if let Some(target) = map.target() {
-        terminal.warn(target.sentence());
+        terminal.warn(target.note());
     }
     let labelled = document.labelled(&table);
     flags.plot.choose_colours(&mut document, &labelled, &[])?;
@@ -49,7 +49,7 @@ pub fn run(flags: &Export) -> Result<()> {
     let rows = &map.config.recipe.scope.rows;
     let export = MapExport { table: &labelled, map: &map, rows, scores: &[], contents: flags.contents.get() };
     let exported = outputs.write(OutputKind::Map, |path| export.write(path, &terminal));
-    if let Some(loss) = exported.and_then(|exported| exported.loss) {
+    if let Some(loss) = exported.and_then(|exported| exported.unreadable_columns_note) {
         outputs.fail(Error::Data(loss));
     }
     outputs.write(OutputKind::Figure, |path| {

@@ -9,7 +9,7 @@ use crate::project::{Document, Map};
 use crate::table::read::TableSource;
 use crate::table::{Column, ColumnKind, Table};
 use crate::util::error::Result;
-use crate::util::text::{counted, grouped};
+use crate::util::text::{counted, format_count};
 use crate::workflow::{self, Opened};
 
 pub fn run(flags: &Inspect) -> Result<()> {
@@ -28,7 +28,7 @@ pub fn run(flags: &Inspect) -> Result<()> {
     drop(terminal);
     let Opened { table, document, is_project, .. } = opened.without_problems()?;
     let table = document.labelled(&table);
-    let recipe = &document.setup().recipe;
+    let recipe = &document.config().recipe;
     let project = is_project.then_some(&document);
     super::print(&if flags.json {
         as_json(&table, recipe, project)
@@ -46,12 +46,11 @@ fn maps(project: &Document) -> impl Iterator<Item = (&str, &Map, bool)> {
 
 fn as_json(table: &Table, recipe: &RecipeConfig, project: Option<&Document>) -> String {
     let column = |(index, column): (usize, &Column)| {
-        let ColumnConfig { kind, role, .. } = recipe.of(index);
-        json!({ "name": column.name, "kind": kind, "role": role, "missing": column.missing(), "width": column.width() })
+        let ColumnConfig { kind, role, .. } = recipe.column_at(index);
+        json!({ "name": column.name, "kind": kind, "role": role, "missing": column.missing_count(), "width": column.width() })
     };
     let columns: Vec<_> = table.columns.iter().enumerate().map(column).collect();
-    let mut report =
-        json!({ "rows": table.rows, "columns": columns, "reading": table.reading, "warnings": table.notes });
+    let mut report = json!({ "rows": table.rows, "columns": columns, "reading": table.read_options, "warnings": table.notes });
     if let Some(project) = project {
         let map = |(name, map, pinned): (&str, &Map, bool)| json!({ "name": name, "pinned": pinned, "rows": map.positions.rows(), "settings": map.config.params });
         let labels: Vec<_> = project.labels.iter().map(|labels| &labels.name).collect();
@@ -71,14 +70,14 @@ fn as_text(table: &Table, recipe: &RecipeConfig, project: Option<&Document>) -> 
     ];
     lines.push(line("column", "kind", "role", "missing", "values"));
     for (index, column) in table.columns.iter().enumerate() {
-        let (choice, extent) = (recipe.of(index), column.summary.extent);
+        let (choice, extent) = (recipe.column_at(index), column.summary.extent);
         let value = |number| column.format_number(number);
         let values = match column.kind {
             ColumnKind::Number | ColumnKind::Date if extent.min <= extent.max => {
                 format!("{} to {}", value(extent.min), value(extent.max))
             }
             ColumnKind::Category | ColumnKind::Text => {
-                format!("{} different", grouped(column.summary.distinct))
+                format!("{} different", format_count(column.summary.distinct))
             }
             ColumnKind::Vector => counted(column.width(), "number"),
             _ => String::new(),
@@ -87,7 +86,7 @@ fn as_text(table: &Table, recipe: &RecipeConfig, project: Option<&Document>) -> 
             &column.name,
             &choice.kind.to_string(),
             &choice.role.to_string(),
-            &grouped(column.missing()),
+            &format_count(column.missing_count()),
             &values,
         ));
     }

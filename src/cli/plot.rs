@@ -62,7 +62,7 @@ pub fn write(
     }
     let page = PageOptions {
         title: flags.title.clone().unwrap_or_else(|| default_title(document, table)),
-        pixels: flags.plot_size.unwrap_or(PageOptions::USUAL_PIXELS),
+        pixels: flags.plot_size.unwrap_or(PageOptions::DEFAULT_PIXELS),
         is_dark: false,
     };
     FigureLayers::compute(document, table, map)?.into_figure(page, document, map).write(
@@ -73,8 +73,8 @@ pub fn write(
 }
 
 fn parse_size(text: &str) -> Result<[u32; 2], String> {
-    let side = |side: &str| side.parse().ok().filter(|side| PageOptions::SIDES.contains(side));
+    let side = |side: &str| side.parse().ok().filter(|side| PageOptions::SIDE_RANGE.contains(side));
     let sides = text.split_once('x').and_then(|(width, height)| Some([side(width)?, side(height)?]));
-    let (least, most) = PageOptions::SIDES.into_inner();
+    let (least, most) = PageOptions::SIDE_RANGE.into_inner();
     sides.ok_or_else(|| format!("write it as 1200x900, with sides from {least} to {most}"))
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::args::Transform;
 use super::finish;
 use super::terminal::Terminal;
-use crate::gpu::{Device, Gpu};
+use crate::gpu::{ComputeDevice, Gpu};
 use crate::project::{Model, OutputKind};
 use crate::table::Table;
 use crate::table::read::ReadOptions;
@@ -35,13 +35,13 @@ pub fn run(flags: &Transform) -> Result<()> {
         Ok((model, table, started.elapsed().as_secs_f64()))
     };
     let (loaded, opened) = std::thread::scope(|scope| {
-        let opening = scope.spawn(|| Device::open(device_options));
+        let opening = scope.spawn(|| ComputeDevice::open(device_options));
         (load(), opening.join().map_err(|_| Error::Internal("the device's thread stopped".into())))
     });
     let (model, table, load_seconds) = loaded?;
     // The positions come from the project, so the export is as private as that, too.
     let table = Table { sources: sources.clone(), ..Table::clone(&table) };
-    Export::check_room(&table, flags.contents.get(), &flags.output)?;
+    Export::check_memory(&table, flags.contents.get(), &flags.output)?;
     terminal.warn_of(&table.notes);
 
     let attempt = |gpu: Option<&Gpu>| {
@@ -58,7 +58,7 @@ pub fn run(flags: &Transform) -> Result<()> {
         workflow::export_placed_rows(&table, &placed, flags.contents.get(), path, &terminal)
     });
     let exported = exported.unwrap_or_default();
-    if let Some(loss) = exported.loss {
+    if let Some(loss) = exported.unreadable_columns_note {
         outputs.fail(Error::Data(loss));
     }
 

@@ -36,7 +36,7 @@ impl<Key: Clone + PartialEq + Send + 'static, T: Send + 'static> BackgroundValue
     ///
     /// A task for another key is cancelled, and `compute` starts in a later call, once that task has ended.
     /// Returns whether a result has just arrived, which may be for an earlier key.
-    pub fn want(
+    pub fn request(
         &mut self,
         key: Key,
         wake: &WakeCallback,
@@ -71,7 +71,7 @@ impl<Key: Clone + PartialEq + Send + 'static, T: Send + 'static> BackgroundValue
 
     /// Cancels any task, and drops the last result unless it is for `key`. Call this in place of `request` while the
     /// value is not needed.
-    pub fn keep_for(&mut self, key: Option<&Key>) {
+    pub fn release_except(&mut self, key: Option<&Key>) {
         self.running = None;
         self.finished.take_if(|finished| Some(&finished.key) != key);
     }
@@ -93,7 +93,7 @@ impl<Key: Clone + PartialEq + Send + 'static, T: Send + 'static> BackgroundValue
     }
 
     fn current_result(&self) -> Option<&Result<Arc<T>>> {
-        if self.is_working() { None } else { self.finished.as_ref().map(|finished| &finished.result) }
+        if self.is_running() { None } else { self.finished.as_ref().map(|finished| &finished.result) }
     }
 
     /// The fraction that is done, while a task is running.
@@ -102,7 +102,7 @@ impl<Key: Clone + PartialEq + Send + 'static, T: Send + 'static> BackgroundValue
     }
 
     /// Whether a task is running.
-    pub fn is_working(&self) -> bool {
+    pub fn is_running(&self) -> bool {
         self.running.is_some()
     }
 }

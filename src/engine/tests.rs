@@ -16,7 +16,7 @@ fn start_engine(backend: Backend) -> (Engine, Arc<Table>, Params) {
 }
 
 fn continuation_of(map: &Arc<Matrix>) -> Continuation {
-    Continuation { between: [map.clone(), map.clone()], progress: 0.0, heat: 0.0 }
+    Continuation { frames: [map.clone(), map.clone()], blend: 0.0, learning_rate_share: 0.0 }
 }
 
 /// Sends `request` and waits for its outcome. No other run may end before it.

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use crate::linalg::Matrix;
-use crate::umap::layout::{EpochCallback, Layout, LossSample};
+use crate::umap::layout::{EpochCallback, LayoutProblem, LossSample};
 use crate::util::error::Result;
 
 /// The most memory for the positions of one timeline.
@@ -58,7 +58,7 @@ impl Timeline {
     }
 
     /// A timeline of one frame, for a map whose epochs were not recorded.
-    pub fn still(positions: Arc<Matrix>) -> Self {
+    pub fn single_frame(positions: Arc<Matrix>) -> Self {
         Self { epochs: 0, frames: vec![Frame::new(0, positions, 0.0)], stride: 1 }
     }
 
@@ -69,7 +69,7 @@ impl Timeline {
     }
 
     /// The last frame at or before `epoch`, and the first at or after it (or the latest).
-    pub fn around(&self, epoch: f32) -> Option<[&Frame; 2]> {
+    pub fn frames_around(&self, epoch: f32) -> Option<[&Frame; 2]> {
         let before = self.frames.partition_point(|frame| frame.epoch as f32 <= epoch).checked_sub(1)?;
         let after = self.frames.get(before + 1).filter(|_| (self.frames[before].epoch as f32) < epoch);
         Some([&self.frames[before], after.unwrap_or(&self.frames[before])])
@@ -99,7 +99,7 @@ impl EpochCallback for TimelineRecorder<'_> {
         self.timeline.is_some() && self.last_recorded.elapsed() >= PREVIEW_INTERVAL
     }
 
-    fn see(&mut self, problem: &Layout<'_>, done: usize, positions: &Matrix) -> Result<()> {
+    fn on_epoch(&mut self, problem: &LayoutProblem<'_>, done: usize, positions: &Matrix) -> Result<()> {
         let Some(timeline) = self.timeline else { return Ok(()) };
         let loss = self.loss_sample.get_or_insert_with(|| LossSample::new(problem)).loss(positions);
         let frame = Frame::new(done, positions.clone(), loss);

@@ -10,7 +10,7 @@ use super::timeline::TimelineRecorder;
 use super::{Mailbox, Message, RunEvent, RunId, RunOutcome, RunRequest, WakeCallback};
 use crate::analysis::reliability::dominance_warning;
 use crate::features::{Features, RecipeConfig};
-use crate::gpu::{Device, DeviceOptions, Gpu};
+use crate::gpu::{ComputeDevice, DeviceOptions, Gpu};
 use crate::linalg::Matrix;
 use crate::table::Table;
 use crate::umap::{self, MetricInput, MetricSpec, Params, Pipeline};
@@ -50,7 +50,7 @@ impl Channel {
 /// Opens the device, compiles the kernels for `expected_params`, and then handles messages until `Message::Quit`.
 pub fn serve(channel: &Channel, pool: &rayon::ThreadPool, options: DeviceOptions, expected_params: &Params) {
     let started = Instant::now();
-    let mut device = Device::open(options);
+    let mut device = ComputeDevice::open(options);
     if let Some(gpu) = device.gpu() {
         // If this fails, the first run meets the same failure, and recovers from it.
         let _ = catch_panic(|| umap::compile(gpu, expected_params));
@@ -97,7 +97,7 @@ impl CachedPipeline {
             recipe: request.recipe.clone(),
             metric_input,
             dominance: None,
-            pipeline: Pipeline::of_rows(features.matrix.clone(), features.rows.clone(), gpu.cloned()),
+            pipeline: Pipeline::for_rows(features.matrix.clone(), features.rows.clone(), gpu.cloned()),
             features,
         })
     }
@@ -128,7 +128,11 @@ struct Worker {
 
 impl Worker {
     /// Runs the monitor's request. If the GPU fails, `device` runs it again with smaller buffers or on the CPU.
-    fn run_with_recovery(&mut self, device: &mut Device, monitor: &RunMonitor<'_>) -> Result<RunOutcome> {
+    fn run_with_recovery(
+        &mut self,
+        device: &mut ComputeDevice,
+        monitor: &RunMonitor<'_>,
+    ) -> Result<RunOutcome> {
         let channel = monitor.channel;
         device.run(
             |message| channel.send(monitor.run, RunEvent::Recovery(message)),

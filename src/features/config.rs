@@ -120,13 +120,13 @@ impl RecipeConfig {
     }
 
     /// How the column with this index is used. Columns past the file's own are labels or scores.
-    pub fn of(&self, index: usize) -> ColumnConfig {
+    pub fn column_at(&self, index: usize) -> ColumnConfig {
         self.columns.get(index).copied().unwrap_or(ColumnConfig::LABEL)
     }
 
     pub fn column(&self, id: ColumnId) -> ColumnConfig {
         match id {
-            ColumnId::Source(index) => self.of(index),
+            ColumnId::Source(index) => self.column_at(index),
             ColumnId::Label(_) | ColumnId::Score(_) => ColumnConfig::LABEL,
         }
     }
@@ -158,7 +158,7 @@ impl RecipeConfig {
     }
 
     /// The recipe as settings. Every role is spelled out, so that replaying does not depend on guesses.
-    pub fn named(&self, table: &Table) -> RecipeSettings {
+    pub fn to_settings(&self, table: &Table) -> RecipeSettings {
         let column = |(config, column): (&ColumnConfig, &Column)| ColumnSettings {
             name: column.name.clone(),
             kind: Some(config.kind).filter(|&kind| kind != column.kind),
@@ -224,7 +224,8 @@ impl RecipeSettings {
         let mut problems = Vec::new();
         let indices: HashMap<&str, usize> =
             table.columns.iter().map(|column| column.name.as_str()).zip(0..).collect();
-        let find = |name: &str| indices.get(name).map_or_else(|| table.find(name), |&index| Ok(index));
+        let find =
+            |name: &str| indices.get(name).map_or_else(|| table.column_index(name), |&index| Ok(index));
 
         for settings in &self.columns {
             // A column that plays no part may be absent from the next file.

@@ -8,7 +8,7 @@ use polars::prelude::{NamedFrom, Series};
 use super::MissingPolicy;
 use crate::linalg::RowMap;
 use crate::table::Categories;
-use crate::table::block::Block;
+use crate::table::block::NumericBlock;
 use crate::table::column::series_numbers;
 use crate::table::summary::Extent;
 use crate::util::error::Result;
@@ -33,7 +33,7 @@ pub struct FeatureColumn {
 pub enum FeatureValues {
     Series(Series),
     /// The column with this index in a matrix.
-    Component(Block, usize),
+    Component(NumericBlock, usize),
     /// 1 where a row has the category `code`, and otherwise 0. A row with no category is a missing value, unless
     /// `policy` is to impute.
     OneHot {
@@ -95,6 +95,6 @@ impl FeatureColumn {
 
     /// Whether the values are f32 already, so that casting them loses nothing.
     pub fn is_f32(&self) -> bool {
-        matches!(self.values, FeatureValues::Component(Block::Single(_), _))
+        matches!(self.values, FeatureValues::Component(NumericBlock::F32(_), _))
     }
 }

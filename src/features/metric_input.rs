@@ -4,7 +4,7 @@ use super::encoders::EncodedColumn;
 use crate::linalg::RowMap;
 use crate::table::Table;
 use crate::util::error::{Error, Result};
-use crate::util::text::{counted, grouped};
+use crate::util::text::{counted, format_count};
 
 /// Swaps two columns if their names show that the longitude comes first. The haversine metric takes the latitude
 /// first.
@@ -33,7 +33,7 @@ pub fn keep_distances_to(
             "the precomputed metric needs a square matrix of distances, and {} has {} and {} features",
             table.name,
             counted(table.rows, "row"),
-            grouped(feature_count)
+            format_count(feature_count)
         )));
     }
     let mut is_embedded = (0..table.rows).map(|row| embedded_rows.matrix_row(row).is_some());

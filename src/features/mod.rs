@@ -75,8 +75,8 @@ impl Features {
         // A missing distance means that two rows are not linked, and is no reason to drop either.
         let policy = if is_precomputed { MissingPolicy::Impute } else { config.missing };
         let is_usable = missing::usable_rows(table, &columns, policy, &config.scope.rows)?;
-        let rows = config.scope.rows.narrowed(&is_usable);
-        let scaled_on = config.scope.scaled_on.narrowed(&is_usable);
+        let rows = config.scope.rows.filtered(&is_usable);
+        let scaled_on = config.scope.scaled_on.filtered(&is_usable);
 
         let mut notes = notes::near_duplicate_categories(table, &columns);
         if is_precomputed {
@@ -87,7 +87,7 @@ impl Features {
 
         let context = FitContext { table, config, metric_input, rows: &rows, scaled_on: &scaled_on, monitor };
         let (steps, matrix) = steps::fit_transform(columns, &context, &mut notes)?;
-        let recipe = Arc::new(Recipe::new(encoders, steps, table.bare_width()));
+        let recipe = Arc::new(Recipe::new(encoders, steps, table.bare_matrix_width()));
         Ok(Self { matrix, rows, recipe, notes })
     }
 }

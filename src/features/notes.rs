@@ -6,7 +6,7 @@ use super::feature_column::{FeatureColumn, FeatureValues};
 use super::{MissingPolicy, RecipeConfig};
 use crate::linalg::RowMap;
 use crate::table::Table;
-use crate::util::text::{counted, grouped, listed};
+use crate::util::text::{counted, format_count, listed};
 
 /// Points out categories such as "Oslo" and "oslo.". They are probably one, but only the user can know.
 pub fn near_duplicate_categories(table: &Table, columns: &[FeatureColumn]) -> Vec<String> {
@@ -39,7 +39,7 @@ pub fn missing_values(
     for column in columns {
         let index = column.table_column;
         if let FeatureValues::OneHot { .. } = column.values {
-            in_categories.insert(index, table.columns[index].missing());
+            in_categories.insert(index, table.columns[index].missing_count());
         } else {
             *in_numbers.entry(index).or_insert(0) += column.extent.missing;
         }
@@ -71,7 +71,7 @@ fn list_counts(table: &Table, counts: &BTreeMap<usize, usize>) -> Option<String>
     let items: Vec<String> = counts
         .iter()
         .filter(|&(_, &count)| count > 0)
-        .map(|(&index, &count)| format!("{} ({})", table.columns[index].name, grouped(count)))
+        .map(|(&index, &count)| format!("{} ({})", table.columns[index].name, format_count(count)))
         .collect();
     (!items.is_empty()).then(|| listed(items))
 }

@@ -60,7 +60,7 @@ impl Recipe {
 
     /// Computes the features of `rows` of any table. Nothing is fitted, so the features of one row do not depend
     /// on the other rows.
-    pub fn apply(
+    pub fn transform(
         self: &Arc<Self>,
         table: &Table,
         rows: &RowMap,
@@ -70,7 +70,7 @@ impl Recipe {
         monitor.progress(Stage::Features, 0.0)?;
         let mut notes = Vec::new();
         let columns = encoders::transform(self, table, policy, monitor, &mut notes)?;
-        let rows = rows.narrowed(&missing::usable_rows(table, &columns, policy, rows)?);
+        let rows = rows.filtered(&missing::usable_rows(table, &columns, policy, rows)?);
         notes.extend(notes::missing_in_new_rows(table, &columns, policy, &rows));
         let context = TransformContext { table, rows: &rows, is_fitting: false, monitor };
         let matrix = steps::transform(&self.steps, columns, &context)?;
@@ -79,9 +79,9 @@ impl Recipe {
 
     /// Rotates rows of principal components back to one column for each of `features`, keeping the Euclidean
     /// distances between them. Returns `None` if the recipe has no PCA, so that the rows have those columns already.
-    pub fn turned_back(&self, rows: &Matrix) -> Option<Matrix> {
+    pub fn undo_pca(&self, rows: &Matrix) -> Option<Matrix> {
         self.steps.iter().find_map(|step| match step {
-            FittedStep::PcaStep(step) => Some(step.pca.turned_back(rows)),
+            FittedStep::PcaStep(step) => Some(step.pca.rotate_to_input_space(rows)),
             _ => None,
         })
     }

@@ -28,7 +28,7 @@ fn fit(text: &str) -> Features {
 
 /// Applies the recipe of `fitted` to CSV `text`.
 fn transform(fitted: &Features, text: &str, policy: MissingPolicy) -> Result<Features> {
-    fitted.recipe.apply(&open_text(text), &RowMap::All, policy, &Warnings::default())
+    fitted.recipe.transform(&open_text(text), &RowMap::All, policy, &Warnings::default())
 }
 
 fn use_every_column(config: &mut RecipeConfig) {
@@ -126,7 +126,7 @@ fn an_f32_matrix_that_needs_no_scaling_is_shared_with_the_table() {
     let table = bare_matrix(2);
     let fitted = fit_table(&table);
     let applied =
-        fitted.recipe.apply(&table, &RowMap::All, MissingPolicy::Impute, &Warnings::default()).unwrap();
+        fitted.recipe.transform(&table, &RowMap::All, MissingPolicy::Impute, &Warnings::default()).unwrap();
     assert!(Arc::ptr_eq(&fitted.matrix, &applied.matrix));
 }
 
@@ -216,7 +216,7 @@ fn settings_resolve_to_the_configuration_they_came_from_and_name_an_absent_colum
     let mut config = RecipeConfig { pca: Some(2), ..RecipeConfig::guessed(&table) };
     config.columns[1] =
         ColumnConfig { kind: ColumnKind::Category, role: Role::Label, scale: Scale::Log, weight: 0.5 };
-    assert_eq!(config.named(&table).resolve(&table).unwrap(), config);
+    assert_eq!(config.to_settings(&table).resolve(&table).unwrap(), config);
 
     let flags = RecipeSettings {
         only: Some(vec!["a".into(), "b".into()]),
@@ -224,7 +224,10 @@ fn settings_resolve_to_the_configuration_they_came_from_and_name_an_absent_colum
         ..RecipeSettings::default()
     };
     assert_eq!(flags.resolve(&table).unwrap().features().collect::<Vec<_>>(), [1]);
-    assert_fails_with(config.named(&table).resolve(&open_text("a,b\n1,2\n3,1\n")), "no column named \"c\"");
+    assert_fails_with(
+        config.to_settings(&table).resolve(&open_text("a,b\n1,2\n3,1\n")),
+        "no column named \"c\"",
+    );
 }
 
 /// A number with a missing value, two categories and a date.
@@ -293,7 +296,7 @@ fn a_bare_matrix_is_matched_by_position_on_either_side() {
     assert_eq!(named_rows.matrix, fitted_on_matrix.matrix);
     for fitted in [fitted_on_matrix, fit(text)] {
         let transform_matrix = |columns| {
-            fitted.recipe.apply(
+            fitted.recipe.transform(
                 &bare_matrix(columns),
                 &RowMap::All,
                 MissingPolicy::Impute,
@@ -325,7 +328,7 @@ fn precomputed_distances_keep_only_the_columns_of_the_embedded_rows() {
     let text = "p,q,r\n0,1.5,inf\n1.5,0,2.5\n3.5,2.5,0\n";
     let rows = RowMap::Only([0, 2].into());
     let fitted = fit_for_metric(text, MetricInput::Distances, |config| config.scope.rows = rows).unwrap();
-    assert_eq!(fitted.matrix.values(), [0.0, MetricInput::NO_LINK, 3.5, 0.0]);
+    assert_eq!(fitted.matrix.values(), [0.0, MetricInput::NO_DISTANCE, 3.5, 0.0]);
     let new = transform(&fitted, "p,r\n0.5,4.5\n1.5,2.5\n", MissingPolicy::Impute).unwrap();
     assert_eq!(new.matrix.values(), [0.5, 4.5, 1.5, 2.5]);
 }

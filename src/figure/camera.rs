@@ -18,28 +18,28 @@ pub struct Camera {
     /// The components of the map that are shown as x, y and depth.
     pub axes: [usize; 3],
     /// Whether the map is shown in 3-D. `None` does so for a map of exactly three dimensions.
-    pub in_depth: Option<bool>,
+    pub is_3d: Option<bool>,
     /// The rotation about the vertical axis, in radians.
-    pub turn: f32,
+    pub yaw: f32,
     /// The rotation about the horizontal axis, in radians. It is applied second.
-    pub tilt: f32,
+    pub pitch: f32,
 }
 
 impl Default for Camera {
     fn default() -> Self {
-        Self { axes: [0, 1, 2], in_depth: None, turn: 0.5, tilt: 0.35 }
+        Self { axes: [0, 1, 2], is_3d: None, yaw: 0.5, pitch: 0.35 }
     }
 }
 
 impl Camera {
     /// The chosen components, or the first three if the map has under three dimensions or lacks a chosen one.
-    pub fn axes_of(&self, dimensions: usize) -> [usize; 3] {
+    pub fn axes_for(&self, dimensions: usize) -> [usize; 3] {
         if dimensions > 2 && self.axes.iter().all(|&axis| axis < dimensions) { self.axes } else { [0, 1, 2] }
     }
 
     /// Whether a map of this many dimensions is shown in 3-D.
-    pub fn has_depth(&self, dimensions: usize) -> bool {
-        dimensions > 2 && self.in_depth.unwrap_or(dimensions == 3)
+    pub fn shows_3d(&self, dimensions: usize) -> bool {
+        dimensions > 2 && self.is_3d.unwrap_or(dimensions == 3)
     }
 }
 
@@ -51,7 +51,7 @@ pub enum Projection {
     /// Two of the components, unchanged.
     Flat([usize; 2]),
     /// Three of the components, rotated.
-    Solid(Projection3d),
+    Rotated(Projection3d),
 }
 
 /// A rotated view of three components of a map, centred on their bounding box.
@@ -80,7 +80,7 @@ impl Projection3d {
 
     /// The twelve edges of the map's bounding box, each as the component that it runs along and its projected ends.
     /// The first three start at the lowest corner, one along each component.
-    pub fn edges(&self) -> impl Iterator<Item = (usize, [[f32; 2]; 2])> {
+    pub fn box_edges(&self) -> impl Iterator<Item = (usize, [[f32; 2]; 2])> {
         // A corner is a number from 0 to 7, with a bit set for each axis on which it is at the high end.
         let is_low = |corner: usize, axis: usize| corner >> axis & 1 == 0;
         let position = move |corner: usize| {
@@ -99,16 +99,16 @@ impl Projection3d {
 
 impl Projection {
     pub fn new(camera: &Camera, map: &Matrix) -> Self {
-        let axes = camera.axes_of(map.columns());
+        let axes = camera.axes_for(map.columns());
         if map.columns() == 1 {
             let (low, high) = map.column_range(0);
             return Self::Strip(STRIP_HEIGHT * (high - low));
         }
-        if !camera.has_depth(map.columns()) {
+        if !camera.shows_3d(map.columns()) {
             return Self::Flat([axes[0], axes[1]]);
         }
-        let (yaw_sine, yaw_cosine) = camera.turn.sin_cos();
-        let (pitch_sine, pitch_cosine) = camera.tilt.sin_cos();
+        let (yaw_sine, yaw_cosine) = camera.yaw.sin_cos();
+        let (pitch_sine, pitch_cosine) = camera.pitch.sin_cos();
         let right = [yaw_cosine, 0.0, -yaw_sine];
         let up = [-pitch_sine * yaw_sine, pitch_cosine, -pitch_sine * yaw_cosine];
         let ranges = axes.map(|axis| map.column_range(axis));
@@ -120,20 +120,20 @@ impl Projection {
             .with_min_len(MIN_POINTS_PER_TASK)
             .map(|point| squared_distance(&axes.map(|axis| point[axis]), &centre))
             .reduce(|| 0.0, f32::max);
-        Self::Solid(Projection3d { radius: squared_radius.sqrt(), ..projection })
+        Self::Rotated(Projection3d { radius: squared_radius.sqrt(), ..projection })
     }
 
     /// Projects one point of the map. Its row `index` decides its jitter in a strip.
-    pub fn point(&self, point: &[f32], index: usize) -> [f32; 2] {
+    pub fn project_point(&self, point: &[f32], index: usize) -> [f32; 2] {
         match self {
             Self::Strip(height) => [point[0], 0.5 * height * random::signed_unit(0, index)],
             Self::Flat(axes) => axes.map(|axis| point[axis]),
-            Self::Solid(projection) => projection.project(projection.axes.map(|axis| point[axis])),
+            Self::Rotated(projection) => projection.project(projection.axes.map(|axis| point[axis])),
         }
     }
 
     /// Projects all points to a matrix of two columns. A 2-D map is returned as it is, with no copy.
-    pub fn flattened(&self, map: &Arc<Matrix>) -> Arc<Matrix> {
+    pub fn project_map(&self, map: &Arc<Matrix>) -> Arc<Matrix> {
         if map.columns() == 2 {
             return map.clone();
         }
@@ -143,13 +143,15 @@ impl Projection {
             .par_chunks_mut(2)
             .zip(map.values().par_chunks(map.columns()))
             .with_min_len(MIN_POINTS_PER_TASK);
-        points.enumerate().for_each(|(index, (out, point))| out.copy_from_slice(&self.point(point, index)));
+        points
+            .enumerate()
+            .for_each(|(index, (out, point))| out.copy_from_slice(&self.project_point(point, index)));
         Arc::new(flat)
     }
 
     /// The bounds of the projected map `flat`. In 3-D they hold the map at any rotation.
     pub fn extent(&self, flat: &Matrix) -> Bounds {
-        if let Self::Solid(Projection3d { radius, .. }) = *self {
+        if let Self::Rotated(Projection3d { radius, .. }) = *self {
             [(-radius, radius); 2]
         } else {
             flat.extent()
@@ -164,13 +166,13 @@ mod tests {
     #[test]
     fn chosen_components_are_shown_unchanged_and_rotation_keeps_distances() {
         let map = Arc::new(Matrix::noise(200, 5, 1));
-        let flat = |camera: Camera| Projection::new(&camera, &map).flattened(&map);
+        let flat = |camera: Camera| Projection::new(&camera, &map).project_map(&map);
         assert!(flat(Camera { axes: [4, 1, 0], ..Camera::default() }).column(0).eq(map.column(4)));
         assert!(flat(Camera { axes: [9, 1, 0], ..Camera::default() }).column(0).eq(map.column(0)));
 
         // Two views a quarter turn apart show all three components of the offset between two points.
         let [front, side] = [0.3, 0.3 + std::f32::consts::FRAC_PI_2]
-            .map(|turn| flat(Camera { in_depth: Some(true), turn, tilt: 0.0, ..Camera::default() }));
+            .map(|turn| flat(Camera { is_3d: Some(true), yaw: turn, pitch: 0.0, ..Camera::default() }));
         let from_views =
             squared_distance(front.row(0), front.row(1)) + (side.row(0)[0] - side.row(1)[0]).powi(2);
         assert!((from_views - squared_distance(&map.row(0)[..3], &map.row(1)[..3])).abs() < 1e-5);

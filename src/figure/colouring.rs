@@ -64,9 +64,9 @@ impl Legend {
 #[derive(Clone, Copy)]
 pub enum ColourSource<'a> {
     /// The categorical palette, or the ramp that the scale options choose.
-    Usual,
+    Automatic,
     /// A label column's own colours, one for each of its values.
-    Values(&'a [Rgb]),
+    Labels(&'a [Rgb]),
     /// A fixed ramp for a reliability score, and a range that the scale must cover. Without that range, a good map
     /// would look as alarming as a bad one.
     Ramp(Ramp, [f64; 2]),
@@ -83,7 +83,7 @@ impl Colouring {
     ) -> Result<Self> {
         let rows = &config.scope.rows;
         if config.takes_for_categories(table, field.column) {
-            let label_colours = if let ColourSource::Values(colours) = source { Some(colours) } else { None };
+            let label_colours = if let ColourSource::Labels(colours) = source { Some(colours) } else { None };
             let categories = table.column(field.column).categories()?;
             Ok(Self::of_categories(field, table.field_name(field), &categories, rows, label_colours))
         } else {
@@ -101,12 +101,12 @@ impl Colouring {
         let numbers = table.numbers(field)?;
         let (fixed_ramp, min_range) = match source {
             ColourSource::Ramp(ramp, range) => (Some(ramp), Some(range)),
-            ColourSource::Usual | ColourSource::Values(_) => (None, None),
+            ColourSource::Automatic | ColourSource::Labels(_) => (None, None),
         };
         let in_scope = || rows.iter(table.rows).map(|row| numbers[row]);
         let scale = ColourScale::fit(in_scope().chain(min_range.into_iter().flatten()).collect(), options);
         let ramp = fixed_ramp.or(scale.as_ref().map(|scale| scale.ramp)).unwrap_or(Ramp::Sequential);
-        let colour_at = ramp.table();
+        let colour_at = ramp.lookup_table();
         let colour = |&number: &f64| match &scale {
             Some(scale) if number.is_finite() => colour_at(scale.fraction(number)),
             _ => palette::MISSING,
@@ -155,7 +155,7 @@ impl Colouring {
             counts[code_of(row)] += 1;
         }
         // The most common categories get a legend entry each, and the rest share one.
-        let max_listed = label_colours.map_or(palette::CATEGORIES, <[Rgb]>::len);
+        let max_listed = label_colours.map_or(palette::CATEGORY_COUNT, <[Rgb]>::len);
         let mut listed: Vec<usize> = (0..category_count).filter(|&code| counts[code] > 0).collect();
         listed.sort_by_key(|&code| std::cmp::Reverse(counts[code]));
         let rare = listed.split_off(listed.len().min(max_listed));
@@ -164,7 +164,7 @@ impl Colouring {
         let mut colour_of_code: Vec<Rgb> = match label_colours {
             Some(colours) => colours.into(),
             // Colour by code if the palette is large enough, so that a value keeps its colour in a subset.
-            None if category_count <= palette::CATEGORIES => {
+            None if category_count <= palette::CATEGORY_COUNT => {
                 (0..category_count).map(palette::category).collect()
             }
             None => {

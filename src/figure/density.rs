@@ -55,7 +55,7 @@ impl DensityImage {
             histograms.map(|counts| blur_and_transpose(&blur_and_transpose(&counts, width), height));
 
         let max_log_density = full.iter().copied().fold(1.0, f32::max).ln_1p();
-        let colour_at = Ramp::Density { on_dark }.table();
+        let colour_at = Ramp::Density { on_dark }.lookup_table();
         let pixel = |(&full, &dimmed): (&f32, &f32)| {
             let colour = colour_at((full.ln_1p() / max_log_density).into());
             let alpha = (full / SINGLE_POINT_DENSITY).min(1.0);

@@ -6,9 +6,9 @@ use super::ColourBar;
 use super::palette::{self, Ramp, Rgb};
 use crate::linalg::RowMap;
 use crate::util::random;
-use crate::util::text::rough;
+use crate::util::text::format_rounded;
 
-const RAMP: Ramp = Ramp::Alarm { at_high: false };
+const RAMP: Ramp = Ramp::Warning { at_high: false };
 /// The ends of the ramp are estimated from this many distances.
 const SAMPLE_ROWS: usize = 1000;
 
@@ -32,7 +32,7 @@ impl DistanceColours {
         sample.sort_by(f64::total_cmp);
         let [near, far] = [0, sample.len() / 2].map(|rank| sample.get(rank).copied().unwrap_or(0.0));
         let near = if near < far { near } else { 0.0 };
-        let colour_at = RAMP.table();
+        let colour_at = RAMP.lookup_table();
         let per_unit = (far - near).recip();
         let mut colours: Vec<Rgb> = distances
             .par_iter()
@@ -45,7 +45,11 @@ impl DistanceColours {
                 colours[row] = colour;
             }
         }
-        let ticks = [format!("≤ {}", rough(near)), rough(near.midpoint(far)), format!("≥ {}", rough(far))];
+        let ticks = [
+            format!("≤ {}", format_rounded(near)),
+            format_rounded(near.midpoint(far)),
+            format!("≥ {}", format_rounded(far)),
+        ];
         Self { colours, bar: ColourBar { ramp: RAMP, ticks } }
     }
 }

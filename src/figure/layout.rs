@@ -31,7 +31,7 @@ pub fn bold_text_width(text: &str, font_size: f32) -> f32 {
 
 /// Cuts a name to the length that a figure shows.
 pub fn shortened(name: &str) -> String {
-    crate::util::text::clipped(name, MAX_NAME_LENGTH)
+    crate::util::text::truncate_line(name, MAX_NAME_LENGTH)
 }
 
 pub struct FigureLayout {

@@ -11,13 +11,13 @@ use crate::table::Table;
 /// The colour of an added row that has no category from the legend.
 const NEUTRAL: Rgb = [245, 245, 245];
 /// The outline colour of an added row that is far from all training rows.
-pub const FAR_RIM: Rgb = [235, 64, 52];
+pub const FAR_OUTLINE_COLOUR: Rgb = [235, 64, 52];
 
 /// The diamond of one added row.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Marker {
     /// The position on the map, projected to two dimensions.
-    pub place: [f32; 2],
+    pub position: [f32; 2],
     pub colour: Rgb,
     /// Whether the row is far from all training rows.
     pub is_far: bool,
@@ -25,7 +25,7 @@ pub struct Marker {
 
 impl Marker {
     /// The distance from the centre to a corner, in screen points. It shrinks as the `count` of markers grows.
-    pub fn reach(count: usize) -> f32 {
+    pub fn radius(count: usize) -> f32 {
         (16.0 / (count as f32).powf(0.2)).clamp(2.0, 6.5)
     }
 
@@ -46,7 +46,7 @@ fn legend_colours(table: &Table, rows: &RowMap, legend: &Legend) -> Option<Vec<R
     if colour_by_name.is_empty() {
         return None;
     }
-    let column = table.find(&legend.title).ok()?;
+    let column = table.column_index(&legend.title).ok()?;
     let categories = table.columns[column].categories().ok()?;
     let colour =
         |row| categories.name_of(row).and_then(|name| colour_by_name.get(name).copied()).unwrap_or(NEUTRAL);

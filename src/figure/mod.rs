@@ -30,10 +30,10 @@ pub use self::colouring::{ColourBar, ColourSource, Colouring, Legend, LegendEntr
 pub use self::density::DensityImage;
 pub use self::distance_colours::DistanceColours;
 use self::layout::FigureLayout;
-pub use self::markers::{FAR_RIM, Marker};
+pub use self::markers::{FAR_OUTLINE_COLOUR, Marker};
 pub use self::name_placer::NamePlacer;
 use self::palette::Rgb;
-pub use self::point_style::{Bounds, PointColour, PointStyle, styles};
+pub use self::point_style::{Bounds, PointColour, PointStyle, point_colours};
 pub use self::scale::ColourScaleOptions;
 use self::svg::Svg;
 use crate::linalg::Matrix;
@@ -43,7 +43,7 @@ use crate::util::files::{SourceFiles, atomic};
 use crate::util::progress::{Monitor, Stage};
 
 /// An SVG with more points than this embeds them as an image, since editors stall on so many circles.
-pub const VECTOR_POINTS: usize = 20_000;
+pub const MAX_VECTOR_POINTS: usize = 20_000;
 /// The space on each side of a whole map, as a fraction of its size.
 const MAP_PADDING: f32 = 0.03;
 
@@ -57,7 +57,7 @@ pub enum FigureFormat {
 
 impl FigureFormat {
     /// The format that the extension of `path` names.
-    pub fn of(path: &Path) -> Result<Self> {
+    pub fn from_path(path: &Path) -> Result<Self> {
         Self::from_name(&crate::util::extension::of(path)).ok_or_else(|| {
             Error::Setting(format!("{} must end in .png or .svg, which picks the format", path.display()))
         })
@@ -74,9 +74,9 @@ pub struct PageOptions {
 }
 
 impl PageOptions {
-    pub const USUAL_PIXELS: [u32; 2] = [2400, 1800];
+    pub const DEFAULT_PIXELS: [u32; 2] = [2400, 1800];
     /// The widths and heights that a user may choose, in pixels.
-    pub const SIDES: std::ops::RangeInclusive<u32> = 64..=20_000;
+    pub const SIDE_RANGE: std::ops::RangeInclusive<u32> = 64..=20_000;
 
     fn background(&self) -> Rgb {
         if self.is_dark { [17, 19, 24] } else { [255; 3] }
@@ -92,17 +92,17 @@ impl PageOptions {
 pub struct Figure {
     pub page: PageOptions,
     /// The name of a supervised map's target. It is always added to the title, whatever title the user chose.
-    pub shaped_by: Option<String>,
+    pub target_name: Option<String>,
     /// The map, projected to two columns.
     pub positions: Arc<Matrix>,
     /// One colour for each row of `positions`.
-    pub styles: Arc<Vec<PointColour>>,
+    pub point_colours: Arc<Vec<PointColour>>,
     pub legend: Option<Legend>,
     /// Category names to write on the map.
     pub names: Option<Arc<NamePlacer>>,
     /// Rows that were added to the map after it was fitted.
     pub markers: Vec<Marker>,
-    pub look: PointStyle,
+    pub point_style: PointStyle,
     /// The part of the map to show, if not all of it.
     pub bounds: Option<Bounds>,
 }
@@ -118,12 +118,12 @@ struct Disc {
 impl Figure {
     /// Writes the figure in the format that the extension of `path` names. Refuses to overwrite one of `sources`.
     pub fn write(&self, path: &Path, sources: &SourceFiles, monitor: &dyn Monitor) -> Result<()> {
-        let bytes = match FigureFormat::of(path)? {
+        let bytes = match FigureFormat::from_path(path)? {
             FigureFormat::Png => encode_png(&self.image()?)?,
             FigureFormat::Svg => self.svg()?.into_bytes(),
         };
         let layout = self.layout();
-        let is_cut_off = |marker: &&Marker| !layout.frame.contains(layout.page_from_map(marker.place));
+        let is_cut_off = |marker: &&Marker| !layout.frame.contains(layout.page_from_map(marker.position));
         let cut_off = self.markers.iter().filter(is_cut_off).count();
         if cut_off > 0 {
             monitor.warn(format!(
@@ -153,7 +153,7 @@ impl Figure {
         let discs = self.discs(&layout);
         let mut svg = Svg::new(&self.page, &layout);
         svg.background()?;
-        if self.look.density || discs.len() > VECTOR_POINTS {
+        if self.point_style.shows_density || discs.len() > MAX_VECTOR_POINTS {
             let mut image = raster::blank(self.page.pixels)?;
             self.draw_points(&mut image, &layout)?;
             svg.image(&encode_png(&image)?)?;
@@ -165,7 +165,7 @@ impl Figure {
     }
 
     fn title(&self) -> String {
-        match (self.page.title.as_str(), &self.shaped_by) {
+        match (self.page.title.as_str(), &self.target_name) {
             (title, None) => title.into(),
             ("", Some(target)) => format!("Shaped by {target}"),
             (title, Some(target)) => format!("{title}, shaped by {target}"),
@@ -173,7 +173,11 @@ impl Figure {
     }
 
     fn shown_legend(&self) -> Option<Legend> {
-        if self.look.density { Some(Legend::of_density(self.page.is_dark)) } else { self.legend.clone() }
+        if self.point_style.shows_density {
+            Some(Legend::of_density(self.page.is_dark))
+        } else {
+            self.legend.clone()
+        }
     }
 
     fn layout(&self) -> FigureLayout {
@@ -205,18 +209,18 @@ impl Figure {
         let top_left = layout.page_from_map([left, top]);
         let bottom_right = layout.page_from_map([right, bottom]);
         let longer_side = (bottom_right[0] - top_left[0]).max(bottom_right[1] - top_left[1]);
-        self.look.radius(self.positions.rows(), longer_side.max(1.0))
+        self.point_style.radius(self.positions.rows(), longer_side.max(1.0))
     }
 
     /// The points inside the frame, in drawing order. Dimmed points come first. Otherwise the order is shuffled,
     /// so that the file's last rows do not cover the others.
     fn discs(&self, layout: &FigureLayout) -> Vec<Disc> {
         let points = self.positions.points();
-        let [full_opacity, dimmed_opacity] = self.look.opacities(self.positions.rows());
+        let [full_opacity, dimmed_opacity] = self.point_style.opacities(self.positions.rows());
         let mut order = crate::util::random::shuffled(points.len());
-        order.sort_by_key(|&point| self.styles[point as usize][3]);
+        order.sort_by_key(|&point| self.point_colours[point as usize][3]);
         let disc = |point: u32| {
-            let [colour @ .., emphasis] = self.styles[point as usize];
+            let [colour @ .., emphasis] = self.point_colours[point as usize];
             let centre = layout.page_from_map(points[point as usize]);
             if emphasis > 0 {
                 Disc { centre, colour, opacity: full_opacity }
@@ -230,10 +234,10 @@ impl Figure {
     }
 
     fn draw_points(&self, image: &mut Pixmap, layout: &FigureLayout) -> Result<()> {
-        if self.look.density {
+        if self.point_style.shows_density {
             let density = DensityImage::new(
                 self.positions.points(),
-                &self.styles,
+                &self.point_colours,
                 layout.bounds,
                 layout.frame.size,
                 self.page.is_dark,

@@ -66,7 +66,7 @@ impl NamePlacer {
     /// larger category is shifted up or down, or else left out.
     ///
     /// `position_of` gives a point's position on the screen or page, and `size_of` a name's size in the same units.
-    pub fn placed(
+    pub fn place_names(
         &self,
         position_of: impl Fn(usize) -> [f32; 2],
         mut size_of: impl FnMut(&str) -> [f32; 2],

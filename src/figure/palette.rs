@@ -11,13 +11,13 @@ use color::{ColorSpace, LinearSrgb, Oklab, Srgb};
 pub type Rgb = [u8; 3];
 
 /// The colour of all points when the map is not coloured by a field.
-pub const PLAIN: Rgb = [84, 140, 230];
+pub const DEFAULT: Rgb = [84, 140, 230];
 /// The colour of a row that has no value.
 pub const MISSING: Rgb = [140, 140, 146];
 /// The colour shared by the rarest categories, when there are too many to tell apart.
 pub const OTHER: Rgb = [176, 166, 150];
 /// The number of categorical colours, after which they repeat.
-pub const CATEGORIES: usize = 100;
+pub const CATEGORY_COUNT: usize = 100;
 
 const OKABE_ITO: [Rgb; 6] =
     [[0, 114, 178], [230, 159, 0], [0, 158, 115], [213, 94, 0], [86, 180, 233], [204, 121, 167]];
@@ -57,7 +57,7 @@ fn distances(a: &Perceived, b: &Perceived) -> [f32; 4] {
 /// The categorical colour at `index`. The palette repeats after `CATEGORY_COUNT` colours.
 pub fn category(index: usize) -> Rgb {
     static PALETTE: LazyLock<Vec<Rgb>> = LazyLock::new(categorical_palette);
-    PALETTE[index % CATEGORIES]
+    PALETTE[index % CATEGORY_COUNT]
 }
 
 struct CandidateColour {
@@ -80,7 +80,7 @@ fn categorical_palette() -> Vec<Rgb> {
         .collect();
     let mut farthest = mark_used(MISSING, &mut candidates);
     let mut palette = Vec::new();
-    for index in 0..CATEGORIES {
+    for index in 0..CATEGORY_COUNT {
         let colour = OKABE_ITO.get(index).copied().unwrap_or(farthest);
         palette.push(colour);
         farthest = mark_used(colour, &mut candidates);
@@ -113,21 +113,21 @@ pub enum Ramp {
     /// From blue through light grey to red.
     Diverging,
     /// From a quiet blue to a red that calls for attention. The red is at the high or at the low end.
-    Alarm { at_high: bool },
+    Warning { at_high: bool },
     /// Magma, in the direction that fades into the background at its low end.
     Density { on_dark: bool },
 }
 
 impl Ramp {
     /// Returns a function that approximates `colour_at` from a table of 256 colours, which is much faster.
-    pub fn table(self) -> impl Fn(f64) -> Rgb + Sync {
-        let steps: [Rgb; 256] = std::array::from_fn(|step| self.at(step as f64 / 255.0));
+    pub fn lookup_table(self) -> impl Fn(f64) -> Rgb + Sync {
+        let steps: [Rgb; 256] = std::array::from_fn(|step| self.colour_at(step as f64 / 255.0));
         move |fraction| steps[usize::from((255.0 * fraction + 0.5) as u8)]
     }
 
     /// The colour at `fraction`, from 0 to 1. The ends of the original colour maps are left off, where they would
     /// vanish into the background.
-    pub fn at(self, fraction: f64) -> Rgb {
+    pub fn colour_at(self, fraction: f64) -> Rgb {
         let fraction = fraction.clamp(0.0, 1.0);
         match self {
             Self::Sequential => colorous::VIRIDIS.eval_continuous(0.08 + 0.9 * fraction).into_array(),
@@ -138,7 +138,7 @@ impl Ramp {
                     .into_array()
                     .map(|channel| (f64::from(channel) * shade) as u8)
             }
-            Self::Alarm { at_high } => {
+            Self::Warning { at_high } => {
                 let redness = if at_high { fraction } else { 1.0 - fraction };
                 colorous::RED_YELLOW_BLUE
                     .eval_continuous(0.92 - 0.85 * redness)

@@ -19,13 +19,18 @@ pub struct PointStyle {
     /// `None` chooses the opacity by the number of points.
     pub opacity: Option<f32>,
     /// Whether a density image is drawn in place of the points.
-    pub density: bool,
-    pub scale: ColourScaleOptions,
+    pub shows_density: bool,
+    pub colour_scale: ColourScaleOptions,
 }
 
 impl Default for PointStyle {
     fn default() -> Self {
-        Self { point_size: 1.0, opacity: None, density: false, scale: ColourScaleOptions::default() }
+        Self {
+            point_size: 1.0,
+            opacity: None,
+            shows_density: false,
+            colour_scale: ColourScaleOptions::default(),
+        }
     }
 }
 
@@ -52,14 +57,14 @@ impl PointStyle {
 
 /// The colour of the point of each of `rows`. `colours` has one entry per table row.
 /// If there is a `selection`, the points outside it are dimmed.
-pub fn styles(
+pub fn point_colours(
     rows: &RowMap,
     table_rows: usize,
     colours: Option<&[Rgb]>,
     selection: Option<&Selection>,
 ) -> Vec<PointColour> {
     let point_colour = |row: usize| {
-        let [red, green, blue] = colours.map_or(palette::PLAIN, |colours| colours[row]);
+        let [red, green, blue] = colours.map_or(palette::DEFAULT, |colours| colours[row]);
         let is_full_colour = selection.is_none_or(|selection| selection.contains(row));
         [red, green, blue, u8::MAX * u8::from(is_full_colour)]
     };

@@ -15,7 +15,7 @@ pub fn blank([width, height]: [u32; 2]) -> Result<Pixmap> {
     let mut bytes = Vec::new();
     let length = 4 * width as usize * height as usize;
     let too_large = || Error::Data(format!("there is no memory for {width} x {height} pixels"));
-    crate::util::capacity::check(length as f64, || format!("an image of {width} x {height} pixels"))?;
+    crate::util::capacity::check_memory(length as f64, || format!("an image of {width} x {height} pixels"))?;
     bytes.try_reserve_exact(length).map_err(|_| too_large())?;
     bytes.resize(length, 0);
     IntSize::from_wh(width, height).and_then(|size| Pixmap::from_vec(bytes, size)).ok_or_else(too_large)

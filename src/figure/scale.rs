@@ -6,7 +6,7 @@ use super::palette::Ramp;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct ColourScaleOptions {
     /// The percentage of rows at each end that share the end's colour.
-    pub clip: f64,
+    pub clip_percent: f64,
     /// Whether the scale is logarithmic.
     pub log: bool,
     /// Whether to use a diverging ramp. Its centre is zero if the values lie on both sides of zero, and otherwise
@@ -71,7 +71,7 @@ impl ColourScale {
             let (_, value, _) = values.select_nth_unstable_by(rank, f64::total_cmp);
             *value
         };
-        let clipped_count = (last as f64 * options.clip.clamp(0.0, 49.0) / 100.0).round() as usize;
+        let clipped_count = (last as f64 * options.clip_percent.clamp(0.0, 49.0) / 100.0).round() as usize;
         let (low, high) = if clipped_count > 0 {
             (value_at_rank(clipped_count), value_at_rank(last - clipped_count))
         } else {
@@ -131,7 +131,8 @@ mod tests {
     #[test]
     fn clipping_log_and_diverging_put_values_where_the_ticks_say() {
         let fit = |values: &[f64], clip, log, diverging| {
-            ColourScale::fit(values.into(), ColourScaleOptions { clip, log, diverging }).unwrap()
+            ColourScale::fit(values.into(), ColourScaleOptions { clip_percent: clip, log, diverging })
+                .unwrap()
         };
         let with_an_outlier: Vec<f64> = (0..100).map(f64::from).chain([1e9, f64::NAN]).collect();
         let clipped = fit(&with_an_outlier, 1.0, false, false);

@@ -9,7 +9,7 @@ use super::layout::{
     shortened,
 };
 use super::palette::Rgb;
-use super::{Disc, FAR_RIM, Legend, Marker, NamePlacer, PageOptions};
+use super::{Disc, FAR_OUTLINE_COLOUR, Legend, Marker, NamePlacer, PageOptions};
 
 const FONTS: [&str; 4] = ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"];
 
@@ -74,15 +74,18 @@ impl<'a> Svg<'a> {
         if markers.is_empty() {
             return Ok(());
         }
-        let radius = Marker::reach(markers.len());
+        let radius = Marker::radius(markers.len());
         let near = markers.iter().filter(|marker| !marker.is_far);
         let far = markers.iter().filter(|marker| marker.is_far);
         writeln!(self.xml, r#"<g id="added">"#)?;
         for marker in near.chain(far) {
-            let [x, y] = self.layout.page_from_map(marker.place);
+            let [x, y] = self.layout.page_from_map(marker.position);
             let colour = hex(marker.colour);
-            let (outline, width) =
-                if marker.is_far { (hex(FAR_RIM), 1.8) } else { (hex(self.page.foreground()), 0.7) };
+            let (outline, width) = if marker.is_far {
+                (hex(FAR_OUTLINE_COLOUR), 1.8)
+            } else {
+                (hex(self.page.foreground()), 0.7)
+            };
             if self.layout.frame.contains([x, y]) {
                 let (left, right, top, bottom) = (x - radius, x + radius, y - radius, y + radius);
                 writeln!(
@@ -125,7 +128,7 @@ impl<'a> Svg<'a> {
             r#"<g id="names" text-anchor="middle" font-weight="bold" stroke="{background}" stroke-width="3" stroke-linejoin="round" paint-order="stroke">"#
         )?;
         let size_of = |name: &str| [bold_text_width(&shortened(name), TEXT_SIZE), 1.2 * TEXT_SIZE];
-        for (entry, [x, y]) in names.placed(|point| layout.page_from_map(points[point]), size_of) {
+        for (entry, [x, y]) in names.place_names(|point| layout.page_from_map(points[point]), size_of) {
             if layout.frame.contains([x, y]) {
                 // Keep the name on the page, and off the legend.
                 let half_width = size_of(&entry.name)[0] / 2.0;
@@ -151,7 +154,7 @@ impl<'a> Svg<'a> {
                 writeln!(
                     self.xml,
                     r#"<stop offset="{fraction}" stop-color="{}"/>"#,
-                    hex(bar.ramp.at(fraction))
+                    hex(bar.ramp.colour_at(fraction))
                 )?;
             }
             writeln!(

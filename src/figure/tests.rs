@@ -15,18 +15,18 @@ fn figure(rows: usize, classes: [&str; 2], position_of: impl Fn(usize) -> [f32; 
         &RecipeConfig::guessed(&table),
         Field::whole(crate::table::ColumnId::Source(0)),
         ColourScaleOptions::default(),
-        ColourSource::Usual,
+        ColourSource::Automatic,
     )
     .unwrap();
     Figure {
-        shaped_by: None,
+        target_name: None,
         page: PageOptions { title: "Cats & <dogs>".into(), pixels: [480, 360], is_dark: false },
         positions: Arc::new(Matrix::from_values(2, (0..rows).flat_map(position_of).collect())),
-        styles: Arc::new(styles(&RowMap::All, rows, Some(&colouring.colours), None)),
+        point_colours: Arc::new(point_colours(&RowMap::All, rows, Some(&colouring.colours), None)),
         legend: Some(colouring.legend.clone()),
         names: Some(Arc::new(NamePlacer::new(Arc::new(colouring), &RowMap::All))),
         markers: Vec::new(),
-        look: PointStyle { opacity: Some(1.0), ..PointStyle::default() },
+        point_style: PointStyle { opacity: Some(1.0), ..PointStyle::default() },
         bounds: None,
     }
 }
@@ -41,7 +41,9 @@ fn count_pixels(image: &Pixmap, colour: Rgb) -> usize {
 
 #[test]
 fn svg_keeps_text_as_text_and_embeds_many_points_as_an_image() {
-    for (rows, circles, images) in [(VECTOR_POINTS, VECTOR_POINTS + 2, 0), (VECTOR_POINTS + 2, 2, 1)] {
+    for (rows, circles, images) in
+        [(MAX_VECTOR_POINTS, MAX_VECTOR_POINTS + 2, 0), (MAX_VECTOR_POINTS + 2, 2, 1)]
+    {
         let svg =
             figure(rows, ["</text><script>", "東京"], |row| [(2 * row / rows) as f32, scattered(row)[1]])
                 .svg()
@@ -58,7 +60,9 @@ fn svg_keeps_text_as_text_and_embeds_many_points_as_an_image() {
 #[test]
 fn the_class_that_comes_last_in_the_file_does_not_lie_on_top() {
     let crowded = figure(40_000, ["a", "b"], scattered);
-    let image = Figure { look: PointStyle { point_size: 4.0, ..crowded.look }, ..crowded }.image().unwrap();
+    let image = Figure { point_style: PointStyle { point_size: 4.0, ..crowded.point_style }, ..crowded }
+        .image()
+        .unwrap();
     let [first, last] = [0, 1].map(|class| count_pixels(&image, palette::category(class)) as f32);
     assert!(first > 5000.0, "{first}");
     assert!((first / last - 1.0).abs() < 0.1, "{first} against {last}");
@@ -70,7 +74,7 @@ fn the_class_that_comes_last_in_the_file_does_not_lie_on_top() {
 #[test]
 fn density_is_darkest_where_most_rows_are() {
     let mut pile = figure(3000, ["a", "b"], |row| if row % 2 == 0 { [0.5, 0.5] } else { scattered(row) });
-    pile.look.density = true;
+    pile.point_style.shows_density = true;
     pile.names = None;
     pile.page.title.clear();
     let image = pile.image().unwrap();

@@ -78,7 +78,7 @@ struct AdapterSummary<'a> {
 }
 
 /// The indices of the adapters that `options` allows, in the order in which they are tried.
-pub fn candidates(adapters: &[Adapter], options: &DeviceOptions) -> Result<Vec<usize>> {
+pub fn allowed_adapters(adapters: &[Adapter], options: &DeviceOptions) -> Result<Vec<usize>> {
     allowed_among(&adapters.iter().map(Adapter::summary).collect::<Vec<_>>(), options)
 }
 

@@ -64,7 +64,13 @@ impl Gpu {
 
 impl<'a> Batch<'a> {
     /// Runs a kernel that uses `thread_index.wgsl`, on at least `threads` threads.
-    pub fn for_each(&mut self, kernel: &Kernel, uniform: &impl Pod, buffers: &[&Buffer], threads: usize) {
+    pub fn dispatch_threads(
+        &mut self,
+        kernel: &Kernel,
+        uniform: &impl Pod,
+        buffers: &[&Buffer],
+        threads: usize,
+    ) {
         self.dispatch(kernel, uniform, buffers, grid_for(threads));
     }
 
@@ -164,7 +170,7 @@ mod tests {
         let gpu = crate::testing::gpu();
         let sums = gpu.zeroed::<u32>(COUNT);
         let mut batch = gpu.batch();
-        batch.for_each(&gpu.kernel(&ADD_INDEX, &[]).unwrap(), &(COUNT as u32), &[&sums], COUNT);
+        batch.dispatch_threads(&gpu.kernel(&ADD_INDEX, &[]).unwrap(), &(COUNT as u32), &[&sums], COUNT);
         batch.finish().unwrap();
         assert!(gpu.read::<u32>(&sums, COUNT).unwrap().into_iter().eq(1..=COUNT as u32));
     }

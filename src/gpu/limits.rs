@@ -17,16 +17,16 @@ pub struct Limits {
     /// Whether the distance kernel may use matrix units.
     pub cooperative_matrices: bool,
     /// How many large workgroups keep the adapter busy.
-    pub busy_groups: usize,
+    pub saturating_workgroups: usize,
     /// Roughly the largest rows² x columns for which an exact neighbour search causes no noticeable wait.
-    pub quick_work: f64,
+    pub exact_search_budget: f64,
     /// How many loop iterations one invocation may run in all.
     pub loop_budget: usize,
 }
 
 impl Limits {
     /// The size of the chunks that large arrays are split into.
-    pub fn piece_bytes(&self) -> usize {
+    pub fn chunk_bytes(&self) -> usize {
         self.binding_bytes.min(self.memory_bytes / 16)
     }
 
@@ -41,12 +41,12 @@ impl Limits {
             shares_host_memory: matches!(kind, DeviceType::IntegratedGpu | DeviceType::Cpu),
             subgroups: adapter.features().contains(wgpu::Features::SUBGROUP),
             cooperative_matrices: has_cooperative_matrices(adapter),
-            busy_groups: match kind {
+            saturating_workgroups: match kind {
                 DeviceType::DiscreteGpu => 2048,
                 DeviceType::Cpu => 16,
                 _ => 256,
             },
-            quick_work: match kind {
+            exact_search_budget: match kind {
                 DeviceType::DiscreteGpu => 1e13,
                 DeviceType::Cpu => 2e9,
                 _ => 6e11,

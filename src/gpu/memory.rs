@@ -54,7 +54,7 @@ impl Drop for MeteredBuffer {
 
 impl Gpu {
     /// The same device with its memory budget capped at `bytes`. Memory use is counted again from zero.
-    pub fn within(mut self, bytes: usize) -> Self {
+    pub fn with_memory_budget(mut self, bytes: usize) -> Self {
         self.limits.memory_bytes = self.limits.memory_bytes.min(bytes);
         Self { meter: Arc::default(), ..self }
     }
@@ -74,7 +74,7 @@ impl Gpu {
         // A quarter stays free, for staging buffers and the driver.
         let budget = self.meter.live.load(Relaxed).saturating_add((0.75 * spare_bytes) as usize);
         let mut gpu = self.clone();
-        gpu.limits.memory_bytes = gpu.limits.memory_bytes.min(budget.max(DeviceOptions::LEAST_MEMORY_BYTES));
+        gpu.limits.memory_bytes = gpu.limits.memory_bytes.min(budget.max(DeviceOptions::MIN_MEMORY_BYTES));
         gpu
     }
 
@@ -97,12 +97,12 @@ impl Gpu {
     }
 
     /// Whether the budget has room to keep `bytes` more between uses.
-    pub fn has_room(&self, bytes: usize) -> bool {
+    pub fn can_keep(&self, bytes: usize) -> bool {
         self.meter.kept.load(Relaxed) + bytes <= self.limits.memory_bytes / 2
     }
 
     /// Counts `buffers` as kept between uses, and returns them. `None` if the budget has no room for that.
-    pub fn keep<const N: usize>(&self, buffers: [Buffer; N]) -> Option<[Buffer; N]> {
+    pub fn try_keep<const N: usize>(&self, buffers: [Buffer; N]) -> Option<[Buffer; N]> {
         let bytes: usize = buffers.iter().map(Buffer::bytes).sum();
         let add_if_room = |kept| Some(kept + bytes).filter(|&kept| kept <= self.limits.memory_bytes / 2);
         self.meter.kept.try_update(Relaxed, Relaxed, add_if_room).ok()?;
@@ -113,7 +113,7 @@ impl Gpu {
     }
 
     /// Whether a step may hold two whole arrays of `bytes` each, beside its chunks.
-    pub fn fits_twice(&self, bytes: usize) -> bool {
+    pub fn fits_two_arrays_of(&self, bytes: usize) -> bool {
         bytes <= self.limits.binding_bytes.min(self.limits.memory_bytes / 8)
     }
 
@@ -153,7 +153,7 @@ fn largest_local_heap(_: &wgpu::Adapter) -> Option<u64> {
 mod tests {
     #[test]
     fn a_gpu_that_shares_the_hosts_memory_gets_only_what_the_host_leaves() {
-        let mut gpu = crate::testing::gpu().within(1_000_000_000);
+        let mut gpu = crate::testing::gpu().with_memory_budget(1_000_000_000);
         let _held = gpu.zeroed::<u8>(32_000_000);
         let budgets = [8e9, 400e6, -1.0].map(|spare| gpu.growing_by_at_most(spare).limits.memory_bytes);
         assert_eq!(budgets, [1_000_000_000, 332_000_000, 32_000_000]);

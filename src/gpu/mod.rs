@@ -18,18 +18,18 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use self::adapters::Adapter;
-pub use self::adapters::{Backend, adapters, candidates};
+pub use self::adapters::{Backend, adapters, allowed_adapters};
 pub use self::batch::{Batch, grid_for};
 pub(crate) use self::kernel::shader;
 pub use self::kernel::{Kernel, Shader};
 pub use self::limits::Limits;
 pub use self::memory::Buffer;
 pub use self::pacer::Pacer;
-pub use self::recovery::{Device, or_on_cpu};
+pub use self::recovery::{ComputeDevice, with_cpu_fallback};
 use crate::util::error::{Error, Result, catch_panic};
 
 /// Held while a device is opened. NVIDIA's driver has hung when many threads opened one at once.
-pub static OPENING: Mutex<()> = Mutex::new(());
+pub static DEVICE_OPEN_LOCK: Mutex<()> = Mutex::new(());
 
 /// The user's limits on where the computation runs and what it may use there.
 #[derive(Clone)]
@@ -45,7 +45,7 @@ pub struct DeviceOptions {
 
 impl DeviceOptions {
     /// The smallest GPU memory budget that the kernels can work in.
-    pub const LEAST_MEMORY_BYTES: usize = 16_000_000;
+    pub const MIN_MEMORY_BYTES: usize = 16_000_000;
 }
 
 impl From<Backend> for DeviceOptions {
@@ -103,17 +103,18 @@ impl Gpu {
         if options.backend == Backend::Cpu {
             return Ok(None);
         }
-        let _opening = OPENING.lock();
+        let _opening = DEVICE_OPEN_LOCK.lock();
         let adapters = adapters();
         // A wrong name is refused when the flags are read, so here a named adapter can only have been unplugged.
-        let allowed = candidates(&adapters, options).unwrap_or_default();
+        let allowed = allowed_adapters(&adapters, options).unwrap_or_default();
         let untried =
             allowed.into_iter().map(|index| &adapters[index]).find(|adapter| !tried.contains(&adapter.info));
         match untried {
             Some(adapter) => {
                 tried.push(adapter.info.clone());
                 Ok(Some(
-                    Self::open_adapter(adapter, options.cooperative_matrices)?.within(options.memory_bytes),
+                    Self::open_adapter(adapter, options.cooperative_matrices)?
+                        .with_memory_budget(options.memory_bytes),
                 ))
             }
             None if options.backend == Backend::Auto => Ok(None),
@@ -214,7 +215,7 @@ impl Gpu {
 
     /// Destroys the device, as a driver reset does.
     #[cfg(test)]
-    pub fn lose(&self) {
+    pub fn simulate_device_loss(&self) {
         self.device.destroy();
     }
 

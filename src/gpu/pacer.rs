@@ -24,16 +24,16 @@ impl Pacer {
     }
 
     /// Runs `work` on slices of `0..units` until all are done.
-    pub fn all(&mut self, units: usize, mut work: impl FnMut(Range<usize>) -> Result<()>) -> Result<()> {
+    pub fn run_all(&mut self, units: usize, mut work: impl FnMut(Range<usize>) -> Result<()>) -> Result<()> {
         let mut done = 0;
         while done < units {
-            done = self.slice(done..units, &mut work)?;
+            done = self.run_slice(done..units, &mut work)?;
         }
         Ok(())
     }
 
     /// Runs `work` on a leading slice of `remaining`, and returns where the slice ended.
-    pub fn slice(
+    pub fn run_slice(
         &mut self,
         remaining: Range<usize>,
         work: impl FnOnce(Range<usize>) -> Result<()>,

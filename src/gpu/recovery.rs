@@ -10,7 +10,7 @@ use crate::util::error::{Error, Result, catch_panic};
 const MAX_FAILED_RUNS: usize = 2;
 
 /// The GPU, or the CPU, that work currently runs on. It is replaced when it fails.
-pub struct Device {
+pub struct ComputeDevice {
     options: DeviceOptions,
     /// `Ok(None)` is the CPU, and `Err` a GPU that did not open.
     gpu: Result<Option<Gpu>>,
@@ -22,7 +22,7 @@ pub struct Device {
     failed_runs: usize,
 }
 
-impl Device {
+impl ComputeDevice {
     /// Opens the best device that `options` allows. If that fails, `run` recovers or reports the error.
     pub fn open(options: DeviceOptions) -> Self {
         let mut device =
@@ -111,13 +111,13 @@ impl Device {
         }
         let gpu = self.gpu()?;
         let budget = gpu.peak_bytes().min(gpu.limits.memory_bytes) / 2;
-        (budget >= DeviceOptions::LEAST_MEMORY_BYTES).then_some(budget)
+        (budget >= DeviceOptions::MIN_MEMORY_BYTES).then_some(budget)
     }
 }
 
 /// Runs `work` on `gpu`, and again on the CPU if the GPU fails. This is for background jobs that borrow a
 /// GPU, and leave it to its `ComputeDevice` to reopen it.
-pub fn or_on_cpu<T>(gpu: Option<&Gpu>, work: impl Fn(Option<&Gpu>) -> Result<T>) -> Result<T> {
+pub fn with_cpu_fallback<T>(gpu: Option<&Gpu>, work: impl Fn(Option<&Gpu>) -> Result<T>) -> Result<T> {
     match work(gpu) {
         Err(Error::Gpu(_)) => work(None),
         result => result,
@@ -133,7 +133,7 @@ mod tests {
     #[test]
     fn running_out_of_memory_halves_the_budget_until_the_work_fits_or_nothing_would() {
         let run = |backend: Backend, real_bytes: usize| {
-            let mut device = Device::open(Backend::Gpu.into());
+            let mut device = ComputeDevice::open(Backend::Gpu.into());
             let warnings = RefCell::new(Vec::new());
             device.options.backend = backend;
             let work = |gpu: Option<&Gpu>| {
@@ -154,13 +154,16 @@ mod tests {
     }
 
     /// A device with `Backend::Auto`, on the adapter that the tests use, even if that is a software one.
-    fn auto_device() -> Device {
-        Device::open(DeviceOptions { adapter: Some(crate::testing::gpu().name), ..Backend::Auto.into() })
+    fn auto_device() -> ComputeDevice {
+        ComputeDevice::open(DeviceOptions {
+            adapter: Some(crate::testing::gpu().name),
+            ..Backend::Auto.into()
+        })
     }
 
     /// Runs a small job that first calls `inject_fault` on the GPU. Returns whether the job ended on a GPU,
     /// and the warnings.
-    fn run_with_fault(device: &mut Device, inject_fault: impl Fn(&Gpu)) -> (bool, Vec<String>) {
+    fn run_with_fault(device: &mut ComputeDevice, inject_fault: impl Fn(&Gpu)) -> (bool, Vec<String>) {
         let warnings = RefCell::new(Vec::new());
         let work = |gpu: Option<&Gpu>| {
             let Some(gpu) = gpu else { return Ok(false) };
@@ -181,7 +184,7 @@ mod tests {
     fn the_cpu_takes_over_from_a_lost_device_and_the_next_run_tries_the_gpu_again() {
         let mut device = auto_device();
         for _ in 0..=MAX_FAILED_RUNS {
-            let (on_gpu, warnings) = run_with_fault(&mut device, Gpu::lose);
+            let (on_gpu, warnings) = run_with_fault(&mut device, Gpu::simulate_device_loss);
             assert!(!on_gpu);
             assert!(warnings[0].contains("the CPU takes over"), "{warnings:?}");
             assert_eq!(run_with_fault(&mut device, |_| ()), (true, Vec::new()));
@@ -191,7 +194,7 @@ mod tests {
     #[test]
     fn a_gpu_that_fails_run_after_run_is_no_longer_tried() {
         let mut device = auto_device();
-        let warning_counts = [(); 4].map(|()| run_with_fault(&mut device, Gpu::lose).1.len());
+        let warning_counts = [(); 4].map(|()| run_with_fault(&mut device, Gpu::simulate_device_loss).1.len());
         assert_eq!(warning_counts, [1, 1, 0, 0]);
     }
 
@@ -206,7 +209,7 @@ mod tests {
 
         let silent_batch =
             |gpu: Option<&Gpu>| gpu.inspect(|gpu| gpu.simulate_silent_failure()).unwrap().batch().finish();
-        let ended = Device::open(Backend::Gpu.into()).run(|_| (), silent_batch);
+        let ended = ComputeDevice::open(Backend::Gpu.into()).run(|_| (), silent_batch);
         assert!(matches!(ended, Err(Error::Gpu(_))), "{ended:?}");
     }
 }

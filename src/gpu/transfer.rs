@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::batch::Download;
 use super::{Buffer, Gpu};
 use crate::util::error::{Error, Result};
-use crate::util::ranges::spans;
+use crate::util::ranges::range_chunks;
 
 /// The most that one transfer copies.
 const TRANSFER_BYTES: usize = 16 << 20;
@@ -40,7 +40,7 @@ impl Gpu {
         let mut results = Vec::new();
         let mut in_flight = None;
         let end = rows.end;
-        for transfer in spans(rows, TRANSFER_BYTES / row_bytes) {
+        for transfer in range_chunks(rows, TRANSFER_BYTES / row_bytes) {
             let size = wgpu::BufferSize::new((transfer.len() * row_bytes) as u64);
             let offset = (transfer.start * row_bytes) as u64;
             let Some(mut staging) =
@@ -50,7 +50,7 @@ impl Gpu {
             };
             let mut rest = staging.slice(..);
             let mut tasks = Vec::new();
-            for rows in spans(transfer.clone(), TASK_BYTES / row_bytes) {
+            for rows in range_chunks(transfer.clone(), TASK_BYTES / row_bytes) {
                 let out;
                 (out, rest) = rest.split_at(rows.len() * row_bytes);
                 tasks.push((rows, SendWriteOnly(out)));

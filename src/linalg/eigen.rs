@@ -5,7 +5,7 @@
 use nalgebra::{DMatrix, SymmetricEigen};
 
 use super::Matrix;
-use super::tall_skinny::{combine, inner_products};
+use super::tall_skinny::{combine_columns, inner_products};
 
 /// The best approximations to a symmetric operator's eigenpairs within a block's span, largest first.
 pub struct RitzPairs {
@@ -24,7 +24,11 @@ impl RitzPairs {
         let projected = whiten.transpose() * inner_products(block, images) * &whiten;
         let (values, rotation) = sorted_eigenpairs((&projected + projected.transpose()) / 2.0)?;
         let coefficients = whiten * rotation;
-        Some(Self { values, vectors: combine(block, &coefficients), images: combine(images, &coefficients) })
+        Some(Self {
+            values,
+            vectors: combine_columns(block, &coefficients),
+            images: combine_columns(images, &coefficients),
+        })
     }
 
     /// How far pair `index` is from being an eigenpair: the length of `A v - value v`.
@@ -40,7 +44,7 @@ impl RitzPairs {
 /// Orthonormal columns with the same span as `block`. Columns beyond its rank are zero. `None` if it holds a
 /// value that is not finite.
 pub fn orthonormal(block: &Matrix) -> Option<Matrix> {
-    Some(combine(block, &whitening(inner_products(block, block))?))
+    Some(combine_columns(block, &whitening(inner_products(block, block))?))
 }
 
 /// The matrix W that makes `block * W` orthonormal, for a block with the Gram matrix `gram`.

@@ -90,7 +90,7 @@ impl Matrix {
     }
 
     /// A copy with the rows of `more` added at the end.
-    pub(crate) fn followed_by(&self, more: &Self) -> Self {
+    pub(crate) fn with_rows_appended(&self, more: &Self) -> Self {
         let mut all = Self::zeros(self.rows() + more.rows(), self.columns);
         let (head, tail) = all.values.split_at_mut(self.values.len());
         head.par_chunks_mut(1 << 16)

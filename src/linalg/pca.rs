@@ -18,7 +18,7 @@ const BLOCK_ROWS: usize = 256;
 /// Each row's scores on the first `components` axes, in an arbitrary unit. Columns beyond the
 /// data's rank are zero.
 pub fn project(data: &Matrix, components: usize) -> Matrix {
-    Pca::fit(data, components, MIN_SAMPLE_ROWS).apply(data)
+    Pca::fit(data, components, MIN_SAMPLE_ROWS).transform(data)
 }
 
 /// A fitted projection on to the leading principal axes.
@@ -47,7 +47,7 @@ impl Pca {
     }
 
     /// Each row's scores on the axes. Multiplied by `unit()`, they are in the data's units.
-    pub fn apply(&self, data: &Matrix) -> Matrix {
+    pub fn transform(&self, data: &Matrix) -> Matrix {
         let columns = data.columns();
         let components = self.components;
         let mut scores = Matrix::zeros(data.rows(), components);
@@ -70,7 +70,7 @@ impl Pca {
 
     /// Rotates scores back into the space of the data's columns, which keeps the distances between them. The
     /// means and the scale are not restored.
-    pub fn turned_back(&self, scores: &Matrix) -> Matrix {
+    pub fn rotate_to_input_space(&self, scores: &Matrix) -> Matrix {
         let axes = MatrixView::new(&self.axes, self.components).transposed();
         let mut points = Matrix::zeros(scores.rows(), self.centring.means.len());
         multiply(MatrixView::new(scores.values(), self.components), axes, points.values_mut());
@@ -79,7 +79,7 @@ impl Pca {
 
     /// Whether this projection is well formed and fits data of `columns` columns. One read from a file may
     /// not be.
-    pub fn takes(&self, columns: usize) -> bool {
+    pub fn is_valid_for(&self, columns: usize) -> bool {
         self.components > 0
             && self.centring.means.len() == columns
             && columns.checked_mul(self.components) == Some(self.axes.len())

@@ -21,7 +21,7 @@ impl PartialEq for RowMap {
 
 impl RowMap {
     /// The rows for which `keep` is true.
-    pub fn keeping(keep: &[bool]) -> Self {
+    pub fn from_mask(keep: &[bool]) -> Self {
         if keep.iter().all(|&keep| keep) {
             Self::All
         } else {
@@ -30,9 +30,9 @@ impl RowMap {
     }
 
     /// The rows of this map for which `keep` is true. `keep` has one value for each table row.
-    pub fn narrowed(&self, keep: &[bool]) -> Self {
+    pub fn filtered(&self, keep: &[bool]) -> Self {
         match self {
-            Self::All => Self::keeping(keep),
+            Self::All => Self::from_mask(keep),
             Self::Only(rows) if rows.iter().all(|&row| keep[row as usize]) => self.clone(),
             Self::Only(rows) => Self::Only(rows.iter().copied().filter(|&row| keep[row as usize]).collect()),
         }
@@ -68,7 +68,7 @@ impl RowMap {
     }
 
     /// Takes one value for each table row, and returns the values of the included rows.
-    pub fn pick<T: Copy>(&self, values: Vec<T>) -> Vec<T> {
+    pub fn select<T: Copy>(&self, values: Vec<T>) -> Vec<T> {
         match self {
             Self::All => values,
             Self::Only(rows) => rows.iter().map(|&row| values[row as usize]).collect(),

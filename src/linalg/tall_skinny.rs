@@ -30,13 +30,13 @@ pub fn inner_products(left: &Matrix, right: &Matrix) -> DMatrix<f64> {
 
 /// Solves the orthogonal Procrustes problem: the rotation, perhaps with a reflection, that brings `block`
 /// nearest to `target`. `None` if the SVD does not converge.
-pub fn best_turn(block: &Matrix, target: &Matrix) -> Option<DMatrix<f64>> {
+pub fn procrustes_rotation(block: &Matrix, target: &Matrix) -> Option<DMatrix<f64>> {
     let svd = inner_products(block, target).try_svd(true, true, f64::EPSILON, 1000)?;
     Some(svd.u? * svd.v_t?)
 }
 
 /// `block * coefficients`: each new column is a linear combination of the columns of `block`.
-pub fn combine(block: &Matrix, coefficients: &DMatrix<f64>) -> Matrix {
+pub fn combine_columns(block: &Matrix, coefficients: &DMatrix<f64>) -> Matrix {
     let mut combined = Matrix::zeros(block.rows(), coefficients.ncols());
     let rows = combined
         .values_mut()

@@ -10,8 +10,8 @@ use crate::features::{ColumnConfig, RecipeConfig, RowScope};
 use crate::linalg::{Matrix, RowMap};
 use crate::table::{Categories, ColumnId, Field, Role, RowMoves, Table};
 use crate::umap::external::{ExternalInputs, FromFile, NeighborLists, Target};
+use crate::util::by_address::ByAddress;
 use crate::util::error::Result;
-use crate::util::same::Same;
 
 impl Document {
     /// Adapts this document from the table `old` to the table `new`, which has the same rows.
@@ -31,7 +31,7 @@ impl Document {
             ColumnId::Label(_) | ColumnId::Score(_) => Some(column),
         });
         let guessed = RecipeConfig::guessed(new).columns;
-        for config in document.setups_mut() {
+        for config in document.all_configs_mut() {
             let column_config = |(index, guess): (usize, &ColumnConfig)| match old_index_of[index] {
                 Some(old)
                     if new.columns[index].possible_kinds().contains(&config.recipe.columns[old].kind) =>
@@ -44,8 +44,8 @@ impl Document {
             Arc::make_mut(config).recipe.columns = guessed.iter().enumerate().map(column_config).collect();
         }
         for labels in &mut document.labels {
-            if new.find(&labels.name).is_ok() {
-                Arc::make_mut(labels).name = self.labelled(new).free_name(&labels.name);
+            if new.column_index(&labels.name).is_ok() {
+                Arc::make_mut(labels).name = self.labelled(new).unused_column_name(&labels.name);
             }
         }
         document
@@ -60,7 +60,7 @@ impl Document {
 
     /// The table and the document with no trace of the columns called `names`, which may be label columns. A map
     /// that was made from such a column is removed, since its recipe or target holds the column's values.
-    pub fn dropping_columns(&self, table: &Table, names: &[String]) -> Result<(Table, Self)> {
+    pub fn without_columns(&self, table: &Table, names: &[String]) -> Result<(Table, Self)> {
         let mut document = self.clone();
         for subset in &mut document.subsets {
             subset.map.take_if(|map| map.is_made_from(table, names));
@@ -71,11 +71,11 @@ impl Document {
         while let Some(index) = document.labels.iter().position(|labels| names.contains(&labels.name)) {
             document.remove_labels(index);
         }
-        for config in document.setups_mut().filter(|config| config.has_target_among(table, names)) {
+        for config in document.all_configs_mut().filter(|config| config.has_target_among(table, names)) {
             Arc::make_mut(config).external.target = None;
         }
-        for AddedTable { table, .. } in &mut document.added {
-            *table = Same::new(table.without(names)?);
+        for AddedTable { table, .. } in &mut document.added_tables {
+            *table = ByAddress::new(table.without_columns(names)?);
         }
         for map in document.maps_mut() {
             let MapNotes { remarks, warnings } = Arc::make_mut(&mut map.notes);
@@ -83,7 +83,7 @@ impl Document {
                 notes.retain(|note| !names.iter().any(|name| note.contains(name)));
             }
         }
-        let remaining = table.without(names)?;
+        let remaining = table.without_columns(names)?;
         let document = document.with_columns_of(table, &remaining);
         Ok((remaining, document))
     }
@@ -95,13 +95,13 @@ impl Document {
     pub fn with_rows_moved(&self, moves: &RowMoves) -> Self {
         let mut document = self.clone();
         for subset in &mut document.subsets {
-            subset.is_due |= !moves.is_same_data;
+            subset.needs_run |= !moves.is_same_data;
         }
         if !moves.has_moved() {
             return document;
         }
         let mut mover = RowMover { moves, moved_inputs: Vec::new() };
-        document.remove_levels(|_, subset| mover.move_rows(&subset.config.recipe.scope.rows).is_none());
+        document.remove_subsets(|_, subset| mover.move_rows(&subset.config.recipe.scope.rows).is_none());
         while let Some(index) = document.pins.iter().position(|pin| mover.move_rows(&pin.map.rows).is_none())
         {
             document.remove_pin(index);
@@ -112,19 +112,19 @@ impl Document {
         for Pin { map, .. } in &mut document.pins {
             *map = mover.move_map(map).unwrap_or_else(|| map.clone());
         }
-        for config in document.setups_mut() {
+        for config in document.all_configs_mut() {
             *config = Arc::new(mover.move_config(config));
         }
         for labels in &mut document.labels {
             let codes = moves.apply(labels.categories.codes.iter().copied(), Categories::MISSING);
             *labels = Arc::new(LabelColumn {
                 number: labels.number,
-                ..LabelColumn::with_colours(labels.name.clone(), labels.values(), codes)
+                ..LabelColumn::with_colours(labels.name.clone(), labels.names_and_colours(), codes)
             });
         }
         let query = Arc::make_mut(&mut document.query);
         let picked =
-            query.picked.as_ref().map(|picked| Selection::new(moves.apply(picked.flags().to_vec(), false)));
+            query.picked.as_ref().map(|picked| Selection::new(moves.apply(picked.mask().to_vec(), false)));
         query.picked = picked.filter(|picked| picked.count() > 0).map(Arc::new);
         document
     }
@@ -152,9 +152,10 @@ impl Map {
     fn is_made_from(&self, table: &Table, names: &[String]) -> bool {
         // Every column of a bare matrix counts as used, because the recipe records the matrix's width.
         let is_used = |index: usize| {
-            self.config.recipe.of(index).role == Role::Feature || table.columns[index].is_bare()
+            self.config.recipe.column_at(index).role == Role::Feature
+                || table.columns[index].is_in_bare_matrix()
         };
-        let has_feature = names.iter().any(|name| table.find(name).is_ok_and(is_used));
+        let has_feature = names.iter().any(|name| table.column_index(name).is_ok_and(is_used));
         (has_feature && !matches!(self.origin, super::MapOrigin::File(_)))
             || self.config.has_target_among(table, names)
     }
@@ -231,14 +232,14 @@ impl ExternalInputs {
     pub fn with_rows_moved(&self, moves: &RowMoves) -> Self {
         let target = self.target.as_ref().map(|target| {
             let values = moves.apply(target.values.iter().copied(), f64::NAN);
-            Same::new(Target { values, ..Target::clone(target) })
+            ByAddress::new(Target { values, ..Target::clone(target) })
         });
         let neighbors = self.neighbors.as_ref().map(|file| {
             let lists = &file.contents;
             let width = lists.k - 1;
             let moved_list = |row: usize| {
                 let listed = lists
-                    .of(row)
+                    .neighbors_of(row)
                     .filter_map(|(other, distance)| Some((moves.new_rows[other as usize]? as i32, distance)));
                 listed.collect::<Vec<_>>()
             };
@@ -246,7 +247,7 @@ impl ExternalInputs {
                 |list: Vec<_>| list.into_iter().chain(std::iter::repeat((-1, f32::INFINITY))).take(width);
             let moved = moves.apply((0..moves.new_rows.len()).map(moved_list), Vec::new());
             let (indices, distances) = moved.into_iter().flat_map(padded).unzip();
-            Same::new(FromFile {
+            ByAddress::new(FromFile {
                 path: file.path.clone(),
                 contents: NeighborLists { k: lists.k, indices, distances },
             })
@@ -255,7 +256,7 @@ impl ExternalInputs {
             let start = &file.contents;
             let no_position = vec![f32::NAN; start.columns()];
             let moved = moves.apply(start.values().chunks(start.columns()), &no_position[..]);
-            Same::new(FromFile {
+            ByAddress::new(FromFile {
                 path: file.path.clone(),
                 contents: Matrix::from_values(start.columns(), moved.concat()),
             })

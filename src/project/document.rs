@@ -9,18 +9,18 @@ use crate::figure::palette::Ramp;
 use crate::figure::{Bounds, Camera, ColourSource, Colouring, PointStyle};
 use crate::linalg::{Matrix, RowMap};
 use crate::table::{Column, ColumnId, Field, Table};
+use crate::util::by_address::ByAddress;
 use crate::util::error::Result;
-use crate::util::same::Same;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Document {
     /// The whole table first. Every other subset comes after its parent.
     pub subsets: Vec<Subset>,
     /// The index of the subset on show.
-    pub subset: usize,
+    pub shown_subset: usize,
     pub pins: Vec<Pin>,
     pub labels: Vec<Arc<LabelColumn>>,
-    pub added: Vec<AddedTable>,
+    pub added_tables: Vec<AddedTable>,
     /// The selection, as the user asked for it.
     pub query: Arc<Query>,
     pub view: ViewState,
@@ -36,15 +36,15 @@ pub struct Subset {
     pub config: Arc<RunConfig>,
     pub map: Option<Map>,
     /// Whether a run with the current settings is wanted and has not ended. It starts again when the subset is shown.
-    pub is_due: bool,
+    pub needs_run: bool,
 }
 
 /// Another table, whose rows are placed on the map.
 #[derive(Clone, Debug, PartialEq)]
 pub struct AddedTable {
-    pub table: Same<Table>,
+    pub table: ByAddress<Table>,
     /// The positions of the last map that the table was placed on, and its rows on that map.
-    pub placed: Option<(Same<Matrix>, Same<PlacedRows>)>,
+    pub placed: Option<(ByAddress<Matrix>, ByAddress<PlacedRows>)>,
 }
 
 /// A map that the user has kept, to compare with or to come back to.
@@ -60,34 +60,34 @@ pub struct ViewState {
     pub coloured_by: Option<Field>,
     /// The field whose values are written on the map.
     pub named_by: Option<Field>,
-    pub look: PointStyle,
+    pub point_style: PointStyle,
     /// The part of the map in view, if the user has chosen one.
     pub bounds: Option<Bounds>,
     /// The index of the pin that is shown beside the map.
-    pub beside: Option<usize>,
-    pub tears: bool,
-    pub sight: Camera,
+    pub compared_pin: Option<usize>,
+    pub shows_tears: bool,
+    pub camera: Camera,
 }
 
 impl AddedTable {
     /// The table's rows on the map with these positions, if that is the map that they were last placed on.
-    pub fn placed_on(&self, positions: &Arc<Matrix>) -> Option<&Same<PlacedRows>> {
+    pub fn placed_on(&self, positions: &Arc<Matrix>) -> Option<&ByAddress<PlacedRows>> {
         let (map_positions, placed) = self.placed.as_ref()?;
-        (*map_positions == Same::of(positions)).then_some(placed)
+        (*map_positions == ByAddress::from_arc(positions)).then_some(placed)
     }
 }
 
 impl Document {
     pub fn new(table: &Table, config: Arc<RunConfig>, map: Option<Map>) -> Self {
         Self {
-            subsets: vec![Subset { name: "All rows".into(), parent: None, config, map, is_due: false }],
-            subset: 0,
+            subsets: vec![Subset { name: "All rows".into(), parent: None, config, map, needs_run: false }],
+            shown_subset: 0,
             pins: Vec::new(),
             labels: Vec::new(),
-            added: Vec::new(),
+            added_tables: Vec::new(),
             query: Arc::default(),
             view: ViewState {
-                coloured_by: table.evident_label().map(|index| table.field_at(index)),
+                coloured_by: table.default_colour_column().map(|index| table.field_at(index)),
                 ..ViewState::default()
             },
         }
@@ -95,36 +95,36 @@ impl Document {
 
     /// The subset on show.
     pub fn shown(&self) -> &Subset {
-        &self.subsets[self.subset]
+        &self.subsets[self.shown_subset]
     }
 
     pub fn shown_mut(&mut self) -> &mut Subset {
-        &mut self.subsets[self.subset]
+        &mut self.subsets[self.shown_subset]
     }
 
     /// The settings of the subset on show.
-    pub fn setup(&self) -> &Arc<RunConfig> {
+    pub fn config(&self) -> &Arc<RunConfig> {
         &self.shown().config
     }
 
     /// The table rows of the subset on show.
     pub fn rows(&self) -> &RowMap {
-        &self.setup().recipe.scope.rows
+        &self.config().recipe.scope.rows
     }
 
     /// Whether there are pins, drilled maps or added rows.
     pub fn has_more_maps_or_rows(&self) -> bool {
-        !self.pins.is_empty() || self.subsets.len() > 1 || !self.added.is_empty()
+        !self.pins.is_empty() || self.subsets.len() > 1 || !self.added_tables.is_empty()
     }
 
     /// The settings of every subset, and those that each map was made with.
-    pub fn setups(&self) -> impl Iterator<Item = &Arc<RunConfig>> {
+    pub fn all_configs(&self) -> impl Iterator<Item = &Arc<RunConfig>> {
         let maps =
             self.subsets.iter().flat_map(|subset| &subset.map).chain(self.pins.iter().map(|pin| &pin.map));
         self.subsets.iter().map(|subset| &subset.config).chain(maps.map(|map| &map.config))
     }
 
-    pub(super) fn setups_mut(&mut self) -> impl Iterator<Item = &mut Arc<RunConfig>> {
+    pub(super) fn all_configs_mut(&mut self) -> impl Iterator<Item = &mut Arc<RunConfig>> {
         let of_subsets = self.subsets.iter_mut().flat_map(|Subset { config, map, .. }| {
             std::iter::once(config).chain(map.as_mut().map(|map| &mut map.config))
         });
@@ -141,13 +141,13 @@ impl Document {
     /// `table` with the document's label columns appended.
     pub fn labelled(&self, table: &Table) -> Table {
         let column = |labels: &Arc<LabelColumn>| {
-            (ColumnId::Label(labels.number), Column::of_labels(&labels.name, labels.categories.clone()))
+            (ColumnId::Label(labels.number), Column::from_labels(&labels.name, labels.categories.clone()))
         };
-        table.with_more(self.labels.iter().map(column))
+        table.with_extra_columns(self.labels.iter().map(column))
     }
 
     /// The index among `labels` of the field's column, if that is a label column.
-    pub fn label_place(&self, field: Field) -> Option<usize> {
+    pub fn label_index(&self, field: Field) -> Option<usize> {
         self.labels.iter().position(|labels| field.column == ColumnId::Label(labels.number))
     }
 
@@ -164,20 +164,20 @@ impl Document {
 
     /// The colours of the rows by `field`, which `table` must have.
     pub fn colouring(&self, table: &Table, field: Field) -> Result<Colouring> {
-        let source = match (self.label_place(field), PointScore::of_field(field)) {
-            (Some(index), _) => ColourSource::Values(&self.labels[index].colours),
+        let source = match (self.label_index(field), PointScore::of_field(field)) {
+            (Some(index), _) => ColourSource::Labels(&self.labels[index].colours),
             (None, Some(PointScore::NeighborsKept)) => {
-                ColourSource::Ramp(Ramp::Alarm { at_high: false }, [0.0, 1.0])
+                ColourSource::Ramp(Ramp::Warning { at_high: false }, [0.0, 1.0])
             }
             (None, Some(PointScore::Trustworthiness)) => {
-                ColourSource::Ramp(Ramp::Alarm { at_high: false }, [0.8, 1.0])
+                ColourSource::Ramp(Ramp::Warning { at_high: false }, [0.8, 1.0])
             }
             (None, Some(PointScore::Instability)) => {
-                ColourSource::Ramp(Ramp::Alarm { at_high: true }, [0.0, 1.0])
+                ColourSource::Ramp(Ramp::Warning { at_high: true }, [0.0, 1.0])
             }
-            (None, None) => ColourSource::Usual,
+            (None, None) => ColourSource::Automatic,
         };
-        Colouring::new(table, &self.setup().recipe, field, self.view.look.scale, source)
+        Colouring::new(table, &self.config().recipe, field, self.view.point_style.colour_scale, source)
     }
 
     /// The indices of the subsets from the whole table down to `subset`.
@@ -189,25 +189,25 @@ impl Document {
     }
 
     /// Removes the subset on show with all that were drilled from it, and shows its parent.
-    pub fn remove_level(&mut self) {
-        let shown = self.subset;
-        self.remove_levels(|index, _| index == shown);
+    pub fn remove_shown_subset(&mut self) {
+        let shown = self.shown_subset;
+        self.remove_subsets(|index, _| index == shown);
     }
 
     /// Removes the subsets for which `is_removed` is true, with all that were drilled from them. The whole table stays.
-    pub(super) fn remove_levels(&mut self, is_removed: impl Fn(usize, &Subset) -> bool) {
+    pub(super) fn remove_subsets(&mut self, is_removed: impl Fn(usize, &Subset) -> bool) {
         let stays = |&subset: &usize| {
             !self.path_to(subset)[1..].iter().any(|&index| is_removed(index, &self.subsets[index]))
         };
         let kept: Vec<usize> = (0..self.subsets.len()).filter(stays).collect();
-        let shown = self.path_to(self.subset).into_iter().rfind(stays).unwrap_or(0);
+        let shown = self.path_to(self.shown_subset).into_iter().rfind(stays).unwrap_or(0);
         let new_index = |old: usize| kept.partition_point(|&other| other < old);
         let moved = |&old: &usize| Subset {
             parent: self.subsets[old].parent.map(new_index),
             ..self.subsets[old].clone()
         };
         self.subsets = kept.iter().map(moved).collect();
-        self.subset = new_index(shown);
+        self.shown_subset = new_index(shown);
     }
 
     /// Replaces the label column with this index, or adds a new one, and returns its field.
@@ -244,7 +244,7 @@ impl Document {
 
     pub fn remove_pin(&mut self, index: usize) {
         self.pins.remove(index);
-        self.view.beside =
-            self.view.beside.filter(|&pin| pin != index).map(|pin| pin - usize::from(pin > index));
+        self.view.compared_pin =
+            self.view.compared_pin.filter(|&pin| pin != index).map(|pin| pin - usize::from(pin > index));
     }
 }

@@ -49,7 +49,7 @@ impl<State> History<State> {
     }
 
     /// The name and the resulting state of the next redo if `forward`, or else of the next undo.
-    pub fn next(&self, forward: bool) -> Option<(&'static str, &State)> {
+    pub fn peek(&self, forward: bool) -> Option<(&'static str, &State)> {
         let (name, state) = if forward { self.future.last()? } else { self.past.back()? };
         Some((*name, state))
     }

@@ -68,7 +68,7 @@ impl LabelColumn {
         }
     }
 
-    pub(super) fn values(&self) -> Vec<(String, Rgb)> {
+    pub(super) fn names_and_colours(&self) -> Vec<(String, Rgb)> {
         self.categories.names.iter().cloned().zip(self.colours.iter().copied()).collect()
     }
 
@@ -78,36 +78,36 @@ impl LabelColumn {
 
     /// Gives `rows` the label `value`, or removes their label if `value` is empty. If `rows` are exactly the rows of
     /// one label, that label is renamed, so it keeps its colour and its position in the legend.
-    pub fn naming(&self, rows: &Selection, value: &str) -> Self {
+    pub fn with_rows_labelled(&self, rows: &Selection, value: &str) -> Self {
         let Categories { names, counts, codes } = &*self.categories;
         let mut selected_codes = codes
             .iter()
-            .zip(rows.flags())
+            .zip(rows.mask())
             .filter(|&(_, &is_selected)| is_selected)
             .map(|(&code, _)| code as usize);
         if let Some(first) = selected_codes.next()
             && counts.get(first) == Some(&(rows.count() as u32))
             && selected_codes.all(|code| code == first)
         {
-            return self.renaming(&names[first], value);
+            return self.with_label_renamed(&names[first], value);
         }
         self.with_rows_recoded(|row, _| rows.contains(row), value)
     }
 
     /// Renames the label `old`. If `new` is already a label, the two are merged. If `new` is empty, `old` is removed.
-    pub fn renaming(&self, old: &str, new: &str) -> Self {
+    pub fn with_label_renamed(&self, old: &str, new: &str) -> Self {
         let Some(code) = self.code_of(old) else { return self.clone() };
         if new.is_empty() || self.code_of(new).is_some() {
             return self.with_rows_recoded(|_, row_code| row_code as usize == code, new);
         }
-        let mut values = self.values();
+        let mut values = self.names_and_colours();
         let (name, _) = &mut values[code];
         *name = new.into();
         Self::with_colours(self.name.clone(), values, self.categories.codes.clone())
     }
 
     /// Gives the label `value` another colour.
-    pub fn recolouring(&self, value: &str, colour: Rgb) -> Self {
+    pub fn with_label_recoloured(&self, value: &str, colour: Rgb) -> Self {
         let mut edited = Self { resolution: None, ..self.clone() };
         if let Some(code) = self.code_of(value) {
             edited.colours[code] = colour;
@@ -118,12 +118,12 @@ impl LabelColumn {
     /// Gives the label `value` to each row for which `is_changed(row, code)` is true. A new label gets a palette
     /// colour that is not in use, if there is one.
     fn with_rows_recoded(&self, is_changed: impl Fn(usize, u32) -> bool, value: &str) -> Self {
-        let mut values = self.values();
+        let mut values = self.names_and_colours();
         let code = match self.code_of(value) {
             Some(code) => code as u32,
             None if value.is_empty() => Categories::MISSING,
             None => {
-                let unused = (0..palette::CATEGORIES)
+                let unused = (0..palette::CATEGORY_COUNT)
                     .map(palette::category)
                     .find(|colour| !self.colours.contains(colour));
                 values.push((value.into(), unused.unwrap_or(palette::category(values.len()))));

@@ -8,8 +8,8 @@ use crate::linalg::{Matrix, RowMap};
 use crate::table::Column;
 use crate::umap::external::Target;
 use crate::umap::{Fit, Network};
+use crate::util::by_address::ByAddress;
 use crate::util::error::Result;
-use crate::util::same::Same;
 use crate::util::text::recall_sentence;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -42,7 +42,7 @@ pub enum MapOrigin {
     /// A whole run from the start, as `embed` makes it.
     Fresh,
     /// A fresh map, rotated to match another.
-    Turned,
+    Aligned,
     /// A map that was continued from the previous layout.
     Continued,
     /// An epoch before the last.
@@ -80,7 +80,7 @@ impl Map {
     }
 
     /// The target that shaped the map.
-    pub fn target(&self) -> Option<&Same<Target>> {
+    pub fn target(&self) -> Option<&ByAddress<Target>> {
         self.config.external.target.as_ref().filter(|_| !matches!(self.origin, MapOrigin::File(_)))
     }
 
@@ -89,7 +89,7 @@ impl Map {
     pub fn disconnected_column(&self, table_rows: usize) -> Result<Option<Column>> {
         let is_needed = !self.disconnected.is_empty() && self.config.params.set_op_mix_ratio > 0.0;
         is_needed
-            .then(|| Column::of_flags("disconnected", &self.disconnected, &self.rows, table_rows))
+            .then(|| Column::from_flags("disconnected", &self.disconnected, &self.rows, table_rows))
             .transpose()
     }
 }

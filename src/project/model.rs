@@ -24,7 +24,7 @@ impl Model {
     /// Of a project, the map of the whole table.
     pub fn open(path: &Path, monitor: &dyn Monitor) -> Result<Self> {
         if is_project(path) {
-            let Project { table, work } =
+            let Project { table, document: work } =
                 Project::open(&TableSource::File(path.into()), &ReadOptions::default(), monitor)?;
             let map = work.and_then(|work| work.subsets.into_iter().next()?.map);
             return Ok(Self::Map(
@@ -46,10 +46,10 @@ impl Model {
     /// A few rows may not show their decimal mark, so the map's table sets the precedent.
     pub fn read_rows(&self, path: &Path, reading: &ReadOptions, monitor: &dyn Monitor) -> Result<Arc<Table>> {
         let precedent = match self {
-            Self::Map(own, _) => own.reading.separator.zip(own.reading.decimal),
+            Self::Map(own, _) => own.read_options.separator.zip(own.read_options.decimal),
             Self::Network(..) => None,
         };
-        let reading = ReadOptions { precedent, ..reading.clone() };
+        let reading = ReadOptions { related_dialect: precedent, ..reading.clone() };
         Ok(Project::open(&TableSource::File(path.into()), &reading, monitor)?.table)
     }
 
@@ -63,14 +63,15 @@ impl Model {
     pub fn place(&self, table: &Table, gpu: Option<&Gpu>, monitor: &dyn Monitor) -> Result<PlacedRows> {
         let (recipe, missing) = match self {
             Self::Map(own, map) => (
-                map.recipe
-                    .clone()
-                    .map_or_else(|| map.config.features(own, monitor).map(|features| features.recipe), Ok)?,
+                map.recipe.clone().map_or_else(
+                    || map.config.build_features(own, monitor).map(|features| features.recipe),
+                    Ok,
+                )?,
                 map.missing(),
             ),
             Self::Network(_, recipe, missing) => (recipe.clone(), *missing),
         };
-        let new = recipe.apply(table, &RowMap::All, missing, monitor)?;
+        let new = recipe.transform(table, &RowMap::All, missing, monitor)?;
         if new.matrix.rows() == 0 {
             return Err(Error::Data(format!(
                 "every row of {} has a missing value, and the map's recipe drops those",
@@ -89,14 +90,17 @@ impl Model {
             Self::Map(own, map) => {
                 map.config.params.validate()?;
                 notes.extend(map.caveat());
-                if let Some((old, new)) =
-                    own.reading.decimal.zip(table.reading.decimal).filter(|marks| marks.0 != marks.1)
+                if let Some((old, new)) = own
+                    .read_options
+                    .decimal
+                    .zip(table.read_options.decimal)
+                    .filter(|marks| marks.0 != marks.1)
                 {
                     notes.push(format!(
                         "These rows were read with a decimal {new}, and the map's with a decimal {old}."
                     ));
                 }
-                let data = recipe.apply(own, &map.rows, MissingPolicy::Impute, monitor)?.matrix;
+                let data = recipe.transform(own, &map.rows, MissingPolicy::Impute, monitor)?.matrix;
                 let trained = TrainedMap {
                     data: &data,
                     map: &map.positions,

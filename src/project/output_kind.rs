@@ -71,7 +71,7 @@ impl OutputKind {
             ExistingFile::Format(format) => {
                 format == usual_extension && matches!(self, Self::Map | Self::Figure)
             }
-            ExistingFile::Unknown => extension::of(&atomic::behind_links(path)) == usual_extension,
+            ExistingFile::Unknown => extension::of(&atomic::resolve_links(path)) == usual_extension,
         };
         if !is_same_kind {
             let reason =
@@ -85,7 +85,7 @@ impl OutputKind {
     fn usual_extension(self, path: &Path) -> Result<&'static str> {
         Ok(match self {
             Self::Map => write::ExportFormat::of(path)?.name(),
-            Self::Figure => figure::FigureFormat::of(path)?.name(),
+            Self::Figure => figure::FigureFormat::from_path(path)?.name(),
             Self::Project => extension::require(path, EXTENSION).map(|()| EXTENSION)?,
             Self::Network => extension::require(path, NETWORK_EXTENSION).map(|()| NETWORK_EXTENSION)?,
             Self::Findings => "csv",

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::features::Recipe;
 use crate::linalg::{Matrix, RowMap};
-use crate::util::text::{counted, grouped, listed};
+use crate::util::text::{counted, format_count, listed};
 
 /// Another table's rows on a map.
 pub struct PlacedRows {
@@ -29,7 +29,7 @@ impl PlacedRows {
         self.far.as_ref().filter(|far| !far.is_empty()).map(|far| {
             format!(
                 "Far from all training data, so placed with little meaning: {} of {} (row {}).",
-                grouped(far.len()),
+                format_count(far.len()),
                 counted(self.positions.rows(), "row"),
                 listed(far.iter().map(|row| row + 1))
             )

@@ -58,7 +58,7 @@ impl Preferences {
     }
 
     /// Puts `path` at the top of the recent files.
-    pub fn note_file(&mut self, path: &Path) {
+    pub fn add_recent_file(&mut self, path: &Path) {
         // A path that is not valid Unicode is skipped, because TOML cannot hold it.
         if let Some(path) = std::path::absolute(path).ok().filter(|path| path.to_str().is_some()) {
             self.recent.retain(|other| *other != path);

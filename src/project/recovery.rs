@@ -12,11 +12,11 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-use super::file::{check_work, read_unchecked_work, with_entries, write_work};
+use super::file::{check_document, read_unchecked_document, with_entries, write_document};
 use super::{Document, Project};
-use crate::table::archive::{Entries, damaged};
+use crate::table::archive::{ArchiveReader, damaged};
 use crate::table::read::{ReadOptions, Sample, TableSource};
-use crate::table::write::numpy::Archive;
+use crate::table::write::numpy::ArchiveWriter;
 use crate::table::{Column, FileStamp, Role, RowIdentity, RowMoves, Table};
 use crate::util::error::{Error, Result};
 use crate::util::files::{SourceFiles, atomic, permissions};
@@ -104,8 +104,8 @@ impl Autosave {
             Provenance { location: SourceLocation::of(source), read_options, rows: table.rows, stamp };
         let identity = self.identity.get_or_init(|| RowIdentity::of(table)).as_ref().map_err(Error::clone)?;
         atomic::replace(&self.path, &SourceFiles::private(), |out| {
-            let mut archive = Archive::new(out);
-            write_work(document, table, &mut archive)?;
+            let mut archive = ArchiveWriter::new(out);
+            write_document(document, table, &mut archive)?;
             archive.add_json(PROVENANCE_ENTRY, &provenance)?;
             write_identity(identity, table, &mut archive)?;
             archive.finish()
@@ -127,11 +127,11 @@ fn id_array_name(index: usize) -> String {
 fn write_identity(
     identity: &RowIdentity,
     table: &Table,
-    archive: &mut Archive<impl Write + Seek>,
+    archive: &mut ArchiveWriter<impl Write + Seek>,
 ) -> Result<()> {
-    archive.add(CONTENT_HASHES_ARRAY, &[table.rows], identity.content_hashes.iter().copied())?;
+    archive.add_array(CONTENT_HASHES_ARRAY, &[table.rows], identity.content_hashes.iter().copied())?;
     for (index, (_, hashes)) in identity.ids.iter().enumerate() {
-        archive.add(&id_array_name(index), &[table.rows], hashes.iter().copied())?;
+        archive.add_array(&id_array_name(index), &[table.rows], hashes.iter().copied())?;
     }
     let names = IdentityColumns {
         columns: table.columns.iter().map(|column| column.name.clone()).collect(),
@@ -141,7 +141,7 @@ fn write_identity(
     archive.add_json(IDENTITY_ENTRY, &names)
 }
 
-fn read_identity(entries: &Entries, names: IdentityColumns, rows: usize) -> Result<RowIdentity> {
+fn read_identity(entries: &ArchiveReader, names: IdentityColumns, rows: usize) -> Result<RowIdentity> {
     let hashes = |array: &str| match entries.values::<u64>(&format!("{array}.npy"))? {
         hashes if hashes.len() == rows => Ok(hashes),
         _ => Err(damaged(array, "does not hold a hash for each row")),
@@ -163,8 +163,9 @@ fn read_identity(entries: &Entries, names: IdentityColumns, rows: usize) -> Resu
 fn stand_in_table(table: &Table, names: &[String], rows: usize) -> Table {
     let by_name: HashMap<&String, &Column> =
         table.columns.iter().map(|column| (&column.name, column)).collect();
-    let column =
-        |name: &String| by_name.get(name).map_or_else(|| Column::blank(name, 0), |&column| column.clone());
+    let column = |name: &String| {
+        by_name.get(name).map_or_else(|| Column::all_missing(name, 0), |&column| column.clone())
+    };
     let columns: Vec<Column> = names.iter().map(column).collect();
     Table { rows, roles: vec![Role::Ignored; columns.len()], columns, ..table.clone() }
 }
@@ -188,7 +189,7 @@ pub struct RecoveryFile {
 
 impl RecoveryFile {
     /// Every recoverable autosave in `state_folder`.
-    pub fn all(state_folder: &Path) -> Vec<Self> {
+    pub fn find_all(state_folder: &Path) -> Vec<Self> {
         let Ok(entries) = std::fs::read_dir(state_folder.join(AUTOSAVE_FOLDER)) else { return Vec::new() };
         entries
             .flatten()
@@ -220,12 +221,12 @@ impl RecoveryFile {
     }
 
     /// Whether the autosave was made on `source`.
-    pub fn is_of(&self, source: &TableSource) -> bool {
+    pub fn has_source(&self, source: &TableSource) -> bool {
         self.provenance.location == SourceLocation::of(source)
     }
 
     /// The options that the table was read with.
-    pub fn reading(&self) -> &ReadOptions {
+    pub fn read_options(&self) -> &ReadOptions {
         &self.provenance.read_options
     }
 
@@ -240,21 +241,22 @@ impl RecoveryFile {
         // Columns are dropped after reading, where unknown names are ignored: if the source is a project that was
         // saved since the autosave, it no longer has them.
         let without_dropping = ReadOptions { drop: Vec::new(), ..read_options.clone() };
-        let table = Project::open(source, &without_dropping, monitor)?.table.without(&read_options.drop)?;
+        let table =
+            Project::open(source, &without_dropping, monitor)?.table.without_columns(&read_options.drop)?;
         let rows = self.provenance.rows;
         let has_source_changed = table.stamp != self.provenance.stamp || table.rows != rows;
         let (document, identity) = with_entries(&self.path, |entries| {
             if !entries.has(IDENTITY_ENTRY) {
                 let old = Table { rows, ..table.clone() };
-                return Ok((check_work(read_unchecked_work(entries, &old)?, &table)?, None));
+                return Ok((check_document(read_unchecked_document(entries, &old)?, &table)?, None));
             }
             let names: IdentityColumns = entries.json(IDENTITY_ENTRY)?;
             let old = stand_in_table(&table, &names.columns, rows);
-            let document = read_unchecked_work(entries, &old)?.with_columns_of(&old, &table);
-            Ok((check_work(document, &table)?, Some(read_identity(entries, names, rows)?)))
+            let document = read_unchecked_document(entries, &old)?.with_columns_of(&old, &table);
+            Ok((check_document(document, &table)?, Some(read_identity(entries, names, rows)?)))
         })?;
         let moves = match identity {
-            _ if !has_source_changed => Ok(RowMoves::none(rows)),
+            _ if !has_source_changed => Ok(RowMoves::unmoved(rows)),
             Some(identity) => identity.find_in(&table),
             None => Err(Error::Data(format!(
                 "{} has changed, so the labels could land on other rows",
@@ -273,7 +275,7 @@ impl RecoveryFile {
     }
 
     /// Locks the file and makes it this window's autosave, so that the recovered work is never without one.
-    pub fn adopt(self) -> Result<Autosave> {
+    pub fn into_autosave(self) -> Result<Autosave> {
         let lock = File::create(self.path.with_extension("lock"))
             .and_then(|lock| Ok(lock.try_lock().map(|()| lock)?));
         let lock = lock.map_err(|error| Error::write(&self.path, error))?;

@@ -5,9 +5,9 @@ use crate::table::{Role, Table};
 use crate::umap::external::{ExternalInputs, Target};
 use crate::umap::keys::StageKeys;
 use crate::umap::{Params, layout};
+use crate::util::by_address::ByAddress;
 use crate::util::error::Result;
 use crate::util::progress::Monitor;
-use crate::util::same::Same;
 
 /// Everything that a map depends on, other than the table.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,7 +24,7 @@ impl RunConfig {
     }
 
     /// A copy of these settings with other UMAP parameters.
-    pub fn with(&self, params: Params) -> Self {
+    pub fn with_params(&self, params: Params) -> Self {
         Self { params, ..self.clone() }
     }
 
@@ -33,7 +33,7 @@ impl RunConfig {
     /// A target among the features would count twice, and new rows would need it. So a feature becomes a label for as
     /// long as it is the target, unless `keep_target_as_feature`. Returns a note for the user if a feature became a
     /// label.
-    pub fn give(
+    pub fn set_external_inputs(
         &mut self,
         external: ExternalInputs,
         table: &Table,
@@ -45,7 +45,7 @@ impl RunConfig {
         }
         // Gives `None` if there is no such column with the role `from`.
         let mut change_role = |name: &str, from: Role, to: Role| {
-            let column = self.recipe.columns.get_mut(table.find(name).ok()?)?;
+            let column = self.recipe.columns.get_mut(table.column_index(name).ok()?)?;
             (column.role == from).then(|| column.role = to)
         };
         if let Some(old_target) = old_target.filter(|target| target.was_feature) {
@@ -56,12 +56,12 @@ impl RunConfig {
         }
         let target = self.external.target.as_mut()?;
         change_role(&target.name, Role::Feature, Role::Label)?;
-        *target = Same::new(Target { was_feature: true, ..Target::clone(target) });
+        *target = ByAddress::new(Target { was_feature: true, ..Target::clone(target) });
         Some(format!("\"{}\" is the target, so it is not used as a feature.", target.name))
     }
 
     /// Builds the feature matrix of `table`.
-    pub fn features(&self, table: &Table, monitor: &dyn Monitor) -> Result<Features> {
+    pub fn build_features(&self, table: &Table, monitor: &dyn Monitor) -> Result<Features> {
         Features::new(table, &self.recipe, self.keys().search.metric_input(), monitor)
     }
 
@@ -70,27 +70,27 @@ impl RunConfig {
     }
 
     /// Whether both ask for the same map. The layout has no stage key, so this compares every parameter.
-    pub fn same_map(&self, other: &Self) -> bool {
+    pub fn gives_same_map(&self, other: &Self) -> bool {
         self.params == other.params
             && self.external == other.external
             && self.recipe.same_features(&other.recipe)
     }
 
     /// Whether a map made with these settings can be continued with the `next` settings, instead of starting afresh.
-    pub fn can_flow_into(&self, next: &Self) -> bool {
+    pub fn can_continue_with(&self, next: &Self) -> bool {
         self.keys().allows_continuation(&next.keys())
             && layout::method_for(&next.params).uses_init()
             && self.recipe.same_features(&next.recipe)
     }
 
     /// Whether both measure the same distances between rows.
-    pub fn same_distances(&self, other: &Self) -> bool {
+    pub fn gives_same_distances(&self, other: &Self) -> bool {
         self.keys().search.metric() == other.keys().search.metric()
             && self.recipe.same_features(&other.recipe)
     }
 
     /// Whether both give the same graph of the data alone, before a target reshapes it.
-    pub fn same_graph(&self, other: &Self) -> bool {
+    pub fn gives_same_graph(&self, other: &Self) -> bool {
         self.keys().has_same_unsupervised_graph(&other.keys()) && self.recipe.same_features(&other.recipe)
     }
 
@@ -99,7 +99,7 @@ impl RunConfig {
         format!(
             "n_neighbors {}, min_dist {}",
             self.params.n_neighbors,
-            crate::util::text::short(self.params.min_dist)
+            crate::util::text::format_number(self.params.min_dist)
         )
     }
 }

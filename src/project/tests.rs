@@ -12,7 +12,7 @@ use crate::linalg::{Matrix, RowMap};
 use crate::table::read::{ReadOptions, TableSource};
 use crate::table::write::{Export, ExportContents};
 use crate::table::{Role, Table};
-use crate::testing::{CancelPast, open_text};
+use crate::testing::{CancelAfterFraction, open_text};
 use crate::umap::{MetricInput, Params};
 use crate::util::error::Result;
 use crate::util::progress::Warnings;
@@ -49,10 +49,10 @@ fn snapshot(table: &Table) -> TableSnapshot {
         let export = Export {
             table,
             map: &map,
-            mapped: &RowMap::All,
+            mapped_rows: &RowMap::All,
             selection: None,
             contents: ExportContents { keep_vectors: true, raw_text: false },
-            measures: &[],
+            scores: &[],
             features: &[],
         };
         let path = folder.path().join(name);
@@ -62,7 +62,7 @@ fn snapshot(table: &Table) -> TableSnapshot {
     let columns =
         table.columns.iter().map(|column| format!("{} {} {:?}", column.name, column.kind, column.summary));
     let fields = table
-        .fields_named("")
+        .fields_matching("")
         .map(|field| format!("{} {:?}", table.field_name(field), table.numbers(field).ok()));
     let cells = table.columns.iter().flat_map(|column| (0..table.rows).map(|row| column.cell(row)));
     let config = RecipeConfig::guessed(table);
@@ -103,7 +103,7 @@ fn a_table_of_any_format_comes_back_the_same_and_can_be_saved_over_its_own_file(
 fn projects_of_format_1_open_with_all_their_contents() {
     let project = open(FORMAT_1).unwrap();
     let table = project.table;
-    let document = project.work.unwrap();
+    let document = project.document.unwrap();
     let source = open("tests/fixtures/formats/cells_csr.h5ad").unwrap().table;
     let values =
         |table: &Table, name| format!("{:?}", table.numbers(table.find_field(name).unwrap()).unwrap());
@@ -116,7 +116,7 @@ fn projects_of_format_1_open_with_all_their_contents() {
 
     let subset = &document.subsets[1];
     let subset_rows = RowMap::Only([1, 2, 4, 5, 7, 8, 10, 11].into());
-    assert_eq!(document.subset, 1);
+    assert_eq!(document.shown_subset, 1);
     assert_eq!(subset.parent, Some(0));
     assert_eq!(subset.config.params.n_neighbors, 4);
     assert_eq!(subset.config.recipe.scope.rows, subset_rows);
@@ -141,8 +141,8 @@ fn projects_of_format_1_open_with_all_their_contents() {
     let view = &document.view;
     assert_eq!(labelled.field_name(view.coloured_by.unwrap()), "gene7");
     assert_eq!(labelled.field_name(view.named_by.unwrap()), "label");
-    assert!(view.look.scale.log);
-    assert_eq!(view.beside, Some(0));
+    assert!(view.point_style.colour_scale.log);
+    assert_eq!(view.compared_pin, Some(0));
     assert_eq!(view.bounds.unwrap()[0], (12.238_262, 14.735_419));
 
     let saved_matrix = open("tests/fixtures/format_1_matrix.umapscope").unwrap().table;
@@ -236,7 +236,7 @@ fn a_cancelled_save_leaves_the_old_project_and_the_source_is_never_replaced() {
     std::fs::write(&source, "a,b\n1,2\n3,5\n").unwrap();
     std::fs::copy(FORMAT_1, &path).unwrap();
     let table = open(&source).unwrap().table;
-    assert!(Project::save(&path, &table, &new_document(&table), None, &CancelPast(0.9)).is_err());
+    assert!(Project::save(&path, &table, &new_document(&table), None, &CancelAfterFraction(0.9)).is_err());
     assert!(Project::save(&source, &table, &new_document(&table), None, &Warnings::default()).is_err());
     assert_eq!(std::fs::read(&path).unwrap(), std::fs::read(FORMAT_1).unwrap());
     assert_eq!(folder.path().read_dir().unwrap().count(), 2, "a temporary file was left behind");
@@ -248,14 +248,18 @@ fn labels_are_overwritten_merged_and_dropped_when_empty() {
     let cells = |column: &LabelColumn| -> String {
         (0..4).map(|row| column.categories.name_of(row).unwrap_or("-")).collect()
     };
-    let first = LabelColumn::empty("label".into(), 4).naming(&rows([true, true, false, false]), "a");
+    let first =
+        LabelColumn::empty("label".into(), 4).with_rows_labelled(&rows([true, true, false, false]), "a");
     assert_eq!(cells(&first), "aa--");
-    let second = first.naming(&rows([false, true, true, false]), "b");
+    let second = first.with_rows_labelled(&rows([false, true, true, false]), "b");
     assert_eq!(cells(&second), "abb-");
-    assert_eq!(cells(&second.renaming("a", "b")), "bbb-");
-    assert_eq!(cells(&second.renaming("b", "c").renaming("a", "")), "-cc-");
-    assert_eq!(second.naming(&rows([true, false, false, false]), "z"), second.renaming("a", "z"));
-    let without_a = second.naming(&rows([true, false, false, false]), "");
+    assert_eq!(cells(&second.with_label_renamed("a", "b")), "bbb-");
+    assert_eq!(cells(&second.with_label_renamed("b", "c").with_label_renamed("a", "")), "-cc-");
+    assert_eq!(
+        second.with_rows_labelled(&rows([true, false, false, false]), "z"),
+        second.with_label_renamed("a", "z")
+    );
+    let without_a = second.with_rows_labelled(&rows([true, false, false, false]), "");
     assert_eq!(without_a.categories.counts, [2]);
     assert_eq!(without_a.colours, second.colours[1..]);
 }
@@ -267,12 +271,12 @@ fn removing_a_subset_removes_its_descendants_and_renumbers_the_other_parents() {
         let subset = Subset { name: name.into(), parent: Some(parent), ..document.subsets[0].clone() };
         document.subsets.push(subset);
     }
-    document.subset = 1;
-    document.remove_level();
+    document.shown_subset = 1;
+    document.remove_shown_subset();
     let remaining: Vec<_> =
         document.subsets.iter().map(|subset| (subset.name.as_str(), subset.parent)).collect();
     assert_eq!(remaining, [("All rows", None), ("b", Some(0)), ("b1", Some(1))]);
-    assert_eq!(document.subset, 0);
+    assert_eq!(document.shown_subset, 0);
 }
 
 #[test]

@@ -9,14 +9,14 @@ use crate::linalg::Matrix;
 use crate::project::{AddedTable, Model, PlacedRows};
 use crate::table::Table;
 use crate::table::read::ReadOptions;
+use crate::util::by_address::ByAddress;
 use crate::util::error::{Error, Result};
-use crate::util::same::Same;
 use crate::workflow;
 
 #[derive(Clone, PartialEq)]
 struct Key {
-    map_positions: Same<Matrix>,
-    table: Same<Table>,
+    map_positions: ByAddress<Matrix>,
+    table: ByAddress<Table>,
 }
 
 #[derive(Default)]
@@ -41,7 +41,7 @@ impl AddedRows {
 
     #[cfg(test)]
     pub(super) fn is_working(&self) -> bool {
-        self.loading.is_some() || self.placing.is_working()
+        self.loading.is_some() || self.placing.is_running()
     }
 
     /// Starts reading and placing a table, less its `dropped` columns. `take_loaded` delivers it.
@@ -54,13 +54,17 @@ impl AddedRows {
             .run()
             .map()
             .ok_or_else(|| Error::Data("there is no map yet to add rows to".into()))?;
-        let map_positions = Same::of(&map.positions);
+        let map_positions = ByAddress::from_arc(&map.positions);
         let model = Model::Map(inputs.tables.source().clone(), map);
         let gpu = inputs.context.engine.shared_gpu();
         self.loading = Some(Task::spawn(inputs.wake(), move |monitor| {
-            let table = model.read_rows(&path, &ReadOptions::default(), monitor)?.without(&dropped)?;
+            let table =
+                model.read_rows(&path, &ReadOptions::default(), monitor)?.without_columns(&dropped)?;
             let placed = workflow::place_rows(&model, &table, gpu.wait().as_ref(), monitor)?;
-            Ok(AddedTable { table: Same::new(table), placed: Some((map_positions, Same::new(placed))) })
+            Ok(AddedTable {
+                table: ByAddress::new(table),
+                placed: Some((map_positions, ByAddress::new(placed))),
+            })
         }));
         Ok(())
     }
@@ -77,27 +81,27 @@ impl AddedRows {
     /// for the caller to put in the document.
     pub(super) fn update(&mut self, inputs: &Inputs<'_>) -> Option<(usize, AddedTable)> {
         let map = inputs.runner.final_map();
-        let positions = map.as_ref().map(|map| Same::of(&map.positions));
+        let positions = map.as_ref().map(|map| ByAddress::from_arc(&map.positions));
         self.refused.retain(|(key, _)| Some(&key.map_positions) == positions.as_ref());
         let Some(map) = map else {
             self.placing = BackgroundValue::default();
             return None;
         };
-        for (index, added) in inputs.document.added.iter().enumerate() {
+        for (index, added) in inputs.document.added_tables.iter().enumerate() {
             if added.placed_on(&map.positions).is_some() || self.error_of(added).is_some() {
                 continue;
             }
-            let key = Key { map_positions: Same::of(&map.positions), table: added.table.clone() };
+            let key = Key { map_positions: ByAddress::from_arc(&map.positions), table: added.table.clone() };
             let model = Model::Map(inputs.tables.source().clone(), map.clone());
             let gpu = inputs.context.engine.shared_gpu();
-            self.placing.want(key.clone(), inputs.wake(), move |key, monitor| {
+            self.placing.request(key.clone(), inputs.wake(), move |key, monitor| {
                 workflow::place_rows(&model, &key.table, gpu.wait().as_ref(), monitor)
             });
             if let Some(error) = self.placing.error() {
                 self.refused.push((key, error.clone()));
                 continue;
             }
-            let placed = Same::of(self.placing.current()?);
+            let placed = ByAddress::from_arc(self.placing.current()?);
             return Some((index, AddedTable { table: key.table, placed: Some((key.map_positions, placed)) }));
         }
         self.placing = BackgroundValue::default();

@@ -97,7 +97,7 @@ impl Autosaver {
 
     /// Makes the file that the work was recovered from this session's autosave.
     pub(super) fn adopt(&mut self, recovery: RecoveryFile) -> Result<()> {
-        self.autosave = Some(Arc::new(recovery.adopt()?));
+        self.autosave = Some(Arc::new(recovery.into_autosave()?));
         Ok(())
     }
 

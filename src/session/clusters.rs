@@ -5,14 +5,14 @@ use crate::analysis::NeighborGraph;
 use crate::engine::BackgroundValue;
 use crate::project::{LabelColumn, MAX_LABELS};
 use crate::table::Categories;
-use crate::util::same::Same;
-use crate::util::text::grouped;
+use crate::util::by_address::ByAddress;
+use crate::util::text::format_count;
 use crate::workflow::{self, Clusters};
 
 #[derive(Default)]
 pub struct ClusterSearch {
     request: Option<ClusterRequest>,
-    clusters: BackgroundValue<(Same<NeighborGraph>, f64), Clusters>,
+    clusters: BackgroundValue<(ByAddress<NeighborGraph>, f64), Clusters>,
 }
 
 struct ClusterRequest {
@@ -48,8 +48,8 @@ impl ClusterSearch {
         let table = inputs.tables.labelled();
         if let Ok(graph) = graph {
             let rows = table.rows;
-            self.clusters.want(
-                (Same::of(graph), request.resolution),
+            self.clusters.request(
+                (ByAddress::from_arc(graph), request.resolution),
                 inputs.wake(),
                 move |(graph, resolution), monitor| workflow::cluster(graph, *resolution, rows, monitor),
             );
@@ -63,8 +63,8 @@ impl ClusterSearch {
         if *count > MAX_LABELS {
             let message = format!(
                 "Of {} clusters, the largest {} were labelled.",
-                grouped(*count),
-                grouped(MAX_LABELS)
+                format_count(*count),
+                format_count(MAX_LABELS)
             );
             inputs.context.inform(message);
         }
@@ -75,8 +75,8 @@ impl ClusterSearch {
                 && old.resolution.is_some()
                 && cover_same_rows(old, labels)
         });
-        let name =
-            replaces.map_or_else(|| table.free_name(&labels.name), |index| columns[index].name.clone());
+        let name = replaces
+            .map_or_else(|| table.unused_column_name(&labels.name), |index| columns[index].name.clone());
         let found = FoundClusters { labels: LabelColumn { name, ..labels.clone() }, replaces };
         self.cancel();
         Some(found)

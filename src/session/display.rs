@@ -48,7 +48,8 @@ impl Session {
 
     /// The selection, unless nothing was asked for. A filter that no row passes still dims the map.
     pub fn highlighted(&self) -> Option<&Arc<Selection>> {
-        Some(self.selection()).filter(|selection| selection.count() > 0 || self.document.query.narrows())
+        Some(self.selection())
+            .filter(|selection| selection.count() > 0 || self.document.query.has_search_or_condition())
     }
 
     /// The colour of each of the frame's points.
@@ -67,7 +68,7 @@ impl Session {
     pub fn markers(&self) -> Vec<AddedMarker<'_>> {
         let Some(frame) = self.frame().filter(|frame| frame.progress == 0.0) else { return Vec::new() };
         let mut markers = Vec::new();
-        for added in &self.document.added {
+        for added in &self.document.added_tables {
             let Some(placed) = added.placed_on(&frame.unprojected[0]) else { continue };
             let colours = self.derived.colours.marker_colours(added, placed);
             let own_markers = workflow::figure::markers_of(&added.table, placed, &colours, &frame.projection);

@@ -72,7 +72,7 @@ impl DisplayFrame {
     }
 
     pub fn has_depth(&self) -> bool {
-        matches!(self.projection, Projection::Solid(_))
+        matches!(self.projection, Projection::Rotated(_))
     }
 
     /// The index of the epoch that playback is nearer to.

@@ -81,7 +81,7 @@ impl Session {
             autosaver: Autosaver::new(&origin, table.stamp, context.state_folder.clone()),
             history: History::for_rows(table.rows),
             view: TransientView::default(),
-            runner: Runner::new(document.setup().clone()),
+            runner: Runner::new(document.config().clone()),
             derived: Derived::new(table.rows),
             added_rows: AddedRows::default(),
             cluster_search: ClusterSearch::default(),
@@ -169,11 +169,11 @@ impl Session {
     }
 
     pub fn params(&self) -> &Params {
-        &self.document.setup().params
+        &self.document.config().params
     }
 
     pub fn recipe(&self) -> &RecipeConfig {
-        &self.document.setup().recipe
+        &self.document.config().recipe
     }
 
     /// The table rows of the subset on show.
@@ -187,7 +187,7 @@ impl Session {
 
     /// The settings of the subset on show, as a settings file holds them.
     pub fn settings(&self) -> Settings {
-        workflow::settings_of(self.document.setup(), self.tables.source(), &self.origin.reading)
+        workflow::settings_of(self.document.config(), self.tables.source(), &self.origin.reading)
     }
 
     /// The name of the project's file, or else of the table.
@@ -203,7 +203,7 @@ impl Session {
         let mut data = Project::sources(self.table(), &self.document);
         if !is_for_project {
             let project = SourceFiles::of(self.autosaver.project_path());
-            data = data.and(&self.table().sources).and(&project);
+            data = data.merged_with(&self.table().sources).merged_with(&project);
         }
         InputFiles { data, settings: self.origin.settings_files.clone() }
     }

@@ -6,7 +6,7 @@ use super::{Context, Session};
 use crate::engine::Task;
 use crate::project::{LabelColumn, Recovered, RecoveryFile, Settings, is_project};
 use crate::table::read::{ReadOptions, TableSource};
-use crate::table::{RowMoves, StoredMap, Table};
+use crate::table::{FileCoordinates, RowMoves, Table};
 use crate::umap::external::ExternalInputs;
 use crate::util::error::Result;
 use crate::util::text::counted;
@@ -64,7 +64,7 @@ impl OpenRequest {
     }
 
     pub fn to_recover(recovery: RecoveryFile) -> Self {
-        let settings = Settings { reading: recovery.reading().clone(), ..Settings::default() };
+        let settings = Settings { reading: recovery.read_options().clone(), ..Settings::default() };
         let source = recovery.source();
         Self { recovery: Some(recovery), ..Self::new(source, settings) }
     }
@@ -93,7 +93,7 @@ impl OpenRequest {
         let previous = shown.filter(|shown| self.keeps_columns || shown.is_reread_by(self)).map(|shown| {
             PreviousReading {
                 table: shown.tables.source().clone(),
-                config: shown.document.setup().clone(),
+                config: shown.document.config().clone(),
                 keeps_columns: self.keeps_columns,
                 has_same_rows: shown.is_reread_by(self),
             }
@@ -145,8 +145,8 @@ impl Session {
         for problem in problems {
             context.report_error(problem);
         }
-        let asks_for_a_run = document.setup().external != ExternalInputs::default();
-        let stored_axes = StoredMap::find(&table).filter(|_| !is_project && !asks_for_a_run);
+        let asks_for_a_run = document.config().external != ExternalInputs::default();
+        let stored_axes = FileCoordinates::find(&table).filter(|_| !is_project && !asks_for_a_run);
         let mut session = Self::new(origin, table, document, context.clone());
         match stored_axes {
             Some(axes) => session.runner.read_coordinates(axes, &session.document, &session.tables, context),
@@ -180,7 +180,7 @@ impl Session {
 
     fn take_labels_of(&mut self, old: &Self, moves: &RowMoves) {
         for column in &old.document.with_rows_moved(moves).labels {
-            let name = self.table().free_name(&column.name);
+            let name = self.table().unused_column_name(&column.name);
             self.put_labels(None, LabelColumn { name, ..LabelColumn::clone(column) });
             self.autosaver.note_edit();
         }

@@ -48,7 +48,7 @@ impl Projector {
             return cached.clone();
         }
         let projection = Projection::new(&self.camera, unprojected);
-        let positions = projection.flattened(unprojected);
+        let positions = projection.project_map(unprojected);
         let epoch = ProjectedEpoch {
             unprojected: unprojected.clone(),
             projection,

@@ -88,7 +88,7 @@ impl Run {
     pub(super) fn stored(map: Map) -> Self {
         let idle = Self::idle(map.config.clone());
         Self {
-            timeline: Arc::new(Mutex::new(Timeline::still(map.positions.clone()))),
+            timeline: Arc::new(Mutex::new(Timeline::single_frame(map.positions.clone()))),
             rows: map.rows.clone(),
             notes: map.notes.clone(),
             status: RunStatus::Stored(map),
@@ -164,7 +164,7 @@ impl Run {
         }
         let recipe = Some(self.features.as_ref()?.recipe.clone());
         let timeline = self.timeline.lock();
-        let [frame, _] = timeline.around(epoch)?;
+        let [frame, _] = timeline.frames_around(epoch)?;
         let origin = if frame.epoch < timeline.epochs {
             MapOrigin::Unfinished
         } else if self.is_continued {
@@ -215,7 +215,7 @@ impl Run {
         }
         let is_playing = self.is_playing();
         let timeline = self.timeline.lock();
-        let [earlier, later] = timeline.around(self.playhead)?;
+        let [earlier, later] = timeline.frames_around(self.playhead)?;
         let progress = if later.epoch > earlier.epoch {
             (self.playhead - earlier.epoch as f32) / (later.epoch - earlier.epoch) as f32
         } else {

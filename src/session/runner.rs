@@ -9,7 +9,7 @@ use super::{Context, DisplayFrame, PlaybackCommand, Tables};
 use crate::engine::{RunEvent, RunRequest, Task};
 use crate::figure::Camera;
 use crate::project::{Document, Map, MapOrigin, RunConfig};
-use crate::table::{Field, StoredMap, Table};
+use crate::table::{Field, FileCoordinates, Table};
 use crate::umap::Continuation;
 use crate::umap::external::ExternalInputs;
 use crate::util::error::Result;
@@ -107,7 +107,7 @@ impl Runner {
         if let Some(map) = self.run.map() {
             subset.map = Some(map);
         }
-        subset.is_due = self.is_retune_pending || self.run.is_working();
+        subset.needs_run = self.is_retune_pending || self.run.is_working();
     }
 
     pub(super) fn handle_event(&mut self, event: RunEvent, document: &mut Document) {
@@ -143,15 +143,15 @@ impl Runner {
         let is_restarting = self.run.map().is_none() && !self.run.is_continued;
         if is_restarting
             || matches!(map.origin, MapOrigin::File(_))
-            || !map.config.can_flow_into(document.setup())
+            || !map.config.can_continue_with(document.config())
         {
             return None;
         }
         let frame = self.run.frame().or(self.frame.clone())?;
         Some(Continuation {
-            between: frame.unprojected,
-            progress: frame.progress,
-            heat: frame.learning_rate_share,
+            frames: frame.unprojected,
+            blend: frame.progress,
+            learning_rate_share: frame.learning_rate_share,
         })
     }
 
@@ -162,7 +162,7 @@ impl Runner {
         tables: &Tables,
         context: &Context,
     ) {
-        let config = document.setup().clone();
+        let config = document.config().clone();
         let timeline = Arc::default();
         let mut request = reusable_request(tables.source(), &config);
         request.timeline = Some(Arc::clone(&timeline));
@@ -189,10 +189,10 @@ impl Runner {
         self.config_task = None;
         let subset = document.shown();
         let is_current =
-            |map: &Map| map.config.same_map(&subset.config) || matches!(map.origin, MapOrigin::File(_));
-        let needs_run = subset.is_due || !subset.map.as_ref().is_some_and(is_current);
+            |map: &Map| map.config.gives_same_map(&subset.config) || matches!(map.origin, MapOrigin::File(_));
+        let needs_run = subset.needs_run || !subset.map.as_ref().is_some_and(is_current);
         self.replace_run(subset.map.clone().map_or_else(|| Run::idle(subset.config.clone()), Run::stored));
-        self.show(self.run.frame(), &document.view.sight);
+        self.show(self.run.frame(), &document.view.camera);
         if needs_run {
             self.start(None, document, tables, context);
         }
@@ -208,10 +208,11 @@ impl Runner {
     ) {
         self.stop(context);
         let table = tables.source().clone();
-        let config = document.setup().clone();
+        let config = document.config().clone();
         let origin = MapOrigin::File(axes.map(|axis| table.field_name(axis)).join(" and "));
         self.coordinates_task = Some(Task::spawn(&context.wake, move |_| {
-            let StoredMap { positions, rows } = StoredMap::read(&table, axes, &config.recipe.scope.rows)?;
+            let FileCoordinates { positions, rows } =
+                FileCoordinates::read(&table, axes, &config.recipe.scope.rows)?;
             Ok(Map::new(config, origin, Arc::new(positions), rows))
         }));
     }

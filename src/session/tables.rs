@@ -5,18 +5,18 @@ use std::sync::Arc;
 use crate::analysis::reliability::PointScore;
 use crate::project::{Document, LabelColumn};
 use crate::table::{Column, ColumnId, Field, Table};
+use crate::util::by_address::ByAddress;
 use crate::util::choice::Choice;
-use crate::util::same::Same;
 
 /// For each `PointScore`, its column if that is up to date.
-pub type ScoreColumns = [Option<Same<Column>>; PointScore::ALL.len()];
+pub type ScoreColumns = [Option<ByAddress<Column>>; PointScore::ALL.len()];
 
 pub struct Tables {
     source: Arc<Table>,
     labelled: Arc<Table>,
     scored: Arc<Table>,
     /// The label columns and the scores that the joins were made with.
-    labels: Vec<Same<LabelColumn>>,
+    labels: Vec<ByAddress<LabelColumn>>,
     scores: ScoreColumns,
     /// A column without values for each score. It stands in for a score that is not up to date, so that none is shown
     /// against another map.
@@ -28,11 +28,11 @@ impl Tables {
         let mut tables = Self {
             labelled: Arc::new(document.labelled(&source)),
             scored: source.clone(),
-            labels: document.labels.iter().map(Same::of).collect(),
+            labels: document.labels.iter().map(ByAddress::from_arc).collect(),
             scores: ScoreColumns::default(),
             blank_scores: PointScore::ALL
                 .iter()
-                .map(|score| Column::blank(score.name(), source.rows))
+                .map(|score| Column::all_missing(score.name(), source.rows))
                 .collect(),
             source,
         };
@@ -41,7 +41,7 @@ impl Tables {
     }
 
     pub(super) fn update(&mut self, document: &Document, scores: ScoreColumns) {
-        let labels: Vec<_> = document.labels.iter().map(Same::of).collect();
+        let labels: Vec<_> = document.labels.iter().map(ByAddress::from_arc).collect();
         if labels == self.labels && scores == self.scores {
             return;
         }
@@ -58,7 +58,7 @@ impl Tables {
             PointScore::ALL.iter().zip(&self.scores).zip(&self.blank_scores).map(
                 |((score, column), blank)| (score.column_id(), column.as_deref().unwrap_or(blank).clone()),
             );
-        self.scored = Arc::new(self.labelled.with_more(columns));
+        self.scored = Arc::new(self.labelled.with_extra_columns(columns));
     }
 
     /// The table as it was read. Features are made from this one.

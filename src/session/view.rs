@@ -35,10 +35,10 @@ impl Session {
         match command {
             ViewCommand::ColourBy(field) => self.colour_by(field),
             ViewCommand::NameBy(field) => self.document.view.named_by = field,
-            ViewCommand::SetPointStyle(style) => self.document.view.look = style,
-            ViewCommand::SetCamera(camera) => self.document.view.sight = camera,
-            ViewCommand::ShowTears(is_shown) => self.document.view.tears = is_shown,
-            ViewCommand::ShowBeside(pin) => self.document.view.beside = pin,
+            ViewCommand::SetPointStyle(style) => self.document.view.point_style = style,
+            ViewCommand::SetCamera(camera) => self.document.view.camera = camera,
+            ViewCommand::ShowTears(is_shown) => self.document.view.shows_tears = is_shown,
+            ViewCommand::ShowBeside(pin) => self.document.view.compared_pin = pin,
             ViewCommand::FocusRow(row) => self.view.focused_row = row,
             ViewCommand::SetLensRow(row) => self.view.lens_row = row,
             ViewCommand::ShowChecks(is_shown) => self.view.shows_checks = is_shown,
@@ -62,13 +62,13 @@ impl Session {
 
     /// Moves playback on by this much time, and tells whether another frame should follow at once.
     pub fn advance(&mut self, seconds: f32) -> bool {
-        self.runner.advance(seconds, &self.document.view.sight)
+        self.runner.advance(seconds, &self.document.view.camera)
     }
 
     /// A label column also has its names written on the map. They stay when the colours move on to another field.
     pub(super) fn colour_by(&mut self, field: Option<Field>) {
         self.document.view.coloured_by = field;
-        if field.is_some_and(|field| self.document.label_place(field).is_some()) {
+        if field.is_some_and(|field| self.document.label_index(field).is_some()) {
             self.document.view.named_by = field;
         }
     }

@@ -8,92 +8,96 @@ use super::summary::Extent;
 use crate::linalg::{Matrix, prefetch, transposed};
 use crate::util::capacity;
 use crate::util::error::{Error, Result};
-use crate::util::text::grouped;
+use crate::util::text::format_count;
 
 /// A row-major matrix of f32 or f64. NaN marks a missing value. Clones share their values.
 #[derive(Clone)]
-pub enum Block {
+pub enum NumericBlock {
     /// UMAP uses this matrix without a copy when the recipe leaves the values unchanged.
-    Single(Arc<Matrix>),
+    F32(Arc<Matrix>),
     /// For sources that f32 would round: the recipe removes large offsets before it casts.
-    Double { width: usize, values: Arc<Vec<f64>> },
+    F64 { width: usize, values: Arc<Vec<f64>> },
 }
 
 /// Collects the values of a `NumericBlock`.
-pub enum BlockValues {
-    Single(Vec<f32>),
-    Double(Vec<f64>),
+pub enum NumericBlockBuilder {
+    F32(Vec<f32>),
+    F64(Vec<f64>),
 }
 
-impl BlockValues {
+impl NumericBlockBuilder {
     /// Reserves memory for `rows` x `width` values. If they do not fit, the error gives their size.
-    pub fn with_room(rows: usize, width: usize, is_f64: bool) -> Result<Self> {
+    pub fn with_capacity(rows: usize, width: usize, is_f64: bool) -> Result<Self> {
         capacity::check_table(rows, width, if is_f64 { 8 } else { 4 })?;
-        Ok(if is_f64 { Self::Double(room(rows, width)?) } else { Self::Single(room(rows, width)?) })
+        Ok(if is_f64 {
+            Self::F64(reserve_matrix(rows, width)?)
+        } else {
+            Self::F32(reserve_matrix(rows, width)?)
+        })
     }
 
     pub fn extend(&mut self, more: impl IntoIterator<Item = f64>) {
         match self {
-            Self::Single(values) => values.extend(more.into_iter().map(|value| value as f32)),
-            Self::Double(values) => values.extend(more),
+            Self::F32(values) => values.extend(more.into_iter().map(|value| value as f32)),
+            Self::F64(values) => values.extend(more),
         }
     }
 
     /// Finishes a block whose values were added in row-major order.
-    pub fn into_block(self, width: usize) -> Block {
+    pub fn into_block(self, width: usize) -> NumericBlock {
         match self {
-            Self::Single(values) => Block::Single(Arc::new(Matrix::from_values(width, values))),
-            Self::Double(values) => Block::Double { width, values: Arc::new(values) },
+            Self::F32(values) => NumericBlock::F32(Arc::new(Matrix::from_values(width, values))),
+            Self::F64(values) => NumericBlock::F64 { width, values: Arc::new(values) },
         }
     }
 
     /// Finishes a block whose values were added in column-major order.
-    pub fn into_transposed_block(self, width: usize) -> Block {
+    pub fn into_transposed_block(self, width: usize) -> NumericBlock {
         match self {
-            Self::Single(values) => Self::Single(transposed(&values, width)),
-            Self::Double(values) => Self::Double(transposed(&values, width)),
+            Self::F32(values) => Self::F32(transposed(&values, width)),
+            Self::F64(values) => Self::F64(transposed(&values, width)),
         }
         .into_block(width)
     }
 }
 
 /// An empty vector with capacity for `rows` x `width` values. Fails, rather than aborts, if memory is short.
-pub fn room<T>(rows: usize, width: usize) -> Result<Vec<T>> {
-    let description = || format!("a matrix of {} x {}", grouped(rows), grouped(width));
+pub fn reserve_matrix<T>(rows: usize, width: usize) -> Result<Vec<T>> {
+    let description = || format!("a matrix of {} x {}", format_count(rows), format_count(width));
     let bytes = rows as f64 * width as f64 * size_of::<T>() as f64;
-    capacity::check(bytes, description)?;
+    capacity::check_memory(bytes, description)?;
     let mut values = Vec::new();
     if rows.checked_mul(width).is_none_or(|count| values.try_reserve_exact(count).is_err()) {
         return Err(Error::Data(format!(
             "{} needs {} of memory, which the system refused",
             description(),
-            capacity::size(bytes)
+            capacity::format_bytes(bytes)
         )));
     }
     crate::util::huge_pages::prefer_huge(&mut values);
     Ok(values)
 }
 
-impl Block {
+impl NumericBlock {
     pub fn width(&self) -> usize {
         match self {
-            Self::Single(matrix) => matrix.columns(),
-            Self::Double { width, .. } => *width,
+            Self::F32(matrix) => matrix.columns(),
+            Self::F64 { width, .. } => *width,
         }
     }
 
     pub fn rows(&self) -> usize {
         match self {
-            Self::Single(matrix) => matrix.rows(),
-            Self::Double { width, values } => values.len() / width,
+            Self::F32(matrix) => matrix.rows(),
+            Self::F64 { width, values } => values.len() / width,
         }
     }
 
     #[inline]
     pub fn get(&self, row: usize, component: usize) -> f64 {
         match self {
-            Self::Single(matrix) => matrix.values()[row * matrix.columns() + component].into(),
-            Self::Double { width, values } => values[row * width + component],
+            Self::F32(matrix) => matrix.values()[row * matrix.columns() + component].into(),
+            Self::F64 { width, values } => values[row * width + component],
         }
     }
 
@@ -113,8 +117,8 @@ impl Block {
             out
         }
         match self {
-            Self::Single(matrix) => strided(matrix.values(), matrix.columns(), component),
-            Self::Double { width, values } => strided(values, *width, component),
+            Self::F32(matrix) => strided(matrix.values(), matrix.columns(), component),
+            Self::F64 { width, values } => strided(values, *width, component),
         }
     }
 
@@ -129,8 +133,8 @@ impl Block {
                 .reduce(|| vec![Extent::EMPTY; width], merge)
         }
         match self {
-            Self::Single(matrix) => in_chunks(matrix.values(), matrix.columns()),
-            Self::Double { width, values } => in_chunks(values, *width),
+            Self::F32(matrix) => in_chunks(matrix.values(), matrix.columns()),
+            Self::F64 { width, values } => in_chunks(values, *width),
         }
     }
 }

@@ -1,8 +1,8 @@
 //! Removes columns so that none of their values can reach an output.
 
 use super::Column;
-use super::block::{Block, BlockValues};
-use super::column::Data;
+use super::block::{NumericBlock, NumericBlockBuilder};
+use super::column::ColumnData;
 use crate::util::error::{Error, Result};
 
 /// Removes the columns called `names`, and the notes about them, which may quote cells. Unknown names are ignored.
@@ -18,7 +18,7 @@ pub(super) fn remove_columns(
     if columns.iter().any(is_dropped) {
         notes.retain(|note| !subject_of(note, columns).is_some_and(is_dropped));
     }
-    let cuts_matrix = columns.iter().any(|column| column.is_bare() && is_dropped(column));
+    let cuts_matrix = columns.iter().any(|column| column.is_in_bare_matrix() && is_dropped(column));
     columns.retain(|column| !is_dropped(column));
     if cuts_matrix { rebuild_bare_matrix(columns) } else { Ok(()) }
 }
@@ -37,12 +37,13 @@ fn subject_of<'a>(note: &str, columns: &'a [Column]) -> Option<&'a Column> {
 fn rebuild_bare_matrix(columns: &mut [Column]) -> Result<()> {
     let mut kept = Vec::new();
     for column in columns {
-        if let Data::Component(block, component) = &mut column.data {
+        if let ColumnData::BareMatrixColumn(block, component) = &mut column.data {
             kept.push((block, component));
         }
     }
-    let Some(old) = kept.first().map(|(block, _)| Block::clone(block)) else { return Ok(()) };
-    let mut values = BlockValues::with_room(old.rows(), kept.len(), matches!(old, Block::Double { .. }))?;
+    let Some(old) = kept.first().map(|(block, _)| NumericBlock::clone(block)) else { return Ok(()) };
+    let mut values =
+        NumericBlockBuilder::with_capacity(old.rows(), kept.len(), matches!(old, NumericBlock::F64 { .. }))?;
     for row in 0..old.rows() {
         values.extend(kept.iter().map(|(_, component)| old.get(row, **component)));
     }

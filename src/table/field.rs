@@ -75,10 +75,13 @@ impl Table {
 
     /// The field called `name`: a column, or a component of a vector column, such as a gene.
     pub fn find_field(&self, name: &str) -> Result<Field> {
-        if let Some(field) = self.fields_named(name).find(|&field| self.field_name(field) == name) {
+        if let Some(field) = self.fields_matching(name).find(|&field| self.field_name(field) == name) {
             return Ok(field);
         }
-        Err(Error::Data(format!("\"{}\" does not hold one value a row", self.columns[self.find(name)?].name)))
+        Err(Error::Data(format!(
+            "\"{}\" does not hold one value a row",
+            self.columns[self.column_index(name)?].name
+        )))
     }
 
     /// The name under which the user sees `field`.
@@ -93,7 +96,7 @@ impl Table {
     }
 
     /// Every field whose name contains `search`, ignoring case. Whole columns come before components.
-    pub fn fields_named<'a>(&'a self, search: &str) -> impl Iterator<Item = Field> + 'a {
+    pub fn fields_matching<'a>(&'a self, search: &str) -> impl Iterator<Item = Field> + 'a {
         let columns = || self.columns.iter().enumerate().map(|(index, column)| (self.id_at(index), column));
         let whole = columns()
             .filter(|(_, column)| !matches!(column.kind, ColumnKind::Vector | ColumnKind::Other))

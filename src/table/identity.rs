@@ -9,10 +9,10 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::column::Data;
+use super::column::ColumnData;
 use super::{Column, ColumnKind, Role, Table};
 use crate::util::error::{Error, Result};
-use crate::util::text::{counted, grouped};
+use crate::util::text::{counted, format_count};
 
 /// Hashes by which a table's rows can be recognised in a later version of its file.
 ///
@@ -40,7 +40,7 @@ pub struct RowMoves {
 
 impl RowMoves {
     /// The moves of a table in which every row stayed where it was.
-    pub fn none(rows: usize) -> Self {
+    pub fn unmoved(rows: usize) -> Self {
         Self { new_rows: (0..rows as u32).map(Some).collect(), new_row_count: rows, is_same_data: true }
     }
 
@@ -68,7 +68,7 @@ impl RowIdentity {
         let mut hashed_columns = Vec::new();
         let mut has_features_on_disk = false;
         for (column, &role) in table.columns.iter().zip(&table.roles) {
-            if matches!(column.data, Data::OnDisk(_)) {
+            if matches!(column.data, ColumnData::OnDisk(_)) {
                 has_features_on_disk |= role == Role::Feature;
             } else if role == Role::Id
                 && let Some(hashes) = id_hashes(column, table.rows)
@@ -115,7 +115,7 @@ impl RowIdentity {
                 Some(name) => format!("it has no column \"{name}\" any more, and no id to know its rows by"),
                 None => format!(
                     "only {} of the {} that the work was on can be recognised in it",
-                    grouped(found),
+                    format_count(found),
                     counted(self.content_hashes.len(), "row")
                 ),
             };
@@ -204,7 +204,7 @@ fn cell_hashes(column: &Column, rows: usize) -> Result<Vec<u64>> {
     let seed = xxh3_64(column.name.as_bytes());
     let text_hash = |text: &str| xxh3_64_with_seed(text.as_bytes(), seed);
     Ok(match (&column.data, column.kind) {
-        (Data::Vectors { block, .. }, _) => {
+        (ColumnData::Vectors { block, .. }, _) => {
             (0..rows).into_par_iter().map(|row| block.row(row).fold(seed, number_hash)).collect()
         }
         (_, ColumnKind::Number | ColumnKind::Boolean | ColumnKind::Date) => {

@@ -14,12 +14,12 @@ pub mod column;
 mod dropping;
 pub mod external_inputs;
 mod field;
+mod file_coordinates;
 mod identity;
 mod on_disk;
 mod original;
 pub mod read;
 pub mod roles;
-mod stored_map;
 pub mod summary;
 mod watched_file;
 pub mod write;
@@ -27,9 +27,9 @@ pub mod write;
 pub use self::categories::Categories;
 pub use self::column::{Column, ColumnKind, Numbers};
 pub use self::field::{ColumnId, Field};
+pub use self::file_coordinates::FileCoordinates;
 pub use self::identity::{RowIdentity, RowMoves};
 pub use self::roles::Role;
-pub use self::stored_map::StoredMap;
 pub use self::watched_file::FileStamp;
 use crate::util::error::{Error, Result};
 use crate::util::files::SourceFiles;
@@ -52,7 +52,7 @@ pub struct Table {
     pub roles: Vec<Role>,
     /// The options that the file was read with, guessed or set by the user. An option that does not apply to the
     /// file's format is `None`.
-    pub reading: read::ReadOptions,
+    pub read_options: read::ReadOptions,
     /// The names of the file's sheets if it is a workbook, or of its arrays if it is an .npz.
     pub sheets: Vec<String>,
     /// Sentences for the user about every guess made, and every value changed, while reading.
@@ -61,12 +61,12 @@ pub struct Table {
 
 impl Table {
     /// The index of the column called `name`. The error lists the names that exist.
-    pub fn find(&self, name: &str) -> Result<usize> {
+    pub fn column_index(&self, name: &str) -> Result<usize> {
         find_column(&self.columns, name, &self.name)
     }
 
     /// A copy of the table with label or score columns appended, each in the role of a label.
-    pub fn with_more(&self, columns: impl IntoIterator<Item = (ColumnId, Column)>) -> Self {
+    pub fn with_extra_columns(&self, columns: impl IntoIterator<Item = (ColumnId, Column)>) -> Self {
         let mut table = self.clone();
         for (id, column) in columns {
             table.extra_ids.push(id);
@@ -83,7 +83,7 @@ impl Table {
     }
 
     /// A sentence for the user that names the columns which can no longer be read, if there are any.
-    pub fn loss_note(&self) -> Option<String> {
+    pub fn unreadable_columns_note(&self) -> Option<String> {
         let names = self.unreadable_columns();
         (!names.is_empty()).then(|| {
             format!("{} changed while it was open, so these could not be kept: {}.", self.name, listed(names))
@@ -92,13 +92,13 @@ impl Table {
 
     /// The part of the table that can still be saved, with a note that names the lost columns.
     pub fn without_unreadable_columns(&self) -> Result<Self> {
-        let mut table = self.without(&self.unreadable_columns())?;
-        table.notes.extend(self.loss_note());
+        let mut table = self.without_columns(&self.unreadable_columns())?;
+        table.notes.extend(self.unreadable_columns_note());
         Ok(table)
     }
 
     /// A copy of the table without the columns called `names`. Unknown names are ignored.
-    pub fn without(&self, names: &[String]) -> Result<Self> {
+    pub fn without_columns(&self, names: &[String]) -> Result<Self> {
         let mut table = self.clone();
         let kept = self.columns.iter().zip(&self.roles).filter(|(column, _)| !names.contains(&column.name));
         table.roles = kept.map(|(_, &role)| role).collect();
@@ -107,18 +107,18 @@ impl Table {
     }
 
     /// The number of columns in the table's bare matrix, if it has one.
-    pub fn bare_width(&self) -> Option<usize> {
-        let width = self.columns.iter().filter(|column| column.is_bare()).count();
+    pub fn bare_matrix_width(&self) -> Option<usize> {
+        let width = self.columns.iter().filter(|column| column.is_in_bare_matrix()).count();
         (width > 0).then_some(width)
     }
 
     /// A name for a new column: `wanted`, with a suffix such as `_2` if that name is taken.
-    pub fn free_name(&self, wanted: &str) -> String {
-        read::free_name(wanted, &self.columns.iter().map(|column| column.name.clone()).collect())
+    pub fn unused_column_name(&self, wanted: &str) -> String {
+        read::unique_name(wanted, &self.columns.iter().map(|column| column.name.clone()).collect())
     }
 
     /// The column that colours a new map: the one whose name or kind most suggests a class label.
-    pub fn evident_label(&self) -> Option<usize> {
+    pub fn default_colour_column(&self) -> Option<usize> {
         roles::default_colour_column(&self.columns, &self.roles)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::block::{Block, BlockValues, room};
+use super::block::{NumericBlock, NumericBlockBuilder, reserve_matrix};
 use super::watched_file::WatchedFile;
 use crate::util::error::{Result, catch_panic};
 use crate::util::progress::{Monitor, Stage};
@@ -14,9 +14,9 @@ use crate::util::progress::{Monitor, Stage};
 const BATCH_VALUES: usize = if cfg!(test) { 64 } else { 1 << 25 };
 
 /// Receives the fraction of a read that is done. Returning an error cancels the read.
-pub type Progress<'a> = &'a dyn Fn(f32) -> Result<()>;
+pub type ReadProgress<'a> = &'a dyn Fn(f32) -> Result<()>;
 /// Receives the entries of a matrix a chunk at a time, as (row, column, value).
-pub type Visit<'a> = &'a mut dyn FnMut(&[(u32, u32, f64)]) -> Result<()>;
+pub type EntryVisitor<'a> = &'a mut dyn FnMut(&[(u32, u32, f64)]) -> Result<()>;
 
 /// Reads a matrix from a file. Each file format that supports on-disk matrices has an implementation.
 pub trait MatrixReader: Send + Sync {
@@ -26,19 +26,20 @@ pub trait MatrixReader: Send + Sync {
     /// How many values the file stores, which for a sparse matrix excludes the implicit zeros.
     fn stored_values(&self) -> usize;
     /// Whether the matrix is loaded as f64 rather than f32.
-    fn is_double(&self) -> bool;
+    fn is_f64(&self) -> bool;
     /// Passes every nonzero entry of `columns` to `visit`. Entries with the same row and column add up.
-    fn visit(&self, columns: Range<usize>, progress: Progress<'_>, visit: Visit<'_>) -> Result<()>;
+    fn visit(&self, columns: Range<usize>, progress: ReadProgress<'_>, visit: EntryVisitor<'_>)
+    -> Result<()>;
 }
 
 /// A matrix that is read on demand. Reading fails once its file has changed, unless a saved project has a copy.
-pub struct OnDisk {
+pub struct OnDiskMatrix {
     original: Arc<dyn MatrixReader>,
     /// The copy in the project that was last saved, which is read instead if the original's file changes.
     saved_copy: Mutex<Option<Arc<dyn MatrixReader>>>,
 }
 
-impl OnDisk {
+impl OnDiskMatrix {
     pub fn new(reader: impl MatrixReader + 'static) -> Self {
         Self { original: Arc::new(reader), saved_copy: Mutex::new(None) }
     }
@@ -65,17 +66,22 @@ impl OnDisk {
         self.shape()[1]
     }
 
-    pub fn is_double(&self) -> bool {
-        self.original.is_double()
+    pub fn is_f64(&self) -> bool {
+        self.original.is_f64()
     }
 
     /// The bytes of memory that `load` needs.
     pub fn dense_bytes(&self) -> f64 {
-        self.shape()[0] as f64 * self.width() as f64 * if self.is_double() { 8.0 } else { 4.0 }
+        self.shape()[0] as f64 * self.width() as f64 * if self.is_f64() { 8.0 } else { 4.0 }
     }
 
     /// Passes every nonzero entry of `columns` to `visit`, but none that was read after the file changed.
-    pub fn visit(&self, columns: Range<usize>, progress: Progress<'_>, visit: Visit<'_>) -> Result<()> {
+    pub fn visit(
+        &self,
+        columns: Range<usize>,
+        progress: ReadProgress<'_>,
+        visit: EntryVisitor<'_>,
+    ) -> Result<()> {
         let reader = self.reader();
         reader.file().check()?;
         let result = catch_panic(|| {
@@ -128,24 +134,24 @@ impl OnDisk {
     }
 
     /// Reads the whole matrix into memory as a dense block.
-    pub fn load(&self, monitor: &dyn Monitor) -> Result<Block> {
-        let values = if self.is_double() {
-            BlockValues::Double(read_dense(self, |value| value, monitor)?)
+    pub fn load(&self, monitor: &dyn Monitor) -> Result<NumericBlock> {
+        let values = if self.is_f64() {
+            NumericBlockBuilder::F64(read_dense(self, |value| value, monitor)?)
         } else {
-            BlockValues::Single(read_dense(self, |value| value as f32, monitor)?)
+            NumericBlockBuilder::F32(read_dense(self, |value| value as f32, monitor)?)
         };
         Ok(values.into_block(self.width()))
     }
 }
 
 fn read_dense<T: Copy + Default + std::ops::AddAssign>(
-    vectors: &OnDisk,
+    vectors: &OnDiskMatrix,
     cast: impl Fn(f64) -> T,
     monitor: &dyn Monitor,
 ) -> Result<Vec<T>> {
     let [rows, width] = vectors.shape();
     crate::util::capacity::check_table(rows, width, size_of::<T>())?;
-    let mut values = room(rows, width)?;
+    let mut values = reserve_matrix(rows, width)?;
     values.resize(rows * width, T::default());
     vectors.visit(0..width, &|done| monitor.progress(Stage::Load, done), &mut |entries| {
         for &(row, column, value) in entries {

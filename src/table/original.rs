@@ -6,24 +6,24 @@ use std::sync::Arc;
 use polars::prelude::Series;
 
 use super::Column;
-use super::read::Body;
+use super::read::DelimitedBody;
 use crate::util::error::Result;
 use crate::util::progress::Monitor;
 
 /// Where a column's original cells can be found.
 #[derive(Clone)]
-pub(super) enum Original {
+pub(super) enum OriginalCells {
     /// The cells themselves: text, or integers that are too long for a float.
-    Cells(Series),
+    InMemory(Series),
     /// The column at this index in a delimited file. The file's text is split again when the cells are needed,
     /// because separate cells would take more memory and most numeric columns never need them.
-    InText(Arc<Body>, usize),
+    InFileText(Arc<DelimitedBody>, usize),
 }
 
-impl Original {
+impl OriginalCells {
     /// Whether the cells are text, which only spells the values that the column holds in another way.
     pub fn is_spelling(&self) -> bool {
-        !matches!(self, Self::Cells(cells) if !cells.dtype().is_string())
+        !matches!(self, Self::InMemory(cells) if !cells.dtype().is_string())
     }
 }
 
@@ -46,8 +46,8 @@ pub(super) fn original_cells(
             continue;
         }
         match original {
-            Original::Cells(cells) => originals[index] = Some(cells.clone()),
-            Original::InText(body, file_index) => {
+            OriginalCells::InMemory(cells) => originals[index] = Some(cells.clone()),
+            OriginalCells::InFileText(body, file_index) => {
                 let request = match requests.iter().position(|request| Arc::ptr_eq(request.body, body)) {
                     Some(existing) => &mut requests[existing],
                     None => requests.push_mut(TextRequest {
@@ -71,7 +71,7 @@ pub(super) fn original_cells(
 
 /// The columns to split out of one delimited file, by their index in the file and in the table.
 struct TextRequest<'a> {
-    body: &'a Arc<Body>,
+    body: &'a Arc<DelimitedBody>,
     file_indices: Vec<usize>,
     table_indices: Vec<usize>,
 }

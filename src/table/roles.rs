@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
 use super::column::{Column, ColumnKind};
-use super::stored_map::is_coordinate;
+use super::file_coordinates::is_coordinate;
 use crate::util::text::listed;
 
 /// What a column is used for.
@@ -81,10 +81,10 @@ pub(super) fn guess(columns: &[Column], rows: usize, notes: &mut Vec<String>) ->
 
     // If the table has a bare matrix or vectors, they are the features, and the other columns describe the rows.
     let vector = main_vector(columns);
-    let has_bare_matrix = columns.iter().any(Column::is_bare);
+    let has_bare_matrix = columns.iter().any(Column::is_in_bare_matrix);
     if vector.is_some() || has_bare_matrix {
         for (index, (role, column)) in roles.iter_mut().zip(columns).enumerate() {
-            if column.is_bare() || (Some(index) == vector && !has_bare_matrix) {
+            if column.is_in_bare_matrix() || (Some(index) == vector && !has_bare_matrix) {
                 *role = Role::Feature;
             } else if *role == Role::Feature {
                 *role = Role::Label;
@@ -119,7 +119,7 @@ pub(super) fn earlier_score_columns(columns: &[Column]) -> Vec<usize> {
     let after_map = columns.iter().position(is_coordinate).unwrap_or(columns.len());
     let is_score = |column: &Column| {
         let name = column.name.split_once("_previous").map_or(column.name.as_str(), |(name, _)| name);
-        SCORE_NAMES.contains(&name) && !column.is_label()
+        SCORE_NAMES.contains(&name) && !column.is_user_label()
     };
     (after_map..columns.len()).filter(|&index| is_score(&columns[index])).collect()
 }
@@ -173,7 +173,7 @@ fn is_named_as_id(column: &Column) -> bool {
 }
 
 /// Whether the column's name suggests an id or a label.
-pub fn describes_rows(column: &Column) -> bool {
+pub fn is_named_as_id_or_label(column: &Column) -> bool {
     is_named_as_id(column) || label_rank(column).is_some()
 }
 

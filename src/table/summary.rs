@@ -70,13 +70,13 @@ pub struct ColumnSummary {
     /// The number of distinct values of a text or category column, and 0 for other kinds.
     pub distinct: usize,
     /// A histogram of a sample of numbers, or the counts of the commonest values.
-    pub bars: Vec<u32>,
+    pub histogram: Vec<u32>,
 }
 
 impl ColumnSummary {
     /// A summary that records nothing but the number of missing values.
     pub fn only_missing(missing: usize) -> Self {
-        Self { extent: Extent { missing, ..Extent::EMPTY }, distinct: 0, bars: Vec::new() }
+        Self { extent: Extent { missing, ..Extent::EMPTY }, distinct: 0, histogram: Vec::new() }
     }
 
     /// The indices, in ascending order, of the values among `count` that the histogram is made from.
@@ -96,13 +96,13 @@ impl ColumnSummary {
             let bar = ((value - extent.min) / extent.range() * BARS as f64) as usize;
             bars[bar.min(BARS - 1)] += 1;
         }
-        Self { extent, distinct: 0, bars }
+        Self { extent, distinct: 0, histogram: bars }
     }
 
     /// Summarises a text or category column from the number of rows with each distinct value.
     pub fn from_counts(mut counts: Vec<u32>, missing: usize) -> Self {
         let distinct = counts.len();
         counts.sort_unstable_by(|a, b| b.cmp(a));
-        Self { distinct, bars: counts[..distinct.min(BARS)].to_vec(), ..Self::only_missing(missing) }
+        Self { distinct, histogram: counts[..distinct.min(BARS)].to_vec(), ..Self::only_missing(missing) }
     }
 }

@@ -7,18 +7,18 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::linalg::Matrix;
-use crate::util::same::Same;
-use crate::util::text::{counted, grouped};
+use crate::util::by_address::ByAddress;
+use crate::util::text::{counted, format_count};
 
 /// The optional inputs of a map. They are compared by identity, not by content.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ExternalInputs {
     /// The labels for supervised UMAP.
-    pub target: Option<Same<Target>>,
+    pub target: Option<ByAddress<Target>>,
     /// Neighbour lists to use in place of a search.
-    pub neighbors: Option<Same<FromFile<NeighborLists>>>,
+    pub neighbors: Option<ByAddress<FromFile<NeighborLists>>>,
     /// Initial positions to use in place of `init`. NaN where a row has none.
-    pub start: Option<Same<FromFile<Matrix>>>,
+    pub start: Option<ByAddress<FromFile<Matrix>>>,
 }
 
 /// A value, with the file that it was read from.
@@ -60,11 +60,13 @@ pub struct Target {
 
 impl Target {
     /// A note for the user on how the target was interpreted, and on what that means for the map.
-    pub fn sentence(&self) -> String {
+    pub fn note(&self) -> String {
         let kind = if self.metric == TargetMetric::Categorical { "categories" } else { "numbers" };
         let unlabelled = match self.values.iter().filter(|value| value.is_nan()).count() {
             0 => String::new(),
-            count => format!(", with {} of {} unlabelled", grouped(count), counted(self.values.len(), "row")),
+            count => {
+                format!(", with {} of {} unlabelled", format_count(count), counted(self.values.len(), "row"))
+            }
         };
         format!(
             "The map is shaped by \"{}\", taken as {kind}{unlabelled}. That it separates them is no finding.",
@@ -84,10 +86,10 @@ pub struct NeighborLists {
 
 impl NeighborLists {
     /// A cosine distance that was computed as 1 - dot can be this far below 0.
-    pub const ROUNDING: f64 = 1e-5;
+    pub const NEGATIVE_DISTANCE_TOLERANCE: f64 = 1e-5;
 
     /// The reason why the lists cannot be used for a table of so many rows, or `None` if they can.
-    pub fn fault(&self, rows: usize) -> Option<String> {
+    pub fn validation_error(&self, rows: usize) -> Option<String> {
         let has_every_list = self.k >= 2
             && rows.checked_mul(self.k - 1) == Some(self.indices.len())
             && self.distances.len() == self.indices.len();
@@ -97,7 +99,7 @@ impl NeighborLists {
         let mut list = Vec::new();
         for row in 0..rows {
             list.clear();
-            list.extend(self.of(row));
+            list.extend(self.neighbors_of(row));
             list.sort_unstable_by_key(|&(index, _)| index);
             for pair in list.windows(2) {
                 if let [(index, _), (next_index, _)] = pair
@@ -119,7 +121,7 @@ impl NeighborLists {
     }
 
     /// The neighbours of a table row, each with its distance.
-    pub fn of(&self, row: usize) -> impl Iterator<Item = (u32, f32)> {
+    pub fn neighbors_of(&self, row: usize) -> impl Iterator<Item = (u32, f32)> {
         let range = row * (self.k - 1)..(row + 1) * (self.k - 1);
         let entries = self.indices[range.clone()].iter().zip(&self.distances[range]);
         entries.filter(|&(&index, _)| index != -1).map(|(&index, &distance)| (index as u32, distance))

@@ -4,7 +4,7 @@ use super::Params;
 use super::init::block_width;
 use crate::util::capacity;
 use crate::util::error::Result;
-use crate::util::text::grouped;
+use crate::util::text::format_count;
 
 /// A vertex has about this many edges for each of its neighbours, since not all are mutual.
 const EDGES_PER_NEIGHBOR: f64 = 1.6;
@@ -32,10 +32,10 @@ fn peak_bytes(rows: usize, width: usize, params: &Params) -> f64 {
 /// neighbours and edges that an earlier fit has left, and that this one reuses or replaces.
 pub fn check(rows: usize, width: usize, params: &Params, cached_entries: usize) -> Result<f64> {
     let bytes = (peak_bytes(rows, width, params) - ENTRY_BYTES * cached_entries as f64).max(0.0);
-    capacity::check(bytes, || {
+    capacity::check_memory(bytes, || {
         format!(
             "a map of {} rows with n_neighbors {} and n_components {}",
-            grouped(rows),
+            format_count(rows),
             params.n_neighbors,
             params.n_components
         )
@@ -50,7 +50,7 @@ mod tests {
     #[test]
     fn estimates_of_more_than_four_gigabytes_do_not_overflow() {
         let params = Params { n_neighbors: 256, ..Params::default() };
-        assert_eq!(capacity::size(peak_bytes(10_000_000, 256, &params)), "94.4 GB");
+        assert_eq!(capacity::format_bytes(peak_bytes(10_000_000, 256, &params)), "94.4 GB");
         let message = check(capacity::MAX_ROWS, 256, &params, 0).unwrap_err().to_string();
         assert!(
             message

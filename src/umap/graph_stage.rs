@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
 use super::external::TargetMetric;
-use super::graph::{self, FuzzySet, Labels};
+use super::graph::{self, FuzzySet, VertexTargets};
 use super::keys::{GraphKey, Supervision};
 use super::neighbors::Neighbors;
 use crate::gpu::Gpu;
@@ -64,13 +64,13 @@ impl GraphStage {
 
         let table_rows = || neighbors.order.rows.par_iter().map(|&row| rows.table_row(row as usize));
         let mut duplicates: Vec<Duplicate> = neighbors
-            .copies()
+            .duplicates()
             .into_iter()
             .map(|(vertex, representative)| Duplicate { vertex, representative })
             .collect();
         let mut layout_graph = fuzzy_set.clone();
         if let Some(Supervision { target, weight }) = &key.supervision {
-            let labels = Labels {
+            let labels = VertexTargets {
                 values: table_rows().map(|row| target.values[row]).collect(),
                 are_categories: target.metric == TargetMetric::Categorical,
                 weight: *weight,

@@ -5,11 +5,11 @@
 //! [`StageKeys::new`] names every parameter, so a new parameter does not compile until it is assigned to a stage.
 
 use super::external::{ExternalInputs, FromFile, NeighborLists, Target};
-use super::graph::Fuzziness;
+use super::graph::FuzzySetParams;
 use super::neighbors::{Search, tuning_k};
 use super::{Init, Knn, MetricInput, MetricSpec, Params};
 use crate::linalg::Matrix;
-use crate::util::same::Same;
+use crate::util::by_address::ByAddress;
 
 /// The key of each stage that comes before the layout.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,20 +24,20 @@ pub struct StageKeys {
 pub struct SearchKey {
     pub settings: Search,
     /// Neighbour lists from a file, which take the place of the search.
-    pub external_lists: Option<Same<FromFile<NeighborLists>>>,
+    pub external_lists: Option<ByAddress<FromFile<NeighborLists>>>,
 }
 
 /// The settings that turn neighbour lists into the graph.
 #[derive(Clone, Debug, PartialEq)]
 pub struct GraphKey {
-    pub fuzziness: Fuzziness,
+    pub fuzziness: FuzzySetParams,
     pub supervision: Option<Supervision>,
 }
 
 /// The target of supervised UMAP, with its `target_weight`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Supervision {
-    pub target: Same<Target>,
+    pub target: ByAddress<Target>,
     pub weight: f64,
 }
 
@@ -46,7 +46,7 @@ pub struct Supervision {
 pub struct InitKey {
     pub init: Init,
     /// Initial positions from a file, which take the place of `init`.
-    pub external_positions: Option<Same<FromFile<Matrix>>>,
+    pub external_positions: Option<ByAddress<FromFile<Matrix>>>,
     pub n_components: usize,
     pub seed: u64,
     /// The spectral initialisation ignores the edges that are too weak to be sampled in this many epochs.
@@ -91,11 +91,11 @@ impl StageKeys {
         } = *params;
         Self {
             search: SearchKey {
-                settings: Search { gauge: MetricSpec::new(metric, minkowski_p), knn, k: n_neighbors },
+                settings: Search { metric_spec: MetricSpec::new(metric, minkowski_p), knn, k: n_neighbors },
                 external_lists: neighbors,
             },
             graph: GraphKey {
-                fuzziness: Fuzziness {
+                fuzziness: FuzzySetParams {
                     k: n_neighbors,
                     local_connectivity: local_connectivity as f32,
                     mix_ratio: set_op_mix_ratio as f32,
@@ -131,12 +131,12 @@ impl StageKeys {
 
 impl SearchKey {
     pub fn metric(&self) -> MetricSpec {
-        self.settings.gauge
+        self.settings.metric_spec
     }
 
     /// What the metric needs of the feature matrix. When this changes, the features must be rebuilt too.
     pub fn metric_input(&self) -> MetricInput {
-        self.metric().metric.intake()
+        self.metric().metric.input()
     }
 
     /// Whether the lists found for this key, cut short, equal those that a search for `wanted` would find.
@@ -171,7 +171,7 @@ impl From<Search> for SearchKey {
 }
 
 impl GraphKey {
-    fn target(&self) -> Option<&Same<Target>> {
+    fn target(&self) -> Option<&ByAddress<Target>> {
         self.supervision.as_ref().map(|supervision| &supervision.target)
     }
 }
@@ -200,11 +200,11 @@ mod tests {
             values: Vec::new(),
             was_feature: false,
         };
-        ExternalInputs { target: Some(Same::new(target)), ..ExternalInputs::default() }
+        ExternalInputs { target: Some(ByAddress::new(target)), ..ExternalInputs::default() }
     }
 
-    fn from_file<T>(contents: T) -> Option<Same<FromFile<T>>> {
-        Some(Same::new(FromFile { path: "input.npz".into(), contents }))
+    fn from_file<T>(contents: T) -> Option<ByAddress<FromFile<T>>> {
+        Some(ByAddress::new(FromFile { path: "input.npz".into(), contents }))
     }
 
     #[test]

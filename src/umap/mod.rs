@@ -5,6 +5,7 @@
 //! [`Permutation`].
 
 pub mod external;
+mod fast_math;
 mod footprint;
 pub mod gradient;
 pub mod graph;
@@ -16,7 +17,6 @@ pub mod neighbors;
 pub mod params;
 mod permutation;
 mod pipeline;
-mod power;
 #[cfg(test)]
 mod tests;
 pub mod transform;

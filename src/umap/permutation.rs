@@ -17,6 +17,6 @@ pub struct Permutation {
 impl Permutation {
     /// From each vertex's matrix row.
     pub fn new(rows: Vec<u32>) -> Self {
-        Self { vertices: random::inverse(&rows), rows }
+        Self { vertices: random::inverse_permutation(&rows), rows }
     }
 }

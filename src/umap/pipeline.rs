@@ -9,7 +9,7 @@ use super::graph::{self, FuzzySet};
 use super::graph_stage::GraphStage;
 use super::init::{self, InitInput};
 use super::keys::{InitKey, SearchKey, StageKeys};
-use super::layout::{self, EpochCallback, Forces, Layout, LayoutInput};
+use super::layout::{self, EpochCallback, Forces, LayoutInput, LayoutProblem};
 use super::neighbors::{self, KnnResult, Neighbors};
 use super::{Network, Params, Permutation, footprint};
 use crate::gpu::Gpu;
@@ -30,25 +30,25 @@ const MIN_CONTINUATION_RATE_SHARE: f32 = 0.3;
 #[derive(Clone, Debug)]
 pub struct Continuation {
     /// The earlier map at two of its epochs, by row.
-    pub between: [Arc<Matrix>; 2],
+    pub frames: [Arc<Matrix>; 2],
     /// Where the positions lie between those two frames: 0 at the first, and 1 at the second.
-    pub progress: f32,
+    pub blend: f32,
     /// The share of the learning rate that the earlier map had left: 1 at a fresh start, and 0 once finished.
-    pub heat: f32,
+    pub learning_rate_share: f32,
 }
 
 impl Continuation {
     /// The interpolated positions, by vertex.
     fn positions(&self, order: &Permutation, dimensions: usize) -> Result<Matrix> {
-        if self.between.iter().any(|map| (map.rows(), map.columns()) != (order.rows.len(), dimensions)) {
+        if self.frames.iter().any(|map| (map.rows(), map.columns()) != (order.rows.len(), dimensions)) {
             return Err(Error::Internal("the map to continue has other rows than the data".into()));
         }
-        let [earlier, later] = &self.between;
+        let [earlier, later] = &self.frames;
         let mut positions = earlier.select_rows(&order.rows);
-        if self.progress > 0.0 {
+        if self.blend > 0.0 {
             let later = later.select_rows(&order.rows);
             for (value, later) in positions.values_mut().iter_mut().zip(later.values()) {
-                *value += self.progress * (later - *value);
+                *value += self.blend * (later - *value);
             }
         }
         Ok(positions)
@@ -71,8 +71,12 @@ impl FitPlan {
         let full_epochs = self.params.epochs_for(rows);
         let Some(continuation) = &self.continuation else { return (full_epochs, 1.0) };
         // A map that had not finished forming is given the rest of its epochs as well.
-        let unfinished_epochs = continuation.heat * full_epochs.saturating_sub(CONTINUATION_EPOCHS) as f32;
-        (CONTINUATION_EPOCHS + unfinished_epochs as usize, continuation.heat.max(MIN_CONTINUATION_RATE_SHARE))
+        let unfinished_epochs =
+            continuation.learning_rate_share * full_epochs.saturating_sub(CONTINUATION_EPOCHS) as f32;
+        (
+            CONTINUATION_EPOCHS + unfinished_epochs as usize,
+            continuation.learning_rate_share.max(MIN_CONTINUATION_RATE_SHARE),
+        )
     }
 
     /// The stage keys of the parameters as they were asked for.
@@ -105,7 +109,7 @@ pub struct Fit {
     /// The graph of the data alone.
     pub fuzzy_set: Arc<FuzzySet>,
     /// The graph that was laid out: `fuzzy_set`, reshaped by the target if there is one.
-    pub laid_out: Arc<FuzzySet>,
+    pub layout_graph: Arc<FuzzySet>,
     /// The table rows that have no edge in `layout_graph`, in ascending order. They stay where they started.
     pub disconnected: Arc<[u32]>,
     /// The trained network, if the map is parametric.
@@ -137,11 +141,11 @@ pub struct Pipeline<Data> {
 
 impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
     pub fn new(data: Data, gpu: Option<Gpu>) -> Self {
-        Self::of_rows(data, RowMap::All, gpu)
+        Self::for_rows(data, RowMap::All, gpu)
     }
 
     /// A pipeline for a matrix that holds only these `rows` of a table.
-    pub fn of_rows(data: Data, rows: RowMap, gpu: Option<Gpu>) -> Self {
+    pub fn for_rows(data: Data, rows: RowMap, gpu: Option<Gpu>) -> Self {
         Self { data, rows, gpu, knn_result: None, graph_stage: None }
     }
 
@@ -176,7 +180,7 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
         if let Some(warning) = graph_stage.warning() {
             monitor.warn(warning);
         }
-        let FuzzySet { graph, parts, largest_weight, .. } = &*graph_stage.layout_graph;
+        let FuzzySet { graph, chunks: parts, largest_weight, .. } = &*graph_stage.layout_graph;
 
         let (epochs, learning_rate_share) = plan.schedule(row_count);
         // As in umap-learn, a handful of epochs prunes no more than the default number would.
@@ -190,15 +194,15 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
         } else if let Some(continuation) = &plan.continuation {
             Some(continuation.positions(order, params.n_components)?)
         } else {
-            let input = InitInput { data: &self.data, rows: &order.rows, graph, least_weight: min_weight };
+            let input = InitInput { data: &self.data, rows: &order.rows, graph, min_weight };
             Some(timed(&mut timings.init, || initialize(&keys.init, input, &self.rows, gpu, monitor))?)
         };
 
         let layout_started = Instant::now();
         let input = LayoutInput {
-            problem: Layout {
+            problem: LayoutProblem {
                 graph,
-                parts,
+                chunks: parts,
                 weight_scale: largest_weight.recip(),
                 order,
                 random_key: random::draw(random::key_from_seed(params.seed), 1),
@@ -223,7 +227,7 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
             neighbors,
             recall,
             fuzzy_set: graph_stage.fuzzy_set.clone(),
-            laid_out: graph_stage.layout_graph.clone(),
+            layout_graph: graph_stage.layout_graph.clone(),
             disconnected: graph_stage.disconnected.clone(),
             network: output.network.map(Arc::new),
             timings,
@@ -286,9 +290,9 @@ fn initialize(
         Some(positions) => {
             let table_rows: Vec<u32> =
                 input.rows.iter().map(|&row| rows.table_row(row as usize) as u32).collect();
-            init::given(positions, &table_rows, random_key)
+            init::positions_from_file(positions, &table_rows, random_key)
         }
-        None => init::start(key.init, input, key.n_components, random_key, gpu, monitor),
+        None => init::initial_positions(key.init, input, key.n_components, random_key, gpu, monitor),
     }
 }
 
@@ -342,14 +346,14 @@ fn usable_params(plan: &FitPlan, rows: usize, monitor: &dyn Monitor) -> Result<P
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::{self, StopEvery};
+    use crate::testing::{self, LossRecorder};
     use crate::umap::Knn;
     use crate::util::progress::Warnings;
 
     #[test]
     fn data_beyond_the_gpu_memory_budget_is_streamed_and_gives_the_same_bits() {
         const BUDGET: usize = 1 << 20;
-        let data = testing::sheet(3000, 100);
+        let data = testing::curved_manifold(3000, 100);
         assert!(size_of_val(data.values()) > BUDGET);
         for knn in [Knn::Exact, Knn::Approximate] {
             let plan = FitPlan {
@@ -358,10 +362,10 @@ mod tests {
             };
             let fit = |gpu: &Gpu| {
                 Pipeline::new(&data, Some(gpu.clone()))
-                    .fit(&plan, &mut StopEvery::new(12), &Warnings::default())
+                    .fit(&plan, &mut LossRecorder::every(12), &Warnings::default())
                     .unwrap()
             };
-            let [small, large] = [BUDGET, usize::MAX].map(|bytes| testing::gpu().within(bytes));
+            let [small, large] = [BUDGET, usize::MAX].map(|bytes| testing::gpu().with_memory_budget(bytes));
             let streamed = fit(&small);
             assert_eq!(streamed.map, fit(&large).map, "{knn}");
             assert_eq!(streamed.recall.is_some(), knn == Knn::Approximate, "{knn}");

@@ -6,7 +6,7 @@
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 use super::error::{Error, Result};
-use super::text::{counted, grouped, rough};
+use super::text::{counted, format_count, format_rounded};
 
 /// Row numbers are written as 32-bit signed integers.
 pub const MAX_ROWS: usize = 2_000_000_000;
@@ -30,7 +30,7 @@ pub fn check_shape(rows: usize, columns: usize) -> Result<()> {
             return Err(Error::Data(format!(
                 "the data has {}, and the limit is {}",
                 counted(count, noun),
-                grouped(limit)
+                format_count(limit)
             )));
         }
     }
@@ -39,23 +39,23 @@ pub fn check_shape(rows: usize, columns: usize) -> Result<()> {
 
 /// Fails if a table of this shape, with `cell_bytes` in each cell, exceeds the limits or the free memory.
 pub fn check_table(rows: usize, columns: usize, cell_bytes: usize) -> Result<()> {
-    Budget::default().check_table(rows, columns, cell_bytes)
+    MemoryBudget::default().check_table(rows, columns, cell_bytes)
 }
 
 /// Fails if `bytes` is more than the free memory. `describe` names what needs them, such as "a table of 5 x
 /// 3".
-pub fn check(bytes: f64, describe: impl FnOnce() -> String) -> Result<()> {
-    Budget::default().check(bytes, describe)
+pub fn check_memory(bytes: f64, describe: impl FnOnce() -> String) -> Result<()> {
+    MemoryBudget::default().check(bytes, describe)
 }
 
 /// Checks a growing total, such as a table that is being read, against the memory that was free at the first
 /// check. Asking the system again would count the part that is already allocated twice.
 #[derive(Default)]
-pub struct Budget {
+pub struct MemoryBudget {
     free_bytes: Option<f64>,
 }
 
-impl Budget {
+impl MemoryBudget {
     /// Fails if a total of `bytes` does not fit. `describe` names what needs them.
     pub fn check(&mut self, bytes: f64, describe: impl FnOnce() -> String) -> Result<()> {
         if bytes < SMALL_BYTES {
@@ -68,8 +68,8 @@ impl Budget {
         Err(Error::Data(format!(
             "{} needs about {} of memory, and {} is free ({MEMORY_VARIABLE} overrides that)",
             describe(),
-            size(bytes),
-            size(free)
+            format_bytes(bytes),
+            format_bytes(free)
         )))
     }
 
@@ -77,13 +77,17 @@ impl Budget {
     pub fn check_table(&mut self, rows: usize, columns: usize, cell_bytes: usize) -> Result<()> {
         check_shape(rows, columns)?;
         let bytes = columns as f64 * (rows as f64 * cell_bytes as f64 + COLUMN_BYTES as f64);
-        self.check(bytes, || format!("a table of {} x {}", grouped(rows), grouped(columns)))
+        self.check(bytes, || format!("a table of {} x {}", format_count(rows), format_count(columns)))
     }
 }
 
 /// A number of bytes as text, such as "250 MB" or "18.9 GB".
-pub fn size(bytes: f64) -> String {
-    if bytes < 1e9 { format!("{} MB", rough(bytes / 1e6)) } else { format!("{} GB", rough(bytes / 1e9)) }
+pub fn format_bytes(bytes: f64) -> String {
+    if bytes < 1e9 {
+        format!("{} MB", format_rounded(bytes / 1e6))
+    } else {
+        format!("{} GB", format_rounded(bytes / 1e9))
+    }
 }
 
 /// How much more memory the process can take.

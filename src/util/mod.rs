@@ -1,6 +1,7 @@
 //! Small utilities that know nothing of UMAP or of tables. Every other module may use them.
 
 pub mod buckets;
+pub mod by_address;
 pub mod capacity;
 pub mod choice;
 pub mod error;
@@ -10,5 +11,4 @@ pub mod huge_pages;
 pub mod progress;
 pub mod random;
 pub mod ranges;
-pub mod same;
 pub mod text;

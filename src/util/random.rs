@@ -54,7 +54,7 @@ pub fn sample(count: usize, wanted: usize) -> Vec<u32> {
 }
 
 /// The inverse of a permutation: each value's index in `order`.
-pub fn inverse(order: &[u32]) -> Vec<u32> {
+pub fn inverse_permutation(order: &[u32]) -> Vec<u32> {
     let mut indices = vec![0; order.len()];
     for (index, &value) in (0..).zip(order) {
         indices[value as usize] = index;

@@ -1,13 +1,13 @@
 //! Numbers and lists as they are written in messages.
 
 /// `1234567` as "1,234,567".
-pub fn grouped(number: usize) -> String {
+pub fn format_count(number: usize) -> String {
     indicatif::HumanCount(number as u64).to_string()
 }
 
 /// A count with its noun: "1 row", "2,000 rows".
 pub fn counted(number: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+    format!("{} {noun}{}", format_count(number), if number == 1 { "" } else { "s" })
 }
 
 /// The first few of `items`, and how many more there are.
@@ -17,13 +17,13 @@ pub fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
     let shown = items.by_ref().take(SHOWN).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
     match items.count() {
         0 => shown,
-        more => format!("{shown} and {} more", grouped(more)),
+        more => format!("{shown} and {} more", format_count(more)),
     }
 }
 
 /// A number to at most five significant digits. From 1e4 up to 1e10 it is written out as a whole number, and
 /// very large or small numbers get an exponent.
-pub fn short(number: f64) -> String {
+pub fn format_number(number: f64) -> String {
     let rounded: f64 = format!("{number:.4e}").parse().unwrap_or(number);
     match number.abs() {
         0.0 => "0".into(),
@@ -34,8 +34,8 @@ pub fn short(number: f64) -> String {
 }
 
 /// A number to three significant digits.
-pub fn rough(number: f64) -> String {
-    short(format!("{number:.2e}").parse().unwrap_or(number))
+pub fn format_rounded(number: f64) -> String {
+    format_number(format!("{number:.2e}").parse().unwrap_or(number))
 }
 
 /// A share from 0 to 1 as a whole percentage. It says "0%" or "100%" only if that is exact.
@@ -48,7 +48,7 @@ pub fn percent(share: f64) -> String {
 }
 
 /// `text` on one line, cut to `max_chars` characters and an ellipsis if it is longer.
-pub fn clipped(text: &str, max_chars: usize) -> String {
+pub fn truncate_line(text: &str, max_chars: usize) -> String {
     let mut chars = text.chars().map(|character| if character.is_control() { ' ' } else { character });
     let head: String = chars.by_ref().take(max_chars).collect();
     if chars.next().is_some() { head + "…" } else { head }

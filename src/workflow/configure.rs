@@ -62,7 +62,7 @@ pub fn configure(
     config.external.target = inherited.target.filter(|old| Some(old) != external.target.as_ref());
     let stays_a_feature =
         external.target.as_ref().is_some_and(|target| settings.names_as_feature(&target.name));
-    if let Some(note) = config.give(external, table, stays_a_feature) {
+    if let Some(note) = config.set_external_inputs(external, table, stays_a_feature) {
         monitor.warn(note);
     }
     Ok(Configured { config, problems })
@@ -73,8 +73,8 @@ pub fn settings_of(config: &RunConfig, table: &Table, reading: &ReadOptions) -> 
     Settings {
         umap: config.params.clone(),
         reading: reading.clone(),
-        recipe: config.recipe.named(table),
-        external: config.external.named(),
+        recipe: config.recipe.to_settings(table),
+        external: config.external.to_settings(),
         ..Settings::default()
     }
 }

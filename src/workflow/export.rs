@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::linalg::RowMap;
 use crate::project::{Map, PlacedRows};
-use crate::table::write::{Export, ExportContents, Exported};
+use crate::table::write::{Export, ExportContents, ExportOutcome};
 use crate::table::{Column, Table};
 use crate::util::error::Result;
 use crate::util::progress::Monitor;
@@ -25,7 +25,7 @@ pub struct MapExport<'a> {
 }
 
 impl MapExport<'_> {
-    pub fn write(&self, path: &Path, monitor: &dyn Monitor) -> Result<Exported> {
+    pub fn write(&self, path: &Path, monitor: &dyn Monitor) -> Result<ExportOutcome> {
         let mut measures = self.scores.to_vec();
         measures.extend(self.map.disconnected_column(self.table.rows)?);
         let features: Vec<usize> = self.map.config.recipe.features().collect();
@@ -36,10 +36,10 @@ impl MapExport<'_> {
         let export = Export {
             table: self.table,
             map: &self.map.positions,
-            mapped: &self.map.rows,
+            mapped_rows: &self.map.rows,
             selection,
             contents: self.contents,
-            measures: &measures,
+            scores: &measures,
             features: &features,
         };
         export.write(path, monitor)
@@ -53,11 +53,11 @@ pub fn export_placed_rows(
     contents: ExportContents,
     path: &Path,
     monitor: &dyn Monitor,
-) -> Result<Exported> {
+) -> Result<ExportOutcome> {
     let far = placed
         .far
         .as_ref()
-        .map(|far| Column::of_flags(FAR_COLUMN, far, &placed.rows, table.rows))
+        .map(|far| Column::from_flags(FAR_COLUMN, far, &placed.rows, table.rows))
         .transpose()?;
     let feature_names: HashSet<&String> =
         placed.recipe.iter().flat_map(|recipe| &recipe.features).map(|feature| &feature.column).collect();
@@ -67,10 +67,10 @@ pub fn export_placed_rows(
     let export = Export {
         table,
         map: &placed.positions,
-        mapped: &placed.rows,
+        mapped_rows: &placed.rows,
         selection: None,
         contents,
-        measures: far.as_slice(),
+        scores: far.as_slice(),
         features: &features,
     };
     export.write(path, monitor)

@@ -31,9 +31,9 @@ impl FigureLayers {
         };
         let colouring = colouring_by(document.view.coloured_by)?;
         let names = colouring_by(document.view.named_by)?;
-        let projection = Projection::new(&document.view.sight, &map.positions);
+        let projection = Projection::new(&document.view.camera, &map.positions);
         let mut markers = Vec::new();
-        for added in &document.added {
+        for added in &document.added_tables {
             if let Some(placed) = added.placed_on(&map.positions) {
                 let colours = Marker::colours(&added.table, &placed.rows, colouring.as_ref());
                 markers.extend(
@@ -43,8 +43,8 @@ impl FigureLayers {
         }
         let row_colours = colouring.as_ref().map(|colouring| &colouring.colours[..]);
         Ok(Self {
-            positions: projection.flattened(&map.positions),
-            point_colours: Arc::new(figure::styles(&map.rows, table.rows, row_colours, None)),
+            positions: projection.project_map(&map.positions),
+            point_colours: Arc::new(figure::point_colours(&map.rows, table.rows, row_colours, None)),
             legend: colouring.map(|colouring| colouring.legend),
             names: names.map(|names| Arc::new(NamePlacer::new(Arc::new(names), &map.rows))),
             markers,
@@ -55,13 +55,13 @@ impl FigureLayers {
     pub fn into_figure(self, page: PageOptions, document: &Document, map: &Map) -> Figure {
         Figure {
             page,
-            shaped_by: map.target().map(|target| target.name.clone()),
+            target_name: map.target().map(|target| target.name.clone()),
             positions: self.positions,
-            styles: self.point_colours,
+            point_colours: self.point_colours,
             legend: self.legend,
             names: self.names,
             markers: self.markers,
-            look: document.view.look,
+            point_style: document.view.point_style,
             bounds: None,
         }
     }
@@ -75,14 +75,14 @@ pub fn markers_of(
     projection: &Projection,
 ) -> impl Iterator<Item = (usize, Marker)> {
     placed.rows.iter(table.rows).zip(colours).enumerate().map(|(index, (row, &colour))| {
-        let place = projection.point(placed.positions.row(index), index);
-        (row, Marker { place, colour, is_far: placed.is_far(row) })
+        let place = projection.project_point(placed.positions.row(index), index);
+        (row, Marker { position: place, colour, is_far: placed.is_far(row) })
     })
 }
 
 /// The table's name, followed by the name of the subset on show if that is not the whole table.
 pub fn default_title(document: &Document, table: &Table) -> String {
-    match document.subset {
+    match document.shown_subset {
         0 => table.name.clone(),
         subset => format!("{}, {}", table.name, document.subsets[subset].name),
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::FinishedRun;
 use crate::table::Table;
-use crate::table::write::numpy::Archive;
+use crate::table::write::numpy::ArchiveWriter;
 use crate::umap::neighbors::NO_NEIGHBOR;
 use crate::util::error::Result;
 use crate::util::files::atomic;
@@ -26,9 +26,9 @@ pub fn write_neighbors(path: &Path, table: &Table, run: &FinishedRun) -> Result<
         index => rows.table_row(index as usize) as i32,
     };
     atomic::replace(path, &table.sources, |out| {
-        let mut archive = Archive::new(out);
-        archive.add("indices", &[table.rows, k], slots().map(index))?;
-        archive.add(
+        let mut archive = ArchiveWriter::new(out);
+        archive.add_array("indices", &[table.rows, k], slots().map(index))?;
+        archive.add_array(
             "distances",
             &[table.rows, k],
             slots().map(|slot| slot.map_or(f32::INFINITY, |slot| neighbors.distances[slot])),
@@ -41,22 +41,22 @@ pub fn write_neighbors(path: &Path, table: &Table, run: &FinishedRun) -> Result<
 pub fn write_graph(path: &Path, table: &Table, run: &FinishedRun) -> Result<()> {
     let rows = &run.features.rows;
     let fit = &run.outcome.fit;
-    let graph = fit.laid_out.graph.by_row(&fit.neighbors.order);
+    let graph = fit.layout_graph.graph.by_row(&fit.neighbors.order);
     let ends = (0..table.rows).scan(0, |end, row| {
         *end = rows.matrix_row(row).map_or(*end, |vertex| graph.starts[vertex + 1] as i64);
         Some(*end)
     });
     atomic::replace(path, &table.sources, |out| {
-        let mut archive = Archive::new(out);
-        archive.add_word("format", "csr")?;
-        archive.add("shape", &[2], [table.rows as i64; 2])?;
-        archive.add("indptr", &[table.rows + 1], std::iter::once(0).chain(ends))?;
-        archive.add(
+        let mut archive = ArchiveWriter::new(out);
+        archive.add_byte_string("format", "csr")?;
+        archive.add_array("shape", &[2], [table.rows as i64; 2])?;
+        archive.add_array("indptr", &[table.rows + 1], std::iter::once(0).chain(ends))?;
+        archive.add_array(
             "indices",
             &[graph.edges.len()],
             graph.edges.iter().map(|edge| rows.table_row(edge.to as usize) as i32),
         )?;
-        archive.add("data", &[graph.edges.len()], graph.edges.iter().map(|edge| edge.weight))?;
+        archive.add_array("data", &[graph.edges.len()], graph.edges.iter().map(|edge| edge.weight))?;
         archive.finish()
     })
 }

@@ -60,7 +60,7 @@ pub fn open(
     saved: SavedSettings,
     monitor: &dyn Monitor,
 ) -> Result<Opened> {
-    let Project { table, work } = Project::open(source, &settings.reading, monitor)?;
+    let Project { table, document: work } = Project::open(source, &settings.reading, monitor)?;
     let Some(mut document) = work else {
         return Opened::of_table(table, settings, ExternalInputs::default(), monitor);
     };
@@ -72,11 +72,11 @@ pub fn open(
     let Configured { config, problems } =
         configure(&table, &document.labelled(&table), settings, inherited, monitor)?;
     let whole_table = &mut document.subsets[0];
-    whole_table.is_due |= !whole_table.config.same_map(&config);
+    whole_table.needs_run |= !whole_table.config.gives_same_map(&config);
     whole_table.config = Arc::new(config);
-    if document.subsets[0].is_due || document.subset != 0 {
+    if document.subsets[0].needs_run || document.shown_subset != 0 {
         document.view.bounds = None;
     }
-    document.subset = 0;
+    document.shown_subset = 0;
     Ok(Opened { table, document, is_project: true, problems })
 }

@@ -21,7 +21,7 @@ impl InputFiles {
         if kind == OutputKind::Settings {
             return kind.check(path, &self.data);
         }
-        kind.check(path, &self.data.and(&SourceFiles::of(&self.settings)))
+        kind.check(path, &self.data.merged_with(&SourceFiles::of(&self.settings)))
     }
 }
 
@@ -41,7 +41,7 @@ impl Outputs {
             Self { planned: Vec::new(), inputs, force, written: Vec::new(), failures: Vec::new() };
         for &(kind, path) in asked {
             let Some(path) = path else { continue };
-            if outputs.planned.iter().any(|(_, other)| atomic::is_same_place(other, path)) {
+            if outputs.planned.iter().any(|(_, other)| atomic::is_same_destination(other, path)) {
                 return Err(Error::Setting(format!("{} is named for two outputs", path.display())));
             }
             outputs.check_one(kind, path)?;

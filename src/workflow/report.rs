@@ -40,7 +40,7 @@ impl Report<'_> {
             "embedded_rows": features.matrix.rows(),
             "features": features.matrix.columns(),
             "settings": outcome.fit.params,
-            "reading": self.table.reading,
+            "reading": self.table.read_options,
             "recipe": {
                 "scale": recipe.scale,
                 "missing": recipe.missing,
@@ -52,7 +52,7 @@ impl Report<'_> {
             "gpu_peak_mb": outcome.gpu_peak_bytes.map(|bytes| bytes.div_ceil(1_000_000)),
             "knn": knn,
             "knn_recall": outcome.fit.recall,
-            "given": map.config.external.named(),
+            "given": map.config.external.to_settings(),
             "disconnected_rows": *outcome.fit.disconnected,
             "reliability": reliability,
             "escaped_cells": self.escaped_cells,

@@ -39,7 +39,7 @@ pub fn reread(
     // The target may be a label column, which is not in the file, and given neighbours and starts follow their rows.
     let mut inherited = ExternalInputs::default();
     if let Some(Ok(moves)) = &moves
-        && settings.external == previous.config.external.named()
+        && settings.external == previous.config.external.to_settings()
     {
         inherited = previous.config.external.with_rows_moved(moves);
         settings.external = ExternalInputSettings::default();
@@ -49,7 +49,7 @@ pub fn reread(
 
 fn find_rows(old: &Table, new: &Table) -> Result<RowMoves> {
     if old.stamp == new.stamp && old.rows == new.rows {
-        return Ok(RowMoves::none(old.rows));
+        return Ok(RowMoves::unmoved(old.rows));
     }
     RowIdentity::of(old)?.find_in(new)
 }
@@ -65,7 +65,7 @@ fn carried_recipe(old: &Table, recipe: &RecipeConfig, new: &Table) -> RecipeSett
         .columns
         .iter()
         .all(|column| new_columns.get(&column.name).is_none_or(|new| new.kind == column.kind));
-    let mut settings = recipe.named(old);
+    let mut settings = recipe.to_settings(old);
     let carried = |(column, &guessed_role): (ColumnSettings, _)| {
         let possible_kinds = new_columns.get(&column.name)?.possible_kinds();
         Some(ColumnSettings {

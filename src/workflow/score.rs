@@ -35,7 +35,7 @@ impl Reliability {
         if let Some(note) = note {
             monitor.warn(note);
         }
-        Ok(Self { columns, k: graph.others, is_exact, scores })
+        Ok(Self { columns, k: graph.k, is_exact, scores })
     }
 }
 

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use crate::gpu::{Gpu, or_on_cpu};
+use crate::gpu::{Gpu, with_cpu_fallback};
 use crate::project::{Document, Map, Model, PlacedRows};
 use crate::table::Table;
+use crate::util::by_address::ByAddress;
 use crate::util::error::{Error, Result};
 use crate::util::progress::Monitor;
-use crate::util::same::Same;
 
 /// Uses the CPU if the GPU fails, and says so in the result's notes.
 pub fn place_rows(
@@ -16,7 +16,7 @@ pub fn place_rows(
     gpu: Option<&Gpu>,
     monitor: &dyn Monitor,
 ) -> Result<PlacedRows> {
-    or_on_cpu(gpu, |used_gpu| {
+    with_cpu_fallback(gpu, |used_gpu| {
         let mut placed = model.place(table, used_gpu, monitor)?;
         if gpu.is_some() && used_gpu.is_none() {
             placed.notes.push("The GPU failed, so the CPU placed these rows.".into());
@@ -35,12 +35,12 @@ pub fn place_added_tables(
     monitor: &dyn Monitor,
 ) -> Result<()> {
     let model = Model::Map(table.clone(), map.clone());
-    for added in &mut document.added {
+    for added in &mut document.added_tables {
         if added.placed_on(&map.positions).is_some() {
             continue;
         }
         match place_rows(&model, &added.table, gpu, monitor) {
-            Ok(placed) => added.placed = Some((Same::of(&map.positions), Same::new(placed))),
+            Ok(placed) => added.placed = Some((ByAddress::from_arc(&map.positions), ByAddress::new(placed))),
             Err(Error::Cancelled) => return Err(Error::Cancelled),
             Err(error) => {
                 monitor.warn(format!("The rows of {} are not on the map: {error}.", added.table.name))

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Explanation;
 use crate::table::Table;
-use crate::table::write::write_list;
+use crate::table::write::write_csv_columns;
 use crate::util::error::Result;
 use crate::util::progress::Monitor;
 
@@ -51,7 +51,7 @@ impl Explanation {
             ("selected", number_column(|line| line.sides[0])),
             ("others", number_column(|line| line.sides[1])),
         ];
-        write_list(path, &table.sources, &texts, &numbers, raw_text, monitor)?;
+        write_csv_columns(path, &table.sources, &texts, &numbers, raw_text, monitor)?;
         Ok(lines.len())
     }
 }

@@ -56,7 +56,7 @@ impl Explanation {
         let categories = Mutex::new(Vec::new());
         let explain_column = |&index: &usize| {
             let column = &table.columns[index];
-            let column_config = config.of(index);
+            let column_config = config.column_at(index);
             let finding = match column_config.kind {
                 ColumnKind::Other => None,
                 ColumnKind::Text => {

@@ -255,7 +255,7 @@ fn candidate_fields(
     check_cancelled: &(dyn Fn() -> Result<()> + Sync),
 ) -> Result<Vec<CandidateField>> {
     let is_usable = |column: usize| {
-        let column = config.of(column);
+        let column = config.column_at(column);
         match column.kind {
             ColumnKind::Vector => true,
             ColumnKind::Date | ColumnKind::Text => false,

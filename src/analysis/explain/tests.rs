@@ -3,7 +3,7 @@ use crate::analysis::Selection;
 use crate::linalg::Matrix;
 use crate::table::Numbers;
 use crate::table::read::{ReadOptions, TableSource};
-use crate::testing::{CancelPast, open_text};
+use crate::testing::{CancelAfterFraction, open_text};
 use crate::util::progress::Warnings;
 
 fn selection(table: &Table, is_selected: impl Fn(usize) -> bool) -> Selection {
@@ -156,6 +156,7 @@ fn an_empty_side_gives_no_findings() {
 fn explaining_can_be_cancelled() {
     let (table, is_selected) = table_with_known_rule();
     let sides = Sides::new(&selection(&table, is_selected), None, table.rows);
-    let cancelled = Explanation::new(&table, &RecipeConfig::guessed(&table), &sides, &CancelPast(0.3));
+    let cancelled =
+        Explanation::new(&table, &RecipeConfig::guessed(&table), &sides, &CancelAfterFraction(0.3));
     assert!(matches!(cancelled, Err(crate::Error::Cancelled)));
 }

@@ -10,7 +10,7 @@ use crate::features::Features;
 use crate::gpu::Gpu;
 use crate::linalg::Matrix;
 use crate::table::{Field, Table};
-use crate::umap::gradient::{self, Distance};
+use crate::umap::gradient::{self, DifferentiableMetric};
 use crate::umap::neighbors::{DistanceIndex, NO_NEIGHBOR};
 use crate::umap::{Metric, MetricSpec};
 use crate::util::error::Result;
@@ -32,13 +32,13 @@ pub struct Attribution {
 
 /// Each field's share of the distances from `vertices` to their neighbours, the largest first.
 /// Many vertices are sampled, so the number that was used is returned too.
-pub fn drivers(
+pub fn attribute_distances(
     table: &Table,
     graph: &NeighborGraph,
     vertices: &[u32],
     gpu: Option<&Gpu>,
 ) -> Result<(Vec<Attribution>, usize)> {
-    let k = graph.others;
+    let k = graph.k;
     let row_of = |vertex: u32| graph.neighbors.order.rows[vertex as usize];
     let values_per_vertex = (k + 1) * graph.features.recipe.features.len();
     let sample_size = (MAX_NEIGHBOR_VALUES / values_per_vertex).clamp(1, MAX_SAMPLE_ROWS);
@@ -98,20 +98,21 @@ fn field_shares(
     partners: Vec<u32>,
     gpu: Option<&Gpu>,
 ) -> Result<Vec<Attribution>> {
-    if features.matrix.rows() == 0 || rows.is_empty() || !metric.splits_by_column() {
+    if features.matrix.rows() == 0 || rows.is_empty() || !metric.is_attributable_to_columns() {
         return Ok(Vec::new());
     }
     // Transform the rows so that the metric is Euclidean or Manhattan distance: to unit vectors for cosine, say.
     let index = DistanceIndex::new(features.matrix.select_rows(rows).into(), metric)?;
-    let transformed =
-        index.placed(&Vec::from_iter(0..rows.len() as u32)).leading_columns(features.matrix.columns());
+    let transformed = index
+        .transformed_rows(&Vec::from_iter(0..rows.len() as u32))
+        .leading_columns(features.matrix.columns());
     // Undoing PCA preserves Euclidean distances, and no others.
-    let (data, distance) = match features.recipe.turned_back(&transformed) {
-        Some(before_pca) => (before_pca, Distance::Euclidean),
-        None if metric.metric == Metric::Manhattan => (transformed, Distance::Manhattan),
-        None => (transformed, Distance::Euclidean),
+    let (data, distance) = match features.recipe.undo_pca(&transformed) {
+        Some(before_pca) => (before_pca, DifferentiableMetric::Euclidean),
+        None if metric.metric == Metric::Manhattan => (transformed, DifferentiableMetric::Manhattan),
+        None => (transformed, DifferentiableMetric::Euclidean),
     };
-    let lists = gradient::measured(&data, k, partners, distance);
+    let lists = gradient::forward(&data, k, partners, distance);
     let data_gradient = gradient::backward(&data, &lists, &vec![1.0; lists.indices.len()], distance, gpu)?;
     let contributions = feature_contributions(&data, &data_gradient);
     let total: f64 = contributions.iter().sum();

@@ -5,12 +5,12 @@ use crate::analysis::{NeighborGraph, Selection};
 /// How much of the edge weight of a selection stays within it, and where the rest goes.
 pub struct Cohesion {
     /// The fraction of the selected rows' edge weight that ends at selected rows.
-    pub inside: f64,
+    pub internal_fraction: f64,
     /// The fraction that would stay within a random selection of the same size.
-    pub by_chance: f64,
+    pub fraction_by_chance: f64,
     /// The unselected table rows that have edges from the selection, in ascending order, each with its fraction of
     /// the weight that leaves the selection.
-    pub leads: Vec<(u32, f64)>,
+    pub outside_neighbors: Vec<(u32, f64)>,
 }
 
 impl Cohesion {
@@ -34,9 +34,9 @@ impl Cohesion {
             .collect();
         leads.sort_unstable_by_key(|&(row, _)| row);
         (total_weight > 0.0).then(|| Self {
-            inside: 1.0 - leaving_weight / total_weight,
-            by_chance: (members().count() - 1) as f64 / (graph.vertices() - 1) as f64,
-            leads,
+            internal_fraction: 1.0 - leaving_weight / total_weight,
+            fraction_by_chance: (members().count() - 1) as f64 / (graph.vertices() - 1) as f64,
+            outside_neighbors: leads,
         })
     }
 }

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use crate::linalg::{Matrix, squared_distance};
 use crate::util::error::Result;
 use crate::util::random;
-use crate::util::ranges::spans;
+use crate::util::ranges::range_chunks;
 
 const MAX_LEAF_POINTS: usize = 24;
 /// The two children of a node are built in parallel if each has at least this many points.
@@ -110,7 +110,7 @@ impl KdTree {
     pub fn all_nearest(&self, k: usize, progress: &dyn Fn(f32) -> Result<()>) -> Result<Vec<u32>> {
         // Querying in the order of the leaves makes better use of the CPU's caches.
         let mut by_leaf_order = vec![0; self.rows.len() * k];
-        for batch in spans(0..self.rows.len(), POINTS_PER_PROGRESS_REPORT) {
+        for batch in range_chunks(0..self.rows.len(), POINTS_PER_PROGRESS_REPORT) {
             progress(batch.start as f32 / self.rows.len() as f32)?;
             let lists = by_leaf_order[batch.start * k..batch.end * k].par_chunks_mut(k).zip(batch);
             lists.for_each_init(Vec::new, |scratch, (list, index)| {
@@ -123,7 +123,7 @@ impl KdTree {
         let mut by_row = vec![0; by_leaf_order.len()];
         by_row
             .par_chunks_mut(k)
-            .zip(random::inverse(&self.rows))
+            .zip(random::inverse_permutation(&self.rows))
             .for_each(|(list, index)| list.copy_from_slice(&by_leaf_order[index as usize * k..][..k]));
         Ok(by_row)
     }

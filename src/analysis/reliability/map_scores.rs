@@ -87,7 +87,7 @@ fn distance_correlation(data: &DistanceIndex, map: &Matrix) -> f64 {
     };
     let pairs: Vec<[u32; 2]> = (0..MapScores::PAIRS as u32).map(distinct_rows).collect();
     let map_distance = |&[a, b]: &[u32; 2]| squared_distance(map.row(a as usize), map.row(b as usize));
-    let data_ranks = centred_ranks(data.between(&pairs));
+    let data_ranks = centred_ranks(data.pair_distances(&pairs));
     let map_ranks = centred_ranks(pairs.iter().map(map_distance).collect());
     let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
     let norms = (dot(&data_ranks, &data_ranks) * dot(&map_ranks, &map_ranks)).sqrt();

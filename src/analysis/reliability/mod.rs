@@ -9,7 +9,7 @@ mod tears;
 #[cfg(test)]
 mod tests;
 
-pub use self::attribution::{Attribution, dominance_warning, drivers};
+pub use self::attribution::{Attribution, attribute_distances, dominance_warning};
 pub use self::cohesion::Cohesion;
 pub use self::map_scores::MapScores;
 pub use self::point_scores::{PointScore, sampling_note};

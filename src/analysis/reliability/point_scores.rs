@@ -16,7 +16,7 @@ use crate::util::choice::Choice;
 use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
 use crate::util::random;
-use crate::util::text::grouped;
+use crate::util::text::format_count;
 
 /// Up to this many rows, trustworthiness ranks a neighbour against all rows. Above it, against a sample.
 pub const MAX_EXACT_ROWS: usize = if cfg!(test) { 2000 } else { 20_000 };
@@ -67,7 +67,7 @@ impl PointScore {
             Self::Trustworthiness => trustworthiness(graph, map, monitor)?,
             Self::Instability => instability(graph, map, reruns, monitor)?,
         };
-        Column::of_numbers(self.name(), graph.by_table_row(values, table_rows, f32::NAN).into_iter())
+        Column::from_numbers(self.name(), graph.by_table_row(values, table_rows, f32::NAN).into_iter())
     }
 }
 
@@ -77,12 +77,12 @@ fn nearest_on_map(
     graph: &NeighborGraph,
     progress: &dyn Fn(f32) -> Result<()>,
 ) -> Result<Vec<u32>> {
-    KdTree::new(&map.select_rows(&graph.neighbors.order.rows)).all_nearest(graph.others, progress)
+    KdTree::new(&map.select_rows(&graph.neighbors.order.rows)).all_nearest(graph.k, progress)
 }
 
 /// The fraction of each point's k nearest neighbours in the data that are among its k nearest on the map.
 pub fn neighbors_kept(graph: &NeighborGraph, map: &Matrix, monitor: &dyn Monitor) -> Result<Vec<f32>> {
-    let k = graph.others;
+    let k = graph.k;
     let mut map_neighbors = nearest_on_map(map, graph, &|done| monitor.progress(Stage::Check, done))?;
     let fraction_kept = |(vertex, map_neighbors): (usize, &mut [u32])| {
         map_neighbors.sort_unstable();
@@ -97,7 +97,7 @@ pub fn sampling_note(rows: usize) -> Option<String> {
     (rows > MAX_EXACT_ROWS).then(|| {
         format!(
             "Trustworthiness is an estimate: ranks are taken against a fixed sample of {} rows.",
-            grouped(SAMPLE_ROWS)
+            format_count(SAMPLE_ROWS)
         )
     })
 }
@@ -106,7 +106,7 @@ pub fn sampling_note(rows: usize) -> Option<String> {
 /// map rank farther from it in the data. Equal distances share the better rank.
 pub fn trustworthiness(graph: &NeighborGraph, map: &Matrix, monitor: &dyn Monitor) -> Result<Vec<f32>> {
     let row_of_vertex = &graph.neighbors.order.rows;
-    let k = graph.others;
+    let k = graph.k;
     let count = graph.vertices();
     let is_sampled = count > MAX_EXACT_ROWS;
     let map_neighbors = nearest_on_map(map, graph, &|done| monitor.progress(Stage::Check, 0.2 * done))?;
@@ -138,7 +138,7 @@ pub fn instability(
     reruns: &[&Matrix],
     monitor: &dyn Monitor,
 ) -> Result<Vec<f32>> {
-    let k = graph.others;
+    let k = graph.k;
     let count = graph.vertices();
     let map_neighbors = nearest_on_map(map, graph, &|done| monitor.progress(Stage::Check, 0.2 * done))?;
     let near_rows = ((NEAR_FRACTION * count as f64) as usize).max(3 * k).min(count - 1);

@@ -7,7 +7,7 @@ use crate::analysis::{NeighborGraph, Selection};
 use crate::features::{Features, RecipeConfig, Scale};
 use crate::linalg::Matrix;
 use crate::table::Table;
-use crate::testing::{self, StopEvery};
+use crate::testing::{self, LossRecorder};
 use crate::umap::neighbors::DistanceIndex;
 use crate::umap::{FitPlan, Metric, Params, Pipeline};
 use crate::util::error::Result;
@@ -36,7 +36,7 @@ impl TestRun {
         );
         let plan = FitPlan { params, ..FitPlan::default() };
         let fit = Pipeline::new(features.matrix.clone(), None)
-            .fit(&plan, &mut StopEvery::new(1000), &Warnings::default())
+            .fit(&plan, &mut LossRecorder::every(1000), &Warnings::default())
             .unwrap();
         Self { table, graph: NeighborGraph::new(features, &fit), map: fit.map }
     }
@@ -165,19 +165,19 @@ fn half_a_blob_is_less_cohesive_than_a_whole_blob_and_has_edges_to_its_other_hal
         Cohesion::new(&graph, &Selection::new((0..900).map(is_selected).collect())).unwrap()
     };
     let whole = cohesion(&|row| row % 3 == 0);
-    assert_eq!(whole.inside, 1.0);
-    assert!(whole.leads.is_empty());
+    assert_eq!(whole.internal_fraction, 1.0);
+    assert!(whole.outside_neighbors.is_empty());
 
     let half = cohesion(&|row| row % 3 == 0 && data.row(row)[5] > 0.0);
-    assert!((0.5..0.85).contains(&half.inside), "{}", half.inside);
-    for &(row, _) in &half.leads {
+    assert!((0.5..0.85).contains(&half.internal_fraction), "{}", half.internal_fraction);
+    for &(row, _) in &half.outside_neighbors {
         assert_eq!(row % 3, 0);
         assert!(data.row(row as usize)[5] <= 0.0);
     }
-    assert!((half.leads.iter().map(|&(_, share)| share).sum::<f64>() - 1.0).abs() < 1e-9);
+    assert!((half.outside_neighbors.iter().map(|&(_, share)| share).sum::<f64>() - 1.0).abs() < 1e-9);
 
     let scattered = cohesion(&|row| row % 4 == 0);
-    assert!((scattered.inside - scattered.by_chance).abs() < 0.04);
+    assert!((scattered.internal_fraction - scattered.fraction_by_chance).abs() < 0.04);
 }
 
 #[test]
@@ -202,7 +202,8 @@ fn a_column_a_thousand_times_too_large_is_named_with_or_without_pca() {
     let all_vertices = Vec::from_iter(0..500);
     for (pca, gpu) in [(None, None), (None, Some(testing::gpu())), (Some(4), None)] {
         let TestRun { table, graph, .. } = TestRun::new(&data, params.clone(), pca);
-        let (attributions, sample_size) = drivers(&table, &graph, &all_vertices, gpu.as_ref()).unwrap();
+        let (attributions, sample_size) =
+            attribute_distances(&table, &graph, &all_vertices, gpu.as_ref()).unwrap();
         assert_eq!(table.field_name(attributions[0].field), "c3");
         assert!(attributions[0].share > 0.9);
         assert_eq!(sample_size, 500);
@@ -228,7 +229,7 @@ fn columns_of_one_scale_give_no_warning_and_their_shares_match_the_definition() 
             *contribution += square / distance;
         }
     }
-    let (attributions, _) = drivers(&table, &graph, &[7], None).unwrap();
+    let (attributions, _) = attribute_distances(&table, &graph, &[7], None).unwrap();
     for Attribution { field, share } in attributions {
         assert!(
             (share
@@ -254,7 +255,7 @@ fn three_rows_or_mostly_duplicate_rows_give_finite_results() {
         assert!(point_scores.into_iter().flat_map(Result::unwrap).all(|score| (0.0..=1.0).contains(&score)));
         let scores = map_scores(&data, Metric::Euclidean, &map);
         assert!((scores.trustworthiness + scores.neighbors_kept + scores.global).is_finite());
-        let (attributions, _) = drivers(&table, &graph, &[1], None).unwrap();
+        let (attributions, _) = attribute_distances(&table, &graph, &[1], None).unwrap();
         assert!(attributions.iter().all(|attribution| attribution.share.is_finite()));
         assert!(tears(&graph, &map).len() < 15);
     }

@@ -57,7 +57,7 @@ pub fn time(window: &mut Window, times: &mut Times) -> Result<()> {
     })?;
     let figure = session.figure(PageOptions {
         title: session.name(),
-        pixels: PageOptions::USUAL_PIXELS,
+        pixels: PageOptions::DEFAULT_PIXELS,
         is_dark: false,
     });
     once("a PNG of 2400 x 1800", &|| {

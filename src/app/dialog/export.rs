@@ -9,7 +9,7 @@ use crate::app::style;
 use crate::session::{DisplayFrame, Session};
 use crate::table::Column;
 use crate::table::write::ExportFormat;
-use crate::util::text::{counted, grouped, listed};
+use crate::util::text::{counted, format_count, listed};
 
 #[derive(Default)]
 pub struct ExportOptions {
@@ -24,7 +24,7 @@ impl ExportOptions {
         let (is_bare, selected) =
             (ExportFormat::of(path).ok() == Some(ExportFormat::Npy), session.selection().count());
         ui.horizontal(|ui| {
-            let whose = if session.document.subset == 0 { "" } else { " of this map" };
+            let whose = if session.document.shown_subset == 0 { "" } else { " of this map" };
             ui.radio_value(
                 &mut self.only_selection,
                 false,
@@ -34,7 +34,7 @@ impl ExportOptions {
                 ui.radio_value(
                     &mut self.only_selection,
                     true,
-                    format!("The selection ({})", grouped(selected)),
+                    format!("The selection ({})", format_count(selected)),
                 )
             });
         });
@@ -49,7 +49,7 @@ impl ExportOptions {
             false => format!("The table's columns, your labels, then {axes}."),
         };
         style::hint_ui(ui, contents);
-        if !is_bare && session.table().columns.iter().any(Column::is_bulky) {
+        if !is_bare && session.table().columns.iter().any(Column::is_vector_or_matrix) {
             ui.checkbox(&mut self.keep_vectors, "Include vectors and matrices");
         }
         let measures = session.displayed_scores();

@@ -4,13 +4,13 @@ use egui::{ColorImage, DragValue, Rect, Sense, TextureHandle, Ui, vec2};
 
 use crate::app::style;
 use crate::engine::BackgroundValue;
-use crate::figure::{PageOptions, PointColour, VECTOR_POINTS};
+use crate::figure::{MAX_VECTOR_POINTS, PageOptions, PointColour};
 use crate::linalg::Matrix;
 use crate::session::Session;
-use crate::util::same::Same;
-use crate::util::text::grouped;
+use crate::util::by_address::ByAddress;
+use crate::util::text::format_count;
 
-type PreviewKey = (PageOptions, Same<Matrix>, Same<Vec<PointColour>>);
+type PreviewKey = (PageOptions, ByAddress<Matrix>, ByAddress<Vec<PointColour>>);
 
 pub struct FigureOptions {
     pub page: PageOptions,
@@ -21,7 +21,7 @@ pub struct FigureOptions {
 impl FigureOptions {
     pub fn new(title: String) -> Self {
         Self {
-            page: PageOptions { title, pixels: PageOptions::USUAL_PIXELS, is_dark: false },
+            page: PageOptions { title, pixels: PageOptions::DEFAULT_PIXELS, is_dark: false },
             preview: BackgroundValue::default(),
             texture: None,
         }
@@ -34,8 +34,10 @@ impl FigureOptions {
             for (side, (name, after)) in
                 self.page.pixels.iter_mut().zip([("Width", "×"), ("Height", "pixels")])
             {
-                ui.add(DragValue::new(side).range(PageOptions::SIDES).speed(10).update_while_editing(false))
-                    .accessible_name(name);
+                ui.add(
+                    DragValue::new(side).range(PageOptions::SIDE_RANGE).speed(10).update_while_editing(false),
+                )
+                .accessible_name(name);
                 ui.weak(after);
             }
             ui.checkbox(&mut self.page.is_dark, "Dark");
@@ -45,7 +47,7 @@ impl FigureOptions {
                 ui,
                 format!(
                     "Text stays editable. Above {} points, the points become an image.",
-                    grouped(VECTOR_POINTS)
+                    format_count(MAX_VECTOR_POINTS)
                 ),
             );
         }
@@ -58,8 +60,12 @@ impl FigureOptions {
         let size = size * (room.size() / size).min_elem();
         let pixels = [size.x, size.y].map(|side| (side * ui.pixels_per_point()).round().max(1.0) as u32);
         let Some(figure) = session.figure(PageOptions { pixels, ..self.page.clone() }) else { return };
-        let is_fresh = self.preview.want(
-            (figure.page.clone(), Same::of(&figure.positions), Same::of(&figure.styles)),
+        let is_fresh = self.preview.request(
+            (
+                figure.page.clone(),
+                ByAddress::from_arc(&figure.positions),
+                ByAddress::from_arc(&figure.point_colours),
+            ),
             &session.context.wake,
             move |_, _| {
                 Ok(ColorImage::from_rgba_premultiplied(

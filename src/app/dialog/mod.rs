@@ -217,7 +217,11 @@ impl Dialog {
                     self.formats_ui(ui);
                 }
                 (DialogKind::Figure, Some(session), path) => {
-                    self.figure.ui(ui, session, FigureFormat::of(&path).ok() == Some(FigureFormat::Svg));
+                    self.figure.ui(
+                        ui,
+                        session,
+                        FigureFormat::from_path(&path).ok() == Some(FigureFormat::Svg),
+                    );
                     export::unfinished_ui(ui, session, commands);
                     self.formats_ui(ui);
                 }

@@ -5,9 +5,9 @@ use egui_plot::{PlotPoint, PlotTransform};
 
 use super::hover;
 use crate::app::style;
-use crate::figure::{FAR_RIM, Marker};
+use crate::figure::{FAR_OUTLINE_COLOUR, Marker};
 use crate::session::{AddedMarker, Session};
-use crate::util::text::grouped;
+use crate::util::text::format_count;
 
 const RIM: f32 = 1.4;
 /// Of each kind. More would cover each other, and outgrow the window's buffers.
@@ -16,9 +16,10 @@ const MOST_DRAWN: usize = 100_000;
 /// Tells whether the pointer is on one.
 pub fn ui(ui: &Ui, response: &egui::Response, transform: &PlotTransform, session: &Session) -> bool {
     let markers = session.markers();
-    let (reach, frame) = (Marker::reach(markers.len()), *transform.frame());
-    let place_of =
-        |marker: &Marker| transform.position_from_point(&PlotPoint::new(marker.place[0], marker.place[1]));
+    let (reach, frame) = (Marker::radius(markers.len()), *transform.frame());
+    let place_of = |marker: &Marker| {
+        transform.position_from_point(&PlotPoint::new(marker.position[0], marker.position[1]))
+    };
     let mut mesh = Mesh::default();
     let mut diamond = |centre: Pos2, reach: f32, colour: Color32| {
         let first = mesh.vertices.len() as u32;
@@ -30,7 +31,7 @@ pub fn ui(ui: &Ui, response: &egui::Response, transform: &PlotTransform, session
     // The far ones last, so that none is hidden.
     for are_far in [false, true] {
         let (rim, width) = if are_far {
-            (style::colour(FAR_RIM), 2.2 * RIM)
+            (style::colour(FAR_OUTLINE_COLOUR), 2.2 * RIM)
         } else {
             (ui.visuals().strong_text_color(), RIM)
         };
@@ -60,7 +61,7 @@ pub fn ui(ui: &Ui, response: &egui::Response, transform: &PlotTransform, session
         return false;
     };
     hover::tooltip_ui(ui, response, |ui| {
-        ui.label(RichText::new(format!("Added: row {} of {}", grouped(row + 1), table.name)).strong());
+        ui.label(RichText::new(format!("Added: row {} of {}", format_count(row + 1), table.name)).strong());
         if marker.is_far {
             ui.colored_label(
                 ui.visuals().warn_fg_color,

@@ -7,12 +7,12 @@ use crate::engine::BackgroundValue;
 use crate::figure::{Bounds, DensityImage, PointColour};
 use crate::linalg::Matrix;
 use crate::session::{DisplayFrame, Session};
-use crate::util::same::Same;
+use crate::util::by_address::ByAddress;
 
 #[derive(Clone, PartialEq)]
 struct Key {
-    positions: Same<Matrix>,
-    styles: Same<Vec<PointColour>>,
+    positions: ByAddress<Matrix>,
+    styles: ByAddress<Vec<PointColour>>,
     bounds: Bounds,
     view: [f32; 2],
     on_dark: bool,
@@ -27,13 +27,13 @@ pub struct DensityLayer {
 impl DensityLayer {
     pub fn ui(&mut self, ui: &Ui, transform: &PlotTransform, picture: &DisplayFrame, session: &Session) {
         let key = Key {
-            positions: Same::of(&picture.nearest_frame().positions),
-            styles: Same(session.point_colours(picture)),
+            positions: ByAddress::from_arc(&picture.nearest_frame().positions),
+            styles: ByAddress(session.point_colours(picture)),
             bounds: super::bounds_of(transform),
             view: transform.frame().size().into(),
             on_dark: ui.visuals().dark_mode,
         };
-        let is_fresh = self.density.want(key, &session.context.wake, |key, _| {
+        let is_fresh = self.density.request(key, &session.context.wake, |key, _| {
             Ok(DensityImage::new(key.positions.points(), &key.styles, key.bounds, key.view, key.on_dark))
         });
         let Some((Key { bounds: [(left, right), (bottom, top)], .. }, density)) = self.density.last() else {

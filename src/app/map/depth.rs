@@ -12,17 +12,17 @@ const RADIANS_PER_POINT: f32 = 0.008;
 pub fn orbited(sight: Camera, drag: Vec2) -> Camera {
     use std::f32::consts::{FRAC_PI_2, TAU};
     Camera {
-        turn: (sight.turn - drag.x * RADIANS_PER_POINT) % TAU,
-        tilt: (sight.tilt + drag.y * RADIANS_PER_POINT).clamp(-FRAC_PI_2, FRAC_PI_2),
+        yaw: (sight.yaw - drag.x * RADIANS_PER_POINT) % TAU,
+        pitch: (sight.pitch + drag.y * RADIANS_PER_POINT).clamp(-FRAC_PI_2, FRAC_PI_2),
         ..sight
     }
 }
 
 /// The box around a solid map, which shows how it is turned.
 pub fn box_ui(ui: &Ui, transform: &PlotTransform, picture: &DisplayFrame) {
-    let Projection::Solid(solid) = &picture.projection else { return };
+    let Projection::Rotated(solid) = &picture.projection else { return };
     let (painter, ink) = (ui.painter_at(*transform.frame()), ui.visuals().weak_text_color());
-    for (index, (component, ends)) in solid.edges().enumerate() {
+    for (index, (component, ends)) in solid.box_edges().enumerate() {
         let [from, to] = ends.map(|[x, y]| transform.position_from_point(&PlotPoint::new(x, y)));
         painter.line_segment(
             [from, to],
@@ -41,7 +41,7 @@ pub fn box_ui(ui: &Ui, transform: &PlotTransform, picture: &DisplayFrame) {
 }
 
 pub fn chooser_ui(ui: &mut Ui, old: Camera, dimensions: usize, commands: &mut Vec<Command>) {
-    let (mut has_depth, mut axes) = (old.has_depth(dimensions), old.axes_of(dimensions));
+    let (mut has_depth, mut axes) = (old.shows_3d(dimensions), old.axes_for(dimensions));
     ui.toggle_value(&mut has_depth, "3-D").on_hover_text("Show three components, and drag to orbit");
     for (place, name) in ["across", "up", "deep"].into_iter().enumerate().take(2 + usize::from(has_depth)) {
         let mut number = axes[place] + 1;
@@ -54,10 +54,10 @@ pub fn chooser_ui(ui: &mut Ui, old: Camera, dimensions: usize, commands: &mut Ve
             None => axes[place] = number - 1,
         }
     }
-    if (has_depth, axes) != (old.has_depth(dimensions), old.axes_of(dimensions)) {
-        let in_depth = if has_depth == old.has_depth(dimensions) { old.in_depth } else { Some(has_depth) };
+    if (has_depth, axes) != (old.shows_3d(dimensions), old.axes_for(dimensions)) {
+        let in_depth = if has_depth == old.shows_3d(dimensions) { old.is_3d } else { Some(has_depth) };
         commands.extend([
-            ViewCommand::SetCamera(Camera { axes, in_depth, ..old }).into(),
+            ViewCommand::SetCamera(Camera { axes, is_3d: in_depth, ..old }).into(),
             AppCommand::FitView.into(),
         ]);
     }

@@ -13,7 +13,7 @@ use crate::linalg::Matrix;
 use crate::session::{DisplayFrame, Session};
 use crate::table::{Role, Table};
 use crate::util::choice::Choice;
-use crate::util::text::{clipped, counted, grouped, rough};
+use crate::util::text::{counted, format_count, format_rounded, truncate_line};
 
 /// How far from a point, in screen points, the pointer still counts as on it.
 const REACH: f32 = 10.0;
@@ -126,9 +126,9 @@ pub fn tooltip_ui(ui: &Ui, response: &egui::Response, contents: impl FnOnce(&mut
 pub fn row_ui(ui: &mut Ui, session: &Session, row: usize) {
     let coloured = session.document.view.coloured_by.and_then(|field| session.table().index_of(field.column));
     ui.spacing_mut().interact_size.y = 0.0;
-    ui.label(RichText::new(format!("Row {}", grouped(row + 1))).strong());
+    ui.label(RichText::new(format!("Row {}", format_count(row + 1))).strong());
     cells_ui(ui, session.table(), row, |column| {
-        if Some(column) == coloured { Role::Label } else { session.recipe().of(column).role }
+        if Some(column) == coloured { Role::Label } else { session.recipe().column_at(column).role }
     });
 }
 
@@ -141,7 +141,7 @@ fn measures_ui(ui: &mut Ui, session: &Session, row: usize) {
             .cell(row)
             .parse()
             .into_iter()
-            .for_each(|value| style::hint_ui(ui, format!("{measure} {}", rough(value))));
+            .for_each(|value| style::hint_ui(ui, format!("{measure} {}", format_rounded(value))));
     }
 }
 
@@ -149,7 +149,7 @@ fn measures_ui(ui: &mut Ui, session: &Session, row: usize) {
 pub fn cells_ui(ui: &mut Ui, table: &Table, row: usize, role_of: impl Fn(usize) -> Role) {
     let (count, is_telling) =
         (table.columns.len(), |&column: &usize| matches!(role_of(column), Role::Id | Role::Label));
-    let own = table.columns.partition_point(|column| !column.is_label());
+    let own = table.columns.partition_point(|column| !column.is_user_label());
     let (telling, others) =
         ((own..count).chain(0..own).filter(is_telling), (0..count).filter(|column| !is_telling(column)));
     // A few of hundreds of features say nothing about a row.
@@ -157,8 +157,8 @@ pub fn cells_ui(ui: &mut Ui, table: &Table, row: usize, role_of: impl Fn(usize) 
     let shown: Vec<usize> = telling.chain(others).take(SHOWN_COLUMNS).collect();
     egui::Grid::new("row").spacing([14.0, 2.0]).show(ui, |ui| {
         for column in shown.iter().map(|&column| &table.columns[column]) {
-            ui.weak(clipped(&column.name, SHOWN_LETTERS));
-            ui.add(egui::Label::new(clipped(&column.cell(row), SHOWN_LETTERS)).extend());
+            ui.weak(truncate_line(&column.name, SHOWN_LETTERS));
+            ui.add(egui::Label::new(truncate_line(&column.cell(row), SHOWN_LETTERS)).extend());
             ui.end_row();
         }
     });

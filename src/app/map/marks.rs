@@ -7,7 +7,7 @@ use super::points;
 use crate::app::style;
 use crate::figure::palette;
 use crate::session::{DisplayFrame, Pane, Session};
-use crate::util::text::clipped;
+use crate::util::text::truncate_line;
 
 const NAME_LETTERS: usize = 32;
 /// For disconnected rows. More would hide the map.
@@ -29,11 +29,12 @@ pub fn ui(
         transform.position_from_point(&PlotPoint::new(x, y))
     };
     if let Some(names) = session.derived.colours.names(pane, &picture.rows) {
-        let galley =
-            |name: &str| painter.layout_no_wrap(clipped(name, NAME_LETTERS), FontId::proportional(13.0), ink);
+        let galley = |name: &str| {
+            painter.layout_no_wrap(truncate_line(name, NAME_LETTERS), FontId::proportional(13.0), ink)
+        };
         let padding = vec2(10.0, 3.0);
         for (entry, centre) in
-            names.placed(|point| place_of(point).into(), |name| (galley(name).size() + padding).into())
+            names.place_names(|point| place_of(point).into(), |name| (galley(name).size() + padding).into())
         {
             let galley = galley(&entry.name);
             let tag = Rect::from_center_size(centre.into(), galley.size() + padding);
@@ -48,7 +49,7 @@ pub fn ui(
         }
     }
 
-    let radius = points::radius(picture, &session.document.view.look, transform);
+    let radius = points::radius(picture, &session.document.view.point_style, transform);
     let place_of_row = |row: usize| picture.rows.matrix_row(row).map(place_of);
     for ends in session
         .derived
@@ -74,10 +75,10 @@ pub fn ui(
     }
     // A few selected specks would be lost among a million.
     for row in
-        session.selection().few_rows().iter().map(|&row| row as usize).filter(|_| radius < SPECK_RADIUS)
+        session.selection().rows_if_few().iter().map(|&row| row as usize).filter(|_| radius < SPECK_RADIUS)
     {
         let colour = style::colour(
-            session.derived.colours.colouring().map_or(palette::PLAIN, |colouring| colouring.colours[row]),
+            session.derived.colours.colouring().map_or(palette::DEFAULT, |colouring| colouring.colours[row]),
         );
         place_of_row(row)
             .map(|place| painter.circle(place, 2.0 * SPECK_RADIUS, colour, Stroke::new(1.0, ink)));

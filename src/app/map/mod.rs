@@ -90,7 +90,8 @@ impl MapView {
             self.fit();
         }
         let Some(picture) = session.frame_in(pane) else { return };
-        let (keys, shows_density) = (ui.input(|input| input.modifiers), session.document.view.look.density);
+        let (keys, shows_density) =
+            (ui.input(|input| input.modifiers), session.document.view.point_style.shows_density);
         let draws_outline = tools.tool != Tool::Pan || keys.shift || keys.alt || self.outline.is_begun();
         let plot = Plot::new(pane)
             .data_aspect(1.0)
@@ -145,7 +146,7 @@ impl MapView {
             && response.drag_delta() != Vec2::ZERO
         {
             commands.push(
-                ViewCommand::SetCamera(depth::orbited(session.document.view.sight, response.drag_delta()))
+                ViewCommand::SetCamera(depth::orbited(session.document.view.camera, response.drag_delta()))
                     .into(),
             );
         }

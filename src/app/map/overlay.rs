@@ -8,7 +8,7 @@ use crate::app::command::{AppCommand, Command, CommandUi, DocumentCommand};
 use crate::app::style;
 use crate::session::{RunStatus, Session};
 use crate::util::progress::Stage;
-use crate::util::text::{clipped, counted};
+use crate::util::text::{counted, truncate_line};
 
 const CARD_WIDTH: f32 = 320.0;
 const STAGES: [Stage; 6] =
@@ -66,7 +66,7 @@ pub fn tools_ui(
     };
     if picture.dimensions() > 2 {
         bar_ui(&mut |ui| {
-            super::depth::chooser_ui(ui, session.document.view.sight, picture.dimensions(), commands)
+            super::depth::chooser_ui(ui, session.document.view.camera, picture.dimensions(), commands)
         });
     }
     let Some(map) = session.document.shown().map.clone() else { return };
@@ -76,11 +76,9 @@ pub fn tools_ui(
     if let Some(target) = map.target() {
         let text = format!(
             "Shaped by its labels: \"{}\" made these groups, not the data alone.",
-            clipped(&target.name, 30)
+            truncate_line(&target.name, 30)
         );
-        bar_ui(&mut |ui| {
-            drop(warning_ui(ui, text.clone()).on_hover_ui(|ui| drop(ui.label(target.sentence()))))
-        });
+        bar_ui(&mut |ui| drop(warning_ui(ui, text.clone()).on_hover_ui(|ui| drop(ui.label(target.note())))));
     }
     if !map.disconnected.is_empty() {
         bar_ui(&mut |ui| {

@@ -27,7 +27,7 @@ impl<'a> Points<'a> {
 
     pub fn shape(&self, ui: &Ui, transform: &PlotTransform) -> Shape {
         let (bounds, frame, scale) = (transform.bounds(), transform.frame(), ui.pixels_per_point());
-        let (picture, look) = (self.picture, &self.session.document.view.look);
+        let (picture, look) = (self.picture, &self.session.document.view.point_style);
         let [opacity, dimmed_opacity] = look.opacities(picture.len());
         let view = View {
             centre: [bounds.center().x as f32, bounds.center().y as f32],

@@ -9,13 +9,13 @@ use crate::session::Session;
 use crate::util::text::counted;
 
 pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-    if session.document.added.is_empty() {
+    if session.document.added_tables.is_empty() {
         return;
     }
     style::section_ui(ui, "Added rows");
     style::hint_ui(ui, "Drawn as diamonds. They do not move the map, and are not selected.");
     let map = session.run().map().filter(|_| session.is_settled());
-    for (place, added) in session.document.added.iter().enumerate() {
+    for (place, added) in session.document.added_tables.iter().enumerate() {
         let placed = map.as_ref().and_then(|map| added.placed_on(&map.positions));
         ui.push_id(place, |ui| {
             ui.add(

@@ -4,7 +4,7 @@ use egui::{Align, Layout, Ui};
 
 use crate::app::command::{Command, CommandUi, DocumentCommand, ViewCommand};
 use crate::session::Session;
-use crate::util::text::clipped;
+use crate::util::text::truncate_line;
 
 const LETTERS: usize = 28;
 /// More than this many parts go in a menu.
@@ -16,7 +16,7 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         [ui.available_width(), 24.0].into(),
         Layout::right_to_left(Align::Center),
         |ui| {
-            if work.subset > 0 {
+            if work.shown_subset > 0 {
                 ui.menu_button("Options", |ui| {
                     let mut is_own = scope.scaled_on == scope.rows;
                     let help = "Otherwise columns keep the scaling that they have on the map above.";
@@ -39,19 +39,21 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
 fn path_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
     let (work, arrow) = (&session.document, || egui::RichText::new(" › ").size(19.0));
     let mut crumb_ui = |ui: &mut Ui, level: usize| {
-        let name = clipped(&work.subsets[level].name, LETTERS);
-        let crumb = ui.selectable_label(level == work.subset, &name).accessible_name(format!("Go to {name}"));
+        let name = truncate_line(&work.subsets[level].name, LETTERS);
+        let crumb =
+            ui.selectable_label(level == work.shown_subset, &name).accessible_name(format!("Go to {name}"));
         ViewCommand::ShowSubset(level).attach(crumb, commands);
     };
     ui.spacing_mut().item_spacing.x = 3.0;
-    for level in work.path_to(work.subset) {
+    for level in work.path_to(work.shown_subset) {
         if level > 0 {
             ui.weak(arrow());
         }
         crumb_ui(ui, level);
     }
-    let parts: Vec<usize> =
-        (0..work.subsets.len()).filter(|&level| work.subsets[level].parent == Some(work.subset)).collect();
+    let parts: Vec<usize> = (0..work.subsets.len())
+        .filter(|&level| work.subsets[level].parent == Some(work.shown_subset))
+        .collect();
     if parts.len() > LISTED_PARTS {
         ui.weak(arrow());
         ui.menu_button(format!("{} maps", parts.len()), |ui| {

@@ -23,7 +23,7 @@ pub struct ColourPanel {
 impl ColourPanel {
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         let view = &session.document.view;
-        let (mut field, mut look) = (view.coloured_by, view.look);
+        let (mut field, mut look) = (view.coloured_by, view.point_style);
         style::section_ui(ui, "Colour");
         field_picker::ui(
             ui,
@@ -37,7 +37,7 @@ impl ColourPanel {
         if field != view.coloured_by {
             commands.push(ViewCommand::ColourBy(field).into());
         }
-        let place = view.coloured_by.and_then(|field| session.document.label_place(field));
+        let place = view.coloured_by.and_then(|field| session.document.label_index(field));
         let colouring =
             session.derived.colours.colouring().filter(|colouring| Some(colouring.field) == view.coloured_by);
         ui.horizontal(|ui| {
@@ -67,19 +67,19 @@ impl ColourPanel {
         let measure = view.coloured_by.and_then(PointScore::of_field);
         let colouring =
             colouring.filter(|_| measure.is_none_or(|measure| trust::measuring_ui(ui, session, measure)));
-        if look.density {
+        if look.shows_density {
             let legend = Legend::of_density(ui.visuals().dark_mode);
             legend.bar.iter().for_each(|bar| legend::bar_ui(ui, bar));
-            ui.checkbox(&mut look.density, "Density of rows");
+            ui.checkbox(&mut look.shows_density, "Density of rows");
         }
         if let Some(colouring) = colouring {
-            if let (Some(bar), false) = (&colouring.legend.bar, look.density) {
+            if let (Some(bar), false) = (&colouring.legend.bar, look.shows_density) {
                 legend::bar_ui(ui, bar);
                 scale_ui(ui, &mut look);
             }
             self.legend.ui(ui, &colouring.legend, place, commands);
         }
-        if look != view.look {
+        if look != view.point_style {
             commands.push(ViewCommand::SetPointStyle(look).into());
         }
     }
@@ -155,14 +155,17 @@ fn clusters_ui(ui: &mut Ui, session: &Session, place: Option<usize>, commands: &
 
 fn scale_ui(ui: &mut Ui, look: &mut PointStyle) {
     ui.horizontal(|ui| {
-        ui.checkbox(&mut look.scale.log, "Log");
+        ui.checkbox(&mut look.colour_scale.log, "Log");
         let help = "Around zero, or around the median if all values are on one side of it.";
-        ui.checkbox(&mut look.scale.diverging, "Diverging").on_hover_text(help);
+        ui.checkbox(&mut look.colour_scale.diverging, "Diverging").on_hover_text(help);
     });
     ui.horizontal(|ui| {
         ui.label("Clip");
-        let clip =
-            DragValue::new(&mut look.scale.clip).range(0.0..=25.0).speed(0.05).max_decimals(1).suffix("%");
+        let clip = DragValue::new(&mut look.colour_scale.clip_percent)
+            .range(0.0..=25.0)
+            .speed(0.05)
+            .max_decimals(1)
+            .suffix("%");
         ui.add(clip.update_while_editing(false)).accessible_name("Clip");
         ui.weak("at each end");
     });
@@ -194,7 +197,7 @@ fn look_ui(ui: &mut Ui, session: &Session, look: &mut PointStyle, commands: &mut
         (look.point_size, look.opacity) = (1.0, None);
     }
     ui.separator();
-    ui.checkbox(&mut look.density, "Show density")
+    ui.checkbox(&mut look.shows_density, "Show density")
         .on_hover_text("How crowded each place is, where points would only pile up.");
     let view = &session.document.view;
     let coloured = view

@@ -10,7 +10,7 @@ use crate::app::style;
 use crate::features::{ColumnConfig, RecipeConfig, Scale};
 use crate::table::{Column, ColumnKind, Role, Table};
 use crate::util::choice::Choice;
-use crate::util::text::{counted, grouped};
+use crate::util::text::{counted, format_count};
 
 const LINE_HEIGHT: f32 = 24.0;
 const VISIBLE_LINES: f32 = 11.0;
@@ -47,7 +47,7 @@ impl ColumnList {
                     .margin(vec2(8.0, 4.0)),
             );
             if ui
-                .button(format!("Select {}", grouped(matches.len())))
+                .button(format!("Select {}", format_count(matches.len())))
                 .on_hover_text("Select all the columns listed")
                 .clicked()
             {
@@ -55,7 +55,7 @@ impl ColumnList {
             }
             ui.weak(format!(
                 "{} of {} used",
-                grouped(choices.features().count()),
+                format_count(choices.features().count()),
                 counted(table.columns.len(), "column")
             ));
             field.accessible_name("Search columns").changed()
@@ -125,10 +125,10 @@ impl ColumnList {
             }
             1 if choice.kind == ColumnKind::Vector => drop(ui.small(format!("{}-vector", column.width()))),
             1 => drop(ui.small(choice.kind.name())),
-            2 if column.missing() > 0 => drop(
-                ui.label(RichText::new(grouped(column.missing())).small().color(ui.visuals().warn_fg_color)),
-            ),
-            3 => histogram_ui(ui, &column.summary.bars, choice.role == Role::Feature),
+            2 if column.missing_count() > 0 => drop(ui.label(
+                RichText::new(format_count(column.missing_count())).small().color(ui.visuals().warn_fg_color),
+            )),
+            3 => histogram_ui(ui, &column.summary.histogram, choice.role == Role::Feature),
             4 => style::choice_among_ui(
                 ui,
                 &format!("Role of {}", column.name),

@@ -11,7 +11,7 @@ use crate::app::style;
 use crate::features::RecipeConfig;
 use crate::session::Session;
 use crate::table::read::ReadOptions;
-use crate::table::{Field, StoredMap};
+use crate::table::{Field, FileCoordinates};
 use crate::util::text::listed;
 
 const SUGGESTED_COMPONENTS: usize = 50;
@@ -46,7 +46,7 @@ impl DataPanel {
             reading::options_ui(
                 ui,
                 &mut options,
-                Some(&session.tables.source().reading),
+                Some(&session.tables.source().read_options),
                 &session.tables.source().sheets,
             );
             ui.horizontal(|ui| {
@@ -64,7 +64,7 @@ impl DataPanel {
 
     fn coordinates_ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         let axes = self.axes.get_or_insert_with(|| {
-            StoredMap::find(session.tables.source()).map_or([None; 2], |axes| axes.map(Some))
+            FileCoordinates::find(session.tables.source()).map_or([None; 2], |axes| axes.map(Some))
         });
         ui.horizontal(|ui| {
             for ((name, axis), search) in

@@ -8,7 +8,7 @@ use crate::app::dialog::DialogKind;
 use crate::app::style;
 use crate::session::Session;
 use crate::table::Field;
-use crate::util::text::{counted, grouped, percent, rough};
+use crate::util::text::{counted, format_count, format_rounded, percent};
 
 const CHART: egui::Vec2 = vec2(96.0, 17.0);
 /// How many of each list are shown at first, and at most. The export has all.
@@ -39,7 +39,7 @@ pub fn ui(ui: &mut Ui, session: &Session, shows_more: &mut bool, commands: &mut 
         (None, Some(other)) if selected == 0 => {
             style::hint_ui(
                 ui,
-                format!("Now select the rows to compare with the {} kept.", grouped(other.count())),
+                format!("Now select the rows to compare with the {} kept.", format_count(other.count())),
             );
         }
         (None, _) => {}
@@ -61,7 +61,10 @@ fn findings_ui(
         ui.spacing_mut().interact_size.y = 0.0;
         let others = if session.view.compared_selection.is_some() { "kept" } else { "other" };
         ui.label(
-            RichText::new(format!("{} selected", grouped(*inside))).small().color(style::ACCENT).strong(),
+            RichText::new(format!("{} selected", format_count(*inside)))
+                .small()
+                .color(style::ACCENT)
+                .strong(),
         );
         style::hint_ui(ui, format!("against {}", counted(*other, &format!("{others} row"))));
     });
@@ -92,7 +95,7 @@ fn number_ui(ui: &mut Ui, session: &Session, finding: &NumberFinding, commands: 
     let column = session.table().column(finding.field.column);
     // Three digits, which hold for a long column too.
     let [inside, other] =
-        finding.medians.map(|median| column.format_date(median).unwrap_or_else(|| rough(median)));
+        finding.medians.map(|median| column.format_date(median).unwrap_or_else(|| format_rounded(median)));
     let way = match finding.auc {
         0.55.. => "higher",
         ..=0.45 => "lower",

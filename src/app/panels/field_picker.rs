@@ -23,15 +23,16 @@ pub fn ui(
         ui.add(TextEdit::singleline(search).hint_text("Search"))
             .accessible_name("Search fields")
             .request_focus();
-        let mut matches = table.fields_named(search);
+        let mut matches = table.fields_matching(search);
         let mut listed: Vec<_> =
             matches.by_ref().take(LISTED).map(|field| (Some(field), table.field_name(field))).collect();
         // The user's labels come last in the table, and would be lost behind hundreds of columns.
         if search.is_empty() {
             let labels = (0..table.columns.len())
-                .filter(|&column| table.columns[column].is_label())
+                .filter(|&column| table.columns[column].is_user_label())
                 .map(|index| table.field_at(index));
-            listed.retain(|(field, _)| field.is_some_and(|field| !table.column(field.column).is_label()));
+            listed
+                .retain(|(field, _)| field.is_some_and(|field| !table.column(field.column).is_user_label()));
             listed.splice(..0, labels.map(|field| (Some(field), table.field_name(field))));
         }
         listed.sort_by_key(|(_, name)| !name.eq_ignore_ascii_case(search));

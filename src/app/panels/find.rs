@@ -10,10 +10,10 @@ use crate::app::style;
 use crate::engine::BackgroundValue;
 use crate::session::Session;
 use crate::session::derived::Distributions;
-use crate::util::same::Same;
+use crate::util::by_address::ByAddress;
 use crate::util::text::counted;
 
-type CountsKey = (Same<Distributions>, Same<Selection>);
+type CountsKey = (ByAddress<Distributions>, ByAddress<Selection>);
 
 #[derive(Default)]
 pub struct FindPanel {
@@ -67,13 +67,16 @@ impl FindPanel {
     fn filters_ui(&mut self, ui: &mut Ui, session: &Session, filters: &mut Vec<Filter>) {
         // A filter whose column cannot be read must still be there to remove.
         let charts = &session.derived.query.distributions().unwrap_or(&self.no_charts).clone();
-        self.selected.want(
-            (Same::of(charts), Same::of(session.selection())),
+        self.selected.request(
+            (ByAddress::from_arc(charts), ByAddress::from_arc(session.selection())),
             &session.context.wake,
             |(charts, selection), _| Ok(charts.iter().map(|chart| chart.counts_of(selection)).collect()),
         );
-        let counts =
-            self.selected.last().filter(|(key, _)| key.0 == Same::of(charts)).map(|(_, counts)| counts);
+        let counts = self
+            .selected
+            .last()
+            .filter(|(key, _)| key.0 == ByAddress::from_arc(charts))
+            .map(|(_, counts)| counts);
         filters.retain_mut(|Filter { field, condition }| {
             let name = session.tables.scored().field_name(*field);
             ui.add_space(4.0);

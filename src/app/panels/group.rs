@@ -14,7 +14,7 @@ const SHOWN_DESTINATIONS: usize = 3;
 const SAMPLE_ROWS: usize = 20_000;
 
 fn headline(group: &Cohesion) -> String {
-    let tenths = (1000.0 * group.inside).floor() / 10.0;
+    let tenths = (1000.0 * group.internal_fraction).floor() / 10.0;
     format!("{tenths}% of its links stay inside")
 }
 
@@ -37,10 +37,10 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
     ui.label(RichText::new(headline(group)).strong());
     let reading = format!(
         "A group of its own keeps nearly all, a slice of a larger one less, and rows picked at random {}.",
-        percent(group.by_chance)
+        percent(group.fraction_by_chance)
     );
     style::hint_ui(ui, reading);
-    if group.leads.is_empty() {
+    if group.outside_neighbors.is_empty() {
         return;
     }
     if let Some(colouring) =
@@ -48,9 +48,9 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
     {
         let (entries, mut total) = (&colouring.legend.entries, 0.0);
         let mut shares: Vec<(f64, &str)> = entries.iter().map(|entry| (0.0, entry.name.as_str())).collect();
-        for &(row, share) in crate::util::random::sample(group.leads.len(), SAMPLE_ROWS)
+        for &(row, share) in crate::util::random::sample(group.outside_neighbors.len(), SAMPLE_ROWS)
             .iter()
-            .map(|&place| &group.leads[place as usize])
+            .map(|&place| &group.outside_neighbors[place as usize])
         {
             shares
                 .get_mut(colouring.entry_of_row[row as usize] as usize)
@@ -73,10 +73,13 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
             ),
         );
     }
-    if ui.button(format!("Select the {} they lead to", counted(group.leads.len(), "row"))).clicked() {
+    if ui
+        .button(format!("Select the {} they lead to", counted(group.outside_neighbors.len(), "row")))
+        .clicked()
+    {
         commands.push(
             DocumentCommand::SelectRows(
-                group.leads.iter().map(|lead| lead.0).collect(),
+                group.outside_neighbors.iter().map(|lead| lead.0).collect(),
                 SetOperation::Replace,
             )
             .into(),

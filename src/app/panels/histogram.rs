@@ -9,7 +9,7 @@ use crate::analysis::Condition;
 use crate::analysis::distribution::Bins;
 use crate::app::style;
 use crate::table::{Column, ColumnKind};
-use crate::util::text::grouped;
+use crate::util::text::format_count;
 
 const HEIGHT: f32 = 52.0;
 const LINE_HEIGHT: f32 = 20.0;
@@ -47,7 +47,8 @@ pub fn numbers_ui(
     if let (true, Some(from), Some(to)) =
         (response.dragged(), ui.input(|input| input.pointer.press_origin()), response.interact_pointer_pos())
     {
-        *condition = Condition::Between(bars.numbers_between([from.min(to), from.max(to)].map(share_at)));
+        *condition =
+            Condition::Between(bars.range_between_fractions([from.min(to), from.max(to)].map(share_at)));
     } else if response.clicked() {
         *condition = Condition::Any;
     }
@@ -75,7 +76,7 @@ pub fn numbers_ui(
         }
     }
     if let Condition::Between(range) = condition {
-        let [left, right] = bars.shares_of(*range).map(x_at);
+        let [left, right] = bars.fractions_of_range(*range).map(x_at);
         let (brush, edge) = (
             Rect::from_x_y_ranges(left..=right, area.y_range()),
             Stroke::new(1.0, ui.visuals().strong_text_color()),
@@ -86,7 +87,7 @@ pub fn numbers_ui(
 }
 
 fn ends_ui(ui: &mut Ui, name: &str, column: &Column, bars: &Bins, missing: u32, condition: &mut Condition) {
-    let shown = if let Condition::Between(range) = condition { *range } else { bars.ends };
+    let shown = if let Condition::Between(range) = condition { *range } else { bars.range };
     let mut range = shown;
     ui.horizontal_wrapped(|ui| {
         for (end, word) in range.iter_mut().zip(["from", "to"]) {
@@ -95,14 +96,17 @@ fn ends_ui(ui: &mut Ui, name: &str, column: &Column, bars: &Bins, missing: u32, 
                 ui.small(column.format_number(*end));
                 continue;
             }
-            let field =
-                DragValue::new(end).speed((bars.ends[1] - bars.ends[0]) / 300.0).update_while_editing(false);
+            let field = DragValue::new(end)
+                .speed((bars.range[1] - bars.range[0]) / 300.0)
+                .update_while_editing(false);
             let field = field.custom_formatter(|number, _| column.format_number(number));
             ui.add(field).accessible_name(format!("{name} {word}"));
         }
         let mut wants_missing = matches!(condition, Condition::Among(_));
         if missing > 0
-            && ui.toggle_value(&mut wants_missing, format!("{} missing", grouped(missing as usize))).changed()
+            && ui
+                .toggle_value(&mut wants_missing, format!("{} missing", format_count(missing as usize)))
+                .changed()
         {
             *condition = if wants_missing { Condition::Among([None].into()) } else { Condition::Any };
         }
@@ -155,7 +159,7 @@ pub fn categories_ui(
                 ui,
                 track,
                 Align::Max,
-                RichText::new(grouped(counts.all[line] as usize)).small().weak(),
+                RichText::new(format_count(counts.all[line] as usize)).small().weak(),
             );
             if response.on_hover_text(text).clicked() {
                 if !chosen.remove(&value) {

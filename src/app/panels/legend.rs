@@ -7,7 +7,7 @@ use crate::app::map::combine_by;
 use crate::app::style;
 use crate::figure::{ColourBar, Legend, LegendEntry, palette};
 use crate::session::LabelEdit;
-use crate::util::text::grouped;
+use crate::util::text::format_count;
 
 const LINE_HEIGHT: f32 = 22.0;
 const SWATCHES: usize = 20;
@@ -130,7 +130,7 @@ fn entry_ui(ui: &mut Ui, line: usize, entry: &LegendEntry, commands: &mut Vec<Co
         ui,
         area.shrink2(vec2(4.0, 0.0)),
         Align::Max,
-        RichText::new(grouped(entry.count)).small().weak(),
+        RichText::new(format_count(entry.count)).small().weak(),
     );
     style::paint_line(
         ui,
@@ -163,7 +163,7 @@ pub fn bar_ui(ui: &mut Ui, ColourBar { ramp, ticks }: &ColourBar) {
             egui::lerp(bar.x_range(), left)..=egui::lerp(bar.x_range(), right),
             bar.y_range(),
         );
-        mesh.add_colored_rect(part, style::colour(ramp.at(f64::from(left + right) / 2.0)));
+        mesh.add_colored_rect(part, style::colour(ramp.colour_at(f64::from(left + right) / 2.0)));
     }
     ui.painter().add(mesh);
     let has_room = ticks.iter().all(|tick| tick.len() <= 11);

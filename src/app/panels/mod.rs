@@ -67,7 +67,7 @@ pub struct Panels {
 
 impl Panels {
     pub fn for_session(session: &Session) -> Self {
-        let tab = if session.document.query.narrows() { Tab::Find } else { Tab::default() };
+        let tab = if session.document.query.has_search_or_condition() { Tab::Find } else { Tab::default() };
         Self { map: MapView::as_saved(session), tab, ..Self::default() }
     }
 
@@ -91,7 +91,7 @@ impl Panels {
 
     #[cfg(test)]
     pub fn is_listing(&self) -> bool {
-        self.rows.rows.is_working()
+        self.rows.rows.is_running()
     }
 
     pub fn show_runs(&mut self) {
@@ -218,7 +218,7 @@ impl Panels {
     fn maps_ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         let (whole, pin) = (
             ui.available_rect_before_wrap(),
-            session.document.view.beside.map(|place| &session.document.pins[place]),
+            session.document.view.compared_pin.map(|place| &session.document.pins[place]),
         );
         let (main, beside) = whole.split_left_right_at_fraction(if pin.is_some() { 0.5 } else { 1.0 });
         let mut pane_ui = |view: &mut MapView, pane, area| {

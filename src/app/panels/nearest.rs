@@ -9,7 +9,7 @@ use crate::app::style;
 use crate::figure::palette;
 use crate::session::Session;
 use crate::table::Role;
-use crate::util::text::{grouped, rough};
+use crate::util::text::{format_count, format_rounded};
 
 pub fn ui(ui: &mut Ui, session: &Session, pointed: &mut Pointed, commands: &mut Vec<Command>) {
     let Some(own) = session.view.focused_row else { return };
@@ -28,14 +28,15 @@ pub fn ui(ui: &mut Ui, session: &Session, pointed: &mut Pointed, commands: &mut 
         ui.small(format!("{} distance", session.params().metric));
     });
     let colouring = session.derived.colours.colouring();
-    let id = (0..session.table().columns.len()).find(|&column| session.recipe().of(column).role == Role::Id);
+    let id = (0..session.table().columns.len())
+        .find(|&column| session.recipe().column_at(column).role == Role::Id);
     let lines = std::iter::once((own, None))
         .chain(nearest.iter().map(|&(row, distance)| (row as usize, Some(distance))));
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
         for (row, distance) in lines {
             let name = id.map_or_else(
-                || format!("Row {}", grouped(row + 1)),
+                || format!("Row {}", format_count(row + 1)),
                 |id| session.table().columns[id].cell(row),
             );
             let (area, response) =
@@ -43,9 +44,9 @@ pub fn ui(ui: &mut Ui, session: &Session, pointed: &mut Pointed, commands: &mut 
             if response.hovered() {
                 pointed.next = Some(row);
             }
-            let colour = colouring.map_or(palette::PLAIN, |colouring| colouring.colours[row]);
+            let colour = colouring.map_or(palette::DEFAULT, |colouring| colouring.colours[row]);
             ui.painter().circle_filled(area.left_center() + vec2(8.0, 0.0), 4.0, style::colour(colour));
-            let figure = distance.map_or("clicked".into(), |distance| rough(distance.into()));
+            let figure = distance.map_or("clicked".into(), |distance| format_rounded(distance.into()));
             let figure = style::paint_line(
                 ui,
                 area.shrink2(vec2(4.0, 0.0)),

@@ -5,7 +5,7 @@ use egui::accesskit::Role;
 use egui::{Align, Rect, RichText, Sense, Shape, Ui, WidgetInfo, pos2, vec2};
 
 use crate::analysis::Selection;
-use crate::analysis::rows::SortOrder;
+use crate::analysis::sort_order::SortOrder;
 use crate::app::command::{AppCommand, Command, CommandUi, DocumentCommand, ViewCommand};
 use crate::app::map::{Pointed, combine_by};
 use crate::app::style;
@@ -13,9 +13,9 @@ use crate::engine::BackgroundValue;
 use crate::linalg::RowMap;
 use crate::session::Session;
 use crate::table::{ColumnKind, Table};
+use crate::util::by_address::ByAddress;
 use crate::util::error::Result;
-use crate::util::same::Same;
-use crate::util::text::{clipped, counted, grouped};
+use crate::util::text::{counted, format_count, truncate_line};
 
 const LINE: f32 = 21.0;
 const NUMBER_WIDTH: f32 = 84.0;
@@ -26,8 +26,8 @@ const SAMPLED_CELLS: usize = 12;
 /// Which rows are listed, and in what order.
 #[derive(Clone, PartialEq)]
 pub struct Listing {
-    pub table: Same<Table>,
-    selection: Option<Same<Selection>>,
+    pub table: ByAddress<Table>,
+    selection: Option<ByAddress<Selection>>,
     level: RowMap,
     sorting: Option<SortOrder>,
 }
@@ -44,7 +44,7 @@ impl Listing {
         let mut columns: Vec<usize> = (0..self.table.columns.len())
             .filter(|&column| self.table.columns[column].kind != ColumnKind::Vector)
             .collect();
-        columns.sort_by_key(|&column| !self.table.columns[column].is_label());
+        columns.sort_by_key(|&column| !self.table.columns[column].is_user_label());
         columns
     }
 }
@@ -55,7 +55,7 @@ pub struct RowTable {
     pub rows: BackgroundValue<Listing, Vec<u32>>,
     /// The columns on show, with their widths.
     columns: Vec<(usize, f32)>,
-    columns_of: Option<Same<Table>>,
+    columns_of: Option<ByAddress<Table>>,
     /// The clicked row that was last brought into view.
     followed: Option<usize>,
 }
@@ -63,8 +63,8 @@ pub struct RowTable {
 impl RowTable {
     pub fn listing(&self, session: &Session) -> Listing {
         Listing {
-            table: Same::of(session.table()),
-            selection: session.highlighted().map(Same::of),
+            table: ByAddress::from_arc(session.table()),
+            selection: session.highlighted().map(ByAddress::from_arc),
             level: session.rows().clone(),
             sorting: self.sorting.filter(|sorting| session.table().has_field(sorting.field)),
         }
@@ -81,7 +81,7 @@ impl RowTable {
                 listing.columns().into_iter().map(|column| (column, width_for(&listing.table, column)));
             (self.columns, self.columns_of) = (widths.collect(), Some(listing.table.clone()));
         }
-        self.rows.want(listing, &session.context.wake, |listing, _| listing.rows());
+        self.rows.request(listing, &session.context.wake, |listing, _| listing.rows());
         let rows = self.rows.last().map(|(_, rows)| rows.clone()).unwrap_or_default();
         ui.horizontal(|ui| {
             let whose = if session.highlighted().is_some() { "Selected" } else { "All" };
@@ -89,7 +89,7 @@ impl RowTable {
             AppCommand::CopyRows.button_ui(ui, commands);
             match self.rows.error() {
                 Some(error) => style::error_ui(ui, error),
-                None if self.rows.is_working() => drop(ui.spinner()),
+                None if self.rows.is_running() => drop(ui.spinner()),
                 None => {}
             }
         });
@@ -166,7 +166,7 @@ impl RowTable {
             ui.painter().rect_filled(area, 0.0, fill);
             let number =
                 Rect::from_min_size(area.min - vec2(view.left(), 0.0), vec2(NUMBER_WIDTH - 8.0, LINE));
-            style::paint_line(ui, number, Align::Max, RichText::new(grouped(row + 1)).small().weak());
+            style::paint_line(ui, number, Align::Max, RichText::new(format_count(row + 1)).small().weak());
             if let Some(colouring) = session.derived.colours.colouring() {
                 ui.painter().circle_filled(
                     number.left_center() + vec2(8.0, 0.0),
@@ -180,7 +180,7 @@ impl RowTable {
                     &session.table().columns[column],
                     Rect::from_x_y_ranges(span.shrink(6.0), area.y_range()),
                 );
-                let text = clipped(&column.cell(row), CELL_LETTERS);
+                let text = truncate_line(&column.cell(row), CELL_LETTERS);
                 let drawn = style::paint_line(ui, cell, side_of(column.kind), RichText::new(&text));
                 if drawn.width() > cell.width() - 12.0
                     && response.hover_pos().is_some_and(|place| cell.contains(place))
@@ -227,7 +227,7 @@ impl RowTable {
                 side_of(table.columns[column].kind),
                 RichText::new(name).strong(),
             );
-            if let Some(SortOrder { is_falling, .. }) = own {
+            if let Some(SortOrder { is_descending: is_falling, .. }) = own {
                 let (centre, tip) =
                     (cell.right_center() - vec2(10.0, 0.0), if is_falling { 3.0 } else { -3.0 });
                 let corners =
@@ -236,8 +236,8 @@ impl RowTable {
             }
             if response.on_hover_text(format!("{name}\nClick to sort.")).clicked() {
                 self.sorting = match own {
-                    Some(SortOrder { is_falling: true, .. }) => None,
-                    _ => Some(SortOrder { field, is_falling: own.is_some() }),
+                    Some(SortOrder { is_descending: true, .. }) => None,
+                    _ => Some(SortOrder { field, is_descending: own.is_some() }),
                 };
             }
         }
@@ -265,6 +265,6 @@ fn width_for(table: &Table, column: usize) -> f32 {
     let cells = crate::util::random::sample(table.rows, SAMPLED_CELLS)
         .into_iter()
         .map(|row| letters(&column.cell(row as usize)));
-    let least = if column.is_label() { 10 } else { 4 };
+    let least = if column.is_user_label() { 10 } else { 4 };
     (cells.fold(least.max(letters(&column.name)), usize::max) as f32 * 7.4 + 26.0).min(280.0)
 }

@@ -19,7 +19,7 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         style::hint_ui(ui, "Pin a map, change the settings, and see the two side by side.");
     }
     for (place, pin) in session.document.pins.iter().enumerate() {
-        let is_beside = session.document.view.beside == Some(place);
+        let is_beside = session.document.view.compared_pin == Some(place);
         let named =
             |response: egui::Response, verb: &str| response.accessible_name(format!("{verb} {}", pin.name));
         ui.push_id(place, |ui| {
@@ -51,7 +51,7 @@ fn described(map: &Map, session: &Session) -> String {
     if let MapOrigin::File(names) = &map.origin {
         return format!("{names}, from the file");
     }
-    let (own, today) = (&map.config, session.document.setup());
+    let (own, today) = (&map.config, session.document.config());
     let mut parts = vec![own.summary()];
     if let (Ok(serde_json::Value::Object(own)), Ok(today)) =
         (serde_json::to_value(&own.params), serde_json::to_value(&today.params))
@@ -74,7 +74,7 @@ fn described(map: &Map, session: &Session) -> String {
     parts.extend(match map.origin {
         MapOrigin::Continued => Some("continued".into()),
         MapOrigin::Unfinished => Some("unfinished".into()),
-        MapOrigin::Fresh | MapOrigin::Turned | MapOrigin::File(_) => None,
+        MapOrigin::Fresh | MapOrigin::Aligned | MapOrigin::File(_) => None,
     });
     parts.join(", ")
 }
@@ -90,7 +90,7 @@ pub fn captions_ui(
     let now = session
         .run()
         .map()
-        .map_or_else(|| session.document.setup().summary(), |map| described(&map, session));
+        .map_or_else(|| session.document.config().summary(), |map| described(&map, session));
     for (area, name, about) in
         [(main, "Now", now), (beside, pin.name.as_str(), described(&pin.map, session) + "; turned to match")]
     {

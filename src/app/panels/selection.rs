@@ -6,7 +6,7 @@ use crate::app::command::{Command, CommandUi, DocumentCommand};
 use crate::app::style;
 use crate::session::{LabelEdit, Session};
 use crate::table::Field;
-use crate::util::text::{counted, grouped};
+use crate::util::text::{counted, format_count};
 
 /// Whose names are on the map, and how many label columns there are.
 type Situation = (Option<Field>, usize);
@@ -40,7 +40,7 @@ impl SelectionPanel {
         }
         let (work, labels) = (&session.document, &session.document.labels);
         let situation = (work.view.named_by, labels.len());
-        let shown = work.view.named_by.and_then(|field| work.label_place(field));
+        let shown = work.view.named_by.and_then(|field| work.label_index(field));
         let mut target = self
             .target
             .filter(|(old, _)| *old == situation)
@@ -99,7 +99,7 @@ fn known_names_ui(ui: &mut Ui, session: &Session, place: usize, commands: &mut V
     let categories = &session.document.labels[place].categories;
     egui::ScrollArea::vertical().max_height(300.0).show(ui, |ui| {
         for (name, &count) in categories.names.iter().zip(&categories.counts) {
-            option_ui(ui, format!("{name} ({})", grouped(count as usize)), name);
+            option_ui(ui, format!("{name} ({})", format_count(count as usize)), name);
         }
     });
 }

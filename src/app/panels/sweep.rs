@@ -8,7 +8,7 @@ use crate::app::style;
 use crate::session::Session;
 use crate::session::derived::Sweep;
 use crate::umap::params::MAX_NEIGHBORS;
-use crate::util::text::grouped;
+use crate::util::text::format_count;
 
 /// Left of the grid and above it, for the values.
 const EDGE: egui::Vec2 = vec2(62.0, 30.0);
@@ -23,7 +23,7 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
                 "Much quicker, but each neighbourhood then spans more of the data than it would on all rows.";
             ui.checkbox(
                 &mut grid.uses_sample,
-                format!("On a sample of {} rows", grouped(Sweep::SAMPLE_ROWS)),
+                format!("On a sample of {} rows", format_count(Sweep::SAMPLE_ROWS)),
             )
             .on_hover_text(help);
         }

@@ -14,7 +14,7 @@ pub fn ui(ui: &mut Ui, session: &Session, preferences: &Preferences, commands: &
         AppCommand::OpenDialog(DialogKind::Open).button_ui(ui, commands);
         AppCommand::Save.button_ui(ui, commands);
         for (command, forward) in [(DocumentCommand::Undo, false), (DocumentCommand::Redo, true)] {
-            let (step, label) = (session.history.next(forward), command.label().text);
+            let (step, label) = (session.history.peek(forward), command.label().text);
             let button = ui.add_enabled(step.is_some(), Button::new(label));
             command.attach(
                 button.on_hover_text(format!("{label} {}", step.map_or("", |step| step.0))),

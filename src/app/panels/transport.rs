@@ -21,7 +21,7 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
                 (style::primary_button("Compute a new map"), format!("Showing {names} from the file."))
             }
             MapOrigin::Fresh => (egui::Button::new("Restart"), format!("Made earlier, with {summary}.")),
-            MapOrigin::Turned => (
+            MapOrigin::Aligned => (
                 egui::Button::new("Restart"),
                 format!("Made with {summary}, and turned to match the last map."),
             ),

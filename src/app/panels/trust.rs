@@ -9,7 +9,7 @@ use crate::app::style;
 use crate::project::Map;
 use crate::session::Session;
 use crate::session::derived::{AttributionScope, Attributions, SEEDS};
-use crate::util::text::{counted, grouped, percent};
+use crate::util::text::{counted, format_count, percent};
 
 const SHOWN_DRIVERS: usize = 8;
 
@@ -41,14 +41,14 @@ pub fn scores_ui(ui: &mut Ui, session: &Session, map: &Map) {
 }
 
 pub fn scores_help(MapScores { k, sampled_rows, .. }: &MapScores) -> String {
-    let sample = sampled_rows.map(|rows| format!("{} rows and ", grouped(rows))).unwrap_or_default();
+    let sample = sampled_rows.map(|rows| format!("{} rows and ", format_count(rows))).unwrap_or_default();
     format!(
         "Higher is better, and all settings are judged alike.\n\
          trust: 1 if a point's {k} nearest on the map are also near in the data, 0.5 by chance.\n\
          kept: the share of its {k} true neighbours that are among them.\n\
          global: how well far and near on the map agree with the data, from 0 to 1.\n\
          ≈ marks an estimate, from a sample of {sample}{} pairs.",
-        grouped(MapScores::PAIRS)
+        format_count(MapScores::PAIRS)
     )
 }
 
@@ -64,7 +64,7 @@ pub fn ui(ui: &mut Ui, session: &Session, lens_stays_on: &mut bool, commands: &m
         for measure in [PointScore::NeighborsKept, PointScore::Trustworthiness, PointScore::Instability] {
             measure_ui(ui, session, measure, commands);
         }
-        let mut shows_tears = session.document.view.tears;
+        let mut shows_tears = session.document.view.shows_tears;
         ui.horizontal(|ui| {
             if ui.checkbox(&mut shows_tears, "Tears").changed() {
                 commands.push(ViewCommand::ShowTears(shows_tears).into());
@@ -98,7 +98,7 @@ fn measure_ui(ui: &mut Ui, session: &Session, measure: PointScore, commands: &mu
     let is_shown = session.document.view.coloured_by == Some(field);
     ui.horizontal(|ui| {
         let button = ui.add(Button::new(title).selected(is_shown)).on_hover_text("Colour the map by it");
-        let usual = session.table().evident_label().map(|index| session.table().field_at(index));
+        let usual = session.table().default_colour_column().map(|index| session.table().field_at(index));
         ViewCommand::ColourBy(if is_shown { usual } else { Some(field) }).attach(button, commands);
         if is_shown && ui.button("Filter").on_hover_text("Select rows by it, under Find").clicked() {
             let mut query = Query::clone(&session.document.query);
@@ -145,14 +145,14 @@ fn drivers_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
     };
     style::section_ui(ui, "What holds these rows apart?");
     let whose = match subject {
-        AttributionScope::Row(row) => format!("row {}", grouped(row + 1)),
+        AttributionScope::Row(row) => format!("row {}", format_count(row + 1)),
         _ if looked_at < asked => {
-            format!("a sample of {} of {}", grouped(*looked_at), counted(*asked, "row"))
+            format!("a sample of {} of {}", format_count(*looked_at), counted(*asked, "row"))
         }
         AttributionScope::Selection(_) => format!("the {}", counted(*asked, "selected row")),
         AttributionScope::Map => "all rows".into(),
     };
-    if !session.params().metric_spec().splits_by_column() {
+    if !session.params().metric_spec().is_attributable_to_columns() {
         return style::hint_ui(
             ui,
             format!("The {} metric does not split into columns' shares.", session.params().metric),

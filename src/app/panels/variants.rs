@@ -12,7 +12,7 @@ use crate::table::external_inputs::ExternalInputSettings;
 use crate::umap::Params;
 use crate::umap::external::ExternalInputs;
 use crate::umap::params::ParamGroup;
-use crate::util::text::clipped;
+use crate::util::text::truncate_line;
 
 pub fn ui(
     ui: &mut Ui,
@@ -48,7 +48,7 @@ fn target_ui(
     search: &mut String,
     commands: &mut Vec<Command>,
 ) {
-    let (given, table) = (&session.document.setup().external, session.table());
+    let (given, table) = (&session.document.config().external, session.table());
     let mut aim_at = |target: Option<String>, target_metric| {
         commands.push(
             DocumentCommand::SetExternalInputs(
@@ -60,7 +60,7 @@ fn target_ui(
     };
     let name = given.target.as_ref().map(|target| target.name.clone());
     // A column is found at once. A gene, or labels that were since renamed, show only their name.
-    let old = name.as_ref().and_then(|name| table.find(name).ok()).map(|index| table.field_at(index));
+    let old = name.as_ref().and_then(|name| table.column_index(name).ok()).map(|index| table.field_at(index));
     let mut field = old;
     setting_ui(ui, "target", "Labels or numbers that pull like rows together.", |ui, label| {
         field_picker::ui(ui, label, name.as_deref().unwrap_or("none"), table, &mut field, search, 130.0)
@@ -93,7 +93,7 @@ fn target_ui(
 }
 
 pub fn files_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-    let given = &session.document.setup().external;
+    let given = &session.document.config().external;
     let files = [
         (
             "neighbors",
@@ -116,7 +116,7 @@ pub fn files_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
                 let button = ui.small_button("×").accessible_name(format!("Use no given {name}"));
                 DocumentCommand::SetExternalInputs(ExternalInputSettings::default(), without)
                     .attach(button, commands);
-                ui.weak(clipped(&file, 18));
+                ui.weak(truncate_line(&file, 18));
             }
             None => AppCommand::OpenDialog(purpose)
                 .attach(ui.button("File…").accessible_name(format!("File of {name}")), commands),

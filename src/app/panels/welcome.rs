@@ -92,7 +92,7 @@ pub fn recent_ui(ui: &mut Ui, preferences: &Preferences, commands: &mut Vec<Comm
     ui.horizontal_wrapped(|ui| {
         for path in &preferences.recent {
             let source = TableSource::File(path.clone());
-            let button = egui::Button::new(crate::util::text::clipped(&source.name(), 30))
+            let button = egui::Button::new(crate::util::text::truncate_line(&source.name(), 30))
                 .wrap_mode(egui::TextWrapMode::Extend);
             AppCommand::Open(source)
                 .attach(ui.add(button).on_hover_text(path.display().to_string()), commands);

@@ -60,7 +60,7 @@ impl Window {
     #[track_caller]
     fn assert_group_b_is_labelled(&self) {
         let session = self.session();
-        let groups = &session.table().columns[session.table().find("group").unwrap()];
+        let groups = &session.table().columns[session.table().column_index("group").unwrap()];
         for row in 0..session.table().rows {
             let expected = (groups.cell(row) == "b").then_some("middle");
             assert_eq!(session.document.labels[0].categories.name_of(row), expected, "row {row}");
@@ -73,7 +73,7 @@ fn open_project(path: PathBuf) -> Project {
 }
 
 fn label_names(path: PathBuf) -> Vec<String> {
-    open_project(path).work.unwrap().labels[0].categories.names.clone()
+    open_project(path).document.unwrap().labels[0].categories.names.clone()
 }
 
 fn gene(table: &Table) -> Result<Vec<f64>> {
@@ -168,10 +168,10 @@ fn a_rewritten_h5ad_gives_no_genes_and_the_work_is_saved_without_them() {
     window
         .harness
         .get_by_label_contains("cells.h5ad changed while it was open, so these could not be kept: X.");
-    let Project { table, work } = open_project(window.path("work.umapscope"));
+    let Project { table, document: work } = open_project(window.path("work.umapscope"));
     let work = work.unwrap();
-    assert!(table.find("X").is_err());
-    assert!(table.find("X_pca").is_ok());
+    assert!(table.column_index("X").is_err());
+    assert!(table.column_index("X_pca").is_ok());
     assert_eq!(work.labels, window.session().document.labels);
     assert_eq!(*work.subsets[0].map.as_ref().unwrap().positions, map);
 
@@ -236,7 +236,7 @@ fn labels_follow_their_rows_when_the_file_was_sorted_before_it_is_read_again() {
         rewrite(&window.path("groups.csv"), sorted_groups(edit));
         window.add_metadata(ROWS);
         window.settle();
-        assert!(window.session().table().find("site").is_ok());
+        assert!(window.session().table().column_index("site").is_ok());
         window.assert_group_b_is_labelled();
     }
 }
@@ -264,7 +264,7 @@ fn labels_whose_rows_are_gone_are_not_given_up_unasked() {
     window.settle();
     window.assert_group_b_is_labelled();
     window.harness.get_by_label_contains("The earlier work is kept");
-    assert_eq!(RecoveryFile::all(&window.path("state")).len(), 1);
+    assert_eq!(RecoveryFile::find_all(&window.path("state")).len(), 1);
 }
 
 #[test]

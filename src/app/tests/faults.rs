@@ -14,7 +14,7 @@ fn labelled_window(backend: Backend) -> (Window, Matrix) {
 #[test]
 fn a_lost_compute_device_is_told_of_and_costs_no_work() {
     let (mut window, map) = labelled_window(Backend::Gpu);
-    window.harness.state().context.engine.shared_gpu().wait().unwrap().lose();
+    window.harness.state().context.engine.shared_gpu().wait().unwrap().simulate_device_loss();
     window.click("Restart");
     assert!(window.finished_map() == map && window.labels(0) == [("=1+1", 100)]);
     window.harness.get_by_label_contains("The GPU failed, so it is opened again");
@@ -43,7 +43,7 @@ fn a_label_is_no_formula_in_the_clipboard_or_an_export_unless_that_is_asked_for(
     let (mut window, _) = labelled_window(Backend::Cpu);
     let (table, notes) = (window.session().table().clone(), crate::util::progress::Warnings::default());
     let copied = [false, true]
-        .map(|raw| crate::table::write::for_clipboard(&table, &[7], &[1], &[], raw, &notes).unwrap());
+        .map(|raw| crate::table::write::clipboard_text(&table, &[7], &[1], &[], raw, &notes).unwrap());
     assert!(copied == ["label\n'=1+1\n", "label\n=1+1\n"] && notes.take().len() == 1);
     for (name, cell) in [("safe.csv", ",'=1+1,"), ("raw.csv", ",=1+1,")] {
         window.click("Export…");

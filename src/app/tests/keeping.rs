@@ -71,7 +71,7 @@ fn a_saved_project_opens_with_everything_equal_when_its_source_is_gone() {
     let saved_cells = cells(window.session().table());
     assert!(
         work.view.bounds.is_some()
-            && work.view.look.scale.log
+            && work.view.point_style.colour_scale.log
             && selection.count() > 0
             && work.subsets.len() == 2
     );
@@ -97,7 +97,7 @@ fn a_saved_project_opens_with_everything_equal_when_its_source_is_gone() {
     let source = TableSource::File(window.path("work.umapscope"));
     let again =
         Project::open(&source, &Default::default(), &crate::util::progress::Warnings::default()).unwrap();
-    assert_eq!(again.work.unwrap().labels[0].categories.names, ["middle", "found"]);
+    assert_eq!(again.document.unwrap().labels[0].categories.names, ["middle", "found"]);
 }
 
 #[test]
@@ -110,7 +110,7 @@ fn labels_come_back_after_a_crash_and_a_running_windows_autosave_is_left_alone()
         let permissions = file.unwrap().metadata().unwrap().permissions();
         assert_eq!(std::os::unix::fs::PermissionsExt::mode(&permissions) & 0o777, 0o600);
     }
-    assert!(window.autosaves() == 2 && RecoveryFile::all(&window.path("state")).is_empty());
+    assert!(window.autosaves() == 2 && RecoveryFile::find_all(&window.path("state")).is_empty());
 
     let mut window = window.restarted();
     window.click("Later");

@@ -75,7 +75,7 @@ impl Window {
     fn launched(folder: tempfile::TempDir, launch: LaunchOptions) -> Self {
         static ONE_WINDOW: parking_lot::ReentrantMutex<()> = parking_lot::ReentrantMutex::new(());
         let _turn = ONE_WINDOW.lock();
-        let _opening = crate::gpu::OPENING.lock();
+        let _opening = crate::gpu::DEVICE_OPEN_LOCK.lock();
         let builder = Harness::builder().with_size([1320.0, 840.0]).with_step_dt(0.1).wgpu();
         let window = Self {
             harness: builder

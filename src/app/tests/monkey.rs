@@ -47,7 +47,7 @@ static ALLOCATOR: Counting = Counting;
 
 struct Monkey {
     window: Window,
-    dice: crate::testing::Dice,
+    dice: crate::testing::TestRng,
     /// How many rounds ended with a map, which was compared with a direct run.
     maps_compared: usize,
 }
@@ -177,7 +177,7 @@ impl Monkey {
             ShowSweep(None),
             ColourBy(Some(field)),
             ColourBy(Some(score)),
-            ShowTears(!document.view.tears),
+            ShowTears(!document.view.shows_tears),
             FocusRow(Some(row)),
             KeepSelectionToCompare,
         ])
@@ -185,7 +185,7 @@ impl Monkey {
 
     fn step(&mut self) {
         let command = self.command();
-        println!("{}", crate::util::text::clipped(&format!("{command:?}"), 100));
+        println!("{}", crate::util::text::truncate_line(&format!("{command:?}"), 100));
         self.send(command);
         self.answer_prompts();
         // Commands must meet the work in the background at all its stages.
@@ -197,14 +197,14 @@ impl Monkey {
             |picture| picture.len() == picture.rows.count(rows) && picture.rows == *session.rows()
         ));
         assert!(
-            session.selection().flags().len() == rows
+            session.selection().mask().len() == rows
                 && session.derived.colours.colouring().is_none_or(|own| own.colours.len() == rows)
         );
         if let Some(features) = &session.run().features {
             let own = session
                 .run()
                 .config
-                .features(session.tables.source(), &crate::util::progress::Warnings::default());
+                .build_features(session.tables.source(), &crate::util::progress::Warnings::default());
             assert!(own.unwrap().matrix == features.matrix, "the run is of other data");
         }
     }
@@ -225,16 +225,16 @@ impl Monkey {
         self.send(DocumentCommand::Restart);
         self.window.settle();
         let (session, quiet) = (self.window.session(), crate::util::progress::Warnings::default());
-        let setup = session.document.setup();
-        let expected = setup.features(session.tables.source(), &quiet).and_then(|features| {
+        let setup = session.document.config();
+        let expected = setup.build_features(session.tables.source(), &quiet).and_then(|features| {
             let plan = crate::umap::FitPlan {
                 params: setup.params.clone(),
                 external: setup.external.clone(),
                 ..Default::default()
             };
-            crate::umap::Pipeline::of_rows(features.matrix, features.rows, None).fit(
+            crate::umap::Pipeline::for_rows(features.matrix, features.rows, None).fit(
                 &plan,
-                &mut crate::testing::StopEvery::new(1000),
+                &mut crate::testing::LossRecorder::every(1000),
                 &quiet,
             )
         });
@@ -284,7 +284,7 @@ fn a_thousand_random_commands_end_with_no_deadlock_no_growth_and_no_stale_result
     };
     let mut monkey = Monkey {
         window: Window::new(Backend::Cpu),
-        dice: crate::testing::Dice::new(random::hash(seed.parse().unwrap())),
+        dice: crate::testing::TestRng::new(random::hash(seed.parse().unwrap())),
         maps_compared: 0,
     };
     for (name, text) in [

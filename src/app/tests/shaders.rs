@@ -31,7 +31,8 @@ fn put_all_together() -> BTreeSet<(&'static str, String)> {
     let data = Arc::new(Matrix::noise(20, 4, 1));
     DistanceIndex::new(data.clone(), Metric::Euclidean).unwrap().distances_from(0, Some(&gpu));
     let lists = crate::testing::neighbors(&data, Metric::Euclidean, 3, None).by_row(3);
-    gradient::backward(&data, &lists, &[1.0; 60], gradient::Distance::Euclidean, Some(&gpu)).unwrap();
+    gradient::backward(&data, &lists, &[1.0; 60], gradient::DifferentiableMetric::Euclidean, Some(&gpu))
+        .unwrap();
     gpu.limits.subgroups = false;
     umap::compile(&gpu, &usual).unwrap();
     Shader::SOURCES.take().into_iter().collect()

@@ -25,7 +25,11 @@ impl Window {
     }
 
     fn added_places(&self) -> Vec<([f32; 2], bool)> {
-        self.session().markers().into_iter().map(|added| (added.marker.place, added.marker.is_far)).collect()
+        self.session()
+            .markers()
+            .into_iter()
+            .map(|added| (added.marker.position, added.marker.is_far))
+            .collect()
     }
 }
 
@@ -38,7 +42,7 @@ fn added_rows_follow_the_map_are_exported_undone_and_kept_in_the_project() {
     window.enter_path(&window.path("short.csv"));
     window.settle();
     window.harness.get_by_label_contains("lacks 1 column that the map was made from: \"t\"");
-    assert!(window.session().document.added.is_empty());
+    assert!(window.session().document.added_tables.is_empty());
 
     window.add_rows();
     let places = window.added_places();
@@ -153,7 +157,7 @@ fn labels_made_here_shape_a_map_that_says_so_and_keeps_its_target() {
                 .session()
                 .figure(crate::figure::PageOptions { title: String::new(), pixels: [64, 64], is_dark: false })
                 .unwrap()
-                .shaped_by
+                .target_name
                 .as_deref()
                 == Some("label")
     );

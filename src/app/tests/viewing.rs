@@ -237,7 +237,7 @@ fn points_of_one_pixel_keep_their_colours_and_the_selection_lies_on_top() {
     let pixel_between =
         |window: &mut Window| *window.harness.render().unwrap().get_pixel(between.x as u32, between.y as u32);
     let canvas = pixel_between(&mut window);
-    window.harness.state_mut().session.as_mut().unwrap().document.view.look.opacity = Some(1.0);
+    window.harness.state_mut().session.as_mut().unwrap().document.view.point_style.opacity = Some(1.0);
     window.harness.run_steps(3);
     assert_eq!(pixel_between(&mut window), canvas, "opacity 1 must leave the empty canvas alone");
 }
@@ -257,7 +257,7 @@ fn the_class_that_comes_last_in_the_file_does_not_lie_on_top() {
     .unwrap();
     window.enter_path(&window.path("map.csv"));
     window.settle();
-    let look = &mut window.harness.state_mut().session.as_mut().unwrap().document.view.look;
+    let look = &mut window.harness.state_mut().session.as_mut().unwrap().document.view.point_style;
     (look.point_size, look.opacity) = (4.0, Some(1.0));
     window.harness.run_steps(2);
     let count = |window: &mut Window, colour| {

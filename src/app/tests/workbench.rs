@@ -178,7 +178,9 @@ fn search_filters_legend_box_and_invert_select_the_right_rows() {
     assert_eq!(window.selected_groups(), [0, 100, 0]);
     (0..3).for_each(|_| window.click("Undo"));
     window.settle();
-    assert!(window.selected_groups() == [0, 0, 100] && window.session().document.query.narrows());
+    assert!(
+        window.selected_groups() == [0, 0, 100] && window.session().document.query.has_search_or_condition()
+    );
 }
 
 #[test]
@@ -326,13 +328,13 @@ fn a_pin_is_shown_turned_and_linked_and_a_thumbnail_is_adopted() {
     window.click("Restart");
     let adopted = window.finished_map();
     assert_eq!(window.session().params().n_neighbors, 50);
-    assert_eq!(shown, crate::analysis::aligned((&adopted, &RowMap::All), (&first, &RowMap::All)));
+    assert_eq!(shown, crate::analysis::align_to((&adopted, &RowMap::All), (&first, &RowMap::All)));
 
     window.click("Compare Run 1");
     window.wait_for("the pin", |app| app.session.as_ref().unwrap().frame_in(Pane::Beside).is_some());
     window.harness.run_steps(2);
     let turned = window.session().frame_in(Pane::Beside).unwrap().frames[0].positions.clone();
-    assert_eq!(*turned, crate::analysis::aligned((&first, &RowMap::All), (&adopted, &RowMap::All)));
+    assert_eq!(*turned, crate::analysis::align_to((&first, &RowMap::All), (&adopted, &RowMap::All)));
     let transform = window.harness.state().panels.beside.screen_from_map.unwrap();
     let group = turned
         .points()

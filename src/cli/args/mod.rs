@@ -154,7 +154,7 @@ pub struct DeviceFlags {
     #[arg(long)]
     no_cooperative_matrix: bool,
     /// Hold at most this much on the GPU, and stream the rest [default: three quarters of its memory]
-    #[arg(long, value_name = "MB", value_parser = clap::value_parser!(u32).range(DeviceOptions::LEAST_MEMORY_BYTES as i64 / 1_000_000..))]
+    #[arg(long, value_name = "MB", value_parser = clap::value_parser!(u32).range(DeviceOptions::MIN_MEMORY_BYTES as i64 / 1_000_000..))]
     gpu_memory: Option<u32>,
 }
 
@@ -259,7 +259,7 @@ impl DeviceFlags {
             if options.backend == Backend::Cpu {
                 return Err(Error::Setting("--adapter names a GPU, and --backend cpu uses none".into()));
             }
-            gpu::candidates(&gpu::adapters(), &options)?;
+            gpu::allowed_adapters(&gpu::adapters(), &options)?;
         }
         Ok(options)
     }

@@ -31,7 +31,7 @@ impl DateEncoder {
                 Ok(FeatureColumn::from_numbers(input.index, &converted))
             }
             // A column with no values at all cannot show that it is one of dates.
-            None if column.missing() < input.table.rows => Err(Error::Data(format!(
+            None if column.missing_count() < input.table.rows => Err(Error::Data(format!(
                 "\"{}\" does not hold dates in {}; write them as 2024-12-31",
                 column.name, input.table.name
             ))),

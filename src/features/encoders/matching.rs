@@ -8,11 +8,11 @@ use std::collections::HashMap;
 use super::{ColumnEncoder, Encoder, EncoderInput, numbers};
 use crate::features::feature_column::FeatureColumn;
 use crate::features::{MissingPolicy, Recipe};
-use crate::table::write::escaped;
+use crate::table::write::escape_formulas;
 use crate::table::{ColumnKind, Role, Table, roles};
 use crate::util::error::{Error, Result};
 use crate::util::progress::Monitor;
-use crate::util::text::{counted, grouped, listed};
+use crate::util::text::{counted, format_count, listed};
 
 /// Returns the outputs of all of the recipe's encoders for `table`, in the order of the encoders.
 pub(in crate::features) fn transform(
@@ -22,7 +22,7 @@ pub(in crate::features) fn transform(
     monitor: &dyn Monitor,
     notes: &mut Vec<String>,
 ) -> Result<Vec<FeatureColumn>> {
-    if let (Some(width), Some(fitted_width)) = (table.bare_width(), recipe.bare_width)
+    if let (Some(width), Some(fitted_width)) = (table.bare_matrix_width(), recipe.bare_width)
         && width != fitted_width
     {
         return Err(width_mismatch(table, width, fitted_width));
@@ -34,7 +34,7 @@ pub(in crate::features) fn transform(
     let mut absent = Vec::new();
     for ColumnEncoder { column: name, encoder } in &recipe.encoders {
         // The table may be an export, which escapes names that look like spreadsheet formulas.
-        match indices.get(name.as_str()).or_else(|| indices.get(&*escaped(name))) {
+        match indices.get(name.as_str()).or_else(|| indices.get(&*escape_formulas(name))) {
             Some(&index) => matched.push((encoder, index)),
             None => absent.push(name),
         }
@@ -51,12 +51,12 @@ pub(in crate::features) fn transform(
             listed(absent.iter().map(|name| format!("\"{name}\"")))
         )));
     }
-    if let (Some(width), None) = (table.bare_width(), recipe.bare_width)
+    if let (Some(width), None) = (table.bare_matrix_width(), recipe.bare_width)
         && width > matched.len()
     {
         notes.push(format!(
             "The map uses {} of the matrix's {}.",
-            grouped(matched.len()),
+            format_count(matched.len()),
             counted(width, "column")
         ));
     }
@@ -70,7 +70,7 @@ pub(in crate::features) fn transform(
 
 fn can_match_by_position(recipe: &Recipe, table: &Table) -> bool {
     let mut encoders = recipe.encoders.iter();
-    match (recipe.bare_width, table.bare_width()) {
+    match (recipe.bare_width, table.bare_matrix_width()) {
         // The recipe must use nothing but its matrix's columns, whose names are their positions.
         (Some(_), None) => encoders.all(|fitted| fitted.column.parse::<usize>().is_ok()),
         // A matrix has no categories.
@@ -85,10 +85,11 @@ fn match_by_position(
     policy: MissingPolicy,
     monitor: &dyn Monitor,
 ) -> Result<Vec<FeatureColumn>> {
-    let is_table_bare = table.bare_width().is_some();
+    let is_table_bare = table.bare_matrix_width().is_some();
     let mut available = Vec::new();
     for (index, column) in table.columns.iter().enumerate() {
-        let is_used = if is_table_bare { column.is_bare() } else { is_numeric_feature(table, index) };
+        let is_used =
+            if is_table_bare { column.is_in_bare_matrix() } else { is_numeric_feature(table, index) };
         if is_used {
             available.extend(numbers::read_components(EncoderInput { table, index, policy, monitor })?);
         }
@@ -120,7 +121,7 @@ fn is_numeric_feature(table: &Table, index: usize) -> bool {
     let is_feature = match table.roles[index] {
         Role::Feature => true,
         // A pixel that happens to be constant in these rows is still one of the pixels.
-        Role::Ignored => column.is_constant() && !roles::describes_rows(column),
+        Role::Ignored => column.is_constant() && !roles::is_named_as_id_or_label(column),
         Role::Id | Role::Label => false,
     };
     is_feature && matches!(column.kind, ColumnKind::Number | ColumnKind::Vector)
@@ -131,6 +132,6 @@ fn width_mismatch(table: &Table, width: usize, fitted_width: usize) -> Error {
         "{} has {} of numbers, and the map was made from {}",
         table.name,
         counted(width, "column"),
-        grouped(fitted_width)
+        format_count(fitted_width)
     ))
 }

@@ -18,7 +18,7 @@ pub use self::one_hot::OneHotEncoder;
 pub use self::vectors::{VectorComponent, VectorEncoder};
 use super::feature_column::{FeatureColumn, FeatureValues};
 use super::{MissingPolicy, RecipeConfig};
-use crate::table::column::Data;
+use crate::table::column::ColumnData;
 use crate::table::{Column, ColumnKind, Table};
 use crate::util::error::{Error, Result};
 use crate::util::progress::Monitor;
@@ -110,7 +110,7 @@ impl Encoder {
                     column.name
                 )));
             }
-            (Data::Codes(_), _) | (_, ColumnKind::Category | ColumnKind::Text) => {
+            (ColumnData::UserLabels(_), _) | (_, ColumnKind::Category | ColumnKind::Text) => {
                 let (encoder, outputs) = OneHotEncoder::fit_transform(input)?;
                 (Self::OneHot(encoder), outputs)
             }
@@ -118,12 +118,14 @@ impl Encoder {
             _ if kind != column.kind => {
                 single(FeatureColumn::from_numbers(input.index, &column.numbers(None)?))
             }
-            (Data::Series { meaning, .. }, _) => single(view(FeatureValues::Series(meaning.clone()))),
-            (Data::Component(block, component), _) => {
+            (ColumnData::Series { parsed: meaning, .. }, _) => {
+                single(view(FeatureValues::Series(meaning.clone())))
+            }
+            (ColumnData::BareMatrixColumn(block, component), _) => {
                 single(view(FeatureValues::Component(block.clone(), *component)))
             }
-            (Data::Vectors { block, .. }, _) => vectors(block.clone()),
-            (Data::OnDisk(on_disk), _) => vectors(on_disk.load(input.monitor)?),
+            (ColumnData::Vectors { block, .. }, _) => vectors(block.clone()),
+            (ColumnData::OnDisk(on_disk), _) => vectors(on_disk.load(input.monitor)?),
         })
     }
 

@@ -13,7 +13,7 @@ pub(super) fn read_components(input: EncoderInput<'_>) -> Result<Vec<FeatureColu
     let kind = if is_text { ColumnKind::Number } else { column.kind };
     let (_, outputs) = Encoder::fit_transform(input, kind)?;
     let rows = input.table.rows;
-    if is_text && outputs[0].extent.missing == rows && column.missing() < rows {
+    if is_text && outputs[0].extent.missing == rows && column.missing_count() < rows {
         return Err(Error::Data(format!(
             "\"{}\" holds text in {}, and the map took it as numbers",
             column.name, input.table.name

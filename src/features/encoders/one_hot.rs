@@ -9,7 +9,7 @@ use crate::features::MissingPolicy;
 use crate::features::feature_column::{FeatureColumn, FeatureValues};
 use crate::table::Categories;
 use crate::table::summary::Extent;
-use crate::table::write::escaped;
+use crate::table::write::escape_formulas;
 use crate::util::error::{Error, Result};
 use crate::util::text::{counted, listed};
 
@@ -36,7 +36,7 @@ impl OneHotEncoder {
         }
         let mut categories = found.names.clone();
         let mut codes: Vec<u32> = (0..distinct as u32).collect();
-        if input.policy == MissingPolicy::Impute && column.missing() > 0 {
+        if input.policy == MissingPolicy::Impute && column.missing_count() > 0 {
             categories.push(String::new());
             codes.push(Categories::MISSING);
         }
@@ -89,7 +89,7 @@ fn indicator_columns(
     codes: impl IntoIterator<Item = u32>,
 ) -> Vec<FeatureColumn> {
     let categories = Arc::new(categories);
-    let missing = if input.policy == MissingPolicy::Impute { 0 } else { input.column().missing() };
+    let missing = if input.policy == MissingPolicy::Impute { 0 } else { input.column().missing_count() };
     let indicator = |code| FeatureColumn {
         table_column: input.index,
         values: FeatureValues::OneHot { categories: categories.clone(), code, policy: input.policy },
@@ -111,7 +111,7 @@ impl<'a> CategoryLookup<'a> {
         let numbered = || categories.iter().map(String::as_str).zip(0..);
         Self {
             exact: numbered().collect(),
-            escaped: numbered().map(|(name, code)| (escaped(name), code)).collect(),
+            escaped: numbered().map(|(name, code)| (escape_formulas(name), code)).collect(),
             canonical: numbered()
                 .filter_map(|(name, code)| Some((canonical_spelling(name)?, code)))
                 .collect(),

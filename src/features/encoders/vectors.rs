@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use super::{EncoderInput, numbers};
 use crate::features::feature_column::{FeatureColumn, FeatureValues};
 use crate::table::ColumnKind;
-use crate::table::block::Block;
+use crate::table::block::NumericBlock;
 use crate::util::error::{Error, Result};
-use crate::util::text::{counted, grouped, listed};
+use crate::util::text::{counted, format_count, listed};
 
 /// Finds its components in new rows by name if both tables name them, and otherwise by index.
 #[derive(Debug, PartialEq)]
@@ -27,7 +27,7 @@ pub struct VectorComponent {
 
 impl VectorEncoder {
     /// `block` holds the vectors of the input column.
-    pub(super) fn fit_transform(input: EncoderInput<'_>, block: Block) -> (Self, Vec<FeatureColumn>) {
+    pub(super) fn fit_transform(input: EncoderInput<'_>, block: NumericBlock) -> (Self, Vec<FeatureColumn>) {
         let column = input.column();
         let mut components = Vec::new();
         let mut outputs = Vec::new();
@@ -70,7 +70,7 @@ impl VectorEncoder {
                 input.column().name,
                 counted(available.len(), "number"),
                 input.table.name,
-                grouped(width)
+                format_count(width)
             ))),
         }
     }

@@ -34,7 +34,7 @@ impl Step for PcaStep {
     }
 
     fn transform(&self, data: StepData, _context: &TransformContext<'_>) -> Result<StepData> {
-        let mut scores = self.pca.apply(data.matrix()?);
+        let mut scores = self.pca.transform(data.matrix()?);
         // `Pca` gives scores in a unit of its own. Bring them back to the unit of the features.
         let unit = self.pca.unit();
         scores.values_mut().par_iter_mut().for_each(|score| *score = (f64::from(*score) * unit) as f32);

@@ -7,11 +7,11 @@ use std::io::{Seek, Write};
 
 use super::manifest::{StoredInit, StoredNeighbors, StoredRunConfig, StoredTarget};
 use crate::linalg::Matrix;
-use crate::table::archive::{Entries, damaged};
-use crate::table::write::numpy::Archive;
+use crate::table::archive::{ArchiveReader, damaged};
+use crate::table::write::numpy::ArchiveWriter;
 use crate::umap::external::{ExternalInputs, FromFile, NeighborLists, Target};
+use crate::util::by_address::ByAddress;
 use crate::util::error::Result;
-use crate::util::same::Same;
 
 /// What the manifest says about one configuration's external inputs.
 pub struct StoredInputs {
@@ -34,11 +34,11 @@ impl InputCache {
         &mut self,
         inputs: &ExternalInputs,
         rows: usize,
-        archive: &mut Archive<impl Write + Seek>,
+        archive: &mut ArchiveWriter<impl Write + Seek>,
     ) -> Result<StoredInputs> {
         let target = self.targets.write_once(inputs.target.as_ref(), |target, number| {
             let entry = format!("given/target_{number}");
-            archive.add(&entry, &[rows], target.values.iter().copied())?;
+            archive.add_array(&entry, &[rows], target.values.iter().copied())?;
             Ok(StoredTarget {
                 name: target.name.clone(),
                 metric: target.metric,
@@ -52,8 +52,8 @@ impl InputCache {
             let shape = [rows, lists.k - 1];
             let indices_entry = format!("given/indices_{number}");
             let distances_entry = format!("given/distances_{number}");
-            archive.add(&indices_entry, &shape, lists.indices.iter().copied())?;
-            archive.add(&distances_entry, &shape, lists.distances.iter().copied())?;
+            archive.add_array(&indices_entry, &shape, lists.indices.iter().copied())?;
+            archive.add_array(&distances_entry, &shape, lists.distances.iter().copied())?;
             Ok(StoredNeighbors {
                 name: file.name(),
                 indices_entry: indices_entry + ".npy",
@@ -62,7 +62,11 @@ impl InputCache {
         })?;
         let init = self.inits.write_once(inputs.start.as_ref(), |file, number| {
             let entry = format!("given/start_{number}");
-            archive.add(&entry, &[rows, file.contents.columns()], file.contents.values().iter().copied())?;
+            archive.add_array(
+                &entry,
+                &[rows, file.contents.columns()],
+                file.contents.values().iter().copied(),
+            )?;
             Ok(StoredInit { name: file.name(), positions_entry: entry + ".npy" })
         })?;
         Ok(StoredInputs { target, neighbors, init })
@@ -73,7 +77,7 @@ impl InputCache {
         &mut self,
         config: &StoredRunConfig,
         rows: usize,
-        entries: &Entries,
+        entries: &ArchiveReader,
     ) -> Result<ExternalInputs> {
         let target = self.targets.read_once(config.target.as_ref(), |stored| {
             let values = entries.values::<f64>(&stored.values_entry)?;
@@ -91,7 +95,7 @@ impl InputCache {
             let indices = entries.values::<i32>(&stored.indices_entry)?;
             let distances = entries.values(&stored.distances_entry)?;
             let contents = NeighborLists { k: 1 + indices.len() / rows.max(1), indices, distances };
-            if let Some(fault) = contents.fault(rows) {
+            if let Some(fault) = contents.validation_error(rows) {
                 return Err(damaged(&stored.indices_entry, format!("cannot be used ({fault})")));
             }
             Ok(FromFile { path: stored.name.as_str().into(), contents })
@@ -106,7 +110,7 @@ impl InputCache {
 
 /// Shared values of type `T`, each with its description `S` in the manifest.
 struct SharedValues<T, S> {
-    pairs: Vec<(Same<T>, S)>,
+    pairs: Vec<(ByAddress<T>, S)>,
 }
 
 impl<T, S> Default for SharedValues<T, S> {
@@ -119,7 +123,7 @@ impl<T, S: Clone + PartialEq> SharedValues<T, S> {
     /// Calls `write` unless `value` has been written already. `write` gets a unique number for its entry names.
     fn write_once(
         &mut self,
-        value: Option<&Same<T>>,
+        value: Option<&ByAddress<T>>,
         write: impl FnOnce(&T, usize) -> Result<S>,
     ) -> Result<Option<S>> {
         let Some(value) = value else { return Ok(None) };
@@ -136,12 +140,12 @@ impl<T, S: Clone + PartialEq> SharedValues<T, S> {
         &mut self,
         stored: Option<&S>,
         read: impl FnOnce(&S) -> Result<T>,
-    ) -> Result<Option<Same<T>>> {
+    ) -> Result<Option<ByAddress<T>>> {
         let Some(stored) = stored else { return Ok(None) };
         if let Some((value, _)) = self.pairs.iter().find(|(_, seen)| seen == stored) {
             return Ok(Some(value.clone()));
         }
-        let value = Same::new(read(stored)?);
+        let value = ByAddress::new(read(stored)?);
         self.pairs.push((value.clone(), stored.clone()));
         Ok(Some(value))
     }

@@ -150,7 +150,7 @@ impl From<&MapOrigin> for StoredOrigin {
     fn from(origin: &MapOrigin) -> Self {
         match origin {
             MapOrigin::Fresh => Self::Fresh,
-            MapOrigin::Turned => Self::Aligned,
+            MapOrigin::Aligned => Self::Aligned,
             MapOrigin::Continued => Self::Continued,
             MapOrigin::Unfinished => Self::Unfinished,
             MapOrigin::File(columns) => Self::File(columns.clone()),
@@ -162,7 +162,7 @@ impl From<StoredOrigin> for MapOrigin {
     fn from(stored: StoredOrigin) -> Self {
         match stored {
             StoredOrigin::Fresh => Self::Fresh,
-            StoredOrigin::Aligned => Self::Turned,
+            StoredOrigin::Aligned => Self::Aligned,
             StoredOrigin::Continued => Self::Continued,
             StoredOrigin::Unfinished => Self::Unfinished,
             StoredOrigin::File(columns) => Self::File(columns),

@@ -21,14 +21,14 @@ use std::sync::Arc;
 
 use self::manifest::{Manifest, StoredVersion};
 use self::read::read_document;
-pub(super) use self::read::{check_work, read_unchecked_work};
+pub(super) use self::read::{check_document, read_unchecked_document};
 pub(super) use self::recipe::{NetworkMetadata, StoredRecipe};
 use self::write::added_folder;
-pub(super) use self::write::write_work;
+pub(super) use self::write::write_document;
 use super::{Document, Settings};
-use crate::table::archive::{self, Entries};
+use crate::table::archive::{self, ArchiveReader};
 use crate::table::read::{ReadOptions, TableSource};
-use crate::table::write::numpy::Archive;
+use crate::table::write::numpy::ArchiveWriter;
 use crate::table::{FileStamp, Role, Table};
 use crate::util::error::{Error, Result, catch_panic};
 use crate::util::extension;
@@ -52,7 +52,7 @@ const FIRST_NAME_OFFSET: usize = 30;
 pub struct Project {
     /// The source table, without the label columns.
     pub table: Arc<Table>,
-    pub work: Option<Document>,
+    pub document: Option<Document>,
 }
 
 /// The result of a successful save.
@@ -69,7 +69,7 @@ impl Project {
     pub fn open(source: &TableSource, reading: &ReadOptions, monitor: &dyn Monitor) -> Result<Self> {
         let path = match source {
             TableSource::File(path) if is_project(path) => path,
-            _ => return Ok(Self { table: Arc::new(source.open(reading, monitor)?), work: None }),
+            _ => return Ok(Self { table: Arc::new(source.open(reading, monitor)?), document: None }),
         };
         let (table, document) = with_entries(path, |entries| {
             if reading.metadata.is_some() {
@@ -80,12 +80,12 @@ impl Project {
             Ok((table, document))
         })?;
         if reading.drop.is_empty() {
-            return Ok(Self { table: Arc::new(table), work: Some(document) });
+            return Ok(Self { table: Arc::new(table), document: Some(document) });
         }
         // Dropping a column that does not exist is an error.
         let labelled = document.labelled(&table);
         for name in &reading.drop {
-            labelled.find(name)?;
+            labelled.column_index(name)?;
         }
         let removed_maps = document.maps_made_from(&table, &reading.drop);
         if !removed_maps.is_empty() {
@@ -94,8 +94,8 @@ impl Project {
                 listed(removed_maps)
             ));
         }
-        let (table, document) = document.dropping_columns(&table, &reading.drop)?;
-        Ok(Self { table: Arc::new(table), work: Some(document) })
+        let (table, document) = document.without_columns(&table, &reading.drop)?;
+        Ok(Self { table: Arc::new(table), document: Some(document) })
     }
 
     /// Saves `table` and `document` as a project. This may replace the project that the table came from, but no
@@ -110,8 +110,8 @@ impl Project {
         expected: Option<FileStamp>,
         monitor: &dyn Monitor,
     ) -> Result<SaveOutcome> {
-        let tables = || std::iter::once(table).chain(document.added.iter().map(|added| &*added.table));
-        let current_losses = || tables().filter_map(Table::loss_note).collect::<Vec<_>>();
+        let tables = || std::iter::once(table).chain(document.added_tables.iter().map(|added| &*added.table));
+        let current_losses = || tables().filter_map(Table::unreadable_columns_note).collect::<Vec<_>>();
         let mut losses = current_losses();
         while let Err(error) = Self::write(path, table, document, expected, monitor) {
             // If a source file changed while it was being copied, try again without the columns that were lost.
@@ -127,7 +127,7 @@ impl Project {
         let _ = with_entries(path, |entries| {
             let folders = std::iter::once(String::new()).chain((0..).map(added_folder));
             for (table, folder) in tables().zip(folders) {
-                archive::note_saved_copies(table, &folder, entries)?;
+                archive::register_saved_copies(table, &folder, entries)?;
             }
             Ok(())
         });
@@ -153,10 +153,11 @@ impl Project {
         let document = document.with_columns_of(table, &readable);
         atomic::replace(path, &Self::sources(table, &document), |out| {
             catch_panic(|| {
-                let mut archive = Archive::new(out);
-                write_work(&document, &readable, &mut archive)?;
-                let is_feature =
-                    |column| document.setups().all(|config| config.recipe.of(column).role == Role::Feature);
+                let mut archive = ArchiveWriter::new(out);
+                write_document(&document, &readable, &mut archive)?;
+                let is_feature = |column| {
+                    document.all_configs().all(|config| config.recipe.column_at(column).role == Role::Feature)
+                };
                 archive::write(&readable, is_feature, "", &mut archive, monitor)?;
                 archive.finish()
             })?;
@@ -173,13 +174,13 @@ impl Project {
 
     /// The files whose contents a project holds, which saving must not replace unless they are projects too.
     pub fn sources(table: &Table, document: &Document) -> SourceFiles {
-        let inputs: Vec<_> = document.setups().map(|config| config.external.named()).collect();
+        let inputs: Vec<_> = document.all_configs().map(|config| config.external.to_settings()).collect();
         let input_files = SourceFiles::of(inputs.iter().flat_map(|inputs| inputs.paths()));
-        let mut sources = table.sources.and(&input_files);
-        for added in &document.added {
-            sources = sources.and(&added.table.sources);
+        let mut sources = table.sources.merged_with(&input_files);
+        for added in &document.added_tables {
+            sources = sources.merged_with(&added.table.sources);
         }
-        sources.allowing(is_project)
+        sources.allowing_overwrite(is_project)
     }
 }
 
@@ -245,9 +246,9 @@ fn read_manifest(path: &Path) -> Result<Manifest> {
 
 /// Opens a project or an autosave, checks that its format can be read, and passes its entries to `read`. An
 /// error or panic caused by the contents becomes an error that names the file.
-pub(super) fn with_entries<T>(path: &Path, read: impl FnOnce(&Entries) -> Result<T>) -> Result<T> {
+pub(super) fn with_entries<T>(path: &Path, read: impl FnOnce(&ArchiveReader) -> Result<T>) -> Result<T> {
     let result = catch_panic(|| {
-        let entries = Entries::open(path)?;
+        let entries = ArchiveReader::open(path)?;
         let StoredVersion { format, written_by } = entries.json(VERSION_ENTRY)?;
         if format > FORMAT {
             return Err(Error::Data(format!(

@@ -18,20 +18,20 @@ use crate::features::{Recipe, RecipeConfig, RowScope};
 use crate::linalg::{Matrix, RowMap};
 use crate::project::{AddedTable, Document, LabelColumn, Map, MapNotes, Pin, PlacedRows, RunConfig, Subset};
 use crate::table::Table;
-use crate::table::archive::{self, Entries, damaged};
+use crate::table::archive::{self, ArchiveReader, damaged};
 use crate::umap::Network;
+use crate::util::by_address::ByAddress;
 use crate::util::error::Result;
 use crate::util::progress::Warnings;
-use crate::util::same::Same;
 
 /// Reads and checks the document whose source table is `table`.
-pub fn read_document(entries: &Entries, table: &Table) -> Result<Document> {
-    check_work(read_unchecked_work(entries, table)?, table)
+pub fn read_document(entries: &ArchiveReader, table: &Table) -> Result<Document> {
+    check_document(read_unchecked_document(entries, table)?, table)
 }
 
 /// Reads a document that may refer to subsets, pins or fields that do not exist, until it has passed
 /// `check_document`.
-pub fn read_unchecked_work(entries: &Entries, table: &Table) -> Result<Document> {
+pub fn read_unchecked_document(entries: &ArchiveReader, table: &Table) -> Result<Document> {
     let manifest: Manifest = entries.json(MANIFEST_ENTRY)?;
     let mut reader =
         DocumentReader { entries, table, row_sets: HashMap::new(), inputs: InputCache::default() };
@@ -54,26 +54,34 @@ pub fn read_unchecked_work(entries: &Entries, table: &Table) -> Result<Document>
     let columns = &ColumnOrder::new(table, &labels);
     let query = Arc::new(reader.read_query(manifest.query, columns)?);
     let view = manifest.view.restore(columns)?;
-    Ok(Document { subsets, subset: manifest.current_subset, pins, labels, added, query, view })
+    Ok(Document {
+        subsets,
+        shown_subset: manifest.current_subset,
+        pins,
+        labels,
+        added_tables: added,
+        query,
+        view,
+    })
 }
 
 /// Returns `document` if every subset, pin and field that it refers to exists.
-pub fn check_work(document: Document, table: &Table) -> Result<Document> {
+pub fn check_document(document: Document, table: &Table) -> Result<Document> {
     let follows_parent = |(index, subset): (usize, &Subset)| match subset.parent {
         Some(parent) => parent < index,
         None => index == 0,
     };
     let labelled = document.labelled(table);
-    let is_valid = document.subset < document.subsets.len()
+    let is_valid = document.shown_subset < document.subsets.len()
         && document.subsets.iter().enumerate().all(follows_parent)
-        && document.view.beside.is_none_or(|pin| pin < document.pins.len())
+        && document.view.compared_pin.is_none_or(|pin| pin < document.pins.len())
         && document.fields().all(|field| labelled.has_field(field) || PointScore::of_field(field).is_some());
     if is_valid { Ok(document) } else { Err(dangling_reference()) }
 }
 
 /// Each method takes one part of the manifest, and reads the arrays that it names.
 struct DocumentReader<'a> {
-    entries: &'a Entries,
+    entries: &'a ArchiveReader,
     table: &'a Table,
     /// The sets of rows read so far, by entry name. Many maps share a set, which is read once.
     row_sets: HashMap<String, Arc<[u32]>>,
@@ -87,7 +95,7 @@ impl DocumentReader<'_> {
             parent: stored.parent,
             config: self.read_config(stored.config)?,
             map: stored.map.map(|map| self.read_map(map)).transpose()?,
-            is_due: false,
+            needs_run: false,
         })
     }
 
@@ -138,7 +146,8 @@ impl DocumentReader<'_> {
 
     fn read_added_table(&mut self, stored: StoredAddedTable, subsets: &[Subset]) -> Result<AddedTable> {
         let sources = self.table.sources.clone();
-        let table = Same::new(archive::read(sources, &stored.folder, self.entries, &Warnings::default())?);
+        let table =
+            ByAddress::new(archive::read(sources, &stored.folder, self.entries, &Warnings::default())?);
         let Some(placed) = stored.placed else {
             return Ok(AddedTable { table, placed: None });
         };
@@ -158,7 +167,10 @@ impl DocumentReader<'_> {
             notes: placed.notes,
             seconds: 0.0,
         };
-        Ok(AddedTable { table, placed: Some((Same::of(&map.positions), Same::new(placed_rows))) })
+        Ok(AddedTable {
+            table,
+            placed: Some((ByAddress::from_arc(&map.positions), ByAddress::new(placed_rows))),
+        })
     }
 
     fn read_labels(&self, stored: StoredLabelColumn) -> Result<LabelColumn> {
@@ -176,7 +188,7 @@ impl DocumentReader<'_> {
         let picked = match stored.picked_entry {
             Some(entry) => {
                 let rows = self.read_rows(Some(entry), self.table.rows)?;
-                Some(Arc::new(Selection::of(&rows, self.table.rows)))
+                Some(Arc::new(Selection::from_row_map(&rows, self.table.rows)))
             }
             None => None,
         };

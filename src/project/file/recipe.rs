@@ -108,7 +108,7 @@ impl StoredRecipe {
     pub fn restore(mut self) -> Option<Recipe> {
         let pca = self.pca.take().map(Pca::from);
         let feature_count = self.features.len();
-        if feature_count == 0 || pca.as_ref().is_some_and(|pca| !pca.takes(feature_count)) {
+        if feature_count == 0 || pca.as_ref().is_some_and(|pca| !pca.is_valid_for(feature_count)) {
             return None;
         }
         let encoders = self

@@ -32,11 +32,11 @@ impl StoredView {
         Self {
             coloured_by: view.coloured_by.and_then(|field| columns.store_field(field)),
             named_by: view.named_by.and_then(|field| columns.store_field(field)),
-            point_style: view.look.into(),
+            point_style: view.point_style.into(),
             bounds: view.bounds,
-            compared_pin: view.beside,
-            shows_tears: view.tears,
-            camera: view.sight.into(),
+            compared_pin: view.compared_pin,
+            shows_tears: view.shows_tears,
+            camera: view.camera.into(),
         }
     }
 
@@ -44,11 +44,11 @@ impl StoredView {
         Ok(ViewState {
             coloured_by: self.coloured_by.map(|field| columns.restore_field(field)).transpose()?,
             named_by: self.named_by.map(|field| columns.restore_field(field)).transpose()?,
-            look: self.point_style.into(),
+            point_style: self.point_style.into(),
             bounds: self.bounds,
-            beside: self.compared_pin,
-            tears: self.shows_tears,
-            sight: self.camera.into(),
+            compared_pin: self.compared_pin,
+            shows_tears: self.shows_tears,
+            camera: self.camera.into(),
         })
     }
 }
@@ -66,8 +66,8 @@ impl From<PointStyle> for StoredPointStyle {
         Self {
             point_size: style.point_size,
             opacity: style.opacity,
-            density: style.density,
-            scale: style.scale.into(),
+            density: style.shows_density,
+            scale: style.colour_scale.into(),
         }
     }
 }
@@ -77,8 +77,8 @@ impl From<StoredPointStyle> for PointStyle {
         Self {
             point_size: stored.point_size,
             opacity: stored.opacity,
-            density: stored.density,
-            scale: stored.scale.into(),
+            shows_density: stored.density,
+            colour_scale: stored.scale.into(),
         }
     }
 }
@@ -92,13 +92,13 @@ struct StoredColourScale {
 
 impl From<ColourScaleOptions> for StoredColourScale {
     fn from(options: ColourScaleOptions) -> Self {
-        Self { clip: options.clip, log: options.log, diverging: options.diverging }
+        Self { clip: options.clip_percent, log: options.log, diverging: options.diverging }
     }
 }
 
 impl From<StoredColourScale> for ColourScaleOptions {
     fn from(stored: StoredColourScale) -> Self {
-        Self { clip: stored.clip, log: stored.log, diverging: stored.diverging }
+        Self { clip_percent: stored.clip, log: stored.log, diverging: stored.diverging }
     }
 }
 
@@ -122,13 +122,13 @@ impl Default for StoredCamera {
 
 impl From<Camera> for StoredCamera {
     fn from(camera: Camera) -> Self {
-        Self { axes: camera.axes, shows_depth: camera.in_depth, yaw: camera.turn, pitch: camera.tilt }
+        Self { axes: camera.axes, shows_depth: camera.is_3d, yaw: camera.yaw, pitch: camera.pitch }
     }
 }
 
 impl From<StoredCamera> for Camera {
     fn from(stored: StoredCamera) -> Self {
-        Self { axes: stored.axes, in_depth: stored.shows_depth, turn: stored.yaw, tilt: stored.pitch }
+        Self { axes: stored.axes, is_3d: stored.shows_depth, yaw: stored.yaw, pitch: stored.pitch }
     }
 }
 

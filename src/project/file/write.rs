@@ -14,17 +14,17 @@ use super::{FORMAT, MANIFEST_ENTRY, VERSION_ENTRY};
 use crate::analysis::Query;
 use crate::linalg::{Matrix, RowMap};
 use crate::project::{AddedTable, Document, LabelColumn, Map, NETWORK_EXTENSION, RunConfig, Subset};
-use crate::table::write::numpy::Archive;
+use crate::table::write::numpy::ArchiveWriter;
 use crate::table::{Role, Table, archive};
 use crate::util::error::Result;
 use crate::util::progress::Warnings;
 
 /// Writes the version entry and `document`, but not its source `table`. The archive must be empty, because a
 /// project is recognised by its first entry.
-pub fn write_work(
+pub fn write_document(
     document: &Document,
     table: &Table,
-    archive: &mut Archive<impl Write + Seek>,
+    archive: &mut ArchiveWriter<impl Write + Seek>,
 ) -> Result<()> {
     let written_by = concat!("umapscope ", env!("CARGO_PKG_VERSION")).into();
     archive.add_json(VERSION_ENTRY, &StoredVersion { format: FORMAT, written_by })?;
@@ -45,12 +45,13 @@ pub fn write_work(
         labels.push(writer.write_labels(index, column)?);
     }
     let mut added = Vec::new();
-    for (index, added_table) in document.added.iter().enumerate() {
+    for (index, added_table) in document.added_tables.iter().enumerate() {
         added.push(writer.write_added_table(index, added_table, &document.subsets)?);
     }
     let query = writer.write_query(&document.query, columns)?;
     let view = StoredView::new(&document.view, columns);
-    let manifest = Manifest { subsets, current_subset: document.subset, pins, labels, added, query, view };
+    let manifest =
+        Manifest { subsets, current_subset: document.shown_subset, pins, labels, added, query, view };
     archive.add_json(MANIFEST_ENTRY, &manifest)
 }
 
@@ -61,7 +62,7 @@ pub fn added_folder(index: usize) -> String {
 
 /// Each method writes the arrays of one part of a document, and returns that part of the manifest.
 struct DocumentWriter<'a, W: Write + Seek> {
-    archive: &'a mut Archive<W>,
+    archive: &'a mut ArchiveWriter<W>,
     table: &'a Table,
     /// The sets of rows written so far. Many maps share a set, which is written once.
     row_sets: Vec<RowMap>,
@@ -84,7 +85,7 @@ impl<W: Write + Seek> DocumentWriter<'_, W> {
             self.inputs.write(&config.external, self.table.rows, self.archive)?;
         Ok(StoredRunConfig {
             umap: config.params.clone(),
-            recipe: config.recipe.named(self.table),
+            recipe: config.recipe.to_settings(self.table),
             rows: self.write_rows(&config.recipe.scope.rows)?,
             scaled_on: self.write_rows(&config.recipe.scope.scaled_on)?,
             target,
@@ -121,10 +122,14 @@ impl<W: Write + Seek> DocumentWriter<'_, W> {
         let stem = format!("labels/{index}");
         // The code of an unlabelled row becomes -1, as in pandas.
         let codes = column.categories.codes.iter().map(|&code| code as i32);
-        self.archive.add(&stem, &[self.table.rows], codes)?;
+        self.archive.add_array(&stem, &[self.table.rows], codes)?;
         Ok(StoredLabelColumn {
             name: column.name.clone(),
-            values: column.values().into_iter().map(|(name, colour)| StoredLabel { name, colour }).collect(),
+            values: column
+                .names_and_colours()
+                .into_iter()
+                .map(|(name, colour)| StoredLabel { name, colour })
+                .collect(),
             codes_entry: stem + ".npy",
             resolution: column.resolution,
         })
@@ -173,7 +178,7 @@ impl<W: Write + Seek> DocumentWriter<'_, W> {
         let RowMap::Only(rows) = set else { return Ok(None) };
         let index = self.row_sets.iter().position(|written| written == set).unwrap_or(self.row_sets.len());
         if index == self.row_sets.len() {
-            self.archive.add(&format!("rows/{index}"), &[rows.len()], rows.iter().copied())?;
+            self.archive.add_array(&format!("rows/{index}"), &[rows.len()], rows.iter().copied())?;
             self.row_sets.push(set.clone());
         }
         Ok(Some(format!("rows/{index}.npy")))
@@ -187,7 +192,7 @@ impl<W: Write + Seek> DocumentWriter<'_, W> {
     /// Returns the name of the entry.
     fn write_positions(&mut self, stem: String, positions: &Matrix) -> Result<String> {
         let shape = [positions.rows(), positions.columns()];
-        self.archive.add(&stem, &shape, positions.values().iter().copied())?;
+        self.archive.add_array(&stem, &shape, positions.values().iter().copied())?;
         Ok(stem + ".npy")
     }
 }

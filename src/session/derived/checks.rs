@@ -9,15 +9,15 @@ use super::{GraphCache, Inputs};
 use crate::analysis::reliability::{self, Attribution, Cohesion};
 use crate::analysis::{NeighborGraph, Selection};
 use crate::engine::BackgroundValue;
-use crate::gpu::or_on_cpu;
+use crate::gpu::with_cpu_fallback;
+use crate::util::by_address::ByAddress;
 use crate::util::error::Error;
-use crate::util::same::Same;
 
 /// The rows whose distances to their neighbours are split by column.
 #[derive(Clone, PartialEq)]
 pub enum AttributionScope {
     Row(usize),
-    Selection(Same<Selection>),
+    Selection(ByAddress<Selection>),
     Map,
 }
 
@@ -33,8 +33,8 @@ pub struct Attributions {
 #[derive(Default)]
 pub struct Checks {
     tears: BackgroundValue<MapWithGraph, Vec<[usize; 2]>>,
-    cohesion: BackgroundValue<(Same<NeighborGraph>, Same<Selection>), Option<Cohesion>>,
-    attributions: BackgroundValue<(Same<NeighborGraph>, AttributionScope), Attributions>,
+    cohesion: BackgroundValue<(ByAddress<NeighborGraph>, ByAddress<Selection>), Option<Cohesion>>,
+    attributions: BackgroundValue<(ByAddress<NeighborGraph>, AttributionScope), Attributions>,
 }
 
 impl Checks {
@@ -49,7 +49,7 @@ impl Checks {
     }
 
     pub fn is_cohesion_working(&self) -> bool {
-        self.cohesion.is_working()
+        self.cohesion.is_running()
     }
 
     /// The latest attributions, which may still be of the scope before.
@@ -68,8 +68,9 @@ impl Checks {
         selection: &Arc<Selection>,
         explanation: &SelectionExplanation,
     ) {
-        if let Some(key) = graph.with_settled_map(inputs).filter(|_| inputs.document.view.tears) {
-            self.tears.want(key, inputs.wake(), |key, _| Ok(reliability::tears(&key.graph, &key.positions)));
+        if let Some(key) = graph.with_settled_map(inputs).filter(|_| inputs.document.view.shows_tears) {
+            self.tears
+                .request(key, inputs.wake(), |key, _| Ok(reliability::tears(&key.graph, &key.positions)));
         } else {
             self.tears = BackgroundValue::default();
         }
@@ -77,9 +78,9 @@ impl Checks {
         // Outside the Trust tab, cohesion waits for the explanation, which would otherwise lose a core to it.
         let needs_cohesion = selection.count() > 0 && (inputs.view.shows_checks || !explanation.is_working());
         if let Some(graph) = graph.graph().filter(|_| needs_cohesion) {
-            let key = (Same::of(graph), Same::of(selection));
+            let key = (ByAddress::from_arc(graph), ByAddress::from_arc(selection));
             self.cohesion
-                .want(key, inputs.wake(), |(graph, selection), _| Ok(Cohesion::new(graph, selection)));
+                .request(key, inputs.wake(), |(graph, selection), _| Ok(Cohesion::new(graph, selection)));
         } else {
             self.cohesion = BackgroundValue::default();
         }
@@ -98,23 +99,28 @@ impl Checks {
     ) {
         let scope = match inputs.view.focused_row {
             Some(row) => AttributionScope::Row(row),
-            None if selection.count() > 0 => AttributionScope::Selection(Same::of(selection)),
+            None if selection.count() > 0 => AttributionScope::Selection(ByAddress::from_arc(selection)),
             None => AttributionScope::Map,
         };
         let table = inputs.tables.source().clone();
         let gpu = inputs.context.engine.shared_gpu();
-        self.attributions.want((Same::of(graph), scope), inputs.wake(), move |(graph, scope), _| {
-            let is_in_scope = |&vertex: &u32| match scope {
-                AttributionScope::Row(row) => *row == graph.table_row(vertex as usize),
-                AttributionScope::Selection(selection) => {
-                    selection.contains(graph.table_row(vertex as usize))
-                }
-                AttributionScope::Map => true,
-            };
-            let vertices: Vec<u32> = (0..graph.vertices() as u32).filter(is_in_scope).collect();
-            let (shares, rows_sampled) =
-                or_on_cpu(gpu.wait().as_ref(), |gpu| reliability::drivers(&table, graph, &vertices, gpu))?;
-            Ok(Attributions { scope: scope.clone(), shares, rows_in_scope: vertices.len(), rows_sampled })
-        });
+        self.attributions.request(
+            (ByAddress::from_arc(graph), scope),
+            inputs.wake(),
+            move |(graph, scope), _| {
+                let is_in_scope = |&vertex: &u32| match scope {
+                    AttributionScope::Row(row) => *row == graph.table_row(vertex as usize),
+                    AttributionScope::Selection(selection) => {
+                        selection.contains(graph.table_row(vertex as usize))
+                    }
+                    AttributionScope::Map => true,
+                };
+                let vertices: Vec<u32> = (0..graph.vertices() as u32).filter(is_in_scope).collect();
+                let (shares, rows_sampled) = with_cpu_fallback(gpu.wait().as_ref(), |gpu| {
+                    reliability::attribute_distances(&table, graph, &vertices, gpu)
+                })?;
+                Ok(Attributions { scope: scope.clone(), shares, rows_in_scope: vertices.len(), rows_sampled })
+            },
+        );
     }
 }

@@ -14,8 +14,8 @@ use crate::linalg::RowMap;
 use crate::project::{AddedTable, Document, PlacedRows};
 use crate::session::Pane;
 use crate::table::Field;
+use crate::util::by_address::ByAddress;
 use crate::util::error::Result;
-use crate::util::same::Same;
 
 /// Three sets of rows can be on screen at once: the map's, a pin's, and a sweep's sample.
 const CACHED_ROW_SETS: usize = 3;
@@ -28,7 +28,7 @@ struct ColouringKey {
 
 impl ColouringKey {
     fn new(inputs: &Inputs<'_>, field: Field) -> Self {
-        Self { values: FieldKey::new(inputs, field), scale: inputs.document.view.look.scale }
+        Self { values: FieldKey::new(inputs, field), scale: inputs.document.view.point_style.colour_scale }
     }
 
     fn compute(&self, document: &Document) -> Result<Colouring> {
@@ -39,14 +39,14 @@ impl ColouringKey {
 #[derive(PartialEq)]
 struct PointColoursKey {
     rows: RowMap,
-    lens: Option<Same<DistanceColours>>,
-    colouring: Option<Same<Colouring>>,
-    selection: Option<Same<Selection>>,
+    lens: Option<ByAddress<DistanceColours>>,
+    colouring: Option<ByAddress<Colouring>>,
+    selection: Option<ByAddress<Selection>>,
 }
 
 struct MarkerColours {
-    placed: Same<PlacedRows>,
-    colouring: Option<Same<Colouring>>,
+    placed: ByAddress<PlacedRows>,
+    colouring: Option<ByAddress<Colouring>>,
     colours: Arc<Vec<Rgb>>,
 }
 
@@ -73,7 +73,7 @@ impl Colours {
     }
 
     pub fn is_working(&self) -> bool {
-        self.colouring.is_working() || self.names.iter().any(BackgroundValue::is_working)
+        self.colouring.is_running() || self.names.iter().any(BackgroundValue::is_running)
     }
 
     /// The colours of `rows`: the lens's, or else the colouring's. Rows outside the selection are dimmed.
@@ -87,9 +87,9 @@ impl Colours {
     ) -> Arc<Vec<PointColour>> {
         let key = PointColoursKey {
             rows: rows.clone(),
-            lens: lens.map(Same::of),
-            colouring: colouring.map(Same::of),
-            selection: selection.map(Same::of),
+            lens: lens.map(ByAddress::from_arc),
+            colouring: colouring.map(ByAddress::from_arc),
+            selection: selection.map(ByAddress::from_arc),
         };
         let mut cache = self.point_colours.borrow_mut();
         let colours = match cache.iter().position(|(cached, _)| *cached == key) {
@@ -97,7 +97,7 @@ impl Colours {
             None => {
                 let by_row =
                     lens.map(|lens| &lens.colours[..]).or(colouring.map(|colouring| &colouring.colours[..]));
-                Arc::new(figure::styles(rows, table_rows, by_row, selection.map(Arc::as_ref)))
+                Arc::new(figure::point_colours(rows, table_rows, by_row, selection.map(Arc::as_ref)))
             }
         };
         cache.insert(0, (key, colours.clone()));
@@ -109,9 +109,9 @@ impl Colours {
     pub(in crate::session) fn marker_colours(
         &self,
         added: &AddedTable,
-        placed: &Same<PlacedRows>,
+        placed: &ByAddress<PlacedRows>,
     ) -> Arc<Vec<Rgb>> {
-        let colouring = self.colouring().map(Same::of);
+        let colouring = self.colouring().map(ByAddress::from_arc);
         let mut cache = self.marker_colours.borrow_mut();
         cache.retain(|cached| cached.colouring == colouring);
         if let Some(cached) = cache.iter().find(|cached| cached.placed == *placed) {
@@ -126,7 +126,7 @@ impl Colours {
         let document = inputs.document;
         let is_in_document = |cached: &MarkerColours| {
             document
-                .added
+                .added_tables
                 .iter()
                 .filter_map(|added| added.placed.as_ref())
                 .any(|(_, placed)| *placed == cached.placed)
@@ -136,7 +136,7 @@ impl Colours {
         if let Some(field) = document.view.coloured_by {
             let document = document.clone();
             let has_ended =
-                self.colouring.want(ColouringKey::new(inputs, field), inputs.wake(), move |key, _| {
+                self.colouring.request(ColouringKey::new(inputs, field), inputs.wake(), move |key, _| {
                     key.compute(&document)
                 });
             if has_ended && let Some(error) = self.colouring.error() {
@@ -147,14 +147,14 @@ impl Colours {
         }
 
         // A pin may have rows from outside the subset on show, so its names come from the whole table.
-        let panes = [(inputs.runner.frame(), document.subset), (compared_map.frame(), 0)];
+        let panes = [(inputs.runner.frame(), document.shown_subset), (compared_map.frame(), 0)];
         for (names, (frame, subset)) in self.names.iter_mut().zip(panes) {
             let (Some(field), Some(frame)) = (document.view.named_by, frame) else {
                 *names = BackgroundValue::default();
                 continue;
             };
-            let document = Document { subset, ..document.clone() };
-            names.want(
+            let document = Document { shown_subset: subset, ..document.clone() };
+            names.request(
                 (ColouringKey::new(inputs, field), frame.rows.clone()),
                 inputs.wake(),
                 move |(key, rows), _| Ok(NamePlacer::new(Arc::new(key.compute(&document)?), rows)),

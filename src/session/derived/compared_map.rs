@@ -1,18 +1,18 @@
 //! The pinned map that is shown beside the main one, rotated to match it.
 
 use super::Inputs;
-use crate::analysis::aligned;
+use crate::analysis::align_to;
 use crate::engine::BackgroundValue;
 use crate::linalg::Matrix;
 use crate::session::DisplayFrame;
 use crate::session::projector::Projector;
-use crate::util::same::Same;
+use crate::util::by_address::ByAddress;
 
 #[derive(Clone, PartialEq)]
 struct Key {
-    pinned: Same<Matrix>,
+    pinned: ByAddress<Matrix>,
     /// The positions that the pinned ones are rotated to match.
-    reference: Same<Matrix>,
+    reference: ByAddress<Matrix>,
 }
 
 #[derive(Default)]
@@ -29,23 +29,24 @@ impl ComparedMap {
 
     pub(super) fn update(&mut self, inputs: &Inputs<'_>) {
         let view = &inputs.document.view;
-        let Some(pin) = view.beside.and_then(|index| inputs.document.pins.get(index)) else {
+        let Some(pin) = view.compared_pin.and_then(|index| inputs.document.pins.get(index)) else {
             *self = Self::default();
             return;
         };
-        let pinned = Same::of(&pin.map.positions);
+        let pinned = ByAddress::from_arc(&pin.map.positions);
         // While the main map moves, a pin that is on screen keeps still.
         let is_on_screen = self.aligned.last().is_some_and(|(key, _)| key.pinned == pinned);
         if inputs.runner.is_settled() || !is_on_screen {
             let reference = inputs.runner.final_map().unwrap_or_else(|| pin.map.clone());
-            let key = Key { pinned: pinned.clone(), reference: Same::of(&reference.positions) };
+            let key = Key { pinned: pinned.clone(), reference: ByAddress::from_arc(&reference.positions) };
             let rows = pin.map.rows.clone();
-            self.aligned.want(key, inputs.wake(), move |key, _| {
-                let positions = aligned((&key.pinned, &rows), (&reference.positions, &reference.rows));
+            self.aligned.request(key, inputs.wake(), move |key, _| {
+                let positions = align_to((&key.pinned, &rows), (&reference.positions, &reference.rows));
                 Ok(DisplayFrame::still(positions.into(), rows))
             });
         }
         let latest = self.aligned.last().filter(|(key, _)| key.pinned == pinned);
-        self.frame = latest.map(|(_, frame)| self.projector.project(DisplayFrame::clone(frame), &view.sight));
+        self.frame =
+            latest.map(|(_, frame)| self.projector.project(DisplayFrame::clone(frame), &view.camera));
     }
 }

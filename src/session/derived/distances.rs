@@ -8,14 +8,14 @@ use crate::features::Features;
 use crate::project::RunConfig;
 use crate::umap::MetricSpec;
 use crate::umap::neighbors::DistanceIndex;
+use crate::util::by_address::ByAddress;
 use crate::util::error::{Error, Result};
-use crate::util::same::Same;
 
 /// A distance index, with the features whose rows it measures.
 #[derive(Clone, PartialEq)]
 pub(super) struct IndexedFeatures {
-    pub features: Same<Features>,
-    pub index: Same<DistanceIndex>,
+    pub features: ByAddress<Features>,
+    pub index: ByAddress<DistanceIndex>,
 }
 
 impl IndexedFeatures {
@@ -30,8 +30,8 @@ impl IndexedFeatures {
 #[derive(Default)]
 pub struct Distances {
     /// The features, where neither the run nor the graph has them.
-    features: BackgroundValue<Same<RunConfig>, Features>,
-    index: BackgroundValue<(Same<Features>, MetricSpec), DistanceIndex>,
+    features: BackgroundValue<ByAddress<RunConfig>, Features>,
+    index: BackgroundValue<(ByAddress<Features>, MetricSpec), DistanceIndex>,
 }
 
 impl Distances {
@@ -46,8 +46,8 @@ impl Distances {
     }
 
     pub(super) fn current(&self) -> Option<IndexedFeatures> {
-        let ((features, _), index) = self.index.last().filter(|_| !self.index.is_working())?;
-        Some(IndexedFeatures { features: features.clone(), index: Same::of(index) })
+        let ((features, _), index) = self.index.last().filter(|_| !self.index.is_running())?;
+        Some(IndexedFeatures { features: features.clone(), index: ByAddress::from_arc(index) })
             .filter(|_| self.error().is_none())
     }
 
@@ -62,25 +62,27 @@ impl Distances {
 
     pub(super) fn update(&mut self, inputs: &Inputs<'_>, graph: &GraphCache) {
         let is_needed = inputs.view.focused_row.is_some() || inputs.view.lens_row.is_some();
-        let config = Same::of(inputs.config());
+        let config = ByAddress::from_arc(inputs.config());
         let run = inputs.runner.run();
         if run.features.is_some() || run.is_working() || graph.graph().is_some() {
-            self.features.keep_for(None);
+            self.features.release_except(None);
         } else if is_needed {
             let table = inputs.tables.source().clone();
-            self.features
-                .want(config.clone(), inputs.wake(), move |config, monitor| config.features(&table, monitor));
+            self.features.request(config.clone(), inputs.wake(), move |config, monitor| {
+                config.build_features(&table, monitor)
+            });
         } else {
-            self.features.keep_for(Some(&config));
+            self.features.release_except(Some(&config));
         }
 
-        match self.features(inputs, graph).map(|features| (Same(features), config.params.metric_spec())) {
+        match self.features(inputs, graph).map(|features| (ByAddress(features), config.params.metric_spec()))
+        {
             Some(key) if is_needed => {
-                self.index.want(key, inputs.wake(), |(features, metric), _| {
+                self.index.request(key, inputs.wake(), |(features, metric), _| {
                     DistanceIndex::new(features.matrix.clone(), *metric)
                 });
             }
-            key => self.index.keep_for(key.as_ref()),
+            key => self.index.release_except(key.as_ref()),
         }
     }
 }

@@ -9,22 +9,22 @@ use crate::engine::BackgroundValue;
 use crate::features::RecipeConfig;
 use crate::linalg::RowMap;
 use crate::table::Table;
+use crate::util::by_address::ByAddress;
 use crate::util::error::Error;
-use crate::util::same::Same;
 
 #[derive(Clone, PartialEq)]
 struct Key {
-    table: Same<Table>,
-    recipe: Same<RecipeConfig>,
-    selection: Same<Selection>,
-    compared_selection: Option<Same<Selection>>,
+    table: ByAddress<Table>,
+    recipe: ByAddress<RecipeConfig>,
+    selection: ByAddress<Selection>,
+    compared_selection: Option<ByAddress<Selection>>,
 }
 
 #[derive(Default)]
 pub struct SelectionExplanation {
     explanation: BackgroundValue<Key, Explanation>,
     /// The recipe, replaced only when a part that the explanation reads has changed.
-    recipe: Option<Same<RecipeConfig>>,
+    recipe: Option<ByAddress<RecipeConfig>>,
 }
 
 impl SelectionExplanation {
@@ -43,7 +43,7 @@ impl SelectionExplanation {
     }
 
     pub fn is_working(&self) -> bool {
-        self.explanation.is_working()
+        self.explanation.is_running()
     }
 
     pub(super) fn update(&mut self, inputs: &Inputs<'_>, selection: &Arc<Selection>) {
@@ -54,17 +54,17 @@ impl SelectionExplanation {
         let recipe = &inputs.config().recipe;
         self.recipe.take_if(|old| !explain_alike(old, recipe));
         let key = Key {
-            table: Same::of(inputs.tables.labelled()),
-            recipe: self.recipe.get_or_insert_with(|| Same::new(recipe.clone())).clone(),
-            selection: Same::of(selection),
-            compared_selection: inputs.view.compared_selection.as_ref().map(Same::of),
+            table: ByAddress::from_arc(inputs.tables.labelled()),
+            recipe: self.recipe.get_or_insert_with(|| ByAddress::new(recipe.clone())).clone(),
+            selection: ByAddress::from_arc(selection),
+            compared_selection: inputs.view.compared_selection.as_ref().map(ByAddress::from_arc),
         };
-        self.explanation.want(
+        self.explanation.request(
             key,
             inputs.wake(),
             |Key { table, recipe, selection, compared_selection }, monitor| {
                 let rows = &recipe.scope.rows;
-                let subset = (*rows != RowMap::All).then(|| Selection::of(rows, table.rows));
+                let subset = (*rows != RowMap::All).then(|| Selection::from_row_map(rows, table.rows));
                 let sides =
                     Sides::new(selection, compared_selection.as_deref().or(subset.as_ref()), table.rows);
                 Explanation::new(table, recipe, &sides, monitor)

@@ -12,15 +12,15 @@ use crate::linalg::Matrix;
 use crate::project::RunConfig;
 use crate::umap::external::ExternalInputs;
 use crate::umap::{Fit, Init, Params};
+use crate::util::by_address::ByAddress;
 use crate::util::choice::Choice;
 use crate::util::error::{Error, Result};
-use crate::util::same::Same;
 
 /// A finished map with the graph that it is checked against.
 #[derive(Clone, PartialEq)]
 pub(super) struct MapWithGraph {
-    pub graph: Same<NeighborGraph>,
-    pub positions: Same<Matrix>,
+    pub graph: ByAddress<NeighborGraph>,
+    pub positions: ByAddress<Matrix>,
 }
 
 #[derive(Default)]
@@ -42,8 +42,9 @@ impl GraphCache {
         &self,
         config: &RunConfig,
     ) -> Option<Result<&Arc<NeighborGraph>, &Error>> {
-        self.current()
-            .filter(|_| self.built.as_ref().is_some_and(|(built_with, _)| built_with.same_graph(config)))
+        self.current().filter(|_| {
+            self.built.as_ref().is_some_and(|(built_with, _)| built_with.gives_same_graph(config))
+        })
     }
 
     pub(super) fn graph(&self) -> Option<&Arc<NeighborGraph>> {
@@ -54,7 +55,7 @@ impl GraphCache {
     pub(super) fn with_settled_map(&self, inputs: &Inputs<'_>) -> Option<MapWithGraph> {
         let graph = self.graph()?;
         let map = inputs.runner.settled_map().filter(|map| map.rows == graph.features.rows)?;
-        Some(MapWithGraph { graph: Same::of(graph), positions: Same(map.positions) })
+        Some(MapWithGraph { graph: ByAddress::from_arc(graph), positions: ByAddress(map.positions) })
     }
 
     pub(super) fn wanted_run(&self) -> Option<&Arc<RunConfig>> {
@@ -78,15 +79,15 @@ impl GraphCache {
 
     pub(super) fn update(&mut self, inputs: &Inputs<'_>, clusters_need_graph: bool) {
         let config = inputs.config();
-        if let Some(outdated) = self.built.take_if(|(built_with, _)| !built_with.same_graph(config)) {
+        if let Some(outdated) = self.built.take_if(|(built_with, _)| !built_with.gives_same_graph(config)) {
             // Freeing a large graph takes longer than a frame of the window may.
             rayon::spawn(move || drop(outdated));
         }
         let is_needed = clusters_need_graph
             || inputs.view.shows_checks
-            || inputs.document.view.tears
+            || inputs.document.view.shows_tears
             || PointScore::ALL.iter().any(|&score| inputs.uses_score(score));
-        self.wanted_run.take_if(|wanted| !is_needed || !wanted.same_graph(config));
+        self.wanted_run.take_if(|wanted| !is_needed || !wanted.gives_same_graph(config));
         if is_needed && self.built.is_none() && self.wanted_run.is_none() {
             self.wanted_run = Some(Arc::new(graph_only(config)));
         }

@@ -56,7 +56,7 @@ impl Jobs {
 
     /// The status of the job under way, if that is making the map of `config`.
     pub fn status_of(&self, config: &RunConfig) -> Option<String> {
-        self.status().filter(|_| self.current.as_ref().is_some_and(|job| job.config.same_map(config)))
+        self.status().filter(|_| self.current.as_ref().is_some_and(|job| job.config.gives_same_map(config)))
     }
 
     pub(super) fn update(&mut self, inputs: &Inputs<'_>, wanted: Option<(JobKind, &Arc<RunConfig>)>) {
@@ -69,7 +69,7 @@ impl Jobs {
             }
             return;
         };
-        if self.current.as_ref().is_some_and(|job| job.kind == kind && job.config.same_map(config)) {
+        if self.current.as_ref().is_some_and(|job| job.kind == kind && job.config.gives_same_map(config)) {
             return;
         }
         self.current = Some(Job {

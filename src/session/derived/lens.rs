@@ -6,7 +6,7 @@ use super::Inputs;
 use super::distances::{Distances, IndexedFeatures};
 use crate::engine::BackgroundValue;
 use crate::figure::{DistanceColours, Legend};
-use crate::util::text::grouped;
+use crate::util::text::format_count;
 
 #[derive(Default)]
 pub struct Lens {
@@ -26,7 +26,7 @@ impl Lens {
 
     pub fn legend(&self) -> Option<Legend> {
         Some(Legend {
-            title: format!("distance from row {}", grouped(self.row()? + 1)),
+            title: format!("distance from row {}", format_count(self.row()? + 1)),
             bar: Some(self.colours()?.bar.clone()),
             entries: Vec::new(),
         })
@@ -39,7 +39,7 @@ impl Lens {
         };
         let gpu = inputs.context.engine.shared_gpu();
         let table_rows = inputs.tables.source().rows;
-        self.colours.want(key, inputs.wake(), move |(indexed, row), _| {
+        self.colours.request(key, inputs.wake(), move |(indexed, row), _| {
             let distances = indexed.index.distances_from(indexed.matrix_row(*row)?, gpu.wait().as_ref());
             Ok(DistanceColours::new(&distances, &indexed.features.rows, table_rows))
         });

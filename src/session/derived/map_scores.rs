@@ -8,15 +8,15 @@ use crate::engine::BackgroundValue;
 use crate::features::Features;
 use crate::linalg::Matrix;
 use crate::project::{Map, MapOrigin};
+use crate::util::by_address::ByAddress;
 use crate::util::error::Result;
-use crate::util::same::Same;
 use crate::workflow;
 
 #[derive(Default)]
 pub struct MapScoreCache {
     /// The scores of each map, which is identified by its positions.
-    known: Vec<(Same<Matrix>, Result<MapScores>)>,
-    next: BackgroundValue<Same<Matrix>, MapScores>,
+    known: Vec<(ByAddress<Matrix>, Result<MapScores>)>,
+    next: BackgroundValue<ByAddress<Matrix>, MapScores>,
 }
 
 struct MapToScore {
@@ -27,19 +27,20 @@ struct MapToScore {
 
 impl MapScoreCache {
     pub fn of(&self, map: &Map) -> Option<&Result<MapScores>> {
-        let key = Same::of(&map.positions);
+        let key = ByAddress::from_arc(&map.positions);
         self.known.iter().find(|(positions, _)| *positions == key).map(|(_, scores)| scores)
     }
 
     pub fn is_working(&self) -> bool {
-        self.next.is_working()
+        self.next.is_running()
     }
 
     /// `features` are those of the subset on show.
     pub(super) fn update(&mut self, inputs: &Inputs<'_>, features: Option<Arc<Features>>, sweep: &Sweep) {
         let maps = maps_to_score(inputs, features, sweep);
-        self.known
-            .retain(|(positions, _)| maps.iter().any(|other| *positions == Same::of(&other.map.positions)));
+        self.known.retain(|(positions, _)| {
+            maps.iter().any(|other| *positions == ByAddress::from_arc(&other.map.positions))
+        });
         for MapToScore { map, features } in maps {
             // The features of a map that came with its file may be many gigabytes on disk, so they are not read unasked.
             let is_too_costly =
@@ -47,11 +48,11 @@ impl MapScoreCache {
             if !inputs.runner.is_settled() || is_too_costly || self.of(&map).is_some() {
                 continue;
             }
-            let key = Same::of(&map.positions);
+            let key = ByAddress::from_arc(&map.positions);
             let table = inputs.tables.source().clone();
-            self.next.want(key.clone(), inputs.wake(), move |_, monitor| match features {
+            self.next.request(key.clone(), inputs.wake(), move |_, monitor| match features {
                 Some(features) => workflow::score_map(&map, &features, monitor),
-                None => workflow::score_map(&map, &map.config.features(&table, monitor)?, monitor),
+                None => workflow::score_map(&map, &map.config.build_features(&table, monitor)?, monitor),
             });
             match (self.next.current(), self.next.error()) {
                 (Some(scores), _) => self.known.push((key, Ok(**scores))),
@@ -66,7 +67,7 @@ impl MapScoreCache {
 fn maps_to_score(inputs: &Inputs<'_>, features: Option<Arc<Features>>, sweep: &Sweep) -> Vec<MapToScore> {
     let pinned = inputs.document.pins.iter().map(|pin| pin.map.clone());
     let of_document = inputs.runner.settled_map().into_iter().chain(pinned).map(|map| MapToScore {
-        features: features.clone().filter(|_| map.config.same_distances(inputs.config())),
+        features: features.clone().filter(|_| map.config.gives_same_distances(inputs.config())),
         map,
     });
     let swept = sweep.cells().iter().filter_map(|cell| cell.result.as_ref()?.as_ref().ok());

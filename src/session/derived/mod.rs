@@ -54,7 +54,7 @@ impl<'a> Inputs<'a> {
 
     /// The settings of the subset on show.
     pub fn config(&self) -> &'a Arc<RunConfig> {
-        self.document.setup()
+        self.document.config()
     }
 
     pub fn wake(&self) -> &'a WakeCallback {

@@ -39,7 +39,7 @@ impl NearestRows {
         };
         let key = Key { indexed, row, count: inputs.config().params.n_neighbors - 1 };
         let gpu = inputs.context.engine.shared_gpu();
-        self.list.want(key, inputs.wake(), move |Key { indexed, row, count }, _| {
+        self.list.request(key, inputs.wake(), move |Key { indexed, row, count }, _| {
             let nearest = indexed.index.nearest_to(indexed.matrix_row(*row)?, *count, gpu.wait().as_ref());
             let table_row = |matrix_row: u32| indexed.features.rows.table_row(matrix_row as usize) as u32;
             Ok(nearest.into_iter().map(|(other, distance)| (table_row(other), distance)).collect())

@@ -10,9 +10,9 @@ use crate::engine::BackgroundValue;
 use crate::linalg::Matrix;
 use crate::session::tables::ScoreColumns;
 use crate::table::Column;
+use crate::util::by_address::ByAddress;
 use crate::util::choice::Choice;
 use crate::util::error::Error;
-use crate::util::same::Same;
 
 #[derive(Default)]
 pub struct PointScores {
@@ -31,7 +31,7 @@ impl PointScores {
     }
 
     pub(in crate::session) fn columns(&self) -> ScoreColumns {
-        self.columns.each_ref().map(|column| column.current().map(Same::of))
+        self.columns.each_ref().map(|column| column.current().map(ByAddress::from_arc))
     }
 
     pub(in crate::session) fn error(&self) -> Option<&Error> {
@@ -44,11 +44,11 @@ impl PointScores {
         for (&score, column) in PointScore::ALL.iter().zip(&mut self.columns) {
             let waits_for_reruns = score == PointScore::Instability && reruns.maps().len() < SEEDS;
             let Some(key) = key.clone().filter(|_| inputs.uses_score(score) && !waits_for_reruns) else {
-                column.keep_for(key.as_ref());
+                column.release_except(key.as_ref());
                 continue;
             };
             let other_maps = reruns.maps().to_vec();
-            column.want(key, inputs.wake(), move |key, monitor| {
+            column.request(key, inputs.wake(), move |key, monitor| {
                 let other_maps: Vec<&Matrix> = other_maps.iter().map(Arc::as_ref).collect();
                 score.column(&key.graph, &key.positions, &other_maps, table_rows, monitor)
             });

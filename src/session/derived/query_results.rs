@@ -10,7 +10,7 @@ use crate::features::ColumnConfig;
 use crate::linalg::RowMap;
 use crate::project::RunConfig;
 use crate::table::{Field, Table};
-use crate::util::same::Same;
+use crate::util::by_address::ByAddress;
 
 /// One distribution for each of a query's filters.
 pub type Distributions = Vec<Arc<Distribution>>;
@@ -18,7 +18,7 @@ pub type Distributions = Vec<Arc<Distribution>>;
 /// All that the values of a field, in the subset on show, depend on.
 #[derive(Clone, PartialEq)]
 pub(super) struct FieldKey {
-    pub table: Same<Table>,
+    pub table: ByAddress<Table>,
     pub field: Field,
     column_config: ColumnConfig,
     rows: RowMap,
@@ -27,7 +27,7 @@ pub(super) struct FieldKey {
 impl FieldKey {
     pub fn new(inputs: &Inputs<'_>, field: Field) -> Self {
         Self {
-            table: Same::of(inputs.tables.holding(field)),
+            table: ByAddress::from_arc(inputs.tables.holding(field)),
             field,
             column_config: inputs.config().recipe.column(field.column),
             rows: inputs.document.rows().clone(),
@@ -37,10 +37,10 @@ impl FieldKey {
 
 #[derive(Clone, PartialEq)]
 struct SelectionKey {
-    query: Same<Query>,
-    distributions: Same<Distributions>,
-    table: Same<Table>,
-    config: Same<RunConfig>,
+    query: ByAddress<Query>,
+    distributions: ByAddress<Distributions>,
+    table: ByAddress<Table>,
+    config: ByAddress<RunConfig>,
 }
 
 pub struct QueryResults {
@@ -53,7 +53,7 @@ pub struct QueryResults {
 impl QueryResults {
     pub(super) fn new(table_rows: usize) -> Self {
         Self {
-            selection: Arc::new(Selection::none_of(table_rows)),
+            selection: Arc::new(Selection::empty(table_rows)),
             distributions: BackgroundValue::default(),
             filtered: BackgroundValue::default(),
         }
@@ -74,31 +74,31 @@ impl QueryResults {
     }
 
     pub fn is_working(&self) -> bool {
-        self.distributions.is_working() || self.filtered.is_working()
+        self.distributions.is_running() || self.filtered.is_running()
     }
 
     pub(super) fn update(&mut self, inputs: &Inputs<'_>) {
         self.update_distributions(inputs);
         let query = &inputs.document.query;
         let table = inputs.tables.labelled();
-        if !query.narrows() {
+        if !query.has_search_or_condition() {
             self.filtered = BackgroundValue::default();
             if let Some(picked) = &query.picked {
                 self.selection = picked.clone();
             } else if self.selection.count() > 0 {
-                self.selection = Arc::new(Selection::none_of(table.rows));
+                self.selection = Arc::new(Selection::empty(table.rows));
             }
             return;
         }
         let Some(distributions) = self.distributions.current() else { return };
         let key = SelectionKey {
-            query: Same::of(query),
-            distributions: Same::of(distributions),
-            table: Same::of(table),
-            config: Same::of(inputs.config()),
+            query: ByAddress::from_arc(query),
+            distributions: ByAddress::from_arc(distributions),
+            table: ByAddress::from_arc(table),
+            config: ByAddress::from_arc(inputs.config()),
         };
-        let has_ended = self.filtered.want(key, inputs.wake(), |key, _| {
-            key.query.answer(&key.table, &key.config.recipe, &key.distributions)
+        let has_ended = self.filtered.request(key, inputs.wake(), |key, _| {
+            key.query.evaluate(&key.table, &key.config.recipe, &key.distributions)
         });
         if has_ended && let Some(error) = self.filtered.error() {
             inputs.context.report_error(error.clone());
@@ -116,7 +116,7 @@ impl QueryResults {
             None => Vec::new(),
         };
         let config = inputs.config().clone();
-        let has_ended = self.distributions.want(keys, inputs.wake(), move |keys, _| {
+        let has_ended = self.distributions.request(keys, inputs.wake(), move |keys, _| {
             let distribution = |key: &FieldKey| match known.iter().find(|(known_key, _)| known_key == key) {
                 Some((_, distribution)) => Ok(distribution.clone()),
                 None => Distribution::new(&key.table, &config.recipe, key.field).map(Arc::new),

@@ -37,7 +37,7 @@ impl Reruns {
     }
 
     pub(super) fn keep_from_job(&mut self, config: &RunConfig, result: Result<Box<JobOutput>>) {
-        if self.wanted_run.take_if(|wanted| wanted.same_map(config)).is_none() {
+        if self.wanted_run.take_if(|wanted| wanted.gives_same_map(config)).is_none() {
             return;
         }
         match result {
@@ -50,7 +50,7 @@ impl Reruns {
         let config = inputs.config();
         let is_needed =
             inputs.uses_score(PointScore::Instability) && graph.with_settled_map(inputs).is_some();
-        let is_outdated = self.config.as_ref().is_none_or(|repeated| !repeated.same_map(config));
+        let is_outdated = self.config.as_ref().is_none_or(|repeated| !repeated.gives_same_map(config));
         // A failure is forgotten once nothing shows it, so that asking again tries again.
         if is_outdated || (self.error.is_some() && !is_needed) {
             *self = Self { config: Some(config.clone()), ..Self::default() };
@@ -66,7 +66,7 @@ impl Reruns {
             };
         } else if self.wanted_run.is_none() && self.error.is_none() && self.maps.len() < SEEDS {
             let seed = config.params.seed.wrapping_add(self.maps.len() as u64 + 1);
-            self.wanted_run = Some(Arc::new(config.with(Params { seed, ..config.params.clone() })));
+            self.wanted_run = Some(Arc::new(config.with_params(Params { seed, ..config.params.clone() })));
         }
     }
 }

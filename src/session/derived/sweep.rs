@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Inputs;
 use super::jobs::JobOutput;
-use crate::analysis::aligned;
+use crate::analysis::align_to;
 use crate::features::Features;
 use crate::figure::Bounds;
 use crate::linalg::{Matrix, RowMap};
@@ -12,9 +12,9 @@ use crate::project::{Map, MapOrigin, RunConfig};
 use crate::session::DisplayFrame;
 use crate::session::projector::Projector;
 use crate::umap::Params;
+use crate::util::by_address::ByAddress;
 use crate::util::error::Result;
 use crate::util::random;
-use crate::util::same::Same;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SweepGrid {
@@ -46,7 +46,7 @@ pub struct SweepResult {
 pub struct Sweep {
     cells: Vec<SweepCell>,
     /// The settings and the grid that the cells were laid out for.
-    key: Option<(Same<RunConfig>, SweepGrid)>,
+    key: Option<(ByAddress<RunConfig>, SweepGrid)>,
 }
 
 impl Sweep {
@@ -70,7 +70,7 @@ impl Sweep {
     pub(super) fn update(&mut self, inputs: &Inputs<'_>) {
         let config = inputs.config();
         let grid = inputs.view.sweep_grid;
-        let key = Some((Same::of(config), grid));
+        let key = Some((ByAddress::from_arc(config), grid));
         if !inputs.view.shows_sweep || self.key == key {
             return;
         }
@@ -87,9 +87,10 @@ impl Sweep {
         let mut old_cells = std::mem::take(&mut self.cells);
         for n_neighbors in grid.n_neighbors {
             for min_dist in grid.min_dist {
-                let config =
-                    Arc::new(base.with(Params { n_neighbors, min_dist, ..base.params.clone() }.reconciled()));
-                let same = old_cells.iter().position(|cell| cell.config.same_map(&config));
+                let config = Arc::new(
+                    base.with_params(Params { n_neighbors, min_dist, ..base.params.clone() }.reconciled()),
+                );
+                let same = old_cells.iter().position(|cell| cell.config.gives_same_map(&config));
                 let result = same.and_then(|index| old_cells.swap_remove(index).result);
                 self.cells.push(SweepCell { config, result });
             }
@@ -103,7 +104,7 @@ impl Sweep {
         result: Result<Box<JobOutput>>,
     ) {
         if let Some(cell) =
-            self.cells.iter_mut().find(|cell| cell.result.is_none() && cell.config.same_map(&config))
+            self.cells.iter_mut().find(|cell| cell.result.is_none() && cell.config.gives_same_map(&config))
         {
             cell.result = Some(result.map(|job| SweepResult::new(inputs, config, *job)));
         }
@@ -119,11 +120,11 @@ impl SweepResult {
             && map.network.is_none()
             && reference.positions.columns() == fit.map.columns()
         {
-            map.positions = aligned((&fit.map, &map.rows), (&reference.positions, &reference.rows)).into();
-            map.origin = MapOrigin::Turned;
+            map.positions = align_to((&fit.map, &map.rows), (&reference.positions, &reference.rows)).into();
+            map.origin = MapOrigin::Aligned;
         }
         let still = DisplayFrame::still(map.positions.clone(), map.rows.clone());
-        let mut thumbnail = Projector::default().project(still, &inputs.document.view.sight);
+        let mut thumbnail = Projector::default().project(still, &inputs.document.view.camera);
         for frame in &mut thumbnail.frames {
             frame.extent = extent_without_outliers(&frame.positions);
         }

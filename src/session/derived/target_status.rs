@@ -3,12 +3,12 @@
 use super::Inputs;
 use crate::table::Table;
 use crate::umap::external::Target;
-use crate::util::same::Same;
+use crate::util::by_address::ByAddress;
 
 #[derive(Default)]
 pub struct TargetStatus {
     /// The target and the labels that were last compared. A comparison reads every row, so it is not repeated.
-    compared: Option<(Same<Target>, Same<Table>)>,
+    compared: Option<(ByAddress<Target>, ByAddress<Table>)>,
     is_outdated: bool,
 }
 
@@ -22,10 +22,10 @@ impl TargetStatus {
             *self = Self::default();
             return;
         };
-        let key = Some((target.clone(), Same::of(inputs.tables.labelled())));
+        let key = Some((target.clone(), ByAddress::from_arc(inputs.tables.labelled())));
         if self.compared != key {
             let column = inputs.document.labels.iter().find(|column| column.name == target.name);
-            self.is_outdated = column.is_some_and(|column| !target.is_of(&column.categories));
+            self.is_outdated = column.is_some_and(|column| !target.matches_labels(&column.categories));
             self.compared = key;
         }
     }

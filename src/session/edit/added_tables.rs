@@ -15,9 +15,9 @@ impl Session {
     }
 
     pub(super) fn remove_added_table(&mut self, index: usize) {
-        if index < self.document.added.len() {
+        if index < self.document.added_tables.len() {
             self.record("removing added rows", ChangeKind::Annotations);
-            self.document.added.remove(index);
+            self.document.added_tables.remove(index);
         }
     }
 
@@ -30,12 +30,12 @@ impl Session {
                 added.table.name
             ));
             self.record("adding rows", ChangeKind::Annotations);
-            self.document.added.push(added);
+            self.document.added_tables.push(added);
         }
         loop {
             let inputs = Inputs::new(&self.document, &self.tables, &self.view, &self.runner, &self.context);
             let Some((index, placed)) = self.added_rows.update(&inputs) else { return };
-            self.document.added[index] = placed;
+            self.document.added_tables[index] = placed;
         }
     }
 }

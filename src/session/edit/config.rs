@@ -26,14 +26,14 @@ pub enum SettingsFollowUp {
 impl Session {
     pub(super) fn set_params(&mut self, params: Params) {
         self.record_gesture("the parameters", ChangeKind::Maps);
-        self.document.shown_mut().config = Arc::new(self.document.setup().with(params.reconciled()));
+        self.document.shown_mut().config = Arc::new(self.document.config().with_params(params.reconciled()));
         self.runner.request_retune();
     }
 
     pub(super) fn set_recipe(&mut self, recipe: RecipeConfig) {
         self.record_gesture("the recipe", ChangeKind::Maps);
         let changes_features = !recipe.same_features(self.recipe());
-        self.replace_config(RunConfig { recipe, ..RunConfig::clone(self.document.setup()) });
+        self.replace_config(RunConfig { recipe, ..RunConfig::clone(self.document.config()) });
         if changes_features {
             self.start_fresh_run();
         }
@@ -78,7 +78,7 @@ impl Session {
                 workflow::configure(&table, &labelled, &settings, ExternalInputs::default(), monitor)?;
             Ok(ConfigChange::Settings(Box::new(configured)))
         });
-        to_drop.retain(|name| self.table().find(name).is_ok());
+        to_drop.retain(|name| self.table().column_index(name).is_ok());
         if to_drop.is_empty() { SettingsFollowUp::Nothing } else { SettingsFollowUp::ConfirmDrop(to_drop) }
     }
 
@@ -94,7 +94,7 @@ impl Session {
             }
             let subset = self.document.shown_mut();
             subset.map = Some(map);
-            subset.is_due = false;
+            subset.needs_run = false;
             self.show_stored_map();
         }
     }
@@ -103,8 +103,8 @@ impl Session {
         let config = match change {
             ConfigChange::ExternalInputs(external) => {
                 self.record("the target, neighbours or start", ChangeKind::Maps);
-                let mut config = RunConfig::clone(self.document.setup());
-                if let Some(note) = config.give(external, self.tables.source(), false) {
+                let mut config = RunConfig::clone(self.document.config());
+                if let Some(note) = config.set_external_inputs(external, self.tables.source(), false) {
                     self.context.inform(note);
                 }
                 config

@@ -10,7 +10,7 @@ use crate::session::derived::Inputs;
 use crate::session::{LabelEdit, Session};
 use crate::table::write::is_axis_name;
 use crate::util::error::{Error, Result};
-use crate::util::text::grouped;
+use crate::util::text::format_count;
 
 impl Session {
     /// Edits the label column with this index, or a new one.
@@ -18,12 +18,16 @@ impl Session {
         let index = index.filter(|&index| index < self.document.labels.len());
         let old = match index {
             Some(index) => self.document.labels[index].clone(),
-            None => Arc::new(LabelColumn::empty(self.table().free_name("label"), self.table().rows)),
+            None => Arc::new(LabelColumn::empty(self.table().unused_column_name("label"), self.table().rows)),
         };
         let (step_name, new) = match &edit {
-            LabelEdit::NameSelection(name) => ("labelling", old.naming(self.selection(), name.trim())),
-            LabelEdit::Rename { old: label, new } => ("changing a label", old.renaming(label, new.trim())),
-            LabelEdit::Recolour(label, colour) => ("recolouring", old.recolouring(label, *colour)),
+            LabelEdit::NameSelection(name) => {
+                ("labelling", old.with_rows_labelled(self.selection(), name.trim()))
+            }
+            LabelEdit::Rename { old: label, new } => {
+                ("changing a label", old.with_label_renamed(label, new.trim()))
+            }
+            LabelEdit::Recolour(label, colour) => ("recolouring", old.with_label_recoloured(label, *colour)),
             LabelEdit::RenameColumn(name) => ("renaming a column", self.renamed_column(&old, name.trim())?),
             LabelEdit::RemoveColumn => {
                 if let Some(index) = index {
@@ -43,7 +47,7 @@ impl Session {
         }
         // Rows stay selected, even if a filter on their old label found them.
         let changes_rows = matches!(edit, LabelEdit::NameSelection(_) | LabelEdit::Rename { .. });
-        let is_on_labels = |filter: &Filter| self.document.label_place(filter.field).is_some();
+        let is_on_labels = |filter: &Filter| self.document.label_index(filter.field).is_some();
         if changes_rows && self.document.query.filters.iter().any(is_on_labels) {
             self.keep_selection_without_filters();
         }
@@ -52,7 +56,7 @@ impl Session {
     }
 
     fn renamed_column(&self, old: &LabelColumn, name: &str) -> Result<LabelColumn> {
-        let is_taken = is_axis_name(name) || self.tables.scored().find(name).is_ok();
+        let is_taken = is_axis_name(name) || self.tables.scored().column_index(name).is_ok();
         if name != old.name && (name.is_empty() || is_taken) {
             return Err(Error::Data(format!("a column cannot be named \"{name}\": that is taken, or empty")));
         }
@@ -68,10 +72,10 @@ impl Session {
             return Err(Error::Data(format!(
                 "\"{}\" has over {} different values",
                 column.name,
-                grouped(MAX_LABELS)
+                format_count(MAX_LABELS)
             )));
         }
-        let name = self.table().free_name(&format!("{}_edited", column.name));
+        let name = self.table().unused_column_name(&format!("{}_edited", column.name));
         self.record("copying a column", ChangeKind::Annotations);
         self.put_labels(None, LabelColumn::new(name, categories.names, categories.codes));
         Ok(())

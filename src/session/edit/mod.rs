@@ -76,7 +76,7 @@ impl Session {
 
     /// Starts the session again on the table without these columns. The undo history goes, since it holds them.
     fn drop_columns(&mut self, names: Vec<String>) -> Result<()> {
-        let (table, document) = self.document.dropping_columns(self.tables.source(), &names)?;
+        let (table, document) = self.document.without_columns(self.tables.source(), &names)?;
         let mut origin = self.origin.clone();
         origin.reading.drop.extend(names);
         let old = std::mem::replace(self, Self::new(origin, Arc::new(table), document, self.context.clone()));

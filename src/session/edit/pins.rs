@@ -59,7 +59,7 @@ impl Session {
         let subset = self.document.shown_mut();
         subset.config = config;
         subset.map = Some(map);
-        subset.is_due = false;
+        subset.needs_run = false;
         self.show_stored_map();
     }
 }

@@ -32,7 +32,7 @@ impl Session {
     }
 
     pub(in crate::session) fn clear_selection(&mut self) {
-        self.select(Selection::none_of(self.table().rows));
+        self.select(Selection::empty(self.table().rows));
     }
 
     pub(super) fn set_query(&mut self, query: Query) {
@@ -42,11 +42,11 @@ impl Session {
 
     /// The selected rows of the subset on show.
     pub(super) fn selected_rows(&self) -> RowMap {
-        self.rows().narrowed(self.selection().flags())
+        self.rows().filtered(self.selection().mask())
     }
 
     fn select(&mut self, selection: Selection) {
-        if selection != **self.selection() || self.document.query.narrows() {
+        if selection != **self.selection() || self.document.query.has_search_or_condition() {
             self.record("selecting", ChangeKind::Selection);
             self.set_plain_selection(Arc::new(selection));
         }

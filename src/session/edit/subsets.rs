@@ -22,11 +22,11 @@ impl Session {
         }
         self.record("drilling in", ChangeKind::Maps);
         let name = self.legend_entry_of(&rows).unwrap_or_else(|| counted(count, "row"));
-        let mut config = RunConfig::clone(self.document.setup());
+        let mut config = RunConfig::clone(self.document.config());
         config.recipe.scope.rows = rows;
-        self.add_subset(name, self.document.subset, Arc::new(config));
+        self.add_subset(name, self.document.shown_subset, Arc::new(config));
         // Otherwise every point of the new map would be selected.
-        self.set_plain_selection(Arc::new(Selection::none_of(self.table().rows)));
+        self.set_plain_selection(Arc::new(Selection::empty(self.table().rows)));
         self.show_stored_map();
         Ok(())
     }
@@ -44,7 +44,13 @@ impl Session {
 
     /// Adds a subset and switches to it. The caller then calls `show_stored_map`.
     pub(super) fn add_subset(&mut self, name: String, parent: usize, config: Arc<RunConfig>) {
-        self.document.subsets.push(Subset { name, parent: Some(parent), config, map: None, is_due: false });
+        self.document.subsets.push(Subset {
+            name,
+            parent: Some(parent),
+            config,
+            map: None,
+            needs_run: false,
+        });
         self.switch_subset(self.document.subsets.len() - 1);
     }
 
@@ -55,11 +61,11 @@ impl Session {
         self.cluster_search.cancel();
         self.view.focused_row = None;
         self.view.lens_row = None;
-        self.document.subset = subset;
+        self.document.shown_subset = subset;
     }
 
     pub(in crate::session) fn go_to_subset(&mut self, subset: usize) {
-        if subset != self.document.subset && subset < self.document.subsets.len() {
+        if subset != self.document.shown_subset && subset < self.document.subsets.len() {
             self.switch_subset(subset);
             self.show_stored_map();
         }
@@ -67,8 +73,8 @@ impl Session {
 
     pub(super) fn remove_subset(&mut self) {
         self.record("forgetting a map", ChangeKind::Maps);
-        self.switch_subset(self.document.subset);
-        self.document.remove_level();
+        self.switch_subset(self.document.shown_subset);
+        self.document.remove_shown_subset();
         self.show_stored_map();
     }
 

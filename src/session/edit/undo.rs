@@ -40,7 +40,7 @@ impl Session {
     }
 
     pub(super) fn undo_or_redo(&mut self, is_redo: bool) {
-        let Some(change) = self.history.next(is_redo).map(|(_, step)| step.change) else { return };
+        let Some(change) = self.history.peek(is_redo).map(|(_, step)| step.change) else { return };
         let current = self.step_before(change);
         let Some(UndoStep { document: restored, .. }) = self.history.step(is_redo, current) else { return };
         self.cluster_search.cancel();
@@ -48,7 +48,7 @@ impl Session {
         // The view stays as it is, unless it may point to a pin or a label column that comes or goes.
         let document = &mut self.document;
         if restored.pins.len() != document.pins.len() {
-            document.view.beside = restored.view.beside;
+            document.view.compared_pin = restored.view.compared_pin;
         }
         if restored.labels.len() != document.labels.len() {
             document.view.coloured_by = restored.view.coloured_by;
@@ -59,16 +59,16 @@ impl Session {
         document.labels = restored.labels;
         // A step with the same added tables may date from before they were placed on this map.
         let has_same_tables = restored
-            .added
+            .added_tables
             .iter()
             .map(|added| &added.table)
-            .eq(document.added.iter().map(|added| &added.table));
+            .eq(document.added_tables.iter().map(|added| &added.table));
         if change == ChangeKind::Maps || !has_same_tables {
-            document.added = restored.added;
+            document.added_tables = restored.added_tables;
         }
         if change == ChangeKind::Maps {
             document.subsets = restored.subsets;
-            document.subset = restored.subset;
+            document.shown_subset = restored.shown_subset;
             self.show_stored_map();
         }
     }

@@ -135,7 +135,7 @@ impl Session {
     /// The recipe, with another role for one column.
     fn recipe_with_role(&self, name: &str, role: Role) -> RecipeConfig {
         let mut recipe = self.recipe().clone();
-        recipe.columns[self.table().find(name).unwrap()].role = role;
+        recipe.columns[self.table().column_index(name).unwrap()].role = role;
         recipe
     }
 }

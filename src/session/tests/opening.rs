@@ -11,11 +11,11 @@ fn the_document_holds_a_map_as_soon_as_its_run_has_ended() {
     let mut session = workspace.open("table.csv");
     let first = session.positions();
     session.edit(DocumentCommand::SetParams(Params { seed: 1, ..session.params().clone() })).unwrap();
-    assert!(session.document.shown().is_due);
+    assert!(session.document.shown().needs_run);
 
     session.update_until(Session::is_settled);
     let subset = session.document.shown();
-    assert!(!subset.is_due);
+    assert!(!subset.needs_run);
     assert_eq!(subset.map, session.run().map());
     assert_eq!(subset.map.as_ref().unwrap().origin, MapOrigin::Fresh);
     assert_ne!(session.positions(), first);
@@ -50,7 +50,7 @@ fn rows_that_are_added_just_after_opening_wait_for_the_gpu() {
     let workspace = Workspace::new();
     workspace.save(&workspace.open("table.csv"), "saved.umapscope");
     let new_rows = workspace.write("new.csv", &table_csv().replace('1', "2"));
-    let opening_lock = crate::gpu::OPENING.lock();
+    let opening_lock = crate::gpu::DEVICE_OPEN_LOCK.lock();
     let on_gpu = Workspace::on(Backend::Gpu);
     let request = workspace.request("saved.umapscope", Settings::default());
     let loaded = request.start_loading(None, &on_gpu.context).wait().unwrap();
@@ -61,11 +61,11 @@ fn rows_that_are_added_just_after_opening_wait_for_the_gpu() {
     std::thread::sleep(Duration::from_millis(200));
     session.update();
     drop(opening_lock);
-    assert_eq!(session.document.added, [], "the rows were placed without the GPU");
+    assert_eq!(session.document.added_tables, [], "the rows were placed without the GPU");
 
     session.settle();
     session.edit_and_settle(DocumentCommand::AddRows(new_rows));
-    let positions = |index: usize| &session.document.added[index].placed.as_ref().unwrap().1.positions;
+    let positions = |index: usize| &session.document.added_tables[index].placed.as_ref().unwrap().1.positions;
     assert_eq!(positions(0), positions(1));
 }
 

@@ -85,7 +85,7 @@ fn no_export_may_replace_the_start_the_neighbours_or_the_settings_file() {
     let run = workflow::run_to_end(
         &workspace.context.engine,
         session.tables.source(),
-        session.document.setup(),
+        session.document.config(),
         &Warnings::default(),
     );
     workflow::graph_files::write_neighbors(&neighbors, session.table(), &run.unwrap()).unwrap();

@@ -11,8 +11,8 @@ use npyz::AutoSerialize;
 use parking_lot::Mutex;
 
 use crate::linalg::Matrix;
-use crate::table::block::room;
-use crate::table::read::read_header;
+use crate::table::block::reserve_matrix;
+use crate::table::read::read_npy_header;
 use crate::table::watched_file::WatchedFile;
 use crate::util::error::{Error, Result};
 
@@ -27,7 +27,7 @@ fn unreadable(entry: &str, error: impl std::fmt::Display) -> Error {
 
 /// An open ZIP file. It can still be read after another file has replaced it under its name.
 #[derive(Clone)]
-pub struct Entries {
+pub struct ArchiveReader {
     /// The handle in here and the one in `file` share a seek position, so this lock guards both.
     zip: Arc<Mutex<zip::ZipArchive<File>>>,
     pub file: Arc<WatchedFile>,
@@ -60,13 +60,13 @@ impl ArrayEntry {
         if !self.holds::<T>() {
             return Err(damaged(&self.name, "holds the wrong type"));
         }
-        let mut values = room(count, 1)?;
+        let mut values = reserve_matrix(count, 1)?;
         values.resize(count, T::zeroed());
         Ok(values)
     }
 }
 
-impl Entries {
+impl ArchiveReader {
     pub fn open(path: &Path) -> Result<Self> {
         let file = WatchedFile::open(path)?;
         let zip = zip::ZipArchive::new(file.file.try_clone()?)
@@ -83,7 +83,7 @@ impl Entries {
         let mut zip = self.zip.lock();
         let mut entry = zip.by_name(name).map_err(|error| unreadable(name, error))?;
         let size = entry.size();
-        crate::util::capacity::check(size as f64, || format!("unpacking {name}"))?;
+        crate::util::capacity::check_memory(size as f64, || format!("unpacking {name}"))?;
         let mut bytes = Vec::new();
         entry
             .by_ref()
@@ -98,14 +98,14 @@ impl Entries {
     }
 
     /// Reads the header of a .npy entry, and checks that it agrees with the size of the entry.
-    pub fn locate(&self, name: &str) -> Result<ArrayEntry> {
+    pub fn array_entry(&self, name: &str) -> Result<ArrayEntry> {
         let mut zip = self.zip.lock();
         let entry = zip.by_name(name).map_err(|error| unreadable(name, error))?;
         let size = entry.size();
         let entry_offset =
             entry.data_start().filter(|_| entry.compression() == zip::CompressionMethod::Stored);
         let mut rest = entry.take(size);
-        let header = read_header(&mut rest).map_err(|error| unreadable(name, error))?;
+        let header = read_npy_header(&mut rest).map_err(|error| unreadable(name, error))?;
         let value_bytes = header.dtype().num_bytes().unwrap_or(0) as u64;
         let bytes = header.shape().iter().try_fold(value_bytes, |bytes, &length| bytes.checked_mul(length));
         if bytes != Some(rest.limit()) || header.order() != npyz::Order::C {
@@ -122,11 +122,11 @@ impl Entries {
 
     /// All values of a .npy entry, with its checksum verified.
     pub fn values<T: AutoSerialize + Pod>(&self, name: &str) -> Result<Vec<T>> {
-        let array = self.locate(name)?;
+        let array = self.array_entry(name)?;
         let mut values = array.buffer(array.len())?;
         let mut zip = self.zip.lock();
         let mut entry = zip.by_name(name).map_err(|error| unreadable(name, error))?;
-        read_header(&mut entry)
+        read_npy_header(&mut entry)
             .and_then(|_| entry.read_exact(bytemuck::cast_slice_mut(&mut values)))
             // The zip crate compares the checksum only when a read reaches the end of the entry.
             .and_then(|()| entry.read(&mut [0]))
@@ -136,7 +136,7 @@ impl Entries {
 
     /// A .npy entry as a matrix of f32. Fails unless it has `rows` rows and is not empty.
     pub fn matrix(&self, name: &str, rows: usize) -> Result<Matrix> {
-        match self.locate(name)?.shape[..] {
+        match self.array_entry(name)?.shape[..] {
             [height, width] if height == rows && height > 0 && width > 0 => {
                 Ok(Matrix::from_values(width, self.values(name)?))
             }

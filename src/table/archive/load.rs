@@ -12,11 +12,11 @@ use super::manifest::{
     VECTOR_TYPES_ENTRY,
 };
 use super::sparse::SparseReader;
-use super::{Entries, damaged};
-use crate::table::block::Block;
-use crate::table::column::Data;
-use crate::table::on_disk::OnDisk;
-use crate::table::original::Original;
+use super::{ArchiveReader, damaged};
+use crate::table::block::NumericBlock;
+use crate::table::column::ColumnData;
+use crate::table::on_disk::OnDiskMatrix;
+use crate::table::original::OriginalCells;
 use crate::table::{Column, Table};
 use crate::util::capacity;
 use crate::util::error::Result;
@@ -24,7 +24,12 @@ use crate::util::files::SourceFiles;
 use crate::util::progress::{Monitor, Stage};
 
 /// Reads the table whose entries begin with `folder`. Sparse matrices stay in the file until they are needed.
-pub fn read(sources: SourceFiles, folder: &str, entries: &Entries, monitor: &dyn Monitor) -> Result<Table> {
+pub fn read(
+    sources: SourceFiles,
+    folder: &str,
+    entries: &ArchiveReader,
+    monitor: &dyn Monitor,
+) -> Result<Table> {
     let Manifest { name, rows, read_options, notes, columns } =
         entries.json(&format!("{folder}{MANIFEST_ENTRY}"))?;
     if rows == 0 || columns.is_empty() {
@@ -50,7 +55,7 @@ pub fn read(sources: SourceFiles, folder: &str, entries: &Entries, monitor: &dyn
     for column in &columns {
         if let ColumnStorage::MatrixColumn { entry, index: 0 } = &column.storage {
             monitor.progress(Stage::Load, 0.2)?;
-            bare_matrices.insert(entry, Column::components_of(&read_block(entries, entry, rows)?));
+            bare_matrices.insert(entry, Column::from_bare_matrix(&read_block(entries, entry, rows)?));
         }
     }
     let restore = |ManifestColumn { name, storage, component_names, .. }: &ManifestColumn| -> Result<Column> {
@@ -59,7 +64,7 @@ pub fn read(sources: SourceFiles, folder: &str, entries: &Entries, monitor: &dyn
             ColumnStorage::Arrow => {
                 let stored = series(&stored_frame, name)?;
                 let parsed = series(&parsed_frame, name).unwrap_or_else(|_| stored.clone());
-                Column::interpreted(stored, parsed)?
+                Column::with_parsed_values(stored, parsed)?
             }
             ColumnStorage::MatrixColumn { entry, index } => {
                 let column = bare_matrices.get(entry).and_then(|columns| columns.get(*index));
@@ -71,7 +76,7 @@ pub fn read(sources: SourceFiles, folder: &str, entries: &Entries, monitor: &dyn
             }
             ColumnStorage::Sparse { parts, width, float64 } => Column::on_disk(
                 name,
-                OnDisk::new(SparseReader::open(entries, parts, [rows, *width], *float64)?),
+                OnDiskMatrix::new(SparseReader::open(entries, parts, [rows, *width], *float64)?),
             ),
         };
         // `DataFrame::column` would be slow here: its error for a missing name lists every column.
@@ -79,7 +84,7 @@ pub fn read(sources: SourceFiles, folder: &str, entries: &Entries, monitor: &dyn
         Ok(Column {
             name: name.clone(),
             component_names: component_names.as_slice().into(),
-            original: original.map(|cells| Original::Cells(cells.as_materialized_series().clone())),
+            original: original.map(|cells| OriginalCells::InMemory(cells.as_materialized_series().clone())),
             ..column
         })
     };
@@ -91,7 +96,7 @@ pub fn read(sources: SourceFiles, folder: &str, entries: &Entries, monitor: &dyn
         rows,
         roles: columns.iter().map(|column| column.role).collect(),
         columns: columns.par_iter().map(restore).collect::<Result<_>>()?,
-        reading: read_options,
+        read_options,
         sheets: Vec::new(),
         notes,
     })
@@ -99,11 +104,11 @@ pub fn read(sources: SourceFiles, folder: &str, entries: &Entries, monitor: &dyn
 
 /// After a save, lets each on-disk column of `table` fall back on its copy in the project `entries`, should its
 /// original file change.
-pub fn note_saved_copies(table: &Table, folder: &str, entries: &Entries) -> Result<()> {
+pub fn register_saved_copies(table: &Table, folder: &str, entries: &ArchiveReader) -> Result<()> {
     let manifest: Manifest = entries.json(&format!("{folder}{MANIFEST_ENTRY}"))?;
     for ManifestColumn { name, storage, .. } in manifest.columns {
         if let ColumnStorage::Sparse { parts, width, float64 } = storage
-            && let Data::OnDisk(vectors) = &table.columns[table.find(&name)?].data
+            && let ColumnData::OnDisk(vectors) = &table.columns[table.column_index(&name)?].data
         {
             vectors.set_saved_copy(SparseReader::open(entries, &parts, [table.rows, width], float64)?);
         }
@@ -111,12 +116,12 @@ pub fn note_saved_copies(table: &Table, folder: &str, entries: &Entries) -> Resu
     Ok(())
 }
 
-fn read_block(entries: &Entries, entry: &str, rows: usize) -> Result<Block> {
-    let array = entries.locate(entry)?;
+fn read_block(entries: &ArchiveReader, entry: &str, rows: usize) -> Result<NumericBlock> {
+    let array = entries.array_entry(entry)?;
     match array.shape[..] {
         [height, width] if height == rows && width > 0 && array.holds::<f64>() => {
-            Ok(Block::Double { width, values: Arc::new(entries.values(entry)?) })
+            Ok(NumericBlock::F64 { width, values: Arc::new(entries.values(entry)?) })
         }
-        _ => Ok(Block::Single(Arc::new(entries.matrix(entry, rows)?))),
+        _ => Ok(NumericBlock::F32(Arc::new(entries.matrix(entry, rows)?))),
     }
 }

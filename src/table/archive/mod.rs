@@ -9,6 +9,6 @@ mod manifest;
 mod save;
 mod sparse;
 
-pub use self::entries::{Entries, damaged};
-pub use self::load::{note_saved_copies, read};
+pub use self::entries::{ArchiveReader, damaged};
+pub use self::load::{read, register_saved_copies};
 pub use self::save::write;

@@ -10,11 +10,11 @@ use super::manifest::{
 };
 use super::sparse;
 use crate::table::Table;
-use crate::table::block::Block;
-use crate::table::column::Data;
+use crate::table::block::NumericBlock;
+use crate::table::column::ColumnData;
 use crate::table::original::original_cells;
 use crate::table::read::ReadOptions;
-use crate::table::write::numpy::Archive;
+use crate::table::write::numpy::ArchiveWriter;
 use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
 
@@ -30,7 +30,7 @@ pub fn write(
     table: &Table,
     is_feature: impl Fn(usize) -> bool,
     folder: &str,
-    archive: &mut Archive<impl Write + Seek>,
+    archive: &mut ArchiveWriter<impl Write + Seek>,
     monitor: &dyn Monitor,
 ) -> Result<()> {
     let mut stored_series = Vec::new();
@@ -43,8 +43,8 @@ pub fn write(
         let entry = format!("{folder}table/matrix_{index}");
         let name = column.name.as_str();
         let storage = match &column.data {
-            Data::Codes(_) => continue,
-            Data::Series { stored, meaning: parsed } => {
+            ColumnData::UserLabels(_) => continue,
+            ColumnData::Series { stored, parsed } => {
                 stored_series.push(stored.clone().with_name(name.into()));
                 let are_equal = stored.dtype() == parsed.dtype()
                     && (stored.dtype().is_nested() || stored.equals_missing(parsed));
@@ -53,21 +53,21 @@ pub fn write(
                 }
                 ColumnStorage::Arrow
             }
-            Data::Component(block, component) => {
+            ColumnData::BareMatrixColumn(block, component) => {
                 // A bare matrix's columns are consecutive, so its block is written once, at the first.
                 if *component == 0 {
                     bare_matrix_entry = write_block(archive, &entry, block)?;
                 }
                 ColumnStorage::MatrixColumn { entry: bare_matrix_entry.clone(), index: *component }
             }
-            Data::Vectors { block, exported_as } => {
+            ColumnData::Vectors { block, exported_as } => {
                 vector_types.push(Series::new_empty(name.into(), exported_as));
                 ColumnStorage::Matrix { entry: write_block(archive, &entry, block)? }
             }
-            Data::OnDisk(vectors) => ColumnStorage::Sparse {
+            ColumnData::OnDisk(vectors) => ColumnStorage::Sparse {
                 parts: sparse::write(vectors, &entry, archive, monitor)?,
                 width: vectors.width(),
-                float64: vectors.is_double(),
+                float64: vectors.is_f64(),
             },
         };
         columns.push(ManifestColumn {
@@ -90,7 +90,7 @@ pub fn write(
         name: table.name.clone(),
         rows: table.rows,
         // The metadata file's columns are part of the table, and a shared project should not reveal its path.
-        read_options: ReadOptions { metadata: None, ..table.reading.clone() },
+        read_options: ReadOptions { metadata: None, ..table.read_options.clone() },
         notes: table.notes.clone(),
         columns,
     };
@@ -119,7 +119,11 @@ fn originals_to_keep(
 }
 
 /// Writes `columns` as an Arrow IPC file. Writes no entry if there are no columns.
-fn write_arrow(archive: &mut Archive<impl Write + Seek>, entry: &str, columns: Vec<Series>) -> Result<()> {
+fn write_arrow(
+    archive: &mut ArchiveWriter<impl Write + Seek>,
+    entry: &str,
+    columns: Vec<Series>,
+) -> Result<()> {
     let Some(height) = columns.first().map(|first| first.len()) else { return Ok(()) };
     let mut frame = DataFrame::new(height, columns.into_iter().map(Into::into).collect())?;
     // An Arrow file has one dictionary for a column, where polars has one for each chunk of it.
@@ -132,11 +136,15 @@ fn write_arrow(archive: &mut Archive<impl Write + Seek>, entry: &str, columns: V
 }
 
 /// Writes a block as a .npy array, and returns the entry's name with its extension.
-fn write_block(archive: &mut Archive<impl Write + Seek>, name: &str, block: &Block) -> Result<String> {
+fn write_block(
+    archive: &mut ArchiveWriter<impl Write + Seek>,
+    name: &str,
+    block: &NumericBlock,
+) -> Result<String> {
     let shape = [block.rows(), block.width()];
     match block {
-        Block::Single(matrix) => archive.add(name, &shape, matrix.values().iter().copied())?,
-        Block::Double { values, .. } => archive.add(name, &shape, values.iter().copied())?,
+        NumericBlock::F32(matrix) => archive.add_array(name, &shape, matrix.values().iter().copied())?,
+        NumericBlock::F64 { values, .. } => archive.add_array(name, &shape, values.iter().copied())?,
     }
     Ok(format!("{name}.npy"))
 }

@@ -8,10 +8,10 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::entries::{ArrayEntry, Entries, damaged};
-use crate::table::on_disk::{MatrixReader, OnDisk, Progress, Visit};
+use super::entries::{ArchiveReader, ArrayEntry, damaged};
+use crate::table::on_disk::{EntryVisitor, MatrixReader, OnDiskMatrix, ReadProgress};
 use crate::table::watched_file::WatchedFile;
-use crate::table::write::numpy::Archive;
+use crate::table::write::numpy::ArchiveWriter;
 use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
 
@@ -23,9 +23,9 @@ const READ_VALUES: usize = if cfg!(test) { 16 } else { 1 << 22 };
 /// Writes `vectors` as parts in the folder `name`, and returns the folder of each part. A part's values are stored
 /// as f32 if that loses nothing.
 pub fn write(
-    vectors: &OnDisk,
+    vectors: &OnDiskMatrix,
     name: &str,
-    archive: &mut Archive<impl Write + Seek>,
+    archive: &mut ArchiveWriter<impl Write + Seek>,
     monitor: &dyn Monitor,
 ) -> Result<Vec<String>> {
     let mut parts = Vec::new();
@@ -35,8 +35,8 @@ pub fn write(
         triplets.par_sort_by_key(|&(_, column, _)| column);
         let starts = (0..=vectors.width())
             .map(|column| triplets.partition_point(|&(_, other, _)| (other as usize) < column) as u32);
-        archive.add(&format!("{part}/indptr"), &[vectors.width() + 1], starts)?;
-        archive.add(
+        archive.add_array(&format!("{part}/indptr"), &[vectors.width() + 1], starts)?;
+        archive.add_array(
             &format!("{part}/indices"),
             &[triplets.len()],
             triplets.iter().map(|&(row, _, _)| row),
@@ -44,9 +44,9 @@ pub fn write(
         let data = format!("{part}/data");
         let values = triplets.iter().map(|&(_, _, value)| value);
         if values.clone().all(|value| value.is_nan() || f64::from(value as f32) == value) {
-            archive.add(&data, &[triplets.len()], values.map(|value| value as f32))?;
+            archive.add_array(&data, &[triplets.len()], values.map(|value| value as f32))?;
         } else {
-            archive.add(&data, &[triplets.len()], values)?;
+            archive.add_array(&data, &[triplets.len()], values)?;
         }
         parts.push(part);
         triplets.clear();
@@ -64,7 +64,7 @@ pub fn write(
 
 /// Reads a matrix that `write` has stored.
 pub struct SparseReader {
-    entries: Entries,
+    entries: ArchiveReader,
     shape: [usize; 2],
     is_double: bool,
     parts: Vec<CscPart>,
@@ -78,11 +78,16 @@ struct CscPart {
 }
 
 impl SparseReader {
-    pub fn open(entries: &Entries, parts: &[String], shape: [usize; 2], is_double: bool) -> Result<Self> {
+    pub fn open(
+        entries: &ArchiveReader,
+        parts: &[String],
+        shape: [usize; 2],
+        is_double: bool,
+    ) -> Result<Self> {
         let [rows, width] = shape;
         crate::util::capacity::check_shape(rows, width)?;
         let open = |part: &String| {
-            let array = |name| entries.locate(&format!("{part}/{name}.npy"));
+            let array = |name| entries.array_entry(&format!("{part}/{name}.npy"));
             let csc = CscPart { indptr: array("indptr")?, indices: array("indices")?, data: array("data")? };
             let has_right_shape = width > 0
                 && csc.indptr.len().checked_sub(1) == Some(width)
@@ -111,11 +116,16 @@ impl MatrixReader for SparseReader {
         self.parts.iter().map(|part| part.data.len()).sum()
     }
 
-    fn is_double(&self) -> bool {
+    fn is_f64(&self) -> bool {
         self.is_double
     }
 
-    fn visit(&self, columns: Range<usize>, progress: Progress<'_>, visit: Visit<'_>) -> Result<()> {
+    fn visit(
+        &self,
+        columns: Range<usize>,
+        progress: ReadProgress<'_>,
+        visit: EntryVisitor<'_>,
+    ) -> Result<()> {
         for (done, CscPart { indptr, indices, data }) in self.parts.iter().enumerate() {
             let starts: Vec<u32> = self.entries.read_range(indptr, columns.start..columns.end + 1)?;
             if !starts.is_sorted() {

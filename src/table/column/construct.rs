@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use polars::prelude::{BooleanChunked, DataType, Float32Chunked, IntoSeries, Series};
 
-use super::{Column, ColumnKind, Data, float_type, series_numbers};
+use super::{Column, ColumnData, ColumnKind, float_type, series_numbers};
 use crate::linalg::RowMap;
-use crate::table::block::Block;
+use crate::table::block::NumericBlock;
 use crate::table::categories::{Categories, count_values};
-use crate::table::on_disk::OnDisk;
-use crate::table::original::Original;
+use crate::table::on_disk::OnDiskMatrix;
+use crate::table::original::OriginalCells;
 use crate::table::summary::{ColumnSummary, Extent};
 use crate::util::error::Result;
 
@@ -19,11 +19,11 @@ const FEW_DISTINCT_VALUES: usize = 50;
 impl Column {
     /// A column whose values need no parsing.
     pub fn new(values: Series) -> Result<Self> {
-        Self::interpreted(values.clone(), values)
+        Self::with_parsed_values(values.clone(), values)
     }
 
     /// A column that shows `stored` and computes with `parsed`, whose type and values decide the column's kind.
-    pub fn interpreted(stored: Series, parsed: Series) -> Result<Self> {
+    pub fn with_parsed_values(stored: Series, parsed: Series) -> Result<Self> {
         let dtype = parsed.dtype();
         let (kind, summary) = if dtype.is_string() || dtype.is_categorical() || dtype.is_enum() {
             let text = parsed.cast(&DataType::String)?;
@@ -44,30 +44,25 @@ impl Column {
         } else {
             (ColumnKind::Other, ColumnSummary::only_missing(parsed.null_count()))
         };
-        Ok(Self::from_parts(
-            stored.name().to_string(),
-            kind,
-            summary,
-            Data::Series { stored, meaning: parsed },
-        ))
+        Ok(Self::from_parts(stored.name().to_string(), kind, summary, ColumnData::Series { stored, parsed }))
     }
 
     /// The columns of a bare matrix, named by their index from 0.
-    pub fn components_of(block: &Block) -> Vec<Self> {
+    pub fn from_bare_matrix(block: &NumericBlock) -> Vec<Self> {
         let column = |(index, extent)| {
             let summary = ColumnSummary::from_numbers(extent, block.rows(), |row| block.get(row, index));
             Self::from_parts(
                 format!("{index}"),
                 ColumnKind::Number,
                 summary,
-                Data::Component(block.clone(), index),
+                ColumnData::BareMatrixColumn(block.clone(), index),
             )
         };
         block.extents().into_iter().enumerate().map(column).collect()
     }
 
     /// A vector column in memory. Without `exported_as`, it is exported as lists of floats.
-    pub fn vectors(name: &str, block: Block, exported_as: Option<DataType>) -> Self {
+    pub fn vectors(name: &str, block: NumericBlock, exported_as: Option<DataType>) -> Self {
         let mut extent = block.extents().into_iter().fold(Extent::EMPTY, Extent::merged);
         if extent.missing > 0 {
             extent.missing = (0..block.rows()).filter(|&row| !block.row(row).all(f64::is_finite)).count();
@@ -77,58 +72,63 @@ impl Column {
             block.get(index / width, index % width)
         });
         let exported_as = exported_as.unwrap_or_else(|| DataType::List(Box::new(float_type(&block))));
-        Self::from_parts(name.to_owned(), ColumnKind::Vector, summary, Data::Vectors { block, exported_as })
+        Self::from_parts(
+            name.to_owned(),
+            ColumnKind::Vector,
+            summary,
+            ColumnData::Vectors { block, exported_as },
+        )
     }
 
     /// A vector column that stays in its file. Its summary is empty, since the values are not read.
-    pub fn on_disk(name: &str, vectors: OnDisk) -> Self {
+    pub fn on_disk(name: &str, vectors: OnDiskMatrix) -> Self {
         Self::from_parts(
             name.to_owned(),
             ColumnKind::Vector,
             ColumnSummary::only_missing(0),
-            Data::OnDisk(Arc::new(vectors)),
+            ColumnData::OnDisk(Arc::new(vectors)),
         )
     }
 
     /// A label column that the user made.
-    pub fn of_labels(name: &str, categories: Arc<Categories>) -> Self {
+    pub fn from_labels(name: &str, categories: Arc<Categories>) -> Self {
         let missing = categories.codes.len() - categories.counts.iter().sum::<u32>() as usize;
         let summary = ColumnSummary::from_counts(categories.counts.clone(), missing);
-        Self::from_parts(name.to_owned(), ColumnKind::Category, summary, Data::Codes(categories))
+        Self::from_parts(name.to_owned(), ColumnKind::Category, summary, ColumnData::UserLabels(categories))
     }
 
     /// A numeric column in which every value is missing.
-    pub fn blank(name: &str, rows: usize) -> Self {
+    pub fn all_missing(name: &str, rows: usize) -> Self {
         let series = Series::full_null(name.into(), rows, &DataType::Float32);
         Self::from_parts(
             name.to_owned(),
             ColumnKind::Number,
             ColumnSummary::only_missing(rows),
-            Data::Series { stored: series.clone(), meaning: series },
+            ColumnData::Series { stored: series.clone(), parsed: series },
         )
     }
 
     /// A numeric column. NaN marks a missing value.
-    pub fn of_numbers(name: &str, numbers: impl Iterator<Item = f32>) -> Result<Self> {
+    pub fn from_numbers(name: &str, numbers: impl Iterator<Item = f32>) -> Result<Self> {
         let numbers: Float32Chunked = numbers.map(|number| (!number.is_nan()).then_some(number)).collect();
         Self::new(numbers.into_series().with_name(name.into()))
     }
 
     /// A boolean column that is true for the `flagged` table rows, which must be sorted, and missing for rows
     /// outside `among`.
-    pub fn of_flags(name: &str, flagged: &[u32], among: &RowMap, table_rows: usize) -> Result<Self> {
+    pub fn from_flags(name: &str, flagged: &[u32], among: &RowMap, table_rows: usize) -> Result<Self> {
         let flag = |row: usize| among.matrix_row(row).map(|_| flagged.binary_search(&(row as u32)).is_ok());
         let flags = (0..table_rows).map(flag);
         Self::new(flags.collect::<BooleanChunked>().into_series().with_name(name.into()))
     }
 
-    fn from_parts(name: String, kind: ColumnKind, summary: ColumnSummary, data: Data) -> Self {
+    fn from_parts(name: String, kind: ColumnKind, summary: ColumnSummary, data: ColumnData) -> Self {
         Self { name, kind, summary, component_names: Arc::default(), data, original: None }
     }
 
     /// Attaches the cells exactly as the file had them, for exports.
     pub fn with_original(self, cells: Series) -> Self {
-        Self { original: Some(Original::Cells(cells)), ..self }
+        Self { original: Some(OriginalCells::InMemory(cells)), ..self }
     }
 }
 

@@ -13,12 +13,12 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
 pub use self::values::{float_type, series_numbers};
-use super::block::Block;
-use super::on_disk::OnDisk;
-use super::original::Original;
+use super::block::NumericBlock;
+use super::on_disk::OnDiskMatrix;
+use super::original::OriginalCells;
 use super::summary::ColumnSummary;
 use super::write::cells;
-use super::{Categories, Role, stored_map};
+use super::{Categories, Role, file_coordinates};
 
 /// An integer label column whose range is below this is taken to hold category codes.
 const MAX_CODE_RANGE: f64 = 100.0;
@@ -53,26 +53,26 @@ pub enum Numbers<'a> {
 
 /// How a column's values are stored.
 #[derive(Clone)]
-pub enum Data {
+pub enum ColumnData {
     /// An ordinary column, held by polars.
     Series {
         /// The values that are shown. They are also exported, unless `Column::original` is exported instead.
         stored: Series,
         /// The values that are computed with: numbers are parsed, and markers such as NA are nulls.
-        meaning: Series,
+        parsed: Series,
     },
     /// One column of a bare matrix: the shared block, and the index of the column in it.
-    Component(Block, usize),
+    BareMatrixColumn(NumericBlock, usize),
     /// A vector column in memory.
     Vectors {
-        block: Block,
+        block: NumericBlock,
         /// The list or array type that an export gives the column.
         exported_as: DataType,
     },
     /// A vector column that is read from its file on demand.
-    OnDisk(Arc<OnDisk>),
+    OnDisk(Arc<OnDiskMatrix>),
     /// A label column that the user made in umapscope.
-    Codes(Arc<Categories>),
+    UserLabels(Arc<Categories>),
 }
 
 /// A named column of a table. Clones share their values.
@@ -83,53 +83,53 @@ pub struct Column {
     pub summary: ColumnSummary,
     /// The names of a vector's components, such as genes, if they have any.
     pub component_names: Arc<[String]>,
-    pub data: Data,
+    pub data: ColumnData,
     /// The cells exactly as the file had them. `None` if `data` reproduces them.
-    pub(super) original: Option<Original>,
+    pub(super) original: Option<OriginalCells>,
 }
 
 impl Column {
     /// The number of components of a vector column, and 1 for any other column.
     pub fn width(&self) -> usize {
         match &self.data {
-            Data::Vectors { block, .. } => block.width(),
-            Data::OnDisk(vectors) => vectors.width(),
-            Data::Series { .. } | Data::Component(..) | Data::Codes(_) => 1,
+            ColumnData::Vectors { block, .. } => block.width(),
+            ColumnData::OnDisk(vectors) => vectors.width(),
+            ColumnData::Series { .. } | ColumnData::BareMatrixColumn(..) | ColumnData::UserLabels(_) => 1,
         }
     }
 
     /// The number of rows whose value is missing or not finite.
-    pub fn missing(&self) -> usize {
+    pub fn missing_count(&self) -> usize {
         self.summary.extent.missing
     }
 
     /// Whether the column is part of a bare matrix.
-    pub fn is_bare(&self) -> bool {
-        matches!(self.data, Data::Component(..))
+    pub fn is_in_bare_matrix(&self) -> bool {
+        matches!(self.data, ColumnData::BareMatrixColumn(..))
     }
 
     /// Whether the column is a vector column or part of a bare matrix. Only `--keep-vectors` exports these.
-    pub fn is_bulky(&self) -> bool {
-        !matches!(self.data, Data::Series { .. } | Data::Codes(_))
+    pub fn is_vector_or_matrix(&self) -> bool {
+        !matches!(self.data, ColumnData::Series { .. } | ColumnData::UserLabels(_))
     }
 
     /// False for an on-disk column whose file has changed since it was opened.
     pub fn is_readable(&self) -> bool {
-        !matches!(&self.data, Data::OnDisk(vectors) if !vectors.is_readable())
+        !matches!(&self.data, ColumnData::OnDisk(vectors) if !vectors.is_readable())
     }
 
     /// Whether the user made the column in umapscope, by labelling or clustering.
-    pub fn is_label(&self) -> bool {
-        matches!(self.data, Data::Codes(_))
+    pub fn is_user_label(&self) -> bool {
+        matches!(self.data, ColumnData::UserLabels(_))
     }
 
     pub fn is_integer(&self) -> bool {
-        matches!(&self.data, Data::Series { meaning: parsed, .. } if parsed.dtype().is_integer())
+        matches!(&self.data, ColumnData::Series { parsed, .. } if parsed.dtype().is_integer())
     }
 
     /// Whether the column holds vectors of whole numbers, such as token ids.
     pub fn is_integer_vector(&self) -> bool {
-        matches!(&self.data, Data::Vectors { exported_as, .. } if !exported_as.leaf_dtype().is_float())
+        matches!(&self.data, ColumnData::Vectors { exported_as, .. } if !exported_as.leaf_dtype().is_float())
     }
 
     /// Whether the column is best shown as categories when the user treats it as `kind`, in `role`.
@@ -143,12 +143,12 @@ impl Column {
 
     /// Whether the column's name, such as `UMAP_1` or `X_tsne`, marks it as coordinates of an earlier map.
     pub fn is_coordinate(&self) -> bool {
-        stored_map::is_coordinate(self)
+        file_coordinates::is_coordinate(self)
     }
 
     /// For dates and durations, the length of a day in the unit that `numbers` returns.
     pub fn ticks_per_day(&self) -> Option<f64> {
-        let Data::Series { meaning: parsed, .. } = &self.data else { return None };
+        let ColumnData::Series { parsed, .. } = &self.data else { return None };
         match parsed.dtype() {
             DataType::Date => Some(1.0),
             DataType::Datetime(unit, _) | DataType::Duration(unit) => {

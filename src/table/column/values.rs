@@ -5,10 +5,10 @@ use std::ops::Range;
 use polars::prelude::{DataType, NamedFrom, Series};
 use rayon::prelude::*;
 
-use super::{Column, ColumnKind, Data, Numbers};
+use super::{Column, ColumnData, ColumnKind, Numbers};
 use crate::table::Categories;
-use crate::table::block::Block;
-use crate::table::read::numbers_in;
+use crate::table::block::NumericBlock;
+use crate::table::read::parse_all_numbers;
 use crate::table::write::cells;
 use crate::util::error::{Error, Result};
 
@@ -16,21 +16,21 @@ impl Column {
     /// One number a row, NaN where a value is missing or is not a number. A vector column needs a `component`.
     pub fn numbers(&self, component: Option<usize>) -> Result<Vec<f64>> {
         match (&self.data, component) {
-            (Data::Series { .. } | Data::Codes(_), _)
+            (ColumnData::Series { .. } | ColumnData::UserLabels(_), _)
                 if matches!(self.kind, ColumnKind::Category | ColumnKind::Text) =>
             {
                 let categories = self.categories()?;
-                let numbers = numbers_in(&categories.names);
+                let numbers = parse_all_numbers(&categories.names);
                 Ok(categories
                     .codes
                     .iter()
                     .map(|&code| numbers.get(code as usize).copied().unwrap_or(f64::NAN))
                     .collect())
             }
-            (Data::Series { meaning: parsed, .. }, _) => series_numbers(parsed, 0..parsed.len()),
-            (Data::Component(block, component), _) => Ok(block.component(*component)),
-            (Data::Vectors { block, .. }, Some(component)) => Ok(block.component(component)),
-            (Data::OnDisk(vectors), Some(component)) => vectors.component(component),
+            (ColumnData::Series { parsed, .. }, _) => series_numbers(parsed, 0..parsed.len()),
+            (ColumnData::BareMatrixColumn(block, component), _) => Ok(block.component(*component)),
+            (ColumnData::Vectors { block, .. }, Some(component)) => Ok(block.component(component)),
+            (ColumnData::OnDisk(vectors), Some(component)) => vectors.component(component),
             _ => Err(Error::Data(format!("\"{}\" holds vectors, not single numbers", self.name))),
         }
     }
@@ -44,9 +44,11 @@ impl Column {
     ) -> Result<()> {
         let visit_all = |component| visit(component, Numbers::All(&self.numbers(component)?));
         match &self.data {
-            Data::Series { .. } | Data::Component(..) | Data::Codes(_) => visit_all(None),
-            Data::Vectors { .. } => (0..self.width()).into_par_iter().map(Some).try_for_each(visit_all),
-            Data::OnDisk(vectors) => {
+            ColumnData::Series { .. } | ColumnData::BareMatrixColumn(..) | ColumnData::UserLabels(_) => {
+                visit_all(None)
+            }
+            ColumnData::Vectors { .. } => (0..self.width()).into_par_iter().map(Some).try_for_each(visit_all),
+            ColumnData::OnDisk(vectors) => {
                 let mut first = 0;
                 while first < vectors.width() {
                     let batch = vectors.nonzero_batch(first, check_cancelled)?;
@@ -64,8 +66,8 @@ impl Column {
     /// The column's distinct values and each row's code. Fails for a vector column.
     pub fn categories(&self) -> Result<Categories> {
         match &self.data {
-            Data::Series { meaning: parsed, .. } => Categories::from_series(parsed),
-            Data::Codes(categories) => Ok(Categories::clone(categories)),
+            ColumnData::Series { parsed, .. } => Categories::from_series(parsed),
+            ColumnData::UserLabels(categories) => Ok(Categories::clone(categories)),
             _ => Categories::from_series(&Series::new("".into(), self.numbers(None)?)),
         }
     }
@@ -73,44 +75,46 @@ impl Column {
     /// The text of one cell, with all its digits. For a vector, the text gives only its length.
     pub fn cell(&self, row: usize) -> String {
         match &self.data {
-            Data::Series { stored, .. } => stored.get(row).map(cells::text).unwrap_or_default(),
-            Data::Component(block, component) => cells::text(match (block, block.get(row, *component)) {
-                (Block::Single(_), number) => (number as f32).into(),
-                (Block::Double { .. }, number) => number.into(),
-            }),
-            Data::Vectors { .. } | Data::OnDisk(_) => format!("{} numbers", self.width()),
-            Data::Codes(categories) => categories.name_of(row).unwrap_or_default().to_owned(),
+            ColumnData::Series { stored, .. } => stored.get(row).map(cells::text).unwrap_or_default(),
+            ColumnData::BareMatrixColumn(block, component) => {
+                cells::text(match (block, block.get(row, *component)) {
+                    (NumericBlock::F32(_), number) => (number as f32).into(),
+                    (NumericBlock::F64 { .. }, number) => number.into(),
+                })
+            }
+            ColumnData::Vectors { .. } | ColumnData::OnDisk(_) => format!("{} numbers", self.width()),
+            ColumnData::UserLabels(categories) => categories.name_of(row).unwrap_or_default().to_owned(),
         }
     }
 
     /// Sets `found` for the rows whose text matches `pattern`. Vectors and bare matrices are not searched.
     pub fn mark_matches(&self, pattern: &regex::Regex, found: &mut [bool]) -> Result<()> {
         match &self.data {
-            Data::Series { stored, .. } => {
+            ColumnData::Series { stored, .. } => {
                 let text = stored.cast(&DataType::String)?;
                 for (found, text) in found.iter_mut().zip(text.str()?.iter()) {
                     *found = *found || text.is_some_and(|text| pattern.is_match(text));
                 }
             }
-            Data::Codes(categories) => {
+            ColumnData::UserLabels(categories) => {
                 let matches: Vec<bool> = categories.names.iter().map(|name| pattern.is_match(name)).collect();
                 for (found, &code) in found.iter_mut().zip(&categories.codes) {
                     *found |= matches.get(code as usize) == Some(&true);
                 }
             }
-            Data::Component(..) | Data::Vectors { .. } | Data::OnDisk(_) => {}
+            ColumnData::BareMatrixColumn(..) | ColumnData::Vectors { .. } | ColumnData::OnDisk(_) => {}
         }
         Ok(())
     }
 
     /// Formats a value from `numbers` for display: as a date if the column holds dates, and otherwise rounded.
     pub fn format_number(&self, number: f64) -> String {
-        self.format_date(number).unwrap_or_else(|| crate::util::text::short(number))
+        self.format_date(number).unwrap_or_else(|| crate::util::text::format_number(number))
     }
 
     /// Formats a value from `numbers` as a date, time or duration. `None` if the column holds none of these.
     pub fn format_date(&self, number: f64) -> Option<String> {
-        let Data::Series { meaning: parsed, .. } = &self.data else { return None };
+        let ColumnData::Series { parsed, .. } = &self.data else { return None };
         let physical = Series::new("".into(), [number as i64]).cast(&parsed.dtype().to_physical()).ok()?;
         let date = physical.cast(parsed.dtype()).ok()?;
         (self.kind == ColumnKind::Date).then_some(cells::text(date.get(0).ok()?))
@@ -118,8 +122,8 @@ impl Column {
 }
 
 /// The polars type of a block's values.
-pub fn float_type(block: &Block) -> DataType {
-    if matches!(block, Block::Single(_)) { DataType::Float32 } else { DataType::Float64 }
+pub fn float_type(block: &NumericBlock) -> DataType {
+    if matches!(block, NumericBlock::F32(_)) { DataType::Float32 } else { DataType::Float64 }
 }
 
 /// The `rows` of a series as f64. Dates count from 1970 in their own unit, true is 1, and null is NaN.

@@ -9,16 +9,16 @@ use crate::table::{Column, ColumnKind, Field, Role};
 use crate::util::capacity::MAX_COMPONENTS;
 use crate::util::error::{Error, Result};
 use crate::util::progress::Monitor;
-use crate::util::text::{counted, grouped};
+use crate::util::text::{counted, format_count};
 
 /// Reads a position for each of `rows` rows. The axes are the file's columns `umap_1`, `umap_2` and so on if it has
 /// them, and otherwise all its numeric fields other than ids and labels.
-pub fn read_start(path: &Path, rows: usize, monitor: &dyn Monitor) -> Result<Matrix> {
+pub fn read_initial_positions(path: &Path, rows: usize, monitor: &dyn Monitor) -> Result<Matrix> {
     let table = TableSource::File(path.into()).open(&ReadOptions::default(), monitor)?;
     if table.rows != rows {
         return Err(Error::read(
             path,
-            format!("it has {}, and the data has {}", counted(table.rows, "row"), grouped(rows)),
+            format!("it has {}, and the data has {}", counted(table.rows, "row"), format_count(rows)),
         ));
     }
     let is_export = table.columns.iter().any(|column| is_axis_name(&column.name));
@@ -31,7 +31,7 @@ pub fn read_start(path: &Path, rows: usize, monitor: &dyn Monitor) -> Result<Mat
         }
     };
     let fields: Vec<Field> = table
-        .fields_named("")
+        .fields_matching("")
         .filter(|field| {
             table
                 .index_of(field.column)

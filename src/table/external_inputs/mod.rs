@@ -11,12 +11,12 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-pub use self::initial_positions::read_start;
+pub use self::initial_positions::read_initial_positions;
 use super::Table;
 use crate::umap::external::{ExternalInputs, FromFile, NeighborLists, Target, TargetMetric};
+use crate::util::by_address::ByAddress;
 use crate::util::error::Result;
 use crate::util::progress::Monitor;
-use crate::util::same::Same;
 
 /// `ExternalInputs` as flags and settings files give them: by column name and by path.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -49,26 +49,29 @@ impl ExternalInputSettings {
         fn read_file<T>(
             path: &Option<PathBuf>,
             read: impl Fn(&Path) -> Result<T>,
-        ) -> Result<Option<Same<FromFile<T>>>> {
+        ) -> Result<Option<ByAddress<FromFile<T>>>> {
             let Some(path) = path else { return Ok(None) };
-            Ok(Some(Same::new(FromFile { contents: read(path)?, path: path.clone() })))
+            Ok(Some(ByAddress::new(FromFile { contents: read(path)?, path: path.clone() })))
         }
         let target = match &self.target {
-            Some(name) => Some(Same::new(Target::new(table, table.find_field(name)?, self.target_metric)?)),
+            Some(name) => {
+                Some(ByAddress::new(Target::new(table, table.find_field(name)?, self.target_metric)?))
+            }
             None => fallback.target,
         };
         Ok(ExternalInputs {
             target,
             neighbors: read_file(&self.neighbors, |path| NeighborLists::read(path, table.rows, monitor))?
                 .or(fallback.neighbors),
-            start: read_file(&self.start, |path| read_start(path, table.rows, monitor))?.or(fallback.start),
+            start: read_file(&self.start, |path| read_initial_positions(path, table.rows, monitor))?
+                .or(fallback.start),
         })
     }
 }
 
 impl ExternalInputs {
     /// The settings that name these inputs.
-    pub fn named(&self) -> ExternalInputSettings {
+    pub fn to_settings(&self) -> ExternalInputSettings {
         ExternalInputSettings {
             target: self.target.as_ref().map(|target| target.name.clone()),
             target_metric: self.target.as_ref().map(|target| target.metric),

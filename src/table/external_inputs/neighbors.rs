@@ -3,11 +3,11 @@
 
 use std::path::Path;
 
-use crate::table::read::read_arrays;
+use crate::table::read::read_npz_arrays;
 use crate::umap::external::NeighborLists;
 use crate::util::error::{Error, Result};
 use crate::util::progress::Monitor;
-use crate::util::text::{counted, grouped, short};
+use crate::util::text::{counted, format_count, format_number};
 
 impl NeighborLists {
     /// Reads and validates one list for each of `rows` rows.
@@ -15,7 +15,7 @@ impl NeighborLists {
     /// A list may include the row itself or leave it out, as those of scikit-learn and FAISS can. An index of -1 or
     /// an infinite distance pads a short list.
     pub fn read(path: &Path, rows: usize, monitor: &dyn Monitor) -> Result<Self> {
-        let [indices, distances] = read_arrays(path, ["indices", "distances"], monitor)?;
+        let [indices, distances] = read_npz_arrays(path, ["indices", "distances"], monitor)?;
         let shape = (indices.rows(), indices.width());
         let distances_shape = (distances.rows(), distances.width());
         if shape != distances_shape {
@@ -30,7 +30,7 @@ impl NeighborLists {
                 format!(
                     "it has lists for {}, and the data has {}",
                     counted(indices.rows(), "row"),
-                    grouped(rows)
+                    format_count(rows)
                 ),
             ));
         }
@@ -53,12 +53,13 @@ impl NeighborLists {
             {
                 return Err(Error::read(
                     path,
-                    format!("list {row} has the index {}, which is no row", short(*index)),
+                    format!("list {row} has the index {}, which is no row", format_number(*index)),
                 ));
             }
             neighbors.sort_by(|(_, a), (_, b)| a.total_cmp(b));
-            if let Some((_, distance)) =
-                neighbors.iter().find(|&&(_, distance)| distance.is_nan() || distance < -Self::ROUNDING)
+            if let Some((_, distance)) = neighbors
+                .iter()
+                .find(|&&(_, distance)| distance.is_nan() || distance < -Self::NEGATIVE_DISTANCE_TOLERANCE)
             {
                 return Err(Error::read(path, format!("list {row} has the distance {distance}")));
             }
@@ -66,7 +67,7 @@ impl NeighborLists {
             lists.indices.extend(neighbors.iter().map(|&(index, _)| index as i32));
             lists.distances.extend(neighbors.iter().map(|&(_, distance)| distance.max(0.0) as f32));
         }
-        match lists.fault(rows) {
+        match lists.validation_error(rows) {
             Some(fault) => Err(Error::read(path, fault)),
             None => Ok(lists),
         }

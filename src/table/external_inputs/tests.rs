@@ -1,7 +1,7 @@
 //! Tests of reading targets, precomputed neighbours and initial positions.
 
 use super::*;
-use crate::table::write::numpy::Archive;
+use crate::table::write::numpy::ArchiveWriter;
 use crate::testing::open_text;
 use crate::util::progress::Warnings;
 
@@ -31,9 +31,9 @@ fn the_target_metric_is_guessed_from_the_values() {
 /// Writes 3 x 2 arrays to an .npz file, and reads it as the neighbours of a table with `rows` rows.
 fn read_lists(indices: [i64; 6], distances: [f64; 6], rows: usize) -> Result<NeighborLists> {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let mut archive = Archive::new(file.reopen().unwrap());
-    archive.add("indices", &[3, 2], indices).unwrap();
-    archive.add("distances", &[3, 2], distances).unwrap();
+    let mut archive = ArchiveWriter::new(file.reopen().unwrap());
+    archive.add_array("indices", &[3, 2], indices).unwrap();
+    archive.add_array("distances", &[3, 2], distances).unwrap();
     archive.finish().unwrap();
     NeighborLists::read(file.path(), rows, &Warnings::default())
 }
@@ -45,7 +45,7 @@ fn neighbor_lists_may_include_or_omit_the_row_itself() {
     assert_eq!(read.indices, [1, -1, 0]);
     let read = read_lists([2, 1, 0, 2, 1, 0], [3.0, 1.0, 1.0, 2.0, 2.0, 3.0], 3).unwrap();
     assert_eq!(read.k, 3);
-    assert_eq!(read.of(0).collect::<Vec<_>>(), [(1, 1.0), (2, 3.0)]);
+    assert_eq!(read.neighbors_of(0).collect::<Vec<_>>(), [(1, 1.0), (2, 3.0)]);
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn initial_positions_are_the_axes_of_an_export_or_else_all_numbers() {
     let start = |text: &str, rows| {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, text).unwrap();
-        read_start(file.path(), rows, &Warnings::default())
+        read_initial_positions(file.path(), rows, &Warnings::default())
     };
     assert_eq!(start("a,umap_1,umap_2\n9,1.5,2\n8,3.5,4\n", 2).unwrap().values(), [1.5, 2.0, 3.5, 4.0]);
     assert_eq!(start("name,x,y\np,1.5,2.5\nq,3.5,4.5\n", 2).unwrap().values(), [1.5, 2.5, 3.5, 4.5]);

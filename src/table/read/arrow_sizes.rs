@@ -127,6 +127,6 @@ impl SizeChecker {
 
     fn check_totals(&self) -> Result<()> {
         capacity::check_shape(self.rows, 1)?;
-        capacity::check(self.uncompressed_bytes, || "unpacking it".into())
+        capacity::check_memory(self.uncompressed_bytes, || "unpacking it".into())
     }
 }

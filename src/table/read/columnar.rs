@@ -120,7 +120,7 @@ fn check_declared_size(metadata: &FileMetadata) -> Result<()> {
         }
     }
     capacity::check_shape(rows, metadata.row_groups.first().map_or(0, |group| group.n_columns()))?;
-    capacity::check(bytes, || format!("unpacking its {}", counted(rows, "row")))
+    capacity::check_memory(bytes, || format!("unpacking its {}", counted(rows, "row")))
 }
 
 /// Divides the rows into ranges of about `CHUNK_BYTES`. Small row groups are joined, and a large one is split

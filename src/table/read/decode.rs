@@ -4,7 +4,7 @@ use std::io::Read;
 
 use super::{Encoding, file_error};
 use crate::util::capacity;
-use crate::util::capacity::Budget;
+use crate::util::capacity::MemoryBudget;
 use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
 
@@ -54,7 +54,7 @@ pub fn read_to_string(
 
 /// Reads to the end, with progress. Refuses text that would not fit in memory.
 fn read_all(mut reader: impl Read, file_size: u64, monitor: &dyn Monitor) -> Result<Vec<u8>> {
-    let mut budget = Budget::default();
+    let mut budget = MemoryBudget::default();
     budget.check(file_size as f64, || "its text".into())?;
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(file_size as usize).map_err(file_error)?;
@@ -65,7 +65,7 @@ fn read_all(mut reader: impl Read, file_size: u64, monitor: &dyn Monitor) -> Res
         if bytes.len() as u64 > file_size {
             let bytes_read = bytes.len() as f64;
             budget.check(3.0 * bytes_read, || {
-                format!("its text, which unpacks to {} or more,", capacity::size(bytes_read))
+                format!("its text, which unpacks to {} or more,", capacity::format_bytes(bytes_read))
             })?;
         }
         monitor.progress(Stage::Load, PROGRESS_SHARE * (bytes.len() as f32 / file_size as f32).min(1.0))?;

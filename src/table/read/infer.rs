@@ -41,7 +41,7 @@ pub fn from_untyped_text(text: Series, mark: DecimalMark, notes: &mut Vec<String
         cells.iter().map(|cell| cell.filter(|cell| !numbers::is_missing(cell))).collect();
     if present.iter().flatten().all(|cell| parse_bool(cell).is_some()) {
         let booleans: BooleanChunked = present.iter().map(|cell| cell.and_then(parse_bool)).collect();
-        return Column::interpreted(text, booleans.into_series());
+        return Column::with_parsed_values(text, booleans.into_series());
     }
     from_string_column(text, &present, notes)
 }
@@ -55,14 +55,14 @@ pub fn from_string_column(text: Series, present: &StringChunked, notes: &mut Vec
             return Ok(Column::vectors(&name, block, None).with_original(text));
         }
         match dates::parse(present)? {
-            ParsedDates::Dates(dates) => return Column::interpreted(text, dates),
+            ParsedDates::Dates(dates) => return Column::with_parsed_values(text, dates),
             ParsedDates::Ambiguous => {
                 notes.push(format!("{name} stays text: its dates could have the day or the month first."))
             }
             ParsedDates::NotDates => {}
         }
     }
-    Column::interpreted(text, present.clone().into_series())
+    Column::with_parsed_values(text, present.clone().into_series())
 }
 
 fn parse_bool(cell: &str) -> Option<bool> {
@@ -160,7 +160,7 @@ fn try_as_numbers(text: &Series, mark: DecimalMark, notes: &mut Vec<String>) -> 
     let shows_text =
         has_units || !invalid_cells.is_empty() || has_missing_words() || spells_a_value_twice(cells, &parsed);
     let column = if shows_text {
-        Column::interpreted(text.clone(), values)?
+        Column::with_parsed_values(text.clone(), values)?
     } else {
         Column::new(values)?.with_original(text.clone())
     };

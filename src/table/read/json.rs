@@ -13,7 +13,7 @@ use serde_json::value::RawValue;
 use super::delimited::has_comment_mark;
 use super::infer::{self, DecimalMark};
 use super::{Decimal, FileContents, TEXT_CELL_BYTES, decode, file_error};
-use crate::util::capacity::Budget;
+use crate::util::capacity::MemoryBudget;
 use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
 
@@ -78,7 +78,7 @@ impl JsonColumn {
 struct JsonTable {
     /// The number of complete rows.
     rows: usize,
-    budget: Budget,
+    budget: MemoryBudget,
     index_by_name: HashMap<String, usize>,
     columns: Vec<JsonColumn>,
 }

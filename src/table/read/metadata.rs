@@ -6,7 +6,7 @@ use polars::prelude::{DataType, NamedFrom, Series};
 
 use super::infer::{self, DecimalMark};
 use super::{Decimal, FileContents, ReadOptions, Separator, read_file, vectors};
-use crate::table::original::Original;
+use crate::table::original::OriginalCells;
 use crate::table::{Column, ColumnKind};
 use crate::util::error::{Error, Result};
 use crate::util::progress::Monitor;
@@ -33,14 +33,14 @@ pub fn append(contents: &mut FileContents, path: &Path, monitor: &dyn Monitor) -
     }
     let is_single_column = metadata.columns.len() == 1;
     for column in metadata.columns {
-        if !column.is_bare() {
+        if !column.is_in_bare_matrix() {
             contents.columns.push(column);
             continue;
         }
         // The columns of a NumPy array have only numbers for names.
         let name = if is_single_column { "label".into() } else { format!("metadata_{}", column.name) };
         contents.columns.push(match &column.original {
-            Some(Original::Cells(integers)) => Column::new(integers.clone().with_name(name.into()))?,
+            Some(OriginalCells::InMemory(integers)) => Column::new(integers.clone().with_name(name.into()))?,
             _ => number_column(&name, column.numbers(None)?)?,
         });
     }

@@ -28,9 +28,9 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-pub(super) use self::delimited::Body;
-pub(super) use self::numbers::{is_ordinary_spelling, looks_numeric, numbers_in};
-pub(super) use self::numpy::{read_arrays, read_header};
+pub(super) use self::delimited::DelimitedBody;
+pub(super) use self::numbers::{has_canonical_spelling, looks_numeric, parse_all_numbers};
+pub(super) use self::numpy::{read_npy_header, read_npz_arrays};
 pub use self::options::{Decimal, Encoding, ReadOptions, Separator};
 pub use self::samples::Sample;
 use super::{Column, FileStamp, Role, Table, dropping, roles};
@@ -114,7 +114,7 @@ impl TableSource {
             rows,
             columns,
             roles,
-            reading: options_used,
+            read_options: options_used,
             sheets,
             notes,
         })
@@ -215,9 +215,9 @@ fn make_names_unique(columns: &mut [Column], notes: &mut Vec<String>) {
     for (index, column) in columns.iter_mut().enumerate() {
         if column.name.is_empty() || !seen.insert(column.name.clone()) {
             column.name = match (column.name.as_str(), index) {
-                ("", 0) => free_name("index", &taken),
-                ("", _) => free_name(&format!("column_{}", index + 1), &taken),
-                (name, _) => free_name(name, &taken),
+                ("", 0) => unique_name("index", &taken),
+                ("", _) => unique_name(&format!("column_{}", index + 1), &taken),
+                (name, _) => unique_name(name, &taken),
             };
             taken.insert(column.name.clone());
             renamed.push(column.name.clone());
@@ -229,7 +229,7 @@ fn make_names_unique(columns: &mut [Column], notes: &mut Vec<String>) {
 }
 
 /// The first of `wanted`, `wanted_2`, `wanted_3`, ... that is not in `taken`.
-pub(super) fn free_name(wanted: &str, taken: &HashSet<String>) -> String {
+pub(super) fn unique_name(wanted: &str, taken: &HashSet<String>) -> String {
     let mut name = wanted.to_owned();
     for number in 2.. {
         if !taken.contains(&name) {

@@ -62,7 +62,7 @@ pub fn has_significant_spelling(cell: &str) -> bool {
 
 /// Whether a cell is missing, or is a number as a program would print it. Replacing such a cell by its value
 /// loses nothing, which is not true of `1.10`, `+1555` or `10E2`.
-pub fn is_ordinary_spelling(cell: &str) -> bool {
+pub fn has_canonical_spelling(cell: &str) -> bool {
     let are_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     let unsigned = cell.strip_prefix('-').unwrap_or(cell);
     let (mantissa, exponent) = unsigned.split_once('e').unwrap_or((unsigned, "+0"));
@@ -207,7 +207,7 @@ pub fn detect_decimal<'a>(cells: impl Iterator<Item = &'a str>) -> Option<Decima
 }
 
 /// Parses each cell as a number, even a code such as "007". A cell that is not a number gives NaN.
-pub fn numbers_in(cells: &[String]) -> Vec<f64> {
+pub fn parse_all_numbers(cells: &[String]) -> Vec<f64> {
     let decimal = detect_decimal(cells.iter().map(String::as_str)).unwrap_or(Decimal::Point);
     let parse = |cell: &String| match parse_formatted(cell, decimal) {
         Some(formatted) => formatted.number.value,

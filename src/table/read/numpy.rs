@@ -13,7 +13,7 @@ use polars::prelude::{DataType, NamedFrom, Series};
 use super::vectors::FIRST_INEXACT_INTEGER;
 use super::{FileContents, ReadOptions, TEXT_CELL_BYTES, file_error};
 use crate::table::Column;
-use crate::table::block::{Block, BlockValues};
+use crate::table::block::{NumericBlock, NumericBlockBuilder};
 use crate::util::capacity;
 use crate::util::error::{Result, catch_panic};
 use crate::util::progress::{Monitor, Stage};
@@ -30,7 +30,7 @@ const MAX_HEADER_DEPTH: usize = 5;
 ///
 /// The header's length and depth are checked first, because npyz allocates whatever length a header declares,
 /// and takes time exponential in its depth. A header that is too deep gives `ErrorKind::Unsupported`.
-pub fn read_header(mut reader: impl Read) -> std::io::Result<NpyHeader> {
+pub fn read_npy_header(mut reader: impl Read) -> std::io::Result<NpyHeader> {
     // Six bytes of signature and two of version come first. The header's length follows, little-endian, in two
     // bytes for version 1 and in four for later versions.
     let mut bytes = vec![0; 10];
@@ -75,7 +75,7 @@ fn bracket_depth(text: &[u8]) -> usize {
 pub fn read_npy(file: File, monitor: &dyn Monitor) -> Result<FileContents> {
     let size = file.metadata().map_err(file_error)?.len();
     let mut reader = BufReader::new(file);
-    let header = read_header(&mut reader).map_err(file_error)?;
+    let header = read_npy_header(&mut reader).map_err(file_error)?;
     let array = read_numbers(&header, reader, size, monitor)?;
     Ok(FileContents {
         rows: array.block.rows(),
@@ -107,7 +107,7 @@ pub fn read_npz(file: File, options: &ReadOptions, monitor: &dyn Monitor) -> Res
     let mut headers = Vec::new();
     let mut unused = Vec::new();
     for name in &names {
-        match read_header(archive.by_name(&format!("{name}.npy")).map_err(file_error)?) {
+        match read_npy_header(archive.by_name(&format!("{name}.npy")).map_err(file_error)?) {
             Err(error) if error.kind() == ErrorKind::Unsupported && options.sheet.as_ref() != Some(name) => {
                 unused.push(name)
             }
@@ -169,11 +169,11 @@ pub fn read_npz(file: File, options: &ReadOptions, monitor: &dyn Monitor) -> Res
 }
 
 /// Reads the arrays of numbers that have these `names` from an .npz file.
-pub fn read_arrays<const N: usize>(
+pub fn read_npz_arrays<const N: usize>(
     path: &Path,
     names: [&str; N],
     monitor: &dyn Monitor,
-) -> Result<[Block; N]> {
+) -> Result<[NumericBlock; N]> {
     let read = || {
         let mut archive = zip::ZipArchive::new(File::open(path).map_err(file_error)?)
             .map_err(|error| file_error(format!("it is not an .npz file ({error})")))?;
@@ -185,7 +185,7 @@ pub fn read_arrays<const N: usize>(
                 .map_err(|_| file_error(format!("it has no array named \"{name}\"; it has {available}")))?;
             let size = entry.size();
             let mut reader = BufReader::new(entry);
-            let header = read_header(&mut reader).map_err(file_error)?;
+            let header = read_npy_header(&mut reader).map_err(file_error)?;
             blocks.push(read_numbers(&header, reader, size, monitor)?.block);
         }
         Ok(std::array::from_fn(|index| blocks[index].clone()))
@@ -238,7 +238,7 @@ fn number_type(header: &NpyHeader) -> Result<NumberType> {
 
 /// An array converted to floats, with the exact values of any integers that the conversion may have rounded.
 struct NumberArray {
-    block: Block,
+    block: NumericBlock,
     /// For each column that has such integers, their rows and exact values.
     long_integers: BTreeMap<usize, Vec<(usize, i128)>>,
 }
@@ -252,7 +252,7 @@ impl NumberArray {
                 column
             }
         };
-        Column::components_of(&self.block).into_iter().enumerate().map(keep_exact_integers).collect()
+        Column::from_bare_matrix(&self.block).into_iter().enumerate().map(keep_exact_integers).collect()
     }
 
     /// The exact values of one column of an array of integers.
@@ -301,7 +301,7 @@ fn read_numbers(
         capacity::check_table(rows, width, 2 * size.max(4))?;
     }
     let needs_f64 = if kind == TypeChar::Float { size > 4 } else { size > 2 };
-    let mut values = BlockValues::with_room(rows, width, needs_f64)?;
+    let mut values = NumericBlockBuilder::with_capacity(rows, width, needs_f64)?;
     let mut bytes = Vec::new();
     let mut long_integers = BTreeMap::<_, Vec<_>>::new();
     for first in (0..count).step_by(CHUNK_VALUES) {

@@ -24,7 +24,7 @@ pub struct ReadOptions {
     /// The separator and decimal mark of a related file. A file with the same separator is assumed to use the
     /// same decimal mark, unless its own numbers show otherwise.
     #[serde(skip)]
-    pub precedent: Option<(Separator, Decimal)>,
+    pub related_dialect: Option<(Separator, Decimal)>,
 }
 
 /// What separates the cells of delimited text.

@@ -24,11 +24,11 @@ struct SheetScore {
 
 /// Reads the sheet that `options` names, or else the sheet with the most numbers.
 pub fn read(path: &Path, options: &ReadOptions, monitor: &dyn Monitor) -> Result<FileContents> {
-    capacity::check(path.metadata()?.len() as f64, || "reading it".into())?;
+    capacity::check_memory(path.metadata()?.len() as f64, || "reading it".into())?;
     let bytes = std::fs::read(path).map_err(file_error)?;
     let unpacked_bytes =
         zip::ZipArchive::new(Cursor::new(&bytes[..])).ok().and_then(|archive| archive.decompressed_size());
-    capacity::check(unpacked_bytes.unwrap_or(0) as f64, || "unpacking it".into())?;
+    capacity::check_memory(unpacked_bytes.unwrap_or(0) as f64, || "unpacking it".into())?;
     let mut workbook = calamine::open_workbook_auto_from_rs(Cursor::new(&bytes[..])).map_err(|_| {
         file_error(
             "it is an archive, but not a readable Excel or ODS workbook; unpack it, or remove its password",

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::file_error;
 use crate::table::Column;
-use crate::table::block::{Block, BlockValues};
+use crate::table::block::{NumericBlock, NumericBlockBuilder};
 use crate::table::column::series_numbers;
 use crate::util::error::Result;
 
@@ -30,7 +30,7 @@ pub struct VectorBuilder {
     table_rows: usize,
     appended_rows: usize,
     /// The vectors' width and the values so far. `None` until a cell that is not empty shows the width.
-    block: Option<(usize, BlockValues)>,
+    block: Option<(usize, NumericBlockBuilder)>,
     /// Whether exporting the block would change some cell. A block rounds long integers, and treats NaN, an empty
     /// list and a list of nulls all as missing.
     pub is_lossy: bool,
@@ -78,8 +78,11 @@ impl VectorBuilder {
                 let cell = if is_null { &[][..] } else { &numbers[start..end] };
                 self.is_lossy |= !is_null && cell.iter().all(|number| number.is_nan());
                 if self.block.is_none() && !cell.is_empty() {
-                    let mut values =
-                        BlockValues::with_room(self.table_rows, cell.len(), needs_f64(&item_type))?;
+                    let mut values = NumericBlockBuilder::with_capacity(
+                        self.table_rows,
+                        cell.len(),
+                        needs_f64(&item_type),
+                    )?;
                     // Every earlier row was missing.
                     values.extend(std::iter::repeat_n(f64::NAN, self.appended_rows * cell.len()));
                     self.block = Some((cell.len(), values));
@@ -111,7 +114,7 @@ pub fn ragged_list_note(name: &str) -> String {
 }
 
 /// Parses text cells as vectors, if each is a bracketed list and all have the same length, of two or more.
-pub fn from_text(name: &str, cells: &StringChunked, notes: &mut Vec<String>) -> Result<Option<Block>> {
+pub fn from_text(name: &str, cells: &StringChunked, notes: &mut Vec<String>) -> Result<Option<NumericBlock>> {
     let Some(first) = cells.iter().flatten().find(|cell| *cell != "[]") else { return Ok(None) };
     if first.starts_with('[') && first.contains("...") {
         notes.push(format!(
@@ -121,7 +124,7 @@ pub fn from_text(name: &str, cells: &StringChunked, notes: &mut Vec<String>) -> 
     let Some(width) = parse_vector(first).map(|vector| vector.len()).filter(|&width| width > 1) else {
         return Ok(None);
     };
-    let mut values = BlockValues::with_room(cells.len(), width, true)?;
+    let mut values = NumericBlockBuilder::with_capacity(cells.len(), width, true)?;
     for chunk in cells.iter().collect::<Vec<_>>().chunks(TEXT_CHUNK_ROWS) {
         let vectors: Vec<_> =
             chunk.par_iter().map(|cell| cell.map_or(Some(Vec::new()), parse_vector)).collect();
@@ -161,11 +164,11 @@ pub fn as_bare_matrix(columns: &[Column], rows: usize) -> Result<Vec<Column>> {
     if columns.is_empty() {
         return Err(file_error("it has no columns"));
     }
-    let mut values = BlockValues::with_room(rows, columns.len(), true)?;
+    let mut values = NumericBlockBuilder::with_capacity(rows, columns.len(), true)?;
     for column in columns {
         values.extend(column.numbers(None)?);
     }
-    let components = Column::components_of(&values.into_transposed_block(columns.len()));
+    let components = Column::from_bare_matrix(&values.into_transposed_block(columns.len()));
     Ok(components
         .into_iter()
         .zip(columns)

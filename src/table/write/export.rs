@@ -13,11 +13,11 @@ use polars::prelude::{
 };
 
 use super::output_column::OutputColumn;
-use super::{Escaper, ExportFormat, cells, numpy};
+use super::{ExportFormat, FormulaEscaper, cells, numpy};
 use crate::linalg::{Matrix, RowMap};
-use crate::table::column::Data;
+use crate::table::column::ColumnData;
 use crate::table::original::original_cells;
-use crate::table::read::{free_name, is_ordinary_spelling};
+use crate::table::read::{has_canonical_spelling, unique_name};
 use crate::table::{Column, ColumnKind, Table, roles};
 use crate::util::capacity;
 use crate::util::error::{Result, catch_panic};
@@ -46,12 +46,12 @@ pub struct Export<'a> {
     pub table: &'a Table,
     pub map: &'a Matrix,
     /// The table rows that are on the map. Other rows get empty coordinates.
-    pub mapped: &'a RowMap,
+    pub mapped_rows: &'a RowMap,
     /// The table rows to write, in ascending order. `None` writes all rows.
     pub selection: Option<&'a [u32]>,
     pub contents: ExportContents,
     /// Per-row scores of the map, such as trustworthiness. They are written after the coordinates.
-    pub measures: &'a [Column],
+    pub scores: &'a [Column],
     /// The indices of the feature columns, in ascending order. Features are written as parsed numbers, and all other
     /// columns as the input spelt them.
     pub features: &'a [usize],
@@ -59,34 +59,35 @@ pub struct Export<'a> {
 
 /// How a finished export differs from the table.
 #[derive(Debug, Default)]
-pub struct Exported {
+pub struct ExportOutcome {
     /// How many cells got an apostrophe, so that a spreadsheet will not run them.
     pub escaped_cells: usize,
     /// A sentence that names the vector columns which were asked for but left out, because their file has changed.
-    pub loss: Option<String>,
+    pub unreadable_columns_note: Option<String>,
 }
 
 impl Export<'_> {
     /// Fails if exporting to `path` would load more on-disk vectors than fit in memory. Call this before a run, so
     /// that the run is not wasted.
-    pub fn check_room(table: &Table, contents: ExportContents, path: &Path) -> Result<()> {
+    pub fn check_memory(table: &Table, contents: ExportContents, path: &Path) -> Result<()> {
         if !contents.keep_vectors || ExportFormat::of(path)? == ExportFormat::Npy {
             return Ok(());
         }
         let bytes = |column: &Column| match &column.data {
-            Data::OnDisk(vectors) => vectors.dense_bytes(),
+            ColumnData::OnDisk(vectors) => vectors.dense_bytes(),
             _ => 0.0,
         };
-        capacity::check(table.columns.iter().map(bytes).sum(), || {
+        capacity::check_memory(table.columns.iter().map(bytes).sum(), || {
             format!("exporting the vectors of {} (--keep-vectors)", table.name)
         })
     }
 
     /// Writes the export to `path` atomically, in the format that its extension selects.
-    pub fn write(&self, path: &Path, monitor: &dyn Monitor) -> Result<Exported> {
+    pub fn write(&self, path: &Path, monitor: &dyn Monitor) -> Result<ExportOutcome> {
         let format = ExportFormat::of(path)?;
-        let escaper =
-            Escaper::new(!self.contents.raw_text && matches!(format, ExportFormat::Csv | ExportFormat::Tsv));
+        let escaper = FormulaEscaper::new(
+            !self.contents.raw_text && matches!(format, ExportFormat::Csv | ExportFormat::Tsv),
+        );
         let all_rows: Vec<u32> = (0..self.table.rows as u32).collect();
         let rows = self.selection.unwrap_or(&all_rows);
         let mut loss = None;
@@ -102,7 +103,7 @@ impl Export<'_> {
                 _ => {
                     let columns = self.output_columns(format, &escaper, monitor)?;
                     if self.contents.keep_vectors && columns.len() < self.table.columns.len() {
-                        loss = self.table.loss_note();
+                        loss = self.table.unreadable_columns_note();
                     }
                     self.write_table(format, &columns, rows, &escaper, out, monitor)
                 }
@@ -110,11 +111,11 @@ impl Export<'_> {
             // The last moment at which cancelling leaves no file.
             monitor.progress(Stage::Export, 1.0)
         })?;
-        Ok(Exported { escaped_cells: escaper.report(monitor), loss })
+        Ok(ExportOutcome { escaped_cells: escaper.report(monitor), unreadable_columns_note: loss })
     }
 
     fn coordinate(&self, table_row: u32, axis: usize) -> Option<f32> {
-        self.mapped.matrix_row(table_row as usize).map(|row| self.map.row(row)[axis])
+        self.mapped_rows.matrix_row(table_row as usize).map(|row| self.map.row(row)[axis])
     }
 
     fn write_table(
@@ -122,7 +123,7 @@ impl Export<'_> {
         format: ExportFormat,
         columns: &[OutputColumn<'_>],
         rows: &[u32],
-        escaper: &Escaper,
+        escaper: &FormulaEscaper,
         out: impl Write,
         monitor: &dyn Monitor,
     ) -> Result<()> {
@@ -160,48 +161,48 @@ impl Export<'_> {
     fn output_columns(
         &self,
         format: ExportFormat,
-        escaper: &Escaper,
+        escaper: &FormulaEscaper,
         monitor: &dyn Monitor,
     ) -> Result<Vec<OutputColumn<'_>>> {
         let mut taken_names: HashSet<String> =
             self.table.columns.iter().map(|column| column.name.clone()).collect();
         let mut columns = Vec::new();
         let table_columns = &self.table.columns;
-        let is_exported = |index: usize| self.contents.keep_vectors || !table_columns[index].is_bulky();
+        let is_exported =
+            |index: usize| self.contents.keep_vectors || !table_columns[index].is_vector_or_matrix();
         let is_feature = |index: usize| self.features.binary_search(&index).is_ok();
         let originals = original_cells(table_columns, is_exported, is_feature, monitor)?;
         let earlier_scores = roles::earlier_score_columns(table_columns);
         for (index, original) in originals.into_iter().enumerate().filter(|(index, _)| is_exported(*index)) {
             let column = &table_columns[index];
             let loaded = match &column.data {
-                Data::OnDisk(vectors) => match vectors.load(monitor) {
+                ColumnData::OnDisk(vectors) => match vectors.load(monitor) {
                     Err(_) if !vectors.is_readable() => continue,
                     loaded => Some(loaded?),
                 },
                 _ => None,
             };
             let mut name = match escaper.text(&column.name) {
-                Cow::Owned(escaped) => free_name(&escaped, &taken_names),
+                Cow::Owned(escaped) => unique_name(&escaped, &taken_names),
                 Cow::Borrowed(name) => name.into(),
             };
             // An earlier map's axes and scores are renamed even if the new map has none of the same name. Otherwise
             // they would be read back as part of the new map.
             let is_earlier_score = earlier_scores.contains(&index) && !name.contains("_previous");
-            if is_axis_name(&name) || is_earlier_score || self.measures.iter().any(|score| score.name == name)
-            {
-                name = free_name(&format!("{name}_previous"), &taken_names);
+            if is_axis_name(&name) || is_earlier_score || self.scores.iter().any(|score| score.name == name) {
+                name = unique_name(&format!("{name}_previous"), &taken_names);
                 monitor.warn(format!("The table's own {} was exported as {name}.", column.name));
                 taken_names.insert(name.clone());
             }
             // Parquet has types, so numbers stay numbers there unless their spelling carries meaning, as in 007.
             let are_just_numbers = |cells: &Series| {
                 column.kind == ColumnKind::Number
-                    && cells.str().is_ok_and(|text| text.iter().flatten().all(is_ordinary_spelling))
+                    && cells.str().is_ok_and(|text| text.iter().flatten().all(has_canonical_spelling))
             };
             let original =
                 original.filter(|cells| !(format == ExportFormat::Parquet && are_just_numbers(cells)));
             let as_text = format != ExportFormat::Parquet
-                && matches!(&column.data, Data::Series { stored, .. } if cells::has_out_of_range_date(stored));
+                && matches!(&column.data, ColumnData::Series { stored, .. } if cells::has_out_of_range_date(stored));
             columns.push(OutputColumn { column, name, loaded, original, as_text });
         }
         Ok(columns)
@@ -212,14 +213,14 @@ impl Export<'_> {
         &self,
         columns: &[OutputColumn<'_>],
         rows: &[u32],
-        text_escaper: Option<&Escaper>,
+        text_escaper: Option<&FormulaEscaper>,
     ) -> Result<DataFrame> {
         let indices = IdxCa::from_vec("".into(), rows.to_vec());
         let mut batch =
             columns.iter().map(|column| column.take(rows, &indices)).collect::<Result<Vec<_>>>()?;
         // Without a column of row numbers, nothing would tell which rows of a bare matrix were selected.
         if self.selection.is_some()
-            && self.table.columns.iter().all(|column| column.is_bulky() || column.is_label())
+            && self.table.columns.iter().all(|column| column.is_vector_or_matrix() || column.is_user_label())
             && !batch.iter().any(|series| series.name() == "row")
         {
             batch.insert(0, Series::new("row".into(), rows));
@@ -228,7 +229,7 @@ impl Export<'_> {
             let coordinates: Float32Chunked = rows.iter().map(|&row| self.coordinate(row, axis)).collect();
             batch.push(coordinates.into_series().with_name(format!("umap_{}", axis + 1).into()));
         }
-        for score in self.measures {
+        for score in self.scores {
             batch.push(OutputColumn::unchanged(score).take(rows, &indices)?);
         }
         let mut frame_columns = Vec::new();

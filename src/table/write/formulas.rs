@@ -60,7 +60,7 @@ fn inner_formula_offsets(text: &str) -> Vec<usize> {
 }
 
 /// `text` with an apostrophe before each formula in it. The result is borrowed if there is none.
-pub fn escaped(text: &str) -> Cow<'_, str> {
+pub fn escape_formulas(text: &str) -> Cow<'_, str> {
     let starts_with_formula = is_formula(text);
     let inner_offsets = inner_formula_offsets(text);
     if inner_offsets.is_empty() && !starts_with_formula {
@@ -76,12 +76,12 @@ pub fn escaped(text: &str) -> Cow<'_, str> {
 }
 
 /// Escapes the formulas in an output, and counts the cells that it changes.
-pub struct Escaper {
+pub struct FormulaEscaper {
     is_enabled: bool,
     changed_cells: Cell<usize>,
 }
 
-impl Escaper {
+impl FormulaEscaper {
     /// An escaper that leaves all text unchanged unless `is_enabled`.
     pub fn new(is_enabled: bool) -> Self {
         Self { is_enabled, changed_cells: Cell::new(0) }
@@ -89,7 +89,7 @@ impl Escaper {
 
     /// Escapes one cell.
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let text = if self.is_enabled { escaped(text) } else { text.into() };
+        let text = if self.is_enabled { escape_formulas(text) } else { text.into() };
         self.changed_cells.update(|count| count + usize::from(matches!(text, Cow::Owned(_))));
         text
     }
@@ -102,7 +102,7 @@ impl Escaper {
         }
         // Categoricals become text even if no cell changes, so that all batches have the same type.
         let text = series.cast(&DataType::String)?;
-        if !text.str()?.iter().flatten().any(|cell| matches!(escaped(cell), Cow::Owned(_))) {
+        if !text.str()?.iter().flatten().any(|cell| matches!(escape_formulas(cell), Cow::Owned(_))) {
             return Ok(text);
         }
         let cells: StringChunked = text.str()?.iter().map(|cell| cell.map(|cell| self.text(cell))).collect();
@@ -181,8 +181,8 @@ mod tests {
             "Title\n=====\ntext",
             "a=1;b=2",
         ] {
-            assert_eq!(escaped(&expected.replace('\'', "")), expected);
-            assert_eq!(escaped(expected), expected, "escaping twice adds no more apostrophes");
+            assert_eq!(escape_formulas(&expected.replace('\'', "")), expected);
+            assert_eq!(escape_formulas(expected), expected, "escaping twice adds no more apostrophes");
         }
     }
 }

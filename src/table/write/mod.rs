@@ -10,7 +10,7 @@ mod output_column;
 mod tests;
 mod text_tables;
 
-pub use self::export::{Export, ExportContents, Exported, is_axis_name};
+pub use self::export::{Export, ExportContents, ExportOutcome, is_axis_name};
 pub use self::format::ExportFormat;
-pub use self::formulas::{Escaper, escaped};
-pub use self::text_tables::{for_clipboard, write_list};
+pub use self::formulas::{FormulaEscaper, escape_formulas};
+pub use self::text_tables::{clipboard_text, write_csv_columns};

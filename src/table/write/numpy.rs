@@ -24,17 +24,17 @@ pub fn write_array<T: AutoSerialize>(
 }
 
 /// Writes a ZIP file of arrays and JSON. The file is complete only after `finish`.
-pub struct Archive<W: Write + Seek> {
+pub struct ArchiveWriter<W: Write + Seek> {
     zip: zip::ZipWriter<W>,
 }
 
-impl<W: Write + Seek> Archive<W> {
+impl<W: Write + Seek> ArchiveWriter<W> {
     pub fn new(out: W) -> Self {
         Self { zip: zip::ZipWriter::new(out) }
     }
 
     /// Adds `values`, in row-major order, as the entry `name.npy`.
-    pub fn add<T: AutoSerialize>(
+    pub fn add_array<T: AutoSerialize>(
         &mut self,
         name: &str,
         shape: &[usize],
@@ -44,7 +44,7 @@ impl<W: Write + Seek> Archive<W> {
     }
 
     /// Adds `text` as a byte string with no dimensions, which is how SciPy records a sparse matrix's format.
-    pub fn add_word(&mut self, name: &str, text: &str) -> Result<()> {
+    pub fn add_byte_string(&mut self, name: &str, text: &str) -> Result<()> {
         let entry = self.start_entry(&format!("{name}.npy"))?;
         let dtype = DType::Plain(format!("|S{}", text.len()).parse().map_err(data_error)?);
         let mut writer =

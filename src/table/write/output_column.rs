@@ -6,8 +6,8 @@ use polars::prelude::{
 
 use super::cells;
 use crate::table::Column;
-use crate::table::block::Block;
-use crate::table::column::{Data, float_type};
+use crate::table::block::NumericBlock;
+use crate::table::column::{ColumnData, float_type};
 use crate::util::error::{Error, Result};
 
 /// A column with the decisions on how an export writes it.
@@ -16,7 +16,7 @@ pub(super) struct OutputColumn<'a> {
     /// The name in the export, which differs from the column's if that clashes or had to be escaped.
     pub name: String,
     /// The values of an on-disk column.
-    pub loaded: Option<Block>,
+    pub loaded: Option<NumericBlock>,
     /// The cells as the input had them, if they are written instead of the column's values.
     pub original: Option<Series>,
     /// Whether dates are converted to text, because polars cannot write one of them. This is decided for the whole
@@ -36,22 +36,22 @@ impl<'a> OutputColumn<'a> {
             return Ok(original.take(indices)?.with_name(self.name.as_str().into()));
         }
         let series = match (&self.column.data, &self.loaded) {
-            (Data::Series { stored, .. }, _) if self.as_text => cells::as_text(stored.take(indices)?),
-            (Data::Series { stored, .. }, _) => stored.take(indices)?,
-            (Data::Component(block, component), _) => {
+            (ColumnData::Series { stored, .. }, _) if self.as_text => cells::as_text(stored.take(indices)?),
+            (ColumnData::Series { stored, .. }, _) => stored.take(indices)?,
+            (ColumnData::BareMatrixColumn(block, component), _) => {
                 let values: Vec<f64> = rows.iter().map(|&row| block.get(row as usize, *component)).collect();
                 Series::new("".into(), values).cast(&float_type(block))?
             }
-            (Data::Vectors { block, exported_as }, _) => vector_series(block, rows, exported_as)?,
-            (Data::Codes(categories), _) => {
+            (ColumnData::Vectors { block, exported_as }, _) => vector_series(block, rows, exported_as)?,
+            (ColumnData::UserLabels(categories), _) => {
                 let labels: StringChunked =
                     rows.iter().map(|&row| categories.name_of(row as usize)).collect();
                 labels.into_series()
             }
-            (Data::OnDisk(_), Some(block)) => {
+            (ColumnData::OnDisk(_), Some(block)) => {
                 vector_series(block, rows, &DataType::List(Box::new(float_type(block))))?
             }
-            (Data::OnDisk(_), None) => {
+            (ColumnData::OnDisk(_), None) => {
                 return Err(Error::Internal(format!("{} was not loaded for export", self.name)));
             }
         };
@@ -61,7 +61,7 @@ impl<'a> OutputColumn<'a> {
 
 /// The `rows` of a block as a series of the list or array type `dtype`. NaN becomes null, and so does a whole row
 /// of NaN.
-fn vector_series(block: &Block, rows: &[u32], dtype: &DataType) -> PolarsResult<Series> {
+fn vector_series(block: &NumericBlock, rows: &[u32], dtype: &DataType) -> PolarsResult<Series> {
     let vector = |&row: &u32| {
         let values = || block.row(row as usize).map(|value| (!value.is_nan()).then_some(value));
         let has_value = values().any(|value| value.is_some());

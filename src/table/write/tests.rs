@@ -9,7 +9,7 @@ use super::*;
 use crate::linalg::{Matrix, RowMap};
 use crate::table::read::{ReadOptions, TableSource};
 use crate::table::{Column, Table};
-use crate::testing::{CancelPast, groups_csv, open_text};
+use crate::testing::{CancelAfterFraction, groups_csv, open_text};
 use crate::util::choice::Choice;
 use crate::util::error::Error;
 use crate::util::files::atomic;
@@ -31,10 +31,10 @@ fn default_export<'a>(table: &'a Table, map: &'a Matrix) -> Export<'a> {
     Export {
         table,
         map,
-        mapped: &RowMap::All,
+        mapped_rows: &RowMap::All,
         selection: None,
         contents: ExportContents::default(),
-        measures: &[],
+        scores: &[],
         features: &[],
     }
 }
@@ -54,9 +54,9 @@ fn cells_are_exported_as_the_input_spelt_them() {
         "4,4,DE,2%,4,TRUE",
     ];
     let table = open_text(&format!("code,long,land,share,n,flag\n{}\n", rows.join("\n")));
-    let mapped = RowMap::keeping(&[true, false, true, true]);
+    let mapped = RowMap::from_mask(&[true, false, true, true]);
     let map = counting_map(3);
-    let written = as_csv(&Export { mapped: &mapped, ..default_export(&table, &map) });
+    let written = as_csv(&Export { mapped_rows: &mapped, ..default_export(&table, &map) });
     let expected = rows
         .iter()
         .zip(["0.5,1.5", ",", "2.5,3.5", "4.5,5.5"])
@@ -113,7 +113,7 @@ fn vectors_are_exported_only_when_asked_for() {
                 .write(&path, &Warnings::default())
                 .unwrap();
             let [old, new] = [&table, &open(&path)]
-                .map(|table| table.columns[table.find(vector).unwrap()].numbers(Some(4)).unwrap());
+                .map(|table| table.columns[table.column_index(vector).unwrap()].numbers(Some(4)).unwrap());
             assert_eq!(old, new);
         }
     }
@@ -140,7 +140,10 @@ fn a_file_is_written_whole_or_not_at_all_and_never_over_the_input() {
         let error = default_export(&table, &map).write(path, &Warnings::default()).unwrap_err().to_string();
         assert!(error.contains("it is the input"), "{error}");
     }
-    assert!(matches!(default_export(&table, &map).write(&old, &CancelPast(0.5)), Err(Error::Cancelled)));
+    assert!(matches!(
+        default_export(&table, &map).write(&old, &CancelAfterFraction(0.5)),
+        Err(Error::Cancelled)
+    ));
     assert_eq!(std::fs::read_to_string(&old).unwrap(), "old");
     assert_eq!(std::fs::read_to_string(&input).unwrap(), groups_csv(300));
     assert_eq!(folder.path().read_dir().unwrap().count(), 3, "no part of a file may be left");
@@ -151,8 +154,8 @@ fn a_file_is_written_whole_or_not_at_all_and_never_over_the_input() {
 #[test]
 fn an_out_of_range_date_is_shown_and_exported_as_its_number() {
     let days = Series::new("day".into(), [0, i32::MAX]).cast(&DataType::Date).unwrap();
-    let table =
-        open_text("x\n1\n2\n").with_more([(crate::table::ColumnId::Label(0), Column::new(days).unwrap())]);
+    let table = open_text("x\n1\n2\n")
+        .with_extra_columns([(crate::table::ColumnId::Label(0), Column::new(days).unwrap())]);
     assert_eq!(table.columns[1].cell(1), "2147483647");
     assert_eq!(table.columns[1].format_number(1e9), "1000000000");
     assert_eq!(
@@ -187,7 +190,7 @@ fn features_are_written_as_numbers_and_other_columns_keep_their_spelling() {
     let features = exported_row(&Export { features: &[0, 1, 2, 3, 4], ..without_features }, 6);
     assert_eq!(["version", "well", "gap", "sum"].map(features), ["1.7", "700.0", "", "1007"]);
 
-    let copied = for_clipboard(&table, &[0, 1, 2], &[9], &[2], false, &Warnings::default()).unwrap();
+    let copied = clipboard_text(&table, &[0, 1, 2], &[9], &[2], false, &Warnings::default()).unwrap();
     assert_eq!(copied, "version\tphone\twell\n1.100\t+15550000010\t1000\n");
 }
 

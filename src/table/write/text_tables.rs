@@ -6,13 +6,13 @@ use std::path::Path;
 use polars::prelude::{CsvWriter, DataFrame, NamedFrom, SerWriter, Series};
 
 use super::cells;
-use super::formulas::Escaper;
+use super::formulas::FormulaEscaper;
 use crate::table::original::original_cells;
 use crate::table::{ColumnKind, Table};
 use crate::util::error::{Error, Result};
 use crate::util::files::{SourceFiles, atomic};
 use crate::util::progress::{Monitor, Stage};
-use crate::util::text::grouped;
+use crate::util::text::format_count;
 
 /// About 50 MB of text. Spreadsheets stall on more.
 const MAX_COPIED_CELLS: usize = 5_000_000;
@@ -21,7 +21,7 @@ const MAX_COPIED_CELLS: usize = 5_000_000;
 ///
 /// The columns in `features`, which must be sorted, are written as parsed numbers, and others as the input spelt
 /// them. Formulas are escaped unless `raw_text` is set.
-pub fn for_clipboard(
+pub fn clipboard_text(
     table: &Table,
     columns: &[usize],
     rows: &[u32],
@@ -30,12 +30,12 @@ pub fn for_clipboard(
     monitor: &dyn Monitor,
 ) -> Result<String> {
     if rows.len().saturating_mul(columns.len()) > MAX_COPIED_CELLS {
-        let limit = grouped(MAX_COPIED_CELLS);
+        let limit = format_count(MAX_COPIED_CELLS);
         return Err(Error::Data(format!(
             "the clipboard takes up to {limit} cells; select fewer rows, or export them"
         )));
     }
-    let escaper = Escaper::new(!raw_text);
+    let escaper = FormulaEscaper::new(!raw_text);
     let is_wanted =
         |index: usize| table.columns[index].kind == ColumnKind::Number && columns.contains(&index);
     let is_feature = |index: usize| features.binary_search(&index).is_ok();
@@ -51,7 +51,7 @@ pub fn for_clipboard(
         let cells: Vec<_> =
             rows.iter().map(|&row| Some(cell(row as usize)).filter(|cell| !cell.is_empty())).collect();
         let name = match escaper.text(&column.name) {
-            Cow::Owned(escaped) => table.free_name(&escaped),
+            Cow::Owned(escaped) => table.unused_column_name(&escaped),
             Cow::Borrowed(name) => name.into(),
         };
         frame_columns.push(escaper.series(Series::new(name.into(), cells))?.into());
@@ -64,7 +64,7 @@ pub fn for_clipboard(
 }
 
 /// Writes a CSV file with the named columns of `texts`, followed by those of `numbers`.
-pub fn write_list(
+pub fn write_csv_columns(
     path: &Path,
     sources: &SourceFiles,
     texts: &[(&str, Vec<Option<&str>>)],
@@ -72,7 +72,7 @@ pub fn write_list(
     raw_text: bool,
     monitor: &dyn Monitor,
 ) -> Result<()> {
-    let escaper = Escaper::new(!raw_text);
+    let escaper = FormulaEscaper::new(!raw_text);
     let texts = texts.iter().map(|(name, cells)| escaper.series(Series::new((*name).into(), cells)));
     let numbers = numbers.iter().map(|(name, cells)| Ok(Series::new((*name).into(), cells)));
     let columns = texts.chain(numbers).collect::<Result<Vec<_>>>()?;

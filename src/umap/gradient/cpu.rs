@@ -2,10 +2,15 @@
 
 use rayon::prelude::*;
 
-use super::{Distance, PairValues, PairsByRow};
+use super::{DifferentiableMetric, PairValues, PairsByRow};
 use crate::linalg::Matrix;
 
-pub fn backward(data: &Matrix, pairs: &PairsByRow, pair_values: &[PairValues], metric: Distance) -> Matrix {
+pub fn backward(
+    data: &Matrix,
+    pairs: &PairsByRow,
+    pair_values: &[PairValues],
+    metric: DifferentiableMetric,
+) -> Matrix {
     let mut sums = Matrix::zeros(data.rows(), data.columns());
     sums.values_mut().par_chunks_mut(data.columns()).enumerate().for_each(|(row, sums)| {
         for end in &pairs.ends[pairs.starts[row] as usize..pairs.starts[row + 1] as usize] {
@@ -13,7 +18,7 @@ pub fn backward(data: &Matrix, pairs: &PairsByRow, pair_values: &[PairValues], m
             let differences = data.row(row).iter().zip(data.row(end.other_row as usize)).map(|(a, b)| a - b);
             for (sum, difference) in sums.iter_mut().zip(differences) {
                 if distance > 0.0 && difference != 0.0 {
-                    let derivative = if metric == Distance::Manhattan {
+                    let derivative = if metric == DifferentiableMetric::Manhattan {
                         difference.signum()
                     } else {
                         difference / distance

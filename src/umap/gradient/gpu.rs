@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Distance, PairValues, PairsByRow};
+use super::{DifferentiableMetric, PairValues, PairsByRow};
 use crate::gpu::{Gpu, Pacer, shader};
 use crate::linalg::Matrix;
 use crate::util::error::Result;
@@ -22,7 +22,7 @@ struct BackwardParams {
 
 /// Whether the data and the pairs each fit one buffer, and no row is in more pairs than a thread may loop over.
 pub fn fits(gpu: &Gpu, data: &Matrix, pairs: &PairsByRow) -> bool {
-    size_of_val(data.values()).max(size_of_val(pairs.ends.as_slice())) <= gpu.limits.piece_bytes()
+    size_of_val(data.values()).max(size_of_val(pairs.ends.as_slice())) <= gpu.limits.chunk_bytes()
         && pairs.starts.windows(2).all(|span| ((span[1] - span[0]) as usize) < gpu.limits.loop_budget)
 }
 
@@ -31,7 +31,7 @@ pub fn backward(
     data: &Matrix,
     pairs: &PairsByRow,
     pair_values: &[PairValues],
-    metric: Distance,
+    metric: DifferentiableMetric,
 ) -> Result<Matrix> {
     let kernel = gpu.kernel(&shader!("neighbors/distance_backward", "common/thread_index"), &[])?;
     let value_count = data.values().len();
@@ -42,17 +42,17 @@ pub fn backward(
         gpu.upload(pair_values),
         gpu.zeroed::<f32>(value_count),
     ];
-    Pacer::new(usize::MAX).all(value_count.div_ceil(VALUES_PER_UNIT), |units| {
+    Pacer::new(usize::MAX).run_all(value_count.div_ceil(VALUES_PER_UNIT), |units| {
         let [first_value, end_value] =
             [units.start, units.end].map(|unit| value_count.min(unit * VALUES_PER_UNIT) as u32);
         let params = BackwardParams {
             first_value,
             end_value,
             columns: data.columns() as u32,
-            is_manhattan: (metric == Distance::Manhattan).into(),
+            is_manhattan: (metric == DifferentiableMetric::Manhattan).into(),
         };
         let mut batch = gpu.batch();
-        batch.for_each(&kernel, &params, &buffers.each_ref(), (end_value - first_value) as usize);
+        batch.dispatch_threads(&kernel, &params, &buffers.each_ref(), (end_value - first_value) as usize);
         batch.finish()
     })?;
     let [.., data_gradient] = &buffers;

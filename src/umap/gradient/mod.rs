@@ -20,7 +20,7 @@ use crate::util::error::{Error, Result};
 
 /// The metrics that have a backward pass.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Distance {
+pub enum DifferentiableMetric {
     /// The derivative is (x_i - x_j) / d_ij.
     Euclidean,
     /// The derivative is the sign of x_i - x_j.
@@ -73,7 +73,7 @@ impl PairsByRow {
 
 /// Computes the distances of pairs that are selected already. `indices` has `k` neighbours for each of the first
 /// rows of `data`.
-pub fn measured(data: &Matrix, k: usize, indices: Vec<u32>, metric: Distance) -> RowLists {
+pub fn forward(data: &Matrix, k: usize, indices: Vec<u32>, metric: DifferentiableMetric) -> RowLists {
     let distance_of = |(pair, &neighbor): (usize, &u32)| {
         if neighbor == NO_NEIGHBOR {
             return f32::INFINITY;
@@ -81,10 +81,10 @@ pub fn measured(data: &Matrix, k: usize, indices: Vec<u32>, metric: Distance) ->
         let differences =
             data.row(pair / k).iter().zip(data.row(neighbor as usize)).map(|(a, b)| f64::from(a - b));
         match metric {
-            Distance::Euclidean => {
+            DifferentiableMetric::Euclidean => {
                 differences.map(|difference| difference * difference).sum::<f64>().sqrt() as f32
             }
-            Distance::Manhattan => differences.map(f64::abs).sum::<f64>() as f32,
+            DifferentiableMetric::Manhattan => differences.map(f64::abs).sum::<f64>() as f32,
         }
     };
     RowLists { k, distances: indices.par_iter().enumerate().map(distance_of).collect(), indices }
@@ -96,7 +96,7 @@ pub fn backward(
     data: &Matrix,
     lists: &RowLists,
     gradient: &[f32],
-    metric: Distance,
+    metric: DifferentiableMetric,
     gpu: Option<&Gpu>,
 ) -> Result<Matrix> {
     if gradient.len() != lists.indices.len() || gradient.len() > i32::MAX as usize {

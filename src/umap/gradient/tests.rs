@@ -7,13 +7,13 @@ use crate::umap::Metric;
 const K: usize = 6;
 
 /// The weighted sum of each row's `K` smallest distances, by a brute-force search in f64.
-fn loss(data: &[f64], columns: usize, weights: &[f32], metric: Distance) -> f64 {
+fn loss(data: &[f64], columns: usize, weights: &[f32], metric: DifferentiableMetric) -> f64 {
     let row_loss = |(row, weights): (&[f64], &[f32])| {
         let distance_to = |other: &[f64]| {
             let differences = row.iter().zip(other).map(|(a, b)| a - b);
             match metric {
-                Distance::Manhattan => differences.map(f64::abs).sum(),
-                Distance::Euclidean => {
+                DifferentiableMetric::Manhattan => differences.map(f64::abs).sum(),
+                DifferentiableMetric::Euclidean => {
                     differences.map(|difference| difference * difference).sum::<f64>().sqrt()
                 }
             }
@@ -35,10 +35,11 @@ fn gradients_match_finite_differences_on_data_with_duplicates() {
     data.values_mut().copy_within(0..COLUMNS, 2 * COLUMNS);
     let data_f64: Vec<f64> = data.values().iter().map(|&value| f64::from(value)).collect();
     let weights = Matrix::noise(ROWS, K, 3);
-    for (search_metric, metric) in
-        [(Metric::Euclidean, Distance::Euclidean), (Metric::Manhattan, Distance::Manhattan)]
-    {
-        for gpu in testing::back_ends() {
+    for (search_metric, metric) in [
+        (Metric::Euclidean, DifferentiableMetric::Euclidean),
+        (Metric::Manhattan, DifferentiableMetric::Manhattan),
+    ] {
+        for gpu in testing::backends() {
             let lists = testing::neighbors(&data, search_metric, K, gpu.as_ref()).by_row(K);
             let gradient = backward(&data, &lists, weights.values(), metric, gpu.as_ref()).unwrap();
             // Duplicates tie, so the loss is differentiable only if they move together.
@@ -75,8 +76,8 @@ fn the_gpu_matches_the_cpu_with_duplicates_a_hub_and_short_lists() {
         list[K - 1] = if row % 5 == 0 { NO_NEIGHBOR } else { 9 };
     }
     let weights = Matrix::noise(3000, K, 5);
-    for metric in [Distance::Euclidean, Distance::Manhattan] {
-        let lists = measured(&data, K, indices.clone(), metric);
+    for metric in [DifferentiableMetric::Euclidean, DifferentiableMetric::Manhattan] {
+        let lists = forward(&data, K, indices.clone(), metric);
         assert!(gpu::fits(&gpu, &data, &PairsByRow::new(3000, &lists)));
         let [on_cpu, on_gpu, on_gpu_again] = [None, Some(&gpu), Some(&gpu)]
             .map(|gpu| backward(&data, &lists, weights.values(), metric, gpu).unwrap());

@@ -7,20 +7,20 @@ use crate::gpu::{Batch, Buffer, Gpu};
 use crate::util::error::Result;
 
 /// The edges of a range of consecutive vertices.
-pub struct Part {
+pub struct GraphChunk {
     pub(super) vertices: Range<usize>,
     /// The chunk's `starts` and `edges` buffers, if they stay on the GPU. Otherwise they are uploaded for
     /// each use.
     pub(super) kept: Option<[Buffer; 2]>,
 }
 
-impl Part {
+impl GraphChunk {
     /// Splits `graph` into chunks, and keeps as many of them on the GPU as its budget allows.
-    pub fn all_of(graph: &Graph, gpu: &Gpu) -> Vec<Self> {
+    pub fn split(graph: &Graph, gpu: &Gpu) -> Vec<Self> {
         let chunk = |vertices: Range<usize>| {
             let mut chunk = Self { vertices, kept: None };
-            if gpu.has_room(size_of_val(graph.edges_in(&chunk.vertices))) {
-                chunk.kept = gpu.keep(chunk.buffers(graph, gpu));
+            if gpu.can_keep(size_of_val(graph.edges_in(&chunk.vertices))) {
+                chunk.kept = gpu.try_keep(chunk.buffers(graph, gpu));
             }
             chunk
         };
@@ -63,8 +63,8 @@ impl Part {
 pub(super) fn split_vertices(starts: &[usize], vertices: Range<usize>, gpu: &Gpu) -> Vec<Range<usize>> {
     let mut ranges = Vec::new();
     let mut first = vertices.start;
-    let max_edges = gpu.limits.piece_bytes() / size_of::<Edge>();
-    let max_vertices = gpu.limits.piece_bytes() / 16;
+    let max_edges = gpu.limits.chunk_bytes() / size_of::<Edge>();
+    let max_vertices = gpu.limits.chunk_bytes() / 16;
     while first < vertices.end {
         let fitting =
             starts[first + 1..=vertices.end].partition_point(|end| end - starts[first] <= max_edges);
@@ -98,7 +98,7 @@ mod tests {
             for chunk in &chunks {
                 let edges = local_starts(&starts, chunk)[chunk.len()] as usize;
                 assert_eq!(edges, chunk.len() * DEGREE);
-                assert!(edges * size_of::<Edge>() <= gpu.limits.piece_bytes());
+                assert!(edges * size_of::<Edge>() <= gpu.limits.chunk_bytes());
             }
         }
     }

@@ -3,10 +3,10 @@
 
 use rayon::prelude::*;
 
-use super::{BISECTION_STEPS, Edge, Fuzziness, FuzzySet, Graph, LocalScale, MIN_SIGMA, TOLERANCE};
+use super::{BISECTION_STEPS, Edge, FuzzySet, FuzzySetParams, Graph, LocalScale, MIN_SIGMA, TOLERANCE};
 use crate::linalg::{sum_of_lanes, vectorised};
+use crate::umap::fast_math::exp;
 use crate::umap::neighbors::{NO_NEIGHBOR, Neighbors};
-use crate::umap::power::exp;
 use crate::util::buckets::into_buckets;
 use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
@@ -17,7 +17,7 @@ const LANES: usize = 16;
 
 pub fn build(
     neighbors: &Neighbors,
-    params: Fuzziness,
+    params: FuzzySetParams,
     mean_distance: f32,
     monitor: &dyn Monitor,
 ) -> Result<FuzzySet> {
@@ -35,7 +35,7 @@ pub fn build(
 /// `NO_NEIGHBOR`.
 pub fn memberships(
     neighbors: &Neighbors,
-    params: Fuzziness,
+    params: FuzzySetParams,
     mean_distance: f32,
     monitor: &dyn Monitor,
 ) -> Result<(Vec<Edge>, Vec<LocalScale>)> {
@@ -80,7 +80,7 @@ pub fn symmetrise<'a>(
 /// first, and the weights are scaled so that it has the weight 1.
 pub fn weigh_new_row(arcs: &mut [Edge], k: usize, local_connectivity: f32) {
     let Some(nearest) = arcs.first().map(|arc| arc.weight) else { return };
-    smooth_knn(arcs, Fuzziness { k, local_connectivity, mix_ratio: 1.0 }, nearest, &mut Vec::new());
+    smooth_knn(arcs, FuzzySetParams { k, local_connectivity, mix_ratio: 1.0 }, nearest, &mut Vec::new());
     let strongest = arcs[0].weight.max(f32::MIN_POSITIVE);
     for arc in arcs.iter_mut() {
         arc.weight /= strongest;
@@ -93,7 +93,7 @@ pub fn weigh_new_row(arcs: &mut [Edge], k: usize, local_connectivity: f32) {
 #[inline(always)]
 fn smooth_knn(
     arcs: &mut [Edge],
-    params: Fuzziness,
+    params: FuzzySetParams,
     mean_distance: f32,
     gaps: &mut Vec<[f32; LANES]>,
 ) -> LocalScale {

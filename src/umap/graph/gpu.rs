@@ -9,11 +9,11 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::chunks::{self, Part};
+use super::chunks::{self, GraphChunk};
 use super::csr::starts_from_degrees;
-use super::{BISECTION_STEPS, Edge, Fuzziness, FuzzySet, Graph, LocalScale, MIN_SIGMA, TOLERANCE};
+use super::{BISECTION_STEPS, Edge, FuzzySet, FuzzySetParams, Graph, LocalScale, MIN_SIGMA, TOLERANCE};
 use crate::gpu::{Buffer, Gpu, Kernel, Pacer, shader};
-use crate::umap::neighbors::{Curve, Neighbors};
+use crate::umap::neighbors::{ConversionFunction, Neighbors};
 use crate::util::error::Result;
 use crate::util::huge_pages;
 use crate::util::progress::{Monitor, Stage};
@@ -114,7 +114,7 @@ impl ArcBlock {
 
 struct GraphBuilder<'a> {
     gpu: &'a Gpu,
-    params: Fuzziness,
+    params: FuzzySetParams,
     kernels: GraphKernels,
     monitor: &'a dyn Monitor,
     progress: f32,
@@ -123,7 +123,7 @@ struct GraphBuilder<'a> {
 pub fn build(
     gpu: &Gpu,
     neighbors: &Neighbors,
-    params: Fuzziness,
+    params: FuzzySetParams,
     mean_distance: f32,
     monitor: &dyn Monitor,
 ) -> Result<FuzzySet> {
@@ -132,7 +132,7 @@ pub fn build(
     let progress_of = |vertices: &Range<usize>| vertices.len() as f32 / neighbors.vertices() as f32 / 3.0;
     let mut scales = huge_pages::zeroed(neighbors.vertices());
     let mut blocks = Vec::new();
-    for (vertices, lists) in neighbors.pieces(gpu) {
+    for (vertices, lists) in neighbors.gpu_chunks(gpu) {
         blocks.push(builder.memberships(neighbors, vertices.clone(), &lists, mean_distance, &mut scales)?);
         builder.progress += progress_of(&vertices);
     }
@@ -154,9 +154,9 @@ pub fn build(
             let out = &mut edges[starts[vertices.start]..starts[vertices.end]];
             let unsorted = gpu.zeroed::<Edge>(out.len());
             builder.add_edges(&blocks, block, &vertices, &gpu.upload(&local_starts), Some(&unsorted))?;
-            let kept = gpu.keep(builder.sort(&local_starts, &unsorted, out)?);
+            let kept = gpu.try_keep(builder.sort(&local_starts, &unsorted, out)?);
             builder.progress += progress_of(&vertices);
-            graph_chunks.push(Part { vertices, kept });
+            graph_chunks.push(GraphChunk { vertices, kept });
         }
     }
     Ok(FuzzySet::new(Graph { starts, edges }, scales, graph_chunks))
@@ -174,11 +174,11 @@ impl GraphBuilder<'_> {
         buffers: &[&Buffer],
     ) -> Result<()> {
         let unit = UNIT_ITERATIONS / iterations;
-        Pacer::new(usize::MAX).all(threads.len().div_ceil(unit), |units| {
+        Pacer::new(usize::MAX).run_all(threads.len().div_ceil(unit), |units| {
             let [first, end] =
                 [units.start, units.end].map(|units| threads.end.min(threads.start + units * unit));
             let mut batch = self.gpu.batch();
-            batch.for_each(kernel, &uniform(first as u32, end as u32), buffers, end - first);
+            batch.dispatch_threads(kernel, &uniform(first as u32, end as u32), buffers, end - first);
             batch.finish()?;
             self.monitor.progress(Stage::Graph, self.progress)
         })
@@ -205,7 +205,7 @@ impl GraphBuilder<'_> {
             end_row,
             list_width: neighbors.width() as u32,
             k: k as u32,
-            takes_sqrt: (neighbors.measure.curve == Curve::Root).into(),
+            takes_sqrt: (neighbors.conversion.function == ConversionFunction::SquareRoot).into(),
             target_sum: (k as f32).log2(),
             local_connectivity: self.params.local_connectivity,
             mean_distance,
@@ -214,7 +214,7 @@ impl GraphBuilder<'_> {
         };
         self.run(&self.kernels.memberships, 0..rows, k * BISECTION_STEPS, uniform, &[lists, &scales, &arcs])?;
         gpu.read_into(&scales, &mut all_scales[vertices.clone()])?;
-        let kept = gpu.keep([arcs.clone()]);
+        let kept = gpu.try_keep([arcs.clone()]);
         let on_host = if kept.is_some() { Vec::new() } else { gpu.read(&arcs, rows * (k - 1))? };
         Ok(ArcBlock { vertices, on_host, kept })
     }

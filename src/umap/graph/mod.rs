@@ -20,16 +20,16 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-pub use self::chunks::Part;
+pub use self::chunks::GraphChunk;
 pub use self::cpu::weigh_new_row;
 pub use self::csr::{Edge, Graph};
 pub use self::gpu::compile;
-pub use self::supervision::{Labels, supervised};
+pub use self::supervision::{VertexTargets, supervised};
 use super::neighbors::Neighbors;
 use crate::gpu::Gpu;
 use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
-use crate::util::ranges::spans;
+use crate::util::ranges::range_chunks;
 
 const BISECTION_STEPS: usize = 64;
 /// The bisection stops when the memberships' sum is this close to log2(k).
@@ -39,7 +39,7 @@ const MIN_SIGMA: f32 = 1e-3;
 
 /// The parameters that shape the graph once the neighbours are known.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Fuzziness {
+pub struct FuzzySetParams {
     /// How many neighbours count, the row itself included.
     pub k: usize,
     pub local_connectivity: f32,
@@ -65,23 +65,23 @@ pub struct FuzzySet {
     /// supervised graph.
     pub scales: Vec<LocalScale>,
     /// The graph in chunks, for the GPU that built it. Empty if it was built on the CPU.
-    pub parts: Vec<Part>,
+    pub chunks: Vec<GraphChunk>,
 }
 
 impl FuzzySet {
-    fn new(graph: Graph, scales: Vec<LocalScale>, parts: Vec<Part>) -> Self {
+    fn new(graph: Graph, scales: Vec<LocalScale>, parts: Vec<GraphChunk>) -> Self {
         let largest_in = |edges: &[Edge]| edges.iter().map(|edge| edge.weight.to_bits()).max();
         // Positive floats order as their bits do.
         let largest_weight =
             graph.edges.par_chunks(1 << 16).filter_map(largest_in).max().map_or(1.0, f32::from_bits);
-        Self { graph, largest_weight, scales, parts }
+        Self { graph, largest_weight, scales, chunks: parts }
     }
 }
 
 /// Builds the graph from the first `params.k` entries of each neighbour list, on `gpu` or else on the CPU.
 pub fn fuzzy_simplicial_set(
     neighbors: &Neighbors,
-    params: Fuzziness,
+    params: FuzzySetParams,
     gpu: Option<&Gpu>,
     monitor: &dyn Monitor,
 ) -> Result<FuzzySet> {
@@ -103,7 +103,7 @@ fn mean_distance(neighbors: &Neighbors, k: usize) -> f32 {
         let others = vertices.clone().flat_map(|vertex| neighbors.others(vertex, k));
         others.map(|(_, distance)| (f64::from(distance), 1)).fold((0.0, vertices.len()), add)
     };
-    let blocks: Vec<_> = spans(0..neighbors.vertices(), 4096).collect();
+    let blocks: Vec<_> = range_chunks(0..neighbors.vertices(), 4096).collect();
     // The blocks' totals are added in order, so that the mean does not depend on the number of cores.
     let totals: Vec<_> = blocks.into_par_iter().map(total_of).collect();
     let (sum, count) = totals.into_iter().fold((0.0, 0), add);

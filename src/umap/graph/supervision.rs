@@ -7,7 +7,7 @@
 
 use rayon::prelude::*;
 
-use super::{Edge, Fuzziness, FuzzySet, Graph, Part, cpu, mean_distance};
+use super::{Edge, FuzzySet, FuzzySetParams, Graph, GraphChunk, cpu, mean_distance};
 use crate::gpu::Gpu;
 use crate::umap::Permutation;
 use crate::umap::neighbors::Neighbors;
@@ -20,7 +20,7 @@ const UNKNOWN_DISTANCE: f64 = 1.0;
 const FAR_DISTANCE: f64 = 2.5;
 
 /// The target that supervises a graph.
-pub struct Labels {
+pub struct VertexTargets {
     /// Each vertex's number or category code. NaN marks an unlabelled vertex.
     pub values: Vec<f64>,
     pub are_categories: bool,
@@ -32,7 +32,7 @@ pub struct Labels {
 /// neighbours. `gpu` only receives the result.
 pub fn supervised(
     unsupervised: &FuzzySet,
-    targets: &Labels,
+    targets: &VertexTargets,
     k: usize,
     gpu: Option<&Gpu>,
     monitor: &dyn Monitor,
@@ -40,7 +40,7 @@ pub fn supervised(
     let weakened = if targets.are_categories {
         categorical_intersection(&unsupervised.graph, targets)
     } else {
-        let params = Fuzziness { k, local_connectivity: 1.0, mix_ratio: 1.0 };
+        let params = FuzzySetParams { k, local_connectivity: 1.0, mix_ratio: 1.0 };
         let nearest = target_neighbors(&targets.values, k);
         // As in umap-learn, the target's own graph stays directed.
         let (arcs, _) = cpu::memberships(&nearest, params, mean_distance(&nearest, k), monitor)?;
@@ -52,7 +52,7 @@ pub fn supervised(
         general_intersection(&unsupervised.graph, &target_graph, targets.weight)
     };
     let graph = reset_local_connectivity(weakened);
-    let chunks = gpu.map(|gpu| Part::all_of(&graph, gpu)).unwrap_or_default();
+    let chunks = gpu.map(|gpu| GraphChunk::split(&graph, gpu)).unwrap_or_default();
     Ok(FuzzySet::new(graph, Vec::new(), chunks))
 }
 
@@ -62,7 +62,7 @@ fn edge_unless_zero(to: u32, weight: f64) -> Option<Edge> {
 }
 
 /// Weakens the edges between different categories, and those of unlabelled vertices.
-fn categorical_intersection(graph: &Graph, targets: &Labels) -> Graph {
+fn categorical_intersection(graph: &Graph, targets: &VertexTargets) -> Graph {
     let unknown = (-UNKNOWN_DISTANCE).exp();
     let far = (-FAR_DISTANCE / (1.0 - targets.weight)).exp();
     Graph::collect(graph.vertices(), |vertex| {
@@ -89,7 +89,7 @@ fn target_neighbors(values: &[f64], k: usize) -> Neighbors {
     let value_at = |rank: usize| values[sorted[rank] as usize];
     let range =
         sorted.len().checked_sub(1).map_or(0.0, |last| value_at(last) - value_at(0)).max(f64::MIN_POSITIVE);
-    Neighbors::listed(Permutation::new((0..values.len() as u32).collect()), k, |vertex| {
+    Neighbors::from_candidates(Permutation::new((0..values.len() as u32).collect()), k, |vertex| {
         let Some(own_rank) = ranks[vertex] else { return Vec::new().into_iter() };
         let distance = |rank: usize| ((value_at(rank) - value_at(own_rank)).abs() / range) as f32;
         let mut candidates = Vec::from_iter(own_rank.saturating_sub(k)..sorted.len().min(own_rank + k));

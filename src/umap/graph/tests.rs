@@ -20,14 +20,18 @@ struct UmapLearnGraph {
 }
 
 fn default_graph(neighbors: &Neighbors, gpu: Option<&Gpu>) -> Graph {
-    let params = Fuzziness { k: neighbors.width(), local_connectivity: 1.0, mix_ratio: 1.0 };
+    let params = FuzzySetParams { k: neighbors.width(), local_connectivity: 1.0, mix_ratio: 1.0 };
     let (_, graph) = build_by_row(neighbors, params, gpu);
     graph
 }
 
 /// Builds the graph, and checks that it is sorted and symmetric. Returns the scales and the graph, both
 /// numbered by row, with the scales in the data's units.
-fn build_by_row(neighbors: &Neighbors, params: Fuzziness, gpu: Option<&Gpu>) -> (Vec<LocalScale>, Graph) {
+fn build_by_row(
+    neighbors: &Neighbors,
+    params: FuzzySetParams,
+    gpu: Option<&Gpu>,
+) -> (Vec<LocalScale>, Graph) {
     let FuzzySet { scales, graph, .. } =
         fuzzy_simplicial_set(neighbors, params, gpu, &Warnings::default()).unwrap();
     for vertex in 0..graph.vertices() {
@@ -44,7 +48,7 @@ fn build_by_row(neighbors: &Neighbors, params: Fuzziness, gpu: Option<&Gpu>) -> 
     }
     let scale_of = |&vertex: &u32| {
         let LocalScale { rho, sigma } = scales[vertex as usize];
-        let [rho, sigma] = [rho, sigma].map(|length| (f64::from(length) * neighbors.measure.unit) as f32);
+        let [rho, sigma] = [rho, sigma].map(|length| (f64::from(length) * neighbors.conversion.unit) as f32);
         LocalScale { rho, sigma }
     };
     (neighbors.order.vertices.iter().map(scale_of).collect(), graph.by_row(&neighbors.order))
@@ -75,9 +79,9 @@ fn neighbors_of(data: &Matrix, k: usize) -> Neighbors {
 
 #[test]
 fn rho_sigma_and_weights_match_umap_learn() {
-    let rows: Vec<Vec<f32>> = testing::umap_learn("data");
+    let rows: Vec<Vec<f32>> = testing::umap_learn_fixture("data");
     let data = Matrix::from_values(rows[0].len(), rows.concat());
-    let cases: Vec<UmapLearnGraph> = testing::umap_learn("graphs");
+    let cases: Vec<UmapLearnGraph> = testing::umap_learn_fixture("graphs");
     assert!(cases.len() >= 8);
     for (index, case) in cases.iter().enumerate() {
         let mut expected = Graph::collect(data.rows(), |from| {
@@ -87,12 +91,12 @@ fn rho_sigma_and_weights_match_umap_learn() {
                 .map(|&(_, to, weight)| Edge { to: to as u32, weight })
         });
         expected.update(|_, edges| edges.sort_by_key(|edge| edge.to));
-        for gpu in testing::back_ends() {
+        for gpu in testing::backends() {
             let name = format!("case {index}, GPU {}", gpu.is_some());
             let neighbors = testing::neighbors(&data, case.metric, case.k, gpu.as_ref());
             let (scales, graph) = build_by_row(
                 &neighbors,
-                Fuzziness {
+                FuzzySetParams {
                     k: case.k,
                     local_connectivity: case.local_connectivity,
                     mix_ratio: case.mix_ratio,
@@ -120,7 +124,7 @@ fn rho_sigma_and_weights_match_umap_learn() {
 fn weights_do_not_depend_on_the_unit() {
     let data = Matrix::noise(200, 6, 1);
     let expected = default_graph(&neighbors_of(&data, 12), None);
-    for gpu in testing::back_ends() {
+    for gpu in testing::backends() {
         for unit in [1e-20, 1e30] {
             let scaled = Matrix::from_values(6, data.values().iter().map(|value| value * unit).collect());
             assert_close(&default_graph(&neighbors_of(&scaled, 12), gpu.as_ref()), &expected, "scaled");
@@ -150,7 +154,7 @@ fn cpu_and_gpu_agree_on_hubs_duplicates_short_lists_and_long_lists() {
 #[test]
 fn a_graph_built_in_many_chunks_has_the_same_bits() {
     let neighbors = neighbors_of(&Matrix::noise(1000, 3, 5), 8);
-    let small = testing::gpu().within(100_000);
+    let small = testing::gpu().with_memory_budget(100_000);
     assert_eq!(default_graph(&neighbors, Some(&small)), default_graph(&neighbors, Some(&testing::gpu())));
     assert!(small.peak_bytes() <= 100_000);
 }

@@ -4,7 +4,7 @@
 use rayon::prelude::*;
 
 use crate::linalg::eigen::orthonormal;
-use crate::linalg::{Matrix, best_turn, combine, inner_products};
+use crate::linalg::{Matrix, combine_columns, inner_products, procrustes_rotation};
 use crate::util::random;
 
 /// Only the largest balls are pushed apart, since that costs the square of their number.
@@ -46,9 +46,9 @@ impl ComponentShape {
     /// scale.
     fn fitted_to(&self, scores: Matrix) -> Matrix {
         match self {
-            Self::Eigenvectors(eigenvectors) => best_turn(eigenvectors, &scores)
-                .map_or_else(|| eigenvectors.clone(), |rotation| combine(eigenvectors, &rotation)),
-            Self::Basis(basis) => combine(basis, &inner_products(basis, &scores)),
+            Self::Eigenvectors(eigenvectors) => procrustes_rotation(eigenvectors, &scores)
+                .map_or_else(|| eigenvectors.clone(), |rotation| combine_columns(eigenvectors, &rotation)),
+            Self::Basis(basis) => combine_columns(basis, &inner_products(basis, &scores)),
             Self::Unknown => scores,
         }
     }

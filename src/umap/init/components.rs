@@ -32,7 +32,7 @@ pub fn spectral_layout(
     gpu: Option<&Gpu>,
     monitor: &dyn Monitor,
 ) -> Result<Option<Matrix>> {
-    let InitInput { data, rows, graph, least_weight } = input;
+    let InitInput { data, rows, graph, min_weight: least_weight } = input;
     let components = connected_components(graph, least_weight);
     // Each vertex's index within its component.
     let mut local_indices = vec![0; graph.vertices()];
@@ -80,7 +80,7 @@ pub fn spectral_layout(
     let bytes =
         size_of_val(&graph.edges[..]) + graph.vertices() * (2 * spectral::block_width(dimensions) + 1) * 4;
     let shapes = || -> Result<Option<Vec<_>>> {
-        if gpu.is_none_or(|gpu| gpu.has_room(bytes)) {
+        if gpu.is_none_or(|gpu| gpu.can_keep(bytes)) {
             (0..components.len()).into_par_iter().with_max_len(1).map(shape).collect()
         } else {
             (0..components.len()).map(shape).collect()

@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use super::spectral::{Recurrence, RecurrenceStep};
 use crate::gpu::{Gpu, Kernel, Pacer, shader};
 use crate::linalg::Matrix;
-use crate::umap::graph::{Graph, Part};
+use crate::umap::graph::{Graph, GraphChunk};
 use crate::util::error::Result;
 
 /// Must match `Params` in `shaders/init/chebyshev_step.wgsl`.
@@ -28,7 +28,7 @@ pub fn compile(gpu: &Gpu) -> Result<Kernel> {
 /// Whether two blocks of `width` columns fit on the GPU, and no vertex has more edges than a thread may loop
 /// over.
 pub fn fits(gpu: &Gpu, graph: &Graph, width: usize) -> bool {
-    gpu.fits_twice(graph.vertices() * width * size_of::<f32>())
+    gpu.fits_two_arrays_of(graph.vertices() * width * size_of::<f32>())
         && graph.starts.windows(2).all(|span| span[1] - span[0] < gpu.limits.loop_budget)
 }
 
@@ -37,12 +37,12 @@ pub struct GpuRecurrence<'a> {
     gpu: &'a Gpu,
     kernel: Kernel,
     graph: &'a Graph,
-    chunks: Vec<Part>,
+    chunks: Vec<GraphChunk>,
 }
 
 impl<'a> GpuRecurrence<'a> {
     pub fn new(gpu: &'a Gpu, graph: &'a Graph) -> Result<Self> {
-        Ok(Self { gpu, kernel: compile(gpu)?, graph, chunks: Part::all_of(graph, gpu) })
+        Ok(Self { gpu, kernel: compile(gpu)?, graph, chunks: GraphChunk::split(graph, gpu) })
     }
 }
 
@@ -58,22 +58,32 @@ impl Recurrence for GpuRecurrence<'_> {
         let vec4s_per_row = block.columns() / 4;
         // The two buffers swap the roles of current and previous block at each step.
         let blocks = [gpu.upload(block.values()), gpu.zeroed::<f32>(values)];
-        Pacer::new(usize::MAX).all(steps.len(), |slice| {
+        Pacer::new(usize::MAX).run_all(steps.len(), |slice| {
             let mut batch = gpu.batch();
             for index in slice.clone() {
                 let RecurrenceStep { scale, shift, previous_scale } = steps[index];
-                Part::for_each(&self.chunks, self.graph, &mut batch, |batch, vertices, [starts, edges]| {
-                    let params = StepParams {
-                        first_vertex: vertices.start as u32,
-                        vertices: vertices.len() as u32,
-                        vec4s_per_row: vec4s_per_row as u32,
-                        scale,
-                        shift,
-                        previous_scale,
-                    };
-                    let buffers = [starts, edges, &blocks[index % 2], &blocks[1 - index % 2]];
-                    batch.for_each(&self.kernel, &params, &buffers, vertices.len() * vec4s_per_row);
-                })?;
+                GraphChunk::for_each(
+                    &self.chunks,
+                    self.graph,
+                    &mut batch,
+                    |batch, vertices, [starts, edges]| {
+                        let params = StepParams {
+                            first_vertex: vertices.start as u32,
+                            vertices: vertices.len() as u32,
+                            vec4s_per_row: vec4s_per_row as u32,
+                            scale,
+                            shift,
+                            previous_scale,
+                        };
+                        let buffers = [starts, edges, &blocks[index % 2], &blocks[1 - index % 2]];
+                        batch.dispatch_threads(
+                            &self.kernel,
+                            &params,
+                            &buffers,
+                            vertices.len() * vec4s_per_row,
+                        );
+                    },
+                )?;
             }
             batch.finish()?;
             progress(slice.end)

@@ -54,11 +54,11 @@ pub struct InitInput<'a> {
     pub rows: &'a [u32],
     pub graph: &'a Graph,
     /// Edges weaker than this are ignored.
-    pub least_weight: f32,
+    pub min_weight: f32,
 }
 
 /// Each vertex's initial position, spanning 0..10 on each axis. `key` seeds the random numbers.
-pub fn start(
+pub fn initial_positions(
     init: Init,
     input: InitInput<'_>,
     dimensions: usize,
@@ -85,7 +85,7 @@ pub fn start(
 
 /// Each vertex's initial position from the user's file, scaled to 0..10. The file has a row for each table
 /// row, and `table_rows` is each vertex's table row.
-pub fn given(start: &FromFile<Matrix>, table_rows: &[u32], key: u32) -> Result<Matrix> {
+pub fn positions_from_file(start: &FromFile<Matrix>, table_rows: &[u32], key: u32) -> Result<Matrix> {
     let name = start.name();
     // NaN fails this test too. The bound keeps the difference of two coordinates finite.
     let is_usable =

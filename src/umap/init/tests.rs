@@ -36,8 +36,15 @@ fn initialise(
     warnings: &Warnings,
 ) -> Matrix {
     let rows: Vec<u32> = (0..data.rows() as u32).collect();
-    start(init, InitInput { data, rows: &rows, graph, least_weight: 0.0 }, dimensions, 1, gpu, warnings)
-        .unwrap()
+    initial_positions(
+        init,
+        InitInput { data, rows: &rows, graph, min_weight: 0.0 },
+        dimensions,
+        1,
+        gpu,
+        warnings,
+    )
+    .unwrap()
 }
 
 #[test]
@@ -68,7 +75,7 @@ fn clusters_attached_by_one_edge_start_in_the_same_order_as_in_the_data() {
 #[test]
 fn the_spectral_embedding_of_a_grid_is_its_two_lowest_cosines() {
     let (coordinates, graph) = grids(1, 45, 30);
-    for gpu in testing::back_ends() {
+    for gpu in testing::backends() {
         let warnings = Warnings::default();
         let positions = initialise(Init::Spectral, &coordinates, &graph, 2, gpu.as_ref(), &warnings);
         for (axis, length) in [45.0, 30.0].into_iter().enumerate() {
@@ -83,7 +90,7 @@ fn the_spectral_embedding_of_a_grid_is_its_two_lowest_cosines() {
 #[test]
 fn components_are_laid_out_apart_from_each_other() {
     let (coordinates, graph) = grids(12, 9, 6);
-    for gpu in testing::back_ends() {
+    for gpu in testing::backends() {
         let positions =
             initialise(Init::Spectral, &coordinates, &graph, 2, gpu.as_ref(), &Warnings::default());
         let mut layouts: Vec<_> = positions

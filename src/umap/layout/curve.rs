@@ -47,7 +47,7 @@ mod tests {
 
     #[test]
     fn a_and_b_match_umap_learn() {
-        let curves: Vec<[f64; 4]> = testing::umap_learn("curves");
+        let curves: Vec<[f64; 4]> = testing::umap_learn_fixture("curves");
         assert!(curves.len() >= 8);
         for [min_dist, spread, a, b] in curves {
             let ours = SimilarityCurve::fit(min_dist, spread);

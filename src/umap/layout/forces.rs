@@ -6,7 +6,7 @@
 use super::curve::SimilarityCurve;
 use crate::linalg::squared_distance;
 use crate::umap::Params;
-use crate::umap::power::{exp2, log2};
+use crate::umap::fast_math::{exp2, log2};
 
 /// The largest force along one axis, as in umap-learn.
 pub const GRADIENT_CLIP: f32 = 4.0;
@@ -16,7 +16,7 @@ pub const DISTANCE_EPSILON: f32 = 1e-20;
 /// Whether an edge is sampled in an epoch. With `weight` as a share of the largest weight, it is sampled once in every
 /// 1 / `weight` epochs, as with umap-learn's `epochs_per_sample`.
 #[inline(always)]
-pub fn fires(weight: f32, epoch: f32) -> bool {
+pub fn is_sampled(weight: f32, epoch: f32) -> bool {
     ((epoch + 1.0) * weight).floor() > epoch * weight
 }
 
@@ -28,7 +28,7 @@ pub struct Forces {
     pub b: f32,
     pub repulsion_strength: f32,
     /// The number of negative samples for each sampled edge.
-    pub negatives: u32,
+    pub negative_sample_rate: u32,
 }
 
 impl Forces {
@@ -38,18 +38,18 @@ impl Forces {
             a: curve.a as f32,
             b: curve.b as f32,
             repulsion_strength: params.repulsion_strength as f32,
-            negatives: params.negative_sample_rate as u32,
+            negative_sample_rate: params.negative_sample_rate as u32,
         }
     }
 
     /// The loop iterations that a shader takes for one sampled edge and its negative samples.
-    pub fn edge_iterations(&self, dimensions: usize) -> usize {
-        (self.negatives as usize + 1) * (2 * dimensions + 3)
+    pub fn loop_iterations_per_edge(&self, dimensions: usize) -> usize {
+        (self.negative_sample_rate as usize + 1) * (2 * dimensions + 3)
     }
 
     /// Moves `point` by the `force` that `other` exerts, which is [`Self::attraction`] or [`Self::repulsion`].
     #[inline(always)]
-    pub fn nudge(
+    pub fn apply_force(
         &self,
         force: impl Fn(&Self, f32, f32) -> f32,
         point: &mut [f32],

@@ -1,6 +1,6 @@
 //! Estimates UMAP's loss on a fixed sample of edges, for the plot of a run's progress.
 
-use super::Layout;
+use super::LayoutProblem;
 use super::forces::{DISTANCE_EPSILON, Forces};
 use crate::linalg::{Matrix, squared_distance};
 use crate::util::random;
@@ -23,7 +23,7 @@ struct Triplet {
 }
 
 impl LossSample {
-    pub fn new(problem: &Layout<'_>) -> Self {
+    pub fn new(problem: &LayoutProblem<'_>) -> Self {
         let graph = problem.graph;
         let row_of = |vertex: usize| problem.order.rows[vertex] as usize;
         let draw_triplet = |index| {
@@ -45,7 +45,7 @@ impl LossSample {
     pub fn loss(&self, positions: &Matrix) -> f32 {
         let squared = |a: usize, b: usize| squared_distance(positions.row(a), positions.row(b));
         // Each edge pulls twice, once from each end.
-        let repulsion_weight = self.forces.repulsion_strength * self.forces.negatives as f32 / 2.0;
+        let repulsion_weight = self.forces.repulsion_strength * self.forces.negative_sample_rate as f32 / 2.0;
         let mut total = 0.0;
         let mut total_weight = f32::MIN_POSITIVE;
         for &Triplet { row, neighbor, negative, weight } in &self.triplets {

@@ -17,10 +17,10 @@ pub mod sgd;
 
 use std::ops::Range;
 
-pub use self::forces::{Forces, fires};
+pub use self::forces::{Forces, is_sampled};
 pub use self::loss::LossSample;
 use super::external::ExternalInputs;
-use super::graph::{Graph, Part};
+use super::graph::{Graph, GraphChunk};
 use super::graph_stage::GraphStage;
 use super::neighbors::Neighbors;
 use super::{Network, Params, Permutation};
@@ -61,7 +61,7 @@ pub trait LayoutMethod {
 
 /// All that the earlier stages hand to a layout method.
 pub struct LayoutInput<'a> {
-    pub problem: Layout<'a>,
+    pub problem: LayoutProblem<'a>,
     pub params: &'a Params,
     /// The feature matrix, by row.
     pub data: &'a Matrix,
@@ -87,10 +87,10 @@ pub struct LayoutOutput {
 
 /// The graph, the loss and the number of epochs: the part of a layout that all methods share, and that callbacks see.
 #[derive(Clone, Copy)]
-pub struct Layout<'a> {
+pub struct LayoutProblem<'a> {
     pub graph: &'a Graph,
     /// The same graph in GPU buffers. Empty on the CPU.
-    pub parts: &'a [Part],
+    pub chunks: &'a [GraphChunk],
     /// One over the largest weight, whose edge is sampled in every epoch. An edge that is too weak to be sampled
     /// once needs no pruning.
     pub weight_scale: f32,
@@ -126,10 +126,10 @@ pub trait EpochCallback {
     }
 
     /// Receives the positions, by row, after `done` epochs. Called at the start, at every stop, and with the result.
-    fn see(&mut self, problem: &Layout<'_>, done: usize, positions: &Matrix) -> Result<()>;
+    fn on_epoch(&mut self, problem: &LayoutProblem<'_>, done: usize, positions: &Matrix) -> Result<()>;
 }
 
-impl Layout<'_> {
+impl LayoutProblem<'_> {
     /// Runs all epochs of `optimizer`, whose `initial_positions` are by vertex. Returns the final positions by row.
     pub fn optimize(
         &self,
@@ -139,19 +139,19 @@ impl Layout<'_> {
         monitor: &dyn Monitor,
     ) -> Result<Matrix> {
         let mut positions = initial_positions.select_rows(&self.order.vertices);
-        callback.see(self, 0, &positions)?;
+        callback.on_epoch(self, 0, &positions)?;
         let mut pacer = Pacer::new(usize::MAX);
         let mut done = 0;
         while done < self.epochs {
             let stop = callback.next_stop(done).min(self.epochs);
-            done = pacer.slice(done..stop, |epochs| optimizer.run_epochs(epochs))?;
+            done = pacer.run_slice(done..stop, |epochs| optimizer.run_epochs(epochs))?;
             if optimizer.has_stopped_early() {
                 done = self.epochs;
             }
             monitor.progress(Stage::Layout, done as f32 / self.epochs as f32)?;
             if done >= stop || callback.wants_extra_stop() {
                 positions = optimizer.positions()?.select_rows(&self.order.vertices);
-                callback.see(self, done, &positions)?;
+                callback.on_epoch(self, done, &positions)?;
             }
         }
         Ok(positions)

@@ -11,9 +11,9 @@
 use rayon::prelude::*;
 
 use super::probes::{CellMembers, Probes};
-use super::shortlist::{Candidate, Progress};
-use super::space::{Points, Space};
-use super::{Knn, Neighbors, Search, back_end};
+use super::shortlist::{Candidate, SearchProgress};
+use super::space::{MetricSpace, PointSet};
+use super::{Knn, Neighbors, Search, new_searcher};
 use crate::gpu::Gpu;
 use crate::linalg::Matrix;
 use crate::umap::Permutation;
@@ -44,14 +44,14 @@ pub fn tuning_k(k: usize) -> usize {
 }
 
 /// Whether to try the approximate search. Under `Knn::Auto`, only if the exact search would be slow.
-pub fn is_wanted(knn: Knn, data: &Matrix, gpu: Option<&Gpu>) -> bool {
+pub fn should_try(knn: Knn, data: &Matrix, gpu: Option<&Gpu>) -> bool {
     let exact_cost = (data.rows() as f64).powi(2) * (data.columns() + SELECTION_COST_IN_COLUMNS) as f64;
     match knn {
         Knn::Exact => false,
         Knn::Approximate => true,
         Knn::Auto => {
             data.rows() >= 64 * MIN_CELL_ROWS
-                && exact_cost > gpu.map_or(CPU_EXACT_SEARCH_LIMIT, |gpu| gpu.limits.quick_work)
+                && exact_cost > gpu.map_or(CPU_EXACT_SEARCH_LIMIT, |gpu| gpu.limits.exact_search_budget)
         }
     }
 }
@@ -64,7 +64,7 @@ pub fn search(
     width: usize,
     tuned_for: usize,
     gpu: Option<&Gpu>,
-    progress: Progress<'_>,
+    progress: SearchProgress<'_>,
 ) -> Result<Option<(Neighbors, Vec<f32>)>> {
     // A row is compared with every centroid and then with a dozen cells. At this size the two cost the same.
     let rows_per_cell = (data.rows().isqrt() / 3).max(MIN_CELL_ROWS).max(tuned_for);
@@ -74,16 +74,16 @@ pub fn search(
     }
     let phase = |from: f32, to: f32| move |done: f32| progress(from + done * (to - from));
     let shuffled = random::shuffled(data.rows());
-    let space = Space::new(search.gauge, data, data, &shuffled)?;
-    let points = Points { space: &space, matrix: data, rows: &shuffled };
+    let space = MetricSpace::new(search.metric_spec, data, data, &shuffled)?;
+    let points = PointSet { space: &space, matrix: data, rows: &shuffled };
 
     // Train the centroids.
     let centroids = k_means(points, cell_count, gpu, &phase(0.0, 0.1))?;
     let cell_ids: Vec<u32> = (0..cell_count as u32).collect();
     let centroid_searcher =
-        back_end(Points { matrix: &centroids, rows: &cell_ids, ..points }, gpu, &phase(0.1, 0.1))?;
-    let nearest_cells_of = |rows: &[u32], count, progress: Progress<'_>| -> Result<Vec<u32>> {
-        let nearest = centroid_searcher.roughly_nearest(Points { rows, ..points }, count, progress)?;
+        new_searcher(PointSet { matrix: &centroids, rows: &cell_ids, ..points }, gpu, &phase(0.1, 0.1))?;
+    let nearest_cells_of = |rows: &[u32], count, progress: SearchProgress<'_>| -> Result<Vec<u32>> {
+        let nearest = centroid_searcher.roughly_nearest(PointSet { rows, ..points }, count, progress)?;
         Ok(nearest.candidates.par_iter().map(|cell| cell.id).collect())
     };
 
@@ -99,14 +99,14 @@ pub fn search(
     let CellMembers { starts: cell_starts, ids: ids_by_cell } =
         CellMembers::new(cell_count, assigned_cells.into_iter().enumerate());
     let sorted_rows: Vec<u32> = ids_by_cell.par_iter().map(|&id| shuffled[id as usize]).collect();
-    let sorted_points = Points { rows: &sorted_rows, ..points };
-    let row_searcher = back_end(sorted_points, gpu, &phase(0.3, 0.3))?;
+    let sorted_points = PointSet { rows: &sorted_rows, ..points };
+    let row_searcher = new_searcher(sorted_points, gpu, &phase(0.3, 0.3))?;
 
     // Tune the number of probes on a sample from the end of the shuffle, whose start trained the centroids.
     let sample_size = if gpu.is_some() { 1024 } else { 384 };
     let sample = &shuffled[data.rows() - sample_size..];
     let true_neighbors =
-        row_searcher.nearest(Points { rows: sample, ..points }, tuned_for, None, &phase(0.3, 0.4))?;
+        row_searcher.nearest(PointSet { rows: sample, ..points }, tuned_for, None, &phase(0.3, 0.4))?;
     let sample_cells = nearest_cells_of(sample, max_probes, &phase(0.4, 0.4))?;
     let Some(per_query) = probes_needed(&true_neighbors.candidates, tuned_for, &sample_cells, &cell_starts)
     else {
@@ -140,7 +140,7 @@ pub fn search(
         hits as f32 / (sample.len() * (k - 1)).max(1) as f32
     };
     let recalls = (1..=width).map(recall_at).collect();
-    Ok(Some((Neighbors { order, measure: space.measure(), lists: nearest }, recalls)))
+    Ok(Some((Neighbors { order, conversion: space.conversion(), lists: nearest }, recalls)))
 }
 
 /// The fewest probes with which the sample reaches `TARGET_RECALL` at every k up to `width`.
@@ -178,19 +178,20 @@ fn probes_needed(
 /// Trains `cell_count` centroids on the first of the shuffled `points`. Nearby centroids are kept together in
 /// the result, so that a batch of rows sorted by cell probes few different cells.
 fn k_means(
-    points: Points<'_>,
+    points: PointSet<'_>,
     cell_count: usize,
     gpu: Option<&Gpu>,
-    progress: Progress<'_>,
+    progress: SearchProgress<'_>,
 ) -> Result<Matrix> {
     let data = points.matrix;
     let cell_ids: Vec<u32> = (0..cell_count as u32).collect();
-    let training = Points { rows: &points.rows[..cell_count * TRAINING_ROWS_PER_CELL], ..points };
+    let training = PointSet { rows: &points.rows[..cell_count * TRAINING_ROWS_PER_CELL], ..points };
     // Groups `queries` by which of the first `count` centroids is nearest.
-    let assign = |centroids: &Matrix, count: usize, queries: Points<'_>, done: f32| -> Result<_> {
-        let references = Points { matrix: centroids, rows: &cell_ids[..count], ..points };
-        let nearest = back_end(references, gpu, &|_| progress(done))?
-            .roughly_nearest(queries, 1, &|_| progress(done))?;
+    let assign = |centroids: &Matrix, count: usize, queries: PointSet<'_>, done: f32| -> Result<_> {
+        let references = PointSet { matrix: centroids, rows: &cell_ids[..count], ..points };
+        let nearest =
+            new_searcher(references, gpu, &|_| progress(done))?
+                .roughly_nearest(queries, 1, &|_| progress(done))?;
         Ok(CellMembers::new(count, nearest.candidates.iter().map(|cell| cell.id).enumerate()))
     };
     let mut centroids = data.select_rows(&training.rows[..cell_count]);
@@ -201,7 +202,7 @@ fn k_means(
         });
     }
     // Sort the centroids into regions, each around one of the first few.
-    let all_centroids = Points { matrix: &centroids, rows: &cell_ids, ..points };
+    let all_centroids = PointSet { matrix: &centroids, rows: &cell_ids, ..points };
     let regions = assign(&centroids, cell_count.isqrt(), all_centroids, 1.0)?;
     Ok(centroids.select_rows(&regions.ids))
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::Measure;
-use super::shortlist::Lists;
+use super::DistanceConversion;
+use super::shortlist::CandidateLists;
 use crate::gpu::{Buffer, Gpu};
 use crate::umap::Permutation;
 
@@ -17,8 +17,8 @@ pub struct Neighbors {
     /// Maps vertices to matrix rows and back.
     pub order: Permutation,
     /// Converts the reduced distances that the lists hold.
-    pub measure: Measure,
-    pub(super) lists: Lists,
+    pub conversion: DistanceConversion,
+    pub(super) lists: CandidateLists,
 }
 
 /// Each query's `k` nearest matrix rows, nearest first, in the data's row order and units. These are
@@ -54,19 +54,20 @@ impl Neighbors {
         let self_index = list.iter().position(|entry| entry.id as usize == vertex).unwrap_or(k - 1);
         (1..k).take_while(|&index| list[index].is_some()).map(move |index| {
             let id = list[if index == self_index { 0 } else { index }].id;
-            (id, self.measure.scaled_distance(list[index].distance()))
+            (id, self.conversion.scaled_distance(list[index].distance()))
         })
     }
 
     /// The lists on the GPU, one buffer for each range of vertices. A buffer that the search left there is
     /// reused, and the others are uploaded.
-    pub fn pieces<'a>(&'a self, gpu: &'a Gpu) -> impl Iterator<Item = (Range<usize>, Buffer)> {
+    pub fn gpu_chunks<'a>(&'a self, gpu: &'a Gpu) -> impl Iterator<Item = (Range<usize>, Buffer)> {
         self.lists.gpu_chunks(gpu)
     }
 
     /// The first `k` neighbours by matrix row. Each row comes first in its own list, as in umap-learn.
     pub fn by_row(&self, k: usize) -> RowLists {
-        let mut lists = RowLists::new(&self.lists, &self.order.vertices, &self.order.rows, self.measure, k);
+        let mut lists =
+            RowLists::new(&self.lists, &self.order.vertices, &self.order.rows, self.conversion, k);
         lists.indices.par_chunks_mut(k).enumerate().for_each(|(row, list)| {
             let self_index = list.iter().position(|&other| other as usize == row).unwrap_or(k - 1);
             list[..=self_index].rotate_right(1);
@@ -77,7 +78,7 @@ impl Neighbors {
 
     /// A `(duplicate, representative)` pair for each vertex that is at distance 0 from a lower vertex. The
     /// representative is the lowest vertex of its group.
-    pub fn copies(&self) -> Vec<(u32, u32)> {
+    pub fn duplicates(&self) -> Vec<(u32, u32)> {
         // Ties are in id order, so the list of every duplicate begins with the representative.
         let first_neighbor = |vertex: u32| self.lists.list(vertex as usize)[0].id;
         let with_representative = |vertex: u32| {
@@ -101,10 +102,10 @@ impl RowLists {
     /// Renumbers `lists` by matrix row. `query_ids` has each query row's id, and `reference_rows` has each
     /// reference id's row.
     pub(super) fn new(
-        lists: &Lists,
+        lists: &CandidateLists,
         query_ids: &[u32],
         reference_rows: &[u32],
-        conversion: Measure,
+        conversion: DistanceConversion,
         k: usize,
     ) -> Self {
         let mut indices = vec![NO_NEIGHBOR; query_ids.len() * k];

@@ -44,7 +44,7 @@ pub enum Metric {
 
 impl Metric {
     /// What the values of the feature matrix mean to this metric.
-    pub(crate) fn intake(self) -> MetricInput {
+    pub(crate) fn input(self) -> MetricInput {
         match self {
             Self::Euclidean | Self::Manhattan | Self::Chebyshev | Self::Minkowski => MetricInput::Differences,
             Self::Cosine | Self::Correlation => MetricInput::Directions,
@@ -66,7 +66,7 @@ impl Metric {
         match self {
             Self::Cosine | Self::Correlation => 2.0 * ALMOST_ONE,
             Self::Jaccard | Self::Dice | Self::Hellinger => ALMOST_ONE,
-            Self::Precomputed => MetricInput::NO_LINK,
+            Self::Precomputed => MetricInput::NO_DISTANCE,
             _ => f32::INFINITY,
         }
     }
@@ -93,7 +93,7 @@ impl MetricSpec {
 
     /// Whether a distance can be attributed to single columns: the search computes it as a Euclidean or
     /// Manhattan distance between transformed rows that still have the data's columns.
-    pub fn splits_by_column(self) -> bool {
+    pub fn is_attributable_to_columns(self) -> bool {
         matches!(
             self.metric,
             Metric::Euclidean | Metric::Manhattan | Metric::Cosine | Metric::Correlation | Metric::Hellinger

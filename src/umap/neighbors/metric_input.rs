@@ -17,10 +17,10 @@ pub enum MetricInput {
 
 impl MetricInput {
     /// Stands in for a missing or infinite value in a matrix of distances.
-    pub const NO_LINK: f32 = f32::MAX;
+    pub const NO_DISTANCE: f32 = f32::MAX;
 
     /// Whether scaling would change what the values mean, so that automatic scaling leaves them alone.
-    pub fn is_unscaled(self) -> bool {
+    pub fn needs_raw_values(self) -> bool {
         !matches!(self, Self::Differences | Self::Directions)
     }
 }

@@ -12,12 +12,12 @@
 //! would draw false groups in sorted data.
 
 mod approximate;
+mod conversion;
 mod cpu;
 mod distance_index;
 mod distance_kernel;
 mod gpu;
 mod lists;
-mod measure;
 mod metric;
 mod metric_input;
 mod precomputed;
@@ -31,14 +31,14 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
 pub use self::approximate::tuning_k;
+pub use self::conversion::{ConversionFunction, DistanceConversion};
 pub use self::distance_index::DistanceIndex;
 pub use self::gpu::compile;
 pub use self::lists::{NO_NEIGHBOR, Neighbors, RowLists};
-pub use self::measure::{Curve, Measure};
 pub use self::metric::{Metric, MetricSpec};
 pub use self::metric_input::MetricInput;
-use self::shortlist::{Lists, Progress, Shortlister};
-use self::space::{Points, Space};
+use self::shortlist::{CandidateLists, SearchProgress, Searcher};
+use self::space::{MetricSpace, PointSet};
 use super::keys::SearchKey;
 use crate::gpu::Gpu;
 use crate::linalg::{Matrix, RowMap};
@@ -64,7 +64,7 @@ pub enum Knn {
 /// The settings of a neighbour search.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Search {
-    pub gauge: MetricSpec,
+    pub metric_spec: MetricSpec,
     pub knn: Knn,
     /// How many neighbours are needed, the row itself included.
     pub k: usize,
@@ -93,8 +93,8 @@ impl KnnResult {
         monitor: &dyn Monitor,
     ) -> Result<Self> {
         let Some(lists) = &key.external_lists else { return key.settings.run(data, width, gpu, monitor) };
-        let mut neighbors = Neighbors::given(&lists.contents, rows, data.rows());
-        neighbors.lists.finish(neighbors.measure, key.metric().metric.disconnection_distance());
+        let mut neighbors = Neighbors::from_external_lists(&lists.contents, rows, data.rows());
+        neighbors.lists.finalize(neighbors.conversion, key.metric().metric.disconnection_distance());
         Ok(Self { neighbors: neighbors.into(), key: key.clone(), is_tuned: false, recalls: None })
     }
 
@@ -119,9 +119,9 @@ impl Search {
         monitor: &dyn Monitor,
     ) -> Result<KnnResult> {
         let progress = |done| monitor.progress(Stage::Neighbors, done);
-        let is_precomputed = self.gauge.metric == Metric::Precomputed;
+        let is_precomputed = self.metric_spec.metric == Metric::Precomputed;
         let tuned_for =
-            (!is_precomputed && approximate::is_wanted(self.knn, data, gpu)).then(|| tuning_k(self.k));
+            (!is_precomputed && approximate::should_try(self.knn, data, gpu)).then(|| tuning_k(self.k));
         let width = width.min(tuned_for.unwrap_or(usize::MAX)).clamp(self.k, data.rows());
         let approximate = match tuned_for {
             Some(tuned_for) => approximate::search(data, self, width, tuned_for, gpu, &progress)?,
@@ -130,17 +130,18 @@ impl Search {
         let (mut neighbors, recalls) = match approximate {
             Some((neighbors, recalls)) => (neighbors, Some(recalls)),
             None if is_precomputed => {
-                space::check(Metric::Precomputed, data)?;
-                (precomputed::among(data, width)?, None)
+                space::check_values(Metric::Precomputed, data)?;
+                (precomputed::from_square_matrix(data, width)?, None)
             }
             None => {
                 let rows = random::shuffled(data.rows());
-                let (lists, measure) = exact([(data, &rows); 2], self.gauge, width, gpu, &progress)?;
-                (Neighbors { order: Permutation::new(rows), measure, lists }, None)
+                let (lists, measure) =
+                    exact_search([(data, &rows); 2], self.metric_spec, width, gpu, &progress)?;
+                (Neighbors { order: Permutation::new(rows), conversion: measure, lists }, None)
             }
         };
-        neighbors.measure =
-            neighbors.lists.finish(neighbors.measure, self.gauge.metric.disconnection_distance());
+        neighbors.conversion =
+            neighbors.lists.finalize(neighbors.conversion, self.metric_spec.metric.disconnection_distance());
         if self.knn == Knn::Approximate && recalls.is_none() {
             monitor.warn(
                 "An approximate search would save nothing on this data, so the search was exact.".into(),
@@ -156,52 +157,52 @@ impl Search {
 }
 
 /// Each new row's `k` nearest references, by an exact search. No row's list depends on the other new rows.
-pub fn of_new_rows(
+pub fn search_new_rows(
     new_rows: &Matrix,
     references: &Matrix,
     metric: MetricSpec,
     k: usize,
     gpu: Option<&Gpu>,
-    progress: Progress<'_>,
+    progress: SearchProgress<'_>,
 ) -> Result<RowLists> {
     let query_ids = Vec::from_iter(0..new_rows.rows() as u32);
     let order = Permutation::new(random::shuffled(references.rows()));
     let (mut lists, measure) = if metric.metric == Metric::Precomputed {
-        space::check(metric.metric, new_rows)?;
-        (precomputed::from_columns(new_rows, &order, k), Measure::PLAIN)
+        space::check_values(metric.metric, new_rows)?;
+        (precomputed::nearest_columns(new_rows, &order, k), DistanceConversion::IDENTITY)
     } else {
-        exact([(new_rows, &query_ids), (references, &order.rows)], metric, k, gpu, progress)?
+        exact_search([(new_rows, &query_ids), (references, &order.rows)], metric, k, gpu, progress)?
     };
-    let measure = lists.finish(measure, metric.metric.disconnection_distance());
+    let measure = lists.finalize(measure, metric.metric.disconnection_distance());
     Ok(RowLists::new(&lists, &query_ids, &order.rows, measure, k))
 }
 
 /// Each query's `k` nearest references, by an exact search. Queries and references each come as a matrix and the order
 /// in which to number its rows. The two matrices have the same columns.
-fn exact(
+fn exact_search(
     [(query_matrix, query_rows), (reference_matrix, reference_rows)]: [(&Matrix, &[u32]); 2],
     metric: MetricSpec,
     k: usize,
     gpu: Option<&Gpu>,
-    progress: Progress<'_>,
-) -> Result<(Lists, Measure)> {
+    progress: SearchProgress<'_>,
+) -> Result<(CandidateLists, DistanceConversion)> {
     progress(0.0)?;
-    let space = Space::new(metric, query_matrix, reference_matrix, reference_rows)?;
-    let queries = Points { space: &space, matrix: query_matrix, rows: query_rows };
-    let references = Points { space: &space, matrix: reference_matrix, rows: reference_rows };
+    let space = MetricSpace::new(metric, query_matrix, reference_matrix, reference_rows)?;
+    let queries = PointSet { space: &space, matrix: query_matrix, rows: query_rows };
+    let references = PointSet { space: &space, matrix: reference_matrix, rows: reference_rows };
     let lists =
-        back_end(references, gpu, progress)?.nearest(queries, k.min(references.len()), None, progress)?;
-    Ok((lists, space.measure()))
+        new_searcher(references, gpu, progress)?.nearest(queries, k.min(references.len()), None, progress)?;
+    Ok((lists, space.conversion()))
 }
 
 /// Prepares `references` to be searched on the GPU, or on the CPU if there is none.
-fn back_end<'a>(
-    references: Points<'a>,
+fn new_searcher<'a>(
+    references: PointSet<'a>,
     gpu: Option<&'a Gpu>,
-    progress: Progress<'_>,
-) -> Result<Box<dyn Shortlister + 'a>> {
+    progress: SearchProgress<'_>,
+) -> Result<Box<dyn Searcher + 'a>> {
     Ok(match gpu {
-        Some(gpu) => Box::new(gpu::OnGpu::new(gpu, references, progress)?),
-        None => Box::new(cpu::OnCpu::new(references)),
+        Some(gpu) => Box::new(gpu::GpuSearcher::new(gpu, references, progress)?),
+        None => Box::new(cpu::CpuSearcher::new(references)),
     })
 }

@@ -10,14 +10,14 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
+use super::conversion::{ConversionFunction, DistanceConversion};
 use super::distance_kernel::DistanceKernel;
-use super::measure::{Curve, Measure};
 use super::probes::Probes;
-use super::space::Points;
+use super::space::PointSet;
 use crate::gpu::{Buffer, Gpu};
 use crate::util::error::Result;
 use crate::util::huge_pages;
-use crate::util::ranges::spans;
+use crate::util::ranges::range_chunks;
 
 /// A reference's id and its reduced distance from a query. Matches `Candidate` in
 /// `shaders/neighbors/candidate.wgsl`.
@@ -56,7 +56,7 @@ impl Candidate {
 }
 
 /// A list of `width` candidates for each query, nearest first and padded with empty entries.
-pub struct Lists {
+pub struct CandidateLists {
     pub width: usize,
     pub candidates: Vec<Candidate>,
     /// The batches in which a GPU made the lists. Empty if the CPU made or converted them.
@@ -71,7 +71,7 @@ pub struct GpuListBatch {
     pub buffer: Option<Buffer>,
 }
 
-impl Lists {
+impl CandidateLists {
     /// Lists to be overwritten: every entry is zero, and not `Candidate::NONE`.
     pub fn zeroed(query_count: usize, width: usize) -> Self {
         Self { width, candidates: huge_pages::zeroed(query_count * width), gpu_batches: Vec::new() }
@@ -99,13 +99,18 @@ impl Lists {
     ///
     /// Candidates at `disconnection_distance` or beyond are dropped. `shaders/graph/memberships.wgsl` can only
     /// take a square root, so any other conversion function is applied here.
-    pub fn finish(&mut self, conversion: Measure, disconnection_distance: f32) -> Measure {
+    pub fn finalize(
+        &mut self,
+        conversion: DistanceConversion,
+        disconnection_distance: f32,
+    ) -> DistanceConversion {
         let is_too_far = |entry: &Candidate| {
             entry.is_some() && conversion.distance(entry.distance()) >= disconnection_distance
         };
         let ends_too_far =
             |list: &[Candidate]| list.iter().rfind(|entry| entry.is_some()).is_some_and(is_too_far);
-        let must_convert = !matches!(conversion.curve, Curve::Identity | Curve::Root);
+        let must_convert =
+            !matches!(conversion.function, ConversionFunction::Identity | ConversionFunction::SquareRoot);
         let must_change = must_convert
             || (!disconnection_distance.is_infinite()
                 && self.candidates.par_chunks(self.width).any(ends_too_far));
@@ -120,7 +125,11 @@ impl Lists {
                 *entry = Candidate::new(entry.id, conversion.scaled_distance(entry.distance()));
             }
         });
-        if must_convert { Measure { curve: Curve::Identity, ..conversion } } else { conversion }
+        if must_convert {
+            DistanceConversion { function: ConversionFunction::Identity, ..conversion }
+        } else {
+            conversion
+        }
     }
 
     #[inline(always)]
@@ -138,9 +147,10 @@ impl Lists {
         let mut batches = self.gpu_batches.clone();
         if batches.is_empty() {
             let query_count = self.candidates.len() / self.width;
-            let batch_size = gpu.limits.piece_bytes() / (self.width * size_of::<Candidate>());
+            let batch_size = gpu.limits.chunk_bytes() / (self.width * size_of::<Candidate>());
             batches.extend(
-                spans(0..query_count, batch_size).map(|queries| GpuListBatch { queries, buffer: None }),
+                range_chunks(0..query_count, batch_size)
+                    .map(|queries| GpuListBatch { queries, buffer: None }),
             );
         }
         batches.into_iter().map(|GpuListBatch { queries, buffer }| {
@@ -171,32 +181,37 @@ impl PassOptions<'_> {
 
 /// What one pass of the queries over the references found.
 pub struct PassResult {
-    pub nearest: Lists,
+    pub nearest: CandidateLists,
     /// In ascending order, the queries whose shortlist does not prove that their `k` nearest are in it.
     pub uncertain: Vec<usize>,
 }
 
 /// Takes the fraction of the work that is done, and returns an error to cancel it.
-pub type Progress<'a> = &'a (dyn Fn(f32) -> Result<()> + Sync);
+pub type SearchProgress<'a> = &'a (dyn Fn(f32) -> Result<()> + Sync);
 
 /// Searches a fixed set of references by brute force, on the CPU or on the GPU.
-pub trait Shortlister {
-    fn references(&self) -> Points<'_>;
+pub trait Searcher {
+    fn references(&self) -> PointSet<'_>;
 
     /// Compares the queries with the references once, and re-ranks the shortlists if `options` asks for any.
     fn run_pass(
         &self,
-        queries: Points<'_>,
+        queries: PointSet<'_>,
         options: PassOptions<'_>,
-        progress: Progress<'_>,
+        progress: SearchProgress<'_>,
     ) -> Result<PassResult>;
 
     /// Updates the GPU's copies of `lists`, after the lists of some queries (in ascending order) were changed.
-    fn update_gpu_copies(&self, _lists: &Lists, _changed_queries: &[usize]) {}
+    fn update_gpu_copies(&self, _lists: &CandidateLists, _changed_queries: &[usize]) {}
 
     /// Each query's `k` nearest references by the fastest kernel, without re-ranking. They are nearly always
     /// the true nearest.
-    fn roughly_nearest(&self, queries: Points<'_>, k: usize, progress: Progress<'_>) -> Result<Lists> {
+    fn roughly_nearest(
+        &self,
+        queries: PointSet<'_>,
+        k: usize,
+        progress: SearchProgress<'_>,
+    ) -> Result<CandidateLists> {
         let kernel = queries.space.fastest_kernel();
         let options = PassOptions { kernel, k, shortlist_width: None, probes: None };
         Ok(self.run_pass(queries, options, progress)?.nearest)
@@ -205,11 +220,11 @@ pub trait Shortlister {
     /// Each query's `k` nearest references by direct distance: among all, or among those in its probed cells.
     fn nearest(
         &self,
-        queries: Points<'_>,
+        queries: PointSet<'_>,
         k: usize,
         probes: Option<&Probes<'_>>,
-        progress: Progress<'_>,
-    ) -> Result<Lists> {
+        progress: SearchProgress<'_>,
+    ) -> Result<CandidateLists> {
         let kernel = queries.space.fastest_kernel();
         // A shortlist longer than the number of references stays unfilled, so its query is never uncertain.
         let shortlist_width = (kernel == DistanceKernel::DotProduct)
@@ -233,8 +248,8 @@ pub trait Shortlister {
             shortlist_width: None,
             probes: probes.as_ref(),
         };
-        let second_pass =
-            self.run_pass(Points { rows: &rows, ..queries }, options, &|done| progress(0.95 + 0.05 * done))?;
+        let second_pass = self
+            .run_pass(PointSet { rows: &rows, ..queries }, options, &|done| progress(0.95 + 0.05 * done))?;
         for (index, &query) in uncertain.iter().enumerate() {
             nearest.lists_mut(&(query..query + 1)).copy_from_slice(second_pass.nearest.list(index));
         }

@@ -7,8 +7,8 @@
 
 use rayon::prelude::*;
 
+use super::conversion::{ConversionFunction, DistanceConversion};
 use super::distance_kernel::DistanceKernel;
-use super::measure::{Curve, Measure};
 use super::{Metric, MetricSpec};
 use crate::linalg::{Matrix, prefetch, vectorised};
 use crate::umap::external::NeighborLists;
@@ -25,7 +25,7 @@ const MAX_DIRECT_COLUMNS: usize = 16;
 const HEADROOM_EXPONENT: i32 = 4;
 
 /// The transformation from matrix rows to the points that the search compares, for one metric and data set.
-pub struct Space {
+pub struct MetricSpace {
     pub metric: Metric,
     /// The direct kernel between two points.
     pub kernel: DistanceKernel,
@@ -42,7 +42,7 @@ pub struct Space {
     pub centre: Vec<f32>,
 }
 
-impl Space {
+impl MetricSpace {
     /// How many of the first shuffled rows the centre is computed from.
     pub const CENTRE_SAMPLE_SIZE: usize = 63;
 
@@ -56,9 +56,9 @@ impl Space {
     ) -> Result<Self> {
         let metric = spec.metric;
         let has_new_rows = !std::ptr::eq(queries, references);
-        let largest = check(metric, references)?.max(f32::MIN_POSITIVE);
+        let largest = check_values(metric, references)?.max(f32::MIN_POSITIVE);
         if has_new_rows {
-            check(metric, queries)?;
+            check_values(metric, queries)?;
         }
         let lacks_direction =
             |row: &[f32]| is_constant(row) && (metric == Metric::Correlation || row[0] == 0.0);
@@ -83,7 +83,7 @@ impl Space {
             centre: Vec::new(),
         };
         let sample = &shuffled_rows[..shuffled_rows.len().min(Self::CENTRE_SAMPLE_SIZE)];
-        space.centre = Points { space: &space, matrix: references, rows: sample }.median();
+        space.centre = PointSet { space: &space, matrix: references, rows: sample }.median();
         Ok(space)
     }
 
@@ -97,19 +97,25 @@ impl Space {
     }
 
     /// How the kernel's reduced distances become distances under the metric.
-    pub fn measure(&self) -> Measure {
+    pub fn conversion(&self) -> DistanceConversion {
         let (function, unit) = match (self.metric, self.kernel) {
-            (Metric::Euclidean, _) => (Curve::Root, self.scale.recip()),
-            (_, DistanceKernel::PoweredDifference(power)) => (Curve::PthRoot(power), self.scale.recip()),
-            (Metric::Manhattan | Metric::Chebyshev, _) => (Curve::Identity, self.scale.recip()),
-            (Metric::Cosine | Metric::Correlation, _) => (Curve::Identity, 0.5 / (self.scale * self.scale)),
-            (Metric::Hellinger, _) => (Curve::Root, std::f64::consts::FRAC_1_SQRT_2 / self.scale),
-            (Metric::Haversine, _) => (Curve::ChordToAngle(2.0 * self.scale as f32), 1.0),
-            (Metric::Hamming, _) => (Curve::Identity, (self.columns as f64).recip()),
-            (Metric::Jaccard, _) => (Curve::DiceToJaccard, 1.0),
-            _ => (Curve::Identity, 1.0),
+            (Metric::Euclidean, _) => (ConversionFunction::SquareRoot, self.scale.recip()),
+            (_, DistanceKernel::PoweredDifference(power)) => {
+                (ConversionFunction::PthRoot(power), self.scale.recip())
+            }
+            (Metric::Manhattan | Metric::Chebyshev, _) => (ConversionFunction::Identity, self.scale.recip()),
+            (Metric::Cosine | Metric::Correlation, _) => {
+                (ConversionFunction::Identity, 0.5 / (self.scale * self.scale))
+            }
+            (Metric::Hellinger, _) => {
+                (ConversionFunction::SquareRoot, std::f64::consts::FRAC_1_SQRT_2 / self.scale)
+            }
+            (Metric::Haversine, _) => (ConversionFunction::ChordToAngle(2.0 * self.scale as f32), 1.0),
+            (Metric::Hamming, _) => (ConversionFunction::Identity, (self.columns as f64).recip()),
+            (Metric::Jaccard, _) => (ConversionFunction::DiceToJaccard, 1.0),
+            _ => (ConversionFunction::Identity, 1.0),
         };
-        Measure { curve: function, unit }
+        DistanceConversion { function, unit }
     }
 
     /// The largest combined rounding error of the dot product, the centring and the direct kernel, as a
@@ -192,7 +198,7 @@ impl Space {
 }
 
 /// Checks that `metric` can take `matrix`, and returns the largest magnitude in it.
-pub fn check(metric: Metric, matrix: &Matrix) -> Result<f32> {
+pub fn check_values(metric: Metric, matrix: &Matrix) -> Result<f32> {
     let reject_any = |is_bad: fn(&f32) -> bool, rule: &str| {
         let Some(index) = matrix.values().par_iter().with_min_len(1 << 14).position_first(is_bad) else {
             return Ok(());
@@ -209,7 +215,7 @@ pub fn check(metric: Metric, matrix: &Matrix) -> Result<f32> {
     match metric {
         Metric::Hellinger => reject_any(|&value| value < 0.0, &no_negative)?,
         Metric::Precomputed => {
-            reject_any(|&value| f64::from(value) < -NeighborLists::ROUNDING, &no_negative)?
+            reject_any(|&value| f64::from(value) < -NeighborLists::NEGATIVE_DISTANCE_TOLERANCE, &no_negative)?
         }
         Metric::Haversine if matrix.columns() != 2 => {
             return Err(Error::Data(format!(
@@ -241,19 +247,19 @@ fn is_constant(row: &[f32]) -> bool {
 
 /// Some rows of a matrix, which are transformed into points as they are read. A point's id is its index in `rows`.
 #[derive(Clone, Copy)]
-pub struct Points<'a> {
-    pub space: &'a Space,
+pub struct PointSet<'a> {
+    pub space: &'a MetricSpace,
     pub matrix: &'a Matrix,
     pub rows: &'a [u32],
 }
 
-impl Points<'_> {
+impl PointSet<'_> {
     pub fn len(&self) -> usize {
         self.rows.len()
     }
 
     /// Whether both sets are the same rows of the same matrix, in the same order.
-    pub fn same_as(&self, other: &Points<'_>) -> bool {
+    pub fn same_as(&self, other: &PointSet<'_>) -> bool {
         std::ptr::eq(self.matrix, other.matrix)
             && (std::ptr::eq(self.rows, other.rows) || self.rows == other.rows)
     }

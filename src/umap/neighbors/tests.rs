@@ -77,7 +77,7 @@ fn assert_exact(queries: &Matrix, references: &Matrix, metric: Metric, k: usize)
         let query_order = Permutation::new(random::shuffled(queries.rows()));
         let reference_rows = random::shuffled(references.rows());
         let inputs = [(queries, &query_order.rows[..]), (references, &reference_rows[..])];
-        let (lists, conversion) = exact(inputs, metric.into(), k, gpu.as_ref(), &|_| Ok(())).unwrap();
+        let (lists, conversion) = exact_search(inputs, metric.into(), k, gpu.as_ref(), &|_| Ok(())).unwrap();
         let found = RowLists::new(&lists, &query_order.vertices, &reference_rows, conversion, k);
         for (query, (by_row, sorted)) in truth.iter().enumerate() {
             let case = format!("{name}, {metric}, {queries:?} in {references:?}, k {k}, query {query}");
@@ -187,7 +187,7 @@ fn distances_match_scipy_or_umap_learn_up_to_the_disconnection_distance() {
         data: Vec<Vec<f32>>,
         distances: Vec<Vec<f32>>,
     }
-    let cases: Vec<MetricCase> = testing::variants("metrics");
+    let cases: Vec<MetricCase> = testing::variants_fixture("metrics");
     assert_eq!(cases.len(), 14);
     for MetricCase { metric, power, data, distances } in cases {
         let rows = data.len();
@@ -216,15 +216,16 @@ fn distances_match_scipy_or_umap_learn_up_to_the_disconnection_distance() {
 
 #[test]
 fn the_gpu_and_the_approximate_search_find_the_nearest_rows_under_every_metric() {
-    let sheet = mapped(&testing::sheet(1100, 20), |_, value| (3.0 * value).round().max(0.0) * value);
+    let sheet =
+        mapped(&testing::curved_manifold(1100, 20), |_, value| (3.0 * value).round().max(0.0) * value);
     for &metric in Metric::ALL {
         let spec = MetricSpec::new(metric, 3.0);
-        let data = testing::measurable(metric, sheet.clone());
+        let data = testing::valid_for_metric(metric, sheet.clone());
         let truth = testing::neighbors(&data, spec, 10, None).by_row(10).distances;
         for (knn, gpu, min_recall) in
             [(Knn::Exact, Some(testing::gpu()), 1.0), (Knn::Approximate, None, 0.95)]
         {
-            let search = Search { gauge: spec, knn, k: 10 };
+            let search = Search { metric_spec: spec, knn, k: 10 };
             let found =
                 search.run(&data, 10, gpu.as_ref(), &Warnings::default()).unwrap().neighbors.by_row(10);
             let is_hit = |&(index, &distance): &(usize, &f32)| {
@@ -273,7 +274,7 @@ fn duplicates_list_themselves_first_and_share_a_representative() {
             assert!(!list[1..].contains(&row), "{name}: row {row} lists itself twice");
         }
         assert!(found.indices[1..10].iter().any(|&row| row > 10), "{name}: ties must not follow file order");
-        let duplicates = neighbors.copies();
+        let duplicates = neighbors.duplicates();
         assert_eq!(duplicates.len(), 49, "{name}");
         let (_, first_representative) = duplicates[0];
         for (vertex, representative) in duplicates {
@@ -285,14 +286,14 @@ fn duplicates_list_themselves_first_and_share_a_representative() {
 
 #[test]
 fn the_approximate_search_reaches_and_reports_its_recall() {
-    let data = testing::sheet(2500, 20);
+    let data = testing::curved_manifold(2500, 20);
     // The duplicates make some queries uncertain.
     let data = mapped(&data, |row, value| if row < 60 { 0.25 } else { value });
     for metric in [Metric::Euclidean, Metric::Cosine, Metric::Manhattan] {
         let truth = testing::neighbors(&data, metric, 15, None).by_row(15);
         for (name, gpu) in back_ends(20, 400) {
             let case = format!("{name}, {metric}");
-            let search = Search { gauge: metric.into(), knn: Knn::Approximate, k: 15 };
+            let search = Search { metric_spec: metric.into(), knn: Knn::Approximate, k: 15 };
             let result = search.run(&data, 15, gpu.as_ref(), &Warnings::default()).unwrap();
             let found = result.neighbors.by_row(15);
             let count_hits = |(found, truth): (&[f32], &[f32])| {
@@ -304,7 +305,7 @@ fn the_approximate_search_reaches_and_reports_its_recall() {
             let reported = result.recall(15).unwrap();
             assert!((0.95..1.0).contains(&recall), "{case}: {recall}");
             assert!((recall - reported).abs() < 0.015, "{case}: {recall}, reported as {reported}");
-            assert_eq!(result.neighbors.copies().len(), 59);
+            assert_eq!(result.neighbors.duplicates().len(), 59);
 
             // A search for a larger k in the same tuning range gives the same result.
             let wide =
@@ -322,7 +323,7 @@ fn the_approximate_search_reaches_and_reports_its_recall() {
 fn data_with_no_structure_is_searched_exactly_with_a_warning() {
     let data = Matrix::noise(2000, 100, 14);
     let warnings = Warnings::default();
-    let search = Search { gauge: Metric::Euclidean.into(), knn: Knn::Approximate, k: 10 };
+    let search = Search { metric_spec: Metric::Euclidean.into(), knn: Knn::Approximate, k: 10 };
     let result = search.run(&data, 10, None, &warnings).unwrap();
     assert_eq!(result.recall(10), None);
     assert_eq!(

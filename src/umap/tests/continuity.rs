@@ -79,7 +79,7 @@ fn curves_lines_and_a_swiss_roll_have_at_most_two_more_breaks_than_in_umap_learn
     };
     for (name, data) in shapes() {
         let tree = spanning_tree(&data);
-        for gpu in testing::back_ends() {
+        for gpu in testing::backends() {
             let breaks = |seed: u64| {
                 let params = Params { seed, ..Params::default() };
                 let map = fit_plain(&data, &params, gpu.as_ref()).map;
@@ -103,7 +103,7 @@ fn a_curve_is_thin_and_stays_whole_beside_a_cloud_that_is_mostly_not_thin() {
     for value in cloud.values_mut() {
         *value = 10.0 + value.powi(3);
     }
-    let fit = fit_plain(&curve.followed_by(&cloud), &Params::default(), None);
+    let fit = fit_plain(&curve.with_rows_appended(&cloud), &Params::default(), None);
     let map_distance = |row: usize| squared_distance(fit.map.row(row - 1), fit.map.row(row)).sqrt();
     assert!((1..curve.rows()).filter(|&row| map_distance(row) > BREAK_DISTANCE).count() <= 2);
 

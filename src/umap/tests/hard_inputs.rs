@@ -10,7 +10,7 @@ const ROWS: usize = 1500;
 
 /// Calls `check` with the fit, and a label for messages, for each back end and each search.
 fn for_each_back_end_and_search(data: &Matrix, params: &Params, check: impl Fn(&Fit, &str)) {
-    for gpu in testing::back_ends() {
+    for gpu in testing::backends() {
         for_each_search(data, params, gpu.as_ref(), &check);
     }
 }
@@ -73,7 +73,7 @@ fn group_agreement(map: &Matrix, group_of: impl Fn(usize) -> usize) -> f32 {
 
 #[test]
 fn hundreds_of_duplicates_share_one_position_among_the_other_rows() {
-    let sheet = testing::sheet(ROWS, 20);
+    let sheet = testing::curved_manifold(ROWS, 20);
     let data = matrix_from_fn(ROWS, 20, |row, column| sheet.row(if row % 3 == 0 { 0 } else { row })[column]);
     for min_dist in [0.1, 0.0] {
         for_each_back_end_and_search(&data, &Params { min_dist, ..hundred_epochs() }, |fit, label| {
@@ -112,7 +112,7 @@ fn data_with_five_distinct_rows_or_one_gets_as_many_positions() {
 
 #[test]
 fn all_zero_rows_under_cosine_share_a_position_of_their_own() {
-    let sheet = testing::sheet(ROWS, 20);
+    let sheet = testing::curved_manifold(ROWS, 20);
     let data =
         matrix_from_fn(ROWS, 20, |row, column| if row % 10 == 0 { 0.0 } else { sheet.row(row)[column] });
     for_each_back_end_and_search(
@@ -149,7 +149,7 @@ fn row_order_draws_no_structure_where_distances_tie() {
 #[test]
 fn offsets_and_units_change_neither_the_search_nor_the_graph() {
     // Values are rounded to sixteenths, which an f32 holds exactly at a million. Alternate rows are moved by ± `side`.
-    let sheet = testing::sheet(ROWS, 24);
+    let sheet = testing::curved_manifold(ROWS, 24);
     let moved = |offset: f32, side: f32, unit: f32| {
         matrix_from_fn(ROWS, 24, |row, column| {
             unit * ((sheet.row(row)[column] * 800.0).round() / 16.0
@@ -213,7 +213,7 @@ fn offsets_and_units_change_neither_the_search_nor_the_graph() {
 
 #[test]
 fn few_rows_lower_n_neighbors_with_a_warning_and_fewer_than_three_are_refused() {
-    for gpu in testing::back_ends() {
+    for gpu in testing::backends() {
         for (rows, knn) in (1..=16).flat_map(|rows| [(rows, Knn::Exact), (rows, Knn::Approximate)]) {
             let result = try_fit(
                 &Matrix::noise(rows, 4, 1),
@@ -267,7 +267,7 @@ fn a_row_that_is_everyones_neighbour_flings_nothing_away() {
 
 #[test]
 fn noise_free_moons_fling_nothing_away() {
-    for gpu in testing::back_ends() {
+    for gpu in testing::backends() {
         // A software adapter would take minutes for 50,000 rows.
         let rows =
             if gpu.as_ref().is_some_and(|gpu| gpu.limits.loop_budget < usize::MAX) { 5000 } else { 50_000 };
@@ -347,7 +347,7 @@ fn every_impossible_setting_is_refused_by_name_before_any_work() {
         let plan = FitPlan { params, ..FitPlan::default() };
         let data = Matrix::noise(20, 2, 1);
         let error = Pipeline::new(&data, None)
-            .fit(&plan, &mut StopEvery::new(1), &testing::CancelPast(-1.0))
+            .fit(&plan, &mut LossRecorder::every(1), &testing::CancelAfterFraction(-1.0))
             .err()
             .unwrap();
         assert!(

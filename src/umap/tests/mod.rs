@@ -8,7 +8,7 @@ use super::external::ExternalInputs;
 use super::*;
 use crate::gpu::Gpu;
 use crate::linalg::{Matrix, squared_distance};
-use crate::testing::{self, StopEvery};
+use crate::testing::{self, LossRecorder};
 use crate::util::error::Result;
 use crate::util::progress::Warnings;
 
@@ -21,7 +21,8 @@ fn try_fit(
 ) -> Result<(Fit, Vec<String>)> {
     let plan = FitPlan { params: params.clone(), external, ..FitPlan::default() };
     let warnings = Warnings::default();
-    let fit = Pipeline::new(data, gpu.cloned()).fit(&plan, &mut StopEvery::new(usize::MAX), &warnings)?;
+    let fit =
+        Pipeline::new(data, gpu.cloned()).fit(&plan, &mut LossRecorder::every(usize::MAX), &warnings)?;
     Ok((fit, warnings.take()))
 }
 

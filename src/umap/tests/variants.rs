@@ -6,11 +6,11 @@ use serde::Deserialize;
 use super::*;
 use crate::linalg::RowMap;
 use crate::umap::external::{FromFile, NeighborLists, Target, TargetMetric};
-use crate::util::same::Same;
+use crate::util::by_address::ByAddress;
 
 fn with_target(metric: TargetMetric, values: impl Iterator<Item = f64>) -> ExternalInputs {
     ExternalInputs {
-        target: Some(Same::new(Target {
+        target: Some(ByAddress::new(Target {
             name: "y".into(),
             metric,
             values: values.collect(),
@@ -20,8 +20,8 @@ fn with_target(metric: TargetMetric, values: impl Iterator<Item = f64>) -> Exter
     }
 }
 
-fn from_file<T>(contents: T) -> Option<Same<FromFile<T>>> {
-    Some(Same::new(FromFile { path: "external.npz".into(), contents }))
+fn from_file<T>(contents: T) -> Option<ByAddress<FromFile<T>>> {
+    Some(ByAddress::new(FromFile { path: "external.npz".into(), contents }))
 }
 
 #[test]
@@ -33,12 +33,12 @@ fn the_supervised_graph_equals_umap_learns() {
         weight: f64,
         edges: Vec<(usize, usize, f32)>,
     }
-    let rows: Vec<Vec<f32>> = testing::umap_learn("data");
-    let cases: Vec<Case> = testing::variants("supervised");
+    let rows: Vec<Vec<f32>> = testing::umap_learn_fixture("data");
+    let cases: Vec<Case> = testing::variants_fixture("supervised");
     let data = Matrix::from_values(rows[0].len(), rows.concat());
     let count = rows.len();
     assert_eq!(cases.len(), 7);
-    for (case, gpu) in cases.iter().flat_map(|case| testing::back_ends().map(|gpu| (case, gpu))) {
+    for (case, gpu) in cases.iter().flat_map(|case| testing::backends().map(|gpu| (case, gpu))) {
         let params =
             Params { n_neighbors: 8, target_weight: case.weight, n_epochs: Some(0), ..Params::default() };
         let external = with_target(
@@ -46,7 +46,7 @@ fn the_supervised_graph_equals_umap_learns() {
             case.target.iter().map(|&value| if value == -1.0 { f64::NAN } else { value }),
         );
         let fit = fit_with(&data, &params, external, gpu.as_ref());
-        let graph = fit.laid_out.graph.by_row(&fit.neighbors.order);
+        let graph = fit.layout_graph.graph.by_row(&fit.neighbors.order);
         // A dense matrix of our weights, less umap-learn's.
         let mut gaps = vec![0.0; count * count];
         for row in 0..count {
@@ -76,7 +76,7 @@ fn duplicates_are_split_by_their_target_and_equal_numeric_targets_make_no_hub() 
 
     let values = (0..400).map(|row| if row % 7 == 0 { f64::NAN } else { f64::from(row % 2) });
     let fit = fit_with(&data, &thirty_epochs(), with_target(TargetMetric::Numbers, values), None);
-    assert!((0..400).all(|vertex| (1..80).contains(&fit.laid_out.graph.edges_of(vertex).len())));
+    assert!((0..400).all(|vertex| (1..80).contains(&fit.layout_graph.graph.edges_of(vertex).len())));
 }
 
 #[test]
@@ -96,7 +96,7 @@ fn densmap_keeps_a_tight_group_small_and_is_reproducible() {
         };
         size(200) / size(0)
     };
-    for gpu in testing::back_ends() {
+    for gpu in testing::backends() {
         let map = |densmap| {
             let params = Params { densmap, n_epochs: Some(200), ..Params::default() };
             fit_plain(&data, &params, gpu.as_ref()).map
@@ -122,7 +122,7 @@ fn a_row_that_shares_no_column_is_reported_as_disconnected_and_stays_finite() {
     data.row_mut(17)[0] = 1.0;
     for (metric, gpu) in [Metric::Jaccard, Metric::Dice, Metric::Hellinger]
         .into_iter()
-        .flat_map(|metric| testing::back_ends().map(|gpu| (metric, gpu)))
+        .flat_map(|metric| testing::backends().map(|gpu| (metric, gpu)))
     {
         let (fit, warnings) =
             try_fit(&data, &Params { metric, ..thirty_epochs() }, ExternalInputs::default(), gpu.as_ref())
@@ -137,7 +137,7 @@ fn a_row_that_shares_no_column_is_reported_as_disconnected_and_stays_finite() {
 
 #[test]
 fn external_neighbors_and_precomputed_distances_give_the_same_map_as_a_search() {
-    let data = testing::sheet(150, 6);
+    let data = testing::curved_manifold(150, 6);
     let params = Params { init: Init::Random, ..thirty_epochs() };
     let all = testing::neighbors(&data, Metric::Euclidean, 150, None).by_row(150);
     let mut distances = Matrix::zeros(150, 150);
@@ -171,8 +171,8 @@ fn external_neighbors_and_precomputed_distances_give_the_same_map_as_a_search() 
     let rows: Vec<u32> = (50..150).collect();
     let subset = data.select_rows(&rows);
     let plan = FitPlan { params, external, ..FitPlan::default() };
-    let fit = Pipeline::of_rows(&subset, RowMap::Only(rows.into()), None)
-        .fit(&plan, &mut StopEvery::new(30), &Warnings::default())
+    let fit = Pipeline::for_rows(&subset, RowMap::Only(rows.into()), None)
+        .fit(&plan, &mut LossRecorder::every(30), &Warnings::default())
         .unwrap();
     assert_eq!(
         fit.neighbors.by_row(2).indices,
@@ -193,7 +193,7 @@ fn external_neighbors_and_precomputed_distances_give_the_same_map_as_a_search() 
 
 #[test]
 fn external_initial_positions_are_scaled_and_used_or_refused_with_a_reason() {
-    let data = testing::sheet(100, 5);
+    let data = testing::curved_manifold(100, 5);
     let mut start = Matrix::noise(100, 2, 4);
     let fit = |start: &Matrix, n_components| {
         let params = Params { n_epochs: Some(0), n_components, ..Params::default() };

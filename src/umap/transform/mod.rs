@@ -85,10 +85,10 @@ impl TrainedMap<'_> {
         let gpu = gpu.as_ref();
         // The sample for `far_distance` is searched along with the new rows, so the training rows are uploaded once.
         let queries =
-            rows.followed_by(&self.data.select_rows(&random::sample(self.data.rows(), SAMPLE_ROWS)));
+            rows.with_rows_appended(&self.data.select_rows(&random::sample(self.data.rows(), SAMPLE_ROWS)));
         let progress = |done| monitor.progress(Stage::Neighbors, done);
         let lists =
-            neighbors::of_new_rows(&queries, self.data, self.params.metric_spec(), k, gpu, &progress)?;
+            neighbors::search_new_rows(&queries, self.data, self.params.metric_spec(), k, gpu, &progress)?;
         let limit = far_distance(&lists.distances[count * k..], k);
         let mut positions = match self.network {
             Some(network) => network.apply(rows, gpu, monitor)?,

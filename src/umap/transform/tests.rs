@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::linalg::squared_distance;
-use crate::testing::{self, StopEvery};
+use crate::testing::{self, LossRecorder};
 use crate::umap::{FitPlan, Metric, Pipeline};
 use crate::util::choice::Choice;
 use crate::util::progress::Warnings;
@@ -19,7 +19,7 @@ fn groups(metric: Metric, new_rows: usize) -> [Matrix; 2] {
             value.max(0.5) - 0.5
         };
     }
-    let mut all = testing::measurable(metric, all);
+    let mut all = testing::valid_for_metric(metric, all);
     if metric == Metric::Precomputed {
         all = all.leading_columns(TRAINING_ROWS);
     }
@@ -30,8 +30,9 @@ fn groups(metric: Metric, new_rows: usize) -> [Matrix; 2] {
 /// Fits a map of `data` on the CPU, and passes it to `work`.
 fn with_map<T>(data: &Matrix, params: Params, work: impl FnOnce(TrainedMap<'_>) -> T) -> T {
     let plan = FitPlan { params, ..FitPlan::default() };
-    let fit =
-        Pipeline::new(data, None).fit(&plan, &mut StopEvery::new(usize::MAX), &Warnings::default()).unwrap();
+    let fit = Pipeline::new(data, None)
+        .fit(&plan, &mut LossRecorder::every(usize::MAX), &Warnings::default())
+        .unwrap();
     work(TrainedMap { data, map: &fit.map, params: &plan.params, network: fit.network.as_deref() })
 }
 
@@ -47,7 +48,7 @@ fn a_position_depends_on_no_other_new_row_and_a_duplicate_lands_on_its_original(
         new.row_mut(8).iter_mut().for_each(|value| *value = 1e9 * value.abs() + 1e9);
         new.row_mut(9).fill(0.0);
         with_map(&data, params, |trained| {
-            for gpu in testing::back_ends() {
+            for gpu in testing::backends() {
                 let place = |rows: &Matrix| trained.place(rows, gpu.as_ref(), &Warnings::default()).unwrap();
                 let all = place(&new);
                 let case = format!("{}, GPU {}", trained.params.metric, gpu.is_some());
@@ -73,7 +74,7 @@ fn new_rows_land_in_their_group_and_only_the_outlier_is_far() {
     new.row_mut(30).fill(2.0);
     for n_components in [1, 2, 5] {
         with_map(&data, Params { n_components, ..Params::default() }, |trained| {
-            for gpu in testing::back_ends() {
+            for gpu in testing::backends() {
                 let placed = trained.place(&new, gpu.as_ref(), &Warnings::default()).unwrap();
                 for row in 0..90 {
                     let distance = |other: &usize| {
@@ -110,6 +111,6 @@ fn the_gpu_agrees_with_the_cpu_and_chunking_changes_no_bit() {
             a.values().iter().zip(b.values()).map(|(a, b)| (a - b).abs()).sum::<f32>()
         };
         assert!(distance(&on_cpu, &on_gpu) < 0.01 * distance(&on_cpu, &start));
-        assert_eq!(place(15, Some(testing::gpu().within(400_000))), on_gpu);
+        assert_eq!(place(15, Some(testing::gpu().with_memory_budget(400_000))), on_gpu);
     });
 }

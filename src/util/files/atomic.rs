@@ -15,7 +15,7 @@ const MAX_LINKS: usize = 40;
 
 /// Refuses a target that is one of `sources`, under any name, or that plainly cannot be written.
 fn check_target(path: &Path, sources: &SourceFiles) -> Result<()> {
-    if sources.paths.iter().any(|input| is_same_place(input, path)) {
+    if sources.paths.iter().any(|input| is_same_destination(input, path)) {
         return Err(Error::write(path, "it is the input, which is never replaced; choose another name"));
     }
     if path.is_dir() {
@@ -27,7 +27,7 @@ fn check_target(path: &Path, sources: &SourceFiles) -> Result<()> {
     if path.metadata().is_ok_and(|old| old.permissions().readonly()) {
         return Err(Error::write(path, "it is read-only"));
     }
-    let target = behind_links(path);
+    let target = resolve_links(path);
     if target.is_symlink() {
         return Err(Error::write(path, "it is a link that leads round in a circle"));
     }
@@ -55,7 +55,7 @@ pub fn replace(
     write_contents: impl FnOnce(&mut BufWriter<&File>) -> Result<()>,
 ) -> Result<()> {
     check_target(path, sources)?;
-    let target = behind_links(path);
+    let target = resolve_links(path);
     let readers = sources.readers();
     let temp = create_temp_file(path, readers)?;
     let mut out = BufWriter::with_capacity(1 << 20, &temp.file);
@@ -81,7 +81,7 @@ pub fn replace(
 /// An empty temporary file beside `path`. If `path` does not exist yet, the file already has its final
 /// permissions.
 fn create_temp_file(path: &Path, readers: Readers) -> Result<TempFile> {
-    let target = behind_links(path);
+    let target = resolve_links(path);
     let create = |is_private| {
         TempFile::new_in(folder_of(&target), is_private).map_err(|error| {
             Error::write(path, format!("no file can be made in its folder ({})", error.kind()))
@@ -141,9 +141,9 @@ pub fn unused_name(path: &Path) -> PathBuf {
 }
 
 /// Whether writing to one path would write to the other. Neither has to exist yet.
-pub fn is_same_place(one: &Path, other: &Path) -> bool {
+pub fn is_same_destination(one: &Path, other: &Path) -> bool {
     let folder_and_name = |path: &Path| {
-        let target = behind_links(path);
+        let target = resolve_links(path);
         let name = target.file_name()?;
         // The usual file systems of Windows and macOS ignore case.
         let name = if cfg!(target_os = "linux") { name.into() } else { name.to_ascii_lowercase() };
@@ -157,7 +157,7 @@ pub fn is_same_place(one: &Path, other: &Path) -> bool {
 }
 
 /// Follows symbolic links to the final path, which need not exist. Writing to that path keeps the links.
-pub fn behind_links(path: &Path) -> PathBuf {
+pub fn resolve_links(path: &Path) -> PathBuf {
     let follow = |link: &PathBuf| Some(folder_of(link).join(link.read_link().ok()?));
     std::iter::successors(Some(path.to_owned()), follow).take(MAX_LINKS).last().unwrap_or_default()
 }

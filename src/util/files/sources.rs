@@ -26,7 +26,7 @@ impl SourceFiles {
     }
 
     /// The files of both sets, with only the readers that both allow.
-    pub fn and(&self, other: &Self) -> Self {
+    pub fn merged_with(&self, other: &Self) -> Self {
         Self {
             paths: [&self.paths[..], &other.paths].concat(),
             readers: self.readers.intersection(other.readers),
@@ -35,7 +35,7 @@ impl SourceFiles {
 
     /// A copy that lets an output replace the files for which `is_replaceable` is true. Their permissions
     /// still limit who may read the output.
-    pub fn allowing(&self, is_replaceable: impl Fn(&Path) -> bool) -> Self {
+    pub fn allowing_overwrite(&self, is_replaceable: impl Fn(&Path) -> bool) -> Self {
         let paths = self.paths.iter().filter(|path| !is_replaceable(path)).cloned().collect();
         Self { paths, readers: self.readers() }
     }

@@ -9,7 +9,7 @@ use super::ScalingParams;
 use crate::features::feature_column::{FeatureColumn, FeatureValues};
 use crate::features::steps::TransformContext;
 use crate::linalg::{Matrix, RowMap};
-use crate::table::block::{Block, room};
+use crate::table::block::{NumericBlock, reserve_matrix};
 use crate::util::capacity;
 use crate::util::error::Result;
 use crate::util::progress::Stage;
@@ -36,9 +36,9 @@ fn unchanged_matrix<'a>(
     params: &[ScalingParams],
     rows: &RowMap,
 ) -> Option<&'a Arc<Matrix>> {
-    let FeatureValues::Component(Block::Single(matrix), _) = &columns[0].values else { return None };
+    let FeatureValues::Component(NumericBlock::F32(matrix), _) = &columns[0].values else { return None };
     let is_matrix_column = |(index, column): (usize, &FeatureColumn)| match &column.values {
-        FeatureValues::Component(Block::Single(source), component) => {
+        FeatureValues::Component(NumericBlock::F32(source), component) => {
             Arc::ptr_eq(source, matrix) && *component == index
         }
         _ => false,
@@ -60,7 +60,7 @@ fn fill_matrix(
     let height = rows.count(table.rows);
     let width = columns.len();
     capacity::check_shape(height, width)?;
-    let mut values = room(height, width)?;
+    let mut values = reserve_matrix(height, width)?;
     values.resize(height * width, 0.0);
     let rows_done = AtomicUsize::new(0);
     values.par_chunks_mut(CHUNK_ROWS * width).enumerate().try_for_each(|(chunk, out)| {

@@ -63,7 +63,7 @@ pub fn choose(
         if scale != Scale::Auto {
             return ScalingMethod::PerColumn(scale);
         }
-        if metric_input.is_unscaled() {
+        if metric_input.needs_raw_values() {
             return ScalingMethod::PerColumn(Scale::None);
         }
         match groups.get(&index) {
@@ -80,7 +80,7 @@ pub fn choose(
 fn same_unit_groups(table: &Table, features: &[usize]) -> BTreeMap<usize, usize> {
     let of_kind = |kind| features.iter().copied().filter(move |&index| table.columns[index].kind == kind);
     let (bare, named): (Vec<_>, Vec<_>) =
-        of_kind(ColumnKind::Number).partition(|&index| table.columns[index].is_bare());
+        of_kind(ColumnKind::Number).partition(|&index| table.columns[index].is_in_bare_matrix());
 
     // "pixel1" and "Pixel_2" have the stem "pixel".
     let mut by_stem: BTreeMap<String, Vec<usize>> = BTreeMap::new();
@@ -132,7 +132,7 @@ pub fn describe(
     };
     for (&index, &method) in methods {
         // Using a matrix as it is involves no guess, and needs no note.
-        if !(table.columns[index].is_bulky() && method == ScalingMethod::PerColumn(Scale::None)) {
+        if !(table.columns[index].is_vector_or_matrix() && method == ScalingMethod::PerColumn(Scale::None)) {
             add(method.heading(), index);
         }
         if config.columns[index].kind == ColumnKind::Date {

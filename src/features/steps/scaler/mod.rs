@@ -22,7 +22,7 @@ use crate::table::Table;
 use crate::umap::MetricInput;
 use crate::util::error::{Error, Result};
 use crate::util::progress::Stage;
-use crate::util::text::short;
+use crate::util::text::format_number;
 
 /// A column that lies this many times its range from zero would lose three of f32's seven digits.
 const LARGE_OFFSET: f64 = 1000.0;
@@ -101,14 +101,14 @@ fn fit_column(
         ScalingMethod::PerColumn(scale) => scale,
     };
     if context.metric_input == MetricInput::Distances {
-        return Ok(ScalingParams { fill: MetricInput::NO_LINK.into(), ..ScalingParams::IDENTITY });
+        return Ok(ScalingParams { fill: MetricInput::NO_DISTANCE.into(), ..ScalingParams::IDENTITY });
     }
     let extent = column.extent;
     // An unscaled column with no missing value needs its median only for new rows, and a sample's will do.
     let mut values = if scale == Scale::None && extent.missing == 0 {
         column.sample(context.scaled_on, context.table.rows)?
     } else {
-        context.scaled_on.pick(column.read(0..context.table.rows)?)
+        context.scaled_on.select(column.read(0..context.table.rows)?)
     };
     values.retain(|value| value.is_finite());
     let mut params = ScalingParams::fit(scale, values);
@@ -177,7 +177,7 @@ fn convert_degrees(
     if magnitude(latitude) > 90.0 {
         return Err(Error::Data(format!(
             "\"{latitude_name}\" reaches {}, so it is no latitude; the haversine metric takes that first",
-            short(magnitude(latitude))
+            format_number(magnitude(latitude))
         )));
     }
     for params in params {
@@ -197,7 +197,7 @@ fn describe_feature(table: &Table, column: &FeatureColumn, scaling: ScalingParam
         scaling,
     };
     match &column.values {
-        FeatureValues::Component(_, component) if !source.is_bare() => {
+        FeatureValues::Component(_, component) if !source.is_in_bare_matrix() => {
             feature.component = Some(*component);
             feature.component_name = source.component_names.get(*component).cloned();
         }

@@ -9,7 +9,7 @@ use polars::prelude::{IntoSeries, ListChunked, Series};
 
 use super::dataset::{read_all, read_integers, read_numbers, value_count};
 use super::text_attribute;
-use crate::table::on_disk::{MatrixReader, Progress, Visit};
+use crate::table::on_disk::{EntryVisitor, MatrixReader, ReadProgress};
 use crate::table::read::file_error;
 use crate::table::watched_file::WatchedFile;
 use crate::util::error::Result;
@@ -92,7 +92,12 @@ impl AnnDataMatrix {
         Ok(Self { rows, width, file: watched.clone(), values, stored_values, is_double, sparse })
     }
 
-    fn visit_dense(&self, columns: Range<usize>, progress: Progress<'_>, visit: Visit<'_>) -> Result<()> {
+    fn visit_dense(
+        &self,
+        columns: Range<usize>,
+        progress: ReadProgress<'_>,
+        visit: EntryVisitor<'_>,
+    ) -> Result<()> {
         let mut cells = Vec::new();
         let chunk_rows = CHUNK_VALUES.div_ceil(self.width);
         for first_row in (0..self.rows).step_by(chunk_rows) {
@@ -114,8 +119,8 @@ impl AnnDataMatrix {
         &self,
         sparse: &SparseIndex,
         columns: Range<usize>,
-        progress: Progress<'_>,
-        visit: Visit<'_>,
+        progress: ReadProgress<'_>,
+        visit: EntryVisitor<'_>,
     ) -> Result<()> {
         let mut cells = Vec::new();
         let major_range = if sparse.is_csr { 0..self.rows } else { columns.clone() };
@@ -172,11 +177,16 @@ impl MatrixReader for AnnDataMatrix {
         self.stored_values
     }
 
-    fn is_double(&self) -> bool {
+    fn is_f64(&self) -> bool {
         self.is_double
     }
 
-    fn visit(&self, columns: Range<usize>, progress: Progress<'_>, visit: Visit<'_>) -> Result<()> {
+    fn visit(
+        &self,
+        columns: Range<usize>,
+        progress: ReadProgress<'_>,
+        visit: EntryVisitor<'_>,
+    ) -> Result<()> {
         match &self.sparse {
             Some(sparse) => self.visit_sparse(sparse, columns, progress, visit),
             None => self.visit_dense(columns, progress, visit),

@@ -15,8 +15,8 @@ use hdf5_pure::{AttrValue, File, ReadSeekSource};
 use self::matrix::AnnDataMatrix;
 use super::{FileContents, file_error};
 use crate::table::Column;
-use crate::table::on_disk::OnDisk;
-use crate::table::original::Original;
+use crate::table::on_disk::OnDiskMatrix;
+use crate::table::original::OriginalCells;
 use crate::table::watched_file::WatchedFile;
 use crate::util::error::{Error, Result};
 use crate::util::progress::{Monitor, Stage};
@@ -50,13 +50,13 @@ pub fn read(path: &Path, monitor: &dyn Monitor) -> Result<FileContents> {
     let frame_column = |group: &str, name: &str, column_name: &str| {
         Column::new(frame::read_column(&file, group, name, rows)?.with_name(column_name.into()))
     };
-    let open_matrix = |path: &str| AnnDataMatrix::open(&file, &watched, path, rows).map(OnDisk::new);
+    let open_matrix = |path: &str| AnnDataMatrix::open(&file, &watched, path, rows).map(OnDiskMatrix::new);
     let obsm_column = |path: &str, name: &str| {
         let matrix = open_matrix(path)?;
         if matrix.width() > MAX_LOADED_WIDTH {
             return Ok(Column::on_disk(name, matrix));
         }
-        let original = matrix::long_integer_rows(&file, path, matrix.width())?.map(Original::Cells);
+        let original = matrix::long_integer_rows(&file, path, matrix.width())?.map(OriginalCells::InMemory);
         Ok(Column { original, ..Column::vectors(name, matrix.load(monitor)?, None) })
     };
     let expression_column = |element: &ExpressionMatrix| {

@@ -67,7 +67,7 @@ struct ParsedChunk {
 /// The data rows of a delimited file, without its header and footer.
 ///
 /// Columns of numbers keep this alive, so that an export can recover their cells as they were written.
-pub struct Body {
+pub struct DelimitedBody {
     file_text: Arc<String>,
     /// The byte of `file_text` at which the data rows end.
     end: usize,
@@ -81,7 +81,7 @@ pub struct Body {
     max_rows: usize,
 }
 
-impl Body {
+impl DelimitedBody {
     /// Divides the `bytes` of `file_text` that hold the data rows into chunks, without parsing them yet.
     pub(super) fn new(
         file_text: Arc<String>,

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use polars::prelude::Series;
 use rayon::prelude::*;
 
-pub use self::body::Body;
+pub use self::body::DelimitedBody;
 use self::dialect::SampledRow;
 pub use self::dialect::has_comment_mark;
 use self::records::{line_number, line_start};
@@ -23,7 +23,7 @@ use super::infer::{self, DecimalMark};
 use super::numbers::looks_numeric;
 use super::{Decimal, FileContents, ReadOptions, Separator, file_error};
 use crate::table::Column;
-use crate::table::original::Original;
+use crate::table::original::OriginalCells;
 use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
 use crate::util::text::counted;
@@ -76,7 +76,8 @@ pub(super) fn read(text: String, options: &ReadOptions, monitor: &dyn Monitor) -
         body_start = units.end;
     }
     let body_end = footer::find_body_end(text, body_start, separator, names.len(), &mut notes);
-    let body = Body::new(shared_text.clone(), body_start..body_end, separator, mark.decimal(), names.len());
+    let body =
+        DelimitedBody::new(shared_text.clone(), body_start..body_end, separator, mark.decimal(), names.len());
     let body = Arc::new(body);
     let (rows, series) = body.parse(sampled_body, &mut notes, monitor)?;
 
@@ -91,7 +92,7 @@ pub(super) fn read(text: String, options: &ReadOptions, monitor: &dyn Monitor) -
             infer::from_untyped_text(series, mark, &mut column_notes)?
         } else {
             let is_exact = series.dtype().is_integer() && series.null_count() == 0 && !has_minus_zero;
-            let original = (!is_exact).then(|| Original::InText(body.clone(), index));
+            let original = (!is_exact).then(|| OriginalCells::InFileText(body.clone(), index));
             Column { original, ..Column::new(series)? }
         };
         Ok((column, column_notes))
@@ -100,7 +101,7 @@ pub(super) fn read(text: String, options: &ReadOptions, monitor: &dyn Monitor) -
     let mut columns = Vec::new();
     for (column, column_notes) in made {
         // A separator at the end of each line, or a table away from its sheet's edge, leaves blank columns.
-        let is_blank = column.name.is_empty() && column.missing() == rows;
+        let is_blank = column.name.is_empty() && column.missing_count() == rows;
         if !is_blank {
             columns.push(column);
             notes.extend(column_notes);
@@ -120,7 +121,7 @@ fn decimal_mark(options: &ReadOptions, body: &[SampledRow<'_>], separator: Separ
     if let Some(decimal) = options.decimal {
         return DecimalMark::Specified(decimal);
     }
-    match (dialect::guess_decimal(body, separator), options.precedent) {
+    match (dialect::guess_decimal(body, separator), options.related_dialect) {
         (DecimalMark::Assumed(_), Some((related_separator, related_decimal)))
             if related_separator == separator =>
         {

@@ -18,7 +18,7 @@ fn the_reference_table_has_the_expected_kinds_roles_and_cells() {
     );
     assert_eq!(row_cells(&table, 1), ["001", "São Paulo", "1207.75", "-8", "2024-03-11", "False"]);
     assert_eq!(table.rows, 12);
-    assert_eq!(table.columns[2].missing(), 1);
+    assert_eq!(table.columns[2].missing_count(), 1);
     assert!(table.notes.is_empty(), "{:?}", table.notes);
 }
 
@@ -60,7 +60,7 @@ fn encodings_and_gzip_are_detected() {
     for (bytes, encoding) in cases {
         let table = open_bytes(&bytes, &ReadOptions::default()).unwrap();
         assert_equals_reference(&table, encoding.name());
-        assert_eq!(table.reading.encoding, Some(encoding));
+        assert_eq!(table.read_options.encoding, Some(encoding));
     }
 }
 

@@ -5,7 +5,7 @@ use super::*;
 use crate::linalg::{Matrix, RowMap};
 use crate::table::read::{Decimal, PANIC_MESSAGE, Separator};
 use crate::table::write::{Export, ExportContents};
-use crate::testing::Dice;
+use crate::testing::TestRng;
 use crate::util::error::{Error, catch_panic};
 
 /// Valid files to mutate, which between them use most features of the text formats.
@@ -53,7 +53,7 @@ const TOKENS: [&str; 30] = [
 ];
 
 /// One of `seeds`, with a few ranges of bytes deleted, repeated or replaced.
-fn mutated(seeds: &[Vec<u8>], dice: &mut Dice) -> Vec<u8> {
+fn mutated(seeds: &[Vec<u8>], dice: &mut TestRng) -> Vec<u8> {
     let mut bytes = seeds[dice.below(seeds.len())].clone();
     for _ in 0..=dice.below(6) {
         let start = dice.below(bytes.len() + 1);
@@ -88,10 +88,10 @@ fn show_and_export(table: &Table, path: &Path) {
     Export {
         table,
         map: &map,
-        mapped: &RowMap::All,
+        mapped_rows: &RowMap::All,
         selection: None,
         contents,
-        measures: &[],
+        scores: &[],
         features: &[],
     }
     .write(path, &monitor)
@@ -107,7 +107,7 @@ fn no_mutation_panics_and_whatever_opens_can_be_used_and_exported() {
     let mut failures = Vec::new();
     let mut opened = 0;
     for round in 0..rounds {
-        let dice = &mut Dice::new(crate::util::random::hash(round));
+        let dice = &mut TestRng::new(crate::util::random::hash(round));
         let bytes = mutated(&seeds, dice);
         let mut options = ReadOptions::default();
         if dice.below(3) == 0 {

@@ -3,7 +3,7 @@
 use super::*;
 use crate::linalg::RowMap;
 use crate::table::read::Decimal;
-use crate::table::{Field, StoredMap};
+use crate::table::{Field, FileCoordinates};
 use crate::util::choice::Choice;
 
 /// The reference table with each value of its "length" column, such as 1207.75, replaced by `rewrite(cell)`.
@@ -104,10 +104,10 @@ fn ids_labels_and_stored_maps_are_not_features() {
         roles,
         ["id", "id", "id", "feature", "label", "ignored", "ignored", "ignored", "feature", "feature"]
     );
-    assert_eq!(table.evident_label(), Some(4));
+    assert_eq!(table.default_colour_column(), Some(4));
     let map_fields = [5, 6].map(crate::table::ColumnId::Source).map(Field::whole);
-    assert_eq!(StoredMap::find(&table), Some(map_fields));
+    assert_eq!(FileCoordinates::find(&table), Some(map_fields));
     // Row 0 has no UMAP_2, so the map begins with row 1.
-    let map = StoredMap::read(&table, map_fields, &RowMap::All).unwrap();
+    let map = FileCoordinates::read(&table, map_fields, &RowMap::All).unwrap();
     assert_eq!(map.rows.table_row(0), 1);
 }

@@ -16,7 +16,7 @@ fn long_ids_nested_objects_and_nan_are_read() {
     );
     assert_eq!(names(&table), ["id", "at.x", "v"]);
     assert_eq!([0, 1].map(|row| table.columns[0].cell(row)), ["1234567890123456789012345", "NaN!"]);
-    assert_eq!(table.columns[1].missing(), 1);
+    assert_eq!(table.columns[1].missing_count(), 1);
     assert_eq!(numbers(&table, "at.x")[1], 2.0);
     assert_eq!(table.columns[2].width(), 2);
 }

@@ -17,7 +17,7 @@ fn projector_labels() -> tempfile::NamedTempFile {
 fn metadata_adds_labels_and_no_features() {
     let table = open_fixture_with("matrix_f4.npy", &with_metadata(&fixture_path("twin.csv")));
     assert_features_are_fixture_matrix(&table, 10);
-    assert_eq!(table.evident_label(), Some(11));
+    assert_eq!(table.default_colour_column(), Some(11));
     assert_eq!(table.sources.paths.len(), 2);
 }
 
@@ -26,7 +26,7 @@ fn an_array_of_class_codes_becomes_the_label() {
     let codes = tempfile::NamedTempFile::new().unwrap();
     crate::table::write::numpy::write_array(&codes, &[12], (0..12).map(|row| row % 3)).unwrap();
     let table = open_fixture_with("matrix_f4.npy", &with_metadata(codes.path()));
-    assert_eq!(table.evident_label(), Some(10));
+    assert_eq!(table.default_colour_column(), Some(10));
     assert_eq!(table.columns[10].cell(5), "2");
 }
 
@@ -35,7 +35,7 @@ fn the_embedding_projectors_vectors_and_labels_are_read_without_headers() {
     let labels = projector_labels();
     let table = open_bytes(b"0.1\t50\n0.3\t20\n0.2\t90\n", &with_metadata(labels.path())).unwrap();
     assert_eq!(table.columns[2].cell(1), "a dog, barking");
-    assert!(table.columns[0].is_bare());
+    assert!(table.columns[0].is_in_bare_matrix());
 }
 
 #[test]

@@ -89,7 +89,7 @@ fn row_cells(table: &Table, row: usize) -> Vec<String> {
 }
 
 fn numbers(table: &Table, name: &str) -> Vec<f64> {
-    table.columns[table.find(name).unwrap()].numbers(None).unwrap()
+    table.columns[table.column_index(name).unwrap()].numbers(None).unwrap()
 }
 
 /// Checks that `table` has the reference table's names, roles and values. `case` is shown if it does not.

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use super::*;
-use crate::testing::CancelPast;
+use crate::testing::CancelAfterFraction;
 use crate::util::error::{Error, Result};
 use crate::util::progress::{Monitor, Stage};
 
@@ -29,7 +29,7 @@ fn loading_reports_progress_and_can_be_cancelled() {
     for path in
         [long_csv.path().to_owned(), fixture_path("vectors_list.parquet"), fixture_path("cells_csr.h5ad")]
     {
-        let result = TableSource::File(path.clone()).open(&ReadOptions::default(), &CancelPast(0.3));
+        let result = TableSource::File(path.clone()).open(&ReadOptions::default(), &CancelAfterFraction(0.3));
         assert!(matches!(result, Err(Error::Cancelled)), "{}", path.display());
     }
 }

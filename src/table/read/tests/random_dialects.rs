@@ -91,7 +91,7 @@ fn random_tables_in_random_dialects_read_back() {
         let table = open_bytes(&bytes, &ReadOptions::default())
             .unwrap_or_else(|error| panic!("seed {seed}: {error}\n{text}"));
         let cells: Vec<_> = values(&table).into_iter().map(|column| column.cells).collect();
-        assert_eq!(cells, expected, "seed {seed}: {:?}\n{text}", table.reading);
+        assert_eq!(cells, expected, "seed {seed}: {:?}\n{text}", table.read_options);
         assert_eq!(names(&table)[0], "name0", "seed {seed}");
     }
 }

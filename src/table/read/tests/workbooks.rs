@@ -11,7 +11,7 @@ fn workbooks_equal_the_reference_table() {
 
 #[test]
 fn the_header_is_reported_by_its_row_in_the_sheet() {
-    assert_eq!(open_fixture("twin.xlsx").reading.header_row, Some(4));
+    assert_eq!(open_fixture("twin.xlsx").read_options.header_row, Some(4));
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::gpu::{Batch, Buffer, Gpu, Kernel, shader};
 use crate::linalg::Matrix;
 use crate::umap::layout::Forces;
 use crate::util::error::Result;
-use crate::util::ranges::spans;
+use crate::util::ranges::range_chunks;
 
 /// `TILE_SIZE` in `shaders/network/product.wgsl`.
 const TILE_SIZE: usize = 32;
@@ -106,7 +106,7 @@ impl<'a> GpuNetwork<'a> {
     pub fn new(gpu: &'a Gpu, network: &Network, data: &'a Matrix, batch_rows: usize) -> Result<Option<Self>> {
         let widths: Vec<usize> =
             [network.inputs()].into_iter().chain(network.layers.iter().map(|layer| layer.outputs)).collect();
-        let max_floats = gpu.limits.piece_bytes() / size_of::<f32>();
+        let max_floats = gpu.limits.chunk_bytes() / size_of::<f32>();
         let weight_count = network.weights.len();
         let max_pass_rows = (max_floats / widths.iter().sum::<usize>()).min(INFERENCE_ROWS.max(batch_rows));
         let longest_dot_product = widths.iter().copied().fold(batch_rows, usize::max);
@@ -130,9 +130,9 @@ impl<'a> GpuNetwork<'a> {
             output_gradients: widths[1..].iter().map(|width| gpu.zeroed::<f32>(batch_rows * width)).collect(),
         };
         let data_bytes = size_of_val(data.values());
-        if batch_rows > 0 && data_bytes <= gpu.limits.binding_bytes && gpu.has_room(data_bytes) {
+        if batch_rows > 0 && data_bytes <= gpu.limits.binding_bytes && gpu.can_keep(data_bytes) {
             let all_inputs = backend.upload_inputs(&Vec::from_iter(0..data.rows() as u32));
-            backend.resident_inputs = gpu.keep([all_inputs]).map(|[inputs]| inputs);
+            backend.resident_inputs = gpu.try_keep([all_inputs]).map(|[inputs]| inputs);
         }
         Ok(Some(backend))
     }
@@ -173,7 +173,7 @@ impl<'a> GpuNetwork<'a> {
         let params =
             GatherParams { first_index: first_index as u32, rows: rows as u32, columns: columns as u32 };
         let buffers = [&source.inputs, &source.indices, &self.activations[0]];
-        batch.for_each(&self.kernels.gather, &params, &buffers, rows * columns);
+        batch.dispatch_threads(&self.kernels.gather, &params, &buffers, rows * columns);
         for (index, layer) in layers.iter().enumerate() {
             let [rows, inputs, outputs] = [rows, layer.inputs, layer.outputs].map(|count| count as u32);
             let params = ProductParams {
@@ -238,18 +238,18 @@ impl NetworkBackend for GpuNetwork<'_> {
     fn train(&mut self, rows: &[u32], steps: &[AdamStep], forces: Forces) -> Result<()> {
         let batch_rows = rows.len() / steps.len();
         let layer_count = self.network.layers.len();
-        let steps_per_upload = self.gpu.limits.piece_bytes() / (4 * batch_rows * self.network.inputs());
-        for chunk in spans(0..steps.len(), steps_per_upload) {
+        let steps_per_upload = self.gpu.limits.chunk_bytes() / (4 * batch_rows * self.network.inputs());
+        for chunk in range_chunks(0..steps.len(), steps_per_upload) {
             let source = self.input_rows(&rows[chunk.start * batch_rows..chunk.end * batch_rows]);
             let mut batch = self.gpu.batch();
             for (index, step) in steps[chunk].iter().enumerate() {
                 self.forward(&mut batch, &source, index * batch_rows, batch_rows);
                 let params = LossParams { forces, edges: batch_rows as u32 / 2 };
                 let buffers = [&self.activations[layer_count], &self.output_gradients[layer_count - 1]];
-                batch.for_each(&self.kernels.loss, &params, &buffers, batch_rows);
+                batch.dispatch_threads(&self.kernels.loss, &params, &buffers, batch_rows);
                 self.backward(&mut batch, batch_rows);
                 let buffers = [&self.weight_gradients, &self.moments, &self.weights];
-                batch.for_each(&self.kernels.adam, step, &buffers, self.network.weights.len());
+                batch.dispatch_threads(&self.kernels.adam, step, &buffers, self.network.weights.len());
             }
             batch.finish()?;
         }

@@ -28,8 +28,8 @@ pub fn mean(points: &Matrix, forces: Forces) -> f64 {
             forces.repulsion_strength * curve_term.recip().ln_1p()
         })
     };
-    let terms =
-        (0..edges).flat_map(|head| (0..=forces.negatives as usize).map(move |shift| term(head, shift)));
+    let terms = (0..edges)
+        .flat_map(|head| (0..=forces.negative_sample_rate as usize).map(move |shift| term(head, shift)));
     terms.sum::<f64>() / edges as f64
 }
 
@@ -38,7 +38,7 @@ pub fn gradient(points: &Matrix, point: usize, forces: Forces, out: &mut [f32]) 
     let edges = points.rows() / 2;
     let position = points.row(point);
     out.fill(0.0);
-    for shift in 0..=forces.negatives as usize {
+    for shift in 0..=forces.negative_sample_rate as usize {
         let other = points.row(partner(point, shift, edges));
         let squared = SOFTENING + squared_distance(position, other);
         let curve_term = forces.curve_term(squared);

@@ -20,7 +20,7 @@ use rayon::prelude::*;
 use self::adam::AdamStep;
 pub use self::gpu::compile;
 pub use self::network::Network;
-use super::{EpochCallback, Forces, Layout, LayoutInput, LayoutMethod, LayoutOutput, Optimizer};
+use super::{EpochCallback, Forces, LayoutInput, LayoutMethod, LayoutOutput, LayoutProblem, Optimizer};
 use crate::gpu::{Gpu, Pacer};
 use crate::linalg::Matrix;
 use crate::umap::external::ExternalInputs;
@@ -144,7 +144,7 @@ fn open_backend<'a>(
 
 /// Draws `count` edges, each with a probability in proportion to its weight. Returns the matrix rows of all the edges'
 /// heads, and then those of their tails.
-fn draw_edges(problem: &Layout<'_>, random_key: u32, count: usize) -> Vec<u32> {
+fn draw_edges(problem: &LayoutProblem<'_>, random_key: u32, count: usize) -> Vec<u32> {
     let graph = problem.graph;
     let mut rows = vec![0; 2 * count];
     let mut draws = (0..=u32::MAX).cycle().map(|counter| random::draw(random_key, counter));
@@ -166,7 +166,7 @@ fn draw_edges(problem: &Layout<'_>, random_key: u32, count: usize) -> Vec<u32> {
 
 /// The training loop, which both back ends share: batches, the learning rate and early stopping.
 struct Training<'a> {
-    problem: Layout<'a>,
+    problem: LayoutProblem<'a>,
     params: &'a Params,
     monitor: &'a dyn Monitor,
     weight_count: usize,
@@ -192,7 +192,7 @@ impl Training<'_> {
             let learning_rate = params.network_learning_rate * (1.0 - step as f64 / total_steps as f64);
             AdamStep::new(step, learning_rate, params.weight_decay, weight_count)
         };
-        self.pacer.all(steps_per_epoch, |slice| {
+        self.pacer.run_all(steps_per_epoch, |slice| {
             let steps = first_step + slice.start..first_step + slice.end;
             let rows: Vec<u32> = steps.clone().into_par_iter().flat_map_iter(draw_batch).collect();
             let adam_steps: Vec<AdamStep> = steps.clone().map(adam_step).collect();

@@ -9,7 +9,7 @@ use crate::linalg::Matrix;
 use crate::util::error::{Error, Result};
 use crate::util::progress::{Monitor, Stage};
 use crate::util::random;
-use crate::util::ranges::spans;
+use crate::util::ranges::range_chunks;
 
 /// The inputs' centre and scale are estimated from this many rows.
 const SAMPLE_ROWS: usize = 4096;
@@ -118,7 +118,7 @@ impl Network {
         }
         let backend = super::open_backend(self, data, 0, gpu, monitor)?;
         let mut values = Vec::new();
-        for chunk in spans(0..data.rows(), PROGRESS_ROWS) {
+        for chunk in range_chunks(0..data.rows(), PROGRESS_ROWS) {
             monitor.progress(Stage::Layout, chunk.start as f32 / data.rows() as f32)?;
             let rows = Vec::from_iter(chunk.start as u32..chunk.end as u32);
             values.extend_from_slice(backend.outputs(&rows)?.values());

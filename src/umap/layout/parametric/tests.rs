@@ -1,6 +1,6 @@
 use super::*;
 use crate::linalg::squared_distance;
-use crate::testing::{self, StopEvery};
+use crate::testing::{self, LossRecorder};
 use crate::umap::{Fit, FitPlan, Pipeline};
 use crate::util::progress::Warnings;
 
@@ -37,7 +37,9 @@ fn reference_loss(network: &Network, weights: &[f64], data: &Matrix, forces: For
         1.0 / (1.0 + f64::from(forces.a) * (squared + f64::from(loss::SOFTENING)).powf(forces.b.into()))
     };
     let negative_terms = |head: usize| {
-        (1..=forces.negatives as usize).map(|shift| (1.0 - similarity(head, head + shift)).ln()).sum::<f64>()
+        (1..=forces.negative_sample_rate as usize)
+            .map(|shift| (1.0 - similarity(head, head + shift)).ln())
+            .sum::<f64>()
     };
     (0..edges)
         .map(|head| {
@@ -68,7 +70,7 @@ fn gradients_match_finite_differences_on_both_back_ends() {
     let expected: Vec<f64> = (0..weights.len()).into_par_iter().map(finite_difference).collect();
     let largest = expected.iter().map(|gradient| gradient.abs()).fold(0.0, f64::max);
     let rows = Vec::from_iter(0..132);
-    for gpu in testing::back_ends() {
+    for gpu in testing::backends() {
         let warnings = Warnings::default();
         let mut backend = open_backend(&network, &data, 132, gpu.as_ref(), &warnings).unwrap();
         let loss = loss::mean(&backend.outputs(&rows).unwrap(), forces);
@@ -111,7 +113,7 @@ fn small_network() -> Params {
     }
 }
 
-fn fit(params: Params, gpu: Option<Gpu>, callback: &mut StopEvery) -> (Fit, Vec<String>) {
+fn fit(params: Params, gpu: Option<Gpu>, callback: &mut LossRecorder) -> (Fit, Vec<String>) {
     let data = three_groups();
     let warnings = Warnings::default();
     let plan = FitPlan { params, ..FitPlan::default() };
@@ -121,10 +123,10 @@ fn fit(params: Params, gpu: Option<Gpu>, callback: &mut StopEvery) -> (Fit, Vec<
 
 #[test]
 fn training_separates_groups_and_gives_the_same_bits_with_stops_streamed_or_from_a_file() {
-    for gpu in testing::back_ends() {
-        let mut callback = StopEvery::new(4);
+    for gpu in testing::backends() {
+        let mut callback = LossRecorder::every(4);
         let (Fit { map, network, .. }, _) = fit(small_network(), gpu.clone(), &mut callback);
-        let losses: Vec<f32> = callback.seen.iter().map(|&(_, loss)| loss).collect();
+        let losses: Vec<f32> = callback.losses.iter().map(|&(_, loss)| loss).collect();
         assert_eq!(losses.len(), 5);
         assert!(losses[4] < 0.6 * losses[0], "{losses:?}");
         for row in 0..240 {
@@ -135,9 +137,9 @@ fn training_separates_groups_and_gives_the_same_bits_with_stops_streamed_or_from
         }
 
         // With no room left on the GPU to keep the rows, each batch is uploaded.
-        let full_gpu = gpu.clone().map(|gpu| gpu.within(2 << 20));
-        let _filler = full_gpu.as_ref().map(|gpu| gpu.keep([gpu.zeroed::<u8>(1 << 20)]).unwrap());
-        let (streamed, warnings) = fit(small_network(), full_gpu, &mut StopEvery::new(15));
+        let full_gpu = gpu.clone().map(|gpu| gpu.with_memory_budget(2 << 20));
+        let _filler = full_gpu.as_ref().map(|gpu| gpu.try_keep([gpu.zeroed::<u8>(1 << 20)]).unwrap());
+        let (streamed, warnings) = fit(small_network(), full_gpu, &mut LossRecorder::every(15));
         assert_eq!(streamed.map, map);
         assert!(warnings.is_empty(), "{warnings:?}");
 
@@ -151,10 +153,10 @@ fn training_separates_groups_and_gives_the_same_bits_with_stops_streamed_or_from
 
 #[test]
 fn patience_stops_training_early_with_a_warning() {
-    let mut callback = StopEvery::new(1000);
+    let mut callback = LossRecorder::every(1000);
     let (_, warnings) =
         fit(Params { patience: 2, n_epochs: Some(1000), ..small_network() }, None, &mut callback);
     assert_eq!(warnings.len(), 1, "{warnings:?}");
     assert!(warnings[0].contains("Training stopped after"), "{warnings:?}");
-    assert_eq!(callback.seen.iter().map(|&(epoch, _)| epoch).collect::<Vec<_>>(), [0, 1000]);
+    assert_eq!(callback.losses.iter().map(|&(epoch, _)| epoch).collect::<Vec<_>>(), [0, 1000]);
 }

@@ -17,9 +17,9 @@ use super::sampled_edges::{SampledEdges, Walk};
 use super::thin::bounded_learning_rate;
 use super::thread_slots::{BLOCK_SIZE, GROUP_SIZE};
 use crate::linalg::{Matrix, prefetch};
+use crate::umap::fast_math::{exp2, log2};
 use crate::umap::layout::Optimizer;
 use crate::umap::layout::forces::{DISTANCE_EPSILON, Forces, GRADIENT_CLIP};
-use crate::umap::power::{exp2, log2};
 use crate::util::error::Result;
 use crate::util::random;
 
@@ -184,7 +184,7 @@ impl pulp::WithSimd for BlockEpoch<'_> {
                 }
                 None => block.apply_force::<true>(lanes, forces),
             }
-            for sample in step * forces.negatives..(step + 1) * forces.negatives {
+            for sample in step * forces.negative_sample_rate..(step + 1) * forces.negative_sample_rate {
                 block.fetch_negatives(active_groups, first_vertex, previous);
                 block.draw_negatives(active_groups, sample + 1, previous);
                 block.apply_force::<false>(lanes, forces);

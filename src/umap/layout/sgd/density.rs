@@ -15,7 +15,7 @@ use super::MAX_WALK_EDGES;
 use crate::linalg::squared_distance;
 use crate::umap::graph::Graph;
 use crate::umap::layout::forces::{DISTANCE_EPSILON, Forces};
-use crate::umap::layout::{Layout, LayoutInput};
+use crate::umap::layout::{LayoutInput, LayoutProblem};
 use crate::umap::neighbors::Neighbors;
 
 /// Added to a radius, so that its logarithm is finite. Also in `shaders/layout/radii.wgsl`.
@@ -99,7 +99,12 @@ impl Density {
     }
 
     /// Each vertex's local radius on the map. Twin of `shaders/layout/radii.wgsl`.
-    pub fn map_radii(&self, problem: &Layout<'_>, positions: &[f32], dimensions: usize) -> Vec<LocalRadius> {
+    pub fn map_radii(
+        &self,
+        problem: &LayoutProblem<'_>,
+        positions: &[f32],
+        dimensions: usize,
+    ) -> Vec<LocalRadius> {
         let point = |vertex: usize| &positions[vertex * dimensions..][..dimensions];
         let radius_of = |vertex: usize| {
             let mut weighted_squares = 0.0;

@@ -10,7 +10,7 @@ use super::thread_slots::{BLOCK_SIZE, GROUP_SIZE};
 use super::{MAX_WALK_EDGES, SgdRun};
 use crate::gpu::{Batch, Buffer, Gpu, Kernel, shader};
 use crate::linalg::Matrix;
-use crate::umap::graph::Part;
+use crate::umap::graph::GraphChunk;
 use crate::umap::layout::{Forces, Optimizer};
 use crate::util::error::{Error, Result};
 
@@ -121,7 +121,9 @@ pub struct GpuSgd<'a> {
 impl<'a> GpuSgd<'a> {
     pub fn new(gpu: &'a Gpu, sgd: &'a SgdRun<'a>, slots: &[u32], positions: &Matrix) -> Result<Self> {
         let data_radii = sgd.density.as_ref().map_or(&[][..], |density| &density.data_radii);
-        if !gpu.fits_twice(size_of_val(positions.values()).max(data_radii.len() * size_of::<LocalRadius>())) {
+        if !gpu.fits_two_arrays_of(
+            size_of_val(positions.values()).max(data_radii.len() * size_of::<LocalRadius>()),
+        ) {
             return Err(Error::Gpu(format!(
                 "a map of {} x {} is too large for {} with {} MB",
                 positions.rows(),
@@ -137,7 +139,11 @@ impl<'a> GpuSgd<'a> {
             gpu,
             sgd,
             dimensions: positions.columns(),
-            kernels: SgdKernels::new(gpu, positions.columns(), sgd.problem.forces.negatives as usize)?,
+            kernels: SgdKernels::new(
+                gpu,
+                positions.columns(),
+                sgd.problem.forces.negative_sample_rate as usize,
+            )?,
             slots: gpu.upload(&slots),
             duplicates: gpu.upload(sgd.duplicates),
             data_radii: gpu.upload(data_radii),
@@ -150,7 +156,8 @@ impl<'a> GpuSgd<'a> {
     /// `MAX_WALK_EDGES`, or fewer if the adapter limits the loop iterations of one invocation.
     fn max_walk_edges(&self) -> u32 {
         let density_iterations = if self.sgd.density.is_some() { self.dimensions } else { 0 };
-        let iterations = self.sgd.problem.forces.edge_iterations(self.dimensions) + density_iterations;
+        let iterations =
+            self.sgd.problem.forces.loop_iterations_per_edge(self.dimensions) + density_iterations;
         MAX_WALK_EDGES.min(self.gpu.limits.loop_budget / iterations) as u32
     }
 
@@ -163,17 +170,22 @@ impl<'a> GpuSgd<'a> {
         mut batch: Batch<'_>,
     ) -> Result<RadiusStatistics> {
         let problem = &self.sgd.problem;
-        Part::for_each(problem.parts, problem.graph, &mut batch, |batch, vertices, [starts, edges]| {
-            let params = RadiiParams {
-                forces: problem.forces,
-                min_weight: density.min_weight,
-                first_vertex: vertices.start as u32,
-                end_vertex: vertices.end as u32,
-                max_walk_edges: self.max_walk_edges(),
-            };
-            let buffers = [starts, edges, &self.positions, &self.data_radii, &self.map_radii];
-            batch.for_each(kernel, &params, &buffers, vertices.len());
-        })?;
+        GraphChunk::for_each(
+            problem.chunks,
+            problem.graph,
+            &mut batch,
+            |batch, vertices, [starts, edges]| {
+                let params = RadiiParams {
+                    forces: problem.forces,
+                    min_weight: density.min_weight,
+                    first_vertex: vertices.start as u32,
+                    end_vertex: vertices.end as u32,
+                    max_walk_edges: self.max_walk_edges(),
+                };
+                let buffers = [starts, edges, &self.positions, &self.data_radii, &self.map_radii];
+                batch.dispatch_threads(kernel, &params, &buffers, vertices.len());
+            },
+        )?;
         batch.finish()?;
         Ok(density.statistics(&self.gpu.read(&self.map_radii, problem.graph.vertices())?))
     }
@@ -187,38 +199,46 @@ impl Optimizer for GpuSgd<'_> {
         for epoch in epochs {
             let (epoch_kernel, radius_statistics) = match sgd.density_in(epoch) {
                 Some(density) => {
-                    let kernels =
-                        DensmapKernels::new(self.gpu, self.dimensions, problem.forces.negatives as usize)?;
+                    let kernels = DensmapKernels::new(
+                        self.gpu,
+                        self.dimensions,
+                        problem.forces.negative_sample_rate as usize,
+                    )?;
                     let earlier_epochs = std::mem::replace(&mut batch, self.gpu.batch());
                     (kernels.epoch, self.measure_radii(density, &kernels.radii, earlier_epochs)?)
                 }
                 None => (self.kernels.epoch.clone(), RadiusStatistics::default()),
             };
-            Part::for_each(problem.parts, problem.graph, &mut batch, |batch, vertices, [starts, edges]| {
-                // A vertex can be in any slot of its block, so whole blocks are dispatched.
-                let slots =
-                    vertices.start / BLOCK_SIZE * BLOCK_SIZE..vertices.end.next_multiple_of(BLOCK_SIZE);
-                let params = EpochParams {
-                    forces: problem.forces,
-                    radius_statistics,
-                    weight_scale: problem.weight_scale,
-                    epoch: epoch as u32,
-                    epoch_key: sgd.epoch_key(epoch),
-                    learning_rate: sgd.learning_rate(epoch),
-                    first_slot: slots.start as u32,
-                    first_vertex: vertices.start as u32,
-                    end_vertex: vertices.end as u32,
-                    vertices: problem.graph.vertices() as u32,
-                    max_walk_edges: self.max_walk_edges(),
-                };
-                let buffers =
-                    [starts, edges, &self.slots, &self.positions, &self.next_positions, &self.map_radii];
-                batch.for_each(&epoch_kernel, &params, &buffers, slots.len());
-            })?;
+            GraphChunk::for_each(
+                problem.chunks,
+                problem.graph,
+                &mut batch,
+                |batch, vertices, [starts, edges]| {
+                    // A vertex can be in any slot of its block, so whole blocks are dispatched.
+                    let slots =
+                        vertices.start / BLOCK_SIZE * BLOCK_SIZE..vertices.end.next_multiple_of(BLOCK_SIZE);
+                    let params = EpochParams {
+                        forces: problem.forces,
+                        radius_statistics,
+                        weight_scale: problem.weight_scale,
+                        epoch: epoch as u32,
+                        epoch_key: sgd.epoch_key(epoch),
+                        learning_rate: sgd.learning_rate(epoch),
+                        first_slot: slots.start as u32,
+                        first_vertex: vertices.start as u32,
+                        end_vertex: vertices.end as u32,
+                        vertices: problem.graph.vertices() as u32,
+                        max_walk_edges: self.max_walk_edges(),
+                    };
+                    let buffers =
+                        [starts, edges, &self.slots, &self.positions, &self.next_positions, &self.map_radii];
+                    batch.dispatch_threads(&epoch_kernel, &params, &buffers, slots.len());
+                },
+            )?;
             if !sgd.duplicates.is_empty() {
                 let count = sgd.duplicates.len();
                 let buffers = [&self.duplicates, &self.next_positions];
-                batch.for_each(&self.kernels.copy_duplicates, &(count as u32), &buffers, count);
+                batch.dispatch_threads(&self.kernels.copy_duplicates, &(count as u32), &buffers, count);
             }
             std::mem::swap(&mut self.positions, &mut self.next_positions);
         }

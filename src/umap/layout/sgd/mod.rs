@@ -28,7 +28,7 @@ mod thread_slots;
 
 use self::density::Density;
 pub use self::thin::thin_vertices;
-use super::{EpochCallback, Layout, LayoutInput, LayoutMethod, LayoutOutput, Optimizer};
+use super::{EpochCallback, LayoutInput, LayoutMethod, LayoutOutput, LayoutProblem, Optimizer};
 use crate::gpu::Gpu;
 use crate::linalg::Matrix;
 use crate::umap::Params;
@@ -77,7 +77,7 @@ impl LayoutMethod for Sgd {
 
 /// The settings of one descent, which both back ends read. A vertex with no edges does not move.
 struct SgdRun<'a> {
-    problem: Layout<'a>,
+    problem: LayoutProblem<'a>,
     /// The density term, if this is a densMAP run.
     density: Option<Density>,
     /// The vertices that take their representative's position after every epoch.

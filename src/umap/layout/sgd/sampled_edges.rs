@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::MAX_WALK_EDGES;
 use crate::linalg::prefetch;
 use crate::umap::graph::Graph;
-use crate::umap::layout::{Layout, fires};
+use crate::umap::layout::{LayoutProblem, is_sampled};
 use crate::util::random;
 
 /// The number of edges in a chunk: one for each bit of a `u32`.
@@ -49,7 +49,7 @@ impl SampledEdges {
     #[inline(always)]
     pub fn find(
         &mut self,
-        problem: &Layout<'_>,
+        problem: &LayoutProblem<'_>,
         epoch: usize,
         vertices: Range<usize>,
         positions: &[f32],
@@ -77,7 +77,7 @@ impl SampledEdges {
             }
             (0..4).for_each(|cache_line| prefetch(edges, (index + 4) * CHUNK_EDGES + 8 * cache_line));
             for (bit, weight) in weights.iter().enumerate() {
-                bits |= u32::from(fires(weight * weight_scale, epoch)) << bit;
+                bits |= u32::from(is_sampled(weight * weight_scale, epoch)) << bit;
             }
             self.chunks.push(ChunkMask { sampled_before: sampled as u32, bits });
             while bits != 0 {

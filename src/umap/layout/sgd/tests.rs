@@ -1,7 +1,7 @@
 use super::*;
-use crate::testing::{self, StopEvery};
+use crate::testing::{self, LossRecorder};
 use crate::umap::Permutation;
-use crate::umap::graph::{Edge, Graph, Part};
+use crate::umap::graph::{Edge, Graph, GraphChunk};
 use crate::umap::layout::Forces;
 use crate::util::progress::Warnings;
 
@@ -41,11 +41,19 @@ fn lay_out_ring(
 ) -> Matrix {
     let graph = &ring();
     let order = &Permutation::new((0..VERTICES as u32).collect());
-    let parts = &gpu.map(|gpu| Part::all_of(graph, gpu)).unwrap_or_default();
+    let parts = &gpu.map(|gpu| GraphChunk::split(graph, gpu)).unwrap_or_default();
     // Few enough negative samples that the hub's walk fits lavapipe's loop budget in 7 dimensions.
     let forces = Forces::new(&Params { negative_sample_rate: 2, ..Params::default() });
     let sgd = SgdRun {
-        problem: Layout { graph, parts, weight_scale: 1.0, order, random_key: 1, forces, epochs },
+        problem: LayoutProblem {
+            graph,
+            chunks: parts,
+            weight_scale: 1.0,
+            order,
+            random_key: 1,
+            forces,
+            epochs,
+        },
         density: None,
         duplicates: &[DUPLICATE],
         is_thin: &Vec::from_iter((0..VERTICES).map(|vertex| vertex.is_multiple_of(3))),
@@ -61,8 +69,8 @@ fn the_gpu_agrees_with_the_cpu() {
     };
     // Descent is chaotic, so the back ends are compared over a few epochs at a low learning rate.
     for dimensions in [1, 2, 3, 7] {
-        let [on_cpu, on_gpu] = testing::back_ends()
-            .map(|gpu| lay_out_ring(dimensions, 5, 0.01, gpu.as_ref(), &mut StopEvery::new(5)));
+        let [on_cpu, on_gpu] = testing::backends()
+            .map(|gpu| lay_out_ring(dimensions, 5, 0.01, gpu.as_ref(), &mut LossRecorder::every(5)));
         let mean_move = mean_gap(&on_cpu, &initial_positions(dimensions));
         assert!(mean_gap(&on_cpu, &on_gpu) < 0.01 * mean_move, "{dimensions} dimensions");
     }
@@ -70,9 +78,9 @@ fn the_gpu_agrees_with_the_cpu() {
 
 #[test]
 fn a_vertex_without_edges_stays_and_a_duplicate_moves_with_its_representative() {
-    for gpu in testing::back_ends() {
+    for gpu in testing::backends() {
         let start = initial_positions(2);
-        let end = lay_out_ring(2, 20, 1.0, gpu.as_ref(), &mut StopEvery::new(20));
+        let end = lay_out_ring(2, 20, 1.0, gpu.as_ref(), &mut LossRecorder::every(20));
         let representative = DUPLICATE.representative as usize;
         assert_eq!(start.row(WITHOUT_EDGES), end.row(WITHOUT_EDGES));
         assert_eq!(end.row(DUPLICATE.vertex as usize), end.row(representative));
@@ -82,15 +90,15 @@ fn a_vertex_without_edges_stays_and_a_duplicate_moves_with_its_representative() 
 
 #[test]
 fn callback_stops_and_buffer_size_never_change_a_bit() {
-    for gpu in testing::back_ends() {
-        let expected = lay_out_ring(2, 40, 1.0, gpu.as_ref(), &mut StopEvery::new(40));
-        let mut callback = StopEvery::new(7);
+    for gpu in testing::backends() {
+        let expected = lay_out_ring(2, 40, 1.0, gpu.as_ref(), &mut LossRecorder::every(40));
+        let mut callback = LossRecorder::every(7);
         let small_gpu = gpu.map(|mut gpu| {
             gpu.limits.binding_bytes = 12 << 10;
             gpu
         });
         assert_eq!(lay_out_ring(2, 40, 1.0, small_gpu.as_ref(), &mut callback), expected);
-        let (epochs, losses): (Vec<usize>, Vec<f32>) = callback.seen.into_iter().unzip();
+        let (epochs, losses): (Vec<usize>, Vec<f32>) = callback.losses.into_iter().unzip();
         assert_eq!(epochs, [0, 7, 14, 21, 28, 35, 40]);
         assert!(losses[6] < 0.6 * losses[0], "the loss must fall: {losses:?}");
     }

@@ -16,11 +16,11 @@ use rayon::prelude::*;
 use self::select::{PackedCandidate, SEGMENT, select};
 use super::distance_kernel::DistanceKernel;
 use super::probes::Probes;
-use super::shortlist::{Candidate, Lists, PassOptions, PassResult, Progress, Shortlister};
-use super::space::Points;
+use super::shortlist::{Candidate, CandidateLists, PassOptions, PassResult, SearchProgress, Searcher};
+use super::space::PointSet;
 use crate::linalg::{MatrixView, multiply, prefetch, vectorised};
 use crate::util::error::Result;
-use crate::util::ranges::spans;
+use crate::util::ranges::range_chunks;
 
 const QUERIES_PER_BLOCK: usize = 256;
 const REFERENCES_PER_TILE: usize = 512;
@@ -28,29 +28,29 @@ const REFERENCES_PER_TILE: usize = 512;
 const ENTRIES_PER_BATCH: usize = if cfg!(test) { 1 << 16 } else { 1 << 23 };
 
 /// Searches a set of references on the CPU.
-pub struct OnCpu<'a> {
-    references: Points<'a>,
+pub struct CpuSearcher<'a> {
+    references: PointSet<'a>,
     /// The references' shrunk norms, computed by the first pass that uses dot products. The references
     /// themselves are centred a tile at a time, since a centred copy would double the memory.
     reference_norms: OnceCell<Vec<f32>>,
 }
 
-impl<'a> OnCpu<'a> {
-    pub fn new(references: Points<'a>) -> Self {
+impl<'a> CpuSearcher<'a> {
+    pub fn new(references: PointSet<'a>) -> Self {
         Self { references, reference_norms: OnceCell::new() }
     }
 }
 
-impl Shortlister for OnCpu<'_> {
-    fn references(&self) -> Points<'_> {
+impl Searcher for CpuSearcher<'_> {
+    fn references(&self) -> PointSet<'_> {
         self.references
     }
 
     fn run_pass(
         &self,
-        queries: Points<'_>,
+        queries: PointSet<'_>,
         options: PassOptions<'_>,
-        progress: Progress<'_>,
+        progress: SearchProgress<'_>,
     ) -> Result<PassResult> {
         let PassOptions { kernel, k, shortlist_width, probes } = options;
         let references = self.references;
@@ -58,8 +58,9 @@ impl Shortlister for OnCpu<'_> {
         let stride = width.next_multiple_of(SEGMENT);
         let reference_norms = (kernel == DistanceKernel::DotProduct)
             .then(|| &self.reference_norms.get_or_init(|| shrunk_norms(references))[..]);
-        let mut result = PassResult { nearest: Lists::zeroed(queries.len(), k), uncertain: Vec::new() };
-        for batch in spans(0..queries.len(), ENTRIES_PER_BATCH / stride) {
+        let mut result =
+            PassResult { nearest: CandidateLists::zeroed(queries.len(), k), uncertain: Vec::new() };
+        for batch in range_chunks(0..queries.len(), ENTRIES_PER_BATCH / stride) {
             let first_query = batch.start;
             let mut packed = vec![select::pack(Candidate::NONE); batch.len() * stride];
             // A list's content does not depend on the order of insertion, so tasks may share it.
@@ -91,9 +92,9 @@ impl Shortlister for OnCpu<'_> {
 }
 
 /// `MetricSpace::shrunk_norm` of every point.
-fn shrunk_norms(points: Points<'_>) -> Vec<f32> {
+fn shrunk_norms(points: PointSet<'_>) -> Vec<f32> {
     let columns = points.space.columns;
-    let blocks: Vec<_> = spans(0..points.len(), 32).collect();
+    let blocks: Vec<_> = range_chunks(0..points.len(), 32).collect();
     let norms_of_block = |scratch: &mut Vec<f32>, ids: Range<usize>| {
         scratch.resize(ids.len() * columns, 0.0);
         points.write_with_norms(ids.start, scratch, columns)
@@ -120,8 +121,8 @@ struct Comparison<'a> {
 
 /// Fills the lists of one batch of queries.
 struct CpuScan<'a> {
-    queries: Points<'a>,
-    references: Points<'a>,
+    queries: PointSet<'a>,
+    references: PointSet<'a>,
     /// Present only in a scan by dot products.
     reference_norms: Option<&'a [f32]>,
     kernel: DistanceKernel,
@@ -133,7 +134,12 @@ struct CpuScan<'a> {
 }
 
 impl CpuScan<'_> {
-    fn run(&self, batch: Range<usize>, probes: Option<&Probes<'_>>, progress: Progress<'_>) -> Result<()> {
+    fn run(
+        &self,
+        batch: Range<usize>,
+        probes: Option<&Probes<'_>>,
+        progress: SearchProgress<'_>,
+    ) -> Result<()> {
         let Some(probes) = probes else {
             let query_ids: Vec<u32> = (batch.start as u32..batch.end as u32).collect();
             let all = Comparison { query_ids: &query_ids, reference_ids: 0..self.references.len() };
@@ -153,7 +159,7 @@ impl CpuScan<'_> {
     }
 
     /// Cuts the comparisons into blocks of queries, and runs the blocks in parallel.
-    fn compare(&self, comparisons: &[Comparison<'_>], progress: Progress<'_>) -> Result<()> {
+    fn compare(&self, comparisons: &[Comparison<'_>], progress: SearchProgress<'_>) -> Result<()> {
         let mut blocks = Vec::new();
         for Comparison { query_ids, reference_ids } in comparisons {
             if query_ids.is_empty() || reference_ids.is_empty() {
@@ -173,7 +179,7 @@ impl CpuScan<'_> {
                 #[inline(always)]
                 || self.load_queries(query_ids, scratch),
             );
-            for reference_ids in spans(block.reference_ids, REFERENCES_PER_TILE) {
+            for reference_ids in range_chunks(block.reference_ids, REFERENCES_PER_TILE) {
                 pulp::Arch::new().dispatch(TileTask { scan: self, query_ids, reference_ids, scratch });
                 progress(tiles_done.fetch_add(1, Ordering::Relaxed) as f32 / tile_count as f32)?;
             }
@@ -278,8 +284,8 @@ impl pulp::WithSimd for TileTask<'_, '_> {
 /// Moves a shortlist's `k` nearest by direct distance to its front, and returns whether the query is uncertain.
 /// On the GPU, `shaders/neighbors/rerank.wgsl` and `shaders/neighbors/settle.wgsl` do this.
 struct RerankTask<'a> {
-    queries: Points<'a>,
-    references: Points<'a>,
+    queries: PointSet<'a>,
+    references: PointSet<'a>,
     query: usize,
     shortlist: &'a mut [Candidate],
     k: usize,

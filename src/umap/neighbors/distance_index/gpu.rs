@@ -9,7 +9,7 @@ use crate::gpu::{Buffer, Gpu, Kernel, shader};
 use crate::umap::Metric;
 use crate::umap::neighbors::distance_kernel::DistanceKernel;
 use crate::util::error::Result;
-use crate::util::ranges::spans;
+use crate::util::ranges::range_chunks;
 
 /// Matches `Params` in `shaders/neighbors/distances_from.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -45,7 +45,7 @@ impl GpuDistanceIndex {
         let is_manhattan = space.metric == Metric::Manhattan;
         let has_kernel = is_manhattan || space.kernel == DistanceKernel::SquaredDifference;
         let total_bytes = index.rows() * (point_bytes + size_of::<f32>());
-        if !has_kernel || !gpu.has_room(total_bytes) || point_vec4s >= gpu.limits.loop_budget {
+        if !has_kernel || !gpu.can_keep(total_bytes) || point_vec4s >= gpu.limits.loop_budget {
             return None;
         }
         let upload_chunk = |rows: Range<usize>| {
@@ -62,12 +62,13 @@ impl GpuDistanceIndex {
                 point_vec4s: point_vec4s as u32,
                 is_manhattan: is_manhattan.into(),
             };
-            let [points, distances] = gpu.keep([points, gpu.zeroed::<f32>(rows.len())])?;
+            let [points, distances] = gpu.try_keep([points, gpu.zeroed::<f32>(rows.len())])?;
             Some(IndexChunk { params, points, distances })
         };
         let kernel = gpu.kernel(&shader!("neighbors/distances_from", "common/thread_index"), &[]).ok()?;
-        let rows_per_chunk = gpu.limits.piece_bytes() / point_bytes;
-        let chunks = spans(0..index.rows(), rows_per_chunk).map(upload_chunk).collect::<Option<_>>()?;
+        let rows_per_chunk = gpu.limits.chunk_bytes() / point_bytes;
+        let chunks =
+            range_chunks(0..index.rows(), rows_per_chunk).map(upload_chunk).collect::<Option<_>>()?;
         Some(Self { gpu: gpu.clone(), kernel, chunks })
     }
 
@@ -78,7 +79,12 @@ impl GpuDistanceIndex {
         let query = self.gpu.upload(&padded);
         let mut batch = self.gpu.batch();
         for IndexChunk { params, points, distances } in &self.chunks {
-            batch.for_each(&self.kernel, params, &[&query, points, distances], params.point_count as usize);
+            batch.dispatch_threads(
+                &self.kernel,
+                params,
+                &[&query, points, distances],
+                params.point_count as usize,
+            );
         }
         batch.finish()?;
         let read = |chunk: &IndexChunk| self.gpu.read(&chunk.distances, chunk.params.point_count as usize);

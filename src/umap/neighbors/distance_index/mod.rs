@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use self::gpu::GpuDistanceIndex;
-use super::space::{Points, Space};
+use super::space::{MetricSpace, PointSet};
 use super::{Metric, MetricSpec};
 use crate::gpu::Gpu;
 use crate::linalg::{Matrix, prefetch, vectorised};
@@ -24,7 +24,7 @@ const ROWS_PER_TASK: usize = 256;
 /// A matrix and a metric, ready to give the distance between any two rows.
 pub struct DistanceIndex {
     data: Arc<Matrix>,
-    space: Space,
+    space: MetricSpace,
     /// The points on the GPU, uploaded on first use. Holds `None` if the GPU cannot take them.
     on_gpu: OnceLock<Option<Mutex<GpuDistanceIndex>>>,
 }
@@ -32,8 +32,8 @@ pub struct DistanceIndex {
 impl DistanceIndex {
     /// Fails if the metric cannot take the values in `data`.
     pub fn new(data: Arc<Matrix>, metric: impl Into<MetricSpec>) -> Result<Self> {
-        let sample = random::sample(data.rows(), Space::CENTRE_SAMPLE_SIZE);
-        let space = Space::new(metric.into(), &data, &data, &sample)?;
+        let sample = random::sample(data.rows(), MetricSpace::CENTRE_SAMPLE_SIZE);
+        let space = MetricSpace::new(metric.into(), &data, &data, &sample)?;
         Ok(Self { data, space, on_gpu: OnceLock::new() })
     }
 
@@ -44,8 +44,8 @@ impl DistanceIndex {
 
     /// `rows` as the search sees them: scaled, and normalised if the metric compares directions. They are not in
     /// the data's units, and may have one more column. See `MetricSpace`.
-    pub fn placed(&self, rows: &[u32]) -> Matrix {
-        let points = Points { space: &self.space, matrix: &self.data, rows };
+    pub fn transformed_rows(&self, rows: &[u32]) -> Matrix {
+        let points = PointSet { space: &self.space, matrix: &self.data, rows };
         let mut transformed = Matrix::zeros(rows.len(), self.space.columns);
         transformed
             .values_mut()
@@ -57,8 +57,8 @@ impl DistanceIndex {
     }
 
     /// The distance between the two rows of each pair.
-    pub fn between(&self, pairs: &[[u32; 2]]) -> Vec<f32> {
-        let conversion = self.space.measure();
+    pub fn pair_distances(&self, pairs: &[[u32; 2]]) -> Vec<f32> {
+        let conversion = self.space.conversion();
         let reduced = self.reduced_distances(pairs.len(), |index| pairs[index]);
         reduced.into_iter().map(|reduced| conversion.distance(reduced)).collect()
     }
@@ -68,7 +68,7 @@ impl DistanceIndex {
         let mut distances = gpu
             .and_then(|gpu| self.reduced_distances_on_gpu(row, gpu))
             .unwrap_or_else(|| self.reduced_distances(self.rows(), |other| [row as u32, other as u32]));
-        let conversion = self.space.measure();
+        let conversion = self.space.conversion();
         distances.par_iter_mut().with_min_len(1 << 15).for_each(|value| *value = conversion.distance(*value));
         distances
     }
@@ -90,7 +90,7 @@ impl DistanceIndex {
     /// The reduced distance from `row` to every row, or `None` if the GPU cannot compute them.
     fn reduced_distances_on_gpu(&self, row: usize, gpu: &Gpu) -> Option<Vec<f32>> {
         let on_gpu = self.on_gpu.get_or_init(|| GpuDistanceIndex::new(gpu, self).map(Mutex::new)).as_ref()?;
-        on_gpu.lock().reduced_distances_from(self.placed(&[row as u32]).values()).ok()
+        on_gpu.lock().reduced_distances_from(self.transformed_rows(&[row as u32]).values()).ok()
     }
 
     /// Reads a distance from the matrix, under the precomputed metric.

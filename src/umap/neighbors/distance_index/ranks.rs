@@ -10,7 +10,7 @@ use crate::linalg::{Matrix, MatrixView, multiply, vectorised};
 use crate::umap::Metric;
 use crate::umap::neighbors::distance_kernel::DistanceKernel;
 use crate::util::error::Result;
-use crate::util::ranges::spans;
+use crate::util::ranges::range_chunks;
 
 const REFERENCES_PER_BLOCK: usize = if cfg!(test) { 90 } else { 2048 };
 const QUERIES_PER_BLOCK: usize = 64;
@@ -39,7 +39,7 @@ impl DistanceIndex {
     ) -> Result<Vec<u32>> {
         let k = targets.len() / queries.len();
         let mut counts = vec![0; targets.len()];
-        for batch in spans(0..queries.len(), QUERIES_PER_BATCH) {
+        for batch in range_chunks(0..queries.len(), QUERIES_PER_BATCH) {
             let batch_queries = &queries[batch.clone()];
             let batch_targets = &targets[batch.start * k..batch.end * k];
             let batch_counts = &mut counts[batch.start * k..batch.end * k];
@@ -48,7 +48,7 @@ impl DistanceIndex {
             });
             let query_blocks: Vec<PointBlock> =
                 batch_queries.par_chunks(QUERIES_PER_BLOCK).map(|rows| self.point_block(rows)).collect();
-            for span in spans(0..references.len(), REFERENCES_PER_BLOCK) {
+            for span in range_chunks(0..references.len(), REFERENCES_PER_BLOCK) {
                 let done =
                     batch.start as f32 + batch.len() as f32 * span.start as f32 / references.len() as f32;
                 progress(done / queries.len() as f32)?;
@@ -66,7 +66,7 @@ impl DistanceIndex {
     }
 
     fn point_block<'a>(&self, rows: &'a [u32]) -> PointBlock<'a> {
-        let points = self.placed(rows);
+        let points = self.transformed_rows(rows);
         let mut centred = points.clone();
         let centre_and_norm = |point: &mut [f32]| {
             vectorised(

@@ -21,10 +21,10 @@ fn ill_conditioned_data() -> Matrix {
 #[test]
 fn distances_equal_those_of_the_search_on_the_cpu_on_the_gpu_and_in_chunks() {
     for &metric in Metric::ALL {
-        let data = Arc::new(testing::measurable(metric, ill_conditioned_data()));
+        let data = Arc::new(testing::valid_for_metric(metric, ill_conditioned_data()));
         let spec = MetricSpec::new(metric, 2.5);
         let lists = testing::neighbors(&data, spec, ROWS, None).by_row(ROWS);
-        for gpu in [None, Some(testing::gpu()), Some(testing::gpu().within(100_000))] {
+        for gpu in [None, Some(testing::gpu()), Some(testing::gpu().with_memory_budget(100_000))] {
             let index = DistanceIndex::new(data.clone(), spec).unwrap();
             for row in [3, 77, 299] {
                 let distances = index.distances_from(row, gpu.as_ref());
@@ -35,7 +35,7 @@ fn distances_equal_those_of_the_search_on_the_cpu_on_the_gpu_and_in_chunks() {
                 }
             }
             let used_gpu = index.on_gpu.get().is_some_and(Option::is_some);
-            let has_gpu_kernel = spec.splits_by_column() || metric == Metric::Haversine;
+            let has_gpu_kernel = spec.is_attributable_to_columns() || metric == Metric::Haversine;
             assert_eq!(used_gpu, gpu.is_some() && has_gpu_kernel);
         }
     }
@@ -48,7 +48,7 @@ fn nearer_rows_are_counted_exactly_where_dot_products_are_too_coarse() {
     let rows = Vec::from_iter(0..300);
     let targets: Vec<u32> = (0..900).map(|index| random::below(random::draw(1, index), 300)).collect();
     for &metric in Metric::ALL {
-        let data = testing::measurable(metric, data.clone());
+        let data = testing::valid_for_metric(metric, data.clone());
         let index = DistanceIndex::new(data.into(), MetricSpec::new(metric, 2.5)).unwrap();
         let count_by_brute_force = |(position, &target): (usize, &u32)| {
             let query = position / TARGETS_PER_ROW;

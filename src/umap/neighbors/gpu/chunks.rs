@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::{STEP_VEC4S, TILE_SIZE};
 use crate::gpu::{Buffer, Gpu};
-use crate::umap::neighbors::shortlist::Progress;
-use crate::umap::neighbors::space::{Points, Space};
+use crate::umap::neighbors::shortlist::SearchProgress;
+use crate::umap::neighbors::space::{MetricSpace, PointSet};
 use crate::util::error::{Error, Result};
-use crate::util::ranges::spans;
+use crate::util::ranges::range_chunks;
 
 /// Consecutive points on the GPU.
 #[derive(Clone)]
@@ -20,14 +20,14 @@ pub struct PointChunk {
 }
 
 /// A point's length on the GPU, in `vec4`s, padded to a whole number of a tile's steps.
-pub fn point_vec4s(space: &Space) -> usize {
+pub fn point_vec4s(space: &MetricSpace) -> usize {
     space.columns.div_ceil(4).next_multiple_of(STEP_VEC4S)
 }
 
 /// A set of points divided into chunks, of which some may stay on the GPU.
 pub struct ChunkedPoints<'a> {
     gpu: &'a Gpu,
-    pub points: Points<'a>,
+    pub points: PointSet<'a>,
     /// Each chunk's ids.
     pub id_ranges: Vec<Range<usize>>,
     /// The leading chunks, which stay on the GPU. The others are uploaded each time they are needed.
@@ -36,9 +36,9 @@ pub struct ChunkedPoints<'a> {
 
 impl<'a> ChunkedPoints<'a> {
     /// Keeps no chunk on the GPU. Fails if the points are too long for even one tile of them.
-    pub fn streamed(gpu: &'a Gpu, points: Points<'a>) -> Result<Self> {
+    pub fn streamed(gpu: &'a Gpu, points: PointSet<'a>) -> Result<Self> {
         let stride = 4 * point_vec4s(points.space);
-        let tiles_per_chunk = gpu.limits.piece_bytes() / (TILE_SIZE * stride * size_of::<f32>());
+        let tiles_per_chunk = gpu.limits.chunk_bytes() / (TILE_SIZE * stride * size_of::<f32>());
         if tiles_per_chunk == 0 || stride > gpu.limits.loop_budget {
             return Err(Error::Gpu(format!(
                 "{} columns are too many for {} with {} MB",
@@ -47,17 +47,17 @@ impl<'a> ChunkedPoints<'a> {
                 gpu.limits.memory_bytes / 1_000_000
             )));
         }
-        let id_ranges = spans(0..points.len(), tiles_per_chunk * TILE_SIZE).collect();
+        let id_ranges = range_chunks(0..points.len(), tiles_per_chunk * TILE_SIZE).collect();
         Ok(Self { gpu, points, id_ranges, resident: Vec::new() })
     }
 
     /// Keeps as many chunks on the GPU as there is room for.
-    pub fn resident(gpu: &'a Gpu, points: Points<'a>, progress: Progress<'_>) -> Result<Self> {
+    pub fn resident(gpu: &'a Gpu, points: PointSet<'a>, progress: SearchProgress<'_>) -> Result<Self> {
         let mut chunks = Self::streamed(gpu, points)?;
         for index in 0..chunks.id_ranges.len() {
             progress(0.0)?;
             let PointChunk { ids, values, norms } = chunks.get(index);
-            let Some([values, norms]) = gpu.keep([values, norms]) else { break };
+            let Some([values, norms]) = gpu.try_keep([values, norms]) else { break };
             chunks.resident.push(PointChunk { ids, values, norms });
         }
         Ok(chunks)

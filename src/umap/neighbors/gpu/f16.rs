@@ -4,7 +4,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::chunks::PointChunk;
-use super::{OnGpu, TILE_SIZE, kernels};
+use super::{GpuSearcher, TILE_SIZE, kernels};
 use crate::util::error::Result;
 
 /// Matches `Params` in `shaders/neighbors/pack_f16.wgsl`.
@@ -18,7 +18,7 @@ struct PackParams {
 
 /// A copy of `chunk` whose values are centred, rounded to f16, laid out in 16 x 16 fragments and padded to whole
 /// tiles. Its norms allow for that rounding.
-pub fn pack(searcher: &OnGpu<'_>, chunk: &PointChunk) -> Result<PointChunk> {
+pub fn pack(searcher: &GpuSearcher<'_>, chunk: &PointChunk) -> Result<PointChunk> {
     let gpu = searcher.gpu;
     let point_vec4s = searcher.point_vec4s;
     let point_count = chunk.ids.len();
@@ -30,7 +30,7 @@ pub fn pack(searcher: &OnGpu<'_>, chunk: &PointChunk) -> Result<PointChunk> {
     let params = PackParams { point_count: point_count as u32, point_vec4s: point_vec4s as u32, norm_shrink };
     let buffers = [&chunk.values, &searcher.centre, &packed.values, &packed.norms];
     let mut batch = gpu.batch();
-    batch.for_each(&kernels::pack_f16(gpu)?, &params, &buffers, point_count);
+    batch.dispatch_threads(&kernels::pack_f16(gpu)?, &params, &buffers, point_count);
     batch.finish()?;
     Ok(packed)
 }

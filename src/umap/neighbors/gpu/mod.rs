@@ -17,11 +17,13 @@ use bytemuck::{Pod, Zeroable};
 use self::chunks::{ChunkedPoints, PointChunk};
 pub use self::kernels::compile;
 use self::scan::{GpuScan, ScannedLists};
-use super::shortlist::{Candidate, GpuListBatch, Lists, PassOptions, PassResult, Progress, Shortlister};
-use super::space::Points;
+use super::shortlist::{
+    Candidate, CandidateLists, GpuListBatch, PassOptions, PassResult, SearchProgress, Searcher,
+};
+use super::space::PointSet;
 use crate::gpu::{Batch, Buffer, Gpu, Limits, Pacer};
 use crate::util::error::Result;
-use crate::util::ranges::spans;
+use crate::util::ranges::range_chunks;
 
 /// A workgroup computes the distances between this many queries and this many references at a time.
 const TILE_SIZE: usize = 128;
@@ -65,7 +67,7 @@ struct QueryBatch<'a> {
 
 /// How many queries a batch may have, in whole tiles, if each needs `bytes_per_query` of one buffer.
 fn queries_per_batch(limits: &Limits, bytes_per_query: usize) -> usize {
-    (limits.piece_bytes() / (TILE_SIZE * bytes_per_query)).max(1) * TILE_SIZE
+    (limits.chunk_bytes() / (TILE_SIZE * bytes_per_query)).max(1) * TILE_SIZE
 }
 
 /// The shortlists of a batch after re-ranking.
@@ -77,7 +79,7 @@ struct RerankedLists {
 }
 
 /// Searches a set of references on the GPU.
-pub struct OnGpu<'a> {
+pub struct GpuSearcher<'a> {
     gpu: &'a Gpu,
     references: ChunkedPoints<'a>,
     /// The padded length of a point, in `vec4`s.
@@ -86,9 +88,9 @@ pub struct OnGpu<'a> {
     centre: Buffer,
 }
 
-impl<'a> OnGpu<'a> {
+impl<'a> GpuSearcher<'a> {
     /// Uploads as many of the references as there is room to keep.
-    pub fn new(gpu: &'a Gpu, references: Points<'a>, progress: Progress<'_>) -> Result<Self> {
+    pub fn new(gpu: &'a Gpu, references: PointSet<'a>, progress: SearchProgress<'_>) -> Result<Self> {
         let point_vec4s = chunks::point_vec4s(references.space);
         let centre = gpu.zeroed::<[f32; 4]>(point_vec4s);
         gpu.write(&centre, 0, &references.space.centre);
@@ -120,7 +122,7 @@ impl<'a> OnGpu<'a> {
         let unit_pairs = PAIRS_PER_UNIT / width * width;
         let mut pacer = Pacer::new(usize::MAX);
         let mut for_all_pairs = |dispatch: &dyn Fn(&mut Batch<'_>, u32, u32)| {
-            pacer.all(pair_count.div_ceil(unit_pairs), |units| {
+            pacer.run_all(pair_count.div_ceil(unit_pairs), |units| {
                 let first_pair = units.start * unit_pairs;
                 let end_pair = pair_count.min(units.end * unit_pairs);
                 let mut batch = gpu.batch();
@@ -143,7 +145,7 @@ impl<'a> OnGpu<'a> {
                     reference_count: references.ids.len() as u32,
                 };
                 let buffers = [&queries.chunk.values, &references.values, shortlists, &distances];
-                batch.for_each(&rerank, &params, &buffers, (end_pair - first_pair) as usize);
+                batch.dispatch_threads(&rerank, &params, &buffers, (end_pair - first_pair) as usize);
             })?;
         }
 
@@ -152,22 +154,22 @@ impl<'a> OnGpu<'a> {
         for_all_pairs(&|batch, first_pair, end_pair| {
             let params = KeepNearestParams { width: width as u32, k: options.k as u32, first_pair, end_pair };
             let buffers = [shortlists, &distances, &nearest, &uncertain_flags];
-            batch.for_each(&keep_nearest, &params, &buffers, (end_pair - first_pair) as usize);
+            batch.dispatch_threads(&keep_nearest, &params, &buffers, (end_pair - first_pair) as usize);
         })?;
         Ok(RerankedLists { nearest, uncertain_flags })
     }
 }
 
-impl Shortlister for OnGpu<'_> {
-    fn references(&self) -> Points<'_> {
+impl Searcher for GpuSearcher<'_> {
+    fn references(&self) -> PointSet<'_> {
         self.references.points
     }
 
     fn run_pass(
         &self,
-        queries: Points<'_>,
+        queries: PointSet<'_>,
         options: PassOptions<'_>,
-        progress: Progress<'_>,
+        progress: SearchProgress<'_>,
     ) -> Result<PassResult> {
         let gpu = self.gpu;
         let is_self_search = queries.same_as(&self.references.points);
@@ -184,11 +186,11 @@ impl Shortlister for OnGpu<'_> {
         let batch_size = queries_per_batch(&gpu.limits, list_bytes.max(probe_bytes));
 
         let mut result =
-            PassResult { nearest: Lists::zeroed(queries.len(), options.k), uncertain: Vec::new() };
+            PassResult { nearest: CandidateLists::zeroed(queries.len(), options.k), uncertain: Vec::new() };
         for index in 0..query_chunks.id_ranges.len() {
             let chunk = &query_chunks.get(index);
             let reference_chunk_index = is_self_search.then_some(index);
-            for ids in spans(chunk.ids.clone(), batch_size) {
+            for ids in range_chunks(chunk.ids.clone(), batch_size) {
                 let progress =
                     |done| progress((ids.start as f32 + done * ids.len() as f32) / queries.len() as f32);
                 let batch = QueryBatch { chunk, ids: ids.clone(), reference_chunk_index };
@@ -203,14 +205,14 @@ impl Shortlister for OnGpu<'_> {
                 };
                 gpu.read_into(&lists, result.nearest.lists_mut(&ids))?;
                 // The lists are worth keeping on the GPU only if a graph is built from them next.
-                let buffer = if is_self_search { gpu.keep([lists]).map(|[lists]| lists) } else { None };
+                let buffer = if is_self_search { gpu.try_keep([lists]).map(|[lists]| lists) } else { None };
                 result.nearest.gpu_batches.push(GpuListBatch { queries: ids, buffer });
             }
         }
         Ok(result)
     }
 
-    fn update_gpu_copies(&self, lists: &Lists, changed_queries: &[usize]) {
+    fn update_gpu_copies(&self, lists: &CandidateLists, changed_queries: &[usize]) {
         for GpuListBatch { queries, buffer } in &lists.gpu_batches {
             let Some(buffer) = buffer else { continue };
             let first = changed_queries.partition_point(|&query| query < queries.start);
@@ -239,7 +241,7 @@ mod tests {
         const { assert!(ROWS * WIDTH > 1 << 31, "all the lists together must be too many to index") };
         for gpu in crate::testing::small_and_huge_gpus() {
             let entries = queries_per_batch(&gpu.limits, WIDTH * size_of::<Candidate>()) * WIDTH;
-            assert!(entries * size_of::<Candidate>() <= gpu.limits.piece_bytes());
+            assert!(entries * size_of::<Candidate>() <= gpu.limits.chunk_bytes());
             assert!(entries < 1 << 31);
             let grid = crate::gpu::grid_for(entries);
             assert!(grid.iter().all(|&side| side <= 65_535));

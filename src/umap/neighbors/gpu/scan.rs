@@ -11,12 +11,12 @@ use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
 use super::chunks::PointChunk;
-use super::{OnGpu, QueryBatch, TILE_SIZE, f16, kernels, symmetric};
+use super::{GpuSearcher, QueryBatch, TILE_SIZE, f16, kernels, symmetric};
 use crate::gpu::{Buffer, Kernel, Pacer};
 use crate::umap::neighbors::probes::Probes;
-use crate::umap::neighbors::shortlist::{Candidate, PassOptions, Progress};
+use crate::umap::neighbors::shortlist::{Candidate, PassOptions, SearchProgress};
 use crate::util::error::Result;
-use crate::util::ranges::spans;
+use crate::util::ranges::range_chunks;
 
 const MAX_STRIPES: usize = 32;
 
@@ -81,7 +81,7 @@ struct ProbeRound {
 
 /// The state of a scan for one batch of queries.
 pub(super) struct GpuScan<'a> {
-    searcher: &'a OnGpu<'a>,
+    searcher: &'a GpuSearcher<'a>,
     queries: &'a QueryBatch<'a>,
     /// The queries' chunk in f16, if the scan uses f16.
     f16_queries: Option<PointChunk>,
@@ -94,11 +94,11 @@ pub(super) struct GpuScan<'a> {
 impl<'a> GpuScan<'a> {
     /// Compares `queries` with the references: by the symmetric scan where it applies, or else by work items.
     pub fn run(
-        searcher: &'a OnGpu<'a>,
+        searcher: &'a GpuSearcher<'a>,
         queries: &'a QueryBatch<'a>,
         use_f16: bool,
         options: PassOptions<'_>,
-        progress: Progress<'_>,
+        progress: SearchProgress<'_>,
     ) -> Result<ScannedLists> {
         let gpu = searcher.gpu;
         let width = options.width();
@@ -113,15 +113,15 @@ impl<'a> GpuScan<'a> {
         let stripes = if options.probes.is_some() || is_symmetric {
             1
         } else {
-            let to_keep_busy = gpu.limits.busy_groups / query_count.div_ceil(TILE_SIZE);
+            let to_keep_busy = gpu.limits.saturating_workgroups / query_count.div_ceil(TILE_SIZE);
             let with_enough_references = reference_count / (8 * width).max(TILE_SIZE);
-            let fitting_one_buffer = gpu.limits.piece_bytes() / (stripe_entries * size_of::<Candidate>());
+            let fitting_one_buffer = gpu.limits.chunk_bytes() / (stripe_entries * size_of::<Candidate>());
             to_keep_busy.min(with_enough_references).min(fitting_one_buffer).clamp(1, MAX_STRIPES)
         };
         let entries = stripes * stripe_entries;
         let lists = gpu.zeroed::<Candidate>(entries);
         let mut batch = gpu.batch();
-        batch.for_each(&kernels::clear_lists(gpu)?, &(entries as u32), &[&lists], entries);
+        batch.dispatch_threads(&kernels::clear_lists(gpu)?, &(entries as u32), &[&lists], entries);
         batch.finish()?;
 
         let f16_queries = use_f16.then(|| f16::pack(searcher, queries.chunk)).transpose()?;
@@ -151,13 +151,13 @@ impl<'a> GpuScan<'a> {
             stripe_entries: stripe_entries as u32,
         };
         let mut batch = gpu.batch();
-        batch.for_each(&merge_kernel, &params, &[&scan.lists, &merged], entries);
+        batch.dispatch_threads(&merge_kernel, &params, &[&scan.lists, &merged], entries);
         batch.finish()?;
         Ok(ScannedLists { lists: merged, reference_chunks })
     }
 
     /// Compares every query with every reference. Returns the indices of all chunks of references.
-    fn scan_all(&mut self, stripes: usize, progress: Progress<'_>) -> Result<Vec<usize>> {
+    fn scan_all(&mut self, stripes: usize, progress: SearchProgress<'_>) -> Result<Vec<usize>> {
         let searcher = self.searcher;
         let chunk_count = searcher.references.id_ranges.len();
         let reference_count = searcher.references.points.len();
@@ -171,7 +171,7 @@ impl<'a> GpuScan<'a> {
                 None => searcher.reference_chunk(self.queries, index),
             };
             let stripe_length = chunk.ids.len().div_ceil(stripes).next_multiple_of(TILE_SIZE);
-            let items = spans(chunk.ids.clone(), stripe_length)
+            let items = range_chunks(chunk.ids.clone(), stripe_length)
                 .enumerate()
                 .flat_map(|(stripe, ids)| work_items(0..query_count, ids, &chunk.ids, stripe * query_count));
             self.dispatch(items.collect(), &query_ids, &chunk, &|done| {
@@ -182,7 +182,7 @@ impl<'a> GpuScan<'a> {
     }
 
     /// Compares each query with the references in its cells. Returns the indices of the chunks that hold any.
-    fn scan_probed_cells(&mut self, probes: &Probes<'_>, progress: Progress<'_>) -> Result<Vec<usize>> {
+    fn scan_probed_cells(&mut self, probes: &Probes<'_>, progress: SearchProgress<'_>) -> Result<Vec<usize>> {
         let Self { searcher, queries, .. } = *self;
         let plan_round = |round| {
             let by_cell = probes.queries_by_cell(queries.ids.clone(), round..round + 1);
@@ -229,7 +229,7 @@ impl<'a> GpuScan<'a> {
         mut items: Vec<WorkItem>,
         query_ids: &Buffer,
         references: &PointChunk,
-        progress: Progress<'_>,
+        progress: SearchProgress<'_>,
     ) -> Result<()> {
         let Self { searcher, queries, .. } = *self;
         let gpu = searcher.gpu;
@@ -237,14 +237,14 @@ impl<'a> GpuScan<'a> {
         // The longest items go first, so that none is left running alone at the end.
         items.sort_by_key(|item| std::cmp::Reverse(item.tile_count()));
         // A dispatch does at least one tile in each workgroup, so wide data gets fewer workgroups.
-        let max_workgroups = (gpu.limits.busy_groups * 256 / searcher.point_vec4s.max(16))
-            .clamp(1, gpu.limits.piece_bytes() / size_of::<WorkItem>());
+        let max_workgroups = (gpu.limits.saturating_workgroups * 256 / searcher.point_vec4s.max(16))
+            .clamp(1, gpu.limits.chunk_bytes() / size_of::<WorkItem>());
         let group_count = items.len().div_ceil(max_workgroups);
         let items_per_group = items.len().div_ceil(group_count.max(1)).max(1);
         for (group, items) in items.chunks(items_per_group).enumerate() {
             let item_buffer = gpu.upload(items);
             let tile_count = items[0].tile_count();
-            self.pacer.all(tile_count, |tiles| {
+            self.pacer.run_all(tile_count, |tiles| {
                 let params = TileParams {
                     point_vec4s: searcher.point_vec4s as u32,
                     width: self.width as u32,

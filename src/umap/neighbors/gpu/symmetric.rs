@@ -8,9 +8,9 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::chunks::PointChunk;
-use super::{OnGpu, TILE_SIZE, kernels};
+use super::{GpuSearcher, TILE_SIZE, kernels};
 use crate::gpu::{Buffer, Gpu, Pacer};
-use crate::umap::neighbors::shortlist::{Candidate, Progress};
+use crate::umap::neighbors::shortlist::{Candidate, SearchProgress};
 use crate::util::error::Result;
 
 /// A round compares a point with up to this many times as many points as all earlier rounds did.
@@ -48,18 +48,18 @@ fn pending_capacity(width: usize) -> usize {
 
 /// Whether the pending buffers, and the loop that merges them, are within the GPU's limits.
 pub fn fits(gpu: &Gpu, point_count: usize, width: usize) -> bool {
-    point_count * pending_capacity(width) * size_of::<Candidate>() <= gpu.limits.piece_bytes()
+    point_count * pending_capacity(width) * size_of::<Candidate>() <= gpu.limits.chunk_bytes()
         && pending_capacity(width) * width <= gpu.limits.loop_budget
 }
 
 /// Fills `lists`, which must be empty. `chunk` holds all the points, in f16 if `use_f16` is set.
 pub fn scan(
-    searcher: &OnGpu<'_>,
+    searcher: &GpuSearcher<'_>,
     chunk: &PointChunk,
     use_f16: bool,
     width: usize,
     lists: &Buffer,
-    progress: Progress<'_>,
+    progress: SearchProgress<'_>,
 ) -> Result<()> {
     let gpu = searcher.gpu;
     let point_count = chunk.ids.len();
@@ -92,8 +92,8 @@ pub fn scan(
     let mut pacer = Pacer::new(usize::MAX);
     while !offsets.is_empty() {
         // A unit of work has about as many workgroups in every round, so the pacer's timings carry over.
-        let unit_tiles = gpu.limits.busy_groups.div_ceil(offsets.len());
-        pacer.all(tile_count.div_ceil(unit_tiles), |units| {
+        let unit_tiles = gpu.limits.saturating_workgroups.div_ceil(offsets.len());
+        pacer.run_all(tile_count.div_ceil(unit_tiles), |units| {
             let tiles = units.start * unit_tiles..tile_count.min(units.end * unit_tiles);
             let params = SymmetricParams {
                 point_vec4s: searcher.point_vec4s as u32,

@@ -9,7 +9,7 @@ use crate::util::error::Result;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SortOrder {
     pub field: Field,
-    pub is_falling: bool,
+    pub is_descending: bool,
 }
 
 impl SortOrder {
@@ -22,7 +22,7 @@ impl SortOrder {
         } else {
             table.numbers(self.field)?
         };
-        let sign = if self.is_falling { -1.0 } else { 1.0 };
+        let sign = if self.is_descending { -1.0 } else { 1.0 };
         let mut keyed: Vec<(f64, u32)> = rows.iter().map(|&row| (sign * keys[row as usize], row)).collect();
         keyed.par_sort_by(|(a, _), (b, _)| a.partial_cmp(b).unwrap_or_else(|| a.is_nan().cmp(&b.is_nan())));
         for (slot, (_, row)) in rows.iter_mut().zip(keyed) {
@@ -43,14 +43,16 @@ mod tests {
         let table = crate::testing::open_text(text);
         let sorted = |column, is_falling| {
             let mut rows = [0, 1, 2, 3];
-            SortOrder { field: table.field_at(column), is_falling }.apply(&table, &mut rows).unwrap();
+            SortOrder { field: table.field_at(column), is_descending: is_falling }
+                .apply(&table, &mut rows)
+                .unwrap();
             rows
         };
         assert_eq!(sorted(0, false), [2, 0, 1, 3]);
         assert_eq!(sorted(1, false), [2, 0, 3, 1]);
         assert_eq!(sorted(1, true), [0, 3, 2, 1]);
         assert_eq!(
-            crate::table::write::for_clipboard(&table, &[0, 1], &[1, 0], &[], false, &Warnings::default())
+            crate::table::write::clipboard_text(&table, &[0, 1], &[1, 0], &[], false, &Warnings::default())
                 .unwrap(),
             "name\tsize\n\"say \"\"hi\"\"\tthen\"\t\nb10\t0.123456789012\n"
         );

@@ -5,9 +5,9 @@
 
 /// The increasing function that turns a reduced distance into a multiple of `DistanceConversion::unit`.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Curve {
+pub enum ConversionFunction {
     Identity,
-    Root,
+    SquareRoot,
     /// The p-th root, for the Minkowski distance with this p.
     PthRoot(f32),
     /// From the squared chord, on a sphere of this diameter, to the angle.
@@ -18,25 +18,25 @@ pub enum Curve {
 
 /// How the reduced distances of one search become distances in the data's units.
 #[derive(Clone, Copy)]
-pub struct Measure {
-    pub curve: Curve,
+pub struct DistanceConversion {
+    pub function: ConversionFunction,
     /// What a scaled distance of 1 is in the data's units.
     pub unit: f64,
 }
 
-impl Measure {
+impl DistanceConversion {
     /// For values that are true distances already.
-    pub const PLAIN: Self = Self { curve: Curve::Identity, unit: 1.0 };
+    pub const IDENTITY: Self = Self { function: ConversionFunction::Identity, unit: 1.0 };
 
     /// The distance as a multiple of `unit`, which suits an f32 whatever the data's units are.
     #[inline(always)]
     pub fn scaled_distance(self, reduced: f32) -> f32 {
-        match self.curve {
-            Curve::Identity => reduced,
-            Curve::Root => reduced.sqrt(),
-            Curve::PthRoot(power) => f64::from(reduced).powf(f64::from(power).recip()) as f32,
-            Curve::ChordToAngle(diameter) => 2.0 * (reduced.sqrt() / diameter).min(1.0).asin(),
-            Curve::DiceToJaccard => 2.0 * reduced / (1.0 + reduced),
+        match self.function {
+            ConversionFunction::Identity => reduced,
+            ConversionFunction::SquareRoot => reduced.sqrt(),
+            ConversionFunction::PthRoot(power) => f64::from(reduced).powf(f64::from(power).recip()) as f32,
+            ConversionFunction::ChordToAngle(diameter) => 2.0 * (reduced.sqrt() / diameter).min(1.0).asin(),
+            ConversionFunction::DiceToJaccard => 2.0 * reduced / (1.0 + reduced),
         }
     }
 

@@ -9,7 +9,7 @@ use crate::util::error::{Error, Result};
 const METHODS: [&str; 2] = ["umap", "tsne"];
 
 /// A two-dimensional map that was read from two fields of a table.
-pub struct StoredMap {
+pub struct FileCoordinates {
     pub positions: Matrix,
     /// The table rows that `positions` holds. Rows that lack a coordinate are left out.
     pub rows: RowMap,
@@ -34,7 +34,7 @@ pub(super) fn is_coordinate(column: &Column) -> bool {
     method_and_axis(column).is_some()
 }
 
-impl StoredMap {
+impl FileCoordinates {
     /// The x and y fields of an earlier map, recognised by their names. A UMAP is preferred to a t-SNE.
     pub fn find(table: &Table) -> Option<[Field; 2]> {
         let parsed_names: Vec<_> = table.columns.iter().map(method_and_axis).collect();
@@ -59,8 +59,8 @@ impl StoredMap {
         let (xs, ys) = (table.numbers(axes[0])?, table.numbers(axes[1])?);
         let points: Vec<[f32; 2]> = xs.into_iter().zip(ys).map(|(x, y)| [x as f32, y as f32]).collect();
         let is_finite: Vec<bool> = points.iter().map(|[x, y]| x.is_finite() && y.is_finite()).collect();
-        let rows = among.narrowed(&is_finite);
-        let points = rows.pick(points);
+        let rows = among.filtered(&is_finite);
+        let points = rows.select(points);
         if points.is_empty() {
             return Err(Error::Data(format!(
                 "no row has a number in both {} and {}",
