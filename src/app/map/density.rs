@@ -1,58 +1,58 @@
-//! The density view. Its image is made in the background, and moves with the map until the next is in.
+//! Shows the map as a density image instead of as points.
+//!
+//! The image is computed in the background. Until it arrives, the previous image is panned and zoomed with the map.
 
-use egui::{ColorImage, Rect, TextureHandle, Ui};
-use egui_plot::{PlotPoint, PlotTransform};
+use egui::{Color32, ColorImage, Rect, TextureHandle, Ui, pos2};
+use egui_plot::PlotTransform;
 
+use super::{to_screen, visible_bounds};
 use crate::engine::BackgroundValue;
 use crate::figure::{Bounds, DensityImage, PointColour};
 use crate::linalg::Matrix;
 use crate::session::{DisplayFrame, Session};
 use crate::util::by_address::ByAddress;
 
+/// Everything that the density image depends on.
 #[derive(Clone, PartialEq)]
-struct Key {
+struct DensityKey {
     positions: ByAddress<Matrix>,
-    styles: ByAddress<Vec<PointColour>>,
+    colours: ByAddress<Vec<PointColour>>,
     bounds: Bounds,
-    view: [f32; 2],
-    on_dark: bool,
+    /// The size of the view, in screen points.
+    size: [f32; 2],
+    is_dark: bool,
 }
 
+/// The density image of one map, and its texture.
 #[derive(Default)]
 pub struct DensityLayer {
-    density: BackgroundValue<Key, DensityImage>,
+    image: BackgroundValue<DensityKey, DensityImage>,
     texture: Option<TextureHandle>,
 }
 
 impl DensityLayer {
-    pub fn ui(&mut self, ui: &Ui, transform: &PlotTransform, picture: &DisplayFrame, session: &Session) {
-        let key = Key {
-            positions: ByAddress::from_arc(&picture.nearest_frame().positions),
-            styles: ByAddress(session.point_colours(picture)),
-            bounds: super::bounds_of(transform),
-            view: transform.frame().size().into(),
-            on_dark: ui.visuals().dark_mode,
+    pub fn ui(&mut self, ui: &Ui, transform: &PlotTransform, frame: &DisplayFrame, session: &Session) {
+        let key = DensityKey {
+            positions: ByAddress::from_arc(&frame.nearest_frame().positions),
+            colours: ByAddress(session.point_colours(frame)),
+            bounds: visible_bounds(transform),
+            size: transform.frame().size().into(),
+            is_dark: ui.visuals().dark_mode,
         };
-        let is_fresh = self.density.request(key, &session.context.wake, |key, _| {
-            Ok(DensityImage::new(key.positions.points(), &key.styles, key.bounds, key.view, key.on_dark))
+        let has_arrived = self.image.request(key, &session.context.wake, |key, _| {
+            Ok(DensityImage::new(key.positions.points(), &key.colours, key.bounds, key.size, key.is_dark))
         });
-        let Some((Key { bounds: [(left, right), (bottom, top)], .. }, density)) = self.density.last() else {
-            return;
-        };
-        if is_fresh {
-            let image = ColorImage::from_rgba_premultiplied(density.size, density.pixels.as_flattened());
+        let Some((image_key, image)) = self.image.last() else { return };
+        if has_arrived {
+            let image = ColorImage::from_rgba_premultiplied(image.size, image.pixels.as_flattened());
             self.texture = Some(ui.ctx().load_texture("density", image, Default::default()));
         }
-        let [near, far] = [(*left, *top), (*right, *bottom)]
-            .map(|(x, y)| transform.position_from_point(&PlotPoint::new(x, y)));
         if let Some(texture) = &self.texture {
-            let whole = Rect::from_min_max([0.0; 2].into(), [1.0; 2].into());
-            ui.painter_at(*transform.frame()).image(
-                texture.id(),
-                Rect::from_min_max(near, far),
-                whole,
-                egui::Color32::WHITE,
-            );
+            let [(left, right), (bottom, top)] = image_key.bounds;
+            let area =
+                Rect::from_min_max(to_screen(transform, [left, top]), to_screen(transform, [right, bottom]));
+            let uv = Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0));
+            ui.painter_at(*transform.frame()).image(texture.id(), area, uv, Color32::WHITE);
         }
     }
 }

@@ -1,4 +1,7 @@
-//! The row under the pointer.
+//! Finds the point under the pointer, and shows its table row in a tooltip.
+//!
+//! A small map is searched point by point. A large one gets a `PointIndex`, which is built in the background once the
+//! map has stopped moving.
 
 use std::sync::Arc;
 
@@ -9,111 +12,122 @@ use crate::analysis::PointIndex;
 use crate::analysis::reliability::PointScore;
 use crate::app::style;
 use crate::engine::{Task, WakeCallback};
-use crate::linalg::Matrix;
+use crate::linalg::{Matrix, squared_distance};
 use crate::session::{DisplayFrame, Session};
 use crate::table::{Role, Table};
 use crate::util::choice::Choice;
 use crate::util::text::{counted, format_count, format_rounded, truncate_line};
 
 /// How far from a point, in screen points, the pointer still counts as on it.
-const REACH: f32 = 10.0;
-/// So many are looked through in about half a millisecond.
-const SCANNED_POINTS: usize = if cfg!(test) { 200 } else { 80_000 };
-const SHOWN_COLUMNS: usize = 12;
-const SHOWN_LETTERS: usize = 60;
+const HOVER_RADIUS: f32 = 10.0;
+/// A map of up to this many points is searched without an index, which takes about half a millisecond.
+const MAX_POINTS_WITHOUT_INDEX: usize = if cfg!(test) { 200 } else { 80_000 };
+const MAX_TOOLTIP_COLUMNS: usize = 12;
+const MAX_CELL_CHARS: usize = 60;
 
+/// The search for the hovered point of one map.
 #[derive(Default)]
 pub struct Hover {
-    /// For the positions that were last hovered at rest.
-    indexed: Option<(Arc<Matrix>, Indexing)>,
+    /// The positions that were last hovered while they were at rest, and their index.
+    index: Option<(Arc<Matrix>, IndexState)>,
 }
 
-enum Indexing {
-    Working(Task<PointIndex>),
+enum IndexState {
+    Building(Task<PointIndex>),
+    /// Holds `None` if the task failed.
     Done(Option<PointIndex>),
 }
 
 impl Hover {
-    /// The row and position of the point nearest to a place on the map. A large map has none while it
-    /// moves, and for a moment after.
+    /// The index and position of the point nearest to `target`, in map coordinates. A large map gives `None` while it
+    /// moves, and until its index is built.
     pub fn nearest(
         &mut self,
-        picture: &DisplayFrame,
-        place: [f32; 2],
+        frame: &DisplayFrame,
+        target: [f32; 2],
         wake: &WakeCallback,
     ) -> Option<(usize, [f32; 2])> {
-        if picture.len() <= SCANNED_POINTS {
-            return picture
-                .points()
-                .enumerate()
-                .min_by(|a, b| distance(a.1, place).total_cmp(&distance(b.1, place)));
+        if frame.len() <= MAX_POINTS_WITHOUT_INDEX {
+            let points = frame.points().enumerate();
+            return points.min_by(|(_, a), (_, b)| distance(*a, target).total_cmp(&distance(*b, target)));
         }
-        let positions = picture.is_at_rest.then_some(&picture.frames[0].positions)?;
-        if !self.indexed.as_ref().is_some_and(|(indexed, _)| Arc::ptr_eq(indexed, positions)) {
-            // One at a time, or scrubbing would pile them up.
-            if self.is_indexing() {
-                return None;
+        if !frame.is_at_rest {
+            return None;
+        }
+        let positions = &frame.frames[0].positions;
+        self.poll_index();
+        match &self.index {
+            // Only one index is built at a time, or scrubbing through the epochs would pile up tasks.
+            Some((_, IndexState::Building(_))) => None,
+            Some((indexed, IndexState::Done(index))) if Arc::ptr_eq(indexed, positions) => {
+                index.as_ref()?.nearest(target)
             }
-            let (old, new) = (self.indexed.take().map(|indexed| indexed.1), positions.clone());
-            let task = Task::spawn(wake, move |_| {
-                drop(old);
-                Ok(PointIndex::new(&new))
-            });
-            self.indexed = Some((positions.clone(), Indexing::Working(task)));
+            _ => {
+                self.start_indexing(positions, wake);
+                None
+            }
         }
-        self.is_indexing();
-        let Some((_, Indexing::Done(index))) = &self.indexed else { return None };
-        index.as_ref()?.nearest(place)
     }
 
     #[cfg(test)]
     pub fn is_indexed(&self) -> bool {
-        matches!(self.indexed, Some((_, Indexing::Done(_))))
+        matches!(self.index, Some((_, IndexState::Done(_))))
     }
 
-    /// Takes in the index if it has been finished.
-    fn is_indexing(&mut self) -> bool {
-        let Some((_, indexing)) = &mut self.indexed else { return false };
-        if let Indexing::Working(task) = indexing
-            && let Some(index) = task.poll()
+    fn start_indexing(&mut self, positions: &Arc<Matrix>, wake: &WakeCallback) {
+        let old_index = self.index.take().map(|(_, state)| state);
+        let task_positions = positions.clone();
+        let task = Task::spawn(wake, move |_| {
+            // Freeing a large index is kept off the UI thread too.
+            drop(old_index);
+            Ok(PointIndex::new(&task_positions))
+        });
+        self.index = Some((positions.clone(), IndexState::Building(task)));
+    }
+
+    /// Takes the index from its task, if the task has finished.
+    fn poll_index(&mut self) {
+        if let Some((_, state)) = &mut self.index
+            && let IndexState::Building(task) = state
+            && let Some(result) = task.poll()
         {
-            *indexing = Indexing::Done(index.ok());
+            *state = IndexState::Done(result.ok());
         }
-        matches!(indexing, Indexing::Working(_))
     }
 
-    /// Returns the table row under the pointer.
+    /// Shows the tooltip of the point under the pointer, and returns that point's table row.
     pub fn ui(
         &mut self,
         ui: &Ui,
         response: &egui::Response,
         transform: &PlotTransform,
         session: &Session,
-        picture: &DisplayFrame,
+        frame: &DisplayFrame,
     ) -> Option<usize> {
         let pointer = transform.value_from_position(response.hover_pos()?);
-        let (pointer, reach) =
-            ([pointer.x as f32, pointer.y as f32], REACH / transform.dpos_dvalue_x() as f32);
-        let nearest = self.nearest(picture, pointer, &session.context.wake);
-        let row = picture.rows.table_row(nearest.filter(|&(_, point)| distance(point, pointer) <= reach)?.0);
-        // It would cover just what the lens shows.
-        if session.view.lens_row.is_some() {
-            return Some(row);
+        let pointer = [pointer.x as f32, pointer.y as f32];
+        let radius_on_map = HOVER_RADIUS / transform.dpos_dvalue_x() as f32;
+        let nearest = self.nearest(frame, pointer, &session.context.wake);
+        let (point, _) = nearest.filter(|&(_, position)| distance(position, pointer) <= radius_on_map)?;
+        let row = frame.rows.table_row(point);
+        // While the lens is on, a tooltip would cover the very points that the user is looking at.
+        if session.view.lens_row.is_none() {
+            tooltip_ui(ui, response, |ui| {
+                row_ui(ui, session, row);
+                if session.is_main(frame) {
+                    scores_ui(ui, session, row);
+                }
+            });
         }
-        tooltip_ui(ui, response, |ui| {
-            row_ui(ui, session, row);
-            if session.is_main(picture) {
-                measures_ui(ui, session, row);
-            }
-        });
         Some(row)
     }
 }
 
 fn distance(a: [f32; 2], b: [f32; 2]) -> f32 {
-    crate::linalg::squared_distance(&a, &b).sqrt()
+    squared_distance(&a, &b).sqrt()
 }
 
+/// Shows a tooltip beside the pointer, without egui's usual delay.
 pub fn tooltip_ui(ui: &Ui, response: &egui::Response, contents: impl FnOnce(&mut Ui)) {
     let tooltip =
         egui::Tooltip::always_open(ui.ctx().clone(), ui.layer_id(), response.id, egui::PopupAnchor::Pointer);
@@ -123,46 +137,47 @@ pub fn tooltip_ui(ui: &Ui, response: &egui::Response, contents: impl FnOnce(&mut
     });
 }
 
+/// Shows a table row's number and some of its cells. The column that colours the map is listed among the labels.
 pub fn row_ui(ui: &mut Ui, session: &Session, row: usize) {
-    let coloured = session.document.view.coloured_by.and_then(|field| session.table().index_of(field.column));
+    let coloured_by = session.document.view.coloured_by;
+    let colour_column = coloured_by.and_then(|field| session.table().index_of(field.column));
     ui.spacing_mut().interact_size.y = 0.0;
     ui.label(RichText::new(format!("Row {}", format_count(row + 1))).strong());
     cells_ui(ui, session.table(), row, |column| {
-        if Some(column) == coloured { Role::Label } else { session.recipe().column_at(column).role }
+        if Some(column) == colour_column { Role::Label } else { session.recipe().column_at(column).role }
     });
 }
 
-fn measures_ui(ui: &mut Ui, session: &Session, row: usize) {
-    for (measure, column) in PointScore::ALL
-        .iter()
-        .filter_map(|&measure| Some((measure, session.derived.point_scores.column(measure)?)))
-    {
-        column
-            .cell(row)
-            .parse()
-            .into_iter()
-            .for_each(|value| style::hint_ui(ui, format!("{measure} {}", format_rounded(value))));
+/// Shows the row's value of each point score that has been computed.
+fn scores_ui(ui: &mut Ui, session: &Session, row: usize) {
+    for &score in PointScore::ALL {
+        if let Some(column) = session.derived.point_scores.column(score)
+            && let Ok(value) = column.cell(row).parse()
+        {
+            style::hint_ui(ui, format!("{score} {}", format_rounded(value)));
+        }
     }
 }
 
-/// The user's own labels first, then ids and the file's labels, then the rest.
+/// Shows some of a row's cells: the user's label columns first, then the file's ids and labels, then the rest.
 pub fn cells_ui(ui: &mut Ui, table: &Table, row: usize, role_of: impl Fn(usize) -> Role) {
-    let (count, is_telling) =
-        (table.columns.len(), |&column: &usize| matches!(role_of(column), Role::Id | Role::Label));
-    let own = table.columns.partition_point(|column| !column.is_user_label());
-    let (telling, others) =
-        ((own..count).chain(0..own).filter(is_telling), (0..count).filter(|column| !is_telling(column)));
-    // A few of hundreds of features say nothing about a row.
-    let others = others.take(if count > 3 * SHOWN_COLUMNS { 3 } else { SHOWN_COLUMNS });
-    let shown: Vec<usize> = telling.chain(others).take(SHOWN_COLUMNS).collect();
+    let column_count = table.columns.len();
+    let is_id_or_label = |&column: &usize| matches!(role_of(column), Role::Id | Role::Label);
+    let first_user_label = table.columns.partition_point(|column| !column.is_user_label());
+    let ids_and_labels = (first_user_label..column_count).chain(0..first_user_label).filter(is_id_or_label);
+    // A dozen out of hundreds of features would say little about a row, so a wide table shows only three.
+    let max_others = if column_count > 3 * MAX_TOOLTIP_COLUMNS { 3 } else { MAX_TOOLTIP_COLUMNS };
+    let others = (0..column_count).filter(|column| !is_id_or_label(column)).take(max_others);
+    let shown: Vec<usize> = ids_and_labels.chain(others).take(MAX_TOOLTIP_COLUMNS).collect();
     egui::Grid::new("row").spacing([14.0, 2.0]).show(ui, |ui| {
-        for column in shown.iter().map(|&column| &table.columns[column]) {
-            ui.weak(truncate_line(&column.name, SHOWN_LETTERS));
-            ui.add(egui::Label::new(truncate_line(&column.cell(row), SHOWN_LETTERS)).extend());
+        for &index in &shown {
+            let column = &table.columns[index];
+            ui.weak(truncate_line(&column.name, MAX_CELL_CHARS));
+            ui.add(egui::Label::new(truncate_line(&column.cell(row), MAX_CELL_CHARS)).extend());
             ui.end_row();
         }
     });
-    if shown.len() < count {
-        style::hint_ui(ui, format!("and {}", counted(count - shown.len(), "more column")));
+    if shown.len() < column_count {
+        style::hint_ui(ui, format!("and {}", counted(column_count - shown.len(), "more column")));
     }
 }

@@ -1,98 +1,165 @@
-//! One map on screen: panning, zooming, selecting and hovering.
+//! The widget that shows one map, with panning, zooming, selecting and hovering.
+//!
+//! An `egui_plot::Plot` provides the grid, pan and zoom. The points are drawn into it with wgpu (`points`,
+//! `renderer`), or as a density image (`density`). Everything else is painted over them with egui's painter.
 
-mod added;
+mod added_rows;
+mod camera;
+mod compute_raster;
 mod density;
-mod depth;
-mod dots;
 pub mod hover;
 mod marks;
 mod outline;
 pub mod overlay;
-pub mod plumbing;
 mod points;
 pub mod renderer;
 mod uploads;
+pub mod wgpu_helpers;
 
-use egui::{PointerButton, Ui, Vec2};
-use egui_plot::{Plot, PlotBounds, PlotTransform};
+use egui::{Modifiers, PointerButton, Pos2, Ui, Vec2};
+use egui_plot::{Plot, PlotBounds, PlotPoint, PlotResponse, PlotTransform};
 
+use self::density::DensityLayer;
+use self::hover::Hover;
 use self::outline::Outline;
 pub use self::outline::{Tool, Tools, combine_by};
-use self::points::Points;
+use self::points::PointsItem;
 pub use self::points::thumbnail_ui;
 use super::command::{Command, DocumentCommand, ViewCommand};
 use crate::analysis::SetOperation;
 use crate::figure::Bounds;
 use crate::linalg::RowMap;
-use crate::session::{Pane, Session};
+use crate::session::{DisplayFrame, Pane, Session};
 
+/// The natural logarithm of the zoom factor for scrolling by one screen point.
 const ZOOM_PER_SCROLLED_POINT: f32 = 0.004;
 
-/// The table row under the pointer, wherever that is. All views mark it.
+/// The table row under the pointer, in a map or in a list. All maps and lists highlight it.
 #[derive(Default)]
 pub struct Pointed {
-    /// In the last frame.
+    /// The row that was hovered in the previous UI frame. Widgets highlight this one.
     pub row: Option<usize>,
-    /// So far in this one.
+    /// The row that a widget has found under the pointer so far in this UI frame.
     pub next: Option<usize>,
 }
 
+/// The state that the map widget keeps between UI frames. Each `Pane` has one.
 #[derive(Default)]
 pub struct MapView {
-    /// Until the user pans or zooms, the view follows the whole map.
-    is_user_placed: bool,
-    /// A project's view, until it has been shown.
-    restored: Option<Bounds>,
-    /// Those of the level that it showed last.
+    /// Whether the user has panned or zoomed. Until then, the view keeps fitting the whole map.
+    has_user_bounds: bool,
+    /// The bounds that a project was saved with, until they have been handed to the plot.
+    bounds_to_restore: Option<Bounds>,
+    /// The rows of the subset that was shown last. When they change, the view is fitted again.
     rows: RowMap,
     outline: Outline,
-    density: density::DensityLayer,
-    pub hover: hover::Hover,
+    density: DensityLayer,
+    pub hover: Hover,
+    /// The transform that the map was last drawn with.
     pub screen_from_map: Option<PlotTransform>,
 }
 
-fn bounds_of(transform: &PlotTransform) -> Bounds {
-    [0, 1].map(|axis| (transform.bounds().min()[axis] as f32, transform.bounds().max()[axis] as f32))
-}
-
 impl MapView {
+    /// A view that opens with the pan and zoom that the session's document holds.
     pub fn as_saved(session: &Session) -> Self {
-        let restored = session.document.view.bounds;
-        Self { is_user_placed: restored.is_some(), restored, rows: session.rows().clone(), ..Self::default() }
+        let bounds = session.document.view.bounds;
+        Self {
+            has_user_bounds: bounds.is_some(),
+            bounds_to_restore: bounds,
+            rows: session.rows().clone(),
+            ..Self::default()
+        }
     }
 
+    /// Undoes panning and zooming, so that the whole map is in view.
     pub fn fit(&mut self) {
-        (self.is_user_placed, self.restored) = (false, None);
+        self.has_user_bounds = false;
+        self.bounds_to_restore = None;
     }
 
     pub fn is_fitted(&self) -> bool {
-        !self.is_user_placed
+        !self.has_user_bounds
     }
 
+    /// The part of the map that the user has panned or zoomed to. `None` while the view is fitted.
     pub fn chosen_bounds(&self) -> Option<Bounds> {
-        let bounds =
-            self.restored.or(self.screen_from_map.as_ref().filter(|_| self.is_user_placed).map(bounds_of));
+        let on_screen = self.screen_from_map.as_ref().filter(|_| self.has_user_bounds).map(visible_bounds);
+        let bounds = self.bounds_to_restore.or(on_screen);
         // Zooming can go on beyond what f32 holds, and JSON has no infinity.
         bounds.filter(|bounds| bounds.iter().all(|(low, high)| low < high && (high - low).is_finite()))
     }
 
+    /// Draws the pane's map, and queues the commands that the pointer asks for.
     pub fn ui(
         &mut self,
         ui: &mut Ui,
         pane: Pane,
         session: &Session,
         tools: Tools,
-        pointed: &mut Pointed,
+        hovered_anywhere: &mut Pointed,
         commands: &mut Vec<Command>,
     ) {
         if self.rows != *session.rows() {
             self.rows = session.rows().clone();
             self.fit();
         }
-        let Some(picture) = session.frame_in(pane) else { return };
-        let (keys, shows_density) =
-            (ui.input(|input| input.modifiers), session.document.view.point_style.shows_density);
-        let draws_outline = tools.tool != Tool::Pan || keys.shift || keys.alt || self.outline.is_begun();
+        let Some(frame) = session.frame_in(pane) else { return };
+        let modifiers = ui.input(|input| input.modifiers);
+        let is_selecting =
+            tools.tool != Tool::Pan || modifiers.shift || modifiers.alt || self.outline.is_being_drawn();
+        // A drag with the primary button draws an outline, or else orbits a 3-D map, or else pans.
+        let drag_orbits = !is_selecting && frame.has_depth();
+        let drag_pans = !is_selecting && !frame.has_depth();
+
+        let plot = self.plot_ui(ui, pane, frame, session, drag_pans);
+        let response = plot.response.accessible_name(if pane == Pane::Main { "Map" } else { "Pinned map" });
+        let transform = plot.transform;
+        self.screen_from_map = Some(transform);
+
+        let is_primary_drag = response.dragged_by(PointerButton::Primary);
+        if drag_orbits && is_primary_drag && response.drag_delta() != Vec2::ZERO {
+            let camera = camera::orbited(session.document.view.camera, response.drag_delta());
+            commands.push(ViewCommand::SetCamera(camera).into());
+        }
+        let zoomed = response.hovered()
+            && ui.input(|input| input.smooth_scroll_delta.y != 0.0 || input.zoom_delta() != 1.0);
+        let panned = response.dragged() && (drag_pans || !is_primary_drag);
+        self.has_user_bounds = (self.has_user_bounds || zoomed || panned) && !response.double_clicked();
+
+        if session.document.view.point_style.shows_density {
+            self.density.ui(ui, &transform, frame, session);
+        }
+        camera::bounding_box_ui(ui, &transform, frame);
+        let is_on_added_row = pane == Pane::Main && added_rows::ui(ui, &response, &transform, session);
+        let hovered_row = if response.dragged() || is_on_added_row {
+            None
+        } else {
+            self.hover.ui(ui, &response, &transform, session, frame)
+        };
+        hovered_anywhere.next = hovered_row.or(hovered_anywhere.next);
+        marks::ui(ui, &transform, pane, frame, session, hovered_row.or(hovered_anywhere.row));
+
+        if is_selecting {
+            let response = response.clone().on_hover_and_drag_cursor(egui::CursorIcon::Crosshair);
+            if let Some((polygon, operation)) = self.outline.ui(ui, &response, &transform, tools) {
+                commands.push(DocumentCommand::Lasso(pane, polygon, operation).into());
+            }
+        }
+        if response.clicked() {
+            let replaces_selection = is_selecting && tools.operation == SetOperation::Replace;
+            commands.extend(click_command(hovered_row, modifiers, replaces_selection));
+        }
+    }
+
+    /// Shows the plot with its grid and points, and lets it pan and zoom.
+    fn plot_ui(
+        &mut self,
+        ui: &mut Ui,
+        pane: Pane,
+        frame: &DisplayFrame,
+        session: &Session,
+        drag_pans: bool,
+    ) -> PlotResponse<()> {
         let plot = Plot::new(pane)
             .data_aspect(1.0)
             .set_margin_fraction(Vec2::splat(0.09))
@@ -105,78 +172,53 @@ impl MapView {
             .grid_spacing(40.0..=400.0)
             .allow_scroll(false)
             .allow_boxed_zoom(false)
-            .show_grid(!picture.has_depth())
-            .allow_drag(!draws_outline && !picture.has_depth());
-        let shown = plot.show(ui, |plot| {
-            if let Some([(left, right), (bottom, top)]) = self.restored.take() {
-                plot.set_plot_bounds(PlotBounds::from_min_max(
-                    [left.into(), bottom.into()],
-                    [right.into(), top.into()],
-                ));
-            } else if !self.is_user_placed {
+            .show_grid(!frame.has_depth())
+            .allow_drag(drag_pans);
+        plot.show(ui, |plot| {
+            if let Some(bounds) = self.bounds_to_restore.take() {
+                plot.set_plot_bounds(to_plot_bounds(bounds));
+            } else if !self.has_user_bounds {
                 plot.set_auto_bounds(true);
             }
             let response = plot.response().clone();
-            let scrolled = if response.hovered() {
-                response.ctx.input(|input| input.smooth_scroll_delta.y)
-            } else {
-                0.0
-            };
-            if scrolled != 0.0 {
+            let scrolled = response.ctx.input(|input| input.smooth_scroll_delta.y);
+            if response.hovered() && scrolled != 0.0 {
                 plot.zoom_bounds_around_hovered(Vec2::splat((scrolled * ZOOM_PER_SCROLLED_POINT).exp()));
             }
             if response.dragged_by(PointerButton::Secondary) || response.dragged_by(PointerButton::Middle) {
                 plot.translate_bounds(-plot.pointer_coordinate_drag_delta());
             }
-            let mut points = Points::new(egui::Id::unique(pane), picture, session);
-            points.is_hidden = shows_density;
+            let mut points = PointsItem::new(egui::Id::unique(pane), frame, session);
+            points.is_hidden = session.document.view.point_style.shows_density;
             plot.add(points);
-        });
-        let (response, transform) = (
-            shown.response.accessible_name(if pane == Pane::Main { "Map" } else { "Pinned map" }),
-            shown.transform,
-        );
-        let zoomed = response.hovered()
-            && ui.input(|input| input.smooth_scroll_delta.y != 0.0 || input.zoom_delta() != 1.0);
-        let panned = response.dragged()
-            && !((draws_outline || picture.has_depth()) && response.dragged_by(PointerButton::Primary));
-        if picture.has_depth()
-            && !draws_outline
-            && response.dragged_by(PointerButton::Primary)
-            && response.drag_delta() != Vec2::ZERO
-        {
-            commands.push(
-                ViewCommand::SetCamera(depth::orbited(session.document.view.camera, response.drag_delta()))
-                    .into(),
-            );
-        }
-        self.is_user_placed = (self.is_user_placed || zoomed || panned) && !response.double_clicked();
-        self.screen_from_map = Some(transform);
-
-        if shows_density {
-            self.density.ui(ui, &transform, picture, session);
-        }
-        depth::box_ui(ui, &transform, picture);
-        let is_on_added = pane == Pane::Main && added::ui(ui, &response, &transform, session);
-        let hovered = (!response.dragged() && !is_on_added)
-            .then(|| self.hover.ui(ui, &response, &transform, session, picture))
-            .flatten();
-        pointed.next = hovered.or(pointed.next);
-        marks::ui(ui, &transform, pane, picture, session, hovered.or(pointed.row));
-        if draws_outline {
-            let response = response.clone().on_hover_and_drag_cursor(egui::CursorIcon::Crosshair);
-            let finished = self.outline.ui(ui, &response, &transform, tools);
-            commands.extend(finished.map(|(outline, how)| DocumentCommand::Lasso(pane, outline, how).into()));
-        }
-        if response.clicked() {
-            commands.extend(match (hovered, combine_by(keys)) {
-                (Some(row), Some(how)) => Some(DocumentCommand::SelectRows(vec![row as u32], how).into()),
-                (None, Some(_)) => None,
-                (None, None) if draws_outline && tools.how == SetOperation::Replace => {
-                    Some(DocumentCommand::ClearSelection.into())
-                }
-                (row, None) => Some(ViewCommand::FocusRow(row).into()),
-            });
-        }
+        })
     }
+}
+
+/// The command for a click on the map. `replaces_selection` says whether a drag would have started a new selection.
+fn click_command(
+    hovered_row: Option<usize>,
+    modifiers: Modifiers,
+    replaces_selection: bool,
+) -> Option<Command> {
+    match (hovered_row, combine_by(modifiers)) {
+        (Some(row), Some(operation)) => Some(DocumentCommand::SelectRows(vec![row as u32], operation).into()),
+        (None, Some(_)) => None,
+        (None, None) if replaces_selection => Some(DocumentCommand::ClearSelection.into()),
+        (row, None) => Some(ViewCommand::FocusRow(row).into()),
+    }
+}
+
+/// The rectangle of the map that is in view.
+fn visible_bounds(transform: &PlotTransform) -> Bounds {
+    [0, 1].map(|axis| (transform.bounds().min()[axis] as f32, transform.bounds().max()[axis] as f32))
+}
+
+fn to_plot_bounds([(left, right), (bottom, top)]: Bounds) -> PlotBounds {
+    PlotBounds::from_min_max([left.into(), bottom.into()], [right.into(), top.into()])
+}
+
+/// Converts map coordinates to a position on the screen.
+fn to_screen(transform: &PlotTransform, [x, y]: [f32; 2]) -> Pos2 {
+    transform.position_from_point(&PlotPoint::new(x, y))
 }

@@ -1,6 +1,6 @@
-//! The lasso or box that is being drawn.
+//! The selection tools, and the outline of the lasso or box while the user drags it.
 
-use egui::{Event, Modifiers, PointerButton, Pos2, Shape, Stroke, Ui, pos2};
+use egui::{Event, InputState, Modifiers, PointerButton, Pos2, Shape, Stroke, Ui, pos2};
 use egui_plot::PlotTransform;
 
 use crate::analysis::SetOperation;
@@ -8,23 +8,27 @@ use crate::analysis::SetOperation;
 /// The lasso takes a new corner after the pointer has moved this many screen points.
 const LASSO_STEP: f32 = 2.0;
 
+/// What a drag on the map does when no modifier key is held.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Tool {
+    /// Pans a flat map, and orbits a 3-D one.
     #[default]
     Pan,
     Lasso,
     Box,
 }
 
+/// What is chosen in the map's toolbar.
 #[derive(Clone, Copy, Default)]
 pub struct Tools {
     pub tool: Tool,
-    /// When no key is held.
-    pub how: SetOperation,
+    /// How an outline is combined with the selection when no modifier key is held.
+    pub operation: SetOperation,
 }
 
-pub fn combine_by(keys: Modifiers) -> Option<SetOperation> {
-    match (keys.alt, keys.shift || keys.command) {
+/// How the held modifier keys ask for rows to be combined with the selection. `None` if none is held.
+pub fn combine_by(modifiers: Modifiers) -> Option<SetOperation> {
+    match (modifiers.alt, modifiers.shift || modifiers.command) {
         (true, true) => Some(SetOperation::Intersect),
         (true, false) => Some(SetOperation::Subtract),
         (false, true) => Some(SetOperation::Add),
@@ -32,16 +36,25 @@ pub fn combine_by(keys: Modifiers) -> Option<SetOperation> {
     }
 }
 
-/// The pointer's path, on the screen: it stays under the hand while the view follows a running map.
+/// The lasso or box that is being drawn, if any.
 #[derive(Default)]
-pub struct Outline(Option<(Vec<Pos2>, SetOperation)>);
+pub struct Outline {
+    drag: Option<OutlineDrag>,
+}
+
+struct OutlineDrag {
+    /// The pointer's path. It is in screen coordinates, so that it stays put while the view follows a moving map.
+    path: Vec<Pos2>,
+    operation: SetOperation,
+}
 
 impl Outline {
-    pub fn is_begun(&self) -> bool {
-        self.0.is_some()
+    pub fn is_being_drawn(&self) -> bool {
+        self.drag.is_some()
     }
 
-    /// Returns it in map coordinates, once it is finished.
+    /// Follows the pointer and paints the outline. When the button is released, returns the polygon in map
+    /// coordinates, and how to combine its rows with the selection.
     pub fn ui(
         &mut self,
         ui: &Ui,
@@ -50,65 +63,72 @@ impl Outline {
         tools: Tools,
     ) -> Option<(Vec<[f32; 2]>, SetOperation)> {
         if response.drag_started_by(PointerButton::Primary) {
-            self.0 = Some(ui.input(|input| {
-                // A drag is recognised only after the pointer has left its origin.
-                let since = input
-                    .pointer
-                    .latest_pos()
-                    .map(|place| place - input.pointer.delta())
-                    .filter(|_| !input.pointer.any_pressed());
-                (
-                    input.pointer.press_origin().into_iter().chain(since).collect(),
-                    combine_by(input.modifiers).unwrap_or(tools.how),
-                )
-            }));
+            self.drag = Some(ui.input(|input| OutlineDrag::start(input, tools)));
         }
-        let (path, how) = self.0.as_mut()?;
-        for place in ui.input(dragged_through) {
-            if path.last().is_none_or(|last| last.distance(place) >= LASSO_STEP) {
-                path.push(place);
+        let drag = self.drag.as_mut()?;
+        for position in ui.input(pointer_path_this_frame) {
+            if drag.path.last().is_none_or(|last| last.distance(position) >= LASSO_STEP) {
+                drag.path.push(position);
             }
         }
-        let outline = match path[..] {
-            [first, .., last] if tools.tool == Tool::Box => {
-                vec![first, pos2(last.x, first.y), last, pos2(first.x, last.y), first]
-            }
-            _ => path.clone(),
-        };
+        let polygon = drag.polygon(tools.tool);
+        paint_polygon(ui, transform, &polygon);
 
-        let (painter, colour, how) =
-            (ui.painter_at(*transform.frame()), ui.visuals().strong_text_color(), *how);
-        if let [first, .., last] = outline[..] {
-            painter.extend(Shape::dashed_line(
-                &[last, first],
-                Stroke::new(1.0, colour.gamma_multiply(0.6)),
-                4.0,
-                4.0,
-            ));
-        }
-        painter.line(outline.clone(), Stroke::new(1.5, colour));
-        self.0.take_if(|_| !response.dragged_by(PointerButton::Primary))?;
-        Some((
-            outline
-                .into_iter()
-                .map(|corner| transform.value_from_position(corner).to_pos2().into())
-                .collect(),
-            how,
-        ))
+        let finished = self.drag.take_if(|_| !response.dragged_by(PointerButton::Primary))?;
+        let to_map = |corner| transform.value_from_position(corner).to_pos2().into();
+        Some((polygon.into_iter().map(to_map).collect(), finished.operation))
     }
 }
 
-/// Every place that the held pointer has passed since the last frame, so that a slow frame does not cut corners.
-fn dragged_through(input: &egui::InputState) -> Vec<Pos2> {
-    let mut places = Vec::new();
+impl OutlineDrag {
+    fn start(input: &InputState, tools: Tools) -> Self {
+        // egui recognises a drag only after the pointer has moved. So the path starts where the button was pressed,
+        // and goes on to where the pointer was in the previous frame, if the button was down by then.
+        let pointer = &input.pointer;
+        let mut path = Vec::from_iter(pointer.press_origin());
+        if !pointer.any_pressed() {
+            path.extend(pointer.latest_pos().map(|position| position - pointer.delta()));
+        }
+        Self { path, operation: combine_by(input.modifiers).unwrap_or(tools.operation) }
+    }
+
+    fn polygon(&self, tool: Tool) -> Vec<Pos2> {
+        match self.path[..] {
+            [first, .., last] if tool == Tool::Box => {
+                vec![first, pos2(last.x, first.y), last, pos2(first.x, last.y), first]
+            }
+            _ => self.path.clone(),
+        }
+    }
+}
+
+/// Paints the polygon, with the edge that closes it dashed.
+fn paint_polygon(ui: &Ui, transform: &PlotTransform, polygon: &[Pos2]) {
+    let painter = ui.painter_at(*transform.frame());
+    let colour = ui.visuals().strong_text_color();
+    if let [first, .., last] = *polygon {
+        painter.extend(Shape::dashed_line(
+            &[last, first],
+            Stroke::new(1.0, colour.gamma_multiply(0.6)),
+            4.0,
+            4.0,
+        ));
+    }
+    painter.line(polygon.to_vec(), Stroke::new(1.5, colour));
+}
+
+/// Every position that the pointer has been dragged through since the previous frame. With only the latest position,
+/// a slow frame would cut the lasso's corners.
+fn pointer_path_this_frame(input: &InputState) -> Vec<Pos2> {
+    let mut path = Vec::new();
     let last_press =
         input.events.iter().rposition(|event| matches!(event, Event::PointerButton { pressed: true, .. }));
     for event in &input.events[last_press.unwrap_or(0)..] {
         match event {
-            Event::PointerMoved(place) => places.push(*place),
+            Event::PointerMoved(position) => path.push(*position),
             Event::PointerButton { pressed: false, .. } => break,
             _ => {}
         }
     }
-    places
+    path
 }

@@ -1,19 +1,25 @@
-//! What floats over the map: the tools, and how the run is going.
+//! The widgets that float over the map: the toolbar, warnings about the map, and the run's status.
 
-use egui::{Align, Label, Layout, ProgressBar, Rect, RichText, Ui, UiBuilder, vec2};
+use egui::{
+    Align, Button, ComboBox, Label, Layout, Margin, ProgressBar, Rect, RichText, Ui, UiBuilder, vec2,
+};
 
-use super::{Tool, Tools};
+use super::{Tool, Tools, camera};
 use crate::analysis::SetOperation;
 use crate::app::command::{AppCommand, Command, CommandUi, DocumentCommand};
 use crate::app::style;
+use crate::project::Map;
 use crate::session::{RunStatus, Session};
 use crate::util::progress::Stage;
 use crate::util::text::{counted, truncate_line};
 
+/// The width of the status card's contents.
 const CARD_WIDTH: f32 = 320.0;
+/// The stages that the status card lists during the first run.
 const STAGES: [Stage; 6] =
     [Stage::Device, Stage::Features, Stage::Neighbors, Stage::Graph, Stage::Init, Stage::Layout];
 
+/// The toolbar in the top left corner of `area`. Under it come the camera's controls and warnings about the map.
 pub fn tools_ui(
     ui: &mut Ui,
     area: Rect,
@@ -23,67 +29,74 @@ pub fn tools_ui(
     shows_rows: bool,
     commands: &mut Vec<Command>,
 ) {
-    let Some(picture) = &session.frame() else { return };
-    let mut ui = ui.new_child(UiBuilder::new().max_rect(area.shrink(12.0)));
-    style::floating(&ui).inner_margin(4).show(&mut ui, |ui| {
+    let Some(frame) = session.frame() else { return };
+    let ui = &mut ui.new_child(UiBuilder::new().max_rect(area.shrink(12.0)));
+    style::floating(ui).inner_margin(4).show(ui, |ui| {
         ui.spacing_mut().item_spacing = vec2(2.0, 4.0);
         ui.horizontal(|ui| {
             for tool in [Tool::Pan, Tool::Lasso, Tool::Box] {
                 let command = AppCommand::UseTool(tool);
                 let label =
-                    if tool == Tool::Pan && picture.has_depth() { "Orbit" } else { command.label().text };
+                    if tool == Tool::Pan && frame.has_depth() { "Orbit" } else { command.label().text };
                 let button = ui.selectable_label(tools.tool == tool, label);
                 command.attach(button, commands);
             }
             if tools.tool != Tool::Pan {
-                let ways = [
-                    (SetOperation::Replace, "New", "Start a new selection"),
-                    (SetOperation::Add, "Add", "Or hold Shift"),
-                    (SetOperation::Subtract, "Subtract", "Or hold Alt"),
-                    (SetOperation::Intersect, "Intersect", "Or hold Shift and Alt"),
-                ];
-                let shown = ways.iter().find(|way| way.0 == tools.how).map_or("", |way| way.1);
-                let menu =
-                    egui::ComboBox::from_id_salt("how").selected_text(shown).width(60.0).show_ui(ui, |ui| {
-                        for (how, name, help) in ways {
-                            ui.selectable_value(&mut tools.how, how, name).on_hover_text(help);
-                        }
-                    });
-                menu.response.accessible_name("Way of selecting");
+                set_operation_ui(ui, &mut tools.operation);
             }
             ui.add_space(6.0);
             AppCommand::FitView.enabled_button_ui(ui, !is_fitted, commands);
-            AppCommand::ToggleRows.attach(
-                ui.add(egui::Button::new(AppCommand::ToggleRows.label().text).selected(shows_rows)),
-                commands,
-            );
+            let rows_button = Button::new(AppCommand::ToggleRows.label().text).selected(shows_rows);
+            AppCommand::ToggleRows.attach(ui.add(rows_button), commands);
         });
     });
-    let mut bar_ui = |contents: &mut dyn FnMut(&mut Ui)| {
-        style::floating(&ui)
-            .inner_margin(egui::Margin::symmetric(8, 3))
-            .show(&mut ui, |ui| ui.horizontal(contents));
-    };
-    if picture.dimensions() > 2 {
-        bar_ui(&mut |ui| {
-            super::depth::chooser_ui(ui, session.document.view.camera, picture.dimensions(), commands)
+    if frame.dimensions() > 2 {
+        bar_ui(ui, |ui| {
+            camera::components_ui(ui, session.document.view.camera, frame.dimensions(), commands)
         });
     }
-    let Some(map) = session.document.shown().map.clone() else { return };
+    if let Some(map) = &session.document.shown().map {
+        map_warnings_ui(ui, map, commands);
+    }
+}
+
+/// The menu that chooses how an outline is combined with the selection.
+fn set_operation_ui(ui: &mut Ui, chosen: &mut SetOperation) {
+    let options = [
+        (SetOperation::Replace, "New", "Start a new selection"),
+        (SetOperation::Add, "Add", "Or hold Shift"),
+        (SetOperation::Subtract, "Subtract", "Or hold Alt"),
+        (SetOperation::Intersect, "Intersect", "Or hold Shift and Alt"),
+    ];
+    let chosen_name =
+        options.iter().find(|(operation, ..)| operation == chosen).map_or("", |(_, name, _)| name);
+    let menu =
+        ComboBox::from_id_salt("set operation").selected_text(chosen_name).width(60.0).show_ui(ui, |ui| {
+            for (operation, name, help) in options {
+                ui.selectable_value(chosen, operation, name).on_hover_text(help);
+            }
+        });
+    menu.response.accessible_name("Way of selecting");
+}
+
+/// Warns that the map is supervised, or has disconnected rows.
+fn map_warnings_ui(ui: &mut Ui, map: &Map, commands: &mut Vec<Command>) {
     let warning_ui = |ui: &mut Ui, text: String| {
         ui.add(Label::new(RichText::new(text).color(ui.visuals().warn_fg_color)).truncate())
     };
     if let Some(target) = map.target() {
-        let text = format!(
-            "Shaped by its labels: \"{}\" made these groups, not the data alone.",
-            truncate_line(&target.name, 30)
-        );
-        bar_ui(&mut |ui| drop(warning_ui(ui, text.clone()).on_hover_ui(|ui| drop(ui.label(target.note())))));
+        let name = truncate_line(&target.name, 30);
+        let text = format!("Shaped by its labels: \"{name}\" made these groups, not the data alone.");
+        bar_ui(ui, |ui| {
+            warning_ui(ui, text).on_hover_ui(|ui| {
+                ui.label(target.note());
+            });
+        });
     }
     if !map.disconnected.is_empty() {
-        bar_ui(&mut |ui| {
+        bar_ui(ui, |ui| {
             warning_ui(ui, format!("× {} disconnected", counted(map.disconnected.len(), "row")))
-                .on_hover_text("They have no neighbour, so their places mean nothing.");
+                .on_hover_text("These rows have no neighbour, so their positions mean nothing.");
             if ui.small_button("Select them").clicked() {
                 commands.push(
                     DocumentCommand::SelectRows(map.disconnected.to_vec(), SetOperation::Replace).into(),
@@ -93,47 +106,47 @@ pub fn tools_ui(
     }
 }
 
-/// In the middle while there is no map, and out of its way once there is.
+/// A floating bar with one row of widgets.
+fn bar_ui(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
+    style::floating(ui).inner_margin(Margin::symmetric(8, 3)).show(ui, |ui| ui.horizontal(contents));
+}
+
+/// A card with the run's progress or its error. It is in the middle of `area` while there is no map, and in the top
+/// right corner once there is one.
 pub fn status_ui(ui: &mut Ui, area: Rect, session: &Session, commands: &mut Vec<Command>) {
     let has_map = session.frame().is_some();
     let corner = if has_map {
-        area.right_top() + vec2(-CARD_WIDTH - 38.0, if area.width() > 2.2 * CARD_WIDTH { 12.0 } else { 56.0 })
+        // In a narrow area the card goes below the toolbar.
+        let top_margin = if area.width() > 2.2 * CARD_WIDTH { 12.0 } else { 56.0 };
+        area.right_top() + vec2(-CARD_WIDTH - 38.0, top_margin)
     } else {
         area.center() - vec2(CARD_WIDTH / 2.0 + 13.0, 120.0)
     };
-    let mut card = |contents: &mut dyn FnMut(&mut Ui)| {
-        let place = UiBuilder::new()
-            .max_rect(Rect::from_min_size(corner, vec2(CARD_WIDTH + 26.0, area.height())))
-            .layout(Layout::top_down(Align::Min));
-        let mut ui = ui.new_child(place);
-        style::floating(&ui).show(&mut ui, |ui| {
-            ui.set_width(CARD_WIDTH);
-            contents(ui);
-        });
-    };
+    let card_area = Rect::from_min_size(corner, vec2(CARD_WIDTH + 26.0, area.height()));
     match session.run().status {
         // The timeline shows the layout's progress.
-        RunStatus::Working(stage, _) if has_map && matches!(stage, Stage::Layout | Stage::Device) => {}
-        RunStatus::Working(stage, fraction) if has_map => card(&mut |ui| stage_ui(ui, stage, fraction)),
-        RunStatus::Working(current, fraction) => card(&mut |ui| {
+        RunStatus::Working(Stage::Layout | Stage::Device, _) if has_map => {}
+        RunStatus::Working(stage, fraction) if has_map => {
+            card_ui(ui, card_area, |ui| stage_ui(ui, stage, fraction))
+        }
+        RunStatus::Working(current, fraction) => card_ui(ui, card_area, |ui| {
             // Reading vectors that were left on disk is part of preparing the features.
             let current = if current == Stage::Load { Stage::Features } else { current };
             for stage in STAGES {
-                stage_ui(ui, stage, if stage == current { fraction } else { f32::from(stage < current) });
+                let is_finished = stage < current;
+                stage_ui(ui, stage, if stage == current { fraction } else { f32::from(is_finished) });
             }
         }),
-        RunStatus::Failed(ref error) => card(&mut |ui| {
+        RunStatus::Failed(ref error) => card_ui(ui, card_area, |ui| {
             style::error_ui(ui, error);
-            style::hint_ui(
-                ui,
-                if has_map {
-                    "The map shown is the one from before."
-                } else {
-                    "Features are chosen under Data."
-                },
-            );
+            let hint = if has_map {
+                "The map shown is the one from before."
+            } else {
+                "Features are chosen under Data."
+            };
+            style::hint_ui(ui, hint);
         }),
-        RunStatus::Stopped if !has_map => card(&mut |ui| {
+        RunStatus::Stopped if !has_map => card_ui(ui, card_area, |ui| {
             ui.label("There is no map yet.");
             DocumentCommand::Restart.attach(ui.add(style::primary_button("Compute it")), commands);
         }),
@@ -141,6 +154,15 @@ pub fn status_ui(ui: &mut Ui, area: Rect, session: &Session, commands: &mut Vec<
     }
 }
 
+fn card_ui(ui: &mut Ui, area: Rect, contents: impl FnOnce(&mut Ui)) {
+    let mut ui = ui.new_child(UiBuilder::new().max_rect(area).layout(Layout::top_down(Align::Min)));
+    style::floating(&ui).show(&mut ui, |ui| {
+        ui.set_width(CARD_WIDTH);
+        contents(ui);
+    });
+}
+
+/// A stage's name and its progress bar.
 fn stage_ui(ui: &mut Ui, stage: Stage, fraction: f32) {
     ui.horizontal(|ui| {
         let label = RichText::new(stage.label());

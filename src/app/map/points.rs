@@ -1,84 +1,91 @@
-//! The points as an item of an egui_plot `Plot`, which gives them axes, pan and zoom.
+//! A map's points as an item of an `egui_plot::Plot`.
 //!
-//! `egui_plot::Points` tessellates every point each frame, which takes seconds at a million. This item
-//! only hands the view to the renderer.
+//! `egui_plot::Points` tessellates every point in every frame, which takes seconds for a million. This item
+//! only describes the view, in a paint callback that `renderer` carries out on the GPU.
 
 use eframe::egui_wgpu;
-use egui::{Color32, Rect, Shape, Ui};
+use egui::{Color32, Rect, Shape, Ui, Vec2};
 use egui_plot::{PlotBounds, PlotGeometry, PlotItem, PlotItemBase, PlotTransform};
 
-use super::renderer::{Draw, View};
+use super::renderer::{DrawPoints, ViewUniform};
+use super::to_plot_bounds;
 use crate::figure::PointStyle;
 use crate::session::{DisplayFrame, Session};
 
-pub struct Points<'a> {
+/// A disc's radius is never less than this many pixels.
+const MIN_RADIUS_PIXELS: f32 = 0.6;
+
+pub struct PointsItem<'a> {
     base: PlotItemBase,
-    canvas: egui::Id,
-    picture: &'a DisplayFrame,
+    /// Tells the renderer which of the maps on screen this is.
+    canvas_id: egui::Id,
+    frame: &'a DisplayFrame,
     session: &'a Session,
-    /// The density view draws itself.
+    /// Set while the density image is shown instead. The item then only gives the plot its bounds.
     pub is_hidden: bool,
 }
 
-impl<'a> Points<'a> {
-    pub fn new(canvas: egui::Id, picture: &'a DisplayFrame, session: &'a Session) -> Self {
-        Self { base: PlotItemBase::new("points".into()), canvas, picture, session, is_hidden: false }
+impl<'a> PointsItem<'a> {
+    pub fn new(canvas_id: egui::Id, frame: &'a DisplayFrame, session: &'a Session) -> Self {
+        Self { base: PlotItemBase::new("points".into()), canvas_id, frame, session, is_hidden: false }
     }
 
-    pub fn shape(&self, ui: &Ui, transform: &PlotTransform) -> Shape {
-        let (bounds, frame, scale) = (transform.bounds(), transform.frame(), ui.pixels_per_point());
-        let (picture, look) = (self.picture, &self.session.document.view.point_style);
-        let [opacity, dimmed_opacity] = look.opacities(picture.len());
-        let view = View {
+    fn paint_callback(&self, ui: &Ui, transform: &PlotTransform) -> Shape {
+        let bounds = transform.bounds();
+        let area = *transform.frame();
+        let scale = ui.pixels_per_point();
+        let point_style = &self.session.document.view.point_style;
+        let [opacity, dimmed_opacity] = point_style.opacities(self.frame.len());
+        // egui rounds the viewport in the same way, so each pixel of the layer is one pixel of the window.
+        let size_in_pixels = (area.max * scale).round() - (area.min * scale).round();
+        let view = ViewUniform {
             centre: [bounds.center().x as f32, bounds.center().y as f32],
             clip_per_unit: [(2.0 / bounds.width()) as f32, (2.0 / bounds.height()) as f32],
-            // Rounded as the viewport is, so that the layer's pixels are the window's.
-            pixels: ((frame.max * scale).round() - (frame.min * scale).round()).max(egui::Vec2::ONE).into(),
-            radius: (radius(picture, look, transform) * scale).max(0.6),
-            progress: picture.progress,
+            size_in_pixels: size_in_pixels.max(Vec2::ONE).into(),
+            radius: (radius(self.frame, point_style, transform) * scale).max(MIN_RADIUS_PIXELS),
+            progress: self.frame.progress,
             opacity,
             dimmed_opacity: if self.session.highlighted().is_some() { dimmed_opacity } else { 0.0 },
-            points: picture.len() as u32,
-            unused: 0,
+            point_count: self.frame.len() as u32,
+            padding: 0,
         };
-        let draw = Draw {
-            canvas: self.canvas,
-            frame: ui.ctx().cumulative_frame_nr(),
+        let draw = DrawPoints {
+            canvas_id: self.canvas_id,
+            ui_frame: ui.ctx().cumulative_frame_nr(),
             view,
-            positions: picture.frames.each_ref().map(|frame| frame.positions.clone()),
-            upcoming: picture.upcoming.clone(),
-            styles: self.session.point_colours(picture),
+            positions: self.frame.frames.each_ref().map(|epoch| epoch.positions.clone()),
+            upcoming: self.frame.upcoming.clone(),
+            colours: self.session.point_colours(self.frame),
         };
-        egui_wgpu::Callback::new_paint_callback(*frame, draw).into()
+        egui_wgpu::Callback::new_paint_callback(area, draw).into()
     }
 }
 
-/// In screen points.
-pub fn radius(picture: &DisplayFrame, look: &PointStyle, transform: &PlotTransform) -> f32 {
-    let [(left, right), (bottom, top)] = picture.extent();
-    let span = ((right - left) * transform.dpos_dvalue_x() as f32)
-        .max((top - bottom) * transform.dpos_dvalue_x() as f32);
-    look.radius(picture.len(), span)
+/// The radius of a point's disc at the current zoom, in screen points.
+pub fn radius(frame: &DisplayFrame, point_style: &PointStyle, transform: &PlotTransform) -> f32 {
+    let [(left, right), (bottom, top)] = frame.extent();
+    let points_per_unit = transform.dpos_dvalue_x() as f32;
+    let longer_side = ((right - left) * points_per_unit).max((top - bottom) * points_per_unit);
+    point_style.radius(frame.len(), longer_side)
 }
 
-/// The whole map in `area`, with no way to move it.
-pub fn thumbnail_ui(ui: &Ui, canvas: egui::Id, area: Rect, picture: &DisplayFrame, session: &Session) {
-    let [(left, right), (bottom, top)] = picture.extent();
-    let per_point = 1.1 * ((right - left) / area.width()).max((top - bottom) / area.height()).max(1e-6);
-    let shown =
-        Rect::from_center_size([left.midpoint(right), bottom.midpoint(top)].into(), per_point * area.size());
-    let bounds = PlotBounds::from_min_max(
-        [shown.min.x.into(), shown.min.y.into()],
-        [shown.max.x.into(), shown.max.y.into()],
-    );
-    ui.painter()
-        .add(Points::new(canvas, picture, session).shape(ui, &PlotTransform::new(area, bounds, false)));
+/// Draws the whole map in `area`, without pan or zoom. Each map on screen needs a `canvas_id` of its own.
+pub fn thumbnail_ui(ui: &Ui, canvas_id: egui::Id, area: Rect, frame: &DisplayFrame, session: &Session) {
+    let [(left, right), (bottom, top)] = frame.extent();
+    let units_per_point = 1.1 * ((right - left) / area.width()).max((top - bottom) / area.height()).max(1e-6);
+    let centre = [left.midpoint(right), bottom.midpoint(top)];
+    let visible = Rect::from_center_size(centre.into(), units_per_point * area.size());
+    let bounds = to_plot_bounds([(visible.min.x, visible.max.x), (visible.min.y, visible.max.y)]);
+    let transform = PlotTransform::new(area, bounds, false);
+    ui.painter().add(PointsItem::new(canvas_id, frame, session).paint_callback(ui, &transform));
 }
 
-impl PlotItem for Points<'_> {
-    /// Only this call has the frame's own transform; the one in `PlotUi` is a frame old.
+impl PlotItem for PointsItem<'_> {
+    /// The callback is made here because only this method gets the current transform. That of `PlotUi` is a frame old.
     fn shapes(&self, ui: &Ui, transform: &PlotTransform, shapes: &mut Vec<Shape>) {
-        shapes.extend((!self.is_hidden).then(|| self.shape(ui, transform)));
+        if !self.is_hidden {
+            shapes.push(self.paint_callback(ui, transform));
+        }
     }
 
     fn initialize(&mut self, _: std::ops::RangeInclusive<f64>) {}
@@ -92,8 +99,7 @@ impl PlotItem for Points<'_> {
     }
 
     fn bounds(&self) -> PlotBounds {
-        let [(left, right), (bottom, top)] = self.picture.extent();
-        PlotBounds::from_min_max([left.into(), bottom.into()], [right.into(), top.into()])
+        to_plot_bounds(self.frame.extent())
     }
 
     fn base(&self) -> &PlotItemBase {

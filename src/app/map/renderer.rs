@@ -1,7 +1,8 @@
-//! Draws the points with wgpu, into a layer of their own that the window then shows.
+//! Draws a map's points with wgpu into a layer: an offscreen texture that is then blended into egui's render pass.
 //!
-//! The layer is redrawn only when the picture changes, so a tooltip or a menu over millions of
-//! points costs one copy. The GPU blends between two epochs.
+//! The layer is redrawn only when the view, the positions or the colours change, so a tooltip or a menu over millions
+//! of points costs one copy. The shaders interpolate between two epochs, so playback uploads each epoch only once.
+//! Points are drawn as instanced discs, or by `compute_raster` if there are very many.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -10,141 +11,200 @@ use bytemuck::{Pod, Zeroable};
 use eframe::egui_wgpu::{CallbackResources, CallbackTrait, RenderState, ScreenDescriptor};
 use wgpu::{BufferUsages, TextureUsages};
 
-use super::dots::Dots;
-use super::plumbing::{bind, clearing_pass, quad_pipeline, render_target};
-use super::uploads::Uploads;
+use super::compute_raster::ComputeRasteriser;
+use super::uploads::UploadCache;
+use super::wgpu_helpers::{bind_group, buffer, clearing_pass, quad_pipeline, render_target};
 use crate::figure::PointColour;
 use crate::gpu::shader;
 use crate::linalg::Matrix;
+use crate::util::random;
 
 const LAYER_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 
-/// `View` in `shaders/draw/view.wgsl`.
+/// The shaders' uniform. Must match `ViewUniform` in `shaders/draw/view.wgsl`.
 #[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-pub struct View {
+pub struct ViewUniform {
+    /// The middle of the view, in map coordinates.
     pub centre: [f32; 2],
+    /// The scale from map coordinates to clip space.
     pub clip_per_unit: [f32; 2],
-    /// Whole, and at least 1.
-    pub pixels: [f32; 2],
+    /// The layer's width and height. Both are whole numbers, and at least 1.
+    pub size_in_pixels: [f32; 2],
+    /// The radius of a disc, in pixels.
     pub radius: f32,
+    /// How far playback has come between two epochs, from 0 to 1.
     pub progress: f32,
     pub opacity: f32,
-    /// 0 if no point is dimmed.
+    /// The opacity of points outside the selection, or 0 if no point is dimmed.
     pub dimmed_opacity: f32,
-    pub points: u32,
-    pub unused: u32,
+    pub point_count: u32,
+    pub padding: u32,
 }
 
+impl ViewUniform {
+    pub fn pixel_count(&self) -> u64 {
+        self.size_in_pixels[0] as u64 * self.size_in_pixels[1] as u64
+    }
+}
+
+/// The egui paint callback that draws one map's points.
 #[derive(Clone)]
-pub struct Draw {
-    /// Names one of the maps on screen.
-    pub canvas: egui::Id,
-    /// Counts the window's frames.
-    pub frame: u64,
-    pub view: View,
+pub struct DrawPoints {
+    /// Identifies one of the maps on screen from one UI frame to the next.
+    pub canvas_id: egui::Id,
+    /// The number of the UI frame that is being drawn.
+    pub ui_frame: u64,
+    pub view: ViewUniform,
+    /// The positions in the two epochs that playback is between.
     pub positions: [Arc<Matrix>; 2],
-    /// What playback will need next.
+    /// The positions that playback will need next, to be uploaded ahead.
     pub upcoming: Option<Arc<Matrix>>,
-    pub styles: Arc<Vec<PointColour>>,
+    pub colours: Arc<Vec<PointColour>>,
 }
 
+/// The GPU's copies of the data in a `DrawPoints`.
+pub struct DrawBuffers<'a> {
+    pub view: &'a wgpu::Buffer,
+    pub earlier: &'a wgpu::Buffer,
+    pub later: &'a wgpu::Buffer,
+    pub colours: &'a wgpu::Buffer,
+}
+
+/// The pipelines and canvases, which live in egui's `CallbackResources`.
 struct Renderer {
     discs: wgpu::RenderPipeline,
-    dots: Option<Dots>,
+    compute_rasteriser: Option<ComputeRasteriser>,
     show_layer: wgpu::RenderPipeline,
     canvases: HashMap<egui::Id, Canvas>,
 }
 
+/// The GPU resources of one map on screen.
 struct Canvas {
-    last_frame: u64,
-    /// How many points its buffers hold, and whether for `Dots`.
-    holds: (u32, bool),
+    last_ui_frame: u64,
+    spec: CanvasSpec,
     view: wgpu::Buffer,
-    positions: Uploads<Matrix>,
-    styles: Uploads<Vec<PointColour>>,
-    layer: Option<Layer>,
+    positions: UploadCache<Matrix>,
+    colours: UploadCache<Vec<PointColour>>,
+    layer: Option<PointLayer>,
 }
 
-struct Layer {
-    holds: Draw,
-    target: wgpu::TextureView,
-    bindings: wgpu::BindGroup,
+/// What a canvas's buffers were made for. If this changes, the canvas is replaced.
+#[derive(Clone, Copy, PartialEq)]
+struct CanvasSpec {
+    point_count: u32,
+    uses_compute: bool,
 }
 
+/// The offscreen texture that holds a map's points.
+struct PointLayer {
+    /// What was last drawn into the texture.
+    contents: DrawPoints,
+    texture: wgpu::TextureView,
+    /// Binds the texture for `show_layer.wgsl`.
+    bind_group: wgpu::BindGroup,
+}
+
+/// Compiles the pipelines, and stores them where paint callbacks find them. Call it once, before a map is drawn.
 pub fn install(state: &RenderState) {
-    let (device, dots) = (&state.device, Dots::new(&state.device));
+    let device = &state.device;
+    // The earlier position, the later position and the colour each have a buffer of their own.
     let attributes = wgpu::vertex_attr_array![0 => Float32x2, 1 => Float32x2, 2 => Unorm8x4]
         .map(|attribute| [wgpu::VertexAttribute { offset: 0, ..attribute }]);
     let buffers = attributes.each_ref().map(|attributes| {
-        let (array_stride, step_mode) = (attributes[0].format.size(), wgpu::VertexStepMode::Instance);
-        Some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes })
+        Some(wgpu::VertexBufferLayout {
+            array_stride: attributes[0].format.size(),
+            step_mode: wgpu::VertexStepMode::Instance,
+            attributes,
+        })
     });
-    let linear_output = [("LINEAR_OUTPUT", f64::from(state.target_format.is_srgb()))];
+    let overrides = [("LINEAR_OUTPUT", f64::from(state.target_format.is_srgb()))];
     let renderer = Renderer {
         discs: quad_pipeline(device, &shader!("draw/discs", "draw/view"), &[], &buffers, LAYER_FORMAT),
-        dots,
-        show_layer: quad_pipeline(
-            device,
-            &shader!("draw/show_layer"),
-            &linear_output,
-            &[],
-            state.target_format,
-        ),
+        compute_rasteriser: ComputeRasteriser::new(device),
+        show_layer: quad_pipeline(device, &shader!("draw/show_layer"), &overrides, &[], state.target_format),
         canvases: HashMap::new(),
     };
     state.renderer.write().callback_resources.insert(renderer);
 }
 
-impl Draw {
-    fn looks_like(&self, other: &Self) -> bool {
-        self.view == other.view
-            && Arc::ptr_eq(&self.styles, &other.styles)
-            && self.positions.iter().zip(&other.positions).all(|(own, theirs)| Arc::ptr_eq(own, theirs))
-    }
-}
-
 impl Canvas {
-    fn new(holds @ (points, are_dots): (u32, bool), device: &wgpu::Device) -> Self {
-        // Discs cover each other in the order of their buffers, which must not be the file's.
+    fn new(spec: CanvasSpec, device: &wgpu::Device) -> Self {
+        // Later discs cover earlier ones. They are shuffled, so that the last rows of the file are not all on top.
         let order: Option<Arc<[u32]>> =
-            (!are_dots).then(|| crate::util::random::shuffled(points as usize).into());
-        let usage = if are_dots { BufferUsages::STORAGE } else { BufferUsages::VERTEX };
+            (!spec.uses_compute).then(|| random::shuffled(spec.point_count as usize).into());
+        let usage = if spec.uses_compute { BufferUsages::STORAGE } else { BufferUsages::VERTEX };
         Self {
-            last_frame: 0,
-            holds,
-            view: device.create_buffer(&wgpu::BufferDescriptor {
-                label: None,
-                size: size_of::<View>() as u64,
-                usage: BufferUsages::UNIFORM | BufferUsages::COPY_DST,
-                mapped_at_creation: false,
-            }),
-            positions: Uploads::new(usage, order.clone(), |positions| {
+            last_ui_frame: 0,
+            spec,
+            view: buffer(
+                device,
+                size_of::<ViewUniform>() as u64,
+                BufferUsages::UNIFORM | BufferUsages::COPY_DST,
+            ),
+            positions: UploadCache::new(usage, order.clone(), |positions| {
                 bytemuck::cast_slice(positions.values())
             }),
-            styles: Uploads::new(usage, order, |styles| styles.as_flattened()),
+            colours: UploadCache::new(usage, order, |colours| colours.as_flattened()),
             layer: None,
         }
     }
 
-    /// The old layer if it has the right size.
-    fn layer_for(&mut self, draw: &Draw, show_layer: &wgpu::RenderPipeline, device: &wgpu::Device) -> Layer {
-        if let Some(old) = self.layer.take().filter(|old| old.holds.view.pixels == draw.view.pixels) {
-            return Layer { holds: draw.clone(), ..old };
+    /// Takes the canvas's layer for `draw` to draw into, or makes a new one if the size has changed.
+    fn take_layer(
+        &mut self,
+        draw: &DrawPoints,
+        show_layer: &wgpu::RenderPipeline,
+        device: &wgpu::Device,
+    ) -> PointLayer {
+        let size = draw.view.size_in_pixels;
+        if let Some(layer) = self.layer.take().filter(|layer| layer.contents.view.size_in_pixels == size) {
+            return PointLayer { contents: draw.clone(), ..layer };
         }
         let mut usage = TextureUsages::TEXTURE_BINDING;
-        usage.set(TextureUsages::STORAGE_BINDING, self.holds.1);
-        let target = render_target(device, draw.view.pixels.map(|length| length as u32), LAYER_FORMAT, usage);
-        let resource = wgpu::BindingResource::TextureView(&target);
-        Layer {
-            holds: draw.clone(),
-            bindings: bind(device, &show_layer.get_bind_group_layout(0), [resource]),
-            target,
+        usage.set(TextureUsages::STORAGE_BINDING, self.spec.uses_compute);
+        let texture = render_target(device, size.map(|side| side as u32), LAYER_FORMAT, usage);
+        let resource = wgpu::BindingResource::TextureView(&texture);
+        PointLayer {
+            contents: draw.clone(),
+            bind_group: bind_group(device, &show_layer.get_bind_group_layout(0), [resource]),
+            texture,
         }
     }
 }
 
-impl CallbackTrait for Draw {
+impl DrawPoints {
+    fn gives_same_image_as(&self, other: &Self) -> bool {
+        self.view == other.view
+            && Arc::ptr_eq(&self.colours, &other.colours)
+            && self.positions.iter().zip(&other.positions).all(|(a, b)| Arc::ptr_eq(a, b))
+    }
+
+    fn draw_discs(
+        &self,
+        pipeline: &wgpu::RenderPipeline,
+        buffers: &DrawBuffers<'_>,
+        layer: &wgpu::TextureView,
+        device: &wgpu::Device,
+        encoder: &mut wgpu::CommandEncoder,
+    ) {
+        let mut pass = clearing_pass(encoder, layer);
+        let layout = pipeline.get_bind_group_layout(0);
+        pass.set_pipeline(pipeline);
+        pass.set_bind_group(0, &bind_group(device, &layout, [buffers.view.as_entire_binding()]), &[]);
+        for (slot, buffer) in (0..).zip([buffers.earlier, buffers.later, buffers.colours]) {
+            pass.set_vertex_buffer(slot, buffer.slice(..));
+        }
+        // In `discs.wgsl`, vertices 4 to 7 draw the dimmed points, and vertices 0 to 3 the rest.
+        if self.view.dimmed_opacity > 0.0 {
+            pass.draw(4..8, 0..self.view.point_count);
+        }
+        pass.draw(0..4, 0..self.view.point_count);
+    }
+}
+
+impl CallbackTrait for DrawPoints {
+    /// Uploads the data that has changed, and redraws the layer if it is out of date.
     fn prepare(
         &self,
         device: &wgpu::Device,
@@ -153,42 +213,40 @@ impl CallbackTrait for Draw {
         encoder: &mut wgpu::CommandEncoder,
         resources: &mut CallbackResources,
     ) -> Vec<wgpu::CommandBuffer> {
-        let Some(Renderer { discs, dots, show_layer, canvases }) = resources.get_mut() else {
+        let Some(Renderer { discs, compute_rasteriser, show_layer, canvases }) = resources.get_mut() else {
             return Vec::new();
         };
-        let dots = dots.as_mut().filter(|_| Dots::suit(&self.view, device));
-        let holds = (self.view.points, dots.is_some());
+        let compute_rasteriser =
+            compute_rasteriser.as_mut().filter(|_| ComputeRasteriser::is_suited_to(&self.view, device));
+        let spec =
+            CanvasSpec { point_count: self.view.point_count, uses_compute: compute_rasteriser.is_some() };
+        // Drop this map's canvas if it no longer fits, and the canvases of maps that have left the screen.
         canvases.retain(|&id, canvas| {
-            if id == self.canvas { canvas.holds == holds } else { canvas.last_frame + 1 >= self.frame }
+            if id == self.canvas_id { canvas.spec == spec } else { canvas.last_ui_frame + 1 >= self.ui_frame }
         });
-        let canvas = canvases.entry(self.canvas).or_insert_with(|| Canvas::new(holds, device));
-        canvas.last_frame = self.frame;
+        let canvas = canvases.entry(self.canvas_id).or_insert_with(|| Canvas::new(spec, device));
+        canvas.last_ui_frame = self.ui_frame;
+
+        // This comes before the check below, so that `upcoming` is uploaded even while the image stands still.
         let [earlier, later] =
-            canvas.positions.get(self.positions.each_ref(), self.upcoming.as_ref(), device, queue);
-        if canvas.layer.as_ref().is_some_and(|layer| layer.holds.looks_like(self)) {
+            canvas.positions.upload(self.positions.each_ref(), self.upcoming.as_ref(), device, queue);
+        if canvas.layer.as_ref().is_some_and(|layer| layer.contents.gives_same_image_as(self)) {
             return Vec::new();
         }
-        let [styles] = canvas.styles.get([&self.styles], None, device, queue);
+        let [colours] = canvas.colours.upload([&self.colours], None, device, queue);
         queue.write_buffer(&canvas.view, 0, bytemuck::bytes_of(&self.view));
-        let layer = canvas.layer_for(self, show_layer, device);
-        if let Some(dots) = dots {
-            dots.draw(&self.view, [&canvas.view, &earlier, &later, &styles], &layer.target, device, encoder);
-        } else {
-            let (mut pass, layout) = (clearing_pass(encoder, &layer.target), discs.get_bind_group_layout(0));
-            pass.set_pipeline(discs);
-            pass.set_bind_group(0, &bind(device, &layout, [canvas.view.as_entire_binding()]), &[]);
-            for (slot, buffer) in (0..).zip([earlier, later, styles]) {
-                pass.set_vertex_buffer(slot, buffer.slice(..));
-            }
-            if self.view.dimmed_opacity > 0.0 {
-                pass.draw(4..8, 0..self.view.points);
-            }
-            pass.draw(0..4, 0..self.view.points);
+
+        let layer = canvas.take_layer(self, show_layer, device);
+        let buffers = DrawBuffers { view: &canvas.view, earlier: &earlier, later: &later, colours: &colours };
+        match compute_rasteriser {
+            Some(rasteriser) => rasteriser.draw(&self.view, &buffers, &layer.texture, device, encoder),
+            None => self.draw_discs(discs, &buffers, &layer.texture, device, encoder),
         }
         canvas.layer = Some(layer);
         Vec::new()
     }
 
+    /// Blends the layer into the window.
     fn paint(
         &self,
         _: egui::PaintCallbackInfo,
@@ -196,10 +254,10 @@ impl CallbackTrait for Draw {
         resources: &CallbackResources,
     ) {
         if let Some(Renderer { show_layer, canvases, .. }) = resources.get()
-            && let Some(Canvas { layer: Some(layer), .. }) = canvases.get(&self.canvas)
+            && let Some(Canvas { layer: Some(layer), .. }) = canvases.get(&self.canvas_id)
         {
             pass.set_pipeline(show_layer);
-            pass.set_bind_group(0, &layer.bindings, &[]);
+            pass.set_bind_group(0, &layer.bind_group, &[]);
             pass.draw(0..4, 0..1);
         }
     }

@@ -1,22 +1,28 @@
-//! wgpu's descriptors, filled in as the map's drawing needs them.
+//! Creates the wgpu objects that drawing a map needs, with the long descriptors filled in.
 
 use crate::gpu::Shader;
 
-pub fn module(device: &wgpu::Device, shader: &Shader) -> wgpu::ShaderModule {
+pub fn shader_module(device: &wgpu::Device, shader: &Shader) -> wgpu::ShaderModule {
     let source = wgpu::ShaderSource::Wgsl(shader.source(&[]).into());
     device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(shader.name), source })
 }
 
-/// Draws strips of four vertices, in premultiplied colour.
+/// A buffer of `size` bytes, filled with zeros.
+pub fn buffer(device: &wgpu::Device, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+    device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
+}
+
+/// A pipeline that draws quads as triangle strips of four vertices, and blends with premultiplied alpha.
+/// `overrides` are the values of the shader's `override` constants.
 pub fn quad_pipeline(
     device: &wgpu::Device,
     shader: &Shader,
-    constants: &[(&str, f64)],
+    overrides: &[(&str, f64)],
     buffers: &[Option<wgpu::VertexBufferLayout<'_>>],
     format: wgpu::TextureFormat,
 ) -> wgpu::RenderPipeline {
-    let (module, compilation_options) =
-        (&module(device, shader), wgpu::PipelineCompilationOptions { constants, ..Default::default() });
+    let module = &shader_module(device, shader);
+    let compilation_options = wgpu::PipelineCompilationOptions { constants: overrides, ..Default::default() };
     let target = wgpu::ColorTargetState {
         blend: Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
         ..format.into()
@@ -47,8 +53,8 @@ pub fn quad_pipeline(
     })
 }
 
-/// `resources` take the bindings from 0 on.
-pub fn bind<'a>(
+/// A bind group in which `resources` have the bindings 0, 1, 2 and so on.
+pub fn bind_group<'a>(
     device: &wgpu::Device,
     layout: &wgpu::BindGroupLayout,
     resources: impl IntoIterator<Item = wgpu::BindingResource<'a>>,
@@ -58,13 +64,14 @@ pub fn bind<'a>(
     device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
 }
 
+/// A texture to render into. A side that is longer than the device allows is shortened to the limit.
 pub fn render_target(
     device: &wgpu::Device,
-    pixels: [u32; 2],
+    size: [u32; 2],
     format: wgpu::TextureFormat,
     other_usage: wgpu::TextureUsages,
 ) -> wgpu::TextureView {
-    let [width, height] = pixels.map(|length| length.min(device.limits().max_texture_dimension_2d));
+    let [width, height] = size.map(|length| length.min(device.limits().max_texture_dimension_2d));
     let texture = device.create_texture(&wgpu::TextureDescriptor {
         label: None,
         size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
@@ -78,6 +85,7 @@ pub fn render_target(
     texture.create_view(&Default::default())
 }
 
+/// Begins a render pass that first clears `target` to transparent.
 pub fn clearing_pass<'a>(
     encoder: &'a mut wgpu::CommandEncoder,
     target: &wgpu::TextureView,
