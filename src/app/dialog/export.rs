@@ -1,4 +1,4 @@
-//! What an export of the map holds.
+//! The options in the dialog that exports the map.
 
 use std::path::Path;
 
@@ -11,67 +11,73 @@ use crate::table::Column;
 use crate::table::write::ExportFormat;
 use crate::util::text::{counted, format_count, listed};
 
+/// The rows and columns that an export is to hold.
 #[derive(Default)]
 pub struct ExportOptions {
     pub only_selection: bool,
+    /// Whether the columns of vectors and matrices are written too.
     pub keep_vectors: bool,
+    /// Whether the point scores that have been computed are added as columns.
     pub with_scores: bool,
+    /// Whether text that a spreadsheet would run as a formula is left unescaped.
     pub raw_text: bool,
 }
 
 impl ExportOptions {
+    /// Shows the options that apply to the format of `path`.
     pub fn ui(&mut self, ui: &mut Ui, path: &Path, session: &Session, commands: &mut Vec<Command>) {
-        let (is_bare, selected) =
-            (ExportFormat::of(path).ok() == Some(ExportFormat::Npy), session.selection().count());
+        let format = ExportFormat::of(path).ok();
+        self.rows_ui(ui, session);
+        if format == Some(ExportFormat::Npy) {
+            style::hint_ui(ui, "The coordinates alone.");
+        } else {
+            self.columns_ui(ui, session);
+        }
+        if matches!(format, Some(ExportFormat::Csv | ExportFormat::Tsv)) {
+            ui.checkbox(&mut self.raw_text, "Raw text")
+                .on_hover_text("Put no apostrophe before text that a spreadsheet would run as a formula");
+        }
+        unfinished_warning_ui(ui, session, commands);
+    }
+
+    fn rows_ui(&mut self, ui: &mut Ui, session: &Session) {
+        let scope = if session.document.shown_subset == 0 { "" } else { " of this map" };
+        let all_label = format!("All {}{scope}", counted(session.row_count(), "row"));
+        let selected_count = session.selection().count();
+        let selection_label = format!("The selection ({})", format_count(selected_count));
         ui.horizontal(|ui| {
-            let whose = if session.document.shown_subset == 0 { "" } else { " of this map" };
-            ui.radio_value(
-                &mut self.only_selection,
-                false,
-                format!("All {}{whose}", counted(session.row_count(), "row")),
-            );
-            ui.add_enabled_ui(selected > 0, |ui| {
-                ui.radio_value(
-                    &mut self.only_selection,
-                    true,
-                    format!("The selection ({})", format_count(selected)),
-                )
+            ui.radio_value(&mut self.only_selection, false, all_label);
+            ui.add_enabled_ui(selected_count > 0, |ui| {
+                ui.radio_value(&mut self.only_selection, true, selection_label)
             });
         });
-        let axes = match session.frame().map_or(2, DisplayFrame::dimensions) {
+    }
+
+    fn columns_ui(&mut self, ui: &mut Ui, session: &Session) {
+        let coordinates = match session.frame().map_or(2, DisplayFrame::dimensions) {
             1 => "umap_1".into(),
             2 => "umap_1 and umap_2".into(),
             last => format!("umap_1 to umap_{last}"),
         };
-        let contents = match session.document.labels.is_empty() {
-            _ if is_bare => "The coordinates alone.".into(),
-            true => format!("The table's columns, then {axes}."),
-            false => format!("The table's columns, your labels, then {axes}."),
-        };
-        style::hint_ui(ui, contents);
-        if !is_bare && session.table().columns.iter().any(Column::is_vector_or_matrix) {
+        let labels = if session.document.labels.is_empty() { "" } else { ", your labels" };
+        style::hint_ui(ui, format!("The table's columns{labels}, then {coordinates}."));
+        if session.table().columns.iter().any(Column::is_vector_or_matrix) {
             ui.checkbox(&mut self.keep_vectors, "Include vectors and matrices");
         }
-        let measures = session.displayed_scores();
-        if !is_bare && !measures.is_empty() {
-            ui.checkbox(
-                &mut self.with_scores,
-                format!("Include {}", listed(measures.iter().map(|column| &column.name))),
-            );
+        let scores = session.displayed_scores();
+        if !scores.is_empty() {
+            let names = listed(scores.iter().map(|column| &column.name));
+            ui.checkbox(&mut self.with_scores, format!("Include {names}"));
         }
-        if matches!(ExportFormat::of(path), Ok(ExportFormat::Csv | ExportFormat::Tsv)) {
-            ui.checkbox(&mut self.raw_text, "Raw text")
-                .on_hover_text("Put no apostrophe before text that a spreadsheet would run as a formula");
-        }
-        unfinished_ui(ui, session, commands);
     }
 }
 
-pub fn unfinished_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-    let (shown, epochs) = (session.run().playhead.round() as usize, session.run().epoch_count().total);
-    if shown < epochs || !session.is_settled() {
+/// Warns if the epoch on screen, which is the one that will be written, is not the last of a finished run.
+pub fn unfinished_warning_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+    let shown_epoch = session.run().playhead.round() as usize;
+    if shown_epoch < session.run().epoch_count().total || !session.is_settled() {
         ui.horizontal(|ui| {
-            let warning = format!("The map is unfinished, and is exported as shown: epoch {shown}.");
+            let warning = format!("The map is unfinished, and is exported as shown: epoch {shown_epoch}.");
             ui.label(RichText::new(warning).color(ui.visuals().warn_fg_color));
             PlaybackCommand::SkipToEnd.attach(ui.button("Go to the last epoch"), commands);
         });

@@ -1,6 +1,6 @@
-//! A figure's title, size and paper, with a preview.
+//! The options in the dialog that writes a figure: its title, size and background, with a preview.
 
-use egui::{ColorImage, DragValue, Rect, Sense, TextureHandle, Ui, vec2};
+use egui::{ColorImage, DragValue, Rect, Sense, TextureHandle, Ui, Vec2, vec2};
 
 use crate::app::style;
 use crate::engine::BackgroundValue;
@@ -10,8 +10,15 @@ use crate::session::Session;
 use crate::util::by_address::ByAddress;
 use crate::util::text::format_count;
 
-type PreviewKey = (PageOptions, ByAddress<Matrix>, ByAddress<Vec<PointColour>>);
+/// The preview is drawn again when any of these changes.
+#[derive(Clone, PartialEq)]
+struct PreviewKey {
+    page: PageOptions,
+    positions: ByAddress<Matrix>,
+    colours: ByAddress<Vec<PointColour>>,
+}
 
+/// The page that the user has chosen, and its preview.
 pub struct FigureOptions {
     pub page: PageOptions,
     preview: BackgroundValue<PreviewKey, ColorImage>,
@@ -31,55 +38,52 @@ impl FigureOptions {
         self.preview_ui(ui, session);
         ui.horizontal(|ui| {
             ui.add(style::text_field(&mut self.page.title, "Title", 220.0)).accessible_name("Title");
-            for (side, (name, after)) in
-                self.page.pixels.iter_mut().zip([("Width", "×"), ("Height", "pixels")])
-            {
-                ui.add(
-                    DragValue::new(side).range(PageOptions::SIDE_RANGE).speed(10).update_while_editing(false),
-                )
-                .accessible_name(name);
-                ui.weak(after);
-            }
+            let [width, height] = &mut self.page.pixels;
+            side_length_ui(ui, "Width", width);
+            ui.weak("×");
+            side_length_ui(ui, "Height", height);
+            ui.weak("pixels");
             ui.checkbox(&mut self.page.is_dark, "Dark");
         });
         if is_svg {
+            let limit = format_count(MAX_VECTOR_POINTS);
             style::hint_ui(
                 ui,
-                format!(
-                    "Text stays editable. Above {} points, the points become an image.",
-                    format_count(MAX_VECTOR_POINTS)
-                ),
+                format!("Text stays editable. Above {limit} points, the points become an image."),
             );
         }
     }
 
+    /// Shows the figure scaled to fit the dialog. It is drawn in the background, at the screen's resolution.
     fn preview_ui(&mut self, ui: &mut Ui, session: &Session) {
         let height = (ui.ctx().content_rect().height() - 330.0).clamp(120.0, 390.0);
-        let room = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::hover()).0;
-        let size = egui::Vec2::from(self.page.pixels.map(|side| side as f32));
-        let size = size * (room.size() / size).min_elem();
+        let (available, _) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::hover());
+        let page_size = Vec2::from(self.page.pixels.map(|side| side as f32));
+        let size = page_size * (available.size() / page_size).min_elem();
         let pixels = [size.x, size.y].map(|side| (side * ui.pixels_per_point()).round().max(1.0) as u32);
         let Some(figure) = session.figure(PageOptions { pixels, ..self.page.clone() }) else { return };
-        let is_fresh = self.preview.request(
-            (
-                figure.page.clone(),
-                ByAddress::from_arc(&figure.positions),
-                ByAddress::from_arc(&figure.point_colours),
-            ),
-            &session.context.wake,
-            move |_, _| {
-                Ok(ColorImage::from_rgba_premultiplied(
-                    pixels.map(|side| side as usize),
-                    figure.image()?.data(),
-                ))
-            },
-        );
-        if let Some((_, image)) = self.preview.last().filter(|_| is_fresh) {
+
+        let key = PreviewKey {
+            page: figure.page.clone(),
+            positions: ByAddress::from_arc(&figure.positions),
+            colours: ByAddress::from_arc(&figure.point_colours),
+        };
+        let has_arrived = self.preview.request(key, &session.context.wake, move |_, _| {
+            Ok(ColorImage::from_rgba_premultiplied(pixels.map(|side| side as usize), figure.image()?.data()))
+        });
+        if has_arrived && let Some((_, image)) = self.preview.last() {
             self.texture =
                 Some(ui.ctx().load_texture("preview", ColorImage::clone(image), Default::default()));
         }
-        let place = Rect::from_center_size(room.center(), size);
-        self.texture.iter().for_each(|texture| egui::Image::new(texture).paint_at(ui, place));
-        ui.painter().rect_stroke(place, 0.0, ui.visuals().window_stroke, egui::StrokeKind::Outside);
+        let area = Rect::from_center_size(available.center(), size);
+        if let Some(texture) = &self.texture {
+            egui::Image::new(texture).paint_at(ui, area);
+        }
+        ui.painter().rect_stroke(area, 0.0, ui.visuals().window_stroke, egui::StrokeKind::Outside);
     }
+}
+
+fn side_length_ui(ui: &mut Ui, name: &str, pixels: &mut u32) {
+    let field = DragValue::new(pixels).range(PageOptions::SIDE_RANGE).speed(10).update_while_editing(false);
+    ui.add(field).accessible_name(name);
 }

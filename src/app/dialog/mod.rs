@@ -1,7 +1,11 @@
-//! Asking for a path. It can always be typed, since a system may have no file dialog.
+//! The modal dialog that asks for the path of a file to read or write, with the options of an export or a figure.
+//!
+//! The path can always be typed, since a system may have no file picker.
 
 mod export;
 mod figure;
+mod kind;
+mod paths;
 
 use std::path::{Path, PathBuf};
 
@@ -9,170 +13,56 @@ use egui::Ui;
 
 pub use self::export::ExportOptions;
 use self::figure::FigureOptions;
+pub use self::kind::DialogKind;
+pub use self::paths::typed_path;
 use super::command::{AppCommand, Command, CommandUi};
 use super::{panels, style};
 use crate::figure::FigureFormat;
-use crate::project::{self, OutputKind, Preferences, Project};
+use crate::project::Preferences;
 use crate::session::Session;
 use crate::table::FileStamp;
-use crate::table::write::ExportFormat;
-use crate::util::choice::Choice;
 use crate::util::error::Result;
-use crate::util::files::atomic;
+use crate::util::extension;
 use crate::workflow::figure::default_title;
 
-const TABLE_EXTENSIONS: &[&str] = &[
-    "csv", "tsv", "tab", "txt", "gz", "parquet", "arrow", "feather", "ipc", "json", "jsonl", "ndjson",
-    "xlsx", "xlsm", "xlsb", "xls", "ods", "npy", "npz", "h5ad",
-];
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum DialogKind {
-    Open,
-    /// The new place of a file that could not be opened.
-    Locate,
-    Metadata,
-    AddRows,
-    Neighbors,
-    Start,
-    Export,
-    /// By its place among the added tables.
-    ExportAdded(usize),
-    SaveNetwork,
-    ExportFindings,
-    Figure,
-    SaveProject,
-    SaveSettings,
-    LoadSettings,
-}
-
-impl DialogKind {
-    /// `None` if the file is read.
-    fn output_kind(self) -> Option<OutputKind> {
-        match self {
-            Self::Open
-            | Self::Locate
-            | Self::Metadata
-            | Self::LoadSettings
-            | Self::AddRows
-            | Self::Neighbors
-            | Self::Start => None,
-            Self::Export | Self::ExportAdded(_) => Some(OutputKind::Map),
-            Self::SaveNetwork => Some(OutputKind::Network),
-            Self::ExportFindings => Some(OutputKind::Findings),
-            Self::Figure => Some(OutputKind::Figure),
-            Self::SaveProject => Some(OutputKind::Project),
-            Self::SaveSettings => Some(OutputKind::Settings),
-        }
-    }
-
-    fn writes(self) -> bool {
-        self.output_kind().is_some()
-    }
-
-    /// The usual one first.
-    fn extensions(self) -> Vec<&'static str> {
-        match self {
-            Self::Open | Self::Locate => [TABLE_EXTENSIONS, &[project::EXTENSION]].concat(),
-            Self::Metadata | Self::AddRows | Self::Start => TABLE_EXTENSIONS.into(),
-            Self::Neighbors => vec!["npz"],
-            Self::SaveNetwork => vec![project::NETWORK_EXTENSION],
-            Self::Export | Self::ExportAdded(_) => {
-                ExportFormat::ALL.iter().map(|format| format.name()).collect()
-            }
-            Self::ExportFindings => vec!["csv"],
-            Self::Figure => FigureFormat::ALL.iter().map(|format| format.name()).collect(),
-            Self::SaveProject => vec![project::EXTENSION],
-            Self::SaveSettings | Self::LoadSettings => vec!["toml"],
-        }
-    }
-
-    /// Must be called on the main thread, and awaited on another.
-    pub fn choose_file(
-        self,
-        suggested: PathBuf,
-    ) -> std::pin::Pin<Box<dyn Future<Output = Option<PathBuf>> + Send>> {
-        let mut dialog = rfd::AsyncFileDialog::new();
-        if let Some(folder) = suggested.parent().filter(|folder| folder.is_dir()) {
-            dialog = dialog.set_directory(folder);
-        }
-        // macOS merges all filters into one and has no wildcard, so any filter would lock other files out.
-        if !cfg!(target_os = "macos") {
-            dialog = dialog.add_filter("Files that fit", &self.extensions()).add_filter("All files", &["*"]);
-        }
-        if self.writes() {
-            let chosen =
-                dialog.set_file_name(suggested.file_name().unwrap_or_default().to_string_lossy()).save_file();
-            Box::pin(async { chosen.await.map(PathBuf::from) })
-        } else {
-            let chosen = dialog.pick_file();
-            Box::pin(async { chosen.await.map(PathBuf::from) })
-        }
-    }
-}
-
-/// A typed or pasted path, without the quotes, "~" or "file://" that it may come with.
-pub fn typed_path(text: &str) -> PathBuf {
-    let text = text.trim().trim_matches(['"', '\'']);
-    let url = url::Url::parse(text).ok().filter(|url| url.scheme() == "file");
-    if let Some(path) = url.and_then(|url| url.to_file_path().ok()) {
-        return path;
-    }
-    text.strip_prefix("~/")
-        .and_then(|rest| Some(std::env::home_dir()?.join(rest)))
-        .unwrap_or_else(|| text.into())
-}
-
+/// The state of the open path dialog.
 pub struct Dialog {
     pub kind: DialogKind,
-    text: String,
+    /// The text in the path field.
+    path_text: String,
     pub export: ExportOptions,
     pub figure: FigureOptions,
-    /// The text that was last checked, and a warning if writing there would replace a file.
-    checked: Option<(String, Result<Option<String>>)>,
-    /// The stamp of the existing file that the user was warned of.
+    /// `None` until the dialog has been shown.
+    last_check: Option<PathCheck>,
+    /// The stamp that the file had when its path was checked. The user has agreed to replace that version only.
     pub stamp: FileStamp,
 }
 
+/// The cached result of `paths::check_output`.
+struct PathCheck {
+    path_text: String,
+    result: Result<Option<String>>,
+}
+
 impl Dialog {
-    /// `None` if there is nothing to do it to.
+    /// Returns `None` if the dialog would write a table or a map, and there is none.
     pub fn new(kind: DialogKind, session: Option<&Session>, raw_text: bool) -> Option<Self> {
+        let title = session.map(|session| default_title(&session.document, session.table()));
         let mut dialog = Self {
             kind,
-            text: String::new(),
+            path_text: String::new(),
             export: ExportOptions { raw_text, ..ExportOptions::default() },
-            figure: FigureOptions::new(
-                session.map(|session| default_title(&session.document, session.table())).unwrap_or_default(),
-            ),
-            checked: None,
+            figure: FigureOptions::new(title.unwrap_or_default()),
+            last_check: None,
             stamp: FileStamp::NONE,
         };
         if kind.writes() {
-            let needs_map = matches!(kind, DialogKind::Export | DialogKind::Figure);
-            let session = session.filter(|session| !needs_map || session.frame().is_some())?;
-            let source = session.autosaver.project_path().or(session
-                .table()
-                .sources
-                .paths
-                .first()
-                .map(PathBuf::as_path));
-            let source =
-                source.map(Path::to_owned).unwrap_or_else(|| session.table().name.to_lowercase().into());
-            let stem = source.with_extension("");
-            let is_packed = crate::util::extension::of(&source) == "gz";
-            let stem = if is_packed { stem.with_extension("") } else { stem };
-            let suffix = match kind {
-                DialogKind::SaveProject => "",
-                DialogKind::ExportFindings => "_findings",
-                DialogKind::ExportAdded(_) => "_added",
-                _ => "_umap",
-            };
-            let suggested = PathBuf::from(format!("{}{suffix}.{}", stem.display(), kind.extensions()[0]));
-            let is_taken = kind == DialogKind::SaveProject
-                && Project::has_changed(&suggested, session.autosaver.file_stamp());
-            let suggested = if is_taken { atomic::unused_name(&suggested) } else { suggested };
-            dialog.set_path(&std::path::absolute(&suggested).unwrap_or(suggested));
-            // Those who have labelled rows want them all, though the last group is still selected.
+            let session = session?;
+            if matches!(kind, DialogKind::Export | DialogKind::Figure) && session.frame().is_none() {
+                return None;
+            }
+            dialog.set_path(&paths::suggested_output(kind, session));
+            // A user who has labelled rows wants to export them all, although the last group is still selected.
             dialog.export.only_selection =
                 session.selection().count() > 0 && session.document.labels.is_empty();
         }
@@ -180,11 +70,15 @@ impl Dialog {
     }
 
     pub fn path(&self) -> PathBuf {
-        typed_path(&self.text)
+        typed_path(&self.path_text)
     }
 
     pub fn set_path(&mut self, path: &Path) {
-        self.text = path.display().to_string();
+        self.path_text = path.display().to_string();
+    }
+
+    fn has_path(&self) -> bool {
+        !self.path_text.trim().is_empty()
     }
 
     pub fn ui(
@@ -194,51 +88,18 @@ impl Dialog {
         preferences: &Preferences,
         commands: &mut Vec<Command>,
     ) {
-        let (title, verb) = match self.kind {
-            DialogKind::Open => ("Open a table or a project", "Open"),
-            DialogKind::Locate => ("Where is the file now?", "Open"),
-            DialogKind::Figure => ("Make a figure", "Write"),
-            DialogKind::SaveProject => ("Save the project", "Save it"),
-            DialogKind::Metadata => ("Add metadata", "Add"),
-            DialogKind::AddRows => ("Add rows to the map", "Place them"),
-            DialogKind::Neighbors => ("Use neighbours that were found elsewhere", "Use them"),
-            DialogKind::Start => ("Start from given coordinates", "Use them"),
-            DialogKind::ExportAdded(_) => ("Export the added rows", "Export"),
-            DialogKind::SaveNetwork => ("Save the network", "Save it"),
-            DialogKind::Export => ("Export the map", "Export"),
-            DialogKind::ExportFindings => ("Export the findings as CSV", "Export"),
-            DialogKind::SaveSettings => ("Save settings", "Save"),
-            DialogKind::LoadSettings => ("Load settings", "Load"),
-        };
+        let (title, confirm_label) = self.kind.title_and_button();
         let modal = style::modal(egui, title, |ui| {
-            match (self.kind, session, self.path()) {
-                (DialogKind::Export, Some(session), path) => {
-                    self.export.ui(ui, &path, session, commands);
-                    self.formats_ui(ui);
-                }
-                (DialogKind::Figure, Some(session), path) => {
-                    self.figure.ui(
-                        ui,
-                        session,
-                        FigureFormat::from_path(&path).ok() == Some(FigureFormat::Svg),
-                    );
-                    export::unfinished_ui(ui, session, commands);
-                    self.formats_ui(ui);
-                }
-                (DialogKind::ExportAdded(_), ..) => self.formats_ui(ui),
-                (DialogKind::AddRows, ..) => {
-                    style::hint_ui(ui, "The table needs the columns that are features here, in any order.")
-                }
-                (DialogKind::SaveProject, ..) => {
-                    style::hint_ui(ui, "One file with a copy of the data, and your maps, labels and view.")
-                }
-                _ => {}
-            }
-            let entered = panels::path_ui(ui, &mut self.text, self.checked.is_none(), self.kind, commands);
-            let verdict = self.check(session);
-            match &verdict {
+            self.options_ui(ui, session, commands);
+            let has_just_opened = self.last_check.is_none();
+            let pressed_enter =
+                panels::path_ui(ui, &mut self.path_text, has_just_opened, self.kind, commands);
+            let check = self.check_path(session);
+            match &check {
                 Err(error) => style::error_ui(ui, error),
-                Ok(Some(warning)) => drop(ui.colored_label(ui.visuals().warn_fg_color, warning)),
+                Ok(Some(warning)) => {
+                    ui.colored_label(ui.visuals().warn_fg_color, warning);
+                }
                 Ok(None) => {}
             }
             if self.kind == DialogKind::Open {
@@ -246,14 +107,12 @@ impl Dialog {
                 panels::samples_ui(ui, commands);
             }
             style::buttons_ui(ui, |ui| {
-                let (is_ready, replaces) =
-                    (verdict.is_ok() && !self.text.trim().is_empty(), matches!(verdict, Ok(Some(_))));
-                // Replacing a file takes a click, not a habitual Enter.
-                if ui
-                    .add_enabled(is_ready, style::primary_button(if replaces { "Replace" } else { verb }))
-                    .clicked()
-                    || (entered && is_ready && !replaces)
-                {
+                let can_confirm = check.is_ok() && self.has_path();
+                let replaces_file = matches!(check, Ok(Some(_)));
+                let button = style::primary_button(if replaces_file { "Replace" } else { confirm_label });
+                let clicked = ui.add_enabled(can_confirm, button).clicked();
+                // Replacing a file takes a click, since Enter may be pressed out of habit.
+                if clicked || (pressed_enter && can_confirm && !replaces_file) {
                     commands.push(AppCommand::ConfirmDialog.into());
                 }
                 AppCommand::CloseDialog.button_ui(ui, commands);
@@ -264,61 +123,57 @@ impl Dialog {
         }
     }
 
-    /// Looks at the disk only when the text has changed.
-    fn check(&mut self, session: Option<&Session>) -> Result<Option<String>> {
-        if let Some((_, verdict)) = self.checked.as_ref().filter(|(text, _)| *text == self.text) {
-            return verdict.clone();
-        }
+    /// The widgets above the path field, which depend on the kind of dialog.
+    fn options_ui(&mut self, ui: &mut Ui, session: Option<&Session>, commands: &mut Vec<Command>) {
         let path = self.path();
-        self.stamp = FileStamp::of(&path);
-        let verdict = match (session, self.kind.output_kind()) {
-            (Some(session), Some(kind)) if !self.text.trim().is_empty() => check_output(kind, &path, session),
-            _ => Ok(None),
-        };
-        self.checked = Some((self.text.clone(), verdict.clone()));
-        verdict
+        match (self.kind, session) {
+            (DialogKind::Export, Some(session)) => {
+                self.export.ui(ui, &path, session, commands);
+                self.formats_ui(ui);
+            }
+            (DialogKind::Figure, Some(session)) => {
+                let is_svg = matches!(FigureFormat::from_path(&path), Ok(FigureFormat::Svg));
+                self.figure.ui(ui, session, is_svg);
+                export::unfinished_warning_ui(ui, session, commands);
+                self.formats_ui(ui);
+            }
+            (DialogKind::ExportAdded(_), _) => self.formats_ui(ui),
+            (DialogKind::AddRows, _) => {
+                style::hint_ui(ui, "The table needs the columns that are features here, in any order.")
+            }
+            (DialogKind::SaveProject, _) => {
+                style::hint_ui(ui, "One file with a copy of the data, and your maps, labels and view.")
+            }
+            _ => {}
+        }
     }
 
+    /// A button for each file format, which sets the path's extension.
     fn formats_ui(&mut self, ui: &mut Ui) {
-        let (path, extensions) = (self.path(), self.kind.extensions());
+        let path = self.path();
         ui.horizontal(|ui| {
-            for extension in extensions {
-                let is_chosen = crate::util::extension::of(&path) == extension;
-                if ui.selectable_label(is_chosen, format!(".{extension}")).clicked() {
-                    self.set_path(&path.with_extension(extension));
+            for format in self.kind.extensions() {
+                if ui.selectable_label(extension::of(&path) == format, format!(".{format}")).clicked() {
+                    self.set_path(&path.with_extension(format));
                 }
             }
         });
     }
-}
 
-/// A warning, if writing to `path` would replace a file.
-fn check_output(kind: OutputKind, path: &Path, session: &Session) -> Result<Option<String>> {
-    session.input_files(kind == OutputKind::Project).check_output(kind, path)?;
-    let is_another_project =
-        kind == OutputKind::Project && Project::has_changed(path, session.autosaver.file_stamp());
-    Ok(match is_another_project.then(|| project::user_work_in(path)).flatten() {
-        Some(work) => Some(format!("A project of this name holds {work}, and will be replaced.")),
-        None => path.exists().then(|| "A file of this name exists, and will be replaced.".into()),
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_file_url_becomes_this_systems_path() {
-        let cases = if cfg!(windows) {
-            [
-                ("file:///C:/my%20data/a.csv", r"C:\my data\a.csv"),
-                ("file://server/b/a.csv", r"\\server\b\a.csv"),
-            ]
-        } else {
-            [("file:///my%20data/a.csv", "/my data/a.csv"), ("file://localhost/b/a.csv", "/b/a.csv")]
-        };
-        for (typed, path) in cases.into_iter().chain([(r#""C:\a%20.csv""#, r"C:\a%20.csv")]) {
-            assert_eq!(typed_path(typed), Path::new(path));
+    /// Checks an output's path with `paths::check_output`. The disk is looked at only when the text has changed.
+    fn check_path(&mut self, session: Option<&Session>) -> Result<Option<String>> {
+        if let Some(check) = &self.last_check
+            && check.path_text == self.path_text
+        {
+            return check.result.clone();
         }
+        let path = self.path();
+        self.stamp = FileStamp::of(&path);
+        let result = match (session, self.kind.output_kind()) {
+            (Some(session), Some(kind)) if self.has_path() => paths::check_output(kind, &path, session),
+            _ => Ok(None),
+        };
+        self.last_check = Some(PathCheck { path_text: self.path_text.clone(), result: result.clone() });
+        result
     }
 }

@@ -1,0 +1,121 @@
+//! The kinds of path dialog, with the title, the file types and the system's file picker of each.
+
+use std::path::PathBuf;
+use std::pin::Pin;
+
+use crate::figure::FigureFormat;
+use crate::project::{self, OutputKind};
+use crate::table::write::ExportFormat;
+use crate::util::choice::Choice;
+
+const TABLE_EXTENSIONS: &[&str] = &[
+    "csv", "tsv", "tab", "txt", "gz", "parquet", "arrow", "feather", "ipc", "json", "jsonl", "ndjson",
+    "xlsx", "xlsm", "xlsb", "xls", "ods", "npy", "npz", "h5ad",
+];
+
+/// What a dialog asks for a path for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum DialogKind {
+    Open,
+    /// Asks where a file that could not be opened has moved to.
+    Locate,
+    /// Asks for a table of further columns for the open table's rows.
+    Metadata,
+    AddRows,
+    /// Asks for precomputed nearest neighbours.
+    Neighbors,
+    /// Asks for the coordinates that the layout starts from.
+    Start,
+    Export,
+    /// Exports the added table with this index.
+    ExportAdded(usize),
+    SaveNetwork,
+    /// Exports the explanation of the selection.
+    ExportFindings,
+    Figure,
+    SaveProject,
+    SaveSettings,
+    LoadSettings,
+}
+
+impl DialogKind {
+    /// The dialog's title, and the label of the button that confirms it.
+    pub(super) fn title_and_button(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Open => ("Open a table or a project", "Open"),
+            Self::Locate => ("Where is the file now?", "Open"),
+            Self::Figure => ("Make a figure", "Write"),
+            Self::SaveProject => ("Save the project", "Save it"),
+            Self::Metadata => ("Add metadata", "Add"),
+            Self::AddRows => ("Add rows to the map", "Place them"),
+            Self::Neighbors => ("Use neighbours that were found elsewhere", "Use them"),
+            Self::Start => ("Start from given coordinates", "Use them"),
+            Self::ExportAdded(_) => ("Export the added rows", "Export"),
+            Self::SaveNetwork => ("Save the network", "Save it"),
+            Self::Export => ("Export the map", "Export"),
+            Self::ExportFindings => ("Export the findings as CSV", "Export"),
+            Self::SaveSettings => ("Save settings", "Save"),
+            Self::LoadSettings => ("Load settings", "Load"),
+        }
+    }
+
+    /// The kind of file that is written. `None` if the dialog asks for a file to read.
+    pub(super) fn output_kind(self) -> Option<OutputKind> {
+        match self {
+            Self::Open
+            | Self::Locate
+            | Self::Metadata
+            | Self::LoadSettings
+            | Self::AddRows
+            | Self::Neighbors
+            | Self::Start => None,
+            Self::Export | Self::ExportAdded(_) => Some(OutputKind::Map),
+            Self::SaveNetwork => Some(OutputKind::Network),
+            Self::ExportFindings => Some(OutputKind::Findings),
+            Self::Figure => Some(OutputKind::Figure),
+            Self::SaveProject => Some(OutputKind::Project),
+            Self::SaveSettings => Some(OutputKind::Settings),
+        }
+    }
+
+    pub(super) fn writes(self) -> bool {
+        self.output_kind().is_some()
+    }
+
+    /// The extensions of the files that can be read or written. The first is the default.
+    pub(super) fn extensions(self) -> Vec<&'static str> {
+        match self {
+            Self::Open | Self::Locate => [TABLE_EXTENSIONS, &[project::EXTENSION]].concat(),
+            Self::Metadata | Self::AddRows | Self::Start => TABLE_EXTENSIONS.into(),
+            Self::Neighbors => vec!["npz"],
+            Self::SaveNetwork => vec![project::NETWORK_EXTENSION],
+            Self::Export | Self::ExportAdded(_) => {
+                ExportFormat::ALL.iter().map(|format| format.name()).collect()
+            }
+            Self::ExportFindings => vec!["csv"],
+            Self::Figure => FigureFormat::ALL.iter().map(|format| format.name()).collect(),
+            Self::SaveProject => vec![project::EXTENSION],
+            Self::SaveSettings | Self::LoadSettings => vec!["toml"],
+        }
+    }
+
+    /// Opens the system's file picker. Call this on the main thread, and await the result on another.
+    pub fn choose_file(self, suggested: PathBuf) -> Pin<Box<dyn Future<Output = Option<PathBuf>> + Send>> {
+        let mut dialog = rfd::AsyncFileDialog::new();
+        if let Some(folder) = suggested.parent().filter(|folder| folder.is_dir()) {
+            dialog = dialog.set_directory(folder);
+        }
+        // macOS merges all filters into one and has no wildcard, so any filter would lock other files out.
+        if !cfg!(target_os = "macos") {
+            dialog = dialog.add_filter("Files that fit", &self.extensions()).add_filter("All files", &["*"]);
+        }
+        if self.writes() {
+            let file_name = suggested.file_name().unwrap_or_default().to_string_lossy();
+            let chosen = dialog.set_file_name(file_name).save_file();
+            Box::pin(async { chosen.await.map(PathBuf::from) })
+        } else {
+            let chosen = dialog.pick_file();
+            Box::pin(async { chosen.await.map(PathBuf::from) })
+        }
+    }
+}
