@@ -1,6 +1,8 @@
-//! When the window loses its own device, or its thread panics, it can draw nothing more. So it autosaves,
-//! and a new process opens on that autosave. Opening a new window in this one would need winit to
-//! survive a panic.
+//! Restarts the window after a crash, without losing the user's work.
+//!
+//! A window that has lost its graphics device, or whose thread has panicked, can draw nothing more. So the app
+//! autosaves, and starts a new process that opens the autosave. Opening a new window in the same process would need
+//! winit to survive a panic.
 
 use std::cell::RefCell;
 use std::path::PathBuf;
@@ -11,86 +13,95 @@ use std::time::{Duration, Instant};
 use super::App;
 use super::command::AppCommand;
 use crate::project::RecoveryFile;
-use crate::session::OpenRequest;
+use crate::session::{OpenRequest, Session};
 use crate::util::error::{Error, Result};
 
-/// These tell the new process what happened, and which autosave is its own.
+/// The environment variable that tells the new process why the old window failed.
 const CAUSE_VARIABLE: &str = "UMAPSCOPE_RESCUE_CAUSE";
+/// The environment variable that tells the new process which autosave to open.
 const AUTOSAVE_VARIABLE: &str = "UMAPSCOPE_RESCUE_AUTOSAVE";
-/// A new window that fails sooner would only do so again.
-const PROBATION: Duration = Duration::from_secs(60);
+/// A restarted window that fails sooner than this is not restarted again, since it would probably keep failing.
+const MIN_UPTIME: Duration = Duration::from_secs(60);
 
-/// Shared by the app and the function that outlives it.
+/// The record of a crash. The `App` writes it, and `launch::run` reads it through a clone once the app is gone.
 #[derive(Clone, Default)]
 pub struct CrashRestart {
-    loss: Arc<OnceLock<String>>,
-    /// Set once the app has had to give up.
-    kept: Rc<RefCell<Option<Result<Option<PathBuf>>>>>,
+    /// The message about the lost graphics device, once it is lost.
+    device_loss: Arc<OnceLock<String>>,
+    /// Set when the app crashes: the path of its autosave, or `Ok(None)` if no table was open or autosaving is off.
+    autosave_result: Rc<RefCell<Option<Result<Option<PathBuf>>>>>,
 }
 
 impl CrashRestart {
+    /// Makes the loss of `device` set `is_device_lost`, and wake the window.
     pub fn watch(&self, device: &wgpu::Device, egui: egui::Context) {
-        let loss = self.loss.clone();
+        let device_loss = self.device_loss.clone();
         device.set_device_lost_callback(move |_, message| {
-            loss.get_or_init(|| format!("the graphics device was lost {message}").trim_end().into());
+            device_loss.get_or_init(|| format!("the graphics device was lost {message}").trim_end().into());
             egui.request_repaint();
         });
     }
 
     pub fn is_device_lost(&self) -> bool {
-        self.loss.get().is_some()
+        self.device_loss.get().is_some()
     }
 
-    /// If the window did not end as asked, runs a new one to its end. `ended` is how the old one did.
-    pub fn finish(&self, ended: Result<()>, opened: Instant) -> Result<()> {
-        let Some(kept) = self.kept.take() else { return ended };
-        let cause =
-            self.loss.get().cloned().or(ended.err().map(|error| error.to_string())).unwrap_or_default();
-        let autosave = kept
+    /// If the window crashed, starts the program again and waits for it to end. Otherwise returns `window_result`.
+    pub fn restart_if_crashed(&self, window_result: Result<()>, opened_at: Instant) -> Result<()> {
+        let Some(autosave_result) = self.autosave_result.take() else { return window_result };
+        let window_error = window_result.err().map(|error| error.to_string());
+        let cause = self.device_loss.get().cloned().or(window_error).unwrap_or_default();
+        let autosave = autosave_result
             .map_err(|error| Error::Data(format!("{cause}, and unsaved work could not be kept: {error}")))?;
-        let given_up = |reason: String| {
+        let restart_error = |reason: &str| {
             let offer = if autosave.is_some() { "; the next start offers to recover your work" } else { "" };
             Error::Data(format!("{cause}, and {reason}{offer}"))
         };
-        if std::env::var_os(CAUSE_VARIABLE).is_some() && opened.elapsed() < PROBATION {
-            return Err(given_up("the window had only just been opened again".into()));
+        let was_restarted = std::env::var_os(CAUSE_VARIABLE).is_some();
+        if was_restarted && opened_at.elapsed() < MIN_UPTIME {
+            return Err(restart_error("the window had only just been opened again"));
         }
         let status = std::env::current_exe().and_then(|program| {
-            let mut command = std::process::Command::new(program);
-            command.args(std::env::args_os().skip(1)).env(CAUSE_VARIABLE, &cause);
-            command.env(AUTOSAVE_VARIABLE, autosave.clone().unwrap_or_default()).status()
+            std::process::Command::new(program)
+                .args(std::env::args_os().skip(1))
+                .env(CAUSE_VARIABLE, &cause)
+                .env(AUTOSAVE_VARIABLE, autosave.clone().unwrap_or_default())
+                .status()
         });
         match status {
             Ok(status) if status.success() => Ok(()),
-            Ok(status) => Err(given_up(format!("the next window ended with {status}"))),
-            Err(error) => Err(given_up(format!("no new window could be started ({error})"))),
+            Ok(status) => Err(restart_error(&format!("the next window ended with {status}"))),
+            Err(error) => Err(restart_error(&format!("no new window could be started ({error})"))),
         }
     }
 
+    /// The path of the autosave that the crashed app wrote.
     #[cfg(test)]
     pub fn autosave(&self) -> Option<PathBuf> {
-        self.kept.borrow().clone()?.ok()?
+        self.autosave_result.borrow().clone()?.ok()?
     }
 }
 
 impl App {
+    /// Autosaves and drops the session, and records the crash. A second call leaves that record as it is.
     pub(super) fn autosave_for_restart(&mut self) {
         let mut session = self.session.take();
-        let kept = session.as_mut().map_or(Ok(None), |session| session.autosave_now());
-        self.crash_restart.kept.borrow_mut().get_or_insert(kept);
+        let result = session.as_mut().map_or(Ok(None), Session::autosave_now);
+        self.crash_restart.autosave_result.borrow_mut().get_or_insert(result);
     }
 
+    /// Takes over from the crashed window that started this process, if one did.
     pub(super) fn resume_if_restarted(&mut self) {
         if let Ok(cause) = std::env::var(CAUSE_VARIABLE) {
             self.resume(&cause, std::env::var_os(AUTOSAVE_VARIABLE).unwrap_or_default().into());
         }
     }
 
+    /// Tells the user of the crash, and opens `autosave` instead of the file that the command line names.
     pub(super) fn resume(&mut self, cause: &str, autosave: PathBuf) {
-        let mut recoveries =
-            self.context.state_folder.iter().flat_map(|folder| RecoveryFile::find_all(folder));
+        let recoveries = self.context.state_folder.as_deref().map(RecoveryFile::find_all).unwrap_or_default();
         let mut message = format!("The window had to be opened again: {cause}.");
-        if let Some(recovery) = recoveries.find(|recovery| recovery.path == autosave) {
+        if let Some(recovery) = recoveries.into_iter().find(|recovery| recovery.path == autosave) {
             self.prompt = None;
             self.commands = vec![AppCommand::Load(Box::new(OpenRequest::to_recover(recovery))).into()];
             message += " Your work is back, without its undo history.";

@@ -13,6 +13,7 @@ use crate::project::Settings;
 use crate::session::OpenRequest;
 use crate::util::error::{Error, Result, catch_panic};
 
+/// What the command line passes to the window.
 #[derive(Clone)]
 pub struct LaunchOptions {
     /// The file that was named on the command line.
@@ -22,37 +23,41 @@ pub struct LaunchOptions {
     /// The file that `settings` came from.
     pub settings_file: Option<PathBuf>,
     pub device_options: DeviceOptions,
+    /// Whether exports and copied rows leave text unescaped that a spreadsheet would run as a formula.
     pub raw_text: bool,
     /// The folder for preferences and autosaves.
     pub state_folder: Option<PathBuf>,
 }
 
+/// Opens the window, and returns when it has been closed. A window that crashes is restarted.
 pub fn run(launch: LaunchOptions) -> Result<()> {
     #[cfg(windows)]
     close_own_console();
-    let (crash_restart, opened) = (CrashRestart::default(), Instant::now());
+    let crash_restart = CrashRestart::default();
+    let opened_at = Instant::now();
     let open = |backends| {
         let create: eframe::AppCreator<'_> =
             Box::new(|context| Ok(Box::new(App::new(context, launch.clone(), crash_restart.clone())?)));
-        eframe::run_native("umapscope", options(backends, launch.device_options.backend), create)
+        eframe::run_native("umapscope", native_options(backends, launch.device_options.backend), create)
     };
-    let ended = catch_panic(|| {
-        on_any_of(Backends::from_env().unwrap_or(Backends::PRIMARY | Backends::GL), open).map_err(|error| {
+    let result = catch_panic(|| {
+        let allowed = Backends::from_env().unwrap_or(Backends::PRIMARY | Backends::GL);
+        try_backends(allowed, open).map_err(|error| {
             Error::Data(format!(
                 "the window could not be opened ({error}). With no display, use `umapscope embed`"
             ))
         })
     });
-    crash_restart.finish(ended, opened)
+    crash_restart.restart_if_crashed(result, opened_at)
 }
 
-/// Windows gives the program a console of its own on a double click. One that a shell shares stays open.
+/// Closes the console that Windows gives a program on a double click. A console that a shell shares stays open.
 /// Linking for the GUI subsystem would avoid the console, but shells would then not wait for `embed`.
 #[cfg(windows)]
 fn close_own_console() {
     use windows_sys::Win32::System::Console::{FreeConsole, GetConsoleProcessList};
     let mut processes = [0; 2];
-    // SAFETY: the list is as long as the call is told, and detaching from a console touches no memory of ours.
+    // SAFETY: `GetConsoleProcessList` is given the buffer's true length, and `FreeConsole` takes no pointer.
     unsafe {
         if GetConsoleProcessList(processes.as_mut_ptr(), processes.len() as u32) == 1 {
             FreeConsole();
@@ -60,31 +65,36 @@ fn close_own_console() {
     }
 }
 
-/// A broken driver may list an adapter that does not open, and eframe tries no second one. So after all
-/// APIs together, each is tried alone. If none works, the first error is the one that tells most.
-fn on_any_of(allowed: Backends, mut open: impl FnMut(Backends) -> eframe::Result) -> eframe::Result {
-    let did_not_open = |ended: &eframe::Result| matches!(ended, Err(eframe::Error::Wgpu(_)));
-    let first = open(allowed);
-    if !did_not_open(&first) {
-        return first;
+/// Calls `open` with all the `allowed` graphics APIs, and then with each one alone until the window opens. A broken
+/// driver may list an adapter that does not open, and eframe tries no second one. If no API works, the first error is
+/// returned, since it says the most.
+fn try_backends(allowed: Backends, mut open: impl FnMut(Backends) -> eframe::Result) -> eframe::Result {
+    let is_wgpu_error = |result: &eframe::Result| matches!(result, Err(eframe::Error::Wgpu(_)));
+    let first_result = open(allowed);
+    if !is_wgpu_error(&first_result) {
+        return first_result;
     }
-    [Backends::VULKAN, Backends::METAL, Backends::DX12, Backends::GL]
-        .into_iter()
-        .filter(|&one| one != allowed && (allowed & wgpu::Instance::enabled_backend_features()).contains(one))
-        .map(open)
-        .find(|ended| !did_not_open(ended))
-        .unwrap_or(first)
+    let available = allowed & wgpu::Instance::enabled_backend_features();
+    for backend in [Backends::VULKAN, Backends::METAL, Backends::DX12, Backends::GL] {
+        if backend != allowed && available.contains(backend) {
+            let result = open(backend);
+            if !is_wgpu_error(&result) {
+                return result;
+            }
+        }
+    }
+    first_result
 }
 
-fn options(backends: Backends, compute: Backend) -> eframe::NativeOptions {
+/// The window's options. `backends` are the graphics APIs that may draw it, and `compute` is where UMAP runs.
+fn native_options(backends: Backends, compute: Backend) -> eframe::NativeOptions {
+    let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png"));
     let viewport = egui::ViewportBuilder::default()
         .with_title("umapscope")
         .with_app_id("umapscope")
         .with_inner_size([1320.0, 840.0])
         .with_min_inner_size([980.0, 560.0])
-        .with_icon(
-            eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png")).unwrap_or_default(),
-        );
+        .with_icon(icon.unwrap_or_default());
     let mut options = eframe::NativeOptions { viewport, ..Default::default() };
     let mut setup = WgpuSetupCreateNew::without_display_handle();
     setup.instance_descriptor.backends = backends;
@@ -104,7 +114,7 @@ mod tests {
 
     #[test]
     fn the_window_draws_on_the_low_power_adapter_when_the_cpu_computes() {
-        let preference = |compute| match options(Backends::all(), compute).wgpu_options.wgpu_setup {
+        let preference = |compute| match native_options(Backends::all(), compute).wgpu_options.wgpu_setup {
             eframe::egui_wgpu::WgpuSetup::CreateNew(setup) => setup.power_preference,
             eframe::egui_wgpu::WgpuSetup::Existing(_) => unreachable!(),
         };
@@ -114,15 +124,18 @@ mod tests {
 
     #[test]
     fn opengl_is_tried_when_the_best_adapter_does_not_open_unless_it_was_ruled_out() {
+        // Returns whether the window opened, and the backends of each attempt.
         let run = |allowed: Backends, working: Backends| {
             let mut tried = Vec::new();
-            let ended = on_any_of(allowed, |backends| {
+            let result = try_backends(allowed, |backends| {
                 tried.push(backends);
                 if backends == working { Ok(()) } else { Err(WgpuError::NoSurfaceFormatsAvailable.into()) }
             });
-            (ended.is_ok(), tried)
+            (result.is_ok(), tried)
         };
-        let (both, vulkan, gl) = (Backends::VULKAN | Backends::GL, Backends::VULKAN, Backends::GL);
+        let vulkan = Backends::VULKAN;
+        let gl = Backends::GL;
+        let both = vulkan | gl;
         assert_eq!(run(both, both), (true, vec![both]));
         assert_eq!(run(both, gl), (true, vec![both, vulkan, gl]));
         assert_eq!(run(vulkan, gl), (false, vec![vulkan]));

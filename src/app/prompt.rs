@@ -1,4 +1,4 @@
-//! Dialogs that ask for no path: unsaved work, work to recover, a changed project, dropping columns, and the help sheet.
+//! The modal dialogs that only ask for a button to be clicked: confirmations, and the help sheet.
 
 use std::path::{Path, PathBuf};
 
@@ -11,11 +11,12 @@ use crate::project::RecoveryFile;
 use crate::session::{OpenRequest, Session};
 use crate::util::text::listed;
 
-const MOUSE: [(&str, &str); 9] = [
+/// The gestures that the help sheet lists, each with its effect.
+const MOUSE_GESTURES: [(&str, &str); 9] = [
     ("Drag", "Pan or orbit, or draw with Lasso or Box. The right button always pans."),
     ("Scroll, pinch", "Zoom. A double click fits the map."),
     ("Shift-drag", "Add to the selection."),
-    ("Alt-drag", "Subtract from it."),
+    ("Alt-drag", "Subtract from the selection."),
     ("Shift-Alt-drag", "Keep only what is in both."),
     ("Click a point", "List and mark its nearest neighbours."),
     ("Hold X, and point", "Colour all rows by their true distance from that one."),
@@ -23,21 +24,25 @@ const MOUSE: [(&str, &str); 9] = [
     ("Drag a histogram", "Under Find: filter by a range."),
 ];
 
+/// The question that is on screen.
 pub enum Prompt {
-    /// The command waiting for the save prompt.
+    /// Asks whether to save before this command, which would lose the unsaved work.
     Unsaved(AppCommand),
+    /// Offers to open an autosave that an earlier window left behind.
     Recover(Box<RecoveryFile>),
-    /// Save found that this project is no longer as the window opened or last saved it.
+    /// Says that Save refused to replace this project, which has changed since the window opened or last saved it.
     ProjectChanged(PathBuf),
+    /// Asks whether these columns are really to be dropped.
     Drop {
         columns: Vec<String>,
-        /// The names of the maps that would go with them.
+        /// The names of the maps that were made from the columns, and would be removed too.
         maps: Vec<String>,
     },
     Help,
 }
 
 impl Prompt {
+    /// Offers to recover the first autosave that `is_offered` accepts. `None` if there is no such autosave.
     pub fn for_recovery(
         state_folder: Option<&Path>,
         is_offered: impl Fn(&RecoveryFile) -> bool,
@@ -49,120 +54,105 @@ impl Prompt {
     }
 
     pub fn for_drop(columns: Vec<String>, session: &Session) -> Self {
-        Self::Drop { maps: session.document.maps_made_from(session.tables.source(), &columns), columns }
+        let maps = session.document.maps_made_from(session.tables.source(), &columns);
+        Self::Drop { columns, maps }
     }
 
     pub fn ui(&self, egui: &egui::Context, commands: &mut Vec<Command>) {
-        let mut answers_ui = |ui: &mut Ui, answers: Vec<(&str, Command)>| {
-            style::buttons_ui(ui, |ui| {
-                for (index, (label, command)) in answers.into_iter().enumerate() {
-                    if ui
-                        .add(if index == 0 { style::primary_button(label) } else { egui::Button::new(label) })
-                        .clicked()
-                    {
-                        commands.push(command);
-                    }
-                }
-            })
-        };
+        let close = || Command::from(AppCommand::CloseDialog);
         let modal = match self {
-            Self::Unsaved(next) => style::modal(egui, "Save your work?", |ui| {
+            Self::Unsaved(waiting) => style::modal(egui, "Save your work?", |ui| {
                 ui.label("Labels, maps or settings have changed since they were last saved.");
-                let (save, discard) =
-                    (AppCommand::SaveThen(next.clone().into()), AppCommand::DiscardThen(next.clone().into()));
-                answers_ui(
-                    ui,
-                    vec![
-                        ("Save it", save.into()),
-                        ("Cancel", AppCommand::CloseDialog.into()),
-                        ("Discard it", discard.into()),
-                    ],
-                );
+                let save = AppCommand::SaveThen(Box::new(waiting.clone())).into();
+                let discard = AppCommand::DiscardThen(Box::new(waiting.clone())).into();
+                answers_ui(ui, [("Save it", save), ("Cancel", close()), ("Discard it", discard)], commands);
             }),
             Self::Recover(recovery) => style::modal(egui, "Recover unsaved work?", |ui| {
-                ui.label(format!(
-                    "umapscope ended before your work on {} was saved.",
-                    recovery.source().name()
-                ));
-                let recover =
-                    AppCommand::Load(Box::new(OpenRequest::to_recover(RecoveryFile::clone(recovery))));
+                let name = recovery.source().name();
+                ui.label(format!("umapscope ended before your work on {name} was saved."));
+                let request = OpenRequest::to_recover(RecoveryFile::clone(recovery));
+                let recover = AppCommand::Load(Box::new(request)).into();
+                let discard = AppCommand::DiscardRecovery(recovery.clone()).into();
                 answers_ui(
                     ui,
-                    vec![
-                        ("Recover it", recover.into()),
-                        ("Later", AppCommand::CloseDialog.into()),
-                        ("Discard it", AppCommand::DiscardRecovery(recovery.clone()).into()),
-                    ],
+                    [("Recover it", recover), ("Later", close()), ("Discard it", discard)],
+                    commands,
                 );
             }),
             Self::ProjectChanged(path) => style::modal(egui, "The project has changed", |ui| {
                 ui.label(format!(
-                    "Another window or program has written {} since you opened or saved it. Your work was not saved, since that would erase theirs.",
+                    "Another window or program has written {} since you opened or saved it. \
+                     Your work was not saved, since that would erase theirs.",
                     path.display()
                 ));
-                answers_ui(
-                    ui,
-                    vec![
-                        ("Save under a new name…", AppCommand::OpenDialog(DialogKind::SaveProject).into()),
-                        ("Cancel", AppCommand::CloseDialog.into()),
-                    ],
-                );
+                let save_as = AppCommand::OpenDialog(DialogKind::SaveProject).into();
+                answers_ui(ui, [("Save under a new name…", save_as), ("Cancel", close())], commands);
             }),
             Self::Drop { columns, maps } => style::modal(egui, "Drop columns?", |ui| {
-                ui.label(format!(
-                    "No export or project that you write from now on will hold: {}.",
-                    listed(columns)
-                ));
+                let names = listed(columns);
+                ui.label(format!("No export or project that you write from now on will hold: {names}."));
                 if !maps.is_empty() {
                     ui.label(format!("These maps were made from them, and are removed: {}.", listed(maps)));
                 }
                 style::hint_ui(
                     ui,
-                    "This cannot be undone, and clears the undo history. The file that you opened stays as it is until you save over it.",
+                    "This cannot be undone, and clears the undo history. \
+                     The file that you opened stays as it is until you save over it.",
                 );
-                answers_ui(
-                    ui,
-                    vec![
-                        ("Drop them", DocumentCommand::DropColumns(columns.clone()).into()),
-                        ("Cancel", AppCommand::CloseDialog.into()),
-                    ],
-                );
+                let drop_columns = DocumentCommand::DropColumns(columns.clone()).into();
+                answers_ui(ui, [("Drop them", drop_columns), ("Cancel", close())], commands);
             }),
             Self::Help => style::modal(egui, "Mouse and keys", |ui| {
                 help_ui(ui);
-                answers_ui(ui, vec![("Close", AppCommand::CloseDialog.into())]);
+                answers_ui(ui, [("Close", close())], commands);
             }),
         };
         if modal.should_close() {
-            commands.push(AppCommand::CloseDialog.into());
+            commands.push(close());
         }
     }
 }
 
+/// A button for each answer, which queues the answer's command. The first is the primary button.
+fn answers_ui<const N: usize>(ui: &mut Ui, answers: [(&str, Command); N], commands: &mut Vec<Command>) {
+    style::buttons_ui(ui, |ui| {
+        for (index, (label, command)) in answers.into_iter().enumerate() {
+            let button = if index == 0 { style::primary_button(label) } else { egui::Button::new(label) };
+            if ui.add(button).clicked() {
+                commands.push(command);
+            }
+        }
+    });
+}
+
+/// Lists the mouse gestures, and then the keyboard shortcuts in two columns.
 fn help_ui(ui: &mut Ui) {
     let grid = |name| egui::Grid::new(name).min_row_height(16.0).spacing([16.0, 1.0]);
     grid("mouse").show(ui, |ui| {
-        for (gesture, effect) in MOUSE {
+        for (gesture, effect) in MOUSE_GESTURES {
             ui.label(RichText::new(gesture).strong());
             ui.label(effect);
             ui.end_row();
         }
     });
     ui.separator();
-    let all = WITH_SHORTCUTS;
-    let (left, right) = all.split_at(all.len().div_ceil(2));
+    let commands = WITH_SHORTCUTS;
+    let (left, right) = commands.split_at(commands.len().div_ceil(2));
     grid("keys").show(ui, |ui| {
-        for line in 0..left.len() {
-            for label in [left, right].iter().filter_map(|half| half.get(line)).map(Command::label) {
-                ui.label(
-                    RichText::new(
-                        label.shortcut.map(|keys| ui.ctx().format_shortcut(&keys)).unwrap_or_default(),
-                    )
-                    .strong(),
-                );
-                ui.label(label.text.trim_end_matches('…'));
+        for (row, command) in left.iter().enumerate() {
+            shortcut_ui(ui, command);
+            if let Some(command) = right.get(row) {
+                shortcut_ui(ui, command);
             }
             ui.end_row();
         }
     });
+}
+
+/// Fills two cells of a grid with the command's shortcut and its name.
+fn shortcut_ui(ui: &mut Ui, command: &Command) {
+    let label = command.label();
+    let keys = label.shortcut.map(|shortcut| ui.ctx().format_shortcut(&shortcut)).unwrap_or_default();
+    ui.label(RichText::new(keys).strong());
+    ui.label(label.text.trim_end_matches('…'));
 }
