@@ -1,11 +1,11 @@
-//! What places new rows: a map with the table that it was made from, or a network alone.
+//! A model places new rows on a map. It is a map with the table that it was made from, or a trained network alone.
 
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
 use super::{Map, MapOrigin, NETWORK_EXTENSION, PlacedRows, Project, is_project, network_file};
-use crate::features::{MissingPolicy, Recipe};
+use crate::features::{Features, MissingPolicy, Recipe};
 use crate::gpu::Gpu;
 use crate::linalg::RowMap;
 use crate::table::Table;
@@ -13,46 +13,47 @@ use crate::table::read::{ReadOptions, TableSource};
 use crate::umap::transform::{Placement, TrainedMap};
 use crate::umap::{Metric, Network, parametric};
 use crate::util::error::{Error, Result};
+use crate::util::extension;
 use crate::util::progress::Monitor;
 
 pub enum Model {
     Map(Arc<Table>, Map),
+    /// A network, with the recipe that makes its inputs and what that does about missing values.
     Network(Network, Arc<Recipe>, MissingPolicy),
 }
 
 impl Model {
-    /// Of a project, the map of the whole table.
+    /// Opens a network file, or the map of a project's whole table.
     pub fn open(path: &Path, monitor: &dyn Monitor) -> Result<Self> {
         if is_project(path) {
-            let Project { table, document: work } =
+            let Project { table, document } =
                 Project::open(&TableSource::File(path.into()), &ReadOptions::default(), monitor)?;
-            let map = work.and_then(|work| work.subsets.into_iter().next()?.map);
+            let map = document.and_then(|document| document.subsets.into_iter().next()?.map);
             return Ok(Self::Map(
                 table,
                 map.ok_or_else(|| Error::read(path, "it was saved before it had a map"))?,
             ));
         }
-        if crate::util::extension::of(path) != NETWORK_EXTENSION {
-            return Err(Error::read(
-                path,
-                format!(
-                    "it is neither a project, as `embed --project` writes, nor a .{NETWORK_EXTENSION} network"
-                ),
-            ));
+        if extension::of(path) != NETWORK_EXTENSION {
+            let reason = format!(
+                "it is neither a project, as `embed --project` writes, nor a .{NETWORK_EXTENSION} network"
+            );
+            return Err(Error::read(path, reason));
         }
         network_file::read(path)
     }
 
-    /// A few rows may not show their decimal mark, so the map's table sets the precedent.
+    /// Reads a table of new rows. A few rows may not show their decimal mark, so that of the map's table is assumed.
     pub fn read_rows(&self, path: &Path, reading: &ReadOptions, monitor: &dyn Monitor) -> Result<Arc<Table>> {
-        let precedent = match self {
-            Self::Map(own, _) => own.read_options.separator.zip(own.read_options.decimal),
+        let related_dialect = match self {
+            Self::Map(training, _) => training.read_options.separator.zip(training.read_options.decimal),
             Self::Network(..) => None,
         };
-        let reading = ReadOptions { related_dialect: precedent, ..reading.clone() };
+        let reading = ReadOptions { related_dialect, ..reading.clone() };
         Ok(Project::open(&TableSource::File(path.into()), &reading, monitor)?.table)
     }
 
+    /// Compiles the kernels that `place` needs.
     pub fn compile(&self, gpu: &Gpu) -> Result<()> {
         match self {
             Self::Map(_, map) => TrainedMap::compile(gpu, &map.config.params),
@@ -60,71 +61,78 @@ impl Model {
         }
     }
 
+    /// Places the rows of `table`, on the CPU if `gpu` is `None`.
     pub fn place(&self, table: &Table, gpu: Option<&Gpu>, monitor: &dyn Monitor) -> Result<PlacedRows> {
-        let (recipe, missing) = match self {
-            Self::Map(own, map) => (
-                map.recipe.clone().map_or_else(
-                    || map.config.build_features(own, monitor).map(|features| features.recipe),
-                    Ok,
-                )?,
-                map.missing(),
-            ),
-            Self::Network(_, recipe, missing) => (recipe.clone(), *missing),
-        };
-        let new = recipe.transform(table, &RowMap::All, missing, monitor)?;
-        if new.matrix.rows() == 0 {
-            return Err(Error::Data(format!(
-                "every row of {} has a missing value, and the map's recipe drops those",
-                table.name
-            )));
-        }
-        let (mut notes, rows) = (new.notes, new.rows);
-        let (started, positions, far) = match self {
-            Self::Network(network, ..) => {
+        match self {
+            Self::Map(training, map) => place_on_map(training, map, table, gpu, monitor),
+            Self::Network(network, recipe, missing) => {
+                let Features { matrix, rows, mut notes, .. } =
+                    new_features(recipe, *missing, table, monitor)?;
                 notes.push(
                     "A network alone cannot tell which rows are far from its training data; a project can."
                         .into(),
                 );
-                (Instant::now(), network.apply(&new.matrix, gpu, monitor)?, None)
+                let started = Instant::now();
+                let positions = network.apply(&matrix, gpu, monitor)?;
+                let seconds = started.elapsed().as_secs_f64();
+                Ok(PlacedRows { positions, rows, far: None, recipe: Some(recipe.clone()), notes, seconds })
             }
-            Self::Map(own, map) => {
-                map.config.params.validate()?;
-                notes.extend(map.caveat());
-                if let Some((old, new)) = own
-                    .read_options
-                    .decimal
-                    .zip(table.read_options.decimal)
-                    .filter(|marks| marks.0 != marks.1)
-                {
-                    notes.push(format!(
-                        "These rows were read with a decimal {new}, and the map's with a decimal {old}."
-                    ));
-                }
-                let data = recipe.transform(own, &map.rows, MissingPolicy::Impute, monitor)?.matrix;
-                let trained = TrainedMap {
-                    data: &data,
-                    map: &map.positions,
-                    params: &map.config.params,
-                    network: map.network.as_deref(),
-                };
-                let (started, Placement { positions, is_far }) =
-                    (Instant::now(), trained.place(&new.matrix, gpu, monitor)?);
-                let far = rows.iter(table.rows).zip(is_far).filter(|row| row.1).map(|row| row.0 as u32);
-                (started, positions, Some(far.collect()))
-            }
-        };
-        Ok(PlacedRows {
-            positions,
-            rows,
-            far,
-            recipe: Some(recipe),
-            notes,
-            seconds: started.elapsed().as_secs_f64(),
-        })
+        }
     }
 }
 
+fn place_on_map(
+    training: &Table,
+    map: &Map,
+    table: &Table,
+    gpu: Option<&Gpu>,
+    monitor: &dyn Monitor,
+) -> Result<PlacedRows> {
+    let recipe = match &map.recipe {
+        Some(recipe) => recipe.clone(),
+        None => map.config.build_features(training, monitor)?.recipe,
+    };
+    let Features { matrix, rows, mut notes, .. } = new_features(&recipe, map.missing(), table, monitor)?;
+    map.config.params.validate()?;
+    notes.extend(map.caveat());
+    if let (Some(old), Some(new)) = (training.read_options.decimal, table.read_options.decimal)
+        && old != new
+    {
+        notes.push(format!("These rows were read with a decimal {new}, and the map's with a decimal {old}."));
+    }
+    let data = recipe.transform(training, &map.rows, MissingPolicy::Impute, monitor)?.matrix;
+    let trained = TrainedMap {
+        data: &data,
+        map: &map.positions,
+        params: &map.config.params,
+        network: map.network.as_deref(),
+    };
+    let started = Instant::now();
+    let Placement { positions, is_far } = trained.place(&matrix, gpu, monitor)?;
+    let far =
+        rows.iter(table.rows).zip(is_far).filter(|&(_, is_far)| is_far).map(|(row, _)| row as u32).collect();
+    let seconds = started.elapsed().as_secs_f64();
+    Ok(PlacedRows { positions, rows, far: Some(far), recipe: Some(recipe), notes, seconds })
+}
+
+fn new_features(
+    recipe: &Arc<Recipe>,
+    missing: MissingPolicy,
+    table: &Table,
+    monitor: &dyn Monitor,
+) -> Result<Features> {
+    let features = recipe.transform(table, &RowMap::All, missing, monitor)?;
+    if features.matrix.rows() == 0 {
+        return Err(Error::Data(format!(
+            "every row of {} has a missing value, and the map's recipe drops those",
+            table.name
+        )));
+    }
+    Ok(features)
+}
+
 impl Map {
+    /// What happens to missing values in new rows. A missing precomputed distance never costs a row.
     pub(super) fn missing(&self) -> MissingPolicy {
         if self.config.params.metric == Metric::Precomputed {
             MissingPolicy::Impute
@@ -133,6 +141,7 @@ impl Map {
         }
     }
 
+    /// A reason to doubt the positions of rows that are placed on this map.
     fn caveat(&self) -> Option<String> {
         let caveat = match &self.origin {
             MapOrigin::Unfinished => "The map was left unfinished.",
