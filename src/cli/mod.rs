@@ -34,16 +34,21 @@ pub fn main() -> ExitCode {
     ExitCode::from(if matches!(error, Error::Setting(_)) { 2 } else { 1 })
 }
 
+#[cfg(all(test, feature = "gui"))]
+fn parse_words(words: &[&str]) -> Result<Arguments> {
+    Arguments::try_parse_from([&["umapscope"], words].concat()).map_err(|error| Error::Setting(error.to_string()))
+}
+
 /// Runs a command line in this process. `words` are the arguments after the program's name.
 #[cfg(all(test, feature = "gui"))]
 pub fn run_words(words: &[&str]) -> Result<()> {
-    run(Arguments::try_parse_from([&["umapscope"], words].concat()).unwrap())
+    run(parse_words(words)?)
 }
 
 /// The options that the window is started with, given these arguments.
 #[cfg(all(test, feature = "gui"))]
 pub fn launch_options_of(words: &[&str]) -> Result<crate::app::LaunchOptions> {
-    window::launch_options(Arguments::try_parse_from([&["umapscope"], words].concat()).unwrap())
+    window::launch_options(parse_words(words)?)
 }
 
 fn run(arguments: Arguments) -> Result<()> {

@@ -9,7 +9,7 @@ use crate::util::error::Result;
 
 pub fn launch_options(arguments: Arguments) -> Result<LaunchOptions> {
     let flags = &arguments.run;
-    let mut settings = flags.settings(None)?;
+    let mut settings = flags.unchecked_settings(None)?;
     let mut first_request = None;
     if let Some(file) = arguments.file {
         let mut request = OpenRequest::new(TableSource::File(file.clone()), settings.clone());
@@ -21,7 +21,12 @@ pub fn launch_options(arguments: Arguments) -> Result<LaunchOptions> {
         first_request = Some(request);
         // Flags about reading and columns were meant for the file that was named with them.
         settings = Settings { umap: settings.umap, ..Settings::default() };
+        // A flag may be valid only beside the project's own parameters, as a min_dist that needs its spread.
+        if settings.validate().is_err() {
+            settings = Settings::default();
+        }
     }
+    settings.validate()?;
     Ok(LaunchOptions {
         first_request,
         settings,

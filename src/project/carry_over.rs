@@ -80,7 +80,7 @@ impl Document {
         for map in document.maps_mut() {
             let MapNotes { remarks, warnings } = Arc::make_mut(&mut map.notes);
             for notes in [remarks, warnings] {
-                notes.retain(|note| !names.iter().any(|name| note.contains(name)));
+                notes.retain(|note| !names.iter().any(|name| mentions(note, name)));
             }
         }
         let remaining = table.without_columns(names)?;
@@ -135,6 +135,13 @@ impl Document {
             |row: usize| self.labels.iter().any(|labels| labels.categories.name_of(row).is_some());
         (0..moves.new_rows.len()).filter(|&row| moves.new_rows[row].is_none() && has_label(row)).count()
     }
+}
+
+/// Whether `name` occurs in `note` other than as part of a longer word.
+fn mentions(note: &str, name: &str) -> bool {
+    note.match_indices(name).any(|(start, _)| {
+        !note[..start].ends_with(char::is_alphanumeric) && !note[start + name.len()..].starts_with(char::is_alphanumeric)
+    })
 }
 
 impl RunConfig {

@@ -24,6 +24,10 @@ pub struct Settings {
     pub recipe: RecipeSettings,
     #[serde(rename = "given")]
     pub external: ExternalInputSettings,
+    /// Whether the target was chosen after the features were named, as by `--target` over a settings file. It then
+    /// leaves the features even if the recipe names it.
+    #[serde(skip)]
+    pub target_overrides_recipe: bool,
 }
 
 impl Default for Settings {
@@ -34,6 +38,7 @@ impl Default for Settings {
             reading: read::ReadOptions::default(),
             recipe: RecipeSettings::default(),
             external: ExternalInputSettings::default(),
+            target_overrides_recipe: false,
         }
     }
 }
@@ -44,8 +49,11 @@ impl Settings {
         self.recipe.validate()
     }
 
-    /// Whether the recipe asks for this column as a feature by name.
-    pub fn names_as_feature(&self, name: &str) -> bool {
+    /// Whether a target of this name is to stay among the features, because the recipe asks for it by name.
+    pub fn keeps_as_feature(&self, name: &str) -> bool {
+        if self.target_overrides_recipe {
+            return false;
+        }
         let is_listed = self.recipe.only.iter().flatten().any(|listed| listed == name);
         is_listed
             || self
@@ -56,7 +64,7 @@ impl Settings {
     }
 
     /// Stops asking for this column as a feature. Saved settings name every feature, and did not know that one would
-    /// later be dropped or made the target.
+    /// later be dropped.
     pub fn forget_feature(&mut self, name: &str) {
         if let Some(only) = &mut self.recipe.only {
             only.retain(|listed| listed != name);

@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use super::derived::Inputs;
 use super::{DisplayFrame, Pane, Session};
 use crate::analysis::Selection;
 use crate::analysis::reliability::PointScore;
-use crate::features::Features;
 use crate::figure::{Figure, Marker, PageOptions, PointColour};
 use crate::project::Map;
 use crate::table::{Column, Table};
@@ -23,10 +21,6 @@ pub struct AddedMarker<'a> {
 }
 
 impl Session {
-    fn inputs(&self) -> Inputs<'_> {
-        Inputs::new(&self.document, &self.tables, &self.view, &self.runner, &self.context)
-    }
-
     pub fn frame_in(&self, pane: Pane) -> Option<&DisplayFrame> {
         match pane {
             Pane::Main => self.frame(),
@@ -117,10 +111,5 @@ impl Session {
         }
         let derived = &self.derived;
         derived.point_scores.error().or(derived.checks.error()).or(derived.reruns.error()).cloned()
-    }
-
-    /// The feature matrix, if a run or a background job has built it.
-    pub fn features(&self) -> Option<Arc<Features>> {
-        self.derived.distances.features(&self.inputs(), &self.derived.graph)
     }
 }

@@ -61,7 +61,7 @@ pub fn configure(
     // A target that is replaced goes back among the features, if it came from there.
     config.external.target = inherited.target.filter(|old| Some(old) != external.target.as_ref());
     let stays_a_feature =
-        external.target.as_ref().is_some_and(|target| settings.names_as_feature(&target.name));
+        external.target.as_ref().is_some_and(|target| settings.keeps_as_feature(&target.name));
     if let Some(note) = config.set_external_inputs(external, table, stays_a_feature) {
         monitor.warn(note);
     }

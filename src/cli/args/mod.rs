@@ -303,15 +303,20 @@ impl TableFlags {
 impl RunFlags {
     /// The flags, laid over `--config`, or else over the settings of `file` if that is a project.
     pub fn settings(&self, file: Option<&Path>) -> Result<Settings> {
+        let settings = self.unchecked_settings(file)?;
+        settings.validate()?;
+        Ok(settings)
+    }
+
+    pub fn unchecked_settings(&self, file: Option<&Path>) -> Result<Settings> {
         let mut settings = workflow::base_settings(self.table.config.as_deref(), file)?;
         if let Some(target) = &self.target {
-            settings.forget_feature(target);
+            settings.target_overrides_recipe = self.table.columns.iter().flatten().all(|listed| listed != target);
             settings.external.target_metric = self.target_metric;
         }
         overlay!(self => settings.external; target, neighbors, start);
         self.table.apply_to(&mut settings);
         self.params.apply_to(&mut settings.umap);
-        settings.validate()?;
         Ok(settings)
     }
 

@@ -36,7 +36,7 @@ pub struct Distances {
 
 impl Distances {
     /// The feature matrix, if a run or background work has built it.
-    pub(in crate::session) fn features(
+    pub(super) fn features(
         &self,
         inputs: &Inputs<'_>,
         graph: &GraphCache,

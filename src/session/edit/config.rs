@@ -1,6 +1,6 @@
 //! Edits of the settings of the subset on show.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::ChangeKind;
@@ -12,6 +12,7 @@ use crate::session::{OpenRequest, Session};
 use crate::table::external_inputs::ExternalInputSettings;
 use crate::umap::Params;
 use crate::umap::external::ExternalInputs;
+use crate::util::files::atomic::is_same_destination;
 use crate::workflow::{self, Configured};
 
 /// What is left for the front to do after `Session::apply_settings`.
@@ -66,6 +67,11 @@ impl Session {
         let mut to_drop = std::mem::replace(&mut settings.reading.drop, dropped.clone());
         to_drop.retain(|name| !dropped.contains(name));
         settings.reading.drop.extend_from_slice(&to_drop);
+        // A settings file spells a path from its own folder.
+        let current_metadata = &self.origin.reading.metadata;
+        if are_same_file(&settings.reading.metadata, current_metadata) {
+            settings.reading.metadata = current_metadata.clone();
+        }
         if !self.origin.is_project && settings.reading != self.origin.reading {
             let mut request = OpenRequest::new(self.origin.source.clone(), settings);
             request.settings_files = self.origin.settings_files.clone();
@@ -73,9 +79,17 @@ impl Session {
         }
         let table = self.tables.source().clone();
         let labelled = self.table().clone();
+        // An input that the settings name is read again, and the current one stays only if that fails.
+        let current = self.document.config().external.clone();
+        let named = &settings.external;
+        let fallback = ExternalInputs {
+            target: current.target.filter(|target| Some(&target.name) == named.target.as_ref()),
+            neighbors: current.neighbors.filter(|_| named.neighbors.is_some()),
+            start: current.start.filter(|_| named.start.is_some()),
+        };
         self.runner.read_config_change(&self.context, move |monitor| {
             let configured =
-                workflow::configure(&table, &labelled, &settings, ExternalInputs::default(), monitor)?;
+                workflow::configure(&table, &labelled, &settings, fallback, monitor)?;
             Ok(ConfigChange::Settings(Box::new(configured)))
         });
         to_drop.retain(|name| self.table().column_index(name).is_ok());
@@ -122,4 +136,8 @@ impl Session {
         self.replace_config(config);
         self.start_fresh_run();
     }
+}
+
+fn are_same_file(first: &Option<PathBuf>, second: &Option<PathBuf>) -> bool {
+    matches!((first, second), (Some(first), Some(second)) if is_same_destination(first, second))
 }

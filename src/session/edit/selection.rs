@@ -35,7 +35,9 @@ impl Session {
         self.select(Selection::empty(self.table().rows));
     }
 
-    pub(super) fn set_query(&mut self, query: Query) {
+    pub(super) fn set_query(&mut self, mut query: Query) {
+        // A column may have been removed by an earlier command of the same frame.
+        query.filters.retain(|filter| self.tables.scored().has_field(filter.field));
         self.record_gesture("filtering", ChangeKind::Selection);
         self.document.query = Arc::new(query);
     }

@@ -1,7 +1,7 @@
 //! What a session holds once it has been opened, saved and opened again.
 
 use super::*;
-use crate::analysis::SetOperation;
+use crate::analysis::{Query, SetOperation};
 use crate::project::MapOrigin;
 use crate::table::ColumnId;
 
@@ -87,4 +87,22 @@ fn a_field_keeps_its_column_while_label_columns_come_and_go() {
     workspace.save(&session, "saved.umapscope");
     let reopened = workspace.open("saved.umapscope");
     assert_eq!(reopened.table().column(reopened.document.view.coloured_by.unwrap().column).cell(0), "second");
+}
+
+#[test]
+fn a_command_for_a_label_column_that_has_just_been_undone_is_ignored() {
+    let workspace = Workspace::new();
+    let mut session = workspace.open("table.csv");
+    let usual_colours = session.document.view.coloured_by;
+    session.edit_and_settle(DocumentCommand::SelectRows(vec![0], SetOperation::Replace));
+    session.edit_and_settle(DocumentCommand::EditLabels(None, LabelEdit::NameSelection("one".into())));
+    let labels = session.document.label_field(0);
+    let mut query = Query::default();
+    query.add_filter(labels);
+
+    session.edit(DocumentCommand::Undo).unwrap();
+    session.change_view(ViewCommand::ColourBy(Some(labels)));
+    session.change_view(ViewCommand::NameBy(Some(labels)));
+    session.edit_and_settle(DocumentCommand::SetQuery(query));
+    assert!(session.document.fields().eq(usual_colours));
 }

@@ -128,3 +128,23 @@ fn changing_the_role_of_an_unused_column_keeps_the_sweep_and_survives_adopting_i
     assert_eq!(session.positions(), *before[0]);
     assert_eq!(session.recipe().columns[0].role, Role::Ignored);
 }
+
+#[test]
+fn loading_the_settings_that_a_session_saved_elsewhere_changes_nothing() {
+    let workspace = Workspace::new();
+    let mut settings = quick_settings();
+    settings.reading.metadata = Some(workspace.write("sites.csv", &format!("site\n{}", "a\nb\n".repeat(ROWS / 2))));
+    settings.external.target = Some("dose".into());
+    let mut session = workspace.load(workspace.request("table.csv", settings), None);
+    let map = session.positions();
+    std::fs::create_dir(workspace.path("elsewhere")).unwrap();
+    let path = workspace.path("elsewhere/settings.toml");
+    session.settings().save(&path, &session.table().sources).unwrap();
+
+    let follow_up = session.apply_settings(Settings::load(&path).unwrap(), &path);
+    assert!(matches!(follow_up, SettingsFollowUp::Nothing));
+    session.settle();
+    assert_eq!(session.positions(), map);
+    session.edit_and_settle(DocumentCommand::SetExternalInputs(Default::default(), Default::default()));
+    assert_eq!(session.feature_names(), ["a", "b", "c", "dose"]);
+}

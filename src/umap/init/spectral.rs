@@ -66,7 +66,9 @@ pub fn eigenvectors(
         .map(|vertex| graph.edges_of(vertex).iter().map(|edge| edge.weight).sum::<f32>().sqrt())
         .collect();
     graph.update(|vertex, edges| {
-        edges.iter_mut().for_each(|edge| edge.weight /= sqrt_degrees[vertex] * sqrt_degrees[edge.to as usize])
+        for edge in edges {
+ edge.weight /= sqrt_degrees[vertex] * sqrt_degrees[edge.to as usize];
+}
     });
     let width = block_width(dimensions);
     let recurrence: Box<dyn Recurrence> = match gpu {

@@ -154,7 +154,7 @@ mod tests {
     fn the_cooperative_matrix_kernels_are_valid_wgsl() {
         for shader in [TILES_F16, SYMMETRIC_F16] {
             let source = shader.source(&constants(DistanceKernel::DotProduct));
-            let module = wgpu::naga::front::wgsl::parse_str(&source)
+            let module = naga::front::wgsl::parse_str(&source)
                 .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
             let outcome = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module);
             outcome.unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
