@@ -14,9 +14,6 @@
 //!
 //! What is documented here keeps working in every later release. Hidden items serve the binary, and may change.
 
-// Without the window, the parts of shared modules that only it uses are left over.
-#![cfg_attr(not(feature = "gui"), expect(unused))]
-
 mod analysis;
 #[cfg(feature = "gui")]
 mod app;

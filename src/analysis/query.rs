@@ -4,10 +4,21 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::Selection;
+#[cfg(feature = "gui")]
 use super::distribution::{Distribution, DistributionValues};
+#[cfg(feature = "gui")]
 use crate::features::RecipeConfig;
-use crate::table::{ColumnKind, Field, Role, Table};
-use crate::util::error::{Error, Result};
+#[cfg(feature = "gui")]
+use crate::table::ColumnKind;
+use crate::table::Field;
+#[cfg(feature = "gui")]
+use crate::table::Role;
+#[cfg(feature = "gui")]
+use crate::table::Table;
+#[cfg(feature = "gui")]
+use crate::util::error::Error;
+#[cfg(feature = "gui")]
+use crate::util::error::Result;
 
 /// Selects the rows that are picked, match the search and pass every filter.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -37,6 +48,7 @@ pub enum Condition {
     Among(BTreeSet<Option<String>>),
 }
 
+#[cfg(feature = "gui")]
 impl Query {
     /// Inserts a filter that passes all rows at the top of the list, unless `field` already has a filter.
     pub fn add_filter(&mut self, field: Field) {
@@ -104,6 +116,7 @@ impl Query {
 }
 
 /// For each table row, whether a text, category or id column contains `word`, ignoring case.
+#[cfg(feature = "gui")]
 fn rows_containing(word: &str, table: &Table, config: &RecipeConfig) -> Result<Vec<bool>> {
     let pattern = regex::RegexBuilder::new(&regex::escape(word)).case_insensitive(true).build();
     let pattern = pattern.map_err(|_| Error::Data("the search is too long".into()))?;

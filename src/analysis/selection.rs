@@ -10,6 +10,7 @@ const MAX_LISTED_ROWS: usize = 500;
 pub enum SetOperation {
     #[default]
     Replace,
+    #[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "only the window uses it"))]
     Add,
     Subtract,
     Intersect,
@@ -63,6 +64,7 @@ impl Selection {
         Self::new(new)
     }
 
+    #[cfg(feature = "gui")]
     pub fn count(&self) -> usize {
         self.count
     }
@@ -73,11 +75,13 @@ impl Selection {
     }
 
     /// The selected rows, or an empty list if there are too many to mark one by one on the map.
+    #[cfg(feature = "gui")]
     pub fn rows_if_few(&self) -> &[u32] {
         &self.listed_rows
     }
 
     /// For each table row, whether it is selected.
+    #[cfg(feature = "gui")]
     pub fn mask(&self) -> &[bool] {
         &self.is_selected
     }

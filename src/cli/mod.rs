@@ -36,7 +36,8 @@ pub fn main() -> ExitCode {
 
 #[cfg(all(test, feature = "gui"))]
 fn parse_words(words: &[&str]) -> Result<Arguments> {
-    Arguments::try_parse_from([&["umapscope"], words].concat()).map_err(|error| Error::Setting(error.to_string()))
+    Arguments::try_parse_from([&["umapscope"], words].concat())
+        .map_err(|error| Error::Setting(error.to_string()))
 }
 
 /// Runs a command line in this process. `words` are the arguments after the program's name.

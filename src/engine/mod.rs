@@ -5,8 +5,10 @@
 //!
 //! `Task` and `BackgroundValue` run other work in the background, each on a thread of its own.
 
+#[cfg(feature = "gui")]
 mod background;
 mod shared_gpu;
+#[cfg(feature = "gui")]
 mod task;
 #[cfg(test)]
 mod tests;
@@ -20,10 +22,14 @@ use std::thread::JoinHandle;
 
 use parking_lot::{Condvar, Mutex};
 
+#[cfg(feature = "gui")]
 pub use self::background::BackgroundValue;
 use self::shared_gpu::SharedGpu;
+#[cfg(feature = "gui")]
 pub use self::task::Task;
-pub use self::timeline::{Frame, Timeline};
+#[cfg(feature = "gui")]
+pub use self::timeline::Frame;
+pub use self::timeline::Timeline;
 use crate::features::{Features, RecipeConfig};
 use crate::gpu::DeviceOptions;
 use crate::table::Table;
@@ -75,6 +81,7 @@ pub struct RunOutcome {
 /// What the engine tells its worker. Every message cancels the current run.
 enum Message {
     Run(RunId, Box<RunRequest>),
+    #[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "only the window uses it"))]
     Stop,
     Quit,
 }
@@ -123,6 +130,7 @@ impl Engine {
     }
 
     /// Cancels the current run.
+    #[cfg(feature = "gui")]
     pub fn stop(&self) {
         self.send(Message::Stop);
     }
@@ -132,6 +140,7 @@ impl Engine {
     }
 
     /// The next event, if one is waiting.
+    #[cfg(feature = "gui")]
     pub fn poll(&self) -> Option<(RunId, RunEvent)> {
         self.events.try_recv().ok()
     }

@@ -24,10 +24,13 @@ pub struct Frame {
     /// How many epochs were done.
     pub epoch: usize,
     /// The position of each row.
+    #[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "only the window uses it"))]
     pub positions: Arc<Matrix>,
     /// UMAP's loss, as `LossSample` estimates it.
+    #[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "only the window uses it"))]
     pub loss: f32,
     /// The minimum and maximum of x, then of y.
+    #[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "only the window uses it"))]
     pub extent: [(f32, f32); 2],
 }
 
@@ -43,6 +46,7 @@ impl Frame {
 #[derive(Debug, Default)]
 pub struct Timeline {
     /// The number of epochs that the whole run has.
+    #[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "only the window uses it"))]
     pub epochs: usize,
     /// Every `stride`-th epoch, then the latest.
     pub frames: Vec<Frame>,
@@ -58,6 +62,7 @@ impl Timeline {
     }
 
     /// A timeline of one frame, for a map whose epochs were not recorded.
+    #[cfg(feature = "gui")]
     pub fn single_frame(positions: Arc<Matrix>) -> Self {
         Self { epochs: 0, frames: vec![Frame::new(0, positions, 0.0)], stride: 1 }
     }
@@ -69,6 +74,7 @@ impl Timeline {
     }
 
     /// The last frame at or before `epoch`, and the first at or after it (or the latest).
+    #[cfg(feature = "gui")]
     pub fn frames_around(&self, epoch: f32) -> Option<[&Frame; 2]> {
         let before = self.frames.partition_point(|frame| frame.epoch as f32 <= epoch).checked_sub(1)?;
         let after = self.frames.get(before + 1).filter(|_| (self.frames[before].epoch as f32) < epoch);

@@ -20,9 +20,9 @@ mod tests;
 
 use std::sync::Arc;
 
-pub use self::config::{
-    ColumnConfig, ColumnSettings, MissingPolicy, RecipeConfig, RecipeSettings, RowScope, Scale,
-};
+#[cfg(feature = "gui")]
+pub use self::config::ColumnSettings;
+pub use self::config::{ColumnConfig, MissingPolicy, RecipeConfig, RecipeSettings, RowScope, Scale};
 pub use self::recipe::{Feature, Recipe};
 use self::steps::FitContext;
 use crate::linalg::{Matrix, RowMap};

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+#[cfg(feature = "gui")]
 use super::Bounds;
 use crate::linalg::{Matrix, squared_distance};
 use crate::util::random;
@@ -64,6 +65,7 @@ pub struct Projection3d {
     /// The unit vectors that point right and up on the screen.
     screen_axes: [[f32; 3]; 2],
     /// The distance from the centre to the farthest point.
+    #[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "only the window uses it"))]
     radius: f32,
 }
 
@@ -80,6 +82,7 @@ impl Projection3d {
 
     /// The twelve edges of the map's bounding box, each as the component that it runs along and its projected ends.
     /// The first three start at the lowest corner, one along each component.
+    #[cfg(feature = "gui")]
     pub fn box_edges(&self) -> impl Iterator<Item = (usize, [[f32; 2]; 2])> {
         // A corner is a number from 0 to 7, with a bit set for each axis on which it is at the high end.
         let is_low = |corner: usize, axis: usize| corner >> axis & 1 == 0;
@@ -150,6 +153,7 @@ impl Projection {
     }
 
     /// The bounds of the projected map `flat`. In 3-D they hold the map at any rotation.
+    #[cfg(feature = "gui")]
     pub fn extent(&self, flat: &Matrix) -> Bounds {
         if let Self::Rotated(Projection3d { radius, .. }) = *self {
             [(-radius, radius); 2]

@@ -10,6 +10,7 @@ use crate::util::text::counted;
 
 /// The colours of the rows and the legend, for one field.
 pub struct Colouring {
+    #[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "only the window uses it"))]
     pub field: Field,
     /// One colour for each table row.
     pub colours: Vec<Rgb>,
@@ -44,6 +45,7 @@ pub struct LegendEntry {
     pub name: String,
     pub colour: Rgb,
     /// The number of rows in scope that the entry covers.
+    #[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "only the window uses it"))]
     pub count: usize,
     /// Whether `name` is one of the column's values. False for the entries of missing and of rare values.
     pub is_value: bool,

@@ -6,6 +6,7 @@
 mod camera;
 mod colouring;
 mod density;
+#[cfg(feature = "gui")]
 mod distance_colours;
 mod layout;
 mod markers;
@@ -26,8 +27,11 @@ use resvg::tiny_skia::{Color, Pixmap};
 use strum::{Display, IntoStaticStr, VariantArray};
 
 pub use self::camera::{Camera, Projection};
-pub use self::colouring::{ColourBar, ColourSource, Colouring, Legend, LegendEntry};
+#[cfg(feature = "gui")]
+pub use self::colouring::ColourBar;
+pub use self::colouring::{ColourSource, Colouring, Legend, LegendEntry};
 pub use self::density::DensityImage;
+#[cfg(feature = "gui")]
 pub use self::distance_colours::DistanceColours;
 use self::layout::FigureLayout;
 pub use self::markers::{FAR_OUTLINE_COLOUR, Marker};

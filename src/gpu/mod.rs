@@ -19,7 +19,9 @@ use parking_lot::Mutex;
 
 use self::adapters::Adapter;
 pub use self::adapters::{Backend, adapters, allowed_adapters};
-pub use self::batch::{Batch, grid_for};
+pub use self::batch::Batch;
+#[cfg(feature = "gui")]
+pub use self::batch::grid_for;
 pub(crate) use self::kernel::shader;
 pub use self::kernel::{Kernel, Shader};
 pub use self::limits::Limits;

@@ -7,7 +7,9 @@ use crate::analysis::Query;
 use crate::analysis::reliability::PointScore;
 use crate::figure::palette::Ramp;
 use crate::figure::{Bounds, Camera, ColourSource, Colouring, PointStyle};
-use crate::linalg::{Matrix, RowMap};
+use crate::linalg::Matrix;
+#[cfg(feature = "gui")]
+use crate::linalg::RowMap;
 use crate::table::{Column, ColumnId, Field, Table};
 use crate::util::by_address::ByAddress;
 use crate::util::error::Result;
@@ -98,6 +100,7 @@ impl Document {
         &self.subsets[self.shown_subset]
     }
 
+    #[cfg(feature = "gui")]
     pub fn shown_mut(&mut self) -> &mut Subset {
         &mut self.subsets[self.shown_subset]
     }
@@ -108,11 +111,13 @@ impl Document {
     }
 
     /// The table rows of the subset on show.
+    #[cfg(feature = "gui")]
     pub fn rows(&self) -> &RowMap {
         &self.config().recipe.scope.rows
     }
 
     /// Whether there are pins, drilled maps or added rows.
+    #[cfg(feature = "gui")]
     pub fn has_more_maps_or_rows(&self) -> bool {
         !self.pins.is_empty() || self.subsets.len() > 1 || !self.added_tables.is_empty()
     }
@@ -181,6 +186,7 @@ impl Document {
     }
 
     /// The indices of the subsets from the whole table down to `subset`.
+    #[cfg(feature = "gui")]
     pub fn path_to(&self, subset: usize) -> Vec<usize> {
         let mut path: Vec<usize> =
             std::iter::successors(Some(subset), |&index| self.subsets[index].parent).collect();
@@ -189,12 +195,14 @@ impl Document {
     }
 
     /// Removes the subset on show with all that were drilled from it, and shows its parent.
+    #[cfg(feature = "gui")]
     pub fn remove_shown_subset(&mut self) {
         let shown = self.shown_subset;
         self.remove_subsets(|index, _| index == shown);
     }
 
     /// Removes the subsets for which `is_removed` is true, with all that were drilled from them. The whole table stays.
+    #[cfg(feature = "gui")]
     pub(super) fn remove_subsets(&mut self, is_removed: impl Fn(usize, &Subset) -> bool) {
         let stays = |&subset: &usize| {
             !self.path_to(subset)[1..].iter().any(|&index| is_removed(index, &self.subsets[index]))
@@ -211,6 +219,7 @@ impl Document {
     }
 
     /// Replaces the label column with this index, or adds a new one, and returns its field.
+    #[cfg(feature = "gui")]
     pub fn put_labels(&mut self, index: Option<usize>, labels: LabelColumn) -> Field {
         match index {
             Some(index) => {

@@ -2,11 +2,15 @@
 
 use std::sync::Arc;
 
+#[cfg(feature = "gui")]
 use crate::analysis::Selection;
-use crate::figure::palette::{self, Rgb};
+#[cfg(feature = "gui")]
+use crate::figure::palette;
+use crate::figure::palette::Rgb;
 use crate::table::Categories;
 
 /// The most clusters that are named, and the most values of a column that is copied for editing.
+#[cfg(feature = "gui")]
 pub const MAX_LABELS: usize = 1000;
 
 /// A column of labels, each with a colour. An edit returns a new column, which leaves the old one for undo.
@@ -26,12 +30,14 @@ pub struct LabelColumn {
 
 impl LabelColumn {
     /// A column in which no row has a label.
+    #[cfg(feature = "gui")]
     pub fn empty(name: String, rows: usize) -> Self {
         Self::new(name, Vec::new(), vec![Categories::MISSING; rows])
     }
 
     /// A column in the palette's colours. `codes` has an index into `names` for each row; one past the end of
     /// `names`, or more, means unlabelled.
+    #[cfg(feature = "gui")]
     pub fn new(name: String, names: Vec<String>, codes: Vec<u32>) -> Self {
         Self::with_colours(name, names.into_iter().zip((0..).map(palette::category)).collect(), codes)
     }
@@ -72,12 +78,14 @@ impl LabelColumn {
         self.categories.names.iter().cloned().zip(self.colours.iter().copied()).collect()
     }
 
+    #[cfg(feature = "gui")]
     fn code_of(&self, value: &str) -> Option<usize> {
         self.categories.names.iter().position(|name| name == value)
     }
 
     /// Gives `rows` the label `value`, or removes their label if `value` is empty. If `rows` are exactly the rows of
     /// one label, that label is renamed, so it keeps its colour and its position in the legend.
+    #[cfg(feature = "gui")]
     pub fn with_rows_labelled(&self, rows: &Selection, value: &str) -> Self {
         let Categories { names, counts, codes } = &*self.categories;
         let mut selected_codes = codes
@@ -95,6 +103,7 @@ impl LabelColumn {
     }
 
     /// Renames the label `old`. If `new` is already a label, the two are merged. If `new` is empty, `old` is removed.
+    #[cfg(feature = "gui")]
     pub fn with_label_renamed(&self, old: &str, new: &str) -> Self {
         let Some(code) = self.code_of(old) else { return self.clone() };
         if new.is_empty() || self.code_of(new).is_some() {
@@ -107,6 +116,7 @@ impl LabelColumn {
     }
 
     /// Gives the label `value` another colour.
+    #[cfg(feature = "gui")]
     pub fn with_label_recoloured(&self, value: &str, colour: Rgb) -> Self {
         let mut edited = Self { resolution: None, ..self.clone() };
         if let Some(code) = self.code_of(value) {
@@ -117,6 +127,7 @@ impl LabelColumn {
 
     /// Gives the label `value` to each row for which `is_changed(row, code)` is true. A new label gets a palette
     /// colour that is not in use, if there is one.
+    #[cfg(feature = "gui")]
     fn with_rows_recoded(&self, is_changed: impl Fn(usize, u32) -> bool, value: &str) -> Self {
         let mut values = self.names_and_colours();
         let code = match self.code_of(value) {

@@ -1,12 +1,15 @@
 //! What a user has made, and the files that keep it.
 
-mod carry_over;
+mod changed_columns;
 mod document;
 mod file;
+#[cfg(feature = "gui")]
 mod history;
 mod labels;
 mod map;
 mod model;
+#[cfg(feature = "gui")]
+mod moved_rows;
 mod network_file;
 mod output_kind;
 mod placed_rows;
@@ -20,9 +23,14 @@ mod settings;
 mod tests;
 
 pub use self::document::{AddedTable, Document, Pin, Subset, ViewState};
-pub use self::file::{EXTENSION, Project, SaveOutcome, is_project, settings_in, user_work_in};
+#[cfg(feature = "gui")]
+pub use self::file::SaveOutcome;
+pub use self::file::{EXTENSION, Project, is_project, settings_in, user_work_in};
+#[cfg(feature = "gui")]
 pub use self::history::History;
-pub use self::labels::{LabelColumn, MAX_LABELS};
+pub use self::labels::LabelColumn;
+#[cfg(feature = "gui")]
+pub use self::labels::MAX_LABELS;
 pub use self::map::{Map, MapNotes, MapOrigin};
 pub use self::model::Model;
 pub use self::network_file::NETWORK_EXTENSION;

@@ -20,6 +20,7 @@ pub enum OutputKind {
     /// An export of the coordinates, with or without the table.
     Map,
     /// A CSV list of the fields that set a selection apart from the other rows.
+    #[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "only the window uses it"))]
     Findings,
     Figure,
     Project,

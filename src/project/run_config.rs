@@ -2,9 +2,11 @@
 
 use crate::features::{Features, RecipeConfig};
 use crate::table::{Role, Table};
+use crate::umap::Params;
 use crate::umap::external::{ExternalInputs, Target};
 use crate::umap::keys::StageKeys;
-use crate::umap::{Params, layout};
+#[cfg(feature = "gui")]
+use crate::umap::layout;
 use crate::util::by_address::ByAddress;
 use crate::util::error::Result;
 use crate::util::progress::Monitor;
@@ -24,6 +26,7 @@ impl RunConfig {
     }
 
     /// A copy of these settings with other UMAP parameters.
+    #[cfg(feature = "gui")]
     pub fn with_params(&self, params: Params) -> Self {
         Self { params, ..self.clone() }
     }
@@ -77,6 +80,7 @@ impl RunConfig {
     }
 
     /// Whether a map made with these settings can be continued with the `next` settings, instead of starting afresh.
+    #[cfg(feature = "gui")]
     pub fn can_continue_with(&self, next: &Self) -> bool {
         self.keys().allows_continuation(&next.keys())
             && layout::method_for(&next.params).uses_init()
@@ -84,12 +88,14 @@ impl RunConfig {
     }
 
     /// Whether both measure the same distances between rows.
+    #[cfg(feature = "gui")]
     pub fn gives_same_distances(&self, other: &Self) -> bool {
         self.keys().search.metric() == other.keys().search.metric()
             && self.recipe.same_features(&other.recipe)
     }
 
     /// Whether both give the same graph of the data alone, before a target reshapes it.
+    #[cfg(feature = "gui")]
     pub fn gives_same_graph(&self, other: &Self) -> bool {
         self.keys().has_same_unsupervised_graph(&other.keys()) && self.recipe.same_features(&other.recipe)
     }

@@ -34,13 +34,16 @@ impl Session {
         self.runner.store_map(&mut self.document);
         match command {
             // The column may have been removed by an earlier command of the same frame.
-            ViewCommand::ColourBy(Some(field)) | ViewCommand::NameBy(Some(field)) if !self.tables.scored().has_field(field) => {}
+            ViewCommand::ColourBy(Some(field)) | ViewCommand::NameBy(Some(field))
+                if !self.tables.scored().has_field(field) => {}
             ViewCommand::ColourBy(field) => self.colour_by(field),
             ViewCommand::NameBy(field) => self.document.view.named_by = field,
             ViewCommand::SetPointStyle(style) => self.document.view.point_style = style,
             ViewCommand::SetCamera(camera) => self.document.view.camera = camera,
             ViewCommand::ShowTears(is_shown) => self.document.view.shows_tears = is_shown,
-            ViewCommand::ShowBeside(pin) => self.document.view.compared_pin = pin.filter(|&index| index < self.document.pins.len()),
+            ViewCommand::ShowBeside(pin) => {
+                self.document.view.compared_pin = pin.filter(|&index| index < self.document.pins.len())
+            }
             ViewCommand::FocusRow(row) => self.view.focused_row = row,
             ViewCommand::SetLensRow(row) => self.view.lens_row = row,
             ViewCommand::ShowChecks(is_shown) => self.view.shows_checks = is_shown,

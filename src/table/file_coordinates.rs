@@ -1,14 +1,25 @@
 //! Finds the coordinates of an earlier UMAP or t-SNE among the columns of a table, so that the map can be shown
 //! without a run.
 
-use super::{Column, ColumnKind, Field, Table};
-use crate::linalg::{Matrix, RowMap};
-use crate::util::error::{Error, Result};
+#[cfg(feature = "gui")]
+use super::Field;
+#[cfg(feature = "gui")]
+use super::Table;
+use super::{Column, ColumnKind};
+#[cfg(feature = "gui")]
+use crate::linalg::Matrix;
+#[cfg(feature = "gui")]
+use crate::linalg::RowMap;
+#[cfg(feature = "gui")]
+use crate::util::error::Error;
+#[cfg(feature = "gui")]
+use crate::util::error::Result;
 
 /// The methods whose coordinates are recognised, in order of preference.
 const METHODS: [&str; 2] = ["umap", "tsne"];
 
 /// A two-dimensional map that was read from two fields of a table.
+#[cfg(feature = "gui")]
 pub struct FileCoordinates {
     pub positions: Matrix,
     /// The table rows that `positions` holds. Rows that lack a coordinate are left out.
@@ -34,6 +45,7 @@ pub(super) fn is_coordinate(column: &Column) -> bool {
     method_and_axis(column).is_some()
 }
 
+#[cfg(feature = "gui")]
 impl FileCoordinates {
     /// The x and y fields of an earlier map, recognised by their names. A UMAP is preferred to a t-SNE.
     pub fn find(table: &Table) -> Option<[Field; 2]> {

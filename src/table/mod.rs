@@ -15,6 +15,7 @@ mod dropping;
 pub mod external_inputs;
 mod field;
 mod file_coordinates;
+#[cfg(feature = "gui")]
 mod identity;
 mod on_disk;
 mod original;
@@ -25,9 +26,13 @@ mod watched_file;
 pub mod write;
 
 pub use self::categories::Categories;
-pub use self::column::{Column, ColumnKind, Numbers};
+#[cfg(feature = "gui")]
+pub use self::column::Numbers;
+pub use self::column::{Column, ColumnKind};
 pub use self::field::{ColumnId, Field};
+#[cfg(feature = "gui")]
 pub use self::file_coordinates::FileCoordinates;
+#[cfg(feature = "gui")]
 pub use self::identity::{RowIdentity, RowMoves};
 pub use self::roles::Role;
 pub use self::watched_file::FileStamp;

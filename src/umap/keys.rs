@@ -115,12 +115,14 @@ impl StageKeys {
     }
 
     /// Whether both give the same graph of the data alone, before a target reshapes it.
+    #[cfg(feature = "gui")]
     pub fn has_same_unsupervised_graph(&self, other: &Self) -> bool {
         self.search == other.search && self.graph.fuzziness == other.graph.fuzziness
     }
 
     /// Whether a map made with these keys may serve as the initial positions of a map with the `next` keys.
     /// The graph's numeric parameters may differ. The metric, the external inputs and the initialisation may not.
+    #[cfg(feature = "gui")]
     pub fn allows_continuation(&self, next: &Self) -> bool {
         self.search.metric() == next.search.metric()
             && self.search.external_lists == next.search.external_lists
@@ -171,6 +173,7 @@ impl From<Search> for SearchKey {
 }
 
 impl GraphKey {
+    #[cfg(feature = "gui")]
     fn target(&self) -> Option<&ByAddress<Target>> {
         self.supervision.as_ref().map(|supervision| &supervision.target)
     }

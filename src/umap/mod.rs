@@ -26,4 +26,10 @@ pub use self::layout::parametric::{self, Network};
 pub use self::neighbors::{Knn, Metric, MetricInput, MetricSpec};
 pub use self::params::Params;
 pub use self::permutation::Permutation;
-pub use self::pipeline::{Continuation, Fit, FitPlan, MIN_ROWS, Pipeline, Timings, compile};
+#[cfg(feature = "gui")]
+pub use self::pipeline::Continuation;
+#[cfg(feature = "gui")]
+pub use self::pipeline::MIN_ROWS;
+#[cfg(feature = "gui")]
+pub use self::pipeline::Timings;
+pub use self::pipeline::{Fit, FitPlan, Pipeline, compile};

@@ -39,6 +39,7 @@ pub fn format_rounded(number: f64) -> String {
 }
 
 /// A share from 0 to 1 as a whole percentage. It says "0%" or "100%" only if that is exact.
+#[cfg(feature = "gui")]
 pub fn percent(share: f64) -> String {
     match 100.0 * share {
         percent if percent > 0.0 && percent < 1.0 => "under 1%".into(),

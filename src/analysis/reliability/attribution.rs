@@ -5,19 +5,24 @@
 
 use std::collections::HashMap;
 
+#[cfg(feature = "gui")]
 use crate::analysis::NeighborGraph;
 use crate::features::Features;
 use crate::gpu::Gpu;
 use crate::linalg::Matrix;
 use crate::table::{Field, Table};
 use crate::umap::gradient::{self, DifferentiableMetric};
-use crate::umap::neighbors::{DistanceIndex, NO_NEIGHBOR};
+use crate::umap::neighbors::DistanceIndex;
+#[cfg(feature = "gui")]
+use crate::umap::neighbors::NO_NEIGHBOR;
 use crate::umap::{Metric, MetricSpec};
 use crate::util::error::Result;
 use crate::util::random;
 
 /// The most feature values that `attribute_distances` reads, for the sampled rows and their neighbours together.
+#[cfg(feature = "gui")]
 const MAX_NEIGHBOR_VALUES: usize = 1 << 24;
+#[cfg(feature = "gui")]
 const MAX_SAMPLE_ROWS: usize = 5000;
 /// The most feature values that `dominance_warning` reads, for its random pairs of rows.
 const MAX_PAIR_VALUES: usize = 1 << 20;
@@ -32,6 +37,7 @@ pub struct Attribution {
 
 /// Each field's share of the distances from `vertices` to their neighbours, the largest first.
 /// Many vertices are sampled, so the number that was used is returned too.
+#[cfg(feature = "gui")]
 pub fn attribute_distances(
     table: &Table,
     graph: &NeighborGraph,

@@ -1,18 +1,26 @@
 //! Checks of how faithful a map is to its data. `docs/reliability.md` says how to read each result.
 
 mod attribution;
+#[cfg(feature = "gui")]
 mod cohesion;
 mod kd_tree;
 mod map_scores;
 mod point_scores;
+#[cfg(feature = "gui")]
 mod tears;
 #[cfg(test)]
 mod tests;
 
-pub use self::attribution::{Attribution, attribute_distances, dominance_warning};
+#[cfg(feature = "gui")]
+pub use self::attribution::Attribution;
+#[cfg(feature = "gui")]
+pub use self::attribution::attribute_distances;
+pub use self::attribution::dominance_warning;
+#[cfg(feature = "gui")]
 pub use self::cohesion::Cohesion;
 pub use self::map_scores::MapScores;
 pub use self::point_scores::{PointScore, sampling_note};
+#[cfg(feature = "gui")]
 pub use self::tears::tears;
 
 /// One point's term of scikit-learn's trustworthiness, whose mean over all `rows` points is the score.

@@ -311,7 +311,8 @@ impl RunFlags {
     pub fn unchecked_settings(&self, file: Option<&Path>) -> Result<Settings> {
         let mut settings = workflow::base_settings(self.table.config.as_deref(), file)?;
         if let Some(target) = &self.target {
-            settings.target_overrides_recipe = self.table.columns.iter().flatten().all(|listed| listed != target);
+            settings.target_overrides_recipe =
+                self.table.columns.iter().flatten().all(|listed| listed != target);
             settings.external.target_metric = self.target_metric;
         }
         overlay!(self => settings.external; target, neighbors, start);

@@ -20,8 +20,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use self::manifest::{Manifest, StoredVersion};
+#[cfg(feature = "gui")]
+pub(super) use self::read::check_document;
 use self::read::read_document;
-pub(super) use self::read::{check_document, read_unchecked_document};
+#[cfg(feature = "gui")]
+pub(super) use self::read::read_unchecked_document;
 pub(super) use self::recipe::{NetworkMetadata, StoredRecipe};
 use self::write::added_folder;
 pub(super) use self::write::write_document;
@@ -58,6 +61,7 @@ pub struct Project {
 /// The result of a successful save.
 pub struct SaveOutcome {
     /// The stamp of the saved file, to pass to the next save as `expected`.
+    #[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "only the window uses it"))]
     pub stamp: FileStamp,
     /// A sentence for each table with columns that could not be kept.
     pub losses: Vec<String>,

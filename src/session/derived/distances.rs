@@ -36,11 +36,7 @@ pub struct Distances {
 
 impl Distances {
     /// The feature matrix, if a run or background work has built it.
-    pub(super) fn features(
-        &self,
-        inputs: &Inputs<'_>,
-        graph: &GraphCache,
-    ) -> Option<Arc<Features>> {
+    pub(super) fn features(&self, inputs: &Inputs<'_>, graph: &GraphCache) -> Option<Arc<Features>> {
         let of_graph = graph.graph().map(|graph| &graph.features);
         inputs.runner.run().features.as_ref().or(of_graph).or(self.features.current()).cloned()
     }

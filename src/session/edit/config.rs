@@ -88,8 +88,7 @@ impl Session {
             start: current.start.filter(|_| named.start.is_some()),
         };
         self.runner.read_config_change(&self.context, move |monitor| {
-            let configured =
-                workflow::configure(&table, &labelled, &settings, fallback, monitor)?;
+            let configured = workflow::configure(&table, &labelled, &settings, fallback, monitor)?;
             Ok(ConfigChange::Settings(Box::new(configured)))
         });
         to_drop.retain(|name| self.table().column_index(name).is_ok());

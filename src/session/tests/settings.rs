@@ -133,7 +133,8 @@ fn changing_the_role_of_an_unused_column_keeps_the_sweep_and_survives_adopting_i
 fn loading_the_settings_that_a_session_saved_elsewhere_changes_nothing() {
     let workspace = Workspace::new();
     let mut settings = quick_settings();
-    settings.reading.metadata = Some(workspace.write("sites.csv", &format!("site\n{}", "a\nb\n".repeat(ROWS / 2))));
+    settings.reading.metadata =
+        Some(workspace.write("sites.csv", &format!("site\n{}", "a\nb\n".repeat(ROWS / 2))));
     settings.external.target = Some("dose".into());
     let mut session = workspace.load(workspace.request("table.csv", settings), None);
     let map = session.positions();

@@ -47,6 +47,7 @@ impl Target {
     }
 
     /// Whether the target is up to date with the label column `labels`. A numeric target always counts as up to date.
+    #[cfg(feature = "gui")]
     pub fn matches_labels(&self, labels: &Categories) -> bool {
         let is_equal = |(value, code): (&f64, f64)| *value == code || (value.is_nan() && code.is_nan());
         self.metric == TargetMetric::Numbers || self.values.iter().zip(codes_of(labels)).all(is_equal)

@@ -50,6 +50,7 @@ const BINARY_EXTENSIONS: [&str; 8] = ["parquet", "feather", "arrow", "npy", "npz
 #[derive(Clone, Debug, PartialEq)]
 pub enum TableSource {
     File(PathBuf),
+    #[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "only the window uses it"))]
     Sample(Sample),
 }
 

@@ -13,6 +13,7 @@ pub struct Sample {
 }
 
 impl Sample {
+    #[cfg(feature = "gui")]
     pub const ALL: [Self; 2] = [
         Self {
             title: "Digits",

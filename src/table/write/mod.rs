@@ -8,9 +8,11 @@ pub mod numpy;
 mod output_column;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "gui")]
 mod text_tables;
 
 pub use self::export::{Export, ExportContents, ExportOutcome, is_axis_name};
 pub use self::format::ExportFormat;
 pub use self::formulas::{FormulaEscaper, escape_formulas};
+#[cfg(feature = "gui")]
 pub use self::text_tables::{clipboard_text, write_csv_columns};

@@ -67,8 +67,8 @@ pub fn eigenvectors(
         .collect();
     graph.update(|vertex, edges| {
         for edge in edges {
- edge.weight /= sqrt_degrees[vertex] * sqrt_degrees[edge.to as usize];
-}
+            edge.weight /= sqrt_degrees[vertex] * sqrt_degrees[edge.to as usize];
+        }
     });
     let width = block_width(dimensions);
     let recurrence: Box<dyn Recurrence> = match gpu {

@@ -116,6 +116,7 @@ mod unix {
     }
 
     /// Creates `folder` if need be, and lets only its owner in.
+    #[cfg(feature = "gui")]
     pub fn create_private_folder(folder: &Path) -> std::io::Result<()> {
         std::fs::create_dir_all(folder)?;
         std::fs::set_permissions(folder, Permissions::from_mode(0o700))

@@ -1,18 +1,24 @@
 //! Computes distances between any rows of a matrix on demand, with the neighbour search's own arithmetic.
 
+#[cfg(feature = "gui")]
 mod gpu;
 mod ranks;
 #[cfg(test)]
 mod tests;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+#[cfg(feature = "gui")]
+use std::sync::OnceLock;
 
+#[cfg(feature = "gui")]
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
+#[cfg(feature = "gui")]
 use self::gpu::GpuDistanceIndex;
 use super::space::{MetricSpace, PointSet};
 use super::{Metric, MetricSpec};
+#[cfg(feature = "gui")]
 use crate::gpu::Gpu;
 use crate::linalg::{Matrix, prefetch, vectorised};
 use crate::util::error::Result;
@@ -26,6 +32,7 @@ pub struct DistanceIndex {
     data: Arc<Matrix>,
     space: MetricSpace,
     /// The points on the GPU, uploaded on first use. Holds `None` if the GPU cannot take them.
+    #[cfg(feature = "gui")]
     on_gpu: OnceLock<Option<Mutex<GpuDistanceIndex>>>,
 }
 
@@ -34,7 +41,12 @@ impl DistanceIndex {
     pub fn new(data: Arc<Matrix>, metric: impl Into<MetricSpec>) -> Result<Self> {
         let sample = random::sample(data.rows(), MetricSpace::CENTRE_SAMPLE_SIZE);
         let space = MetricSpace::new(metric.into(), &data, &data, &sample)?;
-        Ok(Self { data, space, on_gpu: OnceLock::new() })
+        Ok(Self {
+            data,
+            space,
+            #[cfg(feature = "gui")]
+            on_gpu: OnceLock::new(),
+        })
     }
 
     /// The number of rows.
@@ -64,6 +76,7 @@ impl DistanceIndex {
     }
 
     /// The distance from `row` to every row. The CPU computes them if the GPU has no room, or fails.
+    #[cfg(feature = "gui")]
     pub fn distances_from(&self, row: usize, gpu: Option<&Gpu>) -> Vec<f32> {
         let mut distances = gpu
             .and_then(|gpu| self.reduced_distances_on_gpu(row, gpu))
@@ -75,6 +88,7 @@ impl DistanceIndex {
 
     /// The `count` nearest other rows to `row`, nearest first, with their distances. Ties are broken by a hash,
     /// so that they do not follow the file's order.
+    #[cfg(feature = "gui")]
     pub fn nearest_to(&self, row: usize, count: usize, gpu: Option<&Gpu>) -> Vec<(u32, f32)> {
         let mut others: Vec<(u32, f32)> = (0..).zip(self.distances_from(row, gpu)).collect();
         others.swap_remove(row);
@@ -88,6 +102,7 @@ impl DistanceIndex {
     }
 
     /// The reduced distance from `row` to every row, or `None` if the GPU cannot compute them.
+    #[cfg(feature = "gui")]
     fn reduced_distances_on_gpu(&self, row: usize, gpu: &Gpu) -> Option<Vec<f32>> {
         let on_gpu = self.on_gpu.get_or_init(|| GpuDistanceIndex::new(gpu, self).map(Mutex::new)).as_ref()?;
         on_gpu.lock().reduced_distances_from(self.transformed_rows(&[row as u32]).values()).ok()

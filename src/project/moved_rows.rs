@@ -1,93 +1,16 @@
-//! Carries a document over to another version of its table: one with other columns, or with rows that were
-//! reordered, added or removed.
+//! Carries a document over to a version of its table whose rows were sorted, removed or added.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{AddedTable, Document, LabelColumn, Map, MapNotes, Pin, RunConfig, Subset};
+use super::{Document, LabelColumn, Map, Pin, RunConfig, Subset};
 use crate::analysis::Selection;
-use crate::features::{ColumnConfig, RecipeConfig, RowScope};
+use crate::features::{RecipeConfig, RowScope};
 use crate::linalg::{Matrix, RowMap};
-use crate::table::{Categories, ColumnId, Field, Role, RowMoves, Table};
+use crate::table::{Categories, RowMoves};
 use crate::umap::external::{ExternalInputs, FromFile, NeighborLists, Target};
 use crate::util::by_address::ByAddress;
-use crate::util::error::Result;
 
 impl Document {
-    /// Adapts this document from the table `old` to the table `new`, which has the same rows.
-    ///
-    /// Columns are matched by name. The view and the filters stop using a column that is gone, an added column is
-    /// not a feature, and a label column is renamed if `new` has a column of its name.
-    pub fn with_columns_of(&self, old: &Table, new: &Table) -> Self {
-        let mut document = self.clone();
-        let old_indices: HashMap<&String, usize> =
-            old.columns.iter().map(|column| &column.name).zip(0..).collect();
-        let old_index_of: Vec<Option<usize>> =
-            new.columns.iter().map(|column| old_indices.get(&column.name).copied()).collect();
-        document.replace_columns(|column| match column {
-            ColumnId::Source(old) => {
-                old_index_of.iter().position(|&index| index == Some(old)).map(ColumnId::Source)
-            }
-            ColumnId::Label(_) | ColumnId::Score(_) => Some(column),
-        });
-        let guessed = RecipeConfig::guessed(new).columns;
-        for config in document.all_configs_mut() {
-            let column_config = |(index, guess): (usize, &ColumnConfig)| match old_index_of[index] {
-                Some(old)
-                    if new.columns[index].possible_kinds().contains(&config.recipe.columns[old].kind) =>
-                {
-                    config.recipe.columns[old]
-                }
-                _ if guess.role == Role::Feature => ColumnConfig { role: Role::Ignored, ..*guess },
-                _ => *guess,
-            };
-            Arc::make_mut(config).recipe.columns = guessed.iter().enumerate().map(column_config).collect();
-        }
-        for labels in &mut document.labels {
-            if new.column_index(&labels.name).is_ok() {
-                Arc::make_mut(labels).name = self.labelled(new).unused_column_name(&labels.name);
-            }
-        }
-        document
-    }
-
-    /// The names of the maps that `without_columns` would remove.
-    pub fn maps_made_from(&self, table: &Table, names: &[String]) -> Vec<String> {
-        let subset_maps = self.subsets.iter().filter_map(|subset| Some((&subset.name, subset.map.as_ref()?)));
-        let maps = subset_maps.chain(self.pins.iter().map(|pin| (&pin.name, &pin.map)));
-        maps.filter(|(_, map)| map.is_made_from(table, names)).map(|(name, _)| name.clone()).collect()
-    }
-
-    /// The table and the document with no trace of the columns called `names`, which may be label columns. A map
-    /// that was made from such a column is removed, since its recipe or target holds the column's values.
-    pub fn without_columns(&self, table: &Table, names: &[String]) -> Result<(Table, Self)> {
-        let mut document = self.clone();
-        for subset in &mut document.subsets {
-            subset.map.take_if(|map| map.is_made_from(table, names));
-        }
-        while let Some(index) = document.pins.iter().position(|pin| pin.map.is_made_from(table, names)) {
-            document.remove_pin(index);
-        }
-        while let Some(index) = document.labels.iter().position(|labels| names.contains(&labels.name)) {
-            document.remove_labels(index);
-        }
-        for config in document.all_configs_mut().filter(|config| config.has_target_among(table, names)) {
-            Arc::make_mut(config).external.target = None;
-        }
-        for AddedTable { table, .. } in &mut document.added_tables {
-            *table = ByAddress::new(table.without_columns(names)?);
-        }
-        for map in document.maps_mut() {
-            let MapNotes { remarks, warnings } = Arc::make_mut(&mut map.notes);
-            for notes in [remarks, warnings] {
-                notes.retain(|note| !names.iter().any(|name| mentions(note, name)));
-            }
-        }
-        let remaining = table.without_columns(names)?;
-        let document = document.with_columns_of(table, &remaining);
-        Ok((remaining, document))
-    }
-
     /// The document with each row's labels and coordinates moved to the row's new index.
     ///
     /// Maps and subsets that have no row left are removed. Unless the data is the same, each subset is marked to be
@@ -134,37 +57,6 @@ impl Document {
         let has_label =
             |row: usize| self.labels.iter().any(|labels| labels.categories.name_of(row).is_some());
         (0..moves.new_rows.len()).filter(|&row| moves.new_rows[row].is_none() && has_label(row)).count()
-    }
-}
-
-/// Whether `name` occurs in `note` other than as part of a longer word.
-fn mentions(note: &str, name: &str) -> bool {
-    note.match_indices(name).any(|(start, _)| {
-        !note[..start].ends_with(char::is_alphanumeric) && !note[start + name.len()..].starts_with(char::is_alphanumeric)
-    })
-}
-
-impl RunConfig {
-    /// Whether the supervised target comes from one of the columns called `names`.
-    fn has_target_among(&self, table: &Table, names: &[String]) -> bool {
-        let Some(target) = &self.external.target else { return false };
-        // A target that is a vector component, such as a gene, has another name than its column.
-        let column_of = |field: Field| &table.column(field.column).name;
-        names.contains(table.find_field(&target.name).map_or(&target.name, column_of))
-    }
-}
-
-impl Map {
-    /// Whether one of the columns called `names` was a feature or the target of this map.
-    fn is_made_from(&self, table: &Table, names: &[String]) -> bool {
-        // Every column of a bare matrix counts as used, because the recipe records the matrix's width.
-        let is_used = |index: usize| {
-            self.config.recipe.column_at(index).role == Role::Feature
-                || table.columns[index].is_in_bare_matrix()
-        };
-        let has_feature = names.iter().any(|name| table.column_index(name).is_ok_and(is_used));
-        (has_feature && !matches!(self.origin, super::MapOrigin::File(_)))
-            || self.config.has_target_among(table, names)
     }
 }
 
