@@ -1,9 +1,12 @@
 //! The product from outside: the public API and the binary. One test binary keeps linking short.
 
+#![cfg(test)]
+
 mod api;
 mod command_line;
 #[cfg(unix)]
 mod faults;
+mod layers;
 #[cfg(unix)]
 mod outputs;
 mod quality;
