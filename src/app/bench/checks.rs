@@ -25,7 +25,7 @@ pub fn time(window: &mut OffscreenWindow, times: &mut Measurements) -> Result<()
     window.app.queue(ViewCommand::ColourBy(None));
 
     let session = window.session()?;
-    let (Some(map), Some(features)) = (session.runner.settled_map(), session.features()) else {
+    let (Some(map), Some(features)) = (session.runner.settled_map(), session.run().features.clone()) else {
         return Err(Error::Internal("there is no map".into()));
     };
     let distances = DistanceIndex::new(features.matrix.clone(), session.params().metric_spec())?;
