@@ -2,9 +2,9 @@
 
 use egui::{DragValue, Ui};
 
-use super::columns::ColumnList;
+use super::column_list::ColumnList;
 use super::param_widgets::setting_ui;
-use super::{field_picker, reading};
+use super::{field_picker, read_options};
 use crate::app::command::{AppCommand, Command, CommandUi, DocumentCommand};
 use crate::app::dialog::DialogKind;
 use crate::app::style;
@@ -43,7 +43,7 @@ impl DataPanel {
                 return style::hint_ui(ui, "A project holds its table as it was read.");
             }
             let mut options = session.origin.reading.clone();
-            reading::options_ui(
+            read_options::options_ui(
                 ui,
                 &mut options,
                 Some(&session.tables.source().read_options),

@@ -68,7 +68,7 @@ fn findings_ui(
         );
         style::hint_ui(ui, format!("against {}", counted(*other, &format!("{others} row"))));
     });
-    super::group::brief_ui(ui, session);
+    super::cohesion::brief_ui(ui, session);
     if let Some(rule) = rule {
         ui.label(RichText::new(rule.conditions.join("\nand ")).strong());
         let [recall, precision] = [rule.recall, rule.precision].map(percent);

@@ -2,7 +2,7 @@
 
 use egui::{Label, RichText, Ui};
 
-use super::{field_picker, histogram};
+use super::{field_picker, filter_chart};
 use crate::analysis::distribution::DistributionValues;
 use crate::analysis::{Condition, Filter, Query, Selection};
 use crate::app::command::{Command, DocumentCommand};
@@ -97,16 +97,16 @@ impl FindPanel {
                 return !is_removed;
             };
             let (chart, column) = (&charts[place], session.tables.scored().column(field.column));
-            let counts = histogram::Counts {
+            let counts = filter_chart::Counts {
                 all: &chart.counts,
                 selected: counts.map(|counts| counts[place].as_slice()),
             };
             ui.push_id(&name, |ui| match &chart.values {
                 DistributionValues::Numbers { bars, .. } => {
-                    histogram::numbers_ui(ui, &name, column, bars, &counts, condition)
+                    filter_chart::numbers_ui(ui, &name, column, bars, &counts, condition)
                 }
                 DistributionValues::Categories(categories) => {
-                    histogram::categories_ui(ui, &name, &categories.names, &counts, condition)
+                    filter_chart::categories_ui(ui, &name, &categories.names, &counts, condition)
                 }
             });
             !is_removed

@@ -1,33 +1,33 @@
 //! The window's layout. The panels read the session and queue commands.
 
-mod added;
+mod added_rows;
 mod breadcrumb;
+mod cohesion;
 mod colour;
-mod columns;
+mod column_list;
 mod data;
 mod explanation;
 mod field_picker;
+mod filter_chart;
 mod find;
-mod group;
-mod histogram;
 mod legend;
+mod map_kind;
 mod nearest;
 mod param_widgets;
 mod parameters;
-mod reading;
-mod rows;
+mod playback;
+mod read_options;
+mod row_table;
 mod runs;
 mod selection;
 mod sweep;
-mod title;
-mod transport;
+mod title_bar;
 mod trust;
-mod variants;
 mod welcome;
 
 use egui::{Panel, RichText, Ui, UiBuilder};
 
-pub use self::reading::failure_ui;
+pub use self::read_options::failure_ui;
 pub use self::welcome::{drop_hint_ui, path_ui, recent_ui, samples_ui};
 use super::command::{Command, ViewCommand};
 use super::map::{MapView, Pointed, Tools, overlay};
@@ -56,7 +56,7 @@ pub struct Panels {
     tab: Tab,
     data: data::DataPanel,
     find: find::FindPanel,
-    rows: rows::RowTable,
+    rows: row_table::RowTable,
     colour: colour::ColourPanel,
     selection: selection::SelectionPanel,
     shows_more_findings: bool,
@@ -99,7 +99,7 @@ impl Panels {
     }
 
     /// The rows that Copy takes: the selection, or all if the table is open on them.
-    pub fn listing(&self, session: &Session) -> Option<rows::Listing> {
+    pub fn listing(&self, session: &Session) -> Option<row_table::Listing> {
         (self.shows_rows || session.selection().count() > 0).then(|| self.rows.listing(session))
     }
 
@@ -120,7 +120,7 @@ impl Panels {
         };
         Panel::top("title")
             .frame(style::panel(ui))
-            .show(ui, |ui| title::ui(ui, session, preferences, commands));
+            .show(ui, |ui| title_bar::ui(ui, session, preferences, commands));
         // The list of columns keeps a width of its own.
         let (name, widths) =
             if self.tab == Tab::Data { ("data", 510.0..=760.0) } else { ("parameters", 300.0..=420.0) };
@@ -180,7 +180,7 @@ impl Panels {
             match self.tab {
                 Tab::Parameters => {
                     parameters::ui(ui, session, &mut self.target_search, commands);
-                    added::ui(ui, session, commands);
+                    added_rows::ui(ui, session, commands);
                 }
                 Tab::Find => self.find.ui(ui, session, commands),
                 Tab::Runs => runs::ui(ui, session, commands),
@@ -211,7 +211,7 @@ impl Panels {
         } else {
             Panel::bottom("transport")
                 .frame(style::panel(ui))
-                .show(ui, |ui| transport::ui(ui, session, commands));
+                .show(ui, |ui| playback::ui(ui, session, commands));
         }
     }
 

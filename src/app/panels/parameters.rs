@@ -2,8 +2,8 @@
 
 use egui::{RichText, Slider, SliderClamping, Ui};
 
+use super::map_kind;
 use super::param_widgets::{group_ui, param_ui};
-use super::variants;
 use crate::app::command::{Command, DocumentCommand};
 use crate::app::style;
 use crate::session::{SLIDER_NEIGHBORS, Session};
@@ -34,7 +34,7 @@ pub fn ui(ui: &mut Ui, session: &Session, target_search: &mut String, commands: 
         // An empty line holds the place of the scores, so that nothing jumps while a slider is dragged.
         None => style::hint_ui(ui, " "),
     }
-    ui.collapsing("Kind of map", |ui| variants::ui(ui, session, &mut params, target_search, commands));
+    ui.collapsing("Kind of map", |ui| map_kind::ui(ui, session, &mut params, target_search, commands));
     ui.collapsing("Advanced", |ui| advanced_ui(ui, session, &mut params, commands));
     if params != *session.params() {
         commands.push(DocumentCommand::SetParams(params).into());
@@ -58,7 +58,7 @@ fn advanced_ui(ui: &mut Ui, session: &Session, params: &mut Params, commands: &m
             group_ui(ui, ParamGroup::Minkowski, params, rows);
         }
     }
-    variants::files_ui(ui, session, commands);
+    map_kind::files_ui(ui, session, commands);
     if ui.add_enabled(*params != Params::default(), egui::Button::new("Reset to defaults")).clicked() {
         *params = Params::default();
     }

@@ -81,7 +81,7 @@ pub fn ui(ui: &mut Ui, session: &Session, lens_stays_on: &mut bool, commands: &m
         ui.checkbox(lens_stays_on, "True distance (or hold X)");
         style::hint_ui(ui, "Point at a row: red rows are near it in the data, wherever they are drawn.");
     });
-    super::group::ui(ui, session, commands);
+    super::cohesion::ui(ui, session, commands);
     drivers_ui(ui, session, commands);
 }
 
