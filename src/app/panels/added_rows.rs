@@ -1,4 +1,5 @@
-//! The tables whose rows were added to the map.
+//! The "Added rows" section of the Parameters tab: each table whose rows were placed on an existing map, with its
+//! progress, warnings and notes.
 
 use egui::{Label, RichText, Ui};
 
@@ -15,44 +16,32 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
     style::section_ui(ui, "Added rows");
     style::hint_ui(ui, "Drawn as diamonds. They do not move the map, and are not selected.");
     let map = session.run().map().filter(|_| session.is_settled());
-    for (place, added) in session.document.added_tables.iter().enumerate() {
-        let placed = map.as_ref().and_then(|map| added.placed_on(&map.positions));
-        ui.push_id(place, |ui| {
-            ui.add(
-                Label::new(
-                    RichText::new(format!("{}, {}", added.table.name, counted(added.table.rows, "row")))
-                        .strong(),
-                )
-                .truncate(),
-            );
+    for (index, added) in session.document.added_tables.iter().enumerate() {
+        let placement = map.as_ref().and_then(|map| added.placed_on(&map.positions));
+        let error = session.added_rows.error_of(added);
+        ui.push_id(index, |ui| {
+            let title = format!("{}, {}", added.table.name, counted(added.table.rows, "row"));
+            ui.add(Label::new(RichText::new(title).strong()).truncate());
             ui.horizontal(|ui| {
-                AppCommand::OpenDialog(DialogKind::ExportAdded(place)).enabled_button_ui(
-                    ui,
-                    placed.is_some(),
-                    commands,
-                );
-                DocumentCommand::RemoveAddedTable(place).button_ui(ui, commands);
-                if placed.is_none() && session.added_rows.error_of(added).is_none() {
+                let export = AppCommand::OpenDialog(DialogKind::ExportAdded(index));
+                export.enabled_button_ui(ui, placement.is_some(), commands);
+                DocumentCommand::RemoveAddedTable(index).button_ui(ui, commands);
+                if placement.is_none() && error.is_none() {
                     ui.spinner();
                     ui.small(if map.is_some() { "Placing" } else { "Waiting" });
                 }
             });
         });
-        if let Some(error) = session.added_rows.error_of(added) {
+        if let Some(error) = error {
             style::error_ui(ui, error);
         }
-        if let Some(warning) = placed.and_then(|placed| placed.far_warning()) {
-            ui.label(
-                RichText::new(warning + " These have a red rim, and may lie beyond the map's edge.")
-                    .small()
-                    .color(ui.visuals().warn_fg_color),
-            );
+        if let Some(warning) = placement.and_then(|placement| placement.far_warning()) {
+            let text = warning + " These have a red rim, and may lie beyond the map's edge.";
+            ui.label(RichText::new(text).small().color(ui.visuals().warn_fg_color));
         }
-        added
-            .table
-            .notes
-            .iter()
-            .chain(placed.into_iter().flat_map(|placed| &placed.notes))
-            .for_each(|note| style::hint_ui(ui, note));
+        let placement_notes = placement.into_iter().flat_map(|placement| &placement.notes);
+        for note in added.table.notes.iter().chain(placement_notes) {
+            style::hint_ui(ui, note);
+        }
     }
 }

@@ -1,6 +1,9 @@
-//! What the colours stand for, and how the points look.
+//! The Colour section of the right panel: the field that colours the map and its legend, with the menus for the
+//! style of the points and for label columns.
 
-use egui::{DragValue, Slider, Ui};
+use std::ops::RangeInclusive;
+
+use egui::{Button, DragValue, Slider, Ui};
 
 use super::legend::{self, LegendPanel};
 use super::{field_picker, trust};
@@ -10,137 +13,153 @@ use crate::app::style;
 use crate::figure::{Legend, PointStyle};
 use crate::project::MAX_LABELS;
 use crate::session::{LabelEdit, Session};
+use crate::table::Field;
 
-const RESOLUTIONS: std::ops::RangeInclusive<f64> = 0.02..=10.0;
+/// The range of the slider for the clustering's resolution.
+const RESOLUTION_RANGE: RangeInclusive<f64> = 0.02..=10.0;
 
+/// What the Colour section remembers between frames.
 #[derive(Default)]
 pub struct ColourPanel {
-    search: String,
-    column_name: String,
+    /// The search text in the "Colour by" menu.
+    field_search: String,
+    /// The text of the field that renames a label column.
+    new_column_name: String,
     legend: LegendPanel,
 }
 
 impl ColourPanel {
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         let view = &session.document.view;
-        let (mut field, mut look) = (view.coloured_by, view.point_style);
         style::section_ui(ui, "Colour");
+        let mut field = view.coloured_by;
+        let table = session.tables.scored();
         field_picker::ui(
             ui,
             "Colour by",
             "None",
-            session.tables.scored(),
+            table,
             &mut field,
-            &mut self.search,
+            &mut self.field_search,
             ui.available_width(),
         );
         if field != view.coloured_by {
             commands.push(ViewCommand::ColourBy(field).into());
         }
-        let place = view.coloured_by.and_then(|field| session.document.label_index(field));
+
+        let mut point_style = view.point_style;
+        // The index of the label column that colours the map, if one does.
+        let label_index = view.coloured_by.and_then(|field| session.document.label_index(field));
+        // Until the new colours are computed, the session still holds the colouring of the previous field.
         let colouring =
             session.derived.colours.colouring().filter(|colouring| Some(colouring.field) == view.coloured_by);
         ui.horizontal(|ui| {
-            style::form_menu_ui(ui, egui::Button::new("Look"), |ui| {
-                look_ui(ui, session, &mut look, commands)
+            style::form_menu_ui(ui, Button::new("Look"), |ui| {
+                point_style_ui(ui, session, &mut point_style);
+                names_on_map_ui(ui, session, commands);
             });
-            let has_values = colouring.is_some_and(|colouring| colouring.legend.bar.is_none());
-            if style::form_menu_ui(ui, egui::Button::new("Labels"), |ui| {
-                self.labels_ui(ui, session, place, has_values, commands)
-            })
-            .clicked()
-            {
-                self.column_name =
-                    place.map(|place| session.document.labels[place].name.clone()).unwrap_or_default();
+            let is_categorical = colouring.is_some_and(|colouring| colouring.legend.bar.is_none());
+            let labels_button = style::form_menu_ui(ui, Button::new("Labels"), |ui| {
+                self.labels_menu_ui(ui, session, label_index, is_categorical, commands)
+            });
+            if labels_button.clicked() {
+                self.new_column_name =
+                    label_index.map(|index| session.document.labels[index].name.clone()).unwrap_or_default();
             }
-            if (session.derived.colours.is_working() && colouring.is_none())
-                || (session.view.lens_row.is_some() && session.derived.distances.is_pending())
-            {
+            let awaits_colours = session.derived.colours.is_working() && colouring.is_none();
+            let awaits_lens = session.view.lens_row.is_some() && session.derived.distances.is_pending();
+            if awaits_colours || awaits_lens {
                 ui.spinner();
             }
         });
-        clusters_ui(ui, session, place, commands);
+        clusters_ui(ui, session, label_index, commands);
+
+        // While the distance lens colours the map, its colour bar replaces the legend.
         if let Some(Legend { title, bar: Some(bar), .. }) = session.derived.lens.legend() {
             ui.small(title);
-            return legend::bar_ui(ui, &bar);
+            legend::colour_bar_ui(ui, &bar);
+            return;
         }
-        let measure = view.coloured_by.and_then(PointScore::of_field);
-        let colouring =
-            colouring.filter(|_| measure.is_none_or(|measure| trust::measuring_ui(ui, session, measure)));
-        if look.shows_density {
-            let legend = Legend::of_density(ui.visuals().dark_mode);
-            legend.bar.iter().for_each(|bar| legend::bar_ui(ui, bar));
-            ui.checkbox(&mut look.shows_density, "Density of rows");
+        let mut has_values = true;
+        if colouring.is_some()
+            && let Some(score) = view.coloured_by.and_then(PointScore::of_field)
+        {
+            has_values = trust::point_score_status_ui(ui, session, score);
         }
-        if let Some(colouring) = colouring {
-            if let (Some(bar), false) = (&colouring.legend.bar, look.shows_density) {
-                legend::bar_ui(ui, bar);
-                scale_ui(ui, &mut look);
+        if point_style.shows_density {
+            if let Some(bar) = &Legend::of_density(ui.visuals().dark_mode).bar {
+                legend::colour_bar_ui(ui, bar);
             }
-            self.legend.ui(ui, &colouring.legend, place, commands);
+            ui.checkbox(&mut point_style.shows_density, "Density of rows");
         }
-        if look != view.point_style {
-            commands.push(ViewCommand::SetPointStyle(look).into());
+        if has_values && let Some(colouring) = colouring {
+            if !point_style.shows_density
+                && let Some(bar) = &colouring.legend.bar
+            {
+                legend::colour_bar_ui(ui, bar);
+                colour_scale_ui(ui, &mut point_style);
+            }
+            self.legend.ui(ui, &colouring.legend, label_index, commands);
+        }
+        if point_style != view.point_style {
+            commands.push(ViewCommand::SetPointStyle(point_style).into());
         }
     }
 
-    fn labels_ui(
+    /// The Labels menu. It makes a label column from clusters or from the categories that colour the map, and renames
+    /// or removes the label column with the index `label_index`.
+    fn labels_menu_ui(
         &mut self,
         ui: &mut Ui,
         session: &Session,
-        place: Option<usize>,
-        has_values: bool,
+        label_index: Option<usize>,
+        is_categorical: bool,
         commands: &mut Vec<Command>,
     ) {
-        let queued = commands.len();
+        let commands_before = commands.len();
         ui.set_width(210.0);
         DocumentCommand::Cluster { resolution: 1.0, replaces: None }.button_ui(ui, commands);
-        let is_few = |field: crate::table::Field| {
-            session.tables.scored().column(field.column).summary.distinct <= MAX_LABELS
-        };
-        DocumentCommand::CopyToLabels.enabled_button_ui(
-            ui,
-            has_values && session.document.view.coloured_by.is_some_and(is_few),
-            commands,
-        );
-        if place.is_some() {
+        let has_few_values =
+            |field: Field| session.tables.scored().column(field.column).summary.distinct <= MAX_LABELS;
+        let can_copy = is_categorical && session.document.view.coloured_by.is_some_and(has_few_values);
+        DocumentCommand::CopyToLabels.enabled_button_ui(ui, can_copy, commands);
+        if label_index.is_some() {
             ui.separator();
-            let field =
-                ui.add(style::text_field(&mut self.column_name, "", 200.0)).accessible_name("Column name");
-            if ui.button("Rename the column").clicked() || style::was_entered(&field) {
-                commands.push(
-                    DocumentCommand::EditLabels(place, LabelEdit::RenameColumn(self.column_name.clone()))
-                        .into(),
-                );
+            let name_field = ui
+                .add(style::text_field(&mut self.new_column_name, "", 200.0))
+                .accessible_name("Column name");
+            if ui.button("Rename the column").clicked() || style::was_entered(&name_field) {
+                let edit = LabelEdit::RenameColumn(self.new_column_name.clone());
+                commands.push(DocumentCommand::EditLabels(label_index, edit).into());
             }
-            DocumentCommand::EditLabels(place, LabelEdit::RemoveColumn)
+            DocumentCommand::EditLabels(label_index, LabelEdit::RemoveColumn)
                 .attach(ui.button("Remove the column"), commands);
         }
-        if commands.len() > queued {
+        if commands.len() > commands_before {
             ui.close();
         }
     }
 }
 
-fn clusters_ui(ui: &mut Ui, session: &Session, place: Option<usize>, commands: &mut Vec<Command>) {
-    let (found, wanted) = (
-        place.and_then(|place| session.document.labels[place].resolution),
-        session.cluster_search.resolution(),
-    );
-    if let Some(found) = found {
-        let mut resolution = wanted.unwrap_or(found);
+/// Shows the resolution slider if the map is coloured by clusters, and the progress of any clustering under way.
+fn clusters_ui(ui: &mut Ui, session: &Session, label_index: Option<usize>, commands: &mut Vec<Command>) {
+    let column_resolution = label_index.and_then(|index| session.document.labels[index].resolution);
+    let pending_resolution = session.cluster_search.resolution();
+    if let Some(column_resolution) = column_resolution {
+        let shown = pending_resolution.unwrap_or(column_resolution);
+        let mut resolution = shown;
         let label = ui.small("Resolution: higher gives more clusters");
         ui.spacing_mut().slider_width = ui.available_width() - 60.0;
-        let slider = Slider::new(&mut resolution, RESOLUTIONS)
+        let slider = Slider::new(&mut resolution, RESOLUTION_RANGE)
             .logarithmic(true)
             .max_decimals(2)
             .update_while_editing(false);
         ui.add(slider).labelled_by(label.id);
-        if resolution != wanted.unwrap_or(found) {
-            commands.push(DocumentCommand::Cluster { resolution, replaces: place }.into());
+        if resolution != shown {
+            commands.push(DocumentCommand::Cluster { resolution, replaces: label_index }.into());
         }
     }
-    if wanted.is_some() {
+    if pending_resolution.is_some() {
         ui.horizontal(|ui| {
             if session.derived.graph.current().is_some() {
                 ui.spinner();
@@ -153,62 +172,60 @@ fn clusters_ui(ui: &mut Ui, session: &Session, place: Option<usize>, commands: &
     }
 }
 
-fn scale_ui(ui: &mut Ui, look: &mut PointStyle) {
+/// Edits how numbers are mapped to the colour bar.
+fn colour_scale_ui(ui: &mut Ui, point_style: &mut PointStyle) {
+    let scale = &mut point_style.colour_scale;
     ui.horizontal(|ui| {
-        ui.checkbox(&mut look.colour_scale.log, "Log");
+        ui.checkbox(&mut scale.log, "Log");
         let help = "Around zero, or around the median if all values are on one side of it.";
-        ui.checkbox(&mut look.colour_scale.diverging, "Diverging").on_hover_text(help);
+        ui.checkbox(&mut scale.diverging, "Diverging").on_hover_text(help);
     });
     ui.horizontal(|ui| {
         ui.label("Clip");
-        let clip = DragValue::new(&mut look.colour_scale.clip_percent)
-            .range(0.0..=25.0)
-            .speed(0.05)
-            .max_decimals(1)
-            .suffix("%");
+        let clip =
+            DragValue::new(&mut scale.clip_percent).range(0.0..=25.0).speed(0.05).max_decimals(1).suffix("%");
         ui.add(clip.update_while_editing(false)).accessible_name("Clip");
         ui.weak("at each end");
     });
 }
 
-fn look_ui(ui: &mut Ui, session: &Session, look: &mut PointStyle, commands: &mut Vec<Command>) {
+/// The top of the Look menu: point size, opacity and density.
+fn point_style_ui(ui: &mut Ui, session: &Session, point_style: &mut PointStyle) {
     ui.set_width(240.0);
     ui.spacing_mut().item_spacing.y = 6.0;
-    ui.add(
-        Slider::new(&mut look.point_size, PointStyle::POINT_SIZES)
-            .logarithmic(true)
-            .max_decimals(2)
-            .text("Point size"),
-    );
-    let shown = look.opacities(session.frame().map_or(0, |picture| picture.len()))[0];
-    let mut opacity = shown;
-    if ui.add(Slider::new(&mut opacity, 0.02..=1.0).max_decimals(2).text("Opacity")).changed()
-        && opacity != shown
-    {
-        look.opacity = Some(opacity);
+    let size_slider = Slider::new(&mut point_style.point_size, PointStyle::POINT_SIZES);
+    ui.add(size_slider.logarithmic(true).max_decimals(2).text("Point size"));
+
+    // The opacity depends on the number of points until the user moves this slider.
+    let point_count = session.frame().map_or(0, |frame| frame.len());
+    let [shown_opacity, _] = point_style.opacities(point_count);
+    let mut opacity = shown_opacity;
+    let opacity_slider = ui.add(Slider::new(&mut opacity, 0.02..=1.0).max_decimals(2).text("Opacity"));
+    if opacity_slider.changed() && opacity != shown_opacity {
+        point_style.opacity = Some(opacity);
     }
-    if ui
-        .add_enabled(
-            look.point_size != 1.0 || look.opacity.is_some(),
-            egui::Button::new("Suit the number of points"),
-        )
-        .clicked()
-    {
-        (look.point_size, look.opacity) = (1.0, None);
+
+    let is_customised = point_style.point_size != 1.0 || point_style.opacity.is_some();
+    if ui.add_enabled(is_customised, Button::new("Suit the number of points")).clicked() {
+        point_style.point_size = 1.0;
+        point_style.opacity = None;
     }
     ui.separator();
-    ui.checkbox(&mut look.shows_density, "Show density")
+    ui.checkbox(&mut point_style.shows_density, "Show density")
         .on_hover_text("How crowded each place is, where points would only pile up.");
+}
+
+/// The checkboxes that write a field's values on the map: one for the field that is already written there, and one
+/// for the field that colours the map, if that is categorical.
+fn names_on_map_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
     let view = &session.document.view;
-    let coloured = view
-        .coloured_by
-        .filter(|field| session.recipe().takes_for_categories(session.tables.scored(), field.column));
-    for field in view.named_by.filter(|&named| Some(named) != coloured).into_iter().chain(coloured) {
+    let table = session.tables.scored();
+    let colour_field =
+        view.coloured_by.filter(|field| session.recipe().takes_for_categories(table, field.column));
+    let other_field = view.named_by.filter(|&field| Some(field) != colour_field);
+    for field in [other_field, colour_field].into_iter().flatten() {
         let mut is_on = view.named_by == Some(field);
-        if ui
-            .checkbox(&mut is_on, format!("Write {} on the map", session.tables.scored().field_name(field)))
-            .changed()
-        {
+        if ui.checkbox(&mut is_on, format!("Write {} on the map", table.field_name(field))).changed() {
             commands.push(ViewCommand::NameBy(is_on.then_some(field)).into());
         }
     }

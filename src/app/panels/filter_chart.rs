@@ -1,9 +1,13 @@
-//! A filter's chart: all rows in grey, and the selected ones over them.
+//! The chart that edits a filter's condition: a histogram for numbers, or a list of bars for categories. All rows
+//! are drawn in grey, and the selected rows over them.
 
 use std::collections::BTreeSet;
 
 use egui::accesskit::Role;
-use egui::{Align, DragValue, Rect, RichText, Sense, Stroke, Ui, WidgetInfo, lerp, vec2};
+use egui::{
+    Align, Color32, CursorIcon, DragValue, Pos2, Rect, RichText, ScrollArea, Sense, Stroke, StrokeKind, Ui,
+    WidgetInfo, lerp, vec2,
+};
 
 use crate::analysis::Condition;
 use crate::analysis::distribution::Bins;
@@ -11,159 +15,168 @@ use crate::app::style;
 use crate::table::{Column, ColumnKind};
 use crate::util::text::format_count;
 
-const HEIGHT: f32 = 52.0;
+const HISTOGRAM_HEIGHT: f32 = 52.0;
 const LINE_HEIGHT: f32 = 20.0;
 const VISIBLE_LINES: f32 = 8.5;
 
-/// For each bar, and last for the rows that lack a value.
-pub struct Counts<'a> {
+/// The number of rows in each bar. One more count at the end is for the rows whose value is missing.
+pub struct BarCounts<'a> {
     pub all: &'a [u32],
+    /// `None` until the selected rows have been counted.
     pub selected: Option<&'a [u32]>,
 }
 
-impl Counts<'_> {
-    /// The counts of a bar that are not zero, with their colours.
-    fn layers(&self, ui: &Ui, bar: usize) -> impl Iterator<Item = (f32, egui::Color32)> {
+impl BarCounts<'_> {
+    /// A bar's count of all rows and then of the selected rows, each with its colour. A count of zero is left out.
+    fn layers(&self, ui: &Ui, bar: usize) -> impl Iterator<Item = (f32, Color32)> {
         let layers = [
             (self.all[bar], ui.visuals().weak_text_color().gamma_multiply(0.4)),
             (self.selected.map_or(0, |counts| counts[bar]), style::ACCENT),
         ];
-        layers.into_iter().filter(|layer| layer.0 > 0).map(|(count, colour)| (count as f32, colour))
+        layers.into_iter().filter(|&(count, _)| count > 0).map(|(count, colour)| (count as f32, colour))
     }
 }
 
-pub fn numbers_ui(
+/// Shows the histogram of the numeric field called `name`. A drag sets `condition` to a range, and a click resets it.
+pub fn histogram_ui(
     ui: &mut Ui,
     name: &str,
     column: &Column,
-    bars: &Bins,
-    counts: &Counts<'_>,
+    bins: &Bins,
+    counts: &BarCounts<'_>,
     condition: &mut Condition,
 ) {
     let (area, response) =
-        ui.allocate_exact_size(vec2(ui.available_width(), HEIGHT), Sense::click_and_drag());
+        ui.allocate_exact_size(vec2(ui.available_width(), HISTOGRAM_HEIGHT), Sense::click_and_drag());
     response.widget_info(|| WidgetInfo::labeled(Role::Slider, true, format!("Histogram of {name}")));
-    let share_at = |place: egui::Pos2| f64::from((place.x - area.left()) / area.width());
-    if let (true, Some(from), Some(to)) =
-        (response.dragged(), ui.input(|input| input.pointer.press_origin()), response.interact_pointer_pos())
+    let fraction_at = |position: Pos2| f64::from((position.x - area.left()) / area.width());
+    if response.dragged()
+        && let Some(from) = ui.input(|input| input.pointer.press_origin())
+        && let Some(to) = response.interact_pointer_pos()
     {
-        *condition =
-            Condition::Between(bars.range_between_fractions([from.min(to), from.max(to)].map(share_at)));
+        let fractions = [from.min(to), from.max(to)].map(fraction_at);
+        *condition = Condition::Between(bins.range_between_fractions(fractions));
     } else if response.clicked() {
         *condition = Condition::Any;
     }
     response
-        .on_hover_cursor(egui::CursorIcon::ResizeColumn)
-        .on_hover_text("Drag over a range. A click lets go of it.");
+        .on_hover_cursor(CursorIcon::ResizeColumn)
+        .on_hover_text("Drag to select a range. Click to clear it.");
 
-    let (painter, x_at) = (ui.painter(), |share: f64| lerp(area.x_range(), share as f32));
+    let painter = ui.painter();
+    let x_at = |fraction: f64| lerp(area.x_range(), fraction as f32);
     painter.rect_filled(area, 4.0, ui.visuals().extreme_bg_color);
-    // A gene's zeros would flatten all its other bars.
-    let mut heights = counts.all[..bars.count].to_vec();
-    heights.sort_unstable_by(|a, b| b.cmp(a));
-    let tallest = heights[0]
-        .min(heights.get(1).filter(|&&next| next > 0).map_or(u32::MAX, |next| next.saturating_mul(4)))
-        as f32;
-    for bar in 0..bars.count {
-        let [left, right] = [bar, bar + 1].map(|edge| x_at(edge as f64 / bars.count as f64));
-        for (count, colour) in counts.layers(ui, bar) {
-            let height = ((HEIGHT - 4.0) * count / tallest).clamp(1.5, HEIGHT);
-            painter.rect_filled(
-                Rect::from_x_y_ranges(left..=right - 0.7, area.bottom() - height..=area.bottom()),
-                0.0,
-                colour,
-            );
+    let full_count = full_height_count(&counts.all[..bins.count]) as f32;
+    for bin in 0..bins.count {
+        let [left, right] = [bin, bin + 1].map(|edge| x_at(edge as f64 / bins.count as f64));
+        for (count, colour) in counts.layers(ui, bin) {
+            let height = ((HISTOGRAM_HEIGHT - 4.0) * count / full_count).clamp(1.5, HISTOGRAM_HEIGHT);
+            let bar = Rect::from_x_y_ranges(left..=right - 0.7, area.bottom() - height..=area.bottom());
+            painter.rect_filled(bar, 0.0, colour);
         }
     }
     if let Condition::Between(range) = condition {
-        let [left, right] = bars.fractions_of_range(*range).map(x_at);
-        let (brush, edge) = (
-            Rect::from_x_y_ranges(left..=right, area.y_range()),
-            Stroke::new(1.0, ui.visuals().strong_text_color()),
-        );
-        painter.rect(brush, 0.0, style::ACCENT.gamma_multiply(0.12), edge, egui::StrokeKind::Inside);
+        let [left, right] = bins.fractions_of_range(*range).map(x_at);
+        let brush = Rect::from_x_y_ranges(left..=right, area.y_range());
+        let outline = Stroke::new(1.0, ui.visuals().strong_text_color());
+        painter.rect(brush, 0.0, style::ACCENT.gamma_multiply(0.12), outline, StrokeKind::Inside);
     }
-    ends_ui(ui, name, column, bars, counts.all[bars.count], condition);
+    range_ui(ui, name, column, bins, counts.all[bins.count], condition);
 }
 
-fn ends_ui(ui: &mut Ui, name: &str, column: &Column, bars: &Bins, missing: u32, condition: &mut Condition) {
-    let shown = if let Condition::Between(range) = condition { *range } else { bars.range };
-    let mut range = shown;
+/// The count whose bar fills the histogram's height: the largest, but at most four times the second largest.
+/// Otherwise a gene's zeros would flatten all its other bars.
+fn full_height_count(counts: &[u32]) -> u32 {
+    let mut descending = counts.to_vec();
+    descending.sort_unstable_by(|a, b| b.cmp(a));
+    match descending.get(1) {
+        Some(&second) if second > 0 => descending[0].min(second.saturating_mul(4)),
+        _ => descending[0],
+    }
+}
+
+/// The line below a histogram: the two ends of the range, and a button that selects the missing values instead.
+fn range_ui(
+    ui: &mut Ui,
+    name: &str,
+    column: &Column,
+    bins: &Bins,
+    missing_count: u32,
+    condition: &mut Condition,
+) {
+    let shown_range = if let Condition::Between(range) = condition { *range } else { bins.range };
+    let mut range = shown_range;
     ui.horizontal_wrapped(|ui| {
-        for (end, word) in range.iter_mut().zip(["from", "to"]) {
-            ui.weak(word);
+        for (end, label) in range.iter_mut().zip(["from", "to"]) {
+            ui.weak(label);
             if column.kind == ColumnKind::Date {
                 ui.small(column.format_number(*end));
                 continue;
             }
-            let field = DragValue::new(end)
-                .speed((bars.range[1] - bars.range[0]) / 300.0)
-                .update_while_editing(false);
-            let field = field.custom_formatter(|number, _| column.format_number(number));
-            ui.add(field).accessible_name(format!("{name} {word}"));
+            let drag_value = DragValue::new(end)
+                .speed((bins.range[1] - bins.range[0]) / 300.0)
+                .update_while_editing(false)
+                .custom_formatter(|number, _| column.format_number(number));
+            ui.add(drag_value).accessible_name(format!("{name} {label}"));
         }
-        let mut wants_missing = matches!(condition, Condition::Among(_));
-        if missing > 0
-            && ui
-                .toggle_value(&mut wants_missing, format!("{} missing", format_count(missing as usize)))
-                .changed()
-        {
-            *condition = if wants_missing { Condition::Among([None].into()) } else { Condition::Any };
+        if missing_count > 0 {
+            let mut selects_missing = matches!(condition, Condition::Among(_));
+            let text = format!("{} missing", format_count(missing_count as usize));
+            if ui.toggle_value(&mut selects_missing, text).changed() {
+                *condition = if selects_missing { Condition::Among([None].into()) } else { Condition::Any };
+            }
         }
     });
-    if range != shown && range.iter().all(|end| end.is_finite()) {
+    if range != shown_range && range.iter().all(|end| end.is_finite()) {
         *condition = Condition::Between(range);
     }
 }
 
+/// Lists the categories of the field called `name`, each with a bar, and a last line for any missing values. A click
+/// adds a category to `condition`, or removes it.
 pub fn categories_ui(
     ui: &mut Ui,
     name: &str,
-    values: &[String],
-    counts: &Counts<'_>,
+    categories: &[String],
+    counts: &BarCounts<'_>,
     condition: &mut Condition,
 ) {
     let mut chosen = if let Condition::Among(chosen) = condition { chosen.clone() } else { BTreeSet::new() };
-    let lines = values.len() + usize::from(counts.all[values.len()] > 0);
-    let (tallest, height) =
-        (counts.all.iter().copied().max().unwrap_or(1) as f32, LINE_HEIGHT * VISIBLE_LINES.min(lines as f32));
+    let has_missing = counts.all[categories.len()] > 0;
+    let line_count = categories.len() + usize::from(has_missing);
+    let max_count = counts.all.iter().copied().max().unwrap_or(1) as f32;
+    let height = LINE_HEIGHT * VISIBLE_LINES.min(line_count as f32);
     ui.spacing_mut().item_spacing.y = 0.0;
-    let list = egui::ScrollArea::vertical().max_height(height).min_scrolled_height(height);
-    list.show_rows(ui, LINE_HEIGHT, lines, |ui, lines| {
+    let list = ScrollArea::vertical().max_height(height).min_scrolled_height(height);
+    list.show_rows(ui, LINE_HEIGHT, line_count, |ui, lines| {
         for line in lines {
-            let (value, size) = (values.get(line).cloned(), vec2(ui.available_width(), LINE_HEIGHT));
-            let (text, is_chosen) = (value.as_deref().unwrap_or("missing"), chosen.contains(&value));
-            let (area, response) = ui.allocate_exact_size(size, Sense::click());
+            let category = categories.get(line).cloned();
+            let text = category.as_deref().unwrap_or("missing");
+            let is_chosen = chosen.contains(&category);
+            let (area, response) =
+                ui.allocate_exact_size(vec2(ui.available_width(), LINE_HEIGHT), Sense::click());
             response.widget_info(|| {
                 WidgetInfo::selected(Role::CheckBox, true, is_chosen, format!("{name} is {text}"))
             });
-            if is_chosen || response.hovered() || response.has_focus() {
-                let fill = if is_chosen {
-                    ui.visuals().selection.bg_fill.gamma_multiply(0.55)
-                } else {
-                    ui.visuals().widgets.inactive.weak_bg_fill
-                };
-                ui.painter().rect_filled(area, 4.0, fill);
+            if is_chosen {
+                ui.painter().rect_filled(area, 4.0, ui.visuals().selection.bg_fill.gamma_multiply(0.55));
+            } else if response.hovered() || response.has_focus() {
+                ui.painter().rect_filled(area, 4.0, ui.visuals().widgets.inactive.weak_bg_fill);
             }
-            let (words, track) = area.shrink2(vec2(4.0, 0.0)).split_left_right_at_fraction(0.55);
-            style::paint_line(ui, words, Align::Min, RichText::new(text));
+
+            let (name_area, bar_area) = area.shrink2(vec2(4.0, 0.0)).split_left_right_at_fraction(0.55);
+            style::paint_line(ui, name_area, Align::Min, RichText::new(text));
             for (count, colour) in counts.layers(ui, line) {
-                let width = ((track.width() - 48.0) * count / tallest).max(1.5);
-                ui.painter().rect_filled(
-                    track.shrink2(vec2(0.0, 5.0)).with_max_x(track.left() + width),
-                    1.0,
-                    colour,
-                );
+                let width = ((bar_area.width() - 48.0) * count / max_count).max(1.5);
+                let bar = bar_area.shrink2(vec2(0.0, 5.0)).with_max_x(bar_area.left() + width);
+                ui.painter().rect_filled(bar, 1.0, colour);
             }
-            style::paint_line(
-                ui,
-                track,
-                Align::Max,
-                RichText::new(format_count(counts.all[line] as usize)).small().weak(),
-            );
+            let count_text = RichText::new(format_count(counts.all[line] as usize)).small().weak();
+            style::paint_line(ui, bar_area, Align::Max, count_text);
+
             if response.on_hover_text(text).clicked() {
-                if !chosen.remove(&value) {
-                    chosen.insert(value);
+                if !chosen.remove(&category) {
+                    chosen.insert(category);
                 }
                 *condition =
                     if chosen.is_empty() { Condition::Any } else { Condition::Among(chosen.clone()) };

@@ -1,8 +1,11 @@
-//! The Find tab: a search, and a filter for each column that the user adds.
+//! The Find tab, which selects rows by a text search and by a filter on each column that the user adds.
 
-use egui::{Label, RichText, Ui};
+use std::sync::Arc;
 
-use super::{field_picker, filter_chart};
+use egui::{Label, RichText, Sides, Ui};
+
+use super::field_picker;
+use super::filter_chart::{self, BarCounts};
 use crate::analysis::distribution::DistributionValues;
 use crate::analysis::{Condition, Filter, Query, Selection};
 use crate::app::command::{Command, DocumentCommand};
@@ -13,103 +16,126 @@ use crate::session::derived::Distributions;
 use crate::util::by_address::ByAddress;
 use crate::util::text::counted;
 
-type CountsKey = (ByAddress<Distributions>, ByAddress<Selection>);
+/// What the counts of selected rows are computed from.
+type SelectedCountsKey = (ByAddress<Distributions>, ByAddress<Selection>);
 
+/// What the Find tab remembers between frames.
 #[derive(Default)]
 pub struct FindPanel {
-    pub takes_focus: bool,
+    /// Whether the search field takes the keyboard focus when it is next shown.
+    pub wants_focus: bool,
+    /// The search text in the "Add a filter" menu.
     field_search: String,
-    no_charts: std::sync::Arc<Distributions>,
-    /// How many rows of each chart's bars are selected.
-    selected: BackgroundValue<CountsKey, Vec<Vec<u32>>>,
+    /// An empty list, used while the session has no distributions. It is kept because its address is part of a key.
+    no_distributions: Arc<Distributions>,
+    /// For each filter's distribution, the number of selected rows in each bar.
+    selected_counts: BackgroundValue<SelectedCountsKey, Vec<Vec<u32>>>,
 }
 
 impl FindPanel {
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         let mut query = Query::clone(&session.document.query);
-        let search =
+        let search_field =
             ui.add(style::text_field(&mut query.search, "Search text, categories and ids", f32::INFINITY));
-        if std::mem::take(&mut self.takes_focus) {
-            search.request_focus();
+        if std::mem::take(&mut self.wants_focus) {
+            search_field.request_focus();
         }
-        search.accessible_name("Search rows");
-        let mut added = None;
+        search_field.accessible_name("Search rows");
+
+        let mut new_filter_field = None;
         field_picker::ui(
             ui,
             "Add a filter",
             "Add a filter",
             session.tables.scored(),
-            &mut added,
+            &mut new_filter_field,
             &mut self.field_search,
             ui.available_width(),
         );
-        added.into_iter().for_each(|field| query.add_filter(field));
-        match &query.picked {
-            Some(picked) => {
-                ui.horizontal(|ui| {
-                    ui.small(format!("Within the {} picked before.", counted(picked.count(), "row")));
-                    ui.small_button("All").on_hover_text("Search and filter all rows").clicked()
-                })
-                .inner
-                .then(|| query.picked = None);
-            }
-            None => style::hint_ui(ui, "The rows that pass the search and every filter are selected."),
+        if let Some(field) = new_filter_field {
+            query.add_filter(field);
+        }
+
+        if let Some(picked_count) = query.picked.as_ref().map(|picked| picked.count()) {
+            ui.horizontal(|ui| {
+                ui.small(format!("Within the {} picked before.", counted(picked_count, "row")));
+                if ui.small_button("All").on_hover_text("Search and filter all rows").clicked() {
+                    query.picked = None;
+                }
+            });
+        } else {
+            style::hint_ui(ui, "The rows that pass the search and every filter are selected.");
         }
         self.filters_ui(ui, session, &mut query.filters);
+
+        // This tab can only clear the picked rows, so they need not be compared one by one.
         let old = &session.document.query;
-        if (&query.search, &query.filters, query.picked.is_some())
-            != (&old.search, &old.filters, old.picked.is_some())
+        if query.search != old.search
+            || query.filters != old.filters
+            || query.picked.is_some() != old.picked.is_some()
         {
             commands.push(DocumentCommand::SetQuery(query).into());
         }
     }
 
     fn filters_ui(&mut self, ui: &mut Ui, session: &Session, filters: &mut Vec<Filter>) {
-        // A filter whose column cannot be read must still be there to remove.
-        let charts = &session.derived.query.distributions().unwrap_or(&self.no_charts).clone();
-        self.selected.request(
-            (ByAddress::from_arc(charts), ByAddress::from_arc(session.selection())),
+        // The filters are listed even without distributions, so that one whose column cannot be read can be removed.
+        let distributions = session.derived.query.distributions().unwrap_or(&self.no_distributions);
+        self.selected_counts.request(
+            (ByAddress::from_arc(distributions), ByAddress::from_arc(session.selection())),
             &session.context.wake,
-            |(charts, selection), _| Ok(charts.iter().map(|chart| chart.counts_of(selection)).collect()),
+            |(distributions, selection), _| {
+                Ok(distributions.iter().map(|distribution| distribution.counts_of(selection)).collect())
+            },
         );
-        let counts = self
-            .selected
+        // The counts of an earlier selection are shown until the new ones arrive, but only for the same bars.
+        let selected_counts = self
+            .selected_counts
             .last()
-            .filter(|(key, _)| key.0 == ByAddress::from_arc(charts))
+            .filter(|((counted_distributions, _), _)| {
+                *counted_distributions == ByAddress::from_arc(distributions)
+            })
             .map(|(_, counts)| counts);
+
+        let table = session.tables.scored();
         filters.retain_mut(|Filter { field, condition }| {
-            let name = session.tables.scored().field_name(*field);
-            ui.add_space(4.0);
-            let title_ui = |ui: &mut Ui| ui.add(Label::new(RichText::new(&name).strong()).truncate());
-            let (_, is_removed) = egui::Sides::new().shrink_left().show(ui, title_ui, |ui| {
-                let is_removed = ui.small_button("×").accessible_name(format!("Remove {name}")).clicked();
-                if *condition != Condition::Any
-                    && ui.small_button("Reset").accessible_name(format!("Reset {name}")).clicked()
-                {
-                    *condition = Condition::Any;
-                }
-                is_removed
-            });
-            let Some(place) = charts.iter().position(|chart| chart.field == *field) else {
-                if session.derived.query.is_working() {
-                    ui.spinner();
-                }
-                return !is_removed;
-            };
-            let (chart, column) = (&charts[place], session.tables.scored().column(field.column));
-            let counts = filter_chart::Counts {
-                all: &chart.counts,
-                selected: counts.map(|counts| counts[place].as_slice()),
-            };
-            ui.push_id(&name, |ui| match &chart.values {
-                DistributionValues::Numbers { bars, .. } => {
-                    filter_chart::numbers_ui(ui, &name, column, bars, &counts, condition)
-                }
-                DistributionValues::Categories(categories) => {
-                    filter_chart::categories_ui(ui, &name, &categories.names, &counts, condition)
-                }
-            });
+            let name = table.field_name(*field);
+            let is_removed = filter_title_ui(ui, &name, condition);
+            if let Some(index) = distributions.iter().position(|distribution| distribution.field == *field) {
+                let distribution = &distributions[index];
+                let column = table.column(field.column);
+                let counts = BarCounts {
+                    all: &distribution.counts,
+                    selected: selected_counts.map(|counts| counts[index].as_slice()),
+                };
+                ui.push_id(&name, |ui| match &distribution.values {
+                    DistributionValues::Numbers { bars: bins, .. } => {
+                        filter_chart::histogram_ui(ui, &name, column, bins, &counts, condition)
+                    }
+                    DistributionValues::Categories(categories) => {
+                        filter_chart::categories_ui(ui, &name, &categories.names, &counts, condition)
+                    }
+                });
+            } else if session.derived.query.is_working() {
+                ui.spinner();
+            }
             !is_removed
         });
     }
+}
+
+/// Shows a filter's name, with buttons that reset and remove it. Returns whether the filter is to be removed.
+fn filter_title_ui(ui: &mut Ui, name: &str, condition: &mut Condition) -> bool {
+    ui.add_space(4.0);
+    let name_ui = |ui: &mut Ui| ui.add(Label::new(RichText::new(name).strong()).truncate());
+    let (_, is_removed) = Sides::new().shrink_left().show(ui, name_ui, |ui| {
+        let is_removed = ui.small_button("×").accessible_name(format!("Remove {name}")).clicked();
+        if *condition != Condition::Any
+            && ui.small_button("Reset").accessible_name(format!("Reset {name}")).clicked()
+        {
+            *condition = Condition::Any;
+        }
+        is_removed
+    });
+    is_removed
 }

@@ -1,4 +1,5 @@
-//! Other kinds of map: more dimensions, supervised, densMAP, parametric, and from given neighbours or a given start.
+//! The "Kind of map" section of the Parameters tab: the number of dimensions, supervised UMAP, densMAP and parametric
+//! UMAP. Also the settings under "Advanced" that read the neighbours or the initial layout from a file.
 
 use egui::{RichText, Ui};
 
@@ -14,17 +15,18 @@ use crate::umap::external::ExternalInputs;
 use crate::umap::params::ParamGroup;
 use crate::util::text::truncate_line;
 
+/// Shows the section, and writes the user's edits to `params`.
 pub fn ui(
     ui: &mut Ui,
     session: &Session,
     params: &mut Params,
-    search: &mut String,
+    target_search: &mut String,
     commands: &mut Vec<Command>,
 ) {
     let rows = session.row_count();
     named_param_ui(ui, "n_components", params, rows);
-    target_ui(ui, session, params, search, commands);
-    // densMAP and a network cannot be combined, so switching one on switches the other off.
+    target_ui(ui, session, params, target_search, commands);
+    // densMAP and parametric UMAP cannot be combined, so switching one on switches the other off.
     named_param_ui(ui, "densmap", params, rows);
     if params.densmap {
         params.parametric = false;
@@ -41,6 +43,7 @@ pub fn ui(
     }
 }
 
+/// Chooses the target of supervised UMAP, and shows its parameters once there is one.
 fn target_ui(
     ui: &mut Ui,
     session: &Session,
@@ -48,27 +51,26 @@ fn target_ui(
     search: &mut String,
     commands: &mut Vec<Command>,
 ) {
-    let (given, table) = (&session.document.config().external, session.table());
-    let mut aim_at = |target: Option<String>, target_metric| {
-        commands.push(
-            DocumentCommand::SetExternalInputs(
-                ExternalInputSettings { target, target_metric, ..ExternalInputSettings::default() },
-                ExternalInputs { target: None, ..given.clone() },
-            )
-            .into(),
-        )
+    let external = &session.document.config().external;
+    let table = session.table();
+    let mut set_target = |target: Option<String>, target_metric| {
+        let settings = ExternalInputSettings { target, target_metric, ..ExternalInputSettings::default() };
+        let other_inputs = ExternalInputs { target: None, ..external.clone() };
+        commands.push(DocumentCommand::SetExternalInputs(settings, other_inputs).into());
     };
-    let name = given.target.as_ref().map(|target| target.name.clone());
-    // A column is found at once. A gene, or labels that were since renamed, show only their name.
-    let old = name.as_ref().and_then(|name| table.column_index(name).ok()).map(|index| table.field_at(index));
-    let mut field = old;
-    setting_ui(ui, "target", "Labels or numbers that pull like rows together.", |ui, label| {
-        field_picker::ui(ui, label, name.as_deref().unwrap_or("none"), table, &mut field, search, 130.0)
+    let target_name = external.target.as_ref().map(|target| target.name.as_str());
+    // Only a whole column is looked up by name, which is quick. For a gene, or a label column that has been renamed,
+    // there is no field, and the menu shows the target's name as its placeholder.
+    let old_field =
+        target_name.and_then(|name| table.column_index(name).ok()).map(|index| table.field_at(index));
+    let mut field = old_field;
+    setting_ui(ui, "target", "Labels or numbers that pull like rows together.", |ui, name| {
+        field_picker::ui(ui, name, target_name.unwrap_or("none"), table, &mut field, search, 130.0)
     });
-    if field != old {
-        aim_at(field.map(|field| table.field_name(field)), None);
+    if field != old_field {
+        set_target(field.map(|field| table.field_name(field)), None);
     }
-    let Some(target) = &given.target else { return };
+    let Some(target) = &external.target else { return };
     ui.indent("target", |ui| {
         group_ui(ui, ParamGroup::Supervised, params, session.row_count());
         let mut metric = target.metric;
@@ -77,49 +79,62 @@ fn target_ui(
         });
         let is_outdated = session.derived.target_status.is_outdated();
         if is_outdated {
-            ui.label(
-                RichText::new("The labels have been edited since.").small().color(ui.visuals().warn_fg_color),
-            );
+            let warning = RichText::new("The labels have been edited since.");
+            ui.label(warning.small().color(ui.visuals().warn_fg_color));
         }
         ui.horizontal(|ui| {
             if metric != target.metric || (is_outdated && ui.button("Use the edits").clicked()) {
-                aim_at(name.clone(), Some(metric));
+                set_target(Some(target.name.clone()), Some(metric));
             }
             if ui.button("Use no target").clicked() {
-                aim_at(None, None);
+                set_target(None, None);
             }
         });
     });
 }
 
-pub fn files_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-    let given = &session.document.config().external;
-    let files = [
-        (
-            "neighbors",
-            "From --save-neighbors, in place of a search.",
-            DialogKind::Neighbors,
-            given.neighbors.as_ref().map(|file| file.name()),
-            ExternalInputs { neighbors: None, ..given.clone() },
-        ),
-        (
-            "start",
-            "Coordinates to start from, in place of init.",
-            DialogKind::Start,
-            given.start.as_ref().map(|file| file.name()),
-            ExternalInputs { start: None, ..given.clone() },
-        ),
+/// A setting whose value is a file that replaces a stage of UMAP.
+struct InputFileSetting {
+    name: &'static str,
+    help: &'static str,
+    /// The dialog that chooses the file.
+    dialog: DialogKind,
+    /// The name of the file in use, if any.
+    file_name: Option<String>,
+    /// The external inputs that remain if the file is removed.
+    other_inputs: ExternalInputs,
+}
+
+/// Shows the settings that read the nearest neighbours or the initial layout from a file.
+pub fn input_files_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+    let external = &session.document.config().external;
+    let settings = [
+        InputFileSetting {
+            name: "neighbors",
+            help: "From --save-neighbors, in place of a search.",
+            dialog: DialogKind::Neighbors,
+            file_name: external.neighbors.as_ref().map(|file| file.name()),
+            other_inputs: ExternalInputs { neighbors: None, ..external.clone() },
+        },
+        InputFileSetting {
+            name: "start",
+            help: "Coordinates to start from, in place of init.",
+            dialog: DialogKind::Start,
+            file_name: external.start.as_ref().map(|file| file.name()),
+            other_inputs: ExternalInputs { start: None, ..external.clone() },
+        },
     ];
-    for (name, explanation, purpose, file, without) in files {
-        setting_ui(ui, name, explanation, |ui, name| match file {
-            Some(file) => {
-                let button = ui.small_button("×").accessible_name(format!("Use no given {name}"));
-                DocumentCommand::SetExternalInputs(ExternalInputSettings::default(), without)
-                    .attach(button, commands);
-                ui.weak(truncate_line(&file, 18));
+    for InputFileSetting { name, help, dialog, file_name, other_inputs } in settings {
+        setting_ui(ui, name, help, |ui, name| {
+            if let Some(file_name) = file_name {
+                let remove = ui.small_button("×").accessible_name(format!("Use no given {name}"));
+                DocumentCommand::SetExternalInputs(ExternalInputSettings::default(), other_inputs)
+                    .attach(remove, commands);
+                ui.weak(truncate_line(&file_name, 18));
+            } else {
+                let choose = ui.button("File…").accessible_name(format!("File of {name}"));
+                AppCommand::OpenDialog(dialog).attach(choose, commands);
             }
-            None => AppCommand::OpenDialog(purpose)
-                .attach(ui.button("File…").accessible_name(format!("File of {name}")), commands),
         });
     }
 }

@@ -1,4 +1,7 @@
-//! The window's layout. The panels read the session and queue commands.
+//! The window's layout: the title bar, the tabs on the left, the colours and the selection on the right, the map in
+//! the middle, and the timeline or the row table below it.
+//!
+//! A panel never changes the session. It reads the session and queues commands, which the app applies afterwards.
 
 mod added_rows;
 mod breadcrumb;
@@ -25,7 +28,7 @@ mod title_bar;
 mod trust;
 mod welcome;
 
-use egui::{Panel, RichText, Ui, UiBuilder};
+use egui::{CentralPanel, Frame, Key, Margin, Panel, RichText, ScrollArea, Ui, UiBuilder};
 
 pub use self::read_options::failure_ui;
 pub use self::welcome::{drop_hint_ui, path_ui, recent_ui, samples_ui};
@@ -35,6 +38,11 @@ use super::style;
 use crate::project::{MapNotes, Preferences};
 use crate::session::{Pane, Session};
 
+/// The right panel is shown only if the left panel leaves more than this width. A narrow window has no room for
+/// it beside the Data tab.
+const MIN_WIDTH_FOR_RIGHT_PANEL: f32 = 560.0;
+
+/// A tab of the left panel.
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Tab {
     #[default]
@@ -48,61 +56,78 @@ enum Tab {
 /// What the panels remember between frames.
 #[derive(Default)]
 pub struct Panels {
+    /// The view of the main map.
     pub map: MapView,
+    /// The view of the pinned map that is shown beside the main map.
     pub beside: MapView,
     pub tools: Tools,
+    /// Whether the row table is open below the map.
     pub shows_rows: bool,
+    /// Whether the distance lens follows the pointer even while X is not held.
+    pub lens_stays_on: bool,
+    /// The row under the pointer, which the maps and the lists all highlight.
     pointed: Pointed,
     tab: Tab,
     data: data::DataPanel,
     find: find::FindPanel,
-    rows: row_table::RowTable,
+    row_table: row_table::RowTable,
     colour: colour::ColourPanel,
     selection: selection::SelectionPanel,
+    /// Whether "Show more" was clicked in the explanation of the selection.
     shows_more_findings: bool,
-    pub lens_stays_on: bool,
+    /// The text of the welcome page's path field.
     typed_path: String,
+    /// The search text in the menu of supervised UMAP's target.
     target_search: String,
 }
 
 impl Panels {
+    /// The panels for a session that has just been opened. A project with a search or a filter opens on the Find tab.
     pub fn for_session(session: &Session) -> Self {
         let tab = if session.document.query.has_search_or_condition() { Tab::Find } else { Tab::default() };
         Self { map: MapView::as_saved(session), tab, ..Self::default() }
     }
 
-    /// Forgets all that points to a column by its index, and stays on the same tab.
+    /// Resets everything but the open tab. This is needed when the table's columns change, because the panels
+    /// remember columns by index.
     pub fn forget_columns(&mut self, session: &Session) {
         *self = Self { tab: self.tab, ..Self::for_session(session) };
     }
 
+    /// Zooms both maps to fit their points.
     pub fn fit(&mut self) {
         self.map.fit();
         self.beside.fit();
     }
 
+    /// Opens the Find tab, and gives its search field the keyboard focus.
     pub fn start_finding(&mut self) {
-        (self.tab, self.find.takes_focus) = (Tab::Find, true);
+        self.tab = Tab::Find;
+        self.find.wants_focus = true;
     }
 
+    /// Gives the keyboard focus to the field that names the selected rows.
     pub fn start_naming(&mut self) {
-        self.selection.takes_focus = true;
+        self.selection.wants_focus = true;
     }
 
+    /// Whether the row table is still collecting and sorting its rows.
     #[cfg(test)]
     pub fn is_listing(&self) -> bool {
-        self.rows.rows.is_running()
+        self.row_table.listed_rows.is_running()
     }
 
+    /// Opens the Runs tab.
     pub fn show_runs(&mut self) {
         self.tab = Tab::Runs;
     }
 
-    /// The rows that Copy takes: the selection, or all if the table is open on them.
-    pub fn listing(&self, session: &Session) -> Option<row_table::Listing> {
-        (self.shows_rows || session.selection().count() > 0).then(|| self.rows.listing(session))
+    /// The rows for the Copy command, in the row table's order. `None` if no row is selected and the table is closed.
+    pub fn listing(&self, session: &Session) -> Option<row_table::RowListing> {
+        (self.shows_rows || session.selection().count() > 0).then(|| self.row_table.listing(session))
     }
 
+    /// Shows all panels, or the welcome page if no table is open.
     pub fn ui(
         &mut self,
         ui: &mut Ui,
@@ -110,10 +135,9 @@ impl Panels {
         preferences: &Preferences,
         commands: &mut Vec<Command>,
     ) {
-        let canvas =
-            egui::CentralPanel::no_frame().frame(egui::Frame::new().fill(ui.visuals().extreme_bg_color));
+        let central = CentralPanel::no_frame().frame(Frame::new().fill(ui.visuals().extreme_bg_color));
         let Some(session) = session else {
-            canvas
+            central
                 .frame(style::panel(ui))
                 .show(ui, |ui| welcome::ui(ui, &mut self.typed_path, preferences, commands));
             return;
@@ -121,50 +145,68 @@ impl Panels {
         Panel::top("title")
             .frame(style::panel(ui))
             .show(ui, |ui| title_bar::ui(ui, session, preferences, commands));
-        // The list of columns keeps a width of its own.
-        let (name, widths) =
-            if self.tab == Tab::Data { ("data", 510.0..=760.0) } else { ("parameters", 300.0..=420.0) };
-        let left = Panel::left(name).frame(style::panel(ui)).default_size(*widths.start()).size_range(widths);
-        left.show(ui, |ui| self.tabs_ui(ui, session, commands));
-        // A narrow window has no room for the legend beside the list of columns.
-        if ui.available_width() > 560.0 {
-            let right =
-                Panel::right("legend").frame(style::panel(ui)).default_size(240.0).size_range(230.0..=400.0);
-            right.show(ui, |ui| {
-                let foot = Panel::bottom("selection").frame(egui::Frame::NONE).resizable(false);
-                foot.show(ui, |ui| self.selection.ui(ui, session, commands));
-                self.colour.ui(ui, session, commands);
-            });
+        self.left_panel_ui(ui, session, commands);
+        if ui.available_width() > MIN_WIDTH_FOR_RIGHT_PANEL {
+            self.right_panel_ui(ui, session, commands);
         }
         if session.document.subsets.len() > 1 {
-            let frame = style::panel(ui).inner_margin(egui::Margin::symmetric(14, 4));
+            let frame = style::panel(ui).inner_margin(Margin::symmetric(14, 4));
             Panel::top("breadcrumb").frame(frame).show(ui, |ui| breadcrumb::ui(ui, session, commands));
         }
         if session.view.shows_sweep {
-            canvas.frame(style::panel(ui)).show(ui, |ui| sweep::ui(ui, session, commands));
+            central.frame(style::panel(ui)).show(ui, |ui| sweep::ui(ui, session, commands));
         } else {
-            self.foot_ui(ui, session, commands);
-            canvas.show(ui, |ui| self.maps_ui(ui, session, commands));
+            self.bottom_panel_ui(ui, session, commands);
+            central.show(ui, |ui| self.maps_ui(ui, session, commands));
         }
+
+        // The panels highlight the row that was hovered in the previous frame, so a change needs one more frame.
         if self.pointed.row != self.pointed.next {
             ui.request_repaint();
         }
         self.pointed.row = self.pointed.next.take();
-        let is_held = ui.input(|input| input.key_down(egui::Key::X) && !input.modifiers.command)
+        self.update_lens(ui, session, commands);
+
+        let is_on_trust_tab = self.tab == Tab::Trust;
+        if is_on_trust_tab != session.view.shows_checks {
+            commands.push(ViewCommand::ShowChecks(is_on_trust_tab).into());
+        }
+    }
+
+    /// Moves the distance lens to the hovered row while the lens is on, and removes it otherwise.
+    fn update_lens(&self, ui: &Ui, session: &Session, commands: &mut Vec<Command>) {
+        let is_key_held = ui.input(|input| input.key_down(Key::X) && !input.modifiers.command)
             && !ui.ctx().text_edit_focused();
-        // Between two points, the lens stays on the last.
-        let lens = self.pointed.row.or(session.view.lens_row).filter(|_| is_held || self.lens_stays_on);
-        if lens != session.view.lens_row {
-            commands.push(ViewCommand::SetLensRow(lens).into());
+        let is_on = is_key_held || self.lens_stays_on;
+        // While the pointer is between points, the lens stays on the last row that was hovered.
+        let lens_row = if is_on { self.pointed.row.or(session.view.lens_row) } else { None };
+        if lens_row != session.view.lens_row {
+            commands.push(ViewCommand::SetLensRow(lens_row).into());
         }
-        if (self.tab == Tab::Trust) != session.view.shows_checks {
-            commands.push(ViewCommand::ShowChecks(self.tab == Tab::Trust).into());
-        }
+    }
+
+    fn left_panel_ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+        // The Data tab is wider than the others. With an id of its own, egui remembers its width separately.
+        let (id, widths) =
+            if self.tab == Tab::Data { ("data", 510.0..=760.0) } else { ("parameters", 300.0..=420.0) };
+        let panel = Panel::left(id).frame(style::panel(ui)).default_size(*widths.start()).size_range(widths);
+        panel.show(ui, |ui| self.tabs_ui(ui, session, commands));
+    }
+
+    fn right_panel_ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+        let panel =
+            Panel::right("legend").frame(style::panel(ui)).default_size(240.0).size_range(230.0..=400.0);
+        panel.show(ui, |ui| {
+            let footer = Panel::bottom("selection").frame(Frame::NONE).resizable(false);
+            footer.show(ui, |ui| self.selection.ui(ui, session, commands));
+            self.colour.ui(ui, session, commands);
+        });
     }
 
     fn tabs_ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         ui.horizontal(|ui| {
-            (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (1.0, 7.0);
+            ui.spacing_mut().item_spacing.x = 1.0;
+            ui.spacing_mut().button_padding.x = 7.0;
             for (tab, name) in [
                 (Tab::Parameters, "Parameters"),
                 (Tab::Find, "Find"),
@@ -176,7 +218,7 @@ impl Panels {
             }
         });
         ui.separator();
-        egui::ScrollArea::vertical().id_salt(self.tab as u8).auto_shrink(false).show(ui, |ui| {
+        ScrollArea::vertical().id_salt(self.tab as u8).auto_shrink(false).show(ui, |ui| {
             match self.tab {
                 Tab::Parameters => {
                     parameters::ui(ui, session, &mut self.target_search, commands);
@@ -199,27 +241,26 @@ impl Panels {
         });
     }
 
-    /// The table takes the timeline's place, since a laptop has no height to spare.
-    fn foot_ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+    /// Shows either the row table or the playback controls, because a laptop's screen is too low for both.
+    fn bottom_panel_ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         if self.shows_rows {
             let height = ui.available_height();
             let panel =
                 Panel::bottom("rows").frame(style::panel(ui)).resizable(true).default_size(0.36 * height);
             panel
                 .size_range(110.0..=(0.75 * height).max(110.0))
-                .show(ui, |ui| self.rows.ui(ui, session, &mut self.pointed, commands));
+                .show(ui, |ui| self.row_table.ui(ui, session, &mut self.pointed, commands));
         } else {
-            Panel::bottom("transport")
+            Panel::bottom("playback")
                 .frame(style::panel(ui))
                 .show(ui, |ui| playback::ui(ui, session, commands));
         }
     }
 
+    /// Shows the main map, the pinned map beside it if one is being compared, and the overlays on top.
     fn maps_ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-        let (whole, pin) = (
-            ui.available_rect_before_wrap(),
-            session.document.view.compared_pin.map(|place| &session.document.pins[place]),
-        );
+        let whole = ui.available_rect_before_wrap();
+        let pin = session.document.view.compared_pin.map(|index| &session.document.pins[index]);
         let (main, beside) = whole.split_left_right_at_fraction(if pin.is_some() { 0.5 } else { 1.0 });
         let mut pane_ui = |view: &mut MapView, pane, area| {
             let mut ui = ui.new_child(UiBuilder::new().id_salt(pane).max_rect(area));
@@ -229,7 +270,7 @@ impl Panels {
         if let Some(pin) = pin {
             pane_ui(&mut self.beside, Pane::Beside, beside);
             ui.painter().vline(beside.left(), beside.y_range(), ui.visuals().window_stroke);
-            runs::captions_ui(ui, [main, beside], pin, session, commands);
+            runs::captions_ui(ui, main, beside, pin, session, commands);
         }
         let is_fitted = self.map.is_fitted() && self.beside.is_fitted();
         overlay::tools_ui(ui, whole, session, &mut self.tools, is_fitted, self.shows_rows, commands);
@@ -237,7 +278,7 @@ impl Panels {
     }
 }
 
-/// Every guess and changed value, from reading the file to the run.
+/// Lists the run's warnings, and every guess made and value changed between reading the file and making the map.
 fn notes_ui(ui: &mut Ui, session: &Session) {
     let MapNotes { remarks, warnings } = &*session.run().notes;
     let notes: Vec<&String> = session.table().notes.iter().chain(remarks).collect();
@@ -248,5 +289,7 @@ fn notes_ui(ui: &mut Ui, session: &Session) {
     for warning in warnings {
         ui.label(RichText::new(warning).small().color(ui.visuals().warn_fg_color));
     }
-    notes.into_iter().for_each(|note| style::hint_ui(ui, note));
+    for note in notes {
+        style::hint_ui(ui, note);
+    }
 }

@@ -1,4 +1,4 @@
-//! The clicked row's nearest neighbours.
+//! The "Nearest in the data" section: the clicked row, followed by its nearest neighbours under the map's metric.
 
 use egui::{Align, RichText, Ui, vec2};
 
@@ -11,63 +11,76 @@ use crate::session::Session;
 use crate::table::Role;
 use crate::util::text::{format_count, format_rounded};
 
+/// Shows the section if a row has been clicked.
 pub fn ui(ui: &mut Ui, session: &Session, pointed: &mut Pointed, commands: &mut Vec<Command>) {
-    let Some(own) = session.view.focused_row else { return };
+    let Some(focused_row) = session.view.focused_row else { return };
     style::section_ui(ui, "Nearest in the data");
-    let nearest = match session.derived.nearest.current() {
-        None => return drop(ui.spinner()),
-        Some(Err(error)) => return style::hint_ui(ui, style::sentence(error)),
-        Some(Ok(nearest)) => nearest,
+    let neighbors = match session.derived.nearest.current() {
+        Some(Ok(neighbors)) => neighbors,
+        Some(Err(error)) => {
+            style::hint_ui(ui, style::sentence(error));
+            return;
+        }
+        None => {
+            ui.spinner();
+            return;
+        }
     };
     ui.horizontal(|ui| {
         if ui.button("Select them").clicked() {
-            let rows = nearest.iter().map(|other| other.0).chain([own as u32]);
+            let rows = neighbors.iter().map(|&(row, _)| row).chain([focused_row as u32]);
             commands.push(DocumentCommand::SelectRows(rows.collect(), SetOperation::Replace).into());
         }
         ViewCommand::FocusRow(None).attach(ui.button("Hide"), commands);
         ui.small(format!("{} distance", session.params().metric));
     });
-    let colouring = session.derived.colours.colouring();
-    let id = (0..session.table().columns.len())
-        .find(|&column| session.recipe().column_at(column).role == Role::Id);
-    let lines = std::iter::once((own, None))
-        .chain(nearest.iter().map(|&(row, distance)| (row as usize, Some(distance))));
+    let columns = &session.table().columns;
+    let id_column = (0..columns.len()).find(|&index| session.recipe().column_at(index).role == Role::Id);
+    let name_of = |row: usize| match id_column {
+        Some(index) => columns[index].cell(row),
+        None => format!("Row {}", format_count(row + 1)),
+    };
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
-        for (row, distance) in lines {
-            let name = id.map_or_else(
-                || format!("Row {}", format_count(row + 1)),
-                |id| session.table().columns[id].cell(row),
-            );
-            let (area, response) =
-                style::list_line_ui(ui, 19.0, &format!("Neighbour {name}"), pointed.row == Some(row));
-            if response.hovered() {
-                pointed.next = Some(row);
-            }
-            let colour = colouring.map_or(palette::DEFAULT, |colouring| colouring.colours[row]);
-            ui.painter().circle_filled(area.left_center() + vec2(8.0, 0.0), 4.0, style::colour(colour));
-            let figure = distance.map_or("clicked".into(), |distance| format_rounded(distance.into()));
-            let figure = style::paint_line(
-                ui,
-                area.shrink2(vec2(4.0, 0.0)),
-                Align::Max,
-                RichText::new(figure).small().weak(),
-            );
-            let rest = area.with_min_x(area.left() + 18.0).with_max_x(figure.left() - 6.0);
-            let name = style::paint_line(ui, rest, Align::Min, RichText::new(name).small());
-            if let Some(entry) = colouring
-                .and_then(|colouring| colouring.legend.entries.get(colouring.entry_of_row[row] as usize))
-            {
-                style::paint_line(
-                    ui,
-                    rest.with_min_x(name.right() + 8.0),
-                    Align::Min,
-                    RichText::new(&entry.name).small().weak(),
-                );
-            }
-            if response.on_hover_ui(|ui| hover::row_ui(ui, session, row)).clicked() {
-                commands.push(ViewCommand::FocusRow(Some(row)).into());
-            }
+        line_ui(ui, session, focused_row, name_of(focused_row), None, pointed, commands);
+        for &(row, distance) in neighbors.iter() {
+            let row = row as usize;
+            line_ui(ui, session, row, name_of(row), Some(distance), pointed, commands);
         }
     });
+}
+
+/// Shows one row's colour, name, legend entry and distance. `distance` is `None` for the clicked row itself.
+fn line_ui(
+    ui: &mut Ui,
+    session: &Session,
+    row: usize,
+    name: String,
+    distance: Option<f32>,
+    pointed: &mut Pointed,
+    commands: &mut Vec<Command>,
+) {
+    let (area, response) =
+        style::list_line_ui(ui, 19.0, &format!("Neighbour {name}"), pointed.row == Some(row));
+    if response.hovered() {
+        pointed.next = Some(row);
+    }
+    let colouring = session.derived.colours.colouring();
+    let colour = colouring.map_or(palette::DEFAULT, |colouring| colouring.colours[row]);
+    ui.painter().circle_filled(area.left_center() + vec2(8.0, 0.0), 4.0, style::colour(colour));
+
+    let distance_text = distance.map_or("clicked".into(), |distance| format_rounded(distance.into()));
+    let distance_text = RichText::new(distance_text).small().weak();
+    let distance_area = style::paint_line(ui, area.shrink2(vec2(4.0, 0.0)), Align::Max, distance_text);
+    let text_area = area.with_min_x(area.left() + 18.0).with_max_x(distance_area.left() - 6.0);
+    let name_area = style::paint_line(ui, text_area, Align::Min, RichText::new(name).small());
+    if let Some(colouring) = colouring
+        && let Some(entry) = colouring.legend.entries.get(colouring.entry_of_row[row] as usize)
+    {
+        let entry_area = text_area.with_min_x(name_area.right() + 8.0);
+        style::paint_line(ui, entry_area, Align::Min, RichText::new(&entry.name).small().weak());
+    }
+    if response.on_hover_ui(|ui| hover::row_ui(ui, session, row)).clicked() {
+        commands.push(ViewCommand::FocusRow(Some(row)).into());
+    }
 }

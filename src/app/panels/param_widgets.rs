@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use egui::emath::Numeric;
-use egui::{ComboBox, DragValue, Ui};
+use egui::{ComboBox, DragValue, Sides, Ui};
 
 use crate::app::style;
 use crate::umap::Params;
@@ -16,20 +16,22 @@ pub fn group_ui(ui: &mut Ui, group: ParamGroup, params: &mut Params, rows: usize
     }
 }
 
-/// Shows the parameter of this name.
+/// Shows the parameter called `name`. `rows` is the number of rows in the map.
 pub fn named_param_ui(ui: &mut Ui, name: &str, params: &mut Params, rows: usize) {
     if let Some(spec) = Params::SPECS.iter().find(|spec| spec.name == name) {
         param_ui(ui, spec, params, rows);
     }
 }
 
+/// Shows one parameter, with the widget that suits its type. `rows` is the number of rows in the map, on which the
+/// automatic number of epochs depends.
 pub fn param_ui(ui: &mut Ui, spec: &ParamSpec, params: &mut Params, rows: usize) {
     let range = (spec.range)(params);
     let automatic_epochs = params.epochs_for(rows);
     let speed = drag_speed(spec);
-    let number_ui = |ui: &mut Ui, field: DragValue<'_>| {
+    let number_ui = |ui: &mut Ui, drag_value: DragValue<'_>| {
         setting_ui(ui, spec.name, spec.help, |ui, name| {
-            drop(ui.add(field.speed(speed)).accessible_name(name))
+            ui.add(drag_value.speed(speed)).accessible_name(name);
         });
     };
     match (spec.value)(params) {
@@ -38,6 +40,7 @@ pub fn param_ui(ui: &mut Ui, spec: &ParamSpec, params: &mut Params, rows: usize)
         // A `DragValue` works in f64, which does not hold every u64.
         ParamValue::Seed(value) => number_ui(ui, number_field(value, 0.0..=u32::MAX.into())),
         ParamValue::OptionalInteger(value) => {
+            // The number of epochs stays automatic until the user edits it.
             let shown = value.unwrap_or(automatic_epochs);
             let mut edited = shown;
             number_ui(ui, number_field(&mut edited, range));
@@ -48,19 +51,17 @@ pub fn param_ui(ui: &mut Ui, spec: &ParamSpec, params: &mut Params, rows: usize)
         ParamValue::IntegerList(sizes) => layer_sizes_ui(ui, spec, sizes, range),
         ParamValue::Switch(value) => {
             setting_ui(ui, spec.name, spec.help, |ui, name| {
-                drop(ui.checkbox(value, "").accessible_name(name))
+                ui.checkbox(value, "").accessible_name(name);
             });
         }
         ParamValue::Named(value) => setting_ui(ui, spec.name, spec.help, |ui, name| {
             let mut chosen = value.current();
-            let menu = ComboBox::from_id_salt(name).selected_text(chosen).width(96.0).height(400.0).show_ui(
-                ui,
-                |ui| {
-                    for possible in value.possible() {
-                        ui.selectable_value(&mut chosen, possible, possible);
-                    }
-                },
-            );
+            let combo_box = ComboBox::from_id_salt(name).selected_text(chosen).width(96.0).height(400.0);
+            let menu = combo_box.show_ui(ui, |ui| {
+                for option in value.possible() {
+                    ui.selectable_value(&mut chosen, option, option);
+                }
+            });
             menu.response.accessible_name(name);
             value.select(chosen);
         }),
@@ -78,16 +79,19 @@ fn drag_speed(spec: &ParamSpec) -> f64 {
     }
 }
 
+/// A `DragValue` that limits edits to `range`, but leaves alone a value that is already outside it.
 fn number_field<T: Numeric>(value: &mut T, range: RangeInclusive<f64>) -> DragValue<'_> {
     DragValue::new(value).range(range).clamp_existing_to_range(false).update_while_editing(false)
 }
 
+/// Edits the number of hidden layers of parametric UMAP's network, and the size of each.
 fn layer_sizes_ui(ui: &mut Ui, spec: &ParamSpec, sizes: &mut Vec<usize>, range: RangeInclusive<f64>) {
-    let mut layers = sizes.len();
+    let mut layer_count = sizes.len();
     setting_ui(ui, "hidden layers", spec.help, |ui, name| {
-        ui.add(number_field(&mut layers, 1.0..=MAX_HIDDEN_LAYERS as f64).speed(0.02)).accessible_name(name);
+        ui.add(number_field(&mut layer_count, 1.0..=MAX_HIDDEN_LAYERS as f64).speed(0.02))
+            .accessible_name(name);
     });
-    sizes.resize(layers, sizes.last().copied().unwrap_or(1));
+    sizes.resize(layer_count, sizes.last().copied().unwrap_or(1));
     ui.horizontal_wrapped(|ui| {
         for (layer, size) in (1..).zip(sizes) {
             ui.add(number_field(size, range.clone())).accessible_name(format!("Size of layer {layer}"));
@@ -95,11 +99,12 @@ fn layer_sizes_ui(ui: &mut Ui, spec: &ParamSpec, sizes: &mut Vec<usize>, range: 
     });
 }
 
-/// A setting's name with its control on the right, and its explanation below.
-pub fn setting_ui(ui: &mut Ui, name: &str, explanation: &str, control_ui: impl FnOnce(&mut Ui, &str)) {
+/// Shows a setting's name with its control on the right, and `help` below. `control_ui` is given the name, for use
+/// as the control's accessibility label.
+pub fn setting_ui(ui: &mut Ui, name: &str, help: &str, control_ui: impl FnOnce(&mut Ui, &str)) {
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
-        egui::Sides::new().show(ui, |ui| ui.label(name), |ui| control_ui(ui, name));
-        style::hint_ui(ui, explanation);
+        Sides::new().show(ui, |ui| ui.label(name), |ui| control_ui(ui, name));
+        style::hint_ui(ui, help);
     });
 }

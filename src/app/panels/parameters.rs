@@ -1,26 +1,29 @@
-//! The Parameters tab: the two sliders, then the rest of UMAP's parameters under "Kind of map" and "Advanced".
+//! The Parameters tab: sliders for `n_neighbors` and `min_dist`, the map's scores, and the rest of UMAP's parameters
+//! under "Kind of map" and "Advanced".
 
-use egui::{RichText, Slider, SliderClamping, Ui};
+use egui::{Button, RichText, Slider, SliderClamping, Ui};
 
-use super::map_kind;
 use super::param_widgets::{group_ui, param_ui};
+use super::{map_kind, trust};
 use crate::app::command::{Command, DocumentCommand};
 use crate::app::style;
 use crate::session::{SLIDER_NEIGHBORS, Session};
 use crate::umap::Params;
 use crate::umap::params::{MAX_NEIGHBORS, ParamGroup};
 
-/// The parameters of `ParamGroup::Umap` that have a place of their own. All others are listed under "Advanced".
+/// The parameters of `ParamGroup::Umap` that have a slider or are under "Kind of map". The others are listed under
+/// "Advanced".
 const SHOWN_ELSEWHERE: [&str; 5] = ["n_neighbors", "min_dist", "n_components", "densmap", "parametric"];
 
 pub fn ui(ui: &mut Ui, session: &Session, target_search: &mut String, commands: &mut Vec<Command>) {
     let mut params = session.params().clone();
     ui.spacing_mut().slider_width = ui.available_width() - 64.0;
-    let slider_end = SLIDER_NEIGHBORS.min(session.row_count().max(4) - 1);
-    let n_neighbors = Slider::new(&mut params.n_neighbors, 2..=slider_end)
+    let slider_max = SLIDER_NEIGHBORS.min(session.row_count().max(4) - 1);
+    let n_neighbors = Slider::new(&mut params.n_neighbors, 2..=slider_max)
         .logarithmic(true)
         .clamping(SliderClamping::Never);
     slider_ui(ui, "n_neighbors", n_neighbors, "Low for fine detail, high for the overall shape.");
+    // A typed value may lie beyond the slider's end.
     params.n_neighbors = params.n_neighbors.clamp(2, MAX_NEIGHBORS);
     let min_dist = Slider::new(&mut params.min_dist, 0.0..=session.params().spread)
         .clamping(SliderClamping::Edits)
@@ -30,7 +33,7 @@ pub fn ui(ui: &mut Ui, session: &Session, target_search: &mut String, commands: 
 
     ui.add_space(4.0);
     match session.runner.settled_map() {
-        Some(map) => super::trust::scores_ui(ui, session, &map),
+        Some(map) => trust::map_scores_ui(ui, session, &map),
         // An empty line holds the place of the scores, so that nothing jumps while a slider is dragged.
         None => style::hint_ui(ui, " "),
     }
@@ -41,11 +44,11 @@ pub fn ui(ui: &mut Ui, session: &Session, target_search: &mut String, commands: 
     }
 }
 
-fn slider_ui(ui: &mut Ui, name: &str, slider: Slider<'_>, explanation: &str) {
+fn slider_ui(ui: &mut Ui, name: &str, slider: Slider<'_>, help: &str) {
     ui.add_space(6.0);
     let label = ui.label(RichText::new(name).strong());
     ui.add(slider.update_while_editing(false)).labelled_by(label.id);
-    style::hint_ui(ui, explanation);
+    style::hint_ui(ui, help);
 }
 
 fn advanced_ui(ui: &mut Ui, session: &Session, params: &mut Params, commands: &mut Vec<Command>) {
@@ -54,12 +57,13 @@ fn advanced_ui(ui: &mut Ui, session: &Session, params: &mut Params, commands: &m
         if spec.group == ParamGroup::Umap && !SHOWN_ELSEWHERE.contains(&spec.name) {
             param_ui(ui, spec, params, rows);
         }
+        // The Minkowski metric's own parameters follow the choice of metric.
         if spec.name == "metric" && params.uses(ParamGroup::Minkowski, false) {
             group_ui(ui, ParamGroup::Minkowski, params, rows);
         }
     }
-    map_kind::files_ui(ui, session, commands);
-    if ui.add_enabled(*params != Params::default(), egui::Button::new("Reset to defaults")).clicked() {
+    map_kind::input_files_ui(ui, session, commands);
+    if ui.add_enabled(*params != Params::default(), Button::new("Reset to defaults")).clicked() {
         *params = Params::default();
     }
 }
