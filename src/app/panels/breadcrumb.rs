@@ -1,68 +1,71 @@
-//! The way from the whole table to the map on show, and on to those made from it.
+//! The breadcrumb bar above the map: the path from the whole table to the subset on show, followed by the subsets
+//! that were drilled from that one.
 
-use egui::{Align, Layout, Ui};
+use egui::{Align, Layout, RichText, ScrollArea, Ui, vec2};
 
 use crate::app::command::{Command, CommandUi, DocumentCommand, ViewCommand};
+use crate::project::Document;
 use crate::session::Session;
 use crate::util::text::truncate_line;
 
-const LETTERS: usize = 28;
-/// More than this many parts go in a menu.
-const LISTED_PARTS: usize = 2;
+const MAX_NAME_LENGTH: usize = 28;
+/// If the subset on show has more children than this, they are listed in a menu.
+const MAX_INLINE_CHILDREN: usize = 2;
 
 pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-    let (work, scope) = (&session.document, &session.recipe().scope);
-    ui.allocate_ui_with_layout(
-        [ui.available_width(), 24.0].into(),
-        Layout::right_to_left(Align::Center),
-        |ui| {
-            if work.shown_subset > 0 {
-                ui.menu_button("Options", |ui| {
-                    let mut is_own = scope.scaled_on == scope.rows;
-                    let help = "Otherwise columns keep the scaling that they have on the map above.";
-                    if ui.checkbox(&mut is_own, "Fit the scaling on these rows").on_hover_text(help).changed()
-                    {
-                        commands.push(DocumentCommand::ScaleOnOwnRows(is_own).into());
-                    }
-                    DocumentCommand::RemoveSubset.button_ui(ui, commands);
-                });
-            }
-            ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-                egui::ScrollArea::horizontal()
-                    .stick_to_right(true)
-                    .show(ui, |ui| path_ui(ui, session, commands));
-            });
-        },
-    );
+    let size = vec2(ui.available_width(), 24.0);
+    ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), |ui| {
+        if session.document.shown_subset > 0 {
+            ui.menu_button("Options", |ui| subset_options_ui(ui, session, commands));
+        }
+        ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+            ScrollArea::horizontal()
+                .stick_to_right(true)
+                .show(ui, |ui| crumbs_ui(ui, &session.document, commands));
+        });
+    });
 }
 
-fn path_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-    let (work, arrow) = (&session.document, || egui::RichText::new(" › ").size(19.0));
-    let mut crumb_ui = |ui: &mut Ui, level: usize| {
-        let name = truncate_line(&work.subsets[level].name, LETTERS);
-        let crumb =
-            ui.selectable_label(level == work.shown_subset, &name).accessible_name(format!("Go to {name}"));
-        ViewCommand::ShowSubset(level).attach(crumb, commands);
+fn subset_options_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+    let scope = &session.recipe().scope;
+    let mut is_scaled_on_subset = scope.scaled_on == scope.rows;
+    let help = "Otherwise columns keep the scaling that they have on the map above.";
+    if ui.checkbox(&mut is_scaled_on_subset, "Fit the scaling on these rows").on_hover_text(help).changed() {
+        commands.push(DocumentCommand::ScaleOnOwnRows(is_scaled_on_subset).into());
+    }
+    DocumentCommand::RemoveSubset.button_ui(ui, commands);
+}
+
+fn crumbs_ui(ui: &mut Ui, document: &Document, commands: &mut Vec<Command>) {
+    let arrow = || RichText::new(" › ").size(19.0);
+    let mut crumb_ui = |ui: &mut Ui, subset: usize| {
+        let name = truncate_line(&document.subsets[subset].name, MAX_NAME_LENGTH);
+        let crumb = ui
+            .selectable_label(subset == document.shown_subset, &name)
+            .accessible_name(format!("Go to {name}"));
+        ViewCommand::ShowSubset(subset).attach(crumb, commands);
     };
     ui.spacing_mut().item_spacing.x = 3.0;
-    for level in work.path_to(work.shown_subset) {
-        if level > 0 {
+    for subset in document.path_to(document.shown_subset) {
+        if subset > 0 {
             ui.weak(arrow());
         }
-        crumb_ui(ui, level);
+        crumb_ui(ui, subset);
     }
-    let parts: Vec<usize> = (0..work.subsets.len())
-        .filter(|&level| work.subsets[level].parent == Some(work.shown_subset))
+    let children: Vec<usize> = (0..document.subsets.len())
+        .filter(|&subset| document.subsets[subset].parent == Some(document.shown_subset))
         .collect();
-    if parts.len() > LISTED_PARTS {
+    if children.len() > MAX_INLINE_CHILDREN {
         ui.weak(arrow());
-        ui.menu_button(format!("{} maps", parts.len()), |ui| {
-            parts.into_iter().for_each(|level| crumb_ui(ui, level))
+        ui.menu_button(format!("{} maps", children.len()), |ui| {
+            for child in children {
+                crumb_ui(ui, child);
+            }
         });
     } else {
-        for (level, sign) in parts.into_iter().zip([arrow(), "or".into()]) {
-            ui.weak(sign);
-            crumb_ui(ui, level);
+        for (child, separator) in children.into_iter().zip([arrow(), "or".into()]) {
+            ui.weak(separator);
+            crumb_ui(ui, child);
         }
     }
 }

@@ -1,4 +1,5 @@
-//! The bar at the top: files, undo, and what is open.
+//! The bar at the top of the window: the buttons that open, save, undo and export, and a summary of the open table
+//! and its last run.
 
 use egui::{Align, Button, Label, Layout, RichText, Ui};
 
@@ -13,51 +14,50 @@ pub fn ui(ui: &mut Ui, session: &Session, preferences: &Preferences, commands: &
     ui.horizontal(|ui| {
         AppCommand::OpenDialog(DialogKind::Open).button_ui(ui, commands);
         AppCommand::Save.button_ui(ui, commands);
-        for (command, forward) in [(DocumentCommand::Undo, false), (DocumentCommand::Redo, true)] {
-            let (step, label) = (session.history.peek(forward), command.label().text);
-            let button = ui.add_enabled(step.is_some(), Button::new(label));
-            command.attach(
-                button.on_hover_text(format!("{label} {}", step.map_or("", |step| step.0))),
-                commands,
-            );
+        for (command, is_redo) in [(DocumentCommand::Undo, false), (DocumentCommand::Redo, true)] {
+            let step_name = session.history.peek(is_redo).map(|(name, _)| name);
+            let label = command.label().text;
+            let button = ui.add_enabled(step_name.is_some(), Button::new(label));
+            let help = format!("{label} {}", step_name.unwrap_or_default());
+            command.attach(button.on_hover_text(help), commands);
         }
         ui.add_space(4.0);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            let (export, has_map) = (AppCommand::OpenDialog(DialogKind::Export), session.frame().is_some());
+            let has_map = session.frame().is_some();
+            let export = AppCommand::OpenDialog(DialogKind::Export);
             let button = ui.add_enabled(has_map, style::primary_button(export.label().text));
             export.attach(button, commands);
             AppCommand::OpenDialog(DialogKind::Figure).enabled_button_ui(ui, has_map, commands);
             AppCommand::OpenDialog(DialogKind::AddRows).enabled_button_ui(ui, has_map, commands);
-            ui.menu_button("More", |ui| more_ui(ui, preferences, commands));
-            ui.with_layout(Layout::left_to_right(Align::Center), |ui| about_ui(ui, session));
+            ui.menu_button("More", |ui| more_menu_ui(ui, preferences, commands));
+            ui.with_layout(Layout::left_to_right(Align::Center), |ui| summary_ui(ui, session));
         });
     });
 }
 
-fn more_ui(ui: &mut Ui, preferences: &Preferences, commands: &mut Vec<Command>) {
-    for purpose in [DialogKind::SaveProject, DialogKind::SaveSettings, DialogKind::LoadSettings] {
-        AppCommand::OpenDialog(purpose).button_ui(ui, commands);
+fn more_menu_ui(ui: &mut Ui, preferences: &Preferences, commands: &mut Vec<Command>) {
+    for kind in [DialogKind::SaveProject, DialogKind::SaveSettings, DialogKind::LoadSettings] {
+        AppCommand::OpenDialog(kind).button_ui(ui, commands);
     }
     ui.separator();
-    for (theme, name) in
-        [(Theme::System, "Theme of the system"), (Theme::Light, "Light"), (Theme::Dark, "Dark")]
-    {
+    let themes = [(Theme::System, "Theme of the system"), (Theme::Light, "Light"), (Theme::Dark, "Dark")];
+    for (theme, name) in themes {
         AppCommand::UseTheme(theme).attach(ui.radio(preferences.theme == theme, name), commands);
     }
     ui.separator();
     AppCommand::Help.button_ui(ui, commands);
 }
 
-fn about_ui(ui: &mut Ui, session: &Session) {
+/// Shows the table's name and size, and how long the last run took. Labels that have no room are left out.
+fn summary_ui(ui: &mut Ui, session: &Session) {
     let mut label_ui =
         |text: RichText| (ui.available_width() > 40.0).then(|| ui.add(Label::new(text).truncate()));
     label_ui(RichText::new(session.name()).size(15.0).strong());
-    let features = session
-        .run()
-        .features
-        .as_ref()
-        .map(|features| format!(", {}", counted(features.matrix.columns(), "feature")));
-    label_ui(RichText::new(counted(session.row_count(), "row") + &features.unwrap_or_default()).weak());
+    let mut size = counted(session.row_count(), "row");
+    if let Some(features) = &session.run().features {
+        size = format!("{size}, {}", counted(features.matrix.columns(), "feature"));
+    }
+    label_ui(RichText::new(size).weak());
     if let RunStatus::Done { adapter, timings } = &session.run().status {
         let stages = [
             ("Neighbours", timings.neighbors),
@@ -65,12 +65,14 @@ fn about_ui(ui: &mut Ui, session: &Session) {
             ("Start", timings.init),
             ("Layout", Some(timings.layout)),
         ];
-        let stage = |(name, seconds): (&str, Option<f64>)| {
-            seconds.map_or(format!("{name}: kept"), |seconds| format!("{name}: {seconds:.2} s"))
-        };
+        // A stage has no time if its result was reused from an earlier run.
+        let stage_lines = stages.map(|(name, seconds)| match seconds {
+            Some(seconds) => format!("{name}: {seconds:.2} s"),
+            None => format!("{name}: kept"),
+        });
         let summary = format!("· {:.2} s on {}", timings.fit, adapter.as_deref().unwrap_or("the CPU"));
         if let Some(label) = label_ui(RichText::new(summary).weak()) {
-            label.on_hover_text(stages.map(stage).join("\n"));
+            label.on_hover_text(stage_lines.join("\n"));
         }
     }
 }
