@@ -1,19 +1,32 @@
 //! Tests of sessions, with no window.
 
+mod added_rows;
+mod changed_files;
+mod clusters;
 mod opening;
+mod scores;
 mod settings;
+mod subsets;
+mod sweeps;
+mod targets;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::*;
+use crate::analysis::SetOperation;
 use crate::gpu::Backend;
 use crate::linalg::Matrix;
 use crate::table::Role;
+use crate::table::read::Sample;
+use crate::testing::groups_csv;
 use crate::util::progress::Warnings;
 
+/// The rows of `table.csv`.
 const ROWS: usize = 90;
+/// The rows of `groups.csv`. Row `r` is in group `r % 3`, and the groups are named a, b and c.
+const GROUPS_ROWS: usize = 300;
 
 /// A table with a label, `kind`, and four measurements: `a`, `b`, `c` and `dose`.
 fn table_csv() -> String {
@@ -73,6 +86,22 @@ impl Workspace {
         self.load(self.request(name, quick_settings()), None)
     }
 
+    /// Writes and opens `groups.csv`, which has three groups that lie far apart.
+    fn open_groups(&self, settings: Settings) -> Session {
+        self.write("groups.csv", &groups_csv(GROUPS_ROWS));
+        self.load(self.request("groups.csv", settings), None)
+    }
+
+    fn open_sample(&self, title: &str) -> Session {
+        let sample = Sample::ALL.into_iter().find(|sample| sample.title == title).unwrap();
+        self.load(OpenRequest::new(TableSource::Sample(sample), quick_settings()), None)
+    }
+
+    fn saved_and_reopened(&self, session: &Session) -> Session {
+        self.save(session, "saved.umapscope");
+        self.open("saved.umapscope")
+    }
+
     fn save(&self, session: &Session, name: &str) {
         Project::save(
             &self.path(name),
@@ -124,6 +153,37 @@ impl Session {
         self.settle();
     }
 
+    #[track_caller]
+    fn change_view_and_settle(&mut self, command: ViewCommand) {
+        self.change_view(command);
+        self.settle();
+    }
+
+    #[track_caller]
+    fn select_in_legend(&mut self, name: &str) {
+        let entries = &self.derived.colours.colouring().unwrap().legend.entries;
+        let index = entries.iter().position(|entry| entry.name == name).unwrap();
+        self.edit_and_settle(DocumentCommand::SelectLegendEntry(index, SetOperation::Replace));
+    }
+
+    /// Labels the selected rows in the first label column, which is made if there is none.
+    #[track_caller]
+    fn name_selection(&mut self, name: &str) {
+        self.edit_and_settle(DocumentCommand::EditLabels(Some(0), LabelEdit::NameSelection(name.into())));
+    }
+
+    /// The labels of the label column with this index, each with its number of rows.
+    fn label_counts(&self, index: usize) -> Vec<(&str, u32)> {
+        let categories = &self.document.labels[index].categories;
+        categories.names.iter().map(String::as_str).zip(categories.counts.iter().copied()).collect()
+    }
+
+    /// The points on screen.
+    fn displayed_positions(&self) -> Matrix {
+        Matrix::from_values(2, self.frame().unwrap().points().flatten().collect())
+    }
+
+    /// The map that the document holds for the subset on show.
     fn positions(&self) -> Matrix {
         Matrix::clone(&self.document.shown().map.as_ref().unwrap().positions)
     }
