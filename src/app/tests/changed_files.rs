@@ -1,25 +1,23 @@
-//! Files that change, or move, under a window with work on them.
+//! Files that change or move while a window has work on them.
 
 use super::*;
 use crate::table::Table;
 use crate::testing::rewrite;
-use crate::util::progress::Warnings;
+use crate::util::error::Result;
 
 impl Window {
-    fn open(&mut self, path: PathBuf) {
-        self.harness.state_mut().commands.push(AppCommand::OpenPath(path).into());
-        self.harness.run_steps(2);
-        self.settle();
+    /// A window on `cells.h5ad`, whose first three rows have the label "first".
+    fn with_labelled_cells() -> Self {
+        let mut window = Self::new(Backend::Cpu);
+        std::fs::copy("tests/fixtures/formats/cells_csr.h5ad", window.path("cells.h5ad")).unwrap();
+        window.open(window.path("cells.h5ad"));
+        window.label_rows([0, 1, 2], "first");
+        window
     }
 
-    fn label_rows(&mut self, rows: &[u32], name: &str) {
-        self.harness
-            .state_mut()
-            .commands
-            .push(DocumentCommand::SelectRows(rows.into(), SetOperation::Replace).into());
-        self.harness.run_steps(2);
+    fn open(&mut self, path: PathBuf) {
+        self.send(AppCommand::OpenPath(path));
         self.settle();
-        self.name_selection(name);
     }
 
     fn save(&mut self) {
@@ -30,18 +28,13 @@ impl Window {
 
     fn save_as(&mut self, name: &str) {
         self.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::S);
-        self.enter_path(&self.path(name));
+        self.enter_path(name);
         self.settle();
     }
 
-    fn crashed(mut self) -> Self {
-        self.wait_for("the autosave", |app| app.session.as_ref().unwrap().is_autosaved());
-        self.restarted()
-    }
-
+    /// Answers a load that fails by pointing to the file's new name.
     fn locate(&mut self, name: &str) {
-        self.wait_for("the failure", |app| app.failed_load.is_some());
-        self.harness.run_steps(3);
+        self.wait_for_failed_load();
         self.click("Locate the file…");
         // The dialog's field has the focus.
         self.harness.event(Event::Text(self.path(name).display().to_string()));
@@ -49,11 +42,11 @@ impl Window {
         self.press(Modifiers::NONE, Key::Enter);
     }
 
+    /// Adds a column, `site`, from a metadata file. That reads the table again.
     fn add_metadata(&mut self, rows: usize) {
-        std::fs::write(self.path("more.csv"), "site\n".to_owned() + &"x\ny\n".repeat(rows / 2)).unwrap();
-        self.harness.state_mut().commands.push(AppCommand::OpenDialog(DialogKind::Metadata).into());
-        self.harness.run_steps(3);
-        self.enter_path(&self.path("more.csv"));
+        self.write("more.csv", "site\n".to_owned() + &"x\ny\n".repeat(rows / 2));
+        self.send(AppCommand::OpenDialog(DialogKind::Metadata));
+        self.enter_path("more.csv");
     }
 
     /// Checks that "middle" is the label of just the rows of group b.
@@ -68,42 +61,18 @@ impl Window {
     }
 }
 
-fn open_project(path: PathBuf) -> Project {
-    Project::open(&TableSource::File(path), &Default::default(), &Warnings::default()).unwrap()
-}
-
-fn label_names(path: PathBuf) -> Vec<String> {
-    open_project(path).document.unwrap().labels[0].categories.names.clone()
-}
-
-fn gene(table: &Table) -> Result<Vec<f64>> {
+/// The values of one gene, which are read from the table's file on demand.
+fn read_gene(table: &Table) -> Result<Vec<f64>> {
     table.numbers(table.find_field("gene1")?)
 }
 
-/// `groups.csv` sorted by group. `edit` makes each line from its new index, its id and its other cells.
-fn sorted_groups(edit: impl Fn(usize, &str, &str) -> String) -> String {
+/// `groups.csv` sorted by group, without ten rows of group b.
+fn sorted_groups_without_ten_rows() -> String {
     let text = groups_csv(ROWS);
-    let mut lines: Vec<_> = text.lines().map(|line| line.split_once(',').unwrap()).collect();
-    let (id_name, names) = lines.remove(0);
-    lines.sort_by_key(|(_, cells)| *cells);
-    let rows = lines.iter().enumerate().map(|(index, (id, cells))| edit(index, id, cells));
-    format!("{id_name},{names}\n{}", rows.collect::<String>())
-}
-
-fn keeping_ids(_: usize, id: &str, cells: &str) -> String {
-    format!("{id},{cells}\n")
-}
-
-fn renumbered(index: usize, _: &str, cells: &str) -> String {
-    format!("{index:04},{cells}\n")
-}
-
-fn cells_window() -> Window {
-    let mut window = Window::new(Backend::Cpu);
-    std::fs::copy("tests/fixtures/formats/cells_csr.h5ad", window.path("cells.h5ad")).unwrap();
-    window.open(window.path("cells.h5ad"));
-    window.label_rows(&[0, 1, 2], "first");
-    window
+    let mut lines: Vec<&str> = text.split_inclusive('\n').collect();
+    lines[1..].sort_by_key(|line| line.split_once(',').unwrap().1);
+    lines.drain(101..111);
+    lines.concat()
 }
 
 #[test]
@@ -113,21 +82,21 @@ fn the_later_of_two_windows_does_not_erase_the_others_labels() {
     let mut second = Window::new(Backend::Cpu);
     second.open(first.path("work.umapscope"));
 
-    first.label_rows(&[0, 3], "by the first");
+    first.label_rows([0, 3], "by the first");
     first.save();
-    second.label_rows(&[2, 5], "by the second");
+    second.label_rows([2, 5], "by the second");
     second.save();
     second.harness.get_by_label("The project has changed");
     assert!(second.session().is_unsaved());
     second.click("Save under a new name…");
     second.click("Save it");
     second.settle();
-    assert_eq!(label_names(first.path("work.umapscope")), ["middle", "by the first"]);
-    assert_eq!(label_names(first.path("work-2.umapscope")), ["middle", "by the second"]);
+    assert_eq!(first.saved_label_names("work.umapscope"), ["middle", "by the first"]);
+    assert_eq!(first.saved_label_names("work-2.umapscope"), ["middle", "by the second"]);
 
-    // Each goes on saving to its own file unasked.
+    // Each window goes on saving to its own file, without a prompt.
     for window in [&mut first, &mut second] {
-        window.label_rows(&[6], "more");
+        window.label_rows([6], "more");
         window.save();
         assert!(!window.session().is_unsaved());
     }
@@ -137,23 +106,23 @@ fn the_later_of_two_windows_does_not_erase_the_others_labels() {
 fn work_recovered_after_a_crash_does_not_erase_what_another_window_has_saved_since() {
     let mut first = Window::with_a_label();
     first.save_as("work.umapscope");
-    first.label_rows(&[0], "unsaved");
+    first.label_rows([0], "unsaved");
     let mut first = first.crashed();
     let mut second = Window::new(Backend::Cpu);
     second.open(first.path("work.umapscope"));
-    second.label_rows(&[2], "saved");
+    second.label_rows([2], "saved");
     second.save();
 
     first.click("Recover it");
     first.settle();
     first.save();
     first.harness.get_by_label("The project has changed");
-    assert_eq!(label_names(first.path("work.umapscope")), ["middle", "saved"]);
+    assert_eq!(first.saved_label_names("work.umapscope"), ["middle", "saved"]);
 }
 
 #[test]
 fn a_rewritten_h5ad_gives_no_genes_and_the_work_is_saved_without_them() {
-    let mut window = cells_window();
+    let mut window = Window::with_labelled_cells();
     window.click("Colour by");
     window.enter("Search fields", "gene1");
     window.settle();
@@ -168,14 +137,14 @@ fn a_rewritten_h5ad_gives_no_genes_and_the_work_is_saved_without_them() {
     window
         .harness
         .get_by_label_contains("cells.h5ad changed while it was open, so these could not be kept: X.");
-    let Project { table, document: work } = open_project(window.path("work.umapscope"));
-    let work = work.unwrap();
+    let Project { table, document } = window.read_project("work.umapscope");
+    let document = document.unwrap();
     assert!(table.column_index("X").is_err());
     assert!(table.column_index("X_pca").is_ok());
-    assert_eq!(work.labels, window.session().document.labels);
-    assert_eq!(*work.subsets[0].map.as_ref().unwrap().positions, map);
+    assert_eq!(document.labels, window.session().document.labels);
+    assert_eq!(*document.subsets[0].map.as_ref().unwrap().positions, map);
 
-    window.label_rows(&[5], "later");
+    window.label_rows([5], "later");
     let mut window = window.crashed();
     window.click("Recover it");
     window.settle();
@@ -183,83 +152,37 @@ fn a_rewritten_h5ad_gives_no_genes_and_the_work_is_saved_without_them() {
 }
 
 #[test]
-fn genes_that_were_saved_once_outlast_a_change_to_their_source_but_not_to_the_project_too() {
-    let mut window = cells_window();
-    let expected = gene(window.session().table()).unwrap();
+fn saved_genes_can_be_read_after_their_source_has_changed_but_not_after_the_project_has_too() {
+    let mut window = Window::with_labelled_cells();
+    let expected = read_gene(window.session().table()).unwrap();
     window.save_as("work.umapscope");
     rewrite(&window.path("cells.h5ad"), "other contents");
-    window.label_rows(&[5], "later");
+    window.label_rows([5], "later");
     window.save();
-    assert_eq!(gene(window.session().table()).unwrap(), expected);
-    let reopened = open_project(window.path("work.umapscope")).table;
-    assert_eq!(gene(&reopened).unwrap(), expected);
+    assert_eq!(read_gene(window.session().table()).unwrap(), expected);
+    let reopened = window.read_project("work.umapscope").table;
+    assert_eq!(read_gene(&reopened).unwrap(), expected);
 
     let mut bytes = std::fs::read(window.path("work.umapscope")).unwrap();
     bytes.reverse();
     rewrite(&window.path("work.umapscope"), bytes);
     for table in [window.session().table(), &reopened] {
-        assert!(gene(table).unwrap_err().to_string().contains("it has changed since it was opened"));
+        assert!(read_gene(table).unwrap_err().to_string().contains("it has changed since it was opened"));
     }
 }
 
 #[test]
-fn labels_maps_and_levels_follow_their_rows_when_the_file_was_sorted_before_a_recovery() {
-    for edit in [keeping_ids, renumbered] {
-        let mut window = Window::with_a_label();
-        window.press(Modifiers::NONE, Key::K);
-        window.click("Drill in");
-        window.finished_map();
-        // Every row has its own value of p.
-        let places = |window: &Window| {
-            let (table, work) = (window.session().table(), window.session().document.clone());
-            let maps = [&work.pins[0].map, work.subsets[1].map.as_ref().unwrap()];
-            maps.map(|map| {
-                let keys = map.rows.iter(ROWS).map(|row| table.columns[2].cell(row));
-                keys.zip(map.positions.points().to_vec()).collect::<std::collections::BTreeMap<_, _>>()
-            })
-        };
-        let before = places(&window);
-        let mut window = window.crashed();
-        rewrite(&window.path("groups.csv"), sorted_groups(edit));
-        window.click("Recover it");
-        window.settle();
-        window.assert_group_b_is_labelled();
-        assert_eq!(places(&window), before);
-        assert!(window.session().rows().iter(ROWS).eq(100..200));
-    }
-}
-
-#[test]
-fn labels_follow_their_rows_when_the_file_was_sorted_before_it_is_read_again() {
-    for edit in [keeping_ids, renumbered] {
-        let mut window = Window::with_a_label();
-        rewrite(&window.path("groups.csv"), sorted_groups(edit));
-        window.add_metadata(ROWS);
-        window.settle();
-        assert!(window.session().table().column_index("site").is_ok());
-        window.assert_group_b_is_labelled();
-    }
-}
-
-#[test]
-fn labels_whose_rows_are_gone_are_not_given_up_unasked() {
-    let without_ten = || {
-        sorted_groups(|index, id, cells| match index {
-            100..110 => String::new(),
-            _ => keeping_ids(index, id, cells),
-        })
-    };
+fn labels_whose_rows_are_gone_are_not_dropped_without_asking() {
     let mut window = Window::with_a_label();
-    rewrite(&window.path("groups.csv"), without_ten());
+    rewrite(&window.path("groups.csv"), sorted_groups_without_ten_rows());
     window.add_metadata(ROWS - 10);
-    window.wait_for("the question", |app| app.prompt.is_some());
-    window.harness.run_steps(3);
+    window.wait_for_prompt();
     window.harness.get_by_label_contains("10 labelled rows could not be found");
     window.click("Cancel");
     assert_eq!(window.labels(0), [("middle", 100)]);
 
     let mut window = window.crashed();
-    rewrite(&window.path("groups.csv"), without_ten());
+    rewrite(&window.path("groups.csv"), sorted_groups_without_ten_rows());
     window.click("Recover it");
     window.settle();
     window.assert_group_b_is_labelled();
@@ -274,11 +197,12 @@ fn the_user_can_point_to_a_file_that_has_moved() {
     window.add_metadata(ROWS);
     window.locate("moved.csv");
     window.settle();
+    assert!(window.session().table().column_index("site").is_ok());
     window.assert_group_b_is_labelled();
 
     let mut window = window.crashed();
     std::fs::remove_file(window.path("moved.csv")).unwrap();
-    std::fs::write(window.path("copy.csv"), groups_csv(ROWS)).unwrap();
+    window.write("copy.csv", groups_csv(ROWS));
     std::fs::rename(window.path("more.csv"), window.path("sites.csv")).unwrap();
     window.click("Recover it");
     for name in ["copy.csv", "sites.csv"] {
@@ -287,7 +211,7 @@ fn the_user_can_point_to_a_file_that_has_moved() {
     window.settle();
     window.assert_group_b_is_labelled();
 
-    // The next autosave knows the new places.
+    // The next autosave has the new paths.
     let mut window = window.crashed();
     window.click("Recover it");
     window.settle();

@@ -1,15 +1,15 @@
 //! The window and the command line give the same results, and the window obeys the flags that it is started with.
 
 use super::*;
+use crate::cli;
 use crate::umap::Metric;
 
 impl Window {
     /// Starts a window in this one's folder, as `umapscope ARGUMENTS` would.
     fn relaunched(self, arguments: &str) -> Self {
         let words = self.words(arguments);
-        let mut launch =
-            crate::cli::launch_options_of(&Vec::from_iter(words.iter().map(String::as_str))).unwrap();
-        let Self { harness, folder, _turn } = self;
+        let mut launch = cli::launch_options_of(&Vec::from_iter(words.iter().map(String::as_str))).unwrap();
+        let Self { harness, folder, _window_lock } = self;
         drop(harness);
         launch.state_folder = None;
         Self::launched(folder, launch)
@@ -18,7 +18,7 @@ impl Window {
     /// Runs `umapscope ARGUMENTS`.
     #[track_caller]
     fn run_command(&self, arguments: &str) {
-        crate::cli::run_words(&Vec::from_iter(self.words(arguments).iter().map(String::as_str))).unwrap();
+        cli::run_words(&Vec::from_iter(self.words(arguments).iter().map(String::as_str))).unwrap();
     }
 
     /// Splits arguments at spaces, and takes each word that starts with `./` for a file in the window's folder.
@@ -30,17 +30,15 @@ impl Window {
     }
 
     fn write_through_dialog(&mut self, kind: DialogKind, name: &str) {
-        self.harness.state_mut().queue(AppCommand::OpenDialog(kind));
-        self.harness.run_steps(3);
-        self.enter_path(&self.path(name));
+        self.send(AppCommand::OpenDialog(kind));
+        self.enter_path(name);
         self.settle();
     }
 
     #[track_caller]
     fn assert_same_files(&self, first: &str, second: &str) {
-        let [first_text, second_text] =
-            [first, second].map(|name| std::fs::read_to_string(self.path(name)).unwrap());
-        assert!(first_text == second_text, "{first} and {second} differ");
+        // `assert_eq!` would print both files whole.
+        assert!(self.read(first) == self.read(second), "{first} and {second} differ");
     }
 }
 
@@ -79,9 +77,7 @@ fn export_writes_the_map_labels_and_added_rows_that_the_window_saved() {
     window.name_selection("middle");
     window.press(Modifiers::NONE, Key::Escape);
     window.click("Fit");
-    std::fs::write(window.path("new.csv"), groups_csv(6)).unwrap();
-    let new_rows = window.path("new.csv");
-    window.harness.state_mut().apply(DocumentCommand::AddRows(new_rows));
+    window.send(DocumentCommand::AddRows(window.write("new.csv", groups_csv(6))));
     window.settle();
     assert_eq!(window.session().markers().len(), 6);
     window.write_through_dialog(DialogKind::Export, "window.csv");
@@ -94,7 +90,7 @@ fn export_writes_the_map_labels_and_added_rows_that_the_window_saved() {
 
     // `embed` places the added rows on its new map, so its figure has as many shapes.
     window.run_command("embed ./saved.umapscope --plot ./embed.svg --backend cpu");
-    let shapes = |name: &str| std::fs::read_to_string(window.path(name)).unwrap().matches('<').count();
+    let shapes = |name: &str| window.read(name).matches('<').count();
     assert_eq!(shapes("embed.svg"), shapes("window.svg"));
 }
 
@@ -111,7 +107,8 @@ fn flags_apply_to_a_project_and_no_flags_leave_it_as_it_was_saved() {
     let mut window = window.relaunched("./saved.umapscope --backend cpu --n-neighbors 50");
     window.finished_map();
     let params = &window.session().run().config.params;
-    assert_eq!((params.n_neighbors, params.metric), (50, Metric::Manhattan));
+    assert_eq!(params.n_neighbors, 50);
+    assert_eq!(params.metric, Metric::Manhattan);
     window.write_through_dialog(DialogKind::Export, "window.csv");
     window.run_command("embed ./saved.umapscope -o ./embed.csv --backend cpu --n-neighbors 50");
     window.assert_same_files("window.csv", "embed.csv");
@@ -123,13 +120,10 @@ fn the_next_file_starts_from_the_launch_flags_and_not_from_the_last_files_parame
     window.finished_map();
     let launch_params = window.session().params().clone();
     let changed = Params { metric: Metric::Cosine, min_dist: 0.7, ..launch_params.clone() };
-    window.harness.state_mut().apply(DocumentCommand::SetParams(changed));
+    window.send(DocumentCommand::SetParams(changed));
     window.settle();
 
-    std::fs::write(window.path("next.csv"), groups_csv(60)).unwrap();
-    let next = window.path("next.csv");
-    window.harness.state_mut().apply(AppCommand::OpenPath(next));
-    window.harness.step();
+    window.send(AppCommand::OpenPath(window.write("next.csv", groups_csv(60))));
     window.settle();
     assert_eq!(window.session().table().rows, 60);
     assert_eq!(*window.session().params(), launch_params);

@@ -1,4 +1,7 @@
-//! A thousand random commands, with no waiting between them.
+//! A monkey test: a thousand random commands, sent without waiting for the background work of those before.
+//!
+//! After each command, what is on show must belong to the open table. After each round of a hundred, all work must
+//! end, the map must equal that of a direct run, and the memory in use must not have grown.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::AtomicUsize;
@@ -8,46 +11,49 @@ use super::*;
 use crate::analysis::Query;
 use crate::analysis::reliability::PointScore;
 use crate::session::derived::SweepGrid;
-use crate::session::{LabelEdit, PinEdit};
+use crate::session::{LabelEdit, OpenRequest, PinEdit, PlaybackCommand, ViewCommand};
 use crate::table::external_inputs::ExternalInputSettings;
-use crate::table::{Field, Role as ColumnRole};
+use crate::table::{Field, FileStamp, Role as ColumnRole};
+use crate::testing::{LossRecorder, TestRng};
 use crate::umap::external::ExternalInputs;
-use crate::umap::{Metric, Params};
+use crate::umap::{FitPlan, Metric, Pipeline};
 use crate::util::choice::Choice;
 use crate::util::random;
+use crate::util::text::truncate_line;
 
-/// Its seed. Being set, it also tells the test that it has a process to itself.
-const VARIABLE: &str = "UMAPSCOPE_MONKEY";
+/// The environment variable that holds the seed. If it is set, the test takes it that it has a process to itself.
+const SEED_VARIABLE: &str = "UMAPSCOPE_MONKEY";
 const ROUNDS: usize = 10;
-const ROUND_COMMANDS: usize = 100;
-/// Two have as many rows, so that a result for the other would fit.
+const COMMANDS_PER_ROUND: usize = 100;
+/// The first two files have the same number of rows, so that a stale result of one would fit the other.
 const FILES: [&str; 5] = ["groups.csv", "twin.csv", "short.csv", "broken.csv", "kept.umapscope"];
 
+/// The bytes that the process has allocated and not yet freed.
 static LIVE_BYTES: AtomicUsize = AtomicUsize::new(0);
 
-struct Counting;
+struct CountingAllocator;
 
 // SAFETY: every call goes to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Counting {
+unsafe impl GlobalAlloc for CountingAllocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         LIVE_BYTES.fetch_add(layout.size(), Relaxed);
-        // SAFETY: the caller keeps the same contract.
+        // SAFETY: the caller keeps the contract of `GlobalAlloc::alloc`, which is also that of `System`.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
         LIVE_BYTES.fetch_sub(layout.size(), Relaxed);
-        // SAFETY: as above.
+        // SAFETY: the caller passes a block that `alloc` got from `System`, with the same layout.
         unsafe { System.dealloc(start, layout) }
     }
 }
 
 #[global_allocator]
-static ALLOCATOR: Counting = Counting;
+static ALLOCATOR: CountingAllocator = CountingAllocator;
 
 struct Monkey {
     window: Window,
-    dice: crate::testing::TestRng,
+    rng: TestRng,
     /// How many rounds ended with a map, which was compared with a direct run.
     maps_compared: usize,
 }
@@ -55,40 +61,42 @@ struct Monkey {
 impl Monkey {
     fn send(&mut self, command: impl Into<Command>) {
         self.window.harness.state_mut().queue(command);
-        // As at the end of the frame whose widget gave it, before another table can come in.
+        // A widget's command is applied at the end of its frame, before another table can finish loading.
         self.window.harness.state_mut().apply_commands();
         self.window.harness.step();
     }
 
-    fn tuned(&mut self) -> Params {
-        let (mut params, dice) = (self.window.session().params().clone(), &mut self.dice);
-        match dice.below(9) {
-            0..3 => params.min_dist = dice.below(100) as f64 / 100.0,
-            3..6 => params.n_neighbors = 2 + dice.below(60),
-            6 => params.metric = dice.pick(Metric::ALL),
-            7 => params.n_components = 1 + dice.below(4),
+    /// The current parameters, with one changed at random.
+    fn changed_params(&mut self) -> Params {
+        let mut params = self.window.session().params().clone();
+        let rng = &mut self.rng;
+        match rng.below(9) {
+            0..3 => params.min_dist = rng.below(100) as f64 / 100.0,
+            3..6 => params.n_neighbors = 2 + rng.below(60),
+            6 => params.metric = rng.pick(Metric::ALL),
+            7 => params.n_components = 1 + rng.below(4),
             _ => {
                 (params.densmap, params.parametric) =
-                    dice.pick(&[(false, false), (true, false), (false, true)])
+                    rng.pick(&[(false, false), (true, false), (false, true)])
             }
         }
         params
     }
 
     fn command(&mut self) -> Command {
-        match self.dice.below(48) {
-            0..12 => DocumentCommand::SetParams(self.tuned()).into(),
+        match self.rng.below(48) {
+            0..12 => DocumentCommand::SetParams(self.changed_params()).into(),
             12..34 => self.document_command().into(),
             34..40 => self.view_command().into(),
             40..42 => {
                 use PlaybackCommand::*;
-                self.dice.pick(&[Stop, Stop, Stop, PlayOrPause, Seek(7.0), SkipToEnd]).into()
+                self.rng.pick(&[Stop, Stop, Stop, PlayOrPause, Seek(7.0), SkipToEnd]).into()
             }
             42..44 => AppCommand::OpenPath(self.any_file()).into(),
             44 => AppCommand::CancelLoad.into(),
             45 => self.one_of([AppCommand::ToggleRows, AppCommand::Find]).into(),
             _ => {
-                let size = vec2(980.0 + self.dice.below(900) as f32, 560.0 + self.dice.below(600) as f32);
+                let size = vec2(980.0 + self.rng.below(900) as f32, 560.0 + self.rng.below(600) as f32);
                 self.window.harness.set_size(size);
                 AppCommand::FitView.into()
             }
@@ -96,20 +104,20 @@ impl Monkey {
     }
 
     fn one_of<T: Clone, const COUNT: usize>(&mut self, options: [T; COUNT]) -> T {
-        options[self.dice.below(COUNT)].clone()
+        options[self.rng.below(COUNT)].clone()
     }
 
     fn any_file(&mut self) -> PathBuf {
-        self.window.path(self.dice.pick(&FILES))
+        self.window.path(self.rng.pick(&FILES))
     }
 
     fn any_row(&mut self) -> usize {
-        self.dice.below(self.window.session().table().rows)
+        self.rng.below(self.window.session().table().rows)
     }
 
     fn any_field(&mut self) -> Field {
         let table = self.window.session().table();
-        table.field_at(self.dice.below(table.columns.len()))
+        table.field_at(self.rng.below(table.columns.len()))
     }
 
     fn document_command(&mut self) -> DocumentCommand {
@@ -117,10 +125,10 @@ impl Monkey {
         let file = self.any_file();
         let row = self.any_row() as u32;
         let field = self.any_field();
-        let variant = self.dice.below(3);
+        let variant = self.rng.below(3);
         let session = self.window.session();
-        let last_labels = session.document.labels.len().checked_sub(1);
-        match self.dice.below(24) {
+        let last_label_column = session.document.labels.len().checked_sub(1);
+        match self.rng.below(24) {
             0..3 => Undo,
             3 => Redo,
             4 => Restart,
@@ -132,8 +140,8 @@ impl Monkey {
             ),
             9 | 10 => DrillIn,
             11 => self.one_of([RemoveSubset, AdoptSweepCell(row as usize % 9)]),
-            12 => EditLabels(last_labels, LabelEdit::NameSelection(format!("name {variant}"))),
-            13 => EditLabels(last_labels, LabelEdit::RemoveColumn),
+            12 => EditLabels(last_label_column, LabelEdit::NameSelection(format!("name {variant}"))),
+            13 => EditLabels(last_label_column, LabelEdit::RemoveColumn),
             14 => self.one_of([Cluster { resolution: 1.0, replaces: None }, CancelClusters, CopyToLabels]),
             15 => Pin,
             16 => EditPin(0, self.one_of([PinEdit::Adopt, PinEdit::Remove, PinEdit::Rename("x".into())])),
@@ -153,8 +161,8 @@ impl Monkey {
             }
             20 => {
                 let mut recipe = session.recipe().clone();
-                let index = self.dice.below(recipe.columns.len());
-                recipe.columns[index].role = self.dice.pick(ColumnRole::ALL);
+                let index = self.rng.below(recipe.columns.len());
+                recipe.columns[index].role = self.rng.pick(ColumnRole::ALL);
                 SetRecipe(recipe)
             }
             21 => RemoveAddedTable(0),
@@ -168,7 +176,7 @@ impl Monkey {
         let row = self.any_row();
         let field = self.any_field();
         let document = &self.window.session().document;
-        let score = self.dice.pick(PointScore::ALL).field();
+        let score = self.rng.pick(PointScore::ALL).field();
         self.one_of([
             ShowParentSubset,
             ShowSubset(1),
@@ -183,59 +191,61 @@ impl Monkey {
         ])
     }
 
+    /// Sends one random command, and checks that nothing on show belongs to another table or subset.
     fn step(&mut self) {
         let command = self.command();
-        println!("{}", crate::util::text::truncate_line(&format!("{command:?}"), 100));
+        println!("{}", truncate_line(&format!("{command:?}"), 100));
         self.send(command);
         self.answer_prompts();
-        // Commands must meet the work in the background at all its stages.
-        std::thread::sleep(Duration::from_millis(self.dice.pick(&[0, 0, 2, 20])));
+        // Random pauses let commands interrupt background work at any of its stages.
+        std::thread::sleep(Duration::from_millis(self.rng.pick(&[0, 0, 2, 20])));
         self.window.harness.step();
         let session = self.window.session();
         let rows = session.table().rows;
-        assert!(session.frame().is_none_or(
-            |picture| picture.len() == picture.rows.count(rows) && picture.rows == *session.rows()
-        ));
-        assert!(
-            session.selection().mask().len() == rows
-                && session.derived.colours.colouring().is_none_or(|own| own.colours.len() == rows)
-        );
+        if let Some(frame) = session.frame() {
+            assert_eq!(frame.len(), frame.rows.count(rows));
+            assert_eq!(frame.rows, *session.rows());
+        }
+        assert_eq!(session.selection().mask().len(), rows);
+        if let Some(colouring) = session.derived.colours.colouring() {
+            assert_eq!(colouring.colours.len(), rows);
+        }
         if let Some(features) = &session.run().features {
-            let own = session
-                .run()
-                .config
-                .build_features(session.tables.source(), &crate::util::progress::Warnings::default());
-            assert!(own.unwrap().matrix == features.matrix, "the run is of other data");
+            let expected = session.run().config.build_features(session.tables.source(), &Warnings::default());
+            assert!(expected.unwrap().matrix == features.matrix, "the run is of other data");
         }
     }
 
+    /// Discards whatever work a prompt asks about, and closes the dialog of a failed load.
     fn answer_prompts(&mut self) {
         match &self.window.harness.state().prompt {
             Some(Prompt::Unsaved(next)) => self.send(AppCommand::DiscardThen(next.clone().into())),
-            Some(Prompt::Recover(orphan)) => self.send(AppCommand::DiscardRecovery(orphan.clone())),
+            Some(Prompt::Recover(recovery)) => self.send(AppCommand::DiscardRecovery(recovery.clone())),
             _ if self.window.harness.state().failed_load.is_some() => self.send(AppCommand::CloseDialog),
             _ => {}
         }
     }
 
-    /// All work must end, with the map that the settings give. Returns the bytes held once a table is open afresh.
+    /// Checks that all work ends, with the map that the settings give. Then opens a table afresh, and returns the bytes
+    /// in use.
     fn end_round(&mut self) -> usize {
         self.window.settle();
         self.answer_prompts();
         self.send(DocumentCommand::Restart);
         self.window.settle();
-        let (session, quiet) = (self.window.session(), crate::util::progress::Warnings::default());
-        let setup = session.document.config();
-        let expected = setup.build_features(session.tables.source(), &quiet).and_then(|features| {
-            let plan = crate::umap::FitPlan {
-                params: setup.params.clone(),
-                external: setup.external.clone(),
+        let session = self.window.session();
+        let config = session.document.config();
+        let warnings = Warnings::default();
+        let expected = config.build_features(session.tables.source(), &warnings).and_then(|features| {
+            let plan = FitPlan {
+                params: config.params.clone(),
+                external: config.external.clone(),
                 ..Default::default()
             };
-            crate::umap::Pipeline::for_rows(features.matrix, features.rows, None).fit(
+            Pipeline::for_rows(features.matrix, features.rows, None).fit(
                 &plan,
-                &mut crate::testing::LossRecorder::every(1000),
-                &quiet,
+                &mut LossRecorder::every(1000),
+                &warnings,
             )
         });
         match (expected, &session.run().status) {
@@ -254,37 +264,39 @@ impl Monkey {
     }
 
     fn open_afresh(&mut self) {
-        // What is drawn takes memory by the window's size, and by the notices on it.
-        self.window.harness.set_size(vec2(1320.0, 840.0));
+        // The memory that drawing takes depends on the window's size and on its notices.
+        self.window.harness.set_size(WINDOW_SIZE);
         self.window.harness.state_mut().notices = Notices::default();
         let umap = Params { n_epochs: Some(20), hidden_sizes: vec![4], ..Params::default() };
-        let (source, settings) =
-            (TableSource::File(self.window.path("groups.csv")), Settings { umap, ..Settings::default() });
+        let source = TableSource::File(self.window.path("groups.csv"));
+        let settings = Settings { umap, ..Settings::default() };
         self.send(AppCommand::Load(Box::new(OpenRequest::new(source, settings))));
         self.answer_prompts();
         self.window.settle();
         self.answer_prompts();
-        // The harness keeps what it has not drawn.
+        // The harness keeps texture updates in memory until it has rendered them.
         self.window.harness.render().unwrap();
     }
 }
 
 #[test]
 fn a_thousand_random_commands_end_with_no_deadlock_no_growth_and_no_stale_result() {
-    // Other tests would disturb the count of bytes.
-    let Ok(seed) = std::env::var(VARIABLE) else {
-        let mut alone = std::process::Command::new(std::env::current_exe().unwrap());
-        let output = alone
+    // Other tests would disturb the count of bytes, so the test runs itself again in a process of its own.
+    let Ok(seed) = std::env::var(SEED_VARIABLE) else {
+        let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+        let output = child
             .args(["--exact", std::thread::current().name().unwrap()])
-            .env(VARIABLE, "1")
+            .env(SEED_VARIABLE, "1")
             .output()
             .unwrap();
-        let said = String::from_utf8_lossy(&output.stdout);
-        return assert!(output.status.success() && said.contains("1 passed"), "{said}");
+        let stdout = String::from_utf8_lossy(&output.stdout);
+        assert!(output.status.success(), "{stdout}");
+        assert!(stdout.contains("1 passed"), "{stdout}");
+        return;
     };
     let mut monkey = Monkey {
         window: Window::new(Backend::Cpu),
-        dice: crate::testing::TestRng::new(random::hash(seed.parse().unwrap())),
+        rng: TestRng::new(random::hash(seed.parse().unwrap())),
         maps_compared: 0,
     };
     for (name, text) in [
@@ -292,20 +304,22 @@ fn a_thousand_random_commands_end_with_no_deadlock_no_growth_and_no_stale_result
         ("short.csv", groups_csv(77)),
         ("broken.csv", "a,b\n1,2,3,4\n\0\0".into()),
     ] {
-        std::fs::write(monkey.window.path(name), text).unwrap();
+        monkey.window.write(name, text);
     }
     monkey.open_afresh();
     let path = monkey.window.path("kept.umapscope");
-    monkey.window.harness.state_mut().save_project(Some((path, crate::table::FileStamp::NONE)));
+    monkey.window.harness.state_mut().save_project(Some((path, FileStamp::NONE)));
     monkey.window.settle();
-    let mut held = Vec::new();
+    let mut live_bytes = Vec::new();
     for _ in 0..ROUNDS {
-        (0..ROUND_COMMANDS).for_each(|_| monkey.step());
-        held.push(monkey.end_round());
+        for _ in 0..COMMANDS_PER_ROUND {
+            monkey.step();
+        }
+        live_bytes.push(monkey.end_round());
     }
     assert!(monkey.maps_compared >= ROUNDS / 2, "only {} rounds ended with a map", monkey.maps_compared);
     // The first rounds fill the caches of glyphs.
-    let [early, late] = [&held[2..6], &held[6..]].map(|rounds| rounds.iter().min().unwrap());
-    println!("bytes held: {held:?}");
-    assert!(*late < early + 500_000, "{held:?}");
+    let [early, late] = [&live_bytes[2..6], &live_bytes[6..]].map(|rounds| rounds.iter().min().unwrap());
+    println!("bytes in use after each round: {live_bytes:?}");
+    assert!(*late < early + 500_000, "{live_bytes:?}");
 }

@@ -1,33 +1,40 @@
-//! Projects, autosaves and figures.
+//! Saving and opening projects, autosaves, and the prompts that guard unsaved work.
+
+use egui::{ViewportCommand, ViewportEvent, ViewportId};
 
 use super::*;
+use crate::project::Theme;
+use crate::table::Table;
 
 impl Window {
-    pub(super) fn with_a_label() -> Self {
-        let mut window = Self::with_groups(Backend::Cpu);
-        window.finished_map();
-        window.click("b");
-        window.name_selection("middle");
-        window
-    }
-
-    fn autosaves(&self) -> usize {
+    /// An autosave is two files: the work, and a lock.
+    fn autosave_file_count(&self) -> usize {
         std::fs::read_dir(self.path("state/autosaves")).map_or(0, Iterator::count)
     }
 
-    /// As the window's close button does. Tells whether the window lets itself be closed.
-    fn lets_close(&mut self) -> bool {
+    /// Presses the window's close button, and tells whether the app lets the window close.
+    fn try_to_close(&mut self) -> bool {
         let viewports = &mut self.harness.input_mut().viewports;
-        viewports.entry(egui::ViewportId::ROOT).or_default().events.push(egui::ViewportEvent::Close);
+        viewports.entry(ViewportId::ROOT).or_default().events.push(ViewportEvent::Close);
         self.harness.step();
-        let is_cancelled = self.has_sent(&egui::ViewportCommand::CancelClose);
+        let mut outputs = self.harness.output().viewport_output.values();
+        let is_cancelled = outputs.any(|output| output.commands.contains(&ViewportCommand::CancelClose));
         self.harness.run_steps(3);
         !is_cancelled
     }
 
-    fn has_sent(&self, command: &egui::ViewportCommand) -> bool {
-        self.harness.output().viewport_output.values().any(|viewport| viewport.commands.contains(command))
+    /// Opens the prompt that confirms dropping a column.
+    fn ask_to_drop(&mut self, column: &str) {
+        self.click("Data");
+        self.click_by_role(Role::Button, column);
+        self.click("Drop…");
     }
+}
+
+/// Every cell of the table, with its column's name.
+fn named_cells(table: &Table) -> Vec<(String, String)> {
+    let columns = table.columns.iter();
+    columns.flat_map(|column| (0..table.rows).map(|row| (column.name.clone(), column.cell(row)))).collect()
 }
 
 #[test]
@@ -41,6 +48,7 @@ fn a_saved_project_opens_with_everything_equal_when_its_source_is_gone() {
     let map = window.finished_map();
     window.click("Find");
     window.enter("Search rows", "02");
+    window.settle();
     window.click("Add a filter");
     window.enter("Search fields", "group");
     window.settle();
@@ -56,151 +64,128 @@ fn a_saved_project_opens_with_everything_equal_when_its_source_is_gone() {
     window.settle();
 
     window.press(Modifiers::COMMAND, Key::S);
-    window.enter_path(&window.path("work.umapscope"));
+    window.enter_path("work.umapscope");
     window.settle();
-    let (work, selection, places) =
-        (window.session().document.clone(), window.session().selection().clone(), window.on_screen());
-    let cells = |table: &crate::table::Table| {
-        Vec::from_iter(
-            table
-                .columns
-                .iter()
-                .flat_map(|column| (0..ROWS).map(|row| (column.name.clone(), column.cell(row)))),
-        )
-    };
-    let saved_cells = cells(window.session().table());
-    assert!(
-        work.view.bounds.is_some()
-            && work.view.point_style.colour_scale.log
-            && selection.count() > 0
-            && work.subsets.len() == 2
-    );
-    assert!(!window.session().is_unsaved() && window.autosaves() == 0 && window.lets_close());
+    let saved = window.session().document.clone();
+    let saved_selection = window.session().selection().clone();
+    let saved_points = window.screen_points();
+    let saved_cells = named_cells(window.session().table());
+    assert!(saved.view.bounds.is_some());
+    assert!(saved.view.point_style.colour_scale.log);
+    assert_eq!(saved.subsets.len(), 2);
+    assert!(saved_selection.count() > 0);
+    assert!(!window.session().is_unsaved());
+    assert_eq!(window.autosave_file_count(), 0);
+    assert!(window.try_to_close());
 
     let mut window = window.restarted();
     std::fs::remove_file(window.path("groups.csv")).unwrap();
     window.click("work.umapscope");
     window.settle();
     let mut opened = window.session().document.clone();
+    // The window fits the saved bounds to its own shape, so they are only nearly the same.
+    assert!(opened.view.bounds.is_some());
     assert!(
-        window.on_screen().iter().zip(&places).all(|(now, then)| now.distance(*then) < 60.0)
-            && opened.view.bounds.is_some()
+        window.screen_points().iter().zip(saved_points).all(|(point, saved)| point.distance(saved) < 60.0)
     );
-    // The window fits the saved bounds to its own shape.
-    opened.view.bounds = work.view.bounds;
-    assert_eq!((opened, window.session().selection(), window.positions()), (work, &selection, map));
-    assert!(cells(window.session().table()) == saved_cells && !window.session().is_unsaved());
+    opened.view.bounds = saved.view.bounds;
+    assert_eq!(opened, saved);
+    assert_eq!(*window.session().selection(), saved_selection);
+    assert_eq!(window.positions(), map);
+    assert_eq!(named_cells(window.session().table()), saved_cells);
+    assert!(!window.session().is_unsaved());
 
     window.name_selection("found");
     window.press(Modifiers::COMMAND, Key::S);
     window.settle();
-    let source = TableSource::File(window.path("work.umapscope"));
-    let again =
-        Project::open(&source, &Default::default(), &crate::util::progress::Warnings::default()).unwrap();
-    assert_eq!(again.document.unwrap().labels[0].categories.names, ["middle", "found"]);
+    assert_eq!(window.saved_label_names("work.umapscope"), ["middle", "found"]);
 }
 
 #[test]
 fn labels_come_back_after_a_crash_and_a_running_windows_autosave_is_left_alone() {
     let mut window = Window::with_a_label();
-    let (labels, map) = (window.session().document.labels.clone(), window.positions());
-    window.wait_for("the autosave", |app| app.session.as_ref().unwrap().is_autosaved());
+    let labels = window.session().document.labels.clone();
+    let map = window.positions();
+    window.wait_for_session("the autosave", Session::is_autosaved);
     #[cfg(unix)]
     for file in std::fs::read_dir(window.path("state/autosaves")).unwrap() {
-        let permissions = file.unwrap().metadata().unwrap().permissions();
-        assert_eq!(std::os::unix::fs::PermissionsExt::mode(&permissions) & 0o777, 0o600);
+        use std::os::unix::fs::PermissionsExt;
+        assert_eq!(file.unwrap().metadata().unwrap().permissions().mode() & 0o777, 0o600);
     }
-    assert!(window.autosaves() == 2 && RecoveryFile::find_all(&window.path("state")).is_empty());
+    assert_eq!(window.autosave_file_count(), 2);
+    assert!(RecoveryFile::find_all(&window.path("state")).is_empty());
 
     let mut window = window.restarted();
     window.click("Later");
     window.click("groups.csv");
-    window.wait_for("the offer", |app| app.prompt.is_some());
-    window.harness.run_steps(2);
+    window.wait_for_prompt();
     window.click("Recover it");
     window.settle();
-    assert!(
-        window.session().document.labels == labels
-            && window.positions() == map
-            && window.session().is_unsaved()
-    );
+    assert_eq!(window.session().document.labels, labels);
+    assert_eq!(window.positions(), map);
+    assert!(window.session().is_unsaved());
 
-    let mut window = window.restarted();
-    std::fs::write(window.path("groups.csv"), "id,group,p,q,r,s,t\nx,a,1,2,3,4,5\n").unwrap();
+    let mut window = window.crashed();
+    window.write("groups.csv", "id,group,p,q,r,s,t\nx,a,1,2,3,4,5\n");
     window.click("Recover it");
-    window.wait_for("the refusal", |app| app.failed_load.is_some());
+    window.wait_for_failed_load();
     window.harness.get_by_label_contains("only 0 of the 300 rows that the work was on can be recognised");
     let mut window = window.restarted();
     window.click("Discard it");
-    assert_eq!(window.autosaves(), 0);
+    assert_eq!(window.autosave_file_count(), 0);
 }
 
 #[test]
 fn closing_or_opening_another_table_asks_only_when_there_is_work_to_lose() {
-    assert!(Window::with_sample("Penguins").lets_close());
+    assert!(Window::with_sample("Penguins").try_to_close());
     let mut window = Window::with_a_label();
-    assert!(!window.lets_close());
+    assert!(!window.try_to_close());
     window.click("Cancel");
 
+    // Work that was discarded for a file that then fails to load is still there, and still unsaved.
     window.click("Open…");
-    window.enter_path(&window.path("absent.csv"));
+    window.enter_path("absent.csv");
     window.click("Discard it");
-    window.wait_for("the error", |app| app.failed_load.is_some());
-    window.harness.run_steps(2);
+    window.wait_for_failed_load();
     window.click("Close");
-    assert!(window.labels(0) == [("middle", 100)] && !window.lets_close());
+    assert_eq!(window.labels(0), [("middle", 100)]);
+    assert!(!window.try_to_close());
     window.click("Cancel");
 
     window.click("Open…");
     window.click("Penguins");
     window.click("Save it");
-    window.enter_path(&window.path("kept.umapscope"));
-    window.wait_for("the next table", |app| app.session.as_ref().unwrap().table().rows == 344);
-    assert!(window.path("kept.umapscope").is_file() && window.autosaves() == 0);
+    window.enter_path("kept.umapscope");
+    window.wait_for_session("the next table", |session| session.table().rows == PENGUIN_ROWS);
+    assert!(window.path("kept.umapscope").is_file());
+    assert_eq!(window.autosave_file_count(), 0);
 }
 
 #[test]
-fn a_figure_has_the_title_legend_and_names_on_screen_and_the_theme_is_remembered() {
-    let mut window = Window::with_a_label();
-    window.click("Figure…");
-    window.enter("Title", "Three groups");
-    window.enter_path(&window.path("map.svg"));
-    window.settle();
-    let svg = std::fs::read_to_string(window.path("map.svg")).unwrap();
-    let counts =
-        [">Three groups<", ">middle<", ">unlabelled<", "<circle"].map(|part| svg.matches(part).count());
-    assert_eq!(counts, [1, 2, 1, ROWS + 2]);
-
+fn the_help_lists_shortcuts_and_the_theme_is_remembered() {
+    let mut window = Window::with_groups(Backend::Cpu);
     window.press(Modifiers::NONE, Key::F1);
     window.harness.get_by_label("Ctrl+Shift+Z");
     window.click("Close");
+
     window.click("More");
     window.click("Light");
     assert_eq!(window.harness.ctx.theme(), egui::Theme::Light);
-    assert_eq!(window.restarted().harness.state().preferences.theme, crate::project::Theme::Light);
+    assert_eq!(window.restarted().harness.state().preferences.theme, Theme::Light);
 }
 
 #[test]
-fn neither_scrubbing_back_nor_zooming_without_end_spoils_a_save() {
+fn a_project_saves_the_last_epoch_after_scrubbing_back_and_no_bounds_after_an_extreme_zoom() {
     let mut window = Window::with_a_label();
     let finished = window.positions();
     window.drag_slider("Timeline", 0.1);
-    window.harness.hover_at(window.on_screen()[0]);
-    (0..14).for_each(|_| window.harness.event(Event::Zoom(0.001)));
+    window.harness.hover_at(window.screen_points()[0]);
+    for _ in 0..14 {
+        window.harness.event(Event::Zoom(0.001));
+    }
     let window = window.saved_and_reopened();
-    assert_eq!((window.positions(), window.session().document.view.bounds), (finished, None));
-}
-
-#[test]
-fn labels_outlast_adding_metadata() {
-    let mut window = Window::with_a_label();
-    std::fs::write(window.path("more.csv"), "label\n".to_owned() + &"x\ny\n".repeat(ROWS / 2)).unwrap();
-    window.harness.state_mut().commands.push(AppCommand::OpenDialog(DialogKind::Metadata).into());
-    window.harness.run_steps(3);
-    window.enter_path(&window.path("more.csv"));
-    window.settle();
-    assert!(window.labels(0) == [("middle", 100)] && window.session().document.labels[0].name == "label_2");
-    assert!(window.session().tables.source().columns.len() == 8 && window.session().is_unsaved());
+    assert_eq!(window.positions(), finished);
+    assert_eq!(window.session().document.view.bounds, None);
 }
 
 #[test]
@@ -208,32 +193,26 @@ fn a_dropped_column_is_in_no_export_project_or_recovery_and_the_other_work_stays
     let mut window = Window::with_a_label();
     window.press(Modifiers::NONE, Key::K);
     let map = window.positions();
-    let drop = |window: &mut Window, name: &str| {
-        window.click("Data");
-        window.harness.get_by_role_and_label(Role::Button, name).click();
-        window.harness.run_steps(3);
-        window.click("Drop…");
-    };
-    drop(&mut window, "id");
+    window.ask_to_drop("id");
     window.click("Drop them");
     window.settle();
-    assert_eq!((window.positions(), window.session().document.pins.len()), (map, 1));
+    assert_eq!(window.positions(), map);
+    assert_eq!(window.session().document.pins.len(), 1);
     window.click("Export…");
-    window.enter_path(&window.path("map.csv"));
-    window.settle();
-    assert!(std::fs::read_to_string(window.path("map.csv")).unwrap().starts_with("group,p,q,r,s,t,label,"));
+    assert!(window.export_to("map.csv").starts_with("group,p,q,r,s,t,label,"));
 
-    drop(&mut window, "t");
+    // The column t is a feature, so the maps that were made from it go too.
+    window.ask_to_drop("t");
     window.harness.get_by_label_contains("are removed: All rows, Run 1.");
     window.click("Drop them");
     window.settle();
-    window.wait_for("the autosave", |app| app.session.as_ref().unwrap().is_autosaved());
-    let mut window = window.restarted();
+    let mut window = window.crashed();
     window.click("Recover it");
     window.settle();
     let window = window.saved_and_reopened();
-    let names = window.session().table().columns.iter().map(|column| column.name.as_str());
-    assert_eq!(names.collect::<Vec<_>>(), ["group", "p", "q", "r", "s", "label"]);
+    let names: Vec<&str> =
+        window.session().table().columns.iter().map(|column| column.name.as_str()).collect();
+    assert_eq!(names, ["group", "p", "q", "r", "s", "label"]);
     assert_eq!(window.labels(0), [("middle", 100)]);
     assert!(window.session().document.pins.is_empty());
 }

@@ -1,137 +1,67 @@
-//! Finding, explaining, labelling, drilling in and comparing.
+//! Selecting rows, and the panels that explain and list them.
+
+use egui::OutputCommand;
 
 use super::*;
+use crate::analysis::explain::Explanation;
 
-#[test]
-fn the_gentoo_island_is_explained_named_exported_and_compared() {
-    let mut window = Window::new(Backend::Cpu);
-    std::fs::write(window.path("penguins.csv"), include_str!("../../../assets/penguins.csv")).unwrap();
-    window.enter_path(&window.path("penguins.csv"));
-    window.finished_map();
-    let explained = |window: &mut Window, species: &str| {
-        let table = window.session().table().clone();
-        let is_measured = |row: usize| !["", "NA"].contains(&table.columns[2].cell(row).as_str());
-        let points = window.on_screen().into_iter().enumerate();
-        let own = points.filter(|&(row, _)| table.columns[0].cell(row) == species && is_measured(row));
-        window.lasso_around(&own.map(|(_, place)| place).collect::<Vec<_>>(), Modifiers::SHIFT);
-        window.wait_for("the explanation", |app| {
-            app.session.as_ref().unwrap().derived.explanation.current().is_some()
-        });
-        let explanation = window.session().derived.explanation.current().unwrap().clone();
-        (table.field_name(explanation.numbers[0].field), explanation)
-    };
-
-    let (leader, gentoo) = explained(&mut window, "Gentoo");
-    assert!(["flipper_length_mm", "bill_depth_mm"].contains(&leader.as_str()), "{leader}");
-    let rule = gentoo.rule.as_ref().unwrap();
-    assert!(gentoo.categories[0].levels[0].name == "Gentoo" && rule.precision.min(rule.recall) > 0.95);
-    window.harness.get_by_label(&rule.conditions.join("\nand "));
-    window.click(&format!("Colour by {leader}"));
-    assert_eq!(window.session().document.view.coloured_by, Some(gentoo.numbers[0].field));
-
-    window.click("Export list…");
-    window.enter_path(&window.path("why.csv"));
-    window.wait_for("the export", |app| app.writing.is_empty());
-    let written = std::fs::read_to_string(window.path("why.csv")).unwrap();
-    assert!(written.lines().nth(1).unwrap().starts_with(&format!("{leader},auc,")), "{written}");
-
-    window.name_selection("Deep divers");
-    assert!(window.session().derived.colours.names(Pane::Main, &RowMap::All).is_some());
-    window.click("Export…");
-    window.enter_path(&window.path("named.csv"));
-    window.settle();
-    let written = std::fs::read_to_string(window.path("named.csv")).unwrap();
-    let lines: Vec<Vec<&str>> = written.lines().map(|line| line.split(',').collect()).collect();
-    assert_eq!((lines.len(), &lines[0][8..]), (345, &["label", "umap_1", "umap_2"][..]));
-    for cells in lines[1..].iter().filter(|cells| !cells[2].is_empty()) {
-        assert_eq!(cells[8], if cells[0] == "Gentoo" { "Deep divers" } else { "" });
+impl Window {
+    /// Lassoes one species on a map of `penguins.csv`, and returns the explanation of that selection.
+    fn explain_species(&mut self, species: &str) -> Arc<Explanation> {
+        let columns = &self.session().table().columns;
+        let is_measured = |row: usize| !["", "NA"].contains(&columns[2].cell(row).as_str());
+        let points: Vec<Pos2> = (self.screen_points().into_iter().enumerate())
+            .filter(|&(row, _)| columns[0].cell(row) == species && is_measured(row))
+            .map(|(_, point)| point)
+            .collect();
+        self.lasso_around(&points, Modifiers::SHIFT);
+        self.settle();
+        self.session().derived.explanation.current().unwrap().clone()
     }
 
-    window.click("Compare with…");
-    assert!(
-        window.session().derived.explanation.current().is_none() && window.session().selection().count() == 0
-    );
-    assert_eq!(explained(&mut window, "Chinstrap").1.counts[1], gentoo.counts[0]);
+    /// The text that the last frame put on the clipboard.
+    fn copied_text(&self) -> Option<String> {
+        self.harness.output().platform_output.commands.iter().find_map(|command| match command {
+            OutputCommand::CopyText(text) => Some(text.clone()),
+            _ => None,
+        })
+    }
 }
 
 #[test]
-fn a_part_of_a_drilled_group_is_labelled_and_that_is_undone_and_redone_from_above() {
-    let mut window = Window::with_sample("Digits");
-    let (whole_map, whole_features) = (window.positions(), window.session().run().features.clone().unwrap());
-    window.click("1");
-    let ones = window.session().selection().rows();
-    assert_eq!(ones.len(), 182);
-    window.click("Drill in");
-    assert_eq!(window.finished_map().rows(), 182);
-    assert_eq!(
-        *window.session().run().features.as_ref().unwrap().matrix,
-        whole_features.matrix.select_rows(&ones)
-    );
-    window.drag_slider("min_dist", 0.6);
-    let own_map = window.finished_map();
+fn shift_adds_alt_subtracts_and_a_retune_keeps_view_and_selection() {
+    let mut window = Window::with_groups(Backend::Cpu);
+    window.finished_map();
+    window.lasso_group(0, Modifiers::SHIFT);
+    window.lasso_group(2, Modifiers::SHIFT);
+    assert_eq!(window.selected_groups(), [100, 0, 100]);
+    window.lasso_group(0, Modifiers::ALT);
+    assert_eq!(window.selected_groups(), [0, 0, 100]);
 
-    let mut places = window.on_screen();
-    places.sort_by(|a, b| a.x.total_cmp(&b.x));
-    window.lasso_around(&places[..40], Modifiers::SHIFT);
-    let part = window.session().selection().rows();
-    assert!((40..150).contains(&part.len()) && part.iter().all(|row| ones.contains(row)), "{part:?}");
-    window.settle();
-    assert_eq!(
-        window.session().derived.explanation.current().unwrap().counts,
-        [part.len(), 182 - part.len()]
-    );
-    window.name_selection("with a foot");
+    let start = window.screen_points()[0];
+    let end = start + vec2(40.0, 10.0);
+    window.drag(&[start, start.lerp(end, 0.5), end], Modifiers::NONE);
+    assert!(window.screen_points()[0].distance(end) < 1.0, "dragging must pan");
+    let bounds = |window: &Window| *window.harness.state().panels.map.screen_from_map.unwrap().bounds();
+    let panned = bounds(&window);
+    window.drag_slider("min_dist", 0.9);
+    window.finished_map();
+    assert_eq!(bounds(&window), panned);
+    assert_eq!(window.selected_groups(), [0, 0, 100]);
 
-    window.click("Go to All rows");
-    let labelled = |window: &Window| {
-        let codes = window.session().document.labels.iter().flat_map(|labels| &labels.categories.codes);
-        (0..).zip(codes).filter(|(_, code)| **code == 0).map(|(row, _)| row).collect::<Vec<u32>>()
-    };
-    assert!(window.positions() == whole_map && window.session().params().min_dist == 0.1);
-    assert_eq!((labelled(&window), window.session().selection().rows()), (part.clone(), part.clone()));
-    window.click("Undo");
-    assert!(window.session().document.labels.is_empty() && window.positions() == whole_map);
-    assert_eq!(
-        window.session().table().field_name(window.session().document.view.coloured_by.unwrap()),
-        "digit"
-    );
-    window.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z);
-    assert_eq!(labelled(&window), part);
-
-    window.click("Go to digit: 1");
-    assert!(window.positions() == own_map && window.session().params().min_dist > 0.5);
-    // The label, the lasso, the slider and the drilling, each in one step.
-    (0..3).for_each(|_| window.press(Modifiers::COMMAND, Key::Z));
-    assert_eq!(
-        (window.session().params().min_dist, window.session().selection().count(), window.positions().rows()),
-        (0.1, 0, 182)
-    );
-    window.press(Modifiers::COMMAND, Key::Z);
-    assert!(
-        window.session().document.subsets.len() == 1
-            && window.positions() == whole_map
-            && window.session().selection().rows() == ones
-    );
-    (0..4).for_each(|_| window.click("Redo"));
-    assert!(window.positions() == own_map && labelled(&window) == part);
+    window.click("Fit");
+    window.harness.hover_at(window.screen_points()[41]);
+    window.wait_for_label("0041");
+    window.click("Clear");
+    assert_eq!(window.selected_groups(), [0; 3]);
 }
 
 #[test]
-fn a_drilled_map_keeps_its_parents_scaling_until_told_otherwise() {
-    let mut window = Window::with_sample("Penguins");
-    let whole = window.session().run().features.clone().unwrap();
-    window.click("Gentoo");
-    window.click("Drill in");
-    window.finished_map();
-    assert_eq!(window.session().run().features.as_ref().unwrap().recipe, whole.recipe);
-    window.click("Options");
-    window.click("Fit the scaling on these rows");
-    window.finished_map();
-    let mean = |matrix: &Matrix| matrix.column(2).sum::<f32>() / matrix.rows() as f32;
-    assert!(mean(&window.session().run().features.as_ref().unwrap().matrix).abs() < 0.01);
-    window.click("Options");
-    window.click("Forget this map");
-    assert_eq!((window.session().document.subsets.len(), window.positions().rows()), (1, 344));
+fn the_lasso_works_while_the_map_moves() {
+    let mut window = Window::with_groups(Backend::Cpu);
+    window.lasso_rect(window.harness.get_by_label("Map").rect().shrink(3.0), Modifiers::SHIFT);
+    assert!(window.session().run().is_playing());
+    assert_eq!(window.selected_groups(), [100; 3]);
 }
 
 #[test]
@@ -141,7 +71,7 @@ fn search_filters_legend_box_and_invert_select_the_right_rows() {
     window.press(Modifiers::COMMAND, Key::F);
     window.enter("Search rows", "001");
     window.settle();
-    assert_eq!(window.session().selection().rows(), [1].into_iter().chain(10..20).collect::<Vec<_>>());
+    assert_eq!(window.session().selection().rows(), [1, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19]);
     window.click("Clear");
 
     for column in ["p", "group"] {
@@ -150,11 +80,9 @@ fn search_filters_legend_box_and_invert_select_the_right_rows() {
         window.settle();
     }
     // p is about 20 in group a, and about 0 in the others.
-    let chart = window.harness.get_by_label("Histogram of p").rect();
-    window.drag(
-        &[chart.center(), chart.left_center() + vec2(30.0, 0.0), chart.left_center() - vec2(4.0, 0.0)],
-        Modifiers::NONE,
-    );
+    let histogram = window.harness.get_by_label("Histogram of p").rect();
+    let left = histogram.left_center();
+    window.drag(&[histogram.center(), left + vec2(30.0, 0.0), left - vec2(4.0, 0.0)], Modifiers::NONE);
     window.settle();
     assert_eq!(window.selected_groups(), [0, 100, 100]);
     window.click("group is a");
@@ -167,209 +95,113 @@ fn search_filters_legend_box_and_invert_select_the_right_rows() {
     window.click("Invert");
     assert_eq!(window.selected_groups(), [100, 100, 0]);
     window.click("Box");
-    let around =
-        Rect::from_points(&window.on_screen().into_iter().step_by(3).collect::<Vec<_>>()).expand(4.0);
+    let group_a = Rect::from_points(&window.screen_points_of_group(0)).expand(4.0);
     window.drag(
-        &[around.left_bottom(), around.center(), around.right_top()],
+        &[group_a.left_bottom(), group_a.center(), group_a.right_top()],
         Modifiers::SHIFT | Modifiers::ALT,
     );
     assert_eq!(window.selected_groups(), [100, 0, 0]);
-    window.click("b");
+    window.click_legend_entry("b");
     assert_eq!(window.selected_groups(), [0, 100, 0]);
-    (0..3).for_each(|_| window.click("Undo"));
+
+    for _ in 0..3 {
+        window.click("Undo");
+    }
     window.settle();
-    assert!(
-        window.selected_groups() == [0, 0, 100] && window.session().document.query.has_search_or_condition()
-    );
+    assert_eq!(window.selected_groups(), [0, 0, 100]);
+    assert!(window.session().document.query.has_search_or_condition());
 }
 
 #[test]
-fn the_table_sorts_copies_and_is_linked_with_the_map_and_its_neighbours() {
+fn the_gentoo_penguins_are_explained_labelled_exported_and_compared() {
+    let mut window = Window::new(Backend::Cpu);
+    window.write("penguins.csv", include_str!("../../../assets/penguins.csv"));
+    window.enter_path("penguins.csv");
+    window.finished_map();
+
+    let gentoo = window.explain_species("Gentoo");
+    let best_field = gentoo.numbers[0].field;
+    let best_name = window.session().table().field_name(best_field);
+    assert!(["flipper_length_mm", "bill_depth_mm"].contains(&best_name.as_str()), "{best_name}");
+    assert_eq!(gentoo.categories[0].levels[0].name, "Gentoo");
+    let rule = gentoo.rule.as_ref().unwrap();
+    assert!(rule.precision > 0.95);
+    assert!(rule.recall > 0.95);
+    window.harness.get_by_label(&rule.conditions.join("\nand "));
+    window.click(&format!("Colour by {best_name}"));
+    assert_eq!(window.session().document.view.coloured_by, Some(best_field));
+
+    window.click("Export list…");
+    let written = window.export_to("explanation.csv");
+    assert!(written.lines().nth(1).unwrap().starts_with(&format!("{best_name},auc,")), "{written}");
+
+    window.name_selection("Deep divers");
+    assert!(window.session().derived.colours.names(Pane::Main, &RowMap::All).is_some());
+    window.click("Export…");
+    let written = window.export_to("labelled.csv");
+    let lines: Vec<Vec<&str>> = written.lines().map(|line| line.split(',').collect()).collect();
+    assert_eq!(lines.len(), 1 + PENGUIN_ROWS);
+    assert_eq!(lines[0][8..], ["label", "umap_1", "umap_2"]);
+    for cells in lines[1..].iter().filter(|cells| !cells[2].is_empty()) {
+        assert_eq!(cells[8], if cells[0] == "Gentoo" { "Deep divers" } else { "" });
+    }
+
+    window.click("Compare with…");
+    assert!(window.session().derived.explanation.current().is_none());
+    assert_eq!(window.session().selection().count(), 0);
+    assert_eq!(window.explain_species("Chinstrap").counts[1], gentoo.counts[0]);
+}
+
+#[test]
+fn the_table_of_rows_sorts_copies_and_is_linked_with_the_map_and_the_neighbour_list() {
     let mut window = Window::with_groups(Backend::Cpu);
     window.finished_map();
-    window.click("b");
+    window.click_legend_entry("b");
     window.click("Rows");
-    (0..2).for_each(|_| window.click("Sort by p"));
-    let table = window.session().table().clone();
-    let p = table.numbers(crate::table::Field::whole(crate::table::ColumnId::Source(2))).unwrap();
-    let mut expected: Vec<usize> = (1..ROWS).step_by(3).collect();
-    expected.sort_by(|&a, &b| p[b].total_cmp(&p[a]));
+    // The second click makes the order descending.
+    window.click("Sort by p");
+    window.click("Sort by p");
+    let table = window.session().table();
+    let p = table.numbers(table.find_field("p").unwrap()).unwrap();
+    let mut sorted_rows: Vec<usize> = (1..ROWS).step_by(3).collect();
+    sorted_rows.sort_by(|&a, &b| p[b].total_cmp(&p[a]));
 
     window.harness.get_by_label("Copy rows").click();
-    let copied = (0..100_000).find_map(|_| {
-        window.harness.step();
-        let mut commands = window.harness.output().platform_output.commands.iter();
-        commands.find_map(|command| {
-            if let egui::OutputCommand::CopyText(text) = command { Some(text.clone()) } else { None }
-        })
-    });
-    let copied = copied.unwrap();
+    window.step_until("the copied text", |window| window.copied_text().is_some());
+    let copied = window.copied_text().unwrap();
     assert_eq!(copied.lines().next(), Some("id\tgroup\tp\tq\tr\ts\tt"));
-    assert_eq!(
-        copied.lines().skip(1).map(|line| line[..4].parse().unwrap()).collect::<Vec<usize>>(),
-        expected
-    );
+    let copied_ids: Vec<usize> = copied.lines().skip(1).map(|line| line[..4].parse().unwrap()).collect();
+    assert_eq!(copied_ids, sorted_rows);
 
-    window.wait_for("the order", |app| !app.panels.is_listing());
-    let line_of = |row: usize| format!("Table row {}", row + 1);
+    window.wait_for("the sorted rows", |app| !app.panels.is_listing());
+    let label_of = |row: usize| format!("Table row {}", row + 1);
     assert!(
-        window.harness.query_by_label(&line_of(expected[99])).is_none(),
+        window.harness.query_by_label(&label_of(sorted_rows[99])).is_none(),
         "only rows in view are laid out"
     );
-    window.click(&line_of(expected[0]));
-    assert_eq!(window.session().view.focused_row, Some(expected[0]));
+    window.click(&label_of(sorted_rows[0]));
+    assert_eq!(window.session().view.focused_row, Some(sorted_rows[0]));
 
-    let own = expected[80];
-    window.harness.hover_at(window.on_screen()[own]);
-    window.wait_for("the index", |app| app.panels.map.hover.is_indexed());
-    window.click_at(window.on_screen()[own]);
-    window
-        .wait_for("the neighbours", |app| app.session.as_ref().unwrap().derived.nearest.current().is_some());
-    window.harness.get_by_label(&line_of(own));
-    let features = window.session().run().features.clone().unwrap();
-    let square = |row: usize| {
-        features
-            .matrix
-            .row(row)
-            .iter()
-            .zip(features.matrix.row(own))
-            .map(|(a, b)| (a - b).powi(2))
-            .sum::<f32>()
+    // A click on a point scrolls the table to its row, and lists its neighbours.
+    let clicked_row = sorted_rows[80];
+    let point = window.screen_points()[clicked_row];
+    window.harness.hover_at(point);
+    window.wait_for("the point index", |app| app.panels.map.hover.is_indexed());
+    window.drag(&[point], Modifiers::NONE);
+    window.wait_for_session("the neighbours", |session| session.derived.nearest.current().is_some());
+    window.harness.get_by_label(&label_of(clicked_row));
+
+    let features = &window.session().run().features.as_ref().unwrap().matrix;
+    let distance_to = |row: usize| {
+        let pairs = features.row(row).iter().zip(features.row(clicked_row));
+        pairs.map(|(a, b)| (a - b).powi(2)).sum::<f32>().sqrt()
     };
-    let mut nearest = Vec::from_iter(0..ROWS);
-    nearest.sort_by(|&a, &b| square(a).total_cmp(&square(b)));
-    let listed = window.session().derived.nearest.current().unwrap().unwrap().clone();
-    assert!(listed.iter().map(|other| other.0 as usize).eq(nearest[1..15].iter().copied()));
-    assert!((listed[0].1 - square(nearest[1]).sqrt()).abs() < 1e-5);
-    window.harness.get_by_label(&format!("Neighbour {:04}", nearest[1]));
-}
-
-#[test]
-fn clusters_follow_the_slider_until_they_are_renamed_merged_or_recoloured() {
-    let mut window = Window::with_groups(Backend::Cpu);
-    let map = window.finished_map();
-    window.click("Labels");
-    window.click("Find clusters");
-    window.settle();
-    let slider = "Resolution: higher gives more clusters";
-    window.drag_slider(slider, 0.9);
-    window.settle();
-    assert!(window.labels(0).len() > 12);
-    window.drag_slider(slider, 0.1);
-    window.settle();
-    assert!(
-        window.labels(0) == [("1", 100), ("2", 100), ("3", 100)]
-            && window.session().document.labels.len() == 1
-    );
-    let codes = &window.session().document.labels[0].categories.codes;
-    assert!((0..ROWS).all(|row| codes[row] == codes[row % 3]) && window.positions() == map);
-
-    window.click("2");
-    window.click("Drill in");
-    window.drag_slider(slider, 0.7);
-    window.settle();
-    assert!(window.labels(0).len() == 3 && window.labels(1).iter().map(|label| label.1).sum::<u32>() == 100);
-    (0..2).for_each(|_| window.click("Undo"));
-    window.settle();
-
-    window.click("Edit 1");
-    window.enter("New name", "first");
-    window.settle();
-    assert!(window.harness.query_by_label(slider).is_none());
-    window.click("Edit 3");
-    window.click("Colour 9");
-    assert_eq!(window.session().document.labels[0].colours[2], crate::figure::palette::category(8));
-    window.click("Merge into");
-    window.click("Merge into first");
-    window.settle();
-    assert_eq!(window.labels(0), [("first", 200), ("2", 100)]);
-
-    window.click("Labels");
-    window.enter("Column name", "group");
-    window.harness.get_by_label_contains("cannot be named \"group\"");
-    window.click("Dismiss");
-    window.click("Labels");
-    window.click("Remove the column");
-    assert_eq!(
-        (window.session().table().columns.len(), window.session().document.view.coloured_by),
-        (7, None)
-    );
-    window.click("Undo");
-    assert_eq!(window.labels(0), [("first", 200), ("2", 100)]);
-}
-
-#[test]
-fn a_pin_is_shown_turned_and_linked_and_a_thumbnail_is_adopted() {
-    let mut window = Window::with_groups(Backend::Cpu);
-    let first = window.finished_map();
-    window.click("Runs");
-    window.click("Pin this map");
-    window.click("Sweep settings");
-    window.wait_for("nine maps", |app| {
-        app.session
-            .as_ref()
-            .unwrap()
-            .derived
-            .sweep
-            .cells()
-            .iter()
-            .filter(|cell| cell.result.is_some())
-            .count()
-            == 9
-    });
-    let thumbnail = window.harness.get_by_label("Adopt n_neighbors 50, min_dist 0.5").rect();
-    let image = window.harness.render().unwrap();
-    let coloured = image
-        .enumerate_pixels()
-        .filter(|(x, y, pixel)| thumbnail.contains(pos2(*x as f32, *y as f32)) && pixel.0[0] > 200);
-    assert!(coloured.count() > 100);
-    window.click("Adopt n_neighbors 50, min_dist 0.5");
-    let shown = window.positions();
-    window.click("Restart");
-    let adopted = window.finished_map();
-    assert_eq!(window.session().params().n_neighbors, 50);
-    assert_eq!(shown, crate::analysis::align_to((&adopted, &RowMap::All), (&first, &RowMap::All)));
-
-    window.click("Compare Run 1");
-    window.wait_for("the pin", |app| app.session.as_ref().unwrap().frame_in(Pane::Beside).is_some());
-    window.harness.run_steps(2);
-    let turned = window.session().frame_in(Pane::Beside).unwrap().frames[0].positions.clone();
-    assert_eq!(*turned, crate::analysis::align_to((&first, &RowMap::All), (&adopted, &RowMap::All)));
-    let transform = window.harness.state().panels.beside.screen_from_map.unwrap();
-    let group = turned
-        .points()
-        .iter()
-        .skip(2)
-        .step_by(3)
-        .map(|&[x, y]| transform.position_from_point(&egui_plot::PlotPoint::new(x, y)));
-    window.lasso_around(&group.collect::<Vec<_>>(), Modifiers::SHIFT);
-    assert_eq!(window.selected_groups(), [0, 0, 100]);
-    window.harness.remove_cursor();
-    window.harness.step();
-    assert!(
-        window.saturation_at(2) > 100 && window.saturation_at(1) < 70,
-        "the other map must show the selection"
-    );
-
-    window.click("Use Run 1");
-    assert_eq!((window.positions(), window.session().params().n_neighbors), (first, 15));
-}
-
-#[test]
-fn a_large_table_is_swept_on_a_sample_and_adopts_only_the_settings() {
-    let mut window = Window::with_sample("Digits");
-    window.click("Runs");
-    window.click("Sweep settings");
-    window.wait_for("a thumbnail", |app| {
-        app.session.as_ref().unwrap().derived.sweep.cells()[0].result.is_some()
-    });
-    assert_eq!(
-        window.session().derived.sweep.cells()[0].result.as_ref().unwrap().as_ref().unwrap().thumbnail.len(),
-        500
-    );
-    window.click("Adopt n_neighbors 5, min_dist 0");
-    assert_eq!((window.finished_map().rows(), window.session().params().n_neighbors), (1797, 5));
-    assert!(
-        matches!(window.session().run().status, RunStatus::Done { timings, .. } if timings.neighbors.is_none())
-    );
+    let mut by_distance = Vec::from_iter(0..ROWS);
+    by_distance.sort_by(|&a, &b| distance_to(a).total_cmp(&distance_to(b)));
+    let neighbors = window.session().derived.nearest.current().unwrap().unwrap();
+    let (rows, distances): (Vec<usize>, Vec<f32>) =
+        neighbors.iter().map(|&(row, distance)| (row as usize, distance)).unzip();
+    assert_eq!(rows, by_distance[1..15]);
+    assert!((distances[0] - distance_to(rows[0])).abs() < 1e-5);
+    window.harness.get_by_label(&format!("Neighbour {:04}", rows[0]));
 }

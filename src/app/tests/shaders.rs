@@ -1,4 +1,5 @@
-//! Every shader, as the product puts it together, is checked for Metal and DirectX 12.
+//! Checks without the hardware that every shader suits Metal and DirectX 12. naga translates each one, as the product
+//! assembles it, and the tests look for constructs that are known to misbehave there.
 
 use std::collections::BTreeSet;
 
@@ -8,46 +9,53 @@ use naga::{Binding, BuiltIn, Expression, MathFunction, Module, ShaderStage, Type
 
 use super::*;
 use crate::gpu::{Gpu, Shader};
+use crate::testing;
 use crate::umap::neighbors::DistanceIndex;
 use crate::umap::transform::TrainedMap;
-use crate::umap::{self, Metric, Params, gradient};
+use crate::umap::{self, Metric, gradient};
 use crate::util::choice::Choice;
 
-/// Only Vulkan has 16 x 16 cooperative matrices, so no other back end is given these.
+/// Only Vulkan has 16 x 16 cooperative matrices, so no other backend compiles these shaders.
 const ONLY_ON_VULKAN: [&str; 3] = ["neighbors/f16", "neighbors/pack_f16", "neighbors/sums_cooperative"];
 
-fn put_all_together() -> BTreeSet<(&'static str, String)> {
+/// Has the product compile every variant of every shader, and returns their names and sources.
+fn assemble_all_shaders() -> BTreeSet<(&'static str, String)> {
+    // A window compiles the shaders that draw.
     let _window = Window::new(Backend::Cpu);
     let mut gpu = Gpu::open(Backend::Gpu.into()).unwrap().unwrap();
     gpu.limits.cooperative_matrices = false;
-    let usual = Params::default();
-    let metrics = Metric::ALL.iter().map(|&metric| Params { metric, minkowski_p: 3.0, ..usual.clone() });
-    let kinds = [
-        Params { densmap: true, n_components: 3, ..usual.clone() },
-        Params { parametric: true, ..usual.clone() },
+    let defaults = Params::default();
+    let metrics = Metric::ALL.iter().map(|&metric| Params { metric, minkowski_p: 3.0, ..defaults.clone() });
+    let layout_methods = [
+        Params { densmap: true, n_components: 3, ..defaults.clone() },
+        Params { parametric: true, ..defaults.clone() },
     ];
-    metrics.chain(kinds).for_each(|params| umap::compile(&gpu, &params).unwrap());
-    TrainedMap::compile(&gpu, &usual).unwrap();
+    for params in metrics.chain(layout_methods) {
+        umap::compile(&gpu, &params).unwrap();
+    }
+    TrainedMap::compile(&gpu, &defaults).unwrap();
     let data = Arc::new(Matrix::noise(20, 4, 1));
     DistanceIndex::new(data.clone(), Metric::Euclidean).unwrap().distances_from(0, Some(&gpu));
-    let lists = crate::testing::neighbors(&data, Metric::Euclidean, 3, None).by_row(3);
+    let lists = testing::neighbors(&data, Metric::Euclidean, 3, None).by_row(3);
     gradient::backward(&data, &lists, &[1.0; 60], gradient::DifferentiableMetric::Euclidean, Some(&gpu))
         .unwrap();
     gpu.limits.subgroups = false;
-    umap::compile(&gpu, &usual).unwrap();
+    umap::compile(&gpu, &defaults).unwrap();
     Shader::SOURCES.take().into_iter().collect()
 }
 
+/// Parses and validates WGSL, and gives each pipeline-overridable constant the value 1.
 fn parse(name: &str, source: &str) -> (Module, ModuleInfo) {
     let module = naga::front::wgsl::parse_str(source).expect(name);
     let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).expect(name);
-    let overrides = module.overrides.iter().filter_map(|(_, own)| Some((own.name.clone()?, 1.0))).collect();
+    let overrides =
+        module.overrides.iter().filter_map(|(_, constant)| Some((constant.name.clone()?, 1.0))).collect();
     let (module, info) =
         naga::back::pipeline_constants::process_overrides(&module, &info, None, &overrides).expect(name);
     (module.into_owned(), info.into_owned())
 }
 
-/// The HLSL, and the names of its entry points.
+/// Translates a module to HLSL. Returns the text and the names of its entry points.
 fn to_hlsl(name: &str, module: &Module, info: &ModuleInfo) -> (String, Vec<String>) {
     // Wave operations came with Shader Model 6. Without them, the oldest compiler must do.
     let shader_model =
@@ -59,11 +67,13 @@ fn to_hlsl(name: &str, module: &Module, info: &ModuleInfo) -> (String, Vec<Strin
     (text, reflection.entry_point_names.into_iter().map(|entry| entry.expect(name)).collect())
 }
 
-/// HLSL has no semantic for these builtins. naga computes them, but only for direct arguments of an entry point.
+/// The builtins in a module's structs for which HLSL has no semantic.
+///
+/// naga computes these builtins, but only for direct arguments of an entry point.
 /// In a struct, `num_workgroups` silently becomes the workgroup's id, and the others do not compile.
 fn builtins_that_hlsl_loses(module: &Module) -> Vec<BuiltIn> {
     use BuiltIn::{NumSubgroups, NumWorkGroups, SubgroupId, SubgroupInvocationId, SubgroupSize};
-    let members = module.types.iter().flat_map(|(_, own)| match &own.inner {
+    let members = module.types.iter().flat_map(|(_, data_type)| match &data_type.inner {
         TypeInner::Struct { members, .. } => &members[..],
         _ => &[],
     });
@@ -76,8 +86,8 @@ fn builtins_that_hlsl_loses(module: &Module) -> Vec<BuiltIn> {
     lost.collect()
 }
 
-/// WGSL leaves these functions undefined below 0 or at 0, and GPUs differ there. So each must take its argument
-/// straight from `max` or `clamp`.
+/// The calls of `pow`, `log`, `sqrt` and the like whose argument does not come straight from `max` or `clamp`. WGSL
+/// leaves these functions undefined outside their domains, and GPUs differ there.
 fn unguarded_functions(module: &Module) -> Vec<MathFunction> {
     use MathFunction::{Acos, Asin, Clamp, InverseSqrt, Log, Log2, Max, Normalize, Pow, Sqrt};
     let entry_points = module.entry_points.iter().map(|entry| &entry.function);
@@ -95,7 +105,8 @@ fn unguarded_functions(module: &Module) -> Vec<MathFunction> {
     unguarded
 }
 
-/// Leaves the HLSL for `tests/compile_hlsl.py`, if `UMAPSCOPE_HLSL_FOLDER` is set, as it is by `.ci/run`.
+/// Translates a module to HLSL, and writes that for `tests/compile_hlsl.py` if `UMAPSCOPE_HLSL_FOLDER` is set, as it
+/// is by `.ci/run`.
 fn export_hlsl(file_stem: &str, name: &str, module: &Module, info: &ModuleInfo) {
     let (text, entry_names) = to_hlsl(name, module, info);
     let Some(folder) = std::env::var_os("UMAPSCOPE_HLSL_FOLDER").map(PathBuf::from) else { return };
@@ -112,7 +123,7 @@ fn export_hlsl(file_stem: &str, name: &str, module: &Module, info: &ModuleInfo) 
 #[test]
 fn every_shader_suits_metal_and_directx_12() {
     let mut seen = BTreeSet::from(ONLY_ON_VULKAN.map(str::to_owned));
-    for (index, (name, source)) in put_all_together().into_iter().enumerate() {
+    for (index, (name, source)) in assemble_all_shaders().into_iter().enumerate() {
         let (module, info) = parse(name, &source);
         assert_eq!(builtins_that_hlsl_loses(&module), [], "{name}");
         assert_eq!(unguarded_functions(&module), [], "{name}");
@@ -125,6 +136,8 @@ fn every_shader_suits_metal_and_directx_12() {
         export_hlsl(&format!("{index} {}", name.replace('/', "_")), name, &module, &info);
         seen.extend(name.split(" + ").map(str::to_owned));
     }
+
+    // No shader file may have escaped the checks.
     let mut files = BTreeSet::new();
     for folder in std::fs::read_dir("shaders").unwrap() {
         let folder = folder.unwrap();
