@@ -83,12 +83,12 @@ impl Window {
         static WINDOW_LOCK: ReentrantMutex<()> = ReentrantMutex::new(());
         let _window_lock = WINDOW_LOCK.lock();
         let _device_lock = DEVICE_OPEN_LOCK.lock();
+        // The file must be complete before the first frame, which may start to read it.
+        std::fs::write(folder.path().join("groups.csv"), groups_csv(ROWS)).unwrap();
         let builder = Harness::builder().with_size(WINDOW_SIZE).with_step_dt(0.1).wgpu();
         let harness =
             builder.build_eframe(|context| App::new(context, launch, CrashRestart::default()).unwrap());
-        let window = Self { harness, folder, _window_lock };
-        window.write("groups.csv", groups_csv(ROWS));
-        window
+        Self { harness, folder, _window_lock }
     }
 
     /// A window that shows the first epochs of a run on `groups.csv`.
@@ -188,7 +188,12 @@ impl Window {
 
     #[track_caller]
     fn wait_for_session(&mut self, what: &str, is_reached: impl Fn(&Session) -> bool) {
-        self.wait_for(what, |app| app.session.as_ref().is_some_and(&is_reached));
+        self.wait_for(what, |app| {
+            if let (None, Some((_, error))) = (&app.session, &app.failed_load) {
+                panic!("no table was opened: {error}");
+            }
+            app.session.as_ref().is_some_and(&is_reached)
+        });
     }
 
     /// Waits for a widget that appears only after background work, such as a tooltip that needs the point index.
