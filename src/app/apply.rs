@@ -67,7 +67,8 @@ impl App {
             }
             AppCommand::CancelLoad => self.abandon_load(),
             AppCommand::AskToDrop(names) => {
-                self.prompt = self.session.as_ref().map(|session| Prompt::for_drop(names, session))
+                self.prompt =
+                    self.session.as_ref().map(|session| Prompt::for_dropping_columns(names, session))
             }
 
             AppCommand::Save => self.save_project(None),
@@ -100,10 +101,10 @@ impl App {
                 self.change_preferences(|preferences| preferences.theme = theme);
             }
             AppCommand::UseTool(tool) => self.panels.tools.tool = tool,
-            AppCommand::FitView => self.panels.fit(),
-            AppCommand::ToggleRows => self.panels.shows_rows = !self.panels.shows_rows,
-            AppCommand::Find => self.panels.start_finding(),
-            AppCommand::StartNaming => self.panels.start_naming(),
+            AppCommand::FitView => self.panels.zoom_to_fit(),
+            AppCommand::ToggleRows => self.panels.shows_row_table = !self.panels.shows_row_table,
+            AppCommand::Find => self.panels.focus_search_field(),
+            AppCommand::StartNaming => self.panels.focus_label_field(),
         }
     }
 
@@ -129,10 +130,10 @@ impl App {
             return Ok(());
         }
         if matches!(command, DocumentCommand::ShowCoordinates(_) | DocumentCommand::AdoptSweepCell(_)) {
-            self.panels.fit();
+            self.panels.zoom_to_fit();
         }
         if matches!(command, DocumentCommand::Pin) {
-            self.panels.show_runs();
+            self.panels.open_runs_tab();
         }
         if matches!(command, DocumentCommand::DropColumns(_)) {
             self.prompt = None;
@@ -142,7 +143,7 @@ impl App {
                 ));
             }
             session.edit(command)?;
-            self.panels.forget_columns(session);
+            self.panels.reset_after_column_change(session);
             return Ok(());
         }
         session.edit(command)

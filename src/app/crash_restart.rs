@@ -93,12 +93,12 @@ impl App {
     /// Takes over from the crashed window that started this process, if one did.
     pub(super) fn resume_if_restarted(&mut self) {
         if let Ok(cause) = std::env::var(CAUSE_VARIABLE) {
-            self.resume(&cause, std::env::var_os(AUTOSAVE_VARIABLE).unwrap_or_default().into());
+            self.resume_after_crash(&cause, std::env::var_os(AUTOSAVE_VARIABLE).unwrap_or_default().into());
         }
     }
 
     /// Tells the user of the crash, and opens `autosave` instead of the file that the command line names.
-    pub(super) fn resume(&mut self, cause: &str, autosave: PathBuf) {
+    pub(super) fn resume_after_crash(&mut self, cause: &str, autosave: PathBuf) {
         let recoveries = self.context.state_folder.as_deref().map(RecoveryFile::find_all).unwrap_or_default();
         let mut message = format!("The window had to be opened again: {cause}.");
         if let Some(recovery) = recoveries.into_iter().find(|recovery| recovery.path == autosave) {

@@ -48,7 +48,7 @@ impl App {
             DialogKind::Neighbors => {
                 self.add_input(ExternalInputSettings { neighbors: Some(path), ..Default::default() })
             }
-            DialogKind::Start => {
+            DialogKind::InitialCoordinates => {
                 self.add_input(ExternalInputSettings { start: Some(path), ..Default::default() })
             }
             DialogKind::SaveProject => self.save_project(Some((path, dialog.stamp))),

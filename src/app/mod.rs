@@ -261,12 +261,12 @@ impl eframe::App for App {
 
         self.panels.ui(ui, self.session.as_ref(), &self.preferences, &mut self.commands);
         if let Some(session) = &mut self.session {
-            session.document.view.bounds = self.panels.map.chosen_bounds();
+            session.document.view.bounds = self.panels.map.user_bounds();
         }
         if let Some(dialog) = &mut self.dialog {
             dialog.ui(&egui, self.session.as_ref(), &self.preferences, &mut self.commands);
         } else if let Some((request, error)) = &mut self.failed_load {
-            panels::failure_ui(&egui, request, error, &mut self.commands);
+            panels::open_failure_ui(&egui, request, error, &mut self.commands);
         }
         if let Some(prompt) = &self.prompt {
             prompt.ui(&egui, &mut self.commands);

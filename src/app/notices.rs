@@ -25,7 +25,7 @@ impl Notice {
     /// Shows the card, and returns whether the user has dismissed it.
     fn ui(&self, ui: &mut Ui) -> bool {
         let is_alert = self.expires.is_none();
-        let card = style::floating(ui).show(ui, |ui| {
+        let card = style::card_frame(ui).show(ui, |ui| {
             ui.set_width(CARD_WIDTH);
             let colour = if is_alert { ui.visuals().error_fg_color } else { ui.visuals().text_color() };
             ui.label(RichText::new(&self.text).color(colour));
@@ -49,7 +49,7 @@ impl WorkInProgress {
 
     fn ui(self, ui: &mut Ui, commands: &mut Vec<Command>) {
         let Self { title, fraction, cancel } = self;
-        style::floating(ui).show(ui, |ui| {
+        style::card_frame(ui).show(ui, |ui| {
             ui.set_width(CARD_WIDTH);
             let sides = egui::Sides::new().shrink_left().truncate();
             sides.show(ui, |ui| ui.label(title), |ui| cancel.button_ui(ui, commands));
@@ -79,7 +79,7 @@ impl Notices {
     }
 
     pub fn show_error(&mut self, error: &Error) {
-        self.alert(style::sentence(error));
+        self.alert(style::error_sentence(error));
     }
 
     /// Shows a card that stays until it is dismissed. It replaces any card with the same text.

@@ -33,7 +33,7 @@ pub enum Prompt {
     /// Says that Save refused to replace this project, which has changed since the window opened or last saved it.
     ProjectChanged(PathBuf),
     /// Asks whether these columns are really to be dropped.
-    Drop {
+    DropColumns {
         columns: Vec<String>,
         /// The names of the maps that were made from the columns, and would be removed too.
         maps: Vec<String>,
@@ -53,9 +53,9 @@ impl Prompt {
             .map(|recovery| Self::Recover(Box::new(recovery)))
     }
 
-    pub fn for_drop(columns: Vec<String>, session: &Session) -> Self {
+    pub fn for_dropping_columns(columns: Vec<String>, session: &Session) -> Self {
         let maps = session.document.maps_made_from(session.tables.source(), &columns);
-        Self::Drop { columns, maps }
+        Self::DropColumns { columns, maps }
     }
 
     pub fn ui(&self, egui: &egui::Context, commands: &mut Vec<Command>) {
@@ -88,7 +88,7 @@ impl Prompt {
                 let save_as = AppCommand::OpenDialog(DialogKind::SaveProject).into();
                 answers_ui(ui, [("Save under a new name…", save_as), ("Cancel", close())], commands);
             }),
-            Self::Drop { columns, maps } => style::modal(egui, "Drop columns?", |ui| {
+            Self::DropColumns { columns, maps } => style::modal(egui, "Drop columns?", |ui| {
                 let names = listed(columns);
                 ui.label(format!("No export or project that you write from now on will hold: {names}."));
                 if !maps.is_empty() {
@@ -115,7 +115,7 @@ impl Prompt {
 
 /// A button for each answer, which queues the answer's command. The first is the primary button.
 fn answers_ui<const N: usize>(ui: &mut Ui, answers: [(&str, Command); N], commands: &mut Vec<Command>) {
-    style::buttons_ui(ui, |ui| {
+    style::dialog_buttons_ui(ui, |ui| {
         for (index, (label, command)) in answers.into_iter().enumerate() {
             let button = if index == 0 { style::primary_button(label) } else { egui::Button::new(label) };
             if ui.add(button).clicked() {

@@ -85,7 +85,7 @@ pub fn colour([red, green, blue]: Rgb) -> Color32 {
 
 /// Allocates a clickable row of a list, and paints its highlight. The caller paints the contents into the returned
 /// rectangle. `name` is the row's accessibility label.
-pub fn list_line_ui(
+pub fn list_row_ui(
     ui: &mut Ui,
     height: f32,
     name: &str,
@@ -101,12 +101,12 @@ pub fn list_line_ui(
 }
 
 /// Paints one line of text in `area`, truncated to fit, without adding a widget. Returns the text's rectangle.
-pub fn paint_line(ui: &Ui, area: egui::Rect, align: egui::Align, text: RichText) -> egui::Rect {
-    paint_line_with(ui, ui.painter(), area, align, text)
+pub fn paint_text(ui: &Ui, area: egui::Rect, align: egui::Align, text: RichText) -> egui::Rect {
+    paint_text_with(ui, ui.painter(), area, align, text)
 }
 
 /// Like `paint_text`, but with the given painter instead of the one of `ui`.
-pub fn paint_line_with(
+pub fn paint_text_with(
     ui: &Ui,
     painter: &egui::Painter,
     area: egui::Rect,
@@ -133,12 +133,12 @@ pub fn text_field<'a>(text: &'a mut String, hint: &str, width: f32) -> egui::Tex
 }
 
 /// Whether the user has just pressed Enter in the text field.
-pub fn was_entered(field: &egui::Response) -> bool {
+pub fn enter_pressed_in(field: &egui::Response) -> bool {
     field.lost_focus() && field.ctx.input(|input| input.key_pressed(egui::Key::Enter))
 }
 
 /// The row of buttons at the bottom of a dialog, laid out from right to left.
-pub fn buttons_ui(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
+pub fn dialog_buttons_ui(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
     ui.add_space(8.0);
     ui.allocate_ui_with_layout(
         [ui.available_width(), 26.0].into(),
@@ -148,12 +148,12 @@ pub fn buttons_ui(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
 }
 
 /// The frame of a panel at an edge of the window.
-pub fn panel(ui: &Ui) -> Frame {
+pub fn panel_frame(ui: &Ui) -> Frame {
     Frame::new().fill(ui.visuals().panel_fill).inner_margin(Margin::symmetric(14, 10))
 }
 
 /// The frame of a card, which stands out from the map or the panel behind it.
-pub fn floating(ui: &Ui) -> Frame {
+pub fn card_frame(ui: &Ui) -> Frame {
     Frame::window(ui.style()).inner_margin(12).shadow(egui::Shadow::NONE)
 }
 
@@ -206,7 +206,7 @@ pub fn choice_among_ui<T: Choice>(ui: &mut Ui, name: &str, value: &mut T, option
 }
 
 /// An error's message as a sentence, with a capital letter and a full stop.
-pub fn sentence(error: &Error) -> String {
+pub fn error_sentence(error: &Error) -> String {
     let message = error.to_string();
     // Only a plain lower-case word is capitalised. A message may also begin with a name, whose case matters.
     match message.split_once(' ') {
@@ -219,5 +219,5 @@ pub fn sentence(error: &Error) -> String {
 
 /// Shows an error as a sentence, in the error colour.
 pub fn error_ui(ui: &mut Ui, error: &Error) {
-    ui.colored_label(ui.visuals().error_fg_color, sentence(error));
+    ui.colored_label(ui.visuals().error_fg_color, error_sentence(error));
 }

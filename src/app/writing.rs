@@ -189,7 +189,7 @@ impl App {
 
     pub(super) fn copy_rows(&mut self) {
         let Some(session) = &self.session else { return };
-        let Some(listing) = self.panels.listing(session) else { return };
+        let Some(listing) = self.panels.rows_to_copy(session) else { return };
         let raw_text = self.raw_text;
         let features: Vec<usize> = session.recipe().features().collect();
         self.writing.push(Task::spawn(&self.context.wake, move |monitor| {

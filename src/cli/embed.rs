@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::args::Embed;
+use super::args::EmbedFlags;
 use super::terminal::Terminal;
 use super::{finish, plot};
 use crate::analysis::reliability::PointScore;
@@ -21,7 +21,7 @@ use crate::workflow::{
     graph_files,
 };
 
-pub fn run(flags: &Embed) -> Result<()> {
+pub fn run(flags: &EmbedFlags) -> Result<()> {
     let started = Instant::now();
     let settings = flags.run.settings(Some(&flags.file))?;
     check_flags(flags, &settings)?;
@@ -106,7 +106,7 @@ pub fn run(flags: &Embed) -> Result<()> {
     finish(outputs)
 }
 
-fn check_flags(flags: &Embed, settings: &Settings) -> Result<()> {
+fn check_flags(flags: &EmbedFlags, settings: &Settings) -> Result<()> {
     let format = flags.output.as_deref().map(ExportFormat::of).transpose()?;
     let contradiction = if format == Some(ExportFormat::Npy) && flags.reliability && flags.report.is_none() {
         "an .npy file has no room for --reliability; write a table, or add --report for the scores alone"
@@ -120,7 +120,7 @@ fn check_flags(flags: &Embed, settings: &Settings) -> Result<()> {
     Err(Error::Setting(contradiction.into()))
 }
 
-fn check_outputs(flags: &Embed, settings: &Settings) -> Result<Outputs> {
+fn check_outputs(flags: &EmbedFlags, settings: &Settings) -> Result<Outputs> {
     let data = [&flags.file].into_iter().chain(&settings.reading.metadata).chain(settings.external.paths());
     let inputs =
         InputFiles { data: SourceFiles::of(data), settings: Vec::from_iter(flags.run.table.config.clone()) };
@@ -138,7 +138,7 @@ fn check_outputs(flags: &Embed, settings: &Settings) -> Result<Outputs> {
 }
 
 /// Opens the file, and prints every note about how it was read and will be mapped.
-fn open(flags: &Embed, settings: &Settings, terminal: &Terminal) -> Result<Opened> {
+fn open(flags: &EmbedFlags, settings: &Settings, terminal: &Terminal) -> Result<Opened> {
     let source = TableSource::File(flags.file.clone());
     let opened = workflow::open(&source, settings, flags.run.table.saved_settings(), terminal)?;
     terminal.warn_of(&opened.table.notes);

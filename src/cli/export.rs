@@ -1,6 +1,6 @@
 //! `umapscope export`: writes the map that a project holds, with no new run.
 
-use super::args::Export;
+use super::args::ExportFlags;
 use super::terminal::Terminal;
 use super::{finish, plot};
 use crate::project::{MapOrigin, OutputKind, Settings, is_project};
@@ -11,7 +11,7 @@ use crate::util::progress::Monitor;
 use crate::util::text::counted;
 use crate::workflow::{self, InputFiles, MapExport, Opened, Outputs, SavedSettings};
 
-pub fn run(flags: &Export) -> Result<()> {
+pub fn run(flags: &ExportFlags) -> Result<()> {
     if flags.plot.color.is_some() && flags.plot.path.is_none() {
         return Err(Error::Setting("--color needs --plot".into()));
     }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::args::Inspect;
+use super::args::InspectFlags;
 use super::terminal::Terminal;
 use crate::features::{ColumnConfig, RecipeConfig};
 use crate::project::{Document, Map};
@@ -12,7 +12,7 @@ use crate::util::error::Result;
 use crate::util::text::{counted, format_count};
 use crate::workflow::{self, Opened};
 
-pub fn run(flags: &Inspect) -> Result<()> {
+pub fn run(flags: &InspectFlags) -> Result<()> {
     let mut settings = flags.table.settings(Some(&flags.file))?;
     // Given neighbours and starts change nothing about the columns.
     settings.external.neighbors = None;

@@ -16,7 +16,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use self::args::{Arguments, Command};
+use self::args::{Arguments, Subcommands};
 use crate::util::error::{Error, Result};
 use crate::util::files::remove_on_signals;
 use crate::workflow::Outputs;
@@ -54,12 +54,12 @@ pub fn launch_options_of(words: &[&str]) -> Result<crate::app::LaunchOptions> {
 
 fn run(arguments: Arguments) -> Result<()> {
     match arguments.command {
-        Some(Command::Embed(flags)) => embed::run(&flags),
-        Some(Command::Export(flags)) => export::run(&flags),
-        Some(Command::Transform(flags)) => transform::run(&flags),
-        Some(Command::Inspect(flags)) => inspect::run(&flags),
-        Some(Command::Devices) => print(&devices::describe()),
-        Some(Command::Completions { shell }) => print(&completions(shell)),
+        Some(Subcommands::Embed(flags)) => embed::run(&flags),
+        Some(Subcommands::Export(flags)) => export::run(&flags),
+        Some(Subcommands::Transform(flags)) => transform::run(&flags),
+        Some(Subcommands::Inspect(flags)) => inspect::run(&flags),
+        Some(Subcommands::Devices) => print(&devices::describe()),
+        Some(Subcommands::Completions { shell }) => print(&completions(shell)),
         None => window(arguments),
     }
 }

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use serde_json::json;
 
-use super::args::Transform;
+use super::args::TransformFlags;
 use super::finish;
 use super::terminal::Terminal;
 use crate::gpu::{ComputeDevice, Gpu};
@@ -19,7 +19,7 @@ use crate::util::progress::{Monitor, Stage};
 use crate::util::text::counted;
 use crate::workflow::{self, InputFiles, Outputs};
 
-pub fn run(flags: &Transform) -> Result<()> {
+pub fn run(flags: &TransformFlags) -> Result<()> {
     let started = Instant::now();
     let device_options = flags.device.options()?;
     let reading = flags.reading.applied_to(ReadOptions::default());

@@ -79,7 +79,7 @@ pub struct RunOutcome {
 }
 
 /// What the engine tells its worker. Every message cancels the current run.
-enum Message {
+enum WorkerMessage {
     Run(RunId, Box<RunRequest>),
     #[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "only the window uses it"))]
     Stop,
@@ -90,7 +90,7 @@ enum Message {
 #[derive(Default)]
 struct Mailbox {
     /// The newest message, until the worker takes it.
-    next: Mutex<Option<Message>>,
+    next: Mutex<Option<WorkerMessage>>,
     /// Notified when `next` is set.
     filled: Condvar,
     gpu: SharedGpu,
@@ -125,14 +125,14 @@ impl Engine {
     pub fn request(&self, request: RunRequest) -> RunId {
         self.request_count.update(|count| count + 1);
         let id = RunId(self.request_count.get());
-        self.send(Message::Run(id, Box::new(request)));
+        self.send(WorkerMessage::Run(id, Box::new(request)));
         id
     }
 
     /// Cancels the current run.
     #[cfg(feature = "gui")]
     pub fn stop(&self) {
-        self.send(Message::Stop);
+        self.send(WorkerMessage::Stop);
     }
 
     pub fn shared_gpu(&self) -> SharedGpu {
@@ -150,7 +150,7 @@ impl Engine {
         self.events.recv().map_err(|_| Error::Internal("the engine stopped".into()))
     }
 
-    fn send(&self, message: Message) {
+    fn send(&self, message: WorkerMessage) {
         *self.mailbox.next.lock() = Some(message);
         self.mailbox.filled.notify_one();
     }
@@ -159,7 +159,7 @@ impl Engine {
 impl Drop for Engine {
     /// Waits for the worker, since some drivers crash if the process ends under a busy device.
     fn drop(&mut self) {
-        self.send(Message::Quit);
+        self.send(WorkerMessage::Quit);
         if let Some(thread) = self.thread.take() {
             // A panic has been reported as an event already.
             let _ = thread.join();

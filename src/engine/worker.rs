@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::timeline::TimelineRecorder;
-use super::{Mailbox, Message, RunEvent, RunId, RunOutcome, RunRequest, WakeCallback};
+use super::{Mailbox, RunEvent, RunId, RunOutcome, RunRequest, WakeCallback, WorkerMessage};
 use crate::analysis::reliability::dominance_warning;
 use crate::features::{Features, RecipeConfig};
 use crate::gpu::{ComputeDevice, DeviceOptions, Gpu};
@@ -36,7 +36,7 @@ impl Channel {
         (self.wake)();
     }
 
-    fn wait_for_message(&self) -> Message {
+    fn wait_for_message(&self) -> WorkerMessage {
         let mut next = self.mailbox.next.lock();
         loop {
             match next.take() {
@@ -59,15 +59,15 @@ pub fn serve(channel: &Channel, pool: &rayon::ThreadPool, options: DeviceOptions
     let mut worker = Worker { device_seconds: started.elapsed().as_secs_f64(), cache: Vec::new() };
     loop {
         match channel.wait_for_message() {
-            Message::Run(run, request) => {
+            WorkerMessage::Run(run, request) => {
                 let monitor = RunMonitor { channel, run, request: &request, last_report: Mutex::new(None) };
                 match pool.install(|| worker.run_with_recovery(&mut device, &monitor)) {
                     Err(Error::Cancelled) => {}
                     result => channel.send(run, RunEvent::Ended(result.map(Box::new))),
                 }
             }
-            Message::Stop => {}
-            Message::Quit => return,
+            WorkerMessage::Stop => {}
+            WorkerMessage::Quit => return,
         }
     }
 }
@@ -224,7 +224,9 @@ impl Monitor for RunMonitor<'_> {
             None => self.run,
             // Moving min_dist during a long search must not start that search again. So the search goes on, and
             // counts as the waiting run's progress.
-            Some(Message::Run(next_run, next)) if stage <= Stage::Neighbors && self.search_serves(next) => {
+            Some(WorkerMessage::Run(next_run, next))
+                if stage <= Stage::Neighbors && self.search_serves(next) =>
+            {
                 *next_run
             }
             Some(_) => return Err(Error::Cancelled),

@@ -14,7 +14,7 @@ use crate::util::error::{Error, Result};
 use crate::workflow;
 
 #[derive(Clone, PartialEq)]
-struct Key {
+struct PlacementKey {
     map_positions: ByAddress<Matrix>,
     table: ByAddress<Table>,
 }
@@ -24,9 +24,9 @@ pub struct AddedRows {
     /// A table joins the document only once it has been placed, so one that does not fit leaves nothing behind.
     loading: Option<Task<AddedTable>>,
     /// One of the document's added tables, being placed on a new map.
-    placing: BackgroundValue<Key, PlacedRows>,
+    placing: BackgroundValue<PlacementKey, PlacedRows>,
     /// The tables that the map on show cannot take, each with the reason.
-    refused: Vec<(Key, Error)>,
+    refused: Vec<(PlacementKey, Error)>,
 }
 
 impl AddedRows {
@@ -91,7 +91,10 @@ impl AddedRows {
             if added.placed_on(&map.positions).is_some() || self.error_of(added).is_some() {
                 continue;
             }
-            let key = Key { map_positions: ByAddress::from_arc(&map.positions), table: added.table.clone() };
+            let key = PlacementKey {
+                map_positions: ByAddress::from_arc(&map.positions),
+                table: added.table.clone(),
+            };
             let model = Model::Map(inputs.tables.source().clone(), map.clone());
             let gpu = inputs.context.engine.shared_gpu();
             self.placing.request(key.clone(), inputs.wake(), move |key, monitor| {

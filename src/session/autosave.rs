@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{Context, Origin};
+use super::{Context, TableOrigin};
 use crate::engine::Task;
 use crate::project::{Autosave, Document, RecoveryFile};
 use crate::table::read::{ReadOptions, TableSource};
@@ -33,7 +33,7 @@ pub struct Autosaver {
 }
 
 impl Autosaver {
-    pub(super) fn new(origin: &Origin, file_stamp: FileStamp, folder: Option<PathBuf>) -> Self {
+    pub(super) fn new(origin: &TableOrigin, file_stamp: FileStamp, folder: Option<PathBuf>) -> Self {
         let project_path = match &origin.source {
             TableSource::File(path) if origin.is_project => Some(path.clone()),
             _ => None,
@@ -126,7 +126,7 @@ impl Autosaver {
 
     pub(super) fn update(
         &mut self,
-        origin: &Origin,
+        origin: &TableOrigin,
         table: &Arc<Table>,
         document: &Document,
         context: &Context,
@@ -152,7 +152,7 @@ impl Autosaver {
     /// Writes the autosave and waits for it, whether or not the work is worth keeping.
     pub(super) fn write_now(
         &mut self,
-        origin: &Origin,
+        origin: &TableOrigin,
         table: &Arc<Table>,
         document: &Document,
         context: &Context,
@@ -166,7 +166,7 @@ impl Autosaver {
 
     fn start_writing(
         &mut self,
-        origin: &Origin,
+        origin: &TableOrigin,
         table: &Arc<Table>,
         document: &Document,
         context: &Context,

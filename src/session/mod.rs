@@ -36,7 +36,7 @@ pub use self::display::AddedMarker;
 pub use self::display_frame::DisplayFrame;
 pub use self::edit::SettingsFollowUp;
 use self::edit::UndoStep;
-use self::opening::Origin;
+use self::opening::TableOrigin;
 pub use self::opening::{Loaded, OpenRequest};
 pub use self::run::{EpochCount, Run, RunStatus};
 use self::runner::Runner;
@@ -58,7 +58,7 @@ use crate::workflow::{self, InputFiles};
 
 pub struct Session {
     /// Where the table came from.
-    pub origin: Origin,
+    pub origin: TableOrigin,
     /// Everything that a project saves. It always holds the newest map.
     pub document: Document,
     pub history: History<UndoStep>,
@@ -76,7 +76,7 @@ pub struct Session {
 
 impl Session {
     /// A session that shows nothing yet.
-    fn new(origin: Origin, table: Arc<Table>, document: Document, context: Context) -> Self {
+    fn new(origin: TableOrigin, table: Arc<Table>, document: Document, context: Context) -> Self {
         Self {
             autosaver: Autosaver::new(&origin, table.stamp, context.state_folder.clone()),
             history: History::for_rows(table.rows),

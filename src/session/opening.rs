@@ -14,7 +14,7 @@ use crate::workflow::{self, Opened, PreviousReading, SavedSettings};
 
 /// Where a session's table came from.
 #[derive(Clone)]
-pub struct Origin {
+pub struct TableOrigin {
     pub source: TableSource,
     /// The user's overrides for reading the file. The table knows the options that were really used.
     pub reading: ReadOptions,
@@ -118,7 +118,7 @@ impl Session {
     /// Starts a session on what `request` has loaded. If that is the file of `shown` read another way, the labels of
     /// `shown` are carried over.
     pub fn open(request: OpenRequest, loaded: Loaded, shown: Option<&mut Self>, context: &Context) -> Self {
-        let origin = Origin {
+        let origin = TableOrigin {
             source: request.source.clone(),
             reading: request.settings.reading.clone(),
             is_project: matches!(&request.source, TableSource::File(path) if is_project(path)),
@@ -140,7 +140,7 @@ impl Session {
         }
     }
 
-    fn of_opened(origin: Origin, opened: Opened, context: &Context) -> Self {
+    fn of_opened(origin: TableOrigin, opened: Opened, context: &Context) -> Self {
         let Opened { table, document, is_project, problems } = opened;
         for problem in problems {
             context.report_error(problem);
@@ -156,7 +156,7 @@ impl Session {
     }
 
     fn of_recovered(
-        origin: Origin,
+        origin: TableOrigin,
         recovered: Recovered,
         recovery: Option<RecoveryFile>,
         context: &Context,

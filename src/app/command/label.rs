@@ -138,7 +138,7 @@ fn dialog_label(kind: DialogKind) -> CommandLabel {
             label("Save settings…", "Save the parameters and recipe, for `embed --config`")
         }
         DialogKind::LoadSettings => label("Load settings…", "Apply saved parameters and recipe"),
-        DialogKind::Neighbors | DialogKind::Start => UNLABELLED,
+        DialogKind::Neighbors | DialogKind::InitialCoordinates => UNLABELLED,
     }
 }
 

@@ -25,7 +25,7 @@ pub enum DialogKind {
     /// Asks for precomputed nearest neighbours.
     Neighbors,
     /// Asks for the coordinates that the layout starts from.
-    Start,
+    InitialCoordinates,
     Export,
     /// Exports the added table with this index.
     ExportAdded(usize),
@@ -49,7 +49,7 @@ impl DialogKind {
             Self::Metadata => ("Add metadata", "Add"),
             Self::AddRows => ("Add rows to the map", "Place them"),
             Self::Neighbors => ("Use neighbours that were found elsewhere", "Use them"),
-            Self::Start => ("Start from given coordinates", "Use them"),
+            Self::InitialCoordinates => ("Start from given coordinates", "Use them"),
             Self::ExportAdded(_) => ("Export the added rows", "Export"),
             Self::SaveNetwork => ("Save the network", "Save it"),
             Self::Export => ("Export the map", "Export"),
@@ -68,7 +68,7 @@ impl DialogKind {
             | Self::LoadSettings
             | Self::AddRows
             | Self::Neighbors
-            | Self::Start => None,
+            | Self::InitialCoordinates => None,
             Self::Export | Self::ExportAdded(_) => Some(OutputKind::Map),
             Self::SaveNetwork => Some(OutputKind::Network),
             Self::ExportFindings => Some(OutputKind::Findings),
@@ -86,7 +86,7 @@ impl DialogKind {
     pub(super) fn extensions(self) -> Vec<&'static str> {
         match self {
             Self::Open | Self::Locate => [TABLE_EXTENSIONS, &[project::EXTENSION]].concat(),
-            Self::Metadata | Self::AddRows | Self::Start => TABLE_EXTENSIONS.into(),
+            Self::Metadata | Self::AddRows | Self::InitialCoordinates => TABLE_EXTENSIONS.into(),
             Self::Neighbors => vec!["npz"],
             Self::SaveNetwork => vec![project::NETWORK_EXTENSION],
             Self::Export | Self::ExportAdded(_) => {

@@ -14,7 +14,7 @@ use egui::Ui;
 pub use self::export::ExportOptions;
 use self::figure::FigureOptions;
 pub use self::kind::DialogKind;
-pub use self::paths::typed_path;
+pub use self::paths::parse_typed_path;
 use super::command::{AppCommand, Command, CommandUi};
 use super::{panels, style};
 use crate::figure::FigureFormat;
@@ -70,7 +70,7 @@ impl Dialog {
     }
 
     pub fn path(&self) -> PathBuf {
-        typed_path(&self.path_text)
+        parse_typed_path(&self.path_text)
     }
 
     pub fn set_path(&mut self, path: &Path) {
@@ -93,7 +93,7 @@ impl Dialog {
             self.options_ui(ui, session, commands);
             let has_just_opened = self.last_check.is_none();
             let pressed_enter =
-                panels::path_ui(ui, &mut self.path_text, has_just_opened, self.kind, commands);
+                panels::path_field_ui(ui, &mut self.path_text, has_just_opened, self.kind, commands);
             let check = self.check_path(session);
             match &check {
                 Err(error) => style::error_ui(ui, error),
@@ -103,10 +103,10 @@ impl Dialog {
                 Ok(None) => {}
             }
             if self.kind == DialogKind::Open {
-                panels::recent_ui(ui, preferences, commands);
+                panels::recent_files_ui(ui, preferences, commands);
                 panels::samples_ui(ui, commands);
             }
-            style::buttons_ui(ui, |ui| {
+            style::dialog_buttons_ui(ui, |ui| {
                 let can_confirm = check.is_ok() && self.has_path();
                 let replaces_file = matches!(check, Ok(Some(_)));
                 let button = style::primary_button(if replaces_file { "Replace" } else { confirm_label });

@@ -10,7 +10,7 @@ use crate::util::extension;
 use crate::util::files::atomic;
 
 /// Parses a typed or pasted path. Removes surrounding quotes, expands "~/", and decodes a "file://" URL.
-pub fn typed_path(text: &str) -> PathBuf {
+pub fn parse_typed_path(text: &str) -> PathBuf {
     let text = text.trim().trim_matches(['"', '\'']);
     if let Ok(url) = url::Url::parse(text)
         && url.scheme() == "file"
@@ -84,7 +84,7 @@ mod tests {
             [("file:///my%20data/a.csv", "/my data/a.csv"), ("file://localhost/b/a.csv", "/b/a.csv")]
         };
         for (typed, path) in cases.into_iter().chain([(r#""C:\a%20.csv""#, r"C:\a%20.csv")]) {
-            assert_eq!(typed_path(typed), Path::new(path));
+            assert_eq!(parse_typed_path(typed), Path::new(path));
         }
     }
 }

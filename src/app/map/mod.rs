@@ -22,7 +22,7 @@ use egui_plot::{Plot, PlotBounds, PlotPoint, PlotResponse, PlotTransform};
 use self::density::DensityLayer;
 use self::hover::Hover;
 use self::outline::Outline;
-pub use self::outline::{Tool, Tools, combine_by};
+pub use self::outline::{Tool, ToolbarState, set_operation_for};
 use self::points::PointsItem;
 pub use self::points::thumbnail_ui;
 use super::command::{Command, DocumentCommand, ViewCommand};
@@ -36,11 +36,11 @@ const ZOOM_PER_SCROLLED_POINT: f32 = 0.004;
 
 /// The table row under the pointer, in a map or in a list. All maps and lists highlight it.
 #[derive(Default)]
-pub struct Pointed {
+pub struct HoveredRow {
     /// The row that was hovered in the previous UI frame. Widgets highlight this one.
     pub row: Option<usize>,
     /// The row that a widget has found under the pointer so far in this UI frame.
-    pub next: Option<usize>,
+    pub next_row: Option<usize>,
 }
 
 /// The state that the map widget keeps between UI frames. Each `Pane` has one.
@@ -61,7 +61,7 @@ pub struct MapView {
 
 impl MapView {
     /// A view that opens with the pan and zoom that the session's document holds.
-    pub fn as_saved(session: &Session) -> Self {
+    pub fn with_saved_bounds(session: &Session) -> Self {
         let bounds = session.document.view.bounds;
         Self {
             has_user_bounds: bounds.is_some(),
@@ -82,7 +82,7 @@ impl MapView {
     }
 
     /// The part of the map that the user has panned or zoomed to. `None` while the view is fitted.
-    pub fn chosen_bounds(&self) -> Option<Bounds> {
+    pub fn user_bounds(&self) -> Option<Bounds> {
         let on_screen = self.screen_from_map.as_ref().filter(|_| self.has_user_bounds).map(visible_bounds);
         let bounds = self.bounds_to_restore.or(on_screen);
         // Zooming can go on beyond what f32 holds, and JSON has no infinity.
@@ -95,8 +95,8 @@ impl MapView {
         ui: &mut Ui,
         pane: Pane,
         session: &Session,
-        tools: Tools,
-        hovered_anywhere: &mut Pointed,
+        tools: ToolbarState,
+        hovered_anywhere: &mut HoveredRow,
         commands: &mut Vec<Command>,
     ) {
         if self.rows != *session.rows() {
@@ -136,7 +136,7 @@ impl MapView {
         } else {
             self.hover.ui(ui, &response, &transform, session, frame)
         };
-        hovered_anywhere.next = hovered_row.or(hovered_anywhere.next);
+        hovered_anywhere.next_row = hovered_row.or(hovered_anywhere.next_row);
         marks::ui(ui, &transform, pane, frame, session, hovered_row.or(hovered_anywhere.row));
 
         if is_selecting {
@@ -201,7 +201,7 @@ fn click_command(
     modifiers: Modifiers,
     replaces_selection: bool,
 ) -> Option<Command> {
-    match (hovered_row, combine_by(modifiers)) {
+    match (hovered_row, set_operation_for(modifiers)) {
         (Some(row), Some(operation)) => Some(DocumentCommand::SelectRows(vec![row as u32], operation).into()),
         (None, Some(_)) => None,
         (None, None) if replaces_selection => Some(DocumentCommand::ClearSelection.into()),

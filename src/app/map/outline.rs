@@ -20,14 +20,14 @@ pub enum Tool {
 
 /// What is chosen in the map's toolbar.
 #[derive(Clone, Copy, Default)]
-pub struct Tools {
+pub struct ToolbarState {
     pub tool: Tool,
     /// How an outline is combined with the selection when no modifier key is held.
     pub operation: SetOperation,
 }
 
 /// How the held modifier keys ask for rows to be combined with the selection. `None` if none is held.
-pub fn combine_by(modifiers: Modifiers) -> Option<SetOperation> {
+pub fn set_operation_for(modifiers: Modifiers) -> Option<SetOperation> {
     match (modifiers.alt, modifiers.shift || modifiers.command) {
         (true, true) => Some(SetOperation::Intersect),
         (true, false) => Some(SetOperation::Subtract),
@@ -60,7 +60,7 @@ impl Outline {
         ui: &Ui,
         response: &egui::Response,
         transform: &PlotTransform,
-        tools: Tools,
+        tools: ToolbarState,
     ) -> Option<(Vec<[f32; 2]>, SetOperation)> {
         if response.drag_started_by(PointerButton::Primary) {
             self.drag = Some(ui.input(|input| OutlineDrag::start(input, tools)));
@@ -81,7 +81,7 @@ impl Outline {
 }
 
 impl OutlineDrag {
-    fn start(input: &InputState, tools: Tools) -> Self {
+    fn start(input: &InputState, tools: ToolbarState) -> Self {
         // egui recognises a drag only after the pointer has moved. So the path starts where the button was pressed,
         // and goes on to where the pointer was in the previous frame, if the button was down by then.
         let pointer = &input.pointer;
@@ -89,7 +89,7 @@ impl OutlineDrag {
         if !pointer.any_pressed() {
             path.extend(pointer.latest_pos().map(|position| position - pointer.delta()));
         }
-        Self { path, operation: combine_by(input.modifiers).unwrap_or(tools.operation) }
+        Self { path, operation: set_operation_for(input.modifiers).unwrap_or(tools.operation) }
     }
 
     fn polygon(&self, tool: Tool) -> Vec<Pos2> {

@@ -4,7 +4,7 @@ use egui::{
     Align, Button, ComboBox, Label, Layout, Margin, ProgressBar, Rect, RichText, Ui, UiBuilder, vec2,
 };
 
-use super::{Tool, Tools, camera};
+use super::{Tool, ToolbarState, camera};
 use crate::analysis::SetOperation;
 use crate::app::command::{AppCommand, Command, CommandUi, DocumentCommand};
 use crate::app::style;
@@ -20,18 +20,18 @@ const STAGES: [Stage; 6] =
     [Stage::Device, Stage::Features, Stage::Neighbors, Stage::Graph, Stage::Init, Stage::Layout];
 
 /// The toolbar in the top left corner of `area`. Under it come the camera's controls and warnings about the map.
-pub fn tools_ui(
+pub fn toolbar_ui(
     ui: &mut Ui,
     area: Rect,
     session: &Session,
-    tools: &mut Tools,
+    tools: &mut ToolbarState,
     is_fitted: bool,
     shows_rows: bool,
     commands: &mut Vec<Command>,
 ) {
     let Some(frame) = session.frame() else { return };
     let ui = &mut ui.new_child(UiBuilder::new().max_rect(area.shrink(12.0)));
-    style::floating(ui).inner_margin(4).show(ui, |ui| {
+    style::card_frame(ui).inner_margin(4).show(ui, |ui| {
         ui.spacing_mut().item_spacing = vec2(2.0, 4.0);
         ui.horizontal(|ui| {
             for tool in [Tool::Pan, Tool::Lasso, Tool::Box] {
@@ -108,7 +108,7 @@ fn map_warnings_ui(ui: &mut Ui, map: &Map, commands: &mut Vec<Command>) {
 
 /// A floating bar with one row of widgets.
 fn bar_ui(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
-    style::floating(ui).inner_margin(Margin::symmetric(8, 3)).show(ui, |ui| ui.horizontal(contents));
+    style::card_frame(ui).inner_margin(Margin::symmetric(8, 3)).show(ui, |ui| ui.horizontal(contents));
 }
 
 /// A card with the run's progress or its error. It is in the middle of `area` while there is no map, and in the top
@@ -156,7 +156,7 @@ pub fn status_ui(ui: &mut Ui, area: Rect, session: &Session, commands: &mut Vec<
 
 fn card_ui(ui: &mut Ui, area: Rect, contents: impl FnOnce(&mut Ui)) {
     let mut ui = ui.new_child(UiBuilder::new().max_rect(area).layout(Layout::top_down(Align::Min)));
-    style::floating(&ui).show(&mut ui, |ui| {
+    style::card_frame(&ui).show(&mut ui, |ui| {
         ui.set_width(CARD_WIDTH);
         contents(ui);
     });

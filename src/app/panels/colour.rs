@@ -128,7 +128,7 @@ impl ColourPanel {
             let name_field = ui
                 .add(style::text_field(&mut self.new_column_name, "", 200.0))
                 .accessible_name("Column name");
-            if ui.button("Rename the column").clicked() || style::was_entered(&name_field) {
+            if ui.button("Rename the column").clicked() || style::enter_pressed_in(&name_field) {
                 let edit = LabelEdit::RenameColumn(self.new_column_name.clone());
                 commands.push(DocumentCommand::EditLabels(label_index, edit).into());
             }

@@ -94,7 +94,7 @@ impl ColumnList {
             });
         });
         self.matches = (!search_changed.inner).then_some(matches);
-        style::floating(ui).inner_margin(8).show(ui, |ui| {
+        style::card_frame(ui).inner_margin(8).show(ui, |ui| {
             ui.set_width(ui.available_width());
             self.picked_columns_ui(ui, table, recipe, commands);
         });

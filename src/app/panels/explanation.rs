@@ -175,12 +175,12 @@ fn finding_line_ui(
 ) -> Rect {
     let name = session.table().field_name(field);
     let colours_the_map = session.document.view.coloured_by == Some(field);
-    let (area, response) = style::list_line_ui(ui, 38.0, &format!("Colour by {name}"), colours_the_map);
+    let (area, response) = style::list_row_ui(ui, 38.0, &format!("Colour by {name}"), colours_the_map);
     let inner = area.shrink2(vec2(4.0, 3.0));
     let name_area = Rect::from_min_size(inner.min, vec2(inner.width() - (CHART_SIZE.x + 6.0), 16.0));
-    style::paint_line(ui, name_area, Align::Min, RichText::new(&name));
+    style::paint_text(ui, name_area, Align::Min, RichText::new(&name));
     let detail_area = Rect::from_min_size(inner.min + vec2(0.0, 17.0), vec2(inner.width(), 16.0));
-    style::paint_line(ui, detail_area, Align::Min, RichText::new(detail).small().weak());
+    style::paint_text(ui, detail_area, Align::Min, RichText::new(detail).small().weak());
     if response.on_hover_text(format!("{name}\n{help}\nClick to colour the map by it.")).clicked() {
         commands.push(ViewCommand::ColourBy(Some(field)).into());
     }

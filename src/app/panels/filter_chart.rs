@@ -165,14 +165,14 @@ pub fn categories_ui(
             }
 
             let (name_area, bar_area) = area.shrink2(vec2(4.0, 0.0)).split_left_right_at_fraction(0.55);
-            style::paint_line(ui, name_area, Align::Min, RichText::new(text));
+            style::paint_text(ui, name_area, Align::Min, RichText::new(text));
             for (count, colour) in counts.layers(ui, line) {
                 let width = ((bar_area.width() - 48.0) * count / max_count).max(1.5);
                 let bar = bar_area.shrink2(vec2(0.0, 5.0)).with_max_x(bar_area.left() + width);
                 ui.painter().rect_filled(bar, 1.0, colour);
             }
             let count_text = RichText::new(format_count(counts.all[line] as usize)).small().weak();
-            style::paint_line(ui, bar_area, Align::Max, count_text);
+            style::paint_text(ui, bar_area, Align::Max, count_text);
 
             if response.on_hover_text(text).clicked() {
                 if !chosen.remove(&category) {

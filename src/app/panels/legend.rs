@@ -5,7 +5,7 @@ use egui::color_picker::{Alpha, color_picker_color32};
 use egui::{Align, Button, Layout, Mesh, Rect, RichText, ScrollArea, Sense, Ui, Vec2, lerp, vec2};
 
 use crate::app::command::{Command, DocumentCommand};
-use crate::app::map::combine_by;
+use crate::app::map::set_operation_for;
 use crate::app::style;
 use crate::figure::{ColourBar, Legend, LegendEntry, palette};
 use crate::session::LabelEdit;
@@ -97,7 +97,7 @@ impl LegendPanel {
         let hint = format!("New name for {}", entry.name);
         let name_field =
             ui.add(style::text_field(&mut self.new_name, &hint, f32::INFINITY)).accessible_name("New name");
-        if style::was_entered(&name_field) && !self.new_name.trim().is_empty() {
+        if style::enter_pressed_in(&name_field) && !self.new_name.trim().is_empty() {
             edit = Some(rename_to(&self.new_name));
         } else if self.wants_focus {
             // egui first lays a new menu out unseen, to measure it, so the focus is requested until it has held.
@@ -140,15 +140,15 @@ impl LegendPanel {
 
 /// Shows the colour, name and row count of the legend entry with this index.
 fn entry_ui(ui: &mut Ui, index: usize, entry: &LegendEntry, commands: &mut Vec<Command>) {
-    let (area, response) = style::list_line_ui(ui, LINE_HEIGHT, &entry.name, false);
+    let (area, response) = style::list_row_ui(ui, LINE_HEIGHT, &entry.name, false);
     ui.painter().circle_filled(area.left_center() + vec2(9.0, 0.0), 5.0, style::colour(entry.colour));
     let count_text = RichText::new(format_count(entry.count)).small().weak();
-    let count_area = style::paint_line(ui, area.shrink2(vec2(4.0, 0.0)), Align::Max, count_text);
+    let count_area = style::paint_text(ui, area.shrink2(vec2(4.0, 0.0)), Align::Max, count_text);
     let name_area = area.with_min_x(area.left() + 21.0).with_max_x(count_area.left() - 6.0);
-    style::paint_line(ui, name_area, Align::Min, RichText::new(&entry.name));
+    style::paint_text(ui, name_area, Align::Min, RichText::new(&entry.name));
     let help = format!("{}\nClick to select. Shift adds, Alt subtracts.", entry.name);
     if response.on_hover_text(help).clicked() {
-        let operation = combine_by(ui.input(|input| input.modifiers)).unwrap_or_default();
+        let operation = set_operation_for(ui.input(|input| input.modifiers)).unwrap_or_default();
         commands.push(DocumentCommand::SelectLegendEntry(index, operation).into());
     }
 }
@@ -168,7 +168,7 @@ pub fn colour_bar_ui(ui: &mut Ui, ColourBar { ramp, ticks }: &ColourBar) {
     let shows_middle_tick = ticks.iter().all(|tick| tick.len() <= MAX_TICK_LENGTH);
     for (tick, align) in ticks.iter().zip([Align::Min, Align::Center, Align::Max]) {
         if shows_middle_tick || align != Align::Center {
-            style::paint_line(ui, tick_area, align, RichText::new(tick).small());
+            style::paint_text(ui, tick_area, align, RichText::new(tick).small());
         }
     }
 }

@@ -119,7 +119,7 @@ pub fn input_files_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command
         InputFileSetting {
             name: "start",
             help: "Coordinates to start from, in place of init.",
-            dialog: DialogKind::Start,
+            dialog: DialogKind::InitialCoordinates,
             file_name: external.start.as_ref().map(|file| file.name()),
             other_inputs: ExternalInputs { start: None, ..external.clone() },
         },

@@ -30,10 +30,10 @@ mod welcome;
 
 use egui::{CentralPanel, Frame, Key, Margin, Panel, RichText, ScrollArea, Ui, UiBuilder};
 
-pub use self::read_options::failure_ui;
-pub use self::welcome::{drop_hint_ui, path_ui, recent_ui, samples_ui};
+pub use self::read_options::open_failure_ui;
+pub use self::welcome::{drop_hint_ui, path_field_ui, recent_files_ui, samples_ui};
 use super::command::{Command, ViewCommand};
-use super::map::{MapView, Pointed, Tools, overlay};
+use super::map::{HoveredRow, MapView, ToolbarState, overlay};
 use super::style;
 use crate::project::{MapNotes, Preferences};
 use crate::session::{Pane, Session};
@@ -59,14 +59,14 @@ pub struct Panels {
     /// The view of the main map.
     pub map: MapView,
     /// The view of the pinned map that is shown beside the main map.
-    pub beside: MapView,
-    pub tools: Tools,
+    pub beside_map: MapView,
+    pub tools: ToolbarState,
     /// Whether the row table is open below the map.
-    pub shows_rows: bool,
+    pub shows_row_table: bool,
     /// Whether the distance lens follows the pointer even while X is not held.
     pub lens_stays_on: bool,
     /// The row under the pointer, which the maps and the lists all highlight.
-    pointed: Pointed,
+    pointed: HoveredRow,
     tab: Tab,
     data: data::DataPanel,
     find: find::FindPanel,
@@ -85,46 +85,46 @@ impl Panels {
     /// The panels for a session that has just been opened. A project with a search or a filter opens on the Find tab.
     pub fn for_session(session: &Session) -> Self {
         let tab = if session.document.query.has_search_or_condition() { Tab::Find } else { Tab::default() };
-        Self { map: MapView::as_saved(session), tab, ..Self::default() }
+        Self { map: MapView::with_saved_bounds(session), tab, ..Self::default() }
     }
 
     /// Resets everything but the open tab. This is needed when the table's columns change, because the panels
     /// remember columns by index.
-    pub fn forget_columns(&mut self, session: &Session) {
+    pub fn reset_after_column_change(&mut self, session: &Session) {
         *self = Self { tab: self.tab, ..Self::for_session(session) };
     }
 
     /// Zooms both maps to fit their points.
-    pub fn fit(&mut self) {
+    pub fn zoom_to_fit(&mut self) {
         self.map.fit();
-        self.beside.fit();
+        self.beside_map.fit();
     }
 
     /// Opens the Find tab, and gives its search field the keyboard focus.
-    pub fn start_finding(&mut self) {
+    pub fn focus_search_field(&mut self) {
         self.tab = Tab::Find;
         self.find.wants_focus = true;
     }
 
     /// Gives the keyboard focus to the field that names the selected rows.
-    pub fn start_naming(&mut self) {
+    pub fn focus_label_field(&mut self) {
         self.selection.wants_focus = true;
     }
 
     /// Whether the row table is still collecting and sorting its rows.
     #[cfg(test)]
-    pub fn is_listing(&self) -> bool {
+    pub fn is_sorting_rows(&self) -> bool {
         self.row_table.listed_rows.is_running()
     }
 
     /// Opens the Runs tab.
-    pub fn show_runs(&mut self) {
+    pub fn open_runs_tab(&mut self) {
         self.tab = Tab::Runs;
     }
 
     /// The rows for the Copy command, in the row table's order. `None` if no row is selected and the table is closed.
-    pub fn listing(&self, session: &Session) -> Option<row_table::RowListing> {
-        (self.shows_rows || session.selection().count() > 0).then(|| self.row_table.listing(session))
+    pub fn rows_to_copy(&self, session: &Session) -> Option<row_table::RowListing> {
+        (self.shows_row_table || session.selection().count() > 0).then(|| self.row_table.listing(session))
     }
 
     /// Shows all panels, or the welcome page if no table is open.
@@ -138,33 +138,33 @@ impl Panels {
         let central = CentralPanel::no_frame().frame(Frame::new().fill(ui.visuals().extreme_bg_color));
         let Some(session) = session else {
             central
-                .frame(style::panel(ui))
+                .frame(style::panel_frame(ui))
                 .show(ui, |ui| welcome::ui(ui, &mut self.typed_path, preferences, commands));
             return;
         };
         Panel::top("title")
-            .frame(style::panel(ui))
+            .frame(style::panel_frame(ui))
             .show(ui, |ui| title_bar::ui(ui, session, preferences, commands));
         self.left_panel_ui(ui, session, commands);
         if ui.available_width() > MIN_WIDTH_FOR_RIGHT_PANEL {
             self.right_panel_ui(ui, session, commands);
         }
         if session.document.subsets.len() > 1 {
-            let frame = style::panel(ui).inner_margin(Margin::symmetric(14, 4));
+            let frame = style::panel_frame(ui).inner_margin(Margin::symmetric(14, 4));
             Panel::top("breadcrumb").frame(frame).show(ui, |ui| breadcrumb::ui(ui, session, commands));
         }
         if session.view.shows_sweep {
-            central.frame(style::panel(ui)).show(ui, |ui| sweep::ui(ui, session, commands));
+            central.frame(style::panel_frame(ui)).show(ui, |ui| sweep::ui(ui, session, commands));
         } else {
             self.bottom_panel_ui(ui, session, commands);
             central.show(ui, |ui| self.maps_ui(ui, session, commands));
         }
 
         // The panels highlight the row that was hovered in the previous frame, so a change needs one more frame.
-        if self.pointed.row != self.pointed.next {
+        if self.pointed.row != self.pointed.next_row {
             ui.request_repaint();
         }
-        self.pointed.row = self.pointed.next.take();
+        self.pointed.row = self.pointed.next_row.take();
         self.update_lens(ui, session, commands);
 
         let is_on_trust_tab = self.tab == Tab::Trust;
@@ -189,13 +189,16 @@ impl Panels {
         // The Data tab is wider than the others. With an id of its own, egui remembers its width separately.
         let (id, widths) =
             if self.tab == Tab::Data { ("data", 510.0..=760.0) } else { ("parameters", 300.0..=420.0) };
-        let panel = Panel::left(id).frame(style::panel(ui)).default_size(*widths.start()).size_range(widths);
+        let panel =
+            Panel::left(id).frame(style::panel_frame(ui)).default_size(*widths.start()).size_range(widths);
         panel.show(ui, |ui| self.tabs_ui(ui, session, commands));
     }
 
     fn right_panel_ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-        let panel =
-            Panel::right("legend").frame(style::panel(ui)).default_size(240.0).size_range(230.0..=400.0);
+        let panel = Panel::right("legend")
+            .frame(style::panel_frame(ui))
+            .default_size(240.0)
+            .size_range(230.0..=400.0);
         panel.show(ui, |ui| {
             let footer = Panel::bottom("selection").frame(Frame::NONE).resizable(false);
             footer.show(ui, |ui| self.selection.ui(ui, session, commands));
@@ -243,16 +246,18 @@ impl Panels {
 
     /// Shows either the row table or the playback controls, because a laptop's screen is too low for both.
     fn bottom_panel_ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-        if self.shows_rows {
+        if self.shows_row_table {
             let height = ui.available_height();
-            let panel =
-                Panel::bottom("rows").frame(style::panel(ui)).resizable(true).default_size(0.36 * height);
+            let panel = Panel::bottom("rows")
+                .frame(style::panel_frame(ui))
+                .resizable(true)
+                .default_size(0.36 * height);
             panel
                 .size_range(110.0..=(0.75 * height).max(110.0))
                 .show(ui, |ui| self.row_table.ui(ui, session, &mut self.pointed, commands));
         } else {
             Panel::bottom("playback")
-                .frame(style::panel(ui))
+                .frame(style::panel_frame(ui))
                 .show(ui, |ui| playback::ui(ui, session, commands));
         }
     }
@@ -268,12 +273,12 @@ impl Panels {
         };
         pane_ui(&mut self.map, Pane::Main, main);
         if let Some(pin) = pin {
-            pane_ui(&mut self.beside, Pane::Beside, beside);
+            pane_ui(&mut self.beside_map, Pane::Beside, beside);
             ui.painter().vline(beside.left(), beside.y_range(), ui.visuals().window_stroke);
             runs::captions_ui(ui, main, beside, pin, session, commands);
         }
-        let is_fitted = self.map.is_fitted() && self.beside.is_fitted();
-        overlay::tools_ui(ui, whole, session, &mut self.tools, is_fitted, self.shows_rows, commands);
+        let is_fitted = self.map.is_fitted() && self.beside_map.is_fitted();
+        overlay::toolbar_ui(ui, whole, session, &mut self.tools, is_fitted, self.shows_row_table, commands);
         overlay::status_ui(ui, main, session, commands);
     }
 }

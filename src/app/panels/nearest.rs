@@ -4,7 +4,7 @@ use egui::{Align, RichText, Ui, vec2};
 
 use crate::analysis::SetOperation;
 use crate::app::command::{Command, CommandUi, DocumentCommand, ViewCommand};
-use crate::app::map::{Pointed, hover};
+use crate::app::map::{HoveredRow, hover};
 use crate::app::style;
 use crate::figure::palette;
 use crate::session::Session;
@@ -12,13 +12,13 @@ use crate::table::Role;
 use crate::util::text::{format_count, format_rounded};
 
 /// Shows the section if a row has been clicked.
-pub fn ui(ui: &mut Ui, session: &Session, pointed: &mut Pointed, commands: &mut Vec<Command>) {
+pub fn ui(ui: &mut Ui, session: &Session, pointed: &mut HoveredRow, commands: &mut Vec<Command>) {
     let Some(focused_row) = session.view.focused_row else { return };
     style::section_ui(ui, "Nearest in the data");
     let neighbors = match session.derived.nearest.current() {
         Some(Ok(neighbors)) => neighbors,
         Some(Err(error)) => {
-            style::hint_ui(ui, style::sentence(error));
+            style::hint_ui(ui, style::error_sentence(error));
             return;
         }
         None => {
@@ -57,13 +57,13 @@ fn line_ui(
     row: usize,
     name: String,
     distance: Option<f32>,
-    pointed: &mut Pointed,
+    pointed: &mut HoveredRow,
     commands: &mut Vec<Command>,
 ) {
     let (area, response) =
-        style::list_line_ui(ui, 19.0, &format!("Neighbour {name}"), pointed.row == Some(row));
+        style::list_row_ui(ui, 19.0, &format!("Neighbour {name}"), pointed.row == Some(row));
     if response.hovered() {
-        pointed.next = Some(row);
+        pointed.next_row = Some(row);
     }
     let colouring = session.derived.colours.colouring();
     let colour = colouring.map_or(palette::DEFAULT, |colouring| colouring.colours[row]);
@@ -71,14 +71,14 @@ fn line_ui(
 
     let distance_text = distance.map_or("clicked".into(), |distance| format_rounded(distance.into()));
     let distance_text = RichText::new(distance_text).small().weak();
-    let distance_area = style::paint_line(ui, area.shrink2(vec2(4.0, 0.0)), Align::Max, distance_text);
+    let distance_area = style::paint_text(ui, area.shrink2(vec2(4.0, 0.0)), Align::Max, distance_text);
     let text_area = area.with_min_x(area.left() + 18.0).with_max_x(distance_area.left() - 6.0);
-    let name_area = style::paint_line(ui, text_area, Align::Min, RichText::new(name).small());
+    let name_area = style::paint_text(ui, text_area, Align::Min, RichText::new(name).small());
     if let Some(colouring) = colouring
         && let Some(entry) = colouring.legend.entries.get(colouring.entry_of_row[row] as usize)
     {
         let entry_area = text_area.with_min_x(name_area.right() + 8.0);
-        style::paint_line(ui, entry_area, Align::Min, RichText::new(&entry.name).small().weak());
+        style::paint_text(ui, entry_area, Align::Min, RichText::new(&entry.name).small().weak());
     }
     if response.on_hover_ui(|ui| hover::row_ui(ui, session, row)).clicked() {
         commands.push(ViewCommand::FocusRow(Some(row)).into());

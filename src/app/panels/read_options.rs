@@ -77,7 +77,7 @@ fn override_ui<T: PartialEq>(
 }
 
 /// Shows why a file could not be opened, and lets the user try again with other read options or locate a missing file.
-pub fn failure_ui(
+pub fn open_failure_ui(
     egui: &egui::Context,
     request: &mut OpenRequest,
     error: &Error,

@@ -13,7 +13,7 @@ use unicode_width::UnicodeWidthStr;
 use crate::analysis::Selection;
 use crate::analysis::sort_order::SortOrder;
 use crate::app::command::{AppCommand, Command, CommandUi, DocumentCommand, ViewCommand};
-use crate::app::map::{Pointed, combine_by};
+use crate::app::map::{HoveredRow, set_operation_for};
 use crate::app::style;
 use crate::engine::BackgroundValue;
 use crate::linalg::RowMap;
@@ -105,7 +105,13 @@ impl RowTable {
         }
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, session: &Session, pointed: &mut Pointed, commands: &mut Vec<Command>) {
+    pub fn ui(
+        &mut self,
+        ui: &mut Ui,
+        session: &Session,
+        pointed: &mut HoveredRow,
+        commands: &mut Vec<Command>,
+    ) {
         // If a column was removed, it may be the one that the rows are sorted by, and another may have its index.
         if self.columns_table.as_ref().is_some_and(|old| old.columns.len() > session.table().columns.len()) {
             self.sort_order = None;
@@ -175,7 +181,7 @@ impl RowTable {
         viewport: Rect,
         rows: &[u32],
         session: &Session,
-        pointed: &mut Pointed,
+        pointed: &mut HoveredRow,
         commands: &mut Vec<Command>,
     ) {
         let width = ROW_NUMBER_WIDTH + self.columns.iter().map(|column| column.width).sum::<f32>();
@@ -210,7 +216,7 @@ impl RowTable {
                 area.min - vec2(viewport.left(), 0.0),
                 vec2(ROW_NUMBER_WIDTH - 8.0, LINE_HEIGHT),
             );
-            style::paint_line(
+            style::paint_text(
                 ui,
                 number_area,
                 Align::Max,
@@ -223,12 +229,12 @@ impl RowTable {
             let tooltip = paint_cells(ui, session.table(), row, &columns, area.y_range(), &response);
 
             if response.hovered() {
-                pointed.next = Some(row);
+                pointed.next_row = Some(row);
             }
             if response.clicked() {
                 // A row that is clicked here is already in view, so the table must not scroll to it.
                 self.last_focused_row = Some(row);
-                commands.push(match combine_by(ui.input(|input| input.modifiers)) {
+                commands.push(match set_operation_for(ui.input(|input| input.modifiers)) {
                     Some(operation) => DocumentCommand::SelectRows(vec![row as u32], operation).into(),
                     None => ViewCommand::FocusRow(Some(row)).into(),
                 });
@@ -258,7 +264,7 @@ impl RowTable {
             }
             let right_margin = if sort_order.is_some() { 18.0 } else { 6.0 };
             let name_area = cell.shrink2(vec2(6.0, 0.0)).with_max_x(cell.right() - right_margin);
-            style::paint_line_with(
+            style::paint_text_with(
                 ui,
                 &painter,
                 name_area,
@@ -314,7 +320,7 @@ fn paint_cells(
         let column = &table.columns[visible.table_index];
         let cell = Rect::from_x_y_ranges(visible.x_range.shrink(6.0), y_range);
         let text = truncate_line(&column.cell(row), MAX_CELL_LENGTH);
-        let text_area = style::paint_line(ui, cell, alignment(column.kind), RichText::new(&text));
+        let text_area = style::paint_text(ui, cell, alignment(column.kind), RichText::new(&text));
         let fills_cell = text_area.width() > cell.width() - 12.0;
         if fills_cell && line_response.hover_pos().is_some_and(|pointer| cell.contains(pointer)) {
             tooltip = Some(text);

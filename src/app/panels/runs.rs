@@ -29,7 +29,7 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
     }
     for (index, pin) in session.document.pins.iter().enumerate() {
         ui.push_id(index, |ui| {
-            style::floating(ui).inner_margin(8).show(ui, |ui| pin_ui(ui, session, index, pin, commands))
+            style::card_frame(ui).inner_margin(8).show(ui, |ui| pin_ui(ui, session, index, pin, commands))
         });
     }
 }
@@ -123,7 +123,7 @@ pub fn captions_ui(
         let caption_area = area.shrink(8.0).with_min_y(area.bottom() - 38.0);
         let mut ui = ui
             .new_child(UiBuilder::new().max_rect(caption_area).layout(Layout::left_to_right(Align::Center)));
-        style::floating(&ui).inner_margin(Margin::symmetric(8, 2)).show(&mut ui, |ui| {
+        style::card_frame(&ui).inner_margin(Margin::symmetric(8, 2)).show(&mut ui, |ui| {
             if area == pin_area {
                 let close = ui.small_button("×").accessible_name("Stop comparing");
                 ViewCommand::ShowBeside(None).attach(close, commands);

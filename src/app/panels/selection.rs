@@ -71,7 +71,7 @@ impl SelectionPanel {
             }
             let has_name = !self.name.trim().is_empty();
             if ui.add_enabled(has_name, Button::new("Label")).clicked()
-                || (has_name && style::was_entered(&name_field))
+                || (has_name && style::enter_pressed_in(&name_field))
             {
                 let edit = LabelEdit::NameSelection(std::mem::take(&mut self.name));
                 commands.push(DocumentCommand::EditLabels(label_index, edit).into());

@@ -86,7 +86,7 @@ fn cell_ui(ui: &mut Ui, area: Rect, index: usize, session: &Session, commands: &
             let (map_area, scores_area) = area.split_top_bottom_at_y(area.bottom() - 18.0);
             thumbnail_ui(ui, id, map_area, &result.thumbnail, session);
             if let Some(Ok(scores)) = session.derived.map_scores.of(&result.map) {
-                style::paint_line(
+                style::paint_text(
                     ui,
                     scores_area,
                     Align::Center,
@@ -95,7 +95,7 @@ fn cell_ui(ui: &mut Ui, area: Rect, index: usize, session: &Session, commands: &
                 response = response.on_hover_text(trust::map_scores_help(scores));
             }
         }
-        Some(Err(error)) => message_ui(ui, style::sentence(error)),
+        Some(Err(error)) => message_ui(ui, style::error_sentence(error)),
         None => {
             let status = session.derived.jobs.status_of(&cell.config);
             message_ui(ui, status.unwrap_or_else(|| "Waiting".into()));

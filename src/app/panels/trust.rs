@@ -46,7 +46,7 @@ pub fn map_scores_ui(ui: &mut Ui, session: &Session, map: &Map) {
             ui.label(RichText::new(scores.summary()).small()).on_hover_text(map_scores_help(scores));
         }
         Some(Err(error)) => {
-            ui.label(RichText::new("No scores").small().weak()).on_hover_text(style::sentence(error));
+            ui.label(RichText::new("No scores").small().weak()).on_hover_text(style::error_sentence(error));
         }
         None => style::hint_ui(ui, if session.derived.map_scores.is_working() { "Scoring…" } else { " " }),
     }
@@ -181,13 +181,13 @@ fn attributions_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) 
     for attribution in listed.filter(|attribution| attribution.share > 0.0) {
         let name = session.table().field_name(attribution.field);
         let percentage = percent(attribution.share);
-        let (area, response) = style::list_line_ui(ui, 20.0, &format!("{name}, {percentage}"), false);
+        let (area, response) = style::list_row_ui(ui, 20.0, &format!("{name}, {percentage}"), false);
         let (name_area, bar_area) = area.shrink2(vec2(4.0, 0.0)).split_left_right_at_fraction(0.5);
-        style::paint_line(ui, name_area, Align::Min, RichText::new(&name));
+        style::paint_text(ui, name_area, Align::Min, RichText::new(&name));
         let width = (bar_area.width() - 52.0) * (attribution.share / largest.share) as f32;
         let bar = Rect::from_min_size(bar_area.min + vec2(2.0, 5.0), vec2(width, 10.0));
         ui.painter().rect_filled(bar, 1.0, style::ACCENT);
-        style::paint_line(ui, bar_area, Align::Max, RichText::new(percentage).small().weak());
+        style::paint_text(ui, bar_area, Align::Max, RichText::new(percentage).small().weak());
         let response = response.on_hover_text(format!("{name}\nClick to colour the map by it."));
         ViewCommand::ColourBy(Some(attribution.field)).attach(response, commands);
     }

@@ -7,7 +7,7 @@ use egui::{
 };
 
 use crate::app::command::{AppCommand, Command, CommandUi};
-use crate::app::dialog::{DialogKind, typed_path};
+use crate::app::dialog::{DialogKind, parse_typed_path};
 use crate::app::style;
 use crate::figure::palette;
 use crate::project::Preferences;
@@ -28,18 +28,18 @@ pub fn ui(ui: &mut Ui, path: &mut String, preferences: &Preferences, commands: &
             ui.weak("Open a table and watch its map form.");
         });
         ui.add_space(18.0);
-        style::floating(ui).inner_margin(16).show(ui, |ui| {
+        style::card_frame(ui).inner_margin(16).show(ui, |ui| {
             ui.label("Drop a file on this window, type its path and press Enter, or browse.");
-            let was_entered = path_ui(ui, path, false, DialogKind::Open, commands);
+            let was_entered = path_field_ui(ui, path, false, DialogKind::Open, commands);
             if was_entered && !path.trim().is_empty() {
-                commands.push(AppCommand::OpenPath(typed_path(path)).into());
+                commands.push(AppCommand::OpenPath(parse_typed_path(path)).into());
             }
             style::hint_ui(
                 ui,
                 "CSV, TSV, Excel, ODS, Parquet, Arrow, JSON Lines, NumPy, AnnData or a saved project",
             );
         });
-        recent_ui(ui, preferences, commands);
+        recent_files_ui(ui, preferences, commands);
         samples_ui(ui, commands);
     });
 }
@@ -62,7 +62,7 @@ fn logo_ui(ui: &mut Ui) {
 
 /// Shows a text field for a path, with a button for the system's file dialog. Returns whether Enter was pressed in
 /// the field.
-pub fn path_ui(
+pub fn path_field_ui(
     ui: &mut Ui,
     text: &mut String,
     wants_focus: bool,
@@ -79,7 +79,7 @@ pub fn path_ui(
             .desired_width(f32::INFINITY)
             .margin(vec2(8.0, 5.0));
         let response = ui.add(text_edit).accessible_name("Path");
-        let was_entered = style::was_entered(&response);
+        let was_entered = style::enter_pressed_in(&response);
         if wants_focus {
             response.request_focus();
         }
@@ -89,7 +89,7 @@ pub fn path_ui(
 }
 
 /// Shows a button for each recently opened file.
-pub fn recent_ui(ui: &mut Ui, preferences: &Preferences, commands: &mut Vec<Command>) {
+pub fn recent_files_ui(ui: &mut Ui, preferences: &Preferences, commands: &mut Vec<Command>) {
     if preferences.recent.is_empty() {
         return;
     }
@@ -109,7 +109,7 @@ pub fn samples_ui(ui: &mut Ui, commands: &mut Vec<Command>) {
     style::section_ui(ui, "Or try a sample");
     ui.columns(Sample::ALL.len(), |columns| {
         for (ui, sample) in columns.iter_mut().zip(Sample::ALL) {
-            style::floating(ui).show(ui, |ui| {
+            style::card_frame(ui).show(ui, |ui| {
                 ui.set_width(ui.available_width());
                 ui.with_layout(Layout::top_down(Align::Min), |ui| {
                     ui.set_min_height(84.0);

@@ -36,7 +36,10 @@ fn a_panic_in_the_window_keeps_the_work_for_the_next_window() {
     });
 
     let mut window = Window::in_folder(folder, Backend::Cpu);
-    window.harness.state_mut().resume(&outcome.unwrap_err().to_string(), crash_restart.autosave().unwrap());
+    window
+        .harness
+        .state_mut()
+        .resume_after_crash(&outcome.unwrap_err().to_string(), crash_restart.autosave().unwrap());
     window.settle();
     assert_eq!(window.positions(), map);
     assert_eq!(window.labels(0), [("=1+1", 100)]);

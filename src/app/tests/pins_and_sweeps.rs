@@ -36,7 +36,7 @@ fn a_sweeps_map_is_adopted_and_a_pin_is_shown_beside_it_aligned_and_linked() {
     window.harness.run_steps(2);
     let beside = &window.session().frame_in(Pane::Beside).unwrap().frames[0].positions;
     assert_eq!(**beside, aligned(&pinned, &restarted));
-    let transform = window.harness.state().panels.beside.screen_from_map.unwrap();
+    let transform = window.harness.state().panels.beside_map.screen_from_map.unwrap();
     let to_screen = |&[x, y]: &[f32; 2]| transform.position_from_point(&PlotPoint::new(x, y));
     let group_c: Vec<Pos2> = beside.points().iter().skip(2).step_by(3).map(to_screen).collect();
     window.lasso_around(&group_c, Modifiers::SHIFT);

@@ -173,7 +173,7 @@ fn the_table_of_rows_sorts_copies_and_is_linked_with_the_map_and_the_neighbour_l
     let copied_ids: Vec<usize> = copied.lines().skip(1).map(|line| line[..4].parse().unwrap()).collect();
     assert_eq!(copied_ids, sorted_rows);
 
-    window.wait_for("the sorted rows", |app| !app.panels.is_listing());
+    window.wait_for("the sorted rows", |app| !app.panels.is_sorting_rows());
     let label_of = |row: usize| format!("Table row {}", row + 1);
     assert!(
         window.harness.query_by_label(&label_of(sorted_rows[99])).is_none(),

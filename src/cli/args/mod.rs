@@ -23,7 +23,7 @@ use crate::workflow::{self, SavedSettings};
 #[command(version, about, args_conflicts_with_subcommands = true)]
 pub struct Arguments {
     #[command(subcommand)]
-    pub command: Option<Command>,
+    pub command: Option<Subcommands>,
     /// A table or a project to open in the window
     pub file: Option<PathBuf>,
     /// In exports and the clipboard, put no apostrophe before text that a spreadsheet would run as a formula
@@ -34,15 +34,15 @@ pub struct Arguments {
 }
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum Subcommands {
     /// Make a new map, with no window
-    Embed(Box<Embed>),
+    Embed(Box<EmbedFlags>),
     /// Write the map and labels that a project holds, with no new run
-    Export(Box<Export>),
+    Export(Box<ExportFlags>),
     /// Place new rows on a saved map
-    Transform(Box<Transform>),
+    Transform(Box<TransformFlags>),
     /// Show how a file is read
-    Inspect(Box<Inspect>),
+    Inspect(Box<InspectFlags>),
     /// List the adapters, and which one `--backend auto` takes
     Devices,
     /// Print a shell's completion script
@@ -50,7 +50,7 @@ pub enum Command {
 }
 
 #[derive(Args)]
-pub struct Embed {
+pub struct EmbedFlags {
     /// The table, matrix or project
     pub file: PathBuf,
     /// Where the map goes: .csv, .tsv, .parquet, or .npy for the coordinates alone
@@ -89,7 +89,7 @@ pub struct Embed {
 }
 
 #[derive(Args)]
-pub struct Export {
+pub struct ExportFlags {
     /// The project
     pub project: PathBuf,
     /// Where the map goes: .csv, .tsv, .parquet, or .npy for the coordinates alone
@@ -102,7 +102,7 @@ pub struct Export {
 }
 
 #[derive(Args)]
-pub struct Inspect {
+pub struct InspectFlags {
     /// The table, matrix or project
     pub file: PathBuf,
     /// Print JSON
@@ -113,7 +113,7 @@ pub struct Inspect {
 }
 
 #[derive(Args)]
-pub struct Transform {
+pub struct TransformFlags {
     /// A project, or a network from --save-network
     pub project: PathBuf,
     /// The new rows

@@ -9,7 +9,7 @@ use crate::session::projector::Projector;
 use crate::util::by_address::ByAddress;
 
 #[derive(Clone, PartialEq)]
-struct Key {
+struct AlignmentKey {
     pinned: ByAddress<Matrix>,
     /// The positions that the pinned ones are rotated to match.
     reference: ByAddress<Matrix>,
@@ -17,7 +17,7 @@ struct Key {
 
 #[derive(Default)]
 pub struct ComparedMap {
-    aligned: BackgroundValue<Key, DisplayFrame>,
+    aligned: BackgroundValue<AlignmentKey, DisplayFrame>,
     projector: Projector,
     frame: Option<DisplayFrame>,
 }
@@ -38,7 +38,8 @@ impl ComparedMap {
         let is_on_screen = self.aligned.last().is_some_and(|(key, _)| key.pinned == pinned);
         if inputs.runner.is_settled() || !is_on_screen {
             let reference = inputs.runner.final_map().unwrap_or_else(|| pin.map.clone());
-            let key = Key { pinned: pinned.clone(), reference: ByAddress::from_arc(&reference.positions) };
+            let key =
+                AlignmentKey { pinned: pinned.clone(), reference: ByAddress::from_arc(&reference.positions) };
             let rows = pin.map.rows.clone();
             self.aligned.request(key, inputs.wake(), move |key, _| {
                 let positions = align_to((&key.pinned, &rows), (&reference.positions, &reference.rows));

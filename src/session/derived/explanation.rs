@@ -13,7 +13,7 @@ use crate::util::by_address::ByAddress;
 use crate::util::error::Error;
 
 #[derive(Clone, PartialEq)]
-struct Key {
+struct ExplanationKey {
     table: ByAddress<Table>,
     recipe: ByAddress<RecipeConfig>,
     selection: ByAddress<Selection>,
@@ -22,7 +22,7 @@ struct Key {
 
 #[derive(Default)]
 pub struct SelectionExplanation {
-    explanation: BackgroundValue<Key, Explanation>,
+    explanation: BackgroundValue<ExplanationKey, Explanation>,
     /// The recipe, replaced only when a part that the explanation reads has changed.
     recipe: Option<ByAddress<RecipeConfig>>,
 }
@@ -53,7 +53,7 @@ impl SelectionExplanation {
         }
         let recipe = &inputs.config().recipe;
         self.recipe.take_if(|old| !explain_alike(old, recipe));
-        let key = Key {
+        let key = ExplanationKey {
             table: ByAddress::from_arc(inputs.tables.labelled()),
             recipe: self.recipe.get_or_insert_with(|| ByAddress::new(recipe.clone())).clone(),
             selection: ByAddress::from_arc(selection),
@@ -62,7 +62,7 @@ impl SelectionExplanation {
         self.explanation.request(
             key,
             inputs.wake(),
-            |Key { table, recipe, selection, compared_selection }, monitor| {
+            |ExplanationKey { table, recipe, selection, compared_selection }, monitor| {
                 let rows = &recipe.scope.rows;
                 let subset = (*rows != RowMap::All).then(|| Selection::from_row_map(rows, table.rows));
                 let sides =

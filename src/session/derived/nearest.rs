@@ -9,7 +9,7 @@ use crate::util::error::{Error, Result};
 pub type NeighborList = Vec<(u32, f32)>;
 
 #[derive(Clone, PartialEq)]
-struct Key {
+struct NearestKey {
     indexed: IndexedFeatures,
     row: usize,
     count: usize,
@@ -17,7 +17,7 @@ struct Key {
 
 #[derive(Default)]
 pub struct NearestRows {
-    list: BackgroundValue<Key, NeighborList>,
+    list: BackgroundValue<NearestKey, NeighborList>,
     /// Why no distances can be measured, if that is so.
     index_error: Option<Error>,
 }
@@ -37,9 +37,9 @@ impl NearestRows {
             self.list = BackgroundValue::default();
             return;
         };
-        let key = Key { indexed, row, count: inputs.config().params.n_neighbors - 1 };
+        let key = NearestKey { indexed, row, count: inputs.config().params.n_neighbors - 1 };
         let gpu = inputs.context.engine.shared_gpu();
-        self.list.request(key, inputs.wake(), move |Key { indexed, row, count }, _| {
+        self.list.request(key, inputs.wake(), move |NearestKey { indexed, row, count }, _| {
             let nearest = indexed.index.nearest_to(indexed.matrix_row(*row)?, *count, gpu.wait().as_ref());
             let table_row = |matrix_row: u32| indexed.features.rows.table_row(matrix_row as usize) as u32;
             Ok(nearest.into_iter().map(|(other, distance)| (table_row(other), distance)).collect())

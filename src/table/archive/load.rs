@@ -8,8 +8,8 @@ use polars::prelude::{DataFrame, IpcReader, SerReader};
 use rayon::prelude::*;
 
 use super::manifest::{
-    ColumnStorage, MANIFEST_ENTRY, Manifest, ManifestColumn, ORIGINALS_ENTRY, PARSED_ENTRY, STORED_ENTRY,
-    VECTOR_TYPES_ENTRY,
+    ColumnStorage, MANIFEST_ENTRY, ManifestColumn, ORIGINALS_ENTRY, PARSED_ENTRY, STORED_ENTRY,
+    TableManifest, VECTOR_TYPES_ENTRY,
 };
 use super::sparse::SparseReader;
 use super::{ArchiveReader, damaged};
@@ -30,7 +30,7 @@ pub fn read(
     entries: &ArchiveReader,
     monitor: &dyn Monitor,
 ) -> Result<Table> {
-    let Manifest { name, rows, read_options, notes, columns } =
+    let TableManifest { name, rows, read_options, notes, columns } =
         entries.json(&format!("{folder}{MANIFEST_ENTRY}"))?;
     if rows == 0 || columns.is_empty() {
         return Err(damaged(MANIFEST_ENTRY, "has no rows or no columns"));
@@ -105,7 +105,7 @@ pub fn read(
 /// After a save, lets each on-disk column of `table` fall back on its copy in the project `entries`, should its
 /// original file change.
 pub fn register_saved_copies(table: &Table, folder: &str, entries: &ArchiveReader) -> Result<()> {
-    let manifest: Manifest = entries.json(&format!("{folder}{MANIFEST_ENTRY}"))?;
+    let manifest: TableManifest = entries.json(&format!("{folder}{MANIFEST_ENTRY}"))?;
     for ManifestColumn { name, storage, .. } in manifest.columns {
         if let ColumnStorage::Sparse { parts, width, float64 } = storage
             && let ColumnData::OnDisk(vectors) = &table.columns[table.column_index(&name)?].data

@@ -17,7 +17,7 @@ pub const VECTOR_TYPES_ENTRY: &str = "table/vector_types.arrow";
 
 /// Everything about a table except its values.
 #[derive(Serialize, Deserialize)]
-pub struct Manifest {
+pub struct TableManifest {
     pub name: String,
     pub rows: usize,
     #[serde(rename = "reading")]

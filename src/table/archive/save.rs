@@ -5,8 +5,8 @@ use std::io::{Seek, Write};
 use polars::prelude::{CompatLevel, DataFrame, IpcCompression, IpcWriter, SerWriter, Series};
 
 use super::manifest::{
-    ColumnStorage, MANIFEST_ENTRY, Manifest, ManifestColumn, ORIGINALS_ENTRY, PARSED_ENTRY, STORED_ENTRY,
-    VECTOR_TYPES_ENTRY,
+    ColumnStorage, MANIFEST_ENTRY, ManifestColumn, ORIGINALS_ENTRY, PARSED_ENTRY, STORED_ENTRY,
+    TableManifest, VECTOR_TYPES_ENTRY,
 };
 use super::sparse;
 use crate::table::Table;
@@ -86,7 +86,7 @@ pub fn write(
     ] {
         write_arrow(archive, &format!("{folder}{entry}"), series)?;
     }
-    let manifest = Manifest {
+    let manifest = TableManifest {
         name: table.name.clone(),
         rows: table.rows,
         // The metadata file's columns are part of the table, and a shared project should not reveal its path.

@@ -19,7 +19,7 @@ parameters! {
     pub n_neighbors: usize = 15, Umap, |_| 2.0..=MAX_NEIGHBORS as f64;
     /// How close points may sit on the map.
     pub min_dist: f64 = 0.1, Umap, |params| 0.0..=params.spread;
-    /// The scale of the clusters, and the most for min_dist.
+    /// The scale of the clusters; min_dist cannot exceed it.
     pub spread: f64 = 1.0, Umap, |_| 0.001..=1000.0;
     /// How the distance between rows is measured.
     pub metric: Metric = Metric::Euclidean, Umap;

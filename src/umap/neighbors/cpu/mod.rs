@@ -114,7 +114,7 @@ struct ScanBuffers {
 }
 
 /// Some queries, and the references that each of them is to be compared with.
-struct Comparison<'a> {
+struct TileComparison<'a> {
     query_ids: &'a [u32],
     reference_ids: Range<usize>,
 }
@@ -142,13 +142,13 @@ impl CpuScan<'_> {
     ) -> Result<()> {
         let Some(probes) = probes else {
             let query_ids: Vec<u32> = (batch.start as u32..batch.end as u32).collect();
-            let all = Comparison { query_ids: &query_ids, reference_ids: 0..self.references.len() };
+            let all = TileComparison { query_ids: &query_ids, reference_ids: 0..self.references.len() };
             return self.compare(&[all], progress);
         };
         // Each query's nearest cell goes first, so that the other cells meet tight thresholds.
         for (rounds, from, to) in [(0..1, 0.0, 0.2), (1..probes.per_query, 0.2, 1.0)] {
             let queries = probes.queries_by_cell(batch.clone(), rounds);
-            let comparison_of = |cell| Comparison {
+            let comparison_of = |cell| TileComparison {
                 query_ids: queries.in_cell(cell),
                 reference_ids: probes.references_in(cell),
             };
@@ -159,15 +159,15 @@ impl CpuScan<'_> {
     }
 
     /// Cuts the comparisons into blocks of queries, and runs the blocks in parallel.
-    fn compare(&self, comparisons: &[Comparison<'_>], progress: SearchProgress<'_>) -> Result<()> {
+    fn compare(&self, comparisons: &[TileComparison<'_>], progress: SearchProgress<'_>) -> Result<()> {
         let mut blocks = Vec::new();
-        for Comparison { query_ids, reference_ids } in comparisons {
+        for TileComparison { query_ids, reference_ids } in comparisons {
             if query_ids.is_empty() || reference_ids.is_empty() {
                 continue;
             }
             let block_count = query_ids.len().div_ceil(QUERIES_PER_BLOCK);
             for query_ids in query_ids.chunks(query_ids.len().div_ceil(block_count)) {
-                blocks.push(Comparison { query_ids, reference_ids: reference_ids.clone() });
+                blocks.push(TileComparison { query_ids, reference_ids: reference_ids.clone() });
             }
         }
         let tile_count: usize =
