@@ -99,8 +99,8 @@ impl Session {
     }
 
     /// Why the map cannot be checked against its data, if it cannot.
-    pub fn check_error(&self) -> Option<Error> {
-        let graph = match self.derived.graph.current()? {
+    pub fn checks_error(&self) -> Option<Error> {
+        let graph = match self.derived.neighbor_graph.current()? {
             Ok(graph) => graph,
             Err(error) => return Some(error.clone()),
         };

@@ -135,7 +135,7 @@ impl Session {
     fn handle_run_event(&mut self, event: RunEvent) {
         let run = self.runner.run();
         if let (RunEvent::Ended(Ok(outcome)), Some(features)) = (&event, &run.features) {
-            self.derived.graph.keep_from_run(run.config.clone(), features.clone(), &outcome.fit);
+            self.derived.neighbor_graph.keep_from_run(run.config.clone(), features.clone(), &outcome.fit);
             self.autosaver.note_finished_run();
         }
         self.runner.handle_event(event, &mut self.document);

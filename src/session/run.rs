@@ -68,19 +68,19 @@ pub struct Run {
 }
 
 impl Run {
-    /// `continued_share` is the first epoch's share of the learning rate, if the run continues an earlier map.
+    /// `continued_rate_share` is the first epoch's share of the learning rate, if the run continues an earlier map.
     pub(super) fn requested(
         id: RunId,
         config: Arc<RunConfig>,
         timeline: Arc<Mutex<Timeline>>,
-        continued_share: Option<f32>,
+        continued_rate_share: Option<f32>,
     ) -> Self {
         Self {
             id: Some(id),
             status: RunStatus::Working(Stage::Device, 0.0),
             timeline,
-            is_continued: continued_share.is_some(),
-            first_rate_share: continued_share.unwrap_or(1.0),
+            is_continued: continued_rate_share.is_some(),
+            first_rate_share: continued_rate_share.unwrap_or(1.0),
             ..Self::idle(config)
         }
     }

@@ -33,7 +33,7 @@ pub(super) enum ConfigChange {
 
 pub struct Runner {
     run: Run,
-    /// How many runs there have been. Starting one cancels whatever else the engine was doing.
+    /// How many runs there have been. Starting one cancels the engine's job, which `Jobs` detects by this count.
     generation: u64,
     frame: Option<DisplayFrame>,
     projector: Projector,
@@ -96,7 +96,7 @@ impl Runner {
         self.run.map().filter(|_| self.is_settled())
     }
 
-    /// How much has been read of a target, neighbours or a start, while any is being read.
+    /// How much has been read of a target, neighbour lists or initial positions, while any is being read.
     pub fn reading_progress(&self) -> Option<f32> {
         self.config_task.as_ref().map(Task::fraction)
     }
@@ -140,6 +140,7 @@ impl Runner {
     /// The positions on screen, if a run with the document's settings may carry on from them.
     fn continuation(&self, document: &Document) -> Option<Continuation> {
         let map = document.shown().map.as_ref()?;
+        // A fresh run that has no epoch yet is to replace the map on screen, which must not be continued.
         let is_restarting = self.run.map().is_none() && !self.run.is_continued;
         if is_restarting
             || matches!(map.origin, MapOrigin::File(_))
@@ -168,8 +169,13 @@ impl Runner {
         request.timeline = Some(Arc::clone(&timeline));
         request.plan.continuation = continuation;
         let rows = document.rows().count(tables.source().rows);
-        let continued_share = request.plan.continuation.is_some().then(|| request.plan.schedule(rows).1);
-        self.replace_run(Run::requested(context.engine.request(request), config, timeline, continued_share));
+        let continued_rate_share = request.plan.continuation.is_some().then(|| request.plan.schedule(rows).1);
+        self.replace_run(Run::requested(
+            context.engine.request(request),
+            config,
+            timeline,
+            continued_rate_share,
+        ));
         self.last_request = Instant::now();
         self.store_map(document);
     }

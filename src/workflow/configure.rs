@@ -27,7 +27,7 @@ pub fn base_settings(settings_file: Option<&Path>, file: Option<&Path>) -> Resul
     }
 }
 
-/// Applies `settings` to a table, and reads the target, neighbours and start that they name. Those that they do not
+/// Applies `settings` to a table, and reads the target, neighbour lists and initial positions that they name. Those that they do not
 /// name are taken from `inherited`. `labelled` is `table` with its label columns, which can be the target.
 ///
 /// Fails only if it is cancelled.
@@ -58,7 +58,8 @@ pub fn configure(
     }
 
     let mut config = RunConfig::new(settings.umap.clone(), recipe);
-    // A target that is replaced goes back among the features, if it came from there.
+    // `set_external_inputs` gives an outgoing target its role as a feature back, so that target is put in first. An
+    // unchanged target is left out, or the call would see no change and leave it among the features.
     config.external.target = inherited.target.filter(|old| Some(old) != external.target.as_ref());
     let stays_a_feature =
         external.target.as_ref().is_some_and(|target| settings.keeps_as_feature(&target.name));

@@ -161,7 +161,7 @@ fn clusters_ui(ui: &mut Ui, session: &Session, label_index: Option<usize>, comma
     }
     if pending_resolution.is_some() {
         ui.horizontal(|ui| {
-            if session.derived.graph.current().is_some() {
+            if session.derived.neighbor_graph.current().is_some() {
                 ui.spinner();
                 ui.small("Finding clusters");
             } else {

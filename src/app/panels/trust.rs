@@ -11,7 +11,7 @@ use crate::app::command::{AppCommand, Command, CommandUi, DocumentCommand, ViewC
 use crate::app::style;
 use crate::project::Map;
 use crate::session::Session;
-use crate::session::derived::{AttributionScope, Attributions, SEEDS};
+use crate::session::derived::{AttributionScope, Attributions, RERUN_COUNT};
 use crate::util::text::{counted, format_count, percent};
 
 const MAX_LISTED_ATTRIBUTIONS: usize = 8;
@@ -21,9 +21,9 @@ pub fn ui(ui: &mut Ui, session: &Session, lens_stays_on: &mut bool, commands: &m
     if let Some(map) = session.runner.settled_map() {
         map_scores_ui(ui, session, &map);
     }
-    if let Some(error) = session.check_error() {
+    if let Some(error) = session.checks_error() {
         style::error_ui(ui, &error);
-    } else if session.derived.graph.current().is_none() {
+    } else if session.derived.neighbor_graph.current().is_none() {
         waiting_ui(ui, session);
     }
     ui.scope(|ui| {
@@ -125,15 +125,15 @@ pub fn point_score_status_ui(ui: &mut Ui, session: &Session, score: PointScore) 
         }
         return true;
     }
-    if let Some(error) = session.check_error() {
+    if let Some(error) = session.checks_error() {
         style::error_ui(ui, &error);
     } else if let Some(fraction) = session.derived.point_scores.progress(score) {
         ui.add(ProgressBar::new(fraction).desired_height(6.0));
         ui.request_repaint_after_secs(0.1);
     } else {
         if score == PointScore::Instability {
-            let rerun_number = (session.derived.reruns.maps().len() + 1).min(SEEDS);
-            ui.small(format!("Seed {rerun_number} of {SEEDS}"));
+            let rerun_number = (session.derived.reruns.maps().len() + 1).min(RERUN_COUNT);
+            ui.small(format!("Seed {rerun_number} of {RERUN_COUNT}"));
         }
         waiting_ui(ui, session);
     }

@@ -5,7 +5,7 @@
 //! goes before the `Scaler` and turns columns into columns. A step that needs a matrix goes after it.
 //!
 //! To add a step, implement `Step` in a new file and name the type in the `steps!` line below. The compiler then
-//! asks for its stored form in `project/file/recipe.rs`.
+//! asks for its stored form in `project/file/recipe.rs`. Restore it there too, which the compiler does not ask for.
 
 mod pca;
 mod scaler;

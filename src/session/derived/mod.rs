@@ -25,7 +25,7 @@ pub use self::checks::{AttributionScope, Attributions};
 pub use self::graph_cache::GraphCache;
 use self::jobs::{JobEvent, JobKind};
 pub use self::query_results::Distributions;
-pub use self::reruns::SEEDS;
+pub use self::reruns::RERUN_COUNT;
 pub use self::sweep::{Sweep, SweepGrid};
 use super::{Context, Runner, Tables, TransientView};
 use crate::analysis::reliability::PointScore;
@@ -68,7 +68,7 @@ impl<'a> Inputs<'a> {
 }
 
 pub struct Derived {
-    pub graph: GraphCache,
+    pub neighbor_graph: GraphCache,
     pub distances: distances::Distances,
     pub sweep: Sweep,
     pub reruns: reruns::Reruns,
@@ -88,7 +88,7 @@ pub struct Derived {
 impl Derived {
     pub(super) fn new(table_rows: usize) -> Self {
         Self {
-            graph: Default::default(),
+            neighbor_graph: Default::default(),
             distances: Default::default(),
             sweep: Default::default(),
             reruns: Default::default(),
@@ -108,14 +108,14 @@ impl Derived {
 
     /// Updates the values that depend on the features and the maps, and on no label or score column.
     pub(super) fn update_scores(&mut self, inputs: &Inputs<'_>, clusters_need_graph: bool) {
-        self.graph.update(inputs, clusters_need_graph);
-        self.distances.update(inputs, &self.graph);
+        self.neighbor_graph.update(inputs, clusters_need_graph);
+        self.distances.update(inputs, &self.neighbor_graph);
         self.sweep.update(inputs);
-        self.reruns.update(inputs, &self.graph);
-        self.point_scores.update(inputs, &self.graph, &self.reruns);
-        self.map_scores.update(inputs, self.distances.features(inputs, &self.graph), &self.sweep);
+        self.reruns.update(inputs, &self.neighbor_graph);
+        self.point_scores.update(inputs, &self.neighbor_graph, &self.reruns);
+        self.map_scores.update(inputs, self.distances.features(inputs, &self.neighbor_graph), &self.sweep);
         let wanted_runs = [
-            (JobKind::Graph, self.graph.wanted_run()),
+            (JobKind::Graph, self.neighbor_graph.wanted_run()),
             (JobKind::SweepCell, self.sweep.wanted_run(inputs)),
             (JobKind::Rerun, self.reruns.wanted_run()),
         ];
@@ -126,7 +126,7 @@ impl Derived {
     pub(super) fn update_display(&mut self, inputs: &Inputs<'_>) {
         self.query.update(inputs);
         self.explanation.update(inputs, self.query.selection());
-        self.checks.update(inputs, &self.graph, self.query.selection(), &self.explanation);
+        self.checks.update(inputs, &self.neighbor_graph, self.query.selection(), &self.explanation);
         self.compared_map.update(inputs);
         self.colours.update(inputs, &self.compared_map);
         self.nearest.update(inputs, &self.distances);
@@ -143,7 +143,9 @@ impl Derived {
     ) -> Option<String> {
         match self.jobs.handle_event(run_id, event)? {
             JobEvent::Warning(warning) => return Some(warning),
-            JobEvent::Ended(JobKind::Graph, config, result) => self.graph.keep_from_job(config, result),
+            JobEvent::Ended(JobKind::Graph, config, result) => {
+                self.neighbor_graph.keep_from_job(config, result)
+            }
             JobEvent::Ended(JobKind::SweepCell, config, result) => {
                 self.sweep.keep_from_job(inputs, config, result)
             }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::graph_cache::MapWithGraph;
 use super::reruns::Reruns;
-use super::{GraphCache, Inputs, SEEDS};
+use super::{GraphCache, Inputs, RERUN_COUNT};
 use crate::analysis::reliability::PointScore;
 use crate::engine::BackgroundValue;
 use crate::linalg::Matrix;
@@ -42,7 +42,7 @@ impl PointScores {
         let key = graph.with_settled_map(inputs);
         let table_rows = inputs.tables.source().rows;
         for (&score, column) in PointScore::ALL.iter().zip(&mut self.columns) {
-            let waits_for_reruns = score == PointScore::Instability && reruns.maps().len() < SEEDS;
+            let waits_for_reruns = score == PointScore::Instability && reruns.maps().len() < RERUN_COUNT;
             let Some(key) = key.clone().filter(|_| inputs.uses_score(score) && !waits_for_reruns) else {
                 column.release_except(key.as_ref());
                 continue;

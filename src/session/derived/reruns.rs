@@ -11,7 +11,7 @@ use crate::umap::Params;
 use crate::util::error::{Error, Result};
 
 /// How many other seeds judge stability.
-pub const SEEDS: usize = 4;
+pub const RERUN_COUNT: usize = 4;
 
 #[derive(Default)]
 pub struct Reruns {
@@ -23,7 +23,7 @@ pub struct Reruns {
 }
 
 impl Reruns {
-    /// The maps that have been made so far, up to `SEEDS`.
+    /// The maps that have been made so far, up to `RERUN_COUNT`.
     pub fn maps(&self) -> &[Arc<Matrix>] {
         &self.maps
     }
@@ -64,7 +64,7 @@ impl Reruns {
                 error: Some(Error::Data(reason.into())),
                 ..Self::default()
             };
-        } else if self.wanted_run.is_none() && self.error.is_none() && self.maps.len() < SEEDS {
+        } else if self.wanted_run.is_none() && self.error.is_none() && self.maps.len() < RERUN_COUNT {
             let seed = config.params.seed.wrapping_add(self.maps.len() as u64 + 1);
             self.wanted_run = Some(Arc::new(config.with_params(Params { seed, ..config.params.clone() })));
         }

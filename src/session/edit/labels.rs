@@ -85,7 +85,7 @@ impl Session {
     pub(in crate::session) fn update_clusters(&mut self) {
         let inputs = Inputs::new(&self.document, &self.tables, &self.view, &self.runner, &self.context);
         if let Some(FoundClusters { labels, replaces }) =
-            self.cluster_search.update(&inputs, &self.derived.graph)
+            self.cluster_search.update(&inputs, &self.derived.neighbor_graph)
         {
             self.record_gesture("clustering", ChangeKind::Annotations);
             self.put_labels(replaces, labels);

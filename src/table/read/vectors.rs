@@ -1,4 +1,4 @@
-//! Builds a `Block` from a column whose cells are vectors: lists, fixed-size arrays, or text such as "[0.1, 0.2]".
+//! Builds a `NumericBlock` from a column whose cells are vectors: lists, fixed-size arrays, or text such as "[0.1, 0.2]".
 
 use polars::prelude::{DataType, Series, StringChunked};
 use rayon::prelude::*;
@@ -23,7 +23,7 @@ fn needs_f64(dtype: &DataType) -> bool {
     !matches!(dtype, Boolean | Float16 | Float32 | Int8 | Int16 | UInt8 | UInt16)
 }
 
-/// Collects a list column into a `Block` one chunk at a time, so that the whole column is never in memory twice.
+/// Collects a list column into a `NumericBlock` one chunk at a time, so that the whole column is never in memory twice.
 pub struct VectorBuilder {
     name: String,
     dtype: DataType,
@@ -159,7 +159,7 @@ fn parse_vector(cell: &str) -> Option<Vec<f64>> {
     inner.split([',', ';', ' ', '\n', '\r', '\t']).filter(|item| !item.is_empty()).map(parse_item).collect()
 }
 
-/// Copies columns of numbers into one `Block`, and returns columns that refer to it, as those of a .npy file do.
+/// Copies columns of numbers into one `NumericBlock`, and returns columns that refer to it, as those of a .npy file do.
 pub fn as_bare_matrix(columns: &[Column], rows: usize) -> Result<Vec<Column>> {
     if columns.is_empty() {
         return Err(file_error("it has no columns"));

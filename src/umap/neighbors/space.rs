@@ -96,7 +96,7 @@ impl MetricSpace {
         }
     }
 
-    /// How the kernel's reduced distances become distances under the metric.
+    /// How the kernel's reduced distances become distances under the metric. The unit undoes the scaling of the rows.
     pub fn conversion(&self) -> DistanceConversion {
         let (function, unit) = match (self.metric, self.kernel) {
             (Metric::Euclidean, _) => (ConversionFunction::SquareRoot, self.scale.recip()),
@@ -113,7 +113,15 @@ impl MetricSpace {
             (Metric::Haversine, _) => (ConversionFunction::ChordToAngle(2.0 * self.scale as f32), 1.0),
             (Metric::Hamming, _) => (ConversionFunction::Identity, (self.columns as f64).recip()),
             (Metric::Jaccard, _) => (ConversionFunction::DiceToJaccard, 1.0),
-            _ => (ConversionFunction::Identity, 1.0),
+            // These distances do not depend on the scale. Minkowski's kernel is always matched above.
+            (
+                Metric::Canberra
+                | Metric::BrayCurtis
+                | Metric::Dice
+                | Metric::Precomputed
+                | Metric::Minkowski,
+                _,
+            ) => (ConversionFunction::Identity, 1.0),
         };
         DistanceConversion { function, unit }
     }

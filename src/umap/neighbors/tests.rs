@@ -189,6 +189,13 @@ fn distances_match_scipy_or_umap_learn_up_to_the_disconnection_distance() {
     }
     let cases: Vec<MetricCase> = testing::variants_fixture("metrics");
     assert_eq!(cases.len(), 14);
+    // Other tests compare the first four with `true_distance`, and precomputed distances with their matrix.
+    let tested_elsewhere =
+        [Metric::Euclidean, Metric::Manhattan, Metric::Cosine, Metric::Correlation, Metric::Precomputed];
+    for metric in Metric::ALL.iter().filter(|metric| !tested_elsewhere.contains(metric)) {
+        let has_case = cases.iter().any(|case| case.metric == *metric);
+        assert!(has_case, "add {metric} to tests/fixtures/make_variants.py");
+    }
     for MetricCase { metric, power, data, distances } in cases {
         let rows = data.len();
         let data = Matrix::from_values(data[0].len(), data.concat());

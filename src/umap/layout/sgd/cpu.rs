@@ -104,7 +104,9 @@ struct MapDensity {
 #[repr(C, align(64))]
 struct BlockState {
     vertices: PerLane<u32>,
+    /// Whether the vertex lies on a curve or a sheet, where its moves are bounded: see `thin.rs`.
     is_thin: PerLane<bool>,
+    /// How many of its own sampled edges each vertex visits in this epoch.
     walk_lengths: PerLane<u32>,
     /// Each lane's current edge, as an index into `SampledEdges::targets`. It wraps within `walk_starts..walk_ends`.
     edge_indices: PerLane<u32>,
@@ -350,6 +352,7 @@ impl BlockState {
         }
         // A vertex that drew itself must not be pushed, so its offset is set to zero.
         for (rank, first) in first_negatives.iter().map(|&first| first as usize).enumerate() {
+            // Only a run of samples that overlaps this block, or wraps round, can hold a lane's own vertex.
             if (first + GROUP_SIZE).wrapping_sub(first_vertex) < BLOCK_SIZE + GROUP_SIZE
                 || first + GROUP_SIZE > vertices
             {
@@ -390,6 +393,7 @@ impl BlockState {
             for axis in &mut self.axes {
                 let [attraction, density] = coefficients
                     .map(|coefficient| (coefficient * offset(axis)).clamp(-GRADIENT_CLIP, GRADIENT_CLIP));
+                // A pull is doubled, because only this end of the edge moves.
                 axis.position[lane] += 2.0 * self.learning_rates[lane] * (attraction + density);
             }
         }
@@ -433,6 +437,7 @@ impl BlockState {
             for (((position, other), coefficient), learning_rate) in
                 position.iter_mut().zip(other).zip(&*coefficients).zip(&self.learning_rates)
             {
+                // A pull is doubled, because only this end of the edge moves.
                 *position += if ATTRACTS { 2.0 * learning_rate } else { *learning_rate }
                     * (coefficient * (*position - *other)).clamp(-GRADIENT_CLIP, GRADIENT_CLIP);
             }

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::testing;
+use crate::umap::neighbors::distance_kernel::DistanceKernel;
 use crate::util::choice::Choice;
 
 const ROWS: usize = 300;
@@ -35,7 +36,8 @@ fn distances_equal_those_of_the_search_on_the_cpu_on_the_gpu_and_in_chunks() {
                 }
             }
             let used_gpu = index.on_gpu.get().is_some_and(Option::is_some);
-            let has_gpu_kernel = spec.is_attributable_to_columns() || metric == Metric::Haversine;
+            let has_gpu_kernel =
+                index.space.kernel == DistanceKernel::SquaredDifference || metric == Metric::Manhattan;
             assert_eq!(used_gpu, gpu.is_some() && has_gpu_kernel);
         }
     }

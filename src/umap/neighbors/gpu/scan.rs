@@ -1,6 +1,9 @@
 //! Fills the lists of a batch of queries, by dividing the comparisons into work items for
 //! `shaders/neighbors/distance_tiles.wgsl`. A workgroup takes one work item.
 //!
+//! A list holds a query's `width` nearest candidates. A tile is `TILE_SIZE` queries by `TILE_SIZE` references, and a
+//! chunk is the points in one buffer. To probe is to scan one k-means cell: see `probes.rs`.
+//!
 //! No two work items of a dispatch share a list. In an exact search of few queries, the references are cut into
 //! stripes with separate lists, to keep the GPU busy, and the lists are merged afterwards. With probes, there is
 //! a round of work items for each query's nearest cell, another for its second nearest, and so on.
@@ -47,6 +50,7 @@ impl WorkItem {
 struct TileParams {
     point_vec4s: u32,
     width: u32,
+    /// The id of the query that the first list belongs to.
     first_batch_id: u32,
     first_query_id: u32,
     first_reference_id: u32,
@@ -114,6 +118,7 @@ impl<'a> GpuScan<'a> {
             1
         } else {
             let to_keep_busy = gpu.limits.saturating_workgroups / query_count.div_ceil(TILE_SIZE);
+            // Each stripe fills a list of its own, which pays only if it scans several times as many references.
             let with_enough_references = reference_count / (8 * width).max(TILE_SIZE);
             let fitting_one_buffer = gpu.limits.chunk_bytes() / (stripe_entries * size_of::<Candidate>());
             to_keep_busy.min(with_enough_references).min(fitting_one_buffer).clamp(1, MAX_STRIPES)
@@ -132,7 +137,8 @@ impl<'a> GpuScan<'a> {
         }
 
         let [kernel, merge_kernel] = kernels::scanning(gpu, options.kernel, use_f16)?;
-        // The most loop iterations that one tile can take, with 8-lane subgroups.
+        // The most loop iterations that one tile can take, with 8-lane subgroups: the loop over the columns, the
+        // merging of candidates into the lists, and a fixed allowance.
         let tile_iterations = 4 * searcher.point_vec4s + 80 * width + 1000;
         let pacer = Pacer::new(gpu.limits.loop_budget / tile_iterations);
         let mut scan = Self { searcher, queries, f16_queries, width, kernel, lists, pacer };
@@ -207,7 +213,8 @@ impl<'a> GpuScan<'a> {
 
         let mut chunk_indices: Vec<usize> = (0..searcher.references.id_ranges.len()).collect();
         chunk_indices.retain(|&index| rounds.iter().any(|round| !round.items_by_chunk[index].is_empty()));
-        // The chunk with the queries' nearest cells goes first, so that the other chunks meet tight thresholds.
+        // The chunk with the queries' nearest cells goes first, so that the other chunks find the lists full of
+        // near candidates, and insert few.
         chunk_indices.sort_by_key(|&index| queries.reference_chunk_index != Some(index));
         let item_count: usize = rounds.iter().flat_map(|round| &round.items_by_chunk).map(Vec::len).sum();
         let mut items_done = 0;
