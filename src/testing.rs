@@ -204,3 +204,16 @@ impl TestRng {
         options[self.below(options.len())]
     }
 }
+
+/// CSV with a column for each pair of a name and a function from the row's index to its cell.
+pub fn csv_of(rows: usize, columns: &[(&str, &dyn Fn(usize) -> String)]) -> String {
+    let line = |cells: Vec<String>| cells.join(",") + "\n";
+    let header = line(columns.iter().map(|(name, _)| (*name).to_owned()).collect());
+    header
+        + &(0..rows).map(|row| line(columns.iter().map(|(_, cell)| cell(row)).collect())).collect::<String>()
+}
+
+/// A column for `csv_of` of measurements from 20 to 30, with two decimals. Each `seed` gives other values.
+pub fn measurement(seed: u32) -> impl Fn(usize) -> String {
+    move |row| format!("{:.2}", 20.0 + f64::from(random::draw(random::hash(seed), row as u32) % 1000) / 100.0)
+}

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::table::{Categories, ColumnKind, Field, Table};
+use crate::table::{Categories, Field, Table};
 use crate::util::error::Result;
 
 /// The field to sort rows by, and the direction.
@@ -16,7 +16,7 @@ impl SortOrder {
     /// Sorts `rows`. Ties keep their order, and missing values come last in either direction.
     pub fn apply(self, table: &Table, rows: &mut [u32]) -> Result<()> {
         let column = table.column(self.field.column);
-        let keys = if matches!(column.kind, ColumnKind::Category | ColumnKind::Text) {
+        let keys = if column.holds_text() {
             let key = |code| if code == Categories::MISSING { f64::NAN } else { f64::from(code) };
             column.categories()?.codes.into_iter().map(key).collect()
         } else {

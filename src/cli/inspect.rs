@@ -9,7 +9,7 @@ use crate::project::{Document, Map};
 use crate::table::read::TableSource;
 use crate::table::{Column, ColumnKind, Table};
 use crate::util::error::Result;
-use crate::util::text::{counted, format_count};
+use crate::util::text::{counted, format_count, truncate_line};
 use crate::workflow::{self, Opened};
 
 pub fn run(flags: &InspectFlags) -> Result<()> {
@@ -79,6 +79,10 @@ fn as_text(table: &Table, recipe: &RecipeConfig, project: Option<&Document>) -> 
             ColumnKind::Category | ColumnKind::Text => {
                 format!("{} different", format_count(column.summary.distinct))
             }
+            ColumnKind::Boolean => match column.categories().map(|found| found.names).as_deref() {
+                Ok([mark]) if column.missing_count() > 0 => format!("{mark} or blank"),
+                names => truncate_line(&names.unwrap_or_default().join(", "), 40),
+            },
             ColumnKind::Vector => counted(column.width(), "number"),
             _ => String::new(),
         };

@@ -24,14 +24,26 @@ use crate::workflow::Outputs;
 /// Exits with 0 when done, 1 on bad input or failure, and 2 on bad usage.
 pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
-    // Panics are caught and reported as errors; the default hook would print them a second time.
-    if arguments.command.is_some() && std::env::var_os("RUST_BACKTRACE").is_none() {
-        std::panic::set_hook(Box::new(|_| ()));
-    }
+    silence_libraries();
     remove_on_signals();
     let Err(error) = crate::util::error::catch_panic(|| run(arguments)) else { return ExitCode::SUCCESS };
     crate::util::error::print(&error);
     ExitCode::from(if matches!(error, Error::Setting(_)) { 2 } else { 1 })
+}
+
+/// Keeps what libraries would print off the terminal. Must be called before any other thread is started.
+fn silence_libraries() {
+    // Panics are caught and reported as errors, and some are only a library's way of refusing a column.
+    if std::env::var_os("RUST_BACKTRACE").is_none_or(|level| level != "full") {
+        std::panic::set_hook(Box::new(|_| ()));
+    }
+    crate::table::silence_polars();
+    // Mesa's device-select layer complains at every start if there is no desktop session. Adapters are ranked here.
+    if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none_or(|folder| folder.is_empty())
+    {
+        // SAFETY: the process has only this thread so far, so nothing reads the environment meanwhile.
+        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    }
 }
 
 #[cfg(all(test, feature = "gui"))]

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::linalg::RowMap;
-use crate::table::{Column, ColumnId, ColumnKind, Role, Table};
+use crate::table::{Column, ColumnId, ColumnKind, Field, Role, Table};
 use crate::util::error::{Error, Result};
 
 #[derive(
@@ -15,8 +15,8 @@ use crate::util::error::{Error, Result};
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Scale {
-    /// For one column: as the whole table's setting. For the table: standardise mixed units, and
-    /// keep the proportions within vectors and pixel-like blocks.
+    /// For one column: as the whole table's setting. For the table: standardise mixed units, after taming long tails
+    /// and clipping outliers, and keep the proportions within vectors and pixel-like blocks.
     #[default]
     Auto,
     None,
@@ -43,6 +43,15 @@ pub enum MissingPolicy {
     Fail,
 }
 
+/// The unit of the latitude and longitude that the haversine metric takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum AngleUnit {
+    Degrees,
+    Radians,
+}
+
 /// How one column is used.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ColumnConfig {
@@ -61,6 +70,8 @@ pub struct RecipeConfig {
     pub missing: MissingPolicy,
     /// Reduce the features to this many principal components.
     pub pca: Option<usize>,
+    /// If `None`, the columns' names or values must show the unit.
+    pub angle_unit: Option<AngleUnit>,
     /// One for each of the table's columns.
     pub columns: Vec<ColumnConfig>,
     /// Whether the features were listed in full, as by `--columns`. Saved settings then keep a later file's other
@@ -84,6 +95,8 @@ pub struct RecipeSettings {
     pub scale: Scale,
     pub missing: MissingPolicy,
     pub pca: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub angle_unit: Option<AngleUnit>,
     /// If given, exactly these columns are features.
     pub only: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -113,6 +126,7 @@ impl RecipeConfig {
             scale: Scale::Auto,
             missing: MissingPolicy::Impute,
             pca: None,
+            angle_unit: None,
             columns,
             lists_all_features: false,
             scope: RowScope::default(),
@@ -142,6 +156,11 @@ impl RecipeConfig {
         }
     }
 
+    /// The field that colours a new map. It is never a feature.
+    pub fn default_colour_field(&self, table: &Table) -> Option<Field> {
+        table.default_colour_column(|index| self.column_at(index).role).map(|index| table.field_at(index))
+    }
+
     /// The indices of the columns that are features.
     pub fn features(&self) -> impl Iterator<Item = usize> + '_ {
         (0..self.columns.len()).filter(|&index| self.columns[index].role == Role::Feature)
@@ -152,8 +171,8 @@ impl RecipeConfig {
         let alike = |(own, theirs): (&ColumnConfig, &ColumnConfig)| {
             own == theirs || (own.role != Role::Feature && theirs.role != Role::Feature)
         };
-        (self.scale, self.missing, self.pca, &self.scope)
-            == (other.scale, other.missing, other.pca, &other.scope)
+        (self.scale, self.missing, self.pca, self.angle_unit, &self.scope)
+            == (other.scale, other.missing, other.pca, other.angle_unit, &other.scope)
             && self.columns.iter().zip(&other.columns).all(alike)
     }
 
@@ -171,6 +190,7 @@ impl RecipeConfig {
             scale: self.scale,
             missing: self.missing,
             pca: self.pca,
+            angle_unit: self.angle_unit,
             only: self
                 .lists_all_features
                 .then(|| self.features().map(|index| table.columns[index].name.clone()).collect()),
@@ -219,6 +239,7 @@ impl RecipeSettings {
             scale: self.scale,
             missing: self.missing,
             pca: self.pca,
+            angle_unit: self.angle_unit,
             ..RecipeConfig::guessed(table)
         };
         let mut problems = Vec::new();

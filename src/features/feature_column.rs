@@ -10,6 +10,7 @@ use crate::linalg::RowMap;
 use crate::table::Categories;
 use crate::table::block::NumericBlock;
 use crate::table::column::series_numbers;
+use crate::table::interpret::missing_codes::is_code;
 use crate::table::summary::Extent;
 use crate::util::error::Result;
 use crate::util::random;
@@ -26,6 +27,8 @@ pub struct FeatureColumn {
     pub values: FeatureValues,
     /// The range of the numbers and the count of missing ones, over the whole table.
     pub extent: Extent,
+    /// Whether the numbers are 1 for a mark and 0 for a blank, so that only a 1 shows that a row was filled in.
+    pub is_tick_box: bool,
 }
 
 /// Where a `FeatureColumn` reads its numbers.
@@ -44,10 +47,26 @@ pub enum FeatureValues {
 }
 
 impl FeatureColumn {
+    pub fn new(table_column: usize, values: FeatureValues, extent: Extent) -> Self {
+        Self { table_column, values, extent, is_tick_box: false }
+    }
+
     /// Copies numbers that had to be computed from a table column.
     pub fn from_numbers(table_column: usize, numbers: &[f64]) -> Self {
         let values = FeatureValues::Series(Series::new("".into(), numbers));
-        Self { table_column, values, extent: Extent::of(numbers) }
+        Self::new(table_column, values, Extent::of(numbers))
+    }
+
+    /// A copy in which each of `codes` is a missing value.
+    pub fn without_codes(self, codes: &[f64], table_rows: usize) -> Result<Self> {
+        if codes.is_empty() {
+            return Ok(self);
+        }
+        let decode = |value| if codes.iter().any(|&code| is_code(value, code)) { f64::NAN } else { value };
+        Ok(Self::from_numbers(
+            self.table_column,
+            &self.read(0..table_rows)?.into_iter().map(decode).collect::<Vec<_>>(),
+        ))
     }
 
     /// Reads a range of table rows, with NaN where a value is missing.

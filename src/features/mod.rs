@@ -1,7 +1,8 @@
 //! Turns a table's columns into the matrix that UMAP sees, in the manner of a scikit-learn pipeline.
 //!
 //! 1. An `Encoder` for each column turns it into one or more numeric `FeatureColumn`s, which are views of the table.
-//! 2. Rows with missing values are dropped or refused, if the `MissingPolicy` says so.
+//! 2. Rows with no measured feature are dropped. Rows with some missing values are dropped or refused, if the
+//!    `MissingPolicy` says so.
 //! 3. A list of `Step`s imputes, scales and reduces the features.
 //!
 //! `Features::new` fits the encoders and steps, and keeps them as a `Recipe` that can transform new rows. Every
@@ -13,6 +14,8 @@ mod feature_column;
 mod metric_input;
 mod missing;
 mod notes;
+#[cfg(feature = "gui")]
+pub mod overview;
 mod recipe;
 pub mod steps;
 #[cfg(test)]
@@ -22,7 +25,9 @@ use std::sync::Arc;
 
 #[cfg(feature = "gui")]
 pub use self::config::ColumnSettings;
-pub use self::config::{ColumnConfig, MissingPolicy, RecipeConfig, RecipeSettings, RowScope, Scale};
+pub use self::config::{
+    AngleUnit, ColumnConfig, MissingPolicy, RecipeConfig, RecipeSettings, RowScope, Scale,
+};
 pub use self::recipe::{Feature, Recipe};
 use self::steps::FitContext;
 use crate::linalg::{Matrix, RowMap};
@@ -73,8 +78,11 @@ impl Features {
         }
 
         // A missing distance means that two rows are not linked, and is no reason to drop either.
-        let policy = if is_precomputed { MissingPolicy::Impute } else { config.missing };
-        let is_usable = missing::usable_rows(table, &columns, policy, &config.scope.rows)?;
+        let is_usable = if is_precomputed {
+            vec![true; table.rows]
+        } else {
+            missing::usable_rows(table, &columns, config.missing, &config.scope.rows)?
+        };
         let rows = config.scope.rows.filtered(&is_usable);
         let scaled_on = config.scope.scaled_on.filtered(&is_usable);
 

@@ -33,21 +33,23 @@ pub fn missing_values(
     config: &RecipeConfig,
     kept_rows: &RowMap,
 ) -> Vec<String> {
+    let dropped_rows = config.scope.rows.count(table.rows) - kept_rows.count(table.rows);
+    let unimputed_rows = if config.missing == MissingPolicy::Impute { dropped_rows } else { 0 };
     // The counts of missing values, by the index of the table column.
     let mut in_numbers = BTreeMap::new();
     let mut in_categories = BTreeMap::new();
     for column in columns {
         let index = column.table_column;
         if let FeatureValues::OneHot { .. } = column.values {
-            in_categories.insert(index, table.columns[index].missing_count());
+            in_categories.insert(index, table.columns[index].missing_count().saturating_sub(unimputed_rows));
         } else {
-            *in_numbers.entry(index).or_insert(0) += column.extent.missing;
+            *in_numbers.entry(index).or_insert(0) += column.extent.missing.saturating_sub(unimputed_rows);
         }
     }
     let caveat = if config.scope.rows == RowMap::All { "" } else { " (counted in the whole table)" };
-    let dropped_rows = config.scope.rows.count(table.rows) - kept_rows.count(table.rows);
     let mut notes = Vec::new();
     if config.missing == MissingPolicy::Impute {
+        notes.extend(unmeasured_rows(dropped_rows));
         if let Some(counts) = list_counts(table, &in_numbers) {
             let total = counted(in_numbers.values().sum(), "missing or infinite value");
             notes.push(format!("Replaced {total} by the column's median{caveat}: {counts}."));
@@ -64,6 +66,13 @@ pub fn missing_values(
         ));
     }
     notes
+}
+
+/// Says how many rows got no place because all their features are missing, if any did.
+pub fn unmeasured_rows(count: usize) -> Option<String> {
+    (count > 0).then(|| {
+        format!("Left {} off the map, for having no value in any feature. An export keeps them, with empty coordinates.", counted(count, "row"))
+    })
 }
 
 /// Lists the table columns whose count is not zero, as "a (1), b (3)". Returns `None` if there are none.

@@ -1,5 +1,6 @@
 //! A fitted recipe, which turns the rows of any table with the right columns into features.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -8,7 +9,8 @@ use super::encoders::{self, ColumnEncoder};
 use super::steps::{self, FittedStep, ScalingParams, TransformContext};
 use super::{Features, MissingPolicy, missing, notes};
 use crate::linalg::{Matrix, RowMap};
-use crate::table::Table;
+use crate::table::interpret::missing_codes::is_code;
+use crate::table::{ColumnKind, Table};
 use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
 
@@ -27,7 +29,7 @@ pub struct Recipe {
 
 /// Where one column of the scaled matrix comes from, and how it was scaled.
 ///
-/// The JSON of this type is the key `recipe.features` of `embed --report`, which must not change. Project and
+/// The JSON of this type is the key `recipe.features` of `embed --report`, whose keys must stay. Project and
 /// network files have a type of their own for it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Feature {
@@ -58,23 +60,59 @@ impl Recipe {
         Self { encoders, steps, bare_width, features: features.unwrap_or_default() }
     }
 
-    /// Computes the features of `rows` of any table. Nothing is fitted, so the features of one row do not depend
+    /// Computes the features of the rows of any table. Nothing is fitted, so the features of one row do not depend
     /// on the other rows.
     pub fn transform(
         self: &Arc<Self>,
         table: &Table,
-        rows: &RowMap,
         policy: MissingPolicy,
         monitor: &dyn Monitor,
     ) -> Result<Features> {
         monitor.progress(Stage::Features, 0.0)?;
         let mut notes = Vec::new();
         let columns = encoders::transform(self, table, policy, monitor, &mut notes)?;
-        let rows = rows.filtered(&missing::usable_rows(table, &columns, policy, rows)?);
+        let rows = RowMap::from_mask(&missing::usable_rows(table, &columns, policy, &RowMap::All)?);
+        if policy == MissingPolicy::Impute {
+            notes.extend(notes::unmeasured_rows(table.rows - rows.count(table.rows)));
+        }
         notes.extend(notes::missing_in_new_rows(table, &columns, policy, &rows));
         let context = TransformContext { table, rows: &rows, is_fitting: false, monitor };
         let matrix = steps::transform(&self.steps, columns, &context)?;
         Ok(Features { matrix, rows, recipe: self.clone(), notes })
+    }
+
+    /// Computes the features of exactly these `rows` of the table that the recipe was fitted on.
+    pub fn training_matrix(
+        &self,
+        table: &Table,
+        rows: &RowMap,
+        monitor: &dyn Monitor,
+    ) -> Result<Arc<Matrix>> {
+        let columns = encoders::transform(self, table, MissingPolicy::Impute, monitor, &mut Vec::new())?;
+        steps::transform(&self.steps, columns, &TransformContext { table, rows, is_fitting: false, monitor })
+    }
+
+    /// For each row of `table`, whether it has a clipped number that lies beyond those of the `training` table by
+    /// more than their range. After clipping, such a row would pass for an ordinary one.
+    pub fn rows_with_extreme_values(&self, training: &Table, table: &Table) -> Result<Vec<bool>> {
+        let mut is_extreme = vec![false; table.rows];
+        let [old_columns, new_columns] = [training, table].map(|table| {
+            let numbers = table.columns.iter().filter(|column| column.kind == ColumnKind::Number);
+            numbers.map(|column| (&column.name, column)).collect::<HashMap<_, _>>()
+        });
+        for feature in self.features.iter().filter(|feature| feature.scaling.clip.is_some()) {
+            let (Some(old), Some(new)) = (old_columns.get(&feature.column), new_columns.get(&feature.column))
+            else {
+                continue;
+            };
+            let extent = old.summary.extent;
+            for (is_extreme, value) in is_extreme.iter_mut().zip(new.numbers(None)?) {
+                let is_far =
+                    value.is_finite() && (extent.min - value).max(value - extent.max) > extent.range();
+                *is_extreme |= is_far && !old.missing_codes.iter().any(|&code| is_code(value, code));
+            }
+        }
+        Ok(is_extreme)
     }
 
     /// Rotates rows of principal components back to one column for each of `features`, keeping the Euclidean

@@ -3,7 +3,7 @@
 use super::*;
 use crate::table::write::numpy::write_array;
 use crate::table::{ColumnKind, Role};
-use crate::testing::{open_bytes, open_text};
+use crate::testing::{csv_of, measurement, open_bytes, open_text};
 use crate::util::progress::Warnings;
 
 /// Fits a recipe on CSV `text`, with the guessed configuration as `change` leaves it.
@@ -28,7 +28,7 @@ fn fit(text: &str) -> Features {
 
 /// Applies the recipe of `fitted` to CSV `text`.
 fn transform(fitted: &Features, text: &str, policy: MissingPolicy) -> Result<Features> {
-    fitted.recipe.transform(&open_text(text), &RowMap::All, policy, &Warnings::default())
+    fitted.recipe.transform(&open_text(text), policy, &Warnings::default())
 }
 
 fn use_every_column(config: &mut RecipeConfig) {
@@ -125,8 +125,7 @@ fn pixels_beside_another_column_share_one_factor() {
 fn an_f32_matrix_that_needs_no_scaling_is_shared_with_the_table() {
     let table = bare_matrix(2);
     let fitted = fit_table(&table);
-    let applied =
-        fitted.recipe.transform(&table, &RowMap::All, MissingPolicy::Impute, &Warnings::default()).unwrap();
+    let applied = fitted.recipe.transform(&table, MissingPolicy::Impute, &Warnings::default()).unwrap();
     assert!(Arc::ptr_eq(&fitted.matrix, &applied.matrix));
 }
 
@@ -282,10 +281,12 @@ fn new_rows_that_do_not_fit_the_recipe_are_refused_with_the_reason() {
         ("size,grade\n1,1\n", "lacks 2 columns that the map was made from: \"city\", \"day\""),
         ("size,city,grade,day\nbig,Oslo,1,2024-01-01\n", "\"size\" holds text"),
         ("size,city,grade,day\n1,Oslo,1,17\n", "\"day\" does not hold dates"),
-        ("size,city,grade,day\n1e300,Oslo,1,2024-01-01\n", "too large for 32-bit floats, in row 1"),
     ] {
         assert_fails_with(transform(&fitted, text, MissingPolicy::Impute), reason);
     }
+    let unclipped = fit_with(MIXED_TABLE, |config| config.scale = Scale::Standard).unwrap();
+    let huge = transform(&unclipped, &MIXED_TABLE.replace("1.5", "1e300"), MissingPolicy::Impute);
+    assert_fails_with(huge, "too large for 32-bit floats, in row 1");
 }
 
 #[test]
@@ -296,12 +297,7 @@ fn a_bare_matrix_is_matched_by_position_on_either_side() {
     assert_eq!(named_rows.matrix, fitted_on_matrix.matrix);
     for fitted in [fitted_on_matrix, fit(text)] {
         let transform_matrix = |columns| {
-            fitted.recipe.transform(
-                &bare_matrix(columns),
-                &RowMap::All,
-                MissingPolicy::Impute,
-                &Warnings::default(),
-            )
+            fitted.recipe.transform(&bare_matrix(columns), MissingPolicy::Impute, &Warnings::default())
         };
         assert_eq!(transform_matrix(2).unwrap().matrix, fitted.matrix);
         assert_fails_with(transform_matrix(3), "has 3 columns of numbers, and the map was made from 2");
@@ -319,8 +315,21 @@ fn haversine_gets_the_latitude_first_and_in_radians() {
     let angles = |text| fit_for_metric(text, MetricInput::Angles, |_| ());
     let radians = [45f32, 180.0, 10.5, -90.5].map(|degrees| f64::from(degrees).to_radians() as f32);
     assert_eq!(angles("lng,lat\n180,45\n-90.5,10.5\n").unwrap().matrix.values(), radians);
-    assert_eq!(angles("p,q\n0.5,3.5\n1.5,-2\n").unwrap().matrix.values(), [0.5, 3.5, 1.5, -2.0]);
     assert_fails_with(angles("p,q\n100.5,3.5\n1.5,-2\n"), "no latitude");
+}
+
+#[test]
+fn haversine_takes_the_unit_of_small_angles_from_their_names_or_the_settings() {
+    let first_angle = |header: &str, unit| {
+        let text = format!("{header}\n0.5,3.5\n1.5,-2\n");
+        fit_for_metric(&text, MetricInput::Angles, |config| config.angle_unit = unit)
+            .map(|features| features.matrix.values()[0])
+    };
+    assert_fails_with(first_angle("lat,lon", None), "could be in degrees or in radians");
+    assert_eq!(first_angle("lat_rad,lon_rad", None).unwrap(), 0.5);
+    assert_eq!(first_angle("lat,lon", Some(AngleUnit::Radians)).unwrap(), 0.5);
+    assert_eq!(first_angle("lat (deg),lon (deg)", None).unwrap(), 0.5f64.to_radians() as f32);
+    assert_eq!(first_angle("lat,lon", Some(AngleUnit::Degrees)).unwrap(), 0.5f64.to_radians() as f32);
 }
 
 #[test]
@@ -331,4 +340,85 @@ fn precomputed_distances_keep_only_the_columns_of_the_embedded_rows() {
     assert_eq!(fitted.matrix.values(), [0.0, MetricInput::NO_DISTANCE, 3.5, 0.0]);
     let new = transform(&fitted, "p,r\n0.5,4.5\n1.5,2.5\n", MissingPolicy::Impute).unwrap();
     assert_eq!(new.matrix.values(), [0.5, 4.5, 1.5, 2.5]);
+}
+
+/// A table of 100 rows, with a column called `value` followed by a measurement and a class label.
+fn table_with_value(cell: &dyn Fn(usize) -> String) -> String {
+    csv_of(
+        100,
+        &[("value", cell), ("size", &measurement(1)), ("group", &|row| ["a", "b", "c"][row % 3].into())],
+    )
+}
+
+#[test]
+fn one_typo_does_not_erase_its_column() {
+    let clean = fit(&table_with_value(&measurement(2)));
+    let spoilt = fit(&table_with_value(&|row| if row == 7 { "2500000".into() } else { measurement(2)(row) }));
+    let factor = |features: &Features| features.recipe.features[0].scaling.factor;
+    assert!(factor(&spoilt) > 0.8 * factor(&clean));
+    assert_noted(&spoilt, "Outliers clipped: value.");
+}
+
+/// The expected values were computed with NumPy and SciPy, from the description in `docs/recipe.md`.
+#[test]
+fn auto_compresses_a_long_tail_and_then_clips_and_standardises() {
+    let features =
+        fit(&table_with_value(&|row| format!("{}.5", if row == 99 { 1 << 60 } else { 1u64 << (row / 8) })));
+    let scaling = features.recipe.features[0].scaling;
+    assert_eq!(scaling.asinh, Some(8.5));
+    let values: Vec<f32> = [0, 50, 99].map(|row| features.matrix.row(row)[0]).into();
+    assert!(
+        values
+            .iter()
+            .zip([-1.17752, -0.07155, 4.0322])
+            .all(|(found, expected)| (found - expected).abs() < 1e-4),
+        "{values:?}"
+    );
+}
+
+#[test]
+fn a_two_valued_column_gives_the_same_feature_however_it_is_spelt() {
+    let spelt = |[yes, no]: [&str; 2]| table_with_value(&|row| if row % 6 == 0 { yes } else { no }.into());
+    let digits = fit(&spelt(["1", "0"]));
+    assert_eq!([0, 1].map(|row| digits.matrix.row(row)[0]), [std::f32::consts::SQRT_2, 0.0]);
+    for spelling in [["Yes", "No"], ["TRUE", "FALSE"], ["ja", "nein"], ["2", "1"], ["x", ""], ["1", ""]] {
+        assert_eq!(fit(&spelt(spelling)).matrix, digits.matrix, "{spelling:?}");
+    }
+    for (fitted, new) in [(["Yes", "No"], ["1", "0"]), (["1", "0"], ["yes", "NO"]), (["x", ""], ["X", ""])] {
+        let new_rows = transform(&fit(&spelt(fitted)), &spelt(new), MissingPolicy::Impute).unwrap();
+        assert_eq!(new_rows.matrix, digits.matrix, "{fitted:?} and {new:?}");
+    }
+}
+
+#[test]
+fn a_missing_value_code_is_missing_in_new_rows_too() {
+    let fitted =
+        fit(&table_with_value(&|row| if row % 10 == 0 { "-999".into() } else { measurement(2)(row) }));
+    let new = transform(&fitted, "value,size\n-999,25\nNA,25\n", MissingPolicy::Impute).unwrap();
+    assert_eq!(new.matrix.row(0), new.matrix.row(1));
+}
+
+#[test]
+fn made_up_names_do_not_form_a_block() {
+    assert_noted(&fit(&numbered_columns("column_", |_| 1)), "Standardised: column_0");
+}
+
+#[test]
+fn a_row_with_no_measured_feature_gets_no_place() {
+    let features = fit("name,a,b\nann,1,5\nbob,NA,\ncy,,6\ndi,4,9\n");
+    assert_eq!(features.rows, RowMap::Only([0, 2, 3].into()));
+    assert_noted(&features, "Left 1 row off the map");
+    assert_noted(&features, "Replaced 1 missing or infinite value by");
+    let new = transform(&features, "a,b\nNA,NA\n2,\n", MissingPolicy::Impute).unwrap();
+    assert_eq!(new.rows, RowMap::Only([1].into()));
+}
+
+#[test]
+fn a_new_value_that_clipping_would_hide_is_pointed_out() {
+    let training = open_text(&table_with_value(&measurement(2)));
+    let new = open_text("value,size\n25,25\n2500,25\n31,25\n");
+    assert_eq!(
+        fit_table(&training).recipe.rows_with_extreme_values(&training, &new).unwrap(),
+        [false, true, false]
+    );
 }

@@ -81,6 +81,7 @@ impl AddedTable {
 
 impl Document {
     pub fn new(table: &Table, config: Arc<RunConfig>, map: Option<Map>) -> Self {
+        let coloured_by = config.recipe.default_colour_field(table);
         Self {
             subsets: vec![Subset { name: "All rows".into(), parent: None, config, map, needs_run: false }],
             shown_subset: 0,
@@ -88,10 +89,7 @@ impl Document {
             labels: Vec::new(),
             added_tables: Vec::new(),
             query: Arc::default(),
-            view: ViewState {
-                coloured_by: table.default_colour_column().map(|index| table.field_at(index)),
-                ..ViewState::default()
-            },
+            view: ViewState { coloured_by, ..ViewState::default() },
         }
     }
 

@@ -7,7 +7,6 @@ use std::time::Instant;
 use super::{Map, MapOrigin, NETWORK_EXTENSION, PlacedRows, Project, is_project, network_file};
 use crate::features::{Features, MissingPolicy, Recipe};
 use crate::gpu::Gpu;
-use crate::linalg::RowMap;
 use crate::table::Table;
 use crate::table::read::{ReadOptions, TableSource};
 use crate::umap::transform::{Placement, TrainedMap};
@@ -44,12 +43,13 @@ impl Model {
     }
 
     /// Reads a table of new rows. A few rows may not show their decimal mark, so that of the map's table is assumed.
+    /// What was declared missing in that table is missing here too.
     pub fn read_rows(&self, path: &Path, reading: &ReadOptions, monitor: &dyn Monitor) -> Result<Arc<Table>> {
-        let related_dialect = match self {
-            Self::Map(training, _) => training.read_options.separator.zip(training.read_options.decimal),
-            Self::Network(..) => None,
-        };
-        let reading = ReadOptions { related_dialect, ..reading.clone() };
+        let mut reading = ReadOptions { takes_values_literally: true, ..reading.clone() };
+        if let Self::Map(training, _) = self {
+            reading.related_dialect = training.read_options.separator.zip(training.read_options.decimal);
+            reading.missing_values.extend_from_slice(&training.read_options.missing_values);
+        }
         Ok(Project::open(&TableSource::File(path.into()), &reading, monitor)?.table)
     }
 
@@ -100,7 +100,7 @@ fn place_on_map(
     {
         notes.push(format!("These rows were read with a decimal {new}, and the map's with a decimal {old}."));
     }
-    let data = recipe.transform(training, &map.rows, MissingPolicy::Impute, monitor)?.matrix;
+    let data = recipe.training_matrix(training, &map.rows, monitor)?;
     let trained = TrainedMap {
         data: &data,
         map: &map.positions,
@@ -109,8 +109,9 @@ fn place_on_map(
     };
     let started = Instant::now();
     let Placement { positions, is_far } = trained.place(&matrix, gpu, monitor)?;
-    let far =
-        rows.iter(table.rows).zip(is_far).filter(|&(_, is_far)| is_far).map(|(row, _)| row as u32).collect();
+    let is_extreme = recipe.rows_with_extreme_values(training, table)?;
+    let far = rows.iter(table.rows).zip(is_far).filter(|&(row, is_far)| is_far || is_extreme[row]);
+    let far = far.map(|(row, _)| row as u32).collect();
     let seconds = started.elapsed().as_secs_f64();
     Ok(PlacedRows { positions, rows, far: Some(far), recipe: Some(recipe), notes, seconds })
 }
@@ -121,12 +122,9 @@ fn new_features(
     table: &Table,
     monitor: &dyn Monitor,
 ) -> Result<Features> {
-    let features = recipe.transform(table, &RowMap::All, missing, monitor)?;
+    let features = recipe.transform(table, missing, monitor)?;
     if features.matrix.rows() == 0 {
-        return Err(Error::Data(format!(
-            "every row of {} has a missing value, and the map's recipe drops those",
-            table.name
-        )));
+        return Err(Error::Data(format!("no row of {} has enough values to be placed", table.name)));
     }
     Ok(features)
 }

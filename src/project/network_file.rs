@@ -16,7 +16,7 @@ use crate::util::files::{SourceFiles, atomic};
 /// The extension of a network file's name.
 pub const NETWORK_EXTENSION: &str = "safetensors";
 /// The format that is written, and the newest that can be read.
-const NETWORK_FORMAT: u32 = 1;
+const NETWORK_FORMAT: u32 = 2;
 
 /// Reads a file that `Map::save_network` wrote.
 pub fn read(path: &Path) -> Result<Model> {

@@ -200,11 +200,12 @@ impl Session {
         let old = &self.origin.reading;
         let new = &request.settings.reading;
         let is_same_file = *request.moved_from.as_ref().unwrap_or(&request.source) == self.origin.source;
-        // Another sheet holds other rows, however many.
+        // Another sheet holds other rows, however many, and so does the transposed table.
         is_same_file
             && request.recovery.is_none()
             && old != new
             && old.sheet == new.sheet
+            && old.transpose == new.transpose
             && !self.origin.is_project
     }
 

@@ -105,6 +105,15 @@ impl NumericBlock {
         (0..self.width()).map(move |component| self.get(row, component))
     }
 
+    /// A new block of the same precision, which holds `value(row, component)`.
+    pub fn rearranged(&self, rows: usize, width: usize, value: impl Fn(usize, usize) -> f64) -> Result<Self> {
+        let mut values = NumericBlockBuilder::with_capacity(rows, width, matches!(self, Self::F64 { .. }))?;
+        for row in 0..rows {
+            values.extend((0..width).map(|component| value(row, component)));
+        }
+        Ok(values.into_block(width))
+    }
+
     /// A copy of one column of the matrix.
     pub fn component(&self, component: usize) -> Vec<f64> {
         fn strided<T: Copy + Into<f64>>(values: &[T], width: usize, component: usize) -> Vec<f64> {

@@ -1,7 +1,7 @@
 //! Removes columns so that none of their values can reach an output.
 
 use super::Column;
-use super::block::{NumericBlock, NumericBlockBuilder};
+use super::block::NumericBlock;
 use super::column::ColumnData;
 use crate::util::error::{Error, Result};
 
@@ -25,7 +25,7 @@ pub(super) fn remove_columns(
 
 /// The column that `note` is about: the one whose name the note begins with. If both "age" and "age group" match,
 /// the longer name wins.
-fn subject_of<'a>(note: &str, columns: &'a [Column]) -> Option<&'a Column> {
+pub(super) fn subject_of<'a>(note: &str, columns: &'a [Column]) -> Option<&'a Column> {
     let note = note.strip_prefix("Metadata: ").unwrap_or(note);
     let is_subject =
         |column: &&Column| note.strip_prefix(&column.name).is_some_and(|rest| rest.starts_with([' ', ':']));
@@ -42,12 +42,7 @@ fn rebuild_bare_matrix(columns: &mut [Column]) -> Result<()> {
         }
     }
     let Some(old) = kept.first().map(|(block, _)| NumericBlock::clone(block)) else { return Ok(()) };
-    let mut values =
-        NumericBlockBuilder::with_capacity(old.rows(), kept.len(), matches!(old, NumericBlock::F64 { .. }))?;
-    for row in 0..old.rows() {
-        values.extend(kept.iter().map(|(_, component)| old.get(row, **component)));
-    }
-    let new = values.into_block(kept.len());
+    let new = old.rearranged(old.rows(), kept.len(), |row, index| old.get(row, *kept[index].1))?;
     for (index, (block, component)) in kept.into_iter().enumerate() {
         (*block, *component) = (new.clone(), index);
     }

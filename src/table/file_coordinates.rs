@@ -32,7 +32,8 @@ fn method_and_axis(column: &Column) -> Option<(&'static str, String)> {
     let name = column.name.to_lowercase().replace(['_', '-', ' ', '.'], "");
     let name = name.strip_prefix('x').unwrap_or(&name);
     let (method, axis) = METHODS.into_iter().find_map(|method| Some((method, name.strip_prefix(method)?)))?;
-    let axis = axis.trim_end_matches("previous");
+    // An export renames an earlier map to "umap_1_previous", then to "umap_1_previous_2" and so on.
+    let axis = axis.split_once("previous").map_or(axis, |(axis, _)| axis);
     let is_valid_axis = match column.kind {
         ColumnKind::Vector => axis.is_empty() && column.width() >= 2,
         ColumnKind::Number => axis.parse::<u8>().is_ok() || ["x", "y", "z"].contains(&axis),

@@ -207,16 +207,14 @@ fn cell_hashes(column: &Column, rows: usize) -> Result<Vec<u64>> {
         (ColumnData::Vectors { block, .. }, _) => {
             (0..rows).into_par_iter().map(|row| block.row(row).fold(seed, number_hash)).collect()
         }
-        (_, ColumnKind::Number | ColumnKind::Boolean | ColumnKind::Date) => {
-            column.numbers(None)?.into_iter().map(|number| number_hash(seed, number)).collect()
-        }
-        (_, ColumnKind::Category | ColumnKind::Text) => {
+        _ if column.holds_text() => {
             let categories = column.categories()?;
             (0..rows).map(|row| text_hash(categories.name_of(row).unwrap_or_default())).collect()
         }
         (_, ColumnKind::Vector | ColumnKind::Other) => {
             (0..rows).map(|row| text_hash(&column.cell(row))).collect()
         }
+        _ => column.numbers(None)?.into_iter().map(|number| number_hash(seed, number)).collect(),
     })
 }
 

@@ -1,4 +1,4 @@
-//! Tables: reading a file into a [`Table`] (`read`), exporting one with its map (`write`), and storing one in a
+//! Tables: opening a file as a [`Table`] (`open`), exporting one with its map (`write`), and storing one in a
 //! project file (`archive`).
 //!
 //! Three terms recur:
@@ -17,11 +17,17 @@ mod field;
 mod file_coordinates;
 #[cfg(feature = "gui")]
 mod identity;
+pub mod interpret;
+mod metadata;
 mod on_disk;
+mod open;
 mod original;
 pub mod read;
 pub mod roles;
+pub mod same_unit;
 pub mod summary;
+mod totals;
+mod transpose;
 mod watched_file;
 pub mod write;
 
@@ -49,6 +55,8 @@ pub struct Table {
     /// The size and modification time of the main file when it was read.
     pub stamp: FileStamp,
     pub rows: usize,
+    /// The rows of empty cells that the file has besides, by their index among all its rows.
+    pub empty_rows: Vec<u32>,
     /// The file's columns, followed by any that `with_extra_columns` has appended.
     pub columns: Vec<Column>,
     /// The ids of the appended columns.
@@ -119,13 +127,21 @@ impl Table {
 
     /// A name for a new column: `wanted`, with a suffix such as `_2` if that name is taken.
     pub fn unused_column_name(&self, wanted: &str) -> String {
-        read::unique_name(wanted, &self.columns.iter().map(|column| column.name.clone()).collect())
+        open::unique_name(wanted, &self.columns.iter().map(|column| column.name.clone()).collect())
     }
 
-    /// The column that colours a new map: the one whose name or kind most suggests a class label.
-    pub fn default_colour_column(&self) -> Option<usize> {
-        roles::default_colour_column(&self.columns, &self.roles)
+    /// The column that colours a new map: the one whose name or kind most suggests a class label. `role_at` gives
+    /// the role of the column with an index, since a feature is never chosen.
+    pub fn default_colour_column(&self, role_at: impl Fn(usize) -> Role) -> Option<usize> {
+        roles::default_colour_column(&self.columns, role_at)
     }
+}
+
+/// For each row of a file, its index among the `rows` of its table, or `None` if it is one of the `empty_rows`.
+fn file_rows(rows: usize, empty_rows: &[u32]) -> impl Iterator<Item = Option<u32>> {
+    let mut table_rows = 0..rows as u32;
+    (0..(rows + empty_rows.len()) as u32)
+        .map(move |row| empty_rows.binary_search(&row).err().and_then(|_| table_rows.next()))
 }
 
 fn find_column(columns: &[Column], name: &str, table_name: &str) -> Result<usize> {
@@ -135,9 +151,16 @@ fn find_column(columns: &[Column], name: &str, table_name: &str) -> Result<usize
     })
 }
 
+/// Stops polars from printing warnings, which are advice for its own users.
+pub fn silence_polars() {
+    polars::error::set_warning_function(|_, _| ());
+}
+
 #[doc(hidden)]
 impl From<polars::error::PolarsError> for Error {
     fn from(error: polars::error::PolarsError) -> Self {
-        Self::Data(error.to_string())
+        // What follows the first sentence is advice for users of polars.
+        let message = error.to_string();
+        Self::Data(message.lines().next().and_then(|line| line.split(". ").next()).unwrap_or_default().into())
     }
 }

@@ -127,7 +127,7 @@ fn data_too_large_for_a_memory_cap_is_refused_with_its_size() {
             "a map of 2,000,000 rows with n_neighbors 256 and n_components 2 needs about 18.9 GB",
         ),
     ];
-    let fixtures = ["huge.parquet", "huge.feather", "huge.h5ad", "huge.xlsx"]
+    let fixtures = ["huge.parquet", "huge.feather", "huge.h5ad", "huge.xlsx", "huge.ods"]
         .map(|name| (name, std::fs::read(format!("tests/fixtures/claims/{name}")).unwrap(), "GB of memory"));
     let cap = if cfg!(target_os = "linux") { "ulimit -v 1500000" } else { "export UMAPSCOPE_MEMORY_MB=1000" };
     for (name, bytes, cause) in cases.into_iter().chain(fixtures) {
@@ -165,7 +165,7 @@ fn a_truncated_or_corrupt_file_opens_or_gives_an_error_that_names_it() {
             for (bytes, may_open) in [(&whole[..offset], name.ends_with("arrows")), (&corrupt[..], true)] {
                 shell.write(name, bytes);
                 // With this variable, a panic that is caught is printed too.
-                let ran = shell.run_after("export RUST_BACKTRACE=0", &format!("inspect {name}"));
+                let ran = shell.run_after("export RUST_BACKTRACE=full", &format!("inspect {name}"));
                 let is_handled = (ran.status == 0 && may_open)
                     || (ran.status == 1 && ran.err.contains(&format!("cannot read {name}")));
                 assert!(is_handled, "{name} at {offset}: {} {}", ran.status, ran.err);

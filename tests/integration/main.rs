@@ -10,6 +10,7 @@ mod layers;
 #[cfg(unix)]
 mod outputs;
 mod quality;
+mod reading;
 mod saved_work;
 mod scores;
 mod shell;

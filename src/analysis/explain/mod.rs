@@ -41,7 +41,7 @@ pub struct Explanation {
 
 impl Explanation {
     /// Compares the two `sides` on every column, except for the coordinates of a map stored in the table.
-    /// Those would explain_column any lasso selection, and say nothing about the data.
+    /// Those would explain any lasso selection, and say nothing about the data.
     pub fn new(table: &Table, config: &RecipeConfig, sides: &Sides, monitor: &dyn Monitor) -> Result<Self> {
         let columns: Vec<usize> =
             (0..table.columns.len()).filter(|&index| !table.columns[index].is_coordinate()).collect();

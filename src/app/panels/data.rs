@@ -9,10 +9,12 @@ use super::{field_picker, read_options};
 use crate::app::command::{AppCommand, Command, CommandUi, DocumentCommand};
 use crate::app::dialog::DialogKind;
 use crate::app::style;
-use crate::features::RecipeConfig;
+use crate::features::{AngleUnit, RecipeConfig};
 use crate::session::Session;
 use crate::table::read::ReadOptions;
 use crate::table::{Field, FileCoordinates};
+use crate::umap::Metric;
+use crate::util::choice::Choice;
 use crate::util::text::listed;
 
 /// The number of components that PCA starts with when it is switched on.
@@ -37,6 +39,9 @@ impl DataPanel {
         }
         style::section_ui(ui, "All features");
         preprocessing_ui(ui, &mut recipe);
+        if session.params().metric == Metric::Haversine {
+            angle_unit_ui(ui, &mut recipe.angle_unit);
+        }
         if recipe != *session.recipe() {
             commands.push(DocumentCommand::SetRecipe(recipe).into());
         }
@@ -80,6 +85,7 @@ fn file_reading_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) 
         AppCommand::OpenDialog(DialogKind::Metadata).button_ui(ui, commands);
         if options.metadata.is_some() && ui.button("Remove metadata").clicked() {
             options.metadata = None;
+            options.metadata_key = None;
         }
     });
     if options != session.origin.reading {
@@ -101,7 +107,7 @@ fn dropped_columns_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command
 
 /// Edits the parts of the recipe that apply to all features: scaling, missing values and PCA.
 fn preprocessing_ui(ui: &mut Ui, recipe: &mut RecipeConfig) {
-    let help = "auto standardises mixed units, and leaves vectors and pixel-like blocks as they are.";
+    let help = "auto standardises mixed units, compresses long tails and clips outliers. It leaves vectors and pixel-like blocks as they are.";
     setting_ui(ui, "Scaling", help, |ui, name| style::choice_ui(ui, name, &mut recipe.scale));
 
     let help = "Put the column's median in their place, drop their rows, or refuse.";
@@ -117,6 +123,16 @@ fn preprocessing_ui(ui: &mut Ui, recipe: &mut RecipeConfig) {
         if let Some(components) = &mut recipe.pca {
             let drag_value = DragValue::new(components).range(1..=1000).suffix(" components");
             ui.add(drag_value.update_while_editing(false)).accessible_name("PCA components");
+        }
+    });
+}
+
+fn angle_unit_ui(ui: &mut Ui, unit: &mut Option<AngleUnit>) {
+    let help =
+        "The unit of latitude and longitude. Choose it if neither their names nor their values show it.";
+    setting_ui(ui, "Angles are in", help, |ui, _| {
+        for &option in AngleUnit::ALL {
+            ui.selectable_value(unit, Some(option), option.name());
         }
     });
 }

@@ -16,6 +16,7 @@ mod find;
 mod legend;
 mod map_kind;
 mod nearest;
+mod overview;
 mod param_widgets;
 mod parameters;
 mod playback;
@@ -237,6 +238,9 @@ impl Panels {
             }
             if !matches!(self.tab, Tab::Data | Tab::Trust) {
                 explanation::ui(ui, session, &mut self.shows_more_findings, commands);
+            }
+            if self.tab == Tab::Parameters {
+                overview::ui(ui, session, commands);
             }
             if matches!(self.tab, Tab::Parameters | Tab::Data) {
                 notes_ui(ui, session);

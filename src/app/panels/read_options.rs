@@ -6,9 +6,39 @@ use crate::app::command::{AppCommand, Command, CommandUi};
 use crate::app::dialog::DialogKind;
 use crate::app::style;
 use crate::session::OpenRequest;
-use crate::table::read::ReadOptions;
+use crate::table::read::{Encoding, ReadOptions};
 use crate::util::choice::Choice;
 use crate::util::error::Error;
+
+/// The encodings that the window offers, each with what it is used for. `--encoding` takes rarer ones too.
+const ENCODINGS: [(&str, &str); 19] = [
+    ("utf-8", "Unicode"),
+    ("windows-1252", "Western European"),
+    ("windows-1250", "Central European"),
+    ("windows-1251", "Cyrillic"),
+    ("shift_jis", "Japanese"),
+    ("gbk", "Simplified Chinese"),
+    ("big5", "Traditional Chinese"),
+    ("euc-kr", "Korean"),
+    ("windows-1253", "Greek"),
+    ("windows-1254", "Turkish"),
+    ("windows-1255", "Hebrew"),
+    ("windows-1256", "Arabic"),
+    ("windows-1257", "Baltic"),
+    ("windows-1258", "Vietnamese"),
+    ("windows-874", "Thai"),
+    ("euc-jp", "Japanese, from Unix"),
+    ("macintosh", "Western, from a Mac"),
+    ("utf-16le", "Unicode, from Windows"),
+    ("utf-16be", "Unicode, big-endian"),
+];
+
+/// Each of `ENCODINGS`, with its text in a menu.
+fn encodings() -> impl Iterator<Item = (Encoding, String)> {
+    ENCODINGS.iter().filter_map(|&(label, use_)| {
+        Some((Encoding::try_from(label.to_owned()).ok()?, format!("{use_} ({label})")))
+    })
+}
 
 /// Edits the user's `overrides`. `used` is how the file was read, and only the options that it sets are shown. If the
 /// file could not be read, `used` is `None` and all options for text files are shown.
@@ -21,23 +51,91 @@ pub fn overrides_ui(ui: &mut Ui, overrides: &mut ReadOptions, used: Option<&Read
         }
         choice_override_ui(ui, "Separator", &mut overrides.separator, used.map(|used| used.separator));
         choice_override_ui(ui, "Decimal mark", &mut overrides.decimal, used.map(|used| used.decimal));
-        choice_override_ui(ui, "Encoding", &mut overrides.encoding, used.map(|used| used.encoding));
+        if used.is_none_or(|used| used.encoding.is_some() || used.metadata.is_some()) {
+            encoding_ui(ui, &mut overrides.encoding, used.and_then(|used| used.encoding));
+        }
+        if let Some(used) =
+            used.map_or(Some((1, None)), |used| Some((used.header_row?, used.last_header_row)))
+        {
+            header_ui(ui, overrides, used);
+        }
+        text_override_ui(
+            ui,
+            "Also missing",
+            "such as -9, refused",
+            overrides.missing_values.join(", "),
+            |text| {
+                overrides.missing_values = text
+                    .split(',')
+                    .map(|value| value.trim().to_owned())
+                    .filter(|value| !value.is_empty())
+                    .collect();
+            },
+        );
+        if overrides.metadata.is_some() {
+            let hint = used.and_then(|used| used.metadata_key.as_deref()).unwrap_or("a column of ids");
+            text_override_ui(
+                ui,
+                "Join metadata on",
+                hint,
+                overrides.metadata_key.clone().unwrap_or_default(),
+                |text| {
+                    overrides.metadata_key = (!text.is_empty()).then(|| text.into());
+                },
+            );
+        }
+        ui.label("Transpose");
+        ui.checkbox(&mut overrides.transpose, "The samples are in columns");
+        ui.end_row();
+    });
+}
 
-        let used_header_row = used.map_or(Some(1), |used| used.header_row);
-        if let Some(shown) = overrides.header_row.or(used_header_row) {
-            let mut header_row = shown;
-            ui.label("Header row");
-            ui.horizontal(|ui| {
-                ui.add(DragValue::new(&mut header_row).speed(0.05).update_while_editing(false))
-                    .accessible_name("Header row");
-                ui.weak("0 for none");
-            });
-            ui.end_row();
-            if header_row != shown {
-                overrides.header_row = Some(header_row);
-            }
+fn encoding_ui(ui: &mut Ui, value: &mut Option<Encoding>, used: Option<Encoding>) {
+    ui.label("Encoding");
+    let shown = used.or(*value).map_or("utf-8".into(), String::from);
+    let menu = ComboBox::from_id_salt("Encoding").selected_text(shown).width(190.0).show_ui(ui, |ui| {
+        for (encoding, text) in encodings() {
+            ui.selectable_value(value, Some(encoding), text);
         }
     });
+    menu.response.accessible_name("Encoding");
+    ui.end_row();
+}
+
+/// Edits the header's first and last line. `used` has those with which the file was read.
+fn header_ui(ui: &mut Ui, overrides: &mut ReadOptions, used: (usize, Option<usize>)) {
+    let shown_first = overrides.header_row.unwrap_or(used.0);
+    let shown_last = overrides.last_header_row.or(used.1).unwrap_or(shown_first).max(shown_first);
+    let (mut first, mut last) = (shown_first, shown_last);
+    let line = |line| DragValue::new(line).speed(0.05).update_while_editing(false);
+    ui.label("Header row");
+    ui.horizontal(|ui| {
+        ui.add(line(&mut first)).accessible_name("Header row");
+        if shown_first > 0 {
+            ui.label("to");
+            ui.add(line(&mut last)).accessible_name("Last header row");
+        }
+        ui.weak("0 for none");
+    });
+    ui.end_row();
+    if (first, last) != (shown_first, shown_last) {
+        overrides.header_row = Some(first);
+        overrides.last_header_row = (first == shown_first).then_some(last.max(first));
+    }
+}
+
+/// Shows a row of the grid with a text field. `apply` is called with the text when the user has finished editing it.
+fn text_override_ui(ui: &mut Ui, name: &str, hint: &str, current: String, apply: impl FnOnce(&str)) {
+    let id = egui::Id::unique(name);
+    let mut text = ui.data_mut(|data| data.remove_temp::<String>(id)).unwrap_or(current);
+    ui.label(name);
+    let field = ui.add(style::text_field(&mut text, hint, 190.0)).accessible_name(name);
+    if field.lost_focus() {
+        apply(text.trim());
+    } else if field.has_focus() {
+        ui.data_mut(|data| data.insert_temp(id, text));
+    }
+    ui.end_row();
 }
 
 /// Shows the menu of an option whose values are an enum. `used` is `None` if the file could not be read, and
@@ -85,7 +183,10 @@ pub fn open_failure_ui(
 ) {
     let modal = style::modal(egui, "The file could not be opened", |ui| {
         style::error_ui(ui, error);
-        ui.collapsing("If it is text, read it another way", |ui| {
+        if error.to_string().contains("--encoding") {
+            encoding_buttons_ui(ui, request, commands);
+        }
+        ui.collapsing("Read it another way", |ui| {
             overrides_ui(ui, &mut request.settings.reading, None, &[]);
             AppCommand::Load(Box::new(request.clone()))
                 .attach(ui.add(style::primary_button("Try again")), commands);
@@ -105,4 +206,21 @@ pub fn open_failure_ui(
     if is_close_clicked || modal.should_close() {
         commands.push(AppCommand::CloseDialog.into());
     }
+}
+
+/// Shows a button for each encoding, which opens the file with it.
+fn encoding_buttons_ui(ui: &mut Ui, request: &OpenRequest, commands: &mut Vec<Command>) {
+    ui.label("Open it as:");
+    Grid::new("encodings").show(ui, |ui| {
+        for (index, (encoding, text)) in encodings().skip(1).enumerate() {
+            if ui.add_sized([250.0, 22.0], egui::Button::new(text)).clicked() {
+                let mut request = request.clone();
+                request.settings.reading.encoding = Some(encoding);
+                commands.push(AppCommand::Load(Box::new(request)).into());
+            }
+            if index % 2 == 1 {
+                ui.end_row();
+            }
+        }
+    });
 }

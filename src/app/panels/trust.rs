@@ -99,8 +99,7 @@ fn point_score_button_ui(ui: &mut Ui, session: &Session, score: PointScore, comm
     ui.horizontal(|ui| {
         let button = Button::new(point_score_title(score)).selected(is_shown);
         let response = ui.add(button).on_hover_text("Colour the map by it");
-        let table = session.table();
-        let default_field = table.default_colour_column().map(|index| table.field_at(index));
+        let default_field = session.recipe().default_colour_field(session.table());
         ViewCommand::ColourBy(if is_shown { default_field } else { Some(field) }).attach(response, commands);
         if is_shown && ui.button("Filter").on_hover_text("Select rows by it, under Find").clicked() {
             let mut query = Query::clone(&session.document.query);

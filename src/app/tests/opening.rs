@@ -40,7 +40,7 @@ fn the_data_panel_changes_the_recipe_and_saved_settings_replay_it() {
     window.click("Use body_mass_g");
     window.click("Use island");
     let map = window.finished_map();
-    window.harness.get_by_label("344 rows, 6 features");
+    window.harness.get_by_label("344 rows, 7 features");
     window.harness.get_by_label("One-hot encoded: island.");
 
     window.click("More");
@@ -68,4 +68,56 @@ fn a_dropped_anndata_file_shows_its_stored_map_coloured_by_a_gene() {
     window.settle();
     let legend = &window.session().derived.colours.colouring().unwrap().legend;
     assert_eq!(legend.bar.as_ref().unwrap().ticks, ["0", "53.5", "107"]);
+}
+
+#[test]
+fn text_in_another_encoding_opens_with_one_click_in_the_error() {
+    let mut window = Window::new(Backend::Cpu);
+    window.write(
+        "russian.csv",
+        encoding_rs::WINDOWS_1251.encode(&groups_csv(ROWS).replace("group", "город")).0,
+    );
+    window.enter_path("russian.csv");
+    window.wait_for_failed_load();
+    window.harness.get_by_label_contains("line 1 is not utf-8 text");
+    window.click("Cyrillic (windows-1251)");
+    window.finished_map();
+    assert_eq!(window.session().table().columns[1].name, "город");
+}
+
+#[test]
+fn each_guess_about_what_shapes_the_map_is_undone_with_one_click() {
+    use crate::testing::{csv_of, measurement};
+    let depth = |row: usize| if row.is_multiple_of(10) { "-999".into() } else { measurement(1)(row) };
+    let zip = |row: usize| (10_000 + row % 17).to_string();
+    let mut window = Window::new(Backend::Cpu);
+    window.write("survey.csv", csv_of(60, &[("zip", &zip), ("depth", &depth), ("size", &measurement(2))]));
+    window.enter_path("survey.csv");
+    window.finished_map();
+    let features = |window: &Window| window.session().recipe().features().collect::<Vec<_>>();
+    assert_eq!(features(&window), [1, 2]);
+
+    window.click("Start using zip");
+    assert_eq!(features(&window), [0, 1, 2]);
+    window.click("Stop using size");
+    window.harness.get_by_label("Taken for missing values: -999");
+    window.click("Keep them as numbers");
+    window.wait_for_session("the file to be read again", |session| {
+        session.table().columns[1].missing_count() == 0
+    });
+    assert_eq!(features(&window), [0, 1]);
+}
+
+#[test]
+fn a_switch_in_the_data_tab_transposes_the_table() {
+    let mut window = Window::with_groups(Backend::Cpu);
+    window.finished_map();
+    window.click("Data");
+    window.click("How the file is read");
+    window.harness.get_by_label("The samples are in columns").scroll_to_me();
+    // Scrolling is animated.
+    window.harness.run_steps(10);
+    window.click("The samples are in columns");
+    window.wait_for_session("the transposed table", |session| session.table().rows == 5);
+    assert_eq!(window.finished_map().rows(), 5);
 }

@@ -9,7 +9,7 @@ use clap::{Args, Parser, Subcommand};
 
 use self::params::ParamFlags;
 use super::plot::PlotFlags;
-use crate::features::{MissingPolicy, Scale};
+use crate::features::{AngleUnit, MissingPolicy, Scale};
 use crate::gpu::{self, Backend, DeviceOptions};
 use crate::project::Settings;
 use crate::table::read::{Decimal, Encoding, ReadOptions, Separator};
@@ -134,7 +134,7 @@ pub struct TransformFlags {
 
 #[derive(Args)]
 pub struct ContentFlags {
-    /// Also export vector columns and bare matrices
+    /// Also export embeddings and bare matrices
     #[arg(long)]
     keep_vectors: bool,
     /// In .csv and .tsv, put no apostrophe before text that a spreadsheet would run as a formula
@@ -160,22 +160,37 @@ pub struct DeviceFlags {
 
 #[derive(Args)]
 pub struct ReadingFlags {
-    /// A table with one row for each of FILE's, whose columns are added
+    /// A table whose columns are added, joined on a shared id column or else by position
     #[arg(long, value_name = "TABLE", help_heading = "Reading")]
     metadata: Option<PathBuf>,
+    /// The column that pairs the rows of --metadata with FILE's [default: guessed]
+    #[arg(long, value_name = "COLUMN", help_heading = "Reading")]
+    metadata_key: Option<String>,
     /// comma, semicolon, tab, pipe or spaces, or the character [default: guessed]
     #[arg(long, value_parser = separator, help_heading = "Reading")]
     separator: Option<Separator>,
-    /// The line with the column names, from 1; 0 if there is none [default: guessed]
-    #[arg(long, value_name = "LINE", help_heading = "Reading")]
-    header_row: Option<usize>,
-    /// [default: guessed]
-    #[arg(long, value_parser = one_of::<Encoding>(), help_heading = "Reading")]
+    /// The line with the column names, from 1, or a range such as 1-3; 0 if there is none [default: guessed]
+    #[arg(long, value_name = "LINE", value_parser = header_rows, help_heading = "Reading")]
+    header_row: Option<(usize, Option<usize>)>,
+    /// The encoding of text with no byte order mark, such as windows-1252 or shift_jis [default: utf-8]
+    #[arg(long, value_name = "LABEL", value_parser = |label: &str| Encoding::try_from(label.to_owned()), help_heading = "Reading")]
     encoding: Option<Encoding>,
+    /// More values that mean "missing"; `none` stops codes such as -999 from being guessed
+    #[arg(
+        long,
+        value_name = "A,B",
+        value_delimiter = ',',
+        allow_hyphen_values = true,
+        help_heading = "Reading"
+    )]
+    missing_values: Vec<String>,
+    /// The samples are in the file's columns, and are to become rows
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", help_heading = "Reading")]
+    transpose: Option<bool>,
     /// The decimal mark [default: guessed]
     #[arg(long, value_parser = one_of::<Decimal>(), help_heading = "Reading")]
     decimal: Option<Decimal>,
-    /// A workbook's sheet, or an .npz file's array [default: the one with the most numbers]
+    /// A workbook's sheet, or an .npz file's array [default: the visible one with the most numbers]
     #[arg(long, value_name = "NAME", help_heading = "Reading")]
     sheet: Option<String>,
     /// Remove these columns, so that they are in no output, the project included
@@ -207,6 +222,9 @@ pub struct TableFlags {
     /// Reduce the features to N principal components first
     #[arg(long, value_name = "N", help_heading = "Recipe")]
     pca: Option<usize>,
+    /// The unit of latitude and longitude, for the haversine metric [default: from their names or values]
+    #[arg(long, value_parser = one_of::<AngleUnit>(), help_heading = "Recipe")]
+    angle_unit: Option<AngleUnit>,
 }
 
 #[derive(Args)]
@@ -268,7 +286,12 @@ impl DeviceFlags {
 impl ReadingFlags {
     /// `options`, with each flag that was given in the place of its option.
     pub fn applied_to(&self, mut options: ReadOptions) -> ReadOptions {
-        overlay!(self => options; metadata, separator, header_row, encoding, decimal, sheet);
+        overlay!(self => options; metadata, metadata_key, separator, encoding, decimal, sheet, transpose);
+        if let Some((first, last)) = self.header_row {
+            options.header_row = Some(first);
+            options.last_header_row = last;
+        }
+        options.missing_values.extend_from_slice(&self.missing_values);
         options.drop.extend_from_slice(&self.drop);
         options
     }
@@ -287,7 +310,7 @@ impl TableFlags {
             settings.forget_feature(name);
         }
         settings.reading = self.reading.applied_to(settings.reading.clone());
-        overlay!(self => settings.recipe; scale, missing, pca);
+        overlay!(self => settings.recipe; scale, missing, pca, angle_unit);
         if self.columns.is_some() {
             settings.recipe.only = self.columns.clone();
         }
@@ -324,9 +347,14 @@ impl RunFlags {
     /// Whether any flag was given that changes a project's map.
     #[cfg(feature = "gui")]
     pub fn changes_map(&self) -> bool {
-        let TableFlags { config, reading: _, columns, exclude, scale, missing, pca } = &self.table;
-        let changes_recipe =
-            columns.is_some() || !exclude.is_empty() || scale.is_some() || missing.is_some() || pca.is_some();
+        let TableFlags { config, reading: _, columns, exclude, scale, missing, pca, angle_unit } =
+            &self.table;
+        let changes_recipe = columns.is_some()
+            || !exclude.is_empty()
+            || scale.is_some()
+            || missing.is_some()
+            || pca.is_some()
+            || angle_unit.is_some();
         let changes_inputs = self.target.is_some() || self.neighbors.is_some() || self.start.is_some();
         config.is_some() || changes_recipe || changes_inputs || self.params.given().next().is_some()
     }
@@ -345,4 +373,13 @@ fn separator(text: &str) -> std::result::Result<Separator, &'static str> {
             .find(|separator| text.replace("\\t", "\t").as_bytes() == [separator.byte()])
     };
     Separator::from_name(text).or_else(by_character).ok_or("use comma, semicolon, tab, pipe or spaces")
+}
+
+/// Parses a line number, or a range of them, as the first line and the last.
+fn header_rows(text: &str) -> std::result::Result<(usize, Option<usize>), &'static str> {
+    match text.split('-').map(|line| line.trim().parse()).collect::<Vec<_>>()[..] {
+        [Ok(only)] => Ok((only, None)),
+        [Ok(first), Ok(last)] if (1..=last).contains(&first) => Ok((first, Some(last))),
+        _ => Err("use a line such as 3, a range such as 1-2, or 0 for no header"),
+    }
 }

@@ -3,6 +3,7 @@
 use super::{EncoderInput, numbers};
 use crate::features::feature_column::FeatureColumn;
 use crate::table::Column;
+use crate::table::interpret::serial_dates;
 use crate::util::error::{Error, Result};
 
 /// Remembers the unit of the training column, since another file may count days where that one counted
@@ -19,16 +20,14 @@ impl DateEncoder {
     }
 
     pub(super) fn transform(&self, input: EncoderInput<'_>) -> Result<FeatureColumn> {
-        let column = input.column();
+        let converted = serial_dates::convert(input.column())?;
+        let column = converted.as_ref().unwrap_or(input.column());
         let unconverted = numbers::read_scalars(input)?;
         match column.ticks_per_day() {
-            Some(ticks_per_day) if ticks_per_day != self.ticks_per_day => {
-                let converted: Vec<f64> = column
-                    .numbers(None)?
-                    .iter()
-                    .map(|ticks| ticks * self.ticks_per_day / ticks_per_day)
-                    .collect();
-                Ok(FeatureColumn::from_numbers(input.index, &converted))
+            Some(ticks_per_day) if ticks_per_day != self.ticks_per_day || converted.is_some() => {
+                let ticks =
+                    column.numbers(None)?.into_iter().map(|ticks| ticks * self.ticks_per_day / ticks_per_day);
+                Ok(FeatureColumn::from_numbers(input.index, &ticks.collect::<Vec<_>>()))
             }
             // A column with no values at all cannot show that it is one of dates.
             None if column.missing_count() < input.table.rows => Err(Error::Data(format!(

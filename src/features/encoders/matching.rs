@@ -110,7 +110,12 @@ fn match_by_position(
         let Some(output) = position.and_then(|position| available.get(position)) else {
             return Err(width_mismatch(table, fitted_width, output_count));
         };
-        outputs.extend(std::iter::repeat_n(output.clone(), fitted.encoder.output_count()));
+        let codes =
+            if let Encoder::Numbers { missing_codes } = &fitted.encoder { &missing_codes[..] } else { &[] };
+        outputs.extend(std::iter::repeat_n(
+            output.clone().without_codes(codes, table.rows)?,
+            fitted.encoder.output_count(),
+        ));
     }
     Ok(outputs)
 }

@@ -7,12 +7,14 @@
 //! it, including the one in `project/file/recipe.rs` that stores it.
 
 mod dates;
+mod indicator;
 mod matching;
 mod numbers;
 mod one_hot;
 mod vectors;
 
 pub use self::dates::DateEncoder;
+pub use self::indicator::IndicatorEncoder;
 pub(super) use self::matching::transform;
 pub use self::one_hot::OneHotEncoder;
 pub use self::vectors::{VectorComponent, VectorEncoder};
@@ -27,8 +29,11 @@ use crate::util::text::counted;
 /// A fitted encoder.
 #[derive(Debug, PartialEq)]
 pub enum Encoder {
-    /// Passes numbers and booleans through.
-    Numbers,
+    /// Passes numbers and booleans through. `missing_codes` are the numbers that stand for a missing value.
+    Numbers {
+        missing_codes: Vec<f64>,
+    },
+    Indicator(IndicatorEncoder),
     Dates(DateEncoder),
     OneHot(OneHotEncoder),
     Vectors(VectorEncoder),
@@ -94,15 +99,25 @@ impl Encoder {
     fn fit_transform(input: EncoderInput<'_>, kind: ColumnKind) -> Result<(Self, Vec<FeatureColumn>)> {
         let column = input.column();
         let single = |output| {
-            let encoder = DateEncoder::fit(column).map_or(Self::Numbers, Self::Dates);
+            let numbers = || Self::Numbers { missing_codes: column.missing_codes.clone() };
+            let encoder = DateEncoder::fit(column).map_or_else(numbers, Self::Dates);
             (encoder, vec![output])
         };
-        let view =
-            |values| FeatureColumn { table_column: input.index, values, extent: column.summary.extent };
+        let view = |values| FeatureColumn::new(input.index, values, column.summary.extent);
         let vectors = |block| {
             let (encoder, outputs) = VectorEncoder::fit_transform(input, block);
             (Self::Vectors(encoder), outputs)
         };
+        if let Some(defect) = &column.defect {
+            return Err(Error::Data(format!(
+                "\"{}\" cannot be a feature: {defect}. Save the vectors in full, as Parquet or JSON, or choose other features (--columns)",
+                column.name
+            )));
+        }
+        if let Some(encoder) = IndicatorEncoder::fit(column, kind) {
+            let output = encoder.transform(input, &mut Vec::new())?;
+            return Ok((Self::Indicator(encoder), vec![output]));
+        }
         Ok(match (&column.data, kind) {
             (_, ColumnKind::Other) => {
                 return Err(Error::Data(format!(
@@ -115,7 +130,7 @@ impl Encoder {
                 (Self::OneHot(encoder), outputs)
             }
             // Text that is to be parsed as numbers.
-            _ if kind != column.kind => {
+            _ if column.holds_text() => {
                 single(FeatureColumn::from_numbers(input.index, &column.numbers(None)?))
             }
             (ColumnData::Series { parsed: meaning, .. }, _) => {
@@ -132,7 +147,10 @@ impl Encoder {
     /// Encodes a column of any table, giving `output_count` columns.
     fn transform(&self, input: EncoderInput<'_>, notes: &mut Vec<String>) -> Result<Vec<FeatureColumn>> {
         match self {
-            Self::Numbers => Ok(vec![numbers::read_scalars(input)?]),
+            Self::Numbers { missing_codes } => {
+                Ok(vec![numbers::read_scalars(input)?.without_codes(missing_codes, input.table.rows)?])
+            }
+            Self::Indicator(encoder) => Ok(vec![encoder.transform(input, notes)?]),
             Self::Dates(encoder) => Ok(vec![encoder.transform(input)?]),
             Self::OneHot(encoder) => encoder.transform(input, notes),
             Self::Vectors(encoder) => encoder.transform(input),
@@ -141,7 +159,7 @@ impl Encoder {
 
     fn output_count(&self) -> usize {
         match self {
-            Self::Numbers | Self::Dates(_) => 1,
+            Self::Numbers { .. } | Self::Indicator(_) | Self::Dates(_) => 1,
             Self::OneHot(encoder) => encoder.categories.len(),
             Self::Vectors(encoder) => encoder.components.len(),
         }
@@ -158,7 +176,7 @@ impl EncodedColumn {
         }
         retain(&mut self.outputs, keep);
         match &mut self.encoder.encoder {
-            Encoder::Numbers | Encoder::Dates(_) => {}
+            Encoder::Numbers { .. } | Encoder::Indicator(_) | Encoder::Dates(_) => {}
             Encoder::OneHot(encoder) => retain(&mut encoder.categories, keep),
             Encoder::Vectors(encoder) => retain(&mut encoder.components, keep),
         }

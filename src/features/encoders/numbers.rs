@@ -9,8 +9,8 @@ use crate::util::error::{Error, Result};
 /// if none of it is a number.
 pub(super) fn read_components(input: EncoderInput<'_>) -> Result<Vec<FeatureColumn>> {
     let column = input.column();
-    let is_text = matches!(column.kind, ColumnKind::Category | ColumnKind::Text);
-    let kind = if is_text { ColumnKind::Number } else { column.kind };
+    let is_text = column.holds_text();
+    let kind = if is_text || column.kind == ColumnKind::Boolean { ColumnKind::Number } else { column.kind };
     let (_, outputs) = Encoder::fit_transform(input, kind)?;
     let rows = input.table.rows;
     if is_text && outputs[0].extent.missing == rows && column.missing_count() < rows {

@@ -90,10 +90,9 @@ fn indicator_columns(
 ) -> Vec<FeatureColumn> {
     let categories = Arc::new(categories);
     let missing = if input.policy == MissingPolicy::Impute { 0 } else { input.column().missing_count() };
-    let indicator = |code| FeatureColumn {
-        table_column: input.index,
-        values: FeatureValues::OneHot { categories: categories.clone(), code, policy: input.policy },
-        extent: Extent { min: 0.0, max: 1.0, missing },
+    let indicator = |code| {
+        let values = FeatureValues::OneHot { categories: categories.clone(), code, policy: input.policy };
+        FeatureColumn::new(input.index, values, Extent { min: 0.0, max: 1.0, missing })
     };
     codes.into_iter().map(indicator).collect()
 }

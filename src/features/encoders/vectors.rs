@@ -34,7 +34,7 @@ impl VectorEncoder {
         for (index, extent) in block.extents().into_iter().enumerate() {
             components.push(VectorComponent { index, name: column.component_names.get(index).cloned() });
             let values = FeatureValues::Component(block.clone(), index);
-            outputs.push(FeatureColumn { table_column: input.index, values, extent });
+            outputs.push(FeatureColumn::new(input.index, values, extent));
         }
         (Self { components, width: Some(column.width()) }, outputs)
     }

@@ -13,7 +13,7 @@ mod scaler;
 use std::sync::Arc;
 
 pub use self::pca::PcaStep;
-pub use self::scaler::{Scaler, ScalingParams};
+pub use self::scaler::{Scaler, ScalingParams, blocks_of};
 use super::RecipeConfig;
 use super::feature_column::FeatureColumn;
 use crate::linalg::{Matrix, RowMap};

@@ -10,6 +10,7 @@
 mod external_inputs;
 mod field;
 mod manifest;
+mod migrate;
 mod read;
 mod recipe;
 mod view;
@@ -36,13 +37,13 @@ use crate::table::{FileStamp, Role, Table};
 use crate::util::error::{Error, Result, catch_panic};
 use crate::util::extension;
 use crate::util::files::{SourceFiles, atomic};
-use crate::util::progress::{Monitor, Stage};
+use crate::util::progress::{Monitor, Stage, Warnings};
 use crate::util::text::listed;
 
 /// The extension of a project file's name.
 pub const EXTENSION: &str = "umapscope";
 /// The format that is written, and the newest that can be read.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 /// The first entry of a project, which tells it from other ZIP files.
 pub(super) const VERSION_ENTRY: &str = "umapscope.json";
 const MANIFEST_ENTRY: &str = "work.json";
@@ -229,9 +230,19 @@ pub fn user_work_in(path: &Path) -> Option<String> {
     (!present.is_empty()).then(|| listed(present))
 }
 
-/// Reads the settings of a project's whole-table map, without reading its table.
+/// Reads the settings of a project's whole-table map.
 pub fn settings_in(path: &Path) -> Result<Settings> {
     with_entries(path, |entries| {
+        // Migrating the settings of an older format takes the table.
+        if format_of(entries)? < FORMAT {
+            let table = archive::read(SourceFiles::of([path]), "", entries, &Warnings::default())?;
+            let config = read_document(entries, &table)?.subsets.swap_remove(0).config;
+            return Ok(Settings {
+                umap: config.params.clone(),
+                recipe: config.recipe.to_settings(&table),
+                ..Settings::default()
+            });
+        }
         let manifest: Manifest = entries.json(MANIFEST_ENTRY)?;
         let Some(whole_table) = manifest.subsets.into_iter().next() else {
             return Err(archive::damaged(MANIFEST_ENTRY, "has no level"));
@@ -242,6 +253,10 @@ pub fn settings_in(path: &Path) -> Result<Settings> {
             ..Settings::default()
         })
     })
+}
+
+fn format_of(entries: &ArchiveReader) -> Result<u32> {
+    Ok(entries.json::<StoredVersion>(VERSION_ENTRY)?.format)
 }
 
 fn read_manifest(path: &Path) -> Result<Manifest> {

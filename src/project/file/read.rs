@@ -11,7 +11,7 @@ use super::manifest::{
     StoredSubset,
 };
 use super::recipe::StoredRecipe;
-use super::{MANIFEST_ENTRY, dangling_reference};
+use super::{MANIFEST_ENTRY, dangling_reference, format_of, migrate};
 use crate::analysis::reliability::PointScore;
 use crate::analysis::{Query, Selection};
 use crate::features::{Recipe, RecipeConfig, RowScope};
@@ -54,7 +54,7 @@ pub fn read_unchecked_document(entries: &ArchiveReader, table: &Table) -> Result
     let columns = &ColumnOrder::new(table, &labels);
     let query = Arc::new(reader.read_query(manifest.query, columns)?);
     let view = manifest.view.restore(columns)?;
-    Ok(Document {
+    let mut document = Document {
         subsets,
         shown_subset: manifest.current_subset,
         pins,
@@ -62,7 +62,11 @@ pub fn read_unchecked_document(entries: &ArchiveReader, table: &Table) -> Result
         added_tables: added,
         query,
         view,
-    })
+    };
+    if format_of(entries)? == 1 {
+        migrate::from_format_1(&mut document, table);
+    }
+    Ok(document)
 }
 
 /// Returns `document` if every subset, pin and field that it refers to exists.

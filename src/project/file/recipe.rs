@@ -8,11 +8,12 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::features::encoders::{
-    ColumnEncoder, DateEncoder, Encoder, OneHotEncoder, VectorComponent, VectorEncoder,
+    ColumnEncoder, DateEncoder, Encoder, IndicatorEncoder, OneHotEncoder, VectorComponent, VectorEncoder,
 };
 use crate::features::steps::{FittedStep, PcaStep, Scaler, ScalingParams};
 use crate::features::{Feature, MissingPolicy, Recipe};
 use crate::linalg::pca::{Centring, Pca};
+use crate::table::interpret::two_values::TwoValues;
 
 /// The JSON that a network file holds beside the weights. `R` is a `StoredRecipe`.
 #[derive(Serialize, Deserialize)]
@@ -32,6 +33,12 @@ pub struct StoredRecipe {
     /// The length of the vectors in each vector column, by the column's name.
     #[serde(default)]
     vector_widths: BTreeMap<String, usize>,
+    /// The two values of each column of two words and each tick box, by the column's name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    two_values: BTreeMap<String, TwoValues>,
+    /// The numbers that stand for a missing value, by the column's name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    missing_codes: BTreeMap<String, Vec<f64>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -47,6 +54,10 @@ struct StoredFeature {
     ticks_per_day: Option<f64>,
     fill: f64,
     log: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    asinh: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    clip: Option<[f64; 2]>,
     centre: f64,
     factor: f64,
 }
@@ -84,10 +95,18 @@ impl StoredRecipe {
             pca: None,
             bare_width: recipe.bare_width,
             vector_widths: BTreeMap::new(),
+            two_values: BTreeMap::new(),
+            missing_codes: BTreeMap::new(),
         };
         for ColumnEncoder { column, encoder } in &recipe.encoders {
             match encoder {
-                Encoder::Numbers | Encoder::Dates(_) | Encoder::OneHot(_) => {}
+                Encoder::Numbers { missing_codes } if !missing_codes.is_empty() => {
+                    stored.missing_codes.insert(column.clone(), missing_codes.clone());
+                }
+                Encoder::Numbers { .. } | Encoder::Dates(_) | Encoder::OneHot(_) => {}
+                Encoder::Indicator(indicator) => {
+                    stored.two_values.insert(column.clone(), indicator.values.clone());
+                }
                 Encoder::Vectors(vectors) => {
                     stored.vector_widths.extend(vectors.width.map(|width| (column.clone(), width)));
                 }
@@ -138,8 +157,12 @@ impl StoredRecipe {
             })
         } else if let Some(ticks_per_day) = first.ticks_per_day {
             Encoder::Dates(DateEncoder { ticks_per_day })
+        } else if let Some(values) = self.two_values.get(&first.column) {
+            Encoder::Indicator(IndicatorEncoder { values: values.clone() })
         } else {
-            Encoder::Numbers
+            Encoder::Numbers {
+                missing_codes: self.missing_codes.get(&first.column).cloned().unwrap_or_default(),
+            }
         };
         Some(ColumnEncoder { column: first.column.clone(), encoder })
     }
@@ -154,7 +177,7 @@ impl StoredFeature {
 
 impl From<&Feature> for StoredFeature {
     fn from(feature: &Feature) -> Self {
-        let ScalingParams { fill, log, centre, factor } = feature.scaling;
+        let ScalingParams { fill, log, asinh, clip, centre, factor } = feature.scaling;
         Self {
             column: feature.column.clone(),
             component: feature.component,
@@ -163,6 +186,8 @@ impl From<&Feature> for StoredFeature {
             ticks_per_day: feature.ticks_per_day,
             fill,
             log,
+            asinh,
+            clip,
             centre,
             factor,
         }
@@ -171,14 +196,14 @@ impl From<&Feature> for StoredFeature {
 
 impl From<StoredFeature> for Feature {
     fn from(stored: StoredFeature) -> Self {
-        let StoredFeature { fill, log, centre, factor, .. } = stored;
+        let StoredFeature { fill, log, asinh, clip, centre, factor, .. } = stored;
         Self {
             column: stored.column,
             component: stored.component,
             component_name: stored.component_name,
             category: stored.category,
             ticks_per_day: stored.ticks_per_day,
-            scaling: ScalingParams { fill, log, centre, factor },
+            scaling: ScalingParams { fill, log, asinh, clip, centre, factor },
         }
     }
 }

@@ -30,10 +30,15 @@ pub fn read(
     entries: &ArchiveReader,
     monitor: &dyn Monitor,
 ) -> Result<Table> {
-    let TableManifest { name, rows, read_options, notes, columns } =
+    let TableManifest { name, rows, empty_rows, read_options, notes, columns } =
         entries.json(&format!("{folder}{MANIFEST_ENTRY}"))?;
     if rows == 0 || columns.is_empty() {
         return Err(damaged(MANIFEST_ENTRY, "has no rows or no columns"));
+    }
+    if !empty_rows.is_sorted_by(|a, b| a < b)
+        || empty_rows.last().is_some_and(|&last| last as usize >= rows + empty_rows.len())
+    {
+        return Err(damaged(MANIFEST_ENTRY, "does not list its empty rows in order"));
     }
     capacity::check_table(rows, columns.len(), 1)?;
     let read_arrow = |name: &str, height| -> Result<DataFrame> {
@@ -58,13 +63,16 @@ pub fn read(
             bare_matrices.insert(entry, Column::from_bare_matrix(&read_block(entries, entry, rows)?));
         }
     }
-    let restore = |ManifestColumn { name, storage, component_names, .. }: &ManifestColumn| -> Result<Column> {
+    let restore = |entry: &ManifestColumn| -> Result<Column> {
+        let ManifestColumn { name, storage, component_names, two_values, missing_codes, defect, .. } = entry;
         monitor.progress(Stage::Load, 0.6)?;
         let column = match storage {
             ColumnStorage::Arrow => {
                 let stored = series(&stored_frame, name)?;
                 let parsed = series(&parsed_frame, name).unwrap_or_else(|_| stored.clone());
-                Column::with_parsed_values(stored, parsed)?
+                let mut column = Column::with_parsed_values(stored, parsed)?;
+                column.set_two_values(two_values.clone());
+                column
             }
             ColumnStorage::MatrixColumn { entry, index } => {
                 let column = bare_matrices.get(entry).and_then(|columns| columns.get(*index));
@@ -85,6 +93,8 @@ pub fn read(
             name: name.clone(),
             component_names: component_names.as_slice().into(),
             original: original.map(|cells| OriginalCells::InMemory(cells.as_materialized_series().clone())),
+            missing_codes: missing_codes.clone(),
+            defect: defect.clone(),
             ..column
         })
     };
@@ -94,6 +104,7 @@ pub fn read(
         sources,
         stamp: entries.file.stamp,
         rows,
+        empty_rows,
         roles: columns.iter().map(|column| column.role).collect(),
         columns: columns.par_iter().map(restore).collect::<Result<_>>()?,
         read_options,

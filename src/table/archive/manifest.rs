@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::table::Role;
+use crate::table::interpret::two_values::TwoValues;
 use crate::table::read::ReadOptions;
 
 pub const MANIFEST_ENTRY: &str = "table.json";
@@ -20,6 +21,8 @@ pub const VECTOR_TYPES_ENTRY: &str = "table/vector_types.arrow";
 pub struct TableManifest {
     pub name: String,
     pub rows: usize,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub empty_rows: Vec<u32>,
     #[serde(rename = "reading")]
     pub read_options: ReadOptions,
     pub notes: Vec<String>,
@@ -34,6 +37,12 @@ pub struct ManifestColumn {
     pub storage: ColumnStorage,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub component_names: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub two_values: Option<TwoValues>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing_codes: Vec<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub defect: Option<String>,
 }
 
 /// Where a column's values are stored.

@@ -75,6 +75,9 @@ pub fn write(
             role,
             storage,
             component_names: column.component_names.to_vec(),
+            two_values: column.two_values.clone(),
+            missing_codes: column.missing_codes.clone(),
+            defect: column.defect.clone(),
         });
     }
     let originals = originals_to_keep(table, is_feature, monitor)?;
@@ -89,8 +92,9 @@ pub fn write(
     let manifest = TableManifest {
         name: table.name.clone(),
         rows: table.rows,
+        empty_rows: table.empty_rows.clone(),
         // The metadata file's columns are part of the table, and a shared project should not reveal its path.
-        read_options: ReadOptions { metadata: None, ..table.read_options.clone() },
+        read_options: ReadOptions { metadata: None, metadata_key: None, ..table.read_options.clone() },
         notes: table.notes.clone(),
         columns,
     };

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use polars::prelude::{BooleanChunked, DataType, Float32Chunked, IntoSeries, Series};
 
-use super::{Column, ColumnData, ColumnKind, float_type, series_numbers};
+use super::{Column, ColumnData, ColumnKind, float_type, is_text, series_numbers};
 use crate::linalg::RowMap;
 use crate::table::block::NumericBlock;
 use crate::table::categories::{Categories, count_values};
+use crate::table::interpret::two_values::TwoValues;
 use crate::table::on_disk::OnDiskMatrix;
 use crate::table::original::OriginalCells;
 use crate::table::summary::{ColumnSummary, Extent};
@@ -25,7 +26,7 @@ impl Column {
     /// A column that shows `stored` and computes with `parsed`, whose type and values decide the column's kind.
     pub fn with_parsed_values(stored: Series, parsed: Series) -> Result<Self> {
         let dtype = parsed.dtype();
-        let (kind, summary) = if dtype.is_string() || dtype.is_categorical() || dtype.is_enum() {
+        let (kind, summary) = if is_text(dtype) {
             let text = parsed.cast(&DataType::String)?;
             let counts = count_values(text.str()?).into_values().collect();
             let summary = ColumnSummary::from_counts(counts, parsed.null_count());
@@ -123,7 +124,25 @@ impl Column {
     }
 
     fn from_parts(name: String, kind: ColumnKind, summary: ColumnSummary, data: ColumnData) -> Self {
-        Self { name, kind, summary, component_names: Arc::default(), data, original: None }
+        Self {
+            name,
+            kind,
+            summary,
+            component_names: Arc::default(),
+            data,
+            two_values: None,
+            missing_codes: Vec::new(),
+            defect: None,
+            original: None,
+        }
+    }
+
+    /// Records the column's two values if it has just two, which makes its kind `Boolean`.
+    pub(in crate::table) fn set_two_values(&mut self, two_values: Option<TwoValues>) {
+        if two_values.is_some() {
+            self.kind = ColumnKind::Boolean;
+        }
+        self.two_values = two_values;
     }
 
     /// Attaches the cells exactly as the file had them, for exports.

@@ -1,9 +1,10 @@
 //! One column of a table: the values that the file held, and the kind of data that they are taken for.
 //!
 //! This file has the types and the questions that a column can answer without reading its values. `construct`
-//! builds columns, and `values` reads them as numbers, categories or text.
+//! builds columns, `rows` rearranges them, and `values` reads them as numbers, categories or text.
 
 mod construct;
+mod rows;
 mod values;
 
 use std::sync::Arc;
@@ -14,14 +15,18 @@ use strum::{Display, IntoStaticStr, VariantArray};
 
 pub use self::values::{float_type, series_numbers};
 use super::block::NumericBlock;
+use super::interpret::two_values::TwoValues;
 use super::on_disk::OnDiskMatrix;
 use super::original::OriginalCells;
 use super::summary::ColumnSummary;
 use super::write::cells;
-use super::{Categories, Role, file_coordinates};
+use super::{Categories, Role, file_coordinates, roles};
 
 /// An integer label column whose range is below this is taken to hold category codes.
 const MAX_CODE_RANGE: f64 = 100.0;
+
+/// Vectors of this many numbers are taken for an embedding, whatever else their table holds.
+pub const MIN_EMBEDDING_WIDTH: usize = 32;
 
 /// The kind of data in a column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
@@ -29,6 +34,7 @@ const MAX_CODE_RANGE: f64 = 100.0;
 #[strum(serialize_all = "lowercase")]
 pub enum ColumnKind {
     Number,
+    /// Two values, however they are spelt.
     Boolean,
     /// A date, time or duration.
     Date,
@@ -84,6 +90,12 @@ pub struct Column {
     /// The names of a vector's components, such as genes, if they have any.
     pub component_names: Arc<[String]>,
     pub data: ColumnData,
+    /// The two values of a column of the kind `Boolean`. A column of true and false from a project may lack them.
+    pub two_values: Option<TwoValues>,
+    /// The numbers that stand for a missing value, such as -999. The column shows them, but does not compute with them.
+    pub missing_codes: Vec<f64>,
+    /// Why a column that is meant to be an embedding cannot be a feature.
+    pub defect: Option<String>,
     /// The cells exactly as the file had them. `None` if `data` reproduces them.
     pub(super) original: Option<OriginalCells>,
 }
@@ -108,9 +120,25 @@ impl Column {
         matches!(self.data, ColumnData::BareMatrixColumn(..))
     }
 
-    /// Whether the column is a vector column or part of a bare matrix. Only `--keep-vectors` exports these.
+    /// Whether the column is a vector column or part of a bare matrix.
     pub fn is_vector_or_matrix(&self) -> bool {
         !matches!(self.data, ColumnData::Series { .. } | ColumnData::UserLabels(_))
+    }
+
+    /// Whether the column holds a few numbers in each row, such as a location, and no embedding.
+    pub fn is_short_list(&self) -> bool {
+        matches!(self.data, ColumnData::Vectors { .. })
+            && self.width() < MIN_EMBEDDING_WIDTH
+            && !self.is_coordinate()
+            && !roles::is_named_as_embedding(self)
+    }
+
+    /// Whether the column's values are words, even if there are only two of them.
+    pub fn holds_text(&self) -> bool {
+        match &self.data {
+            ColumnData::Series { parsed, .. } => is_text(parsed.dtype()),
+            data => matches!(data, ColumnData::UserLabels(_)),
+        }
     }
 
     /// False for an on-disk column whose file has changed since it was opened.
@@ -125,6 +153,14 @@ impl Column {
 
     pub fn is_integer(&self) -> bool {
         matches!(&self.data, ColumnData::Series { parsed, .. } if parsed.dtype().is_integer())
+    }
+
+    /// Whether the column holds whole numbers, even as floats. pandas makes floats of integers that have a gap.
+    pub fn is_whole(&self) -> bool {
+        let is_whole = |number: &f64| number.is_nan() || number.fract() == 0.0;
+        self.is_integer()
+            || ([self.summary.extent.min, self.summary.extent.max].iter().all(is_whole)
+                && self.numbers(None).is_ok_and(|numbers| numbers.iter().all(is_whole)))
     }
 
     /// Whether the column holds vectors of whole numbers, such as token ids.
@@ -165,6 +201,7 @@ impl Column {
     /// Whether all values that are present are equal. Always false for vector and nested columns.
     pub fn is_constant(&self) -> bool {
         match self.kind {
+            _ if self.two_values.is_some() => false,
             ColumnKind::Number | ColumnKind::Boolean | ColumnKind::Date => self.summary.extent.range() == 0.0,
             ColumnKind::Category | ColumnKind::Text => self.summary.distinct <= 1,
             ColumnKind::Vector | ColumnKind::Other => false,
@@ -177,7 +214,8 @@ impl Column {
         match self.kind {
             ColumnKind::Number | ColumnKind::Date => vec![self.kind, ColumnKind::Category],
             ColumnKind::Category | ColumnKind::Text => vec![self.kind, ColumnKind::Number],
-            ColumnKind::Boolean | ColumnKind::Vector | ColumnKind::Other => vec![self.kind],
+            ColumnKind::Boolean => vec![self.kind, ColumnKind::Number, ColumnKind::Category],
+            ColumnKind::Vector | ColumnKind::Other => vec![self.kind],
         }
     }
 
@@ -189,4 +227,8 @@ impl Column {
             None => format!("{}[{component}]", self.name),
         }
     }
+}
+
+fn is_text(dtype: &DataType) -> bool {
+    dtype.is_string() || dtype.is_categorical() || dtype.is_enum()
 }

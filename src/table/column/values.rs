@@ -11,14 +11,13 @@ use crate::table::block::NumericBlock;
 use crate::table::read::parse_all_numbers;
 use crate::table::write::cells;
 use crate::util::error::{Error, Result};
+use crate::util::text::format_number;
 
 impl Column {
     /// One number a row, NaN where a value is missing or is not a number. A vector column needs a `component`.
     pub fn numbers(&self, component: Option<usize>) -> Result<Vec<f64>> {
         match (&self.data, component) {
-            (ColumnData::Series { .. } | ColumnData::UserLabels(_), _)
-                if matches!(self.kind, ColumnKind::Category | ColumnKind::Text) =>
-            {
+            _ if self.holds_text() => {
                 let categories = self.categories()?;
                 let numbers = parse_all_numbers(&categories.names);
                 Ok(categories
@@ -72,7 +71,7 @@ impl Column {
         }
     }
 
-    /// The text of one cell, with all its digits. For a vector, the text gives only its length.
+    /// The text of one cell, with all its digits. For a long vector, the text gives only its length.
     pub fn cell(&self, row: usize) -> String {
         match &self.data {
             ColumnData::Series { stored, .. } => stored.get(row).map(cells::text).unwrap_or_default(),
@@ -81,6 +80,9 @@ impl Column {
                     (NumericBlock::F32(_), number) => (number as f32).into(),
                     (NumericBlock::F64 { .. }, number) => number.into(),
                 })
+            }
+            ColumnData::Vectors { block, .. } if block.width() <= 4 => {
+                format!("[{}]", block.row(row).map(format_number).collect::<Vec<_>>().join(", "))
             }
             ColumnData::Vectors { .. } | ColumnData::OnDisk(_) => format!("{} numbers", self.width()),
             ColumnData::UserLabels(categories) => categories.name_of(row).unwrap_or_default().to_owned(),
@@ -109,7 +111,7 @@ impl Column {
 
     /// Formats a value from `numbers` for display: as a date if the column holds dates, and otherwise rounded.
     pub fn format_number(&self, number: f64) -> String {
-        self.format_date(number).unwrap_or_else(|| crate::util::text::format_number(number))
+        self.format_date(number).unwrap_or_else(|| format_number(number))
     }
 
     /// Formats a value from `numbers` as a date, time or duration. `None` if the column holds none of these.

@@ -5,17 +5,21 @@ use std::path::Path;
 use crate::linalg::Matrix;
 use crate::table::read::{ReadOptions, TableSource};
 use crate::table::write::is_axis_name;
-use crate::table::{Column, ColumnKind, Field, Role};
+use crate::table::{Column, ColumnKind, Field, Role, Table, file_rows};
 use crate::util::capacity::MAX_COMPONENTS;
 use crate::util::error::{Error, Result};
 use crate::util::progress::Monitor;
 use crate::util::text::{counted, format_count};
 
-/// Reads a position for each of `rows` rows. The axes are the file's columns `umap_1`, `umap_2` and so on if it has
+/// Reads a position for each row of `data`. The axes are the file's columns `umap_1`, `umap_2` and so on if it has
 /// them, and otherwise all its numeric fields other than ids and labels.
-pub fn read_initial_positions(path: &Path, rows: usize, monitor: &dyn Monitor) -> Result<Matrix> {
-    let table = TableSource::File(path.into()).open(&ReadOptions::default(), monitor)?;
-    if table.rows != rows {
+pub fn read_initial_positions(path: &Path, data: &Table, monitor: &dyn Monitor) -> Result<Matrix> {
+    let options = ReadOptions { takes_values_literally: true, ..ReadOptions::default() };
+    let table = TableSource::File(path.into()).open(&options, monitor)?;
+    let rows = data.rows;
+    // An exported array has a row for each empty row of the data's file too.
+    let empty_rows = if table.rows == rows { &[][..] } else { &data.empty_rows };
+    if table.rows != rows + empty_rows.len() {
         return Err(Error::read(
             path,
             format!("it has {}, and the data has {}", counted(table.rows, "row"), format_count(rows)),
@@ -48,6 +52,7 @@ pub fn read_initial_positions(path: &Path, rows: usize, monitor: &dyn Monitor) -
         ));
     }
     let axes = fields.into_iter().map(|field| table.numbers(field)).collect::<Result<Vec<_>>>()?;
-    let values = (0..rows).flat_map(|row| axes.iter().map(move |axis| axis[row] as f32)).collect();
+    let kept_rows = file_rows(rows, empty_rows).enumerate().filter_map(|(row, kept)| kept.map(|_| row));
+    let values = kept_rows.flat_map(|row| axes.iter().map(move |axis| axis[row] as f32)).collect();
     Ok(Matrix::from_values(axes.len(), values))
 }

@@ -63,7 +63,7 @@ impl ExternalInputSettings {
             target,
             neighbors: read_file(&self.neighbors, |path| NeighborLists::read(path, table.rows, monitor))?
                 .or(fallback.neighbors),
-            start: read_file(&self.start, |path| read_initial_positions(path, table.rows, monitor))?
+            start: read_file(&self.start, |path| read_initial_positions(path, table, monitor))?
                 .or(fallback.start),
         })
     }

@@ -14,7 +14,7 @@ impl Target {
     pub fn new(table: &Table, field: Field, metric: Option<TargetMetric>) -> Result<Self> {
         let column = table.column(field.column);
         let name = table.field_name(field);
-        let is_text = matches!(column.kind, ColumnKind::Category | ColumnKind::Text);
+        let is_text = column.holds_text();
         let mut values = if is_text && metric != Some(TargetMetric::Numbers) {
             codes_of(&column.categories()?).collect()
         } else {
@@ -37,8 +37,7 @@ impl Target {
         let is_categorical = is_text || (are_codes && column.kind != ColumnKind::Date);
         let metric =
             metric.unwrap_or(if is_categorical { TargetMetric::Categorical } else { TargetMetric::Numbers });
-        // -1 means unlabelled, as in umap-learn, unless the only two classes are -1 and 1.
-        if metric == TargetMetric::Categorical && distinct[0] == -1.0 && distinct != [-1.0, 1.0] {
+        if metric == TargetMetric::Categorical && is_minus_one_unlabelled(&distinct) {
             for value in values.iter_mut().filter(|value| **value == -1.0) {
                 *value = f64::NAN;
             }
@@ -54,11 +53,18 @@ impl Target {
     }
 }
 
-/// Each row's category code, or NaN if the row is unlabelled. A category named -1 counts as unlabelled, unless the
-/// only two categories are -1 and 1.
+/// Whether -1 means unlabelled, as in umap-learn, among these ascending classes. It does not on a scale that runs
+/// from -1 to 1, or that has lower values.
+fn is_minus_one_unlabelled(classes: &[f64]) -> bool {
+    classes.first() == Some(&-1.0) && classes.last() != Some(&1.0)
+}
+
+/// Each row's category code, or NaN if the row is unlabelled.
 fn codes_of(categories: &Categories) -> impl Iterator<Item = f64> {
     let names = &categories.names;
-    let are_signs = categories.names == ["-1", "1"];
-    let is_label = move |code: u32| names.get(code as usize).is_some_and(|name| name != "-1" || are_signs);
+    let numbers: Option<Vec<f64>> = names.iter().map(|name| name.parse().ok()).collect();
+    let keeps_minus_one = numbers.is_some_and(|numbers| !is_minus_one_unlabelled(&numbers));
+    let is_label =
+        move |code: u32| names.get(code as usize).is_some_and(|name| name != "-1" || keeps_minus_one);
     categories.codes.iter().map(move |&code| if is_label(code) { code.into() } else { f64::NAN })
 }

@@ -18,6 +18,8 @@ fn the_target_metric_is_guessed_from_the_values() {
     assert_eq!(describe("code", Some(TargetMetric::Numbers)), "l2 [-1.0, 0.0, 0.0, 2.0]");
     assert_eq!(describe("sign", None), "categorical [-1.0, 1.0, 1.0, -1.0]");
     assert_eq!(describe("size", None), "l2 [0.5, 1.5, NaN, -1.0]");
+    let scale = open_text("n,vote\n1,-1\n5,0\n2,1\n7,0\n3,-1\n9,1\n");
+    assert_eq!(Target::new(&scale, scale.field_at(1), None).unwrap().values[..3], [-1.0, 0.0, 1.0]);
     let clusters = open_text("cluster\n-1\nT\nB\nT\n");
     assert!(
         Target::new(&clusters, crate::table::Field::whole(crate::table::ColumnId::Source(0)), None)
@@ -68,7 +70,11 @@ fn initial_positions_are_the_axes_of_an_export_or_else_all_numbers() {
     let start = |text: &str, rows| {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, text).unwrap();
-        read_initial_positions(file.path(), rows, &Warnings::default())
+        read_initial_positions(
+            file.path(),
+            &open_text(&format!("a\n{}", "7\n".repeat(rows))),
+            &Warnings::default(),
+        )
     };
     assert_eq!(start("a,umap_1,umap_2\n9,1.5,2\n8,3.5,4\n", 2).unwrap().values(), [1.5, 2.0, 3.5, 4.0]);
     assert_eq!(start("name,x,y\np,1.5,2.5\nq,3.5,4.5\n", 2).unwrap().values(), [1.5, 2.5, 3.5, 4.5]);

@@ -3,6 +3,7 @@
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime};
 use polars::prelude::*;
 
+use super::numbers::with_ascii_forms;
 use crate::util::error::Result;
 
 const DATE_FORMATS: &[&str] = &[
@@ -32,7 +33,7 @@ pub enum ParsedDates {
 pub fn parse(cells: &StringChunked) -> Result<ParsedDates> {
     let parse_all = |format: &&str| -> Option<Vec<Option<NaiveDateTime>>> {
         let parse_cell = |cell: Option<&str>| match cell {
-            Some(text) => parse_datetime(text, format).map(Some),
+            Some(text) => parse_datetime(&with_ascii_forms(text), format).map(Some),
             None => Some(None),
         };
         cells.iter().map(parse_cell).collect()

@@ -1,109 +1,84 @@
-//! Turns a file's bytes into a `String`: decompresses gzip, then detects and decodes the character encoding.
+//! Turns a file's bytes into a `String`: decompresses gzip, and decodes the text.
 
+use std::fs::File;
 use std::io::Read;
 
+use encoding_rs::DecoderResult;
+
 use super::{Encoding, file_error};
-use crate::util::capacity;
-use crate::util::capacity::MemoryBudget;
+use crate::util::capacity::{self, MemoryBudget};
 use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
 
 /// Progress is reported after each chunk of this size.
-const CHUNK_BYTES: u64 = 16 << 20;
+const CHUNK_BYTES: u64 = 1 << 20;
 /// The fraction of the progress bar that reading the bytes takes. Parsing continues from here.
 pub const PROGRESS_SHARE: f32 = 0.1;
 
-/// Reads a whole text file, and returns its text and encoding. `head` is what has already been read of the
-/// file, and `rest` is the remainder. The encoding is detected unless one is `specified`.
+/// Reads a whole text file, of which `head` has been read already, and returns its text and encoding. A byte order
+/// mark decides the encoding. Without one it is the `specified` encoding, or else UTF-8.
 pub fn read_to_string(
     head: &[u8],
-    rest: impl Read,
-    file_size: u64,
+    file: File,
     specified: Option<Encoding>,
     monitor: &dyn Monitor,
 ) -> Result<(String, Encoding)> {
-    let reader = head.chain(rest);
-    let bytes = match head {
-        [0x1f, 0x8b, ..] => read_all(flate2::read::MultiGzDecoder::new(reader), file_size, monitor)?,
+    let file_size = file.metadata().map_or(0, |metadata| metadata.len()) as usize;
+    let mut reader: Box<dyn Read> = match head {
+        [0x1f, 0x8b, ..] => Box::new(flate2::read::MultiGzDecoder::new(head.chain(file))),
         // The signatures of bzip2, xz and Zstandard.
         [b'B', b'Z', b'h', b'1'..=b'9', b'1', ..] | [0xfd, b'7', b'z', ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] => {
             return Err(file_error("it is compressed with something other than gzip; unpack it first"));
         }
-        _ => read_all(reader, file_size, monitor)?,
+        _ => Box::new(head.chain(file)),
     };
-    let (mut text, encoding) = match specified.or_else(|| detect_encoding(&bytes)) {
-        Some(encoding) => (decode(bytes, encoding)?, encoding),
-        None => match String::from_utf8(bytes) {
-            Ok(text) => (text, Encoding::Utf8),
-            Err(error) => (decode(error.into_bytes(), Encoding::Windows1252)?, Encoding::Windows1252),
-        },
-    };
-    // Drop the byte order mark.
-    if text.starts_with('\u{feff}') {
-        text.remove(0);
+    let mut budget = MemoryBudget::default();
+    budget.check(file_size as f64, || "its text".into())?;
+    let mut text = Vec::new();
+    text.try_reserve_exact(file_size).map_err(file_error)?;
+    crate::util::huge_pages::prefer_huge(&mut text);
+    let mut text = String::from_utf8(text).map_err(file_error)?;
+
+    let mut decoder = specified.map_or(encoding_rs::UTF_8, |encoding| encoding.0).new_decoder();
+    let mut bytes = Vec::new();
+    let mut decoded = String::new();
+    let mut is_at_end = false;
+    while !is_at_end {
+        bytes.clear();
+        decoded.clear();
+        is_at_end = reader.by_ref().take(CHUNK_BYTES).read_to_end(&mut bytes).map_err(file_error)? == 0;
+        decoded.reserve(decoder.max_utf8_buffer_length_without_replacement(bytes.len()).unwrap_or_default());
+        let (result, _) = decoder.decode_to_string_without_replacement(&bytes, &mut decoded, is_at_end);
+        text.push_str(&decoded);
+        if result != DecoderResult::InputEmpty {
+            return Err(not_text(&text, Encoding(decoder.encoding())));
+        }
+        // The size of compressed or piped text is not known in advance. Three times what has been read must
+        // fit, because the buffer doubles as it grows and the columns will need memory too.
+        if text.len() > file_size {
+            let size = text.len() as f64;
+            budget.check(3.0 * size, || {
+                format!("its text, which unpacks to {} or more,", capacity::format_bytes(size))
+            })?;
+        }
+        monitor.progress(Stage::Load, PROGRESS_SHARE * (text.len() as f32 / file_size as f32).min(1.0))?;
     }
     // DOS tools end a file with Ctrl-Z.
     text.truncate(text.trim_end_matches(['\u{1a}', '\0']).len());
-    // A stray zero byte turns up in database dumps; a binary file is full of them.
+    // A stray zero byte turns up in database dumps. A binary file is full of them, and so is UTF-16.
     let start = &text.as_bytes()[..text.len().min(1 << 16)];
-    if 100 * memchr::memchr_iter(0, start).count() > start.len() / 4 {
-        return Err(file_error("it is neither text nor Parquet, Arrow, NumPy, AnnData, Excel or ODS"));
+    if 400 * memchr::memchr_iter(0, start).count() > start.len() {
+        let valid_bytes = memchr::memchr(0, start).unwrap_or_default();
+        return Err(not_text(&text[..valid_bytes], Encoding(decoder.encoding())));
     }
-    Ok((text, encoding))
+    Ok((text, Encoding(decoder.encoding())))
 }
 
-/// Reads to the end, with progress. Refuses text that would not fit in memory.
-fn read_all(mut reader: impl Read, file_size: u64, monitor: &dyn Monitor) -> Result<Vec<u8>> {
-    let mut budget = MemoryBudget::default();
-    budget.check(file_size as f64, || "its text".into())?;
-    let mut bytes = Vec::new();
-    bytes.try_reserve_exact(file_size as usize).map_err(file_error)?;
-    crate::util::huge_pages::prefer_huge(&mut bytes);
-    while reader.by_ref().take(CHUNK_BYTES).read_to_end(&mut bytes).map_err(file_error)? > 0 {
-        // The size of compressed or piped text is not known in advance. Three times what has been read must
-        // fit, because the buffer doubles as it grows and the columns will need memory too.
-        if bytes.len() as u64 > file_size {
-            let bytes_read = bytes.len() as f64;
-            budget.check(3.0 * bytes_read, || {
-                format!("its text, which unpacks to {} or more,", capacity::format_bytes(bytes_read))
-            })?;
-        }
-        monitor.progress(Stage::Load, PROGRESS_SHARE * (bytes.len() as f32 / file_size as f32).min(1.0))?;
-    }
-    Ok(bytes)
-}
-
-/// The encoding that a byte order mark declares, or UTF-16 if every other byte tends to be zero, as in Latin text.
-fn detect_encoding(bytes: &[u8]) -> Option<Encoding> {
-    let head = &bytes[..bytes.len().min(4096)];
-    let count_zeros = |first| head.iter().skip(first).step_by(2).filter(|&&byte| byte == 0).count();
-    let even_zeros = count_zeros(0);
-    let odd_zeros = count_zeros(1);
-    match head {
-        [0xef, 0xbb, 0xbf, ..] => Some(Encoding::Utf8),
-        [0xff, 0xfe, ..] => Some(Encoding::Utf16Le),
-        [0xfe, 0xff, ..] => Some(Encoding::Utf16Be),
-        _ if odd_zeros > head.len() / 4 && even_zeros <= head.len() / 40 => Some(Encoding::Utf16Le),
-        _ if even_zeros > head.len() / 4 && odd_zeros <= head.len() / 40 => Some(Encoding::Utf16Be),
-        _ => None,
-    }
-}
-
-fn decode(bytes: Vec<u8>, encoding: Encoding) -> Result<String> {
-    let decoder = match encoding {
-        Encoding::Utf8 => {
-            return String::from_utf8(bytes).map_err(|error| {
-                let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-                let line = 1 + memchr::memchr_iter(b'\n', valid).count();
-                file_error(format!("line {line} is not valid UTF-8; choose another encoding (--encoding)"))
-            });
-        }
-        Encoding::Utf16Le => encoding_rs::UTF_16LE,
-        Encoding::Utf16Be => encoding_rs::UTF_16BE,
-        Encoding::Windows1252 => encoding_rs::WINDOWS_1252,
-    };
-    let text = decoder.decode_without_bom_handling_and_without_replacement(&bytes);
-    text.map(String::from).ok_or_else(|| {
-        file_error(format!("it is not valid {encoding}; choose another encoding (--encoding)"))
-    })
+/// The error for a file that stops being text after `valid_text`.
+fn not_text(valid_text: &str, encoding: Encoding) -> crate::Error {
+    file_error(format!(
+        "line {} is not {} text; if the file is text, name its encoding with --encoding, such as windows-1252 or utf-16le",
+        super::delimited::line_number(valid_text, valid_text.len()),
+        String::from(encoding)
+    ))
 }

@@ -5,11 +5,13 @@
 use std::collections::HashMap;
 
 use polars::prelude::{BooleanChunked, DataType, Float64Chunked, IntoSeries, Series, StringChunked};
+use rayon::prelude::*;
 
 use super::dates::{self, ParsedDates};
 use super::numbers::{self, FormattedNumber};
-use super::{Decimal, vectors};
-use crate::table::Column;
+use super::{Decimal, FileContents, vectors};
+use crate::table::summary::Extent;
+use crate::table::{Column, totals};
 use crate::util::error::Result;
 use crate::util::text::{counted, listed};
 
@@ -18,7 +20,8 @@ use crate::util::text::{counted, listed};
 pub enum DecimalMark {
     /// The user chose this mark, so it applies to every column.
     Specified(Decimal),
-    /// The file's numbers show this mark. A column whose own numbers show the other mark is read with that.
+    /// The file's numbers show this mark. Beside decimal points, `1,5` is text, such as two answers to a question.
+    /// Beside decimal commas, `1.5` is still a number.
     Detected(Decimal),
     /// No number in the sample shows the mark, so a column that could be read both ways gets a note.
     Assumed(Decimal),
@@ -29,11 +32,39 @@ impl DecimalMark {
         let (Self::Specified(decimal) | Self::Detected(decimal) | Self::Assumed(decimal)) = self;
         decimal
     }
+
+    /// The mark of a format whose own numbers have decimal points, judged by the first cells of `columns`.
+    pub fn of_typed_format<'a>(mut columns: impl Iterator<Item = &'a Series>) -> Self {
+        let shows_point = |series: &Series| match series.str() {
+            Ok(cells) => numbers::detect_decimal(cells.iter().take(200).flatten()) == Some(Decimal::Point),
+            Err(_) => series.dtype().is_float(),
+        };
+        if columns.any(shows_point) { Self::Detected(Decimal::Point) } else { Self::Assumed(Decimal::Point) }
+    }
 }
 
-/// Makes a column of any type from the text cells of a format that has no types, such as CSV.
-pub fn from_untyped_text(text: Series, mark: DecimalMark, notes: &mut Vec<String>) -> Result<Column> {
-    let cells = text.str()?;
+/// Makes a column of each series, and leaves out any rows of totals at the end.
+pub fn table(all_series: Vec<Series>, mark: DecimalMark) -> Result<FileContents> {
+    let rows = all_series.first().map_or(0, |first| first.len());
+    let infer_first_rows = |rows: usize| -> Result<FileContents> {
+        let infer = |series: &Series| {
+            let mut notes = Vec::new();
+            Ok((column(series.head(Some(rows)), mark, &mut notes)?, notes))
+        };
+        let (columns, notes): (_, Vec<_>) = all_series.par_iter().map(infer).collect::<Result<_>>()?;
+        Ok(FileContents { rows, columns, notes: notes.concat(), ..FileContents::default() })
+    };
+    let contents = infer_first_rows(rows)?;
+    let Some((count, note)) = totals::find(&contents.columns, rows)? else { return Ok(contents) };
+    // A word such as "Total" may have decided the type of its column.
+    let mut contents = infer_first_rows(rows - count)?;
+    contents.notes.push(note);
+    Ok(contents)
+}
+
+/// Makes a column of the type that the cells of `text` spell. A series that is not text keeps its type.
+pub fn column(text: Series, mark: DecimalMark, notes: &mut Vec<String>) -> Result<Column> {
+    let Ok(cells) = text.str() else { return Column::new(text) };
     if let Some(column) = try_as_numbers(&text, mark, notes)? {
         return Ok(column);
     }
@@ -43,36 +74,20 @@ pub fn from_untyped_text(text: Series, mark: DecimalMark, notes: &mut Vec<String
         let booleans: BooleanChunked = present.iter().map(|cell| cell.and_then(parse_bool)).collect();
         return Column::with_parsed_values(text, booleans.into_series());
     }
-    from_string_column(text, &present, notes)
-}
-
-/// Makes a column of vectors, dates or text, but never of numbers: a typed format has declared these cells to
-/// be strings. `present` is `text` with a null for each missing value.
-pub fn from_string_column(text: Series, present: &StringChunked, notes: &mut Vec<String>) -> Result<Column> {
-    let name = text.name().clone();
-    if present.null_count() < present.len() {
-        if let Some(block) = vectors::from_text(&name, present, notes)? {
-            return Ok(Column::vectors(&name, block, None).with_original(text));
-        }
-        match dates::parse(present)? {
-            ParsedDates::Dates(dates) => return Column::with_parsed_values(text, dates),
-            ParsedDates::Ambiguous => {
-                notes.push(format!("{name} stays text: its dates could have the day or the month first."))
-            }
-            ParsedDates::NotDates => {}
-        }
+    if let Some(column) = vectors::from_text(&text, &present, notes)? {
+        return Ok(column);
     }
-    Column::with_parsed_values(text, present.clone().into_series())
+    match dates::parse(&present)? {
+        ParsedDates::Dates(dates) => return Column::with_parsed_values(text, dates),
+        ParsedDates::Ambiguous => notes
+            .push(format!("{} stays text: its dates could have the day or the month first.", text.name())),
+        ParsedDates::NotDates => {}
+    }
+    Column::with_parsed_values(text, present.into_series())
 }
 
 fn parse_bool(cell: &str) -> Option<bool> {
-    if cell.eq_ignore_ascii_case("true") {
-        Some(true)
-    } else if cell.eq_ignore_ascii_case("false") {
-        Some(false)
-    } else {
-        None
-    }
+    cell.to_ascii_lowercase().parse().ok()
 }
 
 /// Makes a column of numbers if all but a few of the cells are numbers. Those few count as missing, with a note.
@@ -103,11 +118,21 @@ fn try_as_numbers(text: &Series, mark: DecimalMark, notes: &mut Vec<String>) -> 
 
     let detected = numbers::detect_decimal(present());
     let decimal = match mark {
-        DecimalMark::Specified(decimal) => decimal,
+        DecimalMark::Specified(decimal) | DecimalMark::Detected(decimal @ Decimal::Point) => decimal,
         DecimalMark::Detected(decimal) | DecimalMark::Assumed(decimal) => detected.unwrap_or(decimal),
     };
-    let parsed: Vec<Option<FormattedNumber>> =
+    let mut parsed: Vec<Option<FormattedNumber>> =
         cells.iter().map(|cell| numbers::parse_formatted(cell?, decimal)).collect();
+    let has_annotations = parsed.iter().flatten().any(|parsed| parsed.is_annotated);
+    // Alone, "<30" and ">30" are categories, and so are "5 b" and "6 c".
+    let is_measurement = |(cell, parsed): (Option<&str>, &Option<FormattedNumber>)| {
+        let is_limit =
+            cell.is_some_and(|cell| !cell.starts_with(|first: char| first.is_numeric() || first == '-'));
+        parsed.is_some_and(|parsed| !parsed.is_annotated || !(is_limit || parsed.number.is_integer))
+    };
+    if has_annotations && !cells.iter().zip(&parsed).any(is_measurement) {
+        return Ok(None);
+    }
 
     let mut invalid_cells = Vec::new();
     for (row, (cell, parsed)) in cells.iter().zip(&parsed).enumerate() {
@@ -134,6 +159,15 @@ fn try_as_numbers(text: &Series, mark: DecimalMark, notes: &mut Vec<String>) -> 
         ));
     }
 
+    if has_annotations {
+        notes.push(format!("{name} was read as numbers, without its flags and limit signs."));
+        // A limit that has no value, such as "<LOD", becomes the column's lowest or highest value.
+        let extent =
+            Extent::of(&parsed.iter().flatten().map(|parsed| parsed.number.value).collect::<Vec<_>>());
+        for parsed in parsed.iter_mut().flatten().filter(|parsed| parsed.is_annotated) {
+            parsed.number.value = parsed.number.value.max(extent.min).min(extent.max);
+        }
+    }
     let has_units = parsed.iter().flatten().any(|parsed| parsed.has_unit);
     if has_units {
         notes.push(format!("{name} was read as numbers, without its percent or currency signs."));
@@ -157,8 +191,11 @@ fn try_as_numbers(text: &Series, mark: DecimalMark, notes: &mut Vec<String>) -> 
     let dtype = if all_integers { DataType::Int64 } else { DataType::Float64 };
     let values = floats.into_series().with_name(name.clone()).cast(&dtype)?;
     // The column shows its text if the numbers alone would hide something.
-    let shows_text =
-        has_units || !invalid_cells.is_empty() || has_missing_words() || spells_a_value_twice(cells, &parsed);
+    let shows_text = has_units
+        || has_annotations
+        || !invalid_cells.is_empty()
+        || has_missing_words()
+        || spells_a_value_twice(cells, &parsed);
     let column = if shows_text {
         Column::with_parsed_values(text.clone(), values)?
     } else {

@@ -1,4 +1,4 @@
-//! Reads JSON Lines, or one JSON array of objects. Each object is a row, and each key a column.
+//! Reads JSON Lines, or one JSON array of rows. A row is an object whose keys are the columns, or else an array.
 //!
 //! Each key's values are collected as text, and `infer` finds their type as it does for CSV. So a 25-digit id or
 //! a stray word is treated the same in both formats. polars' reader would round the id and fail on the word.
@@ -6,13 +6,13 @@
 use std::collections::HashMap;
 
 use polars::prelude::{IntoSeries, Series, StringChunkedBuilder};
-use rayon::prelude::*;
-use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::delimited::has_comment_mark;
 use super::infer::{self, DecimalMark};
-use super::{Decimal, FileContents, TEXT_CELL_BYTES, decode, file_error};
+use super::{FileContents, TEXT_CELL_BYTES, decode, file_error};
+use crate::table::Column;
 use crate::util::capacity::MemoryBudget;
 use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
@@ -21,16 +21,24 @@ use crate::util::progress::{Monitor, Stage};
 const ROWS_PER_CHECK: usize = 1024;
 
 /// The JSON in `text`, without any comment lines or code fence around it. `None` if `text` does not begin
-/// as a JSON object, or an array of objects, does.
+/// as JSON rows do.
 pub fn extract(text: &str) -> Option<&str> {
     let is_preamble = |line: &&str| line.trim().is_empty() || has_comment_mark(line);
     let preamble_bytes: usize = text.split_inclusive('\n').take_while(is_preamble).map(str::len).sum();
     let json = text[preamble_bytes..].trim().trim_end_matches('`');
-    let first_key = json.strip_prefix('[').unwrap_or(json).trim_start().strip_prefix('{')?;
-    first_key.trim_start().starts_with(['"', '}']).then_some(json)
+    let first_key = json.strip_prefix('[').unwrap_or(json).trim_start().strip_prefix('{');
+    let has_objects = first_key.is_some_and(|key| key.trim_start().starts_with(['"', '}']));
+    let has_arrays =
+        || serde_json::from_str::<Vec<&RawValue>>(json.lines().next().unwrap_or_default()).is_ok();
+    (has_objects || is_one_array(json) || has_arrays()).then_some(json)
 }
 
-/// An object's entries in their order, with the values left unparsed.
+/// Whether the JSON is an array of rows, and not one row on each line.
+fn is_one_array(json: &str) -> bool {
+    json.strip_prefix('[').is_some_and(|rows| rows.trim_start().starts_with(['[', '{']))
+}
+
+/// An object's entries in their order, with the values left unparsed. An array's keys are 0, 1, 2 and so on.
 #[derive(Default)]
 struct JsonObject<'a> {
     entries: Vec<(String, &'a RawValue)>,
@@ -38,7 +46,7 @@ struct JsonObject<'a> {
 
 impl<'a> Deserialize<'a> for JsonObject<'a> {
     fn deserialize<D: Deserializer<'a>>(deserializer: D) -> std::result::Result<Self, D::Error> {
-        deserializer.deserialize_map(JsonObject::default())
+        deserializer.deserialize_any(JsonObject::default())
     }
 }
 
@@ -46,12 +54,19 @@ impl<'a> Visitor<'a> for JsonObject<'a> {
     type Value = Self;
 
     fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str("an object for each row")
+        formatter.write_str("an object or an array for each row")
     }
 
     fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> std::result::Result<Self, A::Error> {
         while let Some(entry) = map.next_entry()? {
             self.entries.push(entry);
+        }
+        Ok(self)
+    }
+
+    fn visit_seq<A: SeqAccess<'a>>(mut self, mut array: A) -> std::result::Result<Self, A::Error> {
+        while let Some(value) = array.next_element()? {
+            self.entries.push((self.entries.len().to_string(), value));
         }
         Ok(self)
     }
@@ -139,7 +154,7 @@ pub fn read(text: &str, monitor: &dyn Monitor) -> Result<FileContents> {
         }
         Ok(())
     };
-    if text.trim_start().starts_with('[') {
+    if is_one_array(text) {
         let objects: Vec<JsonObject<'_>> = serde_json::from_str(text).map_err(file_error)?;
         let count = objects.len() as f32;
         for (row, object) in objects.into_iter().enumerate() {
@@ -151,20 +166,21 @@ pub fn read(text: &str, monitor: &dyn Monitor) -> Result<FileContents> {
             add_row(object.map_err(file_error)?, objects.byte_offset() as f32 / text.len() as f32)?;
         }
     }
-    let rows = table.rows;
-    if rows == 1 && table.columns.len() > 1 {
+    if table.rows == 1 && table.columns.len() > 1 {
         return Err(file_error(
             "it is one JSON object, and a table needs one for each row; in pandas, save it with orient=\"records\"",
         ));
     }
-    let infer_column = |series| {
-        let mut notes = Vec::new();
-        let column = infer::from_untyped_text(series, DecimalMark::Assumed(Decimal::Point), &mut notes)?;
-        Ok((column, notes))
-    };
-    let inferred = table.finish().into_par_iter().map(infer_column).collect::<Result<Vec<_>>>()?;
-    let (columns, notes): (Vec<_>, Vec<_>) = inferred.into_iter().unzip();
-    Ok(FileContents { rows, columns, notes: notes.concat(), ..FileContents::default() })
+    let all_series = table.finish();
+    let mark = DecimalMark::of_typed_format(all_series.iter());
+    let mut contents = infer::table(all_series, mark)?;
+    if text
+        .trim_start_matches(|first: char| first == '[' || first.is_whitespace())
+        .starts_with(|first| first != '{')
+    {
+        Column::merge_into_bare_matrix(&mut contents.columns, contents.rows)?;
+    }
+    Ok(contents)
 }
 
 /// Puts quotes around each bare `NaN` and `Infinity`, which Python writes although JSON does not allow them.

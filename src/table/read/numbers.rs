@@ -3,7 +3,10 @@
 //! There are three parsers, each of which accepts more than the one before and is slower: `parse_prefix` for
 //! `-12.5`, `parse_plain` for `1.25e3`, and `parse_formatted` for `(1,250.00 €)`.
 
+use std::borrow::Cow;
+
 use super::Decimal;
+use crate::table::interpret::two_values;
 
 /// An `f64` may round an integer with more digits than this, and such an integer is most likely an id.
 const MAX_DIGITS: usize = 15;
@@ -24,6 +27,8 @@ pub struct FormattedNumber {
     pub number: ParsedNumber,
     /// Whether the cell had a percent or currency sign.
     pub has_unit: bool,
+    /// Whether the cell had a flag, as in `57.3 e`, or gave a limit, as in `<0.5`.
+    pub is_annotated: bool,
 }
 
 /// Whether a cell of any column stands for a missing value.
@@ -41,10 +46,34 @@ pub fn is_missing(cell: &str) -> bool {
 /// Whether a cell stands for a missing value if its column holds numbers. Among words, "none" is a word.
 pub fn is_missing_number(cell: &str) -> bool {
     const MARKERS: &[&str] = &[
-        "-", "--", "---", "–", "—", "?", ".", "none", "nil", "missing", "unknown", "na", "nd", "n.d.",
-        "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!", "#nv",
+        "-", "--", "---", "–", "—", "?", ".", "..", "...", "…", ":", "none", "nil", "missing", "unknown",
+        "na", "nd", "n.d.", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!", "#nv",
     ];
+    let cell = without_flag(cell).unwrap_or(cell);
     is_missing(cell) || MARKERS.iter().any(|marker| cell.eq_ignore_ascii_case(marker))
+}
+
+/// The cell without the flag that statistical offices put after a value: `57.3 e`, `57.3 (p)`, `57.3E` or `57.3*`.
+/// `None` if it has no flag.
+fn without_flag(cell: &str) -> Option<&str> {
+    let attached =
+        cell.strip_suffix(['e', 'p', 'E', 'P']).filter(|value| value.contains('.') && !value.contains(' '));
+    if attached.is_some() || cell.ends_with(['*', '†', '‡']) {
+        return attached.or(Some(cell.trim_end_matches(['*', '†', '‡', ' '])));
+    }
+    let (value, flag) = cell.rsplit_once(' ')?;
+    let letters = flag.trim_matches(['(', ')', '[', ']']);
+    let is_flag = |letter| "bcdefinprsuzEP".contains(letter);
+    ((1..=3).contains(&letters.len()) && letters.chars().all(is_flag)).then_some(value)
+}
+
+/// Replaces the full-width forms of East Asian keyboards, such as `１２．５`, by their ASCII twins.
+pub fn with_ascii_forms(cell: &str) -> Cow<'_, str> {
+    let narrow = |character| match character {
+        '！'..='～' => char::from((character as u32 - '！' as u32) as u8 + b'!'),
+        other => other,
+    };
+    if cell.is_ascii() { cell.into() } else { cell.chars().map(narrow).collect() }
 }
 
 /// Whether a cell is digits that parsing would damage: they have a leading zero, as in "007", or are too many
@@ -134,9 +163,25 @@ pub fn parse_plain(cell: &str, decimal: Decimal) -> Option<ParsedNumber> {
 }
 
 /// Parses a number as a person writes it: with thousands separators, a percent or currency sign, or the
-/// parentheses in which accountants put a negative number.
+/// parentheses in which accountants put a negative number. A flag is ignored, and a limit gives its own value.
+/// A limit without a value, such as `<LOD`, gives an infinity.
 pub fn parse_formatted(cell: &str, decimal: Decimal) -> Option<FormattedNumber> {
-    let mut rest = cell.trim();
+    let cell = with_ascii_forms(cell);
+    let cell = cell.trim();
+    let limit = cell.strip_prefix(['<', '>', '≤', '≥']).map(|limit| limit.trim_start_matches(['=', ' ']));
+    let is_among = |text: &str, words: &[&str]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
+    if is_among(cell, &["bdl", "blq", "bloq", "trace"])
+        || limit.is_some_and(|name| {
+            is_among(name, &["lod", "loq", "lloq", "uloq", "dl", "mdl", "rl", "ld", "lq"])
+        })
+    {
+        let value = if cell.starts_with(['>', '≥']) { f64::INFINITY } else { f64::NEG_INFINITY };
+        let number = ParsedNumber { value, is_integer: false };
+        return Some(FormattedNumber { number, has_unit: false, is_annotated: true });
+    }
+    let unannotated = limit.or_else(|| without_flag(cell));
+    let is_annotated = unannotated.is_some();
+    let mut rest = unannotated.unwrap_or(cell);
     let mut is_negative = false;
     let mut has_sign = false;
     let mut has_unit = false;
@@ -183,7 +228,7 @@ pub fn parse_formatted(cell: &str, decimal: Decimal) -> Option<FormattedNumber> 
     }
     let unsigned = parse_plain(&(groups.concat() + fraction), decimal)?;
     let value = if is_negative { 0.0 - unsigned.value } else { unsigned.value };
-    Some(FormattedNumber { number: ParsedNumber { value, ..unsigned }, has_unit })
+    Some(FormattedNumber { number: ParsedNumber { value, ..unsigned }, has_unit, is_annotated })
 }
 
 /// Whether a cell is a number in any format and with either decimal mark, or a code such as "007".
@@ -206,12 +251,12 @@ pub fn detect_decimal<'a>(cells: impl Iterator<Item = &'a str>) -> Option<Decima
     }
 }
 
-/// Parses each cell as a number, even a code such as "007". A cell that is not a number gives NaN.
+/// Parses each cell as a number, even a code such as "007". Yes is 1 and no is 0. Any other cell gives NaN.
 pub fn parse_all_numbers(cells: &[String]) -> Vec<f64> {
     let decimal = detect_decimal(cells.iter().map(String::as_str)).unwrap_or(Decimal::Point);
     let parse = |cell: &String| match parse_formatted(cell, decimal) {
         Some(formatted) => formatted.number.value,
-        None => cell.parse().unwrap_or(f64::NAN),
+        None => two_values::canonical_spelling(cell).parse().unwrap_or(f64::NAN),
     };
     cells.iter().map(parse).collect()
 }

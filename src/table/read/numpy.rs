@@ -324,7 +324,7 @@ fn read_numbers(
                 if value.abs() >= FIRST_INEXACT_INTEGER as i128 {
                     let (row, column) = match header.order() {
                         Order::C => (index / width, index % width),
-                        Order::Fortran => (index % rows, index / rows),
+                        Order::Fortran => (index % rows, c_order_column(index / rows, &shape[1..])),
                     };
                     long_integers.entry(column).or_default().push((row, value));
                 }
@@ -354,7 +354,23 @@ fn read_numbers(
     }
     let block = match header.order() {
         Order::C => values.into_block(width),
-        Order::Fortran => values.into_transposed_block(width),
+        Order::Fortran if shape.len() <= 2 => values.into_transposed_block(width),
+        Order::Fortran => {
+            let block = values.into_transposed_block(width);
+            let mut stored_at: Vec<usize> = (0..width).collect();
+            stored_at.sort_by_cached_key(|&stored| c_order_column(stored, &shape[1..]));
+            block.rearranged(rows, width, |row, column| block.get(row, stored_at[column]))?
+        }
     };
     Ok(NumberArray { block, long_integers })
+}
+
+/// Converts an index into the flattened `axes` from Fortran order, in which the first axis runs fastest, to C order.
+fn c_order_column(mut fortran_index: usize, axes: &[u64]) -> usize {
+    let mut c_index = 0;
+    for &length in axes {
+        c_index = c_index * length as usize + fortran_index % length as usize;
+        fortran_index /= length as usize;
+    }
+    c_index
 }

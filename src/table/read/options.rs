@@ -5,6 +5,9 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
+/// The entry of `ReadOptions::missing_values` that turns off the guessing of missing-value codes.
+pub const NO_GUESSED_CODES: &str = "none";
+
 /// How to read a file. An option that is `None` is guessed from the file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -12,12 +15,25 @@ pub struct ReadOptions {
     pub separator: Option<Separator>,
     /// The line that holds the column names, counted from 1. 0 means that there is no header.
     pub header_row: Option<usize>,
+    /// The last line of a header that has several, of which `header_row` is the first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_header_row: Option<usize>,
+    /// The encoding of text that has no byte order mark. `None` means UTF-8.
     pub encoding: Option<Encoding>,
     pub decimal: Option<Decimal>,
     /// The name of the sheet to read from a workbook, or of the array to read from an .npz file.
     pub sheet: Option<String>,
-    /// A second file with the same number of rows, whose columns are appended to the table.
+    /// Values that mean "missing" in every column, besides the usual markers and the guessed codes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub missing_values: Vec<String>,
+    /// Whether the file has its samples in columns, which are to become the table's rows.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub transpose: bool,
+    /// A second file, whose columns are joined to the table.
     pub metadata: Option<PathBuf>,
+    /// The column whose values pair the rows of the metadata with those of the table.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub metadata_key: Option<String>,
     /// Columns that are removed once the file is read, so that no output can hold them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub drop: Vec<String>,
@@ -25,6 +41,10 @@ pub struct ReadOptions {
     /// same decimal mark, unless its own numbers show otherwise.
     #[serde(skip)]
     pub related_dialect: Option<(Separator, Decimal)>,
+    /// Whether to guess nothing about what the values mean, such as which are codes for a missing value. For rows
+    /// that are placed on a finished map, that map's recipe decides.
+    #[serde(skip)]
+    pub takes_values_literally: bool,
 }
 
 /// What separates the cells of delimited text.
@@ -53,21 +73,26 @@ impl Separator {
     }
 }
 
-/// The character encoding of a text file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
-pub enum Encoding {
-    #[serde(rename = "utf-8")]
-    #[strum(serialize = "utf-8")]
-    Utf8,
-    #[serde(rename = "utf-16le")]
-    #[strum(serialize = "utf-16le")]
-    Utf16Le,
-    #[serde(rename = "utf-16be")]
-    #[strum(serialize = "utf-16be")]
-    Utf16Be,
-    #[serde(rename = "windows-1252")]
-    #[strum(serialize = "windows-1252")]
-    Windows1252,
+/// A character encoding of the WHATWG Encoding Standard. It is parsed from any of the standard's labels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Encoding(pub(super) &'static encoding_rs::Encoding);
+
+impl TryFrom<String> for Encoding {
+    type Error = String;
+
+    fn try_from(label: String) -> Result<Self, String> {
+        let encoding = encoding_rs::Encoding::for_label_no_replacement(label.as_bytes());
+        encoding.map(Self).ok_or(format!(
+            "\"{label}\" is not the name of an encoding, such as utf-8, windows-1252, windows-1251, shift_jis or gbk"
+        ))
+    }
+}
+
+impl From<Encoding> for String {
+    fn from(encoding: Encoding) -> Self {
+        encoding.0.name().to_lowercase()
+    }
 }
 
 /// The decimal mark: the point of `1.5`, or the comma of `1,5`.

@@ -9,7 +9,7 @@ pub struct Sample {
     /// The authors and the licence.
     pub credit: &'static str,
     /// The data, as CSV.
-    pub(super) text: &'static str,
+    pub(in crate::table) text: &'static str,
 }
 
 impl Sample {

@@ -16,9 +16,10 @@ use super::output_column::OutputColumn;
 use super::{ExportFormat, FormulaEscaper, cells, numpy};
 use crate::linalg::{Matrix, RowMap};
 use crate::table::column::ColumnData;
+use crate::table::open::unique_name;
 use crate::table::original::original_cells;
-use crate::table::read::{has_canonical_spelling, unique_name};
-use crate::table::{Column, ColumnKind, Table, roles};
+use crate::table::read::has_canonical_spelling;
+use crate::table::{Column, ColumnKind, Role, Table, file_rows, roles};
 use crate::util::capacity;
 use crate::util::error::{Result, catch_panic};
 use crate::util::files::atomic;
@@ -35,7 +36,7 @@ pub fn is_axis_name(name: &str) -> bool {
 /// The user's options for an export.
 #[derive(Clone, Copy, Default)]
 pub struct ExportContents {
-    /// Whether vector columns and bare matrices are written too.
+    /// Whether embeddings and bare matrices are written too. Short lists, such as locations, always are.
     pub keep_vectors: bool,
     /// Whether text that a spreadsheet would run as a formula is left unescaped.
     pub raw_text: bool,
@@ -94,9 +95,15 @@ impl Export<'_> {
         atomic::replace(path, &self.table.sources, |out| {
             catch_panic(|| match format {
                 ExportFormat::Npy => {
+                    // An array has only position to go by, so it has a row of NaN for each empty row of the file.
+                    let rows: Vec<Option<u32>> = match self.selection {
+                        Some(rows) => rows.iter().copied().map(Some).collect(),
+                        None => file_rows(self.table.rows, &self.table.empty_rows).collect(),
+                    };
                     let values = rows.iter().flat_map(|&row| {
-                        (0..self.map.columns())
-                            .map(move |axis| self.coordinate(row, axis).unwrap_or(f32::NAN))
+                        (0..self.map.columns()).map(move |axis| {
+                            row.and_then(|row| self.coordinate(row, axis)).unwrap_or(f32::NAN)
+                        })
                     });
                     numpy::write_array(out, &[rows.len(), self.map.columns()], values)
                 }
@@ -168,8 +175,11 @@ impl Export<'_> {
             self.table.columns.iter().map(|column| column.name.clone()).collect();
         let mut columns = Vec::new();
         let table_columns = &self.table.columns;
-        let is_exported =
-            |index: usize| self.contents.keep_vectors || !table_columns[index].is_vector_or_matrix();
+        let is_exported = |index: usize| {
+            let column = &table_columns[index];
+            let is_side_list = column.is_short_list() && self.table.roles[index] != Role::Feature;
+            self.contents.keep_vectors || !column.is_vector_or_matrix() || is_side_list
+        };
         let is_feature = |index: usize| self.features.binary_search(&index).is_ok();
         let originals = original_cells(table_columns, is_exported, is_feature, monitor)?;
         let earlier_scores = roles::earlier_score_columns(table_columns);
@@ -196,7 +206,7 @@ impl Export<'_> {
             }
             // Parquet has types, so numbers stay numbers there unless their spelling carries meaning, as in 007.
             let are_just_numbers = |cells: &Series| {
-                column.kind == ColumnKind::Number
+                matches!(column.kind, ColumnKind::Number | ColumnKind::Boolean)
                     && cells.str().is_ok_and(|text| text.iter().flatten().all(has_canonical_spelling))
             };
             let original =

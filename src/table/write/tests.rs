@@ -123,7 +123,8 @@ fn vectors_are_exported_only_when_asked_for() {
 fn nested_and_binary_cells_reach_a_csv_as_text() {
     let table = open("tests/fixtures/formats/types.parquet");
     let written = as_csv(&default_export(&table, &counting_map(3)));
-    assert!(written.contains(r#",ff00,[1],"{""a"":1,""b"":[""x""]}",0.5,1.5"#), "{written}");
+    assert!(written.contains(r#",ff00,[1],"{""a"":1,""b"":[""x""]}",,0.5,1.5"#), "{written}");
+    assert!(written.contains(r#","[3.0,4.0]",4.5,5.5"#), "a short list is exported by default: {written}");
 }
 
 #[test]

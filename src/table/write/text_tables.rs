@@ -36,8 +36,11 @@ pub fn clipboard_text(
         )));
     }
     let escaper = FormulaEscaper::new(!raw_text);
-    let is_wanted =
-        |index: usize| table.columns[index].kind == ColumnKind::Number && columns.contains(&index);
+    let is_wanted = |index: usize| {
+        !table.columns[index].holds_text()
+            && table.columns[index].kind != ColumnKind::Vector
+            && columns.contains(&index)
+    };
     let is_feature = |index: usize| features.binary_search(&index).is_ok();
     let originals = original_cells(&table.columns, is_wanted, is_feature, monitor)?;
     let mut frame_columns = Vec::new();

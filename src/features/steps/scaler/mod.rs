@@ -3,6 +3,7 @@
 //! These are one step so that the table is copied in a single pass, and so that values stay f64 until they have
 //! been centred and scaled.
 
+mod angles;
 mod dense;
 mod method;
 mod params;
@@ -13,6 +14,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 
 use self::method::ScalingMethod;
+pub use self::method::blocks_of;
 pub use self::params::ScalingParams;
 use super::{FitContext, Step, StepData, TransformContext};
 use crate::features::feature_column::{FeatureColumn, FeatureValues};
@@ -22,7 +24,7 @@ use crate::table::Table;
 use crate::umap::MetricInput;
 use crate::util::error::{Error, Result};
 use crate::util::progress::Stage;
-use crate::util::text::format_number;
+use crate::util::text::listed;
 
 /// A column that lies this many times its range from zero would lose three of f32's seven digits.
 const LARGE_OFFSET: f64 = 1000.0;
@@ -58,8 +60,9 @@ impl Step for Scaler {
             }
         }
         if metric_input == MetricInput::Angles && matches!(config.scale, Scale::Auto | Scale::None) {
-            notes.extend(convert_degrees(table, columns, &mut params)?);
+            notes.extend(angles::convert_to_radians(table, columns, config.angle_unit, &mut params)?);
         }
+        notes.extend(describe_tails(table, columns, &params));
 
         let features =
             columns.iter().zip(params).map(|(column, params)| describe_feature(table, column, params));
@@ -89,7 +92,7 @@ impl Scaler {
     }
 }
 
-/// Fits one column on its own. A column of a group is standardised here, and `share_factors` finishes it.
+/// Fits one column on its own. A column of a block is standardised here, and `share_factors` finishes it.
 fn fit_column(
     column: &FeatureColumn,
     method: ScalingMethod,
@@ -97,7 +100,9 @@ fn fit_column(
 ) -> Result<ScalingParams> {
     let scale = match method {
         ScalingMethod::OneHot => return Ok(ScalingParams::IDENTITY),
-        ScalingMethod::SharedFactor { .. } => Scale::Standard,
+        ScalingMethod::SharedFactor { .. } | ScalingMethod::Clipped | ScalingMethod::TwoValues => {
+            Scale::Standard
+        }
         ScalingMethod::PerColumn(scale) => scale,
     };
     if context.metric_input == MetricInput::Distances {
@@ -111,7 +116,11 @@ fn fit_column(
         context.scaled_on.select(column.read(0..context.table.rows)?)
     };
     values.retain(|value| value.is_finite());
-    let mut params = ScalingParams::fit(scale, values);
+    let mut params = match method {
+        ScalingMethod::Clipped => ScalingParams::fit_with_clipping(values),
+        ScalingMethod::TwoValues => ScalingParams::fit_two_values(values),
+        _ => ScalingParams::fit(scale, values),
+    };
 
     // If the metric sees only differences, a large offset can be removed before the cast to f32 loses digits.
     let has_large_offset = extent.min.is_finite() && extent.min.abs() > LARGE_OFFSET * extent.range();
@@ -125,7 +134,7 @@ fn fit_column(
     Ok(params)
 }
 
-/// Gives the standardised columns of each group one factor, with which the mean variance of those that are not
+/// Gives the standardised columns of each block one factor, with which the mean variance of those that are not
 /// constant is 1.
 fn share_factors(
     columns: &[FeatureColumn],
@@ -134,19 +143,19 @@ fn share_factors(
 ) {
     let mut variances: BTreeMap<usize, Vec<f64>> = BTreeMap::new();
     for (column, params) in columns.iter().zip(params.iter()) {
-        if let ScalingMethod::SharedFactor { group } = methods[&column.table_column]
+        if let ScalingMethod::SharedFactor { block } = methods[&column.table_column]
             && params.factor > 0.0
         {
-            variances.entry(group).or_default().push(params.factor.powi(-2));
+            variances.entry(block).or_default().push(params.factor.powi(-2));
         }
     }
     let factors: BTreeMap<usize, f64> = variances
         .into_iter()
-        .map(|(group, variances)| (group, (variances.len() as f64 / variances.iter().sum::<f64>()).sqrt()))
+        .map(|(block, variances)| (block, (variances.len() as f64 / variances.iter().sum::<f64>()).sqrt()))
         .collect();
     for (column, params) in columns.iter().zip(params) {
-        if let ScalingMethod::SharedFactor { group } = methods[&column.table_column] {
-            params.factor = factors.get(&group).copied().unwrap_or(0.0);
+        if let ScalingMethod::SharedFactor { block } = methods[&column.table_column] {
+            params.factor = factors.get(&block).copied().unwrap_or(0.0);
         }
     }
 }
@@ -159,31 +168,21 @@ fn check_extent_fits_f32(table: &Table, column: &FeatureColumn, params: &Scaling
     Err(Error::Data(format!("\"{name}\" has values too large for 32-bit floats; scale it")))
 }
 
-/// For the haversine metric, converts an unscaled latitude and longitude to radians if they are too large to be
-/// radians already. Returns a note if it did.
-fn convert_degrees(
-    table: &Table,
-    columns: &[FeatureColumn],
-    params: &mut [ScalingParams],
-) -> Result<Option<String>> {
-    let [latitude, longitude] = columns else { return Ok(None) };
-    let magnitude = |column: &FeatureColumn| column.extent.max.max(-column.extent.min);
-    let is_scaled = params.iter().any(|params| params.factor != 1.0);
-    if is_scaled || magnitude(latitude).max(magnitude(longitude)) <= std::f64::consts::TAU {
-        return Ok(None);
-    }
-    let latitude_name = &table.columns[latitude.table_column].name;
-    let longitude_name = &table.columns[longitude.table_column].name;
-    if magnitude(latitude) > 90.0 {
-        return Err(Error::Data(format!(
-            "\"{latitude_name}\" reaches {}, so it is no latitude; the haversine metric takes that first",
-            format_number(magnitude(latitude))
-        )));
-    }
-    for params in params {
-        params.factor = 1f64.to_radians();
-    }
-    Ok(Some(format!("Taken as latitude and longitude in degrees: {latitude_name}, {longitude_name}.")))
+/// Lists the columns whose long tails were compressed, and those in which outliers were clipped.
+fn describe_tails(table: &Table, columns: &[FeatureColumn], params: &[ScalingParams]) -> Vec<String> {
+    let note = |heading: &str, applies: &dyn Fn(&FeatureColumn, &ScalingParams) -> bool| {
+        let affected = columns.iter().zip(params).filter(|(column, params)| applies(column, params));
+        let names: Vec<_> = affected.map(|(column, _)| &table.columns[column.table_column].name).collect();
+        (!names.is_empty()).then(|| format!("{heading}: {}.", listed(names)))
+    };
+    let has_outliers = |column: &FeatureColumn, params: &ScalingParams| {
+        let unclipped = ScalingParams { clip: None, ..*params };
+        [column.extent.min, column.extent.max]
+            .iter()
+            .any(|&value| params.apply(value) != unclipped.apply(value))
+    };
+    let compressed = note("Long tails compressed with asinh", &|_, params| params.asinh.is_some());
+    compressed.into_iter().chain(note("Outliers clipped", &has_outliers)).collect()
 }
 
 fn describe_feature(table: &Table, column: &FeatureColumn, scaling: ScalingParams) -> Feature {

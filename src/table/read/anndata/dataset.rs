@@ -14,11 +14,21 @@ pub fn value_count(dataset: &Dataset) -> Result<usize> {
     Ok(dataset.shape()?.iter().fold(1usize, |values, &length| values.saturating_mul(length as usize)))
 }
 
+/// Fails, naming the codec, if the dataset is compressed with an HDF5 plugin.
+pub fn check_compression(dataset: &Dataset) -> Result<()> {
+    const PLUGINS: [(u16, &str); 6] =
+        [(4, "szip"), (307, "bzip2"), (32001, "Blosc"), (32004, "LZ4"), (32015, "zstd"), (32026, "Blosc2")];
+    let filters = dataset.filters();
+    let Some((_, codec)) = PLUGINS.iter().find(|(id, _)| filters.contains(id)) else { return Ok(()) };
+    Err(file_error(format!("it is compressed with {codec}; save the file again with compression=\"gzip\"")))
+}
+
 /// Reads all of a dataset's values with `read`, after checking that they fit in memory.
 pub fn read_all<T>(
     dataset: &Dataset,
     read: impl FnOnce(&Dataset) -> Result<Vec<T>, hdf5_pure::Error>,
 ) -> Result<Vec<T>> {
+    check_compression(dataset)?;
     let count = value_count(dataset)?;
     // A dataset that was never written takes no room in its file, whatever its shape.
     crate::util::capacity::check_table(count, 1, TEXT_CELL_BYTES)?;

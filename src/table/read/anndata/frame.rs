@@ -49,8 +49,11 @@ fn read_member(file: &File, group: &str, name: &str) -> Result<Series> {
     if let Ok(codes) = child("codes") {
         return read_categorical(&codes, &read_member(file, &path, "categories")?);
     }
-    let values = read_series(&child("values")?)?;
-    let is_null = read_series(&child("mask")?)?;
+    let (Ok(values), Ok(mask)) = (child("values"), child("mask")) else {
+        let encoding = text_attribute(&file.group(&path)?.attrs()?, "encoding-type").unwrap_or_default();
+        return Err(file_error(format!("{path} has the encoding \"{encoding}\", which is not supported")));
+    };
+    let (values, is_null) = (read_series(&values)?, read_series(&mask)?);
     let nulls = Series::full_null("".into(), values.len(), values.dtype());
     Ok(nulls.zip_with(is_null.bool()?, &values)?)
 }

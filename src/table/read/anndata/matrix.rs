@@ -7,7 +7,7 @@ use std::sync::Arc;
 use hdf5_pure::{DType, Dataset, File};
 use polars::prelude::{IntoSeries, ListChunked, Series};
 
-use super::dataset::{read_all, read_integers, read_numbers, value_count};
+use super::dataset::{check_compression, read_all, read_integers, read_numbers, value_count};
 use super::text_attribute;
 use crate::table::on_disk::{EntryVisitor, MatrixReader, ReadProgress};
 use crate::table::read::file_error;
@@ -57,9 +57,9 @@ impl AnnDataMatrix {
                     .get("shape")
                     .or(attributes.get("h5sparse_shape"))
                     .and_then(|shape| shape.to_u64s());
-                let shape = shape
-                    .filter(|_| format.starts_with("cs"))
-                    .ok_or_else(|| file_error("it is not a dense, CSR or CSC matrix"))?;
+                let shape = shape.filter(|_| format.starts_with("cs")).ok_or_else(|| {
+                    file_error(format!("its encoding, \"{format}\", is not dense, CSR or CSC"))
+                })?;
                 let sparse = SparseIndex {
                     is_csr: format.starts_with("csr"),
                     indptr: read_all(&group.dataset("indptr")?, Dataset::read_u64)?,
@@ -84,6 +84,7 @@ impl AnnDataMatrix {
         }
         // f64 matters for values with a large common offset. A sparse matrix is mostly zeros, so it has none.
         let is_double = sparse.is_none() && matches!(values.dtype()?, DType::F64);
+        check_compression(&values)?;
         let stored_values = value_count(&values)?;
         // Read a little, so that an unreadable type fails on opening and not when a gene is first asked for.
         if stored_values > 0 {

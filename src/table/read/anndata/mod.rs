@@ -13,7 +13,7 @@ use std::sync::Arc;
 use hdf5_pure::{AttrValue, File, ReadSeekSource};
 
 use self::matrix::AnnDataMatrix;
-use super::{FileContents, file_error};
+use super::{Declared, FileContents, file_error};
 use crate::table::Column;
 use crate::table::on_disk::OnDiskMatrix;
 use crate::table::original::OriginalCells;
@@ -34,14 +34,24 @@ pub fn read(path: &Path, monitor: &dyn Monitor) -> Result<FileContents> {
         }));
     }
     let mut contents = FileContents::default();
+    // scanpy records which matrix the file's own neighbours were found in.
+    let neighbors_matrix = file.dataset("uns/neighbors/params/use_rep").and_then(|name| name.read_string());
+    let neighbors_matrix = neighbors_matrix.unwrap_or_default().pop();
     let (index_name, index) = frame::read_index(&file, "obs")?;
     let rows = index.len();
     contents.rows = rows;
     contents.columns.push(Column::new(index.with_name(index_name.into()))?);
-    // An element that cannot be read is skipped with a note, so that the others still open.
+    // An element that cannot be read is skipped with a note, so that the others still open. The matrix that would
+    // give the features is not, because the map would then be made of something else.
+    let obsm_names = member_names(&file, "obsm");
+    let mut candidates = neighbors_matrix.iter().map(String::as_str).chain(["X_pca", "X"]);
+    let features = candidates.find(|&name| name == "X" || obsm_names.iter().any(|other| other == name));
     let mut add_or_skip = |name: &str, column: Result<Column>| {
         match column {
             Ok(column) => contents.columns.push(column),
+            Err(Error::Data(reason)) if Some(name.trim_start_matches("obsm/")) == features => {
+                return Err(file_error(format!("its matrix {name} cannot be read: {reason}")));
+            }
             Err(Error::Data(reason)) => contents.notes.push(format!("{name} was skipped: {reason}.")),
             Err(other) => return Err(other),
         }
@@ -69,7 +79,7 @@ pub fn read(path: &Path, monitor: &dyn Monitor) -> Result<FileContents> {
         monitor.progress(Stage::Load, 0.2)?;
         add_or_skip(&name, frame_column("obs", &name, &name))?;
     }
-    for name in member_names(&file, "obsm") {
+    for name in &obsm_names {
         monitor.progress(Stage::Load, 0.6)?;
         let path = format!("obsm/{name}");
         if is_data_frame(&file, &path) {
@@ -77,11 +87,15 @@ pub fn read(path: &Path, monitor: &dyn Monitor) -> Result<FileContents> {
                 add_or_skip(&path, frame_column(&path, &column, &format!("{name}.{column}")))?;
             }
         } else {
-            add_or_skip(&path, obsm_column(&path, &name))?;
+            add_or_skip(&path, obsm_column(&path, name))?;
         }
     }
     for element in expression_matrices(&file) {
         add_or_skip(&element.path, expression_column(&element))?;
+    }
+    if let Some(name) = neighbors_matrix.as_deref().filter(|&name| Some(name) == features) {
+        contents.notes.push(format!("{name} gives the features, as it did for the file's own neighbours."));
+        contents.declared.insert(name.into(), Declared::Features);
     }
     if !contents.columns.iter().any(|column| column.width() > 1) {
         contents.notes.push("There is nothing to embed in X or obsm.".into());

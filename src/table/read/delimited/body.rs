@@ -15,6 +15,7 @@ use polars::prelude::{
 use rayon::prelude::*;
 
 use super::dialect::{self, SampledRow};
+use super::header::{HeaderLines, Repeat};
 use super::records::{RawCell, RecordReader, line_number};
 use crate::table::read::{Decimal, Separator, TEXT_CELL_BYTES, decode, file_error, numbers};
 use crate::util::capacity;
@@ -56,12 +57,24 @@ struct IrregularRows {
     joined_lines: Vec<usize>,
     /// Rows whose cells are all empty, which were skipped.
     empty: Vec<usize>,
+    /// Lines that repeat the header, which were skipped.
+    headers: Vec<usize>,
+}
+
+/// The result of `DelimitedBody::parse`.
+pub(super) struct ParsedBody {
+    /// Each column as a series of numbers or of text.
+    pub columns: Vec<Series>,
+    /// The skipped rows of empty cells, by their index among all rows.
+    pub empty_rows: Vec<u32>,
 }
 
 struct ParsedChunk {
     rows: usize,
     columns: Vec<CellBuffer>,
     irregular: IrregularRows,
+    /// For each skipped row of empty cells, how many of the chunk's rows came before it.
+    rows_before_empty: Vec<usize>,
 }
 
 /// The data rows of a delimited file, without its header and footer.
@@ -77,8 +90,11 @@ pub struct DelimitedBody {
     decimal: Decimal,
     /// The number of columns.
     width: usize,
+    header: HeaderLines,
     /// An upper bound on the number of rows, for checking memory. It includes comments and empty rows.
     max_rows: usize,
+    /// How many rows the table keeps. The rows after them hold totals.
+    pub(super) kept_rows: usize,
 }
 
 impl DelimitedBody {
@@ -89,6 +105,7 @@ impl DelimitedBody {
         separator: Separator,
         decimal: Decimal,
         width: usize,
+        header: HeaderLines,
     ) -> Self {
         let mut records = RecordReader::new(&file_text[..bytes.end], bytes.start, separator);
         let mut chunks = Vec::new();
@@ -98,7 +115,17 @@ impl DelimitedBody {
             max_rows += records.skip_to(chunk_start + CHUNK_BYTES);
             chunks.push(chunk_start..records.offset);
         }
-        Self { file_text, end: bytes.end, chunks, separator, decimal, width, max_rows }
+        Self {
+            file_text,
+            end: bytes.end,
+            chunks,
+            separator,
+            decimal,
+            width,
+            header,
+            max_rows,
+            kept_rows: max_rows,
+        }
     }
 
     /// The file's text, up to the end of the data rows.
@@ -117,19 +144,18 @@ impl DelimitedBody {
         let take_column = |&index: &usize| {
             let take =
                 |chunk: &mut ParsedChunk| std::mem::replace(&mut chunk.columns[index], CellBuffer::Skipped);
-            concatenate(chunks.iter_mut().map(take).collect())
+            Ok(concatenate(chunks.iter_mut().map(take).collect())?.head(Some(self.kept_rows)))
         };
         indices.iter().map(take_column).collect()
     }
 
-    /// Returns the number of rows, and each column as a series of numbers or of text.
-    /// `sample` tells which columns are worth trying as numbers.
+    /// Splits all rows into columns. `sample` tells which columns are worth trying as numbers.
     pub(super) fn parse(
         &self,
         sample: &[SampledRow<'_>],
         notes: &mut Vec<String>,
         monitor: &dyn Monitor,
-    ) -> Result<(usize, Vec<Series>)> {
+    ) -> Result<ParsedBody> {
         let progress_within = |span: Range<f32>| {
             move |fraction: f32| {
                 monitor.progress(Stage::Load, span.start + fraction * (span.end - span.start))
@@ -167,14 +193,20 @@ impl DelimitedBody {
         }
         self.describe_irregular_rows(&chunks, notes);
 
-        let rows = chunks.iter().map(|chunk| chunk.rows).sum();
+        let mut rows = 0;
+        let mut empty_rows = Vec::new();
         let mut buffers_by_column: Vec<Vec<CellBuffer>> = (0..self.width).map(|_| Vec::new()).collect();
         for chunk in chunks {
+            for rows_before in chunk.rows_before_empty {
+                empty_rows.push((rows + rows_before + empty_rows.len()) as u32);
+            }
+            rows += chunk.rows;
             for (buffers, buffer) in buffers_by_column.iter_mut().zip(chunk.columns) {
                 buffers.push(buffer);
             }
         }
-        Ok((rows, buffers_by_column.into_par_iter().map(concatenate).collect::<Result<_>>()?))
+        let columns = buffers_by_column.into_par_iter().map(concatenate).collect::<Result<_>>()?;
+        Ok(ParsedBody { columns, empty_rows })
     }
 
     /// Parses every chunk, collecting the wanted columns as text and skipping the others.
@@ -209,7 +241,12 @@ impl DelimitedBody {
     }
 
     fn parse_chunk(&self, bytes: Range<usize>, columns: Vec<CellBuffer>) -> Result<ParsedChunk> {
-        let mut chunk = ParsedChunk { rows: 0, columns, irregular: IrregularRows::default() };
+        let mut chunk = ParsedChunk {
+            rows: 0,
+            columns,
+            irregular: IrregularRows::default(),
+            rows_before_empty: Vec::new(),
+        };
         let mut records =
             RecordReader::new(self.text(), bytes.start, self.separator).with_decimal(self.decimal);
         self.parse_number_rows(&mut records, bytes.end, &mut chunk);
@@ -225,15 +262,30 @@ impl DelimitedBody {
                 // A blank line is worth a note only in a table of one column, where it could be a missing value.
                 if cells.len() > 1 || self.width == 1 {
                     chunk.irregular.empty.push(start);
+                    chunk.rows_before_empty.push(chunk.rows);
                 }
                 continue;
             }
+            match self.header.repeat_in(&cells[..used_cells]) {
+                Repeat::None => {}
+                Repeat::Same => {
+                    chunk.irregular.headers.push(start);
+                    continue;
+                }
+                Repeat::Reordered => {
+                    return Err(file_error(format!(
+                        "line {} repeats the header in another order, so the rows below it have other columns",
+                        line_number(self.text(), start)
+                    )));
+                }
+            }
             // A line with a comment mark is data if it has as many cells as the table, unless that looks like
-            // chance: it begins with "# ", and is padded with separators or is split at its spaces.
+            // chance: it begins with "# ", and is padded with separators or is words split at their spaces.
             let line = &self.text()[start..];
+            let is_prose =
+                || self.separator == Separator::Spaces && !numbers::looks_numeric(cells[used_cells - 1].raw);
             if dialect::has_comment_mark(line)
-                && (cells.len() != self.width
-                    || (line.starts_with("# ") && (used_cells == 1 || self.separator == Separator::Spaces)))
+                && (cells.len() != self.width || (line.starts_with("# ") && (used_cells == 1 || is_prose())))
             {
                 chunk.irregular.comments.push(start);
                 continue;
@@ -329,6 +381,9 @@ impl DelimitedBody {
             )
         });
         describe(|rows| &rows.comments, &|count| format!("Skipped {}", counted(count, "comment line")));
+        describe(|rows| &rows.headers, &|count| {
+            format!("Skipped {}", counted(count, "repeated header line"))
+        });
         describe(|rows| &rows.empty, &|count| format!("Skipped {}", counted(count, "empty row")));
     }
 }

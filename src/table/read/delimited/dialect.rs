@@ -36,7 +36,7 @@ impl SampledRow<'_> {
 /// Whether a line begins as a comment or a Markdown code fence does. That alone does not make it a comment:
 /// "#N/A" and "#ff0000" begin with a hash too.
 pub fn has_comment_mark(line: &str) -> bool {
-    line.starts_with(['#', '%']) || line.starts_with("//") || line.starts_with("```")
+    line.starts_with(['#', '%', '!']) || line.starts_with("//") || line.starts_with("```")
 }
 
 /// Splits the first records from byte `offset` on, and leaves out the blank ones.
@@ -131,27 +131,40 @@ fn separator_score(text: &str, offset: usize, separator: Separator) -> f64 {
         .iter()
         .find(|row| row.cells.len() == width)
         .is_some_and(|row| !row.cells.iter().any(|cell| looks_numeric(cell)));
-    let header_bonus = if has_header && numeric_share > 0.0 { 1.5 } else { 1.0 };
+    let header_bonus = if has_header && numeric_share > 0.0 {
+        1.5
+    } else if !has_header && rows[0].cells.len() == 1 {
+        // The unsplit first line may be the header, and the separator may only occur inside cells.
+        0.7
+    } else {
+        1.0
+    };
     weight * header_bonus * agreement * (0.5 + numeric_share)
 }
 
 /// The decimal mark that the sampled rows of data show. If they show neither, the likelier mark is assumed.
 pub fn guess_decimal(body: &[SampledRow<'_>], separator: Separator) -> DecimalMark {
     let cells = || body.iter().flat_map(|row| &row.cells);
+    let width = body.first().map_or(0, |row| row.cells.len());
+    let column = |column: usize| body.iter().filter_map(move |row| row.cells.get(column)).map(|cell| &**cell);
+    // Between commas, a cell such as "3,4" is seldom a number, so one column with decimal points decides.
+    if separator == Separator::Comma
+        && (0..width).any(|index| detect_decimal(column(index)) == Some(Decimal::Point))
+    {
+        return DecimalMark::Detected(Decimal::Point);
+    }
     if let Some(decimal) = detect_decimal(cells().map(|cell| &**cell)) {
         return DecimalMark::Detected(decimal);
     }
     let has_number_with_comma = || cells().any(|cell| cell.contains(',') && looks_numeric(cell));
     // In a column with both 950 and 1.200, the point probably groups thousands. A program that pads 1.2 to
     // 1.200 would have written 950.000.
-    let has_thousands_points = |column: usize| {
-        let numbers =
-            || body.iter().filter_map(|row| row.cells.get(column)).filter(|cell| looks_numeric(cell));
+    let has_thousands_points = |index: usize| {
+        let numbers = || column(index).filter(|cell| looks_numeric(cell));
         numbers().any(|cell| cell.contains('.'))
             && numbers().any(|cell| !cell.contains('.') && cell != "0")
             && numbers().all(|cell| cell.contains('.') || cell.trim_start_matches('-').len() <= 3)
     };
-    let width = body.first().map_or(0, |row| row.cells.len());
     // Spreadsheets separate with semicolons in the locales where the comma is the decimal mark.
     if separator == Separator::Semicolon && (has_number_with_comma() || (0..width).any(has_thousands_points))
     {

@@ -51,3 +51,16 @@ fn float16_is_read_and_unsupported_types_are_skipped_with_a_note() {
         assert!(table.notes.iter().any(|note| note.starts_with(&format!("{name} was skipped"))), "{name}");
     }
 }
+
+#[test]
+fn the_matrix_of_the_files_own_neighbours_gives_the_features() {
+    assert_features_are_fixture_matrix(&oddity("use_rep.h5ad"), 3);
+}
+
+#[test]
+fn an_x_that_cannot_be_read_is_refused_by_the_name_of_its_codec_or_encoding() {
+    for (name, cause) in [("zstd.h5ad", "compressed with zstd"), ("future.h5ad", "\"tiled_matrix\"")] {
+        let message = open_oddity(name, &ReadOptions::default()).err().unwrap().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+}

@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use super::*;
+use crate::table::Role;
 use crate::util::choice::Choice;
 
 #[test]
@@ -36,7 +37,7 @@ fn vectors_are_found_beside_extension_types_and_token_ids() {
     let table = open_fixture("vectors_beside_others.parquet");
     assert_eq!(names(&table), ["month", "tokens", "vector"]);
     assert_features_are_fixture_matrix(&table, 10);
-    assert_noted(&open_fixture("vectors_beside_others.feather"), "month was skipped");
+    assert_eq!(names(&open_fixture("vectors_beside_others.feather")), names(&table));
 }
 
 #[test]
@@ -49,5 +50,41 @@ fn overwriting_the_file_does_not_change_an_open_table() {
             .unwrap();
         file.as_file().write_all(&vec![0; fixture_bytes(name).len()]).unwrap();
         assert_eq!(values(&table), values(&open_fixture(name)), "{name}");
+    }
+}
+
+#[test]
+fn an_odd_column_does_not_refuse_its_file() {
+    for name in ["odd_columns.parquet", "odd_columns.feather", "odd_columns.arrows"] {
+        let table = oddity(name);
+        assert_eq!(numbers(&table, "size")[2], 2.5, "{name}");
+        assert_eq!(numbers(&table, "size_2")[2], -2.5, "{name}");
+        assert_eq!(numbers(&table, "seen")[2], 2000.0, "{name}");
+        assert_eq!(numbers(&table, "half")[2], 0.5, "{name}");
+        assert_eq!(table.columns[table.column_index("word").unwrap()].cell(1), "b", "{name}");
+        assert_eq!(table.columns[table.column_index("shape").unwrap()].kind, ColumnKind::Other, "{name}");
+    }
+    assert_noted(&oddity("odd_columns.arrows"), "view was skipped");
+    assert_eq!(oddity("zone.parquet").columns[1].kind, ColumnKind::Date);
+}
+
+#[test]
+fn the_index_and_the_categoricals_of_pandas_are_no_features() {
+    for name in ["indexed.parquet", "indexed.feather"] {
+        let table = oddity(name);
+        assert_eq!(table.roles, [Role::Feature, Role::Feature, Role::Label, Role::Id, Role::Id], "{name}");
+        assert_eq!(table.columns[2].kind, ColumnKind::Category, "{name}");
+    }
+}
+
+#[test]
+fn numbers_that_are_stored_as_text_are_numbers() {
+    assert_eq!(values(&oddity("numbers_as_text.parquet")), values(&oddity("indexed.parquet"))[..2]);
+}
+
+#[test]
+fn vectors_are_found_inside_lists_and_records() {
+    for name in ["vectors_batch.parquet", "vectors_record.parquet"] {
+        assert_features_are_fixture_matrix(&oddity(name), 10);
     }
 }

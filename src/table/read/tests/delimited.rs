@@ -5,7 +5,6 @@ use std::io::Write;
 use super::*;
 use crate::table::Role;
 use crate::table::read::{Encoding, Separator};
-use crate::util::choice::Choice;
 
 #[test]
 fn the_reference_table_has_the_expected_kinds_roles_and_cells() {
@@ -41,27 +40,43 @@ fn any_separator_padding_and_line_end_gives_the_same_table() {
     assert_equals_reference(&open_text(reference_csv().trim_end()), "no last line end");
 }
 
+fn with_encoding(label: &str) -> ReadOptions {
+    ReadOptions { encoding: Some(Encoding::try_from(label.to_owned()).unwrap()), ..ReadOptions::default() }
+}
+
 #[test]
-fn encodings_and_gzip_are_detected() {
+fn text_is_utf_8_unless_a_byte_order_mark_or_the_user_says_otherwise() {
     let text = reference_csv();
     let utf16 =
         |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<_>>();
     let with_bom = format!("\u{feff}{text}");
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    gzip.write_all(text.as_bytes()).unwrap();
+    gzip.write_all(with_bom.as_bytes()).unwrap();
     let cases = [
-        (with_bom.clone().into_bytes(), Encoding::Utf8),
-        (utf16(&with_bom, u16::to_le_bytes), Encoding::Utf16Le),
-        (utf16(&with_bom, u16::to_be_bytes), Encoding::Utf16Be),
-        (utf16(&text, u16::to_le_bytes), Encoding::Utf16Le),
-        (encoding_rs::WINDOWS_1252.encode(&text).0.into_owned(), Encoding::Windows1252),
-        (gzip.finish().unwrap(), Encoding::Utf8),
+        (with_bom.clone().into_bytes(), with_encoding("gbk"), "utf-8"),
+        (utf16(&with_bom, u16::to_le_bytes), ReadOptions::default(), "utf-16le"),
+        (utf16(&with_bom, u16::to_be_bytes), ReadOptions::default(), "utf-16be"),
+        (utf16(&text, u16::to_le_bytes), with_encoding("UTF-16"), "utf-16le"),
+        (encoding_rs::WINDOWS_1252.encode(&text).0.into_owned(), with_encoding("latin1"), "windows-1252"),
+        (gzip.finish().unwrap(), ReadOptions::default(), "utf-8"),
     ];
-    for (bytes, encoding) in cases {
-        let table = open_bytes(&bytes, &ReadOptions::default()).unwrap();
-        assert_equals_reference(&table, encoding.name());
-        assert_eq!(table.read_options.encoding, Some(encoding));
+    for (bytes, options, encoding) in cases {
+        let table = open_bytes(&bytes, &options).unwrap();
+        assert_equals_reference(&table, encoding);
+        assert_eq!(table.read_options.encoding.map(String::from).unwrap(), encoding);
     }
+    let japanese = encoding_rs::SHIFT_JIS.encode("長さ,幅\n1,2\n3,5\n").0;
+    assert_eq!(names(&open_bytes(&japanese, &with_encoding("shift_jis")).unwrap()), ["長さ", "幅"]);
+}
+
+#[test]
+fn malformed_text_is_refused_with_its_line_and_the_flag() {
+    let stray_byte = [reference_csv().as_bytes(), b"012,K\xf6ln,1.5,2,2024-03-30,True\n"].concat();
+    assert_refused(&stray_byte, "line 14 is not utf-8 text");
+    assert_refused(&stray_byte, "--encoding");
+    let utf16: Vec<u8> = "a,b\n1,2\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_refused(&utf16, "--encoding");
+    assert!(Encoding::try_from("klingon".to_owned()).unwrap_err().contains("not the name of an encoding"));
 }
 
 #[test]
@@ -96,8 +111,8 @@ fn titles_comments_blank_rows_and_footnotes_are_skipped() {
 fn rows_of_units_and_totals_are_skipped_with_a_note() {
     let table = open_text(&(reference_csv().replacen('\n', "\n,,mm,n,,\n", 1) + "Total,,13668.25,398,,\n"));
     assert_equals_reference(&table, "units and totals");
-    assert_noted(&table, "Line 2 was skipped as a row of units");
-    assert_noted(&table, "Line 15 was skipped as a row of totals");
+    assert_noted(&table, "Lines 1 to 2 were taken for the header");
+    assert_noted(&table, "Skipped the last row, as the totals");
 }
 
 #[test]
@@ -187,8 +202,7 @@ fn the_separator_header_and_encoding_can_be_overridden() {
     let options = ReadOptions {
         separator: Some(Separator::Pipe),
         header_row: Some(2),
-        encoding: Some(Encoding::Windows1252),
-        ..ReadOptions::default()
+        ..with_encoding("windows-1252")
     };
     let table = open_bytes("x;y|z\n1;é|2\n3;4|5\n".as_bytes(), &options).unwrap();
     assert_eq!(names(&table), ["1;Ã©", "2"]);
@@ -196,4 +210,11 @@ fn the_separator_header_and_encoding_can_be_overridden() {
 
     let no_header = ReadOptions { header_row: Some(0), ..ReadOptions::default() };
     assert_eq!(open_bytes(b"a,b\n1,2\n", &no_header).unwrap().rows, 2);
+}
+
+#[test]
+fn a_separator_that_occurs_only_inside_cells_is_not_the_files() {
+    let rows: String =
+        (0..30).map(|row| format!("{},a,0.{row};0.5;0.25;1.5;7.5;2.5;3.5\n", row % 7)).collect();
+    assert_eq!(names(&open_text(&format!("n,kind,vector\n{rows}"))), ["n", "kind", "vector"]);
 }

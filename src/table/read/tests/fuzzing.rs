@@ -80,7 +80,7 @@ fn show_and_export(table: &Table, path: &Path) {
     if let Ok(features) =
         Features::new(table, &RecipeConfig::guessed(table), MetricInput::Differences, &monitor)
     {
-        assert_eq!(features.matrix.rows(), table.rows);
+        assert_eq!(features.matrix.rows(), features.rows.count(table.rows));
         assert!(features.matrix.largest_magnitude().is_finite());
     }
     let map = Matrix::zeros(table.rows, 1);

@@ -28,6 +28,8 @@ fn formatted_numbers_give_the_same_values() {
         rewrite_lengths(",", |cell| grouped(cell, "'", ".")),
         rewrite_lengths(",", |cell| format!("${cell}")),
         rewrite_lengths(",", |cell| format!("+{cell}%")),
+        rewrite_lengths(",", |cell| format!("{cell} e")),
+        rewrite_lengths(",", |cell| cell.replace('1', "１").replace('.', "．")),
         // Negative counts in parentheses.
         rewrite_reference(",", |column, cell| {
             cell.strip_prefix('-').filter(|_| column == 3).map_or(cell.into(), |digits| format!("({digits})"))
@@ -40,7 +42,8 @@ fn formatted_numbers_give_the_same_values() {
 
 #[test]
 fn common_markers_count_as_missing_numbers() {
-    for marker in ["NA", "N/A", "null", "NULL", "NaN", "#N/A", "-", "?", "None", "#DIV/0!"] {
+    for marker in ["NA", "N/A", "null", "NULL", "NaN", "#N/A", "-", "?", "None", "#DIV/0!", "..", ":", ": c"]
+    {
         assert_equals_reference(&open_text(&reference_csv().replace(",,", &format!(",{marker},"))), marker);
     }
 }
@@ -88,8 +91,52 @@ fn printed_vectors_become_a_vector_column() {
 }
 
 #[test]
-fn vectors_that_numpy_abbreviated_get_a_note() {
-    assert_noted(&open_text("v,n\n[1 2 ... 8 9],1\n[1 3 ... 8 9],2\n"), "cut short");
+fn a_vector_is_recognised_however_it_was_printed() {
+    for printed in [
+        "[[0.5, 2, 3]]",
+        "0.5,2,3",
+        "0.5 2 3",
+        "tensor([0.5, 2., 3.], device='cpu')",
+        "c(0.5, 2, 3)",
+        "[{'values': [0.5, 2, 3], 'index': 0}]",
+    ] {
+        let table = open_text(&format!("n,v\n1,\"{printed}\"\n5,\"{printed}\"\n"));
+        assert_eq!(table.columns[1].cell(0), "[0.5, 2, 3]", "{printed}");
+    }
+}
+
+#[test]
+fn an_embedding_that_was_cut_short_is_refused_and_the_other_columns_are_not_mapped_in_its_place() {
+    let whole = format!("{:?}", [0.5; 40]);
+    for (first, second) in [
+        ("[1 2 ... 8 9]", "[1 3 ... 8 9]"),
+        ("0.1,0.2,...", "0.3,0.4,..."),
+        (&whole, &whole[..100]),
+        (&whole, "[0.5, 0.5]"),
+    ] {
+        let table = open_text(&format!("v,n\n\"{first}\",1\n\"{second}\",5\n"));
+        let config = RecipeConfig::guessed(&table);
+        let error =
+            Features::new(&table, &config, MetricInput::Differences, &Warnings::default()).err().unwrap();
+        assert!(error.to_string().starts_with("\"v\" cannot be a feature"), "{error}");
+    }
+}
+
+#[test]
+fn a_limit_is_a_low_or_a_high_number() {
+    let table = open_text("n,dose\n1,<0.5\n5,2.5\n2,<LOD\n7,> 9\n3,0.25\n");
+    assert_eq!(numbers(&table, "dose"), [0.5, 2.5, 0.25, 9.0, 0.25]);
+    assert_eq!(table.columns[1].cell(0), "<0.5");
+    assert!(open_text("n,age\n1,<30\n5,>30\n2,<30\n").columns[1].holds_text());
+}
+
+#[test]
+fn a_comma_between_digits_is_text_in_a_file_with_decimal_points() {
+    let csv = "size,choices\n1.5,\"3,4\"\n2.5,\"1,5\"\n4,\"2,6\"\n7,2\n";
+    let json = "{\"size\": 1.5, \"choices\": \"3,4\"}\n{\"size\": 2, \"choices\": \"1,5\"}\n";
+    for text in [csv, json] {
+        assert!(open_text(text).columns[1].holds_text(), "{text}");
+    }
 }
 
 #[test]
@@ -104,7 +151,7 @@ fn ids_labels_and_stored_maps_are_not_features() {
         roles,
         ["id", "id", "id", "feature", "label", "ignored", "ignored", "ignored", "feature", "feature"]
     );
-    assert_eq!(table.default_colour_column(), Some(4));
+    assert_eq!(table.default_colour_column(|index| table.roles[index]), Some(4));
     let map_fields = [5, 6].map(crate::table::ColumnId::Source).map(Field::whole);
     assert_eq!(FileCoordinates::find(&table), Some(map_fields));
     // Row 0 has no UMAP_2, so the map begins with row 1.

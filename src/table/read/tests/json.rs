@@ -30,3 +30,12 @@ fn a_single_object_is_refused_with_advice_for_pandas() {
 fn a_syntax_error_is_refused_with_its_line() {
     assert_refused(b"{\"a\": 1}\n{\"a\": }\n", "line 2");
 }
+
+#[test]
+fn rows_that_are_arrays_make_a_bare_matrix() {
+    for text in ["[[1.5, 2], [3, 4.5],\n [0, 7]]", "[1.5, 2]\n[3, 4.5]\n[0, 7]\n"] {
+        let table = open_text(text);
+        assert_eq!(table.bare_matrix_width(), Some(2), "{text}");
+        assert_eq!(numbers(&table, "1"), [2.0, 4.5, 7.0], "{text}");
+    }
+}

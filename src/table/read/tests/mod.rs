@@ -7,12 +7,14 @@ mod anndata;
 mod columnar;
 mod delimited;
 mod fuzzing;
+mod headers;
 mod inference;
 mod json;
 mod metadata;
 mod numpy;
 mod opening;
 mod random_dialects;
+mod transposing;
 mod workbooks;
 
 use std::path::{Path, PathBuf};
@@ -38,6 +40,16 @@ fn open_fixture(name: &str) -> Table {
 
 fn open_fixture_with(name: &str, options: &ReadOptions) -> Table {
     TableSource::File(fixture_path(name)).open(options, &Warnings::default()).unwrap()
+}
+
+/// Opens one of the files that `tests/fixtures/make_oddities.py` wrote.
+fn open_oddity(name: &str, options: &ReadOptions) -> crate::util::error::Result<Table> {
+    TableSource::File(Path::new("tests/fixtures/oddities").join(name)).open(options, &Warnings::default())
+}
+
+#[track_caller]
+fn oddity(name: &str) -> Table {
+    open_oddity(name, &ReadOptions::default()).unwrap()
 }
 
 fn reference_csv() -> String {

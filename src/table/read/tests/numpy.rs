@@ -26,3 +26,8 @@ fn another_array_of_an_npz_file_can_be_chosen() {
 fn a_truncated_array_is_refused() {
     assert_refused(&fixture_bytes("matrix_f4.npy")[..300], "cut short");
 }
+
+#[test]
+fn a_cube_in_fortran_order_is_flattened_as_one_in_c_order_is() {
+    assert_features_are_fixture_matrix(&oddity("fortran_cube.npy"), 10);
+}

@@ -85,7 +85,7 @@ fn random_tables_in_random_dialects_read_back() {
         let (text, expected) = random_table(&below);
         let bytes = match below(3) {
             0 => text.clone().into_bytes(),
-            1 => encoding_rs::WINDOWS_1252.encode(&text).0.into_owned(),
+            1 => format!("\u{feff}{text}").into_bytes(),
             _ => format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
         };
         let table = open_bytes(&bytes, &ReadOptions::default())

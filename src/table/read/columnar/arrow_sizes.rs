@@ -7,9 +7,9 @@ use std::fs::File;
 use std::io::{BufReader, Read, Seek, SeekFrom};
 
 use polars_arrow_format::ipc::planus::ReadAsRoot;
-use polars_arrow_format::ipc::{MessageHeaderRef, MessageRef, RecordBatchRef};
+use polars_arrow_format::ipc::{Footer, FooterRef, MessageHeaderRef, MessageRef, RecordBatchRef, Schema};
 
-use super::file_error;
+use crate::table::read::file_error;
 use crate::util::capacity;
 use crate::util::error::{Error, Result};
 
@@ -18,28 +18,33 @@ const TAIL_BYTES: u64 = 10;
 /// The marker before each message's length. The oldest files lack it.
 const CONTINUATION: [u8; 4] = [0xff; 4];
 
-/// Checks a file in the IPC file format (Feather 2), whose footer lists its messages.
-pub fn check_file(file: File) -> Result<()> {
+/// Checks a file in the IPC file format (Feather 2), and returns its footer, which lists its messages.
+pub fn check_file(file: &File) -> Result<Footer> {
     let mut checker = SizeChecker::new(file)?;
     let footer_bytes = u32::from_le_bytes(checker.bytes_at(checker.file_size.saturating_sub(TAIL_BYTES))?);
-    checker.checked_end(TAIL_BYTES, footer_bytes.into())?;
-    let footer = polars_arrow::io::ipc::read::read_file_metadata(&mut checker.file)?;
-    for block in footer.blocks.iter().chain(footer.dictionaries.iter().flatten()) {
+    let footer_start = checker.file_size - checker.checked_end(TAIL_BYTES, footer_bytes.into())?;
+    let bytes = checker.read_at(footer_start, footer_bytes)?;
+    let footer = FooterRef::read_as_root(&bytes).and_then(Footer::try_from).map_err(damaged)?;
+    for block in footer.record_batches.iter().chain(&footer.dictionaries).flatten() {
         let body_start = checker.checked_end(block.offset as u64, block.meta_data_length as u64)?;
         checker.checked_end(body_start, block.body_length as u64)?;
         checker.add_message(block.offset as u64)?;
     }
-    checker.check_totals()
+    checker.check_totals()?;
+    Ok(footer)
 }
 
-/// Checks a file in the IPC streaming format, whose messages follow one another.
-pub fn check_stream(file: File) -> Result<()> {
+/// Checks a file in the IPC streaming format, whose messages follow one another. Returns the schema in the first
+/// message, and the byte at which the second begins.
+pub fn check_stream(file: &File) -> Result<(Option<Box<Schema>>, u64)> {
     let mut checker = SizeChecker::new(file)?;
-    let mut next = Some(0);
+    let second = checker.add_message(0)?;
+    let mut next = second;
     while let Some(start) = next.filter(|&start| start < checker.file_size) {
         next = checker.add_message(start)?;
     }
-    checker.check_totals()
+    checker.check_totals()?;
+    Ok((checker.schema, second.unwrap_or_default()))
 }
 
 fn damaged(reason: impl std::fmt::Display) -> Error {
@@ -52,25 +57,33 @@ struct SizeChecker {
     file_size: u64,
     rows: usize,
     uncompressed_bytes: f64,
+    schema: Option<Box<Schema>>,
 }
 
 impl SizeChecker {
-    fn new(file: File) -> Result<Self> {
+    fn new(file: &File) -> Result<Self> {
         Ok(Self {
             file_size: file.metadata()?.len(),
-            file: BufReader::with_capacity(64, file),
+            file: BufReader::with_capacity(64, file.try_clone()?),
+            schema: None,
             rows: 0,
             uncompressed_bytes: 0.0,
         })
     }
 
-    fn bytes_at<const N: usize>(&mut self, start: u64) -> Result<[u8; N]> {
-        let mut bytes = [0; N];
+    fn read_at(&mut self, start: u64, length: u32) -> Result<Vec<u8>> {
+        self.checked_end(start, length.into())?;
+        let mut bytes = vec![0; length as usize];
         self.file
             .seek(SeekFrom::Start(start))
             .and_then(|_| self.file.read_exact(&mut bytes))
             .map_err(damaged)?;
         Ok(bytes)
+    }
+
+    fn bytes_at<const N: usize>(&mut self, start: u64) -> Result<[u8; N]> {
+        let bytes = self.read_at(start, N as u32)?;
+        Ok(std::array::from_fn(|index| bytes[index]))
     }
 
     /// `start + length`, or an error if that lies beyond the end of the file.
@@ -88,8 +101,7 @@ impl SizeChecker {
             return Ok(None);
         }
         let body_start = self.checked_end(start + 4, length.into())?;
-        let mut bytes = vec![0; length as usize];
-        self.file.read_exact(&mut bytes)?;
+        let bytes = self.read_at(start + 4, length)?;
         let message = MessageRef::read_as_root(&bytes).map_err(damaged)?;
         match message.header().map_err(damaged)? {
             Some(MessageHeaderRef::RecordBatch(batch)) => {
@@ -100,6 +112,9 @@ impl SizeChecker {
                 if let Some(batch) = dictionary.data().map_err(damaged)? {
                     self.add_batch(batch, body_start)?;
                 }
+            }
+            Some(MessageHeaderRef::Schema(schema)) => {
+                self.schema = Some(Box::new(schema.try_into().map_err(damaged)?))
             }
             _ => {}
         }

@@ -1,0 +1,107 @@
+//! "What shapes the map": the columns in groups, with the surprising guesses first. One click turns a column on or
+//! off, or undoes the guess of missing-value codes.
+
+use std::collections::BTreeSet;
+
+use egui::{Button, RichText, Ui};
+
+use crate::app::command::{AppCommand, Command, CommandUi, DocumentCommand};
+use crate::app::style;
+use crate::features::overview::{ColumnGroup, column_groups};
+use crate::session::Session;
+use crate::table::read::NO_GUESSED_CODES;
+use crate::table::{Column, ColumnKind, Role};
+use crate::util::text::{counted, format_count, format_number, listed, truncate_line};
+
+/// How many columns of a group get a button of their own. The Data tab lists them all.
+const MAX_BUTTONS: usize = 8;
+const MAX_NAME_CHARS: usize = 24;
+
+pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+    style::section_ui(ui, "What shapes the map");
+    missing_codes_ui(ui, session, commands);
+    for (group, indices) in column_groups(session.tables.source(), session.recipe()) {
+        let heading = RichText::new(group.heading()).small();
+        ui.label(if group < ColumnGroup::InUse { heading.strong() } else { heading.weak() });
+        ui.horizontal_wrapped(|ui| {
+            ui.spacing_mut().item_spacing = [4.0, 3.0].into();
+            ui.spacing_mut().interact_size.y = 18.0;
+            ui.spacing_mut().button_padding = [6.0, 1.0].into();
+            group_ui(ui, session, group, &indices, commands);
+        });
+    }
+}
+
+fn group_ui(
+    ui: &mut Ui,
+    session: &Session,
+    group: ColumnGroup,
+    indices: &[usize],
+    commands: &mut Vec<Command>,
+) {
+    let table = session.tables.source();
+    if group.is_used() && indices.iter().all(|&index| table.columns[index].is_in_bare_matrix()) {
+        return style::hint_ui(ui, format!("{} of the matrix", counted(indices.len(), "column")));
+    }
+    let mut button_ui = |ui: &mut Ui, text: String, action: String, indices: &[usize]| {
+        let button = ui.add(Button::new(RichText::new(text).small()).selected(group.is_used()));
+        if button.on_hover_text(&action).accessible_name(action).clicked() {
+            let mut recipe = session.recipe().clone();
+            for &index in indices {
+                recipe.columns[index].role = match table.roles[index] {
+                    _ if !group.is_used() => Role::Feature,
+                    Role::Feature => Role::Label,
+                    guessed => guessed,
+                };
+            }
+            commands.push(DocumentCommand::SetRecipe(recipe).into());
+        }
+    };
+    let (sign, verb) = if group.is_used() { ("×", "Stop using") } else { ("+", "Start using") };
+    let (named, rest) = indices.split_at(indices.len().min(MAX_BUTTONS));
+    for &index in named {
+        let column = &table.columns[index];
+        button_ui(ui, format!("{} {sign}", short_name(column)), format!("{verb} {}", column.name), &[index]);
+    }
+    if !rest.is_empty() {
+        let names = listed(rest.iter().map(|&index| &table.columns[index].name));
+        button_ui(ui, format!("{} more {sign}", format_count(rest.len())), format!("{verb} {names}"), rest);
+    }
+}
+
+fn short_name(column: &Column) -> String {
+    let name = truncate_line(&column.name, MAX_NAME_CHARS);
+    if column.kind == ColumnKind::Vector {
+        format!("{name} ({})", counted(column.width(), "number"))
+    } else {
+        name
+    }
+}
+
+/// Names the numbers that were guessed to mean "missing", with a button that reads the file again without that guess.
+fn missing_codes_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+    let table = session.tables.source();
+    let declared: Vec<f64> =
+        table.read_options.missing_values.iter().filter_map(|value| value.parse().ok()).collect();
+    let guessed_in = |column: &Column| {
+        column
+            .missing_codes
+            .iter()
+            .filter(|code| !declared.contains(code))
+            .map(|&code| format_number(code))
+            .collect::<Vec<_>>()
+    };
+    let codes: BTreeSet<String> = table.columns.iter().flat_map(guessed_in).collect();
+    if codes.is_empty() {
+        return;
+    }
+    let names =
+        table.columns.iter().filter(|column| !guessed_in(column).is_empty()).map(|column| &column.name);
+    ui.label(RichText::new(format!("Taken for missing values: {}", listed(codes))).small().strong());
+    style::hint_ui(ui, format!("In {}.", listed(names)));
+    if !session.origin.is_project {
+        let mut options = session.origin.reading.clone();
+        options.missing_values.push(NO_GUESSED_CODES.into());
+        AppCommand::Reread(options).attach(ui.small_button("Keep them as numbers"), commands);
+    }
+}

@@ -1,0 +1,121 @@
+//! Opens a file as a `Table`.
+//!
+//! `read` gives the file's columns. They are then transposed if the user asked for it, joined with any metadata,
+//! and given unique names. Last, `interpret` guesses what their values mean, and `roles` what each is for.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+
+use super::read::{self, FileContents, ReadOptions, Sample};
+use super::{Column, Role, Table, dropping, interpret, metadata, roles, transpose};
+use crate::util::error::{Error, Result};
+use crate::util::files::SourceFiles;
+use crate::util::progress::{Monitor, Stage};
+use crate::util::text::listed;
+
+/// Where a table comes from: a file, or a data set that is built into the program.
+#[derive(Clone, Debug, PartialEq)]
+pub enum TableSource {
+    File(PathBuf),
+    #[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "only the window uses it"))]
+    Sample(Sample),
+}
+
+impl TableSource {
+    /// The file's name without its folder, or the sample's title.
+    pub fn name(&self) -> String {
+        match self {
+            Self::File(path) => path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
+            Self::Sample(sample) => sample.title.to_owned(),
+        }
+    }
+
+    /// Reads the table, guessing whatever `options` leaves unset.
+    pub fn open(&self, options: &ReadOptions, monitor: &dyn Monitor) -> Result<Table> {
+        monitor.progress(Stage::Load, 0.0)?;
+        if options.metadata_key.is_some() && options.metadata.is_none() {
+            return Err(Error::Setting("--metadata-key needs --metadata".into()));
+        }
+        let (mut contents, file) = match self {
+            Self::File(path) => (read::read_file(path, options, monitor)?, Some(path)),
+            Self::Sample(sample) => (read::read_delimited(sample.text.into(), options, monitor)?, None),
+        };
+        let sources = SourceFiles::of(file.into_iter().chain(&options.metadata));
+        if options.transpose {
+            contents = transpose::transposed(contents)?;
+        }
+        make_names_unique(&mut contents.columns, &mut contents.notes);
+        let mut metadata_start = contents.columns.len();
+        if let Some(path) = &options.metadata {
+            metadata::join(&mut contents, path, options, monitor)?;
+            make_names_unique(&mut contents.columns, &mut contents.notes);
+        }
+        let FileContents { rows, mut columns, empty_rows, declared, options_used, sheets, mut notes, stamp } =
+            contents;
+
+        // A mistyped name is an error, because it would silently keep the column that was to be dropped.
+        for name in &options.drop {
+            super::find_column(&columns, name, &self.name())?;
+        }
+        metadata_start -=
+            columns[..metadata_start].iter().filter(|column| options.drop.contains(&column.name)).count();
+        dropping::remove_columns(&mut columns, &mut notes, &options.drop)?;
+        interpret::apply(&mut columns, rows, options, &mut notes)?;
+
+        let mut roles = roles::guess(&columns, metadata_start, rows, &declared, &mut notes);
+        // Metadata describes the rows, so none of its columns starts as a feature.
+        for role in roles[metadata_start..].iter_mut().filter(|role| **role == Role::Feature) {
+            *role = Role::Label;
+        }
+        Ok(Table {
+            extra_ids: Vec::new(),
+            name: self.name(),
+            sources,
+            stamp,
+            rows,
+            empty_rows,
+            columns,
+            roles,
+            read_options: ReadOptions { missing_values: options.missing_values.clone(), ..options_used },
+            sheets,
+            notes,
+        })
+    }
+}
+
+/// Renames each column whose name is empty or repeats an earlier one, and lists the new names in a note.
+pub(super) fn make_names_unique(columns: &mut [Column], notes: &mut Vec<String>) {
+    let mut taken: HashSet<String> = columns.iter().map(|column| column.name.clone()).collect();
+    // For each name met so far, the suffix to try next.
+    let mut next_suffixes = HashMap::new();
+    let mut renamed = Vec::new();
+    for (index, column) in columns.iter_mut().enumerate() {
+        column.name = match (column.name.as_str(), index, next_suffixes.get_mut(&column.name)) {
+            ("", 0, _) => unique_name("index", &taken),
+            ("", ..) => unique_name(&format!("column_{}", index + 1), &taken),
+            (name, _, Some(suffix)) => with_free_suffix(name, suffix, &taken),
+            (name, _, None) => {
+                next_suffixes.insert(name.to_owned(), 2);
+                continue;
+            }
+        };
+        taken.insert(column.name.clone());
+        renamed.push(column.name.clone());
+    }
+    if !renamed.is_empty() {
+        notes.push(format!("Columns with no name, or a repeated one, were named {}.", listed(renamed)));
+    }
+}
+
+/// The first of `wanted`, `wanted_2`, `wanted_3`, ... that is not in `taken`.
+pub(super) fn unique_name(wanted: &str, taken: &HashSet<String>) -> String {
+    if taken.contains(wanted) { with_free_suffix(wanted, &mut 2, taken) } else { wanted.to_owned() }
+}
+
+/// Raises `suffix` until `name` with it is not in `taken`, and returns that name.
+fn with_free_suffix(name: &str, suffix: &mut usize, taken: &HashSet<String>) -> String {
+    while taken.contains(&format!("{name}_{suffix}")) {
+        *suffix += 1;
+    }
+    format!("{name}_{suffix}")
+}
