@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::*;
 use crate::analysis::{Condition, Selection};
 use crate::features::{Features, RecipeConfig};
-use crate::linalg::{Matrix, RowMap};
+use crate::linalg::{Matrix, RowMap, squared_distance};
 use crate::table::read::{ReadOptions, TableSource};
 use crate::table::write::{Export, ExportContents};
 use crate::table::{Role, Table};
@@ -148,6 +148,29 @@ fn projects_of_format_1_open_with_all_their_contents() {
     let saved_matrix = open("tests/fixtures/format_1_matrix.umapscope").unwrap().table;
     let source_matrix = open("tests/fixtures/formats/matrix_big_f8.npy").unwrap().table;
     assert_eq!(snapshot(&saved_matrix), snapshot(&source_matrix));
+}
+
+/// Each fixture was written by the release of its format, and must never be regenerated. Those of format 1 hold a
+/// typo and a 0/1 column, angles small enough to be radians, and columns with made-up names, all of which get other
+/// features by default today. That of format 2 holds a typo, a yes/no column and a code for missing values.
+#[test]
+fn the_settings_of_a_released_project_give_the_features_that_its_map_was_made_from() {
+    for name in ["format_1_named", "format_1_angles", "format_1_block", "format_2"] {
+        let Project { table, document } = open(format!("tests/fixtures/{name}.umapscope")).unwrap();
+        let subset = document.unwrap().subsets.remove(0);
+        let saved_recipe = subset.map.as_ref().unwrap().recipe.as_ref().unwrap();
+        let saved = saved_recipe.training_matrix(&table, &RowMap::All, &Warnings::default()).unwrap();
+        let input = subset.config.params.metric.input();
+        let refitted =
+            Features::new(&table, &subset.config.recipe, input, &Warnings::default()).unwrap().matrix;
+        assert_eq!(refitted.columns(), saved.columns(), "{name}");
+        // A shift of a whole column changes no distance.
+        for row in 1..table.rows {
+            let [new, old] =
+                [&refitted, &saved].map(|matrix| squared_distance(matrix.row(0), matrix.row(row)));
+            assert!((new - old).abs() <= 1e-4 * old, "{name}, row {row}: {new} against {old}");
+        }
+    }
 }
 
 #[test]

@@ -77,3 +77,35 @@ fn export_names_what_it_cannot_do() {
         assert!(ran.err.contains(cause), "{arguments}: {}", ran.err);
     }
 }
+
+/// Each network was written by the release of its format, which also gave the expected positions.
+#[test]
+fn released_networks_place_rows_where_they_did() {
+    let shell = Shell::new();
+    let cases: [(&[u8], &str, [f64; 4]); 2] = [
+        (
+            include_bytes!("../fixtures/format_1.safetensors"),
+            "height,weight,smoker\n191.0,66.0,1\n160.3,7200,0\n",
+            [0.025_556, -0.000_315, -4.894_546, -0.857_977],
+        ),
+        (
+            include_bytes!("../fixtures/format_2.safetensors"),
+            "height,weight,smoker,score\n178.9,69.7,no,-999\n169.7,7200,no,55\n",
+            [0.126_204, -0.186_466, 1.286_915, -2.379_118],
+        ),
+    ];
+    for (network, rows, expected) in cases {
+        shell.write("network.safetensors", network);
+        shell.write("rows.csv", rows);
+        shell.ok("transform network.safetensors rows.csv -o placed.csv --backend cpu");
+        let placed = shell.read("placed.csv");
+        let first = rows.lines().next().unwrap().split(',').count();
+        let positions: Vec<f64> = (placed.lines().skip(1))
+            .flat_map(|line| line.split(',').skip(first).take(2).map(|cell| cell.parse().unwrap()))
+            .collect();
+        assert_eq!(positions.len(), expected.len());
+        for (position, expected) in positions.iter().zip(expected) {
+            assert!((position - expected).abs() < 1e-4, "{placed}");
+        }
+    }
+}
