@@ -28,9 +28,7 @@ pub(super) fn find(columns: &[Column], rows: usize) -> Result<Option<(usize, Str
         (first..max_count).all(|row| {
             let cells =
                 tails.iter().map(|(sums, tail)| (tail[..first].iter().fold(*sums, Sums::with), tail[row]));
-            let is_all_numbers =
-                tails.len() == columns.len() && tails.iter().all(|(_, tail)| tail[row].is_finite());
-            is_total(cells.collect(), rows - count, is_all_numbers)
+            is_total(cells.collect(), rows - count, || stands_apart(columns, rows - max_count + row))
         })
     };
     Ok((1..=max_count).rev().find(are_totals).map(|count| {
@@ -39,15 +37,29 @@ pub(super) fn find(columns: &[Column], rows: usize) -> Result<Option<(usize, Str
     }))
 }
 
+/// Whether a row has a label or a blank where the others have values, and none of their categories.
+fn stands_apart(columns: &[Column], row: usize) -> bool {
+    let mut has_label = false;
+    for column in columns.iter().filter(|column| column.holds_text() || column.missing_count() > 0) {
+        let Ok(categories) = column.categories() else { continue };
+        match categories.counts.get(categories.codes[row] as usize) {
+            Some(2..) if column.holds_text() => return false,
+            count => has_label |= count.is_none() || column.holds_text(),
+        }
+    }
+    has_label
+}
+
 /// Whether a row holds totals. `cells` has its value in each column, with the sums of the `rows_above`.
-fn is_total(mut cells: Vec<(Sums, f64)>, rows_above: usize, is_all_numbers: bool) -> bool {
+fn is_total(mut cells: Vec<(Sums, f64)>, rows_above: usize, stands_apart: impl Fn() -> bool) -> bool {
     cells.retain(|(sums, value)| value.is_finite() && sums.count >= 2.0 && sums.largest_magnitude > 0.0);
     let sums = cells.iter().filter(|(sums, value)| sums.has_sum(*value)).count();
     let matches = cells.iter().filter(|(sums, value)| sums.has_sum(*value) || sums.has_mean(*value)).count();
-    // Other columns may hold rates or weighted means. In a table of a few rows, numbers add up by chance.
+    // Other columns may hold rates or weighted means. In a table of a few rows, numbers add up by chance. Means alone
+    // may also have been imputed for a real row.
     match rows_above {
-        ..5 => !is_all_numbers && sums >= 2 && matches == cells.len(),
-        _ => sums >= 2 || (2 * matches >= cells.len() && (sums == 1 || matches >= 2)),
+        ..5 => sums >= 2 && matches == cells.len() && stands_apart(),
+        _ => sums >= 2 || (2 * matches >= cells.len() && (sums == 1 || (matches >= 2 && stands_apart()))),
     }
 }
 

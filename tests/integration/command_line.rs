@@ -12,7 +12,8 @@ fn embed_writes_the_table_and_a_report_on_either_back_end() {
             "embed penguins.csv -o map.csv --backend {backend} --n-neighbors 10 --gpu-memory 16 --report report.json"
         ));
         assert!(ran.out.is_empty(), "{}", ran.err);
-        assert!(ran.err.contains("Replaced 8 missing"), "{}", ran.err);
+        assert!(ran.err.contains("Left 2 rows off the map"), "{}", ran.err);
+        assert!(ran.err.contains("Replaced 9 missing"), "{}", ran.err);
         let map = shell.read("map.csv");
         assert_eq!(map.lines().count(), 345);
         assert!(map.contains("sex,year,umap_1,umap_2\nAdelie,Torgersen,39.1,18.7,181,3750,male,2007,"));
@@ -57,7 +58,7 @@ fn the_map_does_not_depend_on_the_number_of_cores() {
 #[test]
 fn saved_neighbours_and_graph_are_indexed_by_table_row() {
     let shell = Shell::new();
-    shell.ok("embed penguins.csv -o map.csv --backend cpu --missing drop --n-neighbors 5 --save-neighbors n.npz --save-graph g.npz");
+    shell.ok("embed penguins.csv -o map.csv --backend cpu --n-neighbors 5 --save-neighbors n.npz --save-graph g.npz");
     assert_eq!(shell.read("map.csv").lines().nth(4), Some("Adelie,Torgersen,,,,,NA,2007,,"));
     let indices = shell.array::<i32>("n.npz", "indices");
     let distances = shell.array::<f32>("n.npz", "distances");
@@ -71,7 +72,7 @@ fn saved_neighbours_and_graph_are_indexed_by_table_row() {
     for row in 0..344 {
         let list = &indices[5 * row..][..5];
         let edges = &columns[starts[row] as usize..starts[row + 1] as usize];
-        // These two rows have missing values, and so were dropped.
+        // Nothing was measured in these two rows, so they are not on the map.
         if [3, 271].contains(&row) {
             assert_eq!(list, [-1; 5]);
             assert!(edges.is_empty());
@@ -115,7 +116,7 @@ fn inspect_describes_the_columns_and_devices_names_the_adapter() {
         shell
             .ok("inspect penguins.csv")
             .out
-            .contains("sex                category  label         11  2 different")
+            .contains("sex                boolean   feature       11  female, male")
     );
 
     let devices = shell.ok("devices").out;
@@ -175,7 +176,8 @@ fn plots_need_no_display_and_bad_ones_are_refused_before_the_work() {
     let svg = shell.read("p.svg");
     assert!(svg.contains(">Torgersen</text>"));
     assert!(svg.contains(">Islands</text>"));
-    assert_eq!(svg.matches("<circle").count(), 344 + 3);
+    // There is a circle for each measured penguin, and one for each island in the legend.
+    assert_eq!(svg.matches("<circle").count(), 342 + 3);
     shell.ok("embed penguins.csv --plot p.png --plot-size 640x200 --color body_mass_g --backend cpu");
     let png = std::fs::read(shell.0.path().join("p.png")).unwrap();
     // Bytes 16 to 24 of a PNG are its width and height, big-endian.
@@ -207,8 +209,8 @@ fn reliability_is_exported_and_a_column_that_dominates_the_distances_is_named() 
     assert!(!ran.err.contains("makes up"));
     let trust: Vec<f64> = written.lines().filter_map(|line| line.rsplit(',').next()?.parse().ok()).collect();
     let reliability = &report["reliability"];
-    let mean = trust.iter().sum::<f64>() / 342.0;
-    assert_eq!(trust.len(), 342);
+    let mean = trust.iter().sum::<f64>() / 333.0;
+    assert_eq!(trust.len(), 333);
     assert_eq!(reliability["k"], json!(14));
     assert_eq!(reliability["exact"], json!(true));
     assert_eq!(reliability["scores"]["k"], json!(15));
@@ -313,9 +315,9 @@ fn the_current_target_is_not_a_feature_unless_it_is_listed_in_columns() {
         shell.ok(&format!("embed {flags} --n-epochs 0 --backend cpu -o map.csv --report r.json"));
         serde_json::from_str::<Value>(&shell.read("r.json")).unwrap()["features"].clone()
     };
-    assert_eq!(feature_count("penguins.csv --target body_mass_g --project p.umapscope"), 3);
-    assert_eq!(feature_count("p.umapscope --target bill_depth_mm"), 3);
-    assert_eq!(feature_count("p.umapscope --target species"), 4);
+    assert_eq!(feature_count("penguins.csv --target body_mass_g --project p.umapscope"), 4);
+    assert_eq!(feature_count("p.umapscope --target bill_depth_mm"), 4);
+    assert_eq!(feature_count("p.umapscope --target species"), 5);
     assert_eq!(
         feature_count(
             "penguins.csv --target body_mass_g --columns bill_depth_mm,body_mass_g --save-config c.toml"

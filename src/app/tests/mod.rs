@@ -47,6 +47,8 @@ use crate::util::progress::Warnings;
 /// The rows of `groups.csv`. Row `r` is in group `r % 3`, and the groups are named a, b and c.
 const ROWS: usize = 300;
 const PENGUIN_ROWS: usize = 344;
+/// Two penguins have no measurement, and so no place on the map.
+const MEASURED_PENGUINS: usize = 342;
 const WINDOW_SIZE: egui::Vec2 = vec2(1320.0, 840.0);
 /// This limit on a wait only turns a hang into a failure.
 const TIMEOUT: Duration = Duration::from_secs(180);

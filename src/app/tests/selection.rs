@@ -9,9 +9,9 @@ impl Window {
     /// Lassoes one species on a map of `penguins.csv`, and returns the explanation of that selection.
     fn explain_species(&mut self, species: &str) -> Arc<Explanation> {
         let columns = &self.session().table().columns;
-        let is_measured = |row: usize| !["", "NA"].contains(&columns[2].cell(row).as_str());
+        let rows = &self.session().frame().unwrap().rows;
         let points: Vec<Pos2> = (self.screen_points().into_iter().enumerate())
-            .filter(|&(row, _)| columns[0].cell(row) == species && is_measured(row))
+            .filter(|&(point, _)| columns[0].cell(rows.table_row(point)) == species)
             .map(|(_, point)| point)
             .collect();
         self.lasso_around(&points, Modifiers::SHIFT);
@@ -136,7 +136,8 @@ fn the_gentoo_penguins_are_explained_labelled_exported_and_compared() {
     assert!(written.lines().nth(1).unwrap().starts_with(&format!("{best_name},auc,")), "{written}");
 
     window.name_selection("Deep divers");
-    assert!(window.session().derived.colours.names(Pane::Main, &RowMap::All).is_some());
+    let mapped_rows = &window.session().frame().unwrap().rows;
+    assert!(window.session().derived.colours.names(Pane::Main, mapped_rows).is_some());
     window.click("Export…");
     let written = window.export_to("labelled.csv");
     let lines: Vec<Vec<&str>> = written.lines().map(|line| line.split(',').collect()).collect();

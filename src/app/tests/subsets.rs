@@ -59,5 +59,5 @@ fn the_options_menu_refits_a_subsets_scaling_and_removes_the_subset() {
     window.click("Options");
     window.click("Forget this map");
     assert_eq!(window.session().document.subsets.len(), 1);
-    assert_eq!(window.positions().rows(), PENGUIN_ROWS);
+    assert_eq!(window.positions().rows(), MEASURED_PENGUINS);
 }

@@ -1,4 +1,4 @@
-//! Recognises ids among columns of whole numbers by their values, whatever their names.
+//! Recognises ids among columns of whole numbers by their values.
 
 use std::collections::HashSet;
 
@@ -10,16 +10,7 @@ pub fn holds_ids(column: &Column, index: usize, rows: usize) -> bool {
     let extent = column.summary.extent;
     let present = (rows - column.missing_count()) as f64;
     let span = extent.range() + 1.0;
-    if present < 5.0 || !column.is_whole() {
-        return false;
-    }
-    // Telephone and account numbers all have the same number of digits, which few measurements do.
-    let digits = |number: f64| number.log10().floor() + 1.0;
-    let common_digits = if digits(extent.min) == digits(extent.max) { digits(extent.min) } else { 0.0 };
-    if present >= 20.0 && common_digits >= 5.0 && names::may_name_an_id(column) {
-        return true;
-    }
-    if span < present {
+    if present < 5.0 || span < present || !column.is_whole() {
         return false;
     }
     let mut numbers = column.numbers(None).unwrap_or_default();
@@ -33,8 +24,24 @@ pub fn holds_ids(column: &Column, index: usize, rows: usize) -> bool {
     let expected_repeats = present * present / (2.0 * span);
     let mut seen = HashSet::new();
     is_counter
-        || ((expected_repeats >= 8.0 || (present >= 20.0 && common_digits >= 9.0))
+        || ((expected_repeats >= 8.0 || (present >= 50.0 && common_digits(column) >= 9.0))
             && numbers.iter().all(|number| seen.insert(number.to_bits())))
+}
+
+/// Whether both the name and the values of a column hint at a code, although neither would be enough alone.
+pub fn holds_codes(column: &Column, rows: usize) -> bool {
+    rows - column.missing_count() >= 20
+        && column.is_whole()
+        && common_digits(column) >= 5.0
+        && names::may_name_an_id(column)
+}
+
+/// How many digits every number of the column has, or 0 if they differ. Telephone and account numbers all have the
+/// same number of digits, which few measurements do.
+fn common_digits(column: &Column) -> f64 {
+    let extent = column.summary.extent;
+    let [fewest, most] = [extent.min, extent.max].map(|number| number.log10().floor() + 1.0);
+    if fewest == most { most } else { 0.0 }
 }
 
 /// Whether the column holds the row numbers that pandas or R writes without a name. They differ between two files

@@ -95,7 +95,9 @@ pub(super) fn guess(
             && !is_index(column)
     };
     let categories: Vec<usize> = (0..own_count).filter(is_plain_category).collect();
-    if categories.len() > numbers.len() && 2 * categories.len() >= two_valued.len() {
+    // Two-valued columns break a tie with the numbers. Where they are most of the table, the categories describe it.
+    let outnumber_numbers = categories.len() + usize::from(two_valued.len() > 1) > numbers.len();
+    if outnumber_numbers && !categories.is_empty() && 2 * categories.len() >= two_valued.len() {
         notes.push(format!(
             "The table is mostly categories, so they are features too: {}.",
             listed(categories.iter().map(|&index| &columns[index].name))
@@ -151,15 +153,17 @@ fn guess_singly(columns: &[Column], rows: usize) -> Vec<Role> {
     // The first column may be a counter even if a block has swept it up.
     let in_blocks: HashSet<usize> =
         same_unit::blocks(columns, numbers).into_iter().flatten().filter(|&index| index > 0).collect();
-    let holds_ids = |index: usize| {
-        let column = &columns[index];
-        column.kind == ColumnKind::Number
-            && !in_blocks.contains(&index)
-            && identifiers::holds_ids(column, index, rows)
-    };
+    let stands_alone =
+        |index: usize| columns[index].kind == ColumnKind::Number && !in_blocks.contains(&index);
+    let holds_codes = |index: usize| stands_alone(index) && identifiers::holds_codes(&columns[index], rows);
+    demote(&holds_codes, Role::Id, &|_, others| others > 0);
+    let holds_ids =
+        |index: usize| stands_alone(index) && identifiers::holds_ids(&columns[index], index, rows);
     demote(&holds_ids, Role::Id, &|ids, others| ids <= MAX_UNNAMED_IDS && others > 0);
 
-    let has_start = columns.iter().any(|column| is_bound(&words(&column.name), &["start", "begin"]));
+    // A start without an end or a duration may be a measurement, such as a starting weight.
+    let has_bound = |bounds: &[&str]| columns.iter().any(|column| is_bound(&words(&column.name), bounds));
+    let has_interval = has_bound(&["start", "begin"]) && has_bound(&["end", "stop", "duration"]);
     let locates_rows = |index: usize| {
         let words = words(&columns[index].name);
         let has_word = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
@@ -168,7 +172,7 @@ fn guess_singly(columns: &[Column], rows: usize) -> Vec<Role> {
             || ["length", "strand", "progress", "finished"].contains(&words.concat().as_str());
         has_word(&["latitude", "longitude", "lat", "lon", "lng"])
             || words == ["long"]
-            || (has_start && describes_interval)
+            || (has_interval && describes_interval)
     };
     demote(&locates_rows, Role::Label, &|_, others| others >= MIN_OTHER_FEATURES);
     roles
@@ -205,7 +209,11 @@ fn guess_for_column(column: &Column, rows: usize, has_x: bool) -> Role {
     match column.kind {
         ColumnKind::Vector | ColumnKind::Other => Role::Ignored,
         // Nothing is measured to sixteen digits, so such long integers are ids.
-        ColumnKind::Number if column.is_integer() && column.summary.extent.min > 1e15 => Role::Id,
+        ColumnKind::Number
+            if column.is_integer() && column.summary.extent.min > 1e15 && column.missing_count() < rows =>
+        {
+            Role::Id
+        }
         _ if is_coordinate(column) || column.is_constant() => Role::Ignored,
         ColumnKind::Number if named_as_id && (words == ["id"] || column.is_whole()) => Role::Id,
         ColumnKind::Boolean if named_as_id && !is_yes_or_no => Role::Id,

@@ -40,6 +40,9 @@ fn codes_are_known_by_their_names() {
         assert_eq!(role_of(name, &five_digits), Role::Id, "{name}");
     }
     assert_eq!(role_of("Metadata_Plate", &five_digits), Role::Label);
+
+    let several = table_with(&[("zip5", &five_digits), ("Mobile", &five_digits), ("Ref", &five_digits)]);
+    assert_eq!(several.roles[6..], [Role::Id; 3]);
 }
 
 #[test]
@@ -79,6 +82,7 @@ fn where_and_when_a_row_was_recorded_is_a_feature_only_for_want_of_others() {
     let interval = table_with(&[("Start", &five_digits), ("End", &five_digits), ("Length", &five_digits)]);
     assert_eq!(interval.roles[6..], [Role::Label; 3]);
     assert_eq!(role_of("Length", &five_digits), Role::Feature);
+    assert_eq!(role_of("Start", &five_digits), Role::Feature);
 }
 
 #[test]

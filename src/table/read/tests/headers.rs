@@ -125,6 +125,8 @@ fn a_last_row_is_a_total_if_its_numbers_say_so() {
     ] {
         assert_eq!(values(&open_text(&(text.clone() + &last))), values(&open_text(&text)), "{last}");
     }
+    let imputed = row("s99", ROWS as f64).replace('\n', "Oslo\n");
+    assert_eq!(open_text(&(text.clone() + &imputed)).rows, ROWS + 1);
     assert_eq!(open_text(&(text + "Total,21.5,28.25,23,Oslo\n")).rows, ROWS + 1);
 }
 
