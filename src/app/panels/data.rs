@@ -132,7 +132,7 @@ fn angle_unit_ui(ui: &mut Ui, unit: &mut Option<AngleUnit>) {
         "The unit of latitude and longitude. Choose it if neither their names nor their values show it.";
     setting_ui(ui, "Angles are in", help, |ui, _| {
         for &option in AngleUnit::ALL {
-            ui.selectable_value(unit, Some(option), option.name());
+            ui.radio_value(unit, Some(option), option.name());
         }
     });
 }

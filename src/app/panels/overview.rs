@@ -23,13 +23,18 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
     for (group, indices) in column_groups(session.tables.source(), session.recipe()) {
         let heading = RichText::new(group.heading()).small();
         ui.label(if group < ColumnGroup::InUse { heading.strong() } else { heading.weak() });
-        ui.horizontal_wrapped(|ui| {
-            ui.spacing_mut().item_spacing = [4.0, 3.0].into();
-            ui.spacing_mut().interact_size.y = 18.0;
-            ui.spacing_mut().button_padding = [6.0, 1.0].into();
-            group_ui(ui, session, group, &indices, commands);
-        });
+        button_row_ui(ui, |ui| group_ui(ui, session, group, &indices, commands));
     }
+}
+
+/// A wrapping row with the tight spacing of this section's small buttons.
+fn button_row_ui(ui: &mut Ui, add_buttons: impl FnOnce(&mut Ui)) {
+    ui.horizontal_wrapped(|ui| {
+        ui.spacing_mut().item_spacing = [4.0, 3.0].into();
+        ui.spacing_mut().interact_size.y = 18.0;
+        ui.spacing_mut().button_padding = [6.0, 1.0].into();
+        add_buttons(ui);
+    });
 }
 
 fn group_ui(
@@ -102,6 +107,9 @@ fn missing_codes_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>)
     if !session.origin.is_project {
         let mut options = session.origin.reading.clone();
         options.missing_values.push(NO_GUESSED_CODES.into());
-        AppCommand::Reread(options).attach(ui.small_button("Keep them as numbers"), commands);
+        button_row_ui(ui, |ui| {
+            let button = ui.button(RichText::new("Keep them as numbers").small());
+            AppCommand::Reread(options).attach(button, commands);
+        });
     }
 }
