@@ -19,6 +19,8 @@ use crate::util::progress::{Monitor, Stage};
 
 /// Rows are read this many at a time between checks of memory and reports of progress.
 const ROWS_PER_CHECK: usize = 1024;
+/// Keys are taken for ids if more than this many, and nine in ten of all, are each in only one row.
+const MAX_SINGLE_USE_KEYS: usize = 1000;
 
 /// The JSON in `text`, without any comment lines or code fence around it. `None` if `text` does not begin
 /// as JSON rows do.
@@ -76,6 +78,8 @@ impl<'a> Visitor<'a> for JsonObject<'a> {
 struct JsonColumn {
     cells: StringChunkedBuilder,
     len: usize,
+    /// Whether more than one row has this key.
+    is_repeated: bool,
 }
 
 impl JsonColumn {
@@ -112,13 +116,14 @@ impl JsonTable {
             let index = *self.index_by_name.entry(name.clone()).or_insert(self.columns.len());
             if index == self.columns.len() {
                 self.budget.check_table(self.rows, index + 1, TEXT_CELL_BYTES)?;
-                self.columns
-                    .push(JsonColumn { cells: StringChunkedBuilder::new(name.as_str().into(), 0), len: 0 });
+                let cells = StringChunkedBuilder::new(name.as_str().into(), 0);
+                self.columns.push(JsonColumn { cells, len: 0, is_repeated: false });
             }
             let column = &mut self.columns[index];
             if column.len > self.rows {
                 return Err(file_error(format!("row {} has the key \"{name}\" twice", self.rows + 1)));
             }
+            column.is_repeated = column.len > 0;
             column.pad_to(self.rows);
             match json {
                 "null" => column.cells.append_null(),
@@ -130,6 +135,25 @@ impl JsonTable {
             column.len += 1;
         }
         Ok(())
+    }
+
+    /// Refuses keys that are ids. Each would become an almost empty column, and the table would grow with the
+    /// square of the file's size.
+    fn check_keys_repeat(&self) -> Result<()> {
+        let is_single_use = |&index: &usize| !self.columns[index].is_repeated;
+        let count = self.index_by_name.values().copied().filter(is_single_use).count();
+        if count <= MAX_SINGLE_USE_KEYS.max(self.columns.len() * 9 / 10) {
+            return Ok(());
+        }
+        let example = self
+            .index_by_name
+            .iter()
+            .filter(|(_, index)| is_single_use(index))
+            .min_by_key(|(_, index)| **index);
+        Err(file_error(format!(
+            "its keys look like ids, not column names: {count} of them, such as \"{}\", are each in only one row; save each id as a value, under a key that all rows share",
+            example.map_or("", |(name, _)| name)
+        )))
     }
 
     fn finish(self) -> Vec<Series> {
@@ -149,6 +173,7 @@ pub fn read(text: &str, monitor: &dyn Monitor) -> Result<FileContents> {
         table.add_values("", object)?;
         table.rows += 1;
         if table.rows.is_multiple_of(ROWS_PER_CHECK) {
+            table.check_keys_repeat()?;
             table.budget.check_table(table.rows, table.columns.len(), TEXT_CELL_BYTES)?;
             monitor.progress(Stage::Load, decode::PROGRESS_SHARE + 0.6 * fraction_done)?;
         }

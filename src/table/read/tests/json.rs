@@ -27,6 +27,18 @@ fn a_single_object_is_refused_with_advice_for_pandas() {
 }
 
 #[test]
+fn keys_that_are_ids_are_refused_but_rare_keys_that_repeat_are_columns() {
+    let lines = |keys: usize| -> String {
+        (0..2500).map(|row| format!("{{\"age\": {}, \"user{}\": 1}}\n", row % 70, row % keys)).collect()
+    };
+    assert_refused(
+        lines(2500).as_bytes(),
+        "keys look like ids, not column names: 1024 of them, such as \"user0\"",
+    );
+    assert_eq!(open_text(&lines(900)).columns.len(), 901);
+}
+
+#[test]
 fn a_syntax_error_is_refused_with_its_line() {
     assert_refused(b"{\"a\": 1}\n{\"a\": }\n", "line 2");
 }
