@@ -16,7 +16,9 @@ mod conversion;
 mod cpu;
 mod distance_index;
 mod distance_kernel;
+mod distinct;
 mod gpu;
+mod k_means;
 mod lists;
 mod metric;
 mod metric_input;
@@ -30,14 +32,16 @@ mod tests;
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
+use self::approximate::ApproximateSearch;
 pub use self::approximate::tuning_k;
 pub use self::conversion::{ConversionFunction, DistanceConversion};
 pub use self::distance_index::DistanceIndex;
+use self::distinct::DistinctRows;
 pub use self::gpu::compile;
 pub use self::lists::{NO_NEIGHBOR, Neighbors, RowLists};
 pub use self::metric::{Metric, MetricSpec};
 pub use self::metric_input::MetricInput;
-use self::shortlist::{CandidateLists, SearchProgress, Searcher};
+use self::shortlist::{NumberedLists, SearchProgress, Searcher};
 use self::space::{MetricSpace, PointSet};
 use super::keys::SearchKey;
 use crate::gpu::Gpu;
@@ -120,25 +124,14 @@ impl Search {
     ) -> Result<KnnResult> {
         let progress = |done| monitor.progress(Stage::Neighbors, done);
         let is_precomputed = self.metric_spec.metric == Metric::Precomputed;
-        let tuned_for =
-            (!is_precomputed && approximate::should_try(self.knn, data, gpu)).then(|| tuning_k(self.k));
-        let width = width.min(tuned_for.unwrap_or(usize::MAX)).clamp(self.k, data.rows());
-        let approximate = match tuned_for {
-            Some(tuned_for) => approximate::search(data, self, width, tuned_for, gpu, &progress)?,
-            None => None,
-        };
-        let (mut neighbors, recalls) = match approximate {
-            Some((neighbors, recalls)) => (neighbors, Some(recalls)),
-            None if is_precomputed => {
-                space::check_values(Metric::Precomputed, data)?;
-                (precomputed::from_square_matrix(data, width)?, None)
-            }
-            None => {
-                let rows = random::shuffled(data.rows());
-                let (lists, measure) =
-                    exact_search([(data, &rows); 2], self.metric_spec, width, gpu, &progress)?;
-                (Neighbors { order: Permutation::new(rows), conversion: measure, lists }, None)
-            }
+        let is_tuned = !is_precomputed && approximate::should_try(self.knn, data.rows(), data.columns(), gpu);
+        let max_width = if is_tuned { tuning_k(self.k) } else { usize::MAX };
+        let width = width.min(max_width).clamp(self.k, data.rows());
+        let (mut neighbors, recalls) = if is_precomputed {
+            space::check_values(Metric::Precomputed, data)?;
+            (precomputed::from_square_matrix(data, width)?, None)
+        } else {
+            self.among_rows(data, width, gpu, &progress)?
         };
         neighbors.conversion =
             neighbors.lists.finalize(neighbors.conversion, self.metric_spec.metric.disconnection_distance());
@@ -147,52 +140,102 @@ impl Search {
                 "An approximate search would save nothing on this data, so the search was exact.".into(),
             );
         }
-        Ok(KnnResult {
-            neighbors: neighbors.into(),
-            key: self.into(),
-            is_tuned: tuned_for.is_some(),
-            recalls,
-        })
+        Ok(KnnResult { neighbors: neighbors.into(), key: self.into(), is_tuned, recalls })
+    }
+
+    /// Each new row's `k` nearest references. No row's list depends on the other new rows.
+    pub fn run_for_new_rows(
+        self,
+        new_rows: &Matrix,
+        references: &Matrix,
+        gpu: Option<&Gpu>,
+        progress: SearchProgress<'_>,
+    ) -> Result<RowLists> {
+        let metric = self.metric_spec.metric;
+        let mut query_rows = Vec::from_iter(0..new_rows.rows() as u32);
+        let (mut found, conversion) = if metric == Metric::Precomputed {
+            space::check_values(metric, new_rows)?;
+            let order = Permutation::new(random::shuffled(references.rows()));
+            let lists = precomputed::nearest_columns(new_rows, &order, self.k);
+            (NumberedLists { reference_rows: order.rows, lists }, DistanceConversion::IDENTITY)
+        } else {
+            progress(0.0)?;
+            let distinct = self.rows_to_search(references, gpu);
+            let space = MetricSpace::new(self.metric_spec, new_rows, references, &distinct.rows)?;
+            let points = PointSet { space: &space, matrix: references, rows: &distinct.rows };
+            let queries = PointSet { space: &space, matrix: new_rows, rows: &query_rows };
+            let approximate = self.approximate(points, self.k, gpu, progress);
+            let found = match approximate.map(|search| search.for_queries(queries)).transpose()?.flatten() {
+                Some((found, sorted_rows)) => {
+                    query_rows = sorted_rows;
+                    found
+                }
+                None => exact_search(queries, points, self.k, gpu, progress)?,
+            };
+            (distinct.add_copies(found, self.k, false), space.conversion())
+        };
+        let conversion = found.lists.finalize(conversion, metric.disconnection_distance());
+        let query_ids = Permutation::new(query_rows).vertices;
+        Ok(RowLists::new(&found.lists, &query_ids, &found.reference_rows, conversion, self.k))
+    }
+
+    /// Each row's `width` nearest rows of `data`, and the recalls if the search was approximate.
+    fn among_rows(
+        self,
+        data: &Matrix,
+        width: usize,
+        gpu: Option<&Gpu>,
+        progress: SearchProgress<'_>,
+    ) -> Result<(Neighbors, Option<Vec<f32>>)> {
+        progress(0.0)?;
+        let distinct = self.rows_to_search(data, gpu);
+        let space = MetricSpace::new(self.metric_spec, data, data, &distinct.rows)?;
+        let points = PointSet { space: &space, matrix: data, rows: &distinct.rows };
+        let approximate = self.approximate(points, width, gpu, progress);
+        let (found, recalls) =
+            match approximate.map(|search| search.among_references()).transpose()?.flatten() {
+                Some((found, recalls)) => (found, Some(recalls)),
+                None => (exact_search(points, points, width, gpu, progress)?, None),
+            };
+        let NumberedLists { reference_rows, lists } = distinct.add_copies(found, width, true);
+        let order = Permutation::new(reference_rows);
+        Ok((Neighbors { order, conversion: space.conversion(), lists }, recalls))
+    }
+
+    /// The rows of `data` to search among. Copies are set aside only where an exact search of all rows is not wanted.
+    fn rows_to_search(self, data: &Matrix, gpu: Option<&Gpu>) -> DistinctRows {
+        if approximate::should_try(self.knn, data.rows(), data.columns(), gpu) {
+            DistinctRows::find(data)
+        } else {
+            DistinctRows::all(data)
+        }
+    }
+
+    /// The approximate search among `references`, if one should be tried.
+    fn approximate<'a>(
+        self,
+        references: PointSet<'a>,
+        width: usize,
+        gpu: Option<&'a Gpu>,
+        progress: SearchProgress<'a>,
+    ) -> Option<ApproximateSearch<'a>> {
+        let tuned_for = tuning_k(self.k);
+        approximate::should_try(self.knn, references.len(), references.matrix.columns(), gpu)
+            .then_some(ApproximateSearch { references, knn: self.knn, width, tuned_for, gpu, progress })
     }
 }
 
-/// Each new row's `k` nearest references, by an exact search. No row's list depends on the other new rows.
-pub fn search_new_rows(
-    new_rows: &Matrix,
-    references: &Matrix,
-    metric: MetricSpec,
-    k: usize,
-    gpu: Option<&Gpu>,
-    progress: SearchProgress<'_>,
-) -> Result<RowLists> {
-    let query_ids = Vec::from_iter(0..new_rows.rows() as u32);
-    let order = Permutation::new(random::shuffled(references.rows()));
-    let (mut lists, measure) = if metric.metric == Metric::Precomputed {
-        space::check_values(metric.metric, new_rows)?;
-        (precomputed::nearest_columns(new_rows, &order, k), DistanceConversion::IDENTITY)
-    } else {
-        exact_search([(new_rows, &query_ids), (references, &order.rows)], metric, k, gpu, progress)?
-    };
-    let measure = lists.finalize(measure, metric.metric.disconnection_distance());
-    Ok(RowLists::new(&lists, &query_ids, &order.rows, measure, k))
-}
-
-/// Each query's `k` nearest references, by an exact search. Queries and references each come as a matrix and the order
-/// in which to number its rows. The two matrices have the same columns.
+/// Each query's `k` nearest references, or all references if they are fewer, by an exact search.
 fn exact_search(
-    [(query_matrix, query_rows), (reference_matrix, reference_rows)]: [(&Matrix, &[u32]); 2],
-    metric: MetricSpec,
+    queries: PointSet<'_>,
+    references: PointSet<'_>,
     k: usize,
     gpu: Option<&Gpu>,
     progress: SearchProgress<'_>,
-) -> Result<(CandidateLists, DistanceConversion)> {
-    progress(0.0)?;
-    let space = MetricSpace::new(metric, query_matrix, reference_matrix, reference_rows)?;
-    let queries = PointSet { space: &space, matrix: query_matrix, rows: query_rows };
-    let references = PointSet { space: &space, matrix: reference_matrix, rows: reference_rows };
+) -> Result<NumberedLists> {
     let lists =
         new_searcher(references, gpu, progress)?.nearest(queries, k.min(references.len()), None, progress)?;
-    Ok((lists, space.conversion()))
+    Ok(NumberedLists { reference_rows: references.rows.to_vec(), lists })
 }
 
 /// Prepares `references` to be searched on the GPU, or on the CPU if there is none.

@@ -63,6 +63,12 @@ pub struct CandidateLists {
     pub gpu_batches: Vec<GpuListBatch>,
 }
 
+/// The lists of some queries, whose candidates are numbered by their index in `reference_rows`.
+pub struct NumberedLists {
+    pub reference_rows: Vec<u32>,
+    pub lists: CandidateLists,
+}
+
 /// The lists of a range of queries that the GPU searched together.
 #[derive(Clone)]
 pub struct GpuListBatch {
@@ -132,6 +138,10 @@ impl CandidateLists {
         }
     }
 
+    pub fn query_count(&self) -> usize {
+        self.candidates.len() / self.width
+    }
+
     #[inline(always)]
     pub fn list(&self, query: usize) -> &[Candidate] {
         &self.candidates[query * self.width..][..self.width]
@@ -146,10 +156,9 @@ impl CandidateLists {
     pub fn gpu_chunks<'a>(&'a self, gpu: &'a Gpu) -> impl Iterator<Item = (Range<usize>, Buffer)> {
         let mut batches = self.gpu_batches.clone();
         if batches.is_empty() {
-            let query_count = self.candidates.len() / self.width;
             let batch_size = gpu.limits.chunk_bytes() / (self.width * size_of::<Candidate>());
             batches.extend(
-                range_chunks(0..query_count, batch_size)
+                range_chunks(0..self.query_count(), batch_size)
                     .map(|queries| GpuListBatch { queries, buffer: None }),
             );
         }
@@ -214,7 +223,14 @@ pub trait Searcher {
     ) -> Result<CandidateLists> {
         let kernel = queries.space.fastest_kernel();
         let options = PassOptions { kernel, k, shortlist_width: None, probes: None };
-        Ok(self.run_pass(queries, options, progress)?.nearest)
+        let mut nearest = self.run_pass(queries, options, &|done| progress(0.95 * done))?.nearest;
+        if kernel == DistanceKernel::DotProduct {
+            // Far from the centre, the lower bounds of many distances are 0, and do not rank the references.
+            let is_unranked = |&query: &usize| nearest.list(query)[1.min(k - 1)].distance() == 0.0;
+            let unranked: Vec<usize> = (0..queries.len()).into_par_iter().filter(is_unranked).collect();
+            self.search_again_directly(queries, &unranked, None, &mut nearest, progress)?;
+        }
+        Ok(nearest)
     }
 
     /// Each query's `k` nearest references by direct distance: among all, or among those in its probed cells.
@@ -232,11 +248,23 @@ pub trait Searcher {
         let options = PassOptions { kernel, k, shortlist_width, probes };
         let PassResult { mut nearest, uncertain } =
             self.run_pass(queries, options, &|done| progress(0.95 * done))?;
-        if uncertain.is_empty() {
-            return Ok(nearest);
-        }
+        self.search_again_directly(queries, &uncertain, probes, &mut nearest, progress)?;
+        Ok(nearest)
+    }
 
-        // Search the uncertain queries again, by direct distance.
+    /// Replaces the lists of the `uncertain` queries, which are in ascending order, by searching them by direct
+    /// distance. This is the last twentieth of `progress`.
+    fn search_again_directly(
+        &self,
+        queries: PointSet<'_>,
+        uncertain: &[usize],
+        probes: Option<&Probes<'_>>,
+        nearest: &mut CandidateLists,
+        progress: SearchProgress<'_>,
+    ) -> Result<()> {
+        if uncertain.is_empty() {
+            return Ok(());
+        }
         let rows: Vec<u32> = uncertain.iter().map(|&query| queries.rows[query]).collect();
         let probes = probes.map(|all| {
             let cells = uncertain.iter().flat_map(|&query| all.cells_of(query));
@@ -244,7 +272,7 @@ pub trait Searcher {
         });
         let options = PassOptions {
             kernel: DistanceKernel::SquaredDifference,
-            k,
+            k: nearest.width,
             shortlist_width: None,
             probes: probes.as_ref(),
         };
@@ -253,7 +281,7 @@ pub trait Searcher {
         for (index, &query) in uncertain.iter().enumerate() {
             nearest.lists_mut(&(query..query + 1)).copy_from_slice(second_pass.nearest.list(index));
         }
-        self.update_gpu_copies(&nearest, &uncertain);
-        Ok(nearest)
+        self.update_gpu_copies(nearest, uncertain);
+        Ok(())
     }
 }

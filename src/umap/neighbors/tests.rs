@@ -76,9 +76,11 @@ fn assert_exact(queries: &Matrix, references: &Matrix, metric: Metric, k: usize)
     for (name, gpu) in back_ends(queries.columns(), k) {
         let query_order = Permutation::new(random::shuffled(queries.rows()));
         let reference_rows = random::shuffled(references.rows());
-        let inputs = [(queries, &query_order.rows[..]), (references, &reference_rows[..])];
-        let (lists, conversion) = exact_search(inputs, metric.into(), k, gpu.as_ref(), &|_| Ok(())).unwrap();
-        let found = RowLists::new(&lists, &query_order.vertices, &reference_rows, conversion, k);
+        let space = MetricSpace::new(metric.into(), queries, references, &reference_rows).unwrap();
+        let query_points = PointSet { space: &space, matrix: queries, rows: &query_order.rows };
+        let reference_points = PointSet { space: &space, matrix: references, rows: &reference_rows };
+        let lists = exact_search(query_points, reference_points, k, gpu.as_ref(), &|_| Ok(())).unwrap().lists;
+        let found = RowLists::new(&lists, &query_order.vertices, &reference_rows, space.conversion(), k);
         for (query, (by_row, sorted)) in truth.iter().enumerate() {
             let case = format!("{name}, {metric}, {queries:?} in {references:?}, k {k}, query {query}");
             let indices = &found.indices[query * k..][..k];
@@ -294,8 +296,12 @@ fn duplicates_list_themselves_first_and_share_a_representative() {
 #[test]
 fn the_approximate_search_reaches_and_reports_its_recall() {
     let data = testing::curved_manifold(2500, 20);
-    // The duplicates make some queries uncertain.
-    let data = mapped(&data, |row, value| if row < 60 { 0.25 } else { value });
+    // The first 60 rows are identical. The next 60 are so close to each other that their queries are uncertain.
+    let data = mapped(&data, |row, value| match row {
+        0..60 => 0.25,
+        60..120 => 1e-4 * value - 0.5,
+        _ => value,
+    });
     for metric in [Metric::Euclidean, Metric::Cosine, Metric::Manhattan] {
         let truth = testing::neighbors(&data, metric, 15, None).by_row(15);
         for (name, gpu) in back_ends(20, 400) {
@@ -338,4 +344,91 @@ fn data_with_no_structure_is_searched_exactly_with_a_warning() {
         testing::neighbors(&data, Metric::Euclidean, 10, None).by_row(10)
     );
     assert!(warnings.take()[0].contains("the search was exact"));
+}
+
+/// The share of the `found` distances that are no longer than the last of their query's `truth`.
+fn recall_by_distance(found: &RowLists, truth: &RowLists) -> f32 {
+    let lists = found.distances.chunks(found.k).zip(truth.distances.chunks(truth.k));
+    let count_hits = |(found, truth): (&[f32], &[f32])| {
+        found.iter().filter(|&&distance| distance <= truth[truth.len() - 1] * 1.00001).count()
+    };
+    lists.map(count_hits).sum::<usize>() as f32 / found.distances.len() as f32
+}
+
+fn euclidean_search(knn: Knn, k: usize) -> Search {
+    Search { metric_spec: Metric::Euclidean.into(), knn, k }
+}
+
+#[test]
+fn searching_identical_rows_once_finds_the_same_distances_as_searching_all() {
+    // Too few rows are distinct for cells, so both searches are exact. With 3, a list is longer than their number.
+    for distinct_rows in [3, 200] {
+        let originals = Vec::from_iter((0..700).map(|row: u32| row * row / 7 % distinct_rows));
+        let data = Matrix::noise(distinct_rows as usize, 20, 16).select_rows(&originals);
+        let new_rows = Matrix::noise(30, 20, 17).with_rows_appended(&data.select_rows(&[5]));
+        for (name, gpu) in back_ends(20, 10) {
+            let case = format!("{name}, {distinct_rows} distinct rows");
+            let [all, once] = [Knn::Exact, Knn::Approximate].map(|knn| {
+                let search = euclidean_search(knn, 10);
+                let neighbors = search.run(&data, 10, gpu.as_ref(), &Warnings::default()).unwrap().neighbors;
+                (neighbors, search.run_for_new_rows(&new_rows, &data, gpu.as_ref(), &|_| Ok(())).unwrap())
+            });
+            assert_eq!(once.0.duplicates().len(), all.0.duplicates().len(), "{case}");
+            for (queries, truth, found) in
+                [(&data, all.0.by_row(10), once.0.by_row(10)), (&new_rows, all.1, once.1)]
+            {
+                assert_eq!(found.distances, truth.distances, "{case}");
+                for (query, list) in found.indices.chunks(10).enumerate() {
+                    assert_eq!(list.iter().collect::<HashSet<_>>().len(), 10, "{case}");
+                    for (&row, &distance) in list.iter().zip(&found.distances[query * 10..]) {
+                        let expected =
+                            true_distance(Metric::Euclidean, queries.row(query), data.row(row as usize));
+                        assert!((f64::from(distance) - expected).abs() < 1e-5, "{case}");
+                    }
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn rows_far_from_the_centre_get_their_true_nearest_cells() {
+    // Otherwise all far rows would share one cell, and their search would take quadratic time.
+    let data = mapped(&Matrix::noise(300, 24, 18), |row, value| value + if row % 2 == 0 { 1e4 } else { 0.0 });
+    let rows = random::shuffled(300);
+    let space = MetricSpace::new(Metric::Euclidean.into(), &data, &data, &rows).unwrap();
+    let centroids = PointSet { space: &space, matrix: &data, rows: &rows[..40] };
+    let queries = PointSet { rows: &rows[40..], ..centroids };
+    for (name, gpu) in back_ends(24, 3) {
+        let searcher = new_searcher(centroids, gpu.as_ref(), &|_| Ok(())).unwrap();
+        let truth = searcher.nearest(queries, 1, None, &|_| Ok(())).unwrap();
+        for k in [1, 3] {
+            let rough = searcher.roughly_nearest(queries, k, &|_| Ok(())).unwrap();
+            let hits = (0..260).filter(|&query| rough.list(query)[0].id == truth.list(query)[0].id).count();
+            assert!(hits >= 255, "{name}, k {k}: {hits}");
+        }
+    }
+}
+
+#[test]
+fn the_approximate_search_of_new_rows_reaches_its_recall_whatever_the_batch() {
+    let all = testing::curved_manifold(3000, 20);
+    let [references, mut new_rows] =
+        [0..2500, 2500..3000].map(|rows| all.select_rows(&random::shuffled(3000)[rows]));
+    new_rows.row_mut(7).copy_from_slice(references.row(123));
+    for (name, gpu) in back_ends(20, 400) {
+        let search = |knn, rows: &Matrix| {
+            euclidean_search(knn, 15).run_for_new_rows(rows, &references, gpu.as_ref(), &|_| Ok(())).unwrap()
+        };
+        let found = search(Knn::Approximate, &new_rows);
+        let recall = recall_by_distance(&found, &search(Knn::Exact, &new_rows));
+        assert!((0.95..1.0).contains(&recall), "{name}: {recall}");
+        assert_eq!(found.indices[7 * 15], 123, "{name}");
+        assert_eq!(found.distances[7 * 15], 0.0, "{name}");
+        let batch = [499, 7, 250];
+        let alone = search(Knn::Approximate, &new_rows.select_rows(&batch));
+        for (list, row) in alone.indices.chunks(15).zip(batch) {
+            assert_eq!(list, &found.indices[row as usize * 15..][..15], "{name}");
+        }
+    }
 }

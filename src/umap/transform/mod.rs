@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 use super::graph::{self, Edge};
 use super::layout::Forces;
-use super::neighbors::{self, NO_NEIGHBOR, RowLists};
+use super::neighbors::{self, NO_NEIGHBOR, RowLists, Search};
 use super::{Network, Params};
 use crate::gpu::Gpu;
 use crate::linalg::Matrix;
@@ -87,8 +87,8 @@ impl TrainedMap<'_> {
         let queries =
             rows.with_rows_appended(&self.data.select_rows(&random::sample(self.data.rows(), SAMPLE_ROWS)));
         let progress = |done| monitor.progress(Stage::Neighbors, done);
-        let lists =
-            neighbors::search_new_rows(&queries, self.data, self.params.metric_spec(), k, gpu, &progress)?;
+        let search = Search { metric_spec: self.params.metric_spec(), knn: self.params.knn, k };
+        let lists = search.run_for_new_rows(&queries, self.data, gpu, &progress)?;
         let limit = far_distance(&lists.distances[count * k..], k);
         let mut positions = match self.network {
             Some(network) => network.apply(rows, gpu, monitor)?,
