@@ -31,18 +31,25 @@ const FILES: [&str; 5] = ["groups.csv", "twin.csv", "short.csv", "broken.csv", "
 /// The bytes that the process has allocated and not yet freed.
 static LIVE_BYTES: AtomicUsize = AtomicUsize::new(0);
 
+/// The bytes of an allocation that count as in use. The gemm crate gives each thread a buffer of the size of the L2
+/// cache at the thread's first large product, which may come in any round. Those buffers, known by their
+/// alignment and size, are not growth.
+fn counted_bytes(layout: Layout) -> usize {
+    if layout.align() == 128 && layout.size() >= 1 << 16 { 0 } else { layout.size() }
+}
+
 struct CountingAllocator;
 
 // SAFETY: every call goes to the system's allocator unchanged.
 unsafe impl GlobalAlloc for CountingAllocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        LIVE_BYTES.fetch_add(layout.size(), Relaxed);
+        LIVE_BYTES.fetch_add(counted_bytes(layout), Relaxed);
         // SAFETY: the caller keeps the contract of `GlobalAlloc::alloc`, which is also that of `System`.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
-        LIVE_BYTES.fetch_sub(layout.size(), Relaxed);
+        LIVE_BYTES.fetch_sub(counted_bytes(layout), Relaxed);
         // SAFETY: the caller passes a block that `alloc` got from `System`, with the same layout.
         unsafe { System.dealloc(start, layout) }
     }
