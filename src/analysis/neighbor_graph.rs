@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::features::Features;
 use crate::umap::graph::FuzzySet;
-use crate::umap::neighbors::Neighbors;
+use crate::umap::neighbors::KnnResult;
 use crate::umap::{Fit, MetricSpec};
 
 /// A run's features, nearest neighbours and fuzzy simplicial set.
@@ -15,7 +15,7 @@ pub struct NeighborGraph {
     pub metric: MetricSpec,
     /// The number of neighbours of a vertex, not counting itself: n_neighbors - 1.
     pub k: usize,
-    pub neighbors: Arc<Neighbors>,
+    pub search: Arc<KnnResult>,
     /// Built from the features alone, without any target, so that a supervised map is checked against the data.
     pub fuzzy_set: Arc<FuzzySet>,
 }
@@ -26,24 +26,24 @@ impl NeighborGraph {
             features,
             metric: fit.params.metric_spec(),
             k: fit.params.n_neighbors - 1,
-            neighbors: fit.neighbors.clone(),
+            search: fit.search.clone(),
             fuzzy_set: fit.fuzzy_set.clone(),
         }
     }
 
     /// The number of vertices.
     pub fn vertices(&self) -> usize {
-        self.neighbors.vertices()
+        self.search.neighbors.vertices()
     }
 
     /// The table row that `vertex` stands for.
     pub fn table_row(&self, vertex: usize) -> usize {
-        self.features.rows.table_row(self.neighbors.order.rows[vertex] as usize)
+        self.features.rows.table_row(self.search.neighbors.order.rows[vertex] as usize)
     }
 
     /// The vertices of the `k` nearest neighbours of `vertex`.
     pub fn nearest(&self, vertex: usize) -> impl Iterator<Item = u32> {
-        self.neighbors.others(vertex, self.k + 1).map(|(other, _)| other)
+        self.search.neighbors.others(vertex, self.k + 1).map(|(other, _)| other)
     }
 
     /// Turns one value per vertex into one value per table row. Rows that were not embedded get `missing`.

@@ -175,9 +175,10 @@ impl App {
         }
         let table = session.tables.source().clone();
         let document = session.document.clone();
+        let search = session.runner.kept_search.for_saving();
         let revision = autosaver.revision();
         self.writing.push(Task::spawn(&self.context.wake, move |monitor| {
-            match Project::save(&path, &table, &document, Some(stamp), monitor) {
+            match Project::save(&path, &table, &document, search.as_deref(), Some(stamp), monitor) {
                 Ok(outcome) => Ok(Written::Project { path, table, revision, outcome, next }),
                 Err(Error::Write { .. }) if Project::has_changed(&path, stamp) => {
                     Ok(Written::Conflict { path, next })

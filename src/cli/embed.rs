@@ -60,8 +60,9 @@ pub fn run(flags: &EmbedFlags) -> Result<()> {
     }
 
     // The project goes first: every other output can be made again from it.
-    let saved =
-        outputs.write(OutputKind::Project, |path| Project::save(path, &table, &document, None, &terminal));
+    let saved = outputs.write(OutputKind::Project, |path| {
+        Project::save(path, &table, &document, Some(&fit.search), None, &terminal)
+    });
     let export =
         MapExport { table: &labelled, map, rows: &RowMap::All, scores, contents: flags.contents.get() };
     let exported = outputs.write(OutputKind::Map, |path| export.write(path, &terminal)).unwrap_or_default();

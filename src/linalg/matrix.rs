@@ -1,6 +1,7 @@
 //! The dense f32 matrix that every stage reads or writes.
 
 use rayon::prelude::*;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::vectorised;
 use crate::util::error::{Error, Result};
@@ -151,6 +152,13 @@ impl Matrix {
     /// The rows of a map of two columns.
     pub(crate) fn points(&self) -> &[[f32; 2]] {
         self.values.as_chunks().0
+    }
+
+    /// A hash of the number of columns and of every value's bits. Projects store it, so it must not change.
+    pub(crate) fn content_hash(&self) -> u64 {
+        let hash_of = |chunk: &[f32]| xxh3_64(bytemuck::cast_slice(chunk));
+        let chunk_hashes: Vec<u64> = self.values.par_chunks(1 << 16).map(hash_of).collect();
+        xxh3_64_with_seed(bytemuck::cast_slice(&chunk_hashes), self.columns() as u64)
     }
 
     /// The largest magnitude; NaN or infinite if any value is.

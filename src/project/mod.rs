@@ -23,9 +23,9 @@ mod settings;
 mod tests;
 
 pub use self::document::{AddedTable, Document, Pin, Subset, ViewState};
-#[cfg(feature = "gui")]
-pub use self::file::SaveOutcome;
 pub use self::file::{EXTENSION, Project, is_project, settings_in, user_work_in};
+#[cfg(feature = "gui")]
+pub use self::file::{SaveOutcome, search_in};
 #[cfg(feature = "gui")]
 pub use self::history::History;
 pub use self::labels::LabelColumn;

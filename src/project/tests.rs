@@ -88,9 +88,10 @@ fn a_table_of_any_format_comes_back_the_same_and_can_be_saved_over_its_own_file(
         .unwrap()
         .map(|file| open(file.unwrap().path()).unwrap().table);
     for table in fixtures.chain([Arc::new(messy)]) {
-        Project::save(&path, &table, &new_document(&table), None, &Warnings::default()).unwrap();
+        Project::save(&path, &table, &new_document(&table), None, None, &Warnings::default()).unwrap();
         let saved_once = open(&path).unwrap().table;
-        Project::save(&path, &saved_once, &new_document(&saved_once), None, &Warnings::default()).unwrap();
+        Project::save(&path, &saved_once, &new_document(&saved_once), None, None, &Warnings::default())
+            .unwrap();
         let saved_twice = open(&path).unwrap().table;
         let expected = snapshot(&table);
         assert_eq!(snapshot(&saved_once), expected, "{}", table.name);
@@ -259,8 +260,10 @@ fn a_cancelled_save_leaves_the_old_project_and_the_source_is_never_replaced() {
     std::fs::write(&source, "a,b\n1,2\n3,5\n").unwrap();
     std::fs::copy(FORMAT_1, &path).unwrap();
     let table = open(&source).unwrap().table;
-    assert!(Project::save(&path, &table, &new_document(&table), None, &CancelAfterFraction(0.9)).is_err());
-    assert!(Project::save(&source, &table, &new_document(&table), None, &Warnings::default()).is_err());
+    assert!(
+        Project::save(&path, &table, &new_document(&table), None, None, &CancelAfterFraction(0.9)).is_err()
+    );
+    assert!(Project::save(&source, &table, &new_document(&table), None, None, &Warnings::default()).is_err());
     assert_eq!(std::fs::read(&path).unwrap(), std::fs::read(FORMAT_1).unwrap());
     assert_eq!(folder.path().read_dir().unwrap().count(), 2, "a temporary file was left behind");
 }

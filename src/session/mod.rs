@@ -13,6 +13,7 @@ pub mod derived;
 mod display;
 mod display_frame;
 mod edit;
+mod kept_search;
 mod opening;
 mod projector;
 mod run;
@@ -107,6 +108,7 @@ impl Session {
         let needs_graph = self.cluster_search.resolution().is_some();
         let inputs = Inputs::new(&self.document, &self.tables, &self.view, &self.runner, &self.context);
         self.derived.update_scores(&inputs, needs_graph);
+        self.runner.kept_search.update(&self.document, &self.derived.neighbor_graph);
         self.refresh_tables();
 
         // Then the values that are shown, which can be of any column.

@@ -1,13 +1,16 @@
 //! From a request to open a file to a session: a table or project, the same file read another way, or recovered work.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use super::kept_search::KeptSearch;
 use super::{Context, Session};
 use crate::engine::Task;
-use crate::project::{LabelColumn, Recovered, RecoveryFile, Settings, is_project};
+use crate::project::{LabelColumn, Recovered, RecoveryFile, Settings, is_project, search_in};
 use crate::table::read::{ReadOptions, TableSource};
 use crate::table::{FileCoordinates, RowMoves, Table};
 use crate::umap::external::ExternalInputs;
+use crate::umap::neighbors::KnnResult;
 use crate::util::error::Result;
 use crate::util::text::counted;
 use crate::workflow::{self, Opened, PreviousReading, SavedSettings};
@@ -45,6 +48,8 @@ pub struct OpenRequest {
 pub enum Loaded {
     /// A file that takes no labels from the session on show.
     New(Opened),
+    /// A project, with the neighbour search that it holds.
+    WithSearch(Opened, Arc<KnnResult>),
     /// The file of the session on show, with where that session's rows are now, if they can be found.
     Reread(Opened, Result<RowMoves>),
     Recovered(Recovered),
@@ -104,7 +109,18 @@ impl OpenRequest {
                 return recovery.recover(&source, &settings.reading, monitor).map(Loaded::Recovered);
             }
             let Some(previous) = previous else {
-                return workflow::open(&source, &settings, saved_settings, monitor).map(Loaded::New);
+                let opened = workflow::open(&source, &settings, saved_settings, monitor)?;
+                // A search may tell of a dropped column, so it must not reach a project that is saved without one.
+                let search = match &source {
+                    TableSource::File(path) if opened.is_project && settings.reading.drop.is_empty() => {
+                        search_in(path)
+                    }
+                    _ => None,
+                };
+                return Ok(match search {
+                    Some(search) => Loaded::WithSearch(opened, Arc::new(search)),
+                    None => Loaded::New(opened),
+                });
             };
             Ok(match workflow::reread(&source, &settings, &previous, monitor)? {
                 (opened, Some(moves)) => Loaded::Reread(opened, moves),
@@ -125,10 +141,11 @@ impl Session {
             settings_files: request.settings_files.clone(),
         };
         match loaded {
-            Loaded::New(opened) => Self::of_opened(origin, opened, context),
+            Loaded::New(opened) => Self::of_opened(origin, opened, None, context),
+            Loaded::WithSearch(opened, search) => Self::of_opened(origin, opened, Some(search), context),
             Loaded::Recovered(recovered) => Self::of_recovered(origin, recovered, request.recovery, context),
             Loaded::Reread(opened, moves) => {
-                let mut session = Self::of_opened(origin, opened, context);
+                let mut session = Self::of_opened(origin, opened, None, context);
                 if let (Some(shown), Ok(moves)) = (shown, moves) {
                     session.take_labels_of(shown, &moves);
                     if shown.hands_on_all_to(&request) {
@@ -140,7 +157,12 @@ impl Session {
         }
     }
 
-    fn of_opened(origin: TableOrigin, opened: Opened, context: &Context) -> Self {
+    fn of_opened(
+        origin: TableOrigin,
+        opened: Opened,
+        search: Option<Arc<KnnResult>>,
+        context: &Context,
+    ) -> Self {
         let Opened { table, document, is_project, problems } = opened;
         for problem in problems {
             context.report_error(problem);
@@ -148,6 +170,7 @@ impl Session {
         let asks_for_a_run = document.config().external != ExternalInputs::default();
         let stored_axes = FileCoordinates::find(&table).filter(|_| !is_project && !asks_for_a_run);
         let mut session = Self::new(origin, table, document, context.clone());
+        session.runner.kept_search = KeptSearch::new(search);
         match stored_axes {
             Some(axes) => session.runner.read_coordinates(axes, &session.document, &session.tables, context),
             None => session.show_stored_map(),
@@ -222,7 +245,7 @@ impl Session {
                 rows_lost_note(self.document.labelled_rows_lost(moves), &opened.table)
             }
             Loaded::Reread(_, Err(error)) => Some(format!("{error}, so its rows cannot take the labels.")),
-            Loaded::New(_) | Loaded::Recovered(_) => None,
+            Loaded::New(_) | Loaded::WithSearch(..) | Loaded::Recovered(_) => None,
         }
     }
 }

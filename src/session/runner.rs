@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::kept_search::KeptSearch;
 use super::projector::Projector;
 use super::run::{Run, RunStatus};
 use super::{Context, DisplayFrame, PlaybackCommand, Tables};
@@ -42,6 +43,7 @@ pub struct Runner {
     last_request: Instant,
     config_task: Option<Task<ConfigChange>>,
     coordinates_task: Option<Task<Map>>,
+    pub kept_search: KeptSearch,
 }
 
 /// The request for a fresh map, with a search that is wide enough for the n_neighbors slider to reuse.
@@ -64,6 +66,7 @@ impl Runner {
             last_request: Instant::now(),
             config_task: None,
             coordinates_task: None,
+            kept_search: KeptSearch::default(),
         }
     }
 
@@ -167,6 +170,7 @@ impl Runner {
         let timeline = Arc::default();
         let mut request = reusable_request(tables.source(), &config);
         request.timeline = Some(Arc::clone(&timeline));
+        request.plan.stored_search = continuation.as_ref().and(self.kept_search.for_runs());
         request.plan.continuation = continuation;
         let rows = document.rows().count(tables.source().rows);
         let continued_rate_share = request.plan.continuation.is_some().then(|| request.plan.schedule(rows).1);

@@ -10,7 +10,7 @@ use super::graph_stage::GraphStage;
 use super::init::{self, InitInput};
 use super::keys::{InitKey, SearchKey, StageKeys};
 use super::layout::{self, EpochCallback, Forces, LayoutInput, LayoutProblem};
-use super::neighbors::{self, KnnResult, Neighbors};
+use super::neighbors::{self, KnnResult};
 use super::{Network, Params, Permutation, footprint};
 use crate::gpu::Gpu;
 use crate::linalg::{Matrix, RowMap};
@@ -61,6 +61,9 @@ pub struct FitPlan {
     pub params: Params,
     /// How many neighbours to look for if a search is needed, so that later plans can reuse it.
     pub search_width: usize,
+    /// A search from a project. It takes the place of a new one if it serves the plan and is of the same matrix.
+    /// Another adapter may have made it, so the map may differ from that of a plan without it.
+    pub stored_search: Option<Arc<KnnResult>>,
     pub continuation: Option<Continuation>,
     pub external: ExternalInputs,
 }
@@ -102,8 +105,8 @@ pub struct Fit {
     pub map: Matrix,
     /// The parameters that were really used: `n_neighbors` fits the rows, and `n_epochs` is set.
     pub params: Params,
-    /// The neighbour lists, which may be wider than `n_neighbors`.
-    pub neighbors: Arc<Neighbors>,
+    /// The neighbour search, whose lists may be wider than `n_neighbors`.
+    pub search: Arc<KnnResult>,
     /// The share of a sample's true neighbours that were found, if the search was approximate.
     pub recall: Option<f32>,
     /// The graph of the data alone.
@@ -135,7 +138,9 @@ pub struct Pipeline<Data> {
     /// The table rows that the matrix holds. A plan's external inputs are indexed by table row.
     rows: RowMap,
     gpu: Option<Gpu>,
-    knn_result: Option<KnnResult>,
+    knn_result: Option<Arc<KnnResult>>,
+    /// Whether `knn_result` is a plan's `stored_search`, which only plans that have one may reuse.
+    is_search_stored: bool,
     graph_stage: Option<GraphStage>,
 }
 
@@ -146,7 +151,7 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
 
     /// A pipeline for a matrix that holds only these `rows` of a table.
     pub fn for_rows(data: Data, rows: RowMap, gpu: Option<Gpu>) -> Self {
-        Self { data, rows, gpu, knn_result: None, graph_stage: None }
+        Self { data, rows, gpu, knn_result: None, is_search_stored: false, graph_stage: None }
     }
 
     /// Makes a map. The result is the same whether or not earlier stages were reused.
@@ -165,15 +170,15 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
         let gpu = self.gpu.as_ref().map(|gpu| gpu.leaving_room_for(host_bytes));
         let gpu = gpu.as_ref();
 
-        let knn_result = self.search(&keys.search, plan.search_width, gpu, &mut timings, monitor)?;
-        let neighbors = knn_result.neighbors.clone();
-        let recall = knn_result.recall(params.n_neighbors);
+        let search = self.search(&keys.search, plan, gpu, &mut timings, monitor)?;
+        let neighbors = &search.neighbors;
+        let recall = search.recall(params.n_neighbors);
         let order = &neighbors.order;
 
         let graph_stage = match self.graph_stage.take() {
             Some(cached) if cached.key == keys.graph => cached,
             previous => timed(&mut timings.graph, || {
-                GraphStage::new(keys.graph, previous, &neighbors, &self.rows, gpu, monitor)
+                GraphStage::new(keys.graph, previous, neighbors, &self.rows, gpu, monitor)
             })?,
         };
         let graph_stage = &*self.graph_stage.insert(graph_stage);
@@ -211,7 +216,7 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
             },
             params: &params,
             data: &self.data,
-            neighbors: &neighbors,
+            neighbors,
             graph_stage,
             min_weight,
             initial_positions,
@@ -224,7 +229,7 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
         Ok(Fit {
             map: output.map,
             params: Params { n_epochs: Some(epochs), ..params },
-            neighbors,
+            search,
             recall,
             fuzzy_set: graph_stage.fuzzy_set.clone(),
             layout_graph: graph_stage.layout_graph.clone(),
@@ -248,22 +253,33 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
         )
     }
 
-    /// The neighbours for `key`: those of the last search if they serve, or else new ones, which outdate the graph.
+    /// The neighbours for `key`: those of the last search if they serve, or else stored or new ones, which outdate
+    /// the graph.
     fn search(
         &mut self,
         key: &SearchKey,
-        search_width: usize,
+        plan: &FitPlan,
         gpu: Option<&Gpu>,
         timings: &mut Timings,
         monitor: &dyn Monitor,
-    ) -> Result<&KnnResult> {
-        let result = match self.knn_result.take_if(|cached| cached.serves(key.clone())) {
+    ) -> Result<Arc<KnnResult>> {
+        let may_reuse = !self.is_search_stored || plan.stored_search.is_some();
+        let result = match self.knn_result.take_if(|cached| may_reuse && cached.serves(key.clone())) {
             Some(cached) => cached,
             // The old result is kept until the new search is done, in case that is cancelled.
             None => {
-                let result = timed(&mut timings.neighbors, || {
-                    KnnResult::new(key, &self.data, &self.rows, search_width, gpu, monitor)
-                })?;
+                let is_usable = |stored: &Arc<KnnResult>| {
+                    stored.serves(key.clone())
+                        && stored.neighbors.vertices() == self.data.rows()
+                        && stored.data_hash == self.data.content_hash()
+                };
+                let result = match plan.stored_search.clone().filter(is_usable) {
+                    Some(stored) => stored,
+                    None => Arc::new(timed(&mut timings.neighbors, || {
+                        KnnResult::new(key, &self.data, &self.rows, plan.search_width, gpu, monitor)
+                    })?),
+                };
+                self.is_search_stored = timings.neighbors.is_none();
                 self.graph_stage = None;
                 result
             }
@@ -273,7 +289,7 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
                 "Given neighbours that are not among the embedded rows were left out of the lists.".into(),
             );
         }
-        Ok(self.knn_result.insert(result))
+        Ok(self.knn_result.insert(result).clone())
     }
 }
 

@@ -14,7 +14,7 @@ use crate::util::files::atomic;
 pub fn write_neighbors(path: &Path, table: &Table, run: &FinishedRun) -> Result<()> {
     let rows = &run.features.rows;
     let fit = &run.outcome.fit;
-    let neighbors = fit.neighbors.by_row(fit.params.n_neighbors);
+    let neighbors = fit.search.neighbors.by_row(fit.params.n_neighbors);
     let k = neighbors.k;
     let slots = || {
         (0..table.rows)
@@ -41,7 +41,7 @@ pub fn write_neighbors(path: &Path, table: &Table, run: &FinishedRun) -> Result<
 pub fn write_graph(path: &Path, table: &Table, run: &FinishedRun) -> Result<()> {
     let rows = &run.features.rows;
     let fit = &run.outcome.fit;
-    let graph = fit.layout_graph.graph.by_row(&fit.neighbors.order);
+    let graph = fit.layout_graph.graph.by_row(&fit.search.neighbors.order);
     let ends = (0..table.rows).scan(0, |end, row| {
         *end = rows.matrix_row(row).map_or(*end, |vertex| graph.starts[vertex + 1] as i64);
         Some(*end)

@@ -45,7 +45,7 @@ pub fn attribute_distances(
     gpu: Option<&Gpu>,
 ) -> Result<(Vec<Attribution>, usize)> {
     let k = graph.k;
-    let row_of = |vertex: u32| graph.neighbors.order.rows[vertex as usize];
+    let row_of = |vertex: u32| graph.search.neighbors.order.rows[vertex as usize];
     let values_per_vertex = (k + 1) * graph.features.recipe.features.len();
     let sample_size = (MAX_NEIGHBOR_VALUES / values_per_vertex).clamp(1, MAX_SAMPLE_ROWS);
     let sample: Vec<u32> = random::sample(vertices.len(), sample_size)

@@ -77,7 +77,7 @@ fn nearest_on_map(
     graph: &NeighborGraph,
     progress: &dyn Fn(f32) -> Result<()>,
 ) -> Result<Vec<u32>> {
-    KdTree::new(&map.select_rows(&graph.neighbors.order.rows)).all_nearest(graph.k, progress)
+    KdTree::new(&map.select_rows(&graph.search.neighbors.order.rows)).all_nearest(graph.k, progress)
 }
 
 /// The fraction of each point's k nearest neighbours in the data that are among its k nearest on the map.
@@ -105,7 +105,7 @@ pub fn sampling_note(rows: usize) -> Option<String> {
 /// Each point's term of scikit-learn's trustworthiness. It falls from 1 as the point's nearest neighbours on the
 /// map rank farther from it in the data. Equal distances share the better rank.
 pub fn trustworthiness(graph: &NeighborGraph, map: &Matrix, monitor: &dyn Monitor) -> Result<Vec<f32>> {
-    let row_of_vertex = &graph.neighbors.order.rows;
+    let row_of_vertex = &graph.search.neighbors.order.rows;
     let k = graph.k;
     let count = graph.vertices();
     let is_sampled = count > MAX_EXACT_ROWS;
@@ -151,7 +151,7 @@ pub fn instability(
     let mut lost_counts = vec![0.0; count];
     for (done, rerun) in reruns.iter().enumerate() {
         monitor.progress(Stage::Check, 0.2 + 0.8 * done as f32 / reruns.len() as f32)?;
-        let positions = rerun.select_rows(&graph.neighbors.order.rows);
+        let positions = rerun.select_rows(&graph.search.neighbors.order.rows);
         let tree = KdTree::new(&positions.select_rows(&sample));
         lost_counts.par_iter_mut().zip(map_neighbors.par_chunks(k)).enumerate().for_each_init(
             Vec::new,

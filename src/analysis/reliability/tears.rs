@@ -21,7 +21,7 @@ struct MapEdge {
 
 /// The torn edges as pairs of table rows, the longest first. A faithful map has none.
 pub fn tears(graph: &NeighborGraph, map: &Matrix) -> Vec<[usize; 2]> {
-    let positions = &map.select_rows(&graph.neighbors.order.rows);
+    let positions = &map.select_rows(&graph.search.neighbors.order.rows);
     let min_weight = STRONG_WEIGHT_FRACTION * graph.fuzzy_set.largest_weight;
     // Each edge is listed once, at its lower vertex.
     let strong_edges = |vertex: usize| {

@@ -57,7 +57,15 @@ fn time_files(session: &Session, times: &mut Measurements) -> Result<()> {
     };
     let path = folder.path().join("work.umapscope");
     time_once("saving the project", &|| {
-        Project::save(&path, session.tables.source(), &session.document, None, &warnings).map(drop)
+        Project::save(
+            &path,
+            session.tables.source(),
+            &session.document,
+            session.runner.kept_search.for_saving().as_deref(),
+            None,
+            &warnings,
+        )
+        .map(drop)
     })?;
     time_once("opening it", &|| {
         Project::open(&TableSource::File(path.clone()), &ReadOptions::default(), &warnings).map(drop)

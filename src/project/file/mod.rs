@@ -13,6 +13,7 @@ mod manifest;
 mod migrate;
 mod read;
 mod recipe;
+mod search;
 mod view;
 mod write;
 
@@ -27,6 +28,9 @@ use self::read::read_document;
 #[cfg(feature = "gui")]
 pub(super) use self::read::read_unchecked_document;
 pub(super) use self::recipe::{NetworkMetadata, StoredRecipe};
+#[cfg(feature = "gui")]
+pub use self::search::search_in;
+use self::search::write_search;
 use self::write::added_folder;
 pub(super) use self::write::write_document;
 use super::{Document, Settings};
@@ -34,6 +38,7 @@ use crate::table::archive::{self, ArchiveReader};
 use crate::table::read::{ReadOptions, TableSource};
 use crate::table::write::numpy::ArchiveWriter;
 use crate::table::{FileStamp, Role, Table};
+use crate::umap::neighbors::KnnResult;
 use crate::util::error::{Error, Result, catch_panic};
 use crate::util::extension;
 use crate::util::files::{SourceFiles, atomic};
@@ -103,8 +108,8 @@ impl Project {
         Ok(Self { table: Arc::new(table), document: Some(document) })
     }
 
-    /// Saves `table` and `document` as a project. This may replace the project that the table came from, but no
-    /// other source file.
+    /// Saves `table`, `document` and the whole table's neighbour `search` as a project. This may replace the project
+    /// that the table came from, but no other source file.
     ///
     /// With `expected`, the save fails unless the file at `path` has that stamp or is gone, so that a save by
     /// another window is never erased.
@@ -112,13 +117,14 @@ impl Project {
         path: &Path,
         table: &Table,
         document: &Document,
+        search: Option<&KnnResult>,
         expected: Option<FileStamp>,
         monitor: &dyn Monitor,
     ) -> Result<SaveOutcome> {
         let tables = || std::iter::once(table).chain(document.added_tables.iter().map(|added| &*added.table));
         let current_losses = || tables().filter_map(Table::unreadable_columns_note).collect::<Vec<_>>();
         let mut losses = current_losses();
-        while let Err(error) = Self::write(path, table, document, expected, monitor) {
+        while let Err(error) = Self::write(path, table, document, search, expected, monitor) {
             // If a source file changed while it was being copied, try again without the columns that were lost.
             let new_losses = current_losses();
             if new_losses == losses {
@@ -144,6 +150,7 @@ impl Project {
         path: &Path,
         table: &Table,
         document: &Document,
+        search: Option<&KnnResult>,
         expected: Option<FileStamp>,
         monitor: &dyn Monitor,
     ) -> Result<()> {
@@ -164,6 +171,9 @@ impl Project {
                     document.all_configs().all(|config| config.recipe.column_at(column).role == Role::Feature)
                 };
                 archive::write(&readable, is_feature, "", &mut archive, monitor)?;
+                if let Some(search) = search {
+                    write_search(search, document.subsets[0].config.params.n_neighbors, &mut archive)?;
+                }
                 archive.finish()
             })?;
             monitor.progress(Stage::Export, 1.0)?;

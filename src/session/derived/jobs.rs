@@ -72,8 +72,12 @@ impl Jobs {
         if self.current.as_ref().is_some_and(|job| job.kind == kind && job.config.gives_same_map(config)) {
             return;
         }
+        let mut request = reusable_request(inputs.tables.source(), config);
+        // The user may adopt a sweep's map, which then counts as a fresh one.
+        request.plan.stored_search =
+            inputs.runner.kept_search.for_runs().filter(|_| kind != JobKind::SweepCell);
         self.current = Some(Job {
-            id: engine.request(reusable_request(inputs.tables.source(), config)),
+            id: engine.request(request),
             generation,
             kind,
             config: config.clone(),

@@ -6,6 +6,7 @@ mod clusters;
 mod opening;
 mod scores;
 mod settings;
+mod stored_search;
 mod subsets;
 mod sweeps;
 mod targets;
@@ -107,6 +108,7 @@ impl Workspace {
             &self.path(name),
             session.tables.source(),
             &session.document,
+            session.runner.kept_search.for_saving().as_deref(),
             None,
             &Warnings::default(),
         )

@@ -90,6 +90,48 @@ impl Neighbors {
         (0..self.vertices() as u32).into_par_iter().filter_map(with_representative).collect()
     }
 
+    /// The first `width` entries of each list in turn, as a vertex or `NO_NEIGHBOR`, and a reduced distance.
+    pub fn entries(&self, width: usize) -> impl Iterator<Item = (u32, f32)> {
+        let lists = self.lists.candidates.chunks(self.width());
+        lists.flat_map(move |list| &list[..width]).map(|entry| (entry.id, entry.distance()))
+    }
+
+    /// Rebuilds lists from their `entries`, and from each vertex's matrix row. Returns `None` unless they could
+    /// have come from a search.
+    #[cfg(feature = "gui")]
+    pub fn from_entries(
+        rows: Vec<u32>,
+        vertices: &[u32],
+        distances: &[f32],
+        conversion: DistanceConversion,
+    ) -> Option<Self> {
+        use super::shortlist::Candidate;
+
+        let count = rows.len();
+        let width = vertices.len().checked_div(count).filter(|&width| width > 0)?;
+        let mut sorted_rows = rows.clone();
+        sorted_rows.par_sort_unstable();
+        let is_permutation = sorted_rows.into_iter().eq(0..count as u32);
+        if !is_permutation || vertices.len() != count * width || distances.len() != vertices.len() {
+            return None;
+        }
+        let entry = |(&vertex, &distance)| Candidate::new(vertex, distance);
+        let candidates: Vec<Candidate> = vertices.par_iter().zip(distances).map(entry).collect();
+        let is_valid = |ids: &mut Vec<u32>, list: &[Candidate]| {
+            ids.clear();
+            ids.extend(list.iter().take_while(|entry| entry.is_some()).map(|entry| entry.id));
+            ids.sort_unstable();
+            let (found, padding) = list.split_at(ids.len());
+            ids.last().is_some_and(|&last| (last as usize) < count)
+                && ids.is_sorted_by(|a, b| a < b)
+                && found.is_sorted_by_key(|entry| entry.distance())
+                && !padding.iter().any(|entry| entry.is_some())
+        };
+        let are_all_valid = candidates.par_chunks(width).map_init(Vec::new, is_valid).all(|valid| valid);
+        let lists = CandidateLists { width, candidates, gpu_batches: Vec::new() };
+        are_all_valid.then(|| Self { order: Permutation::new(rows), conversion, lists })
+    }
+
     /// Keeps only the first `length` entries of a vertex's list.
     #[cfg(test)]
     pub fn truncate(&mut self, vertex: usize, length: usize) {

@@ -77,12 +77,20 @@ pub struct Search {
 /// Neighbour lists, with what is needed to tell whether a later fit can reuse them.
 pub struct KnnResult {
     pub neighbors: std::sync::Arc<Neighbors>,
-    key: SearchKey,
+    pub key: SearchKey,
+    /// `Matrix::content_hash` of the searched matrix.
+    pub data_hash: u64,
     /// Whether an approximate search was tried. Its outcome, even a fall back to the exact search, holds only for the
     /// range of k that it was tuned for.
-    is_tuned: bool,
+    pub is_tuned: bool,
     /// If the search was approximate, the share of a sample's true neighbours that it found, for each k from 1 up.
-    recalls: Option<Vec<f32>>,
+    pub recalls: Option<Vec<f32>>,
+}
+
+impl std::fmt::Debug for KnnResult {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("KnnResult").field("key", &self.key).finish_non_exhaustive()
+    }
 }
 
 impl KnnResult {
@@ -99,7 +107,13 @@ impl KnnResult {
         let Some(lists) = &key.external_lists else { return key.settings.run(data, width, gpu, monitor) };
         let mut neighbors = Neighbors::from_external_lists(&lists.contents, rows, data.rows());
         neighbors.lists.finalize(neighbors.conversion, key.metric().metric.disconnection_distance());
-        Ok(Self { neighbors: neighbors.into(), key: key.clone(), is_tuned: false, recalls: None })
+        Ok(Self {
+            neighbors: neighbors.into(),
+            key: key.clone(),
+            data_hash: data.content_hash(),
+            is_tuned: false,
+            recalls: None,
+        })
     }
 
     /// Whether these lists, cut short, equal those that a search for `wanted` would find.
@@ -140,7 +154,13 @@ impl Search {
                 "An approximate search would save nothing on this data, so the search was exact.".into(),
             );
         }
-        Ok(KnnResult { neighbors: neighbors.into(), key: self.into(), is_tuned, recalls })
+        Ok(KnnResult {
+            neighbors: neighbors.into(),
+            key: self.into(),
+            data_hash: data.content_hash(),
+            is_tuned,
+            recalls,
+        })
     }
 
     /// Each new row's `k` nearest references. No row's list depends on the other new rows.

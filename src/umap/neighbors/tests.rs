@@ -432,3 +432,19 @@ fn the_approximate_search_of_new_rows_reaches_its_recall_whatever_the_batch() {
         }
     }
 }
+
+#[test]
+#[cfg(feature = "gui")]
+fn stored_lists_that_no_search_could_have_made_are_refused() {
+    let restore = |rows: [u32; 2], vertices: [u32; 4], distances: [f32; 4]| {
+        Neighbors::from_entries(rows.into(), &vertices, &distances, DistanceConversion::IDENTITY)
+    };
+    let distances = [0.0, 1.0, 0.0, f32::INFINITY];
+    let valid = restore([1, 0], [0, 1, 1, NO_NEIGHBOR], distances).unwrap();
+    assert_eq!(valid.by_row(2).indices, [0, NO_NEIGHBOR, 1, 0]);
+    assert!(restore([1, 1], [0, 1, 1, 0], distances).is_none(), "a repeated row");
+    assert!(restore([1, 0], [0, 2, 1, 0], distances).is_none(), "a vertex out of range");
+    assert!(restore([1, 0], [0, 0, 1, 0], distances).is_none(), "a repeated neighbour");
+    assert!(restore([1, 0], [0, 1, NO_NEIGHBOR, 0], distances).is_none(), "a gap in a list");
+    assert!(restore([1, 0], [0, 1, 1, 0], [2.0, 1.0, 0.0, 1.0]).is_none(), "an unsorted list");
+}

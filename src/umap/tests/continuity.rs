@@ -108,7 +108,7 @@ fn a_curve_is_thin_and_stays_whole_beside_a_cloud_that_is_mostly_not_thin() {
     assert!((1..curve.rows()).filter(|&row| map_distance(row) > BREAK_DISTANCE).count() <= 2);
 
     let is_thin = layout::sgd::thin_vertices(&fit.fuzzy_set.graph, fit.params.n_neighbors);
-    let rows = fit.neighbors.order.rows.iter().zip(is_thin);
+    let rows = fit.search.neighbors.order.rows.iter().zip(is_thin);
     let thin_rows = rows.filter_map(|(&row, is_thin)| is_thin.then_some(row as usize));
     let (on_curve, in_cloud): (Vec<_>, Vec<_>) = thin_rows.partition(|&row| row < curve.rows());
     assert_eq!(on_curve.len(), curve.rows());

@@ -134,7 +134,7 @@ fn row_order_draws_no_structure_where_distances_tie() {
     for data in [sparse, identity] {
         for_each_back_end_and_search(&data, &thirty_epochs(), |fit, label| {
             let class_of = |row: usize| 5 * row / data.rows();
-            let lists = fit.neighbors.by_row(15);
+            let lists = fit.search.neighbors.by_row(15);
             assert!(
                 group_agreement(&fit.map, class_of) < 0.27,
                 "{label}: {}",
@@ -160,8 +160,8 @@ fn offsets_and_units_change_neither_the_search_nor_the_graph() {
     let ordinary = moved(0.0, 500.0, 1.0);
     let params = Params { n_epochs: Some(0), ..Params::default() };
     let exact = fit_plain(&ordinary, &Params { knn: Knn::Exact, ..params.clone() }, None);
-    let expected_lists = exact.neighbors.by_row(15);
-    let expected_graph = exact.fuzzy_set.graph.by_row(&exact.neighbors.order);
+    let expected_lists = exact.search.neighbors.by_row(15);
+    let expected_graph = exact.fuzzy_set.graph.by_row(&exact.search.neighbors.order);
     for row in (0..ROWS).step_by(7) {
         let squared = |other| {
             ordinary
@@ -184,8 +184,8 @@ fn offsets_and_units_change_neither_the_search_nor_the_graph() {
         [(1e6, 500.0, 1.0), (0.0, 1e6, 1.0), (0.0, 500.0, 2f32.powi(-72)), (0.0, 500.0, 2f32.powi(92))];
     for (offset, side, unit) in changes {
         for_each_back_end_and_search(&moved(offset, side, unit), &params, |fit, label| {
-            let lists = fit.neighbors.by_row(15);
-            let graph = fit.fuzzy_set.graph.by_row(&fit.neighbors.order);
+            let lists = fit.search.neighbors.by_row(15);
+            let graph = fit.fuzzy_set.graph.by_row(&fit.search.neighbors.order);
             let is_unchanged = |&row: &usize| {
                 let (edges, expected_edges) = (graph.edges_of(row), expected_graph.edges_of(row));
                 lists.indices[15 * row..][..15] == expected_lists.indices[15 * row..][..15]
@@ -258,7 +258,8 @@ fn a_row_that_is_everyones_neighbour_flings_nothing_away() {
     data.row_mut(7).fill(0.0);
     for_each_back_end_and_search(&data, &hundred_epochs(), |fit, label| {
         assert!(
-            fit.fuzzy_set.graph.edges_of(fit.neighbors.order.vertices[7] as usize).len() > ROWS * 9 / 10,
+            fit.fuzzy_set.graph.edges_of(fit.search.neighbors.order.vertices[7] as usize).len()
+                > ROWS * 9 / 10,
             "{label}"
         );
         assert!(outlier_ratio(&fit.map) < 1.5, "{label}: {}", outlier_ratio(&fit.map));

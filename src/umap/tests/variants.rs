@@ -46,7 +46,7 @@ fn the_supervised_graph_equals_umap_learns() {
             case.target.iter().map(|&value| if value == -1.0 { f64::NAN } else { value }),
         );
         let fit = fit_with(&data, &params, external, gpu.as_ref());
-        let graph = fit.layout_graph.graph.by_row(&fit.neighbors.order);
+        let graph = fit.layout_graph.graph.by_row(&fit.search.neighbors.order);
         // A dense matrix of our weights, less umap-learn's.
         let mut gaps = vec![0.0; count * count];
         for row in 0..count {
@@ -175,7 +175,7 @@ fn external_neighbors_and_precomputed_distances_give_the_same_map_as_a_search() 
         .fit(&plan, &mut LossRecorder::every(30), &Warnings::default())
         .unwrap();
     assert_eq!(
-        fit.neighbors.by_row(2).indices,
+        fit.search.neighbors.by_row(2).indices,
         testing::neighbors(&subset, Metric::Euclidean, 2, None).by_row(2).indices
     );
 
