@@ -7,6 +7,7 @@
 pub mod arrow;
 mod arrow_sizes;
 pub mod parquet;
+mod parquet_vectors;
 
 use std::ops::Range;
 

@@ -7,16 +7,21 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use polars::prelude::{ArrowDataType, ArrowSchema, ArrowTimeUnit, ParquetReader, SerReader};
+use polars::prelude::{
+    ArrowDataType, ArrowField, ArrowSchema, ArrowTimeUnit, DataType, ParquetReader, SerReader,
+};
 use polars_parquet::parquet::read::deserialize_metadata;
 use polars_parquet::read::schema::{parquet_to_arrow_schema, read_custom_key_value_metadata};
-use polars_parquet::read::{FileMetadata, PhysicalType, PrimitiveLogicalType, infer_schema};
+use polars_parquet::read::{
+    FileMetadata, PhysicalType, PrimitiveLogicalType, RowGroupMetadata, infer_schema,
+};
 use polars_parquet::write::schema_to_metadata_key;
 
 use super::{
-    CHUNK_BYTES, RowGroupSize, apply_pandas_metadata, is_supported, read_chunks, skipped_note,
-    split_into_chunks,
+    CHUNK_BYTES, RowGroupSize, apply_pandas_metadata, build_columns, is_supported, parquet_vectors,
+    read_chunks, skipped_note, split_into_chunks,
 };
+use crate::table::Column;
 use crate::table::read::{FileContents, file_error};
 use crate::util::capacity;
 use crate::util::error::{Result, catch_panic};
@@ -33,30 +38,55 @@ pub fn read(path: &Path, monitor: &dyn Monitor) -> Result<FileContents> {
     let schema = readable_schema(&metadata);
     metadata.key_value_metadata = Some(vec![schema_to_metadata_key(&schema)]);
     let metadata = Arc::new(metadata);
-    let (kept, skipped): (Vec<usize>, Vec<usize>) = (0..schema.len())
-        .partition(|&index| schema.get_at_index(index).is_some_and(|(_, field)| is_supported(field)));
+    let fields: Vec<&ArrowField> = schema.iter_values().collect();
+    let (kept, skipped): (Vec<usize>, Vec<usize>) =
+        (0..fields.len()).partition(|&index| is_supported(fields[index]));
 
-    let group_sizes = metadata
-        .row_groups
-        .iter()
-        .map(|group| RowGroupSize { rows: group.num_rows(), bytes: group.total_byte_size() });
+    // Embeddings are read first, each with its place among the kept columns. polars reads the other columns.
+    let mut embeddings = Vec::new();
+    let mut others = Vec::new();
+    for (position, &index) in kept.iter().enumerate() {
+        match parquet_vectors::read(path, &metadata, fields[index], monitor)? {
+            Some(block) => embeddings.push((position, index, block)),
+            None => others.push(index),
+        }
+    }
+    let other_fields: Vec<_> = others.iter().map(|&index| fields[index]).collect();
+    let group_sizes: Vec<_> =
+        metadata.row_groups.iter().map(|group| group_size(group, &other_fields)).collect();
     let read_rows = |rows: &Range<usize>| {
+        if others.is_empty() {
+            return Ok(Vec::new());
+        }
         let reader = ParquetReader::new(File::open(path).map_err(file_error)?);
         let mut reader =
-            reader.with_slice(Some((rows.start, rows.len()))).with_projection(Some(kept.clone()));
+            reader.with_slice(Some((rows.start, rows.len()))).with_projection(Some(others.clone()));
         reader.set_metadata(metadata.clone());
         let frame = reader.finish()?;
-        let columns = frame.materialized_column_iter().zip(&kept);
+        let columns = frame.materialized_column_iter().zip(&others);
         Ok(columns.map(|(series, &index)| series.clone().with_name(names[index].as_str().into())).collect())
     };
     // polars decodes a list column on one core, so several chunks are read in parallel. The chunks of a large
     // row group are read one at a time, because reading any of them maps the whole group into memory.
-    let has_large_groups = metadata.row_groups.iter().any(|group| group.total_byte_size() >= 2 * CHUNK_BYTES);
+    let has_large_groups = group_sizes.iter().any(|group| group.bytes >= 2 * CHUNK_BYTES);
     let parallel_chunks = if has_large_groups { 1 } else { PARALLEL_CHUNKS };
-    let mut contents = read_chunks(&split_into_chunks(group_sizes), parallel_chunks, &read_rows, monitor)?;
+    // A table with an embedding has no row of totals, so `read_chunks` must not look for one in its other columns.
+    let read_others = if embeddings.is_empty() { read_chunks } else { build_columns };
+    let mut contents = read_others(&split_into_chunks(group_sizes), parallel_chunks, &read_rows, monitor)?;
+    for (position, index, block) in embeddings {
+        let dtype = DataType::from_arrow_field(fields[index]);
+        contents.columns.insert(position, Column::vectors(&names[index], block, Some(dtype)));
+    }
     contents.notes.extend(skipped.iter().map(|&index| skipped_note(&names[index])));
     apply_pandas_metadata(&mut contents, pandas_metadata.as_deref().unwrap_or_default())?;
     Ok(contents)
+}
+
+/// The size of the columns `fields` in a row group.
+fn group_size(group: &RowGroupMetadata, fields: &[&ArrowField]) -> RowGroupSize {
+    let chunks = fields.iter().filter_map(|field| group.columns_under_root_iter(&field.name)).flatten();
+    let bytes = chunks.map(|chunk| chunk.uncompressed_size().max(0) as usize).fold(0, usize::saturating_add);
+    RowGroupSize { rows: group.num_rows(), bytes }
 }
 
 /// Parses the footer, and returns it with the names of the columns.
