@@ -4,7 +4,6 @@
 //! is a d^2b.
 
 use super::curve::SimilarityCurve;
-use crate::linalg::squared_distance;
 use crate::umap::Params;
 use crate::umap::fast_math::{exp2, log2};
 
@@ -45,22 +44,6 @@ impl Forces {
     /// The loop iterations that a shader takes for one sampled edge and its negative samples.
     pub fn loop_iterations_per_edge(&self, dimensions: usize) -> usize {
         (self.negative_sample_rate as usize + 1) * (2 * dimensions + 3)
-    }
-
-    /// Moves `point` by the `force` that `other` exerts, which is [`Self::attraction`] or [`Self::repulsion`].
-    #[inline(always)]
-    pub fn apply_force(
-        &self,
-        force: impl Fn(&Self, f32, f32) -> f32,
-        point: &mut [f32],
-        other: &[f32],
-        learning_rate: f32,
-    ) {
-        let squared = DISTANCE_EPSILON + squared_distance(point, other);
-        let coefficient = force(self, squared, self.curve_term(squared));
-        for (value, other) in point.iter_mut().zip(other) {
-            *value += learning_rate * (coefficient * (*value - other)).clamp(-GRADIENT_CLIP, GRADIENT_CLIP);
-        }
     }
 
     /// a d^2b, from the squared distance.

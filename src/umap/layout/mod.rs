@@ -17,7 +17,7 @@ pub mod sgd;
 
 use std::ops::Range;
 
-pub use self::forces::{Forces, is_sampled};
+pub use self::forces::{DISTANCE_EPSILON, Forces, GRADIENT_CLIP, is_sampled};
 pub use self::loss::LossSample;
 use super::external::ExternalInputs;
 use super::graph::{Graph, GraphChunk};
