@@ -68,6 +68,7 @@ fn time_files(session: &Session, times: &mut Measurements) -> Result<()> {
         .map(drop)
     })?;
     time_once("opening it", &|| {
+        drop(crate::project::search_in(&path));
         Project::open(&TableSource::File(path.clone()), &ReadOptions::default(), &warnings).map(drop)
     })?;
     let page = PageOptions { title: session.name(), pixels: PageOptions::DEFAULT_PIXELS, is_dark: false };
