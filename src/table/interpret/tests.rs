@@ -86,6 +86,7 @@ fn numbers_under_the_name_of_a_date_are_dates() {
         }];
     for spelling in spellings {
         assert_eq!(read("visit_date", spelling).numbers(None).unwrap(), first_day, "{}", spelling(0));
+        assert_eq!(read("joined", spelling).numbers(None).unwrap(), first_day, "{}", spelling(0));
         assert_eq!(read("salary", spelling).kind, ColumnKind::Number);
     }
 }

@@ -129,7 +129,15 @@ const DATE_WORDS: &[&str] = &[
     "month",
     "week",
     "start",
+    "started",
     "end",
+    "ended",
+    "joined",
+    "hired",
+    "since",
+    "deadline",
+    "expires",
+    "expiry",
 ];
 
 /// How good a first colouring a column makes. The best comes first.
