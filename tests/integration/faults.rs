@@ -103,7 +103,8 @@ fn data_too_large_for_a_memory_cap_is_refused_with_its_size() {
     let shell = Shell::new();
     let mut zeros = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     zeros.write_all(&b"0,0\n".repeat(1 << 22)).unwrap();
-    let keys: String = (0..20_000).map(|key| format!("{{\"{key}\": 1}}\n")).collect();
+    // Each key is in two rows, so the keys are not refused as ids.
+    let keys: String = (0..20_000).map(|key| format!("{{\"{key}\": 1}}\n").repeat(2)).collect();
     let names: String = (0..100_000).map(|name| format!("c{name},")).collect();
     // Three rows of 100,001 cells, and then many rows of two cells.
     let wide_rows: String = (0..100_000).map(|_| "1,").chain(["1\n"]).cycle().take(300_003).collect();
