@@ -8,8 +8,6 @@ mod common;
 
 use std::path::Path;
 
-use serde_json::Value;
-
 use self::common::BenchResult;
 use self::common::data::{Dataset, write_matrix};
 
@@ -38,13 +36,10 @@ fn measure(Dataset { name, matrix, .. }: Dataset, flags: &[String], folder: &Pat
         let mut values = matrix.values().to_vec();
         values.chunks_mut(matrix.columns()).step_by(2).for_each(change_row);
         write_matrix(&folder.join("data.npy"), matrix.columns(), &values)?;
+        let arguments = format!("{arguments} data.npy -o map.npy");
         let mut quickest = f64::INFINITY;
         for _ in 0..3 {
-            let mut command = common::umapscope();
-            command.current_dir(folder).args(arguments.split(' ')).args(flags);
-            common::measure_process(command.args(["data.npy", "-o", "map.npy", "--report", "report.json"]))?;
-            let report: Value = serde_json::from_slice(&std::fs::read(folder.join("report.json"))?)?;
-            quickest = quickest.min(report["seconds"][stage].as_f64().ok_or("the report lacks a time")?);
+            quickest = quickest.min(common::reported_seconds(folder, &arguments, flags, stage)?);
         }
         Ok(quickest)
     };

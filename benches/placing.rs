@@ -10,7 +10,6 @@ mod common;
 use std::path::Path;
 
 use rayon::prelude::*;
-use serde_json::Value;
 use umapscope::Matrix;
 
 use self::common::BenchResult;
@@ -42,17 +41,7 @@ fn measure(
     let (training, new) = matrix.values().split_at(split * matrix.columns());
     write_matrix(&folder.join("training.npy"), matrix.columns(), training)?;
     write_matrix(&folder.join("new.npy"), matrix.columns(), new)?;
-    let seconds = |arguments: &str, stage: &str| -> BenchResult<f64> {
-        common::measure_process(
-            common::umapscope()
-                .current_dir(folder)
-                .args(arguments.split(' '))
-                .args(["--report", "report.json"])
-                .args(flags),
-        )?;
-        let report: Value = serde_json::from_slice(&std::fs::read(folder.join("report.json"))?)?;
-        Ok(report["seconds"][stage].as_f64().ok_or("the report lacks a time")?)
-    };
+    let seconds = |arguments: &str, stage: &str| common::reported_seconds(folder, arguments, flags, stage);
     for (method, save_flags, model) in [
         ("neighbours", "--project", "p.umapscope"),
         ("a network", "--parametric --save-network", "w.safetensors"),

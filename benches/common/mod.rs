@@ -3,6 +3,7 @@
 
 pub mod data;
 
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -52,6 +53,16 @@ pub fn measure_process(command: &mut Command) -> BenchResult<Usage> {
         }
         std::thread::sleep(Duration::from_millis(5));
     }
+}
+
+/// Runs umapscope in `folder` with `arguments`, which are separated by spaces, and then `flags`. Returns the seconds
+/// that its report gives for `stage`.
+pub fn reported_seconds(folder: &Path, arguments: &str, flags: &[String], stage: &str) -> BenchResult<f64> {
+    let mut command = umapscope();
+    command.current_dir(folder).args(arguments.split(' ')).args(["--report", "report.json"]).args(flags);
+    measure_process(&mut command)?;
+    let report: serde_json::Value = serde_json::from_slice(&std::fs::read(folder.join("report.json"))?)?;
+    Ok(report["seconds"][stage].as_f64().ok_or("the report lacks a time")?)
 }
 
 /// 24 pseudo-random bits that depend only on `index`.

@@ -42,7 +42,7 @@ pub fn run(flags: &EmbedFlags) -> Result<()> {
     let run = workflow::run_to_end(&engine, &table, document.config(), &terminal)?;
     let FinishedRun { map, features, outcome } = &run;
     let fit = &outcome.fit;
-    if let Some(recall) = fit.recall {
+    if let Some(recall) = fit.recall() {
         terminal.say(&recall_sentence(recall));
     }
     let reliability = if flags.reliability { score(&run, table.rows, &mut outputs, &terminal) } else { None };

@@ -72,7 +72,7 @@ impl Map {
             disconnected: fit.disconnected.clone(),
             network: fit.network.clone(),
             notes: Arc::new(MapNotes {
-                remarks: features.notes.iter().cloned().chain(fit.recall.map(recall_sentence)).collect(),
+                remarks: features.notes.iter().cloned().chain(fit.recall().map(recall_sentence)).collect(),
                 warnings: Vec::new(),
             }),
             ..Self::new(config, MapOrigin::Fresh, Arc::new(fit.map.clone()), features.rows.clone())

@@ -46,10 +46,8 @@ pub struct OpenRequest {
 
 /// The result of `OpenRequest::start_loading`.
 pub enum Loaded {
-    /// A file that takes no labels from the session on show.
-    New(Opened),
-    /// A project, with the neighbour search that it holds.
-    WithSearch(Opened, Arc<KnnResult>),
+    /// A file that takes no labels from the session on show. A project may bring its neighbour search.
+    New(Opened, Option<Arc<KnnResult>>),
     /// The file of the session on show, with where that session's rows are now, if they can be found.
     Reread(Opened, Result<RowMoves>),
     Recovered(Recovered),
@@ -117,14 +115,11 @@ impl OpenRequest {
                     }
                     _ => None,
                 };
-                return Ok(match search {
-                    Some(search) => Loaded::WithSearch(opened, Arc::new(search)),
-                    None => Loaded::New(opened),
-                });
+                return Ok(Loaded::New(opened, search.map(Arc::new)));
             };
             Ok(match workflow::reread(&source, &settings, &previous, monitor)? {
                 (opened, Some(moves)) => Loaded::Reread(opened, moves),
-                (opened, None) => Loaded::New(opened),
+                (opened, None) => Loaded::New(opened, None),
             })
         })
     }
@@ -141,8 +136,7 @@ impl Session {
             settings_files: request.settings_files.clone(),
         };
         match loaded {
-            Loaded::New(opened) => Self::of_opened(origin, opened, None, context),
-            Loaded::WithSearch(opened, search) => Self::of_opened(origin, opened, Some(search), context),
+            Loaded::New(opened, search) => Self::of_opened(origin, opened, search, context),
             Loaded::Recovered(recovered) => Self::of_recovered(origin, recovered, request.recovery, context),
             Loaded::Reread(opened, moves) => {
                 let mut session = Self::of_opened(origin, opened, None, context);
@@ -245,7 +239,7 @@ impl Session {
                 rows_lost_note(self.document.labelled_rows_lost(moves), &opened.table)
             }
             Loaded::Reread(_, Err(error)) => Some(format!("{error}, so its rows cannot take the labels.")),
-            Loaded::New(_) | Loaded::WithSearch(..) | Loaded::Recovered(_) => None,
+            Loaded::New(..) | Loaded::Recovered(_) => None,
         }
     }
 }

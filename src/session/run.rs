@@ -129,7 +129,7 @@ impl Run {
             }
             RunEvent::Ended(Ok(outcome)) => {
                 let RunOutcome { fit, adapter, .. } = *outcome;
-                Arc::make_mut(&mut self.notes).remarks.extend(fit.recall.map(recall_sentence));
+                Arc::make_mut(&mut self.notes).remarks.extend(fit.recall().map(recall_sentence));
                 self.disconnected = fit.disconnected;
                 self.network = fit.network;
                 self.status = RunStatus::Done { adapter, timings: fit.timings };

@@ -107,8 +107,6 @@ pub struct Fit {
     pub params: Params,
     /// The neighbour search, whose lists may be wider than `n_neighbors`.
     pub search: Arc<KnnResult>,
-    /// The share of a sample's true neighbours that were found, if the search was approximate.
-    pub recall: Option<f32>,
     /// The graph of the data alone.
     pub fuzzy_set: Arc<FuzzySet>,
     /// The graph that was laid out: `fuzzy_set`, reshaped by the target if there is one.
@@ -118,6 +116,13 @@ pub struct Fit {
     /// The trained network, if the map is parametric.
     pub network: Option<Arc<Network>>,
     pub timings: Timings,
+}
+
+impl Fit {
+    /// The share of a sample's true neighbours that were found, if the search was approximate.
+    pub fn recall(&self) -> Option<f32> {
+        self.search.recall(self.params.n_neighbors)
+    }
 }
 
 /// Compiles every kernel that `params` may need, so that a fit does not have to.
@@ -172,7 +177,6 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
 
         let search = self.search(&keys.search, plan, gpu, &mut timings, monitor)?;
         let neighbors = &search.neighbors;
-        let recall = search.recall(params.n_neighbors);
         let order = &neighbors.order;
 
         let graph_stage = match self.graph_stage.take() {
@@ -230,7 +234,6 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
             map: output.map,
             params: Params { n_epochs: Some(epochs), ..params },
             search,
-            recall,
             fuzzy_set: graph_stage.fuzzy_set.clone(),
             layout_graph: graph_stage.layout_graph.clone(),
             disconnected: graph_stage.disconnected.clone(),
@@ -384,7 +387,7 @@ mod tests {
             let [small, large] = [BUDGET, usize::MAX].map(|bytes| testing::gpu().with_memory_budget(bytes));
             let streamed = fit(&small);
             assert_eq!(streamed.map, fit(&large).map, "{knn}");
-            assert_eq!(streamed.recall.is_some(), knn == Knn::Approximate, "{knn}");
+            assert_eq!(streamed.recall().is_some(), knn == Knn::Approximate, "{knn}");
             assert!(small.peak_bytes() <= BUDGET, "{knn}: {}", small.peak_bytes());
             assert!(large.peak_bytes() > BUDGET, "{knn}: {}", large.peak_bytes());
         }

@@ -26,7 +26,7 @@ impl Report<'_> {
         let FinishedRun { map, features, outcome } = self.run;
         let recipe = &map.config.recipe;
         let timings = outcome.fit.timings;
-        let knn = match (&map.config.external.neighbors, outcome.fit.recall) {
+        let knn = match (&map.config.external.neighbors, outcome.fit.recall()) {
             (Some(_), _) => "given",
             (None, Some(_)) => "approximate",
             (None, None) => "exact",
@@ -51,7 +51,7 @@ impl Report<'_> {
             "backend": if outcome.adapter.is_some() { "gpu" } else { "cpu" },
             "gpu_peak_mb": outcome.gpu_peak_bytes.map(|bytes| bytes.div_ceil(1_000_000)),
             "knn": knn,
-            "knn_recall": outcome.fit.recall,
+            "knn_recall": outcome.fit.recall(),
             "given": map.config.external.to_settings(),
             "disconnected_rows": *outcome.fit.disconnected,
             "reliability": reliability,

@@ -140,20 +140,16 @@ impl JsonTable {
     /// Refuses keys that are ids. Each would become an almost empty column, and the table would grow with the
     /// square of the file's size.
     fn check_keys_repeat(&self) -> Result<()> {
-        let is_single_use = |&index: &usize| !self.columns[index].is_repeated;
-        let count = self.index_by_name.values().copied().filter(is_single_use).count();
-        if count <= MAX_SINGLE_USE_KEYS.max(self.columns.len() * 9 / 10) {
-            return Ok(());
+        let single_use = self.index_by_name.iter().filter(|&(_, &index)| !self.columns[index].is_repeated);
+        let count = single_use.clone().count();
+        match single_use.min_by_key(|&(_, &index)| index) {
+            Some((example, _)) if count > MAX_SINGLE_USE_KEYS.max(self.columns.len() * 9 / 10) => {
+                Err(file_error(format!(
+                    "its keys look like ids, not column names: {count} of them, such as \"{example}\", are each in only one row; save each id as a value, under a key that all rows share"
+                )))
+            }
+            _ => Ok(()),
         }
-        let example = self
-            .index_by_name
-            .iter()
-            .filter(|(_, index)| is_single_use(index))
-            .min_by_key(|(_, index)| **index);
-        Err(file_error(format!(
-            "its keys look like ids, not column names: {count} of them, such as \"{}\", are each in only one row; save each id as a value, under a key that all rows share",
-            example.map_or("", |(name, _)| name)
-        )))
     }
 
     fn finish(self) -> Vec<Series> {

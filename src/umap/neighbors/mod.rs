@@ -195,7 +195,7 @@ impl Search {
             (distinct.add_copies(found, self.k, false), space.conversion())
         };
         let conversion = found.lists.finalize(conversion, metric.disconnection_distance());
-        let query_ids = Permutation::new(query_rows).vertices;
+        let query_ids = random::inverse_permutation(&query_rows);
         Ok(RowLists::new(&found.lists, &query_ids, &found.reference_rows, conversion, self.k))
     }
 

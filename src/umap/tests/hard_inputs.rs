@@ -201,7 +201,7 @@ fn offsets_and_units_change_neither_the_search_nor_the_graph() {
                 })
                 .count();
             let case = format!("{label} at {offset}, {side}, {unit}");
-            if fit.recall.is_some() {
+            if fit.recall().is_some() {
                 assert!(found >= 15 * ROWS * 95 / 100, "{case}: {found} neighbours found");
                 assert!(unchanged_rows > ROWS / 2, "{case}: {unchanged_rows} rows unchanged");
             } else {

@@ -33,9 +33,13 @@ pub fn read(
     monitor: &dyn Monitor,
 ) -> Result<Option<NumericBlock>> {
     let Some(column) = VectorColumn::find(path, metadata, field) else { return Ok(None) };
-    let values = match column.chunks[0].physical_type() {
-        PhysicalType::Float => column.read_values(f32::is_nan, monitor)?.map(NumericBlockBuilder::F32),
-        PhysicalType::Double => column.read_values(f64::is_nan, monitor)?.map(NumericBlockBuilder::F64),
+    let values = match (column.item_type, column.chunks[0].physical_type()) {
+        (ArrowDataType::Float32, PhysicalType::Float) => {
+            column.read_values(f32::is_nan, monitor)?.map(NumericBlockBuilder::F32)
+        }
+        (ArrowDataType::Float64, PhysicalType::Double) => {
+            column.read_values(f64::is_nan, monitor)?.map(NumericBlockBuilder::F64)
+        }
         _ => None,
     };
     Ok(values.map(|values| values.into_block(column.width)))
@@ -44,14 +48,15 @@ pub fn read(
 /// A list column that has `width` values for each row, according to the footer.
 struct VectorColumn<'a> {
     path: &'a Path,
-    /// The column's part of each row group.
+    item_type: &'a ArrowDataType,
+    /// The column's part of each row group that has rows. There is at least one.
     chunks: Vec<&'a ColumnChunkMetadata>,
     rows: usize,
     width: usize,
 }
 
 impl<'a> VectorColumn<'a> {
-    fn find(path: &'a Path, metadata: &'a FileMetadata, field: &ArrowField) -> Option<Self> {
+    fn find(path: &'a Path, metadata: &'a FileMetadata, field: &'a ArrowField) -> Option<Self> {
         let (item, declared_width) = match &field.dtype {
             ArrowDataType::List(item) | ArrowDataType::LargeList(item) => (item, None),
             ArrowDataType::FixedSizeList(item, width) => (item, Some(*width)),
@@ -70,12 +75,8 @@ impl<'a> VectorColumn<'a> {
             chunks.push(chunk);
             rows += group.num_rows();
         }
-        let is_same_float = matches!(
-            (&item.dtype, chunks.first()?.physical_type()),
-            (ArrowDataType::Float32, PhysicalType::Float) | (ArrowDataType::Float64, PhysicalType::Double)
-        );
-        let width = width.filter(|&width| width > 0 && is_same_float)?;
-        Some(Self { path, chunks, rows, width })
+        let width = width.filter(|&width| width > 0 && rows > 0)?;
+        Some(Self { path, item_type: &item.dtype, chunks, rows, width })
     }
 
     /// All values, row by row. The row groups are read in parallel.
