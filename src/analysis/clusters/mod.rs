@@ -1,8 +1,9 @@
 //! Leiden clustering of the neighbour graph (Traag, Waltman and van Eck, 2019). Like scanpy, it maximises
 //! modularity with a resolution parameter. The crates for Leiden cannot be cancelled, which a slider needs.
 //!
-//! There are two departures from the paper. Vertices are visited in a fixed order, which is unrelated to the
-//! order of the file. Refinement takes the best merge, where the paper draws one at random.
+//! There are three departures from the paper. Vertices are visited in a fixed order, which is unrelated to the
+//! order of the file. In a large graph, local moving stops before it has converged. Refinement takes the best merge,
+//! where the paper draws one at random.
 //!
 //! Each phase runs on all cores, and gives the same result on any number of them.
 

@@ -235,8 +235,8 @@ impl RowsByCell {
 
 /// The fewest probes with which the sample reaches `TARGET_RECALL` at every k up to the width of `true_neighbors`.
 ///
-/// For each sampled row, `nearest_cells` has the most cells that it may probe. Returns `None` if those cells are
-/// not enough.
+/// `nearest_cells` lists all the cells that each sampled row may probe. Returns `None` if probing all of them
+/// does not reach the target.
 fn probes_needed(
     true_neighbors: &CandidateLists,
     nearest_cells: &CandidateLists,

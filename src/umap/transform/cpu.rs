@@ -31,11 +31,11 @@ struct SampledEdge {
 
 /// The rows of a block, as they move.
 struct Block {
-    /// For each axis of the map, each lane's coordinate.
+    /// The positions of the block's rows, indexed by map axis and then by lane.
     positions: Vec<[f32; LANES]>,
-    /// For each axis of the map, each lane's offset from the point that is pulling or pushing it.
+    /// The offset of each row from the point that is pulling or pushing it, indexed as `positions` is.
     offsets: Vec<[f32; LANES]>,
-    /// 0 for a lane that has finished, or has no row.
+    /// Each lane's learning rate, which is 0 if the lane has finished or has no row.
     learning_rates: [f32; LANES],
 }
 
