@@ -10,8 +10,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use rayon::prelude::*;
 
 use super::aggregate::AggregateGraph;
+use super::cluster_sizes;
 use super::weights_by_group::WeightsByGroup;
-use super::{MIN_VERTICES_PER_TASK, cluster_sizes};
+use crate::linalg::prefetch;
 use crate::util::error::Result;
 
 /// There are at least this many batches for each edge of an average vertex, so that few vertices have to wait.
@@ -22,10 +23,16 @@ const MIN_BATCHES: usize = 32;
 const MAX_VISITS_PER_VERTEX: usize = 2;
 /// Visits beyond `MAX_VISITS_PER_VERTEX`, which let a small graph converge.
 const SPARE_VISITS: usize = 200_000;
+/// Vertices with fewer edges than this in all are not worth handing to another thread.
+const MIN_EDGES_PER_TASK: usize = 512;
+/// The moves are made on one core, which fetches the memory of a move this many moves ahead.
+const PREFETCH_DISTANCE: usize = 8;
 
 /// The move that a vertex would make.
 struct ProposedMove {
     vertex: u32,
+    /// The vertex's own cluster.
+    source: u32,
     /// The cluster to join, or `None` to start a new one.
     target: Option<u32>,
     /// The weight of the vertex's edges into `target`, less that of its edges into its own cluster.
@@ -49,6 +56,7 @@ pub fn move_vertices(aggregate: &AggregateGraph<'_>, clusters: &mut [u32]) -> Re
     let count = clusters.len();
     let batch_count =
         (BATCHES_PER_EDGE * graph.edges.len() / count.max(1)).max(MIN_BATCHES).next_power_of_two();
+    let min_task_vertices = (MIN_EDGES_PER_TASK * count / graph.edges.len().max(1)).max(1);
     let batch_of = |vertex: u32| vertex as usize & (batch_count - 1);
     let mut queues: Vec<Vec<u32>> =
         (0..batch_count as u32).map(|first| (first..count as u32).step_by(batch_count).collect()).collect();
@@ -60,11 +68,11 @@ pub fn move_vertices(aggregate: &AggregateGraph<'_>, clusters: &mut [u32]) -> Re
         for turn in 0..batch_count {
             let mut batch = std::mem::take(&mut queues[turn]);
             visits_left = visits_left.saturating_sub(batch.len());
-            if batch.len() >= MIN_VERTICES_PER_TASK {
+            if batch.len() >= min_task_vertices {
                 (aggregate.check_cancelled)()?;
             }
             // The order in which vertices were queued depends on the threads.
-            batch.sort_unstable();
+            batch.par_sort_unstable();
             let propose = |adjacent: &mut WeightsByGroup, &vertex: &u32| {
                 let mut proposal = partition.best_move(vertex, adjacent)?;
                 proposal.must_wait = graph.edges_of(vertex as usize).iter().any(|edge| {
@@ -72,11 +80,14 @@ pub fn move_vertices(aggregate: &AggregateGraph<'_>, clusters: &mut [u32]) -> Re
                 });
                 Some(proposal)
             };
-            let vertices = batch.par_iter().with_min_len(MIN_VERTICES_PER_TASK);
+            let vertices = batch.par_iter().with_min_len(min_task_vertices);
             let proposals: Vec<_> = vertices.map_init(WeightsByGroup::default, propose).collect();
 
             let mut moved = Vec::new();
-            for (&vertex, proposal) in batch.iter().zip(&proposals) {
+            for (index, (&vertex, proposal)) in batch.iter().zip(&proposals).enumerate() {
+                if let Some(Some(ahead)) = proposals.get(index + PREFETCH_DISTANCE) {
+                    partition.prefetch(ahead);
+                }
                 match proposal {
                     Some(proposal) if proposal.must_wait || !partition.try_move(proposal) => {
                         queues[turn].push(vertex);
@@ -97,11 +108,8 @@ pub fn move_vertices(aggregate: &AggregateGraph<'_>, clusters: &mut [u32]) -> Re
                 let neighbors = graph.edges_of(vertex).iter().map(|edge| edge.to);
                 neighbors.filter(move |&other| clusters[other as usize] != clusters[vertex]).filter(claim)
             };
-            let revisits: Vec<u32> = moved
-                .par_iter()
-                .with_min_len(MIN_VERTICES_PER_TASK)
-                .flat_map_iter(neighbors_to_queue)
-                .collect();
+            let revisits: Vec<u32> =
+                moved.par_iter().with_min_len(min_task_vertices).flat_map_iter(neighbors_to_queue).collect();
             for vertex in revisits {
                 queues[batch_of(vertex)].push(vertex);
             }
@@ -128,7 +136,7 @@ impl<'a> Partition<'a> {
     fn gain(&self, proposal: &ProposedMove) -> f64 {
         let vertex = proposal.vertex as usize;
         let degree = self.aggregate.degrees[vertex];
-        let own_degree = self.cluster_degrees[self.clusters[vertex] as usize] - degree;
+        let own_degree = self.cluster_degrees[proposal.source as usize] - degree;
         let target_degree = proposal.target.map_or(0.0, |target| self.cluster_degrees[target as usize]);
         proposal.weight_gain - self.aggregate.penalty * degree * (target_degree - own_degree) - 1e-9 * degree
     }
@@ -146,8 +154,13 @@ impl<'a> Partition<'a> {
         let mut best = None;
         let mut best_gain = 0.0;
         for (target, weight) in others.map(|&(cluster, weight)| (Some(cluster), weight)).chain(new_cluster) {
-            let proposal =
-                ProposedMove { vertex, target, weight_gain: weight - own_weight, must_wait: false };
+            let proposal = ProposedMove {
+                vertex,
+                source: own,
+                target,
+                weight_gain: weight - own_weight,
+                must_wait: false,
+            };
             let gain = self.gain(&proposal);
             if gain > best_gain {
                 best = Some(proposal);
@@ -155,6 +168,16 @@ impl<'a> Partition<'a> {
             }
         }
         best
+    }
+
+    /// Prefetches what `try_move` will read.
+    fn prefetch(&self, proposal: &ProposedMove) {
+        prefetch(&self.aggregate.degrees, proposal.vertex as usize);
+        prefetch(self.clusters, proposal.vertex as usize);
+        for cluster in [proposal.source, proposal.target.unwrap_or(0)] {
+            prefetch(&self.cluster_degrees, cluster as usize);
+            prefetch(&self.sizes, cluster as usize);
+        }
     }
 
     /// Makes the move, unless earlier moves of its turn have taken its gain away.

@@ -27,8 +27,6 @@ use crate::util::random;
 
 /// How often the whole algorithm runs. Each iteration starts from the clusters of the previous one.
 const ITERATIONS: usize = 2;
-/// Fewer vertices than this are not worth handing to another thread.
-const MIN_VERTICES_PER_TASK: usize = 128;
 
 /// Returns each vertex's cluster, numbered from 0 by descending size. Every cluster is connected.
 pub fn leiden(graph: &Graph, resolution: f64, monitor: &dyn Monitor) -> Result<Vec<u32>> {
