@@ -11,6 +11,7 @@ const SLICE_SECONDS: f64 = 0.025;
 
 /// Chooses how many units of work, such as epochs, go into each slice. The slices depend on timing, so use it
 /// only for work whose result does not depend on where it is split.
+#[derive(Clone)]
 pub struct Pacer {
     /// The size of the next slice.
     units: usize,

@@ -80,7 +80,7 @@ impl Gpu {
     }
 
     /// The first `count` values of a buffer, once all submitted work is done.
-    pub fn read<T: Pod>(&self, buffer: &Buffer, count: usize) -> Result<Vec<T>> {
+    pub fn read<T: Pod + Send>(&self, buffer: &Buffer, count: usize) -> Result<Vec<T>> {
         let mut values = crate::util::huge_pages::zeroed(count);
         self.read_into(buffer, &mut values)?;
         Ok(values)

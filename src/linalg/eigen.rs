@@ -5,7 +5,7 @@
 use nalgebra::{DMatrix, SymmetricEigen};
 
 use super::Matrix;
-use super::tall_skinny::{combine_columns, inner_products};
+use super::tall_skinny::{combine_columns, combine_columns_in_place, inner_products, sum_over_rows};
 
 /// The best approximations to a symmetric operator's eigenpairs within a block's span, largest first.
 pub struct RitzPairs {
@@ -19,25 +19,23 @@ pub struct RitzPairs {
 
 impl RitzPairs {
     /// `images` is the operator applied to `block`. `None` if either holds a value that is not finite.
-    pub fn new(block: &Matrix, images: &Matrix) -> Option<Self> {
-        let whiten = whitening(inner_products(block, block))?;
-        let projected = whiten.transpose() * inner_products(block, images) * &whiten;
+    pub fn new(mut block: Matrix, mut images: Matrix) -> Option<Self> {
+        let whiten = whitening(inner_products(&block, &block))?;
+        let projected = whiten.transpose() * inner_products(&block, &images) * &whiten;
         let (values, rotation) = sorted_eigenpairs((&projected + projected.transpose()) / 2.0)?;
         let coefficients = whiten * rotation;
-        Some(Self {
-            values,
-            vectors: combine_columns(block, &coefficients),
-            images: combine_columns(images, &coefficients),
-        })
+        combine_columns_in_place(&mut block, &coefficients);
+        combine_columns_in_place(&mut images, &coefficients);
+        Some(Self { values, vectors: block, images })
     }
 
     /// How far pair `index` is from being an eigenpair: the length of `A v - value v`.
     pub fn residual(&self, index: usize) -> f64 {
-        let pairs = self.vectors.column(index).zip(self.images.column(index));
-        pairs
-            .map(|(vector, image)| (f64::from(image) - self.values[index] * f64::from(vector)).powi(2))
-            .sum::<f64>()
-            .sqrt()
+        let error = |row| {
+            f64::from(self.images.row(row)[index])
+                - self.values[index] * f64::from(self.vectors.row(row)[index])
+        };
+        sum_over_rows(self.vectors.rows(), |row| error(row).powi(2)).sqrt()
     }
 }
 

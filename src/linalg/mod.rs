@@ -13,5 +13,5 @@ pub use self::matrix::{Matrix, squared_distance};
 pub use self::product::{MatrixView, multiply};
 pub use self::row_map::RowMap;
 pub use self::simd::{prefetch, sum_of_lanes, vectorised};
-pub use self::tall_skinny::{combine_columns, inner_products, procrustes_rotation};
+pub use self::tall_skinny::{combine_columns, inner_products, procrustes_rotation, sum_over_rows};
 pub use self::transpose::transposed;

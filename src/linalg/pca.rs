@@ -4,8 +4,8 @@
 use rayon::prelude::*;
 
 use super::eigen::{RitzPairs, orthonormal};
-use super::{Matrix, MatrixView, multiply};
-use crate::util::random;
+use super::{Matrix, MatrixView, multiply, vectorised};
+use crate::util::{huge_pages, random};
 
 /// The sample has about this many values, unless that would give too few rows.
 const SAMPLE_VALUES: usize = 1 << 22;
@@ -36,7 +36,7 @@ impl Pca {
         let columns = data.columns();
         let sampled = random::sample(data.rows(), (SAMPLE_VALUES / columns).max(sample_rows));
         let centring = Centring::fit(data, &sampled);
-        let mut sample = vec![0.0; sampled.len() * columns];
+        let mut sample = huge_pages::zeroed(sampled.len() * columns);
         sample
             .par_chunks_mut(columns)
             .zip(&sampled)
@@ -58,7 +58,7 @@ impl Pca {
         // Even a short last block is multiplied at full size. A smaller product is summed in another order,
         // so a row's scores would depend on how many rows there are.
         let scratch = || (vec![0.0; BLOCK_ROWS * columns], vec![0.0; BLOCK_ROWS * components]);
-        blocks.for_each_init(scratch, |(centred, products), (scores, rows)| {
+        blocks.with_min_len(8).for_each_init(scratch, |(centred, products), (scores, rows)| {
             for (row, out) in rows.chunks(columns).zip(centred.chunks_mut(columns)) {
                 self.centring.apply(row, out);
             }
@@ -94,10 +94,14 @@ impl Pca {
 /// The first `count` eigenvectors of a centred sample's covariance. `None` if a value is not finite.
 fn leading_axes(sample: &[f32], columns: usize, count: usize) -> Option<Matrix> {
     let mut axes = orthonormal(&Matrix::noise(columns, count, 0))?;
+    let ritz_pairs = |axes: Matrix| {
+        let images = covariance_times(sample, &axes);
+        RitzPairs::new(axes, images)
+    };
     for _ in 0..ITERATIONS {
-        axes = orthonormal(&RitzPairs::new(&axes, &covariance_times(sample, &axes))?.images)?;
+        axes = orthonormal(&ritz_pairs(axes)?.images)?;
     }
-    Some(RitzPairs::new(&axes, &covariance_times(sample, &axes))?.vectors)
+    Some(ritz_pairs(axes)?.vectors)
 }
 
 /// `sampleᵀ * sample * axes`. The rows are split in a fixed way, so the sum does not depend on the number of
@@ -159,10 +163,15 @@ impl Centring {
     }
 
     fn apply(&self, row: &[f32], out: &mut [f32]) {
-        for ((out, &value), mean) in out.iter_mut().zip(row).zip(&self.means) {
-            // The clamp keeps the scores of an unsampled outlier finite.
-            *out = (((f64::from(value) - mean) * self.scale) as f32).clamp(-1e12, 1e12);
-        }
+        vectorised(
+            #[inline(always)]
+            || {
+                for ((out, &value), mean) in out.iter_mut().zip(row).zip(&self.means) {
+                    // The clamp keeps the scores of an unsampled outlier finite.
+                    *out = (((f64::from(value) - mean) * self.scale) as f32).clamp(-1e12, 1e12);
+                }
+            },
+        );
     }
 }
 

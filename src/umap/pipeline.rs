@@ -11,9 +11,9 @@ use super::init::{self, InitInput};
 use super::keys::{InitKey, SearchKey, StageKeys};
 use super::layout::{self, EpochCallback, Forces, LayoutInput, LayoutProblem};
 use super::neighbors::{self, KnnResult};
-use super::{Network, Params, Permutation, footprint};
+use super::{Init, Network, Params, Permutation, footprint};
 use crate::gpu::Gpu;
-use crate::linalg::{Matrix, RowMap};
+use crate::linalg::{Matrix, RowMap, pca};
 use crate::util::error::{Error, Result};
 use crate::util::progress::Monitor;
 use crate::util::text::counted;
@@ -125,7 +125,7 @@ impl Fit {
     }
 }
 
-/// Compiles every kernel that `params` may need, so that a fit does not have to.
+/// Compiles the kernels that a fit with `params` needs whatever its data. The search compiles its own.
 pub fn compile(gpu: &Gpu, params: &Params) -> Result<()> {
     gpu.warm_up()?;
     neighbors::compile(gpu, params.metric_spec())?;
@@ -147,6 +147,8 @@ pub struct Pipeline<Data> {
     /// Whether `knn_result` is a plan's `stored_search`, which only plans that have one may reuse.
     is_search_stored: bool,
     graph_stage: Option<GraphStage>,
+    /// The rows' scores on their first principal axes, if a search on the GPU has left time to compute them.
+    pca_scores: Option<Matrix>,
 }
 
 impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
@@ -156,7 +158,15 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
 
     /// A pipeline for a matrix that holds only these `rows` of a table.
     pub fn for_rows(data: Data, rows: RowMap, gpu: Option<Gpu>) -> Self {
-        Self { data, rows, gpu, knn_result: None, is_search_stored: false, graph_stage: None }
+        Self {
+            data,
+            rows,
+            gpu,
+            knn_result: None,
+            is_search_stored: false,
+            graph_stage: None,
+            pca_scores: None,
+        }
     }
 
     /// Makes a map. The result is the same whether or not earlier stages were reused.
@@ -203,7 +213,13 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
         } else if let Some(continuation) = &plan.continuation {
             Some(continuation.positions(order, params.n_components)?)
         } else {
-            let input = InitInput { data: &self.data, rows: &order.rows, graph, min_weight };
+            let input = InitInput {
+                data: &self.data,
+                rows: &order.rows,
+                graph,
+                min_weight,
+                pca_scores: self.pca_scores.as_ref(),
+            };
             Some(timed(&mut timings.init, || initialize(&keys.init, input, &self.rows, gpu, monitor))?)
         };
 
@@ -278,9 +294,9 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
                 };
                 let result = match plan.stored_search.clone().filter(is_usable) {
                     Some(stored) => stored,
-                    None => Arc::new(timed(&mut timings.neighbors, || {
-                        KnnResult::new(key, &self.data, &self.rows, plan.search_width, gpu, monitor)
-                    })?),
+                    None => {
+                        Arc::new(timed(&mut timings.neighbors, || self.search_anew(key, plan, gpu, monitor))?)
+                    }
                 };
                 self.is_search_stored = timings.neighbors.is_none();
                 self.graph_stage = None;
@@ -293,6 +309,31 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
             );
         }
         Ok(self.knn_result.insert(result).clone())
+    }
+
+    /// Runs a search. While a GPU searches, the idle cores compute the PCA scores that the initialisation may need.
+    fn search_anew(
+        &mut self,
+        key: &SearchKey,
+        plan: &FitPlan,
+        gpu: Option<&Gpu>,
+        monitor: &dyn Monitor,
+    ) -> Result<KnnResult> {
+        let data: &Matrix = &self.data;
+        let dimensions = plan.params.n_components;
+        let may_need_scores = plan.params.init != Init::Random
+            && plan.external.start.is_none()
+            && layout::method_for(&plan.params).uses_init();
+        let pca_scores = &mut self.pca_scores;
+        rayon::in_place_scope(|scope| {
+            if gpu.is_some()
+                && may_need_scores
+                && pca_scores.as_ref().is_none_or(|scores| scores.columns() != dimensions)
+            {
+                scope.spawn(|_| *pca_scores = Some(pca::project(data, dimensions)));
+            }
+            KnnResult::new(key, data, &self.rows, plan.search_width, gpu, monitor)
+        })
     }
 }
 

@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 
 /// Groups `(bucket, item)` pairs, and returns `(starts, items)` as in a CSR matrix: bucket `b` holds
 /// `items[starts[b]..starts[b + 1]]`. The items of a bucket keep their order.
-pub fn into_buckets<T: Zeroable>(
+pub fn into_buckets<T: Zeroable + Send>(
     buckets: usize,
     pairs: impl Iterator<Item = (u32, T)> + Clone,
 ) -> (Vec<usize>, Vec<T>) {

@@ -1,10 +1,25 @@
 //! Allocates large arrays on huge pages. With small pages, the page faults of fresh memory cost more than
 //! filling it.
 
+use std::ops::RangeInclusive;
+
 use bytemuck::Zeroable;
+use rayon::prelude::*;
+
+/// The allocator may serve these sizes from freed memory, which it would zero on one core and on small pages. Larger
+/// arrays come from the system, which zeroes each page when it is first touched.
+const RECYCLED_BYTES: RangeInclusive<usize> = 4 << 20..=32 << 20;
 
 /// A vector of `count` zeroed values, on huge pages where possible.
-pub fn zeroed<T: Zeroable>(count: usize) -> Vec<T> {
+pub fn zeroed<T: Zeroable + Send>(count: usize) -> Vec<T> {
+    if RECYCLED_BYTES.contains(&count.saturating_mul(size_of::<T>())) {
+        let mut values = Vec::with_capacity(count);
+        prefer_huge(&mut values);
+        values.par_extend(
+            (0..count).into_par_iter().with_min_len((1 << 19) / size_of::<T>()).map(|_| T::zeroed()),
+        );
+        return values;
+    }
     let mut values = bytemuck::zeroed_vec(count);
     prefer_huge(&mut values);
     values

@@ -8,7 +8,7 @@ use crate::util::error::Result;
 
 /// The edges of a range of consecutive vertices.
 pub struct GraphChunk {
-    pub(super) vertices: Range<usize>,
+    pub vertices: Range<usize>,
     /// The chunk's `starts` and `edges` buffers, if they stay on the GPU. Otherwise they are uploaded for
     /// each use.
     pub(super) kept: Option<[Buffer; 2]>,

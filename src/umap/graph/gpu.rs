@@ -8,6 +8,7 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
+use rayon::prelude::*;
 
 use super::chunks::{self, GraphChunk};
 use super::csr::starts_from_degrees;
@@ -290,7 +291,7 @@ impl GraphBuilder<'_> {
         gpu.read_into(&sorted, out)?;
         for span in starts.windows(2).filter(|span| (span[1] - span[0]) as usize > MAX_SORTED_DEGREE) {
             let hub = &mut out[span[0] as usize..span[1] as usize];
-            hub.sort_unstable_by_key(|edge| edge.to);
+            hub.par_sort_unstable_by_key(|edge| edge.to);
             gpu.write(&sorted, span[0] as usize, hub);
         }
         Ok([starts_buffer, sorted])

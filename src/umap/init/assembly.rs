@@ -4,7 +4,7 @@
 use rayon::prelude::*;
 
 use crate::linalg::eigen::orthonormal;
-use crate::linalg::{Matrix, combine_columns, inner_products, procrustes_rotation};
+use crate::linalg::{Matrix, combine_columns, inner_products, procrustes_rotation, sum_over_rows};
 use crate::util::random;
 
 /// Only the largest balls are pushed apart, since that costs the square of their number.
@@ -32,8 +32,9 @@ impl ComponentShape {
     pub fn new(block: &Matrix, dimensions: usize) -> Self {
         // Only the first two eigenvectors are tested: later ones often single out a cluster.
         let is_spread_out = |axis| {
-            let moment = |power| block.column(axis).map(|value| f64::from(value).powi(power)).sum::<f64>();
-            block.rows() as f64 * moment(4) <= MAX_KURTOSIS * moment(2).powi(2)
+            let square = |row| f64::from(block.row(row)[axis]).powi(2);
+            let fourth_moment = sum_over_rows(block.rows(), |row| square(row).powi(2));
+            block.rows() as f64 * fourth_moment <= MAX_KURTOSIS * sum_over_rows(block.rows(), square).powi(2)
         };
         if (0..dimensions.min(2)).all(is_spread_out) {
             Self::Eigenvectors(block.leading_columns(dimensions))

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use super::assembly::{self, ComponentShape};
 use super::{InitInput, spectral};
 use crate::gpu::Gpu;
-use crate::linalg::{Matrix, pca};
+use crate::linalg::Matrix;
 use crate::umap::graph::{Edge, Graph};
 use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
@@ -21,7 +21,7 @@ use crate::util::random;
 
 /// A smaller component is solved on the CPU, which is quicker than setting up the GPU for it. The largest
 /// component may always use the GPU.
-const MIN_GPU_VERTICES: usize = 4096;
+const MIN_GPU_VERTICES: usize = 16_384;
 
 /// Each vertex's position, at an arbitrary scale. `None` if the largest component's eigenvectors do not
 /// converge.
@@ -32,7 +32,7 @@ pub fn spectral_layout(
     gpu: Option<&Gpu>,
     monitor: &dyn Monitor,
 ) -> Result<Option<Matrix>> {
-    let InitInput { data, rows, graph, min_weight: least_weight } = input;
+    let InitInput { graph, min_weight: least_weight, .. } = input;
     let components = connected_components(graph, least_weight);
     // Each vertex's index within its component.
     let mut local_indices = vec![0; graph.vertices()];
@@ -79,19 +79,14 @@ pub fn spectral_layout(
     // in parallel if they fit in GPU memory.
     let bytes =
         size_of_val(&graph.edges[..]) + graph.vertices() * (2 * spectral::block_width(dimensions) + 1) * 4;
-    let shapes = || -> Result<Option<Vec<_>>> {
-        if gpu.is_none_or(|gpu| gpu.can_keep(bytes)) {
-            (0..components.len()).into_par_iter().with_max_len(1).map(shape).collect()
-        } else {
-            (0..components.len()).map(shape).collect()
-        }
+    let shapes: Result<Option<Vec<_>>> = if gpu.is_none_or(|gpu| gpu.can_keep(bytes)) {
+        (0..components.len()).into_par_iter().with_max_len(1).map(shape).collect()
+    } else {
+        (0..components.len()).map(shape).collect()
     };
-    // While the GPU works the cores are idle, so they compute the PCA scores, which may not be needed.
-    let scores = || pca::project(data, dimensions).select_rows(rows);
-    let (shapes, early_scores) = rayon::join(shapes, || gpu.map(|_| scores()));
     Ok(shapes?.map(|shapes| match &shapes[..] {
         [ComponentShape::Eigenvectors(eigenvectors)] => eigenvectors.clone(),
-        _ => assembly::assemble(&early_scores.unwrap_or_else(scores), &components, &shapes, key),
+        _ => assembly::assemble(&input.scores(dimensions), &components, &shapes, key),
     }))
 }
 

@@ -3,9 +3,9 @@
 
 use rayon::prelude::*;
 
-use super::spectral::{LANES, Recurrence, RecurrenceStep};
+use super::spectral::{LANES, Recurrence, RecurrenceStep, SEGMENT_EDGES};
 use crate::linalg::Matrix;
-use crate::umap::graph::Graph;
+use crate::umap::graph::{Edge, Graph};
 use crate::util::error::Result;
 
 const BAND_ROWS: usize = 1024;
@@ -13,35 +13,42 @@ const BAND_ROWS: usize = 1024;
 /// Runs the recurrence on all cores.
 pub struct CpuRecurrence<'a>(pub &'a Graph);
 
+impl CpuRecurrence<'_> {
+    /// Overwrites `previous` with the next block.
+    fn step(&self, step: RecurrenceStep, current: &Matrix, previous: &mut Matrix) {
+        let groups = current.columns() / LANES;
+        let simd = pulp::Arch::new();
+        let input = current.values().as_chunks().0;
+        let bands = previous.values_mut().as_chunks_mut().0.par_chunks_mut(BAND_ROWS * groups).enumerate();
+        bands.for_each(|(band, out)| {
+            simd.dispatch(BandStep {
+                graph: self.0,
+                step,
+                groups,
+                first_vertex: band * BAND_ROWS,
+                input,
+                out,
+            })
+        });
+    }
+}
+
 impl Recurrence for CpuRecurrence<'_> {
     fn run(
-        &self,
-        block: &Matrix,
+        &mut self,
+        block: &mut Matrix,
+        images: &mut Matrix,
         steps: &[RecurrenceStep],
         progress: &dyn Fn(usize) -> Result<()>,
-    ) -> Result<Matrix> {
-        let groups = block.columns() / LANES;
-        let simd = pulp::Arch::new();
-        let mut current = block.clone();
-        let mut previous = Matrix::zeros(block.rows(), block.columns());
+    ) -> Result<()> {
+        // Until the end, `images` holds the previous block.
         for (done, &step) in steps.iter().enumerate() {
             progress(done)?;
-            let input = current.values().as_chunks().0;
-            let bands =
-                previous.values_mut().as_chunks_mut().0.par_chunks_mut(BAND_ROWS * groups).enumerate();
-            bands.for_each(|(band, out)| {
-                simd.dispatch(BandStep {
-                    graph: self.0,
-                    step,
-                    groups,
-                    first_vertex: band * BAND_ROWS,
-                    input,
-                    out,
-                })
-            });
-            std::mem::swap(&mut current, &mut previous);
+            self.step(step, block, images);
+            std::mem::swap(block, images);
         }
-        Ok(current)
+        self.step(RecurrenceStep::PRODUCT, block, images);
+        Ok(())
     }
 }
 
@@ -66,12 +73,15 @@ impl pulp::WithSimd for BandStep<'_> {
         let Self { graph, step, groups, first_vertex, input, out } = self;
         for (vertex, row) in (first_vertex..).zip(out.chunks_exact_mut(groups)) {
             for (group, out) in row.iter_mut().enumerate() {
-                let mut sum = [0.0; LANES];
-                for edge in graph.edges_of(vertex) {
-                    let other = input[edge.to as usize * groups + group];
-                    for lane in 0..LANES {
-                        sum[lane] += edge.weight * other[lane];
+                let (segments, rest) = graph.edges_of(vertex).as_chunks::<SEGMENT_EDGES>();
+                let mut sum = weighted_sum(rest, input, groups, group);
+                if !segments.is_empty() {
+                    let mut total = sum.map(f64::from);
+                    for segment in segments {
+                        let part = weighted_sum(segment, input, groups, group);
+                        total = std::array::from_fn(|lane| total[lane] + f64::from(part[lane]));
                     }
+                    sum = total.map(|value| value as f32);
                 }
                 let (this, mut next) = (input[vertex * groups + group], *out);
                 for lane in 0..LANES {
@@ -82,4 +92,17 @@ impl pulp::WithSimd for BandStep<'_> {
             }
         }
     }
+}
+
+/// The sum over `edges` of their weight times one `group` of columns of the row that they lead to.
+#[inline(always)]
+fn weighted_sum(edges: &[Edge], input: &[[f32; LANES]], groups: usize, group: usize) -> [f32; LANES] {
+    let mut sum = [0.0; LANES];
+    for edge in edges {
+        let other = input[edge.to as usize * groups + group];
+        for lane in 0..LANES {
+            sum[lane] += edge.weight * other[lane];
+        }
+    }
+    sum
 }

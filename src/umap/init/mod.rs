@@ -55,6 +55,18 @@ pub struct InitInput<'a> {
     pub graph: &'a Graph,
     /// Edges weaker than this are ignored.
     pub min_weight: f32,
+    /// `pca::project` of `data`, if that has been computed.
+    pub pca_scores: Option<&'a Matrix>,
+}
+
+impl InitInput<'_> {
+    /// Each vertex's scores on the data's first principal axes.
+    fn scores(&self, dimensions: usize) -> Matrix {
+        match self.pca_scores.filter(|scores| scores.columns() == dimensions) {
+            Some(scores) => scores.select_rows(self.rows),
+            None => pca::project(self.data, dimensions).select_rows(self.rows),
+        }
+    }
 }
 
 /// Each vertex's initial position, spanning 0..10 on each axis. `key` seeds the random numbers.
@@ -67,7 +79,7 @@ pub fn initial_positions(
     monitor: &dyn Monitor,
 ) -> Result<Matrix> {
     monitor.progress(Stage::Init, 0.0)?;
-    let by_pca = || pca::project(input.data, dimensions).select_rows(input.rows);
+    let by_pca = || input.scores(dimensions);
     let positions = match init {
         Init::Random => Matrix::noise(input.rows.len(), dimensions, random::draw(key, 0)),
         Init::Pca => by_pca(),

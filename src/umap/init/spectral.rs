@@ -16,6 +16,9 @@ use crate::util::error::Result;
 
 /// The kernels work on whole groups of this many columns.
 pub const LANES: usize = 8;
+/// A vertex's edges are summed in segments of this many, and then the segments are. One running f32 sum over a
+/// hub's edges would be wrong by more than the gaps between the eigenvalues, and the iteration would not converge.
+pub const SEGMENT_EDGES: usize = 256;
 /// The iteration gives up after this many filter steps, each of which is one sparse product.
 pub const MAX_STEPS: usize = 1000;
 /// The highest degree of one filter polynomial.
@@ -35,16 +38,22 @@ pub struct RecurrenceStep {
     pub previous_scale: f32,
 }
 
+impl RecurrenceStep {
+    /// The step that is a plain product with the graph.
+    pub const PRODUCT: Self = Self { scale: 1.0, shift: 0.0, previous_scale: 0.0 };
+}
+
 /// Runs recurrence steps with the normalised graph, on the CPU or on the GPU.
 pub trait Recurrence {
-    /// The block after `steps`, with `previous` starting at zero. Calls `progress` now and then with the
-    /// number of steps done.
+    /// Replaces `block` with the block after `steps`, the first of which must ignore `previous`, and `images` with
+    /// the product of the graph and that block. Calls `progress` now and then with the number of steps done.
     fn run(
-        &self,
-        block: &Matrix,
+        &mut self,
+        block: &mut Matrix,
+        images: &mut Matrix,
         steps: &[RecurrenceStep],
         progress: &dyn Fn(usize) -> Result<()>,
-    ) -> Result<Matrix>;
+    ) -> Result<()>;
 }
 
 /// How many vectors are iterated for a map of `dimensions`. The extra ones speed convergence.
@@ -63,7 +72,9 @@ pub fn eigenvectors(
 ) -> Result<Option<Matrix>> {
     let sqrt_degrees: Vec<f32> = (0..graph.vertices())
         .into_par_iter()
-        .map(|vertex| graph.edges_of(vertex).iter().map(|edge| edge.weight).sum::<f32>().sqrt())
+        .map(|vertex| {
+            graph.edges_of(vertex).iter().map(|edge| f64::from(edge.weight)).sum::<f64>().sqrt() as f32
+        })
         .collect();
     graph.update(|vertex, edges| {
         for edge in edges {
@@ -71,24 +82,25 @@ pub fn eigenvectors(
         }
     });
     let width = block_width(dimensions);
-    let recurrence: Box<dyn Recurrence> = match gpu {
-        Some(gpu) if gpu::fits(gpu, &graph, width) => Box::new(gpu::GpuRecurrence::new(gpu, &graph)?),
+    let mut recurrence: Box<dyn Recurrence> = match gpu {
+        Some(gpu) if gpu::fits(gpu, &graph, width) => Box::new(gpu::GpuRecurrence::new(gpu, &graph, width)?),
         _ => Box::new(cpu::CpuRecurrence(&graph)),
     };
 
     // The leading eigenvector is known, and says nothing about the layout.
     let trivial = Matrix::from_values(1, sqrt_degrees);
     let mut block = Matrix::noise(graph.vertices(), width, key);
+    let mut images = Matrix::zeros(graph.vertices(), width);
+    let mut steps = Vec::new();
     let mut steps_taken = 0;
     loop {
+        recurrence.run(&mut block, &mut images, &steps, &|done| {
+            progress(((steps_taken + done) as f32 / MAX_STEPS as f32).sqrt())
+        })?;
+        steps_taken += steps.len();
         remove_direction(&mut block, &trivial);
-        // This one step is a plain product with the graph.
-        let images = recurrence.run(
-            &block,
-            &[RecurrenceStep { scale: 1.0, shift: 0.0, previous_scale: 0.0 }],
-            &|_| Ok(()),
-        )?;
-        let Some(pairs) = RitzPairs::new(&block, &images) else { return Ok(None) };
+        remove_direction(&mut images, &trivial);
+        let Some(pairs) = RitzPairs::new(block, images) else { return Ok(None) };
         let cutoff = pairs.values[width - 1];
         let tolerance = (RELATIVE_TOLERANCE * (1.0 - cutoff)).max(MIN_TOLERANCE);
         if (0..dimensions).all(|index| pairs.residual(index) <= tolerance) {
@@ -101,11 +113,9 @@ pub fn eigenvectors(
         if steps_taken >= MAX_STEPS {
             return Ok(None);
         }
-        let steps = chebyshev_filter(cutoff, MAX_STEPS - steps_taken);
-        block = recurrence.run(&pairs.vectors, &steps, &|done| {
-            progress(((steps_taken + done) as f32 / MAX_STEPS as f32).sqrt())
-        })?;
-        steps_taken += steps.len();
+        steps = chebyshev_filter(cutoff, MAX_STEPS - steps_taken);
+        block = pairs.vectors;
+        images = pairs.images;
     }
 }
 
@@ -117,7 +127,7 @@ fn chebyshev_filter(cutoff: f64, max_steps: usize) -> Vec<RecurrenceStep> {
     let step = |index| RecurrenceStep {
         scale: (if index == 0 { 1.0 } else { 2.0 } / radius) as f32,
         shift: centre as f32,
-        previous_scale: 1.0,
+        previous_scale: if index == 0 { 0.0 } else { 1.0 },
     };
     (0..degree.min(max_steps)).map(step).collect()
 }

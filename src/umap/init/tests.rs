@@ -38,7 +38,7 @@ fn initialise(
     let rows: Vec<u32> = (0..data.rows() as u32).collect();
     initial_positions(
         init,
-        InitInput { data, rows: &rows, graph, min_weight: 0.0 },
+        InitInput { data, rows: &rows, graph, min_weight: 0.0, pca_scores: None },
         dimensions,
         1,
         gpu,
@@ -125,6 +125,30 @@ fn every_initialisation_spans_zero_to_ten() {
         for (low, high) in (0..5).map(|axis| positions.column_range(axis)) {
             assert!(low.abs() < 0.2, "{init} starts at {low}");
             assert!((high - 10.0).abs() < 0.2, "{init} ends at {high}");
+        }
+    }
+}
+
+#[test]
+fn the_product_with_the_graph_is_accurate_at_hubs() {
+    use super::spectral::Recurrence;
+
+    // One running f32 sum of the first hub's equal terms would be wrong by 0.014%.
+    const VERTICES: usize = 100_000;
+    let degree = |vertex: usize| [VERTICES, 255, 256, 257, 700].get(vertex).copied().unwrap_or(1);
+    let graph =
+        Graph::collect(VERTICES, |vertex| (0..degree(vertex) as u32).map(|to| Edge { to, weight: 0.1 }));
+    let mut block = Matrix::from_values(8, (0..8 * VERTICES).map(|index| (1 + index % 8) as f32).collect());
+    let gpu = testing::gpu();
+    assert!(gpu::fits(&gpu, &graph, 8));
+    let recurrences: [Box<dyn Recurrence>; 2] =
+        [Box::new(cpu::CpuRecurrence(&graph)), Box::new(gpu::GpuRecurrence::new(&gpu, &graph, 8).unwrap())];
+    for mut recurrence in recurrences {
+        let mut images = Matrix::zeros(VERTICES, 8);
+        recurrence.run(&mut block, &mut images, &[], &|_| Ok(())).unwrap();
+        for (index, &actual) in images.values().iter().enumerate() {
+            let expected = 0.1 * (degree(index / 8) * (1 + index % 8)) as f32;
+            assert!((actual / expected - 1.0).abs() < 1e-5, "value {index} is {actual}, not {expected}");
         }
     }
 }

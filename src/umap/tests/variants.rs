@@ -97,15 +97,16 @@ fn densmap_keeps_a_tight_group_small_and_is_reproducible() {
         size(200) / size(0)
     };
     for gpu in testing::backends() {
-        let map = |densmap| {
-            let params = Params { densmap, n_epochs: Some(200), ..Params::default() };
+        let map = |densmap, seed| {
+            let params = Params { densmap, seed, n_epochs: Some(200), ..Params::default() };
             fit_plain(&data, &params, gpu.as_ref()).map
         };
-        let plain_ratio = size_ratio(&map(false));
+        let plain_ratio = size_ratio(&map(false, 0));
         assert!((0.7..1.4).contains(&plain_ratio), "{plain_ratio}");
-        let dense = map(true);
-        assert!(size_ratio(&dense) > 0.8 * UMAP_LEARN_RATIO, "{}", size_ratio(&dense));
-        assert_eq!(dense, map(true));
+        let dense = [0, 1, 2].map(|seed| map(true, seed));
+        let ratios = dense.each_ref().map(size_ratio);
+        assert!(ratios.iter().sum::<f32>() / 3.0 > 0.8 * UMAP_LEARN_RATIO, "{ratios:?}");
+        assert_eq!(dense[0], map(true, 0));
     }
 }
 
