@@ -6,7 +6,7 @@
 // all the queues into the sorted lists in storage, which tightens the thresholds.
 //
 // Needs TILE_SIZE (128), QUEUE_CAPACITY, DISTANCE_KERNEL, tile.wgsl, queues.wgsl, and one each of
-// sums_*.wgsl, entry_*.wgsl and select_*.wgsl.
+// sums_*.wgsl and entry_*.wgsl.
 
 // Matches `TileParams` in src/umap/neighbors/gpu/scan.rs.
 struct Params {
@@ -129,9 +129,9 @@ fn run_thread(group: vec3<u32>, thread: u32, subgroup: Subgroup) {
             if workgroupUniformLoad(&overflowed) == 0u {
                 break;
             }
-            flush_queues(thread, subgroup);
+            flush_queues(thread);
         }
     }
     workgroupBarrier();
-    merge_queues(thread, subgroup);
+    merge_queues(thread);
 }

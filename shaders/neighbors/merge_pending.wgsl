@@ -1,7 +1,7 @@
 // Merges the pending buffers that distance_symmetric.wgsl filled into the points' lists, and empties
 // them. A workgroup takes TILE_SIZE points.
 //
-// Needs TILE_SIZE, QUEUE_CAPACITY, queues.wgsl, and one each of entry_*.wgsl and select_*.wgsl.
+// Needs TILE_SIZE, QUEUE_CAPACITY and queues.wgsl.
 
 // Matches `MergePendingParams` in src/umap/neighbors/gpu/symmetric.rs.
 struct Params {
@@ -18,8 +18,8 @@ struct Params {
 @group(0) @binding(2) var<storage, read> pending: array<Candidate>;
 @group(0) @binding(3) var<storage, read_write> lists: array<Candidate>;
 
-// The entry point in entry_*.wgsl calls this for each of a workgroup's 256 threads.
-fn run_thread(group: vec3<u32>, thread: u32, subgroup: Subgroup) {
+@compute @workgroup_size(256)
+fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     let point = group.x * TILE_SIZE + thread;
     let last_entry = (point + 1u) * params.width - 1u;
     var offered = 0u;
@@ -54,7 +54,7 @@ fn run_thread(group: vec3<u32>, thread: u32, subgroup: Subgroup) {
         if workgroupUniformLoad(&overflowed) == 0u {
             break;
         }
-        flush_queues(thread, subgroup);
+        flush_queues(thread);
     }
     storageBarrier();
     // If the pending buffer overflowed, candidates were lost. A last distance of 0 keeps further

@@ -29,6 +29,26 @@ fn accumulate(sums: Sums, query: vec4<f32>, low: mat4x4<f32>, high: mat4x4<f32>)
     return Sums(add_terms(sums.low, query, low), add_terms(sums.high, query, high));
 }
 
+// What a thread fetches for one step: four columns of two queries and of two references.
+struct Fetched {
+    queries: mat2x4<f32>,
+    references: mat2x4<f32>,
+    // The same columns of the centre for dot products, and otherwise zeros.
+    shift: vec4<f32>,
+}
+
+fn fetch(query_starts: vec2<u32>, reference_starts: vec2<u32>, fetch_vector: u32, step: u32) -> Fetched {
+    var shift = vec4(0.0);
+    if DISTANCE_KERNEL == DOT_PRODUCT {
+        shift = centre[step + fetch_vector];
+    }
+    return Fetched(
+        mat2x4(queries[query_starts.x + step], queries[query_starts.y + step]),
+        mat2x4(references[reference_starts.x + step], references[reference_starts.y + step]),
+        shift,
+    );
+}
+
 // The thread's 8 x 8 sums, for the references from `tile_start` on. Every thread must call it.
 fn tile_sums(item: WorkItem, tile_start: u32, thread: u32, subgroup: Subgroup) -> TileSums {
     let thread_x = thread % 16u;
@@ -49,16 +69,15 @@ fn tile_sums(item: WorkItem, tile_start: u32, thread: u32, subgroup: Subgroup) -
     var sums5 = Sums();
     var sums6 = Sums();
     var sums7 = Sums();
+    var fetched = fetch(query_starts, reference_starts, fetch_vector, 0u);
     for (var step = 0u; step < params.point_vec4s; step += STEP_VEC4S) {
-        var shift = vec4(0.0);
-        if DISTANCE_KERNEL == DOT_PRODUCT {
-            shift = centre[step + fetch_vector];
-        }
-        query_tile[store_indices.x] = queries[query_starts.x + step] - shift;
-        query_tile[store_indices.y] = queries[query_starts.y + step] - shift;
-        reference_tile[store_indices.x] = negate_if_needed(references[reference_starts.x + step] - shift);
-        reference_tile[store_indices.y] = negate_if_needed(references[reference_starts.y + step] - shift);
+        query_tile[store_indices.x] = fetched.queries[0] - fetched.shift;
+        query_tile[store_indices.y] = fetched.queries[1] - fetched.shift;
+        reference_tile[store_indices.x] = negate_if_needed(fetched.references[0] - fetched.shift);
+        reference_tile[store_indices.y] = negate_if_needed(fetched.references[1] - fetched.shift);
         workgroupBarrier();
+        // The next step's values arrive from memory during this step's arithmetic.
+        fetched = fetch(query_starts, reference_starts, fetch_vector, min(step + STEP_VEC4S, params.point_vec4s - STEP_VEC4S));
         for (var vector = 0u; vector < STEP_VEC4S; vector++) {
             let low = four_references(vector * TILE_STRIDE + thread_x);
             let high = four_references(vector * TILE_STRIDE + thread_x + 64u);

@@ -14,11 +14,10 @@ pub fn describe() -> String {
             wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => "GPU",
             wgpu::DeviceType::Cpu => "software",
         };
-        let subgroups = if limits.subgroups { "subgroups" } else { "no subgroups" };
         let matrices = if limits.cooperative_matrices { ", cooperative matrices" } else { "" };
         let usable = if adapter.is_usable() { "" } else { ", too small for the kernels" };
         lines.push(format!(
-            "{}: {kind}, {}, {subgroups}{matrices}, a budget of {} MB{usable} (--adapter {number})",
+            "{}: {kind}, {}{matrices}, a budget of {} MB{usable} (--adapter {number})",
             info.name,
             info.backend,
             limits.memory_bytes / 1_000_000

@@ -12,8 +12,6 @@ pub struct Limits {
     pub memory_bytes: usize,
     /// Whether the adapter's buffers take up the host's memory, as an integrated GPU's do.
     pub shares_host_memory: bool,
-    /// Whether kernels may use subgroup operations.
-    pub subgroups: bool,
     /// Whether the distance kernel may use matrix units.
     pub cooperative_matrices: bool,
     /// How many large workgroups keep the adapter busy.
@@ -39,7 +37,6 @@ impl Limits {
                 as usize,
             memory_bytes: super::memory::memory_budget(adapter),
             shares_host_memory: matches!(kind, DeviceType::IntegratedGpu | DeviceType::Cpu),
-            subgroups: adapter.features().contains(wgpu::Features::SUBGROUP),
             cooperative_matrices: has_cooperative_matrices(adapter),
             saturating_workgroups: match kind {
                 DeviceType::DiscreteGpu => 2048,

@@ -139,7 +139,7 @@ impl Gpu {
             // inside buffers that are padded to whole tiles.
             (limits::COOPERATIVE_FEATURES, unsafe { wgpu::ExperimentalFeatures::enabled() })
         } else {
-            (adapter.handle.features() & wgpu::Features::SUBGROUP, wgpu::ExperimentalFeatures::disabled())
+            (wgpu::Features::empty(), wgpu::ExperimentalFeatures::disabled())
         };
         let (device, queue) = pollster::block_on(adapter.handle.request_device(&wgpu::DeviceDescriptor {
             label: Some("compute"),

@@ -4,9 +4,11 @@
 //! key is unchanged and no earlier stage was redone. The layout has no key, because every fit runs it.
 //! [`StageKeys::new`] names every parameter, so a new parameter does not compile until it is assigned to a stage.
 
+use std::ops::RangeInclusive;
+
 use super::external::{ExternalInputs, FromFile, NeighborLists, Target};
 use super::graph::FuzzySetParams;
-use super::neighbors::{Search, tuning_k};
+use super::neighbors::{Search, tuning_range};
 use super::{Init, Knn, MetricInput, MetricSpec, Params};
 use crate::linalg::Matrix;
 use crate::util::by_address::ByAddress;
@@ -143,9 +145,9 @@ impl SearchKey {
 
     /// Whether the lists found for this key, cut short, equal those that a search for `wanted` would find.
     ///
-    /// The lists hold `width` neighbours. `is_tuned` says that the search was tuned for a range of k, as an
+    /// The lists hold `width` neighbours. `tuned_for` is set if the search was tuned for a range of k, as an
     /// approximate search is.
-    pub fn serves(&self, wanted: &Self, width: usize, is_tuned: bool) -> bool {
+    pub fn serves(&self, wanted: &Self, width: usize, tuned_for: Option<RangeInclusive<usize>>) -> bool {
         if self.external_lists != wanted.external_lists {
             return false;
         }
@@ -156,13 +158,17 @@ impl SearchKey {
         let (found, wanted) = (self.settings, wanted.settings);
         Search { k: wanted.k, ..found } == wanted
             && width >= wanted.k
-            && (!is_tuned || tuning_k(found.k) == tuning_k(wanted.k))
+            && tuned_for.is_none_or(|range| range.contains(&wanted.k))
     }
 
     /// Whether an unfinished search for this key, with this `search_width`, is expected to serve `wanted`.
     pub fn will_serve(&self, wanted: &Self, search_width: usize) -> bool {
         let may_be_tuned = self.settings.knn != Knn::Exact;
-        self.serves(wanted, search_width.max(self.settings.k), may_be_tuned)
+        self.serves(
+            wanted,
+            search_width.max(self.settings.k),
+            may_be_tuned.then(|| tuning_range(self.settings.k)),
+        )
     }
 }
 

@@ -10,7 +10,7 @@ use super::graph_stage::GraphStage;
 use super::init::{self, InitInput};
 use super::keys::{InitKey, SearchKey, StageKeys};
 use super::layout::{self, EpochCallback, Forces, LayoutInput, LayoutProblem};
-use super::neighbors::{self, KnnResult};
+use super::neighbors::{KnnResult, PROMISED_RECALL};
 use super::{Init, Network, Params, Permutation, footprint};
 use crate::gpu::Gpu;
 use crate::linalg::{Matrix, RowMap, pca};
@@ -128,7 +128,6 @@ impl Fit {
 /// Compiles the kernels that a fit with `params` needs whatever its data. The search compiles its own.
 pub fn compile(gpu: &Gpu, params: &Params) -> Result<()> {
     gpu.warm_up()?;
-    neighbors::compile(gpu, params.metric_spec())?;
     graph::compile(gpu)?;
     let method = layout::method_for(params);
     if method.uses_init() {
@@ -303,6 +302,13 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
                 result
             }
         };
+        if let Some(recall) = result.recall(key.settings.k).filter(|&recall| recall < PROMISED_RECALL) {
+            monitor.warn(format!(
+                "The neighbour search found only {:.0}% of the true neighbours, because the data has little structure. \
+                 An exact search would find all, in a time that grows with the square of the rows.",
+                100.0 * recall
+            ));
+        }
         if key.external_lists.is_some() && self.rows != RowMap::All {
             monitor.warn(
                 "Given neighbours that are not among the embedded rows were left out of the lists.".into(),

@@ -10,13 +10,14 @@ use naga::{Binding, BuiltIn, Expression, MathFunction, Module, ShaderStage, Type
 use super::*;
 use crate::gpu::{Gpu, Shader};
 use crate::testing;
-use crate::umap::neighbors::DistanceIndex;
+use crate::umap::neighbors::{self, DistanceIndex};
 use crate::umap::transform::TrainedMap;
 use crate::umap::{self, Metric, gradient};
 use crate::util::choice::Choice;
 
 /// Only Vulkan has 16 x 16 cooperative matrices, so no other backend compiles these shaders.
-const ONLY_ON_VULKAN: [&str; 3] = ["neighbors/f16", "neighbors/pack_f16", "neighbors/sums_cooperative"];
+const ONLY_ON_VULKAN: [&str; 4] =
+    ["neighbors/entry_subgroup", "neighbors/f16", "neighbors/pack_f16", "neighbors/sums_cooperative"];
 
 /// Has the product compile every variant of every shader, and returns their names and sources.
 fn assemble_all_shaders() -> BTreeSet<(&'static str, String)> {
@@ -32,6 +33,7 @@ fn assemble_all_shaders() -> BTreeSet<(&'static str, String)> {
     ];
     for params in metrics.chain(layout_methods) {
         umap::compile(&gpu, &params).unwrap();
+        neighbors::compile_all(&gpu, params.metric_spec()).unwrap();
     }
     TrainedMap::compile(&gpu, &defaults).unwrap();
     let data = Arc::new(Matrix::noise(20, 4, 1));
@@ -39,8 +41,6 @@ fn assemble_all_shaders() -> BTreeSet<(&'static str, String)> {
     let lists = testing::neighbors(&data, Metric::Euclidean, 3, None).by_row(3);
     gradient::backward(&data, &lists, &[1.0; 60], gradient::DifferentiableMetric::Euclidean, Some(&gpu))
         .unwrap();
-    gpu.limits.subgroups = false;
-    umap::compile(&gpu, &defaults).unwrap();
     Shader::SOURCES.take().into_iter().collect()
 }
 

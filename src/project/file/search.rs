@@ -29,7 +29,7 @@ struct StoredSearch {
     minkowski_p: f32,
     knn: Knn,
     n_neighbors: usize,
-    tuned: bool,
+    tuned_for: Option<[usize; 2]>,
     recalls: Option<Vec<f32>>,
     squared: bool,
     unit: f64,
@@ -54,7 +54,7 @@ pub fn write_search(
         minkowski_p: settings.metric_spec.power,
         knn: settings.knn,
         n_neighbors: settings.k,
-        tuned: search.is_tuned,
+        tuned_for: search.tuned_for.as_ref().map(|range| [*range.start(), *range.end()]),
         recalls: search.recalls.as_ref().map(|recalls| recalls[..width].to_vec()),
         // A finished search has applied every other conversion function to its lists.
         squared: neighbors.conversion.function == ConversionFunction::SquareRoot,
@@ -89,7 +89,7 @@ pub fn search_in(path: &Path) -> Option<KnnResult> {
         neighbors: neighbors.into(),
         key: Search { metric_spec, knn: stored.knn, k: stored.n_neighbors }.into(),
         data_hash: stored.features_hash,
-        is_tuned: stored.tuned,
+        tuned_for: stored.tuned_for.map(|[lowest, highest]| lowest..=highest),
         recalls: stored.recalls,
     })
 }

@@ -4,7 +4,8 @@
 use super::{Metric, MetricSpec};
 use crate::linalg::sum_of_lanes;
 
-const SIMD_LANES: usize = 16;
+/// The number of partial sums in a distance.
+pub const SIMD_LANES: usize = 16;
 /// The value of `DistanceKernel::Quotient` where only its denominator is zero.
 const LARGEST_QUOTIENT: f32 = 1e6;
 

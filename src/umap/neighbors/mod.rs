@@ -12,36 +12,47 @@
 //! would draw false groups in sorted data.
 
 mod approximate;
+mod cells;
 mod conversion;
 mod cpu;
+mod descent;
 mod distance_index;
 mod distance_kernel;
 mod distinct;
 mod gpu;
 mod k_means;
+mod links;
 mod lists;
 mod metric;
 mod metric_input;
 mod precomputed;
 mod probes;
+mod recall;
+mod refined;
+mod searchers;
 mod shortlist;
 mod space;
 #[cfg(test)]
 mod tests;
 
+use std::ops::RangeInclusive;
+
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
-use self::approximate::ApproximateSearch;
-pub use self::approximate::tuning_k;
+pub use self::approximate::tuning_range;
+use self::approximate::{ApproximateResult, ApproximateSearch, tuning_k};
 pub use self::conversion::{ConversionFunction, DistanceConversion};
 pub use self::distance_index::DistanceIndex;
 use self::distinct::DistinctRows;
-pub use self::gpu::compile;
+#[cfg(all(test, feature = "gui"))]
+pub use self::gpu::compile_all;
 pub use self::lists::{NO_NEIGHBOR, Neighbors, RowLists};
 pub use self::metric::{Metric, MetricSpec};
 pub use self::metric_input::MetricInput;
-use self::shortlist::{NumberedLists, SearchProgress, Searcher};
+pub use self::recall::PROMISED_RECALL;
+use self::searchers::new_searcher;
+use self::shortlist::{NumberedLists, SearchProgress};
 use self::space::{MetricSpace, PointSet};
 use super::keys::SearchKey;
 use crate::gpu::Gpu;
@@ -57,7 +68,8 @@ use crate::util::random;
 #[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Knn {
-    /// Exact while that is quick on this back end, and approximate beyond.
+    /// Exact while that is quick on this back end, and approximate beyond. From 500,000 rows on it stays
+    /// approximate even on data with so little structure that it finds under 95% of the true neighbours, and warns.
     Auto,
     /// Equal to a search in f64, up to ties at the level of rounding.
     Exact,
@@ -80,11 +92,18 @@ pub struct KnnResult {
     pub key: SearchKey,
     /// `Matrix::content_hash` of the searched matrix.
     pub data_hash: u64,
-    /// Whether an approximate search was tried. Its outcome, even a fall back to the exact search, holds only for the
-    /// range of k that it was tuned for.
-    pub is_tuned: bool,
+    /// If an approximate search was tried, the range of k that it was tuned for. Its outcome, even a fall back to the
+    /// exact search, holds only there.
+    pub tuned_for: Option<RangeInclusive<usize>>,
     /// If the search was approximate, the share of a sample's true neighbours that it found, for each k from 1 up.
     pub recalls: Option<Vec<f32>>,
+}
+
+/// The result of a search among the rows of one matrix. The optional fields are those of `KnnResult`.
+struct SearchedRows {
+    neighbors: Neighbors,
+    recalls: Option<Vec<f32>>,
+    tuned_for: Option<RangeInclusive<usize>>,
 }
 
 impl std::fmt::Debug for KnnResult {
@@ -111,14 +130,14 @@ impl KnnResult {
             neighbors: neighbors.into(),
             key: key.clone(),
             data_hash: data.content_hash(),
-            is_tuned: false,
+            tuned_for: None,
             recalls: None,
         })
     }
 
     /// Whether these lists, cut short, equal those that a search for `wanted` would find.
     pub fn serves(&self, wanted: impl Into<SearchKey>) -> bool {
-        self.key.serves(&wanted.into(), self.neighbors.width(), self.is_tuned)
+        self.key.serves(&wanted.into(), self.neighbors.width(), self.tuned_for.clone())
     }
 
     /// The share of a sample's true `k` nearest neighbours that were found. `None` unless the search was approximate.
@@ -141,9 +160,13 @@ impl Search {
         let is_tuned = !is_precomputed && approximate::should_try(self.knn, data.rows(), data.columns(), gpu);
         let max_width = if is_tuned { tuning_k(self.k) } else { usize::MAX };
         let width = width.min(max_width).clamp(self.k, data.rows());
-        let (mut neighbors, recalls) = if is_precomputed {
+        let SearchedRows { mut neighbors, recalls, tuned_for } = if is_precomputed {
             space::check_values(Metric::Precomputed, data)?;
-            (precomputed::from_square_matrix(data, width)?, None)
+            SearchedRows {
+                neighbors: precomputed::from_square_matrix(data, width)?,
+                recalls: None,
+                tuned_for: None,
+            }
         } else {
             self.among_rows(data, width, gpu, &progress)?
         };
@@ -158,7 +181,7 @@ impl Search {
             neighbors: neighbors.into(),
             key: self.into(),
             data_hash: data.content_hash(),
-            is_tuned,
+            tuned_for: tuned_for.or(is_tuned.then(|| tuning_range(self.k))),
             recalls,
         })
     }
@@ -199,27 +222,34 @@ impl Search {
         Ok(RowLists::new(&found.lists, &query_ids, &found.reference_rows, conversion, self.k))
     }
 
-    /// Each row's `width` nearest rows of `data`, and the recalls if the search was approximate.
+    /// Each row's `width` nearest rows of `data`.
     fn among_rows(
         self,
         data: &Matrix,
         width: usize,
         gpu: Option<&Gpu>,
         progress: SearchProgress<'_>,
-    ) -> Result<(Neighbors, Option<Vec<f32>>)> {
+    ) -> Result<SearchedRows> {
         progress(0.0)?;
         let distinct = self.rows_to_search(data, gpu);
         let space = MetricSpace::new(self.metric_spec, data, data, &distinct.rows)?;
         let points = PointSet { space: &space, matrix: data, rows: &distinct.rows };
         let approximate = self.approximate(points, width, gpu, progress);
-        let (found, recalls) =
-            match approximate.map(|search| search.among_references()).transpose()?.flatten() {
-                Some((found, recalls)) => (found, Some(recalls)),
-                None => (exact_search(points, points, width, gpu, progress)?, None),
-            };
+        let (found, tuned_for) = match approximate.map(|search| search.among_references()).transpose()? {
+            Some(ApproximateResult { found, tuned_for }) => (found, Some(tuned_for)),
+            None => (None, None),
+        };
+        let (found, recalls) = match found {
+            Some((found, recalls)) => (found, Some(recalls)),
+            None => (exact_search(points, points, width, gpu, progress)?, None),
+        };
         let NumberedLists { reference_rows, lists } = distinct.add_copies(found, width, true);
         let order = Permutation::new(reference_rows);
-        Ok((Neighbors { order, conversion: space.conversion(), lists }, recalls))
+        Ok(SearchedRows {
+            neighbors: Neighbors { order, conversion: space.conversion(), lists },
+            recalls,
+            tuned_for,
+        })
     }
 
     /// The rows of `data` to search among. Copies are set aside only where an exact search of all rows is not wanted.
@@ -239,9 +269,8 @@ impl Search {
         gpu: Option<&'a Gpu>,
         progress: SearchProgress<'a>,
     ) -> Option<ApproximateSearch<'a>> {
-        let tuned_for = tuning_k(self.k);
         approximate::should_try(self.knn, references.len(), references.matrix.columns(), gpu)
-            .then_some(ApproximateSearch { references, knn: self.knn, width, tuned_for, gpu, progress })
+            .then_some(ApproximateSearch { references, knn: self.knn, width, k: self.k, gpu, progress })
     }
 }
 
@@ -256,16 +285,4 @@ fn exact_search(
     let lists =
         new_searcher(references, gpu, progress)?.nearest(queries, k.min(references.len()), None, progress)?;
     Ok(NumberedLists { reference_rows: references.rows.to_vec(), lists })
-}
-
-/// Prepares `references` to be searched on the GPU, or on the CPU if there is none.
-fn new_searcher<'a>(
-    references: PointSet<'a>,
-    gpu: Option<&'a Gpu>,
-    progress: SearchProgress<'_>,
-) -> Result<Box<dyn Searcher + 'a>> {
-    Ok(match gpu {
-        Some(gpu) => Box::new(gpu::GpuSearcher::new(gpu, references, progress)?),
-        None => Box::new(cpu::CpuSearcher::new(references)),
-    })
 }

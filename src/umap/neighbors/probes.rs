@@ -5,19 +5,27 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use crate::util::buckets::into_buckets;
 
 /// The cells that each query probes.
+#[derive(Clone, Copy)]
 pub struct Probes<'a> {
     /// Where each cell's references begin, then where the last cell's references end.
     pub cell_starts: &'a [usize],
     /// How many cells a query probes.
     pub per_query: usize,
     /// `per_query` cells for each query, nearest first.
-    pub cells: Vec<u32>,
+    pub cells: &'a [u32],
 }
 
-impl Probes<'_> {
+impl<'a> Probes<'a> {
+    /// Other probes into the same cells: `cells` has the same number for each of `query_count` queries.
+    pub fn with_cells(self, cells: &'a [u32], query_count: usize) -> Self {
+        Self { cells, per_query: cells.len() / query_count, ..self }
+    }
+
     pub fn cell_count(&self) -> usize {
         self.cell_starts.len() - 1
     }
@@ -28,6 +36,22 @@ impl Probes<'_> {
 
     pub fn cells_of(&self, query: usize) -> &[u32] {
         &self.cells[query * self.per_query..][..self.per_query]
+    }
+
+    pub fn has_probed(&self, query: usize, cell: u32) -> bool {
+        self.cells_of(query).contains(&cell)
+    }
+
+    /// For each block of some thousand `queries`, and for each round, the cell that each query probes. A round can
+    /// then be read without passing over all the others.
+    pub fn cells_by_round(&self, queries: Range<usize>) -> Vec<Vec<Vec<u32>>> {
+        let cells = &self.cells[queries.start * self.per_query..queries.end * self.per_query];
+        let rounds_of = |block: &[u32]| {
+            (0..self.per_query)
+                .map(|round| block[round..].iter().step_by(self.per_query).copied().collect())
+                .collect()
+        };
+        cells.par_chunks(4096 * self.per_query).map(rounds_of).collect()
     }
 
     /// Groups `queries` by the cells that they probe in `rounds`. Round 0 probes a query's nearest cell,

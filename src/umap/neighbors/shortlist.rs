@@ -12,6 +12,7 @@ use rayon::prelude::*;
 
 use super::conversion::{ConversionFunction, DistanceConversion};
 use super::distance_kernel::DistanceKernel;
+use super::gpu::ChunkedPoints;
 use super::probes::Probes;
 use super::space::PointSet;
 use crate::gpu::{Buffer, Gpu};
@@ -53,6 +54,14 @@ impl Candidate {
     pub fn sort_key(&self) -> u64 {
         (u64::from(self.distance_bits) << 32) | u64::from(self.id)
     }
+}
+
+/// Two references whose distance is wanted, by id. Matches `Pair` in `shaders/neighbors/pair_distances.wgsl`.
+#[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Pair {
+    pub query: u32,
+    pub reference: u32,
 }
 
 /// A list of `width` candidates for each query, nearest first and padded with empty entries.
@@ -138,6 +147,16 @@ impl CandidateLists {
         }
     }
 
+    /// Keeps only the first `width` entries of each list.
+    pub fn truncate(&mut self, width: usize) {
+        if width < self.width {
+            let mut shorter = Self::zeroed(self.query_count(), width);
+            let lists = shorter.candidates.par_chunks_mut(width).zip(self.candidates.par_chunks(self.width));
+            lists.for_each(|(out, list)| out.copy_from_slice(&list[..width]));
+            *self = shorter;
+        }
+    }
+
     pub fn query_count(&self) -> usize {
         self.candidates.len() / self.width
     }
@@ -198,6 +217,15 @@ pub struct PassResult {
 /// Takes the fraction of the work that is done, and returns an error to cancel it.
 pub type SearchProgress<'a> = &'a (dyn Fn(f32) -> Result<()> + Sync);
 
+/// The progress of one phase, which spans `from` to `to` of `progress`.
+pub fn progress_within(
+    progress: SearchProgress<'_>,
+    from: f32,
+    to: f32,
+) -> impl Fn(f32) -> Result<()> + Sync {
+    move |done| progress(from + done * (to - from))
+}
+
 /// Searches a fixed set of references by brute force, on the CPU or on the GPU.
 pub trait Searcher {
     fn references(&self) -> PointSet<'_>;
@@ -209,6 +237,14 @@ pub trait Searcher {
         options: PassOptions<'_>,
         progress: SearchProgress<'_>,
     ) -> Result<PassResult>;
+
+    /// Writes the direct distance of each of `pairs` of references, which are in order of their query.
+    fn measure_pairs(&self, pairs: &[Pair], distances: &mut [f32]) -> Result<()>;
+
+    /// The references as the GPU holds them, if this searcher runs there.
+    fn gpu_points(&self) -> Option<&ChunkedPoints<'_>> {
+        None
+    }
 
     /// Updates the GPU's copies of `lists`, after the lists of some queries (in ascending order) were changed.
     fn update_gpu_copies(&self, _lists: &CandidateLists, _changed_queries: &[usize]) {}
@@ -252,6 +288,20 @@ pub trait Searcher {
         Ok(nearest)
     }
 
+    /// Each reference's `k` nearest references among those in its probed cells.
+    fn nearest_among_references(
+        &self,
+        k: usize,
+        probes: &Probes<'_>,
+        progress: SearchProgress<'_>,
+    ) -> Result<NumberedLists> {
+        let points = self.references();
+        Ok(NumberedLists {
+            reference_rows: points.rows.to_vec(),
+            lists: self.nearest(points, k, Some(probes), progress)?,
+        })
+    }
+
     /// Replaces the lists of the `uncertain` queries, which are in ascending order, by searching them by direct
     /// distance. This is the last twentieth of `progress`.
     fn search_again_directly(
@@ -266,10 +316,9 @@ pub trait Searcher {
             return Ok(());
         }
         let rows: Vec<u32> = uncertain.iter().map(|&query| queries.rows[query]).collect();
-        let probes = probes.map(|all| {
-            let cells = uncertain.iter().flat_map(|&query| all.cells_of(query));
-            Probes { cells: cells.copied().collect(), ..*all }
-        });
+        let cells_of = |&query: &usize| probes.map_or(&[][..], |all| all.cells_of(query));
+        let cells: Vec<u32> = uncertain.iter().flat_map(cells_of).copied().collect();
+        let probes = probes.map(|all| Probes { cells: &cells, ..*all });
         let options = PassOptions {
             kernel: DistanceKernel::SquaredDifference,
             k: nearest.width,

@@ -138,17 +138,10 @@ impl MetricSpace {
     #[inline(always)]
     pub fn shrunk_norm(&self, point: &[f32]) -> f32 {
         let error = self.rounding_error();
-        let (groups, rest) = point[..self.columns].as_chunks::<8>();
-        let (centres, centre_rest) = self.centre.as_chunks::<8>();
-        let square = |value: f32, centre: f32| f64::from(value - centre).powi(2);
-        let mut lanes = [0.0; 8];
-        for (group, centres) in groups.iter().zip(centres) {
-            for lane in 0..8 {
-                lanes[lane] += square(group[lane], centres[lane]);
-            }
-        }
-        let rest: f64 = rest.iter().zip(centre_rest).map(|(&value, &centre)| square(value, centre)).sum();
-        ((lanes.iter().sum::<f64>() + rest) * (1.0 - error).max(0.0)) as f32
+        let norm = sum_in_lanes(&point[..self.columns], &self.centre, |value, centre| {
+            f64::from(value - centre).powi(2)
+        });
+        (norm * (1.0 - error).max(0.0)) as f32
     }
 
     #[inline(always)]
@@ -165,7 +158,7 @@ impl MetricSpace {
                 let mean = if is_constant(row) {
                     f64::from(row[0])
                 } else {
-                    sum_in_lanes(row, f64::from) / row.len() as f64
+                    sum_in_lanes(row, row, |value, _| f64::from(value)) / row.len() as f64
                 };
                 self.write_direction(row, point, |value| f64::from(value) - mean)
             }
@@ -194,7 +187,7 @@ impl MetricSpace {
     /// Maps each value of `row` by `component`, and writes the result normalised to the length `scale`.
     #[inline(always)]
     fn write_direction(&self, row: &[f32], point: &mut [f32], component: impl Fn(f32) -> f64) {
-        let length = sum_in_lanes(row, |value| component(value).powi(2)).sqrt();
+        let length = sum_in_lanes(row, row, |value, _| component(value).powi(2)).sqrt();
         let scale = if length > 0.0 { self.scale / length } else { 0.0 };
         for (out, &value) in point.iter_mut().zip(row) {
             *out = (component(value) * scale) as f32;
@@ -236,17 +229,28 @@ pub fn check_values(metric: Metric, matrix: &Matrix) -> Result<f32> {
     Ok(largest)
 }
 
-/// Sums `term` over `values` in eight independent partial sums, which the compiler turns into SIMD.
+/// Sums `term` over the values of two equally long rows, in independent partial sums that the compiler turns
+/// into SIMD.
 #[inline(always)]
-fn sum_in_lanes(values: &[f32], term: impl Fn(f32) -> f64) -> f64 {
-    let (groups, rest) = values.as_chunks::<8>();
-    let mut lanes = [0.0; 8];
-    for group in groups {
-        for lane in 0..8 {
-            lanes[lane] += term(group[lane]);
+fn sum_in_lanes(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f64) -> f64 {
+    let (a_groups, a_rest) = a.as_chunks::<32>();
+    let (b_groups, b_rest) = b.as_chunks::<32>();
+    let mut lanes = [0.0; 32];
+    for (a, b) in a_groups.iter().zip(b_groups) {
+        for lane in 0..32 {
+            lanes[lane] += term(a[lane], b[lane]);
         }
     }
-    lanes.iter().sum::<f64>() + rest.iter().map(|&value| term(value)).sum::<f64>()
+    let mut lanes: [f64; 8] =
+        std::array::from_fn(|lane| (lanes[lane] + lanes[lane + 8]) + (lanes[lane + 16] + lanes[lane + 24]));
+    let (a_groups, a_rest) = a_rest.as_chunks::<8>();
+    let (b_groups, b_rest) = b_rest.as_chunks::<8>();
+    for (a, b) in a_groups.iter().zip(b_groups) {
+        for lane in 0..8 {
+            lanes[lane] += term(a[lane], b[lane]);
+        }
+    }
+    lanes.iter().sum::<f64>() + a_rest.iter().zip(b_rest).map(|(&a, &b)| term(a, b)).sum::<f64>()
 }
 
 fn is_constant(row: &[f32]) -> bool {
@@ -300,7 +304,7 @@ impl PointSet<'_> {
     #[inline(always)]
     pub fn prefetch(&self, id: usize) {
         let row = self.matrix.row(self.rows[id] as usize);
-        (0..row.len().min(128)).step_by(16).for_each(|index| prefetch(row, index));
+        (0..row.len().min(512)).step_by(16).for_each(|index| prefetch(row, index));
     }
 
     /// The median of each coordinate.

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 use super::graph::{self, Edge};
 use super::layout::Forces;
-use super::neighbors::{self, NO_NEIGHBOR, RowLists, Search};
+use super::neighbors::{NO_NEIGHBOR, RowLists, Search};
 use super::{Network, Params};
 use crate::gpu::Gpu;
 use crate::linalg::Matrix;
@@ -63,11 +63,10 @@ struct PlacementProblem<'a> {
 }
 
 impl TrainedMap<'_> {
-    /// Compiles the kernels that `place` needs for `params`, so that this can be done ahead of time.
+    /// Compiles the kernels that `place` needs for `params` whatever the data. The search compiles its own.
     pub fn compile(gpu: &Gpu, params: &Params) -> Result<()> {
         params.validate()?;
         gpu.warm_up()?;
-        neighbors::compile(gpu, params.metric_spec())?;
         if params.parametric {
             super::parametric::compile(gpu, params.n_components).map(drop)
         } else {

@@ -4,6 +4,7 @@
 //! references after another, by matrix product where the metric allows, and `select` inserts the nearest into
 //! each query's list.
 
+mod point_groups;
 mod select;
 
 use std::cell::OnceCell;
@@ -13,10 +14,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
+use self::point_groups::PointGroups;
 use self::select::{PackedCandidate, SEGMENT, select};
 use super::distance_kernel::DistanceKernel;
 use super::probes::Probes;
-use super::shortlist::{Candidate, CandidateLists, PassOptions, PassResult, SearchProgress, Searcher};
+use super::shortlist::{Candidate, CandidateLists, Pair, PassOptions, PassResult, SearchProgress, Searcher};
 use super::space::PointSet;
 use crate::linalg::{MatrixView, multiply, prefetch, vectorised};
 use crate::util::error::Result;
@@ -24,6 +26,9 @@ use crate::util::ranges::range_chunks;
 
 const QUERIES_PER_BLOCK: usize = 256;
 const REFERENCES_PER_TILE: usize = 512;
+const PAIRS_PER_TASK: usize = 4096;
+/// A search of few queries is cut into about this many tasks, to keep all cores busy.
+const MIN_TASKS: usize = 128;
 /// The most list entries in a batch of queries, which bounds the memory that shortlists take.
 const ENTRIES_PER_BATCH: usize = if cfg!(test) { 1 << 16 } else { 1 << 23 };
 
@@ -89,6 +94,36 @@ impl Searcher for CpuSearcher<'_> {
         }
         Ok(result)
     }
+
+    fn measure_pairs(&self, pairs: &[Pair], distances: &mut [f32]) -> Result<()> {
+        let points = self.references;
+        pairs.par_chunks(PAIRS_PER_TASK).zip(distances.par_chunks_mut(PAIRS_PER_TASK)).for_each(
+            |(pairs, distances)| {
+                vectorised(
+                    #[inline(always)]
+                    || write_pair_distances(points, pairs, distances),
+                );
+            },
+        );
+        Ok(())
+    }
+}
+
+/// Writes the direct distance of each pair of `points`.
+#[inline(always)]
+fn write_pair_distances(points: PointSet<'_>, pairs: &[Pair], distances: &mut [f32]) {
+    let mut query_point = vec![0.0; points.space.columns];
+    let mut reference_point = query_point.clone();
+    for (index, (pair, distance)) in pairs.iter().zip(distances).enumerate() {
+        if let Some(ahead) = pairs.get(index + 2) {
+            points.prefetch(ahead.reference as usize);
+        }
+        if index == 0 || pair.query != pairs[index - 1].query {
+            points.write(pair.query as usize, &mut query_point);
+        }
+        points.write(pair.reference as usize, &mut reference_point);
+        *distance = points.space.kernel.direct_distance(&query_point, &reference_point);
+    }
 }
 
 /// `MetricSpace::shrunk_norm` of every point.
@@ -108,6 +143,8 @@ struct ScanBuffers {
     queries: Vec<f32>,
     query_norms: Vec<f32>,
     references: Vec<f32>,
+    /// The same references, in a scan by squared differences.
+    reference_groups: PointGroups,
     /// The ids of the points that `references` holds.
     reference_ids: Range<usize>,
     distances: Vec<f32>,
@@ -142,8 +179,12 @@ impl CpuScan<'_> {
     ) -> Result<()> {
         let Some(probes) = probes else {
             let query_ids: Vec<u32> = (batch.start as u32..batch.end as u32).collect();
-            let all = TileComparison { query_ids: &query_ids, reference_ids: 0..self.references.len() };
-            return self.compare(&[all], progress);
+            let stripe_count = MIN_TASKS.div_ceil(batch.len().div_ceil(QUERIES_PER_BLOCK));
+            let stripe_length =
+                self.references.len().div_ceil(stripe_count).next_multiple_of(REFERENCES_PER_TILE);
+            let stripes = range_chunks(0..self.references.len(), stripe_length)
+                .map(|reference_ids| TileComparison { query_ids: &query_ids, reference_ids });
+            return self.compare(&Vec::from_iter(stripes), progress);
         };
         // Each query's nearest cell goes first, so that the other cells meet tight thresholds.
         for (rounds, from, to) in [(0..1, 0.0, 0.2), (1..probes.per_query, 0.2, 1.0)] {
@@ -225,7 +266,7 @@ impl pulp::WithSimd for TileTask<'_, '_> {
     type Output = ();
 
     #[inline(always)]
-    fn with_simd<S: pulp::Simd>(self, _: S) {
+    fn with_simd<S: pulp::Simd>(self, simd: S) {
         let Self { scan, query_ids, reference_ids, scratch } = self;
         let columns = scan.queries.space.columns;
         let reference_count = reference_ids.len();
@@ -241,6 +282,9 @@ impl pulp::WithSimd for TileTask<'_, '_> {
                     scan.references.space.subtract_centre(point);
                 }
             }
+            if scan.kernel == DistanceKernel::SquaredDifference {
+                scratch.reference_groups.load::<S>(&scratch.references, columns);
+            }
             scratch.reference_ids = reference_ids.clone();
         }
         if scan.reference_norms.is_some() {
@@ -250,6 +294,8 @@ impl pulp::WithSimd for TileTask<'_, '_> {
                 MatrixView::new(&scratch.references, columns).transposed(),
                 distances,
             );
+        } else if scan.kernel == DistanceKernel::SquaredDifference {
+            scratch.reference_groups.write_distances(simd, &scratch.queries, distances);
         }
         for (index, (&query, distances)) in
             query_ids.iter().zip(distances.chunks_mut(reference_count)).enumerate()
@@ -262,7 +308,7 @@ impl pulp::WithSimd for TileTask<'_, '_> {
                 for (distance, norm) in distances.iter_mut().zip(&norms[reference_ids.clone()]) {
                     *distance = query_norm + norm - 2.0 * *distance;
                 }
-            } else {
+            } else if scan.kernel != DistanceKernel::SquaredDifference {
                 for (distance, reference) in
                     distances.iter_mut().zip(scratch.references.chunks_exact(columns))
                 {

@@ -2,12 +2,24 @@
 
 use std::ops::Range;
 
-use super::{STEP_VEC4S, TILE_SIZE};
+use bytemuck::{Pod, Zeroable};
+
+use super::{STEP_VEC4S, TILE_SIZE, kernels};
 use crate::gpu::{Buffer, Gpu};
 use crate::umap::neighbors::shortlist::SearchProgress;
 use crate::umap::neighbors::space::{MetricSpace, PointSet};
 use crate::util::error::{Error, Result};
 use crate::util::ranges::range_chunks;
+
+/// Matches `Params` in `shaders/neighbors/gather_points.wgsl`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct GatherParams {
+    point_vec4s: u32,
+    point_count: u32,
+    first_source_id: u32,
+    source_count: u32,
+}
 
 /// Consecutive points on the GPU.
 #[derive(Clone)]
@@ -26,7 +38,7 @@ pub fn point_vec4s(space: &MetricSpace) -> usize {
 
 /// A set of points divided into chunks, of which some may stay on the GPU.
 pub struct ChunkedPoints<'a> {
-    gpu: &'a Gpu,
+    pub gpu: &'a Gpu,
     pub points: PointSet<'a>,
     /// Each chunk's ids.
     pub id_ranges: Vec<Range<usize>>,
@@ -61,6 +73,42 @@ impl<'a> ChunkedPoints<'a> {
             chunks.resident.push(PointChunk { ids, values, norms });
         }
         Ok(chunks)
+    }
+
+    /// The same points in another order, in which each has the id here that `source_ids` gives. They are copied
+    /// on the GPU if all are resident and the copy can be too. Otherwise `None`.
+    pub fn reordered<'b>(
+        &self,
+        gpu: &'b Gpu,
+        points: PointSet<'b>,
+        source_ids: &[u32],
+    ) -> Result<Option<ChunkedPoints<'b>>> {
+        let point_vec4s = point_vec4s(points.space);
+        let bytes = points.len() * (4 * point_vec4s + 1) * size_of::<f32>();
+        if self.resident.len() < self.id_ranges.len() || !gpu.can_keep(bytes) {
+            return Ok(None);
+        }
+        let kernel = kernels::gather_points(gpu)?;
+        let mut chunks = ChunkedPoints::streamed(gpu, points)?;
+        for ids in chunks.id_ranges.clone() {
+            let buffers = [gpu.zeroed::<[f32; 4]>(ids.len() * point_vec4s), gpu.zeroed::<f32>(ids.len())];
+            let Some([values, norms]) = gpu.try_keep(buffers) else { break };
+            let source_ids = gpu.upload(&source_ids[ids.clone()]);
+            for source in &self.resident {
+                let params = GatherParams {
+                    point_vec4s: point_vec4s as u32,
+                    point_count: ids.len() as u32,
+                    first_source_id: source.ids.start as u32,
+                    source_count: source.ids.len() as u32,
+                };
+                let buffers = [&source_ids, &source.values, &source.norms, &values, &norms];
+                let mut batch = gpu.batch();
+                batch.dispatch_threads(&kernel, &params, &buffers, ids.len() * point_vec4s);
+                batch.finish()?;
+            }
+            chunks.resident.push(PointChunk { ids, values, norms });
+        }
+        Ok(Some(chunks))
     }
 
     /// The chunk at `index`, which is uploaded unless it is resident.

@@ -1,8 +1,10 @@
 //! Joins the search's WGSL files into kernels, in the variant that suits the adapter's features.
+//!
+//! Each kernel is compiled when it is first used. A search needs few of them, which ones depends on the data, and
+//! DirectX 12's older compiler takes seconds over each of the tiled ones.
 
 use super::{STEP_VEC4S, TILE_SIZE};
 use crate::gpu::{Gpu, Kernel, Shader, shader};
-use crate::umap::neighbors::MetricSpec;
 use crate::umap::neighbors::distance_kernel::DistanceKernel;
 use crate::util::error::Result;
 
@@ -17,28 +19,16 @@ const TILES_F16: Shader = shader!(
     "neighbors/distance_term",
     "neighbors/tile",
     "neighbors/queues",
-    "neighbors/entry_subgroup",
-    "neighbors/select_subgroup"
+    "neighbors/entry_subgroup"
 );
-const TILES_WITH_SUBGROUPS: Shader = shader!(
+const TILES_F32: Shader = shader!(
     "neighbors/distance_tiles",
     "neighbors/sums_plain",
     "neighbors/candidate",
     "neighbors/distance_term",
     "neighbors/tile",
     "neighbors/queues",
-    "neighbors/entry_subgroup",
-    "neighbors/select_subgroup"
-);
-const TILES_WITHOUT_SUBGROUPS: Shader = shader!(
-    "neighbors/distance_tiles",
-    "neighbors/sums_plain",
-    "neighbors/candidate",
-    "neighbors/distance_term",
-    "neighbors/tile",
-    "neighbors/queues",
-    "neighbors/entry_workgroup",
-    "neighbors/select_workgroup"
+    "neighbors/entry_workgroup"
 );
 
 const SYMMETRIC_F16: Shader = shader!(
@@ -59,21 +49,6 @@ const SYMMETRIC_F32: Shader = shader!(
     "neighbors/entry_workgroup"
 );
 
-const MERGE_PENDING_WITH_SUBGROUPS: Shader = shader!(
-    "neighbors/merge_pending",
-    "neighbors/candidate",
-    "neighbors/queues",
-    "neighbors/entry_subgroup",
-    "neighbors/select_subgroup"
-);
-const MERGE_PENDING_WITHOUT_SUBGROUPS: Shader = shader!(
-    "neighbors/merge_pending",
-    "neighbors/candidate",
-    "neighbors/queues",
-    "neighbors/entry_workgroup",
-    "neighbors/select_workgroup"
-);
-
 /// The constants that are appended to the WGSL source.
 fn constants(kernel: DistanceKernel) -> [(&'static str, usize); 5] {
     let [kernel_number, power_millionths] = kernel.shader_constants();
@@ -86,27 +61,24 @@ fn constants(kernel: DistanceKernel) -> [(&'static str, usize); 5] {
     ]
 }
 
-/// Compiles, ahead of time, the kernels that a search under the metric `spec` may need.
-pub fn compile(gpu: &Gpu, spec: MetricSpec) -> Result<()> {
+/// Compiles every kernel that a search under the metric `spec` could need, for the tests that translate them.
+#[cfg(all(test, feature = "gui"))]
+pub fn compile_all(gpu: &Gpu, spec: crate::umap::MetricSpec) -> Result<()> {
     clear_lists(gpu)?;
-    let kernel = DistanceKernel::for_metric(spec);
-    if kernel != DistanceKernel::SquaredDifference {
-        scanning(gpu, kernel, false)?;
-        return Ok(());
-    }
-    if gpu.limits.cooperative_matrices {
-        pack_f16(gpu)?;
-        scanning(gpu, DistanceKernel::DotProduct, true)?;
-    }
-    symmetric(gpu, gpu.limits.cooperative_matrices)?;
-    scanning(gpu, DistanceKernel::DotProduct, false)?;
-    scanning(gpu, DistanceKernel::SquaredDifference, false)?;
+    gather_points(gpu)?;
+    symmetric(gpu, false)?;
     reranking(gpu)?;
-    Ok(())
+    scanning(gpu, DistanceKernel::DotProduct, false)?;
+    scanning(gpu, DistanceKernel::for_metric(spec), false)?;
+    pair_distances(gpu, DistanceKernel::for_metric(spec)).map(drop)
 }
 
 pub fn clear_lists(gpu: &Gpu) -> Result<Kernel> {
     gpu.kernel(&shader!("neighbors/clear_lists", "common/thread_index", "neighbors/candidate"), &[])
+}
+
+pub fn gather_points(gpu: &Gpu) -> Result<Kernel> {
+    gpu.kernel(&shader!("neighbors/gather_points", "common/thread_index"), &[])
 }
 
 pub fn pack_f16(gpu: &Gpu) -> Result<Kernel> {
@@ -115,13 +87,7 @@ pub fn pack_f16(gpu: &Gpu) -> Result<Kernel> {
 
 /// The kernels of `distance_tiles.wgsl` and `merge_stripes.wgsl`.
 pub fn scanning(gpu: &Gpu, kernel: DistanceKernel, use_f16: bool) -> Result<[Kernel; 2]> {
-    let tiles = if use_f16 {
-        TILES_F16
-    } else if gpu.limits.subgroups {
-        TILES_WITH_SUBGROUPS
-    } else {
-        TILES_WITHOUT_SUBGROUPS
-    };
+    let tiles = if use_f16 { TILES_F16 } else { TILES_F32 };
     let merge = shader!("neighbors/merge_stripes", "common/thread_index", "neighbors/candidate");
     Ok([gpu.kernel(&tiles, &constants(kernel))?, gpu.kernel(&merge, &[])?])
 }
@@ -130,17 +96,31 @@ pub fn scanning(gpu: &Gpu, kernel: DistanceKernel, use_f16: bool) -> Result<[Ker
 pub fn symmetric(gpu: &Gpu, use_f16: bool) -> Result<[Kernel; 2]> {
     let constants = constants(DistanceKernel::DotProduct);
     let distances = if use_f16 { SYMMETRIC_F16 } else { SYMMETRIC_F32 };
-    let merge =
-        if gpu.limits.subgroups { MERGE_PENDING_WITH_SUBGROUPS } else { MERGE_PENDING_WITHOUT_SUBGROUPS };
+    let merge = shader!("neighbors/merge_pending", "neighbors/candidate", "neighbors/queues");
     Ok([gpu.kernel(&distances, &constants)?, gpu.kernel(&merge, &constants)?])
 }
 
 /// The kernels of `rerank.wgsl` and `settle.wgsl`.
 pub fn reranking(gpu: &Gpu) -> Result<[Kernel; 2]> {
-    let rerank =
-        shader!("neighbors/rerank", "common/thread_index", "neighbors/candidate", "neighbors/distance_term");
+    let rerank = shader!(
+        "neighbors/rerank",
+        "common/thread_index",
+        "neighbors/candidate",
+        "neighbors/distance_term",
+        "neighbors/direct_distance"
+    );
     let keep_nearest = shader!("neighbors/settle", "common/thread_index", "neighbors/candidate");
     Ok([gpu.kernel(&rerank, &constants(DistanceKernel::SquaredDifference))?, gpu.kernel(&keep_nearest, &[])?])
+}
+
+pub fn pair_distances(gpu: &Gpu, kernel: DistanceKernel) -> Result<Kernel> {
+    let pairs = shader!(
+        "neighbors/pair_distances",
+        "common/thread_index",
+        "neighbors/distance_term",
+        "neighbors/direct_distance"
+    );
+    gpu.kernel(&pairs, &constants(kernel))
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@
 mod chunks;
 mod f16;
 mod kernels;
+mod pairs;
 mod scan;
 mod symmetric;
 
@@ -14,11 +15,13 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use self::chunks::{ChunkedPoints, PointChunk};
-pub use self::kernels::compile;
+pub use self::chunks::ChunkedPoints;
+use self::chunks::PointChunk;
+#[cfg(all(test, feature = "gui"))]
+pub use self::kernels::compile_all;
 use self::scan::{GpuScan, ScannedLists};
 use super::shortlist::{
-    Candidate, CandidateLists, GpuListBatch, PassOptions, PassResult, SearchProgress, Searcher,
+    Candidate, CandidateLists, GpuListBatch, Pair, PassOptions, PassResult, SearchProgress, Searcher,
 };
 use super::space::PointSet;
 use crate::gpu::{Batch, Buffer, Gpu, Limits, Pacer};
@@ -29,7 +32,7 @@ use crate::util::ranges::range_chunks;
 const TILE_SIZE: usize = 128;
 /// A tile's loop over the columns takes this many `vec4`s of each point at a step.
 const STEP_VEC4S: usize = 4;
-/// The pacer's unit of work in re-ranking, in shortlist entries.
+/// The pacer's unit of work for direct distances, in pairs of points.
 const PAIRS_PER_UNIT: usize = 1 << 16;
 /// Writing this many lists to the GPU costs about as much as starting another write.
 const WRITE_MERGE_GAP: usize = 1024;
@@ -82,6 +85,8 @@ struct RerankedLists {
 pub struct GpuSearcher<'a> {
     gpu: &'a Gpu,
     references: ChunkedPoints<'a>,
+    /// Another searcher's references, which may come as queries.
+    uploaded_queries: Option<&'a ChunkedPoints<'a>>,
     /// The padded length of a point, in `vec4`s.
     point_vec4s: usize,
     /// `MetricSpace::centre`, padded as a point is.
@@ -89,12 +94,13 @@ pub struct GpuSearcher<'a> {
 }
 
 impl<'a> GpuSearcher<'a> {
-    /// Uploads as many of the references as there is room to keep.
-    pub fn new(gpu: &'a Gpu, references: PointSet<'a>, progress: SearchProgress<'_>) -> Result<Self> {
-        let point_vec4s = chunks::point_vec4s(references.space);
+    pub fn new(references: ChunkedPoints<'a>, uploaded_queries: Option<&'a ChunkedPoints<'a>>) -> Self {
+        let gpu = references.gpu;
+        let space = references.points.space;
+        let point_vec4s = chunks::point_vec4s(space);
         let centre = gpu.zeroed::<[f32; 4]>(point_vec4s);
-        gpu.write(&centre, 0, &references.space.centre);
-        Ok(Self { gpu, references: ChunkedPoints::resident(gpu, references, progress)?, point_vec4s, centre })
+        gpu.write(&centre, 0, &space.centre);
+        Self { gpu, references, uploaded_queries, point_vec4s, centre }
     }
 
     /// A chunk of the references. It is not uploaded again if it is the chunk that `queries` are in.
@@ -174,7 +180,8 @@ impl Searcher for GpuSearcher<'_> {
         let gpu = self.gpu;
         let is_self_search = queries.same_as(&self.references.points);
         let streamed = ChunkedPoints::streamed(gpu, queries)?;
-        let query_chunks = if is_self_search { &self.references } else { &streamed };
+        let uploaded = self.uploaded_queries.filter(|uploaded| queries.same_as(&uploaded.points));
+        let query_chunks = if is_self_search { &self.references } else { uploaded.unwrap_or(&streamed) };
         // The f16 layout needs consecutive queries, which probes do not give, and packing the references does
         // not pay for a few queries.
         let use_f16 = gpu.limits.cooperative_matrices
@@ -210,6 +217,14 @@ impl Searcher for GpuSearcher<'_> {
             }
         }
         Ok(result)
+    }
+
+    fn measure_pairs(&self, pairs: &[Pair], distances: &mut [f32]) -> Result<()> {
+        pairs::measure(self, pairs, distances)
+    }
+
+    fn gpu_points(&self) -> Option<&ChunkedPoints<'_>> {
+        Some(&self.references)
     }
 
     fn update_gpu_copies(&self, lists: &CandidateLists, changed_queries: &[usize]) {

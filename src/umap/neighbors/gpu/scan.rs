@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use super::chunks::PointChunk;
 use super::{GpuSearcher, QueryBatch, TILE_SIZE, f16, kernels, symmetric};
 use crate::gpu::{Buffer, Kernel, Pacer};
-use crate::umap::neighbors::probes::Probes;
+use crate::umap::neighbors::probes::{CellMembers, Probes};
 use crate::umap::neighbors::shortlist::{Candidate, PassOptions, SearchProgress};
 use crate::util::error::Result;
 use crate::util::ranges::range_chunks;
@@ -137,7 +137,7 @@ impl<'a> GpuScan<'a> {
         }
 
         let [kernel, merge_kernel] = kernels::scanning(gpu, options.kernel, use_f16)?;
-        // The most loop iterations that one tile can take, with 8-lane subgroups: the loop over the columns, the
+        // The most loop iterations that one tile can take: the loop over the columns, the
         // merging of candidates into the lists, and a fixed allowance.
         let tile_iterations = 4 * searcher.point_vec4s + 80 * width + 1000;
         let pacer = Pacer::new(gpu.limits.loop_budget / tile_iterations);
@@ -190,8 +190,10 @@ impl<'a> GpuScan<'a> {
     /// Compares each query with the references in its cells. Returns the indices of the chunks that hold any.
     fn scan_probed_cells(&mut self, probes: &Probes<'_>, progress: SearchProgress<'_>) -> Result<Vec<usize>> {
         let Self { searcher, queries, .. } = *self;
-        let plan_round = |round| {
-            let by_cell = probes.queries_by_cell(queries.ids.clone(), round..round + 1);
+        let cells_by_round = probes.cells_by_round(queries.ids.clone());
+        let plan_round = |round: usize| {
+            let cells = cells_by_round.iter().flat_map(|block| &block[round]).copied();
+            let by_cell = CellMembers::new(probes.cell_count(), queries.ids.clone().zip(cells));
             let items_for_chunk = |chunk_ids: &Range<usize>| -> Vec<WorkItem> {
                 let first_cell = probes.cell_starts.partition_point(|&start| start <= chunk_ids.start) - 1;
                 let cells = (first_cell..probes.cell_count())

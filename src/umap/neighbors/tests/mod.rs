@@ -1,5 +1,7 @@
 //! Checks the neighbour search, on the CPU and with each GPU kernel, against a search in f64 and against SciPy.
 
+mod approximate;
+
 use std::collections::HashSet;
 
 use rayon::prelude::*;
@@ -37,22 +39,13 @@ fn true_distance(metric: Metric, a: &[f32], b: &[f32]) -> f64 {
 /// Each way to run a search, with a name: on the CPU, with each variant of the GPU kernels, and with buffers so
 /// small that data of `columns` columns, or lists for `k` neighbours, need several.
 fn back_ends(columns: usize, k: usize) -> Vec<(&'static str, Option<Gpu>)> {
-    let mut no_subgroups = testing::gpu();
-    no_subgroups.limits.subgroups = false;
-    no_subgroups.limits.cooperative_matrices = false;
     let mut f32_only = testing::gpu();
     f32_only.limits.cooperative_matrices = false;
     let mut small = testing::gpu();
     let point_bytes = 4 * (columns + 1).next_multiple_of(16);
     let shortlist_bytes = 8 * (k + k / 8 + 8);
     small.limits.binding_bytes = 128 * point_bytes.max(shortlist_bytes);
-    assert!(testing::gpu().limits.subgroups, "the test adapter must have subgroups");
-    let mut all = vec![
-        ("cpu", None),
-        ("subgroups", Some(f32_only)),
-        ("no subgroups", Some(no_subgroups)),
-        ("small bindings", Some(small)),
-    ];
+    let mut all = vec![("cpu", None), ("f32", Some(f32_only)), ("small bindings", Some(small))];
     if testing::gpu().limits.cooperative_matrices {
         all.push(("cooperative matrices", Some(testing::gpu())));
     }
@@ -136,7 +129,7 @@ fn the_search_is_exact_for_column_counts_around_each_vector_width() {
 }
 
 #[test]
-fn the_search_is_exact_for_k_around_each_subgroup_and_queue_size() {
+fn the_search_is_exact_for_k_around_each_segment_and_queue_size() {
     // With 4 columns a list is k long; with 20 it is a shortlist, with at least 8 more entries.
     for k in [1, 2, 7, 8, 9, 15, 16, 17, 23, 24, 25, 31, 32, 33, 63, 64, 65, 127, 128, 129] {
         assert_exact_among(&Matrix::noise(200, 4, 3), Metric::Euclidean, k);
@@ -294,146 +287,6 @@ fn duplicates_list_themselves_first_and_share_a_representative() {
 }
 
 #[test]
-fn the_approximate_search_reaches_and_reports_its_recall() {
-    let data = testing::curved_manifold(2500, 20);
-    // The first 60 rows are identical. The next 60 are so close to each other that their queries are uncertain.
-    let data = mapped(&data, |row, value| match row {
-        0..60 => 0.25,
-        60..120 => 1e-4 * value - 0.5,
-        _ => value,
-    });
-    for metric in [Metric::Euclidean, Metric::Cosine, Metric::Manhattan] {
-        let truth = testing::neighbors(&data, metric, 15, None).by_row(15);
-        for (name, gpu) in back_ends(20, 400) {
-            let case = format!("{name}, {metric}");
-            let search = Search { metric_spec: metric.into(), knn: Knn::Approximate, k: 15 };
-            let result = search.run(&data, 15, gpu.as_ref(), &Warnings::default()).unwrap();
-            let found = result.neighbors.by_row(15);
-            let count_hits = |(found, truth): (&[f32], &[f32])| {
-                found[1..].iter().filter(|&&distance| distance <= truth[14] * 1.00001).count()
-            };
-            let hits: usize =
-                found.distances.chunks(15).zip(truth.distances.chunks(15)).map(count_hits).sum();
-            let recall = hits as f32 / (2500.0 * 14.0);
-            let reported = result.recall(15).unwrap();
-            assert!((0.95..1.0).contains(&recall), "{case}: {recall}");
-            assert!((recall - reported).abs() < 0.015, "{case}: {recall}, reported as {reported}");
-            assert_eq!(result.neighbors.duplicates().len(), 59);
-
-            // A search for a larger k in the same tuning range gives the same result.
-            let wide =
-                Search { k: 20, ..search }.run(&data, 200, gpu.as_ref(), &Warnings::default()).unwrap();
-            assert!(wide.serves(search));
-            assert!(!wide.serves(Search { k: 33, ..search }));
-            assert_eq!(wide.neighbors.by_row(15), found, "{case}");
-            assert_eq!(wide.neighbors.order.rows, result.neighbors.order.rows, "{case}");
-            assert_eq!(wide.recall(15), result.recall(15), "{case}");
-        }
-    }
-}
-
-#[test]
-fn data_with_no_structure_is_searched_exactly_with_a_warning() {
-    let data = Matrix::noise(2000, 100, 14);
-    let warnings = Warnings::default();
-    let search = Search { metric_spec: Metric::Euclidean.into(), knn: Knn::Approximate, k: 10 };
-    let result = search.run(&data, 10, None, &warnings).unwrap();
-    assert_eq!(result.recall(10), None);
-    assert_eq!(
-        result.neighbors.by_row(10),
-        testing::neighbors(&data, Metric::Euclidean, 10, None).by_row(10)
-    );
-    assert!(warnings.take()[0].contains("the search was exact"));
-}
-
-/// The share of the `found` distances that are no longer than the last of their query's `truth`.
-fn recall_by_distance(found: &RowLists, truth: &RowLists) -> f32 {
-    let lists = found.distances.chunks(found.k).zip(truth.distances.chunks(truth.k));
-    let count_hits = |(found, truth): (&[f32], &[f32])| {
-        found.iter().filter(|&&distance| distance <= truth[truth.len() - 1] * 1.00001).count()
-    };
-    lists.map(count_hits).sum::<usize>() as f32 / found.distances.len() as f32
-}
-
-fn euclidean_search(knn: Knn, k: usize) -> Search {
-    Search { metric_spec: Metric::Euclidean.into(), knn, k }
-}
-
-#[test]
-fn searching_identical_rows_once_finds_the_same_distances_as_searching_all() {
-    // Too few rows are distinct for cells, so both searches are exact. With 3, a list is longer than their number.
-    for distinct_rows in [3, 200] {
-        let originals = Vec::from_iter((0..700).map(|row: u32| row * row / 7 % distinct_rows));
-        let data = Matrix::noise(distinct_rows as usize, 20, 16).select_rows(&originals);
-        let new_rows = Matrix::noise(30, 20, 17).with_rows_appended(&data.select_rows(&[5]));
-        for (name, gpu) in back_ends(20, 10) {
-            let case = format!("{name}, {distinct_rows} distinct rows");
-            let [all, once] = [Knn::Exact, Knn::Approximate].map(|knn| {
-                let search = euclidean_search(knn, 10);
-                let neighbors = search.run(&data, 10, gpu.as_ref(), &Warnings::default()).unwrap().neighbors;
-                (neighbors, search.run_for_new_rows(&new_rows, &data, gpu.as_ref(), &|_| Ok(())).unwrap())
-            });
-            assert_eq!(once.0.duplicates().len(), all.0.duplicates().len(), "{case}");
-            for (queries, truth, found) in
-                [(&data, all.0.by_row(10), once.0.by_row(10)), (&new_rows, all.1, once.1)]
-            {
-                assert_eq!(found.distances, truth.distances, "{case}");
-                for (query, list) in found.indices.chunks(10).enumerate() {
-                    assert_eq!(list.iter().collect::<HashSet<_>>().len(), 10, "{case}");
-                    for (&row, &distance) in list.iter().zip(&found.distances[query * 10..]) {
-                        let expected =
-                            true_distance(Metric::Euclidean, queries.row(query), data.row(row as usize));
-                        assert!((f64::from(distance) - expected).abs() < 1e-5, "{case}");
-                    }
-                }
-            }
-        }
-    }
-}
-
-#[test]
-fn rows_far_from_the_centre_get_their_true_nearest_cells() {
-    // Otherwise all far rows would share one cell, and their search would take quadratic time.
-    let data = mapped(&Matrix::noise(300, 24, 18), |row, value| value + if row % 2 == 0 { 1e4 } else { 0.0 });
-    let rows = random::shuffled(300);
-    let space = MetricSpace::new(Metric::Euclidean.into(), &data, &data, &rows).unwrap();
-    let centroids = PointSet { space: &space, matrix: &data, rows: &rows[..40] };
-    let queries = PointSet { rows: &rows[40..], ..centroids };
-    for (name, gpu) in back_ends(24, 3) {
-        let searcher = new_searcher(centroids, gpu.as_ref(), &|_| Ok(())).unwrap();
-        let truth = searcher.nearest(queries, 1, None, &|_| Ok(())).unwrap();
-        for k in [1, 3] {
-            let rough = searcher.roughly_nearest(queries, k, &|_| Ok(())).unwrap();
-            let hits = (0..260).filter(|&query| rough.list(query)[0].id == truth.list(query)[0].id).count();
-            assert!(hits >= 255, "{name}, k {k}: {hits}");
-        }
-    }
-}
-
-#[test]
-fn the_approximate_search_of_new_rows_reaches_its_recall_whatever_the_batch() {
-    let all = testing::curved_manifold(3000, 20);
-    let [references, mut new_rows] =
-        [0..2500, 2500..3000].map(|rows| all.select_rows(&random::shuffled(3000)[rows]));
-    new_rows.row_mut(7).copy_from_slice(references.row(123));
-    for (name, gpu) in back_ends(20, 400) {
-        let search = |knn, rows: &Matrix| {
-            euclidean_search(knn, 15).run_for_new_rows(rows, &references, gpu.as_ref(), &|_| Ok(())).unwrap()
-        };
-        let found = search(Knn::Approximate, &new_rows);
-        let recall = recall_by_distance(&found, &search(Knn::Exact, &new_rows));
-        assert!((0.95..1.0).contains(&recall), "{name}: {recall}");
-        assert_eq!(found.indices[7 * 15], 123, "{name}");
-        assert_eq!(found.distances[7 * 15], 0.0, "{name}");
-        let batch = [499, 7, 250];
-        let alone = search(Knn::Approximate, &new_rows.select_rows(&batch));
-        for (list, row) in alone.indices.chunks(15).zip(batch) {
-            assert_eq!(list, &found.indices[row as usize * 15..][..15], "{name}");
-        }
-    }
-}
-
-#[test]
 #[cfg(feature = "gui")]
 fn stored_lists_that_no_search_could_have_made_are_refused() {
     let restore = |rows: [u32; 2], vertices: [u32; 4], distances: [f32; 4]| {
@@ -447,4 +300,46 @@ fn stored_lists_that_no_search_could_have_made_are_refused() {
     assert!(restore([1, 0], [0, 0, 1, 0], distances).is_none(), "a repeated neighbour");
     assert!(restore([1, 0], [0, 1, NO_NEIGHBOR, 0], distances).is_none(), "a gap in a list");
     assert!(restore([1, 0], [0, 1, 1, 0], [2.0, 1.0, 0.0, 1.0]).is_none(), "an unsorted list");
+}
+
+#[test]
+fn a_pair_measured_alone_has_the_distance_that_a_search_lists() {
+    let values = mapped(&Matrix::noise(300, 37, 19), |_, value| (3.0 * value).round().max(0.0) * value);
+    let rows = random::shuffled(300);
+    for &metric in Metric::ALL.iter().filter(|&&metric| metric != Metric::Precomputed) {
+        let data = testing::valid_for_metric(metric, values.clone());
+        let space = MetricSpace::new(MetricSpec::new(metric, 3.0), &data, &data, &rows).unwrap();
+        let points = PointSet { space: &space, matrix: &data, rows: &rows };
+        for (name, gpu) in back_ends(data.columns(), 5) {
+            let searcher = new_searcher(points, gpu.as_ref(), &|_| Ok(())).unwrap();
+            let options =
+                shortlist::PassOptions { kernel: space.kernel, k: 5, shortlist_width: None, probes: None };
+            let listed = searcher.run_pass(points, options, &|_| Ok(())).unwrap().nearest.candidates;
+            let pair_at =
+                |index: usize| shortlist::Pair { query: index as u32 / 5, reference: listed[index].id };
+            let mut distances = vec![-1.0; listed.len()];
+            searcher.measure_pairs(&Vec::from_iter((0..listed.len()).map(pair_at)), &mut distances).unwrap();
+            assert_eq!(
+                distances,
+                Vec::from_iter(listed.iter().map(|entry| entry.distance())),
+                "{name}, {metric}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_search_compiles_only_the_tiled_kernels_that_it_uses() {
+    let tiled_kernels_for = |columns| {
+        let gpu = Gpu::open(crate::gpu::Backend::Gpu.into()).unwrap().unwrap();
+        crate::gpu::Shader::SOURCES.take();
+        crate::umap::compile(&gpu, &crate::umap::Params::default()).unwrap();
+        testing::neighbors(&Matrix::noise(100, columns, 20), Metric::Euclidean, 5, Some(&gpu));
+        let names = crate::gpu::Shader::SOURCES.take().into_iter().map(|(name, _)| name);
+        Vec::from_iter(
+            names.filter(|name| name.contains("neighbors/tile")).filter_map(|name| name.split(' ').next()),
+        )
+    };
+    assert_eq!(tiled_kernels_for(4), ["neighbors/distance_tiles"]);
+    assert_eq!(tiled_kernels_for(40), ["neighbors/distance_symmetric"]);
 }
