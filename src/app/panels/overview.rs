@@ -1,15 +1,15 @@
 //! "What shapes the map": the columns in groups, with the surprising guesses first. One click turns a column on or
-//! off, or undoes the guess of missing-value codes.
+//! off, or undoes its guessed missing-value codes.
 
 use std::collections::BTreeSet;
 
 use egui::{Button, RichText, Ui};
 
-use crate::app::command::{AppCommand, Command, CommandUi, DocumentCommand};
+use crate::app::command::{AppCommand, Command, DocumentCommand};
 use crate::app::style;
 use crate::features::overview::{ColumnGroup, column_groups};
 use crate::session::Session;
-use crate::table::read::NO_GUESSED_CODES;
+use crate::table::read::{NO_GUESSED_CODES, NO_GUESSED_CODES_IN};
 use crate::table::{Column, ColumnKind, Role};
 use crate::util::text::{counted, format_count, format_number, listed, truncate_line};
 
@@ -83,7 +83,7 @@ fn short_name(column: &Column) -> String {
     }
 }
 
-/// Names the numbers that were guessed to mean "missing", with a button that reads the file again without that guess.
+/// Names the numbers that were guessed to mean "missing", with buttons that read the file again without that guess.
 fn missing_codes_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
     let table = session.tables.source();
     let declared: Vec<f64> =
@@ -100,16 +100,36 @@ fn missing_codes_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>)
     if codes.is_empty() {
         return;
     }
-    let names =
-        table.columns.iter().filter(|column| !guessed_in(column).is_empty()).map(|column| &column.name);
+    let columns = Vec::from_iter(table.columns.iter().filter(|column| !guessed_in(column).is_empty()));
     ui.label(RichText::new(format!("Taken for missing values: {}", listed(codes))).small().strong());
-    style::hint_ui(ui, format!("In {}.", listed(names)));
-    if !session.origin.is_project {
-        let mut options = session.origin.reading.clone();
-        options.missing_values.push(NO_GUESSED_CODES.into());
-        button_row_ui(ui, |ui| {
-            let button = ui.button(RichText::new("Keep them as numbers").small());
-            AppCommand::Reread(options).attach(button, commands);
-        });
+    if session.origin.is_project {
+        return style::hint_ui(ui, format!("In {}.", listed(columns.iter().map(|column| &column.name))));
     }
+    let mut button_ui = |ui: &mut Ui, text: String, action: String, switch: String| {
+        if ui.button(RichText::new(text).small()).on_hover_text(&action).accessible_name(action).clicked() {
+            let mut options = session.origin.reading.clone();
+            options.missing_values.push(switch);
+            commands.push(AppCommand::Reread(options).into());
+        }
+    };
+    button_row_ui(ui, |ui| {
+        for column in columns.iter().take(MAX_BUTTONS) {
+            let action = format!("Keep {} in {} as numbers", listed(guessed_in(column)), column.name);
+            button_ui(
+                ui,
+                format!("in {} ×", short_name(column)),
+                action,
+                format!("{NO_GUESSED_CODES_IN}{}", column.name),
+            );
+        }
+        if columns.len() > 1 {
+            let action = format!("Keep them as numbers in all {}", counted(columns.len(), "column"));
+            button_ui(
+                ui,
+                format!("in all {} ×", format_count(columns.len())),
+                action,
+                NO_GUESSED_CODES.into(),
+            );
+        }
+    });
 }

@@ -91,21 +91,32 @@ fn each_guess_about_what_shapes_the_map_is_undone_with_one_click() {
     let depth = |row: usize| if row.is_multiple_of(10) { "-999".into() } else { measurement(1)(row) };
     let zip = |row: usize| (10_000 + row % 17).to_string();
     let mut window = Window::new(Backend::Cpu);
-    window.write("survey.csv", csv_of(60, &[("zip", &zip), ("depth", &depth), ("size", &measurement(2))]));
+    let coded =
+        |code: &'static str| move |row: usize| if row % 10 == 3 { code.into() } else { measurement(2)(row) };
+    let (size, mass) = (coded("9999"), coded("-999"));
+    window.write(
+        "survey.csv",
+        csv_of(60, &[("zip", &zip), ("depth", &depth), ("size", &size), ("mass", &mass)]),
+    );
     window.enter_path("survey.csv");
     window.finished_map();
     let features = |window: &Window| window.session().recipe().features().collect::<Vec<_>>();
-    assert_eq!(features(&window), [1, 2]);
+    assert_eq!(features(&window), [1, 2, 3]);
 
     window.click("Start using zip");
-    assert_eq!(features(&window), [0, 1, 2]);
+    assert_eq!(features(&window), [0, 1, 2, 3]);
     window.click("Stop using size");
-    window.harness.get_by_label("Taken for missing values: -999");
-    window.click("Keep them as numbers");
-    window.wait_for_session("the file to be read again", |session| {
-        session.table().columns[1].missing_count() == 0
-    });
-    assert_eq!(features(&window), [0, 1]);
+    window.harness.get_by_label("Taken for missing values: -999, 9999");
+    for (button, missing) in
+        [("Keep -999 in depth as numbers", [0, 6, 6]), ("Keep them as numbers in all 2 columns", [0; 3])]
+    {
+        window.click(button);
+        window.wait_for_session("the file to be read again", |session| {
+            [1, 2, 3].map(|index| session.table().columns[index].missing_count()) == missing
+        });
+        window.finished_map();
+    }
+    assert_eq!(features(&window), [0, 1, 3]);
 }
 
 #[test]

@@ -175,7 +175,7 @@ pub struct ReadingFlags {
     /// The encoding of text with no byte order mark, such as windows-1252 or shift_jis [default: utf-8]
     #[arg(long, value_name = "LABEL", value_parser = |label: &str| Encoding::try_from(label.to_owned()), help_heading = "Reading")]
     encoding: Option<Encoding>,
-    /// More values that mean "missing"; `none` stops codes such as -999 from being guessed
+    /// More values that mean "missing"; `none` stops codes such as -999 from being guessed, and `none:COLUMN` in one column
     #[arg(
         long,
         value_name = "A,B",

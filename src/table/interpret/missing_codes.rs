@@ -86,8 +86,14 @@ pub(super) fn apply_declared(
     Ok(())
 }
 
-/// Makes a value missing if it is repeated, and far outside the other values of its column.
-pub(super) fn apply_guessed(columns: &mut [Column], rows: usize, notes: &mut Vec<String>) -> Result<()> {
+/// Makes a value missing if it is repeated, and far outside the other values of its column. The columns named in
+/// `exempt` stay as they are.
+pub(super) fn apply_guessed(
+    columns: &mut [Column],
+    rows: usize,
+    exempt: &[&str],
+    notes: &mut Vec<String>,
+) -> Result<()> {
     let far_values = columns.par_iter().map(far_values).collect::<Result<Vec<_>>>()?;
     // For each value, its count in the whole table and its highest count in one column.
     let mut repeats: HashMap<u64, (usize, usize)> = HashMap::new();
@@ -109,7 +115,7 @@ pub(super) fn apply_guessed(columns: &mut [Column], rows: usize, notes: &mut Vec
     let mut findings = Vec::new();
     for (column, far_values) in columns.iter_mut().zip(&far_values) {
         let (codes, counts): (Vec<f64>, Vec<usize>) = far_values.iter().filter(is_repeated).copied().unzip();
-        if !codes.is_empty() {
+        if !codes.is_empty() && !exempt.contains(&column.name.as_str()) {
             let spelt: Vec<String> = codes.iter().map(|&code| column.format_number(code)).collect();
             findings.push(format!(
                 "{} in {} ({})",

@@ -12,7 +12,7 @@ pub mod two_values;
 use rayon::prelude::*;
 
 use super::Column;
-use super::read::{NO_GUESSED_CODES, ReadOptions};
+use super::read::{NO_GUESSED_CODES, NO_GUESSED_CODES_IN, ReadOptions};
 use crate::util::error::Result;
 
 pub(super) fn apply(
@@ -21,14 +21,21 @@ pub(super) fn apply(
     options: &ReadOptions,
     notes: &mut Vec<String>,
 ) -> Result<()> {
+    let is_switch = |value: &&str| *value == NO_GUESSED_CODES || value.starts_with(NO_GUESSED_CODES_IN);
     let (switches, declared): (Vec<_>, Vec<_>) =
-        options.missing_values.iter().map(|value| value.trim()).partition(|&value| value == NO_GUESSED_CODES);
+        options.missing_values.iter().map(|value| value.trim()).partition(is_switch);
     missing_codes::apply_declared(columns, &declared, options, notes)?;
     if options.takes_values_literally {
         return Ok(());
     }
-    if switches.is_empty() {
-        missing_codes::apply_guessed(columns, rows, notes)?;
+    if !switches.contains(&NO_GUESSED_CODES) {
+        let mut exempt =
+            Vec::from_iter(switches.iter().filter_map(|switch| switch.strip_prefix(NO_GUESSED_CODES_IN)));
+        exempt.retain(|name| !options.drop.iter().any(|dropped| dropped == name));
+        for name in &exempt {
+            super::find_column(columns, name, "the table")?;
+        }
+        missing_codes::apply_guessed(columns, rows, &exempt, notes)?;
     }
     let dates = columns.par_iter().map(serial_dates::guess).collect::<Result<Vec<_>>>()?;
     for (column, dates) in columns.iter_mut().zip(dates) {

@@ -28,7 +28,7 @@ use std::path::Path;
 pub(super) use self::delimited::{DelimitedBody, read as read_delimited};
 pub(super) use self::numbers::{has_canonical_spelling, looks_numeric, parse_all_numbers};
 pub(super) use self::numpy::{read_npy_header, read_npz_arrays};
-pub use self::options::{Decimal, Encoding, NO_GUESSED_CODES, ReadOptions, Separator};
+pub use self::options::{Decimal, Encoding, NO_GUESSED_CODES, NO_GUESSED_CODES_IN, ReadOptions, Separator};
 pub use self::samples::Sample;
 pub use super::open::TableSource;
 use super::{Column, FileStamp};

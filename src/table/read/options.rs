@@ -7,6 +7,8 @@ use strum::{Display, IntoStaticStr, VariantArray};
 
 /// The entry of `ReadOptions::missing_values` that turns off the guessing of missing-value codes.
 pub const NO_GUESSED_CODES: &str = "none";
+/// An entry of `ReadOptions::missing_values` that begins so turns off that guess in the column that it then names.
+pub const NO_GUESSED_CODES_IN: &str = "none:";
 
 /// How to read a file. An option that is `None` is guessed from the file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
