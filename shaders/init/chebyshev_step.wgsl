@@ -4,7 +4,7 @@
 //
 // Needs SEGMENT_EDGES.
 
-const SEGMENTS_PER_GROUP = 64u;
+const SEGMENTS_PER_GROUP = 32u;
 
 // Must match `StepParams` in src/umap/init/gpu.rs.
 struct Params {

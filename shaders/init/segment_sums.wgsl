@@ -3,18 +3,20 @@
 //
 // Needs SEGMENT_EDGES.
 
-@group(0) @binding(0) var<uniform> params: Params;
-@group(0) @binding(1) var<storage, read> segment_starts: array<u32>;
-@group(0) @binding(2) var<storage, read> edges: array<Edge>;
-@group(0) @binding(3) var<storage, read> current: array<vec4<f32>>;
-// A row for each segment, at the index of its first edge divided by SEGMENT_EDGES.
-@group(0) @binding(4) var<storage, read_write> segment_sums: array<vec4<f32>>;
+const EDGES_PER_PART = 16u;
 
 // Must match `SegmentParams` in src/umap/init/gpu.rs.
 struct Params {
     segments: u32,
     vec4s_per_row: u32,
 }
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<storage, read> segment_starts: array<u32>;
+@group(0) @binding(2) var<storage, read> edges: array<Edge>;
+@group(0) @binding(3) var<storage, read> current: array<vec4<f32>>;
+// A row for each segment, at the index of its first edge divided by SEGMENT_EDGES.
+@group(0) @binding(4) var<storage, read_write> segment_sums: array<vec4<f32>>;
 
 @compute @workgroup_size(THREADS)
 fn main(thread: Thread) {
@@ -25,9 +27,14 @@ fn main(thread: Thread) {
     let column = thread_index(thread) % params.vec4s_per_row;
     let start = segment_starts[segment];
     var sum = vec4(0.0);
-    for (var offset = 0u; offset < SEGMENT_EDGES; offset++) {
-        let edge = edges[start + offset];
-        sum += edge.weight * current[edge.to * params.vec4s_per_row + column];
+    for (var first = start; first < start + SEGMENT_EDGES; first += EDGES_PER_PART) {
+        // A hub's terms are nearly equal, so their rounding errors add up. Short sums keep those small.
+        var part_sum = vec4(0.0);
+        for (var offset = 0u; offset < EDGES_PER_PART; offset++) {
+            let edge = edges[first + offset];
+            part_sum += edge.weight * current[edge.to * params.vec4s_per_row + column];
+        }
+        sum += part_sum;
     }
     segment_sums[start / SEGMENT_EDGES * params.vec4s_per_row + column] = sum;
 }

@@ -4,6 +4,8 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use parking_lot::Mutex;
+
 use super::external::ExternalInputs;
 use super::graph::{self, FuzzySet};
 use super::graph_stage::GraphStage;
@@ -15,7 +17,7 @@ use super::{Init, Network, Params, Permutation, footprint};
 use crate::gpu::Gpu;
 use crate::linalg::{Matrix, RowMap, pca};
 use crate::util::error::{Error, Result};
-use crate::util::progress::Monitor;
+use crate::util::progress::{Monitor, Stage};
 use crate::util::text::counted;
 use crate::util::{capacity, random};
 
@@ -330,16 +332,38 @@ impl<Data: std::ops::Deref<Target = Matrix>> Pipeline<Data> {
         let may_need_scores = plan.params.init != Init::Random
             && plan.external.start.is_none()
             && layout::method_for(&plan.params).uses_init();
-        let pca_scores = &mut self.pca_scores;
+        let has_scores = self.pca_scores.as_ref().is_some_and(|scores| scores.columns() == dimensions);
+        let wanted_scores =
+            Mutex::new((gpu.is_some() && may_need_scores && !has_scores).then_some(&mut self.pca_scores));
         rayon::in_place_scope(|scope| {
-            if gpu.is_some()
-                && may_need_scores
-                && pca_scores.as_ref().is_none_or(|scores| scores.columns() != dimensions)
-            {
-                scope.spawn(|_| *pca_scores = Some(pca::project(data, dimensions)));
-            }
+            // Until the search reports progress, the cores are busy with its upload.
+            let on_progress = || {
+                if let Some(scores) = wanted_scores.lock().take() {
+                    scope.spawn(move |_| *scores = Some(pca::project(data, dimensions)));
+                }
+            };
+            let monitor = &WatchedMonitor { inner: monitor, on_progress: &on_progress };
             KnnResult::new(key, data, &self.rows, plan.search_width, gpu, monitor)
         })
+    }
+}
+
+/// A monitor that also calls `on_progress` whenever some of a stage is done.
+struct WatchedMonitor<'a> {
+    inner: &'a dyn Monitor,
+    on_progress: &'a (dyn Fn() + Sync),
+}
+
+impl Monitor for WatchedMonitor<'_> {
+    fn progress(&self, stage: Stage, fraction: f32) -> Result<()> {
+        if fraction > 0.0 {
+            (self.on_progress)();
+        }
+        self.inner.progress(stage, fraction)
+    }
+
+    fn warn(&self, message: String) {
+        self.inner.warn(message);
     }
 }
 

@@ -29,6 +29,8 @@ const MAX_GROWTH: f64 = 9.0;
 const RELATIVE_TOLERANCE: f64 = 0.02;
 /// A residual this small always counts as converged.
 const MIN_TOLERANCE: f64 = 1e-6;
+/// A residual that no longer falls consists of rounding errors, and counts as converged within this many tolerances.
+const STALLED_TOLERANCE_FACTOR: f64 = 5.0;
 
 /// The coefficients of `next = scale * (graph * current - shift * current) - previous_scale * previous`.
 #[derive(Clone, Copy)]
@@ -93,6 +95,7 @@ pub fn eigenvectors(
     let mut images = Matrix::zeros(graph.vertices(), width);
     let mut steps = Vec::new();
     let mut steps_taken = 0;
+    let mut previous_residual = f64::INFINITY;
     loop {
         recurrence.run(&mut block, &mut images, &steps, &|done| {
             progress(((steps_taken + done) as f32 / MAX_STEPS as f32).sqrt())
@@ -103,7 +106,9 @@ pub fn eigenvectors(
         let Some(pairs) = RitzPairs::new(block, images) else { return Ok(None) };
         let cutoff = pairs.values[width - 1];
         let tolerance = (RELATIVE_TOLERANCE * (1.0 - cutoff)).max(MIN_TOLERANCE);
-        if (0..dimensions).all(|index| pairs.residual(index) <= tolerance) {
+        let residual = (0..dimensions).map(|index| pairs.residual(index)).fold(0.0, f64::max);
+        let has_stalled = residual >= std::mem::replace(&mut previous_residual, residual);
+        if residual <= tolerance || (has_stalled && residual <= STALLED_TOLERANCE_FACTOR * tolerance) {
             let mut eigenvectors = pairs.vectors;
             let rows =
                 eigenvectors.values_mut().par_chunks_mut(width).zip(trivial.values()).with_min_len(2048);

@@ -204,7 +204,10 @@ fn a_refined_search_is_reused_only_for_a_k_that_would_find_the_same() {
 fn a_large_table_with_no_structure_is_not_searched_exactly_and_its_low_recall_is_reported() {
     // In tests, a table is large from 12,000 rows on.
     let data = Matrix::noise(12_000, 200, 23);
-    let plan = FitPlan { params: Params { n_epochs: Some(1), ..Params::default() }, ..FitPlan::default() };
+    let plan = FitPlan {
+        params: Params { metric: Metric::Cosine, n_epochs: Some(1), ..Params::default() },
+        ..FitPlan::default()
+    };
     let warnings = Warnings::default();
     let fit = Pipeline::new(&data, None).fit(&plan, &mut testing::LossRecorder::every(1), &warnings).unwrap();
     let recall = fit.recall().unwrap();
