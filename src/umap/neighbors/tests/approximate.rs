@@ -203,13 +203,16 @@ fn a_refined_search_is_reused_only_for_a_k_that_would_find_the_same() {
 #[test]
 fn a_large_table_with_no_structure_is_not_searched_exactly_and_its_low_recall_is_reported() {
     // In tests, a table is large from 12,000 rows on.
-    let data = Matrix::noise(12_000, 200, 23);
+    let data = Matrix::noise(12_000, 64, 23);
+    let mut gpu = testing::gpu();
+    gpu.limits.exact_search_budget = 0.0;
     let plan = FitPlan {
         params: Params { metric: Metric::Cosine, n_epochs: Some(1), ..Params::default() },
         ..FitPlan::default()
     };
     let warnings = Warnings::default();
-    let fit = Pipeline::new(&data, None).fit(&plan, &mut testing::LossRecorder::every(1), &warnings).unwrap();
+    let fit =
+        Pipeline::new(&data, Some(gpu)).fit(&plan, &mut testing::LossRecorder::every(1), &warnings).unwrap();
     let recall = fit.recall().unwrap();
     assert!(recall < 0.95, "{recall}");
     assert!(warnings.take()[0].contains(&format!("found only {:.0}%", 100.0 * recall)));
