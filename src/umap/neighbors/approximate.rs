@@ -170,7 +170,8 @@ impl<'a> ApproximateSearch<'a> {
         Ok(Some((NumberedLists { reference_rows: references.rows, lists }, sorted_queries.rows)))
     }
 
-    /// Trains the cells, and tries up to `probes_to_try` on the sample. `None` if the references are too few to be worth dividing.
+    /// Trains the cells, and tries up to `probes_to_try` on the sample. `None` if the references are too few to be
+    /// worth dividing.
     fn build_index(&self, probes_to_try: usize) -> Result<Option<Index<'a>>> {
         let points = self.references;
         // A row is compared with every centroid and then with a dozen cells. At this size the two cost the same.

@@ -17,10 +17,12 @@ use super::descent::Descent;
 use super::k_means::Centroids;
 use super::probes::Probes;
 use super::recall::RecallSample;
-use super::shortlist::{NumberedLists, SearchProgress, Searcher, progress_within};
+use super::shortlist::{Candidate, NumberedLists, SearchProgress, Searcher, progress_within};
 use super::space::PointSet;
 use crate::gpu::Gpu;
+use crate::util::capacity;
 use crate::util::error::Result;
+use crate::util::text::format_count;
 
 const FIRST_PROBES: usize = 32;
 /// The probes into the second set of cells.
@@ -34,6 +36,8 @@ const SMALL_K: usize = 16;
 const MIN_ROUND_GAIN: f32 = 0.25;
 /// At best, doubling the probes leaves this share of the missing neighbours missing.
 const BEST_DOUBLING_RATIO: f32 = 0.5;
+/// What a probe takes while it is being planned: its cell with a distance, and the cell alone.
+const BYTES_PER_PROBE: usize = 12;
 
 /// What a refined search is asked for.
 pub struct RefinedSearch<'a> {
@@ -78,6 +82,7 @@ impl RefinedSearch<'_> {
         let width = tuning_k(self.k);
         let phase = |from, to| progress_within(progress, from, to);
         let first_probes = FIRST_PROBES.min(self.max_probes);
+        self.check_memory(3, first_probes)?;
         let sorted = CellSearcher::new(&*searcher, self.centroids)?.sort(
             self.references,
             first_probes,
@@ -157,6 +162,7 @@ impl RefinedSearch<'_> {
     ) -> Result<(NumberedLists, Vec<u32>)> {
         let points = searcher.references();
         let count = (2 * probed.per_query).min(self.max_probes);
+        self.check_memory(1, count)?;
         let new_cells = CellSearcher::new(searcher, self.centroids)?
             .roughly_nearest(points, count, &progress_within(progress, 0.0, 0.2))?
             .beyond(probed);
@@ -172,6 +178,16 @@ impl RefinedSearch<'_> {
             cells.extend_from_slice(new.cells_of(row));
         }
         Ok((found, cells))
+    }
+
+    /// Refuses a step that has no room for this many more sets of lists and this many probes. A run's own estimate
+    /// leaves these out, since most data does not need them. A round's links take as much room as two sets of lists.
+    fn check_memory(&self, list_sets: usize, probes: usize) -> Result<()> {
+        let rows = self.references.len();
+        let row_bytes = list_sets * tuning_k(self.k) * size_of::<Candidate>() + probes * BYTES_PER_PROBE;
+        capacity::check_memory(rows as f64 * row_bytes as f64, || {
+            format!("the neighbour search of {} rows", format_count(rows))
+        })
     }
 
     fn missing(&self, found: &NumberedLists) -> Missing {
