@@ -14,7 +14,7 @@ use super::Knn;
 use super::cells::{CellSearcher, RowsByCell};
 use super::k_means::Centroids;
 use super::links::MAX_CELLS;
-use super::recall::{MIN_PROBES, RecallSample};
+use super::recall::{MIN_PROBES, ProbeRecalls, RecallSample};
 use super::refined::RefinedSearch;
 use super::searchers::new_searcher;
 use super::shortlist::{NumberedLists, SearchProgress, Searcher, progress_within};
@@ -29,7 +29,7 @@ const GPU_PROBE_SLOWDOWN: usize = 8;
 const MIN_CELL_ROWS: usize = 128;
 const MIN_CELLS: usize = 8;
 /// From this many rows on, `Knn::Auto` accepts a low recall rather than search in quadratic time.
-const MIN_ROWS_NEVER_EXACT: usize = if cfg!(test) { 12_000 } else { 500_000 };
+const MIN_ROWS_NEVER_EXACT: usize = if cfg!(test) { 18_000 } else { 500_000 };
 /// `Knn::Auto` searches exactly on the CPU up to this many multiply-adds, which take about half a second.
 /// A GPU's threshold is in its `Limits`.
 const CPU_EXACT_SEARCH_LIMIT: f64 = 2e10;
@@ -93,21 +93,22 @@ struct Index<'a> {
     sample: RecallSample,
     /// The most probes that are worth making.
     max_probes: usize,
-    /// The fewest probes that reach the target recall, if any that were tried do.
-    probes_needed: Option<usize>,
+    recalls: ProbeRecalls,
 }
 
 impl<'a> ApproximateSearch<'a> {
     /// Finds each reference's nearest references.
     pub fn among_references(&self) -> Result<ApproximateResult> {
         let mut tuned_for = tuning_range(self.k);
-        let Some(Index { centroids, searcher, sample, max_probes, probes_needed }) =
-            self.build_index(RefinedSearch::COST_IN_PROBES)?
-        else {
+        // Where the search may not be exact, more probes than a refined search costs are never wanted.
+        let probes_to_try = if self.may_be_exact() { MAX_PROBES } else { RefinedSearch::COST_IN_PROBES };
+        let Some(index) = self.build_index(probes_to_try)? else {
             return Ok(ApproximateResult { found: None, tuned_for });
         };
+        let is_refined = self.should_refine(&index);
+        let Index { centroids, searcher, sample, max_probes, recalls } = index;
         let phase = |from, to| progress_within(self.progress, from, to);
-        let found = if let Some(probes) = probes_needed {
+        let found = if let Some(probes) = recalls.probes_needed().filter(|_| !is_refined) {
             let sorted =
                 CellSearcher::new(&*searcher, &centroids)?.sort(self.references, probes, &phase(0.2, 0.4))?;
             let searcher = sorted.searcher(searcher, self.references, self.gpu, &phase(0.4, 0.4))?;
@@ -116,7 +117,7 @@ impl<'a> ApproximateSearch<'a> {
                 &sorted.probes_into(&sorted),
                 &phase(0.4, 1.0),
             )?)
-        } else if max_probes < RefinedSearch::COST_IN_PROBES && self.may_be_exact() {
+        } else if !is_refined {
             None
         } else {
             let search = RefinedSearch {
@@ -144,12 +145,11 @@ impl<'a> ApproximateSearch<'a> {
     /// Returns `None` if the search should be exact. The cells and the number of probes depend on the references
     /// alone, so no query's list depends on the other queries.
     pub fn for_queries(&self, queries: PointSet<'_>) -> Result<Option<(NumberedLists, Vec<u32>)>> {
-        let Some(Index { centroids, searcher, max_probes, probes_needed, .. }) =
-            self.build_index(MAX_PROBES)?
+        let Some(Index { centroids, searcher, max_probes, recalls, .. }) = self.build_index(MAX_PROBES)?
         else {
             return Ok(None);
         };
-        let Some(probes) = probes_needed.or((!self.may_be_exact()).then_some(max_probes)) else {
+        let Some(probes) = recalls.probes_needed().or((!self.may_be_exact()).then_some(max_probes)) else {
             return Ok(None);
         };
         let phase = |from, to| progress_within(self.progress, from, to);
@@ -186,16 +186,33 @@ impl<'a> ApproximateSearch<'a> {
         let searcher = new_searcher(points, self.gpu, progress)?;
         let sample_size = if self.gpu.is_some() { 1024 } else { 384 };
         let sample = RecallSample::new(&*searcher, sample_size, tuning_k(self.k), progress)?;
-        // Beyond this share of the cells, the exact search is quicker.
-        let slowdown = if self.gpu.is_some() && self.knn == Knn::Auto { GPU_PROBE_SLOWDOWN } else { 2 };
-        let max_probes = (cell_count / slowdown).clamp(MIN_PROBES, MAX_PROBES);
-        let probes_needed = sample.probes_needed(
+        let max_probes = (cell_count / self.probe_slowdown()).clamp(MIN_PROBES, MAX_PROBES);
+        let recalls = sample.try_probes(
             points,
             &CellSearcher::new(&*searcher, &centroids)?,
             max_probes.min(probes_to_try),
             &|_| progress(1.0),
         )?;
-        Ok(Some(Index { centroids, searcher, sample, max_probes, probes_needed }))
+        Ok(Some(Index { centroids, searcher, sample, max_probes, recalls }))
+    }
+
+    /// Whether a refined search is likely to be quicker than probes alone, and than the exact search.
+    fn should_refine(&self, index: &Index<'_>) -> bool {
+        if index.recalls.probes_needed().is_some_and(|probes| probes <= RefinedSearch::COST_IN_PROBES) {
+            return false;
+        }
+        if !self.may_be_exact() {
+            return true;
+        }
+        let rows = self.references.len();
+        let comparisons = RefinedSearch::expected_comparisons(&index.recalls, rows / index.centroids.count());
+        index.max_probes >= RefinedSearch::COST_IN_PROBES
+            && (self.knn == Knn::Approximate || comparisons * self.probe_slowdown() < rows)
+    }
+
+    /// How many times more a pair of rows costs in a probe than in the exact search.
+    fn probe_slowdown(&self) -> usize {
+        if self.gpu.is_some() && self.knn == Knn::Auto { GPU_PROBE_SLOWDOWN } else { 2 }
     }
 
     /// Whether an exact search may take the place of one that falls short of the target recall.

@@ -10,7 +10,7 @@ use crate::util::error::Result;
 /// The recall that users are promised wherever it is affordable.
 pub const PROMISED_RECALL: f32 = 0.95;
 /// The recall to reach on the sample: above the promised recall by about twice the sampling error.
-pub const TARGET_RECALL: f32 = 0.965;
+const TARGET_RECALL: f32 = 0.965;
 pub const MIN_PROBES: usize = 3;
 
 /// Some references, with their true nearest references.
@@ -18,6 +18,21 @@ pub struct RecallSample {
     /// The sampled rows of the matrix, in ascending order.
     rows: Vec<u32>,
     true_neighbors: CandidateLists,
+}
+
+/// For one probe, two probes and so on, the sample's lowest recall at any k up to its width.
+pub struct ProbeRecalls(Vec<f32>);
+
+impl ProbeRecalls {
+    /// The fewest probes that reach the target recall, if any that were tried do.
+    pub fn probes_needed(&self) -> Option<usize> {
+        self.0.iter().position(|&recall| recall >= TARGET_RECALL).map(|index| MIN_PROBES.max(index + 1))
+    }
+
+    /// The share of the true neighbours that this many probes miss, or the most that were tried.
+    pub fn missing_after(&self, probes: usize) -> f32 {
+        1.0 - self.0[probes.min(self.0.len()) - 1]
+    }
 }
 
 impl RecallSample {
@@ -37,15 +52,15 @@ impl RecallSample {
         Ok(Self { rows, true_neighbors })
     }
 
-    /// The fewest probes with which the sample reaches `TARGET_RECALL` at every k up to its width. `None` if
-    /// `max_probes` do not reach it. `references` are those that the sample was searched among.
-    pub fn probes_needed(
+    /// The recall that each number of probes up to `max_probes` gives the sample. `references` are those that it
+    /// was searched among.
+    pub fn try_probes(
         &self,
         references: PointSet<'_>,
         cell_searcher: &CellSearcher<'_>,
         max_probes: usize,
         progress: SearchProgress<'_>,
-    ) -> Result<Option<usize>> {
+    ) -> Result<ProbeRecalls> {
         let width = self.true_neighbors.width;
         let probed = cell_searcher.roughly_nearest(
             PointSet { rows: &self.rows, ..references },
@@ -60,25 +75,20 @@ impl RecallSample {
 
         // How many true neighbours, up to the current rank, each probe finds. The last element counts the rest.
         let mut found_by_probe = vec![0; max_probes + 1];
-        let mut needed = MIN_PROBES;
+        let mut lowest_recalls = vec![1f32; max_probes];
         for rank in 1..width {
             for query in 0..self.rows.len() {
                 let cell = neighbor_cells.of(query * width + rank).next();
                 let probe = probed.of(query).position(|probed_cell| Some(probed_cell) == cell);
                 found_by_probe[probe.unwrap_or(max_probes)] += 1;
             }
-            let target = TARGET_RECALL * (self.rows.len() * rank) as f32;
             let mut total = 0;
-            let reaches_target = |&count: &usize| {
+            for (lowest, count) in lowest_recalls.iter_mut().zip(&found_by_probe) {
                 total += count;
-                total as f32 >= target
-            };
-            let Some(last_probe) = found_by_probe[..max_probes].iter().position(reaches_target) else {
-                return Ok(None);
-            };
-            needed = needed.max(last_probe + 1);
+                *lowest = lowest.min(total as f32 / (self.rows.len() * rank) as f32);
+            }
         }
-        Ok(Some(needed))
+        Ok(ProbeRecalls(lowest_recalls))
     }
 
     /// The share of the sample's true neighbours that are in `found`, for each k from 1 to the width of its lists.

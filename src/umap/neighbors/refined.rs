@@ -16,7 +16,7 @@ use super::cells::CellSearcher;
 use super::descent::Descent;
 use super::k_means::Centroids;
 use super::probes::Probes;
-use super::recall::RecallSample;
+use super::recall::{ProbeRecalls, RecallSample};
 use super::shortlist::{Candidate, NumberedLists, SearchProgress, Searcher, progress_within};
 use super::space::PointSet;
 use crate::gpu::Gpu;
@@ -36,6 +36,9 @@ const SMALL_K: usize = 16;
 const MIN_ROUND_GAIN: f32 = 0.25;
 /// At best, doubling the probes leaves this share of the missing neighbours missing.
 const BEST_DOUBLING_RATIO: f32 = 0.5;
+/// The rounds cost a row about this many comparisons, times the square of the share that its first probes miss. Both the
+/// number of rounds and the pairs in each grow with that share, and a pair costs about 60 times as much as in a probe.
+const ROUNDS_COST: f32 = 600_000.0;
 /// What a probe takes while it is being planned: its cell with a distance, and the cell alone.
 const BYTES_PER_PROBE: usize = 12;
 
@@ -71,6 +74,11 @@ struct Missing {
 impl RefinedSearch<'_> {
     /// A refined search takes about as long as a plain search with this many probes.
     pub const COST_IN_PROBES: usize = 2 * FIRST_PROBES;
+
+    /// Roughly what the search will cost for each row, as a number of rows compared in a probe.
+    pub fn expected_comparisons(recalls: &ProbeRecalls, rows_per_cell: usize) -> usize {
+        FIRST_PROBES * rows_per_cell + (ROUNDS_COST * recalls.missing_after(FIRST_PROBES).powi(2)) as usize
+    }
 
     /// Finds each reference's nearest references, unless it gives up. Also returns every k for which the outcome
     /// would have been the same. `searcher` must be that of `references`.

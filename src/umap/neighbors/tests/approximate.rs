@@ -202,8 +202,8 @@ fn a_refined_search_is_reused_only_for_a_k_that_would_find_the_same() {
 
 #[test]
 fn a_large_table_with_no_structure_is_not_searched_exactly_and_its_low_recall_is_reported() {
-    // In tests, a table is large from 12,000 rows on.
-    let data = Matrix::noise(12_000, 64, 23);
+    // In tests, a table is large from 18,000 rows on.
+    let data = Matrix::noise(18_000, 64, 23);
     let mut gpu = testing::gpu();
     gpu.limits.exact_search_budget = 0.0;
     let plan = FitPlan {
@@ -216,4 +216,13 @@ fn a_large_table_with_no_structure_is_not_searched_exactly_and_its_low_recall_is
     let recall = fit.recall().unwrap();
     assert!(recall < 0.95, "{recall}");
     assert!(warnings.take()[0].contains(&format!("found only {:.0}%", 100.0 * recall)));
+}
+
+#[test]
+fn auto_does_not_refine_where_that_would_take_longer_than_the_exact_search() {
+    let data = embeddings(48, 1000, 1.0);
+    let recall_under =
+        |knn| euclidean_search(knn, 15).run(&data, 15, None, &Warnings::default()).unwrap().recall(15);
+    assert!(recall_under(Knn::Approximate).is_some());
+    assert_eq!(recall_under(Knn::Auto), None);
 }
