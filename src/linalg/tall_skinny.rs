@@ -96,7 +96,7 @@ pub fn combine_columns_in_place(block: &mut Matrix, coefficients: &DMatrix<f64>)
     });
 }
 
-/// For each group of `LANES` columns of `coefficients`, all its rows. The last group is padded with zeros.
+/// The rows of `coefficients`, `LANES` columns at a time. The last group of columns is padded with zeros.
 fn weight_groups(coefficients: &DMatrix<f64>) -> Vec<[f64; LANES]> {
     let (height, width) = coefficients.shape();
     let weight = |row, column| if column < width { coefficients[(row, column)] } else { 0.0 };

@@ -66,7 +66,7 @@ fn rank_correlation(data: &Matrix, map: &Matrix) -> f64 {
     1.0 - 6.0 * squares / ((PAIRS as f64).powi(3) - PAIRS as f64)
 }
 
-/// For each of `rows`, the squared Euclidean distances to every row, with its own as infinity.
+/// The squared Euclidean distances from each of `rows` to every row. A row's distance to itself is infinite.
 fn squared_distances_from(matrix: &Matrix, rows: &[usize]) -> Vec<Vec<f32>> {
     let mut all = vec![vec![0.0; matrix.rows()]; rows.len()];
     for other in 0..matrix.rows() {

@@ -96,7 +96,7 @@ pub struct RowsByCell {
     source_ids: Vec<u32>,
     /// Where each cell's rows begin, then where the last cell's rows end.
     cell_starts: Vec<usize>,
-    /// The same number of nearest cells for each sorted row.
+    /// Each sorted row's nearest cells, one row after another. Every row has equally many.
     nearest_cells: Vec<u32>,
 }
 

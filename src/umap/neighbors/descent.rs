@@ -22,7 +22,7 @@ const ENTRIES_PER_BATCH: usize = if cfg!(test) { 1 << 15 } else { 1 << 21 };
 pub struct Descent {
     /// The queries are the references.
     found: NumberedLists,
-    /// For each list entry, whether it has arrived since the last round began.
+    /// Whether each entry of the lists has arrived since the last round began.
     is_new: Vec<bool>,
 }
 

@@ -42,8 +42,8 @@ impl<'a> Probes<'a> {
         self.cells_of(query).contains(&cell)
     }
 
-    /// For each block of some thousand `queries`, and for each round, the cell that each query probes. A round can
-    /// then be read without passing over all the others.
+    /// The cells that `queries` probe, indexed by block of queries, then by round, then by query. One round can then
+    /// be read without passing over all the others.
     pub fn cells_by_round(&self, queries: Range<usize>) -> Vec<Vec<Vec<u32>>> {
         let cells = &self.cells[queries.start * self.per_query..queries.end * self.per_query];
         let rounds_of = |block: &[u32]| {

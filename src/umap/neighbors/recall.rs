@@ -20,7 +20,7 @@ pub struct RecallSample {
     true_neighbors: CandidateLists,
 }
 
-/// For one probe, two probes and so on, the sample's lowest recall at any k up to its width.
+/// The sample's recall with one probe, two probes and so on. Each is the lowest at any k up to the sample's width.
 pub struct ProbeRecalls(Vec<f32>);
 
 impl ProbeRecalls {

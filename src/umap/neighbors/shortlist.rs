@@ -259,7 +259,7 @@ pub trait Searcher {
     ) -> Result<CandidateLists> {
         let kernel = queries.space.fastest_kernel();
         let options = PassOptions { kernel, k, shortlist_width: None, probes: None };
-        let mut nearest = self.run_pass(queries, options, &|done| progress(0.95 * done))?.nearest;
+        let mut nearest = self.run_pass(queries, options, &progress_within(progress, 0.0, 0.95))?.nearest;
         if kernel == DistanceKernel::DotProduct {
             // Far from the centre, the lower bounds of many distances are 0, and do not rank the references.
             let is_unranked = |&query: &usize| nearest.list(query)[1.min(k - 1)].distance() == 0.0;
@@ -283,7 +283,7 @@ pub trait Searcher {
             .then(|| (k + (k / 8).max(8)).min(self.references().len() + 1));
         let options = PassOptions { kernel, k, shortlist_width, probes };
         let PassResult { mut nearest, uncertain } =
-            self.run_pass(queries, options, &|done| progress(0.95 * done))?;
+            self.run_pass(queries, options, &progress_within(progress, 0.0, 0.95))?;
         self.search_again_directly(queries, &uncertain, probes, &mut nearest, progress)?;
         Ok(nearest)
     }
@@ -325,8 +325,11 @@ pub trait Searcher {
             shortlist_width: None,
             probes: probes.as_ref(),
         };
-        let second_pass = self
-            .run_pass(PointSet { rows: &rows, ..queries }, options, &|done| progress(0.95 + 0.05 * done))?;
+        let second_pass = self.run_pass(
+            PointSet { rows: &rows, ..queries },
+            options,
+            &progress_within(progress, 0.95, 1.0),
+        )?;
         for (index, &query) in uncertain.iter().enumerate() {
             nearest.lists_mut(&(query..query + 1)).copy_from_slice(second_pass.nearest.list(index));
         }

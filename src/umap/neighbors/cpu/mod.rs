@@ -18,7 +18,9 @@ use self::point_groups::PointGroups;
 use self::select::{PackedCandidate, SEGMENT, select};
 use super::distance_kernel::DistanceKernel;
 use super::probes::Probes;
-use super::shortlist::{Candidate, CandidateLists, Pair, PassOptions, PassResult, SearchProgress, Searcher};
+use super::shortlist::{
+    Candidate, CandidateLists, Pair, PassOptions, PassResult, SearchProgress, Searcher, progress_within,
+};
 use super::space::PointSet;
 use crate::linalg::{MatrixView, multiply, prefetch, vectorised};
 use crate::util::error::Result;
@@ -143,7 +145,7 @@ struct ScanBuffers {
     queries: Vec<f32>,
     query_norms: Vec<f32>,
     references: Vec<f32>,
-    /// The same references, in a scan by squared differences.
+    /// The tile of `references`, rearranged for a scan by squared differences.
     reference_groups: PointGroups,
     /// The ids of the points that `references` holds.
     reference_ids: Range<usize>,
@@ -194,7 +196,7 @@ impl CpuScan<'_> {
                 reference_ids: probes.references_in(cell),
             };
             let comparisons: Vec<_> = (0..probes.cell_count()).map(comparison_of).collect();
-            self.compare(&comparisons, &|done| progress(from + done * (to - from)))?;
+            self.compare(&comparisons, &progress_within(progress, from, to))?;
         }
         Ok(())
     }

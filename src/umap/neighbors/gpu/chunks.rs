@@ -75,8 +75,8 @@ impl<'a> ChunkedPoints<'a> {
         Ok(chunks)
     }
 
-    /// The same points in another order, in which each has the id here that `source_ids` gives. They are copied
-    /// on the GPU if all are resident and the copy can be too. Otherwise `None`.
+    /// Copies these points on the GPU into the order of `points`. `source_ids` has each one's id here. `None` unless
+    /// all chunks are resident, and the copy can be too.
     pub fn reordered<'b>(
         &self,
         gpu: &'b Gpu,

@@ -1,6 +1,6 @@
 //! Joins the search's WGSL files into kernels, in the variant that suits the adapter's features.
 //!
-//! Each kernel is compiled when it is first used. A search needs few of them, which ones depends on the data, and
+//! Each kernel is compiled when it is first used. A search needs only a few, which depend on the data, and
 //! DirectX 12's older compiler takes seconds over each of the tiled ones.
 
 use super::{STEP_VEC4S, TILE_SIZE};
