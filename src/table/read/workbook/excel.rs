@@ -44,7 +44,7 @@ pub fn read_sheets(
             _ if !is_wanted(&sheet) => {}
             Sheets::Xlsx(workbook) => {
                 read_cell_by_cell!(workbook);
-                sheet.hidden_rows = count_hidden_rows(bytes, name).unwrap_or(0);
+                sheet.hidden_rows = count_hidden_rows(bytes, name);
             }
             Sheets::Xlsb(workbook) => read_cell_by_cell!(workbook),
             other => {

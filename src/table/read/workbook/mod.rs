@@ -35,7 +35,8 @@ struct Sheet {
     /// The cells that are not blank. Empty if the sheet was not wanted.
     cells: Vec<(Position, Data)>,
     merged: Vec<Dimensions>,
-    hidden_rows: usize,
+    /// How many rows are hidden. `None` for .xls and .xlsb, whose rows' settings calamine does not report.
+    hidden_rows: Option<usize>,
 }
 
 /// Reads the sheet that `options` names, or else the visible sheet with the most numbers.
@@ -82,11 +83,13 @@ pub fn read(path: &Path, options: &ReadOptions, monitor: &dyn Monitor) -> Result
             listed(&visible_names)
         ));
     }
-    if sheet.hidden_rows > 0 {
-        notes.push(format!(
+    match sheet.hidden_rows {
+        Some(0) => {}
+        Some(count) => notes.push(format!(
             "The sheet has {}. Hidden rows are read like the others.",
-            counted(sheet.hidden_rows, "hidden row")
-        ));
+            counted(count, "hidden row")
+        )),
+        None => notes.push("If the sheet has hidden rows, they were read like the others.".into()),
     }
     let strays = sheet.remove_strays(|(_, column)| column) + sheet.remove_strays(|(row, _)| row);
     if strays > 0 {

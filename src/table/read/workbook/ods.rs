@@ -61,9 +61,8 @@ pub fn read_sheets(
                     "table:table-row" => {
                         rows = rows.end..rows.end.saturating_add(count("number-rows-repeated"));
                         columns = 0..0;
-                        if get("visibility").is_some_and(|visibility| visibility != "visible") {
-                            sheet.hidden_rows += rows.len();
-                        }
+                        let is_hidden = get("visibility").is_some_and(|visibility| visibility != "visible");
+                        *sheet.hidden_rows.get_or_insert(0) += if is_hidden { rows.len() } else { 0 };
                     }
                     "table:table-cell" | "table:covered-table-cell" => {
                         columns = columns.end..columns.end.saturating_add(count("number-columns-repeated"));
