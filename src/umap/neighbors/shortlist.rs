@@ -238,6 +238,11 @@ pub trait Searcher {
         progress: SearchProgress<'_>,
     ) -> Result<PassResult>;
 
+    /// The kernel for the first pass of a search.
+    fn fastest_kernel(&self) -> DistanceKernel {
+        self.references().space.fastest_kernel()
+    }
+
     /// Writes the direct distance of each of `pairs` of references, which are in order of their query.
     fn measure_pairs(&self, pairs: &[Pair], distances: &mut [f32]) -> Result<()>;
 
@@ -257,7 +262,7 @@ pub trait Searcher {
         k: usize,
         progress: SearchProgress<'_>,
     ) -> Result<CandidateLists> {
-        let kernel = queries.space.fastest_kernel();
+        let kernel = self.fastest_kernel();
         let options = PassOptions { kernel, k, shortlist_width: None, probes: None };
         let mut nearest = self.run_pass(queries, options, &progress_within(progress, 0.0, 0.95))?.nearest;
         if kernel == DistanceKernel::DotProduct {
@@ -277,7 +282,7 @@ pub trait Searcher {
         probes: Option<&Probes<'_>>,
         progress: SearchProgress<'_>,
     ) -> Result<CandidateLists> {
-        let kernel = queries.space.fastest_kernel();
+        let kernel = self.fastest_kernel();
         // A shortlist longer than the number of references stays unfilled, so its query is never uncertain.
         let shortlist_width = (kernel == DistanceKernel::DotProduct)
             .then(|| (k + (k / 8).max(8)).min(self.references().len() + 1));

@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use self::point_groups::PointGroups;
+use self::point_groups::{ColumnSets, PointGroups};
 use self::select::{PackedCandidate, SEGMENT, select};
 use super::distance_kernel::DistanceKernel;
 use super::probes::Probes;
@@ -27,6 +27,8 @@ use crate::util::error::Result;
 use crate::util::ranges::range_chunks;
 
 const QUERIES_PER_BLOCK: usize = 256;
+/// Sparse points are compared so quickly that a tile must serve more queries to be worth loading.
+const SPARSE_QUERIES_PER_BLOCK: usize = 1024;
 const REFERENCES_PER_TILE: usize = 512;
 const PAIRS_PER_TASK: usize = 4096;
 /// A search of few queries is cut into about this many tasks, to keep all cores busy.
@@ -40,17 +42,24 @@ pub struct CpuSearcher<'a> {
     /// The references' shrunk norms, computed by the first pass that uses dot products. The references
     /// themselves are centred a tile at a time, since a centred copy would double the memory.
     reference_norms: OnceCell<Vec<f32>>,
+    /// Whether nearly all of the references' values equal the centre's, as those of a one-hot category do.
+    is_sparse: bool,
 }
 
 impl<'a> CpuSearcher<'a> {
     pub fn new(references: PointSet<'a>) -> Self {
-        Self { references, reference_norms: OnceCell::new() }
+        Self { references, reference_norms: OnceCell::new(), is_sparse: point_groups::is_sparse(references) }
     }
 }
 
 impl Searcher for CpuSearcher<'_> {
     fn references(&self) -> PointSet<'_> {
         self.references
+    }
+
+    fn fastest_kernel(&self) -> DistanceKernel {
+        let space = self.references.space;
+        if self.is_sparse { space.kernel } else { space.fastest_kernel() }
     }
 
     fn run_pass(
@@ -72,7 +81,17 @@ impl Searcher for CpuSearcher<'_> {
             let mut packed = vec![select::pack(Candidate::NONE); batch.len() * stride];
             // A list's content does not depend on the order of insertion, so tasks may share it.
             let lists = packed.chunks_mut(stride).map(Mutex::new).collect();
-            let scan = CpuScan { queries, references, reference_norms, kernel, first_query, width, lists };
+            let is_sparse = self.is_sparse;
+            let scan = CpuScan {
+                queries,
+                references,
+                reference_norms,
+                kernel,
+                is_sparse,
+                first_query,
+                width,
+                lists,
+            };
             scan.run(batch.clone(), probes, &|done| {
                 progress((first_query as f32 + done * batch.len() as f32) / queries.len() as f32)
             })?;
@@ -144,6 +163,8 @@ fn shrunk_norms(points: PointSet<'_>) -> Vec<f32> {
 struct ScanBuffers {
     queries: Vec<f32>,
     query_norms: Vec<f32>,
+    /// In a scan of sparse points, the columns in which each of `queries` differs from the centre.
+    query_columns: ColumnSets,
     references: Vec<f32>,
     /// The tile of `references`, rearranged for a scan by squared differences.
     reference_groups: PointGroups,
@@ -165,6 +186,8 @@ struct CpuScan<'a> {
     /// Present only in a scan by dot products.
     reference_norms: Option<&'a [f32]>,
     kernel: DistanceKernel,
+    /// See `CpuSearcher::is_sparse`.
+    is_sparse: bool,
     /// The query that the first list belongs to.
     first_query: usize,
     /// How many entries of a list are wanted. The lists are longer, being padded to whole segments.
@@ -203,12 +226,13 @@ impl CpuScan<'_> {
 
     /// Cuts the comparisons into blocks of queries, and runs the blocks in parallel.
     fn compare(&self, comparisons: &[TileComparison<'_>], progress: SearchProgress<'_>) -> Result<()> {
+        let block_size = if self.is_sparse { SPARSE_QUERIES_PER_BLOCK } else { QUERIES_PER_BLOCK };
         let mut blocks = Vec::new();
         for TileComparison { query_ids, reference_ids } in comparisons {
             if query_ids.is_empty() || reference_ids.is_empty() {
                 continue;
             }
-            let block_count = query_ids.len().div_ceil(QUERIES_PER_BLOCK);
+            let block_count = query_ids.len().div_ceil(block_size);
             for query_ids in query_ids.chunks(query_ids.len().div_ceil(block_count)) {
                 blocks.push(TileComparison { query_ids, reference_ids: reference_ids.clone() });
             }
@@ -252,6 +276,9 @@ impl CpuScan<'_> {
                 queries.space.subtract_centre(point);
             }
         }
+        if self.is_sparse {
+            scratch.query_columns.load(&scratch.queries, &queries.space.centre, 1);
+        }
     }
 }
 
@@ -285,7 +312,8 @@ impl pulp::WithSimd for TileTask<'_, '_> {
                 }
             }
             if scan.kernel == DistanceKernel::SquaredDifference {
-                scratch.reference_groups.load::<S>(&scratch.references, columns);
+                let sparse_centre = scan.is_sparse.then_some(&scan.references.space.centre[..]);
+                scratch.reference_groups.load::<S>(&scratch.references, columns, sparse_centre);
             }
             scratch.reference_ids = reference_ids.clone();
         }
@@ -297,7 +325,8 @@ impl pulp::WithSimd for TileTask<'_, '_> {
                 distances,
             );
         } else if scan.kernel == DistanceKernel::SquaredDifference {
-            scratch.reference_groups.write_distances(simd, &scratch.queries, distances);
+            let query_columns = scan.is_sparse.then_some(&scratch.query_columns);
+            scratch.reference_groups.write_distances(simd, &scratch.queries, query_columns, distances);
         }
         for (index, (&query, distances)) in
             query_ids.iter().zip(distances.chunks_mut(reference_count)).enumerate()

@@ -343,3 +343,22 @@ fn a_search_compiles_only_the_tiled_kernels_that_it_uses() {
     assert_eq!(tiled_kernels_for(4), ["neighbors/distance_tiles"]);
     assert_eq!(tiled_kernels_for(40), ["neighbors/distance_symmetric"]);
 }
+
+#[test]
+fn a_one_hot_category_of_many_values_is_searched_exactly() {
+    let (rows, categories) = (700, 400);
+    let mut data = Matrix::zeros(rows, categories + 2);
+    for row in 0..rows {
+        let values = data.row_mut(row);
+        values[0] = (row as f32 * 0.37).sin();
+        values[1 + row * 7 % categories] = 1.0;
+        values[categories + 1] = (row % 3) as f32 * 0.01;
+    }
+    let shuffled_rows = random::shuffled(rows);
+    let space = MetricSpace::new(Metric::Euclidean.into(), &data, &data, &shuffled_rows).unwrap();
+    let searcher = cpu::CpuSearcher::new(PointSet { space: &space, matrix: &data, rows: &shuffled_rows });
+    let kernel = shortlist::Searcher::fastest_kernel(&searcher);
+    assert_eq!(kernel, distance_kernel::DistanceKernel::SquaredDifference, "the data is taken as sparse");
+    assert_exact_among(&data, Metric::Euclidean, 15);
+    assert_exact(&mapped(&data, |_, value| value + 0.25), &data, Metric::Euclidean, 15);
+}
