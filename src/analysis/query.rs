@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use strum::{IntoStaticStr, VariantArray};
+
 use super::Selection;
 #[cfg(feature = "gui")]
 use super::distribution::{Distribution, DistributionValues};
@@ -10,11 +12,12 @@ use super::distribution::{Distribution, DistributionValues};
 use crate::features::RecipeConfig;
 #[cfg(feature = "gui")]
 use crate::table::ColumnKind;
-use crate::table::Field;
 #[cfg(feature = "gui")]
 use crate::table::Role;
 #[cfg(feature = "gui")]
-use crate::table::Table;
+use crate::table::interpret::two_values::canonical_spelling;
+use crate::table::{ColumnId, Field, Table};
+use crate::util::by_address::ByAddress;
 #[cfg(feature = "gui")]
 use crate::util::error::Error;
 #[cfg(feature = "gui")]
@@ -25,6 +28,10 @@ use crate::util::error::Result;
 pub struct Query {
     /// The rows picked by hand, as with the lasso. With `None`, the search and the filters start from all rows.
     pub picked: Option<Arc<Selection>>,
+    /// The columns by whose values the rows were picked, as by a click on the legend.
+    pub picked_by: Vec<ColumnId>,
+    /// The rows that are picked in tables that were added to the map. The search and the filters do not narrow them.
+    pub picked_added: Vec<(ByAddress<Table>, Arc<Selection>)>,
     /// Words that a row must all contain, each in any column.
     pub search: String,
     pub filters: Vec<Filter>,
@@ -46,6 +53,29 @@ pub enum Condition {
     Between([f64; 2]),
     /// A set of category names, in which `None` stands for a missing value.
     Among(BTreeSet<Option<String>>),
+    /// A value that has this relation to the same row's value in another field. A row that lacks either fails.
+    Compared(Relation, Field),
+}
+
+/// How one value of a row compares with another. Only numbers and dates can be less or greater.
+#[derive(Clone, Copy, Debug, PartialEq, IntoStaticStr, VariantArray)]
+pub enum Relation {
+    #[strum(serialize = "differs from")]
+    Unequal,
+    #[strum(serialize = "equals")]
+    Equal,
+    #[strum(serialize = "is less than")]
+    Less,
+    #[strum(serialize = "is more than")]
+    Greater,
+}
+
+impl Filter {
+    /// The filtered field, and any that it is compared with.
+    pub fn fields(&self) -> impl Iterator<Item = Field> + use<> {
+        let other = if let Condition::Compared(_, other) = self.condition { Some(other) } else { None };
+        [self.field].into_iter().chain(other)
+    }
 }
 
 #[cfg(feature = "gui")]
@@ -63,9 +93,29 @@ impl Query {
             self.filters.iter().map(|filter| Filter { field: filter.field, condition: Condition::Any });
         Self {
             picked: picked.filter(|picked| picked.count() > 0),
-            search: String::new(),
             filters: filters.collect(),
+            ..Self::default()
         }
+    }
+
+    /// The columns whose values decide which rows are selected.
+    pub fn deciding_columns(&self) -> Vec<ColumnId> {
+        let conditions = self.filters.iter().filter(|filter| filter.condition != Condition::Any);
+        self.picked_by
+            .iter()
+            .copied()
+            .chain(conditions.flat_map(Filter::fields).map(|field| field.column))
+            .collect()
+    }
+
+    /// The picked rows of an added table, if it has any.
+    pub fn picked_in(&self, added: &ByAddress<Table>) -> Option<&Arc<Selection>> {
+        self.picked_added.iter().find(|(table, _)| table == added).map(|(_, picked)| picked)
+    }
+
+    /// Whether the query asks for any rows. It may then find none.
+    pub fn is_set(&self) -> bool {
+        self.picked.is_some() || !self.picked_added.is_empty() || self.has_search_or_condition()
     }
 
     /// Whether the query has a search, or a filter with a condition.
@@ -105,6 +155,9 @@ impl Query {
                     let missing = categories.names.len();
                     narrow(&mut categories.codes.iter().map(|&code| wanted[(code as usize).min(missing)]))
                 }
+                (&Condition::Compared(relation, other), _) => {
+                    narrow(&mut rows_in_relation(table, filter.field, relation, other)?.into_iter())
+                }
                 (Condition::Any, _) | (Condition::Between(_), DistributionValues::Categories(_)) => {}
             }
         }
@@ -115,6 +168,43 @@ impl Query {
     }
 }
 
+/// For each table row, whether its value in `left` has `relation` to its value in `right`. Text is compared without
+/// regard to case, and Yes, TRUE and 1 are one value.
+#[cfg(feature = "gui")]
+fn rows_in_relation(table: &Table, left: Field, relation: Relation, right: Field) -> Result<Vec<bool>> {
+    let columns = [left, right].map(|field| table.column(field.column));
+    let compares_text = matches!(relation, Relation::Equal | Relation::Unequal)
+        && columns.iter().any(|column| column.holds_text());
+    let mut codes_by_spelling = std::collections::HashMap::new();
+    let mut values_of = |field: Field| -> Result<Vec<f64>> {
+        let column = table.column(field.column);
+        if !compares_text || field.component.is_some() {
+            let ticks_per_day = column.ticks_per_day().unwrap_or(1.0);
+            return Ok(table.numbers(field)?.into_iter().map(|number| number / ticks_per_day).collect());
+        }
+        let categories = column.categories()?;
+        let shared_code = |name: &String| {
+            let next = codes_by_spelling.len() as f64;
+            *codes_by_spelling.entry(canonical_spelling(name)).or_insert(next)
+        };
+        let shared_codes: Vec<f64> = categories.names.iter().map(shared_code).collect();
+        Ok(categories
+            .codes
+            .iter()
+            .map(|&code| shared_codes.get(code as usize).copied().unwrap_or(f64::NAN))
+            .collect())
+    };
+    let passes = |(left, right): (f64, f64)| {
+        left.partial_cmp(&right).is_some_and(|order| match relation {
+            Relation::Unequal => order.is_ne(),
+            Relation::Equal => order.is_eq(),
+            Relation::Less => order.is_lt(),
+            Relation::Greater => order.is_gt(),
+        })
+    };
+    Ok(values_of(left)?.into_iter().zip(values_of(right)?).map(passes).collect())
+}
+
 /// For each table row, whether a text, category or id column contains `word`, ignoring case.
 #[cfg(feature = "gui")]
 fn rows_containing(word: &str, table: &Table, config: &RecipeConfig) -> Result<Vec<bool>> {
@@ -123,7 +213,7 @@ fn rows_containing(word: &str, table: &Table, config: &RecipeConfig) -> Result<V
     let mut found = vec![false; table.rows];
     for (index, column) in table.columns.iter().enumerate() {
         let is_numeric_id = config.column_at(index).role == Role::Id && column.kind == ColumnKind::Number;
-        if is_numeric_id || column.holds_text() {
+        if (is_numeric_id || column.holds_text()) && !matches!(table.id_at(index), ColumnId::Score(_)) {
             column.mark_matches(&pattern, &mut found)?;
         }
     }
@@ -156,7 +246,7 @@ mod tests {
                 |filter: &Filter| Arc::new(Distribution::new(&table, config, filter.field).unwrap());
             let distributions: Vec<_> = filters.iter().map(distribution).collect();
             let picked = picked.map(|flags| Arc::new(Selection::new(flags.into())));
-            Query { picked, search: search.into(), filters }
+            Query { picked, search: search.into(), filters, ..Query::default() }
                 .evaluate(&table, config, &distributions)
                 .unwrap()
                 .rows()
@@ -169,6 +259,9 @@ mod tests {
         assert_eq!(rows(&config, None, "oslo 03", &[]), [2]);
         assert_eq!(rows(&config, None, "", &[(2, Condition::Between([41.0, 55.0]))]), [1, 3, 4]);
         assert_eq!(rows(&config, None, "", &[(2, among(&[None]))]), [2]);
+        let compared = |relation| [(0, Condition::Compared(relation, table.field_at(2)))];
+        assert_eq!(rows(&config, None, "", &compared(Relation::Greater)), [0, 1, 3, 4]);
+        assert_eq!(rows(&config, None, "", &compared(Relation::Less)), [0; 0]);
         let town = [(1, among(&[Some("Oslo"), None]))];
         assert_eq!(rows(&config, Some([true, false, true, true, true]), "", &town), [2, 3]);
         config.scope.rows = RowMap::Only([0, 1].into());

@@ -2,9 +2,6 @@
 
 use crate::linalg::RowMap;
 
-/// A selection of up to this many rows also keeps them as a list.
-const MAX_LISTED_ROWS: usize = 500;
-
 /// How newly picked rows are combined with the current selection.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum SetOperation {
@@ -26,11 +23,14 @@ pub struct Selection {
 }
 
 impl Selection {
+    /// A selection of up to this many rows also keeps them as a list.
+    pub const MAX_LISTED_ROWS: usize = 500;
+
     /// `is_selected` has one value per table row.
     pub fn new(is_selected: Vec<bool>) -> Self {
         let count = is_selected.iter().filter(|&&selected| selected).count();
         let mut selection = Self { is_selected, count, listed_rows: Vec::new() };
-        if count <= MAX_LISTED_ROWS {
+        if count <= Self::MAX_LISTED_ROWS {
             selection.listed_rows = selection.rows();
         }
         selection

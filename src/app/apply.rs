@@ -93,6 +93,8 @@ impl App {
                 self.prompt = None;
             }
             AppCommand::CopyRows => self.copy_rows(),
+            AppCommand::CopyGroups => self.copy_groups(),
+            AppCommand::CopyFigure => self.copy_figure(),
             AppCommand::Quit => self.egui.send_viewport_cmd(egui::ViewportCommand::Close),
 
             AppCommand::Help => self.prompt = Some(Prompt::Help),
@@ -102,7 +104,9 @@ impl App {
             }
             AppCommand::UseTool(tool) => self.panels.tools.tool = tool,
             AppCommand::FitView => self.panels.zoom_to_fit(),
-            AppCommand::ToggleRows => self.panels.shows_row_table = !self.panels.shows_row_table,
+            AppCommand::ToggleTab(tab) => self.panels.bottom.toggle(tab),
+            AppCommand::ShowTab(tab) => self.panels.bottom.tab = tab,
+            AppCommand::ListRows(list) => self.panels.bottom.show_rows(list),
             AppCommand::Find => self.panels.focus_search_field(),
             AppCommand::StartNaming => self.panels.focus_label_field(),
         }

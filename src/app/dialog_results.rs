@@ -53,7 +53,9 @@ impl App {
             }
             DialogKind::SaveProject => self.save_project(Some((path, dialog.stamp))),
             DialogKind::Export => self.export_map(path, &dialog.export),
-            DialogKind::ExportAdded(index) => self.export_added(path, index),
+            DialogKind::ExportAdded(index) => self.export_added(path, index, None),
+            DialogKind::ExportRows => self.export_listed_rows(path),
+            DialogKind::ExportGroups => self.export_groups(path),
             DialogKind::ExportFindings => self.export_findings(path),
             DialogKind::Figure => self.write_figure(path, dialog.figure.page),
             DialogKind::SaveNetwork => self.save_network(path),

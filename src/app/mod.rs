@@ -8,6 +8,7 @@ mod command;
 mod crash_restart;
 mod dialog;
 mod dialog_results;
+mod exporting;
 mod launch;
 mod loading;
 mod map;
@@ -272,7 +273,8 @@ impl eframe::App for App {
             prompt.ui(&egui, &mut self.commands);
         }
         let work = self.work_in_progress();
-        self.notices.ui(&egui, work, &mut self.commands);
+        let area = self.panels.map_area.unwrap_or(egui.content_rect());
+        self.notices.ui(&egui, area, self.dialog.is_some(), work, &mut self.commands);
         panels::drop_hint_ui(&egui);
         self.was_typing = egui.text_edit_focused() || egui.any_popup_open();
         self.apply_commands();

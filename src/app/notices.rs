@@ -1,4 +1,4 @@
-//! The cards in the bottom right corner of the window, which show background tasks, results and errors.
+//! The cards in the bottom right corner of the map, which show background tasks, results and errors.
 
 use std::time::{Duration, Instant};
 
@@ -89,8 +89,16 @@ impl Notices {
         self.cards.drain(..self.cards.len().saturating_sub(MAX_CARDS));
     }
 
-    /// Shows a card for each of `tasks`, and the messages below them.
-    pub fn ui(&mut self, egui: &egui::Context, tasks: Vec<WorkInProgress>, commands: &mut Vec<Command>) {
+    /// Shows a card for each of `tasks`, and the messages below them, in the corner of `area`. They lie under an open
+    /// dialog, so that they never cover its buttons.
+    pub fn ui(
+        &mut self,
+        egui: &egui::Context,
+        area: egui::Rect,
+        has_dialog: bool,
+        tasks: Vec<WorkInProgress>,
+        commands: &mut Vec<Command>,
+    ) {
         self.cards.retain(|notice| notice.expires.is_none_or(|expires| Instant::now() < expires));
         if tasks.is_empty() && self.cards.is_empty() {
             return;
@@ -101,8 +109,8 @@ impl Notices {
             egui.request_repaint_after(expires.saturating_duration_since(Instant::now()));
         }
         egui::Area::new(egui::Id::unique("notices"))
-            .anchor(Align2::RIGHT_BOTTOM, [-16.0, -16.0])
-            .order(egui::Order::Foreground)
+            .anchor(Align2::RIGHT_BOTTOM, area.max - egui.content_rect().max - egui::Vec2::splat(10.0))
+            .order(if has_dialog { egui::Order::Middle } else { egui::Order::Foreground })
             .show(egui, |ui| {
                 for task in tasks {
                     task.ui(ui, commands);

@@ -20,7 +20,10 @@ const MOUSE_GESTURES: [(&str, &str); 9] = [
     ("Shift-Alt-drag", "Keep only what is in both."),
     ("Click a point", "List and mark its nearest neighbours."),
     ("Hold X, and point", "Colour all rows by their true distance from that one."),
-    ("Click the legend", "Select those rows. Shift and Alt work as above."),
+    (
+        "Click a name",
+        "In the legend, on the map or under Groups: select those rows. Shift and Alt work as above.",
+    ),
     ("Drag a histogram", "Under Find: filter by a range."),
 ];
 

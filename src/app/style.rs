@@ -23,9 +23,9 @@ pub fn install(egui: &egui::Context) {
 
 fn set_sizes(style: &mut egui::Style) {
     let font_sizes = [
-        (TextStyle::Body, 13.5),
-        (TextStyle::Button, 13.5),
-        (TextStyle::Small, 11.5),
+        (TextStyle::Body, 14.0),
+        (TextStyle::Button, 14.0),
+        (TextStyle::Small, 12.5),
         (TextStyle::Heading, 18.0),
     ];
     for (text_style, size) in font_sizes {
@@ -48,7 +48,7 @@ fn set_visuals(visuals: &mut egui::Visuals, theme: Theme) {
     visuals.window_fill = dark_or_light(0x23262e, 0xffffff);
     visuals.extreme_bg_color = dark_or_light(0x111318, 0xffffff);
     visuals.faint_bg_color = dark_or_light(0x22252c, 0xeceef1);
-    visuals.weak_text_color = Some(dark_or_light(0x9097a5, 0x626a78));
+    visuals.weak_text_color = Some(dark_or_light(0xb0b7c4, 0x4d5562));
     visuals.error_fg_color = dark_or_light(0xff8b85, 0xb3261e);
     visuals.warn_fg_color = dark_or_light(0xf0b95a, 0x8a5a00);
     visuals.selection.bg_fill = dark_or_light(0x3461b8, 0xb9d0fb);
@@ -58,7 +58,7 @@ fn set_visuals(visuals: &mut egui::Visuals, theme: Theme) {
     visuals.window_corner_radius = CornerRadius::same(8);
     let widgets = &mut visuals.widgets;
     widgets.noninteractive.bg_stroke.color = dark_or_light(0x2c3039, 0xdcdfe4);
-    widgets.noninteractive.fg_stroke.color = dark_or_light(0xd3d7df, 0x24282f);
+    widgets.noninteractive.fg_stroke.color = dark_or_light(0xe0e3ea, 0x1c2026);
     widgets.inactive.fg_stroke.color = dark_or_light(0xdfe2e8, 0x24282f);
     widgets.inactive.weak_bg_fill = dark_or_light(0x30343e, 0xe2e5ea);
     widgets.inactive.bg_fill = dark_or_light(0x3a3f4b, 0xd3d7de);

@@ -1,23 +1,19 @@
-//! Writes exports, projects and the clipboard in the background.
+//! Runs the tasks that write a file or the clipboard, and saves projects, settings and networks.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::App;
 use super::command::AppCommand;
-use super::dialog::{DialogKind, ExportOptions};
+use super::dialog::DialogKind;
 use super::prompt::Prompt;
 use crate::engine::Task;
-use crate::figure::PageOptions;
-use crate::linalg::RowMap;
-use crate::project::{AddedTable, Project, SaveOutcome};
+use crate::project::{Project, SaveOutcome};
 use crate::session::Revision;
-use crate::table::write::{ExportContents, ExportOutcome, clipboard_text};
 use crate::table::{FileStamp, Table};
 use crate::util::error::{Error, Result};
 use crate::util::progress::Monitor;
 use crate::util::text::counted;
-use crate::workflow::{self, MapExport};
 
 /// The result of a task that writes.
 pub enum Written {
@@ -44,6 +40,7 @@ pub enum Written {
         text: String,
         rows: usize,
     },
+    ClipboardImage(egui::ColorImage),
 }
 
 impl App {
@@ -94,54 +91,11 @@ impl App {
                 self.egui.copy_text(text);
                 self.notices.inform(format!("Copied {}.", counted(rows, "row")));
             }
+            Written::ClipboardImage(image) => {
+                self.egui.copy_image(image);
+                self.notices.inform("Copied the figure.".into());
+            }
         }
-    }
-
-    pub(super) fn export_map(&mut self, path: PathBuf, options: &ExportOptions) {
-        let Some(session) = &self.session else { return };
-        let Some(map) = session.displayed_map() else { return };
-        let table = session.table().clone();
-        let contents = ExportContents { keep_vectors: options.keep_vectors, raw_text: options.raw_text };
-        let scores = if options.with_scores { session.displayed_scores() } else { Vec::new() };
-        let rows = if options.only_selection {
-            RowMap::Only(session.selection().rows().into())
-        } else {
-            session.rows().clone()
-        };
-        self.write_file(path, move |path, monitor| {
-            let export = MapExport { table: &table, map: &map, rows: &rows, scores: &scores, contents };
-            warn_of_loss(export.write(path, monitor)?, monitor);
-            Ok(counted(rows.count(table.rows), "row"))
-        });
-    }
-
-    pub(super) fn export_added(&mut self, path: PathBuf, index: usize) {
-        let added = self.session.as_ref().and_then(|session| session.document.added_tables.get(index));
-        let Some(AddedTable { table, placed: Some((_, placed)) }) = added.cloned() else { return };
-        let contents = ExportContents { keep_vectors: false, raw_text: self.raw_text };
-        self.write_file(path, move |path, monitor| {
-            warn_of_loss(workflow::export_placed_rows(&table, &placed, contents, path, monitor)?, monitor);
-            Ok(counted(table.rows, "row"))
-        });
-    }
-
-    pub(super) fn export_findings(&mut self, path: PathBuf) {
-        let Some(session) = &self.session else { return };
-        let Some(explanation) = session.derived.explanation.current().cloned() else { return };
-        let table = session.table().clone();
-        let raw_text = self.raw_text;
-        self.write_file(path, move |path, monitor| {
-            Ok(counted(explanation.write(&table, path, raw_text, monitor)?, "finding"))
-        });
-    }
-
-    pub(super) fn write_figure(&mut self, path: PathBuf, page: PageOptions) {
-        let Some(session) = &self.session else { return };
-        let Some(figure) = session.figure(page) else { return };
-        let sources = session.table().sources.clone();
-        self.write_file(path, move |path, monitor| {
-            figure.write(path, &sources, monitor).map(|()| "the figure".into())
-        });
     }
 
     pub(super) fn save_network(&mut self, path: PathBuf) {
@@ -188,21 +142,8 @@ impl App {
         }));
     }
 
-    pub(super) fn copy_rows(&mut self) {
-        let Some(session) = &self.session else { return };
-        let Some(listing) = self.panels.rows_to_copy(session) else { return };
-        let raw_text = self.raw_text;
-        let features: Vec<usize> = session.recipe().features().collect();
-        self.writing.push(Task::spawn(&self.context.wake, move |monitor| {
-            let rows = listing.rows()?;
-            let text =
-                clipboard_text(&listing.table, &listing.columns(), &rows, &features, raw_text, monitor)?;
-            Ok(Written::Clipboard { text, rows: rows.len() })
-        }));
-    }
-
     /// Runs `write` in the background. It returns the words for what it wrote.
-    fn write_file(
+    pub(super) fn write_file(
         &mut self,
         path: PathBuf,
         write: impl FnOnce(&Path, &dyn Monitor) -> Result<String> + Send + 'static,
@@ -211,11 +152,5 @@ impl App {
             Ok(Written::File { contents: write(&path, monitor)?, path })
         });
         self.writing.push(task);
-    }
-}
-
-fn warn_of_loss(exported: ExportOutcome, monitor: &dyn Monitor) {
-    if let Some(loss) = exported.unreadable_columns_note {
-        monitor.warn(loss);
     }
 }

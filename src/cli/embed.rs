@@ -8,8 +8,8 @@ use super::terminal::Terminal;
 use super::{finish, plot};
 use crate::analysis::reliability::PointScore;
 use crate::engine::Engine;
-use crate::linalg::RowMap;
-use crate::project::{OutputKind, Project, Settings};
+use crate::project::{AnalysisSettings, Document, OutputKind, Project, Settings};
+use crate::table::Table;
 use crate::table::read::TableSource;
 use crate::table::write::{Export, ExportFormat};
 use crate::util::error::{Error, Result, catch_panic};
@@ -17,8 +17,8 @@ use crate::util::files::SourceFiles;
 use crate::util::progress::Monitor;
 use crate::util::text::{counted, recall_sentence};
 use crate::workflow::{
-    self, FinishedRun, InputFiles, MapExport, Opened, Outputs, Reliability, Report, SCORES_OF_ONE_RUN,
-    graph_files,
+    self, Analysis, AnalysisPlan, FinishedRun, InputFiles, MapExport, Opened, Outputs, Reliability, Report,
+    SCORES_OF_ONE_RUN, graph_files,
 };
 
 pub fn run(flags: &EmbedFlags) -> Result<()> {
@@ -32,12 +32,10 @@ pub fn run(flags: &EmbedFlags) -> Result<()> {
 
     let Opened { table, mut document, .. } = open(flags, &settings, &terminal)?;
     let load_seconds = started.elapsed().as_secs_f64();
-    let labelled = document.labelled(&table);
-    flags.plot.choose_colours(
-        &mut document,
-        &labelled,
-        if flags.reliability { &SCORES_OF_ONE_RUN } else { &[] },
-    )?;
+    let plan = AnalysisPlan::new(&settings.analysis, &document, &table)?;
+    let mut columns_to_come = plan.column_names();
+    columns_to_come.extend(SCORES_OF_ONE_RUN.iter().filter(|_| flags.reliability).map(ToString::to_string));
+    flags.plot.check_columns(&document, &document.labelled(&table), &columns_to_come)?;
 
     let run = workflow::run_to_end(&engine, &table, document.config(), &terminal)?;
     let FinishedRun { map, features, outcome } = &run;
@@ -46,7 +44,13 @@ pub fn run(flags: &EmbedFlags) -> Result<()> {
         terminal.say(&recall_sentence(recall));
     }
     let reliability = if flags.reliability { score(&run, table.rows, &mut outputs, &terminal) } else { None };
-    let scores = reliability.as_ref().map_or(&[][..], |reliability| &reliability.columns);
+    let mut analysis = analyse(&plan, &mut document, &table, &run, &mut outputs, &terminal);
+    let point_scores = reliability.iter().flat_map(|reliability| reliability.columns.iter().cloned());
+    analysis.scores.splice(..0, SCORES_OF_ONE_RUN.map(PointScore::column_id).into_iter().zip(point_scores));
+    let scored = document.labelled(&table).with_extra_columns(analysis.scores.iter().cloned());
+    if let Err(error) = flags.plot.choose_columns(&mut document, &scored, &analysis.fields_by_name()) {
+        outputs.fail(error);
+    }
     document.subsets[0].map = Some(map.clone());
     document.view.bounds = None;
     if flags.project.is_some() || flags.plot.path.is_some() {
@@ -63,26 +67,28 @@ pub fn run(flags: &EmbedFlags) -> Result<()> {
     let saved = outputs.write(OutputKind::Project, |path| {
         Project::save(path, &table, &document, Some(&fit.search), None, &terminal)
     });
-    let export =
-        MapExport { table: &labelled, map, rows: &RowMap::All, scores, contents: flags.contents.get() };
-    let exported = outputs.write(OutputKind::Map, |path| export.write(path, &terminal)).unwrap_or_default();
+    let exported = outputs.write(OutputKind::Map, |path| {
+        let mut table = workflow::table_for_export(&document, &table)?;
+        analysis.claim_cluster_names(&mut table, &terminal);
+        let scores: Vec<_> = analysis.scores.iter().map(|(_, column)| column.clone()).collect();
+        MapExport { table: &table, map, rows: None, scores: &scores, contents: flags.contents.get() }
+            .write(path, &terminal)
+    });
+    let exported = exported.unwrap_or_default();
     let mut losses = saved.map(|saved| saved.losses).unwrap_or_default();
     losses.extend(exported.unreadable_columns_note);
     losses.dedup();
     for loss in losses {
         outputs.fail(Error::Data(loss));
     }
-    outputs.write(OutputKind::Figure, |path| {
-        let scored = labelled.with_extra_columns(
-            SCORES_OF_ONE_RUN.map(PointScore::column_id).into_iter().zip(scores.iter().cloned()),
-        );
-        plot::write(path, &flags.plot, &document, &scored, map, &terminal)
-    });
+    outputs
+        .write(OutputKind::Figure, |path| plot::write(path, &flags.plot, &document, &scored, map, &terminal));
     outputs.write(OutputKind::Neighbors, |path| graph_files::write_neighbors(path, &table, &run));
     outputs.write(OutputKind::Graph, |path| graph_files::write_graph(path, &table, &run));
     outputs.write(OutputKind::Network, |path| map.save_network(path, &table.sources));
     outputs.write(OutputKind::Settings, |path| {
-        workflow::settings_of(&map.config, &table, &settings.reading).save(path, &table.sources)
+        let of_map = workflow::settings_of(&map.config, &table, &settings.reading);
+        Settings { analysis: settings.analysis.clone(), ..of_map }.save(path, &table.sources)
     });
     outputs.write(OutputKind::Report, |path| {
         let report = Report {
@@ -109,16 +115,22 @@ pub fn run(flags: &EmbedFlags) -> Result<()> {
 
 fn check_flags(flags: &EmbedFlags, settings: &Settings) -> Result<()> {
     let format = flags.output.as_deref().map(ExportFormat::of).transpose()?;
+    let has_only_array =
+        format == Some(ExportFormat::Npy) && flags.plot.path.is_none() && flags.project.is_none();
     let contradiction = if format == Some(ExportFormat::Npy) && flags.reliability && flags.report.is_none() {
         "an .npy file has no room for --reliability; write a table, or add --report for the scores alone"
+            .into()
+    } else if has_only_array && settings.analysis != AnalysisSettings::default() {
+        "an .npy file has no room for clusters or row scores; write a table".into()
     } else if flags.save_network.is_some() && !settings.umap.parametric {
-        "--save-network needs --parametric"
-    } else if flags.plot.color.is_some() && flags.plot.path.is_none() && flags.project.is_none() {
-        "--color needs --plot or --project"
+        "--save-network needs --parametric".into()
+    } else if let (Some(flag), None, None) = (flags.plot.first_view_flag(), &flags.plot.path, &flags.project)
+    {
+        format!("{flag} needs --plot or --project")
     } else {
         return Ok(());
     };
-    Err(Error::Setting(contradiction.into()))
+    Err(Error::Setting(contradiction))
 }
 
 fn check_outputs(flags: &EmbedFlags, settings: &Settings) -> Result<Outputs> {
@@ -145,7 +157,7 @@ fn open(flags: &EmbedFlags, settings: &Settings, terminal: &Terminal) -> Result<
     terminal.warn_of(&opened.table.notes);
     let opened = opened.without_problems()?;
     if let Some(path) = &flags.output {
-        Export::check_memory(&opened.table, flags.contents.get(), path)?;
+        Export::check_size(&opened.table, flags.contents.get(), path)?;
     }
     if opened.is_project {
         terminal.warn(format!(
@@ -159,6 +171,25 @@ fn open(flags: &EmbedFlags, settings: &Settings, terminal: &Terminal) -> Result<
         terminal.warn(target.note());
     }
     Ok(opened)
+}
+
+/// If an analysis fails, the outputs are still written, without its columns.
+fn analyse(
+    plan: &AnalysisPlan<'_>,
+    document: &mut Document,
+    table: &Table,
+    run: &FinishedRun,
+    outputs: &mut Outputs,
+    terminal: &Terminal,
+) -> Analysis {
+    let analysis = catch_panic(|| plan.run(document, table, run, terminal)).unwrap_or_else(|error| {
+        outputs.fail(Error::Data(format!("the outputs lack the clusters and row scores: {error}")));
+        Analysis::default()
+    });
+    for sentence in &analysis.summary {
+        terminal.say(sentence);
+    }
+    analysis
 }
 
 /// If scoring fails, the outputs are still written, without the scores.

@@ -12,8 +12,8 @@ use crate::util::text::counted;
 use crate::workflow::{self, InputFiles, MapExport, Opened, Outputs, SavedSettings};
 
 pub fn run(flags: &ExportFlags) -> Result<()> {
-    if flags.plot.color.is_some() && flags.plot.path.is_none() {
-        return Err(Error::Setting("--color needs --plot".into()));
+    if let (Some(flag), None) = (flags.plot.first_view_flag(), &flags.plot.path) {
+        return Err(Error::Setting(format!("{flag} needs --plot")));
     }
     let inputs = InputFiles { data: SourceFiles::of([&flags.project]), settings: Vec::new() };
     let asked = [(OutputKind::Map, flags.output.as_ref()), (OutputKind::Figure, flags.plot.path.as_ref())];
@@ -44,10 +44,16 @@ pub fn run(flags: &ExportFlags) -> Result<()> {
         terminal.warn(target.note());
     }
     let labelled = document.labelled(&table);
-    flags.plot.choose_colours(&mut document, &labelled, &[])?;
+    flags.plot.check_columns(&document, &labelled, &[])?;
+    flags.plot.choose_columns(&mut document, &labelled, &[])?;
 
-    let rows = &map.config.recipe.scope.rows;
-    let export = MapExport { table: &labelled, map: &map, rows, scores: &[], contents: flags.contents.get() };
+    let export = MapExport {
+        table: &workflow::table_for_export(&document, &table)?,
+        map: &map,
+        rows: map.config.recipe.scope.rows.listed(),
+        scores: &[],
+        contents: flags.contents.get(),
+    };
     let exported = outputs.write(OutputKind::Map, |path| export.write(path, &terminal));
     if let Some(loss) = exported.and_then(|exported| exported.unreadable_columns_note) {
         outputs.fail(Error::Data(loss));

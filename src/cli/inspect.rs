@@ -13,10 +13,7 @@ use crate::util::text::{counted, format_count, truncate_line};
 use crate::workflow::{self, Opened};
 
 pub fn run(flags: &InspectFlags) -> Result<()> {
-    let mut settings = flags.table.settings(Some(&flags.file))?;
-    // Given neighbours and starts change nothing about the columns.
-    settings.external.neighbors = None;
-    settings.external.start = None;
+    let settings = flags.table.settings_of_columns(&flags.file)?;
     let terminal = Terminal::new();
     let opened = workflow::open(
         &TableSource::File(flags.file.clone()),

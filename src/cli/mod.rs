@@ -6,6 +6,7 @@ mod embed;
 mod export;
 mod inspect;
 mod plot;
+mod summarize;
 mod terminal;
 mod transform;
 #[cfg(feature = "gui")]
@@ -69,6 +70,7 @@ fn run(arguments: Arguments) -> Result<()> {
         Some(Subcommands::Embed(flags)) => embed::run(&flags),
         Some(Subcommands::Export(flags)) => export::run(&flags),
         Some(Subcommands::Transform(flags)) => transform::run(&flags),
+        Some(Subcommands::Summarize(flags)) => summarize::run(&flags),
         Some(Subcommands::Inspect(flags)) => inspect::run(&flags),
         Some(Subcommands::Devices) => print(&devices::describe()),
         Some(Subcommands::Completions { shell }) => print(&completions(shell)),

@@ -1,5 +1,6 @@
 //! `umapscope transform`: places new rows on a saved map.
 
+use std::collections::HashSet;
 use std::io::Write;
 use std::time::Instant;
 
@@ -9,18 +10,21 @@ use super::args::TransformFlags;
 use super::finish;
 use super::terminal::Terminal;
 use crate::gpu::{ComputeDevice, Gpu};
-use crate::project::{Model, OutputKind};
+use crate::project::{Document, Model, OutputKind};
 use crate::table::Table;
 use crate::table::read::ReadOptions;
-use crate::table::write::Export;
+use crate::table::write::{Export, ExportFormat};
 use crate::util::error::{Error, Result};
 use crate::util::files::{SourceFiles, atomic};
 use crate::util::progress::{Monitor, Stage};
 use crate::util::text::counted;
-use crate::workflow::{self, InputFiles, Outputs};
+use crate::workflow::{ChosenColumn, InputFiles, Outputs, PlacedRowsExport, Predictor};
 
 pub fn run(flags: &TransformFlags) -> Result<()> {
     let started = Instant::now();
+    if !flags.predict.is_empty() && ExportFormat::of(&flags.output)? == ExportFormat::Npy {
+        return Err(Error::Setting("an .npy file has no room for --predict; write a table".into()));
+    }
     let device_options = flags.device.options()?;
     let reading = flags.reading.applied_to(ReadOptions::default());
     let sources = SourceFiles::of([&flags.project, &flags.file].into_iter().chain(&reading.metadata));
@@ -30,18 +34,19 @@ pub fn run(flags: &TransformFlags) -> Result<()> {
 
     let terminal = Terminal::new();
     let load = || -> Result<_> {
-        let model = Model::open(&flags.project, &terminal)?;
+        let (model, document) = Model::open(&flags.project, &terminal)?;
+        let predictors = predictors(&flags.predict, &model, document.as_ref())?;
         let table = model.read_rows(&flags.file, &reading, &terminal)?;
-        Ok((model, table, started.elapsed().as_secs_f64()))
+        Ok((model, predictors, table, started.elapsed().as_secs_f64()))
     };
     let (loaded, opened) = std::thread::scope(|scope| {
         let opening = scope.spawn(|| ComputeDevice::open(device_options));
         (load(), opening.join().map_err(|_| Error::Internal("the device's thread stopped".into())))
     });
-    let (model, table, load_seconds) = loaded?;
+    let (model, predictors, table, load_seconds) = loaded?;
     // The positions come from the project, so the export is as private as that, too.
     let table = Table { sources: sources.clone(), ..Table::clone(&table) };
-    Export::check_memory(&table, flags.contents.get(), &flags.output)?;
+    Export::check_size(&table, flags.contents.get(), &flags.output)?;
     terminal.warn_of(&table.notes);
 
     let attempt = |gpu: Option<&Gpu>| {
@@ -55,7 +60,20 @@ pub fn run(flags: &TransformFlags) -> Result<()> {
     let (placed, adapter, ready_seconds) = opened?.run(|message| terminal.warn(message), attempt)?;
     placed.notes.iter().cloned().chain(placed.far_warning()).for_each(|note| terminal.warn(note));
     let exported = outputs.write(OutputKind::Map, |path| {
-        workflow::export_placed_rows(&table, &placed, flags.contents.get(), path, &terminal)
+        let mut predictions = Vec::new();
+        for predictor in &predictors {
+            predictions.extend(predictor.columns(table.rows, &placed, &terminal)?);
+        }
+        let mut seen = HashSet::new();
+        predictions.retain(|column| seen.insert(column.name.clone()));
+        PlacedRowsExport {
+            table: &table,
+            placed: &placed,
+            rows: None,
+            predictions: &predictions,
+            contents: flags.contents.get(),
+        }
+        .write(path, &terminal)
     });
     let exported = exported.unwrap_or_default();
     if let Some(loss) = exported.unreadable_columns_note {
@@ -88,4 +106,16 @@ pub fn run(flags: &TransformFlags) -> Result<()> {
         outputs.written()
     ));
     finish(outputs)
+}
+
+/// A predictor for each of the columns called `names`.
+fn predictors(names: &[String], model: &Model, document: Option<&Document>) -> Result<Vec<Predictor>> {
+    let predictor = |name: &String| {
+        let (Model::Map(table, map), Some(document)) = (model, document) else {
+            return Err(Error::Setting("--predict needs a project, since a network holds no labels".into()));
+        };
+        let labelled = document.labelled(table);
+        Predictor::new(&labelled, &map.config.recipe, ChosenColumn::find(document, &labelled, name)?)
+    };
+    names.iter().map(predictor).collect()
 }

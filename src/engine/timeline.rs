@@ -29,7 +29,7 @@ pub struct Frame {
     /// UMAP's loss, as `LossSample` estimates it.
     #[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "only the window uses it"))]
     pub loss: f32,
-    /// The minimum and maximum of x, then of y.
+    /// The minimum and maximum of x, then of y, without a few far points.
     #[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "only the window uses it"))]
     pub extent: [(f32, f32); 2],
 }
@@ -37,7 +37,7 @@ pub struct Frame {
 impl Frame {
     pub fn new(epoch: usize, positions: impl Into<Arc<Matrix>>, loss: f32) -> Self {
         let positions = positions.into();
-        let extent = positions.extent();
+        let extent = positions.extent_without_strays();
         Self { epoch, positions, loss, extent }
     }
 }

@@ -152,7 +152,7 @@ impl RecipeConfig {
                 table.column(id).holds_categories(self.columns[index].kind, self.columns[index].role)
             }
             ColumnId::Label(_) => true,
-            ColumnId::Score(_) => false,
+            ColumnId::Score(_) => table.column(id).holds_text(),
         }
     }
 

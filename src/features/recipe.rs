@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::encoders::{self, ColumnEncoder};
-use super::steps::{self, FittedStep, ScalingParams, TransformContext};
+use super::steps::{self, FittedStep, Scaler, ScalingParams, TransformContext};
 use super::{Features, MissingPolicy, missing, notes};
 use crate::linalg::{Matrix, RowMap};
 use crate::table::interpret::missing_codes::is_code;
@@ -90,6 +90,29 @@ impl Recipe {
     ) -> Result<Arc<Matrix>> {
         let columns = encoders::transform(self, table, MissingPolicy::Impute, monitor, &mut Vec::new())?;
         steps::transform(&self.steps, columns, &TransformContext { table, rows, is_fitting: false, monitor })
+    }
+
+    /// The scaled values of these `rows` of the table that the recipe was fitted on, with none clipped and with no PCA.
+    /// `None` if the table has no value that the recipe clips.
+    pub fn unclipped_matrix(
+        &self,
+        table: &Table,
+        rows: &RowMap,
+        monitor: &dyn Monitor,
+    ) -> Result<Option<Arc<Matrix>>> {
+        if self.features.iter().all(|feature| feature.scaling.clip.is_none()) {
+            return Ok(None);
+        }
+        let columns = encoders::transform(self, table, MissingPolicy::Impute, monitor, &mut Vec::new())?;
+        if !columns.iter().zip(&self.features).any(|(column, feature)| feature.scaling.clips(column.extent)) {
+            return Ok(None);
+        }
+        // The widest bounds within which squared distances stay finite.
+        let unclipped =
+            |feature: &Feature| Feature { scaling: feature.scaling.clipped_at(1e15), ..feature.clone() };
+        let scaler = FittedStep::Scaler(Scaler { features: self.features.iter().map(unclipped).collect() });
+        steps::transform(&[scaler], columns, &TransformContext { table, rows, is_fitting: true, monitor })
+            .map(Some)
     }
 
     /// For each row of `table`, whether it has a clipped number that lies beyond those of the `training` table by

@@ -153,7 +153,7 @@ fn a_table_of_mostly_categories_uses_them_but_not_its_label_or_constants() {
     assert_eq!(categories, [Some("L"), Some("S"), Some("blue"), Some("red"), Some(""), None]);
     assert_eq!(features.matrix.row(2)[..5], [0.0, 1.0, 0.0, 0.0, 1.0]);
     assert_noted(&features, "One-hot encoded: size, shade.");
-    assert_noted(&features, "Not used as features (labels): class.");
+    assert_noted(&features, "Not used as features (annotations): class.");
     assert_noted(&features, "Not used as features (constant): same.");
     assert_noted(&features, "category of its own: shade (1)");
 }

@@ -158,7 +158,7 @@ impl Projection {
         if let Self::Rotated(Projection3d { radius, .. }) = *self {
             [(-radius, radius); 2]
         } else {
-            flat.extent()
+            flat.extent_without_strays()
         }
     }
 }

@@ -1,66 +1,33 @@
 //! Colours the rows of a table by one field, and builds the legend to match.
 
+use super::legend::{ColourBar, Legend, LegendEntry};
 use super::palette::{self, Ramp, Rgb};
 use super::scale::{ColourScale, ColourScaleOptions};
+use crate::analysis::Selection;
+use crate::analysis::groups::categories_of;
 use crate::features::RecipeConfig;
 use crate::linalg::RowMap;
-use crate::table::{Categories, Field, Table};
+use crate::table::interpret::two_values::canonical_spelling;
+use crate::table::{Categories, ColumnKind, Field, Table};
 use crate::util::error::Result;
-use crate::util::text::counted;
+use crate::util::text::{counted, format_rounded, percent};
 
 /// The colours of the rows and the legend, for one field.
 pub struct Colouring {
-    #[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "only the window uses it"))]
     pub field: Field,
     /// One colour for each table row.
     pub colours: Vec<Rgb>,
     /// For each table row, the index of its legend entry, or `NO_ENTRY`.
     pub entry_of_row: Vec<u32>,
     pub legend: Legend,
+    /// The table rows that the legend counts.
+    rows: RowMap,
+    /// How numbers become colours, if the field holds any.
+    scale: Option<(ColourScale, Ramp)>,
 }
 
 /// Stands for a row that no legend entry covers, such as one that is coloured by the ramp.
 const NO_ENTRY: u32 = u32::MAX;
-
-/// The key to a colouring: a colour bar for numbers, entries for categories and missing values.
-/// It describes only the rows in the recipe's scope.
-#[derive(Clone)]
-pub struct Legend {
-    pub title: String,
-    pub bar: Option<ColourBar>,
-    pub entries: Vec<LegendEntry>,
-}
-
-/// The ramp of a numeric colouring, with its tick labels.
-#[derive(Clone)]
-pub struct ColourBar {
-    pub ramp: Ramp,
-    /// The labels at the ramp's start, middle and end.
-    pub ticks: [String; 3],
-}
-
-/// One swatch of a legend, with its name.
-#[derive(Clone)]
-pub struct LegendEntry {
-    pub name: String,
-    pub colour: Rgb,
-    /// The number of rows in scope that the entry covers.
-    #[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "only the window uses it"))]
-    pub count: usize,
-    /// Whether `name` is one of the column's values. False for the entries of missing and of rare values.
-    pub is_value: bool,
-}
-
-impl Legend {
-    /// The legend of the density view.
-    pub fn of_density(on_dark: bool) -> Self {
-        let bar = ColourBar {
-            ramp: Ramp::Density { on_dark },
-            ticks: ["few", "log scale", "many"].map(Into::into),
-        };
-        Self { title: "density of rows".into(), bar: Some(bar), entries: Vec::new() }
-    }
-}
 
 /// Where a field's colours come from.
 #[derive(Clone, Copy)]
@@ -86,7 +53,7 @@ impl Colouring {
         let rows = &config.scope.rows;
         if config.takes_for_categories(table, field.column) {
             let label_colours = if let ColourSource::Labels(colours) = source { Some(colours) } else { None };
-            let categories = table.column(field.column).categories()?;
+            let categories = table.column(field.column).merged_categories()?;
             Ok(Self::of_categories(field, table.field_name(field), &categories, rows, label_colours))
         } else {
             Self::of_numbers(table, field, rows, options, source)
@@ -124,12 +91,7 @@ impl Colouring {
         let mut entries = Vec::new();
         let count = in_scope().filter(|number| !number.is_finite()).count();
         if count > 0 {
-            entries.push(LegendEntry {
-                name: "missing".into(),
-                colour: palette::MISSING,
-                count,
-                is_value: false,
-            });
+            entries.push(LegendEntry::new("missing".into(), palette::MISSING, count, false));
         }
         Ok(Self {
             field,
@@ -139,6 +101,8 @@ impl Colouring {
                 .map(|number| if number.is_finite() { NO_ENTRY } else { 0 })
                 .collect(),
             legend: Legend { title: table.field_name(field), bar, entries },
+            rows: rows.clone(),
+            scale: scale.map(|scale| (scale, ramp)),
         })
     }
 
@@ -187,7 +151,7 @@ impl Colouring {
                 for &code in codes {
                     entry_of_code[code] = entries.len() as u32;
                 }
-                entries.push(LegendEntry { name, colour: colour_of_code[codes[0]], count, is_value });
+                entries.push(LegendEntry::new(name, colour_of_code[codes[0]], count, is_value));
             }
         };
         for &code in &listed {
@@ -206,6 +170,79 @@ impl Colouring {
             colours: codes().map(|code| colour_of_code[code]).collect(),
             entry_of_row: codes().map(|code| entry_of_code[code]).collect(),
             legend: Legend { title, bar: None, entries },
+            rows: rows.clone(),
+            scale: None,
         }
+    }
+
+    /// The colour of a number on this colouring's ramp. `None` if it has no ramp, or the number is missing.
+    pub fn colour_of_number(&self, number: f64) -> Option<Rgb> {
+        self.scale
+            .as_ref()
+            .filter(|_| number.is_finite())
+            .map(|(scale, ramp)| ramp.colour_at(scale.fraction(number)))
+    }
+
+    /// The legend, with each entry's number of selected rows if there is a selection.
+    pub fn legend_of(&self, selection: Option<&Selection>) -> Legend {
+        let mut legend = self.legend.clone();
+        if let Some(selection) = selection {
+            let sums = self.sums_by_entry(|row| f64::from(u8::from(selection.contains(row))));
+            for (entry, [selected, _]) in legend.entries.iter_mut().zip(sums) {
+                entry.selected = Some(selected as usize);
+            }
+        }
+        legend
+    }
+
+    /// Gives each legend entry its rate of `outcome` if that has two values, or its mean if that is a number.
+    pub fn add_outcome(&mut self, table: &Table, config: &RecipeConfig, outcome: Field) -> Result<()> {
+        if outcome == self.field || !self.legend.has_categories() {
+            return Ok(());
+        }
+        let name = table.field_name(outcome);
+        let mean = |[sum, count]: [f64; 2]| (count > 0.0).then(|| sum / count);
+        let texts: Vec<Option<String>> = if let Some(values) = &table.column(outcome.column).two_values {
+            let categories = categories_of(table, config, outcome)?;
+            let Some(one) = categories.names.iter().position(|name| canonical_spelling(name) == values.one)
+            else {
+                return Ok(());
+            };
+            let counted_value =
+                if values.one == "1" || values.zero.is_none() { &name } else { &categories.names[one] };
+            let indicator = |row: usize| match categories.codes[row] {
+                Categories::MISSING if values.zero.is_some() => f64::NAN,
+                code => f64::from(code as usize == one),
+            };
+            let text = |sums| mean(sums).map(|rate| format!("{} {counted_value}", percent(rate)));
+            self.sums_by_entry(indicator).into_iter().map(text).collect()
+        } else if config.takes_for_categories(table, outcome.column)
+            || table.column(outcome.column).kind == ColumnKind::Date
+        {
+            return Ok(());
+        } else {
+            let numbers = table.numbers(outcome)?;
+            let text = |sums| mean(sums).map(|mean| format!("mean {name} {}", format_rounded(mean)));
+            self.sums_by_entry(|row| numbers[row]).into_iter().map(text).collect()
+        };
+        for (entry, text) in self.legend.entries.iter_mut().zip(texts) {
+            entry.outcome = text;
+        }
+        Ok(())
+    }
+
+    /// For each legend entry, the sum of its rows' finite values, and their number.
+    fn sums_by_entry(&self, value_of: impl Fn(usize) -> f64) -> Vec<[f64; 2]> {
+        let mut sums = vec![[0.0; 2]; self.legend.entries.len()];
+        for row in self.rows.iter(self.entry_of_row.len()) {
+            let value = value_of(row);
+            if let Some([sum, count]) =
+                sums.get_mut(self.entry_of_row[row] as usize).filter(|_| value.is_finite())
+            {
+                *sum += value;
+                *count += 1.0;
+            }
+        }
+        sums
     }
 }

@@ -1,4 +1,7 @@
 //! The density view, for maps whose points would only pile up: a 2-D histogram, blurred and coloured on a log scale.
+//!
+//! On a map that is coloured by categories, a cell has the mean colour of its points, as in Datashader, and its opacity
+//! shows the density.
 
 use rayon::prelude::*;
 
@@ -11,6 +14,8 @@ const MIN_CELL_SIZE: f32 = 1.5;
 const BLUR_KERNEL: [f32; 5] = [0.0625, 0.25, 0.375, 0.25, 0.0625];
 /// About what the blur leaves of a single point in its own cell. A cell with this density is fully opaque.
 const SINGLE_POINT_DENSITY: f32 = 0.14;
+/// The opacity of the sparsest parts, where the points keep their colours.
+const MIN_OPACITY: f32 = 0.25;
 
 /// A small image of a map's density, to be stretched smoothly over the view.
 pub struct DensityImage {
@@ -22,13 +27,13 @@ pub struct DensityImage {
 
 impl DensityImage {
     /// Covers `bounds`, whose size in screen points is `view_size`. Dimmed points appear as a faint grey beneath
-    /// the density of the others.
+    /// the density of the others. `ramp` is `None` to keep the points' colours.
     pub fn new(
         points: &[[f32; 2]],
         point_colours: &[PointColour],
         bounds: Bounds,
         view_size: [f32; 2],
-        on_dark: bool,
+        ramp: Option<Ramp>,
     ) -> Self {
         let [(left, right), (bottom, top)] = bounds;
         // From [0, 0] at the view's top left to [1, 1] at its bottom right.
@@ -40,32 +45,42 @@ impl DensityImage {
         let cell_size = (view_size[0].min(view_size[1]) / cells_on_shorter_side).max(MIN_CELL_SIZE);
         let [width, height] = view_size.map(|length| (length / cell_size).ceil().max(1.0) as usize);
 
-        // One histogram of the points in full colour, and one of the dimmed points.
-        let mut histograms = [vec![0.0f32; width * height], vec![0.0f32; width * height]];
+        // Histograms of the points in full colour and of the dimmed points, and the sums of the former's channels.
+        let mut histograms: [Vec<f32>; 5] = std::array::from_fn(|_| vec![0.0; width * height]);
         let cell_index = |fraction: f32, cells: usize| ((fraction * cells as f32) as usize).min(cells - 1);
         for (&point, colour) in points.iter().zip(point_colours) {
             let [x, y] = normalised(point);
             if is_in_view([x, y]) {
                 let is_dimmed = colour[3] == 0;
-                histograms[usize::from(is_dimmed)][cell_index(y, height) * width + cell_index(x, width)] +=
-                    1.0;
+                let cell = cell_index(y, height) * width + cell_index(x, width);
+                histograms[usize::from(is_dimmed)][cell] += 1.0;
+                for channel in (0..3).filter(|_| !is_dimmed && ramp.is_none()) {
+                    histograms[2 + channel][cell] += f32::from(colour[channel]);
+                }
             }
         }
-        let [full, dimmed] =
+        let [full, dimmed, channel_sums @ ..] =
             histograms.map(|counts| blur_and_transpose(&blur_and_transpose(&counts, width), height));
 
         let max_log_density = full.iter().copied().fold(1.0, f32::max).ln_1p();
-        let colour_at = Ramp::Density { on_dark }.lookup_table();
-        let pixel = |(&full, &dimmed): (&f32, &f32)| {
-            let colour = colour_at((full.ln_1p() / max_log_density).into());
-            let alpha = (full / SINGLE_POINT_DENSITY).min(1.0);
-            let grey_alpha = 0.25 * (dimmed / SINGLE_POINT_DENSITY).min(1.0) * (1.0 - alpha);
-            let channel = |index: usize| {
-                f32::from(colour[index]) * alpha + f32::from(palette::MISSING[index]) * grey_alpha
+        let colour_at = ramp.map(Ramp::lookup_table);
+        let pixel = |cell: usize| {
+            let level = full[cell].ln_1p() / max_log_density;
+            let coverage = (full[cell] / SINGLE_POINT_DENSITY).min(1.0);
+            let (colour, alpha) = match &colour_at {
+                Some(colour_at) => (colour_at(level.into()).map(f32::from), coverage),
+                None => {
+                    let mean =
+                        channel_sums.each_ref().map(|sums| sums[cell] / full[cell].max(f32::MIN_POSITIVE));
+                    (mean, coverage * (MIN_OPACITY + (1.0 - MIN_OPACITY) * level))
+                }
             };
+            let grey_alpha = 0.25 * (dimmed[cell] / SINGLE_POINT_DENSITY).min(1.0) * (1.0 - alpha);
+            let channel =
+                |index: usize| colour[index] * alpha + f32::from(palette::MISSING[index]) * grey_alpha;
             [channel(0), channel(1), channel(2), 255.0 * (alpha + grey_alpha)].map(|channel| channel as u8)
         };
-        Self { size: [width, height], pixels: full.iter().zip(&dimmed).map(pixel).collect() }
+        Self { size: [width, height], pixels: (0..full.len()).map(pixel).collect() }
     }
 }
 

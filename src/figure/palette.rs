@@ -16,13 +16,17 @@ pub const DEFAULT: Rgb = [84, 140, 230];
 pub const MISSING: Rgb = [140, 140, 146];
 /// The colour shared by the rarest categories, when there are too many to tell apart.
 pub const OTHER: Rgb = [176, 166, 150];
+/// What maps are drawn on, in the dark theme and in the light one.
+pub const DARK_BACKGROUND: Rgb = [17, 19, 24];
+pub const LIGHT_BACKGROUND: Rgb = [255; 3];
 /// The number of categorical colours, after which they repeat.
 pub const CATEGORY_COUNT: usize = 100;
 
 const OKABE_ITO: [Rgb; 6] =
     [[0, 114, 178], [230, 159, 0], [0, 158, 115], [213, 94, 0], [86, 180, 233], [204, 121, 167]];
-/// The Oklab lightness that is legible on both backgrounds.
-const LEGIBLE_LIGHTNESS: std::ops::Range<f32> = 0.45..0.82;
+/// The least contrast ratio, as WCAG defines it, that a categorical colour has with the dark and the light background.
+/// Okabe and Ito's orange and sky blue set the second. A higher first one would leave too few colours that stay apart.
+const MIN_CONTRASTS: [(Rgb, f32); 2] = [(DARK_BACKGROUND, 2.7), (LIGHT_BACKGROUND, 2.2)];
 /// Colours with less chroma are reserved for `MISSING` and for dimmed points.
 const MIN_CHROMA: f32 = 0.07;
 
@@ -47,6 +51,19 @@ fn perceive(colour: Rgb) -> Perceived {
     })
 }
 
+/// WCAG's contrast ratio of two colours, from 1 to 21.
+fn contrast(a: Rgb, b: Rgb) -> f32 {
+    let [a, b] = [a, b].map(|colour| {
+        let [red, green, blue] = Srgb::to_linear_srgb(colour.map(|channel| f32::from(channel) / 255.0));
+        0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05
+    });
+    a.max(b) / a.min(b)
+}
+
+fn is_visible_on_both_backgrounds(colour: Rgb) -> bool {
+    MIN_CONTRASTS.iter().all(|&(background, min_contrast)| contrast(colour, background) >= min_contrast)
+}
+
 /// The distance between two colours for each kind of vision.
 fn distances(a: &Perceived, b: &Perceived) -> [f32; 4] {
     std::array::from_fn(|vision| {
@@ -67,12 +84,13 @@ struct CandidateColour {
     clearance: f32,
 }
 
-/// Picks the palette by farthest-point sampling from a grid of 16 x 16 x 16 colours.
+/// Picks the palette by farthest-point sampling from a grid of 18 x 18 x 18 colours.
 fn categorical_palette() -> Vec<Rgb> {
-    let grid = (0..4096).map(|index: u32| [8, 4, 0].map(|shift| (index >> shift & 15) as u8 * 17));
+    let grid =
+        (0..18 * 18 * 18).map(|index: u32| [18 * 18, 18, 1].map(|stride| (index / stride % 18) as u8 * 15));
     let is_legible = |candidate: &CandidateColour| {
-        let [lightness, a, b] = candidate.perceived[0];
-        LEGIBLE_LIGHTNESS.contains(&lightness) && a.hypot(b) >= MIN_CHROMA
+        let [_, a, b] = candidate.perceived[0];
+        is_visible_on_both_backgrounds(candidate.colour) && a.hypot(b) >= MIN_CHROMA
     };
     let mut candidates: Vec<_> = grid
         .map(|colour| CandidateColour { colour, perceived: perceive(colour), clearance: f32::MAX })
@@ -130,11 +148,14 @@ impl Ramp {
     pub fn colour_at(self, fraction: f64) -> Rgb {
         let fraction = fraction.clamp(0.0, 1.0);
         match self {
-            Self::Sequential => colorous::VIRIDIS.eval_continuous(0.08 + 0.9 * fraction).into_array(),
+            Self::Sequential => colorous::VIRIDIS
+                .eval_continuous(0.2 + 0.8 * fraction)
+                .into_array()
+                .map(|channel| (f64::from(channel) * (1.1 - 0.25 * fraction)) as u8),
             Self::Diverging => {
-                let shade = 0.84 + 0.16 * (2.0 * fraction - 1.0).abs();
+                let shade = 0.78 + 0.22 * (2.0 * fraction - 1.0).abs();
                 colorous::RED_BLUE
-                    .eval_continuous(0.92 - 0.84 * fraction)
+                    .eval_continuous(0.9 - 0.8 * fraction)
                     .into_array()
                     .map(|channel| (f64::from(channel) * shade) as u8)
             }
@@ -143,7 +164,7 @@ impl Ramp {
                 colorous::RED_YELLOW_BLUE
                     .eval_continuous(0.92 - 0.85 * redness)
                     .into_array()
-                    .map(|channel| (f64::from(channel) * 0.9) as u8)
+                    .map(|channel| (f64::from(channel) * (0.78 + 0.22 * (2.0 * redness - 1.0).abs())) as u8)
             }
             Self::Density { on_dark: true } => {
                 colorous::MAGMA.eval_continuous(0.22 + 0.78 * fraction).into_array()
@@ -158,6 +179,20 @@ impl Ramp {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_colour_is_visible_on_both_backgrounds() {
+        for colour in (0..CATEGORY_COUNT).map(category).chain([DEFAULT, MISSING, OTHER]) {
+            assert!(is_visible_on_both_backgrounds(colour), "{colour:?}");
+        }
+        // A ramp needs a range of lightness, so it cannot keep as far from either background.
+        for ramp in [Ramp::Sequential, Ramp::Diverging, Ramp::Warning { at_high: true }] {
+            for colour in (0..=20).map(|step| ramp.colour_at(f64::from(step) / 20.0)) {
+                assert!(contrast(colour, DARK_BACKGROUND) > 2.0, "{ramp:?}, {colour:?}");
+                assert!(contrast(colour, LIGHT_BACKGROUND) > 1.65, "{ramp:?}, {colour:?}");
+            }
+        }
+    }
 
     /// A just noticeable difference is about 0.02 in Oklab.
     #[test]

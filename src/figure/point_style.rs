@@ -55,6 +55,13 @@ impl PointStyle {
     }
 }
 
+/// The radius of a selected point, if so few are selected that they would be lost at the usual `radius`.
+pub fn emphasised_radius(radius: f32, selected_count: usize) -> Option<f32> {
+    let wanted = (7.0 / (selected_count as f32).powf(0.2)).min(4.5);
+    (selected_count <= Selection::MAX_LISTED_ROWS && (selected_count <= 50 || radius < wanted))
+        .then_some(radius.max(wanted))
+}
+
 /// The colour of the point of each of `rows`. `colours` has one entry per table row.
 /// If there is a `selection`, the points outside it are dimmed.
 pub fn point_colours(

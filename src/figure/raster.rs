@@ -6,8 +6,9 @@ use rayon::prelude::*;
 use resvg::tiny_skia::{FilterQuality, IntSize, Pixmap, PixmapPaint, Transform};
 use resvg::usvg::{self, fontdb};
 
-use super::layout::FigureLayout;
-use super::{DensityImage, Disc};
+use super::DensityImage;
+use super::drawing::Disc;
+use super::occupancy::Area;
 use crate::util::error::{Error, Result};
 
 /// A transparent image, or an error if there is not enough memory for it.
@@ -22,20 +23,20 @@ pub fn blank([width, height]: [u32; 2]) -> Result<Pixmap> {
 }
 
 /// Blends antialiased discs into `image`, as `shaders/draw/discs.wgsl` does. Filling a path for each of a million
-/// discs would be slow. Each thread draws one horizontal band. `radius` is in page units.
-pub fn draw_discs(image: &mut Pixmap, discs: &[Disc], radius: f32, pixels_per_unit: f32) {
+/// discs would be slow. Each thread draws one horizontal band.
+pub fn draw_discs(image: &mut Pixmap, discs: &[Disc], pixels_per_unit: f32) {
     let width = image.width() as usize;
-    let radius = (radius * pixels_per_unit).max(0.6);
     let band_height = (image.height() as usize).div_ceil(rayon::current_num_threads());
     let (pixels, _) = image.data_mut().as_chunks_mut::<4>();
     pixels.par_chunks_mut(band_height * width).enumerate().for_each(|(band, pixels)| {
         let top = (band * band_height) as f32;
         let height = pixels.len() / width;
-        // The rows or columns, out of `length`, that a disc may touch.
-        let covered = |centre: f32, length: usize| {
-            (centre - radius - 0.5) as usize..length.min((centre + radius + 1.5) as usize)
-        };
         for disc in discs {
+            let radius = (disc.radius * pixels_per_unit).max(0.6);
+            // The rows or columns, out of `length`, that the disc may touch.
+            let covered = |centre: f32, length: usize| {
+                (centre - radius - 0.5) as usize..length.min((centre + radius + 1.5) as usize)
+            };
             let [x, y] = disc.centre.map(|length| length * pixels_per_unit);
             let [red, green, blue] = disc.colour;
             for row in covered(y - top, height) {
@@ -54,11 +55,16 @@ pub fn draw_discs(image: &mut Pixmap, discs: &[Disc], radius: f32, pixels_per_un
 }
 
 /// Stretches `density` over the map's frame.
-pub fn draw_density(image: &mut Pixmap, density: &DensityImage, layout: &FigureLayout) -> Result<()> {
+pub fn draw_density(
+    image: &mut Pixmap,
+    density: &DensityImage,
+    frame: Area,
+    pixels_per_unit: f32,
+) -> Result<()> {
     let mut cells = blank(density.size.map(|length| length as u32))?;
     cells.data_mut().copy_from_slice(density.pixels.as_flattened());
-    let [left, top] = layout.frame.top_left.map(|length| length * layout.pixels_per_unit);
-    let [width, height] = layout.frame.size.map(|length| length * layout.pixels_per_unit);
+    let [left, top] = frame.min.map(|length| length * pixels_per_unit);
+    let [width, height] = frame.size().map(|length| length * pixels_per_unit);
     let stretch = Transform::from_row(
         width / cells.width() as f32,
         0.0,

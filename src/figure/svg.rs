@@ -4,14 +4,17 @@ use std::fmt::{Result, Write};
 
 use base64::Engine;
 
+use super::drawing::Disc;
 use super::layout::{
-    COLOUR_BAR_SIZE, FigureLayout, LINE_HEIGHT, MARGIN, SWATCH_WIDTH, TEXT_SIZE, TITLE_SIZE, bold_text_width,
-    shortened,
+    COLOUR_BAR_SIZE, FigureLayout, LINE_HEIGHT, LegendLayout, MARGIN, MapLayout, SWATCH_WIDTH, TEXT_SIZE,
+    TITLE_SIZE, bold_text_width, shortened, text_width,
 };
 use super::palette::Rgb;
-use super::{Disc, FAR_OUTLINE_COLOUR, Legend, Marker, NamePlacer, PageOptions};
+use super::{ColourBar, FAR_OUTLINE_COLOUR, Legend, MapName, Marker, NamePlacer, PageOptions, Panel};
 
 const FONTS: [&str; 4] = ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"];
+/// The attribute of counts and notes.
+const WEAK_TEXT: &str = r#" fill-opacity="0.7""#;
 
 /// Escapes `text` for use between tags. Users' text never goes into an attribute, so quotes can stay.
 fn escaped(text: &str) -> String {
@@ -30,6 +33,8 @@ pub struct Svg<'a> {
     xml: String,
     page: &'a PageOptions,
     layout: &'a FigureLayout,
+    /// The ids that elements have so far.
+    ids: Vec<&'static str>,
 }
 
 impl<'a> Svg<'a> {
@@ -42,7 +47,16 @@ impl<'a> Svg<'a> {
             "<svg xmlns=\"http://www.w3.org/2000/svg\" xmlns:xlink=\"http://www.w3.org/1999/xlink\" width=\"{width}\" height=\"{height}\" \
              viewBox=\"0 0 {units_wide} {units_high}\" font-family=\"{fonts}, sans-serif\" font-size=\"{TEXT_SIZE}\" fill=\"{foreground}\">\n"
         );
-        Self { xml, page, layout }
+        Self { xml, page, layout, ids: Vec::new() }
+    }
+
+    /// `name`, with a number after it if an earlier panel has used it.
+    fn unique_id(&mut self, name: &'static str) -> String {
+        self.ids.push(name);
+        match self.ids.iter().filter(|&&other| other == name).count() {
+            1 => name.into(),
+            count => format!("{name}-{count}"),
+        }
     }
 
     pub fn finish(self) -> String {
@@ -57,9 +71,9 @@ impl<'a> Svg<'a> {
         )
     }
 
-    pub fn discs(&mut self, discs: &[Disc], radius: f32) -> Result {
+    pub fn discs(&mut self, discs: &[Disc]) -> Result {
         writeln!(self.xml, r#"<g id="points">"#)?;
-        for &Disc { centre: [x, y], colour, opacity } in discs {
+        for &Disc { centre: [x, y], radius, colour, opacity } in discs {
             let colour = hex(colour);
             writeln!(
                 self.xml,
@@ -70,7 +84,7 @@ impl<'a> Svg<'a> {
     }
 
     /// Draws added rows as diamonds, with those that are far from the training rows on top.
-    pub fn markers(&mut self, markers: &[Marker]) -> Result {
+    pub fn markers(&mut self, markers: &[Marker], map: &MapLayout) -> Result {
         if markers.is_empty() {
             return Ok(());
         }
@@ -79,18 +93,16 @@ impl<'a> Svg<'a> {
         let far = markers.iter().filter(|marker| marker.is_far);
         writeln!(self.xml, r#"<g id="added">"#)?;
         for marker in near.chain(far) {
-            let [x, y] = self.layout.page_from_map(marker.position);
+            let [x, y] = map.page_from_map(marker.position);
             let colour = hex(marker.colour);
-            let (outline, width) = if marker.is_far {
-                (hex(FAR_OUTLINE_COLOUR), 1.8)
-            } else {
-                (hex(self.page.foreground()), 0.7)
-            };
-            if self.layout.frame.contains([x, y]) {
+            let outline = hex(if marker.is_far { FAR_OUTLINE_COLOUR } else { self.page.foreground() });
+            let width = marker.outline_width(radius);
+            let opacity = if marker.is_dimmed { Marker::DIMMED_OPACITY } else { 1.0 };
+            if map.frame.contains([x, y]) {
                 let (left, right, top, bottom) = (x - radius, x + radius, y - radius, y + radius);
                 writeln!(
                     self.xml,
-                    r#"<path d="M{left:.2} {y:.2} {x:.2} {top:.2} {right:.2} {y:.2} {x:.2} {bottom:.2}Z" fill="{colour}" stroke="{outline}" stroke-width="{width}"/>"#
+                    r#"<path d="M{left:.2} {y:.2} {x:.2} {top:.2} {right:.2} {y:.2} {x:.2} {bottom:.2}Z" fill="{colour}" stroke="{outline}" stroke-width="{width:.2}" opacity="{opacity}"/>"#
                 )?;
             }
         }
@@ -119,74 +131,138 @@ impl<'a> Svg<'a> {
         )
     }
 
-    /// Writes category names on the map, outlined in the background colour.
-    pub fn names(&mut self, names: &NamePlacer, points: &[[f32; 2]]) -> Result {
-        let layout = self.layout;
+    /// Writes a sentence at the foot of the page.
+    pub fn footnote(&mut self, note: &str) -> Result {
+        self.text(note, [MARGIN, self.layout.page_size[1] - MARGIN / 2.0], WEAK_TEXT)
+    }
+
+    /// Draws the border and the title of one panel of a split view.
+    pub fn panel(&mut self, panel: &Panel, map: &MapLayout) -> Result {
+        let [x, y] = map.cell.min;
+        let [width, height] = map.cell.size();
+        let stroke = hex(self.page.foreground());
+        writeln!(
+            self.xml,
+            r#"<rect x="{x:.1}" y="{y:.1}" width="{width:.1}" height="{height:.1}" rx="4" fill="none" stroke="{stroke}" stroke-opacity="0.2"/>"#
+        )?;
+        let title = shortened(&panel.title);
+        let full_width =
+            bold_text_width(&title, TEXT_SIZE) + text_width(&panel.subtitle, TEXT_SIZE) + 2.0 * TEXT_SIZE;
+        let size = TEXT_SIZE * (width / full_width).min(1.0);
+        writeln!(
+            self.xml,
+            r#"<text x="{:.1}" y="{:.1}" font-size="{size:.1}"><tspan font-weight="bold">{}</tspan><tspan dx="6"{WEAK_TEXT}>{}</tspan></text>"#,
+            x + 7.0,
+            y + LINE_HEIGHT,
+            escaped(&title),
+            escaped(&panel.subtitle)
+        )
+    }
+
+    /// Writes category names on the map, outlined in the background colour, each with a line to its points.
+    pub fn names(&mut self, names: &NamePlacer, points: &[[f32; 2]], map: &MapLayout) -> Result {
+        let line_height = 1.2 * TEXT_SIZE;
+        let size_of = |name: &MapName| {
+            let widths = name.lines.iter().map(|line| text_width(line, TEXT_SIZE));
+            [widths.fold(0.0, f32::max), name.lines.len() as f32 * line_height]
+        };
+        let view = map.frame.expanded(MARGIN / 2.0);
+        let placed = names.place_names(view, Vec::new(), |point| map.page_from_map(points[point]), size_of);
+        writeln!(self.xml, r#"<g id="leaders" stroke-width="0.8">"#)?;
+        for placed in &placed {
+            let [[x1, y1], [x2, y2]] = placed.leader;
+            let colour = hex(placed.name.colour);
+            writeln!(
+                self.xml,
+                r#"<line x1="{x1:.1}" y1="{y1:.1}" x2="{x2:.1}" y2="{y2:.1}" stroke="{colour}"/>"#
+            )?;
+        }
         let background = hex(self.page.background());
         writeln!(
             self.xml,
-            r#"<g id="names" text-anchor="middle" font-weight="bold" stroke="{background}" stroke-width="3" stroke-linejoin="round" paint-order="stroke">"#
+            r#"</g><g id="names" text-anchor="middle" font-weight="bold" stroke="{background}" stroke-width="3" stroke-linejoin="round" paint-order="stroke">"#
         )?;
-        let size_of = |name: &str| [bold_text_width(&shortened(name), TEXT_SIZE), 1.2 * TEXT_SIZE];
-        for (entry, [x, y]) in names.place_names(|point| layout.page_from_map(points[point]), size_of) {
-            if layout.frame.contains([x, y]) {
-                // Keep the name on the page, and off the legend.
-                let half_width = size_of(&entry.name)[0] / 2.0;
-                let frame_right = layout.frame.top_left[0] + layout.frame.size[0];
-                let x = x.max(half_width).min(frame_right + MARGIN - half_width);
-                self.text(&entry.name, [x, y], "")?;
+        for placed in &placed {
+            let x = placed.area.min[0].midpoint(placed.area.max[0]);
+            for (index, line) in placed.name.lines.iter().enumerate() {
+                self.text(line, [x, placed.area.min[1] + (index as f32 + 0.5) * line_height], "")?;
             }
         }
         writeln!(self.xml, "</g>")
     }
 
-    pub fn legend(&mut self, legend: &Legend) -> Result {
-        let layout = &self.layout.legend;
+    pub fn legend(&mut self, legend: &Legend, layout: &LegendLayout) -> Result {
         let [x, y] = layout.top_left;
         let scale = layout.scale;
-        writeln!(self.xml, r#"<g id="legend" transform="translate({x:.1} {y:.1}) scale({scale:.3})">"#)?;
-        self.text(&legend.title, [0.0, LINE_HEIGHT / 2.0], r#" font-weight="bold""#)?;
+        let id = self.unique_id("legend");
+        writeln!(self.xml, r#"<g id="{id}" transform="translate({x:.1} {y:.1}) scale({scale:.3})">"#)?;
+        if !legend.title.is_empty() {
+            self.text(&legend.title, [0.0, LINE_HEIGHT / 2.0], r#" font-weight="bold""#)?;
+        }
         if let Some(bar) = &legend.bar {
-            let top = 1.75 * LINE_HEIGHT;
-            let [width, height] = COLOUR_BAR_SIZE;
-            writeln!(self.xml, r#"<linearGradient id="ramp" x1="0" y1="1" x2="0" y2="0">"#)?;
-            for fraction in (0..=16).map(|step| f64::from(step) / 16.0) {
-                writeln!(
-                    self.xml,
-                    r#"<stop offset="{fraction}" stop-color="{}"/>"#,
-                    hex(bar.ramp.colour_at(fraction))
-                )?;
-            }
-            writeln!(
-                self.xml,
-                r#"</linearGradient><rect y="{top}" width="{width}" height="{height}" fill="url(#ramp)"/>"#
-            )?;
-            for (tick, fraction) in bar.ticks.iter().zip([1.0, 0.5, 0.0]) {
-                self.text(tick, [SWATCH_WIDTH, top + fraction * height], "")?;
-            }
+            self.colour_bar(bar, layout.entries_top - COLOUR_BAR_SIZE[1] - 0.75 * LINE_HEIGHT)?;
         }
         for (index, entry) in legend.entries.iter().enumerate() {
             let x = (index / layout.entries_per_column) as f32 * layout.column_width;
-            let y = layout.entries_top + ((index % layout.entries_per_column) as f32 + 0.5) * LINE_HEIGHT;
+            let y = layout.entries_top
+                + (index % layout.entries_per_column) as f32 * layout.entry_height()
+                + LINE_HEIGHT / 2.0;
             writeln!(
                 self.xml,
                 r#"<circle cx="{:.1}" cy="{y:.1}" r="5.5" fill="{}"/>"#,
                 x + 7.0,
                 hex(entry.colour)
             )?;
-            self.text(&entry.name, [x + SWATCH_WIDTH, y], "")?;
+            let x = x + SWATCH_WIDTH;
+            let details_position = if layout.has_two_lines {
+                format!(r#"x="{x:.1}" dy="{:.1}""#, 1.2 * TEXT_SIZE)
+            } else {
+                r#"dx="6""#.into()
+            };
+            writeln!(
+                self.xml,
+                r#"<text x="{x:.1}" y="{:.1}">{}<tspan {details_position}{WEAK_TEXT}>{}</tspan></text>"#,
+                baseline(y),
+                escaped(&shortened(&entry.name)),
+                escaped(&shortened(&entry.details()))
+            )?;
         }
         writeln!(self.xml, "</g>")
     }
 
-    /// Writes one line of text whose vertical middle is at `y`. The baseline is computed here, since not every
-    /// editor supports `dominant-baseline`.
-    fn text(&mut self, text: &str, [x, y]: [f32; 2], attributes: &str) -> Result {
-        let baseline = y + 0.35 * TEXT_SIZE;
+    fn colour_bar(&mut self, bar: &ColourBar, top: f32) -> Result {
+        let [width, height] = COLOUR_BAR_SIZE;
+        let id = self.unique_id("ramp");
+        writeln!(self.xml, r#"<linearGradient id="{id}" x1="0" y1="1" x2="0" y2="0">"#)?;
+        for fraction in (0..=16).map(|step| f64::from(step) / 16.0) {
+            writeln!(
+                self.xml,
+                r#"<stop offset="{fraction}" stop-color="{}"/>"#,
+                hex(bar.ramp.colour_at(fraction))
+            )?;
+        }
         writeln!(
             self.xml,
-            r#"<text x="{x:.1}" y="{baseline:.1}"{attributes}>{}</text>"#,
+            r#"</linearGradient><rect y="{top}" width="{width}" height="{height}" fill="url(#{id})"/>"#
+        )?;
+        for (tick, fraction) in bar.ticks.iter().zip([1.0, 0.5, 0.0]) {
+            self.text(tick, [SWATCH_WIDTH, top + fraction * height], "")?;
+        }
+        Ok(())
+    }
+
+    /// Writes one line of text whose vertical middle is at `y`.
+    fn text(&mut self, text: &str, [x, y]: [f32; 2], attributes: &str) -> Result {
+        writeln!(
+            self.xml,
+            r#"<text x="{x:.1}" y="{:.1}"{attributes}>{}</text>"#,
+            baseline(y),
             escaped(&shortened(text))
         )
     }
+}
+
+/// The baseline of text whose vertical middle is at `y`. Not every editor supports `dominant-baseline`.
+fn baseline(y: f32) -> f32 {
+    y + 0.35 * TEXT_SIZE
 }

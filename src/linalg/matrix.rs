@@ -149,6 +149,34 @@ impl Matrix {
         [0, self.columns.min(2) - 1].map(|axis| self.column_range(axis))
     }
 
+    /// Like `extent`, but without the few points that lie far from all others, which would shrink the rest to a dot.
+    /// On each axis, those are beyond the outermost 1% by over half the span of the rest.
+    pub(crate) fn extent_without_strays(&self) -> [(f32, f32); 2] {
+        let whole = self.extent();
+        let sample = self.select_rows(&crate::util::random::sample(self.rows(), 4000));
+        let axes = [0, self.columns.min(2) - 1];
+        let quantiles = axes.map(|axis| {
+            let mut values: Vec<f32> = sample.column(axis).collect();
+            values.sort_unstable_by(f32::total_cmp);
+            let tail = values.len() / 100;
+            values.get(tail).map_or((0.0, 0.0), |&low| (low, values[values.len() - 1 - tail]))
+        });
+        let reach = 0.5 * quantiles.iter().map(|(low, high)| high - low).fold(0.0, f32::max);
+        let is_near = |axis: usize, value: f32| {
+            (quantiles[axis].0 - reach..=quantiles[axis].1 + reach).contains(&value)
+        };
+        if reach == 0.0 || (0..2).all(|axis| is_near(axis, whole[axis].0) && is_near(axis, whole[axis].1)) {
+            return whole;
+        }
+        let points = self.values.chunks(self.columns).map(|row| axes.map(|axis| row[axis]));
+        points.filter(|point| (0..2).all(|axis| is_near(axis, point[axis]))).fold(
+            quantiles,
+            |extent, point| {
+                [0, 1].map(|axis| (extent[axis].0.min(point[axis]), extent[axis].1.max(point[axis])))
+            },
+        )
+    }
+
     /// The rows of a map of two columns.
     pub(crate) fn points(&self) -> &[[f32; 2]] {
         self.values.as_chunks().0

@@ -51,6 +51,14 @@ impl RowMap {
         (0..self.count(table_rows)).map(|row| self.table_row(row))
     }
 
+    /// The included table rows, or `None` if all are.
+    pub fn listed(&self) -> Option<&[u32]> {
+        match self {
+            Self::All => None,
+            Self::Only(rows) => Some(rows),
+        }
+    }
+
     #[inline]
     pub fn table_row(&self, matrix_row: usize) -> usize {
         match self {

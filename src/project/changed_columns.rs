@@ -67,6 +67,9 @@ impl Document {
         while let Some(index) = document.labels.iter().position(|labels| names.contains(&labels.name)) {
             document.remove_labels(index);
         }
+        for labels in &mut document.labels {
+            *labels = Arc::new(labels.without_names_after(names));
+        }
         for config in document.all_configs_mut().filter(|config| config.has_target_among(table, names)) {
             Arc::make_mut(config).external.target = None;
         }

@@ -1,12 +1,14 @@
 //! Everything that a user has made of a table. A document is cheap to clone, for undoing and for saving.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{LabelColumn, Map, PlacedRows, RunConfig};
-use crate::analysis::Query;
+use super::{LabelColumn, Map, PlacedRows, RunConfig, ViewState};
 use crate::analysis::reliability::PointScore;
+use crate::analysis::row_scores::RowScore;
+use crate::analysis::{Condition, Filter, Query};
 use crate::figure::palette::Ramp;
-use crate::figure::{Bounds, Camera, ColourSource, Colouring, PointStyle};
+use crate::figure::{ColourSource, Colouring};
 use crate::linalg::Matrix;
 #[cfg(feature = "gui")]
 use crate::linalg::RowMap;
@@ -54,21 +56,6 @@ pub struct AddedTable {
 pub struct Pin {
     pub name: String,
     pub map: Map,
-}
-
-/// How the map is shown.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct ViewState {
-    pub coloured_by: Option<Field>,
-    /// The field whose values are written on the map.
-    pub named_by: Option<Field>,
-    pub point_style: PointStyle,
-    /// The part of the map in view, if the user has chosen one.
-    pub bounds: Option<Bounds>,
-    /// The index of the pin that is shown beside the map.
-    pub compared_pin: Option<usize>,
-    pub shows_tears: bool,
-    pub camera: Camera,
 }
 
 impl AddedTable {
@@ -161,8 +148,7 @@ impl Document {
 
     /// The fields that the view and the filters use.
     pub fn fields(&self) -> impl Iterator<Item = Field> {
-        let filtered = self.query.filters.iter().map(|filter| filter.field);
-        filtered.chain(self.view.coloured_by).chain(self.view.named_by)
+        self.query.filters.iter().flat_map(Filter::fields).chain(self.view.fields())
     }
 
     /// The colours of the rows by `field`, which `table` must have.
@@ -178,9 +164,58 @@ impl Document {
             (None, Some(PointScore::Instability)) => {
                 ColourSource::Ramp(Ramp::Warning { at_high: true }, [0.0, 1.0])
             }
-            (None, None) => ColourSource::Automatic,
+            (None, None) => match RowScore::of_field(field) {
+                Some(RowScore::OutlierScore) => {
+                    ColourSource::Ramp(Ramp::Warning { at_high: true }, [1.0, 5.0])
+                }
+                Some(RowScore::LabelAgreement) => {
+                    ColourSource::Ramp(Ramp::Warning { at_high: false }, [0.0, 1.0])
+                }
+                _ => ColourSource::Automatic,
+            },
         };
-        Colouring::new(table, &self.config().recipe, field, self.view.point_style.colour_scale, source)
+        let recipe = &self.config().recipe;
+        let mut colouring = Colouring::new(table, recipe, field, self.view.point_style.colour_scale, source)?;
+        if let Some(labels) = self.label_index(field).map(|index| &self.labels[index]) {
+            let origins: HashMap<_, _> = labels.categories.names.iter().zip(&labels.origins).collect();
+            for entry in colouring.legend.entries.iter_mut().filter(|entry| entry.is_value) {
+                entry.coarse_names =
+                    origins.get(&entry.name).map(|origin| origin.coarse_names.clone()).unwrap_or_default();
+            }
+        }
+        Ok(colouring)
+    }
+
+    /// Like `colouring`, with the view's outcome in each entry of the legend.
+    pub fn colouring_with_outcome(&self, table: &Table, field: Field) -> Result<Colouring> {
+        let mut colouring = self.colouring(table, field)?;
+        if let Some(outcome) = self.view.outcome.filter(|&outcome| table.has_field(outcome)) {
+            colouring.add_outcome(table, &self.config().recipe, outcome)?;
+        }
+        Ok(colouring)
+    }
+
+    /// The field whose groups are compared, and predicted for added rows: the user's choice, or else the categories
+    /// that the map shows by its colours or by its names.
+    #[cfg(feature = "gui")]
+    pub fn grouped_by(&self, table: &Table) -> Option<Field> {
+        let view = &self.view;
+        let has_categories = |field: &Field| self.has_categories(table, *field);
+        let shown = view.coloured_by.filter(has_categories).or(view.named_by.filter(has_categories));
+        view.grouped_by.filter(|&field| table.has_field(field)).or(shown)
+    }
+
+    /// The field that is checked for wrong labels: the user's choice, or else the table's evident label column.
+    #[cfg(feature = "gui")]
+    pub fn checked_labels(&self, table: &Table) -> Option<Field> {
+        let evident = || self.subsets[0].config.recipe.default_colour_field(table);
+        let chosen = self.view.checked_labels.filter(|&field| table.has_field(field));
+        chosen.or_else(|| evident().filter(|&field| self.has_categories(table, field)))
+    }
+
+    #[cfg(feature = "gui")]
+    fn has_categories(&self, table: &Table, field: Field) -> bool {
+        table.has_field(field) && self.config().recipe.takes_for_categories(table, field.column)
     }
 
     /// The indices of the subsets from the whole table down to `subset`.
@@ -217,7 +252,6 @@ impl Document {
     }
 
     /// Replaces the label column with this index, or adds a new one, and returns its field.
-    #[cfg(feature = "gui")]
     pub fn put_labels(&mut self, index: Option<usize>, labels: LabelColumn) -> Field {
         match index {
             Some(index) => {
@@ -231,6 +265,16 @@ impl Document {
         self.label_field(index.unwrap_or(self.labels.len() - 1))
     }
 
+    /// Shows a column of clusters on the map, by colour and by name. A two-valued column of the file that coloured the
+    /// map until now, such as churn, becomes the outcome unless there is one.
+    pub fn show_clusters(&mut self, table: &Table, clusters: Field) {
+        let is_two_valued =
+            |field: &Field| table.has_field(*field) && table.column(field.column).two_values.is_some();
+        self.view.outcome = self.view.outcome.or(self.view.coloured_by.filter(is_two_valued));
+        self.view.coloured_by = Some(clusters);
+        self.view.named_by = Some(clusters);
+    }
+
     pub fn remove_labels(&mut self, index: usize) {
         let removed = self.label_field(index).column;
         self.labels.remove(index);
@@ -240,11 +284,16 @@ impl Document {
     /// Points the view and the filters to other columns. Whatever used a column that has no replacement lets go of it.
     pub(super) fn replace_columns(&mut self, replacement: impl Fn(ColumnId) -> Option<ColumnId>) {
         let replaced = |field: Field| Some(Field { column: replacement(field.column)?, ..field });
-        self.view.coloured_by = self.view.coloured_by.and_then(replaced);
-        self.view.named_by = self.view.named_by.and_then(replaced);
-        Arc::make_mut(&mut self.query).filters.retain_mut(|filter| {
+        self.view.replace_fields(replaced);
+        let query = Arc::make_mut(&mut self.query);
+        query.picked_by = query.picked_by.iter().filter_map(|&column| replacement(column)).collect();
+        query.filters.retain_mut(|filter| {
             let Some(field) = replaced(filter.field) else { return false };
             filter.field = field;
+            if let Condition::Compared(relation, other) = filter.condition {
+                filter.condition =
+                    replaced(other).map_or(Condition::Any, |other| Condition::Compared(relation, other));
+            }
             true
         });
     }

@@ -4,11 +4,15 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::{Map, MapOrigin, NETWORK_EXTENSION, PlacedRows, Project, is_project, network_file};
+use super::{
+    Document, Map, MapOrigin, NETWORK_EXTENSION, PlacedRows, Project, TrainingNeighbors, is_project,
+    network_file,
+};
 use crate::features::{Features, MissingPolicy, Recipe};
 use crate::gpu::Gpu;
 use crate::table::Table;
 use crate::table::read::{ReadOptions, TableSource};
+use crate::umap::neighbors::NO_NEIGHBOR;
 use crate::umap::transform::{Placement, TrainedMap};
 use crate::umap::{Metric, Network, parametric};
 use crate::util::error::{Error, Result};
@@ -22,16 +26,14 @@ pub enum Model {
 }
 
 impl Model {
-    /// Opens a network file, or the map of a project's whole table.
-    pub fn open(path: &Path, monitor: &dyn Monitor) -> Result<Self> {
+    /// Opens a network file, or the map of a project's whole table together with the project's document.
+    pub fn open(path: &Path, monitor: &dyn Monitor) -> Result<(Self, Option<Document>)> {
         if is_project(path) {
             let Project { table, document } =
                 Project::open(&TableSource::File(path.into()), &ReadOptions::default(), monitor)?;
-            let map = document.and_then(|document| document.subsets.into_iter().next()?.map);
-            return Ok(Self::Map(
-                table,
-                map.ok_or_else(|| Error::read(path, "it was saved before it had a map"))?,
-            ));
+            let map = document.as_ref().and_then(|document| document.subsets.first()?.map.clone());
+            let map = map.ok_or_else(|| Error::read(path, "it was saved before it had a map"))?;
+            return Ok((Self::Map(table, map), document));
         }
         if extension::of(path) != NETWORK_EXTENSION {
             let reason = format!(
@@ -39,7 +41,7 @@ impl Model {
             );
             return Err(Error::read(path, reason));
         }
-        network_file::read(path)
+        Ok((network_file::read(path)?, None))
     }
 
     /// Reads a table of new rows. A few rows may not show their decimal mark, so that of the map's table is assumed.
@@ -75,7 +77,15 @@ impl Model {
                 let started = Instant::now();
                 let positions = network.apply(&matrix, gpu, monitor)?;
                 let seconds = started.elapsed().as_secs_f64();
-                Ok(PlacedRows { positions, rows, far: None, recipe: Some(recipe.clone()), notes, seconds })
+                Ok(PlacedRows {
+                    positions,
+                    rows,
+                    far: None,
+                    neighbors: None,
+                    recipe: Some(recipe.clone()),
+                    notes,
+                    seconds,
+                })
             }
         }
     }
@@ -108,12 +118,23 @@ fn place_on_map(
         network: map.network.as_deref(),
     };
     let started = Instant::now();
-    let Placement { positions, is_far } = trained.place(&matrix, gpu, monitor)?;
+    let Placement { positions, is_far, neighbors } = trained.place(&matrix, gpu, monitor)?;
     let is_extreme = recipe.rows_with_extreme_values(training, table)?;
     let far = rows.iter(table.rows).zip(is_far).filter(|&(row, is_far)| is_far || is_extreme[row]);
     let far = far.map(|(row, _)| row as u32).collect();
     let seconds = started.elapsed().as_secs_f64();
-    Ok(PlacedRows { positions, rows, far: Some(far), recipe: Some(recipe), notes, seconds })
+    let table_row = |row: u32| if row == NO_NEIGHBOR { row } else { map.rows.table_row(row as usize) as u32 };
+    let neighbors =
+        TrainingNeighbors { k: neighbors.k, rows: neighbors.indices.into_iter().map(table_row).collect() };
+    Ok(PlacedRows {
+        positions,
+        rows,
+        far: Some(far),
+        neighbors: Some(neighbors),
+        recipe: Some(recipe),
+        notes,
+        seconds,
+    })
 }
 
 fn new_features(

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Document, LabelColumn, Map, Pin, RunConfig, Subset};
+use super::{Document, Map, Pin, RunConfig, Subset};
 use crate::analysis::Selection;
 use crate::features::{RecipeConfig, RowScope};
 use crate::linalg::{Matrix, RowMap};
@@ -40,10 +40,7 @@ impl Document {
         }
         for labels in &mut document.labels {
             let codes = moves.apply(labels.categories.codes.iter().copied(), Categories::MISSING);
-            *labels = Arc::new(LabelColumn {
-                number: labels.number,
-                ..LabelColumn::with_colours(labels.name.clone(), labels.names_and_colours(), codes)
-            });
+            *labels = Arc::new(labels.with_contents(labels.labels(), codes));
         }
         let query = Arc::make_mut(&mut document.query);
         let picked =

@@ -19,9 +19,8 @@ use crate::util::files::{SourceFiles, atomic};
 pub enum OutputKind {
     /// An export of the coordinates, with or without the table.
     Map,
-    /// A CSV list of the fields that set a selection apart from the other rows.
-    #[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "only the window uses it"))]
-    Findings,
+    /// A table of results, such as a summary of groups.
+    Results,
     Figure,
     Project,
     /// The trained network of a parametric UMAP.
@@ -70,7 +69,7 @@ impl OutputKind {
         let is_same_kind = match self.identify(path) {
             ExistingFile::Output(kind) => kind == self,
             ExistingFile::Format(format) => {
-                format == usual_extension && matches!(self, Self::Map | Self::Figure)
+                format == usual_extension && matches!(self, Self::Map | Self::Results | Self::Figure)
             }
             ExistingFile::Unknown => extension::of(&atomic::resolve_links(path)) == usual_extension,
         };
@@ -89,7 +88,7 @@ impl OutputKind {
             Self::Figure => figure::FigureFormat::from_path(path)?.name(),
             Self::Project => extension::require(path, EXTENSION).map(|()| EXTENSION)?,
             Self::Network => extension::require(path, NETWORK_EXTENSION).map(|()| NETWORK_EXTENSION)?,
-            Self::Findings => "csv",
+            Self::Results => write::ExportFormat::of_table(path)?.name(),
             Self::Report => "json",
             Self::Settings => "toml",
             Self::Neighbors | Self::Graph => "npz",
@@ -98,7 +97,7 @@ impl OutputKind {
 
     fn noun(self) -> &'static str {
         match self {
-            Self::Map | Self::Findings => "a table of that format",
+            Self::Map | Self::Results => "a table of that format",
             Self::Figure => "a figure of that format",
             Self::Project => "a project",
             Self::Network => "a network",
@@ -144,6 +143,8 @@ fn identify_archive(path: &Path) -> ExistingFile {
         ExistingFile::Output(OutputKind::Neighbors)
     } else if holds_only(&["format.npy", "shape.npy", "indptr.npy", "indices.npy", "data.npy"]) {
         ExistingFile::Output(OutputKind::Graph)
+    } else if has(&"xl/workbook.xml") {
+        ExistingFile::Format("xlsx")
     } else {
         ExistingFile::Format("zip")
     }

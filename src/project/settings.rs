@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::analysis::clusters::Granularity;
 use crate::features::RecipeSettings;
 use crate::table::external_inputs::ExternalInputSettings;
 use crate::table::{Role, read};
@@ -24,10 +25,52 @@ pub struct Settings {
     pub recipe: RecipeSettings,
     #[serde(rename = "given")]
     pub external: ExternalInputSettings,
+    #[serde(skip_serializing_if = "AnalysisSettings::is_default")]
+    pub analysis: AnalysisSettings,
     /// Whether the target was chosen after the features were named, as by `--target` over a settings file. It then
     /// leaves the features even if the recipe names it.
     #[serde(skip)]
     pub target_overrides_recipe: bool,
+}
+
+/// What is found out about the rows once the map is made.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AnalysisSettings {
+    /// Whether clusters are found. `resolution` and `n_clusters` each ask for them too.
+    pub clusters: bool,
+    pub resolution: Option<f64>,
+    pub n_clusters: Option<usize>,
+    pub row_scores: bool,
+    /// The column that is checked for wrong labels.
+    pub check_label: Option<String>,
+}
+
+impl AnalysisSettings {
+    fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// How finely the rows are to be clustered, if at all.
+    pub fn granularity(&self) -> Option<Granularity> {
+        let asked = self.n_clusters.map(Granularity::Count).or(self.resolution.map(Granularity::Resolution));
+        asked.or(self.clusters.then_some(Granularity::DEFAULT))
+    }
+
+    pub fn set_granularity(&mut self, granularity: Granularity) {
+        self.clusters = true;
+        (self.resolution, self.n_clusters) = match granularity {
+            Granularity::Resolution(resolution) => (Some(resolution), None),
+            Granularity::Count(count) => (None, Some(count)),
+        };
+    }
+
+    fn validate(&self) -> Result<()> {
+        if self.resolution.is_some() && self.n_clusters.is_some() {
+            return Err(Error::Setting("clusters take a resolution or n_clusters, and not both".into()));
+        }
+        self.granularity().map_or(Ok(()), Granularity::validate)
+    }
 }
 
 impl Default for Settings {
@@ -38,6 +81,7 @@ impl Default for Settings {
             reading: read::ReadOptions::default(),
             recipe: RecipeSettings::default(),
             external: ExternalInputSettings::default(),
+            analysis: AnalysisSettings::default(),
             target_overrides_recipe: false,
         }
     }
@@ -46,6 +90,7 @@ impl Default for Settings {
 impl Settings {
     pub fn validate(&self) -> Result<()> {
         self.umap.validate()?;
+        self.analysis.validate()?;
         self.recipe.validate()
     }
 

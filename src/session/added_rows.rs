@@ -88,7 +88,11 @@ impl AddedRows {
             return None;
         };
         for (index, added) in inputs.document.added_tables.iter().enumerate() {
-            if added.placed_on(&map.positions).is_some() || self.error_of(added).is_some() {
+            // A project holds the rows' places, but not their neighbours.
+            let stored = added.placed_on(&map.positions).cloned();
+            if stored.as_ref().is_some_and(|stored| stored.neighbors.is_some())
+                || self.error_of(added).is_some()
+            {
                 continue;
             }
             let key = PlacementKey {
@@ -98,7 +102,7 @@ impl AddedRows {
             let model = Model::Map(inputs.tables.source().clone(), map.clone());
             let gpu = inputs.context.engine.shared_gpu();
             self.placing.request(key.clone(), inputs.wake(), move |key, monitor| {
-                workflow::place_rows(&model, &key.table, gpu.wait().as_ref(), monitor)
+                workflow::place_again(&model, &key.table, stored.as_deref(), gpu.wait().as_ref(), monitor)
             });
             if let Some(error) = self.placing.error() {
                 self.refused.push((key, error.clone()));

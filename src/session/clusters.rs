@@ -2,21 +2,21 @@
 
 use super::derived::{GraphCache, Inputs};
 use crate::analysis::NeighborGraph;
+use crate::analysis::clusters::Granularity;
 use crate::engine::BackgroundValue;
-use crate::project::{LabelColumn, MAX_LABELS};
+use crate::project::LabelColumn;
 use crate::table::Categories;
 use crate::util::by_address::ByAddress;
-use crate::util::text::format_count;
-use crate::workflow::{self, Clusters};
+use crate::workflow;
 
 #[derive(Default)]
 pub struct ClusterSearch {
     request: Option<ClusterRequest>,
-    clusters: BackgroundValue<(ByAddress<NeighborGraph>, f64), Clusters>,
+    clusters: BackgroundValue<(ByAddress<NeighborGraph>, Granularity), LabelColumn>,
 }
 
 struct ClusterRequest {
-    resolution: f64,
+    granularity: Granularity,
     /// The name of the label column that the clusters are to replace.
     replaces: Option<String>,
 }
@@ -28,13 +28,13 @@ pub(super) struct FoundClusters {
 }
 
 impl ClusterSearch {
-    /// The resolution of the clusters that are being found.
-    pub fn resolution(&self) -> Option<f64> {
-        self.request.as_ref().map(|request| request.resolution)
+    /// How fine the clusters are that are being found.
+    pub fn granularity(&self) -> Option<Granularity> {
+        self.request.as_ref().map(|request| request.granularity)
     }
 
-    pub(super) fn request(&mut self, resolution: f64, replaces: Option<String>) {
-        self.request = Some(ClusterRequest { resolution, replaces });
+    pub(super) fn request(&mut self, granularity: Granularity, replaces: Option<String>) {
+        self.request = Some(ClusterRequest { granularity, replaces });
     }
 
     pub(super) fn cancel(&mut self) {
@@ -45,13 +45,15 @@ impl ClusterSearch {
     pub(super) fn update(&mut self, inputs: &Inputs<'_>, graph: &GraphCache) -> Option<FoundClusters> {
         let request = self.request.as_ref()?;
         let graph = graph.current_for(inputs.config())?;
-        let table = inputs.tables.labelled();
         if let Ok(graph) = graph {
-            let rows = table.rows;
+            let table = inputs.tables.source().clone();
+            let config = inputs.config().clone();
             self.clusters.request(
-                (ByAddress::from_arc(graph), request.resolution),
+                (ByAddress::from_arc(graph), request.granularity),
                 inputs.wake(),
-                move |(graph, resolution), monitor| workflow::cluster(graph, *resolution, rows, monitor),
+                move |(graph, granularity), monitor| {
+                    workflow::cluster(&table, &config.recipe, graph, *granularity, monitor)
+                },
             );
         }
         if let Some(error) = graph.err().or(self.clusters.error()) {
@@ -59,36 +61,34 @@ impl ClusterSearch {
             self.cancel();
             return None;
         }
-        let Clusters { labels, count } = &**self.clusters.current()?;
-        if *count > MAX_LABELS {
-            let message = format!(
-                "Of {} clusters, the largest {} were labelled.",
-                format_count(*count),
-                format_count(MAX_LABELS)
-            );
-            inputs.context.inform(message);
+        let clusters = self.clusters.current()?;
+        if let Granularity::Count(count) = request.granularity
+            && clusters.colours.len() != count
+        {
+            inputs
+                .context
+                .inform(format!("The rows fall into {} clusters, not {count}.", clusters.colours.len()));
         }
         // A column that was edited in the meantime is kept, and so is one of another map's rows.
         let columns = &inputs.document.labels;
         let replaces = columns.iter().position(|old| {
             Some(&old.name) == request.replaces.as_ref()
-                && old.resolution.is_some()
-                && cover_same_rows(old, labels)
+                && old.clustering.is_some()
+                && cover_same_rows(old, clusters)
         });
-        let name = replaces
-            .map_or_else(|| table.unused_column_name(&labels.name), |index| columns[index].name.clone());
-        let found = FoundClusters { labels: LabelColumn { name, ..labels.clone() }, replaces };
+        let labels = match replaces.map(|index| &columns[index]) {
+            Some(old) => LabelColumn { name: old.name.clone(), ..clusters.with_user_names_of(old) },
+            None => {
+                let name = inputs.tables.labelled().unused_column_name(&clusters.name);
+                LabelColumn { name, ..LabelColumn::clone(clusters) }
+            }
+        };
         self.cancel();
-        Some(found)
+        Some(FoundClusters { labels, replaces })
     }
 }
 
-/// Whether two columns of clusters are of the same rows. One that was cut off at `MAX_LABELS` lacks some of its rows.
 fn cover_same_rows(first: &LabelColumn, second: &LabelColumn) -> bool {
-    let may_have_row =
-        |column: &LabelColumn, code: u32| code != Categories::MISSING || column.colours.len() == MAX_LABELS;
-    first.categories.codes.iter().zip(&second.categories.codes).all(|(&first_code, &second_code)| {
-        let are_both_missing = first_code == Categories::MISSING && second_code == Categories::MISSING;
-        are_both_missing || (may_have_row(first, first_code) && may_have_row(second, second_code))
-    })
+    let mut codes = first.categories.codes.iter().zip(&second.categories.codes);
+    codes.all(|(&first, &second)| (first == Categories::MISSING) == (second == Categories::MISSING))
 }

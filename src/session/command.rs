@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
-use super::Pane;
 use super::derived::SweepGrid;
+use super::{Pane, ShownTable};
+use crate::analysis::clusters::Granularity;
 use crate::analysis::{Query, SetOperation};
 use crate::features::RecipeConfig;
 use crate::figure::palette::Rgb;
-use crate::figure::{Camera, PointStyle};
-use crate::table::Field;
+use crate::figure::{Camera, PointStyle, Split};
 use crate::table::external_inputs::ExternalInputSettings;
+use crate::table::{ColumnId, Field};
 use crate::umap::Params;
 use crate::umap::external::ExternalInputs;
 
@@ -38,6 +39,12 @@ pub enum DocumentCommand {
     /// Selects the rows of the legend's entry with this index.
     SelectLegendEntry(usize, SetOperation),
     SelectRows(Vec<u32>, SetOperation),
+    /// Selects rows that were found by their values in these columns, which the explanation then leaves out.
+    SelectByValues(Vec<u32>, Vec<ColumnId>, SetOperation),
+    /// Selects rows of the added table with this index.
+    SelectAddedRows(usize, Vec<u32>, SetOperation),
+    /// Keeps only the added rows of the selection.
+    SelectOnlyAddedRows,
     SetQuery(Query),
     InvertSelection,
     ClearSelection,
@@ -55,10 +62,17 @@ pub enum DocumentCommand {
     CopyToLabels,
     /// Finds clusters. They take the place of the label column with the index `replaces`, unless that was edited.
     Cluster {
-        resolution: f64,
+        granularity: Granularity,
         replaces: Option<usize>,
     },
     CancelClusters,
+    /// Moves the labels of the label column with the index `finer` into the one with the index `into`.
+    FoldLabels {
+        finer: usize,
+        into: usize,
+    },
+    /// Gives these rows the labels that their neighbours suggest. A column of the file is copied first.
+    AcceptSuggestedLabels(Vec<u32>),
 
     Pin,
     EditPin(usize, PinEdit),
@@ -99,6 +113,16 @@ pub enum ViewCommand {
     ColourBy(Option<Field>),
     /// Writes this field's values on the map.
     NameBy(Option<Field>),
+    /// Compares the groups of this field. `None` follows the map's colours.
+    GroupBy(Option<Field>),
+    /// Gives this field's rate or mean for each group, and for each entry of the legend.
+    SetOutcome(Option<Field>),
+    /// Checks this field for wrong labels. `None` stands for the table's evident label column.
+    CheckLabelsOf(Option<Field>),
+    SplitMap(Option<Split>),
+    /// Tells which table is below the map, so that what it shows is computed.
+    ShowTable(Option<ShownTable>),
+    ShowAddedRows(bool),
     SetPointStyle(PointStyle),
     SetCamera(Camera),
     ShowTears(bool),

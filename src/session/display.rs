@@ -5,18 +5,19 @@ use std::sync::Arc;
 use super::{DisplayFrame, Pane, Session};
 use crate::analysis::Selection;
 use crate::analysis::reliability::PointScore;
-use crate::figure::{Figure, Marker, PageOptions, PointColour};
+use crate::analysis::row_scores::all_score_columns;
+use crate::figure::{Figure, Marker, PageOptions, Panel, PointColour};
 use crate::project::Map;
-use crate::table::{Column, Table};
-use crate::util::choice::Choice;
+use crate::table::{Column, Field};
 use crate::util::error::Error;
 use crate::workflow::figure::FigureLayers;
 use crate::workflow::{self};
 
 /// An added row on screen.
-pub struct AddedMarker<'a> {
+pub struct AddedMarker {
     pub marker: Marker,
-    pub table: &'a Table,
+    /// The index of the row's table among the document's added tables.
+    pub table_index: usize,
     pub row: usize,
 }
 
@@ -42,8 +43,26 @@ impl Session {
 
     /// The selection, unless nothing was asked for. A filter that no row passes still dims the map.
     pub fn highlighted(&self) -> Option<&Arc<Selection>> {
-        Some(self.selection())
-            .filter(|selection| selection.count() > 0 || self.document.query.has_search_or_condition())
+        Some(self.selection()).filter(|_| self.document.query.is_set())
+    }
+
+    /// The index of the label column of clusters that the map shows, if those are of this map's rows, and unedited
+    /// but for their names and colours.
+    pub fn shown_clusters(&self) -> Option<usize> {
+        let view = &self.document.view;
+        let map_rows = self.frame()?.len();
+        let mut shown = [view.coloured_by, view.named_by]
+            .into_iter()
+            .filter_map(|field| self.document.label_index(field?));
+        shown.find(|&index| {
+            let labels = &self.document.labels[index];
+            labels.clustering.is_some() && labels.categories.counts.iter().sum::<u32>() as usize == map_rows
+        })
+    }
+
+    /// The panels of the split view, if the main map, which `frame` is of, is split. The lens takes their place.
+    pub fn split_panels(&self, frame: &DisplayFrame) -> Option<&Arc<Vec<Panel>>> {
+        self.derived.split.panels(&frame.rows).filter(|_| self.derived.lens.colours().is_none())
     }
 
     /// The colour of each of the frame's points.
@@ -59,14 +78,18 @@ impl Session {
     }
 
     /// The added rows, if they were placed on the very epoch that is on screen.
-    pub fn markers(&self) -> Vec<AddedMarker<'_>> {
-        let Some(frame) = self.frame().filter(|frame| frame.progress == 0.0) else { return Vec::new() };
+    pub fn markers(&self) -> Vec<AddedMarker> {
+        let frame = self.frame().filter(|frame| frame.progress == 0.0 && !self.view.hides_added_rows);
+        let Some(frame) = frame else { return Vec::new() };
+        let query = &self.document.query;
         let mut markers = Vec::new();
-        for added in &self.document.added_tables {
+        for (table_index, added) in self.document.added_tables.iter().enumerate() {
             let Some(placed) = added.placed_on(&frame.unprojected[0]) else { continue };
             let colours = self.derived.colours.marker_colours(added, placed);
-            let own_markers = workflow::figure::markers_of(&added.table, placed, &colours, &frame.projection);
-            markers.extend(own_markers.map(|(row, marker)| AddedMarker { marker, table: &added.table, row }));
+            let none = Selection::empty(added.table.rows);
+            let picked = query.is_set().then(|| query.picked_in(&added.table).map_or(&none, |picked| picked));
+            let own = workflow::figure::markers_of(&added.table, placed, &colours, &frame.projection, picked);
+            markers.extend(own.map(|(row, marker)| AddedMarker { marker, table_index, row }));
         }
         markers
     }
@@ -77,8 +100,11 @@ impl Session {
         let colours = &self.derived.colours;
         let layers = FigureLayers {
             positions: frame.nearest_frame().positions.clone(),
-            point_colours: self.point_colours(frame),
-            legend: self.derived.lens.legend().or_else(|| Some(colours.colouring()?.legend.clone())),
+            panels: match self.split_panels(frame) {
+                Some(panels) => panels.to_vec(),
+                None => vec![Panel::whole(self.point_colours(frame))],
+            },
+            legend: self.derived.lens.legend().or_else(|| colours.legend().cloned()),
             names: colours.names(Pane::Main, &frame.rows).cloned(),
             markers: self.markers().into_iter().map(|added| added.marker).collect(),
         };
@@ -86,16 +112,16 @@ impl Session {
         Some(Figure { bounds: self.document.view.bounds, ..figure })
     }
 
-    /// The columns of the scores that have been computed for the very epoch that is on screen.
+    /// The columns of the scores that have been computed. Those of points count only if the epoch on screen is the
+    /// one that was scored.
     pub fn displayed_scores(&self) -> Vec<Column> {
-        let (Some(scored), Some(frame)) = (self.runner.settled_map(), self.frame()) else {
-            return Vec::new();
-        };
-        if !Arc::ptr_eq(&scored.positions, frame.nearest_unprojected()) {
-            return Vec::new();
-        }
-        let column = |&score: &PointScore| Some(Column::clone(self.derived.point_scores.column(score)?));
-        PointScore::ALL.iter().filter_map(column).collect()
+        let shown = self.runner.settled_map().zip(self.frame());
+        let shows_scored_epoch =
+            shown.is_some_and(|(map, frame)| Arc::ptr_eq(&map.positions, frame.nearest_unprojected()));
+        let ids = all_score_columns().map(|(id, _)| id);
+        ids.filter(|&id| shows_scored_epoch || PointScore::of_field(Field::whole(id)).is_none())
+            .filter_map(|id| self.tables.scores().get(id).cloned())
+            .collect()
     }
 
     /// Why the map cannot be checked against its data, if it cannot.

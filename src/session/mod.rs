@@ -5,6 +5,7 @@
 //! rest. No call waits for a long computation: `update` starts work in the background and takes in its results.
 
 mod added_rows;
+mod analysis_settings;
 mod autosave;
 mod clusters;
 mod command;
@@ -18,6 +19,7 @@ mod opening;
 mod projector;
 mod run;
 mod runner;
+mod shown_table;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -42,6 +44,7 @@ pub use self::opening::{Loaded, OpenRequest};
 pub use self::run::{EpochCount, Run, RunStatus};
 use self::runner::Runner;
 pub use self::runner::SLIDER_NEIGHBORS;
+pub use self::shown_table::{GroupView, RowList, ShownTable};
 use self::tables::Tables;
 pub use self::view::Pane;
 use self::view::TransientView;
@@ -105,7 +108,7 @@ impl Session {
         self.update_clusters();
 
         // Then the values that score the map. Scores are columns, so the tables follow them.
-        let needs_graph = self.cluster_search.resolution().is_some();
+        let needs_graph = self.cluster_search.granularity().is_some();
         let inputs = Inputs::new(&self.document, &self.tables, &self.view, &self.runner, &self.context);
         self.derived.update_scores(&inputs, needs_graph);
         self.runner.kept_search.update(&self.document, &self.derived.neighbor_graph);
@@ -144,7 +147,7 @@ impl Session {
     }
 
     fn refresh_tables(&mut self) {
-        self.tables.update(&self.document, self.derived.point_scores.columns());
+        self.tables.update(&self.document, self.derived.score_columns());
     }
 
     /// The table with its label columns.
@@ -189,6 +192,11 @@ impl Session {
 
     /// The settings of the subset on show, as a settings file holds them.
     pub fn settings(&self) -> Settings {
+        Settings { analysis: self.analysis_settings(), ..self.map_settings() }
+    }
+
+    /// The settings that make the map, without any analysis of it.
+    fn map_settings(&self) -> Settings {
         workflow::settings_of(self.document.config(), self.tables.source(), &self.origin.reading)
     }
 
@@ -244,7 +252,7 @@ impl Session {
     pub fn is_working(&self) -> bool {
         !self.is_settled()
             || self.added_rows.is_working()
-            || self.cluster_search.resolution().is_some()
+            || self.cluster_search.granularity().is_some()
             || self.derived.is_working()
     }
 }

@@ -135,7 +135,7 @@ impl Session {
             is_project: matches!(&request.source, TableSource::File(path) if is_project(path)),
             settings_files: request.settings_files.clone(),
         };
-        match loaded {
+        let mut session = match loaded {
             Loaded::New(opened, search) => Self::of_opened(origin, opened, search, context),
             Loaded::Recovered(recovered) => Self::of_recovered(origin, recovered, request.recovery, context),
             Loaded::Reread(opened, moves) => {
@@ -148,7 +148,9 @@ impl Session {
                 }
                 session
             }
-        }
+        };
+        session.start_analysis(&request.settings.analysis);
+        session
     }
 
     fn of_opened(
@@ -208,7 +210,7 @@ impl Session {
         OpenRequest {
             settings_files: self.origin.settings_files.clone(),
             keeps_columns: true,
-            ..OpenRequest::new(self.origin.source.clone(), Settings { reading, ..self.settings() })
+            ..OpenRequest::new(self.origin.source.clone(), Settings { reading, ..self.map_settings() })
         }
     }
 

@@ -29,7 +29,7 @@ const RETUNE_INTERVAL: Duration = Duration::from_millis(120);
 pub(super) enum ConfigChange {
     ExternalInputs(ExternalInputs),
     /// The contents of a settings file.
-    Settings(Box<Configured>),
+    Settings(Box<Configured>, crate::project::AnalysisSettings),
 }
 
 pub struct Runner {

@@ -3,13 +3,32 @@
 use std::sync::Arc;
 
 use crate::analysis::reliability::PointScore;
+use crate::analysis::row_scores::{DistanceScores, LabelCheck, all_score_columns};
 use crate::project::{Document, LabelColumn};
 use crate::table::{Column, ColumnId, Field, Table};
 use crate::util::by_address::ByAddress;
 use crate::util::choice::Choice;
 
-/// For each `PointScore`, its column if that is up to date.
-pub type ScoreColumns = [Option<ByAddress<Column>>; PointScore::ALL.len()];
+/// The scores that are up to date.
+#[derive(Default, PartialEq)]
+pub struct ScoreColumns {
+    /// A column for each `PointScore`.
+    pub of_points: [Option<ByAddress<Column>>; PointScore::ALL.len()],
+    pub distances: Option<ByAddress<DistanceScores>>,
+    pub label_check: Option<ByAddress<LabelCheck>>,
+}
+
+impl ScoreColumns {
+    /// The column with this id, if it is up to date.
+    pub fn get(&self, id: ColumnId) -> Option<&Column> {
+        if let Some(score) = PointScore::of_field(Field::whole(id)) {
+            return self.of_points[score as usize].as_deref();
+        }
+        let of_distances = self.distances.iter().flat_map(|scores| &scores.columns);
+        let mut of_rows = of_distances.chain(self.label_check.iter().flat_map(|check| &check.columns));
+        of_rows.find(|(own_id, _)| *own_id == id).map(|(_, column)| column)
+    }
+}
 
 pub struct Tables {
     source: Arc<Table>,
@@ -20,7 +39,7 @@ pub struct Tables {
     scores: ScoreColumns,
     /// A column without values for each score. It stands in for a score that is not up to date, so that none is shown
     /// against another map.
-    blank_scores: Vec<Column>,
+    blank_scores: Vec<(ColumnId, Column)>,
 }
 
 impl Tables {
@@ -30,9 +49,8 @@ impl Tables {
             scored: source.clone(),
             labels: document.labels.iter().map(ByAddress::from_arc).collect(),
             scores: ScoreColumns::default(),
-            blank_scores: PointScore::ALL
-                .iter()
-                .map(|score| Column::all_missing(score.name(), source.rows))
+            blank_scores: all_score_columns()
+                .map(|(id, name)| (id, Column::all_missing(name, source.rows)))
                 .collect(),
             source,
         };
@@ -55,9 +73,7 @@ impl Tables {
 
     fn join_scores(&mut self) {
         let columns =
-            PointScore::ALL.iter().zip(&self.scores).zip(&self.blank_scores).map(
-                |((score, column), blank)| (score.column_id(), column.as_deref().unwrap_or(blank).clone()),
-            );
+            self.blank_scores.iter().map(|(id, blank)| (*id, self.scores.get(*id).unwrap_or(blank).clone()));
         self.scored = Arc::new(self.labelled.with_extra_columns(columns));
     }
 
@@ -74,6 +90,11 @@ impl Tables {
     /// The source with the label and score columns. It has every field that can colour or filter the map.
     pub fn scored(&self) -> &Arc<Table> {
         &self.scored
+    }
+
+    /// The scores that `scored` has values for.
+    pub fn scores(&self) -> &ScoreColumns {
+        &self.scores
     }
 
     /// The smallest of the tables that has `field`. As part of a cache key, it changes only if the field's values

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::derived::SweepGrid;
-use super::{PlaybackCommand, Session, ViewCommand};
+use super::{PlaybackCommand, Session, ShownTable, ViewCommand};
 use crate::analysis::Selection;
 use crate::table::Field;
 
@@ -25,6 +25,10 @@ pub struct TransientView {
     pub shows_checks: bool,
     /// The rows that the selection is compared with, if not the rest of the subset.
     pub compared_selection: Option<Arc<Selection>>,
+    pub shown_table: Option<ShownTable>,
+    /// Whether outliers and near-duplicates are computed even while nothing shows them, as settings may ask.
+    pub keeps_row_scores: bool,
+    pub hides_added_rows: bool,
     pub shows_sweep: bool,
     pub sweep_grid: SweepGrid,
 }
@@ -34,8 +38,20 @@ impl Session {
         self.runner.store_map(&mut self.document);
         match command {
             // The column may have been removed by an earlier command of the same frame.
-            ViewCommand::ColourBy(Some(field)) | ViewCommand::NameBy(Some(field))
+            ViewCommand::ColourBy(Some(field))
+            | ViewCommand::NameBy(Some(field))
+            | ViewCommand::GroupBy(Some(field))
+            | ViewCommand::SetOutcome(Some(field))
                 if !self.tables.scored().has_field(field) => {}
+            ViewCommand::CheckLabelsOf(Some(field)) if !self.table().has_field(field) => {}
+            ViewCommand::SplitMap(Some(split))
+                if !split.fields().iter().all(|&field| self.tables.scored().has_field(field)) => {}
+            ViewCommand::GroupBy(field) => self.document.view.grouped_by = field,
+            ViewCommand::SetOutcome(field) => self.document.view.outcome = field,
+            ViewCommand::CheckLabelsOf(field) => self.document.view.checked_labels = field,
+            ViewCommand::SplitMap(split) => self.document.view.split = split,
+            ViewCommand::ShowTable(table) => self.view.shown_table = table,
+            ViewCommand::ShowAddedRows(is_shown) => self.view.hides_added_rows = !is_shown,
             ViewCommand::ColourBy(field) => self.colour_by(field),
             ViewCommand::NameBy(field) => self.document.view.named_by = field,
             ViewCommand::SetPointStyle(style) => self.document.view.point_style = style,

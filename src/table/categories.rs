@@ -25,6 +25,34 @@ impl Categories {
         self.names.get(self.codes[row] as usize).map(String::as_str)
     }
 
+    /// The code of `row` as a number, or NaN if it is missing.
+    pub fn code_as_number(&self, row: usize) -> f64 {
+        if self.codes[row] == Self::MISSING { f64::NAN } else { self.codes[row].into() }
+    }
+
+    /// Joins the values that have the same `key`, under the commonest of their names.
+    pub(super) fn merged_by(&self, key: impl Fn(&str) -> String) -> Self {
+        let keys: Vec<String> = self.names.iter().map(|name| key(name)).collect();
+        let commonest_like = |code: usize| {
+            let alike = (0..keys.len()).rev().filter(|&other| keys[other] == keys[code]);
+            alike.max_by_key(|&other| self.counts[other]).unwrap_or(code)
+        };
+        let kept: Vec<usize> = (0..keys.len()).filter(|&code| commonest_like(code) == code).collect();
+        let new_codes: Vec<u32> = (0..keys.len())
+            .map(|code| kept.partition_point(|&other| other < commonest_like(code)) as u32)
+            .collect();
+        let mut counts = vec![0; kept.len()];
+        for (&code, count) in new_codes.iter().zip(&self.counts) {
+            counts[code as usize] += count;
+        }
+        let new_code = |&code: &u32| new_codes.get(code as usize).copied().unwrap_or(Self::MISSING);
+        Self {
+            names: kept.iter().map(|&code| self.names[code].clone()).collect(),
+            counts,
+            codes: self.codes.iter().map(new_code).collect(),
+        }
+    }
+
     pub(super) fn from_series(values: &Series) -> Result<Self> {
         let text = values.cast(&DataType::String)?;
         let text = text.str()?;

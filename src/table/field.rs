@@ -33,6 +33,11 @@ impl Table {
         self.columns.len() - self.extra_ids.len()
     }
 
+    /// The file's own columns, without any label or score columns.
+    pub fn source_columns(&self) -> &[Column] {
+        &self.columns[..self.source_column_count()]
+    }
+
     /// The id of the column with this index.
     pub fn id_at(&self, index: usize) -> ColumnId {
         match index.checked_sub(self.source_column_count()) {

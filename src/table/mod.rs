@@ -25,6 +25,8 @@ mod original;
 pub mod read;
 pub mod roles;
 pub mod same_unit;
+#[cfg(feature = "gui")]
+mod stacking;
 pub mod summary;
 mod totals;
 mod transpose;
@@ -32,9 +34,7 @@ mod watched_file;
 pub mod write;
 
 pub use self::categories::Categories;
-#[cfg(feature = "gui")]
-pub use self::column::Numbers;
-pub use self::column::{Column, ColumnKind};
+pub use self::column::{Column, ColumnKind, Numbers};
 pub use self::field::{ColumnId, Field};
 #[cfg(feature = "gui")]
 pub use self::file_coordinates::FileCoordinates;

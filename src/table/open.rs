@@ -62,7 +62,12 @@ impl TableSource {
         dropping::remove_columns(&mut columns, &mut notes, &options.drop)?;
         interpret::apply(&mut columns, rows, options, &mut notes)?;
 
-        let mut roles = roles::guess(&columns, metadata_start, rows, &declared, &mut notes);
+        let mut role_notes = Vec::new();
+        let mut roles = roles::guess(&columns, metadata_start, rows, &declared, &mut role_notes);
+        // Rows that are placed on another table's map take that table's roles, so these guesses are no news.
+        if !options.takes_values_literally {
+            notes.append(&mut role_notes);
+        }
         // Metadata describes the rows, so none of its columns starts as a feature.
         for role in roles[metadata_start..].iter_mut().filter(|role| **role == Role::Feature) {
             *role = Role::Label;

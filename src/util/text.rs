@@ -39,13 +39,40 @@ pub fn format_rounded(number: f64) -> String {
 }
 
 /// A share from 0 to 1 as a whole percentage. It says "0%" or "100%" only if that is exact.
-#[cfg(feature = "gui")]
 pub fn percent(share: f64) -> String {
     match 100.0 * share {
         percent if percent > 0.0 && percent < 1.0 => "under 1%".into(),
         percent if percent < 100.0 => format!("{:.0}%", percent.min(99.0)),
         _ => "100%".into(),
     }
+}
+
+/// A part of a whole: "903 of 2,268, 40%".
+pub fn format_part(part: usize, whole: usize) -> String {
+    format!(
+        "{} of {}, {}",
+        format_count(part),
+        format_count(whole),
+        percent(part as f64 / whole.max(1) as f64)
+    )
+}
+
+/// Breaks `text` into up to `max_lines` lines of about `max_chars` characters, after a comma or else at a space.
+pub fn wrap_lines(text: &str, max_chars: usize, max_lines: usize) -> Vec<String> {
+    let fits = |text: &str| text.chars().count() <= max_chars;
+    let phrases = text.split_inclusive(", ");
+    let pieces = phrases.flat_map(|phrase| {
+        if fits(phrase.trim()) { vec![phrase] } else { phrase.split_inclusive(' ').collect() }
+    });
+    let mut lines = Vec::<String>::new();
+    for piece in pieces {
+        let is_last_line = lines.len() == max_lines;
+        match lines.last_mut() {
+            Some(line) if is_last_line || fits(format!("{line}{piece}").trim()) => line.push_str(piece),
+            _ => lines.push(piece.into()),
+        }
+    }
+    lines.iter().map(|line| truncate_line(line.trim(), max_chars + max_chars / 2)).collect()
 }
 
 /// `text` on one line, cut to `max_chars` characters and an ellipsis if it is longer.

@@ -3,22 +3,39 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use crate::linalg::RowMap;
-use crate::project::{Map, PlacedRows};
+use super::chosen_column::NAME_SUFFIX;
+use crate::project::{Document, Map, PlacedRows};
 use crate::table::write::{Export, ExportContents, ExportOutcome};
-use crate::table::{Column, Table};
+use crate::table::{Column, ColumnId, Table};
 use crate::util::error::Result;
 use crate::util::progress::Monitor;
 
 /// The exported column that marks placed rows which are far from all training rows.
 const FAR_COLUMN: &str = "far_from_training";
 
+/// `table` with the document's label columns. A column of clusters becomes two: their numbers, and their names.
+pub fn table_for_export(document: &Document, table: &Table) -> Result<Table> {
+    let labelled = document.labelled(table);
+    let mut columns = Vec::new();
+    for labels in &document.labels {
+        let id = ColumnId::Label(labels.number);
+        let mut names = labelled.column(id).clone();
+        if labels.is_numbered {
+            let numbers = labels.categories.codes.iter().map(|code| code.checked_add(1));
+            columns.push((id, Column::from_integers(&labels.name, numbers)?));
+            names.name = labelled.unused_column_name(&format!("{}{NAME_SUFFIX}", labels.name));
+        }
+        columns.push((id, names));
+    }
+    Ok(table.with_extra_columns(columns))
+}
+
 pub struct MapExport<'a> {
-    /// The map's table, with its label columns.
+    /// The map's table, as `table_for_export` gives it.
     pub table: &'a Table,
     pub map: &'a Map,
-    /// The table rows to write. A row that is not on the map gets empty coordinates.
-    pub rows: &'a RowMap,
+    /// The table rows to write, in this order, if not all. A row that is not on the map gets empty coordinates.
+    pub rows: Option<&'a [u32]>,
     /// Columns of scores, which follow the coordinates.
     pub scores: &'a [Column],
     pub contents: ExportContents,
@@ -29,15 +46,11 @@ impl MapExport<'_> {
         let mut measures = self.scores.to_vec();
         measures.extend(self.map.disconnected_column(self.table.rows)?);
         let features: Vec<usize> = self.map.config.recipe.features().collect();
-        let selection = match self.rows {
-            RowMap::All => None,
-            RowMap::Only(rows) => Some(&rows[..]),
-        };
         let export = Export {
             table: self.table,
             map: &self.map.positions,
             mapped_rows: &self.map.rows,
-            selection,
+            selection: self.rows,
             contents: self.contents,
             scores: &measures,
             features: &features,
@@ -46,32 +59,38 @@ impl MapExport<'_> {
     }
 }
 
-/// Writes the rows of `table`, which were placed on another table's map, with their positions there.
-pub fn export_placed_rows(
-    table: &Table,
-    placed: &PlacedRows,
-    contents: ExportContents,
-    path: &Path,
-    monitor: &dyn Monitor,
-) -> Result<ExportOutcome> {
-    let far = placed
-        .far
-        .as_ref()
-        .map(|far| Column::from_flags(FAR_COLUMN, far, &placed.rows, table.rows))
-        .transpose()?;
-    let feature_names: HashSet<&String> =
-        placed.recipe.iter().flat_map(|recipe| &recipe.features).map(|feature| &feature.column).collect();
-    let features: Vec<usize> = (0..table.columns.len())
-        .filter(|&index| feature_names.contains(&table.columns[index].name))
-        .collect();
-    let export = Export {
-        table,
-        map: &placed.positions,
-        mapped_rows: &placed.rows,
-        selection: None,
-        contents,
-        scores: far.as_slice(),
-        features: &features,
-    };
-    export.write(path, monitor)
+/// The rows of a table that were placed on another table's map, with their positions there.
+pub struct PlacedRowsExport<'a> {
+    pub table: &'a Table,
+    pub placed: &'a PlacedRows,
+    /// The table rows to write, in this order, if not all.
+    pub rows: Option<&'a [u32]>,
+    /// Columns of predicted labels, which come last.
+    pub predictions: &'a [Column],
+    pub contents: ExportContents,
+}
+
+impl PlacedRowsExport<'_> {
+    pub fn write(&self, path: &Path, monitor: &dyn Monitor) -> Result<ExportOutcome> {
+        let Self { table, placed, .. } = *self;
+        let far =
+            placed.far.as_ref().map(|far| Column::from_flags(FAR_COLUMN, far, &placed.rows, table.rows));
+        let scores: Vec<Column> =
+            far.transpose()?.into_iter().chain(self.predictions.iter().cloned()).collect();
+        let feature_names: HashSet<&String> =
+            placed.recipe.iter().flat_map(|recipe| &recipe.features).map(|feature| &feature.column).collect();
+        let features: Vec<usize> = (0..table.columns.len())
+            .filter(|&index| feature_names.contains(&table.columns[index].name))
+            .collect();
+        let export = Export {
+            table,
+            map: &placed.positions,
+            mapped_rows: &placed.rows,
+            selection: self.rows,
+            contents: self.contents,
+            scores: &scores,
+            features: &features,
+        };
+        export.write(path, monitor)
+    }
 }

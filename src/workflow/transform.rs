@@ -25,6 +25,24 @@ pub fn place_rows(
     })
 }
 
+/// Places an added table on the map of `model`. Rows that a project held on that map stay where they are, and only
+/// get their neighbours, which it does not store.
+pub fn place_again(
+    model: &Model,
+    table: &Table,
+    stored: Option<&PlacedRows>,
+    gpu: Option<&Gpu>,
+    monitor: &dyn Monitor,
+) -> Result<PlacedRows> {
+    let placed = place_rows(model, table, gpu, monitor)?;
+    Ok(match stored {
+        Some(stored) if stored.rows == placed.rows => {
+            PlacedRows { neighbors: placed.neighbors, ..stored.clone() }
+        }
+        _ => placed,
+    })
+}
+
 /// Places each of the document's added tables on `map`, unless it is placed there already. `table` is the map's own.
 /// An added table that the map cannot take is left as it is, with a warning.
 pub fn place_added_tables(
@@ -36,10 +54,11 @@ pub fn place_added_tables(
 ) -> Result<()> {
     let model = Model::Map(table.clone(), map.clone());
     for added in &mut document.added_tables {
-        if added.placed_on(&map.positions).is_some() {
+        let stored = added.placed_on(&map.positions).map(|stored| &**stored);
+        if stored.is_some_and(|stored| stored.neighbors.is_some()) {
             continue;
         }
-        match place_rows(&model, &added.table, gpu, monitor) {
+        match place_again(&model, &added.table, stored, gpu, monitor) {
             Ok(placed) => added.placed = Some((ByAddress::from_arc(&map.positions), ByAddress::new(placed))),
             Err(Error::Cancelled) => return Err(Error::Cancelled),
             Err(error) => {

@@ -1,72 +1,135 @@
-//! Leiden clustering of the neighbour graph (Traag, Waltman and van Eck, 2019). Like scanpy, it maximises
-//! modularity with a resolution parameter. The crates for Leiden cannot be cancelled, which a slider needs.
-//!
-//! There are three departures from the paper. Vertices are visited in a fixed order, which is unrelated to the
-//! order of the file. In a large graph, local moving stops before it has converged. Refinement takes the best merge,
-//! where the paper draws one at random.
-//!
-//! Each phase runs on all cores, and gives the same result on any number of them.
+//! Divides the rows of a neighbour graph into clusters: by Leiden's algorithm, and then by merging.
 
 mod aggregate;
+mod leiden;
 mod local_moving;
+mod merge;
 mod refinement;
 #[cfg(test)]
 mod tests;
 mod weights_by_group;
 
-use std::borrow::Cow;
 use std::cmp::Reverse;
 
-use rayon::prelude::*;
-
-use self::aggregate::AggregateGraph;
-use crate::umap::graph::Graph;
-use crate::util::error::Result;
-use crate::util::progress::{Monitor, Stage};
+use self::leiden::leiden;
+use self::merge::{Agglomeration, ClusterShape, homes_among_first};
+use super::NeighborGraph;
+use crate::util::error::{Error, Result};
+use crate::util::progress::Monitor;
 use crate::util::random;
+use crate::util::text::{counted, format_count};
 
-/// How often the whole algorithm runs. Each iteration starts from the clusters of the previous one.
-const ITERATIONS: usize = 2;
+/// The most clusters that there can be. Any smaller ones are merged into them.
+pub const MAX_CLUSTERS: usize = 1000;
+/// A cluster of this many rows, or of one row in `ROWS_PER_TINY_CLUSTER`, is not tiny.
+const NEVER_TINY_ROWS: usize = 100;
+const ROWS_PER_TINY_CLUSTER: usize = 200;
+/// The search for a number of clusters raises the resolution no further than this.
+const MAX_RESOLUTION: f64 = 1000.0;
+/// Above this many clusters, a coarser level with a third as many is made.
+const MAX_CLUSTERS_AT_A_GLANCE: usize = 12;
 
-/// Returns each vertex's cluster, numbered from 0 by descending size. Every cluster is connected.
-pub fn leiden(graph: &Graph, resolution: f64, monitor: &dyn Monitor) -> Result<Vec<u32>> {
-    let degree = |vertex| graph.edges_of(vertex).iter().map(|edge| f64::from(edge.weight)).sum();
-    let degrees: Vec<f64> = (0..graph.vertices()).into_par_iter().map(degree).collect();
-    let penalty = resolution / degrees.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-    let mut clusters: Vec<u32> = (0..graph.vertices() as u32).collect();
-    for iteration in 0..ITERATIONS {
-        let check_cancelled =
-            &|| monitor.progress(Stage::Graph, (iteration as f32 + 0.5) / ITERATIONS as f32);
-        let mut aggregate = AggregateGraph {
-            graph: Cow::Borrowed(graph),
-            degrees: degrees.clone(),
-            penalty,
-            check_cancelled,
-        };
-        // For each vertex of `graph`, the vertex of `aggregate` that contains it.
-        let mut merged_into: Vec<u32> = (0..graph.vertices() as u32).collect();
-        loop {
-            local_moving::move_vertices(&aggregate, &mut clusters)?;
-            let mut subclusters = refinement::refine(&aggregate, &clusters)?;
-            let count = renumber(&mut subclusters);
-            if count == subclusters.len() {
-                // No two vertices gain from merging, so each is a cluster, and a connected one.
-                break;
+/// How finely the rows are to be divided.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Granularity {
+    /// Leiden's resolution. A higher one gives more clusters.
+    Resolution(f64),
+    /// The number of clusters.
+    Count(usize),
+}
+
+impl Granularity {
+    pub const DEFAULT: Self = Self::Resolution(1.0);
+
+    pub fn validate(self) -> Result<()> {
+        match self {
+            Self::Resolution(resolution) if !(resolution > 0.0 && resolution <= MAX_RESOLUTION) => {
+                Err(Error::Setting(format!("resolution must be above 0, and at most {MAX_RESOLUTION}")))
             }
-            let mut cluster_of_subcluster = vec![0; count];
-            for (&subcluster, &cluster) in subclusters.iter().zip(&clusters) {
-                cluster_of_subcluster[subcluster as usize] = cluster;
+            Self::Count(count) if !(1..=MAX_CLUSTERS).contains(&count) => {
+                Err(Error::Setting(format!("n_clusters must be between 1 and {MAX_CLUSTERS}")))
             }
-            renumber(&mut cluster_of_subcluster);
-            for vertex in &mut merged_into {
-                *vertex = subclusters[*vertex as usize];
-            }
-            aggregate = aggregate.merge_subclusters(&subclusters, count)?;
-            clusters = cluster_of_subcluster;
+            _ => Ok(()),
         }
-        clusters = merged_into;
     }
-    Ok(numbered_by_size(clusters))
+}
+
+pub struct Clusters {
+    /// Each vertex's cluster, numbered from 0 by descending size.
+    pub of_vertex: Vec<u32>,
+    pub count: usize,
+    /// Ever coarser divisions of the clusters. Each has, for each cluster, the lowest cluster of its part.
+    pub coarser_levels: Vec<Vec<u32>>,
+}
+
+impl Clusters {
+    pub fn find(graph: &NeighborGraph, granularity: Granularity, monitor: &dyn Monitor) -> Result<Self> {
+        granularity.validate()?;
+        let mut clusters = match granularity {
+            Granularity::Resolution(resolution) => Self::at_resolution(graph, resolution, monitor)?,
+            Granularity::Count(count) => Self::with_count(graph, count, monitor)?,
+        };
+        if clusters.count > MAX_CLUSTERS_AT_A_GLANCE {
+            let mut agglomeration = Agglomeration::new(clusters.shapes(graph)?);
+            let mut count = clusters.count;
+            while count > MAX_CLUSTERS_AT_A_GLANCE {
+                count = (count / 3).max(MAX_CLUSTERS_AT_A_GLANCE / 2);
+                clusters.coarser_levels.push(agglomeration.merge_down_to(count).into());
+            }
+        }
+        Ok(clusters)
+    }
+
+    /// Leiden's clusters, with each tiny one merged into another.
+    fn at_resolution(graph: &NeighborGraph, resolution: f64, monitor: &dyn Monitor) -> Result<Self> {
+        let clusters = Self::new(leiden(&graph.fuzzy_set.graph, resolution, monitor)?);
+        let rows = graph.vertices();
+        let min_rows = (rows / ROWS_PER_TINY_CLUSTER).min(NEVER_TINY_ROWS).max(graph.k + 1);
+        // Where most clusters are small, only those under half the mean size are tiny.
+        let min_rows = min_rows.min(rows / (2 * clusters.count));
+        let sizes = cluster_sizes(&clusters.of_vertex, clusters.count);
+        let kept = sizes.partition_point(|&size| size as usize >= min_rows).min(MAX_CLUSTERS);
+        if kept == clusters.count {
+            return Ok(clusters);
+        }
+        Ok(clusters.merged(&homes_among_first(&clusters.shapes(graph)?, kept)))
+    }
+
+    /// Raises the resolution from 1 until there are enough clusters, and merges them down to `count`.
+    fn with_count(graph: &NeighborGraph, count: usize, monitor: &dyn Monitor) -> Result<Self> {
+        if count > graph.vertices() {
+            return Err(Error::Data(format!(
+                "{} cannot make {}",
+                counted(graph.vertices(), "row"),
+                counted(count, "cluster")
+            )));
+        }
+        let mut resolution = 1.0;
+        let mut clusters = Self::at_resolution(graph, resolution, monitor)?;
+        while clusters.count < count && resolution < MAX_RESOLUTION {
+            resolution = (2.0 * resolution * count as f64 / clusters.count as f64).min(MAX_RESOLUTION);
+            clusters = Self::at_resolution(graph, resolution, monitor)?;
+        }
+        if clusters.count < count {
+            monitor.warn(format!("The rows divide into only {} clusters.", format_count(clusters.count)));
+        }
+        Ok(clusters.merged(Agglomeration::new(clusters.shapes(graph)?).merge_down_to(count)))
+    }
+
+    /// `of_vertex` must be numbered by size.
+    fn new(of_vertex: Vec<u32>) -> Self {
+        let count = of_vertex.iter().max().map_or(0, |&last| last as usize + 1);
+        Self { of_vertex, count, coarser_levels: Vec::new() }
+    }
+
+    fn shapes(&self, graph: &NeighborGraph) -> Result<Vec<ClusterShape>> {
+        ClusterShape::of_all(graph, &self.of_vertex, self.count)
+    }
+
+    /// The clusters after each has joined the one that `targets` names for it.
+    fn merged(&self, targets: &[u32]) -> Self {
+        Self::new(numbered_by_size(self.of_vertex.iter().map(|&cluster| targets[cluster as usize]).collect()))
+    }
 }
 
 /// Renumbers the clusters so that 0 is the largest. Equal sizes go by first appearance.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::*;
 use crate::testing::CancelAfterFraction;
-use crate::umap::graph::Edge;
+use crate::umap::graph::{Edge, Graph};
 use crate::util::progress::Warnings;
 
 /// Two vertices, and the weight between them.

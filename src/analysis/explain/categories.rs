@@ -3,9 +3,10 @@
 //! Levels are ranked by the difference between their shares of the two sides, and shown with the ratio of the
 //! shares (the lift). If they were ranked by lift, a value that only one row has would come first.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::sides::Sides;
+use crate::analysis::profile::words;
 use crate::table::{Categories, Column};
 
 const MAX_LISTED_LEVELS: usize = 5;
@@ -13,6 +14,8 @@ const MAX_LISTED_LEVELS: usize = 5;
 const WORD_SAMPLE_ROWS: usize = 10_000;
 /// A word is listed only if this many selected rows have it, which keeps out names and ids.
 const MIN_WORD_ROWS: usize = 3;
+/// A further level counts towards a finding if its shares differ by this much.
+const MIN_NOTABLE_DIFFERENCE: f64 = 0.15;
 
 /// The levels of a categorical column, or the words of a text column, that are typical of the selected rows.
 pub struct CategoryFinding {
@@ -23,6 +26,8 @@ pub struct CategoryFinding {
     pub is_sampled: bool,
     /// The levels that are more common in the selected rows, the largest difference first. Never empty.
     pub levels: Vec<CategoryShares>,
+    /// The commonest levels among the selected rows, the commonest first. Empty for words.
+    pub make_up: Vec<CategoryShares>,
 }
 
 /// How common one level or word is on each side.
@@ -33,6 +38,11 @@ pub struct CategoryShares {
 }
 
 impl CategoryShares {
+    /// `sizes` are the numbers of rows that were counted on each side.
+    fn new((name, counts): (&str, [usize; 2]), sizes: [usize; 2]) -> Self {
+        Self { name: name.to_owned(), shares: [0, 1].map(|side| counts[side] as f64 / sizes[side] as f64) }
+    }
+
     /// The ratio of the two shares. It is infinite if none of the other rows has the level.
     pub fn lift(&self) -> f64 {
         self.shares[0] / self.shares[1]
@@ -51,9 +61,22 @@ impl CategoryFinding {
             counts[(code as usize).min(categories.names.len())][usize::from(side)] += 1;
         }
         let names = categories.names.iter().map(String::as_str).chain(["(missing)"]);
-        let counts = counts.into_iter().map(|[selected, other, _neither]| [selected, other]);
-        let levels = most_enriched(names.zip(counts), sides.counts)?;
-        Some(Self { column, is_words: false, is_sampled: false, levels })
+        let levels =
+            || names.clone().zip(counts.iter().map(|&[selected, other, _neither]| [selected, other]));
+        let mut commonest: Vec<_> = levels().filter(|(_, counts)| counts[0] > 0).collect();
+        commonest.sort_by_key(|(_, counts)| std::cmp::Reverse(counts[0]));
+        let make_up = commonest
+            .into_iter()
+            .take(MAX_LISTED_LEVELS)
+            .map(|level| CategoryShares::new(level, sides.counts))
+            .collect();
+        Some(Self {
+            column,
+            is_words: false,
+            is_sampled: false,
+            levels: most_enriched(levels(), sides.counts)?,
+            make_up,
+        })
     }
 
     /// Compares the words of a text column, ignoring case. A word counts once per row.
@@ -62,28 +85,34 @@ impl CategoryFinding {
         let mut counts = BTreeMap::<String, [usize; 2]>::new();
         for (side, rows) in sample.iter().enumerate() {
             for &row in rows {
-                let text = column.cell(row).to_lowercase();
-                // Free text that never repeats is guessed to be an id, and is still split into words.
-                // A real id has no spaces, and its parts are not words.
-                if is_id && !text.contains(char::is_whitespace) {
-                    continue;
-                }
-                let words: BTreeSet<&str> =
-                    text.split(|character: char| !character.is_alphanumeric()).collect();
-                for word in words.into_iter().filter(|word| !word.is_empty()) {
-                    counts.entry(word.to_owned()).or_default()[side] += 1;
+                for word in words::of_cell(&column.cell(row), is_id) {
+                    counts.entry(word).or_default()[side] += 1;
                 }
             }
         }
         let sizes = sample.each_ref().map(Vec::len);
         let common = counts.iter().filter(|(_, counts)| counts[0] >= MIN_WORD_ROWS);
         let levels = most_enriched(common.map(|(word, &counts)| (word.as_str(), counts)), sizes)?;
-        Some(Self { column: index, is_words: true, is_sampled: sizes != sides.counts, levels })
+        Some(Self {
+            column: index,
+            is_words: true,
+            is_sampled: sizes != sides.counts,
+            levels,
+            make_up: Vec::new(),
+        })
     }
 
-    /// The size of the top level's effect, from 0 to 1. It can be compared with `NumberFinding::strength`.
+    /// The top level, and any others that are much more common in the selected rows too.
+    pub fn notable_levels(&self) -> &[CategoryShares] {
+        &self.levels
+            [..self.levels.partition_point(|level| level.difference() >= MIN_NOTABLE_DIFFERENCE).max(1)]
+    }
+
+    /// The size of the effect, from 0 to 1. It can be compared with `NumberFinding::strength`. The levels of a
+    /// category add up, so that a mix of two counts as much as one. Words do not, since a row may have several.
     pub fn strength(&self) -> f64 {
-        self.levels[0].difference()
+        let levels = if self.is_words { &self.levels[..1] } else { self.notable_levels() };
+        levels.iter().map(CategoryShares::difference).sum()
     }
 }
 
@@ -94,11 +123,7 @@ fn most_enriched<'a>(
     sizes: [usize; 2],
 ) -> Option<Vec<CategoryShares>> {
     let enriched = counts.filter(|(_, counts)| counts[0] * sizes[1] > counts[1] * sizes[0]);
-    let level = |(name, counts): (&str, [usize; 2])| CategoryShares {
-        name: name.to_owned(),
-        shares: [0, 1].map(|side| counts[side] as f64 / sizes[side] as f64),
-    };
-    let mut levels: Vec<CategoryShares> = enriched.map(level).collect();
+    let mut levels: Vec<CategoryShares> = enriched.map(|level| CategoryShares::new(level, sizes)).collect();
     levels.sort_by(|a, b| b.difference().total_cmp(&a.difference()));
     levels.truncate(MAX_LISTED_LEVELS);
     (!levels.is_empty()).then_some(levels)

@@ -1,10 +1,10 @@
-//! Writes an explanation as CSV. Users rely on its columns: add to them, but never rename or remove one.
+//! Writes an explanation as a table. Users rely on its columns: add to them, but never rename or remove one.
 
 use std::path::Path;
 
 use super::Explanation;
 use crate::table::Table;
-use crate::table::write::write_csv_columns;
+use crate::table::write::{ResultCells, ResultTable};
 use crate::util::error::Result;
 use crate::util::progress::Monitor;
 
@@ -39,19 +39,17 @@ impl Explanation {
             })
         });
         let lines: Vec<FindingLine> = numbers.chain(levels).collect();
-        let number_column = |get: fn(&FindingLine) -> f64| lines.iter().map(get).collect::<Vec<_>>();
-        let text_column = |get: fn(&FindingLine) -> Option<&str>| lines.iter().map(get).collect::<Vec<_>>();
-        let texts = [
-            ("column", text_column(|line| Some(&line.column))),
-            ("measure", text_column(|line| Some(line.measure))),
-            ("value", text_column(|line| line.value.as_deref())),
-        ];
-        let numbers = [
-            ("effect", number_column(|line| line.effect)),
-            ("selected", number_column(|line| line.sides[0])),
-            ("others", number_column(|line| line.sides[1])),
-        ];
-        write_csv_columns(path, &table.sources, &texts, &numbers, raw_text, monitor)?;
+        let numbers = |get: fn(&FindingLine) -> f64| ResultCells::Numbers(lines.iter().map(get).collect());
+        let texts =
+            |get: fn(&FindingLine) -> Option<String>| ResultCells::Text(lines.iter().map(get).collect());
+        let mut results = ResultTable::default();
+        results.push("column", texts(|line| Some(line.column.clone())));
+        results.push("measure", texts(|line| Some(line.measure.into())));
+        results.push("value", texts(|line| line.value.clone()));
+        results.push("effect", numbers(|line| line.effect));
+        results.push("selected", numbers(|line| line.sides[0]));
+        results.push("others", numbers(|line| line.sides[1]));
+        results.write(path, &table.sources, raw_text, monitor)?;
         Ok(lines.len())
     }
 }

@@ -20,10 +20,10 @@ use rayon::prelude::*;
 
 pub use self::categories::{CategoryFinding, CategoryShares};
 pub use self::numbers::NumberFinding;
-pub use self::rule::Rule;
 pub use self::sides::Sides;
+use super::profile::rule::Rule;
 use crate::features::RecipeConfig;
-use crate::table::{ColumnKind, Field, Role, Table};
+use crate::table::{ColumnId, ColumnKind, Field, Role, Table};
 use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
 
@@ -37,12 +37,46 @@ pub struct Explanation {
     pub categories: Vec<CategoryFinding>,
     /// `None` if no rule describes the selection better than taking all rows.
     pub rule: Option<Rule>,
+    /// The columns whose values the rows were selected by.
+    pub made_by: Vec<ColumnId>,
+    /// The findings worth reading, of all kinds, the strongest first. They leave out the columns that made the
+    /// selection, which would only restate it, and a vector's unnamed components.
+    ranking: Vec<FindingIndex>,
+}
+
+#[derive(Clone, Copy)]
+enum FindingIndex {
+    Number(usize),
+    Category(usize),
+}
+
+/// A finding of any kind.
+#[derive(Clone, Copy)]
+pub enum Finding<'a> {
+    Number(&'a NumberFinding),
+    Category(&'a CategoryFinding),
+}
+
+impl Finding<'_> {
+    /// The size of the effect, from 0 to 1.
+    pub fn strength(self) -> f64 {
+        match self {
+            Self::Number(finding) => finding.strength(),
+            Self::Category(finding) => finding.strength(),
+        }
+    }
 }
 
 impl Explanation {
     /// Compares the two `sides` on every column, except for the coordinates of a map stored in the table.
     /// Those would explain any lasso selection, and say nothing about the data.
-    pub fn new(table: &Table, config: &RecipeConfig, sides: &Sides, monitor: &dyn Monitor) -> Result<Self> {
+    pub fn new(
+        table: &Table,
+        config: &RecipeConfig,
+        sides: &Sides,
+        made_by: Vec<ColumnId>,
+        monitor: &dyn Monitor,
+    ) -> Result<Self> {
         let columns: Vec<usize> =
             (0..table.columns.len()).filter(|&index| !table.columns[index].is_coordinate()).collect();
         let field_count: usize = columns.iter().map(|&index| table.columns[index].width()).sum();
@@ -63,7 +97,7 @@ impl Explanation {
                     CategoryFinding::of_words(index, column, column_config.role == Role::Id, sides)
                 }
                 kind if column.holds_categories(kind, column_config.role) => {
-                    CategoryFinding::of_levels(index, &column.categories()?, sides)
+                    CategoryFinding::of_levels(index, &column.merged_categories()?, sides)
                 }
                 _ => {
                     return column.visit_numbers(&check_cancelled, &|component, values| {
@@ -89,8 +123,34 @@ impl Explanation {
         numbers.sort_by(|a, b| b.strength().total_cmp(&a.strength()));
         categories.sort_by_key(|finding| finding.column);
         categories.sort_by(|a, b| b.strength().total_cmp(&a.strength()));
-        let mut explanation = Self { counts: sides.counts, numbers, categories, rule: None };
-        explanation.rule = Rule::find(table, config, &explanation, sides, &check_cancelled)?;
+        let mut explanation =
+            Self { counts: sides.counts, numbers, categories, rule: None, made_by, ranking: Vec::new() };
+        explanation.ranking = explanation.rank(table);
+        explanation.rule = rule::find(table, config, &explanation, sides, &check_cancelled)?;
         Ok(explanation)
+    }
+
+    /// The findings worth reading, the strongest first.
+    pub fn ranked(&self) -> impl ExactSizeIterator<Item = Finding<'_>> {
+        self.ranking.iter().map(|&index| self.finding(index))
+    }
+
+    fn finding(&self, index: FindingIndex) -> Finding<'_> {
+        match index {
+            FindingIndex::Number(index) => Finding::Number(&self.numbers[index]),
+            FindingIndex::Category(index) => Finding::Category(&self.categories[index]),
+        }
+    }
+
+    fn rank(&self, table: &Table) -> Vec<FindingIndex> {
+        let is_telling =
+            |column| !self.made_by.contains(&column) && !table.column(column).has_anonymous_components();
+        let numbers = (0..self.numbers.len()).filter(|&index| is_telling(self.numbers[index].field.column));
+        let categories = (0..self.categories.len())
+            .filter(|&index| is_telling(table.id_at(self.categories[index].column)));
+        let mut ranking: Vec<_> =
+            categories.map(FindingIndex::Category).chain(numbers.map(FindingIndex::Number)).collect();
+        ranking.sort_by(|&a, &b| self.finding(b).strength().total_cmp(&self.finding(a).strength()));
+        ranking
     }
 }

@@ -12,7 +12,7 @@ fn selection(table: &Table, is_selected: impl Fn(usize) -> bool) -> Selection {
 
 fn explain(table: &Table, is_selected: impl Fn(usize) -> bool, other: Option<&Selection>) -> Explanation {
     let sides = Sides::new(&selection(table, is_selected), other, table.rows);
-    Explanation::new(table, &RecipeConfig::guessed(table), &sides, &Warnings::default()).unwrap()
+    Explanation::new(table, &RecipeConfig::guessed(table), &sides, Vec::new(), &Warnings::default()).unwrap()
 }
 
 #[test]
@@ -80,9 +80,8 @@ fn binning_a_long_column_stays_within_the_error_bound_for_any_distribution() {
         };
         let sparse: Vec<(u32, f64)> = (0..ROWS).map(|row| (row as u32, value(row))).collect();
         let all: Vec<f64> = sparse.iter().map(|&(_, value)| value).collect();
-        let [binned, exact] = [Numbers::All(&all), Numbers::Nonzero(&sparse)].map(|values| {
-            NumberFinding::new(Field::whole(crate::table::ColumnId::Source(0)), values, &sides).unwrap()
-        });
+        let [binned, exact] = [Numbers::All(&all), Numbers::Nonzero(&sparse)]
+            .map(|values| NumberFinding::new(Field::whole(ColumnId::Source(0)), values, &sides).unwrap());
         assert!((binned.auc - exact.auc).abs() <= value_counts::MAX_BINNING_ERROR, "shape {index}");
         assert!(
             (0..2).all(|side| (binned.medians[side] - exact.medians[side]).abs() < 1e-3),
@@ -121,7 +120,7 @@ fn a_known_rule_category_and_word_are_found_and_exported() {
     let (table, is_selected) = table_with_known_rule();
     let explanation = explain(&table, is_selected, None);
     let rule = explanation.rule.as_ref().unwrap();
-    assert_eq!(rule.conditions, ["length > 30", "depth < -0.2"]);
+    assert_eq!(rule.describe(" and "), "length > 30 and depth < -0.2");
     assert_eq!(rule.precision, 1.0);
     assert_eq!(rule.recall, 1.0);
 
@@ -156,7 +155,12 @@ fn an_empty_side_gives_no_findings() {
 fn explaining_can_be_cancelled() {
     let (table, is_selected) = table_with_known_rule();
     let sides = Sides::new(&selection(&table, is_selected), None, table.rows);
-    let cancelled =
-        Explanation::new(&table, &RecipeConfig::guessed(&table), &sides, &CancelAfterFraction(0.3));
+    let cancelled = Explanation::new(
+        &table,
+        &RecipeConfig::guessed(&table),
+        &sides,
+        Vec::new(),
+        &CancelAfterFraction(0.3),
+    );
     assert!(matches!(cancelled, Err(crate::Error::Cancelled)));
 }

@@ -65,6 +65,17 @@ impl MapScores {
         })
     }
 
+    /// What the scores mean for reading the map, in one sentence.
+    #[cfg(feature = "gui")]
+    pub fn verdict(&self) -> &'static str {
+        match (self.trustworthiness, self.global) {
+            (0.9.., 0.75..) => "Trust the groups, and roughly how far apart they are.",
+            (0.9.., _) => "Trust the groups, but not how far apart they are.",
+            (0.8.., _) => "Some rows that look close are not. Check a group first.",
+            _ => "Many rows that look close are not. Do not trust this map.",
+        }
+    }
+
     /// The three scores on one line, with ≈ before each estimate.
     pub fn summary(&self) -> String {
         let sign = if self.sampled_rows.is_some() { "≈" } else { "" };

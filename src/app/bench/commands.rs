@@ -3,11 +3,13 @@
 use std::time::Instant;
 
 use super::{Measurements, OffscreenWindow};
+use crate::analysis::clusters::Granularity;
 use crate::analysis::{Condition, Filter, Query};
-use crate::app::command::{DocumentCommand, ViewCommand};
-use crate::figure::PageOptions;
+use crate::app::command::{AppCommand, DocumentCommand, ViewCommand};
+use crate::app::panels::BottomTab;
+use crate::figure::{PageOptions, PagePreset};
 use crate::project::Project;
-use crate::session::{LabelEdit, Session};
+use crate::session::{LabelEdit, RowList, Session};
 use crate::table::read::{ReadOptions, TableSource};
 use crate::table::{ColumnId, Field};
 use crate::util::error::Result;
@@ -38,12 +40,36 @@ pub fn time(window: &mut OffscreenWindow, times: &mut Measurements) -> Result<()
 
     window.app.apply(DocumentCommand::ClearSelection);
     let durations = [0.3, 1.0, 3.0].map(|resolution| {
-        let command = DocumentCommand::Cluster { resolution, replaces: None };
-        window.apply_and_wait(command, |session| session.cluster_search.resolution().is_none())
+        let command =
+            DocumentCommand::Cluster { granularity: Granularity::Resolution(resolution), replaces: None };
+        window.apply_and_wait(command, |session| session.cluster_search.granularity().is_none())
     });
     times.push(("Leiden clusters".into(), durations.into()));
 
+    time_tables(window, times);
     time_files(window.session()?, times)
+}
+
+/// Times the Groups tab for 40 clusters, and the lists of rows worth a look.
+fn time_tables(window: &mut OffscreenWindow, times: &mut Measurements) {
+    let command = DocumentCommand::Cluster { granularity: Granularity::Count(40), replaces: None };
+    let duration = window.apply_and_wait(command, |session| session.cluster_search.granularity().is_none());
+    times.push(("40 named clusters".into(), vec![duration]));
+    let duration = window.apply_and_wait(AppCommand::ShowTab(BottomTab::Groups), |session| {
+        session.derived.groups.details().is_some()
+    });
+    times.push(("Groups, for those 40".into(), vec![duration]));
+    let duration = window.apply_and_wait(AppCommand::ListRows(RowList::Outliers), |session| {
+        session.derived.row_scores.distances().is_some()
+    });
+    times.push(("outliers and near-duplicates".into(), vec![duration]));
+    let clusters = window.session().ok().and_then(|session| session.document.view.named_by);
+    let duration = window.apply_and_wait(ViewCommand::CheckLabelsOf(clusters), |session| {
+        session.derived.row_scores.label_check().is_some()
+    });
+    times.push(("likely wrong labels".into(), vec![duration]));
+    window.app.queue(ViewCommand::CheckLabelsOf(None));
+    window.app.queue(AppCommand::ShowTab(BottomTab::Timeline));
 }
 
 fn time_files(session: &Session, times: &mut Measurements) -> Result<()> {
@@ -71,7 +97,7 @@ fn time_files(session: &Session, times: &mut Measurements) -> Result<()> {
         drop(crate::project::search_in(&path));
         Project::open(&TableSource::File(path.clone()), &ReadOptions::default(), &warnings).map(drop)
     })?;
-    let page = PageOptions { title: session.name(), pixels: PageOptions::DEFAULT_PIXELS, is_dark: false };
+    let page = PageOptions::new(session.name(), PagePreset::Screen);
     let figure = session.figure(page);
     time_once("a PNG of 2400 x 1800", &|| match &figure {
         Some(figure) => figure.write(&folder.path().join("map.png"), &Default::default(), &warnings),

@@ -3,10 +3,11 @@
 use super::{AppCommand, Command, CommandUi, DocumentCommand, PlaybackCommand, ViewCommand};
 use crate::app::dialog::DialogKind;
 use crate::app::map::Tool;
+use crate::app::panels::BottomTab;
 
 /// The commands that have a shortcut, in the order of the help sheet. A shortcut with Shift comes before the one
 /// without, since the one without matches it too.
-pub const WITH_SHORTCUTS: [Command; 26] = [
+pub const WITH_SHORTCUTS: [Command; 27] = [
     Command::App(AppCommand::UseTool(Tool::Pan)),
     Command::App(AppCommand::UseTool(Tool::Lasso)),
     Command::App(AppCommand::UseTool(Tool::Box)),
@@ -15,7 +16,8 @@ pub const WITH_SHORTCUTS: [Command; 26] = [
     Command::Document(DocumentCommand::InvertSelection),
     Command::Document(DocumentCommand::ClearSelection),
     Command::App(AppCommand::StartNaming),
-    Command::App(AppCommand::ToggleRows),
+    Command::App(AppCommand::ToggleTab(BottomTab::Rows)),
+    Command::App(AppCommand::ToggleTab(BottomTab::Groups)),
     Command::App(AppCommand::CopyRows),
     Command::Document(DocumentCommand::DrillIn),
     Command::View(ViewCommand::ShowParentSubset),

@@ -5,6 +5,7 @@ use egui::{Key, KeyboardShortcut, Modifiers};
 use super::{AppCommand, Command, DocumentCommand, PlaybackCommand, ViewCommand};
 use crate::app::dialog::DialogKind;
 use crate::app::map::Tool;
+use crate::app::panels::BottomTab;
 
 pub struct CommandLabel {
     pub text: &'static str,
@@ -88,11 +89,23 @@ impl CommandUi for AppCommand {
             Self::UseTool(Tool::Lasso) => label("Lasso", "Draw around points").key(Key::L),
             Self::UseTool(Tool::Box) => label("Box", "Drag a box around points").key(Key::B),
             Self::FitView => label("Fit", "Keep the whole map in view").key(Key::F),
-            Self::ToggleRows => label("Rows", "Show or hide the table of the selected rows").key(Key::T),
+            Self::ToggleTab(BottomTab::Timeline) => label("Timeline", "Play the run's epochs"),
+            Self::ToggleTab(BottomTab::Rows) => {
+                label("Rows", "List the rows: as they are, or the outliers, near-duplicates and wrong labels")
+                    .key(Key::T)
+            }
+            Self::ToggleTab(BottomTab::Groups) => {
+                label("Groups", "Compare all groups of a column side by side").key(Key::G)
+            }
+            Self::ListRows(_) => label("List these", "List these rows, with their predicted labels"),
+            Self::CopyGroups => label("Copy table", "Copy the table as tab-separated text"),
+            Self::CopyFigure => {
+                label("Copy image", "Copy the figure, to paste it into a slide or a document")
+            }
             Self::Find => {
                 label("Find", "Search text, and filter by value").shortcut(Modifiers::COMMAND, Key::F)
             }
-            Self::StartNaming => label("Name the selection", "").key(Key::N),
+            Self::StartNaming => label("Label the selection", "").key(Key::N),
             Self::CloseDialog | Self::CancelLoad | Self::CancelSave => CANCEL,
             Self::FilePicked(..)
             | Self::ConfirmDialog
@@ -104,6 +117,7 @@ impl CommandUi for AppCommand {
             | Self::DiscardThen(_)
             | Self::DiscardRecovery(_)
             | Self::Quit
+            | Self::ShowTab(_)
             | Self::UseTheme(_) => UNLABELLED,
         }
     }
@@ -127,7 +141,13 @@ fn dialog_label(kind: DialogKind) -> CommandLabel {
         DialogKind::SaveNetwork => {
             label("Save network…", "Write the network and its recipe, for `umapscope transform`")
         }
-        DialogKind::ExportFindings => label("Export list…", "Write every column's effect as CSV"),
+        DialogKind::ExportFindings => label("Export list…", "Write every column's effect as a table"),
+        DialogKind::ExportRows => {
+            label("Export rows…", "Write the listed rows in this order, with their scores")
+        }
+        DialogKind::ExportGroups => {
+            label("Export table…", "Write this table, as a workbook or in another format")
+        }
         DialogKind::Figure => {
             label("Figure…", "Write the map as PNG or SVG").shortcut(Modifiers::COMMAND, Key::P)
         }
@@ -160,7 +180,13 @@ impl CommandUi for DocumentCommand {
                 label("Edit a copy", "Copy this column to one that can be renamed, merged and recoloured")
             }
             Self::Cluster { .. } => {
-                label("Find clusters", "Label the Leiden clusters of the neighbour graph")
+                label("Find clusters", "Find the Leiden clusters of the neighbour graph, and name them")
+            }
+            Self::FoldLabels { .. } => {
+                label("Fold", "Put these clusters in that column, in the place of their rows' labels")
+            }
+            Self::SelectOnlyAddedRows => {
+                label("Only the added rows", "Explain the added rows that are selected")
             }
             Self::Pin => {
                 label("Pin this map", "Keep the map with its settings, to compare or to come back to")
@@ -176,6 +202,9 @@ impl CommandUi for DocumentCommand {
             | Self::Lasso(..)
             | Self::SelectLegendEntry(..)
             | Self::SelectRows(..)
+            | Self::SelectByValues(..)
+            | Self::SelectAddedRows(..)
+            | Self::AcceptSuggestedLabels(_)
             | Self::SetQuery(_)
             | Self::ScaleOnOwnRows(_)
             | Self::EditLabels(..)
@@ -202,6 +231,12 @@ impl CommandUi for ViewCommand {
             Self::ShowSweep(None) => label("Close the sweep", ""),
             Self::ColourBy(_)
             | Self::NameBy(_)
+            | Self::GroupBy(_)
+            | Self::SetOutcome(_)
+            | Self::CheckLabelsOf(_)
+            | Self::SplitMap(_)
+            | Self::ShowTable(_)
+            | Self::ShowAddedRows(_)
             | Self::SetPointStyle(_)
             | Self::SetCamera(_)
             | Self::ShowTears(_)

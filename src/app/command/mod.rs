@@ -9,9 +9,10 @@ pub use self::keyboard::{WITH_SHORTCUTS, from_keyboard};
 pub use self::label::CommandUi;
 use super::dialog::DialogKind;
 use super::map::Tool;
+use super::panels::BottomTab;
 use crate::project::{RecoveryFile, Theme};
-use crate::session::OpenRequest;
 pub use crate::session::{DocumentCommand, PlaybackCommand, ViewCommand};
+use crate::session::{OpenRequest, RowList};
 use crate::table::read::{ReadOptions, TableSource};
 
 /// A command, grouped by what it changes. The session carries out all but the first group.
@@ -54,16 +55,23 @@ pub enum AppCommand {
     DiscardThen(Box<AppCommand>),
     DiscardRecovery(Box<RecoveryFile>),
     CopyRows,
+    CopyGroups,
+    /// Copies the figure of the open dialog as an image.
+    CopyFigure,
     Quit,
 
     Help,
     UseTheme(Theme),
     UseTool(Tool),
     FitView,
-    ToggleRows,
+    /// Opens a tab of the bottom panel, or goes back to the timeline if it is open.
+    ToggleTab(BottomTab),
+    ShowTab(BottomTab),
+    /// Opens the Rows tab with this list.
+    ListRows(RowList),
     /// Opens the Find tab, with the cursor in its search field.
     Find,
-    /// Puts the cursor in the field that names the selection.
+    /// Puts the cursor in the field that labels the selection.
     StartNaming,
 }
 

@@ -17,7 +17,7 @@ pub struct ExportOptions {
     pub only_selection: bool,
     /// Whether the columns of vectors and matrices are written too.
     pub keep_vectors: bool,
-    /// Whether the point scores that have been computed are added as columns.
+    /// Whether the scores that have been computed are added as columns.
     pub with_scores: bool,
     /// Whether text that a spreadsheet would run as a formula is left unescaped.
     pub raw_text: bool,
@@ -33,7 +33,7 @@ impl ExportOptions {
         } else {
             self.columns_ui(ui, session);
         }
-        if matches!(format, Some(ExportFormat::Csv | ExportFormat::Tsv)) {
+        if format.is_some_and(ExportFormat::is_plain_text) {
             ui.checkbox(&mut self.raw_text, "Raw text")
                 .on_hover_text("Put no apostrophe before text that a spreadsheet would run as a formula");
         }

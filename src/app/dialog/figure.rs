@@ -1,10 +1,10 @@
-//! The options in the dialog that writes a figure: its title, size and background, with a preview.
+//! The options in the dialog that writes a figure: its title, size, text size and background, with a preview.
 
 use egui::{ColorImage, DragValue, Rect, Sense, TextureHandle, Ui, Vec2, vec2};
 
 use crate::app::style;
 use crate::engine::BackgroundValue;
-use crate::figure::{MAX_VECTOR_POINTS, PageOptions, PointColour};
+use crate::figure::{MAX_VECTOR_POINTS, PageOptions, PagePreset, PointColour};
 use crate::linalg::Matrix;
 use crate::session::Session;
 use crate::util::by_address::ByAddress;
@@ -15,7 +15,8 @@ use crate::util::text::format_count;
 struct PreviewKey {
     page: PageOptions,
     positions: ByAddress<Matrix>,
-    colours: ByAddress<Vec<PointColour>>,
+    /// The colours of each panel.
+    colours: Vec<ByAddress<Vec<PointColour>>>,
 }
 
 /// The page that the user has chosen, and its preview.
@@ -28,7 +29,7 @@ pub struct FigureOptions {
 impl FigureOptions {
     pub fn new(title: String) -> Self {
         Self {
-            page: PageOptions { title, pixels: PageOptions::DEFAULT_PIXELS, is_dark: false },
+            page: PageOptions::new(title, PagePreset::default()),
             preview: BackgroundValue::default(),
             texture: None,
         }
@@ -45,6 +46,22 @@ impl FigureOptions {
             ui.weak("pixels");
             ui.checkbox(&mut self.page.is_dark, "Dark");
         });
+        ui.horizontal(|ui| {
+            for (preset, name) in
+                [(PagePreset::Screen, "Screen"), (PagePreset::Slide, "Slide"), (PagePreset::Paper, "Paper")]
+            {
+                let page = PageOptions {
+                    is_dark: self.page.is_dark,
+                    ..PageOptions::new(self.page.title.clone(), preset)
+                };
+                if ui.add(egui::Button::new(name).selected(page == self.page)).clicked() {
+                    self.page = page;
+                }
+            }
+            ui.add_space(8.0);
+            let text_size = egui::Slider::new(&mut self.page.text_size, PageOptions::TEXT_SIZES);
+            ui.add(text_size.max_decimals(2).text("Text size"));
+        });
         if is_svg {
             let limit = format_count(MAX_VECTOR_POINTS);
             style::hint_ui(
@@ -56,7 +73,7 @@ impl FigureOptions {
 
     /// Shows the figure scaled to fit the dialog. It is drawn in the background, at the screen's resolution.
     fn preview_ui(&mut self, ui: &mut Ui, session: &Session) {
-        let height = (ui.ctx().content_rect().height() - 330.0).clamp(120.0, 390.0);
+        let height = (ui.ctx().content_rect().height() - 370.0).clamp(120.0, 390.0);
         let (available, _) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::hover());
         let page_size = Vec2::from(self.page.pixels.map(|side| side as f32));
         let size = page_size * (available.size() / page_size).min_elem();
@@ -66,7 +83,7 @@ impl FigureOptions {
         let key = PreviewKey {
             page: figure.page.clone(),
             positions: ByAddress::from_arc(&figure.positions),
-            colours: ByAddress::from_arc(&figure.point_colours),
+            colours: figure.panels.iter().map(|panel| ByAddress::from_arc(&panel.point_colours)).collect(),
         };
         let has_arrived = self.preview.request(key, &session.context.wake, move |_, _| {
             Ok(ColorImage::from_rgba_premultiplied(pixels.map(|side| side as usize), figure.image()?.data()))

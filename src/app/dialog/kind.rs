@@ -29,6 +29,10 @@ pub enum DialogKind {
     Export,
     /// Exports the added table with this index.
     ExportAdded(usize),
+    /// Exports the rows that the Rows tab lists.
+    ExportRows,
+    /// Exports the table of the Groups tab.
+    ExportGroups,
     SaveNetwork,
     /// Exports the explanation of the selection.
     ExportFindings,
@@ -53,7 +57,9 @@ impl DialogKind {
             Self::ExportAdded(_) => ("Export the added rows", "Export"),
             Self::SaveNetwork => ("Save the network", "Save it"),
             Self::Export => ("Export the map", "Export"),
-            Self::ExportFindings => ("Export the findings as CSV", "Export"),
+            Self::ExportFindings => ("Export the findings", "Export"),
+            Self::ExportRows => ("Export the listed rows", "Export"),
+            Self::ExportGroups => ("Export the table of groups", "Export"),
             Self::SaveSettings => ("Save settings", "Save"),
             Self::LoadSettings => ("Load settings", "Load"),
         }
@@ -69,9 +75,9 @@ impl DialogKind {
             | Self::AddRows
             | Self::Neighbors
             | Self::InitialCoordinates => None,
-            Self::Export | Self::ExportAdded(_) => Some(OutputKind::Map),
+            Self::Export | Self::ExportAdded(_) | Self::ExportRows => Some(OutputKind::Map),
             Self::SaveNetwork => Some(OutputKind::Network),
-            Self::ExportFindings => Some(OutputKind::Findings),
+            Self::ExportFindings | Self::ExportGroups => Some(OutputKind::Results),
             Self::Figure => Some(OutputKind::Figure),
             Self::SaveProject => Some(OutputKind::Project),
             Self::SaveSettings => Some(OutputKind::Settings),
@@ -89,10 +95,16 @@ impl DialogKind {
             Self::Metadata | Self::AddRows | Self::InitialCoordinates => TABLE_EXTENSIONS.into(),
             Self::Neighbors => vec!["npz"],
             Self::SaveNetwork => vec![project::NETWORK_EXTENSION],
-            Self::Export | Self::ExportAdded(_) => {
+            Self::Export | Self::ExportAdded(_) | Self::ExportRows => {
                 ExportFormat::ALL.iter().map(|format| format.name()).collect()
             }
-            Self::ExportFindings => vec!["csv"],
+            Self::ExportFindings => ExportFormat::OF_TABLES.map(ExportFormat::name).into(),
+            // A summary of groups is most often handed on as a workbook.
+            Self::ExportGroups => {
+                let mut formats = ExportFormat::OF_TABLES;
+                formats.sort_by_key(|&format| format != ExportFormat::Xlsx);
+                formats.map(ExportFormat::name).into()
+            }
             Self::Figure => FigureFormat::ALL.iter().map(|format| format.name()).collect(),
             Self::SaveProject => vec![project::EXTENSION],
             Self::SaveSettings | Self::LoadSettings => vec!["toml"],

@@ -58,13 +58,13 @@ impl Dialog {
         };
         if kind.writes() {
             let session = session?;
-            if matches!(kind, DialogKind::Export | DialogKind::Figure) && session.frame().is_none() {
+            if matches!(kind, DialogKind::Export | DialogKind::ExportRows | DialogKind::Figure)
+                && session.frame().is_none()
+            {
                 return None;
             }
             dialog.set_path(&paths::suggested_output(kind, session));
-            // A user who has labelled rows wants to export them all, although the last group is still selected.
-            dialog.export.only_selection =
-                session.selection().count() > 0 && session.document.labels.is_empty();
+            dialog.export.only_selection = session.selection().count() > 0;
         }
         Some(dialog)
     }
@@ -115,6 +115,9 @@ impl Dialog {
                 if clicked || (pressed_enter && can_confirm && !replaces_file) {
                     commands.push(AppCommand::ConfirmDialog.into());
                 }
+                if self.kind == DialogKind::Figure {
+                    AppCommand::CopyFigure.button_ui(ui, commands);
+                }
                 AppCommand::CloseDialog.button_ui(ui, commands);
             });
         });
@@ -137,7 +140,13 @@ impl Dialog {
                 export::unfinished_warning_ui(ui, session, commands);
                 self.formats_ui(ui);
             }
-            (DialogKind::ExportAdded(_), _) => self.formats_ui(ui),
+            (
+                DialogKind::ExportAdded(_)
+                | DialogKind::ExportFindings
+                | DialogKind::ExportRows
+                | DialogKind::ExportGroups,
+                _,
+            ) => self.formats_ui(ui),
             (DialogKind::AddRows, _) => {
                 style::hint_ui(ui, "The table needs the columns that are features here, in any order.")
             }

@@ -42,6 +42,8 @@ pub(super) fn suggested_output(kind: DialogKind, session: &Session) -> PathBuf {
         DialogKind::SaveProject => "",
         DialogKind::ExportFindings => "_findings",
         DialogKind::ExportAdded(_) => "_added",
+        DialogKind::ExportRows => "_rows",
+        DialogKind::ExportGroups => "_groups",
         _ => "_umap",
     };
     let mut path = PathBuf::from(format!("{}{suffix}.{}", stem.display(), kind.extensions()[0]));

@@ -1,22 +1,29 @@
 //! Draws the rows that were added to the map from other tables as diamonds, with a tooltip for the hovered one.
+//! A click on one selects it.
 
 use egui::{Color32, Mesh, Pos2, RichText, Ui, vec2};
 use egui_plot::PlotTransform;
 
-use super::{hover, to_screen};
+use super::{hover, set_operation_for, to_screen};
+use crate::app::command::{Command, DocumentCommand};
 use crate::app::style;
 use crate::figure::{FAR_OUTLINE_COLOUR, Marker};
 use crate::session::{AddedMarker, Session};
 use crate::util::random;
 use crate::util::text::format_count;
 
-const OUTLINE_WIDTH: f32 = 1.4;
 /// At most this many far markers are drawn, and this many others. More would cover each other, and outgrow egui's
 /// vertex buffers.
 const MAX_MARKERS: usize = 100_000;
 
 /// Draws the markers, and returns whether the pointer is on one.
-pub fn ui(ui: &Ui, response: &egui::Response, transform: &PlotTransform, session: &Session) -> bool {
+pub fn ui(
+    ui: &Ui,
+    response: &egui::Response,
+    transform: &PlotTransform,
+    session: &Session,
+    commands: &mut Vec<Command>,
+) -> bool {
     let markers = session.markers();
     let radius = Marker::radius(markers.len());
     paint_markers(ui, transform, &markers, radius);
@@ -25,24 +32,30 @@ pub fn ui(ui: &Ui, response: &egui::Response, transform: &PlotTransform, session
     if response.dragged() || session.view.lens_row.is_some() {
         return false;
     }
-    let distance = |added: &AddedMarker<'_>| to_screen(transform, added.marker.position).distance(pointer);
+    let distance = |added: &AddedMarker| to_screen(transform, added.marker.position).distance(pointer);
     let nearest = markers.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
-    let Some(hovered) = nearest.filter(|nearest| distance(nearest) <= radius + OUTLINE_WIDTH) else {
+    let Some(hovered) = nearest.filter(|nearest| distance(nearest) <= radius + 1.5) else {
         return false;
     };
-    hover::tooltip_ui(ui, response, |ui| description_ui(ui, hovered));
+    hover::tooltip_ui(ui, response, |ui| description_ui(ui, session, hovered));
+    if response.clicked() {
+        let operation = set_operation_for(ui.input(|input| input.modifiers)).unwrap_or_default();
+        commands.push(
+            DocumentCommand::SelectAddedRows(hovered.table_index, vec![hovered.row as u32], operation).into(),
+        );
+    }
     true
 }
 
-fn paint_markers(ui: &Ui, transform: &PlotTransform, markers: &[AddedMarker<'_>], radius: f32) {
+fn paint_markers(ui: &Ui, transform: &PlotTransform, markers: &[AddedMarker], radius: f32) {
     let area = *transform.frame();
     let mut mesh = Mesh::default();
     // Markers that are far from the training data are drawn last, so that none of them is hidden.
     for is_far in [false, true] {
-        let (outline_colour, outline_width) = if is_far {
-            (style::colour(FAR_OUTLINE_COLOUR), 2.2 * OUTLINE_WIDTH)
+        let outline_colour = if is_far {
+            style::colour(FAR_OUTLINE_COLOUR)
         } else {
-            (ui.visuals().strong_text_color(), OUTLINE_WIDTH)
+            ui.visuals().text_color().gamma_multiply(0.8)
         };
         let visible: Vec<&Marker> = markers
             .iter()
@@ -53,8 +66,13 @@ fn paint_markers(ui: &Ui, transform: &PlotTransform, markers: &[AddedMarker<'_>]
         for index in random::sample(visible.len(), MAX_MARKERS) {
             let marker = visible[index as usize];
             let centre = to_screen(transform, marker.position);
-            add_diamond(&mut mesh, centre, radius + outline_width, outline_colour);
-            add_diamond(&mut mesh, centre, radius, style::colour(marker.colour));
+            let colour = style::colour(marker.colour);
+            if marker.is_dimmed {
+                add_diamond(&mut mesh, centre, radius, colour.gamma_multiply(Marker::DIMMED_OPACITY));
+            } else {
+                add_diamond(&mut mesh, centre, radius + marker.outline_width(radius), outline_colour);
+                add_diamond(&mut mesh, centre, radius, colour);
+            }
         }
     }
     ui.painter_at(area).add(mesh);
@@ -68,11 +86,16 @@ fn add_diamond(mesh: &mut Mesh, centre: Pos2, radius: f32, colour: Color32) {
     mesh.indices.extend([0, 1, 2, 0, 2, 3].map(|corner| first_vertex + corner));
 }
 
-fn description_ui(ui: &mut Ui, &AddedMarker { marker, table, row }: &AddedMarker<'_>) {
+fn description_ui(ui: &mut Ui, session: &Session, &AddedMarker { marker, table_index, row }: &AddedMarker) {
+    let added = &session.document.added_tables[table_index];
+    let table = &added.table;
     ui.label(RichText::new(format!("Added: row {} of {}", format_count(row + 1), table.name)).strong());
     if marker.is_far {
         let warning = "Far from all training data, so its position means little.";
         ui.colored_label(ui.visuals().warn_fg_color, warning);
+    }
+    for column in session.derived.predictions.columns_of(added) {
+        ui.label(format!("{}: {}", column.name, column.rounded_cell(row)));
     }
     hover::cells_ui(ui, table, row, |column| table.roles[column]);
 }

@@ -5,11 +5,11 @@
 use egui::{Color32, ColorImage, Rect, TextureHandle, Ui, pos2};
 use egui_plot::PlotTransform;
 
-use super::{to_screen, visible_bounds};
+use super::{Canvas, to_screen, visible_bounds};
 use crate::engine::BackgroundValue;
+use crate::figure::palette::Ramp;
 use crate::figure::{Bounds, DensityImage, PointColour};
 use crate::linalg::Matrix;
-use crate::session::{DisplayFrame, Session};
 use crate::util::by_address::ByAddress;
 
 /// Everything that the density image depends on.
@@ -21,6 +21,8 @@ struct DensityKey {
     /// The size of the view, in screen points.
     size: [f32; 2],
     is_dark: bool,
+    /// Whether the image keeps the points' colours, as it does for categories.
+    keeps_colours: bool,
 }
 
 /// The density image of one map, and its texture.
@@ -31,16 +33,20 @@ pub struct DensityLayer {
 }
 
 impl DensityLayer {
-    pub fn ui(&mut self, ui: &Ui, transform: &PlotTransform, frame: &DisplayFrame, session: &Session) {
+    pub fn ui(&mut self, ui: &Ui, transform: &PlotTransform, canvas: Canvas<'_>) {
+        let Canvas { frame, session, panel, .. } = canvas;
+        let legend = panel.legend.as_ref().or(session.derived.colours.legend());
         let key = DensityKey {
             positions: ByAddress::from_arc(&frame.nearest_frame().positions),
-            colours: ByAddress(session.point_colours(frame)),
+            colours: ByAddress::from_arc(&panel.point_colours),
             bounds: visible_bounds(transform),
             size: transform.frame().size().into(),
             is_dark: ui.visuals().dark_mode,
+            keeps_colours: legend.is_some_and(|legend| legend.has_categories()),
         };
         let has_arrived = self.image.request(key, &session.context.wake, |key, _| {
-            Ok(DensityImage::new(key.positions.points(), &key.colours, key.bounds, key.size, key.is_dark))
+            let ramp = (!key.keeps_colours).then_some(Ramp::Density { on_dark: key.is_dark });
+            Ok(DensityImage::new(key.positions.points(), &key.colours, key.bounds, key.size, ramp))
         });
         let Some((image_key, image)) = self.image.last() else { return };
         if has_arrived {

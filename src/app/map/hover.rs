@@ -16,14 +16,17 @@ use crate::linalg::{Matrix, squared_distance};
 use crate::session::{DisplayFrame, Session};
 use crate::table::{Role, Table};
 use crate::util::choice::Choice;
-use crate::util::text::{counted, format_count, format_rounded, truncate_line};
+use crate::util::text::{counted, format_count, format_rounded, truncate_line, wrap_lines};
 
 /// How far from a point, in screen points, the pointer still counts as on it.
 const HOVER_RADIUS: f32 = 10.0;
 /// A map of up to this many points is searched without an index, which takes about half a millisecond.
 const MAX_POINTS_WITHOUT_INDEX: usize = if cfg!(test) { 200 } else { 80_000 };
 const MAX_TOOLTIP_COLUMNS: usize = 12;
+/// A long text is broken into lines of this length. The right panel shows the whole of a clicked row's text.
 const MAX_CELL_CHARS: usize = 60;
+const MAX_CELL_LINES: usize = 5;
+const MAX_TEXT_CHARS: usize = MAX_CELL_CHARS * MAX_CELL_LINES;
 
 /// The search for the hovered point of one map.
 #[derive(Default)]
@@ -173,7 +176,12 @@ pub fn cells_ui(ui: &mut Ui, table: &Table, row: usize, role_of: impl Fn(usize) 
         for &index in &shown {
             let column = &table.columns[index];
             ui.weak(truncate_line(&column.name, MAX_CELL_CHARS));
-            ui.add(egui::Label::new(truncate_line(&column.cell(row), MAX_CELL_CHARS)).extend());
+            let lines = wrap_lines(
+                &truncate_line(&column.rounded_cell(row), MAX_TEXT_CHARS),
+                MAX_CELL_CHARS,
+                MAX_CELL_LINES,
+            );
+            ui.add(egui::Label::new(lines.join("\n")).extend());
             ui.end_row();
         }
     });

@@ -1,29 +1,19 @@
-//! Paints the marks that lie over a map's points: category names, torn edges, crosses on disconnected rows, a small
+//! Paints the marks that lie over a map's points: torn edges, crosses on disconnected rows, a small
 //! selection, and rings around the focused row, its neighbours, the lens's row and the hovered row.
 
-use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Stroke, StrokeKind, Ui, vec2};
+use egui::{Color32, Painter, Pos2, Stroke, Ui, vec2};
 use egui_plot::PlotTransform;
 
-use super::{points, to_screen};
+use super::{Canvas, points, to_screen};
 use crate::app::style;
-use crate::figure::palette;
+use crate::figure::{PointColour, emphasised_radius};
 use crate::session::{DisplayFrame, Pane, Session};
-use crate::util::text::truncate_line;
 
-const MAX_NAME_CHARS: usize = 32;
 /// At most this many disconnected rows get a cross. More would hide the map.
 const MAX_CROSSES: usize = 2000;
-/// If the points are smaller than this, the rows of a small selection are drawn again, larger.
-const TINY_POINT_RADIUS: f32 = 1.2;
 
-pub fn ui(
-    ui: &Ui,
-    transform: &PlotTransform,
-    pane: Pane,
-    frame: &DisplayFrame,
-    session: &Session,
-    hovered_row: Option<usize>,
-) {
+pub fn ui(ui: &Ui, transform: &PlotTransform, canvas: Canvas<'_>, hovered_row: Option<usize>) {
+    let Canvas { pane, frame, session, panel, .. } = canvas;
     let marks = MarkPainter {
         painter: ui.painter_at(*transform.frame()),
         transform,
@@ -33,14 +23,11 @@ pub fn ui(
         foreground: ui.visuals().strong_text_color(),
         background: ui.visuals().extreme_bg_color,
     };
-    marks.paint_names(pane);
     if pane == Pane::Main {
         marks.paint_tears();
         marks.paint_disconnected_rows(ui.visuals().warn_fg_color);
     }
-    if marks.point_radius < TINY_POINT_RADIUS {
-        marks.paint_small_selection();
-    }
+    marks.paint_small_selection(&panel.point_colours);
     marks.paint_focused_row();
     if let Some(centre) = session.derived.lens.row().and_then(|row| marks.row_position(row)) {
         marks.paint_ring(centre, 4.0, 2.5);
@@ -70,25 +57,6 @@ impl MarkPainter<'_> {
         self.frame.rows.matrix_row(row).map(|point| self.point_position(point))
     }
 
-    /// Writes each category's name in a box on the map.
-    fn paint_names(&self, pane: Pane) {
-        let Some(names) = self.session.derived.colours.names(pane, &self.frame.rows) else { return };
-        let lay_out = |name: &str| {
-            let text = truncate_line(name, MAX_NAME_CHARS);
-            self.painter.layout_no_wrap(text, FontId::proportional(13.0), self.foreground)
-        };
-        let padding = vec2(10.0, 3.0);
-        let box_size = |name: &str| (lay_out(name).size() + padding).into();
-        for (entry, centre) in names.place_names(|point| self.point_position(point).into(), box_size) {
-            let galley = lay_out(&entry.name);
-            let area = Rect::from_center_size(centre.into(), galley.size() + padding);
-            let border = Stroke::new(1.0, style::colour(entry.colour));
-            self.painter.rect(area, 5.0, self.background.gamma_multiply(0.78), border, StrokeKind::Inside);
-            let text_area = Align2::CENTER_CENTER.anchor_size(area.center(), galley.size());
-            self.painter.galley(text_area.min, galley, self.foreground);
-        }
-    }
-
     /// Joins the pairs of close neighbours that the map has pulled apart.
     fn paint_tears(&self) {
         let Some(tears) = self.session.derived.checks.tears() else { return };
@@ -110,14 +78,25 @@ impl MarkPainter<'_> {
         }
     }
 
-    /// Enlarges the selected points if they are few, since they would be lost among a million tiny ones.
-    fn paint_small_selection(&self) {
-        let colouring = self.session.derived.colours.colouring();
-        for &row in self.session.selection().rows_if_few() {
-            let Some(centre) = self.row_position(row as usize) else { continue };
-            let colour = colouring.map_or(palette::DEFAULT, |colouring| colouring.colours[row as usize]);
-            let outline = Stroke::new(1.0, self.foreground);
-            self.painter.circle(centre, 2.0 * TINY_POINT_RADIUS, style::colour(colour), outline);
+    /// Enlarges and outlines the selected points if they are few, since they would be lost among the others.
+    fn paint_small_selection(&self, point_colours: &[PointColour]) {
+        let selection = self.session.selection();
+        let Some(radius) = emphasised_radius(self.point_radius, selection.count()) else { return };
+        let points =
+            selection.rows_if_few().iter().filter_map(|&row| self.frame.rows.matrix_row(row as usize));
+        // A panel of a split map dims the rows of the other panels.
+        let points = points.filter(|&point| point_colours[point][3] > 0);
+        // All outlines lie under all discs, or a crowd would be nothing but outlines.
+        for point in points.clone() {
+            self.painter.circle_filled(
+                self.point_position(point),
+                radius + (0.3 * radius).min(1.2),
+                self.foreground,
+            );
+        }
+        for point in points {
+            let [red, green, blue, _] = point_colours[point];
+            self.painter.circle_filled(self.point_position(point), radius, style::colour([red, green, blue]));
         }
     }
 

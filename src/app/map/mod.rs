@@ -1,6 +1,6 @@
 //! The widget that shows one map, with panning, zooming, selecting and hovering.
 //!
-//! An `egui_plot::Plot` provides the grid, pan and zoom. The points are drawn into it with wgpu (`points`,
+//! An `egui_plot::Plot` provides pan and zoom. The points are drawn into it with wgpu (`points`,
 //! `renderer`), or as a density image (`density`). Everything else is painted over them with egui's painter.
 
 mod added_rows;
@@ -9,14 +9,17 @@ mod compute_raster;
 mod density;
 pub mod hover;
 mod marks;
+mod names;
 mod outline;
 pub mod overlay;
 mod points;
 pub mod renderer;
+mod split;
+mod strays;
 mod uploads;
 pub mod wgpu_helpers;
 
-use egui::{Modifiers, PointerButton, Pos2, Ui, Vec2};
+use egui::{Modifiers, PointerButton, Pos2, Rect, Ui, UiBuilder, Vec2};
 use egui_plot::{Plot, PlotBounds, PlotPoint, PlotResponse, PlotTransform};
 
 use self::density::DensityLayer;
@@ -27,7 +30,7 @@ use self::points::PointsItem;
 pub use self::points::thumbnail_ui;
 use super::command::{Command, DocumentCommand, ViewCommand};
 use crate::analysis::SetOperation;
-use crate::figure::Bounds;
+use crate::figure::{Bounds, Panel};
 use crate::linalg::RowMap;
 use crate::session::{DisplayFrame, Pane, Session};
 
@@ -53,10 +56,29 @@ pub struct MapView {
     /// The rows of the subset that was shown last. When they change, the view is fitted again.
     rows: RowMap,
     outline: Outline,
-    density: DensityLayer,
+    /// One for each panel of a split map.
+    density: Vec<DensityLayer>,
+    /// The panel of a split map that the pointer was last in. The others take its pan and zoom.
+    leading_panel: usize,
+    /// The index of the panel that led in the frame before, if the map was split.
+    last_panel_index: Option<usize>,
+    strays: strays::Strays,
+    /// The part of the screen that the toolbar covered in the frame before.
+    pub toolbar_area: Option<Rect>,
     pub hover: Hover,
     /// The transform that the map was last drawn with.
     pub screen_from_map: Option<PlotTransform>,
+}
+
+/// One drawing of a map: the only one of its pane, or one panel of a split.
+#[derive(Clone, Copy)]
+struct Canvas<'a> {
+    pane: Pane,
+    frame: &'a DisplayFrame,
+    session: &'a Session,
+    /// The panel's index, or `None` if the map is not split.
+    panel_index: Option<usize>,
+    panel: &'a Panel,
 }
 
 impl MapView {
@@ -104,6 +126,50 @@ impl MapView {
             self.fit();
         }
         let Some(frame) = session.frame_in(pane) else { return };
+        let Some(panels) = session.split_panels(frame).filter(|_| pane == Pane::Main) else {
+            let panel = Panel::whole(session.point_colours(frame));
+            let canvas = Canvas { pane, frame, session, panel_index: None, panel: &panel };
+            self.density.resize_with(1, Default::default);
+            return self.leading_canvas_ui(ui, canvas, tools, hovered_anywhere, commands);
+        };
+        let whole = ui.max_rect();
+        let below_toolbar =
+            whole.with_min_y(self.toolbar_area.map_or(whole.top(), |area| area.bottom() + 3.0));
+        let areas =
+            split::frames_ui(ui, below_toolbar.shrink2(Vec2::new(6.0, 2.0)), panels, session, commands);
+        self.density.resize_with(panels.len(), Default::default);
+        let pointer = ui.input(|input| input.pointer.press_origin().or(input.pointer.hover_pos()));
+        let pointed = areas.iter().position(|area| pointer.is_some_and(|pointer| area.contains(pointer)));
+        let leader = pointed
+            .filter(|_| !self.outline.is_being_drawn())
+            .unwrap_or(self.leading_panel)
+            .min(panels.len() - 1);
+        self.leading_panel = leader;
+        for index in [leader].into_iter().chain((0..panels.len()).filter(|&index| index != leader)) {
+            let canvas = Canvas { pane, frame, session, panel_index: Some(index), panel: &panels[index] };
+            let mut ui = ui.new_child(
+                UiBuilder::new().scope_id(egui::Id::unique(("split", index))).max_rect(areas[index]),
+            );
+            if index == leader {
+                self.leading_canvas_ui(&mut ui, canvas, tools, hovered_anywhere, commands);
+            } else {
+                let bounds = self.screen_from_map.as_ref().map(visible_bounds);
+                let transform = self.plot_ui(&mut ui, canvas, bounds, false).transform;
+                marks::ui(&ui, &transform, canvas, hovered_anywhere.row);
+            }
+        }
+    }
+
+    /// Draws the canvas that the pointer can pan, zoom and select in.
+    fn leading_canvas_ui(
+        &mut self,
+        ui: &mut Ui,
+        canvas: Canvas<'_>,
+        tools: ToolbarState,
+        hovered_anywhere: &mut HoveredRow,
+        commands: &mut Vec<Command>,
+    ) {
+        let Canvas { pane, frame, session, .. } = canvas;
         let modifiers = ui.input(|input| input.modifiers);
         let is_selecting =
             tools.tool != Tool::Pan || modifiers.shift || modifiers.alt || self.outline.is_being_drawn();
@@ -111,7 +177,12 @@ impl MapView {
         let drag_orbits = !is_selecting && frame.has_depth();
         let drag_pans = !is_selecting && !frame.has_depth();
 
-        let plot = self.plot_ui(ui, pane, frame, session, drag_pans);
+        // Splitting the map, or joining it again, keeps the zoom.
+        let is_new_canvas =
+            std::mem::replace(&mut self.last_panel_index, canvas.panel_index) != canvas.panel_index;
+        let bounds = if is_new_canvas { self.user_bounds() } else { self.bounds_to_restore };
+        self.bounds_to_restore = None;
+        let plot = self.plot_ui(ui, canvas, bounds, drag_pans);
         let response = plot.response.accessible_name(if pane == Pane::Main { "Map" } else { "Pinned map" });
         let transform = plot.transform;
         self.screen_from_map = Some(transform);
@@ -126,18 +197,33 @@ impl MapView {
         let panned = response.dragged() && (drag_pans || !is_primary_drag);
         self.has_user_bounds = (self.has_user_bounds || zoomed || panned) && !response.double_clicked();
 
-        if session.document.view.point_style.shows_density {
-            self.density.ui(ui, &transform, frame, session);
-        }
-        camera::bounding_box_ui(ui, &transform, frame);
-        let is_on_added_row = pane == Pane::Main && added_rows::ui(ui, &response, &transform, session);
+        let is_whole = canvas.panel_index.is_none();
+        let is_on_added_row =
+            pane == Pane::Main && is_whole && added_rows::ui(ui, &response, &transform, session, commands);
         let hovered_row = if response.dragged() || is_on_added_row {
             None
         } else {
             self.hover.ui(ui, &response, &transform, session, frame)
         };
         hovered_anywhere.next_row = hovered_row.or(hovered_anywhere.next_row);
-        marks::ui(ui, &transform, pane, frame, session, hovered_row.or(hovered_anywhere.row));
+        marks::ui(ui, &transform, canvas, hovered_row.or(hovered_anywhere.row));
+        if is_whole {
+            names::ui(
+                ui,
+                &transform,
+                pane,
+                frame,
+                session,
+                self.toolbar_area.unwrap_or(Rect::NOTHING),
+                commands,
+            );
+        }
+        if self.is_fitted()
+            && let Some(bounds) = self.strays.ui(ui, &transform, frame)
+        {
+            self.has_user_bounds = true;
+            self.bounds_to_restore = Some(bounds);
+        }
 
         if is_selecting {
             let response = response.clone().on_hover_and_drag_cursor(egui::CursorIcon::Crosshair);
@@ -145,22 +231,23 @@ impl MapView {
                 commands.push(DocumentCommand::Lasso(pane, polygon, operation).into());
             }
         }
-        if response.clicked() {
+        if response.clicked() && !is_on_added_row {
             let replaces_selection = is_selecting && tools.operation == SetOperation::Replace;
             commands.extend(click_command(hovered_row, modifiers, replaces_selection));
         }
     }
 
-    /// Shows the plot with its grid and points, and lets it pan and zoom.
+    /// Shows the plot with its points or their density, and lets it pan and zoom. It starts from `bounds`, if given.
     fn plot_ui(
         &mut self,
         ui: &mut Ui,
-        pane: Pane,
-        frame: &DisplayFrame,
-        session: &Session,
+        canvas: Canvas<'_>,
+        bounds: Option<Bounds>,
         drag_pans: bool,
     ) -> PlotResponse<()> {
-        let plot = Plot::new(pane)
+        let Canvas { pane, frame, session, panel_index, panel } = canvas;
+        let shows_density = session.document.view.point_style.shows_density;
+        let plot = Plot::new((pane, panel_index))
             .data_aspect(1.0)
             .set_margin_fraction(Vec2::splat(0.09))
             .show_axes(false)
@@ -168,14 +255,13 @@ impl MapView {
             .show_x(false)
             .show_y(false)
             .show_crosshair(false)
-            .grid_color(ui.visuals().widgets.noninteractive.bg_stroke.color.gamma_multiply(0.7))
-            .grid_spacing(40.0..=400.0)
             .allow_scroll(false)
             .allow_boxed_zoom(false)
-            .show_grid(!frame.has_depth())
+            .show_grid(false)
+            .min_size(Vec2::splat(8.0))
             .allow_drag(drag_pans);
-        plot.show(ui, |plot| {
-            if let Some(bounds) = self.bounds_to_restore.take() {
+        let shown = plot.show(ui, |plot| {
+            if let Some(bounds) = bounds {
                 plot.set_plot_bounds(to_plot_bounds(bounds));
             } else if !self.has_user_bounds {
                 plot.set_auto_bounds(true);
@@ -188,10 +274,16 @@ impl MapView {
             if response.dragged_by(PointerButton::Secondary) || response.dragged_by(PointerButton::Middle) {
                 plot.translate_bounds(-plot.pointer_coordinate_drag_delta());
             }
-            let mut points = PointsItem::new(egui::Id::unique(pane), frame, session);
-            points.is_hidden = session.document.view.point_style.shows_density;
+            let mut points = PointsItem::new(egui::Id::unique((pane, panel_index)), frame, session);
+            points.panel = panel_index.map(|_| panel);
+            points.is_hidden = shows_density;
             plot.add(points);
-        })
+        });
+        if shows_density {
+            self.density[panel_index.unwrap_or(0)].ui(ui, &shown.transform, canvas);
+        }
+        camera::bounding_box_ui(ui, &shown.transform, frame);
+        shown
     }
 }
 

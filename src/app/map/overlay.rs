@@ -1,8 +1,6 @@
 //! The widgets that float over the map: the toolbar, warnings about the map, and the run's status.
 
-use egui::{
-    Align, Button, ComboBox, Label, Layout, Margin, ProgressBar, Rect, RichText, Ui, UiBuilder, vec2,
-};
+use egui::{Align, ComboBox, Label, Layout, Margin, ProgressBar, Rect, RichText, Ui, UiBuilder, vec2};
 
 use super::{Tool, ToolbarState, camera};
 use crate::analysis::SetOperation;
@@ -19,18 +17,16 @@ const CARD_WIDTH: f32 = 320.0;
 const STAGES: [Stage; 6] =
     [Stage::Device, Stage::Features, Stage::Neighbors, Stage::Graph, Stage::Init, Stage::Layout];
 
-/// The toolbar in the top left corner of `area`. Under it come the camera's controls and warnings about the map.
+/// The toolbar, which `split_ui` ends. Under it come the camera's controls and warnings about the map.
 pub fn toolbar_ui(
     ui: &mut Ui,
-    area: Rect,
     session: &Session,
     tools: &mut ToolbarState,
     is_fitted: bool,
-    shows_rows: bool,
     commands: &mut Vec<Command>,
+    split_ui: impl FnOnce(&mut Ui, &mut Vec<Command>),
 ) {
     let Some(frame) = session.frame() else { return };
-    let ui = &mut ui.new_child(UiBuilder::new().max_rect(area.shrink(12.0)));
     style::card_frame(ui).inner_margin(4).show(ui, |ui| {
         ui.spacing_mut().item_spacing = vec2(2.0, 4.0);
         ui.horizontal(|ui| {
@@ -46,8 +42,7 @@ pub fn toolbar_ui(
             }
             ui.add_space(6.0);
             AppCommand::FitView.enabled_button_ui(ui, !is_fitted, commands);
-            let rows_button = Button::new(AppCommand::ToggleRows.label().text).selected(shows_rows);
-            AppCommand::ToggleRows.attach(ui.add(rows_button), commands);
+            split_ui(ui, commands);
         });
     });
     if frame.dimensions() > 2 {

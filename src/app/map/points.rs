@@ -9,7 +9,7 @@ use egui_plot::{PlotBounds, PlotGeometry, PlotItem, PlotItemBase, PlotTransform}
 
 use super::renderer::{DrawPoints, ViewUniform};
 use super::to_plot_bounds;
-use crate::figure::PointStyle;
+use crate::figure::{Panel, PointStyle};
 use crate::session::{DisplayFrame, Session};
 
 /// A disc's radius is never less than this many pixels.
@@ -23,11 +23,20 @@ pub struct PointsItem<'a> {
     session: &'a Session,
     /// Set while the density image is shown instead. The item then only gives the plot its bounds.
     pub is_hidden: bool,
+    /// The panel of a split map, which has colours of its own.
+    pub panel: Option<&'a Panel>,
 }
 
 impl<'a> PointsItem<'a> {
     pub fn new(canvas_id: egui::Id, frame: &'a DisplayFrame, session: &'a Session) -> Self {
-        Self { base: PlotItemBase::new("points".into()), canvas_id, frame, session, is_hidden: false }
+        Self {
+            base: PlotItemBase::new("points".into()),
+            canvas_id,
+            frame,
+            session,
+            is_hidden: false,
+            panel: None,
+        }
     }
 
     fn paint_callback(&self, ui: &Ui, transform: &PlotTransform) -> Shape {
@@ -45,7 +54,11 @@ impl<'a> PointsItem<'a> {
             radius: (radius(self.frame, point_style, transform) * scale).max(MIN_RADIUS_PIXELS),
             progress: self.frame.progress,
             opacity,
-            dimmed_opacity: if self.session.highlighted().is_some() { dimmed_opacity } else { 0.0 },
+            dimmed_opacity: if self.session.highlighted().is_some() || self.panel.is_some() {
+                dimmed_opacity
+            } else {
+                0.0
+            },
             point_count: self.frame.len() as u32,
             padding: 0,
         };
@@ -55,7 +68,9 @@ impl<'a> PointsItem<'a> {
             view,
             positions: self.frame.frames.each_ref().map(|epoch| epoch.positions.clone()),
             upcoming: self.frame.upcoming.clone(),
-            colours: self.session.point_colours(self.frame),
+            colours: self
+                .panel
+                .map_or_else(|| self.session.point_colours(self.frame), |panel| panel.point_colours.clone()),
         };
         egui_wgpu::Callback::new_paint_callback(area, draw).into()
     }

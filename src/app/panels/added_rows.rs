@@ -3,10 +3,11 @@
 
 use egui::{Label, RichText, Ui};
 
-use crate::app::command::{AppCommand, Command, CommandUi, DocumentCommand};
+use crate::analysis::SetOperation;
+use crate::app::command::{AppCommand, Command, CommandUi, DocumentCommand, ViewCommand};
 use crate::app::dialog::DialogKind;
 use crate::app::style;
-use crate::session::Session;
+use crate::session::{RowList, Session};
 use crate::util::text::counted;
 
 pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
@@ -14,7 +15,14 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         return;
     }
     style::section_ui(ui, "Added rows");
-    style::hint_ui(ui, "Drawn as diamonds. They do not move the map, and are not selected.");
+    let mut is_shown = !session.view.hides_added_rows;
+    if ui
+        .checkbox(&mut is_shown, "Draw them, as diamonds")
+        .on_hover_text("They do not move the map")
+        .changed()
+    {
+        commands.push(ViewCommand::ShowAddedRows(is_shown).into());
+    }
     let map = session.run().map().filter(|_| session.is_settled());
     for (index, added) in session.document.added_tables.iter().enumerate() {
         let placement = map.as_ref().and_then(|map| added.placed_on(&map.positions));
@@ -22,7 +30,17 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         ui.push_id(index, |ui| {
             let title = format!("{}, {}", added.table.name, counted(added.table.rows, "row"));
             ui.add(Label::new(RichText::new(title).strong()).truncate());
-            ui.horizontal(|ui| {
+            ui.horizontal_wrapped(|ui| {
+                AppCommand::ListRows(RowList::Added(index)).button_ui(ui, commands);
+                if ui
+                    .button("Select these")
+                    .on_hover_text("See what sets them apart from the map's rows")
+                    .clicked()
+                {
+                    let rows = (0..added.table.rows as u32).collect();
+                    commands
+                        .push(DocumentCommand::SelectAddedRows(index, rows, SetOperation::Replace).into());
+                }
                 let export = AppCommand::OpenDialog(DialogKind::ExportAdded(index));
                 export.enabled_button_ui(ui, placement.is_some(), commands);
                 DocumentCommand::RemoveAddedTable(index).button_ui(ui, commands);

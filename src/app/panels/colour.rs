@@ -1,22 +1,19 @@
 //! The Colour section of the right panel: the field that colours the map and its legend, with the menus for the
 //! style of the points and for label columns.
 
-use std::ops::RangeInclusive;
-
 use egui::{Button, DragValue, Slider, Ui};
 
+use super::field_picker::Picker;
 use super::legend::{self, LegendPanel};
-use super::{field_picker, trust};
+use super::trust;
 use crate::analysis::reliability::PointScore;
+use crate::analysis::row_scores::RowScore;
 use crate::app::command::{Command, CommandUi, DocumentCommand, ViewCommand};
 use crate::app::style;
 use crate::figure::{Legend, PointStyle};
 use crate::project::MAX_LABELS;
 use crate::session::{LabelEdit, Session};
 use crate::table::Field;
-
-/// The range of the slider for the clustering's resolution.
-const RESOLUTION_RANGE: RangeInclusive<f64> = 0.02..=10.0;
 
 /// What the Colour section remembers between frames.
 #[derive(Default)]
@@ -29,31 +26,24 @@ pub struct ColourPanel {
 }
 
 impl ColourPanel {
-    pub fn ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+    /// A legend that is higher than `legend_height` scrolls.
+    pub fn ui(&mut self, ui: &mut Ui, session: &Session, legend_height: f32, commands: &mut Vec<Command>) {
         let view = &session.document.view;
-        style::section_ui(ui, "Colour");
-        let mut field = view.coloured_by;
-        let table = session.tables.scored();
-        field_picker::ui(
-            ui,
-            "Colour by",
-            "None",
-            table,
-            &mut field,
-            &mut self.field_search,
-            ui.available_width(),
-        );
-        if field != view.coloured_by {
-            commands.push(ViewCommand::ColourBy(field).into());
-        }
-
         let mut point_style = view.point_style;
         // The index of the label column that colours the map, if one does.
         let label_index = view.coloured_by.and_then(|field| session.document.label_index(field));
         // Until the new colours are computed, the session still holds the colouring of the previous field.
         let colouring =
             session.derived.colours.colouring().filter(|colouring| Some(colouring.field) == view.coloured_by);
+        style::section_ui(ui, "Colour");
         ui.horizontal(|ui| {
+            ui.spacing_mut().item_spacing.x = 4.0;
+            let picker = Picker::new("Colour by", "None", ui.available_width() - 120.0);
+            if let Some(field) =
+                picker.ui(ui, session.tables.scored(), view.coloured_by, &mut self.field_search)
+            {
+                commands.push(ViewCommand::ColourBy(field).into());
+            }
             style::form_menu_ui(ui, Button::new("Look"), |ui| {
                 point_style_ui(ui, session, &mut point_style);
                 names_on_map_ui(ui, session, commands);
@@ -66,13 +56,12 @@ impl ColourPanel {
                 self.new_column_name =
                     label_index.map(|index| session.document.labels[index].name.clone()).unwrap_or_default();
             }
-            let awaits_colours = session.derived.colours.is_working() && colouring.is_none();
-            let awaits_lens = session.view.lens_row.is_some() && session.derived.distances.is_pending();
-            if awaits_colours || awaits_lens {
-                ui.spinner();
-            }
         });
-        clusters_ui(ui, session, label_index, commands);
+        let awaits_colours =
+            session.derived.colours.is_working() && session.derived.colours.colouring().is_none();
+        if awaits_colours || (session.view.lens_row.is_some() && session.derived.distances.is_pending()) {
+            ui.spinner();
+        }
 
         // While the distance lens colours the map, its colour bar replaces the legend.
         if let Some(Legend { title, bar: Some(bar), .. }) = session.derived.lens.legend() {
@@ -86,27 +75,34 @@ impl ColourPanel {
         {
             has_values = trust::point_score_status_ui(ui, session, score);
         }
+        if let Some(score) = view.coloured_by.and_then(RowScore::of_field) {
+            has_values = session.derived.row_scores.has(score);
+            trust::row_score_status_ui(ui, session, score);
+        }
+        let legend = session.derived.colours.legend().filter(|_| has_values && colouring.is_some());
         if point_style.shows_density {
-            if let Some(bar) = &Legend::of_density(ui.visuals().dark_mode).bar {
+            if !legend.is_some_and(Legend::has_categories)
+                && let Some(bar) = &Legend::of_density(ui.visuals().dark_mode).bar
+            {
                 legend::colour_bar_ui(ui, bar);
             }
             ui.checkbox(&mut point_style.shows_density, "Density of rows");
         }
-        if has_values && let Some(colouring) = colouring {
+        if let Some(legend) = legend {
             if !point_style.shows_density
-                && let Some(bar) = &colouring.legend.bar
+                && let Some(bar) = &legend.bar
             {
                 legend::colour_bar_ui(ui, bar);
                 colour_scale_ui(ui, &mut point_style);
             }
-            self.legend.ui(ui, &colouring.legend, label_index, commands);
+            self.legend.ui(ui, legend, label_index, legend_height, commands);
         }
         if point_style != view.point_style {
             commands.push(ViewCommand::SetPointStyle(point_style).into());
         }
     }
 
-    /// The Labels menu. It makes a label column from clusters or from the categories that colour the map, and renames
+    /// The Labels menu. It makes a label column from the categories that colour the map, and renames
     /// or removes the label column with the index `label_index`.
     fn labels_menu_ui(
         &mut self,
@@ -118,7 +114,6 @@ impl ColourPanel {
     ) {
         let commands_before = commands.len();
         ui.set_width(210.0);
-        DocumentCommand::Cluster { resolution: 1.0, replaces: None }.button_ui(ui, commands);
         let has_few_values =
             |field: Field| session.tables.scored().column(field.column).summary.distinct <= MAX_LABELS;
         let can_copy = is_categorical && session.document.view.coloured_by.is_some_and(has_few_values);
@@ -138,37 +133,6 @@ impl ColourPanel {
         if commands.len() > commands_before {
             ui.close();
         }
-    }
-}
-
-/// Shows the resolution slider if the map is coloured by clusters, and the progress of any clustering under way.
-fn clusters_ui(ui: &mut Ui, session: &Session, label_index: Option<usize>, commands: &mut Vec<Command>) {
-    let column_resolution = label_index.and_then(|index| session.document.labels[index].resolution);
-    let pending_resolution = session.cluster_search.resolution();
-    if let Some(column_resolution) = column_resolution {
-        let shown = pending_resolution.unwrap_or(column_resolution);
-        let mut resolution = shown;
-        let label = ui.small("Resolution: higher gives more clusters");
-        ui.spacing_mut().slider_width = ui.available_width() - 60.0;
-        let slider = Slider::new(&mut resolution, RESOLUTION_RANGE)
-            .logarithmic(true)
-            .max_decimals(2)
-            .update_while_editing(false);
-        ui.add(slider).labelled_by(label.id);
-        if resolution != shown {
-            commands.push(DocumentCommand::Cluster { resolution, replaces: label_index }.into());
-        }
-    }
-    if pending_resolution.is_some() {
-        ui.horizontal(|ui| {
-            if session.derived.neighbor_graph.current().is_some() {
-                ui.spinner();
-                ui.small("Finding clusters");
-            } else {
-                trust::waiting_ui(ui, session);
-            }
-            DocumentCommand::CancelClusters.attach(ui.small_button("Cancel"), commands);
-        });
     }
 }
 

@@ -18,7 +18,7 @@ use crate::util::text::{counted, format_count};
 const LINE_HEIGHT: f32 = 24.0;
 const LINE_SPACING: f32 = 2.0;
 const VISIBLE_LINES: f32 = 11.0;
-const ROLE_WIDTH: f32 = 86.0;
+const ROLE_WIDTH: f32 = 108.0;
 
 /// The cells of each line of the list.
 #[derive(Clone, Copy)]
@@ -139,7 +139,15 @@ impl ColumnList {
             ListCell::Histogram => histogram_ui(ui, &column.summary.histogram, config.role == Role::Feature),
             ListCell::Role => {
                 let name = format!("Role of {}", column.name);
-                style::choice_among_ui(ui, &name, &mut config.role, Role::ALL, ROLE_WIDTH - 8.0);
+                let menu = ComboBox::from_id_salt(&name)
+                    .selected_text(role_name(config.role))
+                    .width(ROLE_WIDTH - 8.0);
+                let menu = menu.show_ui(ui, |ui| {
+                    for &role in Role::ALL {
+                        ui.selectable_value(&mut config.role, role, role_name(role));
+                    }
+                });
+                menu.response.accessible_name(name);
             }
         });
     }
@@ -206,11 +214,11 @@ impl ColumnList {
 
             let have_same_role = self.picked.iter().all(|&index| recipe.columns[index].role == old.role);
             let role_menu = ComboBox::from_id_salt("role")
-                .selected_text(if have_same_role { old.role.name() } else { "mixed" })
+                .selected_text(if have_same_role { role_name(old.role) } else { "mixed" })
                 .width(90.0)
                 .show_ui(ui, |ui| {
                     for &role in Role::ALL {
-                        ui.selectable_value(&mut chosen_role, Some(role), role.name());
+                        ui.selectable_value(&mut chosen_role, Some(role), role_name(role));
                     }
                 });
             role_menu.response.accessible_name("Role of the picked columns");
@@ -283,4 +291,9 @@ fn histogram_ui(ui: &mut Ui, counts: &[u32], is_feature: bool) {
         );
         ui.painter().rect_filled(bar, 0.0, colour);
     }
+}
+
+/// A role's name in the window. There, "label" means only a name that rows are given, so the role is an annotation.
+fn role_name(role: Role) -> &'static str {
+    if role == Role::Label { "annotation" } else { role.name() }
 }

@@ -61,7 +61,11 @@ impl DataPanel {
             for (axis, name) in ["x", "y"].into_iter().enumerate() {
                 ui.label(name);
                 let search = &mut self.axis_searches[axis];
-                field_picker::ui(ui, &format!("{name} axis"), "None", table, &mut axes[axis], search, 150.0);
+                if let Some(field) = field_picker::Picker::new(&format!("{name} axis"), "None", 150.0)
+                    .ui(ui, table, axes[axis], search)
+                {
+                    axes[axis] = field;
+                }
             }
             if ui.add_enabled(axes.iter().all(Option::is_some), Button::new("Show")).clicked()
                 && let [Some(x), Some(y)] = *axes

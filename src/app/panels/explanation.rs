@@ -1,42 +1,36 @@
 //! The "What sets them apart" section: the columns in which the selected rows differ most from the other rows, each
 //! with a small chart. A click on a finding colours the map by its column.
 
-use egui::{Align, Color32, ProgressBar, Rect, RichText, Ui, Vec2, pos2, vec2};
+use egui::{Color32, ProgressBar, Rect, RichText, Ui, Vec2, pos2, vec2};
 
 use super::cohesion;
-use crate::analysis::explain::{CategoryFinding, CategoryShares, Explanation, NumberFinding};
+use crate::analysis::explain::{CategoryFinding, CategoryShares, Explanation, Finding, NumberFinding};
 use crate::app::command::{AppCommand, Command, CommandUi, ViewCommand};
 use crate::app::dialog::DialogKind;
 use crate::app::style;
 use crate::session::Session;
 use crate::table::Field;
-use crate::util::text::{counted, format_count, format_rounded, percent};
+use crate::util::text::{counted, format_count, format_rounded, percent, truncate_line};
 
-const CHART_SIZE: Vec2 = vec2(96.0, 17.0);
-/// How many numeric findings, and how many categorical ones, are listed at first.
-const SHORT_LIST_LENGTH: usize = 4;
-/// How many findings of each kind are listed after "Show more". The export has all of them.
+const CHART_SIZE: Vec2 = vec2(80.0, 17.0);
+/// How many findings are listed at first.
+const SHORT_LIST_LENGTH: usize = 6;
+/// How many findings are listed after "Show more". The export has all of them.
 const LONG_LIST_LENGTH: usize = 100;
+/// A selection counts as mixed if the commonest value of a column has less than this share of it.
+const MIXED_BELOW_SHARE: f64 = 0.8;
+/// The least share of a value that the make-up of a mixed selection names.
+const MIN_NAMED_SHARE: f64 = 0.05;
 
 /// Shows the section if any rows are selected, or were kept for comparison.
 pub fn ui(ui: &mut Ui, session: &Session, shows_more: &mut bool, commands: &mut Vec<Command>) {
     let explanation = &session.derived.explanation;
     let compared = &session.view.compared_selection;
-    let has_selection = session.selection().count() > 0;
+    let has_selection = session.selection().count() > 0 || !session.document.query.picked_added.is_empty();
     if !has_selection && compared.is_none() {
         return;
     }
     style::section_ui(ui, "What sets them apart");
-    ui.horizontal_wrapped(|ui| {
-        if compared.is_some() {
-            ViewCommand::CompareWithRest.button_ui(ui, commands);
-        } else {
-            ViewCommand::KeepSelectionToCompare.button_ui(ui, commands);
-        }
-        if explanation.current().is_some() {
-            AppCommand::OpenDialog(DialogKind::ExportFindings).button_ui(ui, commands);
-        }
-    });
     if let Some(fraction) = explanation.progress() {
         ui.add(ProgressBar::new(fraction).desired_height(6.0));
         ui.request_repaint_after_secs(0.1);
@@ -49,6 +43,16 @@ pub fn ui(ui: &mut Ui, session: &Session, shows_more: &mut bool, commands: &mut 
         let count = format_count(compared.count());
         style::hint_ui(ui, format!("Now select the rows to compare with the {count} kept."));
     }
+    ui.horizontal_wrapped(|ui| {
+        if compared.is_some() {
+            ViewCommand::CompareWithRest.button_ui(ui, commands);
+        } else if session.selection().count() > 0 {
+            ViewCommand::KeepSelectionToCompare.button_ui(ui, commands);
+        }
+        if explanation.current().is_some() {
+            AppCommand::OpenDialog(DialogKind::ExportFindings).button_ui(ui, commands);
+        }
+    });
 }
 
 fn findings_ui(
@@ -58,45 +62,69 @@ fn findings_ui(
     shows_more: &mut bool,
     commands: &mut Vec<Command>,
 ) {
-    let Explanation { counts, numbers, categories, rule } = explanation;
+    let Explanation { counts, rule, .. } = explanation;
     let [selected_count, other_count] = *counts;
     if other_count == 0 {
         style::hint_ui(ui, "No rows are left to compare them with.");
         return;
     }
+    let explains_own_rows = session.selection().count() > 0;
+    let kind = if explains_own_rows { "selected" } else { "added" };
     ui.horizontal_wrapped(|ui| {
         ui.spacing_mut().interact_size.y = 0.0;
-        let selected = RichText::new(format!("{} selected", format_count(selected_count)));
-        ui.label(selected.small().color(style::ACCENT).strong());
+        let selected = RichText::new(format!("{} {kind}", format_count(selected_count)));
+        ui.label(selected.small().color(ui.visuals().hyperlink_color).strong());
         let noun = if session.view.compared_selection.is_some() { "kept row" } else { "other row" };
         style::hint_ui(ui, format!("against {}", counted(other_count, noun)));
     });
-    cohesion::summary_ui(ui, session);
-    if let Some(rule) = rule {
-        ui.label(RichText::new(rule.conditions.join("\nand ")).strong());
-        let recall = percent(rule.recall);
-        let precision = percent(rule.precision);
-        style::hint_ui(
-            ui,
-            format!("Finds {recall} of them (recall); {precision} of what it finds is selected (precision)."),
-        );
+    if let Some(make_up) = make_up_of_colours(session, explanation) {
+        style::hint_ui(ui, make_up);
     }
     let list_length = if *shows_more { LONG_LIST_LENGTH } else { SHORT_LIST_LENGTH };
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
-        for finding in numbers.iter().take(list_length) {
-            number_finding_ui(ui, session, finding, commands);
-        }
-        ui.add_space(6.0);
-        for finding in categories.iter().take(list_length) {
-            category_finding_ui(ui, session, finding, commands);
+        for finding in explanation.ranked().take(list_length) {
+            match finding {
+                Finding::Number(finding) => number_finding_ui(ui, session, finding, commands),
+                Finding::Category(finding) => category_finding_ui(ui, session, finding, commands),
+            }
         }
     });
-    if numbers.len().max(categories.len()) > SHORT_LIST_LENGTH
-        && ui.link(if *shows_more { "Show fewer" } else { "Show more" }).clicked()
-    {
-        *shows_more = !*shows_more;
+    match explanation.ranked().len() {
+        0 => style::hint_ui(ui, "No named column sets them apart."),
+        1..=SHORT_LIST_LENGTH => {}
+        _ => *shows_more ^= ui.link(if *shows_more { "Show fewer" } else { "Show more" }).clicked(),
     }
+    if let Some(rule) = rule {
+        ui.label(RichText::new(rule.describe("\nand ")).strong());
+        let recall = percent(rule.recall);
+        let precision = percent(rule.precision);
+        style::hint_ui(
+            ui,
+            format!("This rule finds {recall} of them, and {precision} of what it finds is selected."),
+        );
+    }
+    if explains_own_rows {
+        cohesion::summary_ui(ui, session);
+    }
+}
+
+/// What a selection of mixed colours is made of, as in "By species: 60% Adelie, 40% Chinstrap."
+fn make_up_of_colours(session: &Session, explanation: &Explanation) -> Option<String> {
+    let legend = session.derived.colours.legend().filter(|legend| legend.has_categories())?;
+    let share_of = |selected: usize| selected as f64 / explanation.counts[0] as f64;
+    let mut parts: Vec<_> =
+        legend.entries.iter().filter_map(|entry| Some((&*entry.name, share_of(entry.selected?)))).collect();
+    parts.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+    let is_mixed =
+        parts.first().is_some_and(|&(_, share)| (MIN_NAMED_SHARE..MIXED_BELOW_SHARE).contains(&share));
+    is_mixed.then(|| format!("By {}: {}.", legend.title, describe_make_up(parts.into_iter())))
+}
+
+/// Names the first few `parts`, which must have the largest first.
+fn describe_make_up<'a>(parts: impl Iterator<Item = (&'a str, f64)>) -> String {
+    let named = parts.take(4).filter(|&(_, share)| share >= MIN_NAMED_SHARE);
+    named.map(|(name, share)| format!("{} {name}", percent(share))).collect::<Vec<_>>().join(", ")
 }
 
 /// Shows a numeric finding, with the histogram of the selected rows over that of the other rows.
@@ -106,13 +134,18 @@ fn number_finding_ui(ui: &mut Ui, session: &Session, finding: &NumberFinding, co
     let [selected, other] =
         finding.medians.map(|median| column.format_date(median).unwrap_or_else(|| format_rounded(median)));
     let direction = match finding.auc {
-        0.55.. => "higher",
-        ..=0.45 => "lower",
+        0.8.. => "much higher",
+        0.65.. => "higher",
+        0.55.. => "a little higher",
+        ..=0.2 => "much lower",
+        ..=0.35 => "lower",
+        ..=0.45 => "a little lower",
         _ => "alike",
     };
-    let detail = format!("{direction}, AUC {:.2}; median {selected} against {other}", finding.auc);
+    let detail = format!("{direction}: {selected} against {other}");
     let help = format!(
-        "Medians: {selected} against {other}.\nA selected row has the higher value in {} of pairs.",
+        "Medians: {selected} against {other}.\nAUC {:.2}: a selected row has the higher value in {} of pairs.",
+        finding.auc,
         percent(finding.auc)
     );
     let chart = finding_line_ui(ui, session, finding.field, &detail, &help, commands);
@@ -139,8 +172,19 @@ fn category_finding_ui(
     let detail = if finding.is_words {
         let words: Vec<&str> = finding.levels.iter().map(|word| word.name.as_str()).collect();
         words.join(", ")
+    } else if finding.notable_levels().len() > 1 {
+        format!(
+            "mixed: {}",
+            describe_make_up(finding.make_up.iter().map(|level| (&*level.name, level.shares[0])))
+        )
     } else {
-        describe_category(first_category)
+        let [selected, other] = first_category.shares.map(percent);
+        let how_often = match first_category.shares[0] {
+            1.0 => "all",
+            0.6.. => "mostly",
+            _ => "more often",
+        };
+        format!("{how_often} {}: {selected} against {other}", first_category.name)
     };
     let mut help_lines: Vec<String> = finding.levels.iter().map(describe_category).collect();
     if finding.is_sampled {
@@ -175,13 +219,24 @@ fn finding_line_ui(
 ) -> Rect {
     let name = session.table().field_name(field);
     let colours_the_map = session.document.view.coloured_by == Some(field);
-    let (area, response) = style::list_row_ui(ui, 38.0, &format!("Colour by {name}"), colours_the_map);
+    let lay_out = |text: RichText, width: f32| {
+        egui::WidgetText::from(text).into_galley(
+            ui,
+            Some(egui::TextWrapMode::Wrap),
+            width,
+            egui::TextStyle::Body,
+        )
+    };
+    let width = ui.available_width() - 8.0;
+    let name_text = lay_out(RichText::new(&name), width - (CHART_SIZE.x + 6.0));
+    let detail_text = lay_out(RichText::new(truncate_line(detail, 200)).small().weak(), width);
+    let name_height = name_text.size().y + 2.0;
+    let height = name_height + detail_text.size().y + 8.0;
+    let (area, response) = style::list_row_ui(ui, height, &format!("Colour by {name}"), colours_the_map);
     let inner = area.shrink2(vec2(4.0, 3.0));
-    let name_area = Rect::from_min_size(inner.min, vec2(inner.width() - (CHART_SIZE.x + 6.0), 16.0));
-    style::paint_text(ui, name_area, Align::Min, RichText::new(&name));
-    let detail_area = Rect::from_min_size(inner.min + vec2(0.0, 17.0), vec2(inner.width(), 16.0));
-    style::paint_text(ui, detail_area, Align::Min, RichText::new(detail).small().weak());
-    if response.on_hover_text(format!("{name}\n{help}\nClick to colour the map by it.")).clicked() {
+    ui.painter().galley(inner.min, name_text, ui.visuals().text_color());
+    ui.painter().galley(inner.min + vec2(0.0, name_height), detail_text, ui.visuals().text_color());
+    if response.on_hover_text(format!("{name}, {detail}\n{help}\nClick to colour the map by it.")).clicked() {
         commands.push(ViewCommand::ColourBy(Some(field)).into());
     }
     Rect::from_min_size(inner.right_top() - vec2(CHART_SIZE.x, 0.0), CHART_SIZE)

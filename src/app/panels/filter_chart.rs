@@ -13,10 +13,10 @@ use crate::analysis::Condition;
 use crate::analysis::distribution::Bins;
 use crate::app::style;
 use crate::table::{Column, ColumnKind};
-use crate::util::text::format_count;
+use crate::util::text::{format_count, format_part};
 
 const HISTOGRAM_HEIGHT: f32 = 52.0;
-const LINE_HEIGHT: f32 = 20.0;
+const LINE_HEIGHT: f32 = 25.0;
 const VISIBLE_LINES: f32 = 8.5;
 
 /// The number of rows in each bar. One more count at the end is for the rows whose value is missing.
@@ -27,6 +27,13 @@ pub struct BarCounts<'a> {
 }
 
 impl BarCounts<'_> {
+    /// The number of rows in some `bars`, or the selection's part of them.
+    fn describe(&self, bars: std::ops::Range<usize>) -> String {
+        let sum = |counts: &[u32]| counts[bars.clone()].iter().sum::<u32>() as usize;
+        self.selected
+            .map_or_else(|| format_count(sum(self.all)), |selected| format_part(sum(selected), sum(self.all)))
+    }
+
     /// A bar's count of all rows and then of the selected rows, each with its colour. A count of zero is left out.
     fn layers(&self, ui: &Ui, bar: usize) -> impl Iterator<Item = (f32, Color32)> {
         let layers = [
@@ -59,9 +66,14 @@ pub fn histogram_ui(
     } else if response.clicked() {
         *condition = Condition::Any;
     }
-    response
-        .on_hover_cursor(CursorIcon::ResizeColumn)
-        .on_hover_text("Drag to select a range. Click to clear it.");
+    let hovered_bin =
+        response.hover_pos().map_or(0, |pointer| (fraction_at(pointer) * bins.count as f64) as usize);
+    let hovered_bin = hovered_bin.min(bins.count - 1);
+    let help = format!(
+        "This bar: {}.\nDrag to select a range. Click to clear it.",
+        counts.describe(hovered_bin..hovered_bin + 1)
+    );
+    response.on_hover_cursor(CursorIcon::ResizeColumn).on_hover_text(help);
 
     let painter = ui.painter();
     let x_at = |fraction: f64| lerp(area.x_range(), fraction as f32);
@@ -82,6 +94,9 @@ pub fn histogram_ui(
         painter.rect(brush, 0.0, style::ACCENT.gamma_multiply(0.12), outline, StrokeKind::Inside);
     }
     range_ui(ui, name, column, bins, counts.all[bins.count], condition);
+    if counts.selected.is_some() {
+        style::hint_ui(ui, format!("Selected: {}", counts.describe(0..counts.all.len())));
+    }
 }
 
 /// The count whose bar fills the histogram's height: the largest, but at most four times the second largest.
@@ -164,15 +179,20 @@ pub fn categories_ui(
                 ui.painter().rect_filled(area, 4.0, ui.visuals().widgets.inactive.weak_bg_fill);
             }
 
-            let (name_area, bar_area) = area.shrink2(vec2(4.0, 0.0)).split_left_right_at_fraction(0.55);
-            style::paint_text(ui, name_area, Align::Min, RichText::new(text));
+            let (text_area, bar_area) =
+                area.shrink2(vec2(4.0, 1.0)).split_top_bottom_at_y(area.bottom() - 6.0);
             for (count, colour) in counts.layers(ui, line) {
-                let width = ((bar_area.width() - 48.0) * count / max_count).max(1.5);
-                let bar = bar_area.shrink2(vec2(0.0, 5.0)).with_max_x(bar_area.left() + width);
-                ui.painter().rect_filled(bar, 1.0, colour);
+                let width = (bar_area.width() * count / max_count).max(1.5);
+                ui.painter().rect_filled(bar_area.with_max_x(bar_area.left() + width), 1.0, colour);
             }
-            let count_text = RichText::new(format_count(counts.all[line] as usize)).small().weak();
-            style::paint_text(ui, bar_area, Align::Max, count_text);
+            let count_text = RichText::new(counts.describe(line..line + 1)).small().weak();
+            let count_area = style::paint_text(ui, text_area, Align::Max, count_text);
+            style::paint_text(
+                ui,
+                text_area.with_max_x(count_area.left() - 6.0),
+                Align::Min,
+                RichText::new(text),
+            );
 
             if response.on_hover_text(text).clicked() {
                 if !chosen.remove(&category) {

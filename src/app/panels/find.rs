@@ -1,18 +1,20 @@
 //! The Find tab, which selects rows by a text search and by a filter on each column that the user adds.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use egui::{Label, RichText, Sides, Ui};
 
-use super::field_picker;
+use super::field_picker::Picker;
 use super::filter_chart::{self, BarCounts};
 use crate::analysis::distribution::DistributionValues;
-use crate::analysis::{Condition, Filter, Query, Selection};
+use crate::analysis::{Condition, Filter, Query, Relation, Selection};
 use crate::app::command::{Command, DocumentCommand};
 use crate::app::style;
 use crate::engine::BackgroundValue;
 use crate::session::Session;
 use crate::session::derived::Distributions;
+use crate::table::Table;
 use crate::util::by_address::ByAddress;
 use crate::util::text::counted;
 
@@ -26,6 +28,8 @@ pub struct FindPanel {
     pub wants_focus: bool,
     /// The search text in the "Add a filter" menu.
     field_search: String,
+    /// The search text in the menu of the column that each filtered field is compared with.
+    comparison_searches: HashMap<String, String>,
     /// An empty list, used while the session has no distributions. It is kept because its address is part of a key.
     no_distributions: Arc<Distributions>,
     /// For each filter's distribution, the number of selected rows in each bar.
@@ -42,17 +46,8 @@ impl FindPanel {
         }
         search_field.accessible_name("Search rows");
 
-        let mut new_filter_field = None;
-        field_picker::ui(
-            ui,
-            "Add a filter",
-            "Add a filter",
-            session.tables.scored(),
-            &mut new_filter_field,
-            &mut self.field_search,
-            ui.available_width(),
-        );
-        if let Some(field) = new_filter_field {
+        let picker = Picker::new("Add a filter", "Add a filter", ui.available_width());
+        if let Some(Some(field)) = picker.ui(ui, session.tables.scored(), None, &mut self.field_search) {
             query.add_filter(field);
         }
 
@@ -61,6 +56,7 @@ impl FindPanel {
                 ui.small(format!("Within the {} picked before.", counted(picked_count, "row")));
                 if ui.small_button("All").on_hover_text("Search and filter all rows").clicked() {
                     query.picked = None;
+                    query.picked_by.clear();
                 }
             });
         } else {
@@ -97,6 +93,7 @@ impl FindPanel {
             })
             .map(|(_, counts)| counts);
 
+        let selected_counts = selected_counts.filter(|_| session.highlighted().is_some());
         let table = session.tables.scored();
         filters.retain_mut(|Filter { field, condition }| {
             let name = table.field_name(*field);
@@ -119,9 +116,32 @@ impl FindPanel {
             } else if session.derived.query.is_working() {
                 ui.spinner();
             }
+            let search = self.comparison_searches.entry(name.clone()).or_default();
+            ui.add_space(4.0);
+            ui.push_id(("comparison", &name), |ui| comparison_ui(ui, table, &name, condition, search));
             !is_removed
         });
     }
+}
+
+/// The line that compares the field called `name` with another column of the same row.
+fn comparison_ui(ui: &mut Ui, table: &Table, name: &str, condition: &mut Condition, search: &mut String) {
+    ui.horizontal(|ui| {
+        let (mut relation, other) = match *condition {
+            Condition::Compared(relation, other) => (relation, Some(other)),
+            _ => (Relation::Unequal, None),
+        };
+        if other.is_some() {
+            style::choice_ui(ui, &format!("Relation of {name}"), &mut relation);
+        }
+        let menu_name = format!("Compare {name} with");
+        let picker = Picker::new(&menu_name, "Compare with a column", ui.available_width());
+        match picker.ui(ui, table, other, search).unwrap_or(other) {
+            Some(other) => *condition = Condition::Compared(relation, other),
+            None if other.is_some() => *condition = Condition::Any,
+            None => {}
+        }
+    });
 }
 
 /// Shows a filter's name, with buttons that reset and remove it. Returns whether the filter is to be removed.

@@ -2,16 +2,19 @@
 //! each label also has a menu that renames, merges or recolours it.
 
 use egui::color_picker::{Alpha, color_picker_color32};
-use egui::{Align, Button, Layout, Mesh, Rect, RichText, ScrollArea, Sense, Ui, Vec2, lerp, vec2};
+use egui::{Align, Button, Mesh, Rect, RichText, ScrollArea, Sense, Ui, Vec2, lerp, vec2};
 
 use crate::app::command::{Command, DocumentCommand};
 use crate::app::map::set_operation_for;
 use crate::app::style;
 use crate::figure::{ColourBar, Legend, LegendEntry, palette};
 use crate::session::LabelEdit;
-use crate::util::text::format_count;
+use crate::util::text::truncate_line;
 
 const LINE_HEIGHT: f32 = 22.0;
+/// The room at the left of an entry, for its colour.
+const SWATCH_WIDTH: f32 = 21.0;
+const MAX_NAME_CHARS: usize = 200;
 /// How many of the palette's colours a label's menu offers.
 const SWATCH_COUNT: usize = 20;
 /// A colour bar is drawn as this many rectangles.
@@ -35,30 +38,22 @@ impl LegendPanel {
         ui: &mut Ui,
         legend: &Legend,
         label_index: Option<usize>,
+        max_height: f32,
         commands: &mut Vec<Command>,
     ) {
-        ui.spacing_mut().item_spacing.y = 0.0;
-        let list = ScrollArea::vertical().auto_shrink(false);
-        list.show_rows(ui, LINE_HEIGHT, legend.entries.len(), |ui, lines| {
-            for index in lines {
-                let entry = &legend.entries[index];
-                let size = vec2(ui.available_width(), LINE_HEIGHT);
-                ui.push_id(index, |ui| {
-                    ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), |ui| {
-                        let spacing = ui.spacing_mut();
-                        spacing.interact_size.y = LINE_HEIGHT;
-                        spacing.item_spacing.x = 0.0;
-                        spacing.button_padding = vec2(4.0, 0.0);
-                        match label_index {
-                            Some(label_index) if entry.is_value => {
-                                self.edit_button_ui(ui, legend, entry, label_index, commands)
-                            }
-                            Some(_) => ui.add_space(LINE_HEIGHT),
-                            None => {}
-                        }
-                        entry_ui(ui, index, entry, commands);
-                    })
-                });
+        let list = ScrollArea::vertical().id_salt("legend").auto_shrink([false, true]).max_height(max_height);
+        list.min_scrolled_height(max_height).show(ui, |ui| {
+            ui.spacing_mut().item_spacing.y = 0.0;
+            let button_width = if label_index.is_some() { LINE_HEIGHT } else { 0.0 };
+            for (index, entry) in legend.entries.iter().enumerate() {
+                let Some(area) = entry_ui(ui, index, entry, button_width, commands) else { continue };
+                if let Some(label_index) = label_index.filter(|_| entry.is_value) {
+                    let button_area = Rect::from_min_size(area.right_top(), Vec2::splat(LINE_HEIGHT));
+                    let mut ui = ui.new_child(egui::UiBuilder::new().id_salt(index).max_rect(button_area));
+                    ui.spacing_mut().interact_size.y = LINE_HEIGHT;
+                    ui.spacing_mut().button_padding = vec2(4.0, 0.0);
+                    self.edit_button_ui(&mut ui, legend, entry, label_index, commands);
+                }
             }
         });
     }
@@ -138,19 +133,51 @@ impl LegendPanel {
     }
 }
 
-/// Shows the colour, name and row count of the legend entry with this index.
-fn entry_ui(ui: &mut Ui, index: usize, entry: &LegendEntry, commands: &mut Vec<Command>) {
-    let (area, response) = style::list_row_ui(ui, LINE_HEIGHT, &entry.name, false);
-    ui.painter().circle_filled(area.left_center() + vec2(9.0, 0.0), 5.0, style::colour(entry.colour));
-    let count_text = RichText::new(format_count(entry.count)).small().weak();
-    let count_area = style::paint_text(ui, area.shrink2(vec2(4.0, 0.0)), Align::Max, count_text);
-    let name_area = area.with_min_x(area.left() + 21.0).with_max_x(count_area.left() - 6.0);
-    style::paint_text(ui, name_area, Align::Min, RichText::new(&entry.name));
+/// Shows the colour, name and row count of the legend entry with this index, with `margin` left free at its right.
+/// A long name is wrapped, and has the count below it. Returns the entry's area, if that is in view.
+fn entry_ui(
+    ui: &mut Ui,
+    index: usize,
+    entry: &LegendEntry,
+    margin: f32,
+    commands: &mut Vec<Command>,
+) -> Option<Rect> {
+    let width = ui.available_width() - margin;
+    let text_width = width - SWATCH_WIDTH - 4.0;
+    let lay_out = |text: RichText| {
+        egui::WidgetText::from(text).into_galley(
+            ui,
+            Some(egui::TextWrapMode::Wrap),
+            text_width,
+            egui::TextStyle::Body,
+        )
+    };
+    let name = lay_out(RichText::new(truncate_line(&entry.name, MAX_NAME_CHARS)));
+    let details = lay_out(RichText::new(entry.details()).small().weak());
+    let is_one_line = name.size().x + 10.0 + details.size().x <= text_width;
+    let height = if is_one_line { LINE_HEIGHT } else { name.size().y + details.size().y + 7.0 };
+    let (_, area) = ui.allocate_space(vec2(width, height));
+    if !ui.is_rect_visible(area) {
+        return None;
+    }
+    let mut line_ui = ui.new_child(egui::UiBuilder::new().id_salt(("entry", index)).max_rect(area));
+    let (_, response) = style::list_row_ui(&mut line_ui, height, &entry.name, false);
+    let painter = ui.painter();
+    painter.circle_filled(area.min + vec2(9.0, LINE_HEIGHT / 2.0), 5.0, style::colour(entry.colour));
+    let name_corner = area.min + vec2(SWATCH_WIDTH, 3.0);
+    let details_corner = if is_one_line {
+        area.right_center() - vec2(details.size().x + 4.0, details.size().y / 2.0)
+    } else {
+        name_corner + vec2(0.0, name.size().y)
+    };
+    painter.galley(name_corner, name, ui.visuals().text_color());
+    painter.galley(details_corner, details, ui.visuals().text_color());
     let help = format!("{}\nClick to select. Shift adds, Alt subtracts.", entry.name);
     if response.on_hover_text(help).clicked() {
         let operation = set_operation_for(ui.input(|input| input.modifiers)).unwrap_or_default();
         commands.push(DocumentCommand::SelectLegendEntry(index, operation).into());
     }
+    Some(area)
 }
 
 /// Draws the colour bar of a numeric colouring, with its tick labels below.

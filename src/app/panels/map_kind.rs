@@ -65,7 +65,11 @@ fn target_ui(
         target_name.and_then(|name| table.column_index(name).ok()).map(|index| table.field_at(index));
     let mut field = old_field;
     setting_ui(ui, "target", "Labels or numbers that pull like rows together.", |ui, name| {
-        field_picker::ui(ui, name, target_name.unwrap_or("none"), table, &mut field, search, 130.0)
+        if let Some(chosen) =
+            field_picker::Picker::new(name, target_name.unwrap_or("none"), 130.0).ui(ui, table, field, search)
+        {
+            field = chosen;
+        }
     });
     if field != old_field {
         set_target(field.map(|field| table.field_name(field)), None);

@@ -1,10 +1,11 @@
-//! The window's layout: the title bar, the tabs on the left, the colours and the selection on the right, the map in
-//! the middle, and the timeline or the row table below it.
+//! The window's layout: the title bar, the left panel that makes the map, the right panel that reads it, the map in
+//! the middle, and the timeline or a table below it.
 //!
 //! A panel never changes the session. It reads the session and queues commands, which the app applies afterwards.
 
 mod added_rows;
 mod breadcrumb;
+mod clusters;
 mod cohesion;
 mod colour;
 mod column_list;
@@ -21,17 +22,22 @@ mod param_widgets;
 mod parameters;
 mod playback;
 mod read_options;
-mod row_table;
 mod runs;
 mod selection;
+mod side_panel;
+mod split_menu;
 mod sweep;
+mod tables;
 mod title_bar;
 mod trust;
 mod welcome;
 
-use egui::{CentralPanel, Frame, Key, Margin, Panel, RichText, ScrollArea, Ui, UiBuilder};
+use egui::{CentralPanel, Frame, Key, Margin, Panel, Rect, RichText, ScrollArea, Ui, UiBuilder};
 
+pub use self::legend::colour_bar_ui;
 pub use self::read_options::open_failure_ui;
+use self::side_panel::PanelWidth;
+pub use self::tables::{BottomTab, RowListing};
 pub use self::welcome::{drop_hint_ui, path_field_ui, recent_files_ui, samples_ui};
 use super::command::{Command, ViewCommand};
 use super::map::{HoveredRow, MapView, ToolbarState, overlay};
@@ -62,8 +68,12 @@ pub struct Panels {
     /// The view of the pinned map that is shown beside the main map.
     pub beside_map: MapView,
     pub tools: ToolbarState,
-    /// Whether the row table is open below the map.
-    pub shows_row_table: bool,
+    pub bottom: tables::BottomPanel,
+    /// Where the maps were last drawn. Notices are shown there, since they would cover controls anywhere else.
+    pub map_area: Option<Rect>,
+    /// The widths of the left panel, of its wider Data tab, and of the right panel.
+    widths: [PanelWidth; 3],
+    split_menu: split_menu::SplitMenu,
     /// Whether the distance lens follows the pointer even while X is not held.
     pub lens_stays_on: bool,
     /// The row under the pointer, which the maps and the lists all highlight.
@@ -71,7 +81,6 @@ pub struct Panels {
     tab: Tab,
     data: data::DataPanel,
     find: find::FindPanel,
-    row_table: row_table::RowTable,
     colour: colour::ColourPanel,
     selection: selection::SelectionPanel,
     /// Whether "Show more" was clicked in the explanation of the selection.
@@ -115,7 +124,7 @@ impl Panels {
     /// Whether the row table is still collecting and sorting its rows.
     #[cfg(test)]
     pub fn is_sorting_rows(&self) -> bool {
-        self.row_table.listed_rows.is_running()
+        self.bottom.rows.listed_rows.is_running()
     }
 
     /// Opens the Runs tab.
@@ -124,8 +133,11 @@ impl Panels {
     }
 
     /// The rows for the Copy command, in the row table's order. `None` if no row is selected and the table is closed.
-    pub fn rows_to_copy(&self, session: &Session) -> Option<row_table::RowListing> {
-        (self.shows_row_table || session.selection().count() > 0).then(|| self.row_table.listing(session))
+    pub fn rows_to_copy(&self, session: &Session) -> Option<RowListing> {
+        match self.bottom.tab {
+            BottomTab::Rows => Some(self.bottom.rows.listing(session)),
+            _ => (session.selection().count() > 0).then(|| tables::RowTable::default().listing(session)),
+        }
     }
 
     /// Shows all panels, or the welcome page if no table is open.
@@ -136,6 +148,7 @@ impl Panels {
         preferences: &Preferences,
         commands: &mut Vec<Command>,
     ) {
+        self.map_area = None;
         let central = CentralPanel::no_frame().frame(Frame::new().fill(ui.visuals().extreme_bg_color));
         let Some(session) = session else {
             central
@@ -157,7 +170,7 @@ impl Panels {
         if session.view.shows_sweep {
             central.frame(style::panel_frame(ui)).show(ui, |ui| sweep::ui(ui, session, commands));
         } else {
-            self.bottom_panel_ui(ui, session, commands);
+            self.bottom.ui(ui, session, &mut self.pointed, commands);
             central.show(ui, |ui| self.maps_ui(ui, session, commands));
         }
 
@@ -187,23 +200,27 @@ impl Panels {
     }
 
     fn left_panel_ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-        // The Data tab is wider than the others. With an id of its own, egui remembers its width separately.
-        let (id, widths) =
-            if self.tab == Tab::Data { ("data", 510.0..=760.0) } else { ("parameters", 300.0..=420.0) };
-        let panel =
-            Panel::left(id).frame(style::panel_frame(ui)).default_size(*widths.start()).size_range(widths);
-        panel.show(ui, |ui| self.tabs_ui(ui, session, commands));
+        // The Data tab is wider than the others.
+        let (index, id, range) =
+            if self.tab == Tab::Data { (1, "data", 530.0..=760.0) } else { (0, "parameters", 300.0..=420.0) };
+        let mut width = std::mem::take(&mut self.widths[index]);
+        width.show(ui, Panel::left(id), *range.start(), range, |ui| self.tabs_ui(ui, session, commands));
+        self.widths[index] = width;
     }
 
     fn right_panel_ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-        let panel = Panel::right("legend")
-            .frame(style::panel_frame(ui))
-            .default_size(240.0)
-            .size_range(230.0..=400.0);
-        panel.show(ui, |ui| {
+        self.widths[2].show(ui, Panel::right("reading"), 300.0, 260.0..=520.0, |ui| {
             let footer = Panel::bottom("selection").frame(Frame::NONE).resizable(false);
             footer.show(ui, |ui| self.selection.ui(ui, session, commands));
-            self.colour.ui(ui, session, commands);
+            // A long legend scrolls by itself, and leaves room for what follows it.
+            let has_more = session.highlighted().is_some() || session.view.focused_row.is_some();
+            let legend_height = ui.available_height() * if has_more { 0.3 } else { 0.68 };
+            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+                clusters::ui(ui, session, commands);
+                self.colour.ui(ui, session, legend_height, commands);
+                explanation::ui(ui, session, &mut self.shows_more_findings, commands);
+                nearest::ui(ui, session, &mut self.pointed, commands);
+            });
         });
     }
 
@@ -233,12 +250,6 @@ impl Panels {
                 Tab::Trust => trust::ui(ui, session, &mut self.lens_stays_on, commands),
                 Tab::Data => self.data.ui(ui, session, commands),
             }
-            if self.tab != Tab::Data {
-                nearest::ui(ui, session, &mut self.pointed, commands);
-            }
-            if !matches!(self.tab, Tab::Data | Tab::Trust) {
-                explanation::ui(ui, session, &mut self.shows_more_findings, commands);
-            }
             if self.tab == Tab::Parameters {
                 overview::ui(ui, session, commands);
             }
@@ -248,29 +259,12 @@ impl Panels {
         });
     }
 
-    /// Shows either the row table or the playback controls, because a laptop's screen is too low for both.
-    fn bottom_panel_ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-        if self.shows_row_table {
-            let height = ui.available_height();
-            let panel = Panel::bottom("rows")
-                .frame(style::panel_frame(ui))
-                .resizable(true)
-                .default_size(0.36 * height);
-            panel
-                .size_range(110.0..=(0.75 * height).max(110.0))
-                .show(ui, |ui| self.row_table.ui(ui, session, &mut self.pointed, commands));
-        } else {
-            Panel::bottom("playback")
-                .frame(style::panel_frame(ui))
-                .show(ui, |ui| playback::ui(ui, session, commands));
-        }
-    }
-
     /// Shows the main map, the pinned map beside it if one is being compared, and the overlays on top.
     fn maps_ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         let whole = ui.available_rect_before_wrap();
         let pin = session.document.view.compared_pin.map(|index| &session.document.pins[index]);
         let (main, beside) = whole.split_left_right_at_fraction(if pin.is_some() { 0.5 } else { 1.0 });
+        self.map_area = Some(if pin.is_some() { whole.with_max_y(whole.bottom() - 36.0) } else { whole });
         let mut pane_ui = |view: &mut MapView, pane, area| {
             let mut ui = ui.new_child(UiBuilder::new().id_salt(pane).max_rect(area));
             view.ui(&mut ui, pane, session, self.tools, &mut self.pointed, commands);
@@ -282,7 +276,25 @@ impl Panels {
             runs::captions_ui(ui, main, beside, pin, session, commands);
         }
         let is_fitted = self.map.is_fitted() && self.beside_map.is_fitted();
-        overlay::toolbar_ui(ui, whole, session, &mut self.tools, is_fitted, self.shows_row_table, commands);
+        let mut overlay_ui = ui.new_child(UiBuilder::new().max_rect(whole.shrink(10.0)));
+        if session.frame().is_some() {
+            let split_menu = &mut self.split_menu;
+            overlay::toolbar_ui(
+                &mut overlay_ui,
+                session,
+                &mut self.tools,
+                is_fitted,
+                commands,
+                |ui, commands| {
+                    split_menu.button_ui(ui, session);
+                    if split_menu.is_shown(session) {
+                        split_menu.choices_ui(ui, session, commands);
+                    }
+                },
+            );
+        }
+        self.map.toolbar_area = Some(overlay_ui.min_rect());
+        self.beside_map.toolbar_area = self.map.toolbar_area;
         overlay::status_ui(ui, main, session, commands);
     }
 }

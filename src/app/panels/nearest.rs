@@ -11,9 +11,14 @@ use crate::session::Session;
 use crate::table::Role;
 use crate::util::text::{format_count, format_rounded};
 
+/// A text that is longer than this would be cut in a table or a list.
+const LONG_TEXT_BYTES: usize = 40;
+const MAX_TEXTS: usize = 6;
+
 /// Shows the section if a row has been clicked.
 pub fn ui(ui: &mut Ui, session: &Session, pointed: &mut HoveredRow, commands: &mut Vec<Command>) {
     let Some(focused_row) = session.view.focused_row else { return };
+    texts_ui(ui, session, focused_row);
     style::section_ui(ui, "Nearest in the data");
     let neighbors = match session.derived.nearest.current() {
         Some(Ok(neighbors)) => neighbors,
@@ -26,7 +31,7 @@ pub fn ui(ui: &mut Ui, session: &Session, pointed: &mut HoveredRow, commands: &m
             return;
         }
     };
-    ui.horizontal(|ui| {
+    ui.horizontal_wrapped(|ui| {
         if ui.button("Select them").clicked() {
             let rows = neighbors.iter().map(|&(row, _)| row).chain([focused_row as u32]);
             commands.push(DocumentCommand::SelectRows(rows.collect(), SetOperation::Replace).into());
@@ -48,6 +53,19 @@ pub fn ui(ui: &mut Ui, session: &Session, pointed: &mut HoveredRow, commands: &m
             line_ui(ui, session, row, name_of(row), Some(distance), pointed, commands);
         }
     });
+}
+
+/// Shows the clicked row's long texts in full, where they can be read and copied.
+fn texts_ui(ui: &mut Ui, session: &Session, row: usize) {
+    let columns = session.table().columns.iter().filter(|column| column.holds_text());
+    let texts =
+        columns.map(|column| (column, column.cell(row))).filter(|(_, text)| text.len() > LONG_TEXT_BYTES);
+    for (column, text) in texts.take(MAX_TEXTS) {
+        style::section_ui(ui, &column.name);
+        egui::ScrollArea::vertical().id_salt(&column.name).max_height(200.0).show(ui, |ui| {
+            ui.add(egui::Label::new(text).wrap().selectable(true));
+        });
+    }
 }
 
 /// Shows one row's colour, name, legend entry and distance. `distance` is `None` for the clicked row itself.

@@ -51,7 +51,17 @@ impl SelectionPanel {
             return;
         }
         let count = session.selection().count();
-        ui.label(RichText::new(format!("{} selected", counted(count, "row"))).strong());
+        let added_count: usize =
+            session.document.query.picked_added.iter().map(|(_, picked)| picked.count()).sum();
+        let title = match (count, added_count) {
+            (_, 0) => format!("{} selected", counted(count, "row")),
+            (0, _) => format!("{} selected", counted(added_count, "added row")),
+            _ => format!("{} and {} added selected", counted(count, "row"), format_count(added_count)),
+        };
+        ui.label(RichText::new(title).strong());
+        if count > 0 && added_count > 0 {
+            DocumentCommand::SelectOnlyAddedRows.button_ui(ui, commands);
+        }
         ui.horizontal(|ui| {
             DocumentCommand::ClearSelection.button_ui(ui, commands);
             DocumentCommand::InvertSelection.button_ui(ui, commands);
@@ -64,8 +74,8 @@ impl SelectionPanel {
         let label_index = self.label_index(&session.document);
         ui.horizontal(|ui| {
             let name_field = ui
-                .add(style::text_field(&mut self.name, "Name these rows", ui.available_width() - 62.0))
-                .accessible_name("Name these rows");
+                .add(style::text_field(&mut self.name, "Label these rows", ui.available_width() - 62.0))
+                .accessible_name("Label these rows");
             if wants_focus {
                 name_field.request_focus();
             }

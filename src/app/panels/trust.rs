@@ -7,6 +7,7 @@ use egui::{Align, Button, ProgressBar, Rect, RichText, Ui, vec2};
 use super::cohesion;
 use crate::analysis::Query;
 use crate::analysis::reliability::{MapScores, PointScore, sampling_note};
+use crate::analysis::row_scores::RowScore;
 use crate::app::command::{AppCommand, Command, CommandUi, DocumentCommand, ViewCommand};
 use crate::app::style;
 use crate::project::Map;
@@ -19,6 +20,9 @@ const MAX_LISTED_ATTRIBUTIONS: usize = 8;
 /// `lens_stays_on` is the state of the checkbox that keeps the distance lens on.
 pub fn ui(ui: &mut Ui, session: &Session, lens_stays_on: &mut bool, commands: &mut Vec<Command>) {
     if let Some(map) = session.runner.settled_map() {
+        if let Some(Ok(scores)) = session.derived.map_scores.of(&map) {
+            ui.label(RichText::new(scores.verdict()).strong());
+        }
         map_scores_ui(ui, session, &map);
     }
     if let Some(error) = session.checks_error() {
@@ -137,6 +141,21 @@ pub fn point_score_status_ui(ui: &mut Ui, session: &Session, score: PointScore) 
         waiting_ui(ui, session);
     }
     false
+}
+
+/// Shows the progress or the error of a row score, while that has no values.
+pub fn row_score_status_ui(ui: &mut Ui, session: &Session, score: RowScore) {
+    let scores = &session.derived.row_scores;
+    let graph_error = session.derived.neighbor_graph.current().and_then(Result::err);
+    if let Some(error) = scores.error_of(score).or(graph_error) {
+        style::error_ui(ui, error);
+    } else if score.checks_labels() && session.document.checked_labels(session.table()).is_none() {
+        style::hint_ui(ui, "Choose the labels to check, under Rows: Likely wrong labels.");
+    } else if scores.is_working() {
+        ui.spinner();
+    } else if !scores.has(score) {
+        waiting_ui(ui, session);
+    }
 }
 
 fn tears_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {

@@ -42,8 +42,12 @@ fn added_rows_are_placed_hovered_exported_and_removed() {
 
     window.click("Export these…");
     let exported = window.export_to("placed.csv");
-    assert!(exported.contains("t,umap_1,umap_2,far_from_training\n"), "{exported}");
-    assert!(exported.ends_with(",true\n"), "{exported}");
+    assert!(
+        exported.contains("t,umap_1,umap_2,far_from_training,predicted_group,predicted_group_confidence\n"),
+        "{exported}"
+    );
+    assert!(exported.contains(",false,b,1"), "{exported}");
+    assert!(exported.lines().nth(2).unwrap().contains(",true,"), "{exported}");
 
     window.click("Remove these");
     assert_eq!(window.added_markers(), []);

@@ -2,13 +2,12 @@
 
 use super::*;
 
-const RESOLUTION_SLIDER: &str = "Resolution: higher gives more clusters";
+const RESOLUTION_SLIDER: &str = "Resolution";
 
 #[test]
 fn clusters_follow_the_slider_and_are_renamed_recoloured_merged_and_removed() {
     let mut window = Window::with_groups(Backend::Cpu);
     window.finished_map();
-    window.click("Labels");
     window.click("Find clusters");
     window.settle();
     window.drag_slider(RESOLUTION_SLIDER, 0.9);
@@ -16,22 +15,23 @@ fn clusters_follow_the_slider_and_are_renamed_recoloured_merged_and_removed() {
     assert!(window.labels(0).len() > 12);
     window.drag_slider(RESOLUTION_SLIDER, 0.1);
     window.settle();
-    assert_eq!(window.labels(0), [("1", 100), ("2", 100), ("3", 100)]);
+    assert_eq!(window.labels(0), [("group c", 100), ("group a", 100), ("group b", 100)]);
+    window.click("group b on the map");
+    assert_eq!(window.selected_groups(), [0, 100, 0]);
+    window.click("Clear");
 
-    window.click("Edit 1");
+    window.click("Edit group c");
     window.enter("New name", "first");
     window.settle();
-    assert!(
-        window.harness.query_by_label(RESOLUTION_SLIDER).is_none(),
-        "the slider would erase the new name"
-    );
-    window.click("Edit 3");
+    window.harness.get_by_role_and_label(Role::Slider, RESOLUTION_SLIDER);
+    window.click("Edit group b");
     window.click("Colour 9");
     assert_eq!(window.session().document.labels[0].colours[2], palette::category(8));
     window.click("Merge into");
     window.click("Merge into first");
     window.settle();
-    assert_eq!(window.labels(0), [("first", 200), ("2", 100)]);
+    assert_eq!(window.labels(0), [("first", 200), ("group a", 100)]);
+    assert!(window.harness.query_by_label(RESOLUTION_SLIDER).is_none(), "the slider would erase the merge");
 
     window.click("Labels");
     window.enter("Column name", "group");
@@ -42,5 +42,5 @@ fn clusters_follow_the_slider_and_are_renamed_recoloured_merged_and_removed() {
     assert_eq!(window.session().table().columns.len(), 7);
     assert_eq!(window.session().document.view.coloured_by, None);
     window.click("Undo");
-    assert_eq!(window.labels(0), [("first", 200), ("2", 100)]);
+    assert_eq!(window.labels(0), [("first", 200), ("group a", 100)]);
 }

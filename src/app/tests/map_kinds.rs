@@ -90,7 +90,7 @@ fn a_network_is_trained_live_saved_and_kept_in_the_project() {
     window.enter_path("network.safetensors");
     window.settle();
     let warnings = Warnings::default();
-    let model = Model::open(&window.path("network.safetensors"), &warnings).unwrap();
+    let (model, _) = Model::open(&window.path("network.safetensors"), &warnings).unwrap();
     assert_eq!(model.place(window.session().tables.source(), None, &warnings).unwrap().positions, map);
 
     let network = window.session().run().map().unwrap().network.unwrap();

@@ -5,6 +5,7 @@
 //! a run, a legend or a tooltip, must be waited for: with `settle`, or one of the `wait_for` methods.
 
 mod added_rows;
+mod answers;
 mod changed_files;
 mod command_line;
 mod drawing;
@@ -316,7 +317,7 @@ impl Window {
 
     #[track_caller]
     fn name_selection(&mut self, name: &str) {
-        self.enter("Name these rows", name);
+        self.enter("Label these rows", name);
         self.settle();
     }
 

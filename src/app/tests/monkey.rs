@@ -9,7 +9,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::*;
 use crate::analysis::Query;
+use crate::analysis::clusters::Granularity;
 use crate::analysis::reliability::PointScore;
+use crate::analysis::row_scores::RowScore;
+use crate::app::panels::BottomTab;
+use crate::figure::Split;
+use crate::session::RowList;
 use crate::session::derived::SweepGrid;
 use crate::session::{LabelEdit, OpenRequest, PinEdit, PlaybackCommand, ViewCommand};
 use crate::table::external_inputs::ExternalInputSettings;
@@ -91,7 +96,7 @@ impl Monkey {
     }
 
     fn command(&mut self) -> Command {
-        match self.rng.below(48) {
+        match self.rng.below(54) {
             0..12 => DocumentCommand::SetParams(self.changed_params()).into(),
             12..34 => self.document_command().into(),
             34..40 => self.view_command().into(),
@@ -101,13 +106,24 @@ impl Monkey {
             }
             42..44 => AppCommand::OpenPath(self.any_file()).into(),
             44 => AppCommand::CancelLoad.into(),
-            45 => self.one_of([AppCommand::ToggleRows, AppCommand::Find]).into(),
+            45..52 => self.table_command().into(),
             _ => {
                 let size = vec2(980.0 + self.rng.below(900) as f32, 560.0 + self.rng.below(600) as f32);
                 self.window.harness.set_size(size);
                 AppCommand::FitView.into()
             }
         }
+    }
+
+    fn table_command(&mut self) -> AppCommand {
+        use RowList::*;
+        let list = self.rng.pick(&[Plain, Outliers, NearDuplicates, WrongLabels, Trust, Added(0)]);
+        self.one_of([
+            AppCommand::ListRows(list),
+            AppCommand::ToggleTab(BottomTab::Groups),
+            AppCommand::CopyGroups,
+            AppCommand::Find,
+        ])
     }
 
     fn one_of<T: Clone, const COUNT: usize>(&mut self, options: [T; COUNT]) -> T {
@@ -149,10 +165,21 @@ impl Monkey {
             11 => self.one_of([RemoveSubset, AdoptSweepCell(row as usize % 9)]),
             12 => EditLabels(last_label_column, LabelEdit::NameSelection(format!("name {variant}"))),
             13 => EditLabels(last_label_column, LabelEdit::RemoveColumn),
-            14 => self.one_of([Cluster { resolution: 1.0, replaces: None }, CancelClusters, CopyToLabels]),
+            14 => self.one_of([
+                Cluster { granularity: Granularity::DEFAULT, replaces: None },
+                Cluster { granularity: Granularity::Count(1 + variant), replaces: last_label_column },
+                CancelClusters,
+                CopyToLabels,
+                FoldLabels { finer: 1, into: 0 },
+                AcceptSuggestedLabels(vec![row]),
+            ]),
             15 => Pin,
             16 => EditPin(0, self.one_of([PinEdit::Adopt, PinEdit::Remove, PinEdit::Rename("x".into())])),
-            17 => self.one_of([InvertSelection, ClearSelection]),
+            17 => self.one_of([
+                InvertSelection,
+                ClearSelection,
+                SelectAddedRows(0, vec![0, 1], SetOperation::Replace),
+            ]),
             18 => {
                 let target = (variant > 0).then(|| session.table().field_name(field));
                 SetExternalInputs(
@@ -184,6 +211,7 @@ impl Monkey {
         let field = self.any_field();
         let document = &self.window.session().document;
         let score = self.rng.pick(PointScore::ALL).field();
+        let row_score = self.rng.pick(RowScore::ALL).field();
         self.one_of([
             ShowParentSubset,
             ShowSubset(1),
@@ -192,6 +220,13 @@ impl Monkey {
             ShowSweep(None),
             ColourBy(Some(field)),
             ColourBy(Some(score)),
+            ColourBy(Some(row_score)),
+            GroupBy(Some(field)),
+            SetOutcome(Some(field)),
+            CheckLabelsOf(Some(field)),
+            SplitMap(Some(Split::ByValues(field))),
+            SplitMap(Some(Split::ByColours(vec![field, score]))),
+            SplitMap(None),
             ShowTears(!document.view.shows_tears),
             FocusRow(Some(row)),
             KeepSelectionToCompare,

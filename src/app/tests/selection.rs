@@ -127,7 +127,7 @@ fn the_gentoo_penguins_are_explained_labelled_exported_and_compared() {
     let rule = gentoo.rule.as_ref().unwrap();
     assert!(rule.precision > 0.95);
     assert!(rule.recall > 0.95);
-    window.harness.get_by_label(&rule.conditions.join("\nand "));
+    window.harness.get_by_label(&rule.describe("\nand "));
     window.click(&format!("Colour by {best_name}"));
     assert_eq!(window.session().document.view.coloured_by, Some(best_field));
 
@@ -139,6 +139,9 @@ fn the_gentoo_penguins_are_explained_labelled_exported_and_compared() {
     let mapped_rows = &window.session().frame().unwrap().rows;
     assert!(window.session().derived.colours.names(Pane::Main, mapped_rows).is_some());
     window.click("Export…");
+    assert_eq!(window.export_to("selected.csv").lines().count(), 1 + gentoo.counts[0]);
+    window.click("Export…");
+    window.click("All 344 rows");
     let written = window.export_to("labelled.csv");
     let lines: Vec<Vec<&str>> = written.lines().map(|line| line.split(',').collect()).collect();
     assert_eq!(lines.len(), 1 + PENGUIN_ROWS);

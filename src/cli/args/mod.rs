@@ -1,5 +1,6 @@
 //! The commands and their flags. A flag that is given overrides the settings file or the project.
 
+mod analysis;
 mod params;
 
 use std::path::{Path, PathBuf};
@@ -7,8 +8,10 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
+use self::analysis::AnalysisFlags;
 use self::params::ParamFlags;
 use super::plot::PlotFlags;
+use super::summarize::SummarizeFlags;
 use crate::features::{AngleUnit, MissingPolicy, Scale};
 use crate::gpu::{self, Backend, DeviceOptions};
 use crate::project::Settings;
@@ -41,6 +44,8 @@ pub enum Subcommands {
     Export(Box<ExportFlags>),
     /// Place new rows on a saved map
     Transform(Box<TransformFlags>),
+    /// Write a table with a row for each group
+    Summarize(Box<SummarizeFlags>),
     /// Show how a file is read
     Inspect(Box<InspectFlags>),
     /// List the adapters, and which one `--backend auto` takes
@@ -53,7 +58,7 @@ pub enum Subcommands {
 pub struct EmbedFlags {
     /// The table, matrix or project
     pub file: PathBuf,
-    /// Where the map goes: .csv, .tsv, .parquet, or .npy for the coordinates alone
+    /// Where the map goes: .csv, .tsv, .xlsx, .parquet, or .npy for the coordinates alone
     #[arg(short, long, value_name = "OUT", required_unless_present_any = ["project", "plot", "save_network"])]
     pub output: Option<PathBuf>,
     /// Write the data, the settings and the map as one file, which the window opens
@@ -92,7 +97,7 @@ pub struct EmbedFlags {
 pub struct ExportFlags {
     /// The project
     pub project: PathBuf,
-    /// Where the map goes: .csv, .tsv, .parquet, or .npy for the coordinates alone
+    /// Where the map goes: .csv, .tsv, .xlsx, .parquet, or .npy for the coordinates alone
     #[arg(short, long, value_name = "OUT", required_unless_present = "plot")]
     pub output: Option<PathBuf>,
     #[command(flatten)]
@@ -118,11 +123,14 @@ pub struct TransformFlags {
     pub project: PathBuf,
     /// The new rows
     pub file: PathBuf,
-    /// Where they go with their places: .csv, .tsv, .parquet, or .npy for the coordinates alone
+    /// Where they go with their places: .csv, .tsv, .xlsx, .parquet, or .npy for the coordinates alone
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
     #[command(flatten)]
     pub contents: ContentFlags,
+    /// Predict this category or label column of the project, with a confidence
+    #[arg(long, value_name = "COLUMN")]
+    pub predict: Vec<String>,
     /// Write the far rows, the warnings and the times
     #[arg(long, value_name = "R.json")]
     pub report: Option<PathBuf>,
@@ -248,6 +256,8 @@ pub struct RunFlags {
     /// l2 takes the target as numbers [default: categorical for text and for a few whole numbers]
     #[arg(long, value_parser = one_of::<TargetMetric>(), requires = "target", help_heading = "Supervised")]
     target_metric: Option<TargetMetric>,
+    #[command(flatten)]
+    analysis: AnalysisFlags,
 }
 
 /// Copies each flag that was given to the field of the same name.
@@ -298,10 +308,13 @@ impl ReadingFlags {
 }
 
 impl TableFlags {
-    /// The flags, laid over `--config`, or else over the settings of `file` if that is a project.
-    pub fn settings(&self, file: Option<&Path>) -> Result<Settings> {
-        let mut settings = workflow::base_settings(self.config.as_deref(), file)?;
+    /// The flags, laid over `--config`, or else over the settings of `file` if that is a project. Given neighbours and
+    /// starts are left out, since they change nothing about the columns.
+    pub fn settings_of_columns(&self, file: &Path) -> Result<Settings> {
+        let mut settings = workflow::base_settings(self.config.as_deref(), Some(file))?;
         self.apply_to(&mut settings);
+        settings.external.neighbors = None;
+        settings.external.start = None;
         Ok(settings)
     }
 
@@ -341,6 +354,7 @@ impl RunFlags {
         overlay!(self => settings.external; target, neighbors, start);
         self.table.apply_to(&mut settings);
         self.params.apply_to(&mut settings.umap);
+        self.analysis.apply_to(&mut settings.analysis);
         Ok(settings)
     }
 
@@ -360,7 +374,7 @@ impl RunFlags {
     }
 }
 
-fn one_of<T: Choice>() -> impl TypedValueParser<Value = T> {
+pub(super) fn one_of<T: Choice>() -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(T::ALL.iter().map(|choice| choice.name()))
         .try_map(|name| T::from_name(&name).ok_or("not a possible value"))
 }

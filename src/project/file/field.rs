@@ -5,16 +5,14 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::dangling_reference;
-use crate::analysis::reliability::PointScore;
+use crate::analysis::row_scores::all_score_columns;
 use crate::project::LabelColumn;
 use crate::table::{ColumnId, Field, Table};
-use crate::util::choice::Choice;
 use crate::util::error::Result;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct StoredField {
-    /// Counts the source table's columns, then the label columns, then the scores `neighbors_kept`,
-    /// `trustworthiness` and `instability`.
+    /// Counts the source table's columns, then the label columns, then the scores as `all_score_columns` lists them.
     column: usize,
     component: Option<usize>,
 }
@@ -26,7 +24,7 @@ impl ColumnOrder {
     pub fn new(source: &Table, labels: &[Arc<LabelColumn>]) -> Self {
         let source = (0..source.columns.len()).map(ColumnId::Source);
         let labels = labels.iter().map(|labels| ColumnId::Label(labels.number));
-        let scores = PointScore::ALL.iter().map(|score| score.column_id());
+        let scores = all_score_columns().map(|(id, _)| id);
         Self(source.chain(labels).chain(scores).collect())
     }
 

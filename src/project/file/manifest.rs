@@ -6,6 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::field::StoredField;
 use super::view::{StoredFilter, StoredView};
 use crate::features::RecipeSettings;
 use crate::project::MapOrigin;
@@ -183,8 +184,12 @@ pub struct StoredLabelColumn {
     /// Holds each row's index into `values`, or -1 for an unlabelled row.
     #[serde(rename = "codes")]
     pub codes_entry: String,
-    /// Leiden's resolution, if the labels are clusters.
+    /// The resolution, or else the number, that was asked for, if the labels are clusters as they were found.
     pub resolution: Option<f64>,
+    #[serde(default)]
+    pub n_clusters: Option<usize>,
+    #[serde(default)]
+    pub numbered: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -192,6 +197,11 @@ pub struct StoredLabel {
     pub name: String,
     /// Red, green and blue.
     pub colour: [u8; 3],
+    /// The columns that an automatic name tells of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub named_after: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub coarse_names: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -199,6 +209,9 @@ pub struct StoredQuery {
     /// Lists the rows picked by hand, if there are any.
     #[serde(rename = "picked")]
     pub picked_entry: Option<String>,
+    /// The columns by whose values the rows were picked.
+    #[serde(default)]
+    pub picked_by: Vec<StoredField>,
     pub search: String,
     pub filters: Vec<StoredFilter>,
 }

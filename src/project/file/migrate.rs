@@ -12,6 +12,12 @@ use crate::umap::MetricInput;
 /// In format 1, the scaling `auto` standardised without clipping, and haversine took small angles for radians.
 /// The settings are made to say so, and so still give the features that the saved maps were made from.
 pub fn from_format_1(document: &mut Document, table: &Table) {
+    // The labels of unedited clusters were numbers that umapscope chose.
+    for column in document.labels.iter_mut().filter(|column| column.clustering.is_some()) {
+        for origin in &mut Arc::make_mut(column).origins {
+            origin.named_after = Some(Vec::new());
+        }
+    }
     // Format 1 took some columns for a block that are none today. A fitted recipe shows which it left unscaled.
     let automatic_maps = document
         .subsets

@@ -7,18 +7,21 @@ use std::sync::Arc;
 use super::external_inputs::InputCache;
 use super::field::ColumnOrder;
 use super::manifest::{
-    Manifest, StoredAddedTable, StoredLabelColumn, StoredMap, StoredQuery, StoredRows, StoredRunConfig,
-    StoredSubset,
+    Manifest, StoredAddedTable, StoredLabel, StoredLabelColumn, StoredMap, StoredQuery, StoredRows,
+    StoredRunConfig, StoredSubset,
 };
 use super::recipe::StoredRecipe;
 use super::{MANIFEST_ENTRY, dangling_reference, format_of, migrate};
-use crate::analysis::reliability::PointScore;
+use crate::analysis::clusters::Granularity;
 use crate::analysis::{Query, Selection};
 use crate::features::{Recipe, RecipeConfig, RowScope};
 use crate::linalg::{Matrix, RowMap};
-use crate::project::{AddedTable, Document, LabelColumn, Map, MapNotes, Pin, PlacedRows, RunConfig, Subset};
-use crate::table::Table;
+use crate::project::{
+    AddedTable, Clustering, Document, Label, LabelColumn, LabelOrigin, Map, MapNotes, Pin, PlacedRows,
+    RunConfig, Subset,
+};
 use crate::table::archive::{self, ArchiveReader, damaged};
+use crate::table::{ColumnId, Field, Table};
 use crate::umap::Network;
 use crate::util::by_address::ByAddress;
 use crate::util::error::Result;
@@ -76,10 +79,11 @@ pub fn check_document(document: Document, table: &Table) -> Result<Document> {
         None => index == 0,
     };
     let labelled = document.labelled(table);
+    let is_score = |field: Field| matches!(field, Field { column: ColumnId::Score(_), component: None });
     let is_valid = document.shown_subset < document.subsets.len()
         && document.subsets.iter().enumerate().all(follows_parent)
         && document.view.compared_pin.is_none_or(|pin| pin < document.pins.len())
-        && document.fields().all(|field| labelled.has_field(field) || PointScore::of_field(field).is_some());
+        && document.fields().all(|field| labelled.has_field(field) || is_score(field));
     if is_valid { Ok(document) } else { Err(dangling_reference()) }
 }
 
@@ -167,6 +171,7 @@ impl DocumentReader<'_> {
             positions,
             rows,
             far: Some(far.to_vec()),
+            neighbors: None,
             recipe: map.recipe.clone(),
             notes: placed.notes,
             seconds: 0.0,
@@ -183,9 +188,19 @@ impl DocumentReader<'_> {
         if codes.len() != self.table.rows || !codes.iter().all(|code| valid_codes.contains(code)) {
             return Err(damaged(&stored.codes_entry, "does not hold a label's code for each row"));
         }
-        let values = stored.values.into_iter().map(|label| (label.name, label.colour)).collect();
-        let column = LabelColumn::with_colours(stored.name, values, bytemuck::cast_vec(codes));
-        Ok(LabelColumn { resolution: stored.resolution, ..column })
+        let label = |StoredLabel { name, colour, named_after, coarse_names }| Label {
+            name,
+            colour,
+            origin: LabelOrigin { named_after, coarse_names },
+        };
+        let labels = stored.values.into_iter().map(label).collect();
+        let granularity =
+            stored.n_clusters.map(Granularity::Count).or(stored.resolution.map(Granularity::Resolution));
+        Ok(LabelColumn {
+            is_numbered: stored.numbered,
+            clustering: granularity.map(Clustering::new),
+            ..LabelColumn::new(stored.name, labels, bytemuck::cast_vec(codes))
+        })
     }
 
     fn read_query(&mut self, stored: StoredQuery, columns: &ColumnOrder) -> Result<Query> {
@@ -198,7 +213,12 @@ impl DocumentReader<'_> {
         };
         let filters =
             stored.filters.into_iter().map(|filter| filter.restore(columns)).collect::<Result<_>>()?;
-        Ok(Query { picked, search: stored.search, filters })
+        let picked_by = stored
+            .picked_by
+            .into_iter()
+            .map(|field| Ok(columns.restore_field(field)?.column))
+            .collect::<Result<_>>()?;
+        Ok(Query { picked, picked_by, picked_added: Vec::new(), search: stored.search, filters })
     }
 
     /// Reads a set of rows of a table that has `table_rows` rows.

@@ -5,15 +5,24 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::field::{ColumnOrder, StoredField};
-use crate::analysis::{Condition, Filter};
-use crate::figure::{Camera, ColourScaleOptions, PointStyle};
+use crate::analysis::{Condition, Filter, Relation};
+use crate::figure::{Camera, ColourScaleOptions, PointStyle, Split};
 use crate::project::ViewState;
+use crate::table::Field;
 use crate::util::error::Result;
 
 #[derive(Serialize, Deserialize)]
 pub struct StoredView {
     coloured_by: Option<StoredField>,
     named_by: Option<StoredField>,
+    #[serde(default)]
+    grouped_by: Option<StoredField>,
+    #[serde(default)]
+    outcome: Option<StoredField>,
+    #[serde(default)]
+    checked_labels: Option<StoredField>,
+    #[serde(default)]
+    split: Option<StoredSplit>,
     #[serde(rename = "look")]
     point_style: StoredPointStyle,
     /// The least and greatest x in view, then y.
@@ -27,11 +36,29 @@ pub struct StoredView {
     camera: StoredCamera,
 }
 
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum StoredSplit {
+    ByValues(StoredField),
+    ByColours(Vec<StoredField>),
+}
+
 impl StoredView {
     pub fn new(view: &ViewState, columns: &ColumnOrder) -> Self {
+        let store = |field: Field| columns.store_field(field);
         Self {
-            coloured_by: view.coloured_by.and_then(|field| columns.store_field(field)),
-            named_by: view.named_by.and_then(|field| columns.store_field(field)),
+            coloured_by: view.coloured_by.and_then(store),
+            named_by: view.named_by.and_then(store),
+            grouped_by: view.grouped_by.and_then(store),
+            outcome: view.outcome.and_then(store),
+            checked_labels: view.checked_labels.and_then(store),
+            split: match &view.split {
+                Some(Split::ByValues(field)) => store(*field).map(StoredSplit::ByValues),
+                Some(Split::ByColours(fields)) => {
+                    Some(StoredSplit::ByColours(fields.iter().copied().filter_map(store).collect()))
+                }
+                None => None,
+            },
             point_style: view.point_style.into(),
             bounds: view.bounds,
             compared_pin: view.compared_pin,
@@ -41,9 +68,20 @@ impl StoredView {
     }
 
     pub fn restore(self, columns: &ColumnOrder) -> Result<ViewState> {
+        let restore = |field: StoredField| columns.restore_field(field);
         Ok(ViewState {
-            coloured_by: self.coloured_by.map(|field| columns.restore_field(field)).transpose()?,
-            named_by: self.named_by.map(|field| columns.restore_field(field)).transpose()?,
+            coloured_by: self.coloured_by.map(restore).transpose()?,
+            named_by: self.named_by.map(restore).transpose()?,
+            grouped_by: self.grouped_by.map(restore).transpose()?,
+            outcome: self.outcome.map(restore).transpose()?,
+            checked_labels: self.checked_labels.map(restore).transpose()?,
+            split: match self.split {
+                Some(StoredSplit::ByValues(field)) => Some(Split::ByValues(restore(field)?)),
+                Some(StoredSplit::ByColours(fields)) if !fields.is_empty() => {
+                    Some(Split::ByColours(fields.into_iter().map(restore).collect::<Result<_>>()?))
+                }
+                _ => None,
+            },
             point_style: self.point_style.into(),
             bounds: self.bounds,
             compared_pin: self.compared_pin,
@@ -145,6 +183,10 @@ enum StoredCondition {
     Between([f64; 2]),
     /// `None` stands for a missing value.
     Among(BTreeSet<Option<String>>),
+    UnequalTo(StoredField),
+    EqualTo(StoredField),
+    LessThan(StoredField),
+    GreaterThan(StoredField),
 }
 
 impl StoredFilter {
@@ -153,15 +195,30 @@ impl StoredFilter {
             Condition::Any => StoredCondition::Any,
             Condition::Between(range) => StoredCondition::Between(*range),
             Condition::Among(values) => StoredCondition::Among(values.clone()),
+            Condition::Compared(relation, other) => {
+                let other = columns.store_field(*other)?;
+                match relation {
+                    Relation::Unequal => StoredCondition::UnequalTo(other),
+                    Relation::Equal => StoredCondition::EqualTo(other),
+                    Relation::Less => StoredCondition::LessThan(other),
+                    Relation::Greater => StoredCondition::GreaterThan(other),
+                }
+            }
         };
         Some(Self { field: columns.store_field(filter.field)?, condition })
     }
 
     pub fn restore(self, columns: &ColumnOrder) -> Result<Filter> {
+        let compared =
+            |relation, other| columns.restore_field(other).map(|other| Condition::Compared(relation, other));
         let condition = match self.condition {
             StoredCondition::Any => Condition::Any,
             StoredCondition::Between(range) => Condition::Between(range),
             StoredCondition::Among(values) => Condition::Among(values),
+            StoredCondition::UnequalTo(other) => compared(Relation::Unequal, other)?,
+            StoredCondition::EqualTo(other) => compared(Relation::Equal, other)?,
+            StoredCondition::LessThan(other) => compared(Relation::Less, other)?,
+            StoredCondition::GreaterThan(other) => compared(Relation::Greater, other)?,
         };
         Ok(Filter { field: columns.restore_field(self.field)?, condition })
     }

@@ -12,10 +12,11 @@ use super::recipe::StoredRecipe;
 use super::view::{StoredFilter, StoredView};
 use super::{FORMAT, MANIFEST_ENTRY, VERSION_ENTRY};
 use crate::analysis::Query;
+use crate::analysis::clusters::Granularity;
 use crate::linalg::{Matrix, RowMap};
-use crate::project::{AddedTable, Document, LabelColumn, Map, NETWORK_EXTENSION, RunConfig, Subset};
+use crate::project::{AddedTable, Document, Label, LabelColumn, Map, NETWORK_EXTENSION, RunConfig, Subset};
 use crate::table::write::numpy::ArchiveWriter;
-use crate::table::{Role, Table, archive};
+use crate::table::{Field, Role, Table, archive};
 use crate::util::error::Result;
 use crate::util::progress::Warnings;
 
@@ -123,15 +124,25 @@ impl<W: Write + Seek> DocumentWriter<'_, W> {
         // The code of an unlabelled row becomes -1, as in pandas.
         let codes = column.categories.codes.iter().map(|&code| code as i32);
         self.archive.add_array(&stem, &[self.table.rows], codes)?;
+        let stored_label = |Label { name, colour, origin }| StoredLabel {
+            name,
+            colour,
+            named_after: origin.named_after,
+            coarse_names: origin.coarse_names,
+        };
+        let (resolution, n_clusters) =
+            match column.clustering.as_ref().map(|clustering| clustering.granularity) {
+                Some(Granularity::Resolution(resolution)) => (Some(resolution), None),
+                Some(Granularity::Count(count)) => (None, Some(count)),
+                None => (None, None),
+            };
         Ok(StoredLabelColumn {
             name: column.name.clone(),
-            values: column
-                .names_and_colours()
-                .into_iter()
-                .map(|(name, colour)| StoredLabel { name, colour })
-                .collect(),
+            values: column.labels().into_iter().map(stored_label).collect(),
             codes_entry: stem + ".npy",
-            resolution: column.resolution,
+            resolution,
+            n_clusters,
+            numbered: column.is_numbered,
         })
     }
 
@@ -171,7 +182,9 @@ impl<W: Write + Seek> DocumentWriter<'_, W> {
             None => None,
         };
         let filters = query.filters.iter().filter_map(|filter| StoredFilter::new(filter, columns)).collect();
-        Ok(StoredQuery { picked_entry, search: query.search.clone(), filters })
+        let picked_by =
+            query.picked_by.iter().filter_map(|&column| columns.store_field(Field::whole(column))).collect();
+        Ok(StoredQuery { picked_entry, picked_by, search: query.search.clone(), filters })
     }
 
     fn write_rows(&mut self, set: &RowMap) -> Result<StoredRows> {

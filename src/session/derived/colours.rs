@@ -9,25 +9,26 @@ use super::query_results::FieldKey;
 use crate::analysis::Selection;
 use crate::engine::BackgroundValue;
 use crate::figure::palette::Rgb;
-use crate::figure::{self, ColourScaleOptions, Colouring, DistanceColours, Marker, NamePlacer, PointColour};
+use crate::figure::{self, ColourScaleOptions, Colouring, DistanceColours, Legend, NamePlacer, PointColour};
 use crate::linalg::RowMap;
 use crate::project::{AddedTable, Document, PlacedRows};
 use crate::session::Pane;
 use crate::table::Field;
 use crate::util::by_address::ByAddress;
 use crate::util::error::Result;
+use crate::workflow;
 
 /// Three sets of rows can be on screen at once: the map's, a pin's, and a sweep's sample.
 const CACHED_ROW_SETS: usize = 3;
 
 #[derive(Clone, PartialEq)]
-struct ColouringKey {
+pub(super) struct ColouringKey {
     values: FieldKey,
     scale: ColourScaleOptions,
 }
 
 impl ColouringKey {
-    fn new(inputs: &Inputs<'_>, field: Field) -> Self {
+    pub fn new(inputs: &Inputs<'_>, field: Field) -> Self {
         Self { values: FieldKey::new(inputs, field), scale: inputs.document.view.point_style.colour_scale }
     }
 
@@ -52,7 +53,10 @@ struct MarkerColours {
 
 #[derive(Default)]
 pub struct Colours {
-    colouring: BackgroundValue<ColouringKey, Colouring>,
+    /// The key's second part is the outcome, whose rate each entry of the legend gives.
+    colouring: BackgroundValue<(ColouringKey, Option<FieldKey>), Colouring>,
+    /// The colouring's legend, with the selection's part of each entry.
+    legend: BackgroundValue<(ByAddress<Colouring>, ByAddress<Selection>), Legend>,
     /// The names of each `Pane`, placed among that pane's rows.
     names: [BackgroundValue<(ColouringKey, RowMap), NamePlacer>; 2],
     /// Filled while drawing, since only then is it known which frames are on screen. The last used comes first.
@@ -66,6 +70,14 @@ impl Colours {
         self.colouring.last().map(|(_, colouring)| colouring)
     }
 
+    /// The legend of `colouring`. While rows are selected, each entry tells how many of its own are.
+    pub fn legend(&self) -> Option<&Legend> {
+        let colouring = self.colouring()?;
+        let counted =
+            self.legend.last().filter(|((counted, _), _)| *counted == ByAddress::from_arc(colouring));
+        Some(counted.map_or(&colouring.legend, |(_, legend)| legend))
+    }
+
     /// The names to write on the pane's map, which has these rows.
     pub fn names(&self, pane: Pane, rows: &RowMap) -> Option<&Arc<NamePlacer>> {
         let ((_, named_rows), names) = self.names[pane as usize].last()?;
@@ -73,7 +85,9 @@ impl Colours {
     }
 
     pub fn is_working(&self) -> bool {
-        self.colouring.is_running() || self.names.iter().any(BackgroundValue::is_running)
+        self.colouring.is_running()
+            || self.legend.is_running()
+            || self.names.iter().any(BackgroundValue::is_running)
     }
 
     /// The colours of `rows`: the lens's, or else the colouring's. Rows outside the selection are dimmed.
@@ -117,9 +131,20 @@ impl Colours {
         if let Some(cached) = cache.iter().find(|cached| cached.placed == *placed) {
             return cached.colours.clone();
         }
-        let colours = Arc::new(Marker::colours(&added.table, &placed.rows, colouring.as_deref()));
+        let colours = Arc::new(workflow::figure::marker_colours(&added.table, placed, colouring.as_deref()));
         cache.push(MarkerColours { placed: placed.clone(), colouring, colours: colours.clone() });
         colours
+    }
+
+    pub(super) fn update_legend(&mut self, inputs: &Inputs<'_>, selection: Option<&Arc<Selection>>) {
+        let Some((colouring, selection)) = self.colouring().zip(selection) else {
+            self.legend = BackgroundValue::default();
+            return;
+        };
+        let key = (ByAddress::from_arc(colouring), ByAddress::from_arc(selection));
+        self.legend.request(key, inputs.wake(), |(colouring, selection), _| {
+            Ok(colouring.legend_of(Some(selection)))
+        });
     }
 
     pub(super) fn update(&mut self, inputs: &Inputs<'_>, compared_map: &ComparedMap) {
@@ -134,11 +159,14 @@ impl Colours {
         self.marker_colours.get_mut().retain(is_in_document);
 
         if let Some(field) = document.view.coloured_by {
+            let outcome = document.view.outcome.map(|outcome| FieldKey::new(inputs, outcome));
             let document = document.clone();
-            let has_ended =
-                self.colouring.request(ColouringKey::new(inputs, field), inputs.wake(), move |key, _| {
-                    key.compute(&document)
-                });
+            let table = inputs.tables.scored().clone();
+            let has_ended = self.colouring.request(
+                (ColouringKey::new(inputs, field), outcome),
+                inputs.wake(),
+                move |_, _| document.colouring_with_outcome(&table, field),
+            );
             if has_ended && let Some(error) = self.colouring.error() {
                 inputs.context.report_error(error.clone());
             }

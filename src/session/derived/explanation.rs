@@ -8,9 +8,14 @@ use crate::analysis::explain::{Explanation, Sides};
 use crate::engine::BackgroundValue;
 use crate::features::RecipeConfig;
 use crate::linalg::RowMap;
-use crate::table::Table;
+use crate::table::{ColumnId, Table};
 use crate::util::by_address::ByAddress;
-use crate::util::error::Error;
+use crate::util::error::{Error, Result};
+use crate::util::progress::Monitor;
+use crate::util::random;
+
+/// Added rows are compared with a sample of at most this many of the map's own rows.
+const MAX_COMPARED_ROWS: usize = 100_000;
 
 #[derive(Clone, PartialEq)]
 struct ExplanationKey {
@@ -18,13 +23,14 @@ struct ExplanationKey {
     recipe: ByAddress<RecipeConfig>,
     selection: ByAddress<Selection>,
     compared_selection: Option<ByAddress<Selection>>,
+    made_by: Vec<ColumnId>,
+    /// The selected rows of added tables. They are explained if none of the map's own rows is selected.
+    added: Vec<(ByAddress<Table>, ByAddress<Selection>)>,
 }
 
 #[derive(Default)]
 pub struct SelectionExplanation {
     explanation: BackgroundValue<ExplanationKey, Explanation>,
-    /// The recipe, replaced only when a part that the explanation reads has changed.
-    recipe: Option<ByAddress<RecipeConfig>>,
 }
 
 impl SelectionExplanation {
@@ -46,35 +52,63 @@ impl SelectionExplanation {
         self.explanation.is_running()
     }
 
-    pub(super) fn update(&mut self, inputs: &Inputs<'_>, selection: &Arc<Selection>) {
-        if selection.count() == 0 {
+    pub(super) fn update(
+        &mut self,
+        inputs: &Inputs<'_>,
+        recipe: &ByAddress<RecipeConfig>,
+        selection: &Arc<Selection>,
+    ) {
+        let query = &inputs.document.query;
+        if selection.count() == 0 && query.picked_added.is_empty() {
             self.explanation = BackgroundValue::default();
             return;
         }
-        let recipe = &inputs.config().recipe;
-        self.recipe.take_if(|old| !explain_alike(old, recipe));
+        let added =
+            query.picked_added.iter().map(|(table, picked)| (table.clone(), ByAddress::from_arc(picked)));
+        let table = if selection.count() > 0 { inputs.tables.labelled() } else { inputs.tables.source() };
         let key = ExplanationKey {
-            table: ByAddress::from_arc(inputs.tables.labelled()),
-            recipe: self.recipe.get_or_insert_with(|| ByAddress::new(recipe.clone())).clone(),
+            table: ByAddress::from_arc(table),
+            recipe: recipe.clone(),
             selection: ByAddress::from_arc(selection),
             compared_selection: inputs.view.compared_selection.as_ref().map(ByAddress::from_arc),
+            made_by: query.deciding_columns(),
+            added: added.collect(),
         };
-        self.explanation.request(
-            key,
-            inputs.wake(),
-            |ExplanationKey { table, recipe, selection, compared_selection }, monitor| {
-                let rows = &recipe.scope.rows;
-                let subset = (*rows != RowMap::All).then(|| Selection::from_row_map(rows, table.rows));
-                let sides =
-                    Sides::new(selection, compared_selection.as_deref().or(subset.as_ref()), table.rows);
-                Explanation::new(table, recipe, &sides, monitor)
-            },
-        );
+        self.explanation.request(key, inputs.wake(), |key, monitor| {
+            if key.selection.count() > 0 {
+                key.explain_own_rows(monitor)
+            } else {
+                key.explain_added_rows(monitor)
+            }
+        });
     }
 }
 
-/// An explanation reads the rows, kinds and roles of a recipe, and not its scalings or weights.
-fn explain_alike(old: &RecipeConfig, new: &RecipeConfig) -> bool {
-    let mut columns = old.columns.iter().zip(&new.columns);
-    old.scope.rows == new.scope.rows && columns.all(|(old, new)| old.kind == new.kind && old.role == new.role)
+impl ExplanationKey {
+    fn explain_own_rows(&self, monitor: &dyn Monitor) -> Result<Explanation> {
+        let rows = &self.recipe.scope.rows;
+        let subset = (*rows != RowMap::All).then(|| Selection::from_row_map(rows, self.table.rows));
+        let others = self.compared_selection.as_deref().or(subset.as_ref());
+        let sides = Sides::new(&self.selection, others, self.table.rows);
+        Explanation::new(&self.table, &self.recipe, &sides, self.made_by.clone(), monitor)
+    }
+
+    /// Compares the selected added rows with the map's own rows, in one table that holds both.
+    fn explain_added_rows(&self, monitor: &dyn Monitor) -> Result<Explanation> {
+        let others: Vec<u32> = match &self.compared_selection {
+            Some(compared) => compared.rows(),
+            None => self.recipe.scope.rows.iter(self.table.rows).map(|row| row as u32).collect(),
+        };
+        let sampled = random::sample(others.len(), MAX_COMPARED_ROWS);
+        let other_count = sampled.len();
+        let mut rows: Vec<u32> = sampled.into_iter().map(|index| others[index as usize]).collect();
+        let mut table = Table::clone(&self.table);
+        for (added, picked) in &self.added {
+            table = table.stacked(&rows, added, &picked.rows())?;
+            rows = (0..table.rows as u32).collect();
+        }
+        let selection = Selection::new((0..table.rows).map(|row| row >= other_count).collect());
+        let recipe = RecipeConfig { scope: Default::default(), ..RecipeConfig::clone(&self.recipe) };
+        Explanation::new(&table, &recipe, &Sides::new(&selection, None, table.rows), Vec::new(), monitor)
+    }
 }

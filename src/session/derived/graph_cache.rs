@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::Inputs;
 use super::jobs::JobOutput;
+use super::row_scores::RowScores;
 use crate::analysis::NeighborGraph;
 use crate::analysis::reliability::PointScore;
 use crate::features::Features;
@@ -84,6 +85,7 @@ impl GraphCache {
             rayon::spawn(move || drop(outdated));
         }
         let is_needed = clusters_need_graph
+            || RowScores::needs_graph(inputs)
             || inputs.view.shows_checks
             || inputs.document.view.shows_tears
             || PointScore::ALL.iter().any(|&score| inputs.uses_score(score));

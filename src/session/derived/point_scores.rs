@@ -8,7 +8,6 @@ use super::{GraphCache, Inputs, RERUN_COUNT};
 use crate::analysis::reliability::PointScore;
 use crate::engine::BackgroundValue;
 use crate::linalg::Matrix;
-use crate::session::tables::ScoreColumns;
 use crate::table::Column;
 use crate::util::by_address::ByAddress;
 use crate::util::choice::Choice;
@@ -30,7 +29,7 @@ impl PointScores {
         self.columns[score as usize].progress()
     }
 
-    pub(in crate::session) fn columns(&self) -> ScoreColumns {
+    pub(super) fn columns(&self) -> [Option<ByAddress<Column>>; PointScore::ALL.len()] {
         self.columns.each_ref().map(|column| column.current().map(ByAddress::from_arc))
     }
 

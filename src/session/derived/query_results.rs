@@ -80,7 +80,8 @@ impl QueryResults {
     pub(super) fn update(&mut self, inputs: &Inputs<'_>) {
         self.update_distributions(inputs);
         let query = &inputs.document.query;
-        let table = inputs.tables.labelled();
+        let compares_columns = query.filters.iter().any(|filter| filter.fields().count() > 1);
+        let table = if compares_columns { inputs.tables.scored() } else { inputs.tables.labelled() };
         if !query.has_search_or_condition() {
             self.filtered = BackgroundValue::default();
             if let Some(picked) = &query.picked {

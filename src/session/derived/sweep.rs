@@ -6,8 +6,7 @@ use super::Inputs;
 use super::jobs::JobOutput;
 use crate::analysis::align_to;
 use crate::features::Features;
-use crate::figure::Bounds;
-use crate::linalg::{Matrix, RowMap};
+use crate::linalg::RowMap;
 use crate::project::{Map, MapOrigin, RunConfig};
 use crate::session::DisplayFrame;
 use crate::session::projector::Projector;
@@ -124,25 +123,7 @@ impl SweepResult {
             map.origin = MapOrigin::Aligned;
         }
         let still = DisplayFrame::still(map.positions.clone(), map.rows.clone());
-        let mut thumbnail = Projector::default().project(still, &inputs.document.view.camera);
-        for frame in &mut thumbnail.frames {
-            frame.extent = extent_without_outliers(&frame.positions);
-        }
+        let thumbnail = Projector::default().project(still, &inputs.document.view.camera);
         Self { map, thumbnail, features }
     }
-}
-
-/// The 1st to the 99th percentile of each axis, with a margin. One far point would shrink a thumbnail to a dot.
-fn extent_without_outliers(positions: &Matrix) -> Bounds {
-    let sample = positions.select_rows(&random::sample(positions.rows(), 2000));
-    let whole = positions.extent();
-    [0, 1].map(|axis| {
-        let mut values: Vec<f32> = sample.column(axis).collect();
-        values.sort_by(f32::total_cmp);
-        let low = values[values.len() / 100];
-        let high = values[values.len() - 1 - values.len() / 100];
-        let margin = 0.2 * (high - low);
-        let (least, greatest) = whole[axis];
-        (least.max(low - margin), greatest.min(high + margin))
-    })
 }

@@ -1,6 +1,7 @@
 //! Adding the rows of other tables to the document, and removing them.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::ChangeKind;
 use crate::session::Session;
@@ -17,7 +18,8 @@ impl Session {
     pub(super) fn remove_added_table(&mut self, index: usize) {
         if index < self.document.added_tables.len() {
             self.record("removing added rows", ChangeKind::Annotations);
-            self.document.added_tables.remove(index);
+            let removed = self.document.added_tables.remove(index);
+            Arc::make_mut(&mut self.document.query).picked_added.retain(|(table, _)| *table != removed.table);
         }
     }
 

@@ -44,7 +44,9 @@ impl Session {
         // A filter's range means nothing once its column is taken for categories, so the filtered rows become a plain
         // selection.
         let is_affected = |filter: &Filter| {
-            config.recipe.column(filter.field.column) != self.recipe().column(filter.field.column)
+            filter
+                .fields()
+                .any(|field| config.recipe.column(field.column) != self.recipe().column(field.column))
         };
         if self.document.query.filters.iter().any(is_affected) {
             self.keep_selection_without_filters();
@@ -89,7 +91,7 @@ impl Session {
         };
         self.runner.read_config_change(&self.context, move |monitor| {
             let configured = workflow::configure(&table, &labelled, &settings, fallback, monitor)?;
-            Ok(ConfigChange::Settings(Box::new(configured)))
+            Ok(ConfigChange::Settings(Box::new(configured), settings.analysis))
         });
         to_drop.retain(|name| self.table().column_index(name).is_ok());
         if to_drop.is_empty() { SettingsFollowUp::Nothing } else { SettingsFollowUp::ConfirmDrop(to_drop) }
@@ -122,8 +124,9 @@ impl Session {
                 }
                 config
             }
-            ConfigChange::Settings(configured) => {
+            ConfigChange::Settings(configured, analysis) => {
                 self.record("loading settings", ChangeKind::Maps);
+                self.start_analysis(&analysis);
                 let Configured { mut config, problems } = *configured;
                 for problem in problems {
                     self.context.report_error(problem);

@@ -41,7 +41,14 @@ impl Session {
             DocumentCommand::SelectLegendEntry(entry, operation) => {
                 self.select_legend_entry(entry, operation)
             }
-            DocumentCommand::SelectRows(rows, operation) => self.select_rows(&rows, operation),
+            DocumentCommand::SelectRows(rows, operation) => self.select_rows(&rows, Vec::new(), operation),
+            DocumentCommand::SelectByValues(rows, columns, operation) => {
+                self.select_rows(&rows, columns, operation)
+            }
+            DocumentCommand::SelectAddedRows(index, rows, operation) => {
+                self.select_added_rows(index, &rows, operation)
+            }
+            DocumentCommand::SelectOnlyAddedRows => self.select_only_added_rows(),
             DocumentCommand::SetQuery(query) => self.set_query(query),
             DocumentCommand::InvertSelection => self.invert_selection(),
             DocumentCommand::ClearSelection => {
@@ -55,10 +62,9 @@ impl Session {
 
             DocumentCommand::EditLabels(index, edit) => self.edit_labels(index, edit)?,
             DocumentCommand::CopyToLabels => self.copy_to_labels()?,
-            DocumentCommand::Cluster { resolution, replaces } => {
-                let replaced = replaces.and_then(|index| self.document.labels.get(index));
-                self.cluster_search.request(resolution, replaced.map(|column| column.name.clone()));
-            }
+            DocumentCommand::Cluster { granularity, replaces } => self.find_clusters(granularity, replaces),
+            DocumentCommand::FoldLabels { finer, into } => self.fold_labels(finer, into),
+            DocumentCommand::AcceptSuggestedLabels(rows) => self.accept_suggested_labels(&rows)?,
             DocumentCommand::CancelClusters => self.cluster_search.cancel(),
 
             DocumentCommand::Pin => self.pin(),

@@ -51,8 +51,7 @@ impl Session {
             document.view.compared_pin = restored.view.compared_pin;
         }
         if restored.labels.len() != document.labels.len() {
-            document.view.coloured_by = restored.view.coloured_by;
-            document.view.named_by = restored.view.named_by;
+            document.view.take_fields_of(restored.view);
         }
         document.query = restored.query;
         document.pins = restored.pins;

@@ -103,7 +103,7 @@ fn no_export_may_replace_the_start_the_neighbours_or_the_settings_file() {
     assert!(inputs.check_output(OutputKind::Map, &start).is_err());
     assert!(inputs.check_output(OutputKind::Neighbors, &neighbors).is_err());
     assert!(inputs.settings.contains(&settings_file));
-    assert!(inputs.check_output(OutputKind::Findings, &settings_file).is_err());
+    assert!(inputs.check_output(OutputKind::Report, &settings_file).is_err());
     inputs.check_output(OutputKind::Settings, &settings_file).unwrap();
     inputs.check_output(OutputKind::Map, &workspace.path("map.csv")).unwrap();
 }

@@ -1,6 +1,7 @@
 //! The neighbour search that a project keeps.
 
 use super::*;
+use crate::analysis::clusters::Granularity;
 use crate::project::search_in;
 
 fn set_min_dist(session: &mut Session, min_dist: f64) {
@@ -23,14 +24,20 @@ fn a_reopened_project_clusters_and_retunes_with_its_search_and_restarts_with_a_n
     let found = original.runner.kept_search.for_saving().unwrap();
     assert_eq!(stored.neighbors.by_row(30), found.neighbors.by_row(30));
 
-    reopened.edit_and_settle(DocumentCommand::Cluster { resolution: 5.0, replaces: None });
+    reopened.edit_and_settle(DocumentCommand::Cluster {
+        granularity: Granularity::Resolution(5.0),
+        replaces: None,
+    });
     assert!(Arc::ptr_eq(&reopened.derived.neighbor_graph.current().unwrap().unwrap().search, &stored));
     set_min_dist(&mut reopened, 0.5);
     assert!(!has_searched(&reopened));
     reopened.edit_and_settle(DocumentCommand::Restart);
     assert!(has_searched(&reopened));
 
-    original.edit_and_settle(DocumentCommand::Cluster { resolution: 5.0, replaces: None });
+    original.edit_and_settle(DocumentCommand::Cluster {
+        granularity: Granularity::Resolution(5.0),
+        replaces: None,
+    });
     assert_eq!(reopened.document.labels[0].categories.codes, original.document.labels[0].categories.codes);
 }
 

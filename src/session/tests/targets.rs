@@ -46,8 +46,7 @@ fn a_label_column_supervises_a_map_that_keeps_its_target_until_that_is_set_again
     let mut session = workspace.saved_and_reopened(&session);
     assert_eq!(session.displayed_positions(), supervised);
     assert!(!session.derived.target_status.is_outdated());
-    let figure =
-        session.figure(PageOptions { title: String::new(), pixels: [64, 64], is_dark: false }).unwrap();
+    let figure = session.figure(PageOptions::new(String::new(), Default::default())).unwrap();
     assert_eq!(figure.target_name.as_deref(), Some("label"));
 
     label_rows(&mut session, 299..300, "late");

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use polars::prelude::{BooleanChunked, DataType, Float32Chunked, IntoSeries, Series};
+use polars::prelude::{
+    BooleanChunked, DataType, Float32Chunked, Int64Chunked, IntoSeries, Series, StringChunkedBuilder,
+};
 
 use super::{Column, ColumnData, ColumnKind, float_type, is_text, series_numbers};
 use crate::linalg::RowMap;
@@ -115,6 +117,21 @@ impl Column {
         Self::new(numbers.into_series().with_name(name.into()))
     }
 
+    /// A column of whole numbers.
+    pub fn from_integers(name: &str, integers: impl Iterator<Item = Option<u32>>) -> Result<Self> {
+        let integers: Int64Chunked = integers.map(|integer| integer.map(i64::from)).collect();
+        Self::new(integers.into_series().with_name(name.into()))
+    }
+
+    /// A column of text or categories.
+    pub fn from_text(name: &str, cells: impl Iterator<Item = Option<impl AsRef<str>>>) -> Result<Self> {
+        let mut builder = StringChunkedBuilder::new(name.into(), cells.size_hint().0);
+        for cell in cells {
+            builder.append_option(cell);
+        }
+        Self::new(builder.finish().into_series())
+    }
+
     /// A boolean column that is true for the `flagged` table rows, which must be sorted, and missing for rows
     /// outside `among`.
     pub fn from_flags(name: &str, flagged: &[u32], among: &RowMap, table_rows: usize) -> Result<Self> {
@@ -143,6 +160,10 @@ impl Column {
             self.kind = ColumnKind::Boolean;
         }
         self.two_values = two_values;
+    }
+
+    pub fn renamed(self, name: &str) -> Self {
+        Self { name: name.into(), ..self }
     }
 
     /// Attaches the cells exactly as the file had them, for exports.

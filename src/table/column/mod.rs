@@ -141,6 +141,19 @@ impl Column {
         }
     }
 
+    /// Whether the column's values are single numbers, even if there are only two of them.
+    pub fn holds_numbers(&self) -> bool {
+        match &self.data {
+            ColumnData::Series { parsed, .. } => parsed.dtype().is_numeric(),
+            data => matches!(data, ColumnData::BareMatrixColumn(..)),
+        }
+    }
+
+    /// Whether the column holds embeddings, whose components have no names and mean nothing singly.
+    pub fn has_anonymous_components(&self) -> bool {
+        self.kind == ColumnKind::Vector && !self.has_component_names() && !self.is_short_list()
+    }
+
     /// False for an on-disk column whose file has changed since it was opened.
     pub fn is_readable(&self) -> bool {
         !matches!(&self.data, ColumnData::OnDisk(vectors) if !vectors.is_readable())

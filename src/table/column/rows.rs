@@ -47,6 +47,17 @@ impl Column {
         columns.iter().zip(original_cells(columns, |_| true, |_| false, monitor)?).map(take).collect()
     }
 
+    /// A column that shows, in each row, this column's cell in the row that `rows` names there.
+    pub fn at_rows(&self, rows: &[Option<u32>], monitor: &dyn Monitor) -> Result<Self> {
+        if self.is_vector_or_matrix() {
+            return Self::from_text(
+                &self.name,
+                rows.iter().map(|row| row.map(|row| self.cell(row as usize))),
+            );
+        }
+        Ok(Self::take_rows(std::slice::from_ref(self), rows, monitor)?.swap_remove(0))
+    }
+
     /// If all `columns` hold numbers, copies them into one block, and makes them the columns of that bare matrix.
     pub(in crate::table) fn merge_into_bare_matrix(columns: &mut [Self], rows: usize) -> Result<()> {
         if columns.is_empty() || columns.iter().any(|column| column.kind != ColumnKind::Number) {

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::{Column, ColumnData, ColumnKind, Numbers};
 use crate::table::Categories;
 use crate::table::block::NumericBlock;
+use crate::table::interpret::two_values::canonical_spelling;
 use crate::table::read::parse_all_numbers;
 use crate::table::write::cells;
 use crate::util::error::{Error, Result};
@@ -68,6 +69,26 @@ impl Column {
             ColumnData::Series { parsed, .. } => Categories::from_series(parsed),
             ColumnData::UserLabels(categories) => Ok(Categories::clone(categories)),
             _ => Categories::from_series(&Series::new("".into(), self.numbers(None)?)),
+        }
+    }
+
+    /// Like `categories`, but a two-valued column's spellings of one value, such as "Yes" and "yes", are one category.
+    pub fn merged_categories(&self) -> Result<Categories> {
+        let categories = self.categories()?;
+        let has_more_spellings = self.two_values.is_some() && categories.names.len() > 2;
+        Ok(if has_more_spellings { categories.merged_by(canonical_spelling) } else { categories })
+    }
+
+    /// The text of one cell for reading: a fraction of many digits is rounded.
+    #[cfg(feature = "gui")]
+    pub fn rounded_cell(&self, row: usize) -> String {
+        const MAX_CHARS: usize = 7;
+        let text = self.cell(row);
+        match text.parse::<f64>() {
+            Ok(number) if self.holds_numbers() && text.len() > MAX_CHARS && number.fract() != 0.0 => {
+                if number.abs() < 1e3 { format_number(number) } else { format!("{number:.2}") }
+            }
+            _ => text,
         }
     }
 

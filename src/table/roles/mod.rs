@@ -39,6 +39,16 @@ pub enum Role {
 /// The names of the score columns that an export writes after its coordinates.
 const SCORE_NAMES: &[&str] =
     &["neighbors_kept", "trustworthiness", "instability", "disconnected", "far_from_training"];
+/// The names of the columns that an analysis of the rows adds to an export, apart from predictions.
+const ANALYSIS_NAMES: &[&str] = &[
+    "outlier_score",
+    "outlier_columns",
+    "nearest_row",
+    "nearest_id",
+    "nearest_distance",
+    "label_agreement",
+    "suggested_label",
+];
 /// A category with more values than this would swamp the other features, so is not one by default.
 const MAX_FEATURE_CATEGORIES: usize = 50;
 /// A numeric column with a name such as "cell type" is a label only if it holds integers of a smaller range than this.
@@ -66,6 +76,12 @@ pub(super) fn guess(
     // The scores that an export wrote for its map must not become features of the next map.
     for index in earlier_score_columns(columns) {
         roles[index] = Role::Label;
+    }
+    let after_map = columns.iter().position(is_coordinate).unwrap_or(columns.len());
+    for (role, column) in roles.iter_mut().zip(columns).skip(after_map) {
+        if ANALYSIS_NAMES.iter().chain(&["predicted_"]).any(|name| column.name.starts_with(name)) {
+            *role = Role::Ignored;
+        }
     }
 
     // If the table has a bare matrix or an embedding, that gives the features, and the other columns describe the rows.

@@ -6,14 +6,11 @@ use std::collections::HashSet;
 use std::io::Write;
 use std::path::Path;
 
-use polars::error::PolarsResult;
-use polars::prelude::{
-    CompatLevel, CsvWriter, DataFrame, Float32Chunked, IdxCa, IntoSeries, KeyValueMetadata, NamedFrom,
-    ParquetWriter, Schema, SchemaExt, SerWriter, Series,
-};
+use polars::prelude::{DataFrame, Float32Chunked, IdxCa, IntoSeries, NamedFrom, Series};
 
+use super::frames::{self, TableLayout};
 use super::output_column::OutputColumn;
-use super::{ExportFormat, FormulaEscaper, cells, numpy};
+use super::{ExportFormat, FormulaEscaper, cells, numpy, xlsx};
 use crate::linalg::{Matrix, RowMap};
 use crate::table::column::ColumnData;
 use crate::table::open::unique_name;
@@ -48,7 +45,7 @@ pub struct Export<'a> {
     pub map: &'a Matrix,
     /// The table rows that are on the map. Other rows get empty coordinates.
     pub mapped_rows: &'a RowMap,
-    /// The table rows to write, in ascending order. `None` writes all rows.
+    /// The table rows to write, in this order. `None` writes all rows.
     pub selection: Option<&'a [u32]>,
     pub contents: ExportContents,
     /// Per-row scores of the map, such as trustworthiness. They are written after the coordinates.
@@ -68,10 +65,15 @@ pub struct ExportOutcome {
 }
 
 impl Export<'_> {
-    /// Fails if exporting to `path` would load more on-disk vectors than fit in memory. Call this before a run, so
-    /// that the run is not wasted.
-    pub fn check_memory(table: &Table, contents: ExportContents, path: &Path) -> Result<()> {
-        if !contents.keep_vectors || ExportFormat::of(path)? == ExportFormat::Npy {
+    /// Fails if the format of `path` has no room for the table, or if exporting would load more on-disk vectors than
+    /// fit in memory. Call this before a run, so that the run is not wasted.
+    pub fn check_size(table: &Table, contents: ExportContents, path: &Path) -> Result<()> {
+        let format = ExportFormat::of(path)?;
+        if format == ExportFormat::Xlsx {
+            let is_exported = |column: &&Column| contents.keep_vectors || !column.is_vector_or_matrix();
+            xlsx::check_size(table.rows, table.columns.iter().filter(is_exported).count())?;
+        }
+        if !contents.keep_vectors || format == ExportFormat::Npy {
             return Ok(());
         }
         let bytes = |column: &Column| match &column.data {
@@ -86,9 +88,7 @@ impl Export<'_> {
     /// Writes the export to `path` atomically, in the format that its extension selects.
     pub fn write(&self, path: &Path, monitor: &dyn Monitor) -> Result<ExportOutcome> {
         let format = ExportFormat::of(path)?;
-        let escaper = FormulaEscaper::new(
-            !self.contents.raw_text && matches!(format, ExportFormat::Csv | ExportFormat::Tsv),
-        );
+        let escaper = FormulaEscaper::new(!self.contents.raw_text && format.is_plain_text());
         let all_rows: Vec<u32> = (0..self.table.rows as u32).collect();
         let rows = self.selection.unwrap_or(&all_rows);
         let mut loss = None;
@@ -131,36 +131,20 @@ impl Export<'_> {
         columns: &[OutputColumn<'_>],
         rows: &[u32],
         escaper: &FormulaEscaper,
-        out: impl Write,
+        out: impl Write + Send,
         monitor: &dyn Monitor,
     ) -> Result<()> {
         let width: usize = columns.iter().map(|output| output.column.width()).sum();
         let batch_rows = BATCH_CELLS.div_ceil(width + self.map.columns());
-        let text_escaper = (format != ExportFormat::Parquet).then_some(escaper);
-        let frame = |rows: &[u32]| self.frame(columns, rows, text_escaper);
-        let write_batches = |write: &mut dyn FnMut(&DataFrame) -> PolarsResult<()>| -> Result<()> {
-            for (index, batch) in rows.chunks(batch_rows).enumerate() {
-                monitor.progress(Stage::Export, (index * batch_rows) as f32 / rows.len() as f32)?;
-                write(&frame(batch)?)?;
-            }
-            Ok(())
-        };
-        let schema = frame(&[])?.schema().clone();
-        if format == ExportFormat::Parquet {
-            let mut writer = ParquetWriter::new(out)
-                .with_key_value_metadata(Some(plain_arrow_schema(&schema)))
-                .batched(&schema)?;
-            write_batches(&mut |frame| writer.write_batch(frame))?;
-            writer.finish()?;
-        } else {
-            let mut writer = CsvWriter::new(out)
-                .with_separator(if format == ExportFormat::Tsv { b'\t' } else { b',' })
-                .with_time_format(Some("%T%.f".into()))
-                .batched(&schema)?;
-            write_batches(&mut |frame| writer.write_batch(frame))?;
-            writer.finish()?;
+        if format == ExportFormat::Xlsx {
+            xlsx::check_size(rows.len(), columns.len())?;
         }
-        Ok(())
+        let batches = rows.chunks(batch_rows).enumerate().map(|(index, batch)| {
+            monitor.progress(Stage::Export, (index * batch_rows) as f32 / rows.len() as f32)?;
+            self.frame(columns, batch, format, escaper)
+        });
+        let schema = self.frame(columns, &[], format, escaper)?.schema().clone();
+        frames::write(&TableLayout { format, schema: &schema, share_columns: &[] }, batches, out)
     }
 
     /// Decides which of the table's columns are written, under which names, and from which values. Loads on-disk
@@ -204,33 +188,44 @@ impl Export<'_> {
                 monitor.warn(format!("The table's own {} was exported as {name}.", column.name));
                 taken_names.insert(name.clone());
             }
-            // Parquet has types, so numbers stay numbers there unless their spelling carries meaning, as in 007.
+            // Where cells have types, numbers stay numbers unless their spelling carries meaning, as in 007.
             let are_just_numbers = |cells: &Series| {
                 matches!(column.kind, ColumnKind::Number | ColumnKind::Boolean)
                     && cells.str().is_ok_and(|text| text.iter().flatten().all(has_canonical_spelling))
             };
-            let original =
-                original.filter(|cells| !(format == ExportFormat::Parquet && are_just_numbers(cells)));
+            let original = original.filter(|cells| format.is_plain_text() || !are_just_numbers(cells));
             let as_text = format != ExportFormat::Parquet
                 && matches!(&column.data, ColumnData::Series { stored, .. } if cells::has_out_of_range_date(stored));
+            // A workbook is for sorting and charting, so it gets dates even where the file had their text.
+            let original = match &column.data {
+                ColumnData::Series { stored, parsed }
+                    if format == ExportFormat::Xlsx
+                        && stored.dtype().is_string()
+                        && parsed.dtype().is_temporal() =>
+                {
+                    Some(parsed.clone())
+                }
+                _ => original,
+            };
             columns.push(OutputColumn { column, name, loaded, original, as_text });
         }
         Ok(columns)
     }
 
-    /// One batch of the export. `text_escaper` is `Some` for CSV and TSV, whose nested cells become text.
+    /// One batch of the export.
     fn frame(
         &self,
         columns: &[OutputColumn<'_>],
         rows: &[u32],
-        text_escaper: Option<&FormulaEscaper>,
+        format: ExportFormat,
+        escaper: &FormulaEscaper,
     ) -> Result<DataFrame> {
         let indices = IdxCa::from_vec("".into(), rows.to_vec());
         let mut batch =
             columns.iter().map(|column| column.take(rows, &indices)).collect::<Result<Vec<_>>>()?;
         // Without a column of row numbers, nothing would tell which rows of a bare matrix were selected.
         if self.selection.is_some()
-            && self.table.columns.iter().all(|column| column.is_vector_or_matrix() || column.is_user_label())
+            && self.table.source_columns().iter().all(Column::is_vector_or_matrix)
             && !batch.iter().any(|series| series.name() == "row")
         {
             batch.insert(0, Series::new("row".into(), rows));
@@ -242,20 +237,6 @@ impl Export<'_> {
         for score in self.scores {
             batch.push(OutputColumn::unchanged(score).take(rows, &indices)?);
         }
-        let mut frame_columns = Vec::new();
-        for mut series in batch {
-            if let Some(escaper) = text_escaper {
-                series = escaper.series(cells::flattened(series))?;
-            }
-            frame_columns.push(series.rechunk().into());
-        }
-        Ok(DataFrame::new(rows.len(), frame_columns)?)
+        frames::batch(batch, rows.len(), format, escaper)
     }
-}
-
-/// The Arrow schema to store in a Parquet file. By default polars would describe text as Arrow's newer view
-/// type, which pandas cannot always load.
-fn plain_arrow_schema(schema: &Schema) -> KeyValueMetadata {
-    let entry = polars_parquet::write::schema_to_metadata_key(&schema.to_arrow(CompatLevel::oldest()));
-    KeyValueMetadata::from_static(vec![(entry.key, entry.value.unwrap_or_default())])
 }

@@ -1,18 +1,23 @@
-//! Writes tables: exports of a map with or without the table's columns, rows for the clipboard, and NumPy arrays.
+//! Writes tables: exports of a map with or without the table's columns, results of an analysis, rows for the
+//! clipboard, and NumPy arrays.
 
 pub(super) mod cells;
+#[cfg(feature = "gui")]
+mod clipboard;
 mod export;
 mod format;
 mod formulas;
+mod frames;
 pub mod numpy;
 mod output_column;
+mod results;
 #[cfg(test)]
 mod tests;
-#[cfg(feature = "gui")]
-mod text_tables;
+mod xlsx;
 
+#[cfg(feature = "gui")]
+pub use self::clipboard::clipboard_text;
 pub use self::export::{Export, ExportContents, ExportOutcome, is_axis_name};
 pub use self::format::ExportFormat;
 pub use self::formulas::{FormulaEscaper, escape_formulas};
-#[cfg(feature = "gui")]
-pub use self::text_tables::{clipboard_text, write_csv_columns};
+pub use self::results::{ResultCells, ResultTable};

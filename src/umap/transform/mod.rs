@@ -47,6 +47,8 @@ pub struct Placement {
     pub positions: Matrix,
     /// Whether each row is far from all training rows. Its position then means little.
     pub is_far: Vec<bool>,
+    /// Each row's nearest training rows.
+    pub neighbors: RowLists,
 }
 
 /// The inputs of the gradient descent that moves the new rows.
@@ -87,7 +89,7 @@ impl TrainedMap<'_> {
             rows.with_rows_appended(&self.data.select_rows(&random::sample(self.data.rows(), SAMPLE_ROWS)));
         let progress = |done| monitor.progress(Stage::Neighbors, done);
         let search = Search { metric_spec: self.params.metric_spec(), knn: self.params.knn, k };
-        let lists = search.run_for_new_rows(&queries, self.data, gpu, &progress)?;
+        let mut lists = search.run_for_new_rows(&queries, self.data, gpu, &progress)?;
         let limit = far_distance(&lists.distances[count * k..], k);
         let mut positions = match self.network {
             Some(network) => network.apply(rows, gpu, monitor)?,
@@ -97,7 +99,10 @@ impl TrainedMap<'_> {
         for row in (0..count).filter(|row| lists.distances[row * k] == 0.0) {
             positions.row_mut(row).copy_from_slice(self.map.row(lists.indices[row * k] as usize));
         }
-        Ok(Placement { positions, is_far: (0..count).map(|row| lists.distances[row * k] > limit).collect() })
+        lists.indices.truncate(count * k);
+        lists.distances.truncate(count * k);
+        let is_far = lists.distances.iter().step_by(k).map(|&nearest| nearest > limit).collect();
+        Ok(Placement { positions, is_far, neighbors: lists })
     }
 
     /// Places `rows` by gradient descent, given the `lists` of their nearest training rows.

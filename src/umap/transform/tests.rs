@@ -56,12 +56,14 @@ fn a_position_depends_on_no_other_new_row_and_a_duplicate_lands_on_its_original(
                 assert!(!all.is_far[5], "{case}");
                 assert!(all.positions.largest_magnitude().is_finite(), "{case}");
                 for rows in [vec![131], vec![40, 5, 3, 40]] {
-                    let is_far = rows.iter().map(|&row| all.is_far[row as usize]).collect();
-                    assert_eq!(
-                        place(&new.select_rows(&rows)),
-                        Placement { positions: all.positions.select_rows(&rows), is_far },
-                        "{case}"
-                    );
+                    let is_far: Vec<bool> = rows.iter().map(|&row| all.is_far[row as usize]).collect();
+                    let lists: Vec<_> = all.neighbors.indices.chunks(all.neighbors.k).collect();
+                    let neighbors: Vec<u32> =
+                        rows.iter().flat_map(|&row| lists[row as usize]).copied().collect();
+                    let alone = place(&new.select_rows(&rows));
+                    assert_eq!(alone.positions, all.positions.select_rows(&rows), "{case}");
+                    assert_eq!(alone.is_far, is_far, "{case}");
+                    assert_eq!(alone.neighbors.indices, neighbors, "{case}");
                 }
             }
         });

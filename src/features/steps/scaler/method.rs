@@ -115,7 +115,7 @@ pub fn describe(
         match column.role {
             Role::Feature => {}
             Role::Id => add("Not used as features (ids)", index),
-            Role::Label => add("Not used as features (labels)", index),
+            Role::Label => add("Not used as features (annotations)", index),
             Role::Ignored if table.columns[index].is_constant() => {
                 add("Not used as features (constant)", index)
             }

@@ -175,14 +175,11 @@ fn describe_tails(table: &Table, columns: &[FeatureColumn], params: &[ScalingPar
         let names: Vec<_> = affected.map(|(column, _)| &table.columns[column.table_column].name).collect();
         (!names.is_empty()).then(|| format!("{heading}: {}.", listed(names)))
     };
-    let has_outliers = |column: &FeatureColumn, params: &ScalingParams| {
-        let unclipped = ScalingParams { clip: None, ..*params };
-        [column.extent.min, column.extent.max]
-            .iter()
-            .any(|&value| params.apply(value) != unclipped.apply(value))
-    };
     let compressed = note("Long tails compressed with asinh", &|_, params| params.asinh.is_some());
-    compressed.into_iter().chain(note("Outliers clipped", &has_outliers)).collect()
+    compressed
+        .into_iter()
+        .chain(note("Outliers clipped", &|column, params| params.clips(column.extent)))
+        .collect()
 }
 
 fn describe_feature(table: &Table, column: &FeatureColumn, scaling: ScalingParams) -> Feature {

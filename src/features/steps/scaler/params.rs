@@ -94,6 +94,18 @@ impl ScalingParams {
         ((value - self.centre) * self.factor) as f32
     }
 
+    /// Whether a value within `extent` is clipped.
+    pub(in crate::features) fn clips(&self, extent: Extent) -> bool {
+        let unclipped = Self { clip: None, ..*self };
+        [extent.min, extent.max].iter().any(|&value| self.apply(value) != unclipped.apply(value))
+    }
+
+    /// If these parameters clip, a copy that does so only where the feature would exceed `magnitude`.
+    pub(in crate::features) fn clipped_at(self, magnitude: f64) -> Self {
+        let reach = magnitude / self.factor.abs();
+        Self { clip: self.clip.map(|_| [self.centre - reach, self.centre + reach]), ..self }
+    }
+
     /// Whether `apply` leaves every finite value as it is.
     pub(super) fn keeps_finite_values(&self) -> bool {
         *self == Self { fill: self.fill, ..Self::IDENTITY }

@@ -1,7 +1,6 @@
-//! Writes small tables as delimited text: selected rows for the clipboard, and results of an analysis as CSV.
+//! Writes rows of a table as text for the clipboard.
 
 use std::borrow::Cow;
-use std::path::Path;
 
 use polars::prelude::{CsvWriter, DataFrame, NamedFrom, SerWriter, Series};
 
@@ -10,7 +9,6 @@ use super::formulas::FormulaEscaper;
 use crate::table::original::original_cells;
 use crate::table::{ColumnKind, Table};
 use crate::util::error::{Error, Result};
-use crate::util::files::{SourceFiles, atomic};
 use crate::util::progress::{Monitor, Stage};
 use crate::util::text::format_count;
 
@@ -64,24 +62,4 @@ pub fn clipboard_text(
     CsvWriter::new(&mut bytes).with_separator(b'\t').finish(&mut frame)?;
     escaper.report(monitor);
     String::from_utf8(bytes).map_err(|error| Error::Internal(error.to_string()))
-}
-
-/// Writes a CSV file with the named columns of `texts`, followed by those of `numbers`.
-pub fn write_csv_columns(
-    path: &Path,
-    sources: &SourceFiles,
-    texts: &[(&str, Vec<Option<&str>>)],
-    numbers: &[(&str, Vec<f64>)],
-    raw_text: bool,
-    monitor: &dyn Monitor,
-) -> Result<()> {
-    let escaper = FormulaEscaper::new(!raw_text);
-    let texts = texts.iter().map(|(name, cells)| escaper.series(Series::new((*name).into(), cells)));
-    let numbers = numbers.iter().map(|(name, cells)| Ok(Series::new((*name).into(), cells)));
-    let columns = texts.chain(numbers).collect::<Result<Vec<_>>>()?;
-    let height = columns.first().map_or(0, |first| first.len());
-    let mut frame = DataFrame::new(height, columns.into_iter().map(Into::into).collect())?;
-    atomic::replace(path, sources, |out| Ok(CsvWriter::new(out).finish(&mut frame)?))?;
-    escaper.report(monitor);
-    Ok(())
 }

@@ -1,0 +1,19 @@
+//! Splits a cell of free text into the words that can tell groups of rows apart.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::LazyLock;
+
+/// The distinct words of `cell` in lower case, without English stop words and without numbers.
+///
+/// Free text that never repeats is guessed to be an id, and is still split. A real id has no spaces, and its parts
+/// are not words.
+pub fn of_cell(cell: &str, is_id: bool) -> BTreeSet<String> {
+    static STOP_WORDS: LazyLock<HashSet<&str>> =
+        LazyLock::new(|| stop_words::get("en").iter().copied().collect());
+    if is_id && !cell.contains(char::is_whitespace) {
+        return BTreeSet::new();
+    }
+    let is_telling = |word: &&str| word.contains(char::is_alphabetic) && !STOP_WORDS.contains(word);
+    let text = cell.to_lowercase();
+    text.split(|character: char| !character.is_alphanumeric()).filter(is_telling).map(Into::into).collect()
+}

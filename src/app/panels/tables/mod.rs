@@ -1,0 +1,111 @@
+//! The panel below the map, with its three tabs: the run's timeline, a list of rows, and a table of groups.
+
+mod grid;
+mod group_columns;
+mod group_table;
+mod row_cells;
+mod row_listing;
+mod row_table;
+mod spread_chart;
+
+use egui::{Align, Button, Label, Layout, Panel, RichText, Ui};
+
+pub use self::group_table::GroupTable;
+pub use self::row_listing::RowListing;
+pub use self::row_table::RowTable;
+use super::{playback, side_panel, trust};
+use crate::app::command::{AppCommand, Command, CommandUi, ViewCommand};
+use crate::app::map::HoveredRow;
+use crate::app::style;
+use crate::session::{RowList, Session, ShownTable};
+
+/// One tab shows at a time, because a laptop's screen is too low for more.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum BottomTab {
+    #[default]
+    Timeline,
+    Rows,
+    Groups,
+}
+
+#[derive(Default)]
+pub struct BottomPanel {
+    pub tab: BottomTab,
+    pub rows: RowTable,
+    pub groups: GroupTable,
+}
+
+impl BottomPanel {
+    /// Opens `tab`, or goes back to the timeline if it is open.
+    pub fn toggle(&mut self, tab: BottomTab) {
+        self.tab = if self.tab == tab { BottomTab::Timeline } else { tab };
+    }
+
+    pub fn show_rows(&mut self, list: RowList) {
+        self.tab = BottomTab::Rows;
+        self.rows.choose(list);
+    }
+
+    pub fn ui(
+        &mut self,
+        ui: &mut Ui,
+        session: &Session,
+        pointed: &mut HoveredRow,
+        commands: &mut Vec<Command>,
+    ) {
+        let frame = style::panel_frame(ui).inner_margin(egui::Margin::symmetric(14, 6));
+        if self.tab == BottomTab::Timeline {
+            Panel::bottom("playback").frame(frame).show(ui, |ui| {
+                self.tabs_ui(ui, session, commands);
+                playback::ui(ui, session, commands);
+            });
+        } else {
+            let height = ui.available_height();
+            let panel = Panel::bottom("tables").frame(frame).resizable(true).default_size(0.42 * height);
+            panel.size_range(150.0..=(0.8 * height).max(150.0)).show(ui, |ui| {
+                side_panel::contained_ui(ui, |ui| {
+                    self.tabs_ui(ui, session, commands);
+                    match self.tab {
+                        BottomTab::Groups => self.groups.ui(ui, session, commands),
+                        _ => self.rows.ui(ui, session, pointed, commands),
+                    }
+                })
+            });
+        }
+        let shown = match self.tab {
+            BottomTab::Timeline => None,
+            BottomTab::Rows => Some(ShownTable::Rows(self.rows.list)),
+            BottomTab::Groups => Some(ShownTable::Groups(self.groups.view)),
+        };
+        if shown != session.view.shown_table {
+            commands.push(ViewCommand::ShowTable(shown).into());
+        }
+    }
+
+    fn tabs_ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+        ui.horizontal(|ui| {
+            ui.spacing_mut().item_spacing.x = 3.0;
+            for tab in [BottomTab::Timeline, BottomTab::Rows, BottomTab::Groups] {
+                let command = AppCommand::ToggleTab(tab);
+                let button = ui.add(Button::selectable(self.tab == tab, command.label().text));
+                command.attach(button, commands);
+            }
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| match self.tab {
+                BottomTab::Timeline => verdict_ui(ui, session),
+                BottomTab::Rows => self.rows.buttons_ui(ui, commands),
+                BottomTab::Groups => self.groups.buttons_ui(ui, session, commands),
+            });
+        });
+    }
+}
+
+/// Says in one line how far the finished map can be trusted.
+fn verdict_ui(ui: &mut Ui, session: &Session) {
+    let Some(map) = session.runner.settled_map() else { return };
+    if let Some(Ok(scores)) = session.derived.map_scores.of(&map) {
+        let help =
+            format!("{}\n{}\n\n{}", scores.verdict(), scores.summary(), trust::map_scores_help(scores));
+        let verdict = Label::new(RichText::new(scores.verdict()).small().weak()).truncate();
+        ui.add(verdict.show_tooltip_when_elided(false)).on_hover_text(help);
+    }
+}

@@ -1,0 +1,319 @@
+//! The Rows tab, which lists the selected rows, or all rows of the subset if there is no selection. It can rank them as
+//! outliers, near-duplicates, likely wrong labels or by the map's trust scores, and it lists added rows too.
+
+use std::sync::Arc;
+
+use egui::{Align, Button, ComboBox, Label, Layout, RichText, Ui};
+
+use super::grid::{Grid, SortMark};
+use super::row_cells::{RowCells, RowColumn};
+use super::row_listing::RowListing;
+use crate::analysis::row_scores::{LabelCheck, RowScore};
+use crate::analysis::sort_order::SortOrder;
+use crate::analysis::{Selection, SetOperation};
+use crate::app::command::{AppCommand, Command, CommandUi, DocumentCommand, ViewCommand};
+use crate::app::dialog::DialogKind;
+use crate::app::map::{HoveredRow, set_operation_for};
+use crate::app::panels::{field_picker, trust};
+use crate::app::style;
+use crate::engine::BackgroundValue;
+use crate::session::{RowList, Session};
+use crate::table::{Field, Table};
+use crate::util::by_address::ByAddress;
+use crate::util::text::{counted, format_count};
+
+/// The selection of the listed table. `None` if nothing was asked for.
+type ListedSelection = Option<ByAddress<Selection>>;
+
+/// While the user picks rows in the table, it goes on listing the rows that it listed before the first pick.
+struct HeldList {
+    listed: ListedSelection,
+    /// The selection that the last pick gave, once the session has carried it out. Any other ends the hold.
+    picked: Option<ListedSelection>,
+}
+
+/// What the Rows tab remembers between frames.
+#[derive(Default)]
+pub struct RowTable {
+    pub list: RowList,
+    sort_order: Option<SortOrder>,
+    held: Option<HeldList>,
+    /// The table rows that are listed, in order.
+    pub listed_rows: BackgroundValue<RowListing, Vec<u32>>,
+    grid: Grid,
+    columns: Vec<RowColumn>,
+    /// The list and the table for which `columns` was made.
+    columns_key: Option<(RowList, ByAddress<Table>)>,
+    /// The focused row when the table was last shown. When another row is focused, the table scrolls to it.
+    last_focused_row: Option<usize>,
+    field_search: String,
+}
+
+impl RowTable {
+    pub fn choose(&mut self, list: RowList) {
+        self.list = list;
+        self.sort_order = None;
+        self.held = None;
+        self.grid.scroll_to = Some(0);
+    }
+
+    pub fn listing(&self, session: &Session) -> RowListing {
+        let list = match self.list {
+            RowList::Added(index) if index >= session.document.added_tables.len() => RowList::Plain,
+            list => list,
+        };
+        let held = self.held.as_ref().filter(|_| list == self.list);
+        let selection = held.map_or_else(|| selection_of(session, list), |held| held.listed.clone());
+        RowListing::new(session, list, selection, self.sort_order)
+    }
+
+    /// The right end of the tab bar, laid out from right to left.
+    pub(super) fn buttons_ui(&self, ui: &mut Ui, commands: &mut Vec<Command>) {
+        AppCommand::OpenDialog(DialogKind::ExportRows).button_ui(ui, commands);
+        AppCommand::CopyRows.button_ui(ui, commands);
+    }
+
+    pub(super) fn ui(
+        &mut self,
+        ui: &mut Ui,
+        session: &Session,
+        pointed: &mut HoveredRow,
+        commands: &mut Vec<Command>,
+    ) {
+        self.follow(session);
+        let wanted = self.listing(session);
+        self.listed_rows.request(wanted.clone(), &session.context.wake, |listing, _| listing.rows());
+        let shown = self.listed_rows.last().filter(|(listing, _)| listing.list == wanted.list);
+        let shown = shown.map(|(listing, rows)| (listing.clone(), rows.clone()));
+        let (listing, rows) = shown.unwrap_or_else(|| (wanted, Arc::default()));
+        let has_scores = self.title_ui(ui, session, &listing, &rows, commands);
+        if has_scores && listing.list == self.list {
+            self.grid_ui(ui, session, &listing, &rows, pointed, commands);
+        }
+    }
+
+    /// Lets go of whatever no longer fits the session.
+    fn follow(&mut self, session: &Session) {
+        if matches!(self.list, RowList::Added(index) if index >= session.document.added_tables.len()) {
+            self.choose(RowList::Plain);
+        }
+        let selection = selection_of(session, self.list);
+        self.held.take_if(|held| *held.picked.get_or_insert_with(|| selection.clone()) != selection);
+        // A later column may get the id of one that was removed.
+        let table = self.listing(session).table;
+        self.sort_order.take_if(|order| !table.has_field(order.field));
+    }
+
+    /// Shows the menu of lists and what is listed. Returns whether the list's scores have been computed.
+    fn title_ui(
+        &mut self,
+        ui: &mut Ui,
+        session: &Session,
+        listing: &RowListing,
+        rows: &[u32],
+        commands: &mut Vec<Command>,
+    ) -> bool {
+        let is_computed = |field: &Field| session.tables.scores().get(field.column).is_some();
+        let has_scores = listing.list.scores().iter().all(is_computed);
+        ui.horizontal(|ui| {
+            self.list_menu_ui(ui, session);
+            if listing.list == RowList::WrongLabels {
+                let checked = session.document.checked_labels(session.table());
+                let picker = field_picker::Picker::new("Labels to check", "Choose a column", 130.0);
+                if let Some(field) =
+                    picker.of_categories(session).ui(ui, session.table(), checked, &mut self.field_search)
+                {
+                    commands.push(ViewCommand::CheckLabelsOf(field).into());
+                }
+            }
+            if let Some(error) = self.listed_rows.error() {
+                return style::error_ui(ui, error);
+            }
+            if !has_scores {
+                return waiting_ui(ui, session, listing.list);
+            }
+            ui.label(RichText::new(title_of(listing, rows.len())).strong());
+            if self.listed_rows.is_running() {
+                ui.spinner();
+            }
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                if listing.list == RowList::WrongLabels {
+                    let button = Button::new(format!("Accept all {}", format_count(rows.len())));
+                    if ui.add_enabled(!rows.is_empty(), button).clicked() {
+                        commands.push(DocumentCommand::AcceptSuggestedLabels(rows.into()).into());
+                    }
+                }
+                let hint = Label::new(RichText::new(hint_of(listing.list)).small().weak()).truncate();
+                ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(hint));
+            });
+        });
+        let check = listing.label_check.as_ref().filter(|_| listing.list == RowList::WrongLabels);
+        let warning = check
+            .and_then(|check| LabelCheck::feature_warning(&listing.table, session.recipe(), check.field));
+        if let Some(warning) = warning {
+            ui.label(RichText::new(warning).small().color(ui.visuals().warn_fg_color));
+        }
+        has_scores
+    }
+
+    fn list_menu_ui(&mut self, ui: &mut Ui, session: &Session) {
+        let added_tables = &session.document.added_tables;
+        let name_of = |list: RowList| match list {
+            RowList::Plain => "In file order".into(),
+            RowList::Outliers => "Outliers".into(),
+            RowList::NearDuplicates => "Near-duplicates".into(),
+            RowList::WrongLabels => "Likely wrong labels".into(),
+            RowList::Trust => "Least trusted".into(),
+            RowList::Added(index) => format!("Added from {}", added_tables[index].table.name),
+        };
+        let own = [
+            RowList::Plain,
+            RowList::Outliers,
+            RowList::NearDuplicates,
+            RowList::WrongLabels,
+            RowList::Trust,
+        ];
+        let menu = ComboBox::from_id_salt("row list").selected_text(name_of(self.list)).width(150.0).show_ui(
+            ui,
+            |ui| {
+                for list in own.into_iter().chain((0..added_tables.len()).map(RowList::Added)) {
+                    if ui.selectable_label(self.list == list, name_of(list)).clicked() {
+                        self.choose(list);
+                    }
+                }
+            },
+        );
+        menu.response.accessible_name("Rows to list");
+    }
+
+    fn grid_ui(
+        &mut self,
+        ui: &mut Ui,
+        session: &Session,
+        listing: &RowListing,
+        rows: &[u32],
+        pointed: &mut HoveredRow,
+        commands: &mut Vec<Command>,
+    ) {
+        let key = Some((listing.list, listing.table.clone()));
+        if self.columns_key != key {
+            self.columns = RowColumn::all_of(listing, rows);
+            self.grid.columns = self.columns.iter().map(|column| column.layout(listing)).collect();
+            // The order of the columns may depend on the rows, which arrive later.
+            self.columns_key = key.filter(|_| !self.listed_rows.is_running() || !rows.is_empty());
+        }
+        let lists_own_rows = !matches!(listing.list, RowList::Added(_));
+        let focused_row = session.view.focused_row.filter(|_| lists_own_rows);
+        if focused_row != self.last_focused_row {
+            let line = focused_row.and_then(|focused| rows.iter().position(|&row| row as usize == focused));
+            self.grid.scroll_to = line.or(self.grid.scroll_to);
+            self.last_focused_row = focused_row;
+        }
+        let selection = selection_of(session, listing.list)
+            .filter(|selection| selection.mask().len() == listing.table.rows);
+        let mut cells = RowCells {
+            session,
+            listing,
+            columns: &self.columns,
+            rows,
+            selection: selection.as_deref(),
+            pointed_row: pointed.row,
+            toggled: None,
+            accepted: None,
+        };
+        let sort = listing.sort_order.and_then(|SortOrder { field, is_descending }| {
+            let column = self.columns.iter().position(|column| column.field(listing) == Some(field))?;
+            Some(SortMark { column, is_descending })
+        });
+        let response = self.grid.ui(ui, &mut cells, sort);
+        let RowCells { toggled, accepted, .. } = cells;
+
+        if let Some(line) = response.hovered_line.filter(|_| lists_own_rows) {
+            pointed.next_row = Some(rows[line] as usize);
+        }
+        commands.extend(accepted.map(|row| DocumentCommand::AcceptSuggestedLabels(vec![row]).into()));
+        if let Some(row) = toggled {
+            let is_selected = selection.is_some_and(|selection| selection.contains(row as usize));
+            commands.push(self.pick(
+                listing,
+                row,
+                if is_selected { SetOperation::Subtract } else { SetOperation::Add },
+            ));
+        } else if let Some((line, _)) = response.clicked {
+            let row = rows[line];
+            if let Some(operation) = set_operation_for(ui.input(|input| input.modifiers)) {
+                commands.push(self.pick(listing, row, operation));
+            } else if lists_own_rows {
+                // A row that is clicked here is already in view, so the table must not scroll to it.
+                self.last_focused_row = Some(row as usize);
+                commands.push(ViewCommand::FocusRow(Some(row as usize)).into());
+            }
+        }
+        if let Some(column) = response.clicked_header {
+            self.sort_by(self.columns[column].field(listing), listing);
+        }
+    }
+
+    /// The command that picks one row. The list stays as it is.
+    fn pick(&mut self, listing: &RowListing, row: u32, operation: SetOperation) -> Command {
+        self.held = Some(HeldList { listed: listing.selection.clone(), picked: None });
+        match listing.list {
+            RowList::Added(index) => DocumentCommand::SelectAddedRows(index, vec![row], operation).into(),
+            _ => DocumentCommand::SelectRows(vec![row], operation).into(),
+        }
+    }
+
+    /// Clicks on a title sort the rows ascending, then descending, then in the list's own order.
+    fn sort_by(&mut self, field: Option<Field>, listing: &RowListing) {
+        let shown = listing.sort_order.filter(|order| Some(order.field) == field);
+        self.sort_order = match shown {
+            Some(order) if order.is_descending && self.sort_order.is_some() => None,
+            Some(order) => Some(SortOrder { is_descending: !order.is_descending, ..order }),
+            None => field.map(|field| SortOrder { field, is_descending: false }),
+        };
+    }
+}
+
+fn selection_of(session: &Session, list: RowList) -> ListedSelection {
+    let document = &session.document;
+    let selection = match list {
+        RowList::Added(index) => document.query.picked_in(&document.added_tables.get(index)?.table),
+        _ => session.highlighted(),
+    };
+    selection.map(ByAddress::from_arc)
+}
+
+fn title_of(listing: &RowListing, count: usize) -> String {
+    let scope = if listing.selection.is_some() { "Selected" } else { "All" };
+    match listing.list {
+        RowList::NearDuplicates => format!("{scope}: {}", counted(count / 2, "pair")),
+        RowList::WrongLabels if listing.selection.is_none() => counted(count, "row"),
+        _ => format!("{scope}: {}", counted(count, "row")),
+    }
+}
+
+/// How to read the list.
+fn hint_of(list: RowList) -> &'static str {
+    match list {
+        RowList::Plain => "Tick rows to pick them one by one.",
+        RowList::Outliers => {
+            "A score of 3 is three times as far from its neighbours as usual. Odd values are shaded."
+        }
+        RowList::NearDuplicates => "Cells that differ within a pair are shaded.",
+        RowList::WrongLabels => "Most of their neighbours have another label.",
+        RowList::Trust => "The map parts these rows from their true neighbours.",
+        RowList::Added(_) => "Their nearest rows vote on the column that Groups compares.",
+    }
+}
+
+/// Shows why the list's scores are not there yet.
+fn waiting_ui(ui: &mut Ui, session: &Session, list: RowList) {
+    let score = list.scores().first().copied().and_then(RowScore::of_field);
+    match score {
+        Some(score) => trust::row_score_status_ui(ui, session, score),
+        None => match session.checks_error() {
+            Some(error) => style::error_ui(ui, &error),
+            None => trust::waiting_ui(ui, session),
+        },
+    }
+}
