@@ -174,7 +174,7 @@ fn plots_need_no_display_and_bad_ones_are_refused_before_the_work() {
     let shell = Shell::new();
     shell.ok("embed penguins.csv --plot p.svg --color island --title Islands --backend cpu");
     let svg = shell.read("p.svg");
-    assert!(svg.contains(">Torgersen</text>"));
+    assert!(svg.contains(">Torgersen<tspan"));
     assert!(svg.contains(">Islands</text>"));
     // There is a circle for each measured penguin, and one for each island in the legend.
     assert_eq!(svg.matches("<circle").count(), 342 + 3);

@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod answers;
 mod api;
 mod command_line;
 #[cfg(unix)]
