@@ -83,7 +83,9 @@ impl Figure {
         let map = &self.layout().maps[0];
         let is_cut_off = |marker: &&Marker| !map.frame.contains(map.page_from_map(marker.position));
         let cut_off = self.markers.iter().filter(is_cut_off).count();
-        if cut_off > 0 && !self.is_split() {
+        if self.is_split() && !self.markers.is_empty() {
+            monitor.warn("A figure of several panels leaves out the added rows.".into());
+        } else if cut_off > 0 {
             monitor
                 .warn(format!("The figure leaves out {} beyond its edges.", counted(cut_off, "added row")));
         }

@@ -1,13 +1,15 @@
 //! Carries a document over to a version of its table that has other columns.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::{AddedTable, Document, Map, MapNotes, RunConfig};
+use crate::analysis::Condition;
 use crate::features::{ColumnConfig, RecipeConfig};
 use crate::table::{ColumnId, Field, Role, Table};
 use crate::util::by_address::ByAddress;
 use crate::util::error::Result;
+use crate::util::text::counted;
 
 impl Document {
     /// Adapts this document from the table `old` to the table `new`, which has the same rows.
@@ -67,14 +69,17 @@ impl Document {
         while let Some(index) = document.labels.iter().position(|labels| names.contains(&labels.name)) {
             document.remove_labels(index);
         }
-        for labels in &mut document.labels {
-            *labels = Arc::new(labels.without_names_after(names));
-        }
+        document.forget_names_after(names, table.rows);
         for config in document.all_configs_mut().filter(|config| config.has_target_among(table, names)) {
             Arc::make_mut(config).external.target = None;
         }
         for AddedTable { table, .. } in &mut document.added_tables {
-            *table = ByAddress::new(table.without_columns(names)?);
+            let old = std::mem::replace(table, ByAddress::new(table.without_columns(names)?));
+            for (picked_in, _) in &mut Arc::make_mut(&mut document.query).picked_added {
+                if *picked_in == old {
+                    *picked_in = table.clone();
+                }
+            }
         }
         for map in document.maps_mut() {
             let MapNotes { remarks, warnings } = Arc::make_mut(&mut map.notes);
@@ -85,6 +90,38 @@ impl Document {
         let remaining = table.without_columns(names)?;
         let document = document.with_columns_of(table, &remaining);
         Ok((remaining, document))
+    }
+
+    /// Replaces every name that umapscope took from the values of the `dropped` columns: of a cluster, wherever it is
+    /// used, and of a drilled map.
+    fn forget_names_after(&mut self, dropped: &[String], table_rows: usize) {
+        let mut forgotten = HashSet::new();
+        for index in 0..self.labels.len() {
+            let field = self.label_field(index);
+            let new = Arc::new(self.labels[index].without_names_after(dropped));
+            let old = std::mem::replace(&mut self.labels[index], new.clone());
+            let renames: HashMap<_, _> = old.categories.names.iter().zip(&new.categories.names).collect();
+            forgotten.extend(renames.iter().filter(|(old, new)| old != new).map(|(&old, _)| old.clone()));
+            for filter in
+                Arc::make_mut(&mut self.query).filters.iter_mut().filter(|filter| filter.field == field)
+            {
+                if let Condition::Among(values) = &mut filter.condition {
+                    let renamed = |value: &Option<String>| {
+                        value.as_ref().map(|name| renames.get(name).map_or(name, |new| new).clone())
+                    };
+                    *values = values.iter().map(renamed).collect();
+                }
+            }
+        }
+        // A map that was drilled from one entry of the legend is called "COLUMN: VALUE".
+        for subset in self.subsets.iter_mut().skip(1) {
+            let tells_of_dropped =
+                dropped.iter().any(|column| subset.name.starts_with(&format!("{column}: ")))
+                    || forgotten.iter().any(|name| subset.name.ends_with(&format!(": {name}")));
+            if tells_of_dropped {
+                subset.name = counted(subset.config.recipe.scope.rows.count(table_rows), "row");
+            }
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! Carries out the `AnalysisSettings` on a finished run: clusters, row scores, and a check of labels.
 
+use std::sync::Arc;
+
 use super::chosen_column::NAME_SUFFIX;
 use super::cluster::CLUSTER_COLUMN;
 use super::{ChosenColumn, FinishedRun, cluster};
@@ -80,10 +82,19 @@ impl<'a> AnalysisPlan<'a> {
         if let Some(granularity) = self.settings.granularity() {
             let clusters = cluster(table, config, &graph, granularity, monitor)?;
             analysis.summary.push(format!("Found {} clusters.", format_count(clusters.colours.len())));
-            let field = document.put_labels(
-                None,
-                LabelColumn { name: labelled.unused_column_name(&clusters.name), ..clusters },
-            );
+            if let Some(earlier) = document.labels.iter_mut().find(|labels| labels.name == clusters.name) {
+                let name = labelled.unused_column_name(&format!("{}_previous", clusters.name));
+                monitor.warn(format!("The earlier {} is now called {name}.", clusters.name));
+                Arc::make_mut(earlier).name = name;
+            }
+            let name = document.labelled(table).unused_column_name(&clusters.name);
+            if name != clusters.name {
+                analysis.summary.push(format!(
+                    "The table has a column {}, so a project calls them {name}.",
+                    clusters.name
+                ));
+            }
+            let field = document.put_labels(None, LabelColumn { name, ..clusters });
             document.show_clusters(table, field);
             analysis.clusters = Some(field);
         }

@@ -47,7 +47,11 @@ pub fn cluster(
             size if name.text.is_empty() => format!("{} and {} more", own_name(set[0] as usize), size - 1),
             _ => name.text.clone(),
         };
-        let columns: BTreeSet<_> = holding_sets.clone().flat_map(|(_, name)| &name.columns).collect();
+        // A set that has no name of its own is called after its first cluster.
+        let telling = holding_sets
+            .clone()
+            .map(|(set, name)| if name.text.is_empty() { &names[set[0] as usize] } else { name });
+        let columns: BTreeSet<_> = telling.flat_map(|name| &name.columns).collect();
         let origin = LabelOrigin {
             named_after: Some(columns.into_iter().map(|&column| table.column(column).name.clone()).collect()),
             coarse_names: holding_sets.skip(1).map(coarse_name).collect(),

@@ -91,6 +91,21 @@ fn text_stays_text_in_a_workbook() {
     }
     assert_eq!(map[(1, 0)], Data::String("9007199254740993".into()), "a spreadsheet would round this id");
     assert!(matches!(map[(1, 2)], Data::Float(_)));
+
+    let line = |row: usize| {
+        format!(
+            "2020-03-01T23:{row:02}:00-05:00,2020-03-{:02},{},{}\n",
+            1 + row % 28,
+            uniform(row, 0),
+            uniform(row, 1)
+        )
+    };
+    shell.write("times.csv", format!("sent,day,a,b\n{}", (0..60).map(line).collect::<String>()));
+    shell.ok("embed times.csv --backend cpu -o times.xlsx");
+    let times = cells_of("times.xlsx");
+    assert_eq!(times[(1, 0)], Data::String("2020-03-01T23:00:00-05:00".into()));
+    assert!(matches!(times[(1, 1)], Data::DateTime(_)));
+
     let groups = cells_of("groups.xlsx");
     let names: BTreeSet<String> = groups.rows().skip(1).map(|cells| cells[0].to_string()).collect();
     assert_eq!(names, texts.map(String::from).into());
@@ -170,6 +185,15 @@ fn clusters_are_counted_named_summarised_and_predicted_for_new_rows() {
         assert_eq!(group["group_name"], clusters[group["group"].as_str()]);
         let members = lines.iter().filter(|line| line["cluster"] == group["group"]);
         assert_eq!(number(group, "rows"), members.count() as f64);
+    }
+
+    shell.ok("embed work.umapscope --backend cpu --n-clusters 5 --project again.umapscope");
+    for (column, count) in [("cluster", 5), ("cluster_previous", 3)] {
+        shell.ok(&format!("summarize again.umapscope --by {column} -o again.tsv"));
+        assert_eq!(
+            read_lines(&shell, "again.tsv").iter().filter(|line| !line["group"].is_empty()).count(),
+            count
+        );
     }
 
     let penguins = shell.read("penguins.csv");

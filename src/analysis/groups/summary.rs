@@ -9,7 +9,7 @@ use super::{Grouping, NO_GROUP};
 use crate::analysis::profile::Profiler;
 use crate::analysis::profile::rule::Rule;
 use crate::features::RecipeConfig;
-use crate::table::{Categories, ColumnKind, Field, Role, Table};
+use crate::table::{Categories, ColumnId, ColumnKind, Field, Role, Table};
 use crate::util::buckets::into_buckets;
 use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
@@ -108,6 +108,7 @@ impl ColumnSummary {
         let field = table.field_at(index);
         let column_config = config.column_at(index);
         if field == grouping.field
+            || matches!(field.column, ColumnId::Score(_))
             || column_config.role == Role::Id
             || column.is_coordinate()
             || matches!(column_config.kind, ColumnKind::Text | ColumnKind::Vector | ColumnKind::Other)

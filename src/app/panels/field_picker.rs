@@ -18,6 +18,7 @@ enum Offer<'a> {
     All,
     Categories(&'a RecipeConfig),
     Numbers,
+    Outcomes,
 }
 
 pub struct Picker<'a> {
@@ -42,6 +43,11 @@ impl<'a> Picker<'a> {
     /// Offers only numbers and dates.
     pub fn of_numbers(self) -> Self {
         Self { offer: Offer::Numbers, ..self }
+    }
+
+    /// Offers only the columns that a summary of groups has a rate or a mean for.
+    pub fn of_outcomes(self) -> Self {
+        Self { offer: Offer::Outcomes, ..self }
     }
 
     /// Shows the menu, and returns the user's choice in the frame in which it changes. The caller keeps `search`
@@ -82,6 +88,10 @@ impl<'a> Picker<'a> {
             // These scores name other rows and columns, which makes them no use as colours, filters or groups.
             (_, Some(RowScore::OutlierColumns | RowScore::NearestRow | RowScore::NearestId)) => false,
             (Offer::All, _) => true,
+            (Offer::Outcomes, _) => {
+                !matches!(field.column, ColumnId::Score(_))
+                    && !matches!(column.kind, ColumnKind::Text | ColumnKind::Vector | ColumnKind::Other)
+            }
             // A score has no kind until it is computed.
             (offer, _) if matches!(field.column, ColumnId::Score(_)) => {
                 (field == RowScore::SuggestedLabel.field()) == matches!(offer, Offer::Categories(_))

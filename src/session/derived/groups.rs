@@ -64,6 +64,11 @@ impl GroupTables {
         self.groups.error().or(self.details.error())
     }
 
+    /// Whether `details` are those that were last asked for.
+    pub fn is_current(&self) -> bool {
+        self.groups.current().is_some() && self.details.current().is_some()
+    }
+
     pub fn is_working(&self) -> bool {
         self.groups.is_running() || self.details.is_running() || self.selected_counts.is_running()
     }
@@ -101,7 +106,9 @@ impl GroupTables {
         let key = DetailsKey {
             groups: groups.clone(),
             view,
-            outcome: key_of(document.view.outcome.filter(|&outcome| outcome != field)),
+            outcome: key_of(
+                document.view.outcome.filter(|&outcome| outcome != field && is_summarised(outcome)),
+            ),
             second_field: key_of(view.second_field()),
             added: document.added_tables.clone(),
         };
@@ -117,6 +124,11 @@ impl GroupTables {
         self.selected_counts
             .request(key, inputs.wake(), |(groups, selection), _| Ok(groups.grouping.counts_of(selection)));
     }
+}
+
+/// Whether the summary has figures for this field. A legend can also give the mean of a gene or of a score.
+fn is_summarised(field: Field) -> bool {
+    field.component.is_none() && !matches!(field.column, ColumnId::Score(_))
 }
 
 impl GroupDetails {

@@ -18,7 +18,8 @@ impl Session {
         let lasso = Lasso::new(outline);
         let is_inside = |(index, point)| (frame.rows.table_row(index), lasso.contains(point));
         let selection = self.selection().combined(operation, frame.points().enumerate().map(is_inside));
-        let markers = if pane == Pane::Main { self.markers() } else { Vec::new() };
+        let shows_markers = pane == Pane::Main && self.split_panels(frame).is_none();
+        let markers = if shows_markers { self.markers() } else { Vec::new() };
         let added = self.added_picks(operation, |index| {
             let own = markers.iter().filter(|added| added.table_index == index);
             own.filter(|added| lasso.contains(added.marker.position)).map(|added| added.row).collect()

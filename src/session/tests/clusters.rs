@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::analysis::clusters::Granularity;
+use crate::analysis::{Condition, Filter, Query};
 
 const THE_THREE_GROUPS: [(&str, u32); 3] = [("group c", 100), ("group a", 100), ("group b", 100)];
 
@@ -98,7 +99,17 @@ fn a_dropped_column_leaves_no_trace_in_the_names_of_clusters() {
     let workspace = Workspace::new();
     let mut session = workspace.open_groups(quick_settings());
     find_clusters(&mut session, 0.04);
+    session.select_in_legend("group b");
+    session.edit_and_settle(DocumentCommand::DrillIn);
+    assert_eq!(session.document.shown().name, "cluster: group b");
+    let condition = Condition::Among([Some("group b".into())].into());
+    let filters = vec![Filter { field: session.document.label_field(0), condition }];
+    session.edit_and_settle(DocumentCommand::SetQuery(Query { filters, ..Query::default() }));
+
     session.edit_and_settle(DocumentCommand::DropColumns(vec!["group".into()]));
+    assert_eq!(session.document.shown().name, "100 rows");
+    assert_eq!(session.document.query.filters[0].condition, Condition::Among([Some("3".into())].into()));
+    assert_eq!(session.selection().count(), 100);
     assert_eq!(session.label_counts(0), [("1", 100), ("2", 100), ("3", 100)]);
 }
 

@@ -197,11 +197,15 @@ impl Export<'_> {
             let as_text = format != ExportFormat::Parquet
                 && matches!(&column.data, ColumnData::Series { stored, .. } if cells::has_out_of_range_date(stored));
             // A workbook is for sorting and charting, so it gets dates even where the file had their text.
+            // A time with a zone stays text, since it was parsed to UTC, which may be on another day.
+            let has_zone = |text: &str| {
+                text.split_once(':').is_some_and(|(_, rest)| rest.contains(['+', '-', 'Z', 'z', 'U', 'G']))
+            };
             let original = match &column.data {
                 ColumnData::Series { stored, parsed }
                     if format == ExportFormat::Xlsx
-                        && stored.dtype().is_string()
-                        && parsed.dtype().is_temporal() =>
+                        && parsed.dtype().is_temporal()
+                        && stored.str().is_ok_and(|text| !text.iter().flatten().any(has_zone)) =>
                 {
                     Some(parsed.clone())
                 }

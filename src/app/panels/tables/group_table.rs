@@ -53,7 +53,7 @@ impl GroupTable {
 
     /// The right end of the tab bar, laid out from right to left.
     pub(super) fn buttons_ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-        let is_ready = self.layout_key.is_some();
+        let is_ready = self.layout_key.is_some() && session.derived.groups.is_current();
         AppCommand::OpenDialog(DialogKind::ExportGroups).enabled_button_ui(ui, is_ready, commands);
         AppCommand::CopyGroups.enabled_button_ui(ui, is_ready, commands);
         ui.add_space(6.0);
@@ -107,8 +107,11 @@ impl GroupTable {
             order: &self.order,
             shows_violins: self.shows_violins,
         };
+        if !groups.is_current() {
+            ui.multiply_opacity(0.4);
+        }
         let response = self.grid.ui(ui, &mut cells, sort);
-        if let Some((line, column)) = response.clicked
+        if let Some((line, column)) = response.clicked.filter(|_| groups.is_current())
             && let Some(&group) = self.order.get(line)
         {
             let operation = set_operation_for(ui.input(|input| input.modifiers)).unwrap_or_default();
@@ -156,7 +159,7 @@ impl GroupTable {
         let (word, picker, field) = match &mut self.view {
             GroupView::Summary => {
                 ui.weak("Outcome");
-                let picker = Picker::new("Outcome", "None", PICKER_WIDTH);
+                let picker = Picker::new("Outcome", "None", PICKER_WIDTH).of_outcomes();
                 if let Some(field) = picker.ui(ui, table, session.document.view.outcome, outcome_search) {
                     commands.push(ViewCommand::SetOutcome(field).into());
                 }
