@@ -36,6 +36,8 @@ fn set_sizes(style: &mut egui::Style) {
     style.spacing.interact_size.y = 24.0;
     style.spacing.slider_rail_height = 5.0;
     style.spacing.scroll.floating_allocated_width = 10.0;
+    // A list that goes on must show so, even while the pointer is elsewhere.
+    style.spacing.scroll.dormant_handle_opacity = 0.5;
 }
 
 fn set_visuals(visuals: &mut egui::Visuals, theme: Theme) {

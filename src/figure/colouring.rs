@@ -39,6 +39,9 @@ pub enum ColourSource<'a> {
     /// A fixed ramp for a reliability score, and a range that the scale must cover. Without that range, a good map
     /// would look as alarming as a bad one.
     Ramp(Ramp, [f64; 2]),
+    /// Like `Ramp`, but values beyond the range get its end colours. Otherwise one huge score would make all others
+    /// look alike.
+    ClippedRamp(Ramp, [f64; 2]),
 }
 
 impl Colouring {
@@ -69,11 +72,21 @@ impl Colouring {
     ) -> Result<Self> {
         let numbers = table.numbers(field)?;
         let (fixed_ramp, min_range) = match source {
-            ColourSource::Ramp(ramp, range) => (Some(ramp), Some(range)),
+            ColourSource::Ramp(ramp, range) | ColourSource::ClippedRamp(ramp, range) => {
+                (Some(ramp), Some(range))
+            }
             ColourSource::Automatic | ColourSource::Labels(_) => (None, None),
         };
         let in_scope = || rows.iter(table.rows).map(|row| numbers[row]);
-        let scale = ColourScale::fit(in_scope().chain(min_range.into_iter().flatten()).collect(), options);
+        let scale = match source {
+            ColourSource::ClippedRamp(_, range) => {
+                ColourScale::fit(range.into(), options).map(|mut scale| {
+                    scale.is_clipped = [true; 2];
+                    scale
+                })
+            }
+            _ => ColourScale::fit(in_scope().chain(min_range.into_iter().flatten()).collect(), options),
+        };
         let ramp = fixed_ramp.or(scale.as_ref().map(|scale| scale.ramp)).unwrap_or(Ramp::Sequential);
         let colour_at = ramp.lookup_table();
         let colour = |&number: &f64| match &scale {

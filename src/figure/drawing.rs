@@ -143,28 +143,27 @@ impl Figure {
         }
     }
 
-    /// Whether points with this legend are shown as a density on a ramp, and not in their own colours.
-    fn uses_density_ramp(&self, legend: Option<&Legend>) -> bool {
-        self.point_style.shows_density && !legend.is_some_and(Legend::has_categories)
-    }
-
-    fn shown_legend(&self, legend: Option<&Legend>) -> Option<Legend> {
-        if self.uses_density_ramp(legend) {
-            Some(Legend::of_density(self.page.is_dark))
-        } else {
-            legend.cloned()
-        }
+    /// Whether the panel shows a density on a ramp, and not its points' own colours. Categories keep their colours, and
+    /// so does a panel that is there to show one colouring.
+    fn uses_density_ramp(&self, panel: &Panel) -> bool {
+        self.point_style.shows_density
+            && panel.legend.is_none()
+            && !self.legend.as_ref().is_some_and(Legend::has_categories)
     }
 
     fn shared_legend(&self) -> Option<Legend> {
-        self.shown_legend(self.legend.as_ref())
-            .filter(|_| self.panels.iter().any(|panel| panel.legend.is_none()))
+        let panel = self.panels.iter().find(|panel| panel.legend.is_none())?;
+        if self.uses_density_ramp(panel) {
+            Some(Legend::of_density(self.page.is_dark))
+        } else {
+            self.legend.clone()
+        }
     }
 
     /// The legend within each panel. In a split view, the panel's title stands for the legend's.
     fn panel_legends(&self) -> Vec<Option<Legend>> {
         let own = |panel: &Panel| {
-            let legend = self.shown_legend(Some(panel.legend.as_ref()?))?;
+            let legend = panel.legend.clone()?;
             let is_repeated = self.is_split() && legend.title == panel.title;
             Some(if is_repeated { Legend { title: String::new(), ..legend } } else { legend })
         };
@@ -263,8 +262,8 @@ impl Figure {
     fn draw_points(&self, image: &mut Pixmap, layout: &FigureLayout) -> Result<()> {
         for (panel, map) in self.panels.iter().zip(&layout.maps) {
             if self.point_style.shows_density {
-                let uses_ramp = self.uses_density_ramp(panel.legend.as_ref().or(self.legend.as_ref()));
-                let ramp = uses_ramp.then_some(Ramp::Density { on_dark: self.page.is_dark });
+                let ramp =
+                    self.uses_density_ramp(panel).then_some(Ramp::Density { on_dark: self.page.is_dark });
                 let density = DensityImage::new(
                     self.positions.points(),
                     &panel.point_colours,

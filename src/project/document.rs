@@ -166,7 +166,7 @@ impl Document {
             }
             (None, None) => match RowScore::of_field(field) {
                 Some(RowScore::OutlierScore) => {
-                    ColourSource::Ramp(Ramp::Warning { at_high: true }, [1.0, 5.0])
+                    ColourSource::ClippedRamp(Ramp::Warning { at_high: true }, [1.0, 5.0])
                 }
                 Some(RowScore::LabelAgreement) => {
                     ColourSource::Ramp(Ramp::Warning { at_high: false }, [0.0, 1.0])

@@ -142,9 +142,10 @@ fn dialog_label(kind: DialogKind) -> CommandLabel {
             label("Save network…", "Write the network and its recipe, for `umapscope transform`")
         }
         DialogKind::ExportFindings => label("Export list…", "Write every column's effect as a table"),
-        DialogKind::ExportRows => {
-            label("Export rows…", "Write the listed rows in this order, with their scores")
-        }
+        DialogKind::ExportRows => label(
+            "Export rows…",
+            "Write the selected rows, or else all of this list, in this order, with their scores",
+        ),
         DialogKind::ExportGroups => {
             label("Export table…", "Write this table, as a workbook or in another format")
         }

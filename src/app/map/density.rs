@@ -21,7 +21,7 @@ struct DensityKey {
     /// The size of the view, in screen points.
     size: [f32; 2],
     is_dark: bool,
-    /// Whether the image keeps the points' colours, as it does for categories.
+    /// Whether the image keeps the points' colours, as it does for categories and in a split by colourings.
     keeps_colours: bool,
 }
 
@@ -35,14 +35,14 @@ pub struct DensityLayer {
 impl DensityLayer {
     pub fn ui(&mut self, ui: &Ui, transform: &PlotTransform, canvas: Canvas<'_>) {
         let Canvas { frame, session, panel, .. } = canvas;
-        let legend = panel.legend.as_ref().or(session.derived.colours.legend());
+        let legend = session.derived.colours.legend();
         let key = DensityKey {
             positions: ByAddress::from_arc(&frame.nearest_frame().positions),
             colours: ByAddress::from_arc(&panel.point_colours),
             bounds: visible_bounds(transform),
             size: transform.frame().size().into(),
             is_dark: ui.visuals().dark_mode,
-            keeps_colours: legend.is_some_and(|legend| legend.has_categories()),
+            keeps_colours: panel.legend.is_some() || legend.is_some_and(|legend| legend.has_categories()),
         };
         let has_arrived = self.image.request(key, &session.context.wake, |key, _| {
             let ramp = (!key.keeps_colours).then_some(Ramp::Density { on_dark: key.is_dark });

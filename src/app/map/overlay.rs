@@ -29,7 +29,7 @@ pub fn toolbar_ui(
     let Some(frame) = session.frame() else { return };
     style::card_frame(ui).inner_margin(4).show(ui, |ui| {
         ui.spacing_mut().item_spacing = vec2(2.0, 4.0);
-        ui.horizontal(|ui| {
+        ui.horizontal_wrapped(|ui| {
             for tool in [Tool::Pan, Tool::Lasso, Tool::Box] {
                 let command = AppCommand::UseTool(tool);
                 let label =

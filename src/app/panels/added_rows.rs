@@ -42,7 +42,8 @@ pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
                         .push(DocumentCommand::SelectAddedRows(index, rows, SetOperation::Replace).into());
                 }
                 let export = AppCommand::OpenDialog(DialogKind::ExportAdded(index));
-                export.enabled_button_ui(ui, placement.is_some(), commands);
+                let is_ready = placement.is_some() && !session.derived.predictions.is_working();
+                export.enabled_button_ui(ui, is_ready, commands);
                 DocumentCommand::RemoveAddedTable(index).button_ui(ui, commands);
                 if placement.is_none() && error.is_none() {
                     ui.spinner();

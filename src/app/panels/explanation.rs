@@ -142,7 +142,11 @@ fn number_finding_ui(ui: &mut Ui, session: &Session, finding: &NumberFinding, co
         ..=0.45 => "a little lower",
         _ => "alike",
     };
-    let detail = format!("{direction}: {selected} against {other}");
+    let detail = if selected == other {
+        format!("{direction}; both medians are {selected}")
+    } else {
+        format!("{direction}: {selected} against {other}")
+    };
     let help = format!(
         "Medians: {selected} against {other}.\nAUC {:.2}: a selected row has the higher value in {} of pairs.",
         finding.auc,

@@ -192,7 +192,7 @@ pub fn colour_bar_ui(ui: &mut Ui, ColourBar { ramp, ticks }: &ColourBar) {
         mesh.add_colored_rect(step_area, style::colour(ramp.colour_at(f64::from(left + right) / 2.0)));
     }
     ui.painter().add(mesh);
-    let shows_middle_tick = ticks.iter().all(|tick| tick.len() <= MAX_TICK_LENGTH);
+    let shows_middle_tick = area.width() > 150.0 && ticks.iter().all(|tick| tick.len() <= MAX_TICK_LENGTH);
     for (tick, align) in ticks.iter().zip([Align::Min, Align::Center, Align::Max]) {
         if shows_middle_tick || align != Align::Center {
             style::paint_text(ui, tick_area, align, RichText::new(tick).small());

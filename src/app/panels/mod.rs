@@ -47,7 +47,10 @@ use crate::session::{Pane, Session};
 
 /// The right panel is shown only if the left panel leaves more than this width. A narrow window has no room for
 /// it beside the Data tab.
-const MIN_WIDTH_FOR_RIGHT_PANEL: f32 = 560.0;
+const MIN_WIDTH_FOR_RIGHT_PANEL: f32 = 620.0;
+const MIN_WIDTH_FOR_TABLE_BETWEEN_PANELS: f32 = 1200.0;
+const LEFT_PANEL_WIDTH: f32 = 300.0;
+const DATA_TAB_WIDTH: f32 = 530.0;
 
 /// A tab of the left panel.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -159,10 +162,18 @@ impl Panels {
         Panel::top("title")
             .frame(style::panel_frame(ui))
             .show(ui, |ui| title_bar::ui(ui, session, preferences, commands));
-        self.left_panel_ui(ui, session, commands);
-        if ui.available_width() > MIN_WIDTH_FOR_RIGHT_PANEL {
+        // In a narrow window, a table also takes the room below the left panel.
+        let has_wide_table = ui.available_width() < MIN_WIDTH_FOR_TABLE_BETWEEN_PANELS
+            && self.bottom.tab != BottomTab::Timeline
+            && !session.view.shows_sweep;
+        let left_width = if self.tab == Tab::Data { DATA_TAB_WIDTH } else { LEFT_PANEL_WIDTH };
+        if ui.available_width() - left_width > MIN_WIDTH_FOR_RIGHT_PANEL {
             self.right_panel_ui(ui, session, commands);
         }
+        if has_wide_table {
+            self.bottom.ui(ui, session, &mut self.pointed, commands);
+        }
+        self.left_panel_ui(ui, session, commands);
         if session.document.subsets.len() > 1 {
             let frame = style::panel_frame(ui).inner_margin(Margin::symmetric(14, 4));
             Panel::top("breadcrumb").frame(frame).show(ui, |ui| breadcrumb::ui(ui, session, commands));
@@ -170,7 +181,9 @@ impl Panels {
         if session.view.shows_sweep {
             central.frame(style::panel_frame(ui)).show(ui, |ui| sweep::ui(ui, session, commands));
         } else {
-            self.bottom.ui(ui, session, &mut self.pointed, commands);
+            if !has_wide_table {
+                self.bottom.ui(ui, session, &mut self.pointed, commands);
+            }
             central.show(ui, |ui| self.maps_ui(ui, session, commands));
         }
 
@@ -201,8 +214,11 @@ impl Panels {
 
     fn left_panel_ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         // The Data tab is wider than the others.
-        let (index, id, range) =
-            if self.tab == Tab::Data { (1, "data", 530.0..=760.0) } else { (0, "parameters", 300.0..=420.0) };
+        let (index, id, range) = if self.tab == Tab::Data {
+            (1, "data", DATA_TAB_WIDTH..=760.0)
+        } else {
+            (0, "parameters", LEFT_PANEL_WIDTH..=420.0)
+        };
         let mut width = std::mem::take(&mut self.widths[index]);
         width.show(ui, Panel::left(id), *range.start(), range, |ui| self.tabs_ui(ui, session, commands));
         self.widths[index] = width;

@@ -99,6 +99,8 @@ fn outliers_and_duplicates_are_listed_picked_one_by_one_and_exported() {
     window.click("Pick row 4");
     assert_eq!(window.session().selection().rows(), [1, 2]);
     window.harness.get_by_label("All: 300 rows");
+    window.click("Export rows…");
+    assert_eq!(window.export_to("picked.csv").lines().count(), 1 + 2);
     window.click_legend_entry("b");
     window.wait_for_label("Selected: 100 rows");
 
@@ -110,7 +112,7 @@ fn outliers_and_duplicates_are_listed_picked_one_by_one_and_exported() {
     assert_eq!(ids, ["0000", "0009"]);
 
     window.list_rows("Least trusted");
-    window.harness.get_by_label("Sort by neighbors_kept");
+    window.wait_for_label("Sort by neighbors_kept");
 }
 
 #[test]

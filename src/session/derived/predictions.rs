@@ -29,8 +29,7 @@ impl Predictions {
         &self.table_of(added).columns[added.table.columns.len()..]
     }
 
-    #[cfg(test)]
-    pub(super) fn is_working(&self) -> bool {
+    pub fn is_working(&self) -> bool {
         self.tables.is_running()
     }
 

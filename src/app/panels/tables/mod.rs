@@ -92,7 +92,7 @@ impl BottomPanel {
             }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| match self.tab {
                 BottomTab::Timeline => verdict_ui(ui, session),
-                BottomTab::Rows => self.rows.buttons_ui(ui, commands),
+                BottomTab::Rows => self.rows.buttons_ui(ui, session, commands),
                 BottomTab::Groups => self.groups.buttons_ui(ui, session, commands),
             });
         });

@@ -57,20 +57,20 @@ impl RowTable {
         self.grid.scroll_to = Some(0);
     }
 
+    /// The rows that are copied or exported: the selection if there is one, even while the table lists more.
     pub fn listing(&self, session: &Session) -> RowListing {
         let list = match self.list {
             RowList::Added(index) if index >= session.document.added_tables.len() => RowList::Plain,
             list => list,
         };
-        let held = self.held.as_ref().filter(|_| list == self.list);
-        let selection = held.map_or_else(|| selection_of(session, list), |held| held.listed.clone());
-        RowListing::new(session, list, selection, self.sort_order)
+        RowListing::new(session, list, selection_of(session, list), self.sort_order)
     }
 
     /// The right end of the tab bar, laid out from right to left.
-    pub(super) fn buttons_ui(&self, ui: &mut Ui, commands: &mut Vec<Command>) {
-        AppCommand::OpenDialog(DialogKind::ExportRows).button_ui(ui, commands);
-        AppCommand::CopyRows.button_ui(ui, commands);
+    pub(super) fn buttons_ui(&self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+        let is_ready = has_scores(session, self.list) && !session.derived.predictions.is_working();
+        AppCommand::OpenDialog(DialogKind::ExportRows).enabled_button_ui(ui, is_ready, commands);
+        AppCommand::CopyRows.enabled_button_ui(ui, is_ready, commands);
     }
 
     pub(super) fn ui(
@@ -81,7 +81,10 @@ impl RowTable {
         commands: &mut Vec<Command>,
     ) {
         self.follow(session);
-        let wanted = self.listing(session);
+        let mut wanted = self.listing(session);
+        if let Some(held) = &self.held {
+            wanted.selection = held.listed.clone();
+        }
         self.listed_rows.request(wanted.clone(), &session.context.wake, |listing, _| listing.rows());
         let shown = self.listed_rows.last().filter(|(listing, _)| listing.list == wanted.list);
         let shown = shown.map(|(listing, rows)| (listing.clone(), rows.clone()));
@@ -113,8 +116,7 @@ impl RowTable {
         rows: &[u32],
         commands: &mut Vec<Command>,
     ) -> bool {
-        let is_computed = |field: &Field| session.tables.scores().get(field.column).is_some();
-        let has_scores = listing.list.scores().iter().all(is_computed);
+        let has_scores = has_scores(session, listing.list);
         ui.horizontal(|ui| {
             self.list_menu_ui(ui, session);
             if listing.list == RowList::WrongLabels {
@@ -138,9 +140,16 @@ impl RowTable {
             }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 if listing.list == RowList::WrongLabels {
-                    let button = Button::new(format!("Accept all {}", format_count(rows.len())));
-                    if ui.add_enabled(!rows.is_empty(), button).clicked() {
-                        commands.push(DocumentCommand::AcceptSuggestedLabels(rows.into()).into());
+                    let ticked =
+                        session.highlighted().filter(|ticked| self.held.is_some() && ticked.count() > 0);
+                    let text = if ticked.is_some() {
+                        "Accept the ticked".into()
+                    } else {
+                        format!("Accept all {}", format_count(rows.len()))
+                    };
+                    if ui.add_enabled(!rows.is_empty(), Button::new(text)).clicked() {
+                        let accepted = ticked.map_or_else(|| rows.into(), |ticked| ticked.rows());
+                        commands.push(DocumentCommand::AcceptSuggestedLabels(accepted).into());
                     }
                 }
                 let hint = Label::new(RichText::new(hint_of(listing.list)).small().weak()).truncate();
@@ -272,6 +281,11 @@ impl RowTable {
             None => field.map(|field| SortOrder { field, is_descending: false }),
         };
     }
+}
+
+/// Whether the scores that the list shows have been computed.
+fn has_scores(session: &Session, list: RowList) -> bool {
+    list.scores().iter().all(|field| session.tables.scores().get(field.column).is_some())
 }
 
 fn selection_of(session: &Session, list: RowList) -> ListedSelection {
