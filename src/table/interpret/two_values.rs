@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::table::{Column, ColumnKind, same_unit};
 use crate::util::error::Result;
@@ -23,9 +24,13 @@ pub struct TwoValues {
     pub one: String,
 }
 
-/// One spelling for each value: "1" for yes, "0" for no, the shortest form of a number, and otherwise lower case.
+/// One spelling for each value: "1" for yes, "0" for no, the shortest form of a number, and otherwise lower case
+/// in Unicode's form NFKC, without a full stop after the last word.
 pub fn canonical_spelling(cell: &str) -> String {
-    let cell = cell.trim().to_lowercase();
+    let mut cell = cell.trim().nfkc().collect::<String>().to_lowercase();
+    if cell.strip_suffix('.').is_some_and(|word| word.ends_with(char::is_alphabetic)) {
+        cell.pop();
+    }
     match cell.as_str() {
         "yes" | "y" | "true" | "checked" | "ja" | "wahr" | "oui" | "vrai" | "sí" | "sim" => "1".into(),
         "no" | "n" | "false" | "unchecked" | "nein" | "falsch" | "non" | "faux" | "não" => "0".into(),
@@ -95,4 +100,19 @@ fn find(column: &Column, rows: usize) -> Result<Option<TwoValues>> {
         }
         _ => None,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{csv_of, measurement, open_text};
+
+    #[test]
+    fn a_full_stop_full_width_letters_and_a_separate_accent_make_no_third_value() {
+        for odd in ["Café.", "Ｃａｆé", "Cafe\u{301}"] {
+            let place = |row: usize| if row == 0 { odd } else { ["Café", "Home"][row % 2] }.to_owned();
+            let table = open_text(&csv_of(30, &[("place", &place), ("x", &measurement(1))]));
+            assert!(table.columns[0].two_values.is_some(), "{odd}");
+            assert_eq!(table.columns[0].merged_categories().unwrap().counts, [15, 15], "{odd}");
+        }
+    }
 }
