@@ -128,6 +128,9 @@ impl Profiler<'_> {
         let is_tick = two_values.as_ref().is_some_and(|values| values.zero.is_none());
         let is_shared = !level.contains(' ') && value_counts.get(level).is_some_and(|&columns| columns > 1);
         match canonical_spelling(level).as_str() {
+            "0" | "1" if condition.field_name.ends_with('?') => {
+                format!("{column} {value}")
+            }
             "0" if is_yes_or_no => format!("no {column}"),
             "1" if is_yes_or_no && two_values.as_ref().is_none_or(|values| values.one == "1") => column,
             _ if is_tick => column,

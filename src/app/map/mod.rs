@@ -218,9 +218,8 @@ impl MapView {
                 commands,
             );
         }
-        if self.is_fitted()
-            && let Some(bounds) = self.strays.ui(ui, &transform, frame)
-        {
+        let is_fitted = self.is_fitted();
+        if let Some(bounds) = self.strays.ui(ui, &transform, frame, is_fitted) {
             self.has_user_bounds = true;
             self.bounds_to_restore = Some(bounds);
         }

@@ -1,15 +1,18 @@
-//! Tells of the few far points that a fitted view leaves out, and offers to show them.
+//! Tells of the few far points that a fitted view leaves out, offers to show them, and rings them once they are in view.
 
 use egui::{Align, Layout, Margin, Ui, UiBuilder};
 use egui_plot::PlotTransform;
 
-use super::visible_bounds;
+use super::{to_screen, visible_bounds};
 use crate::app::style;
 use crate::figure::Bounds;
 use crate::linalg::Matrix;
 use crate::session::DisplayFrame;
 use crate::util::by_address::ByAddress;
 use crate::util::text::counted;
+
+/// At most this many far points get a ring.
+const MAX_RINGS: usize = 500;
 
 #[derive(Default)]
 pub struct Strays {
@@ -19,7 +22,13 @@ pub struct Strays {
 
 impl Strays {
     /// Returns bounds that hold every point, if the user asks for them.
-    pub fn ui(&mut self, ui: &mut Ui, transform: &PlotTransform, frame: &DisplayFrame) -> Option<Bounds> {
+    pub fn ui(
+        &mut self,
+        ui: &mut Ui,
+        transform: &PlotTransform,
+        frame: &DisplayFrame,
+        is_fitted: bool,
+    ) -> Option<Bounds> {
         if !frame.is_at_rest || frame.has_depth() {
             return None;
         }
@@ -32,8 +41,12 @@ impl Strays {
             let strays = epoch.positions.points().iter().filter(|point| is_outside(point, epoch.extent));
             (ByAddress::from_arc(&epoch.positions), epoch.positions.extent(), strays.copied().collect())
         });
+        let painter = ui.painter_at(*transform.frame());
+        for &point in strays.iter().take(MAX_RINGS) {
+            painter.circle_stroke(to_screen(transform, point), 5.0, (1.0, ui.visuals().weak_text_color()));
+        }
         let count = strays.iter().filter(|point| is_outside(point, visible_bounds(transform))).count();
-        if count == 0 {
+        if count == 0 || !is_fitted {
             return None;
         }
         let area = transform.frame().shrink(10.0);

@@ -154,7 +154,7 @@ fn entry_ui(
     };
     let name = lay_out(RichText::new(truncate_line(&entry.name, MAX_NAME_CHARS)));
     let details = lay_out(RichText::new(entry.details()).small().weak());
-    let is_one_line = name.size().x + 10.0 + details.size().x <= text_width;
+    let is_one_line = name.rows.len() == 1 && name.size().x + 10.0 + details.size().x <= text_width;
     let height = if is_one_line { LINE_HEIGHT } else { name.size().y + details.size().y + 7.0 };
     let (_, area) = ui.allocate_space(vec2(width, height));
     if !ui.is_rect_visible(area) {
