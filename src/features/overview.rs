@@ -7,8 +7,8 @@ use crate::table::{Column, ColumnKind, Role, Table, roles};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ColumnGroup {
     NumbersTakenForIds,
-    /// Numbers and two-valued columns that were taken for labels, or that stand beside an embedding.
-    TakenForLabels,
+    /// Numbers and two-valued columns that were taken for annotations, or that stand beside an embedding.
+    TakenForAnnotations,
     UnusedVectors,
     CategoriesInUse,
     TwoValuedInUse,
@@ -21,7 +21,7 @@ impl ColumnGroup {
     pub fn heading(self) -> &'static str {
         match self {
             Self::NumbersTakenForIds => "Not used: numbers taken for ids or codes",
-            Self::TakenForLabels => "Not used: taken for labels",
+            Self::TakenForAnnotations => "Not used: taken for annotations",
             Self::UnusedVectors => "Not used: other lists of numbers",
             Self::CategoriesInUse => "Used: categories",
             Self::TwoValuedInUse => "Used: two-valued columns",
@@ -51,7 +51,7 @@ pub fn column_groups(table: &Table, config: &RecipeConfig) -> Vec<(ColumnGroup, 
             _ if guessed == Role::Feature => ColumnGroup::TurnedOff,
             _ if is_class_label || column.is_constant() || column.is_coordinate() => continue,
             (Role::Id, ColumnKind::Number) if !is_plainly_an_id(column) => ColumnGroup::NumbersTakenForIds,
-            (Role::Label, ColumnKind::Number | ColumnKind::Boolean) => ColumnGroup::TakenForLabels,
+            (Role::Label, ColumnKind::Number | ColumnKind::Boolean) => ColumnGroup::TakenForAnnotations,
             (_, ColumnKind::Vector) => ColumnGroup::UnusedVectors,
             _ => continue,
         };
