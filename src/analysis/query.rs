@@ -213,7 +213,7 @@ fn rows_containing(word: &str, table: &Table, config: &RecipeConfig) -> Result<V
     let mut found = vec![false; table.rows];
     for (index, column) in table.columns.iter().enumerate() {
         let is_numeric_id = config.column_at(index).role == Role::Id && column.kind == ColumnKind::Number;
-        if (is_numeric_id || column.holds_text()) && !matches!(table.id_at(index), ColumnId::Score(_)) {
+        if (is_numeric_id || column.holds_text()) && !table.id_at(index).is_score() {
             column.mark_matches(&pattern, &mut found)?;
         }
     }

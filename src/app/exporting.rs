@@ -25,7 +25,7 @@ impl App {
         let rows = if options.only_selection {
             session.selection().rows()
         } else {
-            session.rows().iter(session.table().rows).map(|row| row as u32).collect()
+            session.rows().to_vec(session.table().rows)
         };
         self.export_own_rows(path, scores, contents, move || Ok(rows));
     }

@@ -122,6 +122,11 @@ pub fn paint_text_with(
     text_area
 }
 
+/// Lays out `text` in as many lines of this width as it needs, for painting without a widget.
+pub fn wrapped_text(ui: &Ui, text: RichText, width: f32) -> std::sync::Arc<egui::Galley> {
+    egui::WidgetText::from(text).into_galley(ui, Some(egui::TextWrapMode::Wrap), width, TextStyle::Body)
+}
+
 /// A button with a menu that stays open when something in it is clicked, so that it can hold a form.
 pub fn form_menu_ui(ui: &mut Ui, button: egui::Button<'_>, contents: impl FnOnce(&mut Ui)) -> egui::Response {
     let config = egui::menu::MenuConfig::new().close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside);

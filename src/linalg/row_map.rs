@@ -51,6 +51,12 @@ impl RowMap {
         (0..self.count(table_rows)).map(|row| self.table_row(row))
     }
 
+    /// The included table rows, in ascending order.
+    #[cfg(feature = "gui")]
+    pub fn to_vec(&self, table_rows: usize) -> Vec<u32> {
+        self.iter(table_rows).map(|row| row as u32).collect()
+    }
+
     /// The included table rows, or `None` if all are.
     pub fn listed(&self) -> Option<&[u32]> {
         match self {

@@ -53,16 +53,13 @@ impl AnalysisSettings {
 
     /// How finely the rows are to be clustered, if at all.
     pub fn granularity(&self) -> Option<Granularity> {
-        let asked = self.n_clusters.map(Granularity::Count).or(self.resolution.map(Granularity::Resolution));
+        let asked = Granularity::from_options(self.resolution, self.n_clusters);
         asked.or(self.clusters.then_some(Granularity::DEFAULT))
     }
 
     pub fn set_granularity(&mut self, granularity: Granularity) {
         self.clusters = true;
-        (self.resolution, self.n_clusters) = match granularity {
-            Granularity::Resolution(resolution) => (Some(resolution), None),
-            Granularity::Count(count) => (None, Some(count)),
-        };
+        (self.resolution, self.n_clusters) = granularity.to_options();
     }
 
     fn validate(&self) -> Result<()> {

@@ -56,7 +56,7 @@ impl Session {
             .filter_map(|field| self.document.label_index(field?));
         shown.find(|&index| {
             let labels = &self.document.labels[index];
-            labels.clustering.is_some() && labels.categories.counts.iter().sum::<u32>() as usize == map_rows
+            labels.clustering.is_some() && labels.categories.present_count() == map_rows
         })
     }
 
@@ -86,8 +86,8 @@ impl Session {
         for (table_index, added) in self.document.added_tables.iter().enumerate() {
             let Some(placed) = added.placed_on(&frame.unprojected[0]) else { continue };
             let colours = self.derived.colours.marker_colours(added, placed);
-            let none = Selection::empty(added.table.rows);
-            let picked = query.is_set().then(|| query.picked_in(&added.table).map_or(&none, |picked| picked));
+            let none = query.is_set().then(|| Selection::empty(added.table.rows));
+            let picked = query.picked_in(&added.table).map(Arc::as_ref).or(none.as_ref());
             let own = workflow::figure::markers_of(&added.table, placed, &colours, &frame.projection, picked);
             markers.extend(own.map(|(row, marker)| AddedMarker { marker, table_index, row }));
         }

@@ -25,6 +25,11 @@ impl Categories {
         self.names.get(self.codes[row] as usize).map(String::as_str)
     }
 
+    /// The number of rows that have a value.
+    pub fn present_count(&self) -> usize {
+        self.counts.iter().sum::<u32>() as usize
+    }
+
     /// The code of `row` as a number, or NaN if it is missing.
     pub fn code_as_number(&self, row: usize) -> f64 {
         if self.codes[row] == Self::MISSING { f64::NAN } else { self.codes[row].into() }

@@ -21,6 +21,12 @@ pub struct Field {
     pub component: Option<usize>,
 }
 
+impl ColumnId {
+    pub fn is_score(self) -> bool {
+        matches!(self, Self::Score(_))
+    }
+}
+
 impl Field {
     /// The field of a column that is not a vector column.
     pub fn whole(column: ColumnId) -> Self {

@@ -59,8 +59,8 @@ impl ClusterShape {
     }
 }
 
-/// For each cluster, the one that it joins if only the first `kept` clusters are to remain: the one that it has the
-/// most edge weight to, or else the nearest.
+/// The index of the cluster that each cluster joins if only the first `kept` are to remain. A later cluster joins the
+/// kept cluster that it has the most edge weight to, or else the nearest kept cluster.
 pub fn homes_among_first(shapes: &[ClusterShape], kept: usize) -> Vec<u32> {
     let home_of = |(cluster, shape): (usize, &ClusterShape)| {
         if cluster < kept {
@@ -80,7 +80,7 @@ pub fn homes_among_first(shapes: &[ClusterShape], kept: usize) -> Vec<u32> {
 /// Clusters that are being merged pair by pair.
 pub struct Agglomeration {
     shapes: Vec<ClusterShape>,
-    /// For each cluster, the lowest cluster that it has been merged with.
+    /// The lowest index among the clusters that each cluster has been merged with.
     merged_into: Vec<u32>,
     /// `costs[a][b]` is the cost of merging two clusters with b < a. It is infinite once either has joined another.
     costs: Vec<Vec<f64>>,

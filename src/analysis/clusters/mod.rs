@@ -41,6 +41,19 @@ pub enum Granularity {
 impl Granularity {
     pub const DEFAULT: Self = Self::Resolution(1.0);
 
+    /// The granularity that flags, settings and projects give as two optional values. The count wins.
+    pub fn from_options(resolution: Option<f64>, count: Option<usize>) -> Option<Self> {
+        count.map(Self::Count).or(resolution.map(Self::Resolution))
+    }
+
+    /// The inverse of `from_options`.
+    pub fn to_options(self) -> (Option<f64>, Option<usize>) {
+        match self {
+            Self::Resolution(resolution) => (Some(resolution), None),
+            Self::Count(count) => (None, Some(count)),
+        }
+    }
+
     pub fn validate(self) -> Result<()> {
         match self {
             Self::Resolution(resolution) if !(resolution > 0.0 && resolution <= MAX_RESOLUTION) => {

@@ -12,7 +12,7 @@ const MAX_COLUMNS: usize = 1000;
 pub struct CrossTable {
     /// The groups of the second column.
     pub across: Grouping,
-    /// For each group of the first column, its number of rows in each group of the second.
+    /// `counts[a][b]` is the number of rows in group a of the first column and in group b of the second column.
     pub counts: Vec<Vec<u32>>,
 }
 

@@ -45,7 +45,7 @@ pub struct Grouping {
     pub field: Field,
     /// The values that occur, in the column's order. The rows that have no value come last.
     pub groups: Vec<Group>,
-    /// For each table row, its index in `groups`, or `NO_GROUP` if it is not among the rows.
+    /// The index in `groups` of each table row's group, or `NO_GROUP` for a row outside the recipe's scope.
     pub of_row: Vec<u32>,
 }
 

@@ -9,7 +9,7 @@ use super::{Grouping, NO_GROUP};
 use crate::analysis::profile::Profiler;
 use crate::analysis::profile::rule::Rule;
 use crate::features::RecipeConfig;
-use crate::table::{Categories, ColumnId, ColumnKind, Field, Role, Table};
+use crate::table::{Categories, ColumnKind, Field, Role, Table};
 use crate::util::buckets::into_buckets;
 use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
@@ -42,7 +42,7 @@ pub struct NumberSummary {
 }
 
 pub struct CategorySummary {
-    /// Of equally common values, the first in the column's order is taken.
+    /// Each group's commonest value. A tie goes to the value that comes first in the column's order.
     pub commonest: Vec<Option<String>>,
     /// The commonest value's share of the rows that have a value.
     pub shares: Vec<f64>,
@@ -108,7 +108,7 @@ impl ColumnSummary {
         let field = table.field_at(index);
         let column_config = config.column_at(index);
         if field == grouping.field
-            || matches!(field.column, ColumnId::Score(_))
+            || field.column.is_score()
             || column_config.role == Role::Id
             || column.is_coordinate()
             || matches!(column_config.kind, ColumnKind::Text | ColumnKind::Vector | ColumnKind::Other)

@@ -34,7 +34,7 @@ pub struct Profiler<'a> {
     table: &'a Table,
     config: &'a RecipeConfig,
     sample: GroupSample,
-    /// For each group, the indices of the sets that hold it.
+    /// The indices of the sets of groups that each group belongs to.
     sets_of_group: Vec<Vec<usize>>,
     /// The number of table rows in each set.
     set_sizes: Vec<f64>,
@@ -54,7 +54,7 @@ pub struct Profile {
 struct Contrast {
     /// From 0 to 1, as in an `Explanation`.
     strength: f64,
-    /// For a categorical field, the code of the most typical level, and its share inside the set and outside.
+    /// The code of a categorical field's most typical level. `shares` has that level's share inside and outside the set.
     level: f64,
     shares: [f64; 2],
 }
@@ -212,7 +212,7 @@ impl<'a> Profiler<'a> {
         rank_sums.into_iter().zip(present).map(contrast).collect()
     }
 
-    /// For each set, the level whose share there most exceeds its share of the other rows.
+    /// Each set's most typical level of `field`: the level whose share of the set most exceeds its share of other rows.
     fn category_contrasts(&self, field: &SampledField) -> Vec<Contrast> {
         let mut contrasts = vec![Contrast::default(); self.set_sizes.len()];
         for ties in field.ties() {

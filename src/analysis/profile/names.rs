@@ -139,7 +139,7 @@ impl Profiler<'_> {
         }
     }
 
-    /// For each value of a column of categories, how many such columns have it.
+    /// Counts the categorical columns that each value occurs in.
     fn columns_per_value(&self) -> Result<HashMap<String, usize>> {
         let mut counts = HashMap::new();
         for column in self.table.source_columns() {
@@ -152,7 +152,7 @@ impl Profiler<'_> {
         Ok(counts)
     }
 
-    /// For each set, the words of text columns that are most typical of it, the most typical first.
+    /// The words of the text columns that are most typical of each set of groups, the most typical first.
     fn distinctive_words(&self) -> Vec<Vec<NamePart>> {
         let mut found: Vec<Vec<(f64, NamePart)>> = self.set_sizes.iter().map(|_| Vec::new()).collect();
         for (index, column) in self.table.source_columns().iter().enumerate() {

@@ -21,9 +21,9 @@ const HIGH_RECALL_BETA_SQUARED: f64 = 9.0;
 pub struct Rule {
     /// A row meets the rule if it meets all of these.
     pub conditions: Vec<RuleCondition>,
-    /// Of the rows that meet the rule, the fraction that is wanted.
+    /// The share of the rule's matches that belong to the rows which the rule describes.
     pub precision: f64,
-    /// Of the wanted rows, the fraction that meets the rule.
+    /// The share of the described rows that the rule matches.
     pub recall: f64,
 }
 

@@ -4,7 +4,7 @@
 use egui::{Color32, Mesh, Pos2, RichText, Ui, vec2};
 use egui_plot::PlotTransform;
 
-use super::{hover, set_operation_for, to_screen};
+use super::{click_operation, hover, to_screen};
 use crate::app::command::{Command, DocumentCommand};
 use crate::app::style;
 use crate::figure::{FAR_OUTLINE_COLOUR, Marker};
@@ -39,7 +39,7 @@ pub fn ui(
     };
     hover::tooltip_ui(ui, response, |ui| description_ui(ui, session, hovered));
     if response.clicked() {
-        let operation = set_operation_for(ui.input(|input| input.modifiers)).unwrap_or_default();
+        let operation = click_operation(ui);
         commands.push(
             DocumentCommand::SelectAddedRows(hovered.table_index, vec![hovered.row as u32], operation).into(),
         );

@@ -25,7 +25,7 @@ use egui_plot::{Plot, PlotBounds, PlotPoint, PlotResponse, PlotTransform};
 use self::density::DensityLayer;
 use self::hover::Hover;
 use self::outline::Outline;
-pub use self::outline::{Tool, ToolbarState, set_operation_for};
+pub use self::outline::{Tool, ToolbarState, click_operation, set_operation_for};
 use self::points::PointsItem;
 pub use self::points::thumbnail_ui;
 use super::command::{Command, DocumentCommand, ViewCommand};
@@ -58,10 +58,8 @@ pub struct MapView {
     outline: Outline,
     /// One for each panel of a split map.
     density: Vec<DensityLayer>,
-    /// The panel of a split map that the pointer was last in. The others take its pan and zoom.
-    leading_panel: usize,
-    /// The index of the panel that led in the frame before, if the map was split.
-    last_panel_index: Option<usize>,
+    /// The panel that the pointer was last in, if the map is split. The others take its pan and zoom.
+    leading_panel: Option<usize>,
     strays: strays::Strays,
     /// The part of the screen that the toolbar covered in the frame before.
     pub toolbar_area: Option<Rect>,
@@ -142,9 +140,9 @@ impl MapView {
         let pointed = areas.iter().position(|area| pointer.is_some_and(|pointer| area.contains(pointer)));
         let leader = pointed
             .filter(|_| !self.outline.is_being_drawn())
-            .unwrap_or(self.leading_panel)
+            .or(self.leading_panel)
+            .unwrap_or(0)
             .min(panels.len() - 1);
-        self.leading_panel = leader;
         for index in [leader].into_iter().chain((0..panels.len()).filter(|&index| index != leader)) {
             let canvas = Canvas { pane, frame, session, panel_index: Some(index), panel: &panels[index] };
             let mut ui = ui.new_child(
@@ -179,7 +177,7 @@ impl MapView {
 
         // Splitting the map, or joining it again, keeps the zoom.
         let is_new_canvas =
-            std::mem::replace(&mut self.last_panel_index, canvas.panel_index) != canvas.panel_index;
+            std::mem::replace(&mut self.leading_panel, canvas.panel_index) != canvas.panel_index;
         let bounds = if is_new_canvas { self.user_bounds() } else { self.bounds_to_restore };
         self.bounds_to_restore = None;
         let plot = self.plot_ui(ui, canvas, bounds, drag_pans);
@@ -208,15 +206,7 @@ impl MapView {
         hovered_anywhere.next_row = hovered_row.or(hovered_anywhere.next_row);
         marks::ui(ui, &transform, canvas, hovered_row.or(hovered_anywhere.row));
         if is_whole {
-            names::ui(
-                ui,
-                &transform,
-                pane,
-                frame,
-                session,
-                self.toolbar_area.unwrap_or(Rect::NOTHING),
-                commands,
-            );
+            names::ui(ui, &transform, canvas, self.toolbar_area.unwrap_or(Rect::NOTHING), commands);
         }
         let is_fitted = self.is_fitted();
         if let Some(bounds) = self.strays.ui(ui, &transform, frame, is_fitted) {

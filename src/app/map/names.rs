@@ -5,24 +5,16 @@ use egui::text::LayoutJob;
 use egui::{Align, CursorIcon, FontId, Id, Pos2, Rect, Sense, Stroke, StrokeKind, Ui, WidgetInfo, vec2};
 use egui_plot::PlotTransform;
 
-use super::{set_operation_for, to_screen};
+use super::{Canvas, click_operation, to_screen};
 use crate::app::command::{Command, DocumentCommand};
 use crate::app::style;
 use crate::figure::{Area, MapName, PlacedName};
-use crate::session::{DisplayFrame, Pane, Session};
 
 const PADDING: egui::Vec2 = vec2(12.0, 5.0);
 
 /// `taken` is the part of the screen that the toolbar covers.
-pub fn ui(
-    ui: &Ui,
-    transform: &PlotTransform,
-    pane: Pane,
-    frame: &DisplayFrame,
-    session: &Session,
-    taken: Rect,
-    commands: &mut Vec<Command>,
-) {
+pub fn ui(ui: &Ui, transform: &PlotTransform, canvas: Canvas<'_>, taken: Rect, commands: &mut Vec<Command>) {
+    let Canvas { pane, frame, session, .. } = canvas;
     let Some(names) = session.derived.colours.names(pane, &frame.rows) else { return };
     let painter = ui.painter_at(*transform.frame());
     let ink = ui.visuals().strong_text_color();
@@ -54,7 +46,7 @@ pub fn ui(
             let colouring = &names.colouring;
             let is_named = |&row: &usize| name.entries.contains(&(colouring.entry_of_row[row] as usize));
             let rows = frame.rows.iter(colouring.entry_of_row.len()).filter(is_named).map(|row| row as u32);
-            let operation = set_operation_for(ui.input(|input| input.modifiers)).unwrap_or_default();
+            let operation = click_operation(ui);
             commands.push(
                 DocumentCommand::SelectByValues(rows.collect(), vec![colouring.field.column], operation)
                     .into(),

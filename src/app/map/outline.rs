@@ -36,6 +36,11 @@ pub fn set_operation_for(modifiers: Modifiers) -> Option<SetOperation> {
     }
 }
 
+/// How a click in this frame combines its rows with the selection: as the held keys say, or else by replacing it.
+pub fn click_operation(ui: &Ui) -> SetOperation {
+    set_operation_for(ui.input(|input| input.modifiers)).unwrap_or_default()
+}
+
 /// The lasso or box that is being drawn, if any.
 #[derive(Default)]
 pub struct Outline {

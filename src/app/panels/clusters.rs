@@ -97,7 +97,7 @@ fn controls_ui(ui: &mut Ui, session: &Session, index: usize, commands: &mut Vec<
 /// Offers to fold the clusters of a drilled map into each label column that has more rows.
 fn fold_ui(ui: &mut Ui, session: &Session, finer: usize, commands: &mut Vec<Command>) {
     let labels = &session.document.labels;
-    let labelled_rows = |index: usize| labels[index].categories.counts.iter().sum::<u32>();
+    let labelled_rows = |index: usize| labels[index].categories.present_count();
     for into in (0..labels.len()).filter(|&index| labelled_rows(index) > labelled_rows(finer)) {
         let button = ui.add(egui::Button::new(format!("Fold into {}", labels[into].name)).truncate());
         DocumentCommand::FoldLabels { finer, into }.attach(button, commands);

@@ -10,7 +10,7 @@ use crate::app::dialog::DialogKind;
 use crate::app::style;
 use crate::session::Session;
 use crate::table::Field;
-use crate::util::text::{counted, format_count, format_rounded, percent, truncate_line};
+use crate::util::text::{counted, format_count, percent, truncate_line};
 
 const CHART_SIZE: Vec2 = vec2(80.0, 17.0);
 /// How many findings are listed at first.
@@ -131,8 +131,7 @@ fn describe_make_up<'a>(parts: impl Iterator<Item = (&'a str, f64)>) -> String {
 fn number_finding_ui(ui: &mut Ui, session: &Session, finding: &NumberFinding, commands: &mut Vec<Command>) {
     let column = session.table().column(finding.field.column);
     // A long column's medians are estimated from bins, so only three digits are shown.
-    let [selected, other] =
-        finding.medians.map(|median| column.format_date(median).unwrap_or_else(|| format_rounded(median)));
+    let [selected, other] = finding.medians.map(|median| column.format_rounded(median));
     let direction = match finding.auc {
         0.8.. => "much higher",
         0.65.. => "higher",
@@ -223,17 +222,10 @@ fn finding_line_ui(
 ) -> Rect {
     let name = session.table().field_name(field);
     let colours_the_map = session.document.view.coloured_by == Some(field);
-    let lay_out = |text: RichText, width: f32| {
-        egui::WidgetText::from(text).into_galley(
-            ui,
-            Some(egui::TextWrapMode::Wrap),
-            width,
-            egui::TextStyle::Body,
-        )
-    };
     let width = ui.available_width() - 8.0;
-    let name_text = lay_out(RichText::new(&name), width - (CHART_SIZE.x + 6.0));
-    let detail_text = lay_out(RichText::new(truncate_line(detail, 200)).small().weak(), width);
+    let name_text = style::wrapped_text(ui, RichText::new(&name), width - (CHART_SIZE.x + 6.0));
+    let detail_text =
+        style::wrapped_text(ui, RichText::new(truncate_line(detail, 200)).small().weak(), width);
     let name_height = name_text.size().y + 2.0;
     let height = name_height + detail_text.size().y + 8.0;
     let (area, response) = style::list_row_ui(ui, height, &format!("Colour by {name}"), colours_the_map);

@@ -6,7 +6,7 @@ use crate::analysis::row_scores::RowScore;
 use crate::app::style;
 use crate::features::RecipeConfig;
 use crate::session::Session;
-use crate::table::{ColumnId, ColumnKind, Field, Role, Table};
+use crate::table::{ColumnKind, Field, Role, Table};
 
 const MAX_LISTED_FIELDS: usize = 200;
 /// A column of numbers that has up to this many values can serve as categories, as a rating does.
@@ -89,11 +89,11 @@ impl<'a> Picker<'a> {
             (_, Some(RowScore::OutlierColumns | RowScore::NearestRow | RowScore::NearestId)) => false,
             (Offer::All, _) => true,
             (Offer::Outcomes, _) => {
-                !matches!(field.column, ColumnId::Score(_))
+                !field.column.is_score()
                     && !matches!(column.kind, ColumnKind::Text | ColumnKind::Vector | ColumnKind::Other)
             }
             // A score has no kind until it is computed.
-            (offer, _) if matches!(field.column, ColumnId::Score(_)) => {
+            (offer, _) if field.column.is_score() => {
                 (field == RowScore::SuggestedLabel.field()) == matches!(offer, Offer::Categories(_))
             }
             (Offer::Categories(recipe), _) => {

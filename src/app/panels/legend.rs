@@ -5,7 +5,7 @@ use egui::color_picker::{Alpha, color_picker_color32};
 use egui::{Align, Button, Mesh, Rect, RichText, ScrollArea, Sense, Ui, Vec2, lerp, vec2};
 
 use crate::app::command::{Command, DocumentCommand};
-use crate::app::map::set_operation_for;
+use crate::app::map::click_operation;
 use crate::app::style;
 use crate::figure::{ColourBar, Legend, LegendEntry, palette};
 use crate::session::LabelEdit;
@@ -144,16 +144,8 @@ fn entry_ui(
 ) -> Option<Rect> {
     let width = ui.available_width() - margin;
     let text_width = width - SWATCH_WIDTH - 4.0;
-    let lay_out = |text: RichText| {
-        egui::WidgetText::from(text).into_galley(
-            ui,
-            Some(egui::TextWrapMode::Wrap),
-            text_width,
-            egui::TextStyle::Body,
-        )
-    };
-    let name = lay_out(RichText::new(truncate_line(&entry.name, MAX_NAME_CHARS)));
-    let details = lay_out(RichText::new(entry.details()).small().weak());
+    let name = style::wrapped_text(ui, RichText::new(truncate_line(&entry.name, MAX_NAME_CHARS)), text_width);
+    let details = style::wrapped_text(ui, RichText::new(entry.details()).small().weak(), text_width);
     let is_one_line = name.rows.len() == 1 && name.size().x + 10.0 + details.size().x <= text_width;
     let height = if is_one_line { LINE_HEIGHT } else { name.size().y + details.size().y + 7.0 };
     let (_, area) = ui.allocate_space(vec2(width, height));
@@ -174,7 +166,7 @@ fn entry_ui(
     painter.galley(details_corner, details, ui.visuals().text_color());
     let help = format!("{}\nClick to select. Shift adds, Alt subtracts.", entry.name);
     if response.on_hover_text(help).clicked() {
-        let operation = set_operation_for(ui.input(|input| input.modifiers)).unwrap_or_default();
+        let operation = click_operation(ui);
         commands.push(DocumentCommand::SelectLegendEntry(index, operation).into());
     }
     Some(area)

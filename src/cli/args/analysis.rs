@@ -26,7 +26,7 @@ pub struct AnalysisFlags {
 
 impl AnalysisFlags {
     pub fn apply_to(&self, settings: &mut AnalysisSettings) {
-        let asked = self.n_clusters.map(Granularity::Count).or(self.resolution.map(Granularity::Resolution));
+        let asked = Granularity::from_options(self.resolution, self.n_clusters);
         let by_default = || settings.granularity().unwrap_or(Granularity::DEFAULT);
         if let Some(granularity) = asked.or_else(|| self.clusters.then(by_default)) {
             settings.set_granularity(granularity);

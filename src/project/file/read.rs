@@ -194,8 +194,7 @@ impl DocumentReader<'_> {
             origin: LabelOrigin { named_after, coarse_names },
         };
         let labels = stored.values.into_iter().map(label).collect();
-        let granularity =
-            stored.n_clusters.map(Granularity::Count).or(stored.resolution.map(Granularity::Resolution));
+        let granularity = Granularity::from_options(stored.resolution, stored.n_clusters);
         Ok(LabelColumn {
             is_numbered: stored.numbered,
             clustering: granularity.map(Clustering::new),

@@ -12,7 +12,6 @@ use super::recipe::StoredRecipe;
 use super::view::{StoredFilter, StoredView};
 use super::{FORMAT, MANIFEST_ENTRY, VERSION_ENTRY};
 use crate::analysis::Query;
-use crate::analysis::clusters::Granularity;
 use crate::linalg::{Matrix, RowMap};
 use crate::project::{AddedTable, Document, Label, LabelColumn, Map, NETWORK_EXTENSION, RunConfig, Subset};
 use crate::table::write::numpy::ArchiveWriter;
@@ -130,12 +129,11 @@ impl<W: Write + Seek> DocumentWriter<'_, W> {
             named_after: origin.named_after,
             coarse_names: origin.coarse_names,
         };
-        let (resolution, n_clusters) =
-            match column.clustering.as_ref().map(|clustering| clustering.granularity) {
-                Some(Granularity::Resolution(resolution)) => (Some(resolution), None),
-                Some(Granularity::Count(count)) => (None, Some(count)),
-                None => (None, None),
-            };
+        let (resolution, n_clusters) = column
+            .clustering
+            .as_ref()
+            .map(|clustering| clustering.granularity.to_options())
+            .unwrap_or_default();
         Ok(StoredLabelColumn {
             name: column.name.clone(),
             values: column.labels().into_iter().map(stored_label).collect(),

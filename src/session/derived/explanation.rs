@@ -97,7 +97,7 @@ impl ExplanationKey {
     fn explain_added_rows(&self, monitor: &dyn Monitor) -> Result<Explanation> {
         let others: Vec<u32> = match &self.compared_selection {
             Some(compared) => compared.rows(),
-            None => self.recipe.scope.rows.iter(self.table.rows).map(|row| row as u32).collect(),
+            None => self.recipe.scope.rows.to_vec(self.table.rows),
         };
         let sampled = random::sample(others.len(), MAX_COMPARED_ROWS);
         let other_count = sampled.len();

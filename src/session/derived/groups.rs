@@ -11,7 +11,7 @@ use crate::features::RecipeConfig;
 use crate::project::{AddedTable, Document};
 use crate::session::{GroupView, ShownTable};
 use crate::table::write::ResultTable;
-use crate::table::{ColumnId, Field, Table};
+use crate::table::{Field, Table};
 use crate::util::by_address::ByAddress;
 use crate::util::error::{Error, Result};
 use crate::workflow::ChosenColumn;
@@ -85,8 +85,7 @@ impl GroupTables {
             *self = Self::default();
             return;
         };
-        let table =
-            if matches!(field.column, ColumnId::Score(_)) { scored } else { inputs.tables.labelled() };
+        let table = if field.column.is_score() { scored } else { inputs.tables.labelled() };
         let key =
             (ByAddress::from_arc(table), recipe.clone(), ChosenColumn::of_field(document, table, field));
         let Some(ShownTable::Groups(view)) = inputs.view.shown_table else {
@@ -128,7 +127,7 @@ impl GroupTables {
 
 /// Whether the summary has figures for this field. A legend can also give the mean of a gene or of a score.
 fn is_summarised(field: Field) -> bool {
-    field.component.is_none() && !matches!(field.column, ColumnId::Score(_))
+    field.component.is_none() && !field.column.is_score()
 }
 
 impl GroupDetails {

@@ -95,7 +95,7 @@ impl Column {
 
     /// A label column that the user made.
     pub fn from_labels(name: &str, categories: Arc<Categories>) -> Self {
-        let missing = categories.codes.len() - categories.counts.iter().sum::<u32>() as usize;
+        let missing = categories.codes.len() - categories.present_count();
         let summary = ColumnSummary::from_counts(categories.counts.clone(), missing);
         Self::from_parts(name.to_owned(), ColumnKind::Category, summary, ColumnData::UserLabels(categories))
     }

@@ -135,6 +135,12 @@ impl Column {
         self.format_date(number).unwrap_or_else(|| format_number(number))
     }
 
+    /// Like `format_number`, to three significant digits, as suits a mean or a median.
+    #[cfg(feature = "gui")]
+    pub fn format_rounded(&self, number: f64) -> String {
+        self.format_date(number).unwrap_or_else(|| crate::util::text::format_rounded(number))
+    }
+
     /// Formats a value from `numbers` as a date, time or duration. `None` if the column holds none of these.
     pub fn format_date(&self, number: f64) -> Option<String> {
         let ColumnData::Series { parsed, .. } = &self.data else { return None };

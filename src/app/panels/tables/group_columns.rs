@@ -7,7 +7,7 @@ use crate::analysis::groups::{CategorySummary, CrossTable, GroupSpread, NumberSu
 use crate::session::GroupView;
 use crate::session::derived::GroupDetails;
 use crate::table::Field;
-use crate::util::text::{format_count, format_part, format_rounded, percent};
+use crate::util::text::{format_count, format_part, percent};
 
 /// A column's width, and how much it differs between groups, are judged by this many groups.
 const SAMPLED_GROUPS: usize = 50;
@@ -252,11 +252,10 @@ impl GroupFigures<'_> {
     }
 
     fn format(&self, field: Option<Field>, number: f64) -> String {
-        if !number.is_finite() {
-            return String::new();
+        match field.filter(|_| number.is_finite()) {
+            Some(field) => self.details.table.column(field.column).format_rounded(number),
+            None => String::new(),
         }
-        let date = field.and_then(|field| self.details.table.column(field.column).format_date(number));
-        date.unwrap_or_else(|| format_rounded(number))
     }
 }
 

@@ -9,7 +9,7 @@ use super::spread_chart;
 use crate::analysis::SetOperation;
 use crate::app::command::{AppCommand, Command, CommandUi, DocumentCommand, ViewCommand};
 use crate::app::dialog::DialogKind;
-use crate::app::map::set_operation_for;
+use crate::app::map::click_operation;
 use crate::app::panels::field_picker::Picker;
 use crate::app::style;
 use crate::figure::palette;
@@ -114,7 +114,7 @@ impl GroupTable {
         if let Some((line, column)) = response.clicked.filter(|_| groups.is_current())
             && let Some(&group) = self.order.get(line)
         {
-            let operation = set_operation_for(ui.input(|input| input.modifiers)).unwrap_or_default();
+            let operation = click_operation(ui);
             commands.push(
                 selection_of(details, group, column.map(|column| self.columns[column]), operation).into(),
             );

@@ -7,7 +7,7 @@ use super::row_listing::RowListing;
 use crate::analysis::Selection;
 use crate::app::style;
 use crate::session::{RowList, Session};
-use crate::table::{ColumnId, ColumnKind, Field};
+use crate::table::{ColumnKind, Field};
 use crate::util::random;
 use crate::util::text::{format_count, format_rounded};
 
@@ -146,8 +146,7 @@ impl GridContents for RowCells<'_> {
             RowColumn::Accept => Cell::default(),
             RowColumn::Table(index) => {
                 let column = &self.listing.table.columns[index];
-                let is_score =
-                    matches!(self.listing.table.id_at(index), ColumnId::Score(_)) && !column.holds_text();
+                let is_score = self.listing.table.id_at(index).is_score() && !column.holds_text();
                 let text = match column.cell(row).parse() {
                     Ok(score) if is_score && !column.is_integer() => format_rounded(score),
                     _ => column.rounded_cell(row),

@@ -55,7 +55,7 @@ impl RowListing {
     pub fn rows(&self) -> Result<Vec<u32>> {
         let mut rows = match &self.selection {
             Some(selection) => selection.rows(),
-            None => self.subset_rows.iter(self.table.rows).map(|row| row as u32).collect(),
+            None => self.subset_rows.to_vec(self.table.rows),
         };
         if self.list == RowList::WrongLabels {
             rows.retain(|&row| self.label_check.as_ref().is_some_and(|check| check.doubts(row as usize)));
@@ -90,8 +90,7 @@ impl RowListing {
         let leading: Vec<usize> =
             leading.into_iter().filter_map(|field| table.index_of(field.column)).collect();
         let is_listed = |index: &usize| {
-            let is_hidden_score =
-                matches!(table.id_at(*index), ColumnId::Score(_)) && !matches!(self.list, RowList::Added(_));
+            let is_hidden_score = table.id_at(*index).is_score() && !matches!(self.list, RowList::Added(_));
             table.columns[*index].kind != ColumnKind::Vector && !is_hidden_score && !leading.contains(index)
         };
         let mut others: Vec<usize> = (0..table.columns.len()).filter(is_listed).collect();
