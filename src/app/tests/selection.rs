@@ -130,6 +130,8 @@ fn the_gentoo_penguins_are_explained_labelled_exported_and_compared() {
     window.harness.get_by_label(&rule.describe("\nand "));
     window.click(&format!("Colour by {best_name}"));
     assert_eq!(window.session().document.view.coloured_by, Some(best_field));
+    // A colour bar takes the legend's place, which moves the buttons below it.
+    window.settle();
 
     window.click("Export list…");
     let written = window.export_to("explanation.csv");
@@ -150,6 +152,7 @@ fn the_gentoo_penguins_are_explained_labelled_exported_and_compared() {
         assert_eq!(cells[8], if cells[0] == "Gentoo" { "Deep divers" } else { "" });
     }
 
+    window.settle();
     window.click("Compare with…");
     assert!(window.session().derived.explanation.current().is_none());
     assert_eq!(window.session().selection().count(), 0);
