@@ -24,6 +24,7 @@ mod features;
 mod figure;
 mod gpu;
 mod linalg;
+mod pretrained;
 mod project;
 #[cfg(feature = "gui")]
 mod session;
@@ -42,5 +43,8 @@ pub use self::cli::main as run_command_line;
 pub use self::embed::{Embedding, Epoch, embed, embed_with};
 pub use self::gpu::Backend;
 pub use self::linalg::Matrix;
+#[cfg(feature = "bench")]
+#[doc(hidden)]
+pub use self::pretrained::bench::text_embedder;
 pub use self::umap::{Init, Knn, Metric, Params};
 pub use crate::util::error::Error;

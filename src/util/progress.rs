@@ -7,6 +7,8 @@ use super::error::Result;
 pub enum Stage {
     Load,
     Device,
+    Download,
+    Encode,
     Features,
     Neighbors,
     Graph,
@@ -22,6 +24,8 @@ impl Stage {
         match self {
             Self::Load => "Reading the table",
             Self::Device => "Opening the device",
+            Self::Download => "Downloading the model",
+            Self::Encode => "Encoding",
             Self::Features => "Preparing features",
             Self::Neighbors => "Finding neighbours",
             Self::Graph => "Building the graph",

@@ -2,9 +2,22 @@
 
 use std::path::Path;
 
-const LAYERS: [&str; 14] = [
-    "util", "gpu", "linalg", "umap", "table", "features", "analysis", "figure", "engine", "project",
-    "workflow", "session", "app", "cli",
+const LAYERS: [&str; 15] = [
+    "util",
+    "gpu",
+    "linalg",
+    "umap",
+    "pretrained",
+    "table",
+    "features",
+    "analysis",
+    "figure",
+    "engine",
+    "project",
+    "workflow",
+    "session",
+    "app",
+    "cli",
 ];
 
 /// Libraries, each with the first layer that may use it.

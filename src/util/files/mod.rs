@@ -6,4 +6,4 @@ mod sources;
 mod temp_file;
 
 pub use self::sources::SourceFiles;
-pub use self::temp_file::remove_on_signals;
+pub use self::temp_file::{TempFile, remove_on_signals};

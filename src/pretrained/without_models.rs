@@ -1,0 +1,69 @@
+//! Stands in for the models in a build without the `models` feature. None of these types has a value.
+
+use crate::linalg::Matrix;
+use crate::util::error::{Error, Result};
+use crate::util::progress::Monitor;
+
+fn no_models() -> Error {
+    Error::Setting("this build has no pretrained models; build umapscope with its `models` feature".into())
+}
+
+pub fn is_available(_name: &str, _revision: Option<&str>) -> bool {
+    false
+}
+
+pub enum Download {}
+
+impl Download {
+    pub fn plan(_name: &str, _revision: Option<&str>) -> Result<Self> {
+        Err(no_models())
+    }
+
+    pub fn bytes(&self) -> u64 {
+        match *self {}
+    }
+
+    pub fn run(&self, _monitor: &dyn Monitor) -> Result<()> {
+        match *self {}
+    }
+}
+
+pub enum TextModel {}
+
+impl TextModel {
+    pub fn open(_name: &str, _revision: Option<&str>) -> Result<Self> {
+        Err(no_models())
+    }
+
+    pub fn revision(&self) -> &str {
+        match *self {}
+    }
+
+    pub fn width(&self) -> usize {
+        match *self {}
+    }
+
+    pub fn embed(&self, _texts: &[&str]) -> Result<Matrix> {
+        match *self {}
+    }
+}
+
+pub enum ImageModel {}
+
+impl ImageModel {
+    pub fn open(_name: &str, _revision: Option<&str>) -> Result<Self> {
+        Err(no_models())
+    }
+
+    pub fn revision(&self) -> &str {
+        match *self {}
+    }
+
+    pub fn width(&self) -> usize {
+        match *self {}
+    }
+
+    pub fn embed(&self, _picture: &image::DynamicImage) -> Result<Vec<f32>> {
+        match *self {}
+    }
+}
