@@ -105,7 +105,7 @@ impl Autosave {
         let identity = self.identity.get_or_init(|| RowIdentity::of(table)).as_ref().map_err(Error::clone)?;
         atomic::replace(&self.path, &SourceFiles::private(), |out| {
             let mut archive = ArchiveWriter::new(out);
-            write_document(document, table, &mut archive)?;
+            write_document(document, table, &self.path, &mut archive)?;
             archive.add_json(PROVENANCE_ENTRY, &provenance)?;
             write_identity(identity, table, &mut archive)?;
             archive.finish()

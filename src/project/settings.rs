@@ -11,7 +11,7 @@ use crate::table::external_inputs::ExternalInputSettings;
 use crate::table::{Role, read};
 use crate::umap::Params;
 use crate::util::error::{Error, Result};
-use crate::util::files::{SourceFiles, atomic};
+use crate::util::files::{SourceFiles, atomic, real_folder_of};
 
 const VERSION: u32 = 1;
 
@@ -157,10 +157,4 @@ impl Settings {
         let text = toml::to_string(&settings).map_err(|error| Error::write(path, error))?;
         atomic::replace(path, sources, |out| Ok(out.write_all(text.as_bytes())?))
     }
-}
-
-/// The folder that holds a file, with links resolved, since `..` in a relative path follows the real folders.
-fn real_folder_of(path: &Path) -> Result<PathBuf> {
-    let folder = std::path::absolute(path)?.with_file_name("");
-    Ok(folder.canonicalize().unwrap_or(folder))
 }

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::column::ColumnData;
+use super::pictures::PictureColumn;
 use super::{Column, ColumnKind, Role, Table};
 use crate::util::error::{Error, Result};
 use crate::util::text::{counted, format_count};
@@ -210,6 +211,14 @@ fn cell_hashes(column: &Column, rows: usize) -> Result<Vec<u64>> {
         _ if column.holds_text() => {
             let categories = column.categories()?;
             (0..rows).map(|row| text_hash(categories.name_of(row).unwrap_or_default())).collect()
+        }
+        // The text of a picture's cell gives only its format and size.
+        _ if column.holds_pictures()
+            && let Some(pictures) = PictureColumn::of_column(column) =>
+        {
+            (0..rows)
+                .map(|row| xxh3_64_with_seed(&pictures.key(row).unwrap_or(0).to_le_bytes(), seed))
+                .collect()
         }
         (_, ColumnKind::Vector | ColumnKind::Other) => {
             (0..rows).map(|row| text_hash(&column.cell(row))).collect()

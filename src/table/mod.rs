@@ -22,6 +22,7 @@ mod metadata;
 mod on_disk;
 mod open;
 mod original;
+pub mod pictures;
 pub mod read;
 pub mod roles;
 pub mod same_unit;

@@ -4,16 +4,17 @@
 //! and given unique names. Last, `interpret` guesses what their values mean, and `roles` what each is for.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::read::{self, FileContents, ReadOptions, Sample};
-use super::{Column, Role, Table, dropping, interpret, metadata, roles, transpose};
+use super::{Column, Role, Table, dropping, interpret, metadata, pictures, roles, transpose};
 use crate::util::error::{Error, Result};
-use crate::util::files::SourceFiles;
+use crate::util::files::{SourceFiles, real_folder_of};
 use crate::util::progress::{Monitor, Stage};
 use crate::util::text::listed;
 
-/// Where a table comes from: a file, or a data set that is built into the program.
+/// Where a table comes from: a file or a folder of pictures, or a data set that is built into the program.
 #[derive(Clone, Debug, PartialEq)]
 pub enum TableSource {
     File(PathBuf),
@@ -36,7 +37,16 @@ impl TableSource {
         if options.metadata_key.is_some() && options.metadata.is_none() {
             return Err(Error::Setting("--metadata-key needs --metadata".into()));
         }
+        if let Self::File(path) = self
+            && path.is_dir()
+            && let named = pictures::folder::named_path(path)?
+            && named.as_os_str() != path.as_os_str()
+        {
+            return Self::File(named).open(options, monitor);
+        }
+        let is_folder = matches!(self, Self::File(path) if path.is_dir());
         let (mut contents, file) = match self {
+            Self::File(path) if is_folder => (pictures::folder::read(path, monitor)?, Some(path)),
             Self::File(path) => (read::read_file(path, options, monitor)?, Some(path)),
             Self::Sample(sample) => (read::read_delimited(sample.text.into(), options, monitor)?, None),
         };
@@ -62,8 +72,15 @@ impl TableSource {
         dropping::remove_columns(&mut columns, &mut notes, &options.drop)?;
         interpret::apply(&mut columns, rows, options, &mut notes)?;
 
+        let (own_columns, metadata_columns) = columns.split_at_mut(metadata_start);
+        start_paths_beside(file, own_columns)?;
+        start_paths_beside(options.metadata.as_ref(), metadata_columns)?;
+
         let mut role_notes = Vec::new();
         let mut roles = roles::guess(&columns, metadata_start, rows, &declared, &mut role_notes);
+        if is_folder {
+            pictures::folder::label_by_subfolder(&columns, &mut roles);
+        }
         // Rows that are placed on another table's map take that table's roles, so these guesses are no news.
         if !options.takes_values_literally {
             notes.append(&mut role_notes);
@@ -75,7 +92,7 @@ impl TableSource {
         Ok(Table {
             extra_ids: Vec::new(),
             name: self.name(),
-            sources,
+            sources: sources.with_lists(pictures::file_lists(&columns)),
             stamp,
             rows,
             empty_rows,
@@ -86,6 +103,16 @@ impl TableSource {
             notes,
         })
     }
+}
+
+/// Records that relative paths in `columns` start from the folder that holds `file`.
+fn start_paths_beside(file: Option<&PathBuf>, columns: &mut [Column]) -> Result<()> {
+    let Some(file) = file else { return Ok(()) };
+    let folder: Arc<Path> = real_folder_of(file)?.into();
+    for column in columns {
+        column.folder = Some(folder.clone());
+    }
+    Ok(())
 }
 
 /// Renames each column whose name is empty or repeats an earlier one, and lists the new names in a note.

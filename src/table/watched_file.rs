@@ -20,6 +20,11 @@ impl FileStamp {
         Self::from_metadata(path.metadata())
     }
 
+    /// The stamp of a folder, whose list of files has this hash.
+    pub(super) fn of_listing(hash: u64) -> Self {
+        Self(Some((hash, SystemTime::UNIX_EPOCH)))
+    }
+
     fn from_metadata(metadata: std::io::Result<Metadata>) -> Self {
         let file = metadata.ok().filter(Metadata::is_file);
         Self(file.and_then(|file| Some((file.len(), file.modified().ok()?))))
@@ -32,7 +37,7 @@ pub struct WatchedFile {
     pub file: File,
     /// The stamp that the file had when it was opened.
     pub stamp: FileStamp,
-    path: PathBuf,
+    pub path: PathBuf,
 }
 
 impl WatchedFile {

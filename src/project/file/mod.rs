@@ -166,11 +166,11 @@ impl Project {
         atomic::replace(path, &Self::sources(table, &document), |out| {
             catch_panic(|| {
                 let mut archive = ArchiveWriter::new(out);
-                write_document(&document, &readable, &mut archive)?;
+                write_document(&document, &readable, path, &mut archive)?;
                 let is_feature = |column| {
                     document.all_configs().all(|config| config.recipe.column_at(column).role == Role::Feature)
                 };
-                archive::write(&readable, is_feature, "", &mut archive, monitor)?;
+                archive::write(&readable, is_feature, path, "", &mut archive, monitor)?;
                 if let Some(search) = search {
                     write_search(search, document.subsets[0].config.params.n_neighbors, &mut archive)?;
                 }

@@ -1,6 +1,7 @@
 //! Writes a `Document` as entries of a project file or an autosave: its arrays, then the manifest that names them.
 
 use std::io::{Seek, Write};
+use std::path::Path;
 
 use super::external_inputs::{InputCache, StoredInputs};
 use super::field::ColumnOrder;
@@ -20,18 +21,25 @@ use crate::util::error::Result;
 use crate::util::progress::Warnings;
 
 /// Writes the version entry and `document`, but not its source `table`. The archive must be empty, because a
-/// project is recognised by its first entry.
+/// project is recognised by its first entry. `path` is where the archive will lie.
 pub fn write_document(
     document: &Document,
     table: &Table,
+    path: &Path,
     archive: &mut ArchiveWriter<impl Write + Seek>,
 ) -> Result<()> {
     let written_by = concat!("umapscope ", env!("CARGO_PKG_VERSION")).into();
     archive.add_json(VERSION_ENTRY, &StoredVersion { format: FORMAT, written_by })?;
 
     let columns = &ColumnOrder::new(table, &document.labels);
-    let mut writer =
-        DocumentWriter { archive, table, row_sets: Vec::new(), map_count: 0, inputs: InputCache::default() };
+    let mut writer = DocumentWriter {
+        archive,
+        table,
+        path,
+        row_sets: Vec::new(),
+        map_count: 0,
+        inputs: InputCache::default(),
+    };
     let mut subsets = Vec::new();
     for subset in &document.subsets {
         subsets.push(writer.write_subset(subset)?);
@@ -64,6 +72,7 @@ pub fn added_folder(index: usize) -> String {
 struct DocumentWriter<'a, W: Write + Seek> {
     archive: &'a mut ArchiveWriter<W>,
     table: &'a Table,
+    path: &'a Path,
     /// The sets of rows written so far. Many maps share a set, which is written once.
     row_sets: Vec<RowMap>,
     map_count: usize,
@@ -155,7 +164,7 @@ impl<W: Write + Seek> DocumentWriter<'_, W> {
         let folder = added_folder(index);
         let table = added.table.without_unreadable_columns()?;
         let is_feature = |column: usize| table.roles[column] == Role::Feature;
-        archive::write(&table, is_feature, &folder, self.archive, &Warnings::default())?;
+        archive::write(&table, is_feature, self.path, &folder, self.archive, &Warnings::default())?;
 
         let placement = subsets.iter().enumerate().find_map(|(subset_index, subset)| {
             let map = subset.map.as_ref()?;

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::Cursor;
+use std::path::Path;
 use std::sync::Arc;
 
 use polars::prelude::{DataFrame, IpcReader, SerReader};
@@ -17,10 +18,10 @@ use crate::table::block::NumericBlock;
 use crate::table::column::ColumnData;
 use crate::table::on_disk::OnDiskMatrix;
 use crate::table::original::OriginalCells;
-use crate::table::{Column, Table};
+use crate::table::{Column, Table, pictures};
 use crate::util::capacity;
 use crate::util::error::Result;
-use crate::util::files::SourceFiles;
+use crate::util::files::{SourceFiles, real_folder_of};
 use crate::util::progress::{Monitor, Stage};
 
 /// Reads the table whose entries begin with `folder`. Sparse matrices stay in the file until they are needed.
@@ -63,6 +64,13 @@ pub fn read(
             bare_matrices.insert(entry, Column::from_bare_matrix(&read_block(entries, entry, rows)?));
         }
     }
+    let archive_folder: Arc<Path> = real_folder_of(&entries.file.path)?.into();
+    let folder_of = |entry: &ManifestColumn| {
+        let stored = entry.picture_folder.as_ref().filter(|folder| !pictures::is_network_path(folder));
+        let Some(stored) = stored else { return archive_folder.clone() };
+        let folder = archive_folder.join(stored);
+        folder.canonicalize().unwrap_or(folder).into()
+    };
     let restore = |entry: &ManifestColumn| -> Result<Column> {
         let ManifestColumn { name, storage, component_names, two_values, missing_codes, defect, .. } = entry;
         monitor.progress(Stage::Load, 0.6)?;
@@ -95,18 +103,20 @@ pub fn read(
             original: original.map(|cells| OriginalCells::InMemory(cells.as_materialized_series().clone())),
             missing_codes: missing_codes.clone(),
             defect: defect.clone(),
+            folder: Some(folder_of(entry)),
             ..column
         })
     };
+    let restored: Vec<Column> = columns.par_iter().map(restore).collect::<Result<_>>()?;
     Ok(Table {
         extra_ids: Vec::new(),
         name,
-        sources,
+        sources: sources.with_lists(pictures::file_lists(&restored)),
         stamp: entries.file.stamp,
         rows,
         empty_rows,
         roles: columns.iter().map(|column| column.role).collect(),
-        columns: columns.par_iter().map(restore).collect::<Result<_>>()?,
+        columns: restored,
         read_options,
         sheets: Vec::new(),
         notes,

@@ -43,6 +43,9 @@ pub struct ManifestColumn {
     pub missing_codes: Vec<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub defect: Option<String>,
+    /// The folder that the column's paths of pictures start from, relative to the project's own folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub picture_folder: Option<String>,
 }
 
 /// Where a column's values are stored.

@@ -1,6 +1,7 @@
 //! Writes a table into a project's ZIP file.
 
 use std::io::{Seek, Write};
+use std::path::Path;
 
 use polars::prelude::{CompatLevel, DataFrame, IpcCompression, IpcWriter, SerWriter, Series};
 
@@ -16,6 +17,7 @@ use crate::table::original::original_cells;
 use crate::table::read::ReadOptions;
 use crate::table::write::numpy::ArchiveWriter;
 use crate::util::error::Result;
+use crate::util::files::real_folder_of;
 use crate::util::progress::{Monitor, Stage};
 
 /// Up to this many values of features, a project also keeps how they were spelt, in case their role is changed.
@@ -25,14 +27,16 @@ const MAX_SPELT_FEATURE_VALUES: usize = 4_000_000;
 /// Writes `table` as entries whose names begin with `folder`. Label columns are left to the caller.
 ///
 /// `is_feature` tells, by column index, which columns every export of the document writes as numbers. A large
-/// table does not keep the spelling of those.
+/// table does not keep the spelling of those. `path` is where the archive will lie.
 pub fn write(
     table: &Table,
     is_feature: impl Fn(usize) -> bool,
+    path: &Path,
     folder: &str,
     archive: &mut ArchiveWriter<impl Write + Seek>,
     monitor: &dyn Monitor,
 ) -> Result<()> {
+    let archive_folder = real_folder_of(path)?;
     let mut stored_series = Vec::new();
     let mut parsed_series = Vec::new();
     let mut vector_types = Vec::new();
@@ -78,6 +82,7 @@ pub fn write(
             two_values: column.two_values.clone(),
             missing_codes: column.missing_codes.clone(),
             defect: column.defect.clone(),
+            picture_folder: column.picture_folder().map(|folder| path_from(&archive_folder, folder)),
         });
     }
     let originals = originals_to_keep(table, is_feature, monitor)?;
@@ -99,6 +104,13 @@ pub fn write(
         columns,
     };
     archive.add_json(&format!("{folder}{MANIFEST_ENTRY}"), &manifest)
+}
+
+/// The way from `start` to `folder`, with forward slashes, which every system reads. It is relative if it can be, so
+/// that a project and its pictures can be moved together.
+fn path_from(start: &Path, folder: &Path) -> String {
+    let path = pathdiff::diff_paths(folder, start).unwrap_or_else(|| folder.into());
+    path.to_string_lossy().trim_start_matches(r"\\?\").replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// The original cells that the project stores, each series named after its column.

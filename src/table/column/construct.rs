@@ -151,6 +151,7 @@ impl Column {
             missing_codes: Vec::new(),
             defect: None,
             original: None,
+            folder: None,
         }
     }
 

@@ -98,6 +98,8 @@ pub struct Column {
     pub defect: Option<String>,
     /// The cells exactly as the file had them. `None` if `data` reproduces them.
     pub(super) original: Option<OriginalCells>,
+    /// The folder that the paths in the column's cells start from: that of the file which the column came from.
+    pub(super) folder: Option<Arc<std::path::Path>>,
 }
 
 impl Column {

@@ -37,6 +37,7 @@ impl Column {
             Ok(Self {
                 name: column.name.clone(),
                 component_names: column.component_names.clone(),
+                folder: column.folder.clone(),
                 original: original
                     .map(|cells| cells.take(&indices))
                     .transpose()?

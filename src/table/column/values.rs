@@ -92,8 +92,12 @@ impl Column {
         }
     }
 
-    /// The text of one cell, with all its digits. For a long vector, the text gives only its length.
+    /// The text of one cell, with all its digits. For a long vector, the text gives only its length, and for a
+    /// picture's bytes their format and size.
     pub fn cell(&self, row: usize) -> String {
+        if let Some(description) = self.picture_description(row) {
+            return description;
+        }
         match &self.data {
             ColumnData::Series { stored, .. } => stored.get(row).map(cells::text).unwrap_or_default(),
             ColumnData::BareMatrixColumn(block, component) => {

@@ -1,7 +1,10 @@
-//! Formats polars values as text without loss. Lists and structs become JSON, and bytes that are not UTF-8 become hex.
+//! Formats polars values as text without loss. Lists and structs become JSON, pictures become data: URIs, and
+//! other bytes that are not UTF-8 become hex.
 
 use polars::prelude::{AnyValue, DataType, IntoSeries, Series, StringChunked, TimeUnit};
 use serde_json::Value;
+
+use crate::table::pictures;
 
 /// Converts a series to text if a CSV file cannot hold its type, and returns any other series unchanged.
 pub fn flattened(series: Series) -> Series {
@@ -90,7 +93,11 @@ fn json(value: AnyValue<'_>) -> Value {
             fields.iter().map(|field| field.name.to_string()).zip(values.into_iter().map(json)).collect()
         }
         AnyValue::BinaryOwned(bytes) => String::from_utf8(bytes)
-            .unwrap_or_else(|error| error.as_bytes().iter().map(|byte| format!("{byte:02x}")).collect())
+            .unwrap_or_else(|error| {
+                let bytes = error.as_bytes();
+                pictures::data_uri(bytes)
+                    .unwrap_or_else(|| bytes.iter().map(|byte| format!("{byte:02x}")).collect())
+            })
             .into(),
         other if other.is_primitive_numeric() => other.to_string().parse().unwrap_or(Value::Null),
         other => scalar_text(&other).into(),

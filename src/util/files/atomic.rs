@@ -18,6 +18,12 @@ fn check_target(path: &Path, sources: &SourceFiles) -> Result<()> {
     if sources.paths.iter().any(|input| is_same_destination(input, path)) {
         return Err(Error::write(path, "it is the input, which is never replaced; choose another name"));
     }
+    if sources.lists.iter().any(|list| list.contains(path)) {
+        return Err(Error::write(
+            path,
+            "it is one of the table's pictures, which are never replaced; choose another name",
+        ));
+    }
     if path.is_dir() {
         return Err(Error::write(path, "it is a folder"));
     }

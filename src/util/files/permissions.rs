@@ -52,7 +52,9 @@ mod unix {
     impl Readers {
         /// Who may read `path`. A pipe or a missing file counts as readable by everyone.
         pub fn of(path: &Path) -> Self {
-            let Some(metadata) = path.metadata().ok().filter(Metadata::is_file) else {
+            let Some(metadata) =
+                path.metadata().ok().filter(|metadata| metadata.is_file() || metadata.is_dir())
+            else {
                 return Self::Everyone;
             };
             match metadata.mode() & (GROUP_READS | OTHERS_READ) {
