@@ -31,6 +31,7 @@ mod session;
 mod table;
 #[cfg(test)]
 mod testing;
+mod tfidf;
 mod umap;
 mod util;
 mod workflow;

@@ -11,6 +11,8 @@ pub mod explain;
 pub mod groups;
 #[cfg(feature = "gui")]
 mod lasso;
+#[cfg(feature = "gui")]
+pub mod meaning;
 mod neighbor_graph;
 #[cfg(feature = "gui")]
 mod point_index;

@@ -37,6 +37,7 @@ pub fn run(flags: &EmbedFlags) -> Result<()> {
     columns_to_come.extend(SCORES_OF_ONE_RUN.iter().filter(|_| flags.reliability).map(ToString::to_string));
     flags.plot.check_columns(&document, &document.labelled(&table), &columns_to_come)?;
 
+    terminal.download(&workflow::models_missing_to_fit(&table, &document.config().recipe))?;
     let run = workflow::run_to_end(&engine, &table, document.config(), &terminal)?;
     let FinishedRun { map, features, outcome } = &run;
     let fit = &outcome.fit;

@@ -18,7 +18,7 @@ use crate::util::error::{Error, Result};
 use crate::util::files::{SourceFiles, atomic};
 use crate::util::progress::{Monitor, Stage};
 use crate::util::text::counted;
-use crate::workflow::{ChosenColumn, InputFiles, Outputs, PlacedRowsExport, Predictor};
+use crate::workflow::{self, ChosenColumn, InputFiles, Outputs, PlacedRowsExport, Predictor};
 
 pub fn run(flags: &TransformFlags) -> Result<()> {
     let started = Instant::now();
@@ -37,6 +37,14 @@ pub fn run(flags: &TransformFlags) -> Result<()> {
         let (model, document) = Model::open(&flags.project, &terminal)?;
         let predictors = predictors(&flags.predict, &model, document.as_ref())?;
         let table = model.read_rows(&flags.file, &reading, &terminal)?;
+        let missing = model.recipe().map(workflow::models_missing_to_transform).unwrap_or_default();
+        if let Some(missing) = missing.first().filter(|_| !flags.download) {
+            return Err(Error::Setting(format!(
+                "the map was made with the model {}, which is not on this computer; add --download to fetch it",
+                missing.name
+            )));
+        }
+        terminal.download(&missing)?;
         Ok((model, predictors, table, started.elapsed().as_secs_f64()))
     };
     let (loaded, opened) = std::thread::scope(|scope| {

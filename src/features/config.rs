@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::linalg::RowMap;
+use crate::pretrained::{DEFAULT_IMAGE_MODEL, Modality};
 use crate::table::{Column, ColumnId, ColumnKind, Field, Role, Table};
 use crate::util::error::{Error, Result};
 
@@ -72,6 +73,10 @@ pub struct RecipeConfig {
     pub pca: Option<usize>,
     /// If `None`, the columns' names or values must show the unit.
     pub angle_unit: Option<AngleUnit>,
+    /// The pretrained model that embeds text. If `None`, TF-IDF does.
+    pub text_model: Option<String>,
+    /// The pretrained model that embeds pictures. If `None`, the default one does.
+    pub image_model: Option<String>,
     /// One for each of the table's columns.
     pub columns: Vec<ColumnConfig>,
     /// Whether the features were listed in full, as by `--columns`. Saved settings then keep a later file's other
@@ -97,6 +102,10 @@ pub struct RecipeSettings {
     pub pca: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub angle_unit: Option<AngleUnit>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text_model: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub image_model: Option<String>,
     /// If given, exactly these columns are features.
     pub only: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -120,13 +129,20 @@ impl RecipeConfig {
             .columns
             .iter()
             .zip(&table.roles)
-            .map(|(column, &role)| ColumnConfig { kind: column.kind, role, scale: Scale::Auto, weight: 1.0 })
+            .map(|(column, &role)| ColumnConfig {
+                kind: column.default_kind(),
+                role,
+                scale: Scale::Auto,
+                weight: 1.0,
+            })
             .collect();
         Self {
             scale: Scale::Auto,
             missing: MissingPolicy::Impute,
             pca: None,
             angle_unit: None,
+            text_model: None,
+            image_model: None,
             columns,
             lists_all_features: false,
             scope: RowScope::default(),
@@ -166,6 +182,28 @@ impl RecipeConfig {
         (0..self.columns.len()).filter(|&index| self.columns[index].role == Role::Feature)
     }
 
+    /// Whether some feature is of this kind.
+    pub fn embeds(&self, kind: ColumnKind) -> bool {
+        self.features().any(|index| self.columns[index].kind == kind)
+    }
+
+    /// The pretrained model that embeds the features of this kind, if one does.
+    pub fn model_for(&self, kind: ColumnKind) -> Option<&str> {
+        match kind.modality()? {
+            Modality::Text => self.text_model.as_deref(),
+            Modality::Image => Some(self.image_model.as_deref().unwrap_or(DEFAULT_IMAGE_MODEL)),
+        }
+    }
+
+    /// Makes the column with this index the only feature, as one of this `kind`.
+    #[cfg(feature = "gui")]
+    pub fn use_only(&mut self, index: usize, kind: ColumnKind) {
+        for column in self.columns.iter_mut().filter(|column| column.role == Role::Feature) {
+            column.role = Role::Label;
+        }
+        self.columns[index] = ColumnConfig { kind, role: Role::Feature, ..self.columns[index] };
+    }
+
     /// Whether both recipes give the same matrix. They may differ in columns that neither uses.
     pub fn same_features(&self, other: &Self) -> bool {
         let alike = |(own, theirs): (&ColumnConfig, &ColumnConfig)| {
@@ -174,13 +212,19 @@ impl RecipeConfig {
         (self.scale, self.missing, self.pca, self.angle_unit, &self.scope)
             == (other.scale, other.missing, other.pca, other.angle_unit, &other.scope)
             && self.columns.iter().zip(&other.columns).all(alike)
+            && [ColumnKind::Text, ColumnKind::Image]
+                .into_iter()
+                .all(|kind| self.model_for(kind) == other.model_for(kind) || !self.embeds(kind))
     }
 
     /// The recipe as settings. Every role is spelled out, so that replaying does not depend on guesses.
     pub fn to_settings(&self, table: &Table) -> RecipeSettings {
         let column = |(config, column): (&ColumnConfig, &Column)| ColumnSettings {
             name: column.name.clone(),
-            kind: Some(config.kind).filter(|&kind| kind != column.kind),
+            kind: Some(config.kind).filter(|&kind| {
+                let is_embedded = config.role == Role::Feature && kind.modality().is_some();
+                is_embedded || kind != column.default_kind()
+            }),
             role: Some(config.role),
             scale: Some(config.scale).filter(|&scale| scale != Scale::Auto),
             weight: Some(config.weight).filter(|&weight| weight != 1.0),
@@ -191,6 +235,12 @@ impl RecipeConfig {
             missing: self.missing,
             pca: self.pca,
             angle_unit: self.angle_unit,
+            text_model: self.text_model.clone(),
+            // The default may change, so a model that is in use is named.
+            image_model: self
+                .model_for(ColumnKind::Image)
+                .filter(|_| self.embeds(ColumnKind::Image))
+                .map(Into::into),
             only: self
                 .lists_all_features
                 .then(|| self.features().map(|index| table.columns[index].name.clone()).collect()),
@@ -218,6 +268,20 @@ impl RecipeSettings {
         }
     }
 
+    /// Treats the column called `name` as `kind`, and keeps what else is said of it.
+    pub fn set_kind(&mut self, name: &str, kind: ColumnKind) {
+        match self.columns.iter_mut().rfind(|column| column.name == name) {
+            Some(column) => column.kind = Some(kind),
+            None => self.columns.push(ColumnSettings {
+                name: name.into(),
+                kind: Some(kind),
+                role: None,
+                scale: None,
+                weight: None,
+            }),
+        }
+    }
+
     /// These settings, less what they say of `dropped` columns. A dropped column that `only` asks for stays, and so
     /// is reported as missing.
     pub fn without(&self, dropped: &[String]) -> Self {
@@ -240,6 +304,8 @@ impl RecipeSettings {
             missing: self.missing,
             pca: self.pca,
             angle_unit: self.angle_unit,
+            text_model: self.text_model.clone(),
+            image_model: self.image_model.clone(),
             ..RecipeConfig::guessed(table)
         };
         let mut problems = Vec::new();
@@ -294,7 +360,7 @@ impl ColumnConfig {
 
 impl ColumnSettings {
     fn apply(&self, column: &Column, config: &mut ColumnConfig) -> Result<()> {
-        let kind = self.kind.unwrap_or(column.kind);
+        let kind = self.kind.unwrap_or(config.kind);
         if !column.possible_kinds().contains(&kind) {
             return Err(Error::Data(format!(
                 "\"{}\" is of kind {}, and cannot be taken as {kind}",

@@ -29,6 +29,8 @@ pub struct FeatureColumn {
     pub extent: Extent,
     /// Whether the numbers are 1 for a mark and 0 for a blank, so that only a 1 shows that a row was filled in.
     pub is_tick_box: bool,
+    /// Whether the numbers are a component of the embedding of a text or a picture, whose components are missing together.
+    pub is_embedded: bool,
 }
 
 /// Where a `FeatureColumn` reads its numbers.
@@ -48,7 +50,7 @@ pub enum FeatureValues {
 
 impl FeatureColumn {
     pub fn new(table_column: usize, values: FeatureValues, extent: Extent) -> Self {
-        Self { table_column, values, extent, is_tick_box: false }
+        Self { table_column, values, extent, is_tick_box: false, is_embedded: false }
     }
 
     /// Copies numbers that had to be computed from a table column.
@@ -109,6 +111,14 @@ impl FeatureColumn {
         match &self.values {
             FeatureValues::Series(series) => series_numbers(&series.take_slice(&sample)?, 0..sample.len()),
             _ => self.read_mapped(&RowMap::Only(sample.as_slice().into()), 0..sample.len()),
+        }
+    }
+
+    /// The number of missing values that a user would count: one for each empty text, not one for each of its components.
+    pub fn missing_cells(&self) -> usize {
+        match self.values {
+            FeatureValues::Component(_, 1..) if self.is_embedded => 0,
+            _ => self.extent.missing,
         }
     }
 

@@ -9,6 +9,7 @@
 //! guess, and every value that was changed or dropped, is reported in `Features::notes`.
 
 mod config;
+pub mod embedding;
 pub mod encoders;
 mod feature_column;
 mod metric_input;
@@ -62,7 +63,14 @@ impl Features {
             ));
         }
 
-        let mut encoded = encoders::fit_transform(table, config, monitor)?;
+        if is_precomputed && config.features().any(|index| config.columns[index].kind.modality().is_some()) {
+            return Err(Error::Setting(
+                "the precomputed metric needs distances, and not texts or pictures".into(),
+            ));
+        }
+
+        let mut notes = Vec::from_iter(notes::unused_text(table, config));
+        let mut encoded = encoders::fit_transform(table, config, monitor, &mut notes)?;
         match metric_input {
             MetricInput::Angles => metric_input::put_latitude_first(&mut encoded),
             MetricInput::Distances => {
@@ -86,7 +94,7 @@ impl Features {
         let rows = config.scope.rows.filtered(&is_usable);
         let scaled_on = config.scope.scaled_on.filtered(&is_usable);
 
-        let mut notes = notes::near_duplicate_categories(table, &columns);
+        notes.extend(notes::near_duplicate_categories(table, &columns));
         if is_precomputed {
             notes.extend(notes::missing_distances(&columns));
         } else {

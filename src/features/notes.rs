@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::feature_column::{FeatureColumn, FeatureValues};
 use super::{MissingPolicy, RecipeConfig};
 use crate::linalg::RowMap;
-use crate::table::Table;
+use crate::table::embeddings::short_model_name;
+use crate::table::{ColumnKind, Table};
 use crate::util::text::{counted, format_count, listed};
 
 /// Points out categories such as "Oslo" and "oslo.". They are probably one, but only the user can know.
@@ -43,7 +44,7 @@ pub fn missing_values(
         if let FeatureValues::OneHot { .. } = column.values {
             in_categories.insert(index, table.columns[index].missing_count().saturating_sub(unimputed_rows));
         } else {
-            *in_numbers.entry(index).or_insert(0) += column.extent.missing.saturating_sub(unimputed_rows);
+            *in_numbers.entry(index).or_insert(0) += column.missing_cells().saturating_sub(unimputed_rows);
         }
     }
     let caveat = if config.scope.rows == RowMap::All { "" } else { " (counted in the whole table)" };
@@ -85,6 +86,26 @@ fn list_counts(table: &Table, counts: &BTreeMap<usize, usize>) -> Option<String>
     (!items.is_empty()).then(|| listed(items))
 }
 
+/// Points out a model that is not used, and free text that would have been the feature of a table with fewer others.
+pub fn unused_text(table: &Table, config: &RecipeConfig) -> Option<String> {
+    if config.embeds(ColumnKind::Text) {
+        return None;
+    }
+    if let Some(model) = &config.text_model {
+        return Some(format!(
+            "{} was not used, since no feature is text. Name one with --text.",
+            short_model_name(model)
+        ));
+    }
+    let has_vectors = config.features().any(|index| table.columns[index].is_vector_or_matrix());
+    let is_chosen = has_vectors || config.lists_all_features;
+    let text = table.columns.iter().find(|column| !is_chosen && column.is_free_text())?;
+    Some(format!(
+        "\"{}\" holds free text, which does not shape this map. To map it, choose it as a feature (--text).",
+        text.name
+    ))
+}
+
 /// Says how many precomputed distances are missing, if any are.
 pub fn missing_distances(columns: &[FeatureColumn]) -> Option<String> {
     let count: usize = columns.iter().map(|column| column.extent.missing).sum();
@@ -107,7 +128,7 @@ pub fn missing_in_new_rows(
     }
     let names = listed(incomplete.iter().map(|&index| &table.columns[index].name));
     Some(if policy == MissingPolicy::Impute {
-        let count = columns.iter().map(|column| column.extent.missing).sum();
+        let count = columns.iter().map(FeatureColumn::missing_cells).sum();
         format!("Filled {} as the map's recipe does: {names}.", counted(count, "missing or infinite value"))
     } else {
         let dropped = counted(table.rows - kept_rows.count(table.rows), "row");

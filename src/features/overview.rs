@@ -10,6 +10,7 @@ pub enum ColumnGroup {
     /// Numbers and two-valued columns that were taken for annotations, or that stand beside an embedding.
     TakenForAnnotations,
     UnusedVectors,
+    UnusedFreeText,
     CategoriesInUse,
     TwoValuedInUse,
     InUse,
@@ -23,6 +24,7 @@ impl ColumnGroup {
             Self::NumbersTakenForIds => "Not used: numbers taken for ids or codes",
             Self::TakenForAnnotations => "Not used: taken for annotations",
             Self::UnusedVectors => "Not used: other lists of numbers",
+            Self::UnusedFreeText => "Not used: free text",
             Self::CategoriesInUse => "Used: categories",
             Self::TwoValuedInUse => "Used: two-valued columns",
             Self::InUse => "Used",
@@ -37,7 +39,7 @@ impl ColumnGroup {
 }
 
 /// The groups that have columns, the most surprising first, each with the indices of its columns. Columns that
-/// nobody expects to shape a map, such as text, dates, constants and the class label, are in no group.
+/// nobody expects to shape a map, such as names, dates, constants and the class label, are in no group.
 pub fn column_groups(table: &Table, config: &RecipeConfig) -> Vec<(ColumnGroup, Vec<usize>)> {
     let mut groups = std::collections::BTreeMap::<_, Vec<_>>::new();
     let colour_column = table.default_colour_column(|index| config.column_at(index).role);
@@ -45,7 +47,7 @@ pub fn column_groups(table: &Table, config: &RecipeConfig) -> Vec<(ColumnGroup, 
         let choice = config.column_at(index);
         let is_class_label = Some(index) == colour_column && roles::is_named_as_id_or_label(column);
         let group = match (choice.role, choice.kind) {
-            (Role::Feature, ColumnKind::Category | ColumnKind::Text) => ColumnGroup::CategoriesInUse,
+            (Role::Feature, ColumnKind::Category) => ColumnGroup::CategoriesInUse,
             (Role::Feature, ColumnKind::Boolean) => ColumnGroup::TwoValuedInUse,
             (Role::Feature, _) => ColumnGroup::InUse,
             _ if guessed == Role::Feature => ColumnGroup::TurnedOff,
@@ -53,6 +55,7 @@ pub fn column_groups(table: &Table, config: &RecipeConfig) -> Vec<(ColumnGroup, 
             (Role::Id, ColumnKind::Number) if !is_plainly_an_id(column) => ColumnGroup::NumbersTakenForIds,
             (Role::Label, ColumnKind::Number | ColumnKind::Boolean) => ColumnGroup::TakenForAnnotations,
             (_, ColumnKind::Vector) => ColumnGroup::UnusedVectors,
+            (_, ColumnKind::Text) if column.is_free_text() => ColumnGroup::UnusedFreeText,
             _ => continue,
         };
         groups.entry(group).or_default().push(index);

@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::encoders::{self, ColumnEncoder};
+use super::encoders::{self, ColumnEncoder, Encoder};
 use super::steps::{self, FittedStep, Scaler, ScalingParams, TransformContext};
 use super::{Features, MissingPolicy, missing, notes};
 use crate::linalg::{Matrix, RowMap};
+use crate::table::embeddings::Embedder;
 use crate::table::interpret::missing_codes::is_code;
-use crate::table::{ColumnKind, Table};
+use crate::table::{ColumnKind, Field, Table};
+use crate::tfidf::TfIdf;
 use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
 
@@ -35,7 +37,7 @@ pub struct Recipe {
 pub struct Feature {
     /// The name of the table column.
     pub column: String,
-    /// The index within the vectors, if the column holds vectors.
+    /// The index within the vectors, if the column holds vectors or is embedded.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub component: Option<usize>,
     /// The component's name, such as a gene's.
@@ -49,6 +51,15 @@ pub struct Feature {
     pub ticks_per_day: Option<f64>,
     #[serde(flatten)]
     pub scaling: ScalingParams,
+}
+
+impl Feature {
+    /// The field that the feature comes from, given the index of its column in `table`. All components of an embedded
+    /// text or picture come from one field.
+    pub fn field(&self, table: &Table, index: usize) -> Field {
+        let component = self.component.filter(|_| table.columns[index].kind == ColumnKind::Vector);
+        Field { column: table.id_at(index), component }
+    }
 }
 
 impl Recipe {
@@ -136,6 +147,22 @@ impl Recipe {
             }
         }
         Ok(is_extreme)
+    }
+
+    /// The name of each column of texts or pictures, with what embeds it.
+    pub fn embedders(&self) -> impl Iterator<Item = (&str, &Embedder)> {
+        self.encoders.iter().filter_map(|ColumnEncoder { column, encoder }| match encoder {
+            Encoder::Embedding(encoder) => Some((column.as_str(), &encoder.embedder)),
+            _ => None,
+        })
+    }
+
+    /// The fitted vocabularies, which are too large to be stored with the rest of the recipe.
+    pub fn vocabularies(&self) -> impl Iterator<Item = &TfIdf> {
+        self.embedders().filter_map(|(_, embedder)| match embedder {
+            Embedder::TfIdf(tfidf) => Some(&**tfidf),
+            Embedder::Pretrained(_) => None,
+        })
     }
 
     /// Rotates rows of principal components back to one column for each of `features`, keeping the Euclidean

@@ -1,4 +1,4 @@
-//! Dense matrices, their products, PCA and eigenvectors.
+//! Dense and sparse matrices, their products, PCA and eigenvectors.
 
 pub mod eigen;
 mod matrix;
@@ -6,6 +6,7 @@ pub mod pca;
 mod product;
 mod row_map;
 mod simd;
+pub mod sparse;
 mod tall_skinny;
 mod transpose;
 

@@ -55,6 +55,14 @@ impl Model {
         Ok(Project::open(&TableSource::File(path.into()), &reading, monitor)?.table)
     }
 
+    /// The recipe that new rows go through. A map that came with its file has none yet.
+    pub fn recipe(&self) -> Option<&Recipe> {
+        match self {
+            Self::Map(_, map) => map.recipe.as_deref(),
+            Self::Network(_, recipe, _) => Some(recipe),
+        }
+    }
+
     /// Compiles the kernels that `place` needs.
     pub fn compile(&self, gpu: &Gpu) -> Result<()> {
         match self {

@@ -1,14 +1,18 @@
 //! Reads and writes a parametric map's network, with its fitted recipe, as one safetensors file.
 //! `docs/new-rows.md` describes the format.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
+use safetensors::SafeTensors;
 use serde::de::IgnoredAny;
 
 use super::file::{NetworkMetadata, StoredRecipe};
 use super::{Map, Model};
+use crate::table::archive::embeddings::tfidf_entry;
+use crate::tfidf::TfIdf;
 use crate::umap::Network;
 use crate::util::error::{Error, Result};
 use crate::util::files::{SourceFiles, atomic};
@@ -35,7 +39,12 @@ pub fn read(path: &Path) -> Result<Model> {
         ));
     }
     let metadata: NetworkMetadata<StoredRecipe> = serde_json::from_str(&json).map_err(damaged)?;
-    let recipe = metadata.recipe.restore().ok_or_else(|| Error::read(path, "its recipe is damaged"))?;
+    let read_tfidf = |name: &str| {
+        let tensors = SafeTensors::deserialize(&bytes).ok()?;
+        TfIdf::from_bytes(tensors.tensor(name).ok()?.data()).map(Arc::new)
+    };
+    let recipe =
+        metadata.recipe.restore(&read_tfidf).ok_or_else(|| Error::read(path, "its recipe is damaged"))?;
     Ok(Model::Network(network, Arc::new(recipe), metadata.missing))
 }
 
@@ -52,7 +61,10 @@ impl Map {
             recipe: StoredRecipe::new(recipe),
         };
         let json = serde_json::to_string(&metadata).map_err(|error| Error::write(path, error))?;
-        let bytes = network.to_safetensors(Some(json))?;
+        // Two columns with the same texts share a vocabulary.
+        let vocabularies: BTreeMap<_, _> =
+            recipe.vocabularies().map(|tfidf| (tfidf_entry(tfidf), tfidf.to_bytes())).collect();
+        let bytes = network.to_safetensors(Some(json), &Vec::from_iter(vocabularies))?;
         atomic::replace(path, sources, |out| Ok(out.write_all(&bytes)?))
     }
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::clusters::Granularity;
 use crate::features::RecipeSettings;
+use crate::pretrained;
 use crate::table::external_inputs::ExternalInputSettings;
 use crate::table::{Role, read};
 use crate::umap::Params;
@@ -136,6 +137,12 @@ impl Settings {
         }
         let mut settings: Self = toml::from_str(&text).map_err(|error| Error::read(path, error))?;
         settings.paths_mut().for_each(|input| *input = path.with_file_name("").join(&input));
+        for model in [&mut settings.recipe.text_model, &mut settings.recipe.image_model].into_iter().flatten()
+        {
+            let folder = path.with_file_name("").join(&model);
+            let name = if folder.is_dir() { folder.to_string_lossy() } else { model.as_str().into() };
+            *model = pretrained::canonical_name(&name).map_err(|error| Error::read(path, error))?;
+        }
         Ok(settings)
     }
 

@@ -188,7 +188,7 @@ fn a_fitted_recipe_with_every_encoder_and_step_is_restored_as_it_was() {
         assert!(json.contains(&format!("\"{key}\":")), "{key}");
     }
     let stored: file::StoredRecipe = serde_json::from_str(&json).unwrap();
-    assert_eq!(stored.restore().unwrap(), *recipe);
+    assert_eq!(stored.restore(&|_| None).unwrap(), *recipe);
 }
 
 /// Opens a repacked copy of the fixture, with `entry` passed through `change`. If that returns `None`, the entry

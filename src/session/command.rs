@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::derived::SweepGrid;
-use super::{Pane, ShownTable};
+use super::{ModelChoice, Pane, ShownTable};
 use crate::analysis::clusters::Granularity;
 use crate::analysis::{Query, SetOperation};
 use crate::features::RecipeConfig;
@@ -23,6 +23,11 @@ pub enum DocumentCommand {
 
     SetParams(Params),
     SetRecipe(RecipeConfig),
+    /// Embeds texts or pictures with a pretrained model, which is downloaded first if need be.
+    ChooseModel(ModelChoice),
+    /// Starts the download of `ChooseModel`, whose size the user has now seen.
+    ConfirmDownload,
+    CancelDownload,
     /// Reads the inputs that the settings name. Those that they do not name are taken from the second value.
     SetExternalInputs(ExternalInputSettings, ExternalInputs),
     /// Stops reading the inputs of `SetExternalInputs` or of a settings file.
@@ -46,6 +51,11 @@ pub enum DocumentCommand {
     /// Keeps only the added rows of the selection.
     SelectOnlyAddedRows,
     SetQuery(Query),
+    /// Selects this many rows whose text is nearest in meaning to the phrase.
+    SearchByMeaning {
+        phrase: String,
+        count: usize,
+    },
     InvertSelection,
     ClearSelection,
 

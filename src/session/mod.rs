@@ -15,6 +15,8 @@ mod display;
 mod display_frame;
 mod edit;
 mod kept_search;
+mod meaning_search;
+mod model_downloads;
 mod opening;
 mod projector;
 mod run;
@@ -39,6 +41,9 @@ pub use self::display::AddedMarker;
 pub use self::display_frame::DisplayFrame;
 pub use self::edit::SettingsFollowUp;
 use self::edit::UndoStep;
+use self::meaning_search::MeaningSearch;
+use self::model_downloads::ModelDownloads;
+pub use self::model_downloads::{DownloadStatus, ModelChoice};
 use self::opening::TableOrigin;
 pub use self::opening::{Loaded, OpenRequest};
 pub use self::run::{EpochCount, Run, RunStatus};
@@ -74,6 +79,8 @@ pub struct Session {
     pub derived: Derived,
     pub added_rows: AddedRows,
     pub cluster_search: ClusterSearch,
+    pub meaning_search: MeaningSearch,
+    pub model_downloads: ModelDownloads,
     pub autosaver: Autosaver,
     pub context: Context,
 }
@@ -89,6 +96,8 @@ impl Session {
             derived: Derived::new(table.rows),
             added_rows: AddedRows::default(),
             cluster_search: ClusterSearch::default(),
+            meaning_search: MeaningSearch::default(),
+            model_downloads: ModelDownloads::default(),
             tables: Tables::new(table, &document),
             origin,
             document,
@@ -102,10 +111,12 @@ impl Session {
         // First, the work that ends in a change to the document.
         self.handle_engine_events();
         self.finish_runner_tasks();
+        self.update_model_downloads();
         self.runner.retune_if_due(&mut self.document, &self.tables, &self.context);
         self.runner.store_map(&mut self.document);
         self.update_added_rows();
         self.update_clusters();
+        self.update_meaning_search();
 
         // Then the values that score the map. Scores are columns, so the tables follow them.
         let needs_graph = self.cluster_search.granularity().is_some();
@@ -253,6 +264,7 @@ impl Session {
         !self.is_settled()
             || self.added_rows.is_working()
             || self.cluster_search.granularity().is_some()
+            || self.meaning_search.progress().is_some()
             || self.derived.is_working()
     }
 }

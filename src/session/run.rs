@@ -11,6 +11,7 @@ use crate::figure::Projection;
 use crate::linalg::RowMap;
 use crate::project::{Map, MapNotes, MapOrigin, RunConfig};
 use crate::umap::{Network, Timings};
+use crate::util::countdown::Countdown;
 use crate::util::error::Error;
 use crate::util::progress::Stage;
 use crate::util::text::recall_sentence;
@@ -50,6 +51,7 @@ pub struct Run {
     pub id: Option<RunId>,
     pub config: Arc<RunConfig>,
     pub status: RunStatus,
+    pub countdown: Countdown,
     pub timeline: Arc<Mutex<Timeline>>,
     pub features: Option<Arc<Features>>,
     pub notes: Arc<MapNotes>,
@@ -102,6 +104,7 @@ impl Run {
             id: None,
             config,
             status: RunStatus::Stopped,
+            countdown: Countdown::default(),
             timeline: Arc::default(),
             features: None,
             notes: Arc::default(),
@@ -118,6 +121,7 @@ impl Run {
     pub(super) fn handle_event(&mut self, event: RunEvent) {
         match event {
             RunEvent::Progress(stage, fraction) if self.is_working() => {
+                self.countdown.update(stage, fraction);
                 self.status = RunStatus::Working(stage, fraction)
             }
             RunEvent::Progress(..) | RunEvent::Recovery(_) => {}

@@ -12,9 +12,11 @@ pub mod block;
 mod categories;
 pub mod column;
 mod dropping;
+pub mod embeddings;
 pub mod external_inputs;
 mod field;
 mod file_coordinates;
+pub mod free_text;
 #[cfg(feature = "gui")]
 mod identity;
 pub mod interpret;

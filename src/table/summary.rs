@@ -69,6 +69,10 @@ pub struct ColumnSummary {
     pub extent: Extent,
     /// The number of distinct values of a text or category column, and 0 for other kinds.
     pub distinct: usize,
+    /// The number of rows with a value in a text or category column, and 0 for other kinds.
+    pub present: usize,
+    /// About how many words an average cell of a file's text column has, and 0 for other columns.
+    pub mean_words: f32,
     /// A histogram of a sample of numbers, or the counts of the commonest values.
     pub histogram: Vec<u32>,
 }
@@ -76,7 +80,13 @@ pub struct ColumnSummary {
 impl ColumnSummary {
     /// A summary that records nothing but the number of missing values.
     pub fn only_missing(missing: usize) -> Self {
-        Self { extent: Extent { missing, ..Extent::EMPTY }, distinct: 0, histogram: Vec::new() }
+        Self {
+            extent: Extent { missing, ..Extent::EMPTY },
+            distinct: 0,
+            present: 0,
+            mean_words: 0.0,
+            histogram: Vec::new(),
+        }
     }
 
     /// The indices, in ascending order, of the values among `count` that the histogram is made from.
@@ -96,13 +106,19 @@ impl ColumnSummary {
             let bar = ((value - extent.min) / extent.range() * BARS as f64) as usize;
             bars[bar.min(BARS - 1)] += 1;
         }
-        Self { extent, distinct: 0, histogram: bars }
+        Self { extent, histogram: bars, ..Self::only_missing(0) }
     }
 
     /// Summarises a text or category column from the number of rows with each distinct value.
     pub fn from_counts(mut counts: Vec<u32>, missing: usize) -> Self {
         let distinct = counts.len();
         counts.sort_unstable_by(|a, b| b.cmp(a));
-        Self { distinct, histogram: counts[..distinct.min(BARS)].to_vec(), ..Self::only_missing(missing) }
+        let present = counts.iter().sum::<u32>() as usize;
+        Self {
+            distinct,
+            present,
+            histogram: counts[..distinct.min(BARS)].to_vec(),
+            ..Self::only_missing(missing)
+        }
     }
 }

@@ -4,6 +4,7 @@ pub mod buckets;
 pub mod by_address;
 pub mod capacity;
 pub mod choice;
+pub mod countdown;
 pub mod error;
 pub mod extension;
 pub mod files;

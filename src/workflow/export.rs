@@ -4,14 +4,19 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::chosen_column::NAME_SUFFIX;
+use crate::features::{Recipe, embedding};
 use crate::project::{Document, Map, PlacedRows};
-use crate::table::write::{Export, ExportContents, ExportOutcome};
+use crate::table::block::NumericBlock;
+use crate::table::embeddings::Embedder;
+use crate::table::write::{Export, ExportContents, ExportOutcome, escape_formulas};
 use crate::table::{Column, ColumnId, Table};
 use crate::util::error::Result;
 use crate::util::progress::Monitor;
 
 /// The exported column that marks placed rows which are far from all training rows.
 const FAR_COLUMN: &str = "far_from_training";
+/// What follows the name of a column of texts or pictures, in the name of its exported vectors.
+const EMBEDDING_SUFFIX: &str = "_embedding";
 
 /// `table` with the document's label columns. A column of clusters becomes two: their numbers, and their names.
 pub fn table_for_export(document: &Document, table: &Table) -> Result<Table> {
@@ -30,6 +35,21 @@ pub fn table_for_export(document: &Document, table: &Table) -> Result<Table> {
     Ok(table.with_extra_columns(columns))
 }
 
+/// The vectors of each column that `recipe` embeds, if vectors are to be exported.
+fn embedding_columns(
+    table: &Table,
+    recipe: Option<&Recipe>,
+    contents: ExportContents,
+    monitor: &dyn Monitor,
+) -> Result<Vec<Column>> {
+    let column = |(name, embedder): (&str, &Embedder)| {
+        let index = table.column_index(name).or_else(|_| table.column_index(&escape_formulas(name)))?;
+        let vectors = embedding::embed(table, index, embedder, monitor)?.vectors.clone();
+        Ok(Column::vectors(&format!("{name}{EMBEDDING_SUFFIX}"), NumericBlock::F32(vectors), None))
+    };
+    recipe.filter(|_| contents.keep_vectors).into_iter().flat_map(Recipe::embedders).map(column).collect()
+}
+
 pub struct MapExport<'a> {
     /// The map's table, as `table_for_export` gives it.
     pub table: &'a Table,
@@ -45,6 +65,7 @@ impl MapExport<'_> {
     pub fn write(&self, path: &Path, monitor: &dyn Monitor) -> Result<ExportOutcome> {
         let mut measures = self.scores.to_vec();
         measures.extend(self.map.disconnected_column(self.table.rows)?);
+        measures.extend(embedding_columns(self.table, self.map.recipe.as_deref(), self.contents, monitor)?);
         let features: Vec<usize> = self.map.config.recipe.features().collect();
         let export = Export {
             table: self.table,
@@ -75,8 +96,9 @@ impl PlacedRowsExport<'_> {
         let Self { table, placed, .. } = *self;
         let far =
             placed.far.as_ref().map(|far| Column::from_flags(FAR_COLUMN, far, &placed.rows, table.rows));
-        let scores: Vec<Column> =
+        let mut scores: Vec<Column> =
             far.transpose()?.into_iter().chain(self.predictions.iter().cloned()).collect();
+        scores.extend(embedding_columns(table, placed.recipe.as_deref(), self.contents, monitor)?);
         let feature_names: HashSet<&String> =
             placed.recipe.iter().flat_map(|recipe| &recipe.features).map(|feature| &feature.column).collect();
         let features: Vec<usize> = (0..table.columns.len())

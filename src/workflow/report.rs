@@ -46,6 +46,10 @@ impl Report<'_> {
                 "missing": recipe.missing,
                 "pca": recipe.pca,
                 "features": features.recipe.features,
+                "embedders": Vec::from_iter(features.recipe.embedders().map(|(column, embedder)| match embedder.model() {
+                    Some(model) => json!({ "column": column, "model": model.name, "revision": model.revision }),
+                    None => json!({ "column": column, "model": "tfidf" }),
+                })),
             },
             "adapter": outcome.adapter,
             "backend": if outcome.adapter.is_some() { "gpu" } else { "cpu" },

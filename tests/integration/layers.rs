@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-const LAYERS: [&str; 15] = [
+const LAYERS: [&str; 16] = [
     "util",
     "gpu",
     "linalg",
     "umap",
     "pretrained",
+    "tfidf",
     "table",
     "features",
     "analysis",

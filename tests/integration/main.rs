@@ -15,3 +15,5 @@ mod reading;
 mod saved_work;
 mod scores;
 mod shell;
+#[cfg(unix)]
+mod text_and_pictures;

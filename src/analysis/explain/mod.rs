@@ -92,7 +92,7 @@ impl Explanation {
             let column = &table.columns[index];
             let column_config = config.column_at(index);
             let finding = match column_config.kind {
-                ColumnKind::Other => None,
+                ColumnKind::Image | ColumnKind::Other => None,
                 ColumnKind::Text => {
                     CategoryFinding::of_words(index, column, column_config.role == Role::Id, sides)
                 }

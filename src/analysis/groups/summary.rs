@@ -111,7 +111,10 @@ impl ColumnSummary {
             || field.column.is_score()
             || column_config.role == Role::Id
             || column.is_coordinate()
-            || matches!(column_config.kind, ColumnKind::Text | ColumnKind::Vector | ColumnKind::Other)
+            || matches!(
+                column_config.kind,
+                ColumnKind::Text | ColumnKind::Image | ColumnKind::Vector | ColumnKind::Other
+            )
         {
             return Ok(None);
         }

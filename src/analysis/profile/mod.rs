@@ -18,7 +18,7 @@ pub use self::names::GroupName;
 use self::rule::{CANDIDATES_PER_KIND, Comparison, Rule, RuleCondition};
 pub use self::sample::{GroupSample, NO_GROUP, SampledField};
 use crate::features::RecipeConfig;
-use crate::table::{ColumnId, ColumnKind, Field, Role, Table};
+use crate::table::{ColumnId, Field, Role, Table};
 use crate::util::error::Result;
 use crate::util::progress::{Monitor, Stage};
 
@@ -133,7 +133,7 @@ impl<'a> Profiler<'a> {
         let column = &table.columns[index];
         let config = self.config.column_at(index);
         let suits_rule = rule::can_use_column(table, self.config, index);
-        let is_label = config.role == Role::Label && config.kind != ColumnKind::Text;
+        let is_label = config.role == Role::Label && config.kind.modality().is_none();
         if !column.holds_categories(config.kind, config.role) {
             if !suits_rule {
                 return Ok(());

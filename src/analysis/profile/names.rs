@@ -143,7 +143,7 @@ impl Profiler<'_> {
     fn columns_per_value(&self) -> Result<HashMap<String, usize>> {
         let mut counts = HashMap::new();
         for column in self.table.source_columns() {
-            if column.holds_text() && column.kind != ColumnKind::Text {
+            if column.holds_text() && column.default_kind().modality().is_none() {
                 for name in column.categories()?.names {
                     *counts.entry(name).or_default() += 1;
                 }

@@ -101,7 +101,7 @@ pub fn can_use_column(table: &Table, config: &RecipeConfig, index: usize) -> boo
     match column_config.kind {
         _ if column.is_coordinate() || column.has_anonymous_components() => false,
         ColumnKind::Vector => true,
-        ColumnKind::Date | ColumnKind::Text | ColumnKind::Other => false,
+        ColumnKind::Date | ColumnKind::Text | ColumnKind::Image | ColumnKind::Other => false,
         _ => !matches!(column_config.role, Role::Label | Role::Id),
     }
 }

@@ -129,7 +129,7 @@ fn field_shares(
     if total > 0.0 {
         for (feature, contribution) in features.recipe.features.iter().zip(contributions) {
             let Some(&column) = column_by_name.get(feature.column.as_str()) else { continue };
-            let field = Field { column: table.id_at(column), component: feature.component };
+            let field = feature.field(table, column);
             // The one-hot features of a categorical column are adjacent, and count as one field.
             match attributions.last_mut().filter(|last| last.field == field) {
                 Some(last) => last.share += contribution / total,

@@ -72,8 +72,7 @@ impl ComparedRows<'_> {
         features
             .map(|feature| {
                 let index = *indices.get(feature.column.as_str())?;
-                let field = Field { column: table.id_at(index), component: feature.component };
-                (!table.columns[index].has_anonymous_components()).then_some(field)
+                (!table.columns[index].has_anonymous_components()).then(|| feature.field(table, index))
             })
             .collect()
     }

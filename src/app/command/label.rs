@@ -194,9 +194,15 @@ impl CommandUi for DocumentCommand {
                     .key(Key::K)
             }
             Self::RemoveAddedTable(_) => label("Remove these", ""),
-            Self::CancelReadingInputs | Self::CancelClusters | Self::CancelAddingRows => CANCEL,
+            Self::ConfirmDownload => label("Download", ""),
+            Self::CancelDownload
+            | Self::CancelReadingInputs
+            | Self::CancelClusters
+            | Self::CancelAddingRows => CANCEL,
             Self::SetParams(_)
             | Self::SetRecipe(_)
+            | Self::ChooseModel(_)
+            | Self::SearchByMeaning { .. }
             | Self::SetExternalInputs(..)
             | Self::ShowCoordinates(_)
             | Self::DropColumns(_)

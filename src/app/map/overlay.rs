@@ -4,7 +4,8 @@ use egui::{Align, ComboBox, Label, Layout, Margin, ProgressBar, Rect, RichText, 
 
 use super::{Tool, ToolbarState, camera};
 use crate::analysis::SetOperation;
-use crate::app::command::{AppCommand, Command, CommandUi, DocumentCommand};
+use crate::app::command::{AppCommand, Command, CommandUi, DocumentCommand, PlaybackCommand};
+use crate::app::panels::embedders;
 use crate::app::style;
 use crate::project::Map;
 use crate::session::{RunStatus, Session};
@@ -106,7 +107,7 @@ fn bar_ui(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
     style::card_frame(ui).inner_margin(Margin::symmetric(8, 3)).show(ui, |ui| ui.horizontal(contents));
 }
 
-/// A card with the run's progress or its error. It is in the middle of `area` while there is no map, and in the top
+/// A card with a model's download, the run's progress or its error. It is in the middle of `area` while there is no map, and in the top
 /// right corner once there is one.
 pub fn status_ui(ui: &mut Ui, area: Rect, session: &Session, commands: &mut Vec<Command>) {
     let has_map = session.frame().is_some();
@@ -118,7 +119,19 @@ pub fn status_ui(ui: &mut Ui, area: Rect, session: &Session, commands: &mut Vec<
         area.center() - vec2(CARD_WIDTH / 2.0 + 13.0, 120.0)
     };
     let card_area = Rect::from_min_size(corner, vec2(CARD_WIDTH + 26.0, area.height()));
+    if let Some((name, status)) = session.model_downloads.status() {
+        return card_ui(ui, card_area, |ui| embedders::download_ui(ui, name, status, commands));
+    }
     match session.run().status {
+        RunStatus::Working(Stage::Encode, fraction) => card_ui(ui, card_area, |ui| {
+            stage_ui(ui, Stage::Encode, fraction);
+            ui.horizontal(|ui| {
+                let cancel =
+                    ui.button("Cancel").on_hover_text("What is done so far is kept while the table is open");
+                PlaybackCommand::Stop.attach(cancel, commands);
+                ui.weak(session.run().countdown.time_left().unwrap_or_default());
+            });
+        }),
         // The timeline shows the layout's progress.
         RunStatus::Working(Stage::Layout | Stage::Device, _) if has_map => {}
         RunStatus::Working(stage, fraction) if has_map => {
@@ -140,6 +153,7 @@ pub fn status_ui(ui: &mut Ui, area: Rect, session: &Session, commands: &mut Vec<
                 "Features are chosen under Data."
             };
             style::hint_ui(ui, hint);
+            embedders::remedy_ui(ui, session, commands);
         }),
         RunStatus::Stopped if !has_map => card_ui(ui, card_area, |ui| {
             ui.label("There is no map yet.");

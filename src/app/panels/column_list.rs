@@ -112,7 +112,7 @@ impl ColumnList {
             ListCell::Name => {
                 let mut is_feature = config.role == Role::Feature;
                 let checkbox =
-                    ui.add_enabled(column.kind != ColumnKind::Other, Checkbox::without_text(&mut is_feature));
+                    ui.add_enabled(config.kind != ColumnKind::Other, Checkbox::without_text(&mut is_feature));
                 if checkbox.accessible_name(format!("Use {}", column.name)).changed() {
                     config.role = if is_feature { Role::Feature } else { Role::Ignored };
                 }
@@ -224,8 +224,10 @@ impl ColumnList {
             role_menu.response.accessible_name("Role of the picked columns");
             let kinds = table.columns[first].possible_kinds();
             style::choice_among_ui(ui, "Kind of the picked columns", &mut new.kind, &kinds, 90.0);
-            if matches!(old.kind, ColumnKind::Category | ColumnKind::Text) {
+            if old.kind == ColumnKind::Category {
                 ui.label("one-hot");
+            } else if old.kind.modality().is_some() {
+                ui.label("embedded");
             } else {
                 style::choice_among_ui(ui, "Scaling of the picked columns", &mut new.scale, Scale::ALL, 90.0);
             }

@@ -10,12 +10,14 @@ mod cohesion;
 mod colour;
 mod column_list;
 mod data;
+pub mod embedders;
 mod explanation;
 mod field_picker;
 mod filter_chart;
 mod find;
 mod legend;
 mod map_kind;
+mod meaning;
 mod nearest;
 mod overview;
 mod param_widgets;
@@ -83,7 +85,9 @@ pub struct Panels {
     pointed: HoveredRow,
     tab: Tab,
     data: data::DataPanel,
+    embedders: embedders::EmbedderPanel,
     find: find::FindPanel,
+    meaning: meaning::MeaningPanel,
     colour: colour::ColourPanel,
     selection: selection::SelectionPanel,
     /// Whether "Show more" was clicked in the explanation of the selection.
@@ -261,10 +265,16 @@ impl Panels {
                     parameters::ui(ui, session, &mut self.target_search, commands);
                     added_rows::ui(ui, session, commands);
                 }
-                Tab::Find => self.find.ui(ui, session, commands),
+                Tab::Find => {
+                    self.find.ui(ui, session, commands);
+                    self.meaning.ui(ui, session, &mut self.pointed, commands);
+                }
                 Tab::Runs => runs::ui(ui, session, commands),
                 Tab::Trust => trust::ui(ui, session, &mut self.lens_stays_on, commands),
                 Tab::Data => self.data.ui(ui, session, commands),
+            }
+            if matches!(self.tab, Tab::Parameters | Tab::Data) {
+                self.embedders.ui(ui, session, commands);
             }
             if self.tab == Tab::Parameters {
                 overview::ui(ui, session, commands);

@@ -20,6 +20,7 @@ mod projects;
 mod selection;
 mod shaders;
 mod subsets;
+mod text;
 mod trust_tab;
 
 use std::path::{Path, PathBuf};

@@ -1,6 +1,7 @@
 //! The commands and their flags. A flag that is given overrides the settings file or the project.
 
 mod analysis;
+mod embedding;
 mod params;
 
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
 use self::analysis::AnalysisFlags;
+use self::embedding::EmbeddingFlags;
 use self::params::ParamFlags;
 use super::plot::PlotFlags;
 use super::summarize::SummarizeFlags;
@@ -131,6 +133,9 @@ pub struct TransformFlags {
     /// Predict this category or label column of the project, with a confidence
     #[arg(long, value_name = "COLUMN")]
     pub predict: Vec<String>,
+    /// Download the pretrained model that the map was made with, if it is not on this computer
+    #[arg(long)]
+    pub download: bool,
     /// Write the far rows, the warnings and the times
     #[arg(long, value_name = "R.json")]
     pub report: Option<PathBuf>,
@@ -142,7 +147,7 @@ pub struct TransformFlags {
 
 #[derive(Args)]
 pub struct ContentFlags {
-    /// Also export embeddings and bare matrices
+    /// Also export embeddings, those of texts and pictures included, and bare matrices
     #[arg(long)]
     keep_vectors: bool,
     /// In .csv and .tsv, put no apostrophe before text that a spreadsheet would run as a formula
@@ -218,6 +223,8 @@ pub struct TableFlags {
     /// Use exactly these columns as features
     #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Recipe")]
     columns: Option<Vec<String>>,
+    #[command(flatten)]
+    embedding: EmbeddingFlags,
     /// Do not use these columns as features; outputs still hold them
     #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Recipe")]
     exclude: Vec<String>,
@@ -327,6 +334,7 @@ impl TableFlags {
         if self.columns.is_some() {
             settings.recipe.only = self.columns.clone();
         }
+        self.embedding.apply_to(&mut settings.recipe, self.columns.as_deref());
         settings.recipe.exclude.extend_from_slice(&self.exclude);
     }
 
@@ -361,9 +369,10 @@ impl RunFlags {
     /// Whether any flag was given that changes a project's map.
     #[cfg(feature = "gui")]
     pub fn changes_map(&self) -> bool {
-        let TableFlags { config, reading: _, columns, exclude, scale, missing, pca, angle_unit } =
+        let TableFlags { config, reading: _, columns, embedding, exclude, scale, missing, pca, angle_unit } =
             &self.table;
         let changes_recipe = columns.is_some()
+            || embedding.is_given()
             || !exclude.is_empty()
             || scale.is_some()
             || missing.is_some()

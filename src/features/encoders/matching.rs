@@ -73,8 +73,10 @@ fn can_match_by_position(recipe: &Recipe, table: &Table) -> bool {
     match (recipe.bare_width, table.bare_matrix_width()) {
         // The recipe must use nothing but its matrix's columns, whose names are their positions.
         (Some(_), None) => encoders.all(|fitted| fitted.column.parse::<usize>().is_ok()),
-        // A matrix has no categories.
-        (None, Some(_)) => encoders.all(|fitted| !matches!(fitted.encoder, Encoder::OneHot(_))),
+        // A matrix has no categories, texts or pictures.
+        (None, Some(_)) => {
+            encoders.all(|fitted| !matches!(fitted.encoder, Encoder::OneHot(_) | Encoder::Embedding(_)))
+        }
         _ => false,
     }
 }

@@ -1,12 +1,13 @@
 //! Encoders turn one table column each into columns of numbers.
 //!
 //! An encoder is fitted on a column of the training table, and remembers enough to encode the matching column of
-//! another table in the same way: the categories, the unit of dates, or the names of vector components.
+//! another table in the same way: the categories, the unit of dates, the names of vector components, or a vocabulary.
 //!
 //! A new encoder is a file here and a variant of `Encoder`. The compiler then points to each `match` that needs
 //! it, including the one in `project/file/recipe.rs` that stores it.
 
 mod dates;
+mod embedding;
 mod indicator;
 mod matching;
 mod numbers;
@@ -14,6 +15,7 @@ mod one_hot;
 mod vectors;
 
 pub use self::dates::DateEncoder;
+pub use self::embedding::EmbeddingEncoder;
 pub use self::indicator::IndicatorEncoder;
 pub(super) use self::matching::transform;
 pub use self::one_hot::OneHotEncoder;
@@ -37,6 +39,7 @@ pub enum Encoder {
     Dates(DateEncoder),
     OneHot(OneHotEncoder),
     Vectors(VectorEncoder),
+    Embedding(EmbeddingEncoder),
 }
 
 /// A fitted encoder, with the name of the table column that it encodes.
@@ -73,11 +76,20 @@ pub(super) fn fit_transform(
     table: &Table,
     config: &RecipeConfig,
     monitor: &dyn Monitor,
+    notes: &mut Vec<String>,
 ) -> Result<Vec<EncodedColumn>> {
     let mut encoded = Vec::new();
     for index in config.features() {
         let input = EncoderInput { table, index, policy: config.missing, monitor };
-        let (encoder, outputs) = Encoder::fit_transform(input, config.columns[index].kind)?;
+        let kind = config.columns[index].kind;
+        let (encoder, outputs) = match kind.modality() {
+            Some(modality) => {
+                let (encoder, outputs) =
+                    EmbeddingEncoder::fit_transform(input, modality, config.model_for(kind), notes)?;
+                (Encoder::Embedding(encoder), outputs)
+            }
+            None => Encoder::fit_transform(input, kind)?,
+        };
         if !outputs.is_empty() {
             let encoder = ColumnEncoder { column: input.column().name.clone(), encoder };
             encoded.push(EncodedColumn { encoder, outputs });
@@ -85,12 +97,22 @@ pub(super) fn fit_transform(
     }
     if encoded.is_empty() {
         return Err(Error::Data(format!(
-            "{} has nothing to embed: none of its {} is a feature",
+            "{} has nothing to embed: none of its {} is a feature{}",
             table.name,
-            counted(table.columns.len(), "column")
+            counted(table.columns.len(), "column"),
+            embedding_advice(table).unwrap_or_default()
         )));
     }
     Ok(encoded)
+}
+
+/// A sentence that tells how to map the pictures or the text of a table, if it has any.
+fn embedding_advice(table: &Table) -> Option<String> {
+    let advice = |kind, contents, flag| {
+        let column = table.columns.iter().find(|column| column.default_kind() == kind)?;
+        Some(format!(". To map the {contents} in \"{}\", choose it as a feature ({flag})", column.name))
+    };
+    advice(ColumnKind::Image, "pictures", "--image").or_else(|| advice(ColumnKind::Text, "text", "--text"))
 }
 
 impl Encoder {
@@ -125,7 +147,7 @@ impl Encoder {
                     column.name
                 )));
             }
-            (ColumnData::UserLabels(_), _) | (_, ColumnKind::Category | ColumnKind::Text) => {
+            (ColumnData::UserLabels(_), _) | (_, ColumnKind::Category) => {
                 let (encoder, outputs) = OneHotEncoder::fit_transform(input)?;
                 (Self::OneHot(encoder), outputs)
             }
@@ -154,6 +176,7 @@ impl Encoder {
             Self::Dates(encoder) => Ok(vec![encoder.transform(input)?]),
             Self::OneHot(encoder) => encoder.transform(input, notes),
             Self::Vectors(encoder) => encoder.transform(input),
+            Self::Embedding(encoder) => encoder.transform(input, notes),
         }
     }
 
@@ -162,6 +185,7 @@ impl Encoder {
             Self::Numbers { .. } | Self::Indicator(_) | Self::Dates(_) => 1,
             Self::OneHot(encoder) => encoder.categories.len(),
             Self::Vectors(encoder) => encoder.components.len(),
+            Self::Embedding(encoder) => encoder.width,
         }
     }
 }
@@ -176,7 +200,7 @@ impl EncodedColumn {
         }
         retain(&mut self.outputs, keep);
         match &mut self.encoder.encoder {
-            Encoder::Numbers { .. } | Encoder::Indicator(_) | Encoder::Dates(_) => {}
+            Encoder::Numbers { .. } | Encoder::Indicator(_) | Encoder::Dates(_) | Encoder::Embedding(_) => {}
             Encoder::OneHot(encoder) => retain(&mut encoder.categories, keep),
             Encoder::Vectors(encoder) => retain(&mut encoder.components, keep),
         }

@@ -8,12 +8,11 @@ use super::EncoderInput;
 use crate::features::MissingPolicy;
 use crate::features::feature_column::{FeatureColumn, FeatureValues};
 use crate::table::Categories;
+use crate::table::free_text::MAX_ONE_HOT_CATEGORIES;
 use crate::table::summary::Extent;
 use crate::table::write::escape_formulas;
 use crate::util::error::{Error, Result};
 use crate::util::text::{counted, listed};
-
-const MAX_CATEGORIES: usize = 1000;
 
 /// Remembers the categories of the training column. Any other value is 0 in every output, as with scikit-learn's
 /// `handle_unknown="ignore"`.
@@ -28,9 +27,9 @@ impl OneHotEncoder {
         let column = input.column();
         let found = column.categories()?;
         let distinct = found.names.len();
-        if distinct > MAX_CATEGORIES {
+        if distinct > MAX_ONE_HOT_CATEGORIES {
             return Err(Error::Data(format!(
-                "\"{}\" has {distinct} different values; a category can be a feature with up to {MAX_CATEGORIES}",
+                "\"{}\" has {distinct} different values; a category can be a feature with up to {MAX_ONE_HOT_CATEGORIES}",
                 column.name
             )));
         }

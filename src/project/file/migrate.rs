@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::features::steps::blocks_of;
 use crate::features::{AngleUnit, RecipeConfig, Scale};
 use crate::project::Document;
-use crate::table::{ColumnKind, Table};
+use crate::table::{ColumnKind, Role, Table};
 use crate::umap::MetricInput;
 
 /// In format 1, the scaling `auto` standardised without clipping, and haversine took small angles for radians.
@@ -32,6 +32,12 @@ pub fn from_format_1(document: &mut Document, table: &Table) {
         .collect();
     for config in document.all_configs_mut() {
         let config = Arc::make_mut(config);
+        // Format 1 one-hot encoded all text.
+        for column in &mut config.recipe.columns {
+            if column.role == Role::Feature && column.kind.modality().is_some() {
+                column.kind = ColumnKind::Category;
+            }
+        }
         match config.params.metric.input() {
             MetricInput::Angles => keep_radians(&mut config.recipe, table),
             input if config.recipe.scale == Scale::Auto && !input.needs_raw_values() => {
@@ -55,9 +61,7 @@ fn keep_scaling(recipe: &mut RecipeConfig, table: &Table, unscaled: &HashSet<Str
     let blocks = blocks_of(table, recipe);
     let is_automatic = |&index: &usize| {
         let column = recipe.columns[index];
-        column.scale == Scale::Auto
-            && !matches!(column.kind, ColumnKind::Category | ColumnKind::Text)
-            && !blocks.contains_key(&index)
+        column.scale == Scale::Auto && column.kind != ColumnKind::Category && !blocks.contains_key(&index)
     };
     let automatic: Vec<usize> = recipe.features().filter(is_automatic).collect();
     let was_block =

@@ -141,7 +141,9 @@ impl DocumentReader<'_> {
 
     fn read_recipe(&self, entry: &str) -> Result<Recipe> {
         let stored: StoredRecipe = self.entries.json(entry)?;
-        stored.restore().ok_or_else(|| damaged(entry, "is not a valid recipe"))
+        stored
+            .restore(&|name| self.entries.tfidf(name))
+            .ok_or_else(|| damaged(entry, "is not a valid recipe"))
     }
 
     fn read_network(&self, entry: &str, map_dimensions: usize) -> Result<Network> {

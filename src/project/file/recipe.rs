@@ -4,16 +4,20 @@
 //! are not stored apart from that: they are rebuilt from the records.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::features::encoders::{
-    ColumnEncoder, DateEncoder, Encoder, IndicatorEncoder, OneHotEncoder, VectorComponent, VectorEncoder,
+    ColumnEncoder, DateEncoder, EmbeddingEncoder, Encoder, IndicatorEncoder, OneHotEncoder, VectorComponent,
+    VectorEncoder,
 };
 use crate::features::steps::{FittedStep, PcaStep, Scaler, ScalingParams};
 use crate::features::{Feature, MissingPolicy, Recipe};
 use crate::linalg::pca::{Centring, Pca};
+use crate::table::archive::embeddings::StoredEmbedder;
 use crate::table::interpret::two_values::TwoValues;
+use crate::tfidf::TfIdf;
 
 /// The JSON that a network file holds beside the weights. `R` is a `StoredRecipe`.
 #[derive(Serialize, Deserialize)]
@@ -39,6 +43,9 @@ pub struct StoredRecipe {
     /// The numbers that stand for a missing value, by the column's name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     missing_codes: BTreeMap<String, Vec<f64>>,
+    /// What embeds each column of texts or pictures, by the column's name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    embedders: BTreeMap<String, StoredEmbedder>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -89,6 +96,7 @@ impl From<StoredPca> for Pca {
 }
 
 impl StoredRecipe {
+    /// The recipe's `vocabularies` are only named here, and the caller stores them.
     pub fn new(recipe: &Recipe) -> Self {
         let mut stored = Self {
             features: Vec::new(),
@@ -97,6 +105,7 @@ impl StoredRecipe {
             vector_widths: BTreeMap::new(),
             two_values: BTreeMap::new(),
             missing_codes: BTreeMap::new(),
+            embedders: BTreeMap::new(),
         };
         for ColumnEncoder { column, encoder } in &recipe.encoders {
             match encoder {
@@ -106,6 +115,9 @@ impl StoredRecipe {
                 Encoder::Numbers { .. } | Encoder::Dates(_) | Encoder::OneHot(_) => {}
                 Encoder::Indicator(indicator) => {
                     stored.two_values.insert(column.clone(), indicator.values.clone());
+                }
+                Encoder::Embedding(encoder) => {
+                    stored.embedders.insert(column.clone(), StoredEmbedder::new(&encoder.embedder));
                 }
                 Encoder::Vectors(vectors) => {
                     stored.vector_widths.extend(vectors.width.map(|width| (column.clone(), width)));
@@ -123,8 +135,9 @@ impl StoredRecipe {
         stored
     }
 
-    /// Returns `None` if the parts do not fit together, as in a damaged file.
-    pub fn restore(mut self) -> Option<Recipe> {
+    /// Returns `None` if the parts do not fit together, as in a damaged file. `read_tfidf` gives the vocabulary that
+    /// is stored under a name.
+    pub fn restore(mut self, read_tfidf: &dyn Fn(&str) -> Option<Arc<TfIdf>>) -> Option<Recipe> {
         let pca = self.pca.take().map(Pca::from);
         let feature_count = self.features.len();
         if feature_count == 0 || pca.as_ref().is_some_and(|pca| !pca.is_valid_for(feature_count)) {
@@ -133,7 +146,7 @@ impl StoredRecipe {
         let encoders = self
             .features
             .chunk_by(|a, b| a.column == b.column && a.is_one_of_several())
-            .map(|features| self.restore_encoder(features))
+            .map(|features| self.restore_encoder(features, read_tfidf))
             .collect::<Option<_>>()?;
         let features = self.features.into_iter().map(Feature::from).collect();
         let mut steps = vec![FittedStep::Scaler(Scaler { features })];
@@ -142,9 +155,18 @@ impl StoredRecipe {
     }
 
     /// Rebuilds the encoder that made `features`, which all come from one column.
-    fn restore_encoder(&self, features: &[StoredFeature]) -> Option<ColumnEncoder> {
+    fn restore_encoder(
+        &self,
+        features: &[StoredFeature],
+        read_tfidf: &dyn Fn(&str) -> Option<Arc<TfIdf>>,
+    ) -> Option<ColumnEncoder> {
         let first = &features[0];
-        let encoder = if first.category.is_some() {
+        let encoder = if let Some(embedder) = self.embedders.get(&first.column) {
+            Encoder::Embedding(EmbeddingEncoder {
+                embedder: embedder.clone().restore(read_tfidf)?,
+                width: features.len(),
+            })
+        } else if first.category.is_some() {
             let categories = features.iter().map(|feature| feature.category.clone());
             Encoder::OneHot(OneHotEncoder { categories: categories.collect::<Option<_>>()? })
         } else if first.component.is_some() {

@@ -108,11 +108,14 @@ impl<W: Write + Seek> DocumentWriter<'_, W> {
         self.map_count += 1;
         let network_entry = format!("{stem}.{NETWORK_EXTENSION}");
         if let Some(network) = &map.network {
-            self.archive.start_entry(&network_entry)?.write_all(&network.to_safetensors(None)?)?;
+            self.archive.start_entry(&network_entry)?.write_all(&network.to_safetensors(None, &[])?)?;
         }
         let recipe_entry = format!("{stem}.recipe.json");
         if let Some(recipe) = &map.recipe {
             self.archive.add_json(&recipe_entry, &StoredRecipe::new(recipe))?;
+            for tfidf in recipe.vocabularies() {
+                archive::embeddings::write_tfidf(tfidf, self.archive)?;
+            }
         }
         Ok(StoredMap {
             config: self.write_config(&map.config)?,

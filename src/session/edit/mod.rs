@@ -3,6 +3,7 @@
 mod added_tables;
 mod config;
 mod labels;
+mod models;
 mod pins;
 mod selection;
 mod subsets;
@@ -26,6 +27,9 @@ impl Session {
 
             DocumentCommand::SetParams(params) => self.set_params(params),
             DocumentCommand::SetRecipe(recipe) => self.set_recipe(recipe),
+            DocumentCommand::ChooseModel(choice) => self.choose_model(choice),
+            DocumentCommand::ConfirmDownload => self.model_downloads.confirm(&self.context),
+            DocumentCommand::CancelDownload => self.model_downloads.cancel(),
             DocumentCommand::SetExternalInputs(settings, kept) => self.set_external_inputs(settings, kept),
             DocumentCommand::CancelReadingInputs => self.runner.cancel_config_change(),
             DocumentCommand::Restart => {
@@ -50,6 +54,13 @@ impl Session {
             }
             DocumentCommand::SelectOnlyAddedRows => self.select_only_added_rows(),
             DocumentCommand::SetQuery(query) => self.set_query(query),
+            DocumentCommand::SearchByMeaning { phrase, count } => self.meaning_search.request(
+                phrase,
+                count,
+                self.tables.source(),
+                self.document.config(),
+                &self.context,
+            ),
             DocumentCommand::InvertSelection => self.invert_selection(),
             DocumentCommand::ClearSelection => {
                 self.clear_selection();

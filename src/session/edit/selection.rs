@@ -74,6 +74,13 @@ impl Session {
         self.document.query = Arc::new(query);
     }
 
+    /// Selects the rows that a search by meaning has found, when it ends.
+    pub(in crate::session) fn update_meaning_search(&mut self) {
+        if let Some(rows) = self.meaning_search.update(self.document.config(), &self.context) {
+            self.select_rows(&rows, Vec::new(), SetOperation::Replace);
+        }
+    }
+
     /// The selected rows of the subset on show.
     pub(super) fn selected_rows(&self) -> RowMap {
         self.rows().filtered(self.selection().mask())

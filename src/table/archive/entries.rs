@@ -10,6 +10,7 @@ use bytemuck::Pod;
 use npyz::AutoSerialize;
 use parking_lot::Mutex;
 
+use super::embeddings::TfIdfCache;
 use crate::linalg::Matrix;
 use crate::table::block::reserve_matrix;
 use crate::table::read::read_npy_header;
@@ -31,6 +32,7 @@ pub struct ArchiveReader {
     /// The handle in here and the one in `file` share a seek position, so this lock guards both.
     zip: Arc<Mutex<zip::ZipArchive<File>>>,
     pub file: Arc<WatchedFile>,
+    pub(super) vocabularies: Arc<TfIdfCache>,
 }
 
 /// An .npy entry, and where its values lie in the file.
@@ -71,7 +73,7 @@ impl ArchiveReader {
         let file = WatchedFile::open(path)?;
         let zip = zip::ZipArchive::new(file.file.try_clone()?)
             .map_err(|error| Error::Data(format!("it is cut short, damaged, or not a project ({error})")))?;
-        Ok(Self { zip: Arc::new(Mutex::new(zip)), file: Arc::new(file) })
+        Ok(Self { zip: Arc::new(Mutex::new(zip)), file: Arc::new(file), vocabularies: Arc::default() })
     }
 
     pub fn has(&self, name: &str) -> bool {

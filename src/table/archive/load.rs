@@ -13,7 +13,7 @@ use super::manifest::{
     TableManifest, VECTOR_TYPES_ENTRY,
 };
 use super::sparse::SparseReader;
-use super::{ArchiveReader, damaged};
+use super::{ArchiveReader, damaged, embeddings};
 use crate::table::block::NumericBlock;
 use crate::table::column::ColumnData;
 use crate::table::on_disk::OnDiskMatrix;
@@ -104,6 +104,7 @@ pub fn read(
             missing_codes: missing_codes.clone(),
             defect: defect.clone(),
             folder: Some(folder_of(entry)),
+            embeddings: Arc::new(embeddings::read(&entry.embeddings, rows, entries)?),
             ..column
         })
     };

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::embeddings::StoredEmbedding;
 use crate::table::Role;
 use crate::table::interpret::two_values::TwoValues;
 use crate::table::read::ReadOptions;
@@ -46,6 +47,8 @@ pub struct ManifestColumn {
     /// The folder that the column's paths of pictures start from, relative to the project's own folder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub picture_folder: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub embeddings: Vec<StoredEmbedding>,
 }
 
 /// Where a column's values are stored.

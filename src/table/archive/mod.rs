@@ -3,6 +3,7 @@
 //! Ordinary columns go into Arrow files, dense matrices into .npy arrays, and on-disk matrices into sparse parts.
 //! A JSON manifest lists the columns and where each is stored. `docs/project-file.md` describes the entries.
 
+pub mod embeddings;
 mod entries;
 mod load;
 mod manifest;

@@ -9,7 +9,7 @@ use super::manifest::{
     ColumnStorage, MANIFEST_ENTRY, ManifestColumn, ORIGINALS_ENTRY, PARSED_ENTRY, STORED_ENTRY,
     TableManifest, VECTOR_TYPES_ENTRY,
 };
-use super::sparse;
+use super::{embeddings, sparse};
 use crate::table::Table;
 use crate::table::block::NumericBlock;
 use crate::table::column::ColumnData;
@@ -83,6 +83,11 @@ pub fn write(
             missing_codes: column.missing_codes.clone(),
             defect: column.defect.clone(),
             picture_folder: column.picture_folder().map(|folder| path_from(&archive_folder, folder)),
+            embeddings: embeddings::write(
+                &column.embeddings,
+                &format!("{folder}table/embedding_{index}"),
+                archive,
+            )?,
         });
     }
     let originals = originals_to_keep(table, is_feature, monitor)?;

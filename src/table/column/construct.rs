@@ -10,6 +10,7 @@ use super::{Column, ColumnData, ColumnKind, float_type, is_text, series_numbers}
 use crate::linalg::RowMap;
 use crate::table::block::NumericBlock;
 use crate::table::categories::{Categories, count_values};
+use crate::table::free_text;
 use crate::table::interpret::two_values::TwoValues;
 use crate::table::on_disk::OnDiskMatrix;
 use crate::table::original::OriginalCells;
@@ -31,8 +32,11 @@ impl Column {
         let (kind, summary) = if is_text(dtype) {
             let text = parsed.cast(&DataType::String)?;
             let counts = count_values(text.str()?).into_values().collect();
-            let summary = ColumnSummary::from_counts(counts, parsed.null_count());
-            let present = parsed.len() - parsed.null_count();
+            let mut summary = ColumnSummary::from_counts(counts, parsed.null_count());
+            let present = summary.present;
+            let cells = text.str()?.drop_nulls();
+            let sample = ColumnSummary::sampled_indices(present).into_iter().filter_map(|row| cells.get(row));
+            summary.mean_words = free_text::mean_words(sample);
             let repeats =
                 summary.distinct < present && summary.distinct <= FEW_DISTINCT_VALUES.max(present / 20);
             let kind = if repeats || !dtype.is_string() { ColumnKind::Category } else { ColumnKind::Text };
@@ -150,6 +154,7 @@ impl Column {
             two_values: None,
             missing_codes: Vec::new(),
             defect: None,
+            embeddings: Arc::default(),
             original: None,
             folder: None,
         }

@@ -15,12 +15,14 @@ use strum::{Display, IntoStaticStr, VariantArray};
 
 pub use self::values::{float_type, series_numbers};
 use super::block::NumericBlock;
+use super::embeddings::EmbeddingCache;
 use super::interpret::two_values::TwoValues;
 use super::on_disk::OnDiskMatrix;
 use super::original::OriginalCells;
 use super::summary::ColumnSummary;
 use super::write::cells;
 use super::{Categories, Role, file_coordinates, roles};
+use crate::pretrained::Modality;
 
 /// An integer label column whose range is below this is taken to hold category codes.
 const MAX_CODE_RANGE: f64 = 100.0;
@@ -40,12 +42,25 @@ pub enum ColumnKind {
     Date,
     /// Text whose values repeat, or a column that the file types as categorical.
     Category,
-    /// Text whose values are mostly different.
+    /// Text whose values are mostly different. As a feature, it is embedded.
     Text,
+    /// The paths or the bytes of pictures. A column is only ever treated as this kind, and keeps its own.
+    Image,
     /// The same number of components in every row.
     Vector,
     /// Nested or binary data. Such a column is carried through to exports, but is neither a feature nor a field.
     Other,
+}
+
+impl ColumnKind {
+    /// What a feature of this kind is embedded as, if it is embedded.
+    pub fn modality(self) -> Option<Modality> {
+        match self {
+            Self::Text => Some(Modality::Text),
+            Self::Image => Some(Modality::Image),
+            _ => None,
+        }
+    }
 }
 
 /// A field's values, NaN where one is missing.
@@ -96,6 +111,8 @@ pub struct Column {
     pub missing_codes: Vec<f64>,
     /// Why a column that is meant to be an embedding cannot be a feature.
     pub defect: Option<String>,
+    /// The vectors that have been computed from the column's texts or pictures.
+    pub embeddings: Arc<EmbeddingCache>,
     /// The cells exactly as the file had them. `None` if `data` reproduces them.
     pub(super) original: Option<OriginalCells>,
     /// The folder that the paths in the column's cells start from: that of the file which the column came from.
@@ -189,7 +206,10 @@ impl Column {
             && self.is_integer()
             && role == Role::Label
             && self.summary.extent.range() < MAX_CODE_RANGE;
-        holds_codes || matches!(kind, ColumnKind::Category | ColumnKind::Text | ColumnKind::Boolean)
+        let holds_paths = kind == ColumnKind::Image && self.holds_text();
+        holds_codes
+            || holds_paths
+            || matches!(kind, ColumnKind::Category | ColumnKind::Text | ColumnKind::Boolean)
     }
 
     /// Whether the column's name, such as `UMAP_1` or `X_tsne`, marks it as coordinates of an earlier map.
@@ -219,7 +239,7 @@ impl Column {
             _ if self.two_values.is_some() => false,
             ColumnKind::Number | ColumnKind::Boolean | ColumnKind::Date => self.summary.extent.range() == 0.0,
             ColumnKind::Category | ColumnKind::Text => self.summary.distinct <= 1,
-            ColumnKind::Vector | ColumnKind::Other => false,
+            ColumnKind::Vector | ColumnKind::Image | ColumnKind::Other => false,
         }
     }
 
@@ -228,9 +248,12 @@ impl Column {
     pub fn possible_kinds(&self) -> Vec<ColumnKind> {
         match self.kind {
             ColumnKind::Number | ColumnKind::Date => vec![self.kind, ColumnKind::Category],
-            ColumnKind::Category | ColumnKind::Text => vec![self.kind, ColumnKind::Number],
+            ColumnKind::Category | ColumnKind::Text => {
+                vec![ColumnKind::Category, ColumnKind::Text, ColumnKind::Image, ColumnKind::Number]
+            }
             ColumnKind::Boolean => vec![self.kind, ColumnKind::Number, ColumnKind::Category],
-            ColumnKind::Vector | ColumnKind::Other => vec![self.kind],
+            ColumnKind::Other => vec![self.kind, ColumnKind::Image],
+            ColumnKind::Vector | ColumnKind::Image => vec![self.kind],
         }
     }
 

@@ -57,6 +57,9 @@ const MAX_LABEL_RANGE: f64 = 1000.0;
 const MAX_UNNAMED_IDS: usize = 2;
 /// Columns that say where or when a row was recorded are features only in a table with fewer others than this.
 const MIN_OTHER_FEATURES: usize = 5;
+/// Free text of at least `MIN_WORDS_IN_SENTENCE` words a cell displaces up to this many other features.
+const MAX_COLUMNS_BESIDE_TEXT: usize = 3;
+const MIN_WORDS_IN_SENTENCE: f32 = 5.0;
 
 /// The likeliest role of each column. The first `own_count` columns are the file's own, and the rest its metadata.
 pub(super) fn guess(
@@ -111,6 +114,14 @@ pub(super) fn guess(
             && !is_index(column)
     };
     let categories: Vec<usize> = (0..own_count).filter(is_plain_category).collect();
+    let others = OtherFeatures { numbers: numbers.len(), categories: categories.len() + two_valued.len() };
+    if let Some(text) = main_text(&columns[..own_count], others) {
+        for index in own_features(&roles) {
+            roles[index] = Role::Label;
+        }
+        roles[text] = Role::Feature;
+        return roles;
+    }
     // Two-valued columns break a tie with the numbers. Where they are most of the table, the categories describe it.
     let outnumber_numbers = categories.len() + usize::from(two_valued.len() > 1) > numbers.len();
     if outnumber_numbers && !categories.is_empty() && 2 * categories.len() >= two_valued.len() {
@@ -223,7 +234,7 @@ fn guess_for_column(column: &Column, rows: usize, has_x: bool) -> Role {
     let is_yes_or_no =
         column.two_values.as_ref().is_some_and(|values| values.one == "1" || column.holds_text());
     match column.kind {
-        ColumnKind::Vector | ColumnKind::Other => Role::Ignored,
+        ColumnKind::Vector | ColumnKind::Image | ColumnKind::Other => Role::Ignored,
         // Nothing is measured to sixteen digits, so such long integers are ids.
         ColumnKind::Number
             if column.is_integer() && column.summary.extent.min > 1e15 && column.missing_count() < rows =>
@@ -284,6 +295,32 @@ fn main_vector(
     (0..columns.len())
         .filter(|&index| is_candidate(&columns[index]) || columns[index].defect.is_some())
         .min_by_key(|&index| rank(&columns[index]))
+}
+
+/// How many of a table's columns could be its features, apart from free text.
+struct OtherFeatures {
+    numbers: usize,
+    categories: usize,
+}
+
+/// The column of free text that is to be the only feature, if there is one: the wordiest.
+///
+/// A ticket's priority or a review's stars make no map, so a few such columns give way to sentences that most rows
+/// have. A survey's box for comments does not displace its questions.
+fn main_text(columns: &[Column], others: OtherFeatures) -> Option<usize> {
+    let is_main = |column: &Column| match others.numbers + others.categories {
+        0 => true,
+        1..=MAX_COLUMNS_BESIDE_TEXT => {
+            others.numbers <= 1
+                && column.summary.mean_words >= MIN_WORDS_IN_SENTENCE
+                && column.summary.present >= 4 * column.missing_count()
+        }
+        _ => false,
+    };
+    let words = |index: usize| columns[index].summary.mean_words * columns[index].summary.present as f32;
+    (0..columns.len())
+        .filter(|&index| columns[index].is_free_text() && is_main(&columns[index]))
+        .max_by(|&a, &b| words(a).total_cmp(&words(b)))
 }
 
 /// How good a first colouring the column makes in `role`. `None` if it makes none, as no feature does.

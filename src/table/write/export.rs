@@ -48,7 +48,7 @@ pub struct Export<'a> {
     /// The table rows to write, in this order. `None` writes all rows.
     pub selection: Option<&'a [u32]>,
     pub contents: ExportContents,
-    /// Per-row scores of the map, such as trustworthiness. They are written after the coordinates.
+    /// Per-row scores of the map, such as trustworthiness, and computed embeddings. They are written after the coordinates.
     pub scores: &'a [Column],
     /// The indices of the feature columns, in ascending order. Features are written as parsed numbers, and all other
     /// columns as the input spelt them.
@@ -134,7 +134,8 @@ impl Export<'_> {
         out: impl Write + Send,
         monitor: &dyn Monitor,
     ) -> Result<()> {
-        let width: usize = columns.iter().map(|output| output.column.width()).sum();
+        let width: usize =
+            columns.iter().map(|output| output.column).chain(self.scores).map(Column::width).sum();
         let batch_rows = BATCH_CELLS.div_ceil(width + self.map.columns());
         if format == ExportFormat::Xlsx {
             xlsx::check_size(rows.len(), columns.len())?;

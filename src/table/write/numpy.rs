@@ -1,5 +1,6 @@
 //! Writes NumPy's .npy arrays, and the ZIP files that hold them: .npz files and projects.
 
+use std::collections::HashSet;
 use std::io::{Seek, Write};
 
 use npyz::{AutoSerialize, DType, WriterBuilder};
@@ -26,11 +27,18 @@ pub fn write_array<T: AutoSerialize>(
 /// Writes a ZIP file of arrays and JSON. The file is complete only after `finish`.
 pub struct ArchiveWriter<W: Write + Seek> {
     zip: zip::ZipWriter<W>,
+    /// The names that were given to `start_entry`.
+    started: HashSet<String>,
 }
 
 impl<W: Write + Seek> ArchiveWriter<W> {
     pub fn new(out: W) -> Self {
-        Self { zip: zip::ZipWriter::new(out) }
+        Self { zip: zip::ZipWriter::new(out), started: HashSet::new() }
+    }
+
+    /// Whether an uncompressed entry of this name has been written.
+    pub fn has(&self, name: &str) -> bool {
+        self.started.contains(name)
     }
 
     /// Adds `values`, in row-major order, as the entry `name.npy`.
@@ -69,6 +77,7 @@ impl<W: Write + Seek> ArchiveWriter<W> {
         let options =
             SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored).large_file(true);
         self.zip.start_file(name, options).map_err(data_error)?;
+        self.started.insert(name.into());
         Ok(&mut self.zip)
     }
 }

@@ -7,6 +7,7 @@
 use std::collections::BTreeMap;
 
 use crate::features::{RecipeConfig, Scale};
+use crate::table::embeddings::short_model_name;
 use crate::table::{ColumnKind, Role, Table, same_unit};
 use crate::umap::MetricInput;
 use crate::util::text::listed;
@@ -21,6 +22,9 @@ pub enum ScalingMethod {
     /// All features of a block get one factor, which keeps their proportions and makes them comparable with
     /// standardised columns. `block` is the index of the block's first table column.
     SharedFactor { block: usize },
+    /// All components of an embedded text or picture get one factor, with which they vary as much in all as this many
+    /// standardised columns.
+    Embedding { columns: usize },
     /// The two values become as far apart as two one-hot categories.
     TwoValues,
     /// Zeros and ones are left as they are.
@@ -38,6 +42,7 @@ impl ScalingMethod {
             Self::PerColumn(Scale::MinMax) => "Scaled to 0..1",
             Self::PerColumn(Scale::Log) => "Logged, then standardised",
             Self::SharedFactor { .. } => "Scaled by one shared factor",
+            Self::Embedding { .. } => "Weighted to count as much as all plain columns together",
             Self::OneHot => "One-hot encoded",
         }
     }
@@ -52,10 +57,20 @@ pub fn choose(
     let features: Vec<usize> = config.features().collect();
     let blocks = blocks_of(table, config);
     let is_all_one_block = features.iter().all(|index| blocks.get(index) == blocks.get(&features[0]));
+    let plain_features = features.iter().filter(|&&index| config.columns[index].kind.modality().is_none());
+    let plain_width: usize = plain_features.map(|&index| table.columns[index].width()).sum();
     let method = |index: usize| {
         let column = config.columns[index];
-        if matches!(column.kind, ColumnKind::Category | ColumnKind::Text) {
+        if column.kind == ColumnKind::Category {
             return ScalingMethod::OneHot;
+        }
+        if column.kind.modality().is_some() {
+            let is_unscaled = plain_width == 0 || metric_input.needs_raw_values();
+            return if is_unscaled {
+                ScalingMethod::PerColumn(Scale::None)
+            } else {
+                ScalingMethod::Embedding { columns: plain_width }
+            };
         }
         let scale = if column.scale == Scale::Auto { config.scale } else { column.scale };
         if scale != Scale::Auto {
@@ -94,20 +109,27 @@ pub fn describe(
     config: &RecipeConfig,
     methods: &BTreeMap<usize, ScalingMethod>,
 ) -> Vec<String> {
-    let mut lists: Vec<(&str, Vec<&str>)> = Vec::new();
-    let mut add = |heading, index: usize| {
+    let mut lists: Vec<(String, Vec<&str>)> = Vec::new();
+    let mut add = |heading: &str, index: usize| {
         let name = table.columns[index].name.as_str();
         match lists.iter_mut().find(|(existing, _)| *existing == heading) {
             Some((_, names)) => names.push(name),
-            None => lists.push((heading, vec![name])),
+            None => lists.push((heading.into(), vec![name])),
         }
     };
     for (&index, &method) in methods {
-        // Using a matrix as it is involves no guess, and needs no note.
-        if !(table.columns[index].is_vector_or_matrix() && method == ScalingMethod::PerColumn(Scale::None)) {
+        let kind = config.columns[index].kind;
+        if kind.modality().is_some() {
+            let embedder =
+                config.model_for(kind).map_or("TF-IDF of words and letter pieces", short_model_name);
+            add(&format!("Embedded by {embedder}"), index);
+        }
+        // Using vectors as they are involves no guess, and needs no note.
+        let has_vectors = table.columns[index].is_vector_or_matrix() || kind.modality().is_some();
+        if !(has_vectors && method == ScalingMethod::PerColumn(Scale::None)) {
             add(method.heading(), index);
         }
-        if config.columns[index].kind == ColumnKind::Date {
+        if kind == ColumnKind::Date {
             add("Dates used as numbers", index);
         }
     }

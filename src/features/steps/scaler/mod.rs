@@ -100,9 +100,10 @@ fn fit_column(
 ) -> Result<ScalingParams> {
     let scale = match method {
         ScalingMethod::OneHot => return Ok(ScalingParams::IDENTITY),
-        ScalingMethod::SharedFactor { .. } | ScalingMethod::Clipped | ScalingMethod::TwoValues => {
-            Scale::Standard
-        }
+        ScalingMethod::SharedFactor { .. }
+        | ScalingMethod::Embedding { .. }
+        | ScalingMethod::Clipped
+        | ScalingMethod::TwoValues => Scale::Standard,
         ScalingMethod::PerColumn(scale) => scale,
     };
     if context.metric_input == MetricInput::Distances {
@@ -135,26 +136,35 @@ fn fit_column(
 }
 
 /// Gives the standardised columns of each block one factor, with which the mean variance of those that are not
-/// constant is 1.
+/// constant is 1. The components of an embedding get the one that gives them their total variance.
 fn share_factors(
     columns: &[FeatureColumn],
     methods: &BTreeMap<usize, ScalingMethod>,
     params: &mut [ScalingParams],
 ) {
+    let block_of = |column: &FeatureColumn| match methods[&column.table_column] {
+        ScalingMethod::SharedFactor { block } => Some(block),
+        ScalingMethod::Embedding { .. } => Some(column.table_column),
+        _ => None,
+    };
     let mut variances: BTreeMap<usize, Vec<f64>> = BTreeMap::new();
     for (column, params) in columns.iter().zip(params.iter()) {
-        if let ScalingMethod::SharedFactor { block } = methods[&column.table_column]
+        if let Some(block) = block_of(column)
             && params.factor > 0.0
         {
             variances.entry(block).or_default().push(params.factor.powi(-2));
         }
     }
-    let factors: BTreeMap<usize, f64> = variances
-        .into_iter()
-        .map(|(block, variances)| (block, (variances.len() as f64 / variances.iter().sum::<f64>()).sqrt()))
-        .collect();
+    let factor_of = |(block, variances): (usize, Vec<f64>)| {
+        let wanted_total = match methods[&block] {
+            ScalingMethod::Embedding { columns } => columns,
+            _ => variances.len(),
+        };
+        (block, (wanted_total as f64 / variances.iter().sum::<f64>()).sqrt())
+    };
+    let factors: BTreeMap<usize, f64> = variances.into_iter().map(factor_of).collect();
     for (column, params) in columns.iter().zip(params) {
-        if let ScalingMethod::SharedFactor { block } = methods[&column.table_column] {
+        if let Some(block) = block_of(column) {
             params.factor = factors.get(&block).copied().unwrap_or(0.0);
         }
     }

@@ -16,8 +16,13 @@ fn invalid_file(reason: impl std::fmt::Display) -> Error {
 }
 
 impl Network {
-    /// The bytes of a safetensors file, with the `metadata` text in its header.
-    pub fn to_safetensors(&self, metadata: Option<String>) -> Result<Vec<u8>> {
+    /// The bytes of a safetensors file, with the `metadata` text in its header. Each of the named `attachments` becomes
+    /// a tensor of bytes.
+    pub fn to_safetensors(
+        &self,
+        metadata: Option<String>,
+        attachments: &[(String, Vec<u8>)],
+    ) -> Result<Vec<u8>> {
         let mut tensors = vec![
             ("input.centre".to_owned(), vec![self.inputs()], self.centre.clone()),
             ("input.scale".to_owned(), vec![1], vec![self.scale]),
@@ -34,6 +39,9 @@ impl Network {
         let views = tensors.iter().map(|(name, shape, values)| {
             TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(values)).map(|view| (name, view))
         });
+        let views = views.chain(attachments.iter().map(|(name, bytes)| {
+            TensorView::new(Dtype::U8, vec![bytes.len()], bytes).map(|view| (name, view))
+        }));
         let metadata = metadata.map(|text| [(METADATA_KEY.into(), text)].into());
         let bytes =
             views.collect::<Result<Vec<_>, _>>().and_then(|views| safetensors::serialize(views, metadata));
@@ -62,8 +70,9 @@ impl Network {
         let centre = read("input.centre", None)?;
         let scale = read("input.scale", Some(&[1]))?[0];
         let mut network = Self { centre, scale, layers: Vec::new(), weights: Vec::new() };
+        let float_count = tensors.iter().filter(|(_, tensor)| tensor.dtype() != Dtype::U8).count();
         // The input and each layer have two tensors. Rounding up makes an incomplete layer an error.
-        let layer_count = ((tensors.len() - 1) / 2).max(1);
+        let layer_count = ((float_count - 1) / 2).max(1);
         for index in 0..layer_count {
             let biases = read(&format!("layers.{index}.bias"), None)?;
             let outputs = biases.len();

@@ -143,7 +143,10 @@ fn training_separates_groups_and_gives_the_same_bits_with_stops_streamed_or_from
         assert_eq!(streamed.map, map);
         assert!(warnings.is_empty(), "{warnings:?}");
 
-        let bytes = network.unwrap().to_safetensors(Some("a note".into())).unwrap();
+        let bytes = network
+            .unwrap()
+            .to_safetensors(Some("a note".into()), &[("words".into(), vec![1, 2, 3])])
+            .unwrap();
         let (loaded, metadata) = Network::from_safetensors(&bytes).unwrap();
         assert_eq!(loaded.apply(&three_groups(), gpu.as_ref(), &Warnings::default()).unwrap(), map);
         assert_eq!(metadata.unwrap(), "a note");
