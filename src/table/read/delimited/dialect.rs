@@ -119,18 +119,19 @@ fn separator_score(text: &str, offset: usize, separator: Separator) -> f64 {
         && numeric_share == 1.0;
     let is_mostly_unsplit = rows.iter().filter(|row| row.cells.len() == 1).count() >= agreeing_rows
         && rows.last().is_some_and(|last| last.cells.len() == 1);
+    let has_header = rows
+        .iter()
+        .find(|row| row.cells.len() == width)
+        .is_some_and(|row| !row.cells.iter().any(|cell| looks_numeric(cell)));
     // Prose has spaces and commas in it, whereas the other separators are seldom there by chance.
     let weight = match separator {
+        Separator::Spaces if numeric_share < 0.5 && rows[0].cells.len() == 1 && !has_header => 0.0,
         Separator::Spaces if numeric_share == 0.0 || agreement < 0.6 => 0.0,
         Separator::Comma if is_one_column_of_decimals || is_mostly_unsplit => 0.0,
         Separator::Spaces => 0.6,
         Separator::Comma => 0.8,
         _ => 1.0,
     };
-    let has_header = rows
-        .iter()
-        .find(|row| row.cells.len() == width)
-        .is_some_and(|row| !row.cells.iter().any(|cell| looks_numeric(cell)));
     let header_bonus = if has_header && numeric_share > 0.0 {
         1.5
     } else if !has_header && rows[0].cells.len() == 1 {

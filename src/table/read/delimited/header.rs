@@ -169,8 +169,11 @@ pub fn find_table_start(text: &str, rows: &[SampledRow<'_>], has_header: Option<
         // R writes a header that is one cell short, and pandas leaves its first cell empty.
         let names_no_index = row.cells.len() + 1 == width
             || (row.cells[0].is_empty() && rows[first + 1..].iter().all(|other| !other.cells[0].is_empty()));
-        (names_no_index || (fit.numbers.is_empty() && 2 * fit.fitting_text <= row.cells.len()))
-            .then_some(first)
+        // A list of sentences, one on each line, seldom has a header.
+        let is_sentence = |row: &SampledRow<'_>| row.cells[0].split_whitespace().nth(2).is_some();
+        let lists_sentences = width == 1 && rows[first..].iter().take(2).all(is_sentence);
+        let could_be_names = fit.numbers.is_empty() && 2 * fit.fitting_text <= row.cells.len();
+        (names_no_index || (could_be_names && !lists_sentences)).then_some(first)
     });
     // The comment just above may be the header: NumPy writes it so, and "#" or "%" may simply begin a name.
     let commented_header = first.checked_sub(1).filter(|&above| {

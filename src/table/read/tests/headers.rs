@@ -136,3 +136,17 @@ fn rows_of_empty_cells_are_skipped_and_their_places_are_kept() {
     assert_eq!(table.rows, 3);
     assert_eq!(table.empty_rows, [0, 3, 4]);
 }
+
+#[test]
+fn a_list_of_sentences_is_one_column_and_loses_no_line() {
+    let lines = "Where is my card?\nHello, I lost my PIN\nPlease close the account now\n";
+    let numbered: String = (0..20).map(|row| format!("Order {row} came too late\n")).collect();
+    for (text, name, rows) in [
+        (lines.into(), "column_1", 3),
+        (format!("text\n{lines}"), "text", 3),
+        (format!("text\n{numbered}"), "text", 20),
+    ] {
+        let table = open_text(&text);
+        assert_eq!((table.columns.len(), table.columns[0].name.as_str(), table.rows), (1, name, rows));
+    }
+}
