@@ -186,7 +186,15 @@ impl Profiler<'_> {
         }
         let strongest = |mut words: Vec<(f64, NamePart)>| {
             words.sort_by(|(a, _), (b, _)| b.total_cmp(a));
-            words.into_iter().take(2 * WORDS_IN_NAME).map(|(_, part)| part).collect()
+            let mut kept = Vec::<NamePart>::new();
+            for (_, part) in words {
+                if kept.len() < 2 * WORDS_IN_NAME
+                    && !kept.iter().any(|other| words::share_a_stem(&other.text, &part.text))
+                {
+                    kept.push(part);
+                }
+            }
+            kept
         };
         found.into_iter().map(strongest).collect()
     }

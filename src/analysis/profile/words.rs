@@ -17,3 +17,23 @@ pub fn of_cell(cell: &str, is_id: bool) -> BTreeSet<String> {
     let text = cell.to_lowercase();
     text.split(|character: char| !character.is_alphanumeric()).filter(is_telling).map(Into::into).collect()
 }
+
+/// Whether two words are likely forms of one, as "currency" and "currencies" are.
+pub fn share_a_stem(first: &str, second: &str) -> bool {
+    let shared = first.chars().zip(second.chars()).take_while(|(a, b)| a == b).count();
+    let [first_ending, second_ending] = [first, second].map(|word| word.chars().count() - shared);
+    shared >= 4 && first_ending.min(second_ending) <= 1 && first_ending.max(second_ending) <= 3
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn forms_of_a_word_share_a_stem_and_words_that_merely_begin_alike_do_not() {
+        assert!(share_a_stem("currency", "currencies"));
+        assert!(share_a_stem("cards", "card"));
+        assert!(!share_a_stem("transfer", "transaction"));
+        assert!(!share_a_stem("car", "card"));
+    }
+}
