@@ -184,11 +184,15 @@ fn a_fitted_recipe_with_every_encoder_and_step_is_restored_as_it_was() {
     let recipe =
         Features::new(&table, &config, MetricInput::Differences, &Warnings::default()).unwrap().recipe;
     let json = serde_json::to_string(&file::StoredRecipe::new(&recipe)).unwrap();
-    for key in ["component", "component_name", "level", "ticks_per_day", "axes"] {
+    for key in ["component", "component_name", "level", "ticks_per_day", "axes", "embedders"] {
         assert!(json.contains(&format!("\"{key}\":")), "{key}");
     }
     let stored: file::StoredRecipe = serde_json::from_str(&json).unwrap();
-    assert_eq!(stored.restore(&|_| None).unwrap(), *recipe);
+    let read_tfidf = |name: &str| {
+        let tfidf = recipe.vocabularies().find(|tfidf| name.ends_with(tfidf.fingerprint()))?;
+        crate::tfidf::TfIdf::from_bytes(&tfidf.to_bytes()).map(Arc::new)
+    };
+    assert_eq!(stored.restore(&read_tfidf).unwrap(), *recipe);
 }
 
 /// Opens a repacked copy of the fixture, with `entry` passed through `change`. If that returns `None`, the entry

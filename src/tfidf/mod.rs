@@ -55,6 +55,10 @@ impl TfIdf {
             term_count += counted.iter().map(Vec::len).sum::<usize>();
             sample.extend(counted);
         }
+        // Texts that differ only in case or punctuation count once, and the order of the texts plays no part.
+        sample.retain(|counts| !counts.is_empty());
+        sample.par_sort_unstable();
+        sample.dedup();
         let vocabulary = Vocabulary::fit(&sample);
         if vocabulary.terms.is_empty() {
             return Ok(None);

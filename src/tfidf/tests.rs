@@ -31,6 +31,10 @@ fn case_punctuation_and_unicode_spellings_change_nothing() {
     let plain = count_terms("caf\u{e9} isn't open");
     assert_eq!(count_terms("  CAFE\u{301}, isn’t\r\nｏｐｅｎ!"), plain);
     assert_eq!(count_terms("?! …"), []);
+    assert_eq!(
+        fitted(&["a late card", "a lost pin"]),
+        fitted(&["A lost PIN!", "--", "a late card", "A late card."])
+    );
 }
 
 /// Saved vocabularies hold the hashes, so these must never change.

@@ -84,6 +84,7 @@ pub(super) fn fit_transform(
         let kind = config.columns[index].kind;
         let (encoder, outputs) = match kind.modality() {
             Some(modality) => {
+                check_intact(input.column())?;
                 let (encoder, outputs) =
                     EmbeddingEncoder::fit_transform(input, modality, config.model_for(kind), notes)?;
                 (Encoder::Embedding(encoder), outputs)
@@ -104,6 +105,15 @@ pub(super) fn fit_transform(
         )));
     }
     Ok(encoded)
+}
+
+/// Fails for a column of printed vectors that were cut short, which would otherwise pass for text.
+fn check_intact(column: &Column) -> Result<()> {
+    let Some(defect) = &column.defect else { return Ok(()) };
+    Err(Error::Data(format!(
+        "\"{}\" cannot be a feature: {defect}. Save the vectors in full, as Parquet or JSON, or choose other features (--columns)",
+        column.name
+    )))
 }
 
 /// A sentence that tells how to map the pictures or the text of a table, if it has any.
@@ -130,12 +140,7 @@ impl Encoder {
             let (encoder, outputs) = VectorEncoder::fit_transform(input, block);
             (Self::Vectors(encoder), outputs)
         };
-        if let Some(defect) = &column.defect {
-            return Err(Error::Data(format!(
-                "\"{}\" cannot be a feature: {defect}. Save the vectors in full, as Parquet or JSON, or choose other features (--columns)",
-                column.name
-            )));
-        }
+        check_intact(column)?;
         if let Some(encoder) = IndicatorEncoder::fit(column, kind) {
             let output = encoder.transform(input, &mut Vec::new())?;
             return Ok((Self::Indicator(encoder), vec![output]));
