@@ -86,7 +86,7 @@ fn offer(session: &Session, modality: Modality, name: &str, index: usize) -> (Mo
     let is_available = session.model_downloads.is_available(name, revision.as_deref());
     let bytes = OFFERED_MODELS.iter().find(|model| model.id == name).map(|model| model.download_bytes);
     let cost = match bytes {
-        Some(bytes) => format!("downloads {}", format_bytes(bytes as f64)),
+        Some(bytes) => format!("{} download", format_bytes(bytes as f64)),
         None => "not downloaded".into(),
     };
     let choice = ModelChoice { revision, shown_bytes: bytes.unwrap_or(0), ..choice_of(modality, name) };
@@ -114,7 +114,7 @@ fn embedders_ui(
     }
     let offered = OFFERED_MODELS.iter().filter(|model| model.modality == modality);
     let mut models: Vec<(&str, String)> =
-        offered.map(|model| (model.id, format!("Model for {}", model.description))).collect();
+        offered.map(|model| (model.id, format!("Model: {}", model.description))).collect();
     if let Some(name) = current.filter(|&name| models.iter().all(|(id, _)| *id != name)) {
         models.push((name, truncate_line(short_model_name(name), MAX_NAME_CHARS)));
     }

@@ -1,6 +1,6 @@
 //! The Find tab's search by meaning: a phrase, and the list of the rows that are nearest to it.
 
-use egui::{Button, DragValue, ProgressBar, RichText, Ui};
+use egui::{AtomExt, Button, DragValue, ProgressBar, RichText, Ui};
 
 use crate::analysis::meaning::{MeaningMatches, searched_column};
 use crate::app::command::{Command, DocumentCommand, ViewCommand};
@@ -96,7 +96,7 @@ fn matches_ui(
         let similarity = RichText::new(format!("{similarity:.2}")).small().weak();
         let text = RichText::new(truncate_line(&column.cell(row), MAX_LISTED_CHARS)).small();
         let line =
-            ui.add(Button::selectable(session.view.focused_row == Some(row), (similarity, text)).wrap());
+            ui.add(Button::selectable(session.view.focused_row == Some(row), (similarity, text.atom_shrink(true))).wrap());
         if line.hovered() {
             pointed.next_row = Some(row);
         }
