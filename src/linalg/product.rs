@@ -1,6 +1,8 @@
 //! A safe, single-threaded matrix product. Callers split the work between threads, at boundaries that do not
 //! depend on the number of cores, so that results are the same on any number.
 
+use std::ops::Range;
+
 /// A borrowed matrix, or its transpose.
 #[derive(Clone, Copy)]
 pub struct MatrixView<'a> {
@@ -13,6 +15,14 @@ impl<'a> MatrixView<'a> {
     /// Views `values` as rows of `columns` values each. An incomplete last row is left out.
     pub fn new(values: &'a [f32], columns: usize) -> Self {
         Self { values, shape: [values.len() / columns, columns], strides: [columns as isize, 1] }
+    }
+
+    /// Views only these columns.
+    pub fn columns(mut self, range: Range<usize>) -> Self {
+        assert!(!range.is_empty() && range.end <= self.shape[1], "the columns must be inside the matrix");
+        self.values = &self.values[range.start * self.strides[1] as usize..];
+        self.shape[1] = range.len();
+        self
     }
 
     pub fn transposed(mut self) -> Self {
@@ -52,5 +62,18 @@ pub fn multiply(left: MatrixView<'_>, right: MatrixView<'_>, out: &mut [f32]) {
             false,
             gemm::Parallelism::None,
         );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_view_of_some_columns_multiplies_only_those() {
+        let view = MatrixView::new(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0], 3);
+        let mut product = [0.0; 2];
+        multiply(view.columns(1..3), MatrixView::new(&[4.0, 5.0], 1), &mut product);
+        assert_eq!(product, [23.0, 50.0]);
     }
 }

@@ -128,7 +128,7 @@ impl FileSource for Snapshot<'_> {
 
     fn read(&mut self, file: &str) -> Result<Option<Vec<u8>>> {
         let bytes = read_if_present(&self.model.snapshot(self.commit).join(file))?;
-        if bytes.is_none() && !self.model.is_marked_absent(self.commit, file) {
+        if bytes.is_none() && !self.model.is_known_absent(self.commit, file) {
             return Err(not_downloaded(self.id, Some(self.commit)));
         }
         Ok(bytes)

@@ -5,7 +5,7 @@
 //! [`Permutation`].
 
 pub mod external;
-mod fast_math;
+pub mod fast_math;
 mod footprint;
 pub mod gradient;
 pub mod graph;

@@ -93,7 +93,7 @@ pub struct TransformerConfig {
     pub hidden_size: usize,
     pub num_hidden_layers: usize,
     pub num_attention_heads: usize,
-    pub layer_norm_eps: f64,
+    pub layer_norm_eps: f32,
     hidden_act: String,
 }
 

@@ -29,6 +29,8 @@ pub enum Pooling {
 pub struct TextConfig {
     pub architecture: TextArchitecture,
     pub transformer: TransformerConfig,
+    /// The number of position embeddings.
+    pub positions: usize,
     /// RoBERTa and MPNet number their positions from just after the id of their padding token. `None` for BERT.
     pub padding_id: Option<u32>,
     /// The most tokens that the model reads of a text, with its start and end markers.
@@ -103,6 +105,7 @@ impl TextConfig {
         let mut config = Self {
             architecture,
             transformer,
+            positions: positions.max_position_embeddings,
             padding_id,
             max_tokens: positions.max_position_embeddings.saturating_sub(first_position),
             prompt: String::new(),

@@ -3,11 +3,16 @@
 //! - `blobs/HASH`: the contents of a file;
 //! - `snapshots/COMMIT/FILE`: a link to a blob, or on Windows the file itself;
 //! - `.no_exist/COMMIT/FILE`: an empty marker, which says that the commit has no such file;
+//! - `trees/COMMIT.json`: the list of the commit's files, which recent Python libraries write in place of markers;
 //! - `refs/main`: the newest commit that was downloaded.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::{Variables, environment, is_hash};
 use crate::pretrained::name::check_hub_id;
@@ -89,8 +94,16 @@ impl CachedModel {
             .map_err(|error| Error::write(&link, error))
     }
 
-    pub fn is_marked_absent(&self, commit: &str, file: &str) -> bool {
+    /// Whether the commit is known to have no such file.
+    pub fn is_known_absent(&self, commit: &str, file: &str) -> bool {
+        #[derive(Deserialize)]
+        struct Tree {
+            files: HashMap<String, IgnoredAny>,
+        }
+
+        let tree = std::fs::read(self.path.join("trees").join(format!("{commit}.json"))).unwrap_or_default();
         self.absence_marker(commit, file).exists()
+            || serde_json::from_slice::<Tree>(&tree).is_ok_and(|tree| !tree.files.contains_key(file))
     }
 
     pub fn mark_absent(&self, commit: &str, file: &str) -> Result<()> {

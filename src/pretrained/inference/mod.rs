@@ -1,9 +1,11 @@
-//! Runs the models on the CPU, with candle.
+//! Runs the models on the CPU. Nearly all the work is in the matrix products of the gemm crate.
 //!
-//! All the architectures share the layers in `transformer.rs`. The models of candle-transformers are not used: its
-//! BERT pads texts to one length, and its DINOv2 reads another weight format and gives other vectors than the original.
+//! All the architectures share the layers in `transformer.rs`. Each thread takes whole texts or pictures through them,
+//! so threads never wait for each other. `docs/performance.md` compares this with candle and rten, which divide each
+//! operation between threads.
 
 mod image;
+mod layers;
 mod preprocessing;
 mod relative_positions;
 mod resampling;
@@ -15,15 +17,7 @@ mod weights;
 pub use self::image::ImageModel;
 pub use self::text::TextModel;
 use super::config::unusable;
-use crate::util::error::{Error, Result};
-
-/// The error for a failure inside candle, without the backtrace that candle may attach.
-fn model_error(model_name: &str, error: candle_core::Error) -> Error {
-    match error {
-        candle_core::Error::WithBacktrace { inner, .. } => model_error(model_name, *inner),
-        error => unusable(model_name, error),
-    }
-}
+use crate::util::error::Result;
 
 /// Fails if a model's output holds a NaN or an infinity, as damaged weights cause.
 fn check_finite(model_name: &str, values: &[f32]) -> Result<()> {

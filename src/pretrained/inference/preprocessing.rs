@@ -4,14 +4,14 @@
 
 use std::borrow::Cow;
 
-use image::DynamicImage;
+use image::{DynamicImage, Rgb, RgbImage};
 
 use super::resampling::Taps;
 use crate::pretrained::config::Preprocessing;
 
 /// The standardised red, green and blue of each pixel of the crop, row after row. The picture must not be empty.
-pub fn preprocess(picture: &DynamicImage, config: &Preprocessing) -> Vec<f32> {
-    let rgb = picture.as_rgb8().map_or_else(|| Cow::Owned(picture.to_rgb8()), Cow::Borrowed);
+pub fn preprocess(picture: &DynamicImage, config: &Preprocessing) -> Vec<[f32; 3]> {
+    let rgb = on_white(picture);
     let (pixels, _) = rgb.as_raw().as_chunks::<3>();
     let width = rgb.width() as usize;
     let height = rgb.height() as usize;
@@ -29,18 +29,30 @@ pub fn preprocess(picture: &DynamicImage, config: &Preprocessing) -> Vec<f32> {
         .chunks(width)
         .flat_map(|row| horizontal.iter().map(|taps| blend(taps, row[taps.start..].iter())))
         .collect();
-    let mut values = Vec::with_capacity(3 * config.crop.pow(2));
+    let mut values = Vec::with_capacity(config.crop.pow(2));
     for taps in &vertical {
         let rows = &narrowed[(taps.start - top) * config.crop..];
         for column in 0..config.crop {
             let pixel = blend(taps, rows[column..].iter().step_by(config.crop));
-            values.extend((0..3).map(|channel| {
+            values.push([0, 1, 2].map(|channel| {
                 (f32::from(pixel[channel]) * config.rescale_factor - config.mean[channel])
                     / config.deviation[channel]
             }));
         }
     }
     values
+}
+
+/// The picture in 8-bit RGB, with white behind its transparent parts.
+fn on_white(picture: &DynamicImage) -> Cow<'_, RgbImage> {
+    if !picture.has_alpha() {
+        return picture.as_rgb8().map_or_else(|| Cow::Owned(picture.to_rgb8()), Cow::Borrowed);
+    }
+    let rgba = picture.as_rgba8().map_or_else(|| Cow::Owned(picture.to_rgba8()), Cow::Borrowed);
+    Cow::Owned(RgbImage::from_fn(rgba.width(), rgba.height(), |x, y| {
+        let [red, green, blue, alpha] = rgba[(x, y)].0.map(u32::from);
+        Rgb([red, green, blue].map(|value| ((value * alpha + 255 * (255 - alpha) + 127) / 255) as u8))
+    }))
 }
 
 /// The weighted sum of the first pixels. Like Pillow, this rounds to bytes after each axis.

@@ -1,16 +1,15 @@
 //! Sentence models: BERT, RoBERTa, XLM-R and MPNet, followed by pooling.
 
-use candle_core::{Device, Module, Tensor};
-use candle_nn::{LayerNorm, VarBuilder};
 use rayon::prelude::*;
 
+use super::check_finite;
+use super::layers::{LayerNorm, add};
 use super::relative_positions::RelativePositions;
 use super::tokenizer::Tokenizer;
-use super::transformer::{LayerNames, NormPosition, Transformer, load_norm, split_rows};
-use super::weights::read_weights;
-use super::{check_finite, model_error};
+use super::transformer::{LayerNames, NormPosition, Transformer};
+use super::weights::{Weights, with_weights};
 use crate::linalg::Matrix;
-use crate::pretrained::config::{ModelConfig, Pooling, TextArchitecture, TextConfig};
+use crate::pretrained::config::{ModelConfig, Pooling, TextArchitecture, TextConfig, unusable};
 use crate::pretrained::folder::ModelFolder;
 use crate::util::error::{Error, Result};
 
@@ -19,7 +18,9 @@ use crate::util::error::{Error, Result};
 const BATCH_TOKENS: usize = 256;
 
 const BERT_LAYER: LayerNames = LayerNames {
-    query_key_value: ["attention.self.query", "attention.self.key", "attention.self.value"],
+    query: "attention.self.query",
+    key: "attention.self.key",
+    value: "attention.self.value",
     attention_output: "attention.output.dense",
     attention_norm: "attention.output.LayerNorm",
     expansion: "intermediate.dense",
@@ -29,7 +30,9 @@ const BERT_LAYER: LayerNames = LayerNames {
 };
 
 const MPNET_LAYER: LayerNames = LayerNames {
-    query_key_value: ["attention.attn.q", "attention.attn.k", "attention.attn.v"],
+    query: "attention.attn.q",
+    key: "attention.attn.k",
+    value: "attention.attn.v",
     attention_output: "attention.attn.o",
     attention_norm: "attention.LayerNorm",
     ..BERT_LAYER
@@ -53,14 +56,9 @@ impl TextModel {
         let ModelConfig::Text(config) = folder.config else {
             return Err(Error::Setting(format!("the model {name} is for pictures, not for text")));
         };
-        let (tokenizer, weights) =
-            rayon::join(|| Tokenizer::load(name, &folder.path, &config), || read_weights(name, &folder.path));
-        Ok(Self {
-            name: name.to_owned(),
-            revision: folder.revision,
-            tokenizer: tokenizer?,
-            network: TextNetwork::load(&weights?, config).map_err(|error| model_error(name, error))?,
-        })
+        let tokenizer = Tokenizer::load(name, &folder.path, &config)?;
+        let network = with_weights(name, &folder.path, |weights| TextNetwork::load(weights, config))?;
+        Ok(Self { name: name.to_owned(), revision: folder.revision, tokenizer, network })
     }
 
     /// The hub's commit, or a hash of a folder's files.
@@ -77,12 +75,19 @@ impl TextModel {
     pub fn embed(&self, texts: &[&str]) -> Result<Matrix> {
         let token_ids =
             texts.par_iter().map(|text| self.tokenizer.token_ids(text)).collect::<Result<Vec<_>>>()?;
-        let vectors = batches(&token_ids)
+        if let Some(id) =
+            token_ids.iter().flatten().find(|&&id| id as usize >= self.network.word_embeddings.rows())
+        {
+            return Err(unusable(
+                &self.name,
+                format!("its tokenizer gives the token {id}, which its weights lack"),
+            ));
+        }
+        let vectors: Vec<f32> = batches(&token_ids)
             .into_par_iter()
             .with_max_len(1)
-            .map(|batch| self.network.forward(batch).map_err(|error| model_error(&self.name, error)))
-            .collect::<Result<Vec<_>>>()?
-            .concat();
+            .flat_map_iter(|batch| self.network.apply(batch))
+            .collect();
         check_finite(&self.name, &vectors)?;
         Matrix::new(texts.len(), self.width(), vectors)
     }
@@ -104,62 +109,64 @@ fn batches(token_ids: &[Vec<u32>]) -> Vec<&[Vec<u32>]> {
 /// The steps from token ids to a vector.
 struct TextNetwork {
     config: TextConfig,
-    word_embeddings: Tensor,
+    word_embeddings: Matrix,
     /// Includes the embedding of the first token type, which all the tokens of a single text have.
-    position_embeddings: Tensor,
+    position_embeddings: Matrix,
     embedding_norm: LayerNorm,
     transformer: Transformer,
 }
 
 impl TextNetwork {
-    fn load(weights: &VarBuilder<'_>, config: TextConfig) -> candle_core::Result<Self> {
-        let embeddings = weights.pp("embeddings");
-        let table = |name: &str| {
-            let rows = embeddings.get_unchecked(name)?.dim(0)?;
-            embeddings.get((rows, config.transformer.hidden_size), name)
-        };
+    fn load(weights: &Weights<'_>, config: TextConfig) -> Result<Self> {
+        let width = config.transformer.hidden_size;
         let is_mpnet = config.architecture == TextArchitecture::Mpnet;
         let names = if is_mpnet { &MPNET_LAYER } else { &BERT_LAYER };
         let mut transformer = Transformer::load(weights, &config.transformer, names, NormPosition::After)?;
-        let mut position_embeddings = table("position_embeddings.weight")?;
+        let mut positions =
+            weights.values("embeddings.position_embeddings.weight", &[config.positions, width])?;
         if is_mpnet {
             let heads = config.transformer.num_attention_heads;
             transformer.relative_positions = Some(RelativePositions::load(weights, heads)?);
         } else {
-            position_embeddings =
-                position_embeddings.broadcast_add(&table("token_type_embeddings.weight")?.get(0)?)?;
+            let token_types = weights.table("embeddings.token_type_embeddings.weight", width)?;
+            for position in positions.chunks_mut(width) {
+                add(position, token_types.row(0));
+            }
         }
         Ok(Self {
-            word_embeddings: table("word_embeddings.weight")?,
-            position_embeddings,
-            embedding_norm: load_norm(&embeddings.pp("LayerNorm"), &config.transformer)?,
+            word_embeddings: weights.table("embeddings.word_embeddings.weight", width)?,
+            position_embeddings: Matrix::from_values(width, positions),
+            embedding_norm: LayerNorm::load(weights, "embeddings.LayerNorm", &config.transformer)?,
             transformer,
             config,
         })
     }
 
     /// The vectors of some texts, one after another.
-    fn forward(&self, texts: &[Vec<u32>]) -> candle_core::Result<Vec<f32>> {
-        let lengths: Vec<usize> = texts.iter().map(Vec::len).collect();
-        let ids = Tensor::new(texts.concat(), &Device::Cpu)?;
-        let positions = Tensor::from_iter(texts.iter().flat_map(|ids| self.positions(ids)), &Device::Cpu)?;
-        let embedded =
-            (self.word_embeddings.embedding(&ids)? + self.position_embeddings.embedding(&positions)?)?;
-        let tokens = self.transformer.forward(self.embedding_norm.forward(&embedded)?, &lengths)?;
-        let mut vectors = Vec::new();
-        for text_tokens in split_rows(&tokens, &lengths)? {
-            vectors.extend(self.pool(&text_tokens)?);
+    fn apply(&self, texts: &[Vec<u32>]) -> Vec<f32> {
+        let width = self.config.transformer.hidden_size;
+        let mut tokens = Vec::new();
+        let mut sequences = Vec::new();
+        for ids in texts {
+            let first_row = tokens.len() / width;
+            sequences.push(first_row..first_row + ids.len());
+            for (&id, position) in ids.iter().zip(self.positions(ids)) {
+                let word = self.word_embeddings.row(id as usize);
+                tokens.extend(word.iter().zip(self.position_embeddings.row(position)).map(|(a, b)| a + b));
+            }
         }
-        Ok(vectors)
+        self.embedding_norm.apply(&mut tokens);
+        self.transformer.apply(&mut tokens, &sequences);
+        sequences.iter().flat_map(|rows| self.pool(&tokens[rows.start * width..rows.end * width])).collect()
     }
 
     /// The position of each token. Where positions follow the padding id, a padding token does not take one up.
-    fn positions(&self, ids: &[u32]) -> Vec<u32> {
-        let Some(padding_id) = self.config.padding_id else { return (0..ids.len() as u32).collect() };
-        let mut position = padding_id;
+    fn positions(&self, ids: &[u32]) -> Vec<usize> {
+        let Some(padding_id) = self.config.padding_id else { return (0..ids.len()).collect() };
+        let mut position = padding_id as usize;
         let next_position = |&id: &u32| {
             if id == padding_id {
-                return padding_id;
+                return padding_id as usize;
             }
             position += 1;
             position
@@ -167,19 +174,24 @@ impl TextNetwork {
         ids.iter().map(next_position).collect()
     }
 
-    fn pool(&self, tokens: &Tensor) -> candle_core::Result<Vec<f32>> {
-        let pooled = match self.config.pooling {
-            Pooling::FirstToken => tokens.get(0)?,
-            Pooling::Mean => tokens.mean(0)?,
-            Pooling::Max => tokens.max(0)?,
+    /// The vector of a text, from the final states of its tokens.
+    fn pool(&self, tokens: &[f32]) -> Vec<f32> {
+        let width = self.config.transformer.hidden_size;
+        let pool_column = |column: usize| {
+            let values = tokens[column..].iter().step_by(width).copied();
+            match self.config.pooling {
+                Pooling::FirstToken => tokens[column],
+                Pooling::Mean => values.sum::<f32>() / (tokens.len() / width) as f32,
+                Pooling::Max => values.fold(f32::NEG_INFINITY, f32::max),
+            }
         };
-        let mut vector = pooled.to_vec1::<f32>()?;
+        let mut vector: Vec<f32> = (0..width).map(pool_column).collect();
         if self.config.normalizes {
             let length = vector.iter().map(|value| value * value).sum::<f32>().sqrt().max(1e-12);
             for value in &mut vector {
                 *value /= length;
             }
         }
-        Ok(vector)
+        vector
     }
 }

@@ -16,7 +16,7 @@ pub struct Tokenizer {
     inner: tokenizers::Tokenizer,
     prompt: String,
     lowercases: bool,
-    max_bytes: usize,
+    max_tokens: usize,
 }
 
 impl Tokenizer {
@@ -41,13 +41,14 @@ impl Tokenizer {
             inner,
             prompt: config.prompt.clone(),
             lowercases: config.lowercases,
-            max_bytes: config.max_tokens * MAX_BYTES_PER_TOKEN,
+            max_tokens: config.max_tokens,
         })
     }
 
     /// The ids of the text's first tokens, between the model's start and end markers.
     pub fn token_ids(&self, text: &str) -> Result<Vec<u32>> {
-        let mut input = format!("{}{}", self.prompt, &text[..text.floor_char_boundary(self.max_bytes)]);
+        let end = text.floor_char_boundary(self.max_tokens * MAX_BYTES_PER_TOKEN);
+        let mut input = format!("{}{}", self.prompt, &text[..end]);
         if self.lowercases {
             input = input.to_lowercase();
         }
@@ -55,6 +56,13 @@ impl Tokenizer {
             let encoded = self.inner.encode_fast(input, true);
             encoded.map_err(|error| Error::Data(format!("the model's tokenizer failed: {error}")))
         })?;
+        // A template that is wrong can repeat the text, or leave it out.
+        if !(1..=self.max_tokens).contains(&encoding.len()) {
+            return Err(Error::Data(format!(
+                "the model's tokenizer gave {} tokens for a text",
+                encoding.len()
+            )));
+        }
         Ok(encoding.get_ids().to_vec())
     }
 }

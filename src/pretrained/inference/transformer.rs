@@ -3,15 +3,20 @@
 //! The tokens of several sequences are the rows of one matrix, with no padding. Every step works row by row, except
 //! attention, which takes one sequence at a time. So no sequence affects another, and no work is spent on padding.
 
-use candle_core::{Module, Result, Tensor};
-use candle_nn::{LayerNorm, Linear, VarBuilder};
+use std::ops::Range;
 
+use super::layers::{LayerNorm, Linear, add, gelu, softmax};
 use super::relative_positions::RelativePositions;
+use super::weights::Weights;
+use crate::linalg::{MatrixView, multiply};
 use crate::pretrained::config::TransformerConfig;
+use crate::util::error::Result;
 
 /// Where an architecture keeps the weights of a layer.
 pub struct LayerNames {
-    pub query_key_value: [&'static str; 3],
+    pub query: &'static str,
+    pub key: &'static str,
+    pub value: &'static str,
     pub attention_output: &'static str,
     pub attention_norm: &'static str,
     pub expansion: &'static str,
@@ -33,14 +38,17 @@ pub enum NormPosition {
 /// A stack of layers.
 pub struct Transformer {
     layers: Vec<Layer>,
+    width: usize,
     heads: usize,
     norm_position: NormPosition,
     pub relative_positions: Option<RelativePositions>,
 }
 
 struct Layer {
-    /// The three projections side by side, so that they are one product.
-    query_key_value: Linear,
+    /// Includes the scaling of the attention scores.
+    query: Linear,
+    key: Linear,
+    value: Linear,
     attention_output: Linear,
     attention_norm: LayerNorm,
     expansion: Linear,
@@ -48,115 +56,130 @@ struct Layer {
     feed_forward_norm: LayerNorm,
 }
 
+/// Intermediate values, with a row for each token. All the layers use the same memory.
+#[derive(Default)]
+struct Buffers {
+    queries: Vec<f32>,
+    keys: Vec<f32>,
+    values: Vec<f32>,
+    attended: Vec<f32>,
+    expanded: Vec<f32>,
+}
+
 impl Transformer {
     pub fn load(
-        weights: &VarBuilder<'_>,
+        weights: &Weights<'_>,
         config: &TransformerConfig,
         names: &LayerNames,
         norm_position: NormPosition,
     ) -> Result<Self> {
-        let layers = (0..config.num_hidden_layers)
-            .map(|index| Layer::load(&weights.pp("encoder.layer").pp(index), config, names))
-            .collect::<Result<_>>()?;
-        Ok(Self { layers, heads: config.num_attention_heads, norm_position, relative_positions: None })
+        let layers = (0..config.num_hidden_layers).map(|index| Layer::load(weights, index, config, names));
+        Ok(Self {
+            layers: layers.collect::<Result<_>>()?,
+            width: config.hidden_size,
+            heads: config.num_attention_heads,
+            norm_position,
+            relative_positions: None,
+        })
     }
 
-    /// `tokens` has a row for each token: those of the first sequence, then those of the second, and so on.
-    pub fn forward(&self, mut tokens: Tensor, lengths: &[usize]) -> Result<Tensor> {
-        let biases = lengths
-            .iter()
-            .map(|&length| {
-                self.relative_positions.as_ref().map(|positions| positions.bias(length)).transpose()
-            })
-            .collect::<Result<Vec<_>>>()?;
+    /// Takes `tokens` through every layer. Each of `sequences` is a range of its rows.
+    pub fn apply(&self, tokens: &mut [f32], sequences: &[Range<usize>]) {
+        let mut buffers = Buffers { attended: vec![0.0; tokens.len()], ..Default::default() };
+        let mut update = Vec::new();
         for layer in &self.layers {
-            let attention = |input: &Tensor| {
-                let projected = split_rows(&layer.query_key_value.forward(input)?, lengths)?;
-                let attended = (projected.iter().zip(&biases))
-                    .map(|(sequence, bias)| attend(sequence, self.heads, bias.as_ref()))
-                    .collect::<Result<Vec<_>>>()?;
-                layer.attention_output.forward(&Tensor::cat(&attended, 0)?)
-            };
-            let feed_forward =
-                |input: &Tensor| layer.contraction.forward(&layer.expansion.forward(input)?.gelu_erf()?);
-            tokens = self.add_residual(&tokens, &layer.attention_norm, attention)?;
-            tokens = self.add_residual(&tokens, &layer.feed_forward_norm, feed_forward)?;
+            self.add_residual(tokens, &layer.attention_norm, &mut update, |input, output| {
+                layer.query.apply(input, &mut buffers.queries);
+                layer.key.apply(input, &mut buffers.keys);
+                layer.value.apply(input, &mut buffers.values);
+                for rows in sequences {
+                    self.attend(&mut buffers, rows);
+                }
+                layer.attention_output.apply(&buffers.attended, output);
+            });
+            self.add_residual(tokens, &layer.feed_forward_norm, &mut update, |input, output| {
+                layer.expansion.apply(input, &mut buffers.expanded);
+                gelu(&mut buffers.expanded);
+                layer.contraction.apply(&buffers.expanded, output);
+            });
         }
-        Ok(tokens)
     }
 
+    /// Adds to `tokens` what `block` makes of them. `update` is the buffer for the block's output.
     fn add_residual(
         &self,
-        tokens: &Tensor,
+        tokens: &mut [f32],
         norm: &LayerNorm,
-        block: impl FnOnce(&Tensor) -> Result<Tensor>,
-    ) -> Result<Tensor> {
+        update: &mut Vec<f32>,
+        block: impl FnOnce(&[f32], &mut Vec<f32>),
+    ) {
         match self.norm_position {
-            NormPosition::Before => tokens + block(&norm.forward(tokens)?)?,
-            NormPosition::After => norm.forward(&(tokens + block(tokens)?)?),
+            NormPosition::Before => {
+                let mut normalized = tokens.to_vec();
+                norm.apply(&mut normalized);
+                block(&normalized, update);
+                add(tokens, update);
+            }
+            NormPosition::After => {
+                block(tokens, update);
+                add(tokens, update);
+                norm.apply(tokens);
+            }
+        }
+    }
+
+    /// Dot-product attention within one sequence. Fills its rows of `buffers.attended`.
+    fn attend(&self, buffers: &mut Buffers, rows: &Range<usize>) {
+        let length = rows.len();
+        let head_width = self.width / self.heads;
+        let span = rows.start * self.width..rows.end * self.width;
+        let mut scores = vec![0.0; length * length];
+        let mut mixed = vec![0.0; length * head_width];
+        for head in 0..self.heads {
+            let columns = head * head_width..(head + 1) * head_width;
+            let [queries, keys, values] = [&buffers.queries, &buffers.keys, &buffers.values]
+                .map(|all| MatrixView::new(&all[span.clone()], self.width).columns(columns.clone()));
+            multiply(queries, keys.transposed(), &mut scores);
+            if let Some(positions) = &self.relative_positions {
+                positions.add_bias(head, &mut scores, length);
+            }
+            softmax(&mut scores, length);
+            multiply(MatrixView::new(&scores, length), values, &mut mixed);
+            let attended = buffers.attended[span.clone()].chunks_mut(self.width);
+            for (row, part) in attended.zip(mixed.chunks(head_width)) {
+                row[columns.clone()].copy_from_slice(part);
+            }
         }
     }
 }
 
 impl Layer {
-    fn load(weights: &VarBuilder<'_>, config: &TransformerConfig, names: &LayerNames) -> Result<Self> {
+    fn load(
+        weights: &Weights<'_>,
+        index: usize,
+        config: &TransformerConfig,
+        names: &LayerNames,
+    ) -> Result<Self> {
+        let full_name = |name: &str| format!("encoder.layer.{index}.{name}");
+        let linear = |name, inputs, outputs| Linear::load(weights, &full_name(name), &[outputs, inputs]);
         let width = config.hidden_size;
-        let inner_width = weights.pp(names.expansion).get_unchecked("bias")?.dims1()?;
-        let linear = |inputs, outputs, name| candle_nn::linear(inputs, outputs, weights.pp(name));
-        let stacked = |shape: &[usize], part| {
-            let parts = names.query_key_value.iter().map(|name| weights.pp(name).get(shape, part));
-            Tensor::cat(&parts.collect::<Result<Vec<_>>>()?, 0)
+        let inner_width = weights.size(&format!("{}.bias", full_name(names.expansion)), 0)?;
+        let mut layer = Self {
+            query: linear(names.query, width, width)?,
+            key: linear(names.key, width, width)?,
+            value: linear(names.value, width, width)?,
+            attention_output: linear(names.attention_output, width, width)?,
+            attention_norm: LayerNorm::load(weights, &full_name(names.attention_norm), config)?,
+            expansion: linear(names.expansion, width, inner_width)?,
+            contraction: linear(names.contraction, inner_width, width)?,
+            feed_forward_norm: LayerNorm::load(weights, &full_name(names.feed_forward_norm), config)?,
         };
-        let mut attention_output = linear(width, width, names.attention_output)?;
-        let mut contraction = linear(inner_width, width, names.contraction)?;
+        let head_width = width / config.num_attention_heads;
+        layer.query.scale_outputs(&vec![(head_width as f32).sqrt().recip(); width]);
         if let Some([attention_scale, feed_forward_scale]) = names.output_scales {
-            attention_output = scale_outputs(&attention_output, &weights.get(width, attention_scale)?)?;
-            contraction = scale_outputs(&contraction, &weights.get(width, feed_forward_scale)?)?;
+            layer.attention_output.scale_outputs(&weights.values(&full_name(attention_scale), &[width])?);
+            layer.contraction.scale_outputs(&weights.values(&full_name(feed_forward_scale), &[width])?);
         }
-        Ok(Self {
-            query_key_value: Linear::new(
-                stacked(&[width, width], "weight")?,
-                Some(stacked(&[width], "bias")?),
-            ),
-            attention_output,
-            attention_norm: load_norm(&weights.pp(names.attention_norm), config)?,
-            expansion: linear(width, inner_width, names.expansion)?,
-            contraction,
-            feed_forward_norm: load_norm(&weights.pp(names.feed_forward_norm), config)?,
-        })
+        Ok(layer)
     }
-}
-
-fn scale_outputs(linear: &Linear, scales: &Tensor) -> Result<Linear> {
-    let bias = linear.bias().map(|bias| bias * scales).transpose()?;
-    Ok(Linear::new(linear.weight().broadcast_mul(&scales.unsqueeze(1)?)?, bias))
-}
-
-pub fn load_norm(weights: &VarBuilder<'_>, config: &TransformerConfig) -> Result<LayerNorm> {
-    let width = config.hidden_size;
-    Ok(LayerNorm::new(weights.get(width, "weight")?, weights.get(width, "bias")?, config.layer_norm_eps))
-}
-
-/// The rows of each sequence, without copying them.
-pub fn split_rows(tokens: &Tensor, lengths: &[usize]) -> Result<Vec<Tensor>> {
-    let mut end = 0;
-    let next_rows = |&length: &usize| {
-        end += length;
-        tokens.narrow(0, end - length, length)
-    };
-    lengths.iter().map(next_rows).collect()
-}
-
-/// Scaled dot-product attention within one sequence. Each row of `projected` is a token's query, key and value.
-fn attend(projected: &Tensor, heads: usize, bias: Option<&Tensor>) -> Result<Tensor> {
-    let (length, columns) = projected.dims2()?;
-    let head_width = columns / 3 / heads;
-    let by_head = projected.reshape((length, 3, heads, head_width))?.permute((1, 2, 0, 3))?;
-    let queries = (by_head.get(0)? / (head_width as f64).sqrt())?;
-    let mut scores = queries.matmul(&by_head.get(1)?.t()?)?;
-    if let Some(bias) = bias {
-        scores = (scores + bias)?;
-    }
-    let shares = candle_nn::ops::softmax_last_dim(&scores)?;
-    shares.matmul(&by_head.get(2)?)?.transpose(0, 1)?.reshape((length, heads * head_width))
 }

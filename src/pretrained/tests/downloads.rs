@@ -142,6 +142,20 @@ fn a_snapshot_without_its_pooling_is_completed_rather_than_run() {
 }
 
 #[test]
+fn a_list_of_files_from_python_shows_which_are_absent() {
+    let test = TestHub::serving("xlm-roberta");
+    test.download(None).unwrap();
+    let folder = test.model_folder();
+    std::fs::remove_dir_all(folder.join(".no_exist")).unwrap();
+    std::fs::create_dir(folder.join("trees")).unwrap();
+    let tree = folder.join(format!("trees/{COMMIT}.json"));
+    std::fs::write(&tree, r#"{"files": {"config.json": {}, "modules.json": {}}}"#).unwrap();
+    assert_fails_with(test.open(None), "is not downloaded");
+    std::fs::write(&tree, r#"{"files": {"config.json": {}}}"#).unwrap();
+    assert_eq!(test.open(None).unwrap().revision(), COMMIT);
+}
+
+#[test]
 fn a_cut_download_leaves_nothing_broken() {
     for (behaviour, expected) in [
         (Behaviour::CutsWeights, "model.safetensors was cut off"),

@@ -170,7 +170,7 @@ fn number_pointers(value: &Value, pointer: &str) -> Vec<String> {
         Value::Number(_) => vec![pointer.to_owned()],
         Value::Object(fields) => fields
             .iter()
-            .flat_map(|(key, field)| number_pointers(field, &format!("{pointer}/{key}")))
+            .flat_map(|(key, field)| number_pointers(field, &format!("{pointer}/{}", key.replace('/', "~1"))))
             .collect(),
         _ => Vec::new(),
     }
