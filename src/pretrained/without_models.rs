@@ -1,5 +1,7 @@
 //! Stands in for the models in a build without the `models` feature. None of these types has a value.
 
+use std::convert::Infallible;
+
 use crate::linalg::Matrix;
 use crate::util::error::{Error, Result};
 use crate::util::progress::Monitor;
@@ -12,7 +14,7 @@ pub fn is_available(_name: &str, _revision: Option<&str>) -> bool {
     false
 }
 
-pub enum Download {}
+pub struct Download(Infallible);
 
 impl Download {
     pub fn plan(_name: &str, _revision: Option<&str>) -> Result<Self> {
@@ -20,15 +22,15 @@ impl Download {
     }
 
     pub fn bytes(&self) -> u64 {
-        match *self {}
+        match self.0 {}
     }
 
     pub fn run(&self, _monitor: &dyn Monitor) -> Result<()> {
-        match *self {}
+        match self.0 {}
     }
 }
 
-pub enum TextModel {}
+pub struct TextModel(Infallible);
 
 impl TextModel {
     pub fn open(_name: &str, _revision: Option<&str>) -> Result<Self> {
@@ -36,19 +38,19 @@ impl TextModel {
     }
 
     pub fn revision(&self) -> &str {
-        match *self {}
+        match self.0 {}
     }
 
     pub fn width(&self) -> usize {
-        match *self {}
+        match self.0 {}
     }
 
     pub fn embed(&self, _texts: &[&str]) -> Result<Matrix> {
-        match *self {}
+        match self.0 {}
     }
 }
 
-pub enum ImageModel {}
+pub struct ImageModel(Infallible);
 
 impl ImageModel {
     pub fn open(_name: &str, _revision: Option<&str>) -> Result<Self> {
@@ -56,14 +58,14 @@ impl ImageModel {
     }
 
     pub fn revision(&self) -> &str {
-        match *self {}
+        match self.0 {}
     }
 
     pub fn width(&self) -> usize {
-        match *self {}
+        match self.0 {}
     }
 
     pub fn embed(&self, _picture: &image::DynamicImage) -> Result<Vec<f32>> {
-        match *self {}
+        match self.0 {}
     }
 }

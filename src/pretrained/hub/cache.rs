@@ -3,7 +3,7 @@
 //! - `blobs/HASH`: the contents of a file;
 //! - `snapshots/COMMIT/FILE`: a link to a blob, or on Windows the file itself;
 //! - `.no_exist/COMMIT/FILE`: an empty marker, which says that the commit has no such file;
-//! - `trees/COMMIT.json`: the list of the commit's files, which recent Python libraries write in place of markers;
+//! - `trees/COMMIT.json`: the list of the commit's files, which Python's `snapshot_download` writes;
 //! - `refs/main`: the newest commit that was downloaded.
 
 use std::collections::HashMap;
