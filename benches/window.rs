@@ -3,7 +3,8 @@
 //!     cargo bench --bench window --features bench -- [DATA] [POINTS]
 //!
 //! DATA is as for the `maps` benchmark, and `cells1m` by default. Drawing is timed on a made-up map of
-//! POINTS points: 5,000,000 by default, and none for 0.
+//! POINTS points: 5,000,000 by default, and none for 0. The DATA `pictures` times a gallery and a map
+//! of 100,000 made-up photographs instead.
 
 mod common;
 
@@ -16,17 +17,27 @@ use polars::prelude::*;
 use self::common::data::{Dataset, groups};
 use self::common::{BenchResult, normal};
 
+const PICTURES: usize = 100_000;
+const HEADER: &str = "| data | milliseconds | median | 95% | longest |\n|---|---|---|---|---|";
+
 fn main() -> BenchResult<()> {
     let arguments = common::arguments();
     let folder = tempfile::tempdir()?;
+    if arguments.first().is_some_and(|data| data == "pictures") {
+        let file = folder.path().join("pictures.parquet");
+        write_table(&file, made_up_map(PICTURES)?.with_column(made_up_pictures()?)?)?;
+        println!("{HEADER}");
+        print_rows(&format!("{PICTURES} pictures"), umapscope::time_pictures(&file)?);
+        return Ok(());
+    }
     let Dataset { name, file, .. } =
         Dataset::load(arguments.first().map_or("cells1m", String::as_str), folder.path())?;
     let points = arguments.get(1).map_or(Ok(5_000_000), |points| points.parse())?;
-    println!("| data | milliseconds | median | 95% | longest |\n|---|---|---|---|---|");
+    println!("{HEADER}");
     print_rows(&name, umapscope::time_window(&file)?);
     if points > 0 {
         let file = folder.path().join("map.parquet");
-        write_map(&file, points)?;
+        write_table(&file, &mut made_up_map(points)?)?;
         print_rows(&format!("{points} points"), umapscope::time_drawing(&file)?);
     }
     Ok(())
@@ -46,8 +57,8 @@ fn print_rows(data: &str, times: Vec<(String, Vec<Duration>)>) {
     }
 }
 
-/// Writes a made-up map of round groups of unequal size, in a spiral with the largest in the middle.
-fn write_map(file: &Path, points: usize) -> BenchResult<()> {
+/// A map of round groups of unequal size, in a spiral with the largest in the middle.
+fn made_up_map(points: usize) -> BenchResult<DataFrame> {
     let groups = groups(points);
     let axis = |axis: usize| {
         let coordinate = |(row, &group): (usize, &i64)| {
@@ -57,7 +68,23 @@ fn write_map(file: &Path, points: usize) -> BenchResult<()> {
         };
         groups.iter().enumerate().map(coordinate).collect::<Vec<f32>>()
     };
-    let mut table = df!("umap_1" => axis(0), "umap_2" => axis(1), "label" => &groups)?;
-    ParquetWriter::new(File::create(file)?).finish(&mut table)?;
+    Ok(df!("umap_1" => axis(0), "umap_2" => axis(1), "label" => &groups)?)
+}
+
+/// A column of JPEG pictures of 160 x 120 pixels. They repeat, but the window decodes each row's anew.
+fn made_up_pictures() -> BenchResult<Column> {
+    let mut distinct = Vec::new();
+    for tint in 0..=255 {
+        let picture = image::RgbImage::from_fn(160, 120, |x, y| image::Rgb([x as u8, 2 * y as u8, tint]));
+        let mut bytes = std::io::Cursor::new(Vec::new());
+        picture.write_to(&mut bytes, image::ImageFormat::Jpeg)?;
+        distinct.push(bytes.into_inner());
+    }
+    let cells: Vec<&[u8]> = distinct.iter().cycle().take(PICTURES).map(Vec::as_slice).collect();
+    Ok(Column::new("image".into(), cells))
+}
+
+fn write_table(file: &Path, table: &mut DataFrame) -> BenchResult<()> {
+    ParquetWriter::new(File::create(file)?).finish(table)?;
     Ok(())
 }

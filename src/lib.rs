@@ -36,7 +36,7 @@ mod workflow;
 
 #[cfg(feature = "bench")]
 #[doc(hidden)]
-pub use self::app::bench::{time_drawing, time_window};
+pub use self::app::bench::{time_drawing, time_pictures, time_window};
 #[doc(hidden)]
 pub use self::cli::main as run_command_line;
 pub use self::embed::{Embedding, Epoch, embed, embed_with};

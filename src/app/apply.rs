@@ -41,7 +41,9 @@ impl App {
                 self.dialog = Dialog::new(kind, self.session.as_ref(), self.raw_text);
             }
             AppCommand::Browse(kind) => self.browse(kind),
-            AppCommand::FilePicked(DialogKind::Open, Some(path)) => self.queue(AppCommand::OpenPath(path)),
+            AppCommand::FilePicked(DialogKind::Open | DialogKind::OpenFolder, Some(path)) => {
+                self.queue(AppCommand::OpenPath(path))
+            }
             AppCommand::FilePicked(kind, Some(path)) => {
                 if let Some(dialog) = self.dialog.as_mut().filter(|dialog| dialog.kind == kind) {
                     dialog.set_path(&path);

@@ -29,7 +29,7 @@ impl App {
         let Some(dialog) = self.dialog.take() else { return };
         let path = dialog.path();
         match dialog.kind {
-            DialogKind::Open => self.queue(AppCommand::OpenPath(path)),
+            DialogKind::Open | DialogKind::OpenFolder => self.queue(AppCommand::OpenPath(path)),
             DialogKind::LoadSettings => self.load_settings(&path),
             DialogKind::Locate => {
                 if let Some((request, _)) = self.failed_load.take() {

@@ -14,7 +14,9 @@ mod loading;
 mod map;
 mod notices;
 mod panels;
+mod pictures;
 mod prompt;
+mod search_words;
 mod style;
 #[cfg(test)]
 mod tests;

@@ -103,7 +103,12 @@ pub fn list_row_ui(
 }
 
 /// Paints one line of text in `area`, truncated to fit, without adding a widget. Returns the text's rectangle.
-pub fn paint_text(ui: &Ui, area: egui::Rect, align: egui::Align, text: RichText) -> egui::Rect {
+pub fn paint_text(
+    ui: &Ui,
+    area: egui::Rect,
+    align: egui::Align,
+    text: impl Into<egui::WidgetText>,
+) -> egui::Rect {
     paint_text_with(ui, ui.painter(), area, align, text)
 }
 
@@ -113,18 +118,18 @@ pub fn paint_text_with(
     painter: &egui::Painter,
     area: egui::Rect,
     align: egui::Align,
-    text: RichText,
+    text: impl Into<egui::WidgetText>,
 ) -> egui::Rect {
     let wrap = Some(egui::TextWrapMode::Truncate);
-    let galley = egui::WidgetText::from(text).into_galley(ui, wrap, area.width().max(0.0), TextStyle::Body);
+    let galley = text.into().into_galley(ui, wrap, area.width().max(0.0), TextStyle::Body);
     let text_area = egui::Align2([align, egui::Align::Center]).align_size_within_rect(galley.size(), area);
     painter.with_clip_rect(area.expand(1.0)).galley(text_area.min, galley, ui.visuals().text_color());
     text_area
 }
 
 /// Lays out `text` in as many lines of this width as it needs, for painting without a widget.
-pub fn wrapped_text(ui: &Ui, text: RichText, width: f32) -> std::sync::Arc<egui::Galley> {
-    egui::WidgetText::from(text).into_galley(ui, Some(egui::TextWrapMode::Wrap), width, TextStyle::Body)
+pub fn wrapped_text(ui: &Ui, text: impl Into<egui::WidgetText>, width: f32) -> std::sync::Arc<egui::Galley> {
+    text.into().into_galley(ui, Some(egui::TextWrapMode::Wrap), width, TextStyle::Body)
 }
 
 /// A button with a menu that stays open when something in it is clicked, so that it can hold a form.

@@ -3,6 +3,7 @@
 
 mod checks;
 mod commands;
+mod gallery;
 mod offscreen;
 
 use std::f32::consts::TAU;
@@ -11,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use egui::{Event, pos2};
 
+pub use self::gallery::time_pictures;
 use self::offscreen::OffscreenWindow;
 use super::command::{DocumentCommand, PlaybackCommand};
 use crate::analysis::SetOperation;

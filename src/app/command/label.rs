@@ -75,6 +75,7 @@ impl CommandUi for AppCommand {
     fn label(&self) -> CommandLabel {
         match self {
             Self::OpenDialog(kind) => dialog_label(*kind),
+            Self::Browse(DialogKind::OpenFolder) => dialog_label(DialogKind::OpenFolder),
             Self::Browse(_) => label("Browse…", "Use the system's file dialog"),
             Self::AskToDrop(_) => {
                 label("Drop…", "Remove these columns, so that no export or project holds them")
@@ -97,6 +98,7 @@ impl CommandUi for AppCommand {
             Self::ToggleTab(BottomTab::Groups) => {
                 label("Groups", "Compare all groups of a column side by side").key(Key::G)
             }
+            Self::ToggleTab(BottomTab::Gallery) => label("Gallery", "See the listed rows as pictures"),
             Self::ListRows(_) => label("List these", "List these rows, with their predicted labels"),
             Self::CopyGroups => label("Copy table", "Copy the table as tab-separated text"),
             Self::CopyFigure => {
@@ -127,6 +129,9 @@ fn dialog_label(kind: DialogKind) -> CommandLabel {
     match kind {
         DialogKind::Open => {
             label("Open…", "Open a table, a project or a sample").shortcut(Modifiers::COMMAND, Key::O)
+        }
+        DialogKind::OpenFolder => {
+            label("Open folder…", "Open a folder of pictures, with its subfolders as labels")
         }
         DialogKind::Locate => label("Locate the file…", "Point to where the file is now"),
         DialogKind::Metadata => {

@@ -17,6 +17,8 @@ const TABLE_EXTENSIONS: &[&str] = &[
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum DialogKind {
     Open,
+    /// Asks for a folder of pictures.
+    OpenFolder,
     /// Asks where a file that could not be opened has moved to.
     Locate,
     /// Asks for a table of further columns for the open table's rows.
@@ -47,6 +49,7 @@ impl DialogKind {
     pub(super) fn title_and_button(self) -> (&'static str, &'static str) {
         match self {
             Self::Open => ("Open a table or a project", "Open"),
+            Self::OpenFolder => ("Open a folder of pictures", "Open"),
             Self::Locate => ("Where is the file now?", "Open"),
             Self::Figure => ("Make a figure", "Write"),
             Self::SaveProject => ("Save the project", "Save it"),
@@ -69,6 +72,7 @@ impl DialogKind {
     pub(super) fn output_kind(self) -> Option<OutputKind> {
         match self {
             Self::Open
+            | Self::OpenFolder
             | Self::Locate
             | Self::Metadata
             | Self::LoadSettings
@@ -93,6 +97,7 @@ impl DialogKind {
         match self {
             Self::Open | Self::Locate => [TABLE_EXTENSIONS, &[project::EXTENSION]].concat(),
             Self::Metadata | Self::AddRows | Self::InitialCoordinates => TABLE_EXTENSIONS.into(),
+            Self::OpenFolder => Vec::new(),
             Self::Neighbors => vec!["npz"],
             Self::SaveNetwork => vec![project::NETWORK_EXTENSION],
             Self::Export | Self::ExportAdded(_) | Self::ExportRows => {
@@ -116,6 +121,10 @@ impl DialogKind {
         let mut dialog = rfd::AsyncFileDialog::new();
         if let Some(folder) = suggested.parent().filter(|folder| folder.is_dir()) {
             dialog = dialog.set_directory(folder);
+        }
+        if self == Self::OpenFolder {
+            let chosen = dialog.pick_folder();
+            return Box::pin(async { chosen.await.map(PathBuf::from) });
         }
         // macOS merges all filters into one and has no wildcard, so any filter would lock other files out.
         if !cfg!(target_os = "macos") {

@@ -103,6 +103,7 @@ impl Dialog {
                 Ok(None) => {}
             }
             if self.kind == DialogKind::Open {
+                AppCommand::Browse(DialogKind::OpenFolder).button_ui(ui, commands);
                 panels::recent_files_ui(ui, preferences, commands);
                 panels::samples_ui(ui, commands);
             }

@@ -6,6 +6,8 @@ use egui_plot::PlotTransform;
 
 use super::{click_operation, hover, to_screen};
 use crate::app::command::{Command, DocumentCommand};
+use crate::app::pictures::RowPictures;
+use crate::app::search_words::SearchWords;
 use crate::app::style;
 use crate::figure::{FAR_OUTLINE_COLOUR, Marker};
 use crate::session::{AddedMarker, Session};
@@ -17,7 +19,7 @@ use crate::util::text::format_count;
 const MAX_MARKERS: usize = 100_000;
 
 /// Draws the markers, and returns whether the pointer is on one.
-pub fn ui(
+pub(super) fn ui(
     ui: &Ui,
     response: &egui::Response,
     transform: &PlotTransform,
@@ -87,15 +89,24 @@ fn add_diamond(mesh: &mut Mesh, centre: Pos2, radius: f32, colour: Color32) {
 }
 
 fn description_ui(ui: &mut Ui, session: &Session, &AddedMarker { marker, table_index, row }: &AddedMarker) {
-    let added = &session.document.added_tables[table_index];
-    let table = &added.table;
+    let table = &session.document.added_tables[table_index].table;
     ui.label(RichText::new(format!("Added: row {} of {}", format_count(row + 1), table.name)).strong());
     if marker.is_far {
         let warning = "Far from all training data, so its position means little.";
         ui.colored_label(ui.visuals().warn_fg_color, warning);
     }
+    row_ui(ui, session, table_index, row);
+}
+
+/// Shows the picture, the predictions and some cells of a row of the added table with this index.
+pub fn row_ui(ui: &mut Ui, session: &Session, table_index: usize, row: usize) {
+    let added = &session.document.added_tables[table_index];
+    let table = &added.table;
+    if let Some(pictures) = RowPictures::of(ui.ctx(), &table.0) {
+        pictures.preview_ui(ui, row);
+    }
     for column in session.derived.predictions.columns_of(added) {
         ui.label(format!("{}: {}", column.name, column.rounded_cell(row)));
     }
-    hover::cells_ui(ui, table, row, |column| table.roles[column]);
+    hover::cells_ui(ui, table, row, &SearchWords::default(), |column| table.roles[column]);
 }

@@ -10,23 +10,25 @@ use egui_plot::PlotTransform;
 
 use crate::analysis::PointIndex;
 use crate::analysis::reliability::PointScore;
+use crate::app::pictures::RowPictures;
+use crate::app::search_words::SearchWords;
 use crate::app::style;
 use crate::engine::{Task, WakeCallback};
 use crate::linalg::{Matrix, squared_distance};
 use crate::session::{DisplayFrame, Session};
 use crate::table::{Role, Table};
 use crate::util::choice::Choice;
-use crate::util::text::{counted, format_count, format_rounded, truncate_line, wrap_lines};
+use crate::util::text::{counted, format_count, format_rounded, truncate_line};
 
 /// How far from a point, in screen points, the pointer still counts as on it.
 const HOVER_RADIUS: f32 = 10.0;
 /// A map of up to this many points is searched without an index, which takes about half a millisecond.
 const MAX_POINTS_WITHOUT_INDEX: usize = if cfg!(test) { 200 } else { 80_000 };
 const MAX_TOOLTIP_COLUMNS: usize = 12;
-/// A long text is broken into lines of this length. The right panel shows the whole of a clicked row's text.
-const MAX_CELL_CHARS: usize = 60;
-const MAX_CELL_LINES: usize = 5;
-const MAX_TEXT_CHARS: usize = MAX_CELL_CHARS * MAX_CELL_LINES;
+const MAX_NAME_CHARS: usize = 60;
+/// A long text is cut to this length, and wrapped to this width. The right panel shows the whole of a clicked row's.
+const MAX_TEXT_CHARS: usize = 300;
+const TEXT_WIDTH: f32 = 380.0;
 
 /// The search for the hovered point of one map.
 #[derive(Default)]
@@ -98,7 +100,8 @@ impl Hover {
         }
     }
 
-    /// Shows the tooltip of the point under the pointer, and returns that point's table row.
+    /// Shows the tooltip of the point under the pointer, and returns that point's table row. `pictured_row` is the row
+    /// whose picture is under the pointer, which counts before any point.
     pub fn ui(
         &mut self,
         ui: &Ui,
@@ -106,13 +109,14 @@ impl Hover {
         transform: &PlotTransform,
         session: &Session,
         frame: &DisplayFrame,
+        pictured_row: Option<usize>,
     ) -> Option<usize> {
         let pointer = transform.value_from_position(response.hover_pos()?);
         let pointer = [pointer.x as f32, pointer.y as f32];
         let radius_on_map = HOVER_RADIUS / transform.dpos_dvalue_x() as f32;
         let nearest = self.nearest(frame, pointer, &session.context.wake);
-        let (point, _) = nearest.filter(|&(_, position)| distance(position, pointer) <= radius_on_map)?;
-        let row = frame.rows.table_row(point);
+        let nearest = nearest.filter(|&(_, position)| distance(position, pointer) <= radius_on_map);
+        let row = pictured_row.or(nearest.map(|(point, _)| frame.rows.table_row(point)))?;
         // While the lens is on, a tooltip would cover the very points that the user is looking at.
         if session.view.lens_row.is_none() {
             tooltip_ui(ui, response, |ui| {
@@ -140,13 +144,17 @@ pub fn tooltip_ui(ui: &Ui, response: &egui::Response, contents: impl FnOnce(&mut
     });
 }
 
-/// Shows a table row's number and some of its cells. The column that colours the map is listed among the labels.
+/// Shows a table row's number, its picture and some of its cells. The column that colours the map is listed among the labels.
 pub fn row_ui(ui: &mut Ui, session: &Session, row: usize) {
     let coloured_by = session.document.view.coloured_by;
     let colour_column = coloured_by.and_then(|field| session.table().index_of(field.column));
     ui.spacing_mut().interact_size.y = 0.0;
     ui.label(RichText::new(format!("Row {}", format_count(row + 1))).strong());
-    cells_ui(ui, session.table(), row, |column| {
+    if let Some(pictures) = RowPictures::of(ui.ctx(), session.tables.source()) {
+        pictures.preview_ui(ui, row);
+    }
+    let words = SearchWords::of(ui, session);
+    cells_ui(ui, session.table(), row, &words, |column| {
         if Some(column) == colour_column { Role::Label } else { session.recipe().column_at(column).role }
     });
 }
@@ -163,7 +171,13 @@ fn scores_ui(ui: &mut Ui, session: &Session, row: usize) {
 }
 
 /// Shows some of a row's cells: the user's label columns first, then the file's ids and labels, then the rest.
-pub fn cells_ui(ui: &mut Ui, table: &Table, row: usize, role_of: impl Fn(usize) -> Role) {
+pub fn cells_ui(
+    ui: &mut Ui,
+    table: &Table,
+    row: usize,
+    words: &SearchWords,
+    role_of: impl Fn(usize) -> Role,
+) {
     let column_count = table.columns.len();
     let is_id_or_label = |&column: &usize| matches!(role_of(column), Role::Id | Role::Label);
     let first_user_label = table.columns.partition_point(|column| !column.is_user_label());
@@ -175,13 +189,14 @@ pub fn cells_ui(ui: &mut Ui, table: &Table, row: usize, role_of: impl Fn(usize) 
     egui::Grid::new("row").spacing([14.0, 2.0]).show(ui, |ui| {
         for &index in &shown {
             let column = &table.columns[index];
-            ui.weak(truncate_line(&column.name, MAX_CELL_CHARS));
-            let lines = wrap_lines(
-                &truncate_line(&column.rounded_cell(row), MAX_TEXT_CHARS),
-                MAX_CELL_CHARS,
-                MAX_CELL_LINES,
+            ui.weak(truncate_line(&column.name, MAX_NAME_CHARS));
+            let words = words.within(column, role_of(index));
+            let text = words.marked(
+                ui,
+                &words.excerpt(&column.rounded_cell(row), MAX_TEXT_CHARS, MAX_TEXT_CHARS),
+                |text| text,
             );
-            ui.add(egui::Label::new(lines.join("\n")).extend());
+            ui.label(style::wrapped_text(ui, text, TEXT_WIDTH));
             ui.end_row();
         }
     });

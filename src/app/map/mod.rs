@@ -3,7 +3,7 @@
 //! An `egui_plot::Plot` provides pan and zoom. The points are drawn into it with wgpu (`points`,
 //! `renderer`), or as a density image (`density`). Everything else is painted over them with egui's painter.
 
-mod added_rows;
+pub mod added_rows;
 mod camera;
 mod compute_raster;
 mod density;
@@ -16,6 +16,7 @@ mod points;
 pub mod renderer;
 mod split;
 mod strays;
+mod thumbnails;
 mod uploads;
 pub mod wgpu_helpers;
 
@@ -28,7 +29,9 @@ use self::outline::Outline;
 pub use self::outline::{Tool, ToolbarState, click_operation, set_operation_for};
 use self::points::PointsItem;
 pub use self::points::thumbnail_ui;
+use self::thumbnails::ThumbnailLayer;
 use super::command::{Command, DocumentCommand, ViewCommand};
+use super::pictures::RowPictures;
 use crate::analysis::SetOperation;
 use crate::figure::{Bounds, Panel};
 use crate::linalg::RowMap;
@@ -58,6 +61,8 @@ pub struct MapView {
     outline: Outline,
     /// One for each panel of a split map.
     density: Vec<DensityLayer>,
+    /// One for each panel of a split map.
+    pub thumbnails: Vec<ThumbnailLayer>,
     /// The panel that the pointer was last in, if the map is split. The others take its pan and zoom.
     leading_panel: Option<usize>,
     strays: strays::Strays,
@@ -77,6 +82,8 @@ struct Canvas<'a> {
     /// The panel's index, or `None` if the map is not split.
     panel_index: Option<usize>,
     panel: &'a Panel,
+    /// The rows' pictures, unless the table has none or the user has turned them off.
+    pictures: Option<&'a RowPictures>,
 }
 
 impl MapView {
@@ -124,10 +131,13 @@ impl MapView {
             self.fit();
         }
         let Some(frame) = session.frame_in(pane) else { return };
+        let pictures = RowPictures::of(ui.ctx(), session.tables.source());
+        let pictures = pictures.as_ref().filter(|_| !tools.hides_pictures);
         let Some(panels) = session.split_panels(frame).filter(|_| pane == Pane::Main) else {
             let panel = Panel::whole(session.point_colours(frame));
-            let canvas = Canvas { pane, frame, session, panel_index: None, panel: &panel };
+            let canvas = Canvas { pane, frame, session, panel_index: None, panel: &panel, pictures };
             self.density.resize_with(1, Default::default);
+            self.thumbnails.resize_with(1, Default::default);
             return self.leading_canvas_ui(ui, canvas, tools, hovered_anywhere, commands);
         };
         let whole = ui.max_rect();
@@ -136,6 +146,7 @@ impl MapView {
         let areas =
             split::frames_ui(ui, below_toolbar.shrink2(Vec2::new(6.0, 2.0)), panels, session, commands);
         self.density.resize_with(panels.len(), Default::default);
+        self.thumbnails.resize_with(panels.len(), Default::default);
         let pointer = ui.input(|input| input.pointer.press_origin().or(input.pointer.hover_pos()));
         let pointed = areas.iter().position(|area| pointer.is_some_and(|pointer| area.contains(pointer)));
         let leader = pointed
@@ -144,7 +155,8 @@ impl MapView {
             .unwrap_or(0)
             .min(panels.len() - 1);
         for index in [leader].into_iter().chain((0..panels.len()).filter(|&index| index != leader)) {
-            let canvas = Canvas { pane, frame, session, panel_index: Some(index), panel: &panels[index] };
+            let canvas =
+                Canvas { pane, frame, session, panel_index: Some(index), panel: &panels[index], pictures };
             let mut ui = ui.new_child(
                 UiBuilder::new().scope_id(egui::Id::unique(("split", index))).max_rect(areas[index]),
             );
@@ -154,6 +166,7 @@ impl MapView {
                 let bounds = self.screen_from_map.as_ref().map(visible_bounds);
                 let transform = self.plot_ui(&mut ui, canvas, bounds, false).transform;
                 marks::ui(&ui, &transform, canvas, hovered_anywhere.row);
+                self.thumbnails[index].paint(&ui, &transform, canvas, hovered_anywhere.row);
             }
         }
     }
@@ -198,13 +211,16 @@ impl MapView {
         let is_whole = canvas.panel_index.is_none();
         let is_on_added_row =
             pane == Pane::Main && is_whole && added_rows::ui(ui, &response, &transform, session, commands);
+        let thumbnails = &self.thumbnails[canvas.panel_index.unwrap_or(0)];
         let hovered_row = if response.dragged() || is_on_added_row {
             None
         } else {
-            self.hover.ui(ui, &response, &transform, session, frame)
+            let pictured_row = response.hover_pos().and_then(|pointer| thumbnails.row_at(pointer));
+            self.hover.ui(ui, &response, &transform, session, frame, pictured_row)
         };
         hovered_anywhere.next_row = hovered_row.or(hovered_anywhere.next_row);
         marks::ui(ui, &transform, canvas, hovered_row.or(hovered_anywhere.row));
+        thumbnails.paint(ui, &transform, canvas, hovered_row.or(hovered_anywhere.row));
         if is_whole {
             names::ui(ui, &transform, canvas, self.toolbar_area.unwrap_or(Rect::NOTHING), commands);
         }
@@ -234,7 +250,7 @@ impl MapView {
         bounds: Option<Bounds>,
         drag_pans: bool,
     ) -> PlotResponse<()> {
-        let Canvas { pane, frame, session, panel_index, panel } = canvas;
+        let Canvas { pane, frame, session, panel_index, panel, .. } = canvas;
         let shows_density = session.document.view.point_style.shows_density;
         let plot = Plot::new((pane, panel_index))
             .data_aspect(1.0)
@@ -272,6 +288,7 @@ impl MapView {
             self.density[panel_index.unwrap_or(0)].ui(ui, &shown.transform, canvas);
         }
         camera::bounding_box_ui(ui, &shown.transform, frame);
+        self.thumbnails[panel_index.unwrap_or(0)].place(ui, &shown.transform, canvas);
         shown
     }
 }

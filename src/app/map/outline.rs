@@ -22,6 +22,8 @@ pub enum Tool {
 #[derive(Clone, Copy, Default)]
 pub struct ToolbarState {
     pub tool: Tool,
+    /// Whether points stay points, however far the map is zoomed in.
+    pub hides_pictures: bool,
     /// How an outline is combined with the selection when no modifier key is held.
     pub operation: SetOperation,
 }

@@ -5,6 +5,7 @@ use egui::{Align, ComboBox, Label, Layout, Margin, ProgressBar, Rect, RichText, 
 use super::{Tool, ToolbarState, camera};
 use crate::analysis::SetOperation;
 use crate::app::command::{AppCommand, Command, CommandUi, DocumentCommand};
+use crate::app::pictures::RowPictures;
 use crate::app::style;
 use crate::project::Map;
 use crate::session::{RunStatus, Session};
@@ -42,6 +43,11 @@ pub fn toolbar_ui(
             }
             ui.add_space(6.0);
             AppCommand::FitView.enabled_button_ui(ui, !is_fitted, commands);
+            if RowPictures::of(ui.ctx(), session.tables.source()).is_some() {
+                let button = ui.selectable_label(!tools.hides_pictures, "Pictures");
+                tools.hides_pictures ^=
+                    button.on_hover_text("Show the rows' pictures once the map is zoomed in").clicked();
+            }
             split_ui(ui, commands);
         });
     });

@@ -138,7 +138,7 @@ impl Panels {
     /// The rows for the Copy command, in the row table's order. `None` if no row is selected and the table is closed.
     pub fn rows_to_copy(&self, session: &Session) -> Option<RowListing> {
         match self.bottom.tab {
-            BottomTab::Rows => Some(self.bottom.rows.listing(session)),
+            BottomTab::Rows | BottomTab::Gallery => Some(self.bottom.rows.listing(session)),
             _ => (session.selection().count() > 0).then(|| tables::RowTable::default().listing(session)),
         }
     }

@@ -1,19 +1,36 @@
 //! The "Nearest in the data" section: the clicked row, followed by its nearest neighbours under the map's metric.
 
-use egui::{Align, RichText, Ui, vec2};
+use egui::{Align, Rect, RichText, Ui, Vec2, vec2};
 
 use crate::analysis::SetOperation;
 use crate::app::command::{Command, CommandUi, DocumentCommand, ViewCommand};
 use crate::app::map::{HoveredRow, hover};
+use crate::app::pictures::RowPictures;
+use crate::app::search_words::SearchWords;
 use crate::app::style;
 use crate::figure::palette;
 use crate::session::Session;
-use crate::table::Role;
+use crate::table::{Column, ColumnKind, Role};
 use crate::util::text::{format_count, format_rounded};
 
 /// A text that is longer than this would be cut in a table or a list.
 const LONG_TEXT_BYTES: usize = 40;
 const MAX_TEXTS: usize = 6;
+/// How much of its text a neighbour shows: about four lines.
+const MAX_EXCERPT_CHARS: usize = 160;
+const LINE_HEIGHT: f32 = 19.0;
+const PICTURE_SIDE: f32 = 44.0;
+
+/// What the list shows of each row.
+struct NeighborList<'a> {
+    session: &'a Session,
+    /// The column that names the rows. Without one, they go by their numbers.
+    names: Option<&'a Column>,
+    /// The column whose text is wrapped under each name.
+    texts: Option<&'a Column>,
+    pictures: Option<RowPictures>,
+    words: SearchWords,
+}
 
 /// Shows the section if a row has been clicked.
 pub fn ui(ui: &mut Ui, session: &Session, pointed: &mut HoveredRow, commands: &mut Vec<Command>) {
@@ -39,18 +56,13 @@ pub fn ui(ui: &mut Ui, session: &Session, pointed: &mut HoveredRow, commands: &m
         ViewCommand::FocusRow(None).attach(ui.button("Hide"), commands);
         ui.small(format!("{} distance", session.params().metric));
     });
-    let columns = &session.table().columns;
-    let id_column = (0..columns.len()).find(|&index| session.recipe().column_at(index).role == Role::Id);
-    let name_of = |row: usize| match id_column {
-        Some(index) => columns[index].cell(row),
-        None => format!("Row {}", format_count(row + 1)),
-    };
+    let rows: Vec<usize> = neighbors.iter().map(|&(row, _)| row as usize).chain([focused_row]).collect();
+    let list = NeighborList::new(ui, session, &rows);
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
-        line_ui(ui, session, focused_row, name_of(focused_row), None, pointed, commands);
+        list.line_ui(ui, focused_row, None, pointed, commands);
         for &(row, distance) in neighbors.iter() {
-            let row = row as usize;
-            line_ui(ui, session, row, name_of(row), Some(distance), pointed, commands);
+            list.line_ui(ui, row as usize, Some(distance), pointed, commands);
         }
     });
 }
@@ -61,6 +73,7 @@ fn texts_ui(ui: &mut Ui, session: &Session, row: usize) {
     let texts =
         columns.map(|column| (column, column.cell(row))).filter(|(_, text)| text.len() > LONG_TEXT_BYTES);
     for (column, text) in texts.take(MAX_TEXTS) {
+        let text = SearchWords::of(ui, session).marked(ui, &text, |text| text);
         style::section_ui(ui, &column.name);
         egui::ScrollArea::vertical().id_salt(&column.name).max_height(200.0).show(ui, |ui| {
             ui.add(egui::Label::new(text).wrap().selectable(true));
@@ -68,37 +81,98 @@ fn texts_ui(ui: &mut Ui, session: &Session, row: usize) {
     }
 }
 
-/// Shows one row's colour, name, legend entry and distance. `distance` is `None` for the clicked row itself.
-fn line_ui(
-    ui: &mut Ui,
-    session: &Session,
-    row: usize,
-    name: String,
-    distance: Option<f32>,
-    pointed: &mut HoveredRow,
-    commands: &mut Vec<Command>,
-) {
-    let (area, response) =
-        style::list_row_ui(ui, 19.0, &format!("Neighbour {name}"), pointed.row == Some(row));
-    if response.hovered() {
-        pointed.next_row = Some(row);
+impl<'a> NeighborList<'a> {
+    /// Of the columns of free text, the list shows a feature, or else the longest if its `rows` are long.
+    fn new(ui: &Ui, session: &'a Session, rows: &[usize]) -> Self {
+        let columns = &session.table().columns;
+        let role_at = |index: usize| session.recipe().column_at(index).role;
+        let rank = |index: usize| {
+            let cells = rows.iter().map(|&row| columns[index].cell(row));
+            // Without a space, a long text is an id, a path or a sequence, unless its script has no spaces.
+            let prose = cells.filter(|cell| cell.contains(' ') || !cell.is_ascii());
+            let mean_length = prose.map(|cell| cell.len()).sum::<usize>() / rows.len();
+            let is_feature = role_at(index) == Role::Feature;
+            (is_feature || mean_length > LONG_TEXT_BYTES / 2).then_some((is_feature, mean_length, index))
+        };
+        let is_free_text =
+            |&index: &usize| columns[index].kind == ColumnKind::Text && !columns[index].holds_pictures();
+        let texts = (0..columns.len()).filter(is_free_text).filter_map(rank).max().map(|(.., index)| index);
+        let names = (0..columns.len()).find(|&index| role_at(index) == Role::Id && Some(index) != texts);
+        Self {
+            session,
+            names: names.map(|index| &columns[index]),
+            texts: texts.map(|index| &columns[index]),
+            pictures: RowPictures::of(ui.ctx(), session.tables.source()),
+            words: SearchWords::of(ui, session),
+        }
     }
-    let colouring = session.derived.colours.colouring();
-    let colour = colouring.map_or(palette::DEFAULT, |colouring| colouring.colours[row]);
-    ui.painter().circle_filled(area.left_center() + vec2(8.0, 0.0), 4.0, style::colour(colour));
 
-    let distance_text = distance.map_or("clicked".into(), |distance| format_rounded(distance.into()));
-    let distance_text = RichText::new(distance_text).small().weak();
-    let distance_area = style::paint_text(ui, area.shrink2(vec2(4.0, 0.0)), Align::Max, distance_text);
-    let text_area = area.with_min_x(area.left() + 18.0).with_max_x(distance_area.left() - 6.0);
-    let name_area = style::paint_text(ui, text_area, Align::Min, RichText::new(name).small());
-    if let Some(colouring) = colouring
-        && let Some(entry) = colouring.legend.entries.get(colouring.entry_of_row[row] as usize)
-    {
-        let entry_area = text_area.with_min_x(name_area.right() + 8.0);
-        style::paint_text(ui, entry_area, Align::Min, RichText::new(&entry.name).small().weak());
+    /// The path of a picture is cut to its file name.
+    fn name_of(&self, row: usize) -> String {
+        let Some(column) = self.names else { return format!("Row {}", format_count(row + 1)) };
+        let name = column.cell(row);
+        match name.rsplit_once(['/', '\\']) {
+            Some((_, file_name)) if column.holds_pictures() => file_name.into(),
+            _ => name,
+        }
     }
-    if response.on_hover_ui(|ui| hover::row_ui(ui, session, row)).clicked() {
-        commands.push(ViewCommand::FocusRow(Some(row)).into());
+
+    /// Shows one row's picture, colour, name, legend entry, distance and text. `distance` is `None` for the clicked
+    /// row itself.
+    fn line_ui(
+        &self,
+        ui: &mut Ui,
+        row: usize,
+        distance: Option<f32>,
+        pointed: &mut HoveredRow,
+        commands: &mut Vec<Command>,
+    ) {
+        let picture_room = if self.pictures.is_some() { PICTURE_SIDE + 4.0 } else { 0.0 };
+        let text = self.texts.map(|column| {
+            let excerpt = self.words.excerpt(&column.cell(row), MAX_EXCERPT_CHARS, MAX_EXCERPT_CHARS);
+            let text = self.words.marked(ui, &excerpt, RichText::small);
+            style::wrapped_text(ui, text, ui.available_width() - picture_room - 22.0)
+        });
+        let height = (LINE_HEIGHT + text.as_ref().map_or(0.0, |text| text.size().y + 5.0)).max(picture_room);
+        let name = self.name_of(row);
+        let (area, response) =
+            style::list_row_ui(ui, height, &format!("Neighbour {name}"), pointed.row == Some(row));
+        if response.hovered() {
+            pointed.next_row = Some(row);
+        }
+        if let Some(pictures) = &self.pictures {
+            pictures.paint(
+                ui,
+                row,
+                Rect::from_min_size(area.min + Vec2::splat(2.0), Vec2::splat(PICTURE_SIDE)),
+            );
+        }
+        let mut heading = area.with_min_x(area.left() + picture_room);
+        if let Some(text) = text {
+            heading.set_height(LINE_HEIGHT);
+            ui.painter().galley(heading.left_bottom() + vec2(18.0, 0.0), text, ui.visuals().text_color());
+        }
+        self.paint_heading(ui, heading, row, &name, distance);
+        if response.on_hover_ui(|ui| hover::row_ui(ui, self.session, row)).clicked() {
+            commands.push(ViewCommand::FocusRow(Some(row)).into());
+        }
+    }
+
+    fn paint_heading(&self, ui: &Ui, area: Rect, row: usize, name: &str, distance: Option<f32>) {
+        let colouring = self.session.derived.colours.colouring();
+        let colour = colouring.map_or(palette::DEFAULT, |colouring| colouring.colours[row]);
+        ui.painter().circle_filled(area.left_center() + vec2(8.0, 0.0), 4.0, style::colour(colour));
+
+        let distance_text = distance.map_or("clicked".into(), |distance| format_rounded(distance.into()));
+        let distance_text = RichText::new(distance_text).small().weak();
+        let distance_area = style::paint_text(ui, area.shrink2(vec2(4.0, 0.0)), Align::Max, distance_text);
+        let text_area = area.with_min_x(area.left() + 18.0).with_max_x(distance_area.left() - 6.0);
+        let name_area = style::paint_text(ui, text_area, Align::Min, RichText::new(name).small());
+        if let Some(colouring) = colouring
+            && let Some(entry) = colouring.legend.entries.get(colouring.entry_of_row[row] as usize)
+        {
+            let entry_area = text_area.with_min_x(name_area.right() + 8.0);
+            style::paint_text(ui, entry_area, Align::Min, RichText::new(&entry.name).small().weak());
+        }
     }
 }

@@ -14,6 +14,7 @@ mod labels;
 mod map_kinds;
 mod monkey;
 mod opening;
+mod pictures;
 mod pins_and_sweeps;
 mod playback;
 mod projects;

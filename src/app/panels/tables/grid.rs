@@ -10,12 +10,14 @@ use egui::{
 };
 use unicode_width::UnicodeWidthStr;
 
+use crate::app::search_words::SearchWords;
 use crate::app::style;
-use crate::util::text::truncate_line;
 
-const LINE_HEIGHT: f32 = 23.0;
+pub const LINE_HEIGHT: f32 = 23.0;
 /// A cell's text is cut to this length before it is laid out.
 const MAX_CELL_CHARS: usize = 400;
+/// A little more than the mean width of a character, for estimating how many a cell has room for.
+const CHAR_WIDTH: f32 = 7.5;
 const MAX_TOOLTIP_CHARS: usize = 3000;
 const MAX_COLUMN_WIDTH: f32 = 340.0;
 
@@ -46,6 +48,8 @@ pub struct Cell {
     pub fill: Option<Color32>,
     /// The tooltip. Without one, the text is shown if it has been cut to fit.
     pub help: Option<String>,
+    /// The words to mark in the text.
+    pub words: SearchWords,
 }
 
 impl From<String> for Cell {
@@ -57,6 +61,13 @@ impl From<String> for Cell {
 /// What a grid shows. Lines and columns are counted from 0.
 pub trait GridContents {
     fn line_count(&self) -> usize;
+
+    fn line_height(&self) -> f32 {
+        LINE_HEIGHT
+    }
+
+    /// Gives the line whose `response` this is a tooltip for `column`, if that column's is more than text.
+    fn rich_tooltip_ui(&self, _response: &egui::Response, _line: usize, _column: usize) {}
 
     /// The line's accessibility label.
     fn line_name(&self, line: usize) -> String;
@@ -109,7 +120,8 @@ impl Grid {
         let mut scroll_area =
             ScrollArea::both().auto_shrink(false).min_scrolled_height(LINE_HEIGHT).animated(false);
         if let Some(line) = self.scroll_to.take() {
-            scroll_area = scroll_area.vertical_scroll_offset((line as f32 - 2.0).max(0.0) * LINE_HEIGHT);
+            scroll_area =
+                scroll_area.vertical_scroll_offset((line as f32 - 2.0).max(0.0) * contents.line_height());
         }
         let scrolled = scroll_area.show_viewport(ui, |ui, viewport| {
             self.lines_ui(ui, viewport, contents, &mut response);
@@ -144,20 +156,21 @@ impl Grid {
         contents: &mut impl GridContents,
         outcome: &mut GridResponse,
     ) {
+        let line_height = contents.line_height();
         let width = self.columns.iter().map(|column| column.width).sum::<f32>();
         let screen_area = viewport.translate(ui.max_rect().min.to_vec2());
         // Far down a long list, f32 no longer holds single pixels, so lines are placed from the top of the view.
         let screen_area =
             Rect::from_min_size(pos2(screen_area.left(), ui.clip_rect().top()), screen_area.size());
-        ui.set_min_size(vec2(width, contents.line_count() as f32 * LINE_HEIGHT));
+        ui.set_min_size(vec2(width, contents.line_count() as f32 * line_height));
         let columns = self.visible_columns(screen_area, viewport.left());
-        let scrolled_lines = f64::from(viewport.top().max(0.0)) / f64::from(LINE_HEIGHT);
+        let scrolled_lines = f64::from(viewport.top().max(0.0)) / f64::from(line_height);
         let first_line = scrolled_lines as usize;
-        let lines_in_view = (viewport.height() / LINE_HEIGHT) as usize + 2;
+        let lines_in_view = (viewport.height() / line_height) as usize + 2;
         let whole_clip = ui.clip_rect();
         for line in (first_line..contents.line_count()).take(lines_in_view) {
-            let top = screen_area.top() + ((line as f64 - scrolled_lines) as f32) * LINE_HEIGHT;
-            let area = Rect::from_x_y_ranges(screen_area.x_range(), top..=top + LINE_HEIGHT);
+            let top = screen_area.top() + ((line as f64 - scrolled_lines) as f32) * line_height;
+            let area = Rect::from_x_y_ranges(screen_area.x_range(), top..=top + line_height);
             let response = ui.interact(area, Id::unique(("line", line - first_line)), Sense::click());
             response.widget_info(|| WidgetInfo::labeled(Role::Button, true, contents.line_name(line)));
             let fill = if response.hovered() {
@@ -185,14 +198,16 @@ impl Grid {
             if response.clicked() {
                 outcome.clicked = Some((line, pointed));
             }
-            if let Some(tooltip) = tooltip {
-                response
-                    .on_hover_text_at_pointer(tooltip.chars().take(MAX_TOOLTIP_CHARS).collect::<String>());
+            if let Some((text, words)) = tooltip {
+                let text: String = text.chars().take(MAX_TOOLTIP_CHARS).collect();
+                response.on_hover_text_at_pointer(words.marked(ui, &text, |text| text));
+            } else if let Some(column) = pointed {
+                contents.rich_tooltip_ui(&response, line, column);
             }
         }
     }
 
-    /// Draws one cell, and returns its tooltip.
+    /// Draws one cell, and returns its tooltip with the words to mark in it.
     fn cell_ui(
         &self,
         ui: &mut Ui,
@@ -200,16 +215,17 @@ impl Grid {
         line: usize,
         column: usize,
         area: Rect,
-    ) -> Option<String> {
-        let Cell { text, fill, help } = contents.cell(line, column);
+    ) -> Option<(String, SearchWords)> {
+        let Cell { text, fill, help, words } = contents.cell(line, column);
         if let Some(fill) = fill {
             ui.painter().rect_filled(area.shrink(1.0), 2.0, fill);
         }
         let room = contents.cell_ui(ui, line, column, area.shrink2(vec2(6.0, 0.0)));
-        let shown = RichText::new(truncate_line(&text, MAX_CELL_CHARS));
+        let excerpt = words.excerpt(&text, (room.width() / CHAR_WIDTH) as usize, MAX_CELL_CHARS);
+        let shown = words.marked(ui, &excerpt, |text| text);
         let text_area = style::paint_text(ui, room, self.columns[column].align, shown);
-        let may_be_cut = text_area.width() > room.width() - 12.0;
-        help.or(may_be_cut.then_some(text))
+        let may_be_cut = text_area.width() > room.width() - 12.0 || excerpt.starts_with('…');
+        help.or(may_be_cut.then_some(text)).map(|text| (text, words))
     }
 
     /// Draws the columns' titles, and returns the one that was clicked. A drag of a right edge resizes the column.

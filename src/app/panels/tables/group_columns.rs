@@ -50,7 +50,7 @@ pub(super) struct GroupCell {
 
 impl From<GroupCell> for Cell {
     fn from(GroupCell { text, help, contrast, .. }: GroupCell) -> Self {
-        Self { text, help, fill: grid::shade(contrast) }
+        Self { text, help, fill: grid::shade(contrast), ..Self::default() }
     }
 }
 

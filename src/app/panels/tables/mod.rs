@@ -1,5 +1,7 @@
-//! The panel below the map, with its three tabs: the run's timeline, a list of rows, and a table of groups.
+//! The panel below the map, with its tabs: the run's timeline, a list of rows, a table of groups, and a gallery if
+//! the rows have pictures.
 
+mod gallery;
 mod grid;
 mod group_columns;
 mod group_table;
@@ -16,6 +18,7 @@ pub use self::row_table::RowTable;
 use super::{playback, side_panel, trust};
 use crate::app::command::{AppCommand, Command, CommandUi, ViewCommand};
 use crate::app::map::HoveredRow;
+use crate::app::pictures::RowPictures;
 use crate::app::style;
 use crate::session::{RowList, Session, ShownTable};
 
@@ -26,6 +29,7 @@ pub enum BottomTab {
     Timeline,
     Rows,
     Groups,
+    Gallery,
 }
 
 #[derive(Default)]
@@ -41,8 +45,11 @@ impl BottomPanel {
         self.tab = if self.tab == tab { BottomTab::Timeline } else { tab };
     }
 
+    /// Lists these rows in the gallery if that is open, and otherwise in the Rows tab.
     pub fn show_rows(&mut self, list: RowList) {
-        self.tab = BottomTab::Rows;
+        if self.tab != BottomTab::Gallery {
+            self.tab = BottomTab::Rows;
+        }
         self.rows.choose(list);
     }
 
@@ -53,6 +60,9 @@ impl BottomPanel {
         pointed: &mut HoveredRow,
         commands: &mut Vec<Command>,
     ) {
+        if self.tab == BottomTab::Gallery && !has_pictures(ui, session) {
+            self.tab = BottomTab::Rows;
+        }
         let frame = style::panel_frame(ui).inner_margin(egui::Margin::symmetric(14, 6));
         if self.tab == BottomTab::Timeline {
             Panel::bottom("playback").frame(frame).show(ui, |ui| {
@@ -67,14 +77,14 @@ impl BottomPanel {
                     self.tabs_ui(ui, session, commands);
                     match self.tab {
                         BottomTab::Groups => self.groups.ui(ui, session, commands),
-                        _ => self.rows.ui(ui, session, pointed, commands),
+                        tab => self.rows.ui(ui, session, tab, pointed, commands),
                     }
                 })
             });
         }
         let shown = match self.tab {
             BottomTab::Timeline => None,
-            BottomTab::Rows => Some(ShownTable::Rows(self.rows.list)),
+            BottomTab::Rows | BottomTab::Gallery => Some(ShownTable::Rows(self.rows.list)),
             BottomTab::Groups => Some(ShownTable::Groups(self.groups.view)),
         };
         if shown != session.view.shown_table {
@@ -85,7 +95,8 @@ impl BottomPanel {
     fn tabs_ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 3.0;
-            for tab in [BottomTab::Timeline, BottomTab::Rows, BottomTab::Groups] {
+            let gallery = has_pictures(ui, session).then_some(BottomTab::Gallery);
+            for tab in [BottomTab::Timeline, BottomTab::Rows, BottomTab::Groups].into_iter().chain(gallery) {
                 let command = AppCommand::ToggleTab(tab);
                 let button = ui.add(Button::selectable(self.tab == tab, command.label().text));
                 command.attach(button, commands);
@@ -94,9 +105,17 @@ impl BottomPanel {
                 BottomTab::Timeline => verdict_ui(ui, session),
                 BottomTab::Rows => self.rows.buttons_ui(ui, session, commands),
                 BottomTab::Groups => self.groups.buttons_ui(ui, session, commands),
+                BottomTab::Gallery => {
+                    self.rows.buttons_ui(ui, session, commands);
+                    self.rows.gallery.size_ui(ui);
+                }
             });
         });
     }
+}
+
+fn has_pictures(ui: &Ui, session: &Session) -> bool {
+    RowPictures::of(ui.ctx(), session.tables.source()).is_some()
 }
 
 /// Says in one line how far the finished map can be trusted.

@@ -1,10 +1,12 @@
-//! The cells of the Rows tab: each row's tick box, colour and number, and then its values.
+//! The cells of the Rows tab: each row's tick box, colour and number, its picture, and then its values.
 
 use egui::{Align, Button, Checkbox, Color32, Rect, RichText, Ui, UiBuilder, vec2};
 
 use super::grid::{self, Cell, GridColumn, GridContents};
 use super::row_listing::RowListing;
 use crate::analysis::Selection;
+use crate::app::pictures::RowPictures;
+use crate::app::search_words::SearchWords;
 use crate::app::style;
 use crate::session::{RowList, Session};
 use crate::table::{ColumnKind, Field};
@@ -14,11 +16,14 @@ use crate::util::text::{format_count, format_rounded};
 /// A column's width is estimated from this many of its cells.
 const SAMPLED_CELLS: usize = 12;
 const ROWS_AT_A_GLANCE: usize = 30;
+/// The height of a line that has a picture.
+const PICTURE_LINE_HEIGHT: f32 = 38.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum RowColumn {
     /// The row's tick box, colour and number.
     Number,
+    Picture,
     /// The button that accepts the suggested label.
     Accept,
     /// The table's column with this index.
@@ -27,7 +32,7 @@ pub(super) enum RowColumn {
 
 impl RowColumn {
     /// `rows` are the listed ones. Among outliers, the columns that are blamed for the first rows follow the scores.
-    pub fn all_of(listing: &RowListing, rows: &[u32]) -> Vec<Self> {
+    pub fn all_of(listing: &RowListing, rows: &[u32], has_pictures: bool) -> Vec<Self> {
         let mut indices = listing.columns();
         if let Some(scores) = listing.distances.as_ref().filter(|_| listing.list == RowList::Outliers) {
             let first_rows = rows.iter().take(ROWS_AT_A_GLANCE);
@@ -37,7 +42,8 @@ impl RowColumn {
             indices[listing.list.scores().len()..].sort_by_key(|index| rank_of(index).unwrap_or(usize::MAX));
         }
         let accept = (listing.list == RowList::WrongLabels).then_some(Self::Accept);
-        [Self::Number].into_iter().chain(accept).chain(indices.into_iter().map(Self::Table)).collect()
+        let leading = [Some(Self::Number), has_pictures.then_some(Self::Picture), accept];
+        leading.into_iter().flatten().chain(indices.into_iter().map(Self::Table)).collect()
     }
 
     pub fn field(self, listing: &RowListing) -> Option<Field> {
@@ -54,6 +60,7 @@ impl RowColumn {
         };
         match self {
             Self::Number => fixed("row", 58.0 + 8.0 * format_count(table.rows).len() as f32),
+            Self::Picture => fixed("picture", 64.0),
             Self::Accept => fixed("fix", 72.0),
             Self::Table(index) => {
                 let column = &table.columns[index];
@@ -77,6 +84,8 @@ pub(super) struct RowCells<'a> {
     /// The selected rows of the listed table.
     pub selection: Option<&'a Selection>,
     pub pointed_row: Option<usize>,
+    pub pictures: Option<&'a RowPictures>,
+    pub words: SearchWords,
     /// The row whose tick box was clicked in this frame.
     pub toggled: Option<u32>,
     /// The row whose suggested label was accepted in this frame.
@@ -124,6 +133,16 @@ impl GridContents for RowCells<'_> {
         self.rows.len()
     }
 
+    fn line_height(&self) -> f32 {
+        if self.pictures.is_some() { PICTURE_LINE_HEIGHT } else { grid::LINE_HEIGHT }
+    }
+
+    fn rich_tooltip_ui(&self, response: &egui::Response, line: usize, column: usize) {
+        if let (RowColumn::Picture, Some(pictures)) = (self.columns[column], self.pictures) {
+            response.clone().on_hover_ui_at_pointer(|ui| pictures.preview_ui(ui, self.rows[line] as usize));
+        }
+    }
+
     fn line_name(&self, line: usize) -> String {
         format!("Table row {}", self.rows[line] + 1)
     }
@@ -143,7 +162,7 @@ impl GridContents for RowCells<'_> {
         let row = self.rows[line] as usize;
         match self.columns[column] {
             RowColumn::Number => format_count(row + 1).into(),
-            RowColumn::Accept => Cell::default(),
+            RowColumn::Picture | RowColumn::Accept => Cell::default(),
             RowColumn::Table(index) => {
                 let column = &self.listing.table.columns[index];
                 let is_score = self.listing.table.id_at(index).is_score() && !column.holds_text();
@@ -153,7 +172,8 @@ impl GridContents for RowCells<'_> {
                 };
                 let all_digits = (column.kind == ColumnKind::Number).then(|| column.cell(row));
                 let fill = grid::shade(f64::from(u8::from(self.stands_out(line, index))));
-                Cell { help: all_digits.filter(|all_digits| *all_digits != text), text, fill }
+                let words = self.words.within(column, self.listing.table.roles[index]);
+                Cell { help: all_digits.filter(|all_digits| *all_digits != text), text, fill, words }
             }
         }
     }
@@ -164,6 +184,11 @@ impl GridContents for RowCells<'_> {
             return area;
         }
         let row = self.rows[line];
+        if let (RowColumn::Picture, Some(pictures)) = (kind, self.pictures) {
+            let side = PICTURE_LINE_HEIGHT - 2.0;
+            pictures.paint(ui, row as usize, Rect::from_center_size(area.center(), vec2(side, side)));
+            return area;
+        }
         let layout = egui::Layout::left_to_right(Align::Center);
         let mut ui = ui.new_child(UiBuilder::new().id_salt((line, column)).max_rect(area).layout(layout));
         ui.spacing_mut().interact_size.y = 18.0;

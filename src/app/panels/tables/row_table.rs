@@ -1,11 +1,14 @@
 //! The Rows tab, which lists the selected rows, or all rows of the subset if there is no selection. It can rank them as
-//! outliers, near-duplicates, likely wrong labels or by the map's trust scores, and it lists added rows too.
+//! outliers, near-duplicates, likely wrong labels or by the map's trust scores, and it lists added rows too. The Gallery
+//! tab shows the same list as pictures.
 
 use std::sync::Arc;
 
 use egui::{Align, Button, ComboBox, Label, Layout, RichText, Ui};
 
-use super::grid::{Grid, SortMark};
+use super::BottomTab;
+use super::gallery::{Gallery, Tiles};
+use super::grid::{Grid, GridResponse, SortMark};
 use super::row_cells::{RowCells, RowColumn};
 use super::row_listing::RowListing;
 use crate::analysis::row_scores::{LabelCheck, RowScore};
@@ -15,6 +18,8 @@ use crate::app::command::{AppCommand, Command, CommandUi, DocumentCommand, ViewC
 use crate::app::dialog::DialogKind;
 use crate::app::map::{HoveredRow, set_operation_for};
 use crate::app::panels::{field_picker, trust};
+use crate::app::pictures::RowPictures;
+use crate::app::search_words::SearchWords;
 use crate::app::style;
 use crate::engine::BackgroundValue;
 use crate::session::{RowList, Session};
@@ -41,6 +46,7 @@ pub struct RowTable {
     /// The table rows that are listed, in order.
     pub listed_rows: BackgroundValue<RowListing, Vec<u32>>,
     grid: Grid,
+    pub gallery: Gallery,
     columns: Vec<RowColumn>,
     /// The list and the table for which `columns` was made.
     columns_key: Option<(RowList, ByAddress<Table>)>,
@@ -55,6 +61,7 @@ impl RowTable {
         self.sort_order = None;
         self.held = None;
         self.grid.scroll_to = Some(0);
+        self.gallery.scroll_to = Some(0);
     }
 
     /// The rows that are copied or exported: the selection if there is one, even while the table lists more.
@@ -77,6 +84,7 @@ impl RowTable {
         &mut self,
         ui: &mut Ui,
         session: &Session,
+        tab: BottomTab,
         pointed: &mut HoveredRow,
         commands: &mut Vec<Command>,
     ) {
@@ -89,9 +97,39 @@ impl RowTable {
         let shown = self.listed_rows.last().filter(|(listing, _)| listing.list == wanted.list);
         let shown = shown.map(|(listing, rows)| (listing.clone(), rows.clone()));
         let (listing, rows) = shown.unwrap_or_else(|| (wanted, Arc::default()));
-        let has_scores = self.title_ui(ui, session, &listing, &rows, commands);
-        if has_scores && listing.list == self.list {
-            self.grid_ui(ui, session, &listing, &rows, pointed, commands);
+        let has_scores = self.title_ui(ui, session, tab, &listing, &rows, commands);
+        if !has_scores || listing.list != self.list {
+            return;
+        }
+        self.scroll_to_focused_row(session, &listing, &rows);
+        let response = if tab == BottomTab::Gallery {
+            self.gallery_ui(ui, session, &listing, &rows, pointed.row)
+        } else {
+            self.grid_ui(ui, session, &listing, &rows, pointed.row, commands)
+        };
+        let lists_own_rows = !matches!(listing.list, RowList::Added(_));
+        if let Some(line) = response.hovered_line.filter(|_| lists_own_rows) {
+            pointed.next_row = Some(rows[line] as usize);
+        }
+        if let Some((line, _)) = response.clicked {
+            let row = rows[line];
+            if let Some(operation) = set_operation_for(ui.input(|input| input.modifiers)) {
+                commands.push(self.pick(&listing, row, operation));
+            } else if lists_own_rows {
+                // A row that is clicked here is already in view, so the table must not scroll to it.
+                self.last_focused_row = Some(row as usize);
+                commands.push(ViewCommand::FocusRow(Some(row as usize)).into());
+            }
+        }
+    }
+
+    fn scroll_to_focused_row(&mut self, session: &Session, listing: &RowListing, rows: &[u32]) {
+        let focused_row = session.view.focused_row.filter(|_| !matches!(listing.list, RowList::Added(_)));
+        if focused_row != self.last_focused_row {
+            let line = focused_row.and_then(|focused| rows.iter().position(|&row| row as usize == focused));
+            self.grid.scroll_to = line.or(self.grid.scroll_to);
+            self.gallery.scroll_to = line.or(self.gallery.scroll_to);
+            self.last_focused_row = focused_row;
         }
     }
 
@@ -112,6 +150,7 @@ impl RowTable {
         &mut self,
         ui: &mut Ui,
         session: &Session,
+        tab: BottomTab,
         listing: &RowListing,
         rows: &[u32],
         commands: &mut Vec<Command>,
@@ -152,7 +191,7 @@ impl RowTable {
                         commands.push(DocumentCommand::AcceptSuggestedLabels(accepted).into());
                     }
                 }
-                let hint = Label::new(RichText::new(hint_of(listing.list)).small().weak()).truncate();
+                let hint = Label::new(RichText::new(hint_of(listing.list, tab)).small().weak()).truncate();
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(hint));
             });
         });
@@ -195,28 +234,41 @@ impl RowTable {
         menu.response.accessible_name("Rows to list");
     }
 
+    fn gallery_ui(
+        &mut self,
+        ui: &mut Ui,
+        session: &Session,
+        listing: &RowListing,
+        rows: &[u32],
+        pointed_row: Option<usize>,
+    ) -> GridResponse {
+        let Some(pictures) = &pictures_of(ui, session, listing.list) else {
+            style::hint_ui(ui, "These rows have no pictures.");
+            return GridResponse::default();
+        };
+        let picked = selection_of(session, listing.list)
+            .filter(|selection| self.held.is_some() && selection.mask().len() == listing.table.rows);
+        self.gallery
+            .ui(ui, &Tiles { session, listing, rows, pictures, picked: picked.as_deref(), pointed_row })
+    }
+
+    /// Shows the table, and handles its buttons and its header.
     fn grid_ui(
         &mut self,
         ui: &mut Ui,
         session: &Session,
         listing: &RowListing,
         rows: &[u32],
-        pointed: &mut HoveredRow,
+        pointed_row: Option<usize>,
         commands: &mut Vec<Command>,
-    ) {
+    ) -> GridResponse {
+        let pictures = pictures_of(ui, session, listing.list);
         let key = Some((listing.list, listing.table.clone()));
         if self.columns_key != key {
-            self.columns = RowColumn::all_of(listing, rows);
+            self.columns = RowColumn::all_of(listing, rows, pictures.is_some());
             self.grid.columns = self.columns.iter().map(|column| column.layout(listing)).collect();
             // The order of the columns may depend on the rows, which arrive later.
             self.columns_key = key.filter(|_| !self.listed_rows.is_running() || !rows.is_empty());
-        }
-        let lists_own_rows = !matches!(listing.list, RowList::Added(_));
-        let focused_row = session.view.focused_row.filter(|_| lists_own_rows);
-        if focused_row != self.last_focused_row {
-            let line = focused_row.and_then(|focused| rows.iter().position(|&row| row as usize == focused));
-            self.grid.scroll_to = line.or(self.grid.scroll_to);
-            self.last_focused_row = focused_row;
         }
         let selection = selection_of(session, listing.list)
             .filter(|selection| selection.mask().len() == listing.table.rows);
@@ -226,7 +278,9 @@ impl RowTable {
             columns: &self.columns,
             rows,
             selection: selection.as_deref(),
-            pointed_row: pointed.row,
+            pointed_row,
+            pictures: pictures.as_ref(),
+            words: SearchWords::of(ui, session),
             toggled: None,
             accepted: None,
         };
@@ -234,12 +288,9 @@ impl RowTable {
             let column = self.columns.iter().position(|column| column.field(listing) == Some(field))?;
             Some(SortMark { column, is_descending })
         });
-        let response = self.grid.ui(ui, &mut cells, sort);
+        let mut response = self.grid.ui(ui, &mut cells, sort);
         let RowCells { toggled, accepted, .. } = cells;
 
-        if let Some(line) = response.hovered_line.filter(|_| lists_own_rows) {
-            pointed.next_row = Some(rows[line] as usize);
-        }
         commands.extend(accepted.map(|row| DocumentCommand::AcceptSuggestedLabels(vec![row]).into()));
         if let Some(row) = toggled {
             let is_selected = selection.is_some_and(|selection| selection.contains(row as usize));
@@ -248,19 +299,12 @@ impl RowTable {
                 row,
                 if is_selected { SetOperation::Subtract } else { SetOperation::Add },
             ));
-        } else if let Some((line, _)) = response.clicked {
-            let row = rows[line];
-            if let Some(operation) = set_operation_for(ui.input(|input| input.modifiers)) {
-                commands.push(self.pick(listing, row, operation));
-            } else if lists_own_rows {
-                // A row that is clicked here is already in view, so the table must not scroll to it.
-                self.last_focused_row = Some(row as usize);
-                commands.push(ViewCommand::FocusRow(Some(row as usize)).into());
-            }
+            response.clicked = None;
         }
         if let Some(column) = response.clicked_header {
             self.sort_by(self.columns[column].field(listing), listing);
         }
+        response
     }
 
     /// The command that picks one row. The list stays as it is.
@@ -297,6 +341,14 @@ fn selection_of(session: &Session, list: RowList) -> ListedSelection {
     selection.map(ByAddress::from_arc)
 }
 
+fn pictures_of(ui: &Ui, session: &Session, list: RowList) -> Option<RowPictures> {
+    let table = match list {
+        RowList::Added(index) => &session.document.added_tables.get(index)?.table.0,
+        _ => session.tables.source(),
+    };
+    RowPictures::of(ui.ctx(), table)
+}
+
 fn title_of(listing: &RowListing, count: usize) -> String {
     let scope = if listing.selection.is_some() { "Selected" } else { "All" };
     match listing.list {
@@ -307,8 +359,13 @@ fn title_of(listing: &RowListing, count: usize) -> String {
 }
 
 /// How to read the list.
-fn hint_of(list: RowList) -> &'static str {
+fn hint_of(list: RowList, tab: BottomTab) -> &'static str {
+    let is_gallery = tab == BottomTab::Gallery;
     match list {
+        RowList::Plain if is_gallery => "Shift-click pictures to pick them, and Alt-click to unpick.",
+        RowList::Outliers if is_gallery => "A score of 3 is three times as far from its neighbours as usual.",
+        RowList::NearDuplicates if is_gallery => "Each pair is side by side, with its distance.",
+        RowList::WrongLabels if is_gallery => "Under each label is the one that its neighbours suggest.",
         RowList::Plain => "Tick rows to pick them one by one.",
         RowList::Outliers => {
             "A score of 3 is three times as far from its neighbours as usual. Odd values are shaded."
