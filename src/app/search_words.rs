@@ -54,7 +54,10 @@ impl SearchWords {
             return truncate_line(text, max_chars);
         };
         match text[..word.start()].char_indices().nth_back(visible_chars / 4) {
-            Some((start, _)) if start > 0 => format!("…{}", truncate_line(&text[start..], max_chars)),
+            Some((start, _)) if start > 0 => {
+                let word_start = text[start..word.start()].find(' ').map_or(start, |space| start + space + 1);
+                format!("…{}", truncate_line(&text[word_start..], max_chars))
+            }
             _ => truncate_line(text, max_chars),
         }
     }
@@ -100,7 +103,8 @@ mod tests {
     #[test]
     fn an_excerpt_holds_the_first_marked_word() {
         let text = format!("{} needle and more", "é".repeat(100));
-        assert_eq!(SearchWords::new("needle").excerpt(&text, 16, 16), "…éééé needle and …");
+        assert_eq!(SearchWords::new("needle").excerpt(&text, 16, 16), "…needle and more");
+        assert_eq!(SearchWords::new("b").excerpt("éééééééébéé", 4, 4), "…éébé…");
         assert_eq!(SearchWords::new("hay").excerpt(&text, 3, 3), "ééé…");
     }
 }

@@ -10,6 +10,7 @@ use crate::app::search_words::SearchWords;
 use crate::app::style;
 use crate::figure::palette;
 use crate::session::Session;
+use crate::table::pictures::PictureColumn;
 use crate::table::{Column, ColumnKind, Role};
 use crate::util::text::{format_count, format_rounded};
 
@@ -97,7 +98,13 @@ impl<'a> NeighborList<'a> {
         let is_free_text =
             |&index: &usize| columns[index].kind == ColumnKind::Text && !columns[index].holds_pictures();
         let texts = (0..columns.len()).filter(is_free_text).filter_map(rank).max().map(|(.., index)| index);
-        let names = (0..columns.len()).find(|&index| role_at(index) == Role::Id && Some(index) != texts);
+        let ids = (0..columns.len()).find(|&index| role_at(index) == Role::Id && Some(index) != texts);
+        let holds_paths = |&index: &usize| {
+            let pictures =
+                PictureColumn::of(session.table(), index).filter(|_| columns[index].holds_pictures());
+            pictures.is_some_and(|pictures| pictures.path(rows[0]).is_some())
+        };
+        let names = ids.or_else(|| (0..columns.len()).find(holds_paths));
         Self {
             session,
             names: names.map(|index| &columns[index]),

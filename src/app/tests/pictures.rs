@@ -109,7 +109,9 @@ fn the_gallery_follows_the_selection_and_the_lists_of_rows() {
     window.hover(window.centre_of("Tile of row 6: c"));
     window.click("Tile of row 6: c");
     assert_eq!(window.session().view.focused_row, Some(5));
-    window.settle();
+    window.wait_for_label("Neighbour 0005");
+    window.harness.get_by_label("Neighbour 0005").scroll_to_me();
+    window.harness.run_steps(5);
     let neighbour = window.harness.get_by_label("Neighbour 0005").rect();
     assert_eq!(window.colour_at(neighbour.left_center() + vec2(24.0, 0.0)), COLOURS[2]);
 
@@ -194,6 +196,9 @@ fn scrolling_loads_only_what_is_in_view_and_keeps_to_the_budget() {
     let (held, is_within_budget) = usage(&window);
     assert!(is_within_budget);
     assert!(held < ROWS / 2, "{held} thumbnails are held");
+
+    window.click_legend_entry("b");
+    assert_eq!(window.tiles()[0], "2: b", "another selection is shown from its top");
 }
 
 #[test]
@@ -257,6 +262,6 @@ fn long_texts_wrap_and_show_the_words_that_were_found() {
     );
 
     window.send(ViewCommand::FocusRow(Some(4)));
-    window.settle();
+    window.wait_for_label("Neighbour 0004");
     assert!(window.harness.get_by_label("Neighbour 0004").rect().height() > 40.0);
 }

@@ -10,7 +10,7 @@ use walkdir::{DirEntry, WalkDir};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::cell::format_by_extension;
-use crate::table::read::FileContents;
+use crate::table::read::{Declared, FileContents};
 use crate::table::{Column, FileStamp, Role};
 use crate::util::error::{Error, Result};
 use crate::util::progress::{Monitor, Stage};
@@ -80,12 +80,14 @@ pub(in crate::table) fn read(folder: &Path, monitor: &dyn Monitor) -> Result<Fil
             Column::from_text("path", paths.into_iter().map(Some))?,
             Column::with_parsed_values(subfolders, categories)?,
         ],
+        // This keeps a table of nothing but categories from being embedded by them.
+        declared: [(SUBFOLDER.into(), Declared::Index)].into(),
         notes,
         ..FileContents::default()
     })
 }
 
-/// Makes `subfolder` a label. As a column with two values, it would be guessed to be a feature.
+/// Makes `subfolder` a label. As a column with two values, it would be guessed to be an id.
 pub fn label_by_subfolder(columns: &[Column], roles: &mut [Role]) {
     if let Some(index) = columns.iter().position(|column| column.name == SUBFOLDER && !column.is_constant()) {
         roles[index] = Role::Label;

@@ -195,6 +195,20 @@ fn a_folder_is_listed_in_order_without_its_hidden_and_other_files() {
 }
 
 #[test]
+fn subfolders_are_labels_however_many_there_are() {
+    for count in [2, 3, 60] {
+        let folder = tempfile::tempdir().unwrap();
+        for picture in 0..2 * count {
+            write(folder.path(), &format!("{}/{picture}.png", picture % count), "");
+        }
+        let table = open(folder.path()).unwrap();
+        assert_eq!(table.roles[1], Role::Label, "{count}");
+        assert_eq!(table.default_colour_column(|index| table.roles[index]), Some(1), "{count}");
+        assert!(table.notes.iter().all(|note| !note.contains("subfolder")), "{:?}", table.notes);
+    }
+}
+
+#[test]
 fn a_folder_without_pictures_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     write(folder.path(), "part-0.parquet", "");

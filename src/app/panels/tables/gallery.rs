@@ -14,11 +14,13 @@ use super::grid::GridResponse;
 use super::row_listing::RowListing;
 use crate::analysis::Selection;
 use crate::analysis::row_scores::RowScore;
+use crate::analysis::sort_order::SortOrder;
 use crate::app::map::{added_rows, hover};
 use crate::app::pictures::RowPictures;
 use crate::app::style;
 use crate::session::{RowList, Session};
 use crate::table::Field;
+use crate::util::by_address::ByAddress;
 use crate::util::text::{format_count, format_rounded, truncate_line};
 
 /// The range of a picture's side, in screen points.
@@ -36,11 +38,13 @@ pub struct Gallery {
     pub scroll_to: Option<usize>,
     /// The first tile in view, and the layout that it was shown in. It stays in view when the layout changes.
     first_in_view: Option<(usize, TileLayout)>,
+    /// The selection and the order that were last shown. With others, the gallery starts from its top.
+    shown: (Option<ByAddress<Selection>>, Option<SortOrder>),
 }
 
 impl Default for Gallery {
     fn default() -> Self {
-        Self { side: 84.0, scroll_to: None, first_in_view: None }
+        Self { side: 84.0, scroll_to: None, first_in_view: None, shown: (None, None) }
     }
 }
 
@@ -74,6 +78,11 @@ impl Gallery {
     /// The lines of the response are indices among the listed rows.
     pub(super) fn ui(&mut self, ui: &mut Ui, tiles: &Tiles<'_>) -> GridResponse {
         let layout = self.layout(ui.available_width() - ui.spacing().scroll.allocated_width(), tiles);
+        let shown = (tiles.listing.selection.clone(), tiles.listing.sort_order);
+        if self.shown != shown {
+            self.shown = shown;
+            self.scroll_to = Some(0);
+        }
         let displaced = self.first_in_view.filter(|&(_, old)| old != layout).map(|(index, _)| index);
         let mut scroll_area = ScrollArea::vertical().id_salt("gallery").auto_shrink(false).animated(false);
         if let Some(index) = self.scroll_to.take().or(displaced) {
