@@ -6,6 +6,7 @@ use super::{Tool, ToolbarState, camera};
 use crate::analysis::SetOperation;
 use crate::app::command::{AppCommand, Command, CommandUi, DocumentCommand, PlaybackCommand};
 use crate::app::panels::embedders;
+use crate::app::pictures::RowPictures;
 use crate::app::style;
 use crate::project::Map;
 use crate::session::{RunStatus, Session};
@@ -43,6 +44,11 @@ pub fn toolbar_ui(
             }
             ui.add_space(6.0);
             AppCommand::FitView.enabled_button_ui(ui, !is_fitted, commands);
+            if RowPictures::of(ui.ctx(), session.tables.source()).is_some() {
+                let button = ui.selectable_label(!tools.hides_pictures, "Pictures");
+                tools.hides_pictures ^=
+                    button.on_hover_text("Show the rows' pictures once the map is zoomed in").clicked();
+            }
             split_ui(ui, commands);
         });
     });
