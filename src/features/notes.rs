@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::feature_column::{FeatureColumn, FeatureValues};
 use super::{MissingPolicy, RecipeConfig};
 use crate::linalg::RowMap;
-use crate::table::embeddings::short_model_name;
+use crate::pretrained::short_model_name;
 use crate::table::{ColumnKind, Table};
 use crate::util::text::{counted, format_count, listed};
 

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{ErrorKind, Read};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf, Prefix};
 
 use xxhash_rust::xxh3::Xxh3;
 
@@ -14,7 +14,7 @@ use crate::util::error::{Error, Result};
 /// online.
 pub fn is_available(name: &str, revision: Option<&str>) -> bool {
     if Path::new(name).is_absolute() {
-        return Path::new(name).is_dir();
+        return !is_on_another_computer(name) && Path::new(name).is_dir();
     }
     Cache::from_environment().is_ok_and(|cache| ModelFolder::in_cache(&cache, name, revision).is_ok())
 }
@@ -39,6 +39,11 @@ impl ModelFolder {
 
     fn at_path(name: &str, expected_revision: Option<&str>) -> Result<Self> {
         let path = PathBuf::from(name);
+        if is_on_another_computer(name) {
+            return Err(Error::Setting(format!(
+                "the model folder {name} is on the network; copy it to this computer"
+            )));
+        }
         if !path.is_dir() {
             return Err(Error::Setting(format!("there is no model folder {name}")));
         }
@@ -59,6 +64,13 @@ impl ModelFolder {
         let config = ModelConfig::read(&mut Snapshot { id, model: &model, commit: &commit })?;
         Ok(Self { path: model.snapshot(&commit), revision: commit, config })
     }
+}
+
+/// Whether a path is a Windows network path. A project may name one, and merely opening it would send the user's
+/// credentials there.
+fn is_on_another_computer(path: &str) -> bool {
+    let Some(Component::Prefix(prefix)) = Path::new(path).components().next() else { return false };
+    !matches!(prefix.kind(), Prefix::Disk(_) | Prefix::VerbatimDisk(_))
 }
 
 fn not_downloaded(id: &str, revision: Option<&str>) -> Error {

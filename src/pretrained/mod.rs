@@ -20,7 +20,7 @@ mod tests;
 #[cfg(not(feature = "models"))]
 mod without_models;
 
-pub use self::name::canonical_name;
+pub use self::name::{canonical_name, short_model_name};
 #[cfg(not(feature = "models"))]
 pub use self::without_models::{Download, ImageModel, TextModel, is_available};
 #[cfg(feature = "models")]
@@ -50,7 +50,7 @@ pub struct OfferedModel {
 impl OfferedModel {
     /// The id without its owner.
     pub fn short_name(&self) -> &'static str {
-        self.id.split_once('/').map_or(self.id, |(_, name)| name)
+        short_model_name(self.id)
     }
 }
 

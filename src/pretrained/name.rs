@@ -28,6 +28,11 @@ pub fn canonical_name(typed: &str) -> Result<String> {
     Ok(typed.to_owned())
 }
 
+/// A model's name without its owner or its parent folders.
+pub fn short_model_name(name: &str) -> &str {
+    name.rsplit(['/', '\\']).next().unwrap_or(name)
+}
+
 /// Fails unless `name` has the form `owner/name`.
 pub fn check_hub_id(name: &str) -> Result<()> {
     // The cache joins the two parts with "--".

@@ -85,8 +85,3 @@ impl Embedder {
         self.model().map_or(Modality::Text, |version| version.modality)
     }
 }
-
-/// A model's name without its owner or its parent folders.
-pub fn short_model_name(name: &str) -> &str {
-    name.rsplit(['/', '\\']).next().unwrap_or(name)
-}

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use crate::features::{RecipeConfig, Scale};
-use crate::table::embeddings::short_model_name;
+use crate::pretrained::short_model_name;
 use crate::table::{ColumnKind, Role, Table, same_unit};
 use crate::umap::MetricInput;
 use crate::util::text::listed;
