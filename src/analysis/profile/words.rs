@@ -1,7 +1,10 @@
 //! Splits a cell of free text into the words that can tell groups of rows apart.
 
 use std::collections::{BTreeSet, HashSet};
+use std::ops::RangeInclusive;
 use std::sync::LazyLock;
+
+const IDEOGRAPHS: RangeInclusive<char> = '\u{4e00}'..='\u{9fff}';
 
 /// The distinct words of `cell` in lower case, without English stop words and without numbers.
 ///
@@ -15,7 +18,21 @@ pub fn of_cell(cell: &str, is_id: bool) -> BTreeSet<String> {
     }
     let is_telling = |word: &&str| word.contains(char::is_alphabetic) && !STOP_WORDS.contains(word);
     let text = cell.to_lowercase();
-    text.split(|character: char| !character.is_alphanumeric()).filter(is_telling).map(Into::into).collect()
+    text.split(|character: char| !character.is_alphanumeric())
+        .filter(is_telling)
+        .flat_map(words_of_run)
+        .collect()
+}
+
+/// A run of letters is one word, except in Chinese and Japanese, which have no spaces. There, each two neighbouring
+/// characters are taken for a word, as that is the commonest length of one.
+fn words_of_run(run: &str) -> Vec<String> {
+    let characters: Vec<char> = run.chars().collect();
+    if characters.len() > 2 && characters.iter().any(|character| IDEOGRAPHS.contains(character)) {
+        characters.windows(2).map(String::from_iter).collect()
+    } else {
+        vec![run.into()]
+    }
 }
 
 /// Whether two words are likely forms of one, as "currency" and "currencies" are.
@@ -28,6 +45,14 @@ pub fn share_a_stem(first: &str, second: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn text_without_spaces_has_words_of_two_characters() {
+        assert_eq!(
+            Vec::from_iter(of_cell("The 退款未到, 42 refunds", false)),
+            ["refunds", "未到", "款未", "退款"]
+        );
+    }
 
     #[test]
     fn forms_of_a_word_share_a_stem_and_words_that_merely_begin_alike_do_not() {
