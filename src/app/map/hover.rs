@@ -170,7 +170,7 @@ fn scores_ui(ui: &mut Ui, session: &Session, row: usize) {
     }
 }
 
-/// Shows some of a row's cells: the user's label columns first, then the file's ids and labels, then the rest.
+/// Shows some of a row's cells: the user's label columns first, then the file's ids, labels and free text, then the rest.
 pub fn cells_ui(
     ui: &mut Ui,
     table: &Table,
@@ -179,13 +179,15 @@ pub fn cells_ui(
     role_of: impl Fn(usize) -> Role,
 ) {
     let column_count = table.columns.len();
-    let is_id_or_label = |&column: &usize| matches!(role_of(column), Role::Id | Role::Label);
+    let describes_row = |&column: &usize| {
+        matches!(role_of(column), Role::Id | Role::Label) || table.columns[column].is_free_text()
+    };
     let first_user_label = table.columns.partition_point(|column| !column.is_user_label());
-    let ids_and_labels = (first_user_label..column_count).chain(0..first_user_label).filter(is_id_or_label);
+    let describing = (first_user_label..column_count).chain(0..first_user_label).filter(describes_row);
     // A dozen out of hundreds of features would say little about a row, so a wide table shows only three.
     let max_others = if column_count > 3 * MAX_TOOLTIP_COLUMNS { 3 } else { MAX_TOOLTIP_COLUMNS };
-    let others = (0..column_count).filter(|column| !is_id_or_label(column)).take(max_others);
-    let shown: Vec<usize> = ids_and_labels.chain(others).take(MAX_TOOLTIP_COLUMNS).collect();
+    let others = (0..column_count).filter(|column| !describes_row(column)).take(max_others);
+    let shown: Vec<usize> = describing.chain(others).take(MAX_TOOLTIP_COLUMNS).collect();
     egui::Grid::new("row").spacing([14.0, 2.0]).show(ui, |ui| {
         for &index in &shown {
             let column = &table.columns[index];

@@ -6,10 +6,9 @@ use crate::analysis::meaning::searched_column;
 use crate::app::command::{Command, CommandUi, DocumentCommand};
 use crate::app::style;
 use crate::features::RecipeConfig;
-use crate::pretrained::{self, Modality, OFFERED_MODELS};
+use crate::pretrained::{self, Modality, OFFERED_MODELS, OfferedModel, short_model_name};
 use crate::session::{DownloadStatus, ModelChoice, Session};
 use crate::table::ColumnKind;
-use crate::table::embeddings::short_model_name;
 use crate::util::capacity::format_bytes;
 use crate::util::error::Error;
 use crate::util::text::truncate_line;
@@ -93,6 +92,14 @@ fn offer(session: &Session, modality: Modality, name: &str, index: usize) -> (Mo
     (choice, (!is_available).then_some(cost))
 }
 
+/// Text models are told apart by their languages.
+fn title_of(model: &OfferedModel) -> String {
+    format!(
+        "Model: {}",
+        if model.modality == Modality::Text { model.description } else { model.short_name() }
+    )
+}
+
 /// A radio button for each way to embed the features of this kind.
 fn embedders_ui(
     ui: &mut Ui,
@@ -113,8 +120,7 @@ fn embedders_ui(
         }
     }
     let offered = OFFERED_MODELS.iter().filter(|model| model.modality == modality);
-    let mut models: Vec<(&str, String)> =
-        offered.map(|model| (model.id, format!("Model: {}", model.description))).collect();
+    let mut models: Vec<(&str, String)> = offered.map(|model| (model.id, title_of(model))).collect();
     if let Some(name) = current.filter(|&name| models.iter().all(|(id, _)| *id != name)) {
         models.push((name, truncate_line(short_model_name(name), MAX_NAME_CHARS)));
     }

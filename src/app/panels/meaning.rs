@@ -6,8 +6,8 @@ use crate::analysis::meaning::{MeaningMatches, searched_column};
 use crate::app::command::{Command, DocumentCommand, ViewCommand};
 use crate::app::map::HoveredRow;
 use crate::app::style;
+use crate::pretrained::short_model_name;
 use crate::session::Session;
-use crate::table::embeddings::short_model_name;
 use crate::util::text::truncate_line;
 
 const DEFAULT_COUNT: usize = 20;
@@ -95,8 +95,10 @@ fn matches_ui(
         let row = row as usize;
         let similarity = RichText::new(format!("{similarity:.2}")).small().weak();
         let text = RichText::new(truncate_line(&column.cell(row), MAX_LISTED_CHARS)).small();
-        let line =
-            ui.add(Button::selectable(session.view.focused_row == Some(row), (similarity, text.atom_shrink(true))).wrap());
+        let line = ui.add(
+            Button::selectable(session.view.focused_row == Some(row), (similarity, text.atom_shrink(true)))
+                .wrap(),
+        );
         if line.hovered() {
             pointed.next_row = Some(row);
         }

@@ -3,6 +3,7 @@
 use egui::{Align, Rect, RichText, Ui, Vec2, vec2};
 
 use crate::analysis::SetOperation;
+use crate::analysis::meaning::searched_column;
 use crate::app::command::{Command, CommandUi, DocumentCommand, ViewCommand};
 use crate::app::map::{HoveredRow, hover};
 use crate::app::pictures::RowPictures;
@@ -11,7 +12,7 @@ use crate::app::style;
 use crate::figure::palette;
 use crate::session::Session;
 use crate::table::pictures::PictureColumn;
-use crate::table::{Column, ColumnKind, Role};
+use crate::table::{Column, Role};
 use crate::util::text::{format_count, format_rounded};
 
 /// A text that is longer than this would be cut in a table or a list.
@@ -83,21 +84,10 @@ fn texts_ui(ui: &mut Ui, session: &Session, row: usize) {
 }
 
 impl<'a> NeighborList<'a> {
-    /// Of the columns of free text, the list shows a feature, or else the longest if its `rows` are long.
     fn new(ui: &Ui, session: &'a Session, rows: &[usize]) -> Self {
         let columns = &session.table().columns;
         let role_at = |index: usize| session.recipe().column_at(index).role;
-        let rank = |index: usize| {
-            let cells = rows.iter().map(|&row| columns[index].cell(row));
-            // Without a space, a long text is an id, a path or a sequence, unless its script has no spaces.
-            let prose = cells.filter(|cell| cell.contains(' ') || !cell.is_ascii());
-            let mean_length = prose.map(|cell| cell.len()).sum::<usize>() / rows.len();
-            let is_feature = role_at(index) == Role::Feature;
-            (is_feature || mean_length > LONG_TEXT_BYTES / 2).then_some((is_feature, mean_length, index))
-        };
-        let is_free_text =
-            |&index: &usize| columns[index].kind == ColumnKind::Text && !columns[index].holds_pictures();
-        let texts = (0..columns.len()).filter(is_free_text).filter_map(rank).max().map(|(.., index)| index);
+        let texts = searched_column(session.tables.source(), session.recipe());
         let ids = (0..columns.len()).find(|&index| role_at(index) == Role::Id && Some(index) != texts);
         let holds_paths = |&index: &usize| {
             let pictures =

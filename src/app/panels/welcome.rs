@@ -16,7 +16,7 @@ use crate::util::random::signed_unit;
 use crate::util::text::truncate_line;
 
 /// The size of the page without the list of recent files.
-const PAGE_SIZE: Vec2 = vec2(580.0, 470.0);
+const PAGE_SIZE: Vec2 = vec2(580.0, 510.0);
 
 pub fn ui(ui: &mut Ui, path: &mut String, preferences: &Preferences, commands: &mut Vec<Command>) {
     let recent_height = if preferences.recent.is_empty() { 0.0 } else { 70.0 };
@@ -38,6 +38,10 @@ pub fn ui(ui: &mut Ui, path: &mut String, preferences: &Preferences, commands: &
                 ui,
                 "CSV, TSV, Excel, ODS, Parquet, Arrow, JSON Lines, NumPy, AnnData or a saved project",
             );
+            ui.horizontal(|ui| {
+                AppCommand::Browse(DialogKind::OpenFolder).button_ui(ui, commands);
+                style::hint_ui(ui, "of pictures");
+            });
         });
         recent_files_ui(ui, preferences, commands);
         samples_ui(ui, commands);

@@ -41,6 +41,11 @@ impl RowColumn {
                 |&index: &usize| blamed.iter().position(|field| field.column == listing.table.id_at(index));
             indices[listing.list.scores().len()..].sort_by_key(|index| rank_of(index).unwrap_or(usize::MAX));
         }
+        // A row of text is judged by reading it, so its text goes before its scores.
+        if let Some(position) = indices.iter().position(|&index| listing.table.columns[index].is_free_text())
+        {
+            indices[..=position].rotate_right(1);
+        }
         let accept = (listing.list == RowList::WrongLabels).then_some(Self::Accept);
         let leading = [Some(Self::Number), has_pictures.then_some(Self::Picture), accept];
         leading.into_iter().flatten().chain(indices.into_iter().map(Self::Table)).collect()
