@@ -17,6 +17,7 @@ use crate::analysis::NeighborGraph;
 use crate::features::RecipeConfig;
 use crate::linalg::Matrix;
 use crate::table::{Column, ColumnId, Field, Role, Table};
+use crate::umap::Metric;
 use crate::umap::neighbors::DistanceIndex;
 use crate::util::choice::Choice;
 use crate::util::error::Result;
@@ -101,7 +102,11 @@ impl DistanceScores {
             table.rows,
             f32::NAN,
         );
-        let pairs = near_pairs(&nearest_rows, &nearest);
+        // Texts and pictures are compared by the cosine, whose distance is half the square of the Euclidean one.
+        let is_embedded = features.recipe.embedders().count() == features.recipe.encoders.len();
+        let is_root_of_cosine = is_embedded && is_searched && graph.metric.metric == Metric::Euclidean;
+        let share = if is_root_of_cosine { NEAR_DUPLICATE_SHARE.sqrt() } else { NEAR_DUPLICATE_SHARE };
+        let pairs = near_pairs(&nearest_rows, &nearest, share);
 
         let names_of = |fields: &Vec<Field>| {
             fields.iter().map(|&field| table.field_name(field)).collect::<Vec<_>>().join(", ")
@@ -189,9 +194,9 @@ fn highest_scoring(scores: &[f32]) -> Vec<u32> {
     vertices
 }
 
-/// The pairs of near-duplicates, from each table row's nearest row and its distance.
-fn near_pairs(nearest_rows: &[Option<u32>], distances: &[f32]) -> Vec<NearPair> {
-    let limit = NEAR_DUPLICATE_SHARE * typical_distance(distances.iter().copied());
+/// The pairs that are nearer than `share` of the typical distance, from each table row's nearest row and its distance.
+fn near_pairs(nearest_rows: &[Option<u32>], distances: &[f32], share: f32) -> Vec<NearPair> {
+    let limit = share * typical_distance(distances.iter().copied());
     let mut pairs = Vec::new();
     for (row, (nearest_row, &distance)) in (0..).zip(nearest_rows.iter().zip(distances)) {
         let Some(other) = nearest_row.filter(|_| distance <= limit) else { continue };
