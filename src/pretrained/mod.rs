@@ -38,6 +38,7 @@ pub enum Modality {
 }
 
 /// A model that the window lists, and that may be named without its owner.
+#[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "only the window shows more than the id"))]
 pub struct OfferedModel {
     pub id: &'static str,
     pub modality: Modality,

@@ -8,7 +8,9 @@ mod temp_file;
 use std::path::{Path, PathBuf};
 
 pub use self::sources::{FileList, SourceFiles};
-pub use self::temp_file::{TempFile, remove_on_signals};
+#[cfg(feature = "models")]
+pub use self::temp_file::TempFile;
+pub use self::temp_file::remove_on_signals;
 use super::error::Result;
 
 /// The folder that holds a file, with links resolved, since `..` in a relative path follows the real folders.
