@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::linalg::RowMap;
-use crate::pretrained::{DEFAULT_IMAGE_MODEL, Modality};
+use crate::pretrained::{self, DEFAULT_IMAGE_MODEL, Modality};
 use crate::table::{Column, ColumnId, ColumnKind, Field, Role, Table};
 use crate::util::error::{Error, Result};
 
@@ -51,6 +51,18 @@ pub enum MissingPolicy {
 pub enum AngleUnit {
     Degrees,
     Radians,
+}
+
+/// What flags and settings files call TF-IDF, where they name a model.
+pub const TFIDF: &str = "tfidf";
+
+/// The one spelling of a model's name, or of `TFIDF`.
+pub fn canonical_model_name(typed: &str) -> Result<String> {
+    if typed.replace('-', "").eq_ignore_ascii_case(TFIDF) {
+        Ok(TFIDF.into())
+    } else {
+        pretrained::canonical_name(typed)
+    }
 }
 
 /// How one column is used.
@@ -235,7 +247,8 @@ impl RecipeConfig {
             missing: self.missing,
             pca: self.pca,
             angle_unit: self.angle_unit,
-            text_model: self.text_model.clone(),
+            // TF-IDF is named too, so that a release which would one-hot encode the text refuses the settings.
+            text_model: self.text_model.clone().or(self.embeds(ColumnKind::Text).then(|| TFIDF.into())),
             // The default may change, so a model that is in use is named.
             image_model: self
                 .model_for(ColumnKind::Image)
@@ -252,6 +265,9 @@ impl RecipeConfig {
 
 impl RecipeSettings {
     pub fn validate(&self) -> Result<()> {
+        if self.image_model.as_deref() == Some(TFIDF) {
+            return Err(Error::Setting("TF-IDF embeds text, and pictures need a pretrained model".into()));
+        }
         if self.pca == Some(0) {
             return Err(Error::Setting("pca must be at least 1".into()));
         }
@@ -304,7 +320,7 @@ impl RecipeSettings {
             missing: self.missing,
             pca: self.pca,
             angle_unit: self.angle_unit,
-            text_model: self.text_model.clone(),
+            text_model: self.text_model.clone().filter(|name| name != TFIDF),
             image_model: self.image_model.clone(),
             ..RecipeConfig::guessed(table)
         };

@@ -27,7 +27,8 @@ use std::sync::Arc;
 #[cfg(feature = "gui")]
 pub use self::config::ColumnSettings;
 pub use self::config::{
-    AngleUnit, ColumnConfig, MissingPolicy, RecipeConfig, RecipeSettings, RowScope, Scale,
+    AngleUnit, ColumnConfig, MissingPolicy, RecipeConfig, RecipeSettings, RowScope, Scale, TFIDF,
+    canonical_model_name,
 };
 pub use self::recipe::{Feature, Recipe};
 use self::steps::FitContext;

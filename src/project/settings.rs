@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::clusters::Granularity;
-use crate::features::RecipeSettings;
-use crate::pretrained;
+use crate::features::{RecipeSettings, canonical_model_name};
 use crate::table::external_inputs::ExternalInputSettings;
 use crate::table::{Role, read};
 use crate::umap::Params;
@@ -123,6 +122,11 @@ impl Settings {
             .flatten()
     }
 
+    /// The names of the models, each of which is an id or the path of a folder.
+    fn models_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        [&mut self.recipe.text_model, &mut self.recipe.image_model].into_iter().flatten()
+    }
+
     /// A relative path in the file is taken from the file's folder.
     pub fn load(path: &Path) -> Result<Self> {
         let text = std::fs::read_to_string(path).map_err(|error| Error::read(path, error))?;
@@ -137,11 +141,10 @@ impl Settings {
         }
         let mut settings: Self = toml::from_str(&text).map_err(|error| Error::read(path, error))?;
         settings.paths_mut().for_each(|input| *input = path.with_file_name("").join(&input));
-        for model in [&mut settings.recipe.text_model, &mut settings.recipe.image_model].into_iter().flatten()
-        {
+        for model in settings.models_mut() {
             let folder = path.with_file_name("").join(&model);
             let name = if folder.is_dir() { folder.to_string_lossy() } else { model.as_str().into() };
-            *model = pretrained::canonical_name(&name).map_err(|error| Error::read(path, error))?;
+            *model = canonical_model_name(&name).map_err(|error| Error::read(path, error))?;
         }
         Ok(settings)
     }
@@ -160,6 +163,12 @@ impl Settings {
         for input in settings.paths_mut() {
             let real = real_folder_of(input)?.join(input.file_name().unwrap_or_default());
             *input = pathdiff::diff_paths(&real, &folder).unwrap_or(real);
+        }
+        for model in settings.models_mut().filter(|model| Path::new(model).is_absolute()) {
+            // The leading dot keeps a relative path from passing for an id.
+            let relative =
+                pathdiff::diff_paths(&*model, &folder).map(|relative| Path::new(".").join(relative));
+            *model = relative.map_or(model.clone(), |relative| relative.to_string_lossy().into());
         }
         let text = toml::to_string(&settings).map_err(|error| Error::write(path, error))?;
         atomic::replace(path, sources, |out| Ok(out.write_all(text.as_bytes())?))

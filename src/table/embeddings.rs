@@ -85,3 +85,24 @@ impl Embedder {
         self.model().map_or(Modality::Text, |version| version.modality)
     }
 }
+
+#[cfg(feature = "gui")]
+impl super::Table {
+    /// Takes over the vectors of each column that is unchanged since an `earlier` reading of the same file.
+    pub fn keep_embeddings_of(&self, earlier: &Self) {
+        use super::column::ColumnData::Series;
+        for old in &earlier.columns {
+            let embeddings = old.embeddings.all();
+            if !embeddings.is_empty()
+                && (self.stamp, self.rows) == (earlier.stamp, earlier.rows)
+                && let Ok(new) = self.column_index(&old.name).map(|index| &self.columns[index])
+                && let (Series { parsed: old_cells, .. }, Series { parsed: new_cells, .. }) =
+                    (&old.data, &new.data)
+                && old_cells.equals_missing(new_cells)
+                && old.folder == new.folder
+            {
+                *new.embeddings.finished.lock() = embeddings;
+            }
+        }
+    }
+}

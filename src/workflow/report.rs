@@ -6,6 +6,7 @@ use std::path::Path;
 use serde_json::json;
 
 use super::{FinishedRun, Reliability};
+use crate::features::TFIDF;
 use crate::table::Table;
 use crate::util::error::Result;
 use crate::util::files::atomic;
@@ -48,7 +49,7 @@ impl Report<'_> {
                 "features": features.recipe.features,
                 "embedders": Vec::from_iter(features.recipe.embedders().map(|(column, embedder)| match embedder.model() {
                     Some(model) => json!({ "column": column, "model": model.name, "revision": model.revision }),
-                    None => json!({ "column": column, "model": "tfidf" }),
+                    None => json!({ "column": column, "model": TFIDF }),
                 })),
             },
             "adapter": outcome.adapter,

@@ -31,6 +31,7 @@ pub fn reread(
     monitor: &dyn Monitor,
 ) -> Result<(Opened, Option<Result<RowMoves>>)> {
     let table = Project::open(source, &settings.reading, monitor)?.table;
+    table.keep_embeddings_of(&previous.table);
     let moves = previous.has_same_rows.then(|| find_rows(&previous.table, &table));
     let mut settings = settings.clone();
     if previous.keeps_columns {

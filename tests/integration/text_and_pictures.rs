@@ -99,6 +99,7 @@ fn text_is_chosen_alone_or_beside_columns_and_settings_replay_the_choice() {
     };
     assert_eq!(features_of("--text island"), 3);
     assert_eq!(features_of("--text island --columns body_mass_g --save-config c.toml"), 4);
+    assert!(shell.read("c.toml").contains("text_model = \"tfidf\""));
     assert_eq!(features_of("--config c.toml"), 4);
     let ran = shell.run("embed penguins.csv -o map.npy --text body_mass_g", 2);
     assert!(

@@ -62,3 +62,19 @@ fn one_click_embeds_with_a_model_that_finds_synonyms_and_undo_goes_back() {
     assert_eq!(window.positions().values(), by_words.values());
     assert_eq!(window.saved_and_reopened().text_vectors().len(), 2);
 }
+
+#[test]
+fn reading_the_file_again_keeps_the_vectors_of_unchanged_text_only() {
+    let mut window = Window::new(Backend::Cpu);
+    window.write("questions.csv", include_str!("../../../assets/banking.csv"));
+    window.enter_path("questions.csv");
+    window.finished_map();
+    let before = window.text_vectors();
+    for (missing_value, is_kept) in [("card_arrival", true), ("How do I locate my card?", false)] {
+        let mut options = window.session().origin.reading.clone();
+        options.missing_values.push(missing_value.into());
+        window.send(AppCommand::Reread(options));
+        window.settle();
+        assert_eq!(Arc::ptr_eq(&window.text_vectors()[0], &before[0]), is_kept, "{missing_value}");
+    }
+}

@@ -2,13 +2,8 @@
 
 use clap::Args;
 
-use crate::features::RecipeSettings;
-use crate::pretrained;
+use crate::features::{RecipeSettings, canonical_model_name};
 use crate::table::ColumnKind;
-use crate::util::error::Result;
-
-/// The value of `--model` that asks for no pretrained model.
-const TFIDF: &str = "tfidf";
 
 #[derive(Args)]
 pub struct EmbeddingFlags {
@@ -19,7 +14,7 @@ pub struct EmbeddingFlags {
     #[arg(long, value_name = "COLUMN", value_delimiter = ',', help_heading = "Recipe")]
     image: Vec<String>,
     /// A Hugging Face id such as all-MiniLM-L6-v2, which is downloaded if need be, or a model's folder [default for text: tfidf]
-    #[arg(long, value_name = "NAME|FOLDER", value_parser = model_name, help_heading = "Recipe")]
+    #[arg(long, value_name = "NAME|FOLDER", value_parser = canonical_model_name, help_heading = "Recipe")]
     model: Option<String>,
 }
 
@@ -39,21 +34,10 @@ impl EmbeddingFlags {
                 recipe.set_kind(name, kind);
             }
         }
-        match self.model.as_deref() {
-            None => {}
-            Some(model) if self.text.is_empty() && !self.image.is_empty() => {
-                recipe.image_model = Some(model.into())
-            }
-            Some(TFIDF) => recipe.text_model = None,
-            Some(model) => recipe.text_model = Some(model.into()),
+        if self.model.is_some() {
+            let is_for_pictures = self.text.is_empty() && !self.image.is_empty();
+            let model = if is_for_pictures { &mut recipe.image_model } else { &mut recipe.text_model };
+            model.clone_from(&self.model);
         }
-    }
-}
-
-fn model_name(typed: &str) -> Result<String> {
-    if typed.replace('-', "").eq_ignore_ascii_case(TFIDF) {
-        Ok(TFIDF.into())
-    } else {
-        pretrained::canonical_name(typed)
     }
 }
