@@ -20,6 +20,13 @@ pub struct SparseMatrix {
     entries: Vec<SparseEntry>,
 }
 
+pub struct TruncatedSvd {
+    /// The largest first.
+    pub values: Vec<f32>,
+    /// A column for each of `values`.
+    pub vectors: Matrix,
+}
+
 impl SparseMatrix {
     pub fn from_rows(columns: usize, rows: impl IntoIterator<Item = Vec<SparseEntry>>) -> Self {
         let mut matrix = Self { columns, starts: vec![0], entries: Vec::new() };
@@ -55,13 +62,9 @@ impl SparseMatrix {
         product
     }
 
-    /// The first `count` right singular vectors, as columns, by subspace iteration from a fixed start. Columns
+    /// The first `count` singular values and right singular vectors, by subspace iteration from a fixed start. Those
     /// beyond the matrix's rank are zero. `progress` gets the fraction that is done, and can cancel.
-    pub fn right_singular_vectors(
-        &self,
-        count: usize,
-        progress: &dyn Fn(f32) -> Result<()>,
-    ) -> Result<Matrix> {
+    pub fn truncated_svd(&self, count: usize, progress: &dyn Fn(f32) -> Result<()>) -> Result<TruncatedSvd> {
         let transposed = self.transposed();
         let not_finite = || Error::Internal("a singular value decomposition did not converge".into());
         let mut block = Matrix::noise(self.columns, count + EXTRA_COMPONENTS, 0);
@@ -70,7 +73,11 @@ impl SparseMatrix {
             block = orthonormal(&transposed.times(&self.times(&block))).ok_or_else(not_finite)?;
         }
         let images = transposed.times(&self.times(&block));
-        Ok(RitzPairs::new(block, images).ok_or_else(not_finite)?.vectors.leading_columns(count))
+        let RitzPairs { values, vectors, .. } = RitzPairs::new(block, images).ok_or_else(not_finite)?;
+        Ok(TruncatedSvd {
+            values: values[..count].iter().map(|square| square.max(0.0).sqrt() as f32).collect(),
+            vectors: vectors.leading_columns(count),
+        })
     }
 }
 
@@ -105,12 +112,14 @@ mod tests {
         let row = |row| {
             (0..60).map(|column| (column as u32, value(row, column))).filter(|entry| entry.1 != 0.0).collect()
         };
-        let found =
-            SparseMatrix::from_rows(60, (0..120).map(row)).right_singular_vectors(5, &|_| Ok(())).unwrap();
-        let expected = nalgebra::DMatrix::from_fn(120, 60, value).svd(false, true).v_t.unwrap();
+        let found = SparseMatrix::from_rows(60, (0..120).map(row)).truncated_svd(5, &|_| Ok(())).unwrap();
+        let expected = nalgebra::DMatrix::from_fn(120, 60, value).svd(false, true);
+        let expected_vectors = expected.v_t.unwrap();
         for axis in 0..5 {
-            let cosine: f32 = found.column(axis).zip(expected.row(axis).iter()).map(|(a, b)| a * b).sum();
+            let cosine: f32 =
+                found.vectors.column(axis).zip(expected_vectors.row(axis).iter()).map(|(a, b)| a * b).sum();
             assert!((cosine.abs() - 1.0).abs() < 1e-3, "axis {axis}: {cosine}");
+            assert!((found.values[axis] / expected.singular_values[axis] - 1.0).abs() < 1e-3, "axis {axis}");
         }
     }
 }

@@ -13,11 +13,15 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use self::terms::{Term, TermKind, count_terms};
 use crate::linalg::Matrix;
-use crate::linalg::sparse::{SparseEntry, SparseMatrix, add_row_product};
+use crate::linalg::sparse::{SparseEntry, SparseMatrix, TruncatedSvd, add_row_product};
 use crate::util::error::Result;
 use crate::util::random;
 
 const COMPONENTS: usize = 256;
+/// How much a text's words count, and how much its pieces.
+const KIND_WEIGHTS: [f32; 2] = [1.0, 1.5];
+/// Each axis is weighted by this power of its singular value, which favours broad subjects over chance wording.
+const AXIS_WEIGHT_POWER: f32 = 0.25;
 /// The vocabulary has the commonest words, and as many of the commonest pieces.
 const MAX_TERMS_OF_A_KIND: usize = 20_000;
 /// The fit takes a random sample of the texts, which ends at this many texts or at about this many terms in all.
@@ -65,9 +69,15 @@ impl TfIdf {
         }
         let components = COMPONENTS.min(sample.len()).min(vocabulary.terms.len());
         let rows: Vec<_> = sample.into_par_iter().map(|counts| vocabulary.weights(&counts)).collect();
-        let mut axes = SparseMatrix::from_rows(vocabulary.terms.len(), rows)
-            .right_singular_vectors(components, progress)?;
-        axes.values_mut().par_iter_mut().for_each(|value| *value = f16::from_f32(*value).into());
+        let TruncatedSvd { values, vectors: mut axes } =
+            SparseMatrix::from_rows(vocabulary.terms.len(), rows).truncated_svd(components, progress)?;
+        let axis_weights =
+            Vec::from_iter(values.iter().map(|value| (value / values[0]).powf(AXIS_WEIGHT_POWER)));
+        axes.values_mut().par_chunks_mut(components).for_each(|row| {
+            for (value, weight) in row.iter_mut().zip(&axis_weights) {
+                *value = f16::from_f32(*value * weight).into();
+            }
+        });
         Ok(Some(Self::new(vocabulary, axes)))
     }
 
@@ -154,7 +164,7 @@ impl Vocabulary {
         Self { terms, idf }
     }
 
-    /// One text's row of the TF-IDF matrix, in which the words have a length of 1, and so have the pieces.
+    /// One text's row of the TF-IDF matrix, in which the terms of each kind have the length in `KIND_WEIGHTS`.
     fn weights(&self, counts: &[(Term, u32)]) -> Vec<SparseEntry> {
         let mut row = Vec::with_capacity(counts.len());
         let mut squared_lengths = [0.0; TermKind::ALL.len()];
@@ -167,7 +177,8 @@ impl Vocabulary {
         }
         let lengths = squared_lengths.map(f32::sqrt);
         for (column, weight) in &mut row {
-            *weight /= lengths[TermKind::of(self.terms[*column as usize]) as usize];
+            let kind = TermKind::of(self.terms[*column as usize]) as usize;
+            *weight *= KIND_WEIGHTS[kind] / lengths[kind];
         }
         row
     }
