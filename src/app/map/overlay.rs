@@ -151,6 +151,9 @@ pub fn status_ui(ui: &mut Ui, area: Rect, session: &Session, commands: &mut Vec<
                 stage_ui(ui, stage, if stage == current { fraction } else { f32::from(is_finished) });
             }
         }),
+        RunStatus::Failed(_) if !has_map && let Some(index) = embedders::unmapped_pictures(session) => {
+            card_ui(ui, card_area, |ui| embedders::picture_offer_ui(ui, session, index, commands))
+        }
         RunStatus::Failed(ref error) => card_ui(ui, card_area, |ui| {
             style::error_ui(ui, error);
             let hint = if has_map {
@@ -159,12 +162,18 @@ pub fn status_ui(ui: &mut Ui, area: Rect, session: &Session, commands: &mut Vec<
                 "Features are chosen under Data."
             };
             style::hint_ui(ui, hint);
-            embedders::remedy_ui(ui, session, commands);
+            embedders::missing_models_ui(ui, session, commands);
         }),
-        RunStatus::Stopped if !has_map => card_ui(ui, card_area, |ui| {
-            ui.label("There is no map yet.");
-            DocumentCommand::Restart.attach(ui.add(style::primary_button("Compute it")), commands);
-        }),
+        RunStatus::Stopped if !has_map || session.run().epoch_count().computed == 0 => {
+            card_ui(ui, card_area, |ui| {
+                ui.label(if has_map {
+                    "The run was stopped, and the map shown is the one from before."
+                } else {
+                    "There is no map yet."
+                });
+                DocumentCommand::Restart.attach(ui.add(style::primary_button("Compute it")), commands);
+            })
+        }
         RunStatus::Stopped | RunStatus::Done { .. } | RunStatus::Stored(_) => {}
     }
 }

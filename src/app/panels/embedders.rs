@@ -14,6 +14,9 @@ use crate::util::error::Error;
 use crate::util::text::truncate_line;
 
 const MAX_NAME_CHARS: usize = 24;
+/// Each kind of column that is embedded, with the title of its section.
+const SECTIONS: [(ColumnKind, Modality, &str); 2] =
+    [(ColumnKind::Text, Modality::Text, "Text"), (ColumnKind::Image, Modality::Image, "Pictures")];
 
 /// What the section remembers between frames.
 #[derive(Default)]
@@ -27,10 +30,12 @@ pub struct EmbedderPanel {
 impl EmbedderPanel {
     /// Shows the section if the table has free text or pictures.
     pub fn ui(&mut self, ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-        for (kind, modality, title) in
-            [(ColumnKind::Text, Modality::Text, "Text"), (ColumnKind::Image, Modality::Image, "Pictures")]
-        {
+        for (kind, modality, title) in SECTIONS {
             let Some(index) = main_column(session, kind) else { continue };
+            // The card in the place of the map makes this offer.
+            if Some(index) == unmapped_pictures(session) && session.frame().is_none() {
+                continue;
+            }
             style::section_ui(ui, title);
             if session.recipe().embeds(kind) {
                 embedders_ui(ui, session, kind, modality, index, commands);
@@ -165,16 +170,23 @@ fn map_by_column_ui(
     command.attach(ui.add(button.wrap()).on_hover_text("Use this column as the only feature"), commands);
 }
 
-/// What mends a failed run of a table with pictures or text: a button that downloads its model, or that makes such
-/// a column the feature if there is none.
-pub fn remedy_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
+/// The index of the column of pictures, if the table has one and no feature.
+pub fn unmapped_pictures(session: &Session) -> Option<usize> {
+    main_column(session, ColumnKind::Image).filter(|_| session.recipe().features().next().is_none())
+}
+
+/// Offers to map the column of `unmapped_pictures`.
+pub fn picture_offer_ui(ui: &mut Ui, session: &Session, index: usize, commands: &mut Vec<Command>) {
+    ui.label("A pretrained model can map these pictures by what they show. It runs on this computer.");
+    map_by_column_ui(ui, session, ColumnKind::Image, index, commands);
+}
+
+/// A button for each model that the features need, and that is not on this computer.
+pub fn missing_models_ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
     let recipe = session.recipe();
-    for kind in [ColumnKind::Image, ColumnKind::Text] {
-        let Some(index) = main_column(session, kind) else { continue };
-        if recipe.features().next().is_none() {
-            map_by_column_ui(ui, session, kind, index, commands);
-        } else if let Some((modality, name)) =
-            kind.modality().zip(recipe.model_for(kind)).filter(|_| recipe.embeds(kind))
+    for (kind, modality, _) in SECTIONS {
+        if recipe.embeds(kind)
+            && let Some((index, name)) = main_column(session, kind).zip(recipe.model_for(kind))
             && let (choice, Some(cost)) = offer(session, modality, name, index)
         {
             let text = format!("Get {} ({cost})", short_model_name(name));

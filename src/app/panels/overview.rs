@@ -18,9 +18,12 @@ const MAX_BUTTONS: usize = 8;
 const MAX_NAME_CHARS: usize = 24;
 
 pub fn ui(ui: &mut Ui, session: &Session, commands: &mut Vec<Command>) {
-    style::section_ui(ui, "What shapes the map");
+    let groups = column_groups(session.tables.source(), session.recipe());
+    if !groups.is_empty() {
+        style::section_ui(ui, "What shapes the map");
+    }
     missing_codes_ui(ui, session, commands);
-    for (group, indices) in column_groups(session.tables.source(), session.recipe()) {
+    for (group, indices) in groups {
         let heading = RichText::new(group.heading()).small();
         ui.label(if group < ColumnGroup::InUse { heading.strong() } else { heading.weak() });
         button_row_ui(ui, |ui| group_ui(ui, session, group, &indices, commands));
