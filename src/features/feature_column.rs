@@ -29,7 +29,7 @@ pub struct FeatureColumn {
     pub extent: Extent,
     /// Whether the numbers are 1 for a mark and 0 for a blank, so that only a 1 shows that a row was filled in.
     pub is_tick_box: bool,
-    /// Whether the numbers are a component of the embedding of a text or a picture, whose components are missing together.
+    /// Whether the numbers come from an embedded text or picture, whose components are missing together.
     pub is_embedded: bool,
 }
 

@@ -45,7 +45,9 @@ pub fn usable_rows(
 /// The rows in which every feature is missing. Imputing would put them all on one spot that means nothing.
 fn unmeasured_rows(table: &Table, columns: &[FeatureColumn]) -> Result<Vec<u32>> {
     let is_complete = |column: &FeatureColumn| match column.values {
-        FeatureValues::OneHot { .. } => table.columns[column.table_column].missing_count() == 0,
+        FeatureValues::OneHot { .. } => {
+            !column.is_embedded && table.columns[column.table_column].missing_count() == 0
+        }
         _ => column.extent.missing == 0 && !column.is_tick_box,
     };
     // If the table is nothing but tick boxes, leaving all of them blank is an answer.

@@ -41,10 +41,12 @@ pub fn missing_values(
     let mut in_categories = BTreeMap::new();
     for column in columns {
         let index = column.table_column;
-        if let FeatureValues::OneHot { .. } = column.values {
+        if column.is_embedded {
+            in_categories.entry(index).or_insert(column.extent.missing.saturating_sub(unimputed_rows));
+        } else if let FeatureValues::OneHot { .. } = column.values {
             in_categories.insert(index, table.columns[index].missing_count().saturating_sub(unimputed_rows));
         } else {
-            *in_numbers.entry(index).or_insert(0) += column.missing_cells().saturating_sub(unimputed_rows);
+            *in_numbers.entry(index).or_insert(0) += column.extent.missing.saturating_sub(unimputed_rows);
         }
     }
     let caveat = if config.scope.rows == RowMap::All { "" } else { " (counted in the whole table)" };
@@ -121,17 +123,20 @@ pub fn missing_in_new_rows(
     policy: MissingPolicy,
     kept_rows: &RowMap,
 ) -> Option<String> {
+    let unplaced = table.rows - kept_rows.count(table.rows);
+    let unfilled = if policy == MissingPolicy::Impute { unplaced } else { 0 };
+    let missing_in = |column: &FeatureColumn| column.missing_cells().saturating_sub(unfilled);
     let incomplete: BTreeSet<usize> =
-        columns.iter().filter(|column| column.extent.missing > 0).map(|column| column.table_column).collect();
+        columns.iter().filter(|column| missing_in(column) > 0).map(|column| column.table_column).collect();
     if incomplete.is_empty() {
         return None;
     }
     let names = listed(incomplete.iter().map(|&index| &table.columns[index].name));
     Some(if policy == MissingPolicy::Impute {
-        let count = columns.iter().map(FeatureColumn::missing_cells).sum();
+        let count = columns.iter().map(missing_in).sum();
         format!("Filled {} as the map's recipe does: {names}.", counted(count, "missing or infinite value"))
     } else {
-        let dropped = counted(table.rows - kept_rows.count(table.rows), "row");
+        let dropped = counted(unplaced, "row");
         format!("Left {dropped} unplaced, for missing or infinite values: {names}.")
     })
 }

@@ -98,9 +98,9 @@ fn text_is_chosen_alone_or_beside_columns_and_settings_replay_the_choice() {
         report["features"].as_u64().unwrap()
     };
     assert_eq!(features_of("--text island"), 3);
-    assert_eq!(features_of("--text island --columns body_mass_g --save-config c.toml"), 4);
+    assert_eq!(features_of("--text island --columns body_mass_g --save-config c.toml"), 5);
     assert!(shell.read("c.toml").contains("text_model = \"tfidf\""));
-    assert_eq!(features_of("--config c.toml"), 4);
+    assert_eq!(features_of("--config c.toml"), 5);
     let ran = shell.run("embed penguins.csv -o map.npy --text body_mass_g", 2);
     assert!(
         ran.err.contains("\"body_mass_g\" is of kind number, and cannot be taken as text"),

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::*;
 use crate::features::{Features, MissingPolicy, RecipeConfig};
-use crate::linalg::RowMap;
+use crate::linalg::{RowMap, squared_distance};
 use crate::table::{ColumnKind, Role};
 use crate::testing::{csv_of, measurement, open_text};
 use crate::umap::MetricInput;
@@ -57,7 +57,7 @@ fn unique_text_is_embedded_and_repeated_names_are_one_hot_encoded() {
     }
     let features = fit(&table, &config);
     assert_eq!(Vec::from_iter(features.recipe.embedders().map(|(column, _)| column)), ["name"]);
-    assert_eq!(features.matrix.columns(), 256 + 100);
+    assert_eq!(features.matrix.columns(), 256 + 1 + 100);
 }
 
 #[test]
@@ -91,6 +91,25 @@ fn beside_other_columns_text_varies_as_much_as_they_do_times_its_weight() {
         let ratio = (2..matrix.columns()).map(variance).sum::<f32>() / (variance(0) + variance(1));
         assert!((f64::from(ratio) / weight.powi(2) - 1.0).abs() < 0.02, "{ratio}");
     }
+}
+
+#[test]
+fn beside_other_columns_an_empty_text_is_no_nearer_to_a_text_than_other_texts_are() {
+    let text = |row: usize| if row.is_multiple_of(10) { String::new() } else { ticket(row) };
+    let number = |row: usize| if row == 0 { String::new() } else { (row % 3).to_string() };
+    let table = open_text(&csv_of(200, &[("id", &|row| row.to_string()), ("body", &text), ("n", &number)]));
+    let mut config = RecipeConfig::guessed(&table);
+    config.columns[2].role = Role::Feature;
+    let features = fit(&table, &config);
+    assert_eq!(features.rows.matrix_row(0), None, "a row with no value at all has no place");
+    assert!(
+        features.notes.contains(&"Missing counts as a category of its own: body (19).".into()),
+        "{:?}",
+        features.notes
+    );
+    let text_of = |row| features.matrix.row(features.rows.matrix_row(row).unwrap()).split_last().unwrap().1;
+    let distance = |other| squared_distance(text_of(1), text_of(other));
+    assert!(distance(10) > distance(2).max(distance(3)));
 }
 
 #[test]

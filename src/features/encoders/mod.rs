@@ -85,8 +85,7 @@ pub(super) fn fit_transform(
         let (encoder, outputs) = match kind.modality() {
             Some(modality) => {
                 check_intact(input.column())?;
-                let (encoder, outputs) =
-                    EmbeddingEncoder::fit_transform(input, modality, config.model_for(kind), notes)?;
+                let (encoder, outputs) = EmbeddingEncoder::fit_transform(input, modality, config, notes)?;
                 (Encoder::Embedding(encoder), outputs)
             }
             None => Encoder::fit_transform(input, kind)?,
@@ -190,7 +189,7 @@ impl Encoder {
             Self::Numbers { .. } | Self::Indicator(_) | Self::Dates(_) => 1,
             Self::OneHot(encoder) => encoder.categories.len(),
             Self::Vectors(encoder) => encoder.components.len(),
-            Self::Embedding(encoder) => encoder.width,
+            Self::Embedding(encoder) => encoder.width + usize::from(encoder.marks_empty),
         }
     }
 }

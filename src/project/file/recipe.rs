@@ -162,9 +162,11 @@ impl StoredRecipe {
     ) -> Option<ColumnEncoder> {
         let first = &features[0];
         let encoder = if let Some(embedder) = self.embedders.get(&first.column) {
+            let marks_empty = features.last()?.category.is_some();
             Encoder::Embedding(EmbeddingEncoder {
                 embedder: embedder.clone().restore(read_tfidf)?,
-                width: features.len(),
+                width: features.len() - usize::from(marks_empty),
+                marks_empty,
             })
         } else if first.category.is_some() {
             let categories = features.iter().map(|feature| feature.category.clone());
