@@ -157,6 +157,11 @@ impl Recipe {
         })
     }
 
+    /// Whether the features are nothing but texts and pictures.
+    pub fn embeds_all_columns(&self) -> bool {
+        self.embedders().count() == self.encoders.len()
+    }
+
     /// The fitted vocabularies, which are too large to be stored with the rest of the recipe.
     pub fn vocabularies(&self) -> impl Iterator<Item = &TfIdf> {
         self.embedders().filter_map(|(_, embedder)| match embedder {

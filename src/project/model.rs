@@ -124,6 +124,7 @@ fn place_on_map(
         map: &map.positions,
         params: &map.config.params,
         network: map.network.as_deref(),
+        has_unit_rows: recipe.embeds_all_columns(),
     };
     let started = Instant::now();
     let Placement { positions, is_far, neighbors } = trained.place(&matrix, gpu, monitor)?;

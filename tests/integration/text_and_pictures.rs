@@ -125,6 +125,12 @@ fn a_project_holds_its_model_s_vectors_and_nothing_is_downloaded_unasked() {
 
     shell.ok("transform p.umapscope new.csv -o new.npy");
     assert_eq!(read_points(&shell, "new.npy")[0], points[0]);
+    shell.write("mixed.csv", "text\nMy card has still not come\nLasagne with spinach and ricotta\n");
+    shell.ok("transform p.umapscope mixed.csv -o mixed.tsv --report report.json");
+    assert_eq!(
+        serde_json::from_str::<Value>(&shell.read("report.json")).unwrap()["far_rows"],
+        serde_json::json!([1])
+    );
 
     assert_eq!(run_without_going_online(&shell, "embed p.umapscope -o again.npy").status, 0);
     assert_eq!(read_points(&shell, "again.npy"), points);

@@ -103,7 +103,7 @@ impl DistanceScores {
             f32::NAN,
         );
         // Texts and pictures are compared by the cosine, whose distance is half the square of the Euclidean one.
-        let is_embedded = features.recipe.embedders().count() == features.recipe.encoders.len();
+        let is_embedded = features.recipe.embeds_all_columns();
         let is_root_of_cosine = is_embedded && is_searched && graph.metric.metric == Metric::Euclidean;
         let share = if is_root_of_cosine { NEAR_DUPLICATE_SHARE.sqrt() } else { NEAR_DUPLICATE_SHARE };
         let pairs = near_pairs(&nearest_rows, &nearest, share);

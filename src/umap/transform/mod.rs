@@ -39,6 +39,8 @@ pub struct TrainedMap<'a> {
     /// The network of a parametric map. It places the rows, and the neighbour search then only finds
     /// duplicates and far rows.
     pub network: Option<&'a Network>,
+    /// Whether the rows have a length of 1, so that even unrelated rows are not very far apart.
+    pub has_unit_rows: bool,
 }
 
 /// Where new rows landed on a map.
@@ -90,7 +92,7 @@ impl TrainedMap<'_> {
         let progress = |done| monitor.progress(Stage::Neighbors, done);
         let search = Search { metric_spec: self.params.metric_spec(), knn: self.params.knn, k };
         let mut lists = search.run_for_new_rows(&queries, self.data, gpu, &progress)?;
-        let limit = far_distance(&lists.distances[count * k..], k);
+        let limit = far_distance(&lists.distances[count * k..], k, self.has_unit_rows);
         let mut positions = match self.network {
             Some(network) => network.apply(rows, gpu, monitor)?,
             None => self.optimise(rows, &lists, gpu, monitor)?,
@@ -169,13 +171,14 @@ impl PlacementProblem<'_> {
 
 /// The distance to the nearest training row beyond which a new row counts as far. `distances` holds the lists
 /// of a sample of training rows. The limit is the 99th percentile of their nearest distances, plus the gap
-/// between that percentile and the median, or plus a quarter if that is more.
-fn far_distance(distances: &[f32], k: usize) -> f32 {
+/// between that percentile and the median, or plus a quarter if that is more. Rows of length 1 could never reach
+/// that, so their limit is the percentile itself.
+fn far_distance(distances: &[f32], k: usize, has_unit_rows: bool) -> f32 {
     let nearest_other =
         |list: &[f32]| list.iter().copied().find(|&distance| distance > 0.0 && distance.is_finite());
     let mut nearest: Vec<f32> = distances.chunks(k).filter_map(nearest_other).collect();
     nearest.sort_by(f32::total_cmp);
     let [median, high] =
         [50, 99].map(|percent| nearest.get(nearest.len() * percent / 100).copied().unwrap_or(0.0));
-    (high + (high - median).max(0.25 * high)).min(f32::MAX)
+    if has_unit_rows { high } else { (high + (high - median).max(0.25 * high)).min(f32::MAX) }
 }

@@ -33,7 +33,13 @@ fn with_map<T>(data: &Matrix, params: Params, work: impl FnOnce(TrainedMap<'_>) 
     let fit = Pipeline::new(data, None)
         .fit(&plan, &mut LossRecorder::every(usize::MAX), &Warnings::default())
         .unwrap();
-    work(TrainedMap { data, map: &fit.map, params: &plan.params, network: fit.network.as_deref() })
+    work(TrainedMap {
+        data,
+        map: &fit.map,
+        params: &plan.params,
+        network: fit.network.as_deref(),
+        has_unit_rows: false,
+    })
 }
 
 #[test]
