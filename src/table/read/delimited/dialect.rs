@@ -134,7 +134,7 @@ fn separator_score(text: &str, offset: usize, separator: Separator) -> f64 {
     };
     let header_bonus = if has_header && numeric_share > 0.0 {
         1.5
-    } else if !has_header && rows[0].cells.len() == 1 {
+    } else if rows[0].cells.len() == 1 {
         // The unsplit first line may be the header, and the separator may only occur inside cells.
         0.7
     } else {

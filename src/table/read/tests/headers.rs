@@ -150,3 +150,10 @@ fn a_list_of_sentences_is_one_column_and_loses_no_line() {
         assert_eq!((table.columns.len(), table.columns[0].name.as_str(), table.rows), (1, name, rows));
     }
 }
+
+#[test]
+fn a_separator_that_splits_the_header_beats_one_inside_every_cell() {
+    let table = open_text("text,tags\nlost it,card;billing\nfound it,card;other\nlate fee,fee;billing\n");
+    assert_eq!(Vec::from_iter(table.columns.iter().map(|column| column.name.as_str())), ["text", "tags"]);
+    assert_eq!(table.rows, 3);
+}
