@@ -20,7 +20,7 @@ pub struct MeaningMatches {
 /// text of the table.
 pub fn searched_column(table: &Table, config: &RecipeConfig) -> Option<usize> {
     let wordiness = |&a: &usize, &b: &usize| {
-        table.columns[a].summary.mean_words.total_cmp(&table.columns[b].summary.mean_words)
+        table.columns[a].summary.words.all.total_cmp(&table.columns[b].summary.words.all)
     };
     let text_features = config.features().filter(|&index| config.columns[index].kind == ColumnKind::Text);
     let free_text = (0..config.columns.len()).filter(|&index| table.columns[index].is_free_text());

@@ -1,5 +1,7 @@
 //! Statistics that are computed once for each column: its range, its missing values and a small histogram.
 
+use super::free_text::MeanWords;
+
 /// The range of the finite values, and how many are not finite.
 #[derive(Clone, Copy, Debug)]
 pub struct Extent {
@@ -71,8 +73,10 @@ pub struct ColumnSummary {
     pub distinct: usize,
     /// The number of rows with a value in a text or category column, and 0 for other kinds.
     pub present: usize,
-    /// About how many words an average cell of a file's text column has, and 0 for other columns.
-    pub mean_words: f32,
+    /// The number of distinct values that are in only one row.
+    pub unique: usize,
+    /// The words of an average cell of a file's text column, and zeros for other columns.
+    pub words: MeanWords,
     /// A histogram of a sample of numbers, or the counts of the commonest values.
     pub histogram: Vec<u32>,
 }
@@ -84,7 +88,8 @@ impl ColumnSummary {
             extent: Extent { missing, ..Extent::EMPTY },
             distinct: 0,
             present: 0,
-            mean_words: 0.0,
+            unique: 0,
+            words: MeanWords::default(),
             histogram: Vec::new(),
         }
     }
@@ -114,9 +119,11 @@ impl ColumnSummary {
         let distinct = counts.len();
         counts.sort_unstable_by(|a, b| b.cmp(a));
         let present = counts.iter().sum::<u32>() as usize;
+        let unique = counts.iter().filter(|&&count| count == 1).count();
         Self {
             distinct,
             present,
+            unique,
             histogram: counts[..distinct.min(BARS)].to_vec(),
             ..Self::only_missing(missing)
         }

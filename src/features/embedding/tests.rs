@@ -34,6 +34,11 @@ fn free_text_is_the_default_feature_unless_the_table_has_measurements_or_questio
     let chinese = |row| format!("请问我的退款什么时候到账{row}");
     let address = |row| format!("https://example.org/some/long/path/{row}");
     let rare_comment = |row: usize| if row.is_multiple_of(4) { ticket(row) } else { String::new() };
+    let canned = |row: usize| if row < 90 { ticket(0) } else { ticket(row) };
+    let person = |row| format!("Brown{row}, Mrs. John Murray (Caroline Lane Lamson)");
+    assert_eq!(open_text(&csv_of(120, &[("body", &canned)])).columns[0].default_kind(), ColumnKind::Text);
+    assert_eq!(default_features(&[("name", &person), ("age", &measurement(1))]), ["age"]);
+    assert_eq!(default_features(&[("file", &|row| format!("{row}.png")), ("size", &level)]), [""; 0]);
     assert_eq!(default_features(&[("subject", &subject), ("body", &ticket)]), ["body"]);
     assert_eq!(default_features(&[("link", &address), ("body", &chinese)]), ["body"]);
     assert_eq!(default_features(&[("body", &ticket), ("priority", &level), ("stars", &stars)]), ["body"]);

@@ -10,7 +10,7 @@ use super::{Column, ColumnData, ColumnKind, float_type, is_text, series_numbers}
 use crate::linalg::RowMap;
 use crate::table::block::NumericBlock;
 use crate::table::categories::{Categories, count_values};
-use crate::table::free_text;
+use crate::table::free_text::MeanWords;
 use crate::table::interpret::two_values::TwoValues;
 use crate::table::on_disk::OnDiskMatrix;
 use crate::table::original::OriginalCells;
@@ -36,7 +36,7 @@ impl Column {
             let present = summary.present;
             let cells = text.str()?.drop_nulls();
             let sample = ColumnSummary::sampled_indices(present).into_iter().filter_map(|row| cells.get(row));
-            summary.mean_words = free_text::mean_words(sample);
+            summary.words = MeanWords::of(sample);
             let repeats =
                 summary.distinct < present && summary.distinct <= FEW_DISTINCT_VALUES.max(present / 20);
             let kind = if repeats || !dtype.is_string() { ColumnKind::Category } else { ColumnKind::Text };

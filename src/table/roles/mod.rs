@@ -57,9 +57,10 @@ const MAX_LABEL_RANGE: f64 = 1000.0;
 const MAX_UNNAMED_IDS: usize = 2;
 /// Columns that say where or when a row was recorded are features only in a table with fewer others than this.
 const MIN_OTHER_FEATURES: usize = 5;
-/// Free text of at least `MIN_WORDS_IN_SENTENCE` words a cell displaces up to this many other features.
+/// Free text of at least `MIN_WORDS_IN_SENTENCE` words without capitals in a cell displaces up to this many other
+/// features. So do pictures.
 const MAX_COLUMNS_BESIDE_TEXT: usize = 3;
-const MIN_WORDS_IN_SENTENCE: f32 = 5.0;
+const MIN_WORDS_IN_SENTENCE: f32 = 4.0;
 
 /// The likeliest role of each column. The first `own_count` columns are the file's own, and the rest its metadata.
 pub(super) fn guess(
@@ -115,11 +116,16 @@ pub(super) fn guess(
     };
     let categories: Vec<usize> = (0..own_count).filter(is_plain_category).collect();
     let others = OtherFeatures { numbers: numbers.len(), categories: categories.len() + two_valued.len() };
-    if let Some(text) = main_text(&columns[..own_count], others) {
+    // Pictures need a download, so they are only offered. A map of their few annotations would hide that offer.
+    let describe_pictures = others.are_few() && columns.iter().any(Column::holds_pictures);
+    let text = main_text(&columns[..own_count], &others);
+    if text.is_some() || describe_pictures {
         for index in own_features(&roles) {
             roles[index] = Role::Label;
         }
-        roles[text] = Role::Feature;
+        if let Some(text) = text {
+            roles[text] = Role::Feature;
+        }
         return roles;
     }
     // Two-valued columns break a tie with the numbers. Where they are most of the table, the categories describe it.
@@ -303,21 +309,23 @@ struct OtherFeatures {
     categories: usize,
 }
 
+impl OtherFeatures {
+    fn are_few(&self) -> bool {
+        self.numbers <= 1 && self.numbers + self.categories <= MAX_COLUMNS_BESIDE_TEXT
+    }
+}
+
 /// The column of free text that is to be the only feature, if there is one: the wordiest.
 ///
 /// A ticket's priority or a review's stars make no map, so a few such columns give way to sentences that most rows
 /// have. A survey's box for comments does not displace its questions.
-fn main_text(columns: &[Column], others: OtherFeatures) -> Option<usize> {
-    let is_main = |column: &Column| match others.numbers + others.categories {
-        0 => true,
-        1..=MAX_COLUMNS_BESIDE_TEXT => {
-            others.numbers <= 1
-                && column.summary.mean_words >= MIN_WORDS_IN_SENTENCE
-                && column.summary.present >= 4 * column.missing_count()
-        }
-        _ => false,
+fn main_text(columns: &[Column], others: &OtherFeatures) -> Option<usize> {
+    let is_main = |column: &Column| {
+        let has_sentences = column.summary.words.uncapitalised >= MIN_WORDS_IN_SENTENCE
+            && column.summary.present >= 4 * column.missing_count();
+        others.numbers + others.categories == 0 || (others.are_few() && has_sentences)
     };
-    let words = |index: usize| columns[index].summary.mean_words * columns[index].summary.present as f32;
+    let words = |index: usize| columns[index].summary.words.all * columns[index].summary.present as f32;
     (0..columns.len())
         .filter(|&index| columns[index].is_free_text() && is_main(&columns[index]))
         .max_by(|&a, &b| words(a).total_cmp(&words(b)))

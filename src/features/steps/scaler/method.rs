@@ -136,6 +136,7 @@ pub fn describe(
     for (index, column) in config.columns.iter().enumerate() {
         match column.role {
             Role::Feature => {}
+            Role::Id if table.columns[index].is_free_text() => add("Not used as features", index),
             Role::Id => add("Not used as features (ids)", index),
             Role::Label => add("Not used as features (annotations)", index),
             Role::Ignored if table.columns[index].is_constant() => {
