@@ -41,6 +41,9 @@ pub fn run(flags: &EmbedFlags) -> Result<()> {
     let run = workflow::run_to_end(&engine, &table, document.config(), &terminal)?;
     let FinishedRun { map, features, outcome } = &run;
     let fit = &outcome.fit;
+    if features.recipe.embedders().next().is_some() {
+        terminal.say(&format!("Encoding and preparing the features took {:.2} s.", outcome.features_seconds));
+    }
     if let Some(recall) = fit.recall() {
         terminal.say(&recall_sentence(recall));
     }

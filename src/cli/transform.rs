@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::io::Write;
+use std::path::Path;
 use std::time::Instant;
 
 use serde_json::json;
@@ -38,12 +39,7 @@ pub fn run(flags: &TransformFlags) -> Result<()> {
         let predictors = predictors(&flags.predict, &model, document.as_ref())?;
         let table = model.read_rows(&flags.file, &reading, &terminal)?;
         let missing = model.recipe().map(workflow::models_missing_to_transform).unwrap_or_default();
-        if let Some(missing) = missing.first().filter(|_| !flags.download) {
-            return Err(Error::Setting(format!(
-                "the map was made with the model {}, which is not on this computer; add --download to fetch it",
-                missing.name
-            )));
-        }
+        missing.iter().try_for_each(|model| check_downloadable(&model.name, flags.download))?;
         terminal.download(&missing)?;
         Ok((model, predictors, table, started.elapsed().as_secs_f64()))
     };
@@ -114,6 +110,20 @@ pub fn run(flags: &TransformFlags) -> Result<()> {
         outputs.written()
     ));
     finish(outputs)
+}
+
+/// Fails, with the remedy, unless the model called `name` can be downloaded and the user has asked for that.
+fn check_downloadable(name: &str, may_download: bool) -> Result<()> {
+    let remedy = if Path::new(name).is_absolute() {
+        "put its folder back, or make the map again with `embed --model FOLDER`"
+    } else if may_download {
+        return Ok(());
+    } else {
+        "add --download to fetch it"
+    };
+    Err(Error::Setting(format!(
+        "the map was made with the model {name}, which is not on this computer; {remedy}"
+    )))
 }
 
 /// A predictor for each of the columns called `names`.

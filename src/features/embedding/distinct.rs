@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::path::PathBuf;
 
 use crate::pretrained::Modality;
 use crate::table::Table;
@@ -88,6 +89,14 @@ impl DistinctValues {
         match &self.values {
             Values::Texts(texts) => texts,
             Values::Pictures(..) => &[],
+        }
+    }
+
+    /// The file of a table row's picture, if it has one.
+    pub fn picture_path(&self, row: usize) -> Option<PathBuf> {
+        match &self.values {
+            Values::Texts(_) => None,
+            Values::Pictures(pictures, _) => pictures.path(row),
         }
     }
 

@@ -151,7 +151,11 @@ fn keep(
     });
     // Nothing is kept then, so that the next run tries again, as when a drive with the pictures has been connected.
     if is_own && vectors.iter().all(ValueVector::is_err) {
-        return Err(Error::Data(note.unwrap_or_else(|| format!("\"{}\" is empty", column.name))));
+        let path = failures.first().and_then(|&(row, _)| values.picture_path(row));
+        let place = path.map(|path| format!(" ({})", path.display())).unwrap_or_default();
+        return Err(Error::Data(
+            note.map_or_else(|| format!("\"{}\" is empty", column.name), |note| note + &place),
+        ));
     }
     let embedding = Arc::new(ColumnEmbedding {
         embedder: runner.embedder(),
