@@ -4,7 +4,7 @@
 //!
 //! DATA is as for the `maps` benchmark, and `cells1m` by default. Drawing is timed on a made-up map of
 //! POINTS points: 5,000,000 by default, and none for 0. The DATA `pictures` times a gallery and a map
-//! of 100,000 made-up photographs instead.
+//! of 100,000 made-up photographs instead, or of the table that is named next, which must hold a map.
 
 mod common;
 
@@ -24,10 +24,12 @@ fn main() -> BenchResult<()> {
     let arguments = common::arguments();
     let folder = tempfile::tempdir()?;
     if arguments.first().is_some_and(|data| data == "pictures") {
-        let file = folder.path().join("pictures.parquet");
-        write_table(&file, made_up_map(PICTURES)?.with_column(made_up_pictures()?)?)?;
+        let made_up = folder.path().join("pictures.parquet");
+        if arguments.len() == 1 {
+            write_table(&made_up, made_up_map(PICTURES)?.with_column(made_up_pictures()?)?)?;
+        }
         println!("{HEADER}");
-        print_rows(&format!("{PICTURES} pictures"), umapscope::time_pictures(&file)?);
+        print_rows("pictures", umapscope::time_pictures(arguments.get(1).map_or(&made_up, Path::new))?);
         return Ok(());
     }
     let Dataset { name, file, .. } =
