@@ -152,11 +152,11 @@ fn projects_of_format_1_open_with_all_their_contents() {
 }
 
 /// Each fixture was written by the release of its format, and must never be regenerated. Those of format 1 hold a
-/// typo and a 0/1 column, angles small enough to be radians, and columns with made-up names, all of which get other
-/// features by default today. That of format 2 holds a typo, a yes/no column and a code for missing values.
+/// typo and a 0/1 column, angles small enough to be radians, columns with made-up names, and free text, all of which get
+/// other features by default today. That of format 2 holds a typo, a yes/no column and a code for missing values.
 #[test]
 fn the_settings_of_a_released_project_give_the_features_that_its_map_was_made_from() {
-    for name in ["format_1_named", "format_1_angles", "format_1_block", "format_2"] {
+    for name in ["format_1_named", "format_1_angles", "format_1_block", "format_1_text", "format_2"] {
         let Project { table, document } = open(format!("tests/fixtures/{name}.umapscope")).unwrap();
         let subset = document.unwrap().subsets.remove(0);
         let saved_recipe = subset.map.as_ref().unwrap().recipe.as_ref().unwrap();

@@ -33,9 +33,9 @@ pub fn from_format_1(document: &mut Document, table: &Table) {
     for config in document.all_configs_mut() {
         let config = Arc::make_mut(config);
         // Format 1 one-hot encoded all text.
-        for column in &mut config.recipe.columns {
+        for (column, source) in config.recipe.columns.iter_mut().zip(&table.columns) {
             if column.role == Role::Feature && column.kind.modality().is_some() {
-                column.kind = ColumnKind::Category;
+                column.kind = if source.holds_text() { ColumnKind::Category } else { source.kind };
             }
         }
         match config.params.metric.input() {
