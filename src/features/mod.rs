@@ -18,19 +18,18 @@ mod notes;
 #[cfg(feature = "gui")]
 pub mod overview;
 mod recipe;
+mod settings;
 pub mod steps;
 #[cfg(test)]
 mod tests;
 
 use std::sync::Arc;
 
-#[cfg(feature = "gui")]
-pub use self::config::ColumnSettings;
-pub use self::config::{
-    AngleUnit, ColumnConfig, MissingPolicy, RecipeConfig, RecipeSettings, RowScope, Scale, TFIDF,
-    canonical_model_name,
-};
+pub use self::config::{AngleUnit, ColumnConfig, MissingPolicy, RecipeConfig, RowScope, Scale};
 pub use self::recipe::{Feature, Recipe};
+#[cfg(feature = "gui")]
+pub use self::settings::ColumnSettings;
+pub use self::settings::{RecipeSettings, TFIDF, canonical_model_name};
 use self::steps::FitContext;
 use crate::linalg::{Matrix, RowMap};
 use crate::table::Table;

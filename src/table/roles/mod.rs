@@ -3,6 +3,7 @@
 //! Each column is first judged by itself. `guess` then revises that in the light of the whole table.
 
 mod identifiers;
+mod main_text;
 mod names;
 #[cfg(test)]
 mod tests;
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
 pub(super) use self::identifiers::is_unnamed_counter;
+use self::main_text::{OtherFeatures, main_text};
 pub use self::names::is_named_as_id_or_label;
 use self::names::{LabelRank, label_rank, words};
 pub(super) use self::names::{is_named_as_date, is_named_as_embedding, is_named_as_id};
@@ -57,10 +59,6 @@ const MAX_LABEL_RANGE: f64 = 1000.0;
 const MAX_UNNAMED_IDS: usize = 2;
 /// Columns that say where or when a row was recorded are features only in a table with fewer others than this.
 const MIN_OTHER_FEATURES: usize = 5;
-/// Free text of at least `MIN_WORDS_IN_SENTENCE` words without capitals in a cell displaces up to this many other
-/// features. So do pictures.
-const MAX_COLUMNS_BESIDE_TEXT: usize = 3;
-const MIN_WORDS_IN_SENTENCE: f32 = 4.0;
 
 /// The likeliest role of each column. The first `own_count` columns are the file's own, and the rest its metadata.
 pub(super) fn guess(
@@ -301,34 +299,6 @@ fn main_vector(
     (0..columns.len())
         .filter(|&index| is_candidate(&columns[index]) || columns[index].defect.is_some())
         .min_by_key(|&index| rank(&columns[index]))
-}
-
-/// How many of a table's columns could be its features, apart from free text.
-struct OtherFeatures {
-    numbers: usize,
-    categories: usize,
-}
-
-impl OtherFeatures {
-    fn are_few(&self) -> bool {
-        self.numbers <= 1 && self.numbers + self.categories <= MAX_COLUMNS_BESIDE_TEXT
-    }
-}
-
-/// The column of free text that is to be the only feature, if there is one: the wordiest.
-///
-/// A ticket's priority or a review's stars make no map, so a few such columns give way to sentences that most rows
-/// have. A survey's box for comments does not displace its questions.
-fn main_text(columns: &[Column], others: &OtherFeatures) -> Option<usize> {
-    let is_main = |column: &Column| {
-        let has_sentences = column.summary.words.uncapitalised >= MIN_WORDS_IN_SENTENCE
-            && column.summary.present >= 4 * column.missing_count();
-        others.numbers + others.categories == 0 || (others.are_few() && has_sentences)
-    };
-    let words = |index: usize| columns[index].summary.words.all * columns[index].summary.present as f32;
-    (0..columns.len())
-        .filter(|&index| columns[index].is_free_text() && is_main(&columns[index]))
-        .max_by(|&a, &b| words(a).total_cmp(&words(b)))
 }
 
 /// How good a first colouring the column makes in `role`. `None` if it makes none, as no feature does.
