@@ -21,7 +21,7 @@ use self::common::BenchResult;
 use self::common::data::read_matrix;
 
 const ROUNDS: usize = 3;
-/// The number of texts that umapscope embeds between two reports of progress.
+/// About how many short texts umapscope embeds between two reports of progress, on two cores.
 const CHUNK_TEXTS: usize = 256;
 const MAX_TIME_RATIO: f64 = 2.0;
 const MIN_COSINE: f32 = 0.999;

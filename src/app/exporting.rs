@@ -119,8 +119,7 @@ impl App {
         let Some(session) = &self.session else { return };
         let Some(listing) = self.panels.rows_to_copy(session) else { return };
         let raw_text = self.raw_text;
-        let is_own_table = !matches!(listing.list, RowList::Added(_));
-        let features: Vec<usize> = session.recipe().features().filter(|_| is_own_table).collect();
+        let features: Vec<usize> = session.recipe().features().filter(|_| listing.lists_own_rows()).collect();
         self.writing.push(Task::spawn(&self.context.wake, move |monitor| {
             let rows = listing.rows()?;
             let text =

@@ -12,7 +12,7 @@ use crate::util::error::{Error, Result};
 /// What flags and settings files call TF-IDF, where they name a model.
 pub const TFIDF: &str = "tfidf";
 
-/// The one spelling of a model's name, or of `TFIDF`.
+/// Turns a typed model name into its full id or absolute folder, and any spelling of TF-IDF into `TFIDF`.
 pub fn canonical_model_name(typed: &str) -> Result<String> {
     if typed.replace('-', "").eq_ignore_ascii_case(TFIDF) {
         Ok(TFIDF.into())

@@ -20,7 +20,8 @@ impl<'a> MatrixView<'a> {
     /// Views only these columns.
     #[cfg_attr(not(feature = "models"), expect(dead_code, reason = "only the pretrained models use it"))]
     pub fn columns(mut self, range: Range<usize>) -> Self {
-        assert!(!range.is_empty() && range.end <= self.shape[1], "the columns must be inside the matrix");
+        assert!(!range.is_empty(), "the view must have a column");
+        assert!(range.end <= self.shape[1], "the columns must be inside the matrix");
         self.values = &self.values[range.start * self.strides[1] as usize..];
         self.shape[1] = range.len();
         self

@@ -6,8 +6,8 @@ use super::{OFFERED_MODELS, OfferedModel};
 use crate::util::error::{Error, Result};
 use crate::util::text::listed;
 
-/// The one spelling of a model's name: an absolute path if `typed` is a folder, and otherwise a full hub id. An
-/// offered model may be typed in any letter case, and without its owner.
+/// Turns a typed model name into an absolute path if it is a folder, and otherwise into a full hub id. An offered
+/// model may be typed in any letter case, and without its owner.
 pub fn canonical_name(typed: &str) -> Result<String> {
     let path = Path::new(typed);
     if path.is_dir() {

@@ -7,12 +7,11 @@ use crate::analysis::meaning::{self, MeaningMatches};
 use crate::engine::Task;
 use crate::project::RunConfig;
 use crate::table::Table;
-use crate::util::by_address::ByAddress;
 
 #[derive(Default)]
 pub struct MeaningSearch {
     /// The settings that the last search was started with.
-    config: Option<ByAddress<RunConfig>>,
+    config: Option<Arc<RunConfig>>,
     task: Option<Task<MeaningMatches>>,
     matches: Option<MeaningMatches>,
 }
@@ -40,7 +39,7 @@ impl MeaningSearch {
         if phrase.trim().is_empty() {
             return;
         }
-        self.config = Some(ByAddress::from_arc(config));
+        self.config = Some(config.clone());
         let table = table.clone();
         let config = config.clone();
         self.task = Some(Task::spawn(&context.wake, move |monitor| {

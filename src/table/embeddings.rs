@@ -36,11 +36,13 @@ pub struct ColumnEmbedding {
     pub note: Option<String>,
 }
 
+/// The vector of one text or picture, or the reason why it has none.
+pub type ValueVector = Result<Vec<f32>, String>;
+
 /// The vectors of the first distinct values of a column, from work that was cancelled.
 pub struct UnfinishedEmbedding {
     pub embedder: Embedder,
-    /// For each value, its vector or the reason why it has none.
-    pub vectors: Vec<Result<Vec<f32>, String>>,
+    pub vectors: Vec<ValueVector>,
 }
 
 /// The embeddings of one column, which all its clones share.

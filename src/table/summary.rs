@@ -77,6 +77,8 @@ pub struct ColumnSummary {
     pub unique: usize,
     /// The words of an average cell of a file's text column, and zeros for other columns.
     pub words: MeanWords,
+    /// Whether most of a sample of the cells are pictures, or paths of pictures.
+    pub holds_pictures: bool,
     /// A histogram of a sample of numbers, or the counts of the commonest values.
     pub histogram: Vec<u32>,
 }
@@ -90,6 +92,7 @@ impl ColumnSummary {
             present: 0,
             unique: 0,
             words: MeanWords::default(),
+            holds_pictures: false,
             histogram: Vec::new(),
         }
     }

@@ -21,14 +21,9 @@ impl MissingModel {
             .then(|| Self { name: name.into(), revision: revision.map(Into::into) })
     }
 
-    /// Asks the hub what the download takes.
-    pub fn plan(&self) -> Result<Download> {
-        Download::plan(&self.name, self.revision.as_deref())
-    }
-
     /// Downloads the model, after giving `announce` a sentence with its size.
     pub fn download(&self, announce: impl Fn(&str), monitor: &dyn Monitor) -> Result<()> {
-        let download = self.plan()?;
+        let download = Download::plan(&self.name, self.revision.as_deref())?;
         announce(&format!("Downloading {} ({}).", self.name, format_bytes(download.bytes() as f64)));
         download.run(monitor)
     }

@@ -58,8 +58,8 @@ pub fn ui(ui: &mut Ui, session: &Session, pointed: &mut HoveredRow, commands: &m
         ViewCommand::FocusRow(None).attach(ui.button("Hide"), commands);
         ui.small(format!("{} distance", session.params().metric));
     });
-    let rows: Vec<usize> = neighbors.iter().map(|&(row, _)| row as usize).chain([focused_row]).collect();
-    let list = NeighborList::new(ui, session, &rows);
+    let example_row = neighbors.first().map_or(focused_row, |&(row, _)| row as usize);
+    let list = NeighborList::new(ui, session, example_row);
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
         list.line_ui(ui, focused_row, None, pointed, commands);
@@ -84,7 +84,8 @@ fn texts_ui(ui: &mut Ui, session: &Session, row: usize) {
 }
 
 impl<'a> NeighborList<'a> {
-    fn new(ui: &Ui, session: &'a Session, rows: &[usize]) -> Self {
+    /// `example_row` shows whether a column of pictures holds their paths, which can name the rows.
+    fn new(ui: &Ui, session: &'a Session, example_row: usize) -> Self {
         let columns = &session.table().columns;
         let role_at = |index: usize| session.recipe().column_at(index).role;
         let texts = searched_column(session.tables.source(), session.recipe());
@@ -92,7 +93,7 @@ impl<'a> NeighborList<'a> {
         let holds_paths = |&index: &usize| {
             let pictures =
                 PictureColumn::of(session.table(), index).filter(|_| columns[index].holds_pictures());
-            pictures.is_some_and(|pictures| pictures.path(rows[0]).is_some())
+            pictures.is_some_and(|pictures| pictures.path(example_row).is_some())
         };
         let names = ids.or_else(|| (0..columns.len()).find(holds_paths));
         Self {

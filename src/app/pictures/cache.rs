@@ -99,7 +99,7 @@ impl ThumbnailCache {
         bytes
     }
 
-    /// What is on screen always stays, or it would be loaded again without end.
+    /// Drops the oldest thumbnails. Those on screen stay, or they would be loaded again without end.
     fn shrink_to_budget(&mut self) {
         while self.bytes > BUDGET_BYTES
             && self.entries.peek_lru().is_some_and(|(_, entry)| entry.last_frame < self.frame)

@@ -254,7 +254,8 @@ fn long_texts_wrap_and_show_the_words_that_were_found() {
     window.wait_for_label_containing("Refund 5");
     window.harness.run_steps(5);
     let excerpt = window.harness.get_by_label_contains("Refund 5").rect();
-    assert!(excerpt.width() < 400.0 && excerpt.height() > 25.0, "{excerpt:?}");
+    assert!(excerpt.width() < 400.0, "{excerpt:?}");
+    assert!(excerpt.height() > 25.0, "{excerpt:?}");
     let screen = window.harness.render().unwrap();
     assert!(
         screen.pixels().filter(|pixel| pixel.0 == [255, 221, 87, 255]).count() > 100,

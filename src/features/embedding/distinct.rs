@@ -19,7 +19,7 @@ const BATCH_COST_PER_CORE: usize = 6000;
 
 pub struct DistinctValues {
     pub values: Values,
-    /// For each table row, the index of its value, or `None` if its cell is empty.
+    /// The index in `values` of each table row's text or picture, or `None` if the cell is empty.
     pub of_row: Vec<Option<u32>>,
 }
 

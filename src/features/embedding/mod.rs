@@ -19,7 +19,7 @@ use self::runner::Runner;
 use crate::linalg::Matrix;
 use crate::pretrained::Modality;
 use crate::table::block::reserve_matrix;
-use crate::table::embeddings::{ColumnEmbedding, Embedder, UnfinishedEmbedding};
+use crate::table::embeddings::{ColumnEmbedding, Embedder, UnfinishedEmbedding, ValueVector};
 use crate::table::{Column, Table};
 use crate::tfidf::TfIdf;
 use crate::util::capacity;
@@ -80,9 +80,6 @@ pub fn embed(
 pub fn embed_phrase(phrase: &str, embedder: &Embedder) -> Result<ValueVector> {
     Ok(Runner::of(embedder)?.embed_texts(&[phrase])?.swap_remove(0))
 }
-
-/// A value's vector, or the reason why it has none.
-type ValueVector = std::result::Result<Vec<f32>, String>;
 
 /// Waits until no other thread is embedding the column. The wait can be cancelled.
 fn lock_for_work<'a>(

@@ -5,10 +5,9 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::ValueVector;
 use super::distinct::{DistinctValues, Values};
 use crate::pretrained::{ImageModel, Modality, TextModel};
-use crate::table::embeddings::{Embedder, ModelVersion};
+use crate::table::embeddings::{Embedder, ModelVersion, ValueVector};
 use crate::tfidf::TfIdf;
 use crate::util::error::{Error, Result};
 

@@ -18,7 +18,7 @@ pub const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
 pub enum Behaviour {
     #[default]
     Plain,
-    /// As the real hub does: small files redirect within the hub, and the weights to another host.
+    /// The mock redirects small files within itself, and the weights to another host, as the real hub does.
     Redirects,
     /// The connection closes halfway through the weights.
     CutsWeights,
@@ -34,7 +34,7 @@ pub enum Behaviour {
 pub struct Request {
     pub method: String,
     pub path: String,
-    /// By their names in lower case.
+    /// The request's headers, by their names in lower case.
     pub headers: HashMap<String, String>,
 }
 

@@ -17,7 +17,7 @@ use super::{ImageModel, TextModel};
 struct Reference {
     texts: Vec<String>,
     pictures: Vec<String>,
-    /// By the model's id, or by the name of a tiny model's folder.
+    /// The reference vectors, by the model's id or by the name of a tiny model's folder.
     vectors: HashMap<String, Vec<Vec<f32>>>,
 }
 

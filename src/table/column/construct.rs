@@ -51,7 +51,10 @@ impl Column {
         } else {
             (ColumnKind::Other, ColumnSummary::only_missing(parsed.null_count()))
         };
-        Ok(Self::from_parts(stored.name().to_string(), kind, summary, ColumnData::Series { stored, parsed }))
+        let mut column =
+            Self::from_parts(stored.name().to_string(), kind, summary, ColumnData::Series { stored, parsed });
+        column.summary.holds_pictures = column.samples_as_pictures();
+        Ok(column)
     }
 
     /// The columns of a bare matrix, named by their index from 0.

@@ -61,7 +61,7 @@ impl PictureColumn {
     }
 
     /// The row's picture, upright and opaque. The error is a short reason that starts in lower case, such as "the
-    /// file is missing". It does not name the file, so that rows can be counted by their reason.
+    /// file is missing". It does not name the file, since a project keeps such reasons.
     pub fn decode(&self, row: usize) -> Result<DynamicImage, String> {
         let picture = cell::read(&self.cells, row, |cell| match cell {
             PictureCell::Bytes(bytes) => decode::from_bytes(bytes),
@@ -99,16 +99,20 @@ impl FileList for PictureColumn {
 }
 
 impl Column {
-    /// Whether most cells are pictures, or paths of pictures. This is cheap: it goes by the file extensions and the
-    /// first bytes of a few cells, and does not touch the disk. URLs do not count, as they are never fetched.
+    /// Whether most cells are pictures, or paths of pictures. URLs do not count, as they are never fetched.
     pub fn holds_pictures(&self) -> bool {
+        self.summary.holds_pictures
+    }
+
+    /// Decides `holds_pictures` when the column is built, by the file extensions and the first bytes of a few cells.
+    pub(super) fn samples_as_pictures(&self) -> bool {
         let Some(cells) = possible_pictures(self) else { return false };
         let verdicts: Vec<bool> =
             sampled_rows(cells).filter_map(|row| cell::read(cells, row, |cell| cell.is_picture())).collect();
         2 * verdicts.iter().filter(|&&is_picture| is_picture).count() > verdicts.len()
     }
 
-    /// What is shown in place of a picture's bytes, such as "PNG picture, 2.1 kB". `None` for any other cell.
+    /// The text that stands for a picture's bytes in a cell, such as "PNG picture, 2.1 kB". `None` for any other cell.
     pub(super) fn picture_description(&self, row: usize) -> Option<String> {
         let cells = possible_pictures(self)?;
         let description = cell::read(cells, row, |cell| match cell {

@@ -274,7 +274,8 @@ mod pixel_blocks {
             [together, apart].map(|table| PixelBlock::find(&table).unwrap().picture(5).to_rgb8());
         assert_eq!(together, apart);
         let [red, green, blue] = together.pixels().map(|pixel| pixel.0).max().unwrap();
-        assert!(red > green && green > blue, "{red}, {green}, {blue}");
+        assert!(red > green, "{red}, {green}");
+        assert!(green > blue, "{green}, {blue}");
     }
 
     #[test]

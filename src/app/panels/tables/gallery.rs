@@ -130,12 +130,8 @@ impl Gallery {
 }
 
 impl Tiles<'_> {
-    fn lists_own_rows(&self) -> bool {
-        !matches!(self.listing.list, RowList::Added(_))
-    }
-
     fn tile_ui(&self, ui: &Ui, tile: &egui::Response, area: Rect, row: usize) {
-        let own_row = Some(row).filter(|_| self.lists_own_rows());
+        let own_row = Some(row).filter(|_| self.listing.lists_own_rows());
         if own_row.is_some() && own_row == self.session.view.focused_row {
             ui.painter().rect_filled(area, 4.0, ui.visuals().selection.bg_fill);
         } else if tile.hovered() || (own_row.is_some() && own_row == self.pointed_row) {
@@ -151,7 +147,9 @@ impl Tiles<'_> {
         let line =
             Rect::from_min_size(picture.left_bottom() + vec2(0.0, 1.0), vec2(inside.width(), CAPTION_HEIGHT));
         let mut text_area = line;
-        if let Some(colouring) = self.session.derived.colours.colouring().filter(|_| self.lists_own_rows()) {
+        if let Some(colouring) =
+            self.session.derived.colours.colouring().filter(|_| self.listing.lists_own_rows())
+        {
             let dot = line.left_center() + vec2(4.0, 0.0);
             ui.painter().circle_filled(dot, 3.5, style::colour(colouring.colours[row]));
             text_area.min.x += 11.0;
@@ -177,7 +175,7 @@ impl Tiles<'_> {
     fn caption(&self, row: usize) -> String {
         let check = self.listing.label_check.as_ref().filter(|_| self.listing.list == RowList::WrongLabels);
         let field = check.map(|check| check.field).or(self.session.document.view.coloured_by);
-        let value = field.filter(|_| self.lists_own_rows()).and_then(|field| self.value(field, row));
+        let value = field.filter(|_| self.listing.lists_own_rows()).and_then(|field| self.value(field, row));
         value.unwrap_or_else(|| format!("Row {}", format_count(row + 1)))
     }
 

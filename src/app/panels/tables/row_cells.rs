@@ -98,10 +98,6 @@ pub(super) struct RowCells<'a> {
 }
 
 impl RowCells<'_> {
-    fn lists_own_rows(&self) -> bool {
-        !matches!(self.listing.list, RowList::Added(_))
-    }
-
     /// Whether the cell is what makes its row worth a look: an outlier's odd value, or a difference within a pair.
     fn stands_out(&self, line: usize, index: usize) -> bool {
         let table = &self.listing.table;
@@ -126,7 +122,9 @@ impl RowCells<'_> {
         if tick_box.accessible_name(format!("Pick row {}", row + 1)).clicked() {
             self.toggled = Some(row);
         }
-        if let Some(colouring) = self.session.derived.colours.colouring().filter(|_| self.lists_own_rows()) {
+        if let Some(colouring) =
+            self.session.derived.colours.colouring().filter(|_| self.listing.lists_own_rows())
+        {
             let colour = style::colour(colouring.colours[row as usize]);
             ui.painter().circle_filled(area.left_center() + vec2(27.0, 0.0), 4.0, colour);
         }
@@ -153,7 +151,7 @@ impl GridContents for RowCells<'_> {
     }
 
     fn line_fill(&self, ui: &Ui, line: usize) -> Color32 {
-        let own_row = Some(self.rows[line] as usize).filter(|_| self.lists_own_rows());
+        let own_row = Some(self.rows[line] as usize).filter(|_| self.listing.lists_own_rows());
         if own_row.is_some() && own_row == self.session.view.focused_row {
             ui.visuals().selection.bg_fill.gamma_multiply(0.6)
         } else if own_row.is_some() && own_row == self.pointed_row {

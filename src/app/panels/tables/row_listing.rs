@@ -51,6 +51,11 @@ impl RowListing {
         }
     }
 
+    /// Whether the listed rows are the map's own, and not those of an added table.
+    pub fn lists_own_rows(&self) -> bool {
+        !matches!(self.list, RowList::Added(_))
+    }
+
     /// Collects and sorts the listed table rows. The two rows of a pair of near-duplicates follow each other.
     pub fn rows(&self) -> Result<Vec<u32>> {
         let mut rows = match &self.selection {
@@ -90,7 +95,7 @@ impl RowListing {
         let leading: Vec<usize> =
             leading.into_iter().filter_map(|field| table.index_of(field.column)).collect();
         let is_listed = |index: &usize| {
-            let is_hidden_score = table.id_at(*index).is_score() && !matches!(self.list, RowList::Added(_));
+            let is_hidden_score = table.id_at(*index).is_score() && self.lists_own_rows();
             table.columns[*index].kind != ColumnKind::Vector && !is_hidden_score && !leading.contains(index)
         };
         let mut others: Vec<usize> = (0..table.columns.len()).filter(is_listed).collect();

@@ -107,7 +107,7 @@ impl RowTable {
         } else {
             self.grid_ui(ui, session, &listing, &rows, pointed.row, commands)
         };
-        let lists_own_rows = !matches!(listing.list, RowList::Added(_));
+        let lists_own_rows = listing.lists_own_rows();
         if let Some(line) = response.hovered_line.filter(|_| lists_own_rows) {
             pointed.next_row = Some(rows[line] as usize);
         }
@@ -124,7 +124,7 @@ impl RowTable {
     }
 
     fn scroll_to_focused_row(&mut self, session: &Session, listing: &RowListing, rows: &[u32]) {
-        let focused_row = session.view.focused_row.filter(|_| !matches!(listing.list, RowList::Added(_)));
+        let focused_row = session.view.focused_row.filter(|_| listing.lists_own_rows());
         if focused_row != self.last_focused_row {
             let line = focused_row.and_then(|focused| rows.iter().position(|&row| row as usize == focused));
             self.grid.scroll_to = line.or(self.grid.scroll_to);
