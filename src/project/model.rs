@@ -12,7 +12,8 @@ use crate::features::steps::BatchCorrection;
 use crate::features::{Features, MissingPolicy, Recipe};
 use crate::gpu::Gpu;
 use crate::table::Table;
-use crate::table::read::{CountsMode, ReadOptions, TableSource};
+use crate::table::interpret::na_as_code::{self, NA};
+use crate::table::read::{CountsMode, NO_GUESSED_CODES_IN, ReadOptions, TableSource};
 use crate::umap::neighbors::NO_NEIGHBOR;
 use crate::umap::transform::{Placement, TrainedMap};
 use crate::umap::{Method, Metric, Network, Params, parametric};
@@ -46,7 +47,7 @@ impl Model {
     }
 
     /// Reads a table of new rows. A few rows may not show their decimal mark, so that of the map's table is assumed.
-    /// What was declared missing in that table is missing here too.
+    /// What was declared missing in that table is missing here too, and `NA` is a value wherever it was one there.
     pub fn read_rows(&self, path: &Path, reading: &ReadOptions, monitor: &dyn Monitor) -> Result<Arc<Table>> {
         let mut reading = ReadOptions { takes_values_literally: true, ..reading.clone() };
         let is_of_counts = match (self, self.recipe()) {
@@ -63,6 +64,8 @@ impl Model {
             reading.related_dialect = training.read_options.separator.zip(training.read_options.decimal);
             reading.missing_values.extend_from_slice(&training.read_options.missing_values);
         }
+        let keep_na_in = |column: &String| format!("{NO_GUESSED_CODES_IN}{column}");
+        reading.missing_values.extend(self.columns_with_na_as_value().into_iter().map(keep_na_in));
         let table = Project::open(&TableSource::File(path.into()), &reading, monitor)?.table;
         if let Some(genes) = table.gene_matrix().ok().filter(|_| is_of_counts && !is_users_choice)
             && genes.depths(monitor)?.is_some_and(|depths| depths.look_logged)
@@ -73,6 +76,20 @@ impl Model {
             ));
         }
         Ok(table)
+    }
+
+    /// The names of the training columns in which `NA` is a code, such as North America's.
+    fn columns_with_na_as_value(&self) -> Vec<&String> {
+        match self {
+            Self::Map(training, _) => {
+                let with_na = training.columns.iter().filter(|column| na_as_code::is_value_of(column));
+                with_na.map(|column| &column.name).collect()
+            }
+            Self::Network(_, recipe, _) => {
+                let with_na = recipe.encoders.iter().filter(|fitted| fitted.encoder.has_category(NA));
+                with_na.map(|fitted| &fitted.column).collect()
+            }
+        }
     }
 
     /// The recipe that new rows go through. A map that came with its file has none yet.

@@ -90,6 +90,32 @@ fn a_project_and_a_network_treat_a_few_new_rows_as_they_did_the_training_rows() 
 }
 
 #[test]
+fn na_is_a_value_in_new_rows_if_it_was_one_in_the_training_rows() {
+    let shell = Shell::new();
+    for regions in [&["NA", "EU", "APAC"][..], &["NA", "EU"]] {
+        let line =
+            |row: usize| format!("{},{}.5,{}.5\n", regions[row % regions.len()], row * 7 % 23, row % 9);
+        let csv = |rows: usize| format!("region,p,q\n{}", String::from_iter((0..rows).map(line)));
+        shell.write("d.csv", csv(60));
+        shell.ok(&format!(
+            "embed d.csv -o map.npy --columns region,p,q --parametric --project p.umapscope --save-network n.safetensors {QUICK}"
+        ));
+        // A single new row has no other region to show what its NA means.
+        for (model, rows) in
+            [("p.umapscope", 1), ("p.umapscope", 5), ("n.safetensors", 1), ("n.safetensors", 5)]
+        {
+            shell.write("few.csv", csv(rows));
+            shell.ok(&format!("transform {model} few.csv -o few.npy --backend cpu"));
+            for (placed, trained) in
+                shell.coordinates("few.npy").into_iter().zip(shell.coordinates("map.npy"))
+            {
+                assert!((placed - trained).abs() < 1e-4, "{model}, {regions:?}: {placed} and {trained}");
+            }
+        }
+    }
+}
+
+#[test]
 fn no_library_writes_to_the_terminal() {
     let shell = Shell::new();
     shell.write("odd.feather", include_bytes!("../fixtures/oddities/odd_columns.feather"));

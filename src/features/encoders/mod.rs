@@ -23,6 +23,7 @@ pub use self::vectors::{VectorComponent, VectorEncoder};
 use super::feature_column::{FeatureColumn, FeatureValues};
 use super::{MissingPolicy, RecipeConfig};
 use crate::table::column::ColumnData;
+use crate::table::interpret::two_values::canonical_spelling;
 use crate::table::{Column, ColumnKind, Table};
 use crate::util::error::{Error, Result};
 use crate::util::progress::Monitor;
@@ -125,6 +126,17 @@ fn embedding_advice(table: &Table) -> Option<String> {
 }
 
 impl Encoder {
+    /// Whether `name` was one of the training column's categories, or one of its two values.
+    pub fn has_category(&self, name: &str) -> bool {
+        match self {
+            Self::OneHot(encoder) => encoder.categories.iter().any(|category| category == name),
+            Self::Indicator(IndicatorEncoder { values }) => {
+                values.zero.iter().chain([&values.one]).any(|value| *value == canonical_spelling(name))
+            }
+            _ => false,
+        }
+    }
+
     /// Chooses and fits the encoder for a column that is to be treated as `kind`, and encodes the column. The two
     /// are one operation so that the column is read only once.
     fn fit_transform(input: EncoderInput<'_>, kind: ColumnKind) -> Result<(Self, Vec<FeatureColumn>)> {

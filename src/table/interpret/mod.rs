@@ -1,9 +1,10 @@
 //! Guesses what a table's values mean, whatever format they came from: which numbers are codes for a missing
-//! value, which are dates, and which columns have just two values.
+//! value, where `NA` is not one, which numbers are dates, and which columns have just two values.
 //!
 //! Only the values that a column computes with change. It still shows and exports what the file held.
 
 pub mod missing_codes;
+pub mod na_as_code;
 pub mod serial_dates;
 #[cfg(test)]
 mod tests;
@@ -25,8 +26,15 @@ pub(super) fn apply(
     let (switches, declared): (Vec<_>, Vec<_>) =
         options.missing_values.iter().map(|value| value.trim()).partition(is_switch);
     missing_codes::apply_declared(columns, &declared, options, notes)?;
+    let exempt = exempt_columns(&switches);
+    for column in columns.iter_mut().filter(|column| exempt.contains(&column.name.as_str())) {
+        na_as_code::keep(column)?;
+    }
     if options.takes_values_literally {
         return Ok(());
+    }
+    if !declared.iter().any(|value| value.eq_ignore_ascii_case(na_as_code::NA)) {
+        na_as_code::apply_guessed(columns, notes)?;
     }
     // A count is just a count: a gene's few high values are no codes, and its zeros and ones are not two answers.
     if let Some(first) = columns.iter().position(|column| column.holds_counts() && column.holds_numbers()) {
@@ -40,6 +48,11 @@ pub(super) fn apply(
     guess(columns, rows, &switches, options, notes)
 }
 
+/// The columns in which `switches` turn off the guesses about missing values.
+fn exempt_columns<'a>(switches: &[&'a str]) -> Vec<&'a str> {
+    switches.iter().filter_map(|switch| switch.strip_prefix(NO_GUESSED_CODES_IN)).collect()
+}
+
 /// `switches` are the entries of `missing_values` that turn the guessing of codes off.
 fn guess(
     columns: &mut [Column],
@@ -49,8 +62,7 @@ fn guess(
     notes: &mut Vec<String>,
 ) -> Result<()> {
     if !switches.contains(&NO_GUESSED_CODES) {
-        let mut exempt =
-            Vec::from_iter(switches.iter().filter_map(|switch| switch.strip_prefix(NO_GUESSED_CODES_IN)));
+        let mut exempt = exempt_columns(switches);
         exempt.retain(|name| !options.drop.iter().any(|dropped| dropped == name));
         for name in &exempt {
             super::find_column(columns, name, "the table")?;

@@ -8,6 +8,7 @@ use strum::{Display, IntoStaticStr, VariantArray};
 /// The entry of `ReadOptions::missing_values` that turns off the guessing of missing-value codes.
 pub const NO_GUESSED_CODES: &str = "none";
 /// An entry of `ReadOptions::missing_values` that begins so turns off that guess in the column that it then names.
+/// If the column holds text, `NA` is then one of its values.
 pub const NO_GUESSED_CODES_IN: &str = "none:";
 
 /// How to read a file. An option that is `None` is guessed from the file.
