@@ -1,6 +1,6 @@
 //! Makes one table of several files of cells, as of the samples of one experiment. Genes are matched by id or by name.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use polars::prelude::{Categories, DataType, NamedFrom, Series};
@@ -58,18 +58,22 @@ pub(super) fn concatenated(
         .zip(&files)
         .flat_map(|(sample, file)| std::iter::repeat_n(sample.as_str(), file.rows))
         .collect();
-    let mut columns = stacked_columns(&files, &matrices, &of_rows, &mut notes)?;
+    let other_features = shared_other_features(&files, &mut notes);
+    let mut declared: HashMap<_, _> =
+        other_features.iter().map(|column| (column.name.clone(), Declared::NotGenes)).collect();
+    if kinds[0] == GeneValues::Counts {
+        declared.insert("X".into(), Declared::Counts);
+    }
+    let mut columns = stacked_columns(&files, &matrices, &other_features, &of_rows, &mut notes)?;
     let sample_column = Series::new(SAMPLE_COLUMN.into(), &of_rows);
     let categories = sample_column.cast(&DataType::from_categories(Categories::global()))?;
     columns.insert(columns.len().min(1), Column::with_parsed_values(sample_column, categories)?);
     columns.push(shared_genes(&matrices, &samples, &mut notes)?);
+    columns.extend(other_features);
     Ok(FileContents {
         rows: of_rows.len(),
         columns,
-        declared: (kinds[0] == GeneValues::Counts)
-            .then(|| ("X".into(), Declared::Counts))
-            .into_iter()
-            .collect(),
+        declared,
         options_used: ReadOptions { encoding: files[0].options_used.encoding, ..ReadOptions::default() },
         notes,
         stamp: FileStamp::of_all(files.iter().map(|file| file.stamp)),
@@ -119,47 +123,79 @@ fn sample_names(paths: &[PathBuf]) -> Result<Vec<String>> {
 
 /// The column `X`, with the genes that all `matrices` have. Filling in zeros for the others would set the files apart.
 fn shared_genes(matrices: &[GeneMatrix], samples: &[String], notes: &mut Vec<String>) -> Result<Column> {
-    let first = &matrices[0];
-    // For each file, the index there of each of the first file's genes.
-    let mut matches: Vec<Vec<Option<usize>>> = Vec::new();
-    for (matrix, sample) in matrices.iter().zip(samples) {
-        let has_same_genes =
-            (matrix.width(), &matrix.names, &matrix.ids) == (first.width(), &first.names, &first.ids);
-        let found = if has_same_genes {
-            (0..first.width()).map(Some).collect()
-        } else {
-            matrix.find_all(&first.names, &first.ids)
-        };
+    let matches = match_features(matrices);
+    for ((matrix, found), sample) in matrices.iter().zip(&matches).zip(samples) {
         let shared = found.iter().flatten().count();
-        if 2 * shared < matrix.width().min(first.width()) {
+        if 2 * shared < matrix.width().min(matrices[0].width()) {
             return Err(Error::Data(format!(
                 "{} and {sample} have {} in common, which is too few; they may be of different species, or have different kinds of gene id",
                 samples[0],
                 counted(shared, "gene")
             )));
         }
-        matches.push(found);
     }
-    let kept =
-        Vec::from_iter((0..first.width()).filter(|&gene| matches.iter().all(|found| found[gene].is_some())));
-    if kept.is_empty() {
-        return Err(Error::Data("no gene is in all of the files".into()));
-    }
+    let genes = joined("X", matrices, &matches)
+        .ok_or_else(|| Error::Data("no gene is in all of the files".into()))?;
     let widest = matrices.iter().map(GeneMatrix::width).max().unwrap_or(0);
-    if kept.len() < widest {
-        let (kept, widest) = (counted(kept.len(), "gene"), format_count(widest));
+    if genes.width() < widest {
+        let (kept, widest) = (counted(genes.width(), "gene"), format_count(widest));
         notes.push(format!("Only the {kept} that are in every file were kept. One file has {widest}."));
     }
+    Ok(genes)
+}
+
+/// A column for each other type of feature that all files have, such as antibodies.
+fn shared_other_features(files: &[FileContents], notes: &mut Vec<String>) -> Vec<Column> {
+    let shared = |column: &Column| {
+        let name = &column.name;
+        let matrix_in = |file: &FileContents| {
+            file.declared.get(name).filter(|&&declared| declared == Declared::NotGenes)?;
+            let index = file.columns.iter().position(|other| other.name == *name)?;
+            Some(GeneMatrix::of(&file.columns, vec![index]))
+        };
+        let matrices = files.iter().map(matrix_in).collect::<Option<Vec<_>>>()?;
+        let features = joined(name, &matrices, &match_features(&matrices))?;
+        if matrices.iter().any(|matrix| matrix.width() > features.width()) {
+            notes.push(format!(
+                "{name} keeps only what every file has: {}.",
+                listed(features.component_names.iter())
+            ));
+        }
+        Some(features)
+    };
+    files[0].columns.iter().filter_map(shared).collect()
+}
+
+/// For each matrix, the index there of each of the first matrix's features.
+fn match_features(matrices: &[GeneMatrix]) -> Vec<Vec<Option<usize>>> {
+    let first = &matrices[0];
+    let indices_in = |matrix: &GeneMatrix| {
+        if (matrix.width(), &matrix.names, &matrix.ids) == (first.width(), &first.names, &first.ids) {
+            (0..first.width()).map(Some).collect()
+        } else {
+            matrix.find_all(&first.names, &first.ids)
+        }
+    };
+    matrices.iter().map(indices_in).collect()
+}
+
+/// The matrices one below the other, with the features that all of them have. `None` if there is no such feature.
+fn joined(name: &str, matrices: &[GeneMatrix], matches: &[Vec<Option<usize>>]) -> Option<Column> {
+    let first = &matrices[0];
+    let is_everywhere = |&feature: &usize| matches.iter().all(|found| found[feature].is_some());
+    let kept = Vec::from_iter((0..first.width()).filter(is_everywhere));
     let part = |(matrix, found): (&GeneMatrix, &Vec<Option<usize>>)| MatrixPart {
         matrix: matrix.stored.clone(),
-        columns: kept.iter().filter_map(|&gene| found[gene]).collect(),
+        columns: kept.iter().filter_map(|&feature| found[feature]).collect(),
     };
-    let joined = JoinedMatrix(matrices.iter().zip(&matches).map(part).collect());
-    let of_kept = |names: &[String]| kept.iter().filter_map(|&gene| names.get(gene).cloned()).collect();
-    Ok(Column {
+    let of_kept = |names: &[String]| kept.iter().filter_map(|&feature| names.get(feature).cloned()).collect();
+    (!kept.is_empty()).then(|| Column {
         component_names: of_kept(&first.names),
         component_ids: of_kept(&first.ids),
-        ..Column::on_disk("X", OnDiskMatrix::new(joined))
+        ..Column::on_disk(
+            name,
+            OnDiskMatrix::new(JoinedMatrix(matrices.iter().zip(matches).map(part).collect())),
+        )
     })
 }
 
@@ -167,6 +203,7 @@ fn shared_genes(matrices: &[GeneMatrix], samples: &[String], notes: &mut Vec<Str
 fn stacked_columns(
     files: &[FileContents],
     matrices: &[GeneMatrix],
+    other_features: &[Column],
     sample_of_row: &[&str],
     notes: &mut Vec<String>,
 ) -> Result<Vec<Column>> {
@@ -196,6 +233,7 @@ fn stacked_columns(
             stacks[stack].1[file_index] = Some(parsed);
         }
     }
+    left_out.retain(|&name| other_features.iter().all(|kept| kept.name != *name));
     if !left_out.is_empty() {
         left_out.sort();
         left_out.dedup();

@@ -212,6 +212,22 @@ fn several_files_are_matched_by_gene() {
 }
 
 #[test]
+fn several_files_keep_the_antibodies_that_all_have() {
+    let folder = tempfile::tempdir().unwrap();
+    let paths = ["a.h5", "b.h5"].map(|name| folder.path().join(name));
+    for path in &paths {
+        std::fs::copy(counts_path("cell_ranger.h5"), path).unwrap();
+    }
+    let table = open_paths(&paths).unwrap();
+    assert_eq!(numbers_of(&table, "CD0 (Antibody Capture)"), [500.0; 300]);
+    assert_eq!(feature_names(&table), ["X"]);
+    assert!(!table.notes.iter().any(|note| note.contains("left out")), "{:?}", table.notes);
+
+    let with_genes_only = open_paths(&[paths[0].clone(), counts_path("raw.h5ad")]).unwrap();
+    assert!(with_genes_only.notes.iter().any(|note| note.contains("left out: Antibody Capture")));
+}
+
+#[test]
 fn only_sparse_small_whole_numbers_are_taken_for_counts_unless_the_user_says_so() {
     let mut rng = TestRng::new(1);
     let are_counts = |text: &str, counts| {
