@@ -130,6 +130,17 @@ def test_the_page_holds_only_the_columns_on_show_or_those_chosen_and_says_which(
     assert b'"bee"' not in unpacked("map.html")
 
 
+def test_the_columns_that_the_names_of_clusters_quote_are_named_too(table):
+    made = umapscope.embed(table.drop(columns="group"), n_clusters=3, plot="map.html")
+    quoted = sorted(
+        {name for name in "pqr" for text in made.labels["cluster_name"] if re.search(rf"\b{name}\b", text)}
+    )
+    assert quoted
+    assert any(
+        note.endswith(f"The names of the clusters also tell of {', '.join(quoted)}.") for note in made.notes
+    )
+
+
 def test_a_row_that_is_not_on_the_map_is_not_in_the_page_and_shifts_no_number(table, open_page):
     table.loc[0] = None
     table.loc[1] = [None, None, None, "hidden", "hidden@example.org"]

@@ -146,7 +146,7 @@ pub fn write(
                 .collect::<Result<Vec<_>>>()?,
         );
         contents.has_thumbnails = flags.plot_thumbnails;
-        monitor.warn(contents.sentence(table));
+        monitor.warn(contents.sentence(document, table));
         return PageExport { document, table, map, options: &page, contents: &contents }.write(path, monitor);
     }
     page.pixels = flags.plot_size.unwrap_or(page.pixels);

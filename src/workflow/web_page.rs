@@ -1,5 +1,7 @@
-//! Puts a web page together from a map and the columns that the user chose. The page holds no value of any other column.
+//! Puts a web page together from a map and the columns that the user chose. Other columns appear in the page only
+//! where the names of clusters quote them.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,11 +12,11 @@ use crate::features::RecipeConfig;
 use crate::figure::web_page::{PageColours, PageColumn, PageGroups, WebPage, thumbnail_uri};
 use crate::figure::{PageOptions, Projection, Split};
 use crate::linalg::Matrix;
-use crate::project::{Document, Map, MapOrigin};
+use crate::project::{Document, LabelColumn, Map, MapOrigin};
 use crate::table::interpret::two_values::canonical_spelling;
 use crate::table::pictures::PictureSource;
 use crate::table::write::escape_formulas;
-use crate::table::{ColumnKind, DistinctCells, Field, Role, Table};
+use crate::table::{ColumnId, ColumnKind, DistinctCells, Field, Role, Table};
 use crate::umap::Method;
 use crate::util::error::{Error, Result};
 use crate::util::progress::{Monitor, Stage};
@@ -52,7 +54,7 @@ impl PageContents {
     }
 
     /// Says all that the page will hold.
-    pub fn sentence(&self, table: &Table) -> String {
+    pub fn sentence(&self, document: &Document, table: &Table) -> String {
         let names = Vec::from_iter(self.fields.iter().map(|&field| table.field_name(field)));
         let picture = if self.has_thumbnails { ", its picture" } else { "" };
         let columns = if names.is_empty() {
@@ -60,7 +62,18 @@ impl PageContents {
         } else {
             format!("these columns: {}", names.join(", "))
         };
-        format!("The page holds each row's number, its place on the map{picture}, and {columns}.")
+        let is_chosen =
+            |labels: &&Arc<LabelColumn>| self.fields.contains(&Field::whole(ColumnId::Label(labels.number)));
+        let origins = document.labels.iter().filter(is_chosen).flat_map(|labels| &labels.origins);
+        let quoted: BTreeSet<&String> =
+            origins.flat_map(|origin| origin.named_after.iter().flatten()).collect();
+        let quoted = Vec::from_iter(quoted.into_iter().filter(|name| !names.contains(name)).cloned());
+        let quotation = if quoted.is_empty() {
+            String::new()
+        } else {
+            format!(" The names of the clusters also tell of {}.", quoted.join(", "))
+        };
+        format!("The page holds each row's number, its place on the map{picture}, and {columns}.{quotation}")
     }
 }
 

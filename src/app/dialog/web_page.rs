@@ -83,6 +83,6 @@ impl WebPageOptions {
         ScrollArea::vertical()
             .id_salt("sentence")
             .max_height(90.0)
-            .show(ui, |ui| ui.strong(self.contents.sentence(table)));
+            .show(ui, |ui| ui.strong(self.contents.sentence(&session.document, table)));
     }
 }
