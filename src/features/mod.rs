@@ -146,7 +146,6 @@ impl EncodedRows {
         };
         let rows = config.scope.rows.filtered(&is_usable);
 
-        notes.extend(notes::near_duplicate_categories(table, &columns));
         if is_precomputed {
             notes.extend(notes::missing_distances(&columns));
         } else {

@@ -1,4 +1,4 @@
-//! Sentences that tell the user about missing values and doubtful categories. Each step words its own notes.
+//! Sentences that tell the user about missing values. Each step words its own notes.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,24 +8,6 @@ use crate::linalg::RowMap;
 use crate::pretrained::short_model_name;
 use crate::table::{ColumnKind, Table};
 use crate::util::text::{counted, format_count, listed};
-
-/// Points out categories such as "Oslo" and "oslo.". They are probably one, but only the user can know.
-pub fn near_duplicate_categories(table: &Table, columns: &[FeatureColumn]) -> Vec<String> {
-    let note = |column: &FeatureColumn| {
-        // Only the first one-hot column of a table column is looked at.
-        let FeatureValues::OneHot { categories, code: 0, .. } = &column.values else { return None };
-        let mut seen = BTreeMap::new();
-        let (earlier, later) = categories.names.iter().find_map(|name| {
-            let normalised = name.trim_matches([' ', '.', ',']).to_lowercase();
-            seen.insert(normalised, name).map(|earlier| (earlier, name))
-        })?;
-        Some(format!(
-            "{} has both \"{earlier}\" and \"{later}\", which count as different categories.",
-            table.columns[column.table_column].name
-        ))
-    };
-    columns.iter().filter_map(note).collect()
-}
 
 /// Says which values were imputed, or how many rows were dropped, while a recipe was fitted.
 pub fn missing_values(

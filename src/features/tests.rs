@@ -159,8 +159,9 @@ fn a_table_of_mostly_categories_uses_them_but_not_its_label_or_constants() {
 }
 
 #[test]
-fn categories_that_differ_only_in_case_are_pointed_out() {
-    assert_noted(&fit("town,size\nOslo,S\noslo.,L\nOslo,L\nBern,S\n"), "both \"Oslo\" and \"oslo.\"");
+fn spellings_of_one_category_get_one_feature() {
+    let typed = fit("town,size\nOslo,S\noslo.,L\nOslo,L\nBern,S\n");
+    assert_eq!(typed.matrix, fit("town,size\nOslo,S\nOslo,L\nOslo,L\nBern,S\n").matrix);
 }
 
 #[test]

@@ -168,6 +168,7 @@ impl TableSource {
             roles,
             read_options: ReadOptions {
                 missing_values: options.missing_values.clone(),
+                exact_spelling: options.exact_spelling,
                 counts: options.counts,
                 ..options_used
             },

@@ -116,6 +116,28 @@ fn na_is_a_value_in_new_rows_if_it_was_one_in_the_training_rows() {
 }
 
 #[test]
+fn another_spelling_of_a_category_gives_the_same_map_and_is_exported_as_it_came() {
+    let shell = Shell::new();
+    let line = |row: usize| format!("{},{}.5\n", ["North", "East", "West"][row % 3], row * 7 % 23);
+    let clean = format!("region,p\n{}", String::from_iter((0..60).map(line)));
+    shell.write("clean.csv", &clean);
+    shell.write("typed.csv", clean.replacen("North", "north.", 2));
+    let embed = |arguments: &str| shell.ok(&format!("embed {arguments} --columns region,p {QUICK}"));
+    embed("clean.csv -o clean.npy");
+    embed("typed.csv -o typed.npy --project p.umapscope");
+    assert_eq!(shell.coordinates("typed.npy"), shell.coordinates("clean.npy"));
+    embed("typed.csv -o exact.npy --exact-spelling");
+    assert_ne!(shell.coordinates("exact.npy"), shell.coordinates("clean.npy"));
+
+    shell.ok("export p.umapscope -o map.csv");
+    assert_eq!(shell.read("map.csv").matches("north.,").count(), 2);
+    for name in ["clean", "typed"] {
+        shell.ok(&format!("transform p.umapscope {name}.csv -o new_{name}.npy --backend cpu"));
+    }
+    assert_eq!(shell.coordinates("new_typed.npy"), shell.coordinates("new_clean.npy"));
+}
+
+#[test]
 fn no_library_writes_to_the_terminal() {
     let shell = Shell::new();
     shell.write("odd.feather", include_bytes!("../fixtures/oddities/odd_columns.feather"));

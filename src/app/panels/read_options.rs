@@ -91,6 +91,9 @@ pub fn overrides_ui(ui: &mut Ui, overrides: &mut ReadOptions, used: Option<&Read
             overrides.counts = Some(counts);
         }
         ui.end_row();
+        ui.label("Exact spelling");
+        ui.checkbox(&mut overrides.exact_spelling, "\"North\" and \"north\" differ");
+        ui.end_row();
         ui.label("Transpose");
         ui.checkbox(&mut overrides.transpose, "The samples are in columns");
         ui.end_row();

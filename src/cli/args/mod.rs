@@ -220,6 +220,9 @@ pub struct ReadingFlags {
         help_heading = "Reading"
     )]
     missing_values: Vec<String>,
+    /// Keep spellings such as "North" and "north" as separate categories
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", help_heading = "Reading")]
+    exact_spelling: Option<bool>,
     /// The samples are in the file's columns, and are to become rows
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", help_heading = "Reading")]
     transpose: Option<bool>,
@@ -332,7 +335,8 @@ impl DeviceFlags {
 impl ReadingFlags {
     /// `options`, with each flag that was given in the place of its option.
     pub fn applied_to(&self, mut options: ReadOptions) -> ReadOptions {
-        overlay!(self => options; metadata, metadata_key, separator, encoding, decimal, sheet, transpose, counts);
+        overlay!(self => options; metadata, metadata_key, separator, encoding, decimal, sheet, counts);
+        overlay!(self => options; transpose, exact_spelling);
         if let Some((first, last)) = self.header_row {
             options.header_row = Some(first);
             options.last_header_row = last;

@@ -9,6 +9,7 @@ use crate::features::MissingPolicy;
 use crate::features::feature_column::{FeatureColumn, FeatureValues};
 use crate::table::Categories;
 use crate::table::free_text::MAX_ONE_HOT_CATEGORIES;
+use crate::table::interpret::spellings::SpellingIndex;
 use crate::table::summary::Extent;
 use crate::table::write::escape_formulas;
 use crate::util::error::{Error, Result};
@@ -102,6 +103,7 @@ struct CategoryLookup<'a> {
     /// The names as an export writes them, escaped so that a spreadsheet does not run them as formulas.
     escaped: HashMap<Cow<'a, str>, u32>,
     canonical: HashMap<String, u32>,
+    spellings: SpellingIndex,
 }
 
 impl<'a> CategoryLookup<'a> {
@@ -113,6 +115,7 @@ impl<'a> CategoryLookup<'a> {
             canonical: numbered()
                 .filter_map(|(name, code)| Some((canonical_spelling(name)?, code)))
                 .collect(),
+            spellings: SpellingIndex::new(categories),
         }
     }
 
@@ -122,6 +125,7 @@ impl<'a> CategoryLookup<'a> {
             .or_else(|| self.escaped.get(name))
             .or_else(|| self.canonical.get(&canonical_spelling(name)?))
             .copied()
+            .or_else(|| self.spellings.find(name))
     }
 }
 

@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::{FitContext, Step, StepData, TransformContext};
 use crate::linalg::harmony::Harmony;
 use crate::linalg::{Matrix, RowMap, squared_distance};
+use crate::table::interpret::spellings::SpellingIndex;
 use crate::table::{ColumnKind, Role, Table};
 use crate::util::error::{Error, Result};
 use crate::util::progress::Stage;
@@ -128,7 +129,11 @@ impl BatchCorrection {
         }
         let numbers: HashMap<&String, u32> = self.batches.iter().zip(0..).collect();
         let (names, of_row) = batches_of(table, &self.column, rows)?;
-        Ok(of_row.into_iter().map(|batch| numbers.get(&names[batch as usize]).copied()).collect())
+        let spellings = SpellingIndex::new(&self.batches);
+        let known = Vec::from_iter(
+            names.iter().map(|name| numbers.get(name).copied().or_else(|| spellings.find(name))),
+        );
+        Ok(of_row.into_iter().map(|batch| known[batch as usize]).collect())
     }
 
     /// A sentence about the new rows that cannot be corrected, if there are any.

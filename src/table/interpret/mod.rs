@@ -1,11 +1,13 @@
 //! Guesses what a table's values mean, whatever format they came from: which numbers are codes for a missing
-//! value, where `NA` is not one, which numbers are dates, and which columns have just two values.
+//! value, where `NA` is not one, which numbers are dates, which columns have just two values, and which words are
+//! spellings of one category.
 //!
 //! Only the values that a column computes with change. It still shows and exports what the file held.
 
 pub mod missing_codes;
 pub mod na_as_code;
 pub mod serial_dates;
+pub mod spellings;
 #[cfg(test)]
 mod tests;
 pub mod two_values;
@@ -80,5 +82,6 @@ fn guess(
             *column = dates;
         }
     }
-    two_values::mark(columns, rows)
+    two_values::mark(columns, rows)?;
+    if options.exact_spelling { Ok(()) } else { spellings::join(columns, notes) }
 }

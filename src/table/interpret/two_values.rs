@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use unicode_normalization::UnicodeNormalization;
 
+use super::spellings::{is_mixed_genotype, tidied};
 use crate::table::{Column, ColumnKind, same_unit};
 use crate::util::error::Result;
 
@@ -24,13 +24,10 @@ pub struct TwoValues {
     pub one: String,
 }
 
-/// One spelling for each value: "1" for yes, "0" for no, the shortest form of a number, and otherwise lower case
-/// in Unicode's form NFKC, without a full stop after the last word.
+/// One spelling for each value: "1" for yes, "0" for no, the shortest form of a number, and otherwise the
+/// `tidied` text in lower case.
 pub fn canonical_spelling(cell: &str) -> String {
-    let mut cell = cell.trim().nfkc().collect::<String>().to_lowercase();
-    if cell.strip_suffix('.').is_some_and(|word| word.ends_with(char::is_alphabetic)) {
-        cell.pop();
-    }
+    let cell = tidied(cell).to_lowercase();
     match cell.as_str() {
         "yes" | "y" | "true" | "checked" | "ja" | "wahr" | "oui" | "vrai" | "sí" | "sim" => "1".into(),
         "no" | "n" | "false" | "unchecked" | "nein" | "falsch" | "non" | "faux" | "não" => "0".into(),
@@ -63,6 +60,10 @@ fn find(column: &Column, rows: usize) -> Result<Option<TwoValues>> {
         _ if column.is_coordinate() => return Ok(None),
         ColumnKind::Category | ColumnKind::Text if column.summary.distinct <= MAX_SPELLINGS => {
             let spellings = column.categories()?.names;
+            // The genotypes AA, Aa and aa are not three spellings of one value.
+            if spellings.len() > 2 && spellings.iter().any(|name| is_mixed_genotype(name)) {
+                return Ok(None);
+            }
             spellings
                 .iter()
                 .map(|name| canonical_spelling(name))

@@ -29,6 +29,9 @@ pub struct ReadOptions {
     /// Values that mean "missing" in every column, besides the usual markers and the guessed codes.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub missing_values: Vec<String>,
+    /// Whether spellings such as "North" and "north" stay separate categories.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub exact_spelling: bool,
     /// Whether the file has its samples in columns, which are to become the table's rows.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub transpose: bool,
