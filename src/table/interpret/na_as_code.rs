@@ -17,12 +17,14 @@ const WORLD_REGIONS: [&str; 4] = ["EU", "EMEA", "APAC", "LATAM"];
 const MAX_CODES: usize = 26 * 26;
 /// How many columns with missing values are looked at, to see how the file spells those.
 const MAX_COLUMNS_COMPARED: usize = 20;
+/// The cells of this many columns are recovered in one pass over a file's text. More would need more memory.
+const COLUMNS_PER_PASS: usize = 5;
 
 /// Makes `NA` a value in each column of codes like it, unless another column writes it for a missing value.
 pub(super) fn apply_guessed(columns: &mut [Column], notes: &mut Vec<String>) -> Result<()> {
     let mut candidates = Vec::new();
     for (index, column) in columns.iter().enumerate() {
-        if holds_codes_like_na(column)? && has_missing_na(column)? {
+        if holds_codes_like_na(column)? && cells_with_missing_na(std::slice::from_ref(column))?.is_some() {
             candidates.push(index);
         }
     }
@@ -31,10 +33,8 @@ pub(super) fn apply_guessed(columns: &mut [Column], notes: &mut Vec<String>) -> 
     }
     let others = (0..columns.len()).filter(|index| !candidates.contains(index));
     let with_gaps = others.map(|index| &columns[index]).filter(|column| column.missing_count() > 0);
-    let mut means_missing = false;
-    for column in with_gaps.take(MAX_COLUMNS_COMPARED) {
-        means_missing = means_missing || has_missing_na(column)?;
-    }
+    let compared = Vec::from_iter(with_gaps.take(MAX_COLUMNS_COMPARED).cloned());
+    let means_missing = cells_with_missing_na(&compared)?.is_some();
     for index in candidates {
         let name = columns[index].name.clone();
         if means_missing {
@@ -54,10 +54,10 @@ pub(super) fn apply_guessed(columns: &mut [Column], notes: &mut Vec<String>) -> 
 /// Makes `NA` a value of a column of text, or of a column that holds nothing else.
 pub(super) fn keep(column: &mut Column) -> Result<()> {
     let ColumnData::Series { parsed, .. } = &column.data else { return Ok(()) };
-    if !(column.holds_text() || column.missing_count() == column.rows()) || !has_missing_na(column)? {
+    if !column.holds_text() && column.missing_count() < column.rows() {
         return Ok(());
     }
-    let Some(cells) = written_cells(column)? else { return Ok(()) };
+    let Some(cells) = cells_with_missing_na(std::slice::from_ref(column))? else { return Ok(()) };
     let values = cells.zip_with(&cells.str()?.equal_missing(NA), &parsed.cast(&DataType::String)?)?;
     *column = Column::with_parsed_values(cells, values)?.renamed(&column.name);
     Ok(())
@@ -81,20 +81,19 @@ fn holds_codes_like_na(column: &Column) -> Result<bool> {
         || (names.len() > 2 && 10 * names.iter().filter(is_pair).count() >= 9 * names.len()))
 }
 
-/// Whether the file has `NA` in a cell that was read as missing.
-fn has_missing_na(column: &Column) -> Result<bool> {
-    let (ColumnData::Series { parsed, .. }, Some(cells)) = (&column.data, written_cells(column)?) else {
-        return Ok(false);
-    };
-    Ok((cells.str()?.equal_missing(NA) & parsed.is_null()).any())
-}
-
-/// The cells as the file spelt them, if it held them as text.
-fn written_cells(column: &Column) -> Result<Option<Series>> {
-    let ColumnData::Series { stored, .. } = &column.data else { return Ok(None) };
-    let mut originals =
-        original_cells(std::slice::from_ref(column), |_| true, |_| false, &Warnings::default())?;
-    Ok(Some(originals.remove(0).unwrap_or_else(|| stored.clone())).filter(|cells| cells.dtype().is_string()))
+/// The cells, as the file spelt them, of the first of `columns` in which an `NA` was read as missing.
+fn cells_with_missing_na(columns: &[Column]) -> Result<Option<Series>> {
+    for columns in columns.chunks(COLUMNS_PER_PASS) {
+        let originals = original_cells(columns, |_| true, |_| false, &Warnings::default())?;
+        for (column, original) in columns.iter().zip(originals) {
+            let ColumnData::Series { stored, parsed } = &column.data else { continue };
+            let cells = original.unwrap_or_else(|| stored.clone());
+            if cells.str().is_ok_and(|text| (text.equal_missing(NA) & parsed.is_null()).any()) {
+                return Ok(Some(cells));
+            }
+        }
+    }
+    Ok(None)
 }
 
 #[cfg(test)]
