@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use crate::gpu::{Backend, ComputeDevice};
 use crate::linalg::Matrix;
-use crate::umap::layout::{EpochCallback, LayoutProblem};
+use crate::umap::layout::{EpochCallback, LayoutProblem, NoStops};
 use crate::umap::{FitPlan, Params, Pipeline};
 use crate::util::error::{Error, Result};
 use crate::util::progress::{Monitor, Warnings};
@@ -38,12 +38,7 @@ pub struct Epoch<'a> {
 /// the map would not fit in memory. If the GPU fails, the work starts again with smaller buffers or on
 /// the CPU, with a warning; only [`Backend::Gpu`] then ends in an error.
 pub fn embed(data: &Matrix, params: &Params, backend: Backend) -> Result<Embedding, Error> {
-    fit(
-        data,
-        params,
-        backend,
-        &mut ClosureCallback { every_epoch: false, on_epoch: |_: Epoch<'_>| ControlFlow::Continue(()) },
-    )
+    fit(data, params, backend, &mut NoStops)
 }
 
 /// Runs UMAP as [`embed`] does, and calls `on_epoch` with the initial positions and after every epoch.
@@ -57,7 +52,7 @@ pub fn embed_with(
     backend: Backend,
     on_epoch: impl FnMut(Epoch<'_>) -> ControlFlow<()>,
 ) -> Result<Embedding, Error> {
-    fit(data, params, backend, &mut ClosureCallback { every_epoch: true, on_epoch })
+    fit(data, params, backend, &mut ClosureCallback(on_epoch))
 }
 
 fn fit(
@@ -76,19 +71,15 @@ fn fit(
     Ok(Embedding { map: fit.map, warnings: warnings.take() })
 }
 
-/// Passes the layout's positions to the caller's closure.
-struct ClosureCallback<F> {
-    /// If false, the closure gets only the initial and the final positions.
-    every_epoch: bool,
-    on_epoch: F,
-}
+/// Passes the layout's positions to the caller's closure after every epoch.
+struct ClosureCallback<F>(F);
 
 impl<F: FnMut(Epoch<'_>) -> ControlFlow<()>> EpochCallback for ClosureCallback<F> {
     fn next_stop(&self, done: usize) -> usize {
-        if self.every_epoch { done + 1 } else { usize::MAX }
+        done + 1
     }
 
     fn on_epoch(&mut self, problem: &LayoutProblem<'_>, done: usize, map: &Matrix) -> Result<()> {
-        (self.on_epoch)(Epoch { done, total: problem.epochs, map }).continue_value().ok_or(Error::Cancelled)
+        (self.0)(Epoch { done, total: problem.epochs, map }).continue_value().ok_or(Error::Cancelled)
     }
 }

@@ -9,7 +9,7 @@ pub use crate::cli::switches;
 use crate::linalg::Matrix;
 use crate::umap::external::{ExternalInputs, FromFile, Target, TargetMetric};
 use crate::umap::graph::FuzzySet;
-use crate::umap::layout::{EpochCallback, LayoutProblem};
+use crate::umap::layout::NoStops;
 use crate::umap::neighbors::Neighbors;
 use crate::umap::transform::TrainedMap;
 use crate::umap::{FitPlan, Metric, MetricInput, Network, Params, Pipeline};
@@ -193,16 +193,4 @@ fn parse_params(json: &str) -> Result<Params> {
 pub fn check_param_types(json: &str) -> Result<()> {
     let value = serde_json::from_str(json).and_then(serde_json::from_value::<Params>);
     value.map(drop).map_err(|error| Error::Setting(error.to_string()))
-}
-
-struct NoStops;
-
-impl EpochCallback for NoStops {
-    fn next_stop(&self, _: usize) -> usize {
-        usize::MAX
-    }
-
-    fn on_epoch(&mut self, _: &LayoutProblem<'_>, _: usize, _: &Matrix) -> Result<()> {
-        Ok(())
-    }
 }

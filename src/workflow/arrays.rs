@@ -10,12 +10,10 @@ use serde::Serialize;
 use crate::analysis::Selection;
 use crate::analysis::distribution::Distribution;
 use crate::project::{Document, Map};
+use crate::table::column::FIRST_INEXACT_INTEGER;
 use crate::table::write::numpy::ArchiveWriter;
 use crate::table::{ColumnId, DistinctCells, Role, Table};
 use crate::util::error::{Error, Result};
-
-/// Whole numbers from here on are not exact as `f64`, so they are handed over as text.
-const MAX_EXACT_INTEGER: f64 = (1u64 << 53) as f64;
 
 /// The parts to hand over.
 #[derive(Default)]
@@ -73,7 +71,8 @@ impl<'a> Arrays<'a> {
             let name = format!("column_{}", entries.len());
             let is_code = table.roles[index] != Role::Feature && column.has_spelt_numbers();
             let numbers = (column.holds_numbers() && !is_code).then(|| column.numbers(None)).transpose()?;
-            let is_inexact = |number: &f64| column.is_integer() && number.abs() >= MAX_EXACT_INTEGER;
+            // Integers that an `f64` may have rounded are handed over as text.
+            let is_inexact = |number: &f64| column.is_integer() && number.abs() >= FIRST_INEXACT_INTEGER;
             let texts = if let Some(numbers) = numbers.filter(|numbers| !numbers.iter().any(is_inexact)) {
                 archive.add_array(
                     &name,

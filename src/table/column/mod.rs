@@ -31,6 +31,9 @@ const MAX_CODE_RANGE: f64 = 100.0;
 /// Vectors of this many numbers are taken for an embedding, whatever else their table holds.
 pub const MIN_EMBEDDING_WIDTH: usize = 32;
 
+/// 2^53. An `f64` of this magnitude or more may be a rounded integer.
+pub const FIRST_INEXACT_INTEGER: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+
 /// The kind of data in a column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "lowercase")]

@@ -10,10 +10,10 @@ use std::path::Path;
 use npyz::{DType, Endianness, NpyFile, NpyHeader, Order, TypeChar, TypeStr};
 use polars::prelude::{DataType, NamedFrom, Series};
 
-use super::vectors::FIRST_INEXACT_INTEGER;
 use super::{FileContents, ReadOptions, TEXT_CELL_BYTES, file_error};
 use crate::table::Column;
 use crate::table::block::{NumericBlock, NumericBlockBuilder};
+use crate::table::column::FIRST_INEXACT_INTEGER;
 use crate::util::capacity;
 use crate::util::error::{Result, catch_panic};
 use crate::util::progress::{Monitor, Stage};

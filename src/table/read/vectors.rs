@@ -5,11 +5,8 @@ use rayon::prelude::*;
 
 use crate::table::Column;
 use crate::table::block::NumericBlockBuilder;
-use crate::table::column::{MIN_EMBEDDING_WIDTH, series_numbers};
+use crate::table::column::{FIRST_INEXACT_INTEGER, MIN_EMBEDDING_WIDTH, series_numbers};
 use crate::util::error::Result;
-
-/// 2^53. An `f64` of this magnitude or more may be a rounded integer.
-pub const FIRST_INEXACT_INTEGER: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 
 /// Lists are converted this many rows at a time, which bounds the temporary `f64` copy of their numbers.
 const LIST_CHUNK_ROWS: usize = 1024;

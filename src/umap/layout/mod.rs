@@ -177,6 +177,19 @@ pub trait EpochCallback {
     fn on_epoch(&mut self, problem: &LayoutProblem<'_>, done: usize, positions: &Matrix) -> Result<()>;
 }
 
+/// The callback of a run whose epochs nobody watches.
+pub struct NoStops;
+
+impl EpochCallback for NoStops {
+    fn next_stop(&self, _: usize) -> usize {
+        usize::MAX
+    }
+
+    fn on_epoch(&mut self, _: &LayoutProblem<'_>, _: usize, _: &Matrix) -> Result<()> {
+        Ok(())
+    }
+}
+
 impl LayoutProblem<'_> {
     /// Runs all epochs of `optimizer`, whose `initial_positions` are by vertex. Returns the final positions by row.
     pub fn optimize(

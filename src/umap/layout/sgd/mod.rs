@@ -78,24 +78,14 @@ impl LayoutMethod for Sgd {
 impl Sgd {
     /// The UMAP map that another method builds on. Its epochs are not shown, and do not count as progress.
     pub fn finished_map(input: LayoutInput<'_>, gpu: Option<&Gpu>, monitor: &dyn Monitor) -> Result<Matrix> {
-        Ok(Self.run(input, gpu, &mut Unwatched(monitor), &Unwatched(monitor))?.map)
+        Ok(Self.run(input, gpu, &mut super::NoStops, &WithoutProgress(monitor))?.map)
     }
 }
 
-/// A callback that stops at no epoch, and a monitor that passes on all but progress.
-struct Unwatched<'a>(&'a dyn Monitor);
+/// A monitor that passes on all but progress.
+struct WithoutProgress<'a>(&'a dyn Monitor);
 
-impl EpochCallback for Unwatched<'_> {
-    fn next_stop(&self, _: usize) -> usize {
-        usize::MAX
-    }
-
-    fn on_epoch(&mut self, _: &LayoutProblem<'_>, _: usize, _: &Matrix) -> Result<()> {
-        Ok(())
-    }
-}
-
-impl Monitor for Unwatched<'_> {
+impl Monitor for WithoutProgress<'_> {
     fn progress(&self, stage: Stage, _: f32) -> Result<()> {
         self.0.progress(stage, 0.0)
     }
