@@ -22,7 +22,7 @@ pub struct Job {
 }
 
 impl Job {
-    /// With 0 `threads`, the job uses all cores.
+    /// A job that will run on `backend`, with this many `threads`, or on all cores if that is 0.
     ///
     /// # Errors
     /// If `backend` is not the name of a [`Backend`].

@@ -21,7 +21,7 @@ use crate::util::{capacity, huge_pages};
 pub struct FittedMap {
     /// The training rows.
     pub data: Matrix,
-    /// Their positions.
+    /// The positions of the training rows.
     pub map: Matrix,
     params: Params,
     network: Option<Arc<Network>>,
@@ -55,7 +55,7 @@ impl FittedMap {
     /// Runs UMAP on `data`, as it is.
     ///
     /// # Errors
-    /// Those of [`crate::embed`], and [`Error::Cancelled`] if the job is cancelled.
+    /// The errors of [`crate::embed`], and [`Error::Cancelled`] if the job is cancelled.
     pub fn fit(mut data: Matrix, options: FitOptions, job: &Job) -> Result<Self> {
         let params = parse_params(&options.params)?;
         mark_unknown_distances(&mut data, &params);
@@ -189,7 +189,7 @@ fn parse_params(json: &str) -> Result<Params> {
 /// Checks the JSON of some [`Params`] for unknown names and values of the wrong type, but not for ranges.
 ///
 /// # Errors
-/// With a message that says what was expected.
+/// If a name is unknown, or a value has the wrong type. The message says what was expected.
 pub fn check_param_types(json: &str) -> Result<()> {
     let value = serde_json::from_str(json).and_then(serde_json::from_value::<Params>);
     value.map(drop).map_err(|error| Error::Setting(error.to_string()))

@@ -166,7 +166,7 @@ fn shared_other_features(files: &[FileContents], notes: &mut Vec<String>) -> Vec
     files[0].columns.iter().filter_map(shared).collect()
 }
 
-/// For each matrix, the index there of each of the first matrix's features.
+/// Finds the first matrix's features in every matrix. Entry `[matrix][feature]` is the feature's column in that matrix.
 fn match_features(matrices: &[GeneMatrix]) -> Vec<Vec<Option<usize>>> {
     let first = &matrices[0];
     let indices_in = |matrix: &GeneMatrix| {

@@ -10,7 +10,7 @@ use crate::util::text::format_number;
 pub struct DistinctCells {
     /// The different texts, in the order in which they first occur. That of a missing value is empty.
     pub texts: Vec<String>,
-    /// For each text, the first table row that has it.
+    /// The first table row in which each of `texts` occurs.
     pub first_rows: Vec<usize>,
     /// For each of the rows, the index of its text.
     pub codes: Vec<u32>,

@@ -29,7 +29,7 @@ pub struct PageColumn {
     csv_name: String,
     /// The different cells.
     texts: Vec<String>,
-    /// Those texts that a CSV file must have in another form, by their index.
+    /// The escaped form of each text that a spreadsheet would run as a formula, by its index in `texts`.
     csv_texts: BTreeMap<usize, String>,
     /// Absent for ids and free text.
     pub colours: Option<PageColours>,
@@ -59,8 +59,9 @@ impl PageColumn {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct PageColours {
-    /// For each of the column's texts, its colour as 0xBBGGRR, and the index of its legend entry or else -1.
+    /// The colour of each of the column's texts, as 0xBBGGRR.
     colour_of_text: Vec<u32>,
+    /// The index of each text's legend entry, or -1 if it has none.
     entry_of_text: Vec<i32>,
     entries: Vec<PageEntry>,
     bar: Option<PageBar>,
